@@ -1,0 +1,138 @@
+// Package disk creates files durably, private to the owner and group of their folder.
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const (
+	fileMode   = 0o660
+	folderMode = 0o770
+
+	// TempSuffix ends the name of a file that is still being written. One found at start is rubbish.
+	TempSuffix = ".tmp"
+)
+
+// MakeFolder creates path and any missing parents, durably.
+func MakeFolder(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(filepath.Clean(path))
+	if err := MakeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := HandOver(path); err != nil {
+		return err
+	}
+	return SyncFolder(parent)
+}
+
+// Create opens path for reading and writing, and makes the file if it is missing.
+func Create(path string) (*os.File, error) {
+	// Never through a link: root may be writing in a folder that another user controls.
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	if err := HandOver(path); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// HandOver gives a file that root made to the owner of its folder, so that a command run with
+// sudo does not lock the service out. For other users it does nothing.
+func HandOver(path string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	info, err := os.Stat(filepath.Dir(filepath.Clean(path)))
+	if err != nil {
+		return err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	if owner.Uid == 0 && owner.Gid == 0 {
+		return nil
+	}
+	err = os.Lchown(path, int(owner.Uid), int(owner.Gid))
+	if errors.Is(err, fs.ErrPermission) {
+		return nil // FAT and its like have no owners
+	}
+	return err
+}
+
+// Publish makes a file that is either whole or absent after a power cut. It calls fill with an
+// empty temporary file, syncs that, renames it to path, and syncs the folder.
+func Publish(path string, fill func(*os.File) error) error {
+	draft, err := NewDraft(path)
+	if err != nil {
+		return err
+	}
+	if err := fill(draft.File); err != nil {
+		draft.Discard()
+		return err
+	}
+	return draft.Publish()
+}
+
+// A Draft is a file under a temporary name. End it with Publish or Discard.
+type Draft struct {
+	*os.File
+	path string
+}
+
+// NewDraft starts the file that will become path.
+func NewDraft(path string) (*Draft, error) {
+	if err := Remove(path + TempSuffix); err != nil {
+		return nil, err
+	}
+	file, err := Create(path + TempSuffix)
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{File: file, path: path}, nil
+}
+
+// Publish syncs and closes the draft, gives it its name, and syncs the folder.
+func (d *Draft) Publish() error {
+	err := errors.Join(d.Sync(), d.Close())
+	if err == nil {
+		err = os.Rename(d.Name(), d.path)
+	}
+	if err != nil {
+		d.Discard()
+		return err
+	}
+	return SyncFolder(filepath.Dir(d.path))
+}
+
+// Discard closes and removes the draft. What it cannot remove goes at the next start.
+func (d *Draft) Discard() {
+	_ = d.Close()
+	_ = os.Remove(d.Name())
+}
+
+// Remove deletes path if it exists.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// SyncFolder makes the folder's names durable.
+func SyncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

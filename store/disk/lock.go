@@ -1,0 +1,26 @@
+package disk
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// ErrLocked means that another process holds the lock.
+var ErrLocked = errors.New("the folder is in use by another process")
+
+// Lock takes the lock file at path, without waiting. Closing the file or exiting releases it.
+func Lock(path string) (*os.File, error) {
+	file, err := Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, ErrLocked
+		}
+		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return file, nil
+}

@@ -1,0 +1,90 @@
+package record
+
+import (
+	"time"
+	"unicode/utf8"
+)
+
+// AppendJSON appends the record as one JSON object, with absent parts left out and times in UTC.
+func (r *Record) AppendJSON(dst []byte) []byte {
+	dst = append(dst, `{"ts":"`...)
+	dst = append(r.Time().AppendFormat(dst, time.RFC3339Nano), '"')
+	dst = appendPart(dst, `,"device":`, r.Device)
+	dst = appendPart(dst, `,"type":`, r.Type)
+	dst = appendPart(dst, `,"level":`, r.Level.String())
+	dst = appendPart(dst, `,"module":`, r.Module)
+	dst = appendPart(dst, `,"msg":`, r.Msg)
+	if r.Seq != "" {
+		dst = append(append(dst, `,"seq":`...), r.Seq...)
+	}
+	if !r.Received.IsZero() {
+		dst = append(dst, `,"received":"`...)
+		dst = append(r.Received.UTC().AppendFormat(dst, time.RFC3339), '"')
+	}
+	if r.Fields != "" {
+		dst = append(append(dst, `,"fields":`...), r.Fields...)
+	}
+	return append(dst, '}')
+}
+
+func appendPart(dst []byte, key, value string) []byte {
+	if value == "" {
+		return dst
+	}
+	return AppendQuoted(append(dst, key...), value)
+}
+
+// AppendQuoted appends text as a JSON string that is safe on a terminal: control codes are
+// escaped, and bytes that are not UTF-8 become U+FFFD.
+func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
+	return appendQuoted(dst, text, "\ufffd")
+}
+
+// AppendQuotedExact is AppendQuoted, but keeps bytes that are not UTF-8 as they are.
+func AppendQuotedExact[T string | []byte](dst []byte, text T) []byte {
+	return appendQuoted(dst, text, "")
+}
+
+func appendQuoted[T string | []byte](dst []byte, text T, replacement string) []byte {
+	dst = append(dst, '"')
+	copied := 0
+	for i := 0; i < len(text); {
+		if c := text[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
+			i++
+			continue
+		}
+		var window [utf8.UTFMax]byte
+		r, size := utf8.DecodeRune(window[:copy(window[:], text[i:])])
+		dst = append(dst, text[copied:i]...)
+		copied = i + size
+		switch invalid := r == utf8.RuneError && size == 1; {
+		case r < 0xa0:
+			dst = appendEscape(dst, r)
+		case invalid && replacement != "":
+			dst = append(dst, replacement...)
+		case window[0] == 0xed && window[1]&0xe0 == 0xa0 && window[2]&0xc0 == 0x80:
+			// Half a surrogate pair, which the parser keeps in the three bytes that UTF-8 would give it.
+			dst = appendEscape(dst, 0xd000|rune(window[1]&0x3f)<<6|rune(window[2]&0x3f))
+			size, copied = 3, i+3
+		default:
+			copied = i
+		}
+		i += size
+	}
+	return append(append(dst, text[copied:]...), '"')
+}
+
+func appendEscape(dst []byte, r rune) []byte {
+	const hex = "0123456789abcdef"
+	switch r {
+	case '"', '\\':
+		return append(dst, '\\', byte(r))
+	case '\n':
+		return append(dst, `\n`...)
+	case '\r':
+		return append(dst, `\r`...)
+	case '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+}
