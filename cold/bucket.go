@@ -1,0 +1,28 @@
+package cold
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"edgelog/store"
+)
+
+// A Bucket holds objects under names with slashes. An error wraps store.ErrUnreachable when no
+// object can be reached, and fs.ErrNotExist when just the one named is missing.
+type Bucket interface {
+	// Probe reports quickly whether the bucket can be used.
+	Probe(ctx context.Context) error
+	// Put stores body durably and whole, if it has that size and MD5 sum, or else not at all.
+	Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error
+	// Size gives an object's length.
+	Size(ctx context.Context, name string) (int64, error)
+	// Read fills p from offset or fails. It counts the bytes that crossed the network.
+	Read(ctx context.Context, name string, p []byte, offset int64) (downloaded int64, err error)
+	// List visits the objects below a prefix that ends in a slash.
+	List(ctx context.Context, prefix string, visit func(name string, size int64)) error
+}
+
+func unreachable(tier string, cause error) error {
+	return fmt.Errorf("%w: %s: %w", store.ErrUnreachable, tier, cause)
+}

@@ -1,0 +1,57 @@
+package cold
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"edgelog/store"
+)
+
+const (
+	// maxDownloads bounds a tier's requests in flight, and so their buffers.
+	maxDownloads = 4
+	// A read that fails within retryWithin, as on a passing 503, is tried once more.
+	retryWithin = time.Second
+)
+
+// A tier is a bucket with the state that all its readers share.
+type tier struct {
+	url    string
+	bucket Bucket
+	slots  chan struct{}
+	outage atomic.Pointer[outage]
+}
+
+// An outage fails reads at once, or each of a query's objects would wait to learn the same.
+// It lasts as long as it took to find.
+type outage struct {
+	err   error
+	until time.Time
+}
+
+// download waits its turn and reads a range. It counts the bytes that failed tries cost too.
+func (t *tier) download(ctx context.Context, name string, offset, length int64) (data []byte, downloaded int64, err error) {
+	select {
+	case t.slots <- struct{}{}:
+		defer func() { <-t.slots }()
+	case <-ctx.Done():
+		return nil, 0, context.Cause(ctx)
+	}
+	start := time.Now()
+	if down := t.outage.Load(); down != nil && start.Before(down.until) {
+		return nil, 0, down.err
+	}
+	data = make([]byte, length)
+	downloaded, err = t.bucket.Read(ctx, name, data, offset)
+	if errors.Is(err, store.ErrUnreachable) && time.Since(start) < retryWithin {
+		wasted := downloaded
+		downloaded, err = t.bucket.Read(ctx, name, data, offset)
+		downloaded += wasted
+	}
+	if errors.Is(err, store.ErrUnreachable) {
+		t.outage.Store(&outage{err: err, until: time.Now().Add(min(time.Since(start), defaultTimeouts.answer))})
+	}
+	return data, downloaded, err
+}

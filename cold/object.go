@@ -1,0 +1,117 @@
+package cold
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+// The format is in docs/format/object.md.
+const (
+	objectMagic   = "EDGECOLD"
+	objectVersion = 1
+	trailerBytes  = 20
+
+	maxObjectBytes = 16 << 20 // one PUT, which a flaky uplink can still finish
+
+	// tailGuess is read when an index's length is unknown. Most fit, which saves a request.
+	tailGuess = 16 << 10
+
+	// maxElementBytes is the longest name of a file on common file systems.
+	maxElementBytes = 255
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+	errDamagedTail = errors.New("its index is damaged, or it is not an edgelog object")
+
+	namePattern = regexp.MustCompile(`^[^/]+/[^/]+/\d{8}T\d{6}Z-\d{8}T\d{6}Z-[0-9a-f]{16}$`)
+)
+
+// appendTrailer turns an index into an object's tail.
+func appendTrailer(index []byte) []byte {
+	tail := binary.LittleEndian.AppendUint32(index, uint32(len(index)))
+	tail = binary.LittleEndian.AppendUint32(tail, objectVersion)
+	tail = binary.LittleEndian.AppendUint32(tail, crc32.Checksum(tail, castagnoli))
+	return append(tail, objectMagic...)
+}
+
+// readIndex returns an object's index, in one read if object.Index is known.
+func readIndex(from io.ReaderAt, object store.Object) ([]byte, error) {
+	length := object.Index
+	if length == 0 {
+		length = min(tailGuess, object.Size)
+	}
+	tail, err := readTail(from, object, length)
+	if err != nil {
+		return nil, err
+	}
+	length = int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerBytes:])) + trailerBytes
+	if length > int64(len(tail)) {
+		if tail, err = readTail(from, object, length); err != nil {
+			return nil, err
+		}
+	}
+	tail = tail[len(tail)-int(length):]
+	index, trailer := tail[:length-trailerBytes], tail[length-trailerBytes:]
+	if crc32.Checksum(tail[:len(index)+8], castagnoli) != binary.LittleEndian.Uint32(trailer[8:]) {
+		return nil, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)
+	}
+	if version := binary.LittleEndian.Uint32(trailer[4:]); version != objectVersion {
+		return nil, fmt.Errorf("object %s has format version %d: upgrade edgelog to read it", object.Name, version)
+	}
+	return index, nil
+}
+
+func readTail(from io.ReaderAt, object store.Object, length int64) ([]byte, error) {
+	if length >= trailerBytes && length <= min(object.Size, maxObjectBytes) {
+		tail := make([]byte, length)
+		if _, err := from.ReadAt(tail, object.Size-length); err != nil {
+			return nil, err
+		}
+		if string(tail[len(tail)-len(objectMagic):]) == objectMagic {
+			return tail, nil
+		}
+	}
+	return nil, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)
+}
+
+// newName makes a name that no other upload has, even from a gateway cloned from this one.
+func newName(gateway string, info segment.Info) (string, error) {
+	folders := []string{pathElement(gateway), pathElement(info.Stream)}
+	for _, folder := range folders {
+		if folder == "" || len(folder) > maxElementBytes {
+			return "", fmt.Errorf("%w: the names of gateway %q and stream %q must each take 1 to %d bytes in an object's name",
+				store.ErrInvalid, gateway, info.Stream, maxElementBytes)
+		}
+	}
+	stamp := func(nanos int64) string { return time.Unix(0, nanos).UTC().Format("20060102T150405Z") }
+	return fmt.Sprintf("%s/%s/%s-%s-%016x", folders[0], folders[1], stamp(info.Newest), stamp(info.Oldest), rand.Uint64()), nil
+}
+
+// pathElement escapes text so that it is one folder's name in any bucket or file system.
+func pathElement(text string) string {
+	var element strings.Builder
+	for i, r := range text {
+		innerDot := r == '.' && i > 0 && i < len(text)-1
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' || innerDot {
+			element.WriteRune(r)
+			continue
+		}
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&element, "%%%02X", b)
+		}
+	}
+	return element.String()
+}

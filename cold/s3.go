@@ -1,0 +1,173 @@
+package cold
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+)
+
+var errNoKeys = errors.New("no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+
+// An s3Bucket is a prefix of a bucket in S3, OSS or a server like them.
+type s3Bucket struct {
+	client minio.Core // unlike minio.Client, it neither buffers a PUT nor delays a GET
+	url    string
+	bucket string
+	prefix string // ends in a slash, or is empty
+	keys   Keys
+}
+
+func newS3Bucket(place location, keys Keys, transport http.RoundTripper) (*s3Bucket, error) {
+	if keys.ID == "" || keys.Secret == "" {
+		return nil, errNoKeys
+	}
+	server, err := url.Parse(place.server())
+	if err != nil {
+		return nil, err
+	}
+	bucket, host, lookup := address(place, server)
+	client, err := minio.NewCore(host, &minio.Options{
+		Creds:        credentials.NewStaticV4(keys.ID, keys.Secret, keys.Token),
+		Secure:       server.Scheme == "https",
+		Transport:    transport,
+		Region:       cmp.Or(place.region, s3utils.GetRegionFromURL(*server), "us-east-1"), // or it asks the server
+		BucketLookup: lookup,
+		MaxRetries:   1, // one attempt: the callers know how long they can wait
+	})
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.TrimPrefix(place.path+"/", "/")
+	return &s3Bucket{client: *client, url: place.String(), bucket: bucket, prefix: prefix, keys: keys}, nil
+}
+
+// address says how minio-go is to name the bucket in requests.
+func address(place location, server *url.URL) (bucket, host string, lookup minio.BucketLookupType) {
+	hasDomain := net.ParseIP(server.Hostname()) == nil && server.Hostname() != "localhost"
+	switch {
+	case place.addressing == domainAddressing:
+		// minio-go has no such style, but joins these two into the same host.
+		bucket, host, _ = strings.Cut(server.Host, ".")
+		return bucket, host, minio.BucketLookupDNS
+	case place.addressing == pathAddressing:
+		return place.bucket, server.Host, minio.BucketLookupPath
+	case place.addressing == virtualAddressing, place.scheme == "oss" && hasDomain:
+		return place.bucket, server.Host, minio.BucketLookupDNS
+	}
+	return place.bucket, server.Host, minio.BucketLookupAuto
+}
+
+// Probe lists, because the reply to a HEAD has no body to say what is wrong.
+func (b *s3Bucket) Probe(ctx context.Context) error {
+	for first := range b.client.ListObjectsIter(ctx, b.bucket, minio.ListObjectsOptions{Prefix: b.prefix, MaxKeys: 1}) {
+		return b.explain(ctx, "", first.Err)
+	}
+	return ctx.Err()
+}
+
+func (b *s3Bucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
+	_, err := b.client.PutObject(patiently(ctx), b.bucket, b.prefix+name, body, size, base64.StdEncoding.EncodeToString(sum), "",
+		minio.PutObjectOptions{DisableContentSha256: true}) // or the body is aws-chunked, which OSS rejects
+	return b.explain(ctx, name, err)
+}
+
+func (b *s3Bucket) Size(ctx context.Context, name string) (int64, error) {
+	info, err := b.client.StatObject(patiently(ctx), b.bucket, b.prefix+name, minio.StatObjectOptions{})
+	return info.Size, b.explain(ctx, name, err)
+}
+
+func (b *s3Bucket) Read(ctx context.Context, name string, p []byte, offset int64) (downloaded int64, err error) {
+	last := offset + int64(len(p)) - 1
+	var options minio.GetObjectOptions
+	if err := options.SetRange(offset, last); err != nil {
+		return 0, err
+	}
+	body, info, header, err := b.client.GetObject(ctx, b.bucket, b.prefix+name, options)
+	if err != nil {
+		return 0, b.explain(ctx, name, err)
+	}
+	defer func() { _ = body.Close() }()
+
+	switch sent := header.Get("Content-Range"); {
+	case strings.HasPrefix(sent, fmt.Sprintf("bytes %d-%d/", offset, last)):
+	case sent == "" && info.Size > last: // the server ignored the range and sends the whole object
+		if downloaded, err = io.CopyN(io.Discard, body, offset); err != nil {
+			return downloaded, b.explain(ctx, name, err)
+		}
+	default:
+		return 0, fmt.Errorf("object %s: asked for bytes %d-%d and got %s", name, offset, last,
+			cmp.Or(sent, fmt.Sprintf("%d bytes in all", info.Size)))
+	}
+	n, err := io.ReadFull(body, p)
+	return downloaded + int64(n), b.explain(ctx, name, err)
+}
+
+func (b *s3Bucket) List(ctx context.Context, prefix string, visit func(name string, size int64)) error {
+	options := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}
+	for object := range b.client.ListObjectsIter(patiently(ctx), b.bucket, options) {
+		if object.Err != nil {
+			return b.explain(ctx, "", object.Err)
+		}
+		visit(strings.TrimPrefix(object.Key, b.prefix), object.Size)
+	}
+	return ctx.Err() // a cancelled listing just ends
+}
+
+// explain sorts a failure into those of one object and those of the tier, and names the remedy.
+func (b *s3Bucket) explain(ctx context.Context, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	var reply minio.ErrorResponse
+	if !errors.As(err, &reply) {
+		if request := new(url.Error); errors.As(err, &request) {
+			err = request.Err // without the request's long URL
+		}
+		return unreachable(b.url, err)
+	}
+	said := b.hideKeys(fmt.Sprintf("%s (%s)", strings.Join(strings.Fields(reply.Message), " "), reply.Code))
+	switch reply.Code {
+	case "NoSuchKey":
+		return fmt.Errorf("object %s in %s: %w", name, b.url, fs.ErrNotExist)
+	case "InvalidObjectState":
+		return fmt.Errorf("object %s is archived: restore it in %s to read it", name, b.url)
+	case "InvalidRange", "BadDigest", "InvalidDigest":
+		return fmt.Errorf("object %s: %s", name, said)
+	case "NoSuchBucket":
+		said = fmt.Sprintf("the bucket %q does not exist: create it, or correct the URL", b.bucket)
+	case "RequestTimeTooSkewed":
+		said = "the clocks of this machine and the server are too far apart: set the wrong one"
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken":
+		said += "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	case "AccessDenied":
+		said += "; the keys must be allowed to list, read and write under the prefix"
+	case "PermanentRedirect", "AuthorizationHeaderMalformed", "InvalidRegion":
+		said += "; set region=" + cmp.Or(reply.Region, "REGION") + " in the URL"
+	}
+	return unreachable(b.url, errors.New(said))
+}
+
+// hideKeys is for servers that quote the request in their errors.
+func (b *s3Bucket) hideKeys(text string) string {
+	for _, key := range []string{b.keys.Token, b.keys.Secret, b.keys.ID} {
+		if key != "" {
+			text = strings.ReplaceAll(text, key, "***")
+		}
+	}
+	return text
+}
