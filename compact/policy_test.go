@@ -1,0 +1,148 @@
+package compact
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+const (
+	kb   = 1 << 10
+	mb   = 1 << 20
+	year = 365 * day
+)
+
+var present = time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// head is a sealed segment whose records are between two ages.
+func head(bytes int64, oldest, newest time.Duration) store.Segment {
+	return store.Segment{FileBytes: bytes, Info: segment.Info{
+		Stream: "logs", Bytes: bytes, Oldest: present.Add(-oldest).UnixNano(), Newest: present.Add(-newest).UnixNano(),
+	}}
+}
+
+func recent(sizes ...int64) (heads run) {
+	for _, bytes := range sizes {
+		heads = append(heads, head(bytes, time.Hour, 0))
+	}
+	return heads
+}
+
+// with changes the first segment.
+func (r run) with(change func(*store.Segment)) run {
+	change(&r[0])
+	return r
+}
+
+func (r run) numbered() run {
+	for i := range r {
+		r[i].ID, r[i].Head = segment.ID(i), uint32(i)
+	}
+	return r
+}
+
+func wasMerged(seg *store.Segment) { seg.Replaces = []segment.ID{99} }
+
+func TestPolicy(t *testing.T) {
+	type ids = []segment.ID
+	stray := head(2*mb, 20*year, 0)
+	for name, test := range map[string]struct {
+		pace     pace
+		segments run
+		want     ids
+		cutAge   time.Duration
+	}{
+		"load waits for a full run": {pace: busy, segments: recent(3*mb, 3*mb, 3*mb, 3*mb)},
+		"a full run":                {pace: busy, segments: recent(4*mb, 4*mb, 4*mb, 4*mb), want: ids{0, 1, 2}},
+		"at most 32 inputs":         {pace: busy, segments: recent(slices.Repeat([]int64{kb}, 40)...), want: recent(make([]int64, 32)...).numbered().ids()},
+		"a full week": {pace: busy, want: ids{0, 1},
+			segments: run{head(mb, 9*day, 6*day), head(mb, 6*day, 3*day), head(mb, 3*day, 0)}},
+		"a far neighbour fills no run": {pace: busy, segments: append(recent(mb, mb), head(kb, -year, -year))},
+
+		"left-overs":            {pace: quiet, segments: recent(2*mb, 3*mb), want: ids{0, 1}},
+		"only like sizes":       {pace: quiet, segments: recent(300*kb, 10*kb, 10*kb).with(wasMerged), want: ids{1, 2}},
+		"settled results stay":  {pace: quiet, segments: recent(5*mb, 3*mb, 3*mb).with(wasMerged), want: ids{1, 2}},
+		"no more than a week":   {pace: thorough, segments: run{head(mb, 9*day, 8*day), head(mb, day, 0)}},
+		"unless it is tiny":     {pace: quiet, segments: run{head(kb, year, year), head(kb, day, 0)}, want: ids{0, 1}},
+		"not across the window": {pace: thorough, segments: run{head(kb, 2*year, 2*year), head(kb, day, 0)}},
+
+		"asked for: small ones":     {pace: thorough, segments: recent(900*kb, kb), want: ids{0, 1}},
+		"asked for: a fair gain":    {pace: thorough, segments: recent(8*mb, 3*mb).with(wasMerged), want: ids{0, 1}},
+		"never for a tiny gain":     {pace: thorough, segments: recent(8*mb, 100*kb)},
+		"never two streams":         {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Stream = "other" })},
+		"never a damaged one":       {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Damaged = true })},
+		"never once upload started": {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Object = &store.Object{} })},
+
+		"a stray in the past":      {pace: quiet, segments: run{stray}, want: ids{0}, cutAge: week},
+		"a stray in the future":    {pace: quiet, segments: run{head(2*mb, time.Hour, -200*day)}, want: ids{0}, cutAge: -day},
+		"long history is halved":   {pace: quiet, segments: run{head(2*mb, 300*day, 100*day)}, want: ids{0}, cutAge: 200 * day},
+		"tiny history is not":      {pace: thorough, segments: run{head(300*kb, 300*day, 100*day)}},
+		"more strays may follow":   {pace: busy, segments: run{stray, stray}},
+		"strays are split jointly": {pace: busy, segments: append(run{stray, stray}, recent(2*mb)...), want: ids{0, 1}, cutAge: week},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := policy{pace: test.pace, now: present.UnixNano(), horizon: present.Add(-year - day).UnixNano()}
+			got := p.next(test.segments.numbered())
+			var cut time.Time
+			if test.cutAge != 0 {
+				cut = present.Add(-test.cutAge)
+			}
+			if !slices.Equal(got.inputs.ids(), test.want) || !got.cut.Equal(cut) {
+				t.Errorf("merges %v cut at %v; want %v cut at %v", got.inputs.ids(), got.cut, test.want, cut)
+			}
+		})
+	}
+}
+
+func TestBackgroundFlushSplitsOnlyWhatIsLongOverdue(t *testing.T) {
+	plan := flushPlan{horizon: present.Add(-30 * day).UnixNano(), grace: int64(week)}
+	for _, test := range []struct {
+		segment store.Segment
+		splits  bool
+		wait    time.Duration
+	}{
+		{segment: head(mb, 35*day, 30*day-time.Minute), wait: time.Minute + 1},
+		{segment: head(kb, 37*day-time.Second, -year), wait: time.Second + 1},
+		{segment: head(kb, day, 0), wait: clockCheck},
+		{segment: head(kb, 38*day, -year), splits: true},
+	} {
+		if splits := plan.splits(test.segment); splits != test.splits {
+			t.Errorf("splits(%+v) = %v", test.segment.Info, splits)
+		}
+		if wait := plan.untilDue(run{test.segment}); !test.splits && wait != test.wait {
+			t.Errorf("untilDue(%+v) = %v", test.segment.Info, wait)
+		}
+	}
+}
+
+func TestRhythm(t *testing.T) {
+	var r rhythm
+	for _, look := range []struct {
+		at       time.Duration
+		head     uint32
+		unsealed int64
+		quiet    bool
+	}{
+		{0, 1, 0, false},
+		{quietTime, 1, 10, true},
+		{2 * quietTime, 1, 5000, false},
+		{3 * quietTime, 2, 0, false},
+		{4 * quietTime, 2, 0, true},
+	} {
+		if quiet := r.untilQuiet(present.Add(look.at), look.head, look.unsealed) <= 0; quiet != look.quiet {
+			t.Errorf("at %v, quiet is %v", look.at, quiet)
+		}
+	}
+	seals := 0
+	for at := time.Duration(0); at < day; at += earlySealAge {
+		if r.allowEarlySeal(present.Add(at)) {
+			seals++
+		}
+	}
+	if seals != earlySealBurst+23 {
+		t.Errorf("a wrong clock caused %d seals in a day", seals)
+	}
+}

@@ -1,0 +1,89 @@
+package compact
+
+import (
+	"slices"
+
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+// A run is a list of segments.
+type run []store.Segment
+
+func (r run) where(keep func(store.Segment) bool) (kept run) {
+	for _, seg := range r {
+		if keep(seg) {
+			kept = append(kept, seg)
+		}
+	}
+	return kept
+}
+
+// take returns the longest start of r that fits and that one merge can hold. It is full if it was
+// the size of a merge that ended it.
+func (r run) take(fits func(run) bool) (taken run, full bool) {
+	for n := 1; n < len(r); n++ {
+		longer := r[:n+1]
+		if !fits(longer) {
+			return r[:n], false
+		}
+		if n == maxInputs || longer.bytes() > segment.MaxBytes {
+			return r[:n], true
+		}
+	}
+	return r, false
+}
+
+func (r run) ids() []segment.ID {
+	ids := make([]segment.ID, len(r))
+	for i := range r {
+		ids[i] = r[i].ID
+	}
+	return ids
+}
+
+func (r run) has(id segment.ID) bool {
+	return slices.ContainsFunc(r, func(seg store.Segment) bool { return seg.ID == id })
+}
+
+func (r run) bytes() (sum int64) {
+	for i := range r {
+		sum += r[i].Bytes
+	}
+	return sum
+}
+
+func (r run) fileBytes() (sum int64) {
+	for i := range r {
+		sum += r[i].FileBytes
+	}
+	return sum
+}
+
+func (r run) largest() (bytes int64) {
+	for i := range r {
+		bytes = max(bytes, r[i].Bytes)
+	}
+	return bytes
+}
+
+// head is the newest head that gave the run records.
+func (r run) head() (serial uint32) {
+	for i := range r {
+		serial = max(serial, r[i].Head)
+	}
+	return serial
+}
+
+func (r run) times() (oldest, newest int64) {
+	oldest, newest = afterAll, beforeAll
+	for i := range r {
+		oldest, newest = min(oldest, r[i].Oldest), max(newest, r[i].Newest)
+	}
+	return oldest, newest
+}
+
+func (r run) span() int64 {
+	oldest, newest := r.times()
+	return newest - oldest
+}
