@@ -1,0 +1,147 @@
+// Package config gathers the settings: a flag beats the environment, which beats the file.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"edgelog/compact"
+	"edgelog/store"
+)
+
+// DefaultFile is read if it exists and no other file is named.
+const DefaultFile = "/etc/edgelog/edgelog.toml"
+
+// Config has the shape of the file. After Load, every setting that has a default has a value.
+type Config struct {
+	Data      string `toml:"data"`
+	Listen    Listen `toml:"listen"`
+	Gateway   string `toml:"gateway"`
+	Memory    Memory `toml:"memory"`
+	TokenFile string `toml:"token_file,omitempty"`
+	Cold      struct {
+		Default Tier `toml:"default,omitempty"`
+	} `toml:"cold,omitempty"`
+	Streams map[string]Stream `toml:"streams"`
+
+	File        string `toml:"-"` // the file that was read, if any
+	DefaultData bool   `toml:"-"` // nobody named Data
+}
+
+// A Tier is where old records go.
+type Tier struct {
+	URL      ColdURL `toml:"url,omitempty"`
+	KeysFile string  `toml:"keys_file,omitempty"`
+}
+
+// A Stream holds the settings of one stream.
+type Stream struct {
+	HotWindow Window   `toml:"hot_window,omitempty"`
+	Index     []string `toml:"index,omitempty"`
+}
+
+// An Override is a setting that a flag or an environment variable can give.
+type Override struct {
+	Flag, Help string
+	set        func(c *Config, text []byte) error
+}
+
+// Env names the override's environment variable.
+func (o Override) Env() string {
+	return "EDGELOG_" + strings.ToUpper(strings.ReplaceAll(o.Flag, "-", "_"))
+}
+
+// Overrides lists them all.
+var Overrides = []Override{
+	{"data", "keep the data in this `DIR` (default " + systemFolder + " if it exists, else your data folder)",
+		func(c *Config, text []byte) error { c.Data = string(text); return nil }},
+	{"listen", "serve HTTP at this `ADDRESS` (default " + defaultListen + ")",
+		func(c *Config, text []byte) error { return c.Listen.UnmarshalText(text) }},
+	{"gateway", "this gateway's `NAME` in the cold tier (default the host name)",
+		func(c *Config, text []byte) error { c.Gateway = string(text); return nil }},
+	{"memory", "stay within this `SIZE` of resident memory (default 64MiB)",
+		func(c *Config, text []byte) error { return c.Memory.UnmarshalText(text) }},
+	{"token-file", "read the HTTP token from this `FILE` (default $" + tokenEnv + ")",
+		func(c *Config, text []byte) error { c.TokenFile = string(text); return nil }},
+	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
+		func(c *Config, text []byte) error { return c.Cold.Default.URL.UnmarshalText(text) }},
+	{"hot-window", "keep records on the gateway for this `DURATION` (default 30d)",
+		func(c *Config, text []byte) error {
+			logs := c.Streams[store.DefaultStream]
+			err := logs.HotWindow.UnmarshalText(text)
+			c.Streams[store.DefaultStream] = logs
+			return err
+		}},
+}
+
+// ErrOverride marks a bad value in a flag or an environment variable.
+var ErrOverride = errors.New("invalid value")
+
+// Load reads the settings. The flags are those given, by name; "config" names the file.
+func Load(flags map[string]string) (*Config, error) {
+	c := &Config{Streams: map[string]Stream{}}
+	named := cmp.Or(flags["config"], os.Getenv("EDGELOG_CONFIG"))
+	err := c.readFile(cmp.Or(named, DefaultFile))
+	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	if os.Getenv(tokenEnv) != "" {
+		c.TokenFile = ""
+	}
+	for _, o := range Overrides {
+		source := "--" + o.Flag
+		text, given := flags[o.Flag]
+		if !given {
+			source, text = o.Env(), os.Getenv(o.Env())
+		} else if text == "" {
+			// Most likely an unset shell variable: falling back would use the wrong folder or tier.
+			return nil, fmt.Errorf("%w for %s: it is empty", ErrOverride, source)
+		}
+		if text == "" {
+			continue
+		}
+		if err := o.set(c, []byte(text)); err != nil {
+			return nil, fmt.Errorf("%w for %s: %w", ErrOverride, source, err)
+		}
+	}
+	c.fillDefaults()
+	return c, nil
+}
+
+func (c *Config) fillDefaults() {
+	c.Listen = cmp.Or(c.Listen, Listen{defaultListen})
+	c.Memory = cmp.Or(c.Memory, Memory{store.DefaultMemory})
+	logs := c.Streams[store.DefaultStream]
+	logs.HotWindow = cmp.Or(logs.HotWindow, Window{compact.DefaultHotWindow})
+	c.Streams[store.DefaultStream] = logs
+	if c.Gateway == "" {
+		c.Gateway, _ = os.Hostname() // only a flush needs it, and says so
+	}
+	if c.DefaultData = c.Data == ""; c.DefaultData {
+		c.Data = defaultFolder()
+	}
+}
+
+// ColdURL is where old records go. It is empty if no tier is set.
+func (c *Config) ColdURL() string { return c.Cold.Default.URL.Canonical }
+
+// HotWindow is how long the records of every stream stay on the gateway.
+func (c *Config) HotWindow() time.Duration {
+	return c.Streams[store.DefaultStream].HotWindow.Span
+}
+
+// Indexes gives the indexed fields of each stream that has some.
+func (c *Config) Indexes() map[string][]string {
+	indexes := map[string][]string{}
+	for name, stream := range c.Streams {
+		if len(stream.Index) > 0 {
+			indexes[name] = stream.Index
+		}
+	}
+	return indexes
+}

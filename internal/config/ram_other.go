@@ -1,0 +1,5 @@
+//go:build !linux
+
+package config
+
+func inRAM(string) bool { return false }

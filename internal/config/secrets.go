@@ -1,0 +1,57 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"edgelog/cold"
+)
+
+const tokenEnv = "EDGELOG_TOKEN"
+
+// Token reads the HTTP token. It is empty if none is set.
+func (c *Config) Token() (string, error) {
+	if c.TokenFile == "" {
+		return strings.TrimSpace(os.Getenv(tokenEnv)), nil
+	}
+	text, err := readText(c.TokenFile)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the token: %w", err)
+	}
+	words := strings.Fields(string(text))
+	if len(words) != 1 {
+		return "", fmt.Errorf("%s must hold one word, the token", c.TokenFile)
+	}
+	return words[0], nil
+}
+
+// Keys reads the cold tier's keys: from the environment if it has them, else from the keys file.
+func (c *Config) Keys() (cold.Keys, error) {
+	path := c.Cold.Default.KeysFile
+	if keys := keysFrom(os.Getenv); keys.ID != "" || path == "" {
+		return keys, nil
+	}
+	text, err := readText(path)
+	if err != nil {
+		return cold.Keys{}, fmt.Errorf("cannot read the cold tier's keys: %w", err)
+	}
+	values := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		name = strings.ToUpper(strings.TrimSpace(name))
+		if _, again := values[name]; again && strings.HasPrefix(name, "AWS_") {
+			return cold.Keys{}, fmt.Errorf("%s sets %s twice: keep one pair of keys in it", path, name)
+		}
+		values[name] = strings.Trim(value, "\"' \t\r\n")
+	}
+	keys := keysFrom(func(name string) string { return values[name] })
+	if keys.ID == "" || keys.Secret == "" {
+		return cold.Keys{}, fmt.Errorf("%s needs the lines AWS_ACCESS_KEY_ID=... and AWS_SECRET_ACCESS_KEY=... to reach the cold tier", path)
+	}
+	return keys, nil
+}
+
+func keysFrom(get func(name string) string) cold.Keys {
+	return cold.Keys{ID: get("AWS_ACCESS_KEY_ID"), Secret: get("AWS_SECRET_ACCESS_KEY"), Token: get("AWS_SESSION_TOKEN")}
+}

@@ -1,0 +1,53 @@
+// Package output formats records and tables for terminals, scripts and spreadsheets.
+package output
+
+import (
+	"time"
+
+	"edgelog/store/record"
+)
+
+// A Format is a way to print records.
+type Format string
+
+// The formats.
+const (
+	Text Format = "text"
+	JSON Format = "json"
+	Raw  Format = "raw"
+	CSV  Format = "csv"
+)
+
+// A Style says how to print records.
+type Style struct {
+	Format Format
+	Meta   bool           // records have only time, device, type, level and module
+	Zone   *time.Location // for Text; the other formats use UTC
+	Color  bool           // for Text
+}
+
+// AppendHeader appends what comes before the first record.
+func (s *Style) AppendHeader(dst []byte) []byte {
+	if s.Format != CSV {
+		return dst
+	}
+	if s.Meta {
+		return append(dst, "ts,device,type,level,module\n"...)
+	}
+	return append(dst, "ts,device,type,level,module,msg,seq,received,fields\n"...)
+}
+
+// AppendRecord appends one record and a line end.
+func (s *Style) AppendRecord(dst []byte, r *record.Record) []byte {
+	switch s.Format {
+	case Text:
+		dst = s.appendText(dst, r)
+	case JSON:
+		dst = r.AppendJSON(dst)
+	case Raw:
+		dst = append(dst, r.Raw...)
+	case CSV:
+		dst = s.appendRow(dst, r)
+	}
+	return append(dst, '\n')
+}

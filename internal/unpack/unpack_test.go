@@ -1,0 +1,75 @@
+package unpack
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+func read(r io.Reader) (string, error) {
+	packing, r, err := Sniff(r)
+	if err == nil {
+		r, err = Reader(r, packing, 1<<20)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(r)
+	return string(text), err
+}
+
+func pack(t *testing.T, text string, open func(io.Writer) io.WriteCloser) string {
+	var packed bytes.Buffer
+	w := open(&packed)
+	if _, err := io.WriteString(w, text); errors.Join(err, w.Close()) != nil {
+		t.Fatal("cannot pack")
+	}
+	return packed.String()
+}
+
+func gzipped(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }
+
+func zstandard(w io.Writer) io.WriteCloser {
+	encoder, _ := zstd.NewWriter(w, zstd.WithWindowSize(4<<20))
+	return encoder
+}
+
+func TestPackings(t *testing.T) {
+	const utf16 = "\xff\xfe\xe9\x00\n\x00"
+	for name, c := range map[string]struct{ in, want string }{
+		"empty":             {"", ""},
+		"one byte":          {"a", "a"},
+		"bytes stay":        {"\xef\xbb\xbfa\xff\r\n", "\xef\xbb\xbfa\xff\r\n"},
+		"UTF-16":            {utf16, "é\n"},
+		"UTF-16 big-endian": {"\xfe\xff\x00\xe9\x00\n", "é\n"},
+		"joined gzip":       {pack(t, "a\n", gzipped) + pack(t, "b\n", gzipped), "a\nb\n"},
+		"zstd":              {pack(t, "a\n", zstandard), "a\n"},
+		"gzip of UTF-16":    {pack(t, utf16, gzipped), "é\n"},
+	} {
+		if got, err := read(iotest.OneByteReader(strings.NewReader(c.in))); err != nil || got != c.want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestFailuresAreNotEnds(t *testing.T) {
+	packed := pack(t, "a line\n", gzipped)
+	for name, r := range map[string]io.Reader{
+		"cut gzip":   strings.NewReader(packed[:len(packed)-6]),
+		"cut header": strings.NewReader(packed[:4]),
+		"broken off": io.MultiReader(strings.NewReader("a"), iotest.ErrReader(io.ErrUnexpectedEOF)),
+	} {
+		if _, err := read(r); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	if _, err := read(strings.NewReader(pack(t, strings.Repeat("a line\n", 1<<20), zstandard))); !errors.Is(err, ErrWindow) {
+		t.Errorf("large window: got %v", err)
+	}
+}
