@@ -1,0 +1,39 @@
+package api
+
+import (
+	"edgelog/cold"
+	"edgelog/compact"
+	"edgelog/store"
+)
+
+// Status is the reply of /api/v1/status.
+type Status struct {
+	Gateway string `json:"gateway"`
+	Data    string `json:"data"`
+	Serving bool   `json:"serving"` // serve holds the folder, so background work runs
+	ColdURL string `json:"cold_url,omitempty"`
+	store.Status
+	BacklogBytes    int64 `json:"upload_backlog_bytes"`
+	BacklogSegments int   `json:"upload_backlog_segments"`
+}
+
+// FlushParams are those of /api/v1/flush.
+var FlushParams = Params[compact.FlushOptions]{
+	{Name: "cold", Set: func(f *compact.FlushOptions, v string) (err error) { f.ColdURL, err = cold.ParseURL(v); return err }},
+	{Name: "older_than", Help: "move records older than `DURATION`; 0s is all (default the hot window)",
+		Set: func(f *compact.FlushOptions, v string) error { return setDuration(&f.OlderThan, v) }},
+}
+
+// Check asks for the stored data to be verified.
+type Check struct{ ColdData bool }
+
+// CheckParams are those of /api/v1/check.
+var CheckParams = Params[Check]{
+	{Name: "cold_data", Kind: Switch, Help: "also download and verify what is only in the cold tier",
+		Set: func(c *Check, v string) error { return setSwitch(&c.ColdData, v) }},
+}
+
+// Failure is the body of every reply that is not a success.
+type Failure struct {
+	Error string `json:"error"`
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"edgelog/internal/units"
+)
+
+// A Device is one row of /api/v1/devices.
+type Device struct {
+	ID      string    `json:"device"`
+	Type    string    `json:"type,omitempty"`
+	First   time.Time `json:"first"`
+	Last    time.Time `json:"last"`
+	Records int64     `json:"records"`
+	Errors  int64     `json:"errors"`
+}
+
+// DeviceList is the reply of /api/v1/devices.
+type DeviceList struct {
+	Devices    []Device `json:"devices"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// Devices asks for a list of devices.
+type Devices struct {
+	Stream  string
+	Silent  *time.Duration
+	Sort    string
+	Reverse bool
+}
+
+var deviceOrders = []string{"device", "type", "first", "last", "records", "errors"}
+
+// DevicesParams are those of /api/v1/devices.
+var DevicesParams = Params[Devices]{
+	{Name: "stream", Help: "count only this `STREAM` (default all)",
+		Set: func(d *Devices, v string) error { return setText(&d.Stream, v) }},
+	{Name: "silent", Help: "only devices with no record in the last `DURATION`, such as 1h",
+		Set: func(d *Devices, v string) error { return setDuration(&d.Silent, v) }},
+	{Name: "sort", Choices: deviceOrders, Help: "order by this `COLUMN`: " + strings.Join(deviceOrders, ", "),
+		Set: func(d *Devices, v string) error { return SetChoice(&d.Sort, v, deviceOrders) }},
+	{Name: "reverse", Short: "r", Kind: Switch, Help: "reverse the order",
+		Set: func(d *Devices, v string) error { return setSwitch(&d.Reverse, v) }},
+}
+
+// Compare orders devices as asked: names from A, times from the newest, counts from the largest.
+func (d *Devices) Compare(a, b Device) int {
+	if d.Reverse {
+		a, b = b, a
+	}
+	order := 0
+	switch d.Sort {
+	case "type":
+		order = cmp.Compare(a.Type, b.Type)
+	case "first":
+		order = b.First.Compare(a.First)
+	case "last":
+		order = b.Last.Compare(a.Last)
+	case "records":
+		order = cmp.Compare(b.Records, a.Records)
+	case "errors":
+		order = cmp.Compare(b.Errors, a.Errors)
+	}
+	return cmp.Or(order, cmp.Compare(a.ID, b.ID))
+}
+
+func setDuration(to **time.Duration, text string) error {
+	span, err := units.ParseDuration(text)
+	*to = &span
+	return err
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"edgelog/store"
+	"edgelog/store/parse"
+)
+
+// KeyHeader carries a request's idempotency key.
+const KeyHeader = "Idempotency-Key"
+
+// Ingest says how to read and where to store a body of records.
+type Ingest = store.AppendOptions
+
+var formats = []string{string(parse.Auto), string(parse.JSON), string(parse.Text)}
+
+// IngestParams are those of /api/v1/ingest.
+var IngestParams = Params[Ingest]{
+	{Name: "format", Choices: formats, Help: "read lines as this `FORMAT`: auto, json or text (default auto)",
+		Set: func(in *Ingest, v string) error { return SetChoice(&in.Format, v, formats) }},
+	{Name: "device", Short: "d", Help: "the device `ID` of records that name none (default the file's name, or stdin)",
+		Set: func(in *Ingest, v string) error { return setText(&in.Device, v) }},
+	{Name: "stream", Help: "store in this `STREAM` (default " + store.DefaultStream + ")",
+		Set: func(in *Ingest, v string) error { return setText(&in.Stream, v) }},
+	{Name: "timezone", Help: "the `ZONE` of stamps that name none (default the machine's)",
+		Set: func(in *Ingest, v string) error { return setZone(&in.Zone, v) }},
+	{Name: "time_format", Help: "read stamps with this strftime `FORMAT` or Go layout first",
+		Set: func(in *Ingest, v string) error { return setText(&in.TimeFormat, v) }},
+	keyParam("time", "time", func(k *parse.Keys) *string { return &k.Time }),
+	keyParam("device", "device id", func(k *parse.Keys) *string { return &k.Device }),
+	keyParam("type", "device type", func(k *parse.Keys) *string { return &k.Type }),
+	keyParam("level", "level", func(k *parse.Keys) *string { return &k.Level }),
+	keyParam("module", "module", func(k *parse.Keys) *string { return &k.Module }),
+	keyParam("msg", "message", func(k *parse.Keys) *string { return &k.Msg }),
+	keyParam("seq", "sequence number", func(k *parse.Keys) *string { return &k.Seq }),
+	{Name: "idempotency_key", Help: "name this input `KEY`, so that running the command again stores only what is missing",
+		Set: func(in *Ingest, v string) error { return setText(&in.IdempotencyKey, v) }},
+}
+
+func keyParam(part, meaning string, key func(*parse.Keys) *string) Param[Ingest] {
+	return Param[Ingest]{Name: part + "_key", Help: "take the " + meaning + " from this `KEY`",
+		Set: func(in *Ingest, v string) error { return setText(key(&in.Keys), v) }}
+}

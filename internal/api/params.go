@@ -1,0 +1,109 @@
+// Package api defines the requests and replies that the server and its clients share.
+// Each parameter is declared once, and is both a URL parameter and a command's flag.
+package api
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Kind says how a parameter is given.
+type Kind uint8
+
+// The kinds.
+const (
+	Single   Kind = iota // one value
+	Repeated             // any number of values
+	Switch               // true or false; a bare name is true
+)
+
+// A Param is one parameter of the request R.
+type Param[R any] struct {
+	Name    string // in a URL; the flag has dashes for underscores
+	Short   string // the flag's letter, if any
+	Kind    Kind
+	Help    string   // a back-quoted word names the value; with no help there is no flag
+	Choices []string // for shell completion
+	Set     func(request *R, value string) error
+}
+
+// Params lists a request's parameters in the order that they are applied.
+type Params[R any] []Param[R]
+
+// A ParamError says what is wrong with one parameter.
+type ParamError struct {
+	Name  string
+	Cause error
+}
+
+func (e *ParamError) Error() string { return e.Name + ": " + e.Cause.Error() }
+
+// FlagName spells a parameter's name as a flag.
+func FlagName(name string) string { return strings.ReplaceAll(name, "_", "-") }
+
+// Decode applies values to request. Their names may be spelled as flags too.
+func (params Params[R]) Decode(values url.Values, request *R) error {
+	given := make([][]string, len(params))
+	for name, list := range values {
+		canonical := strings.ReplaceAll(name, "-", "_")
+		i := slices.IndexFunc(params, func(p Param[R]) bool { return p.Name == canonical })
+		if i < 0 {
+			return &ParamError{name, fmt.Errorf("unknown parameter; this route takes %s", params.names())}
+		}
+		given[i] = append(given[i], list...)
+	}
+	for i, param := range params {
+		if len(given[i]) > 1 && param.Kind != Repeated {
+			return &ParamError{param.Name, fmt.Errorf("takes one value, and was given %d", len(given[i]))}
+		}
+		for _, value := range given[i] {
+			if err := param.Set(request, value); err != nil {
+				return &ParamError{param.Name, err}
+			}
+		}
+	}
+	return nil
+}
+
+func (params Params[R]) names() string {
+	if len(params) == 0 {
+		return "none"
+	}
+	names := make([]string, len(params))
+	for i, param := range params {
+		names[i] = param.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func setSwitch(to *bool, value string) (err error) {
+	if value == "" {
+		value = "true"
+	}
+	if *to, err = strconv.ParseBool(value); err != nil {
+		return fmt.Errorf("%q is neither true nor false", value)
+	}
+	return nil
+}
+
+func setText(to *string, value string) error {
+	*to = value
+	return nil
+}
+
+func addText(to *[]string, value string) error {
+	*to = append(*to, value)
+	return nil
+}
+
+// SetChoice stores value if it is one of the choices.
+func SetChoice[T ~string](to *T, value string, choices []string) error {
+	if !slices.Contains(choices, value) {
+		return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+	}
+	*to = T(value)
+	return nil
+}

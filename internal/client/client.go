@@ -1,0 +1,153 @@
+// Package client calls the HTTP API, and resumes when a connection ends.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"edgelog/internal/api"
+)
+
+// A Client talks to one server. It makes one call at a time.
+type Client struct {
+	// OnWait, if set, hears why a call is about to wait noticeably before it tries again.
+	OnWait func(cause error)
+
+	base      string
+	token     string
+	transport *http.Transport
+	expected  bool // a server is known to be there, so a lost connection is worth another try
+}
+
+// Local gives a client whose connections come from dial. An error from dial ends the call.
+func Local(dial func(context.Context) (net.Conn, error)) *Client {
+	return &Client{base: "http://localhost", expected: true, transport: &http.Transport{
+		DisableCompression: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			conn, err := dial(ctx)
+			if err != nil {
+				return nil, dialError{err}
+			}
+			return conn, nil
+		},
+	}}
+}
+
+type dialError struct{ error }
+
+// Remote gives a client of the gateway at address, which is a URL or HOST:PORT.
+func Remote(address, token string) (*Client, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.RawQuery != "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("that is not a gateway's URL: write it like http://gateway:9480")
+	}
+	if password, ok := u.User.Password(); ok {
+		token = password
+	}
+	u.User = nil
+	return &Client{base: strings.TrimSuffix(u.String(), "/"), token: token, transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 10 * time.Second,
+	}}, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// An Error is a server's refusal.
+type Error struct {
+	Status     int
+	Message    string
+	retryAfter string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Call asks a route under /api/v1 that is safe to repeat, and decodes its reply.
+func (c *Client) Call(ctx context.Context, method, route string, params url.Values, reply any) error {
+	return c.retry(ctx, false, func() error {
+		return c.exchange(ctx, request{method: method, route: route, params: params}, reply)
+	})
+}
+
+type request struct {
+	method, route string
+	params        url.Values
+	header        http.Header
+	body          []byte
+}
+
+func (c *Client) exchange(ctx context.Context, r request, reply any) error {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return brokenError{err}
+	}
+	if err := json.Unmarshal(body, reply); err != nil {
+		return c.notEdgelog(response)
+	}
+	return nil
+}
+
+// send returns the reply if it is a success.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	address := c.base + "/api/v1/" + r.route + "?" + r.params.Encode()
+	request, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	request.GetBody = nil // the transport must not resend records unseen
+	if r.header != nil {
+		request.Header = r.header
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, c.classify(err)
+	}
+	c.expected = true
+	if response.StatusCode == http.StatusOK {
+		return response, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	var failure api.Failure
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) != nil || failure.Error == "" {
+		failure.Error = c.notEdgelog(response).Error()
+	}
+	return nil, &Error{response.StatusCode, failure.Error, response.Header.Get("Retry-After")}
+}
+
+// classify says whether a failure to get any reply is worth another try. A folder's holder may
+// vanish at any moment, but a gateway that has never answered is more likely a wrong address.
+func (c *Client) classify(err error) error {
+	if dial, ok := errors.AsType[dialError](err); ok {
+		return dial.error
+	}
+	if !c.expected {
+		return fmt.Errorf("cannot reach %s: %w\ncheck the address, and that 'edgelog serve' listens there", c.base, err)
+	}
+	return brokenError{err}
+}
+
+func (c *Client) notEdgelog(response *http.Response) error {
+	return fmt.Errorf("%s answered %s, but not as edgelog does: check the address", c.base, response.Status)
+}

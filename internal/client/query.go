@@ -1,0 +1,74 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"edgelog/internal/api"
+)
+
+// Query writes the answer to out as the server formats it, and counts its records. If the
+// connection ends, it goes on from the last whole frame. The limit is the one in force for params.
+func (c *Client) Query(ctx context.Context, params url.Values, limit int, out io.Writer) (records int, end api.End, err error) {
+	q := &query{out: out, limit: limit, request: request{
+		method: http.MethodGet, route: "query", params: maps.Clone(params), header: http.Header{"Accept": {api.FramesType}},
+	}}
+	for q.end == nil {
+		if err := c.retry(ctx, false, func() error { return c.advance(ctx, q) }); err != nil {
+			return q.records, end, err
+		}
+	}
+	return q.records, *q.end, nil
+}
+
+// A query holds the request for what is still to come.
+type query struct {
+	request
+	out     io.Writer
+	limit   int
+	records int
+	end     *api.End
+}
+
+// advance prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
+func (c *Client) advance(ctx context.Context, q *query) error {
+	response, err := c.send(ctx, q.request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.Header.Get("Content-Type") != api.FramesType {
+		return c.notEdgelog(response)
+	}
+	var frame api.Frame
+	var text []byte
+	for body, before := bufio.NewReader(response.Body), q.records; q.end == nil; {
+		if frame, text, err = api.ReadFrame(body, text); err != nil {
+			if q.records > before {
+				return nil
+			}
+			return brokenError{err}
+		}
+		if _, err := q.out.Write(text); err != nil {
+			return err
+		}
+		q.pass(frame)
+	}
+	_, _ = io.Copy(io.Discard, response.Body) // lets the server finish its reply
+	return nil
+}
+
+func (q *query) pass(frame api.Frame) {
+	q.records += frame.Records
+	q.end = frame.End
+	q.header = http.Header{"Accept": {api.FramesType}, api.ResumeHeader: {strconv.FormatInt(frame.Now, 10)}}
+	q.params.Set("cursor", frame.Cursor)
+	if q.limit > 0 {
+		q.params.Set("limit", strconv.Itoa(q.limit-q.records))
+	}
+}

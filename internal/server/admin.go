@@ -1,0 +1,63 @@
+package server
+
+import (
+	"net/http"
+
+	"edgelog/compact"
+	"edgelog/internal/api"
+)
+
+func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
+	if err := noParams(r); err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	stored, err := s.store.Status(r.Context())
+	if err != nil {
+		return err
+	}
+	cfg, uploads := s.config.Load(), s.compactor.Status()
+	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Problems...)
+	return reply(w, api.Status{
+		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
+		Status: stored, BacklogBytes: uploads.BacklogBytes, BacklogSegments: uploads.BacklogSegments,
+	})
+}
+
+func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
+	if err := noParams(r); err != nil {
+		return err
+	}
+	result, err := s.compactor.Compact(r.Context())
+	if err != nil {
+		return err
+	}
+	return reply(w, result)
+}
+
+func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
+	opts := compact.FlushOptions{ColdURL: s.config.Load().ColdURL()}
+	if err := decode(r, api.FlushParams, &opts); err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	result, err := s.compactor.Flush(r.Context(), opts)
+	if err != nil {
+		return err
+	}
+	return reply(w, result)
+}
+
+func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
+	var request api.Check
+	if err := decode(r, api.CheckParams, &request); err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	result, err := s.store.Check(r.Context(), request.ColdData)
+	if err != nil {
+		return err
+	}
+	result.Problems = append([]string{}, result.Problems...) // [] and not null
+	return reply(w, result)
+}

@@ -1,0 +1,160 @@
+package server
+
+import (
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/output"
+	"edgelog/store/record"
+)
+
+const (
+	// sendBytes is when a buffer goes out. A usual page is smaller, and so is one write.
+	sendBytes = 64 << 10
+
+	// sendDelay is when a frame goes out unfilled, so that a slow search shows what it has found.
+	sendDelay = 200 * time.Millisecond
+
+	// frameStall is short because a reader of frames can resume, and until then it pins a scan.
+	frameStall = 5 * time.Second
+
+	nextHeader       = "Edgelog-Next"
+	incompleteHeader = "Edgelog-Incomplete"
+)
+
+// An envelope is what surrounds the formatted records of a reply.
+type envelope uint8
+
+const (
+	document envelope = iota // {"records":[…],"next":…}
+	lines                    // bare lines, with the ending in headers or trailers
+	frames                   // see api.Frame
+)
+
+// An answer streams one query's records to a client.
+type answer struct {
+	w        http.ResponseWriter
+	query    *api.Query
+	envelope envelope
+
+	buffer   []byte
+	buffered int // records in buffer
+	last     record.Place
+	sentAt   time.Time
+	started  bool // some of the reply has gone
+	broken   bool // the client has left or stalled
+}
+
+var answers = sync.Pool{New: func() any { return &answer{buffer: make([]byte, 0, sendBytes+4<<10)} }}
+
+func newAnswer(w http.ResponseWriter, r *http.Request, q *api.Query) *answer {
+	a := answers.Get().(*answer)
+	*a = answer{w: w, query: q, buffer: a.buffer[:0]}
+	switch {
+	case r.Header.Get("Accept") == api.FramesType:
+		a.envelope, a.sentAt = frames, time.Now()
+		w.Header().Set("Content-Type", api.FramesType)
+	case q.Format == output.JSON:
+		a.envelope, a.buffer = document, append(a.buffer, `{"records":[`...)
+		w.Header()["Content-Type"] = jsonType
+	case q.Format == output.CSV:
+		a.envelope = lines
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	default:
+		a.envelope = lines
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	}
+	return a
+}
+
+func (a *answer) release() {
+	if cap(a.buffer) <= 4*sendBytes {
+		*a = answer{buffer: a.buffer}
+		answers.Put(a)
+	}
+}
+
+// add sends before it appends, so that the last record always travels with the ending.
+func (a *answer) add(r *record.Record) error {
+	if len(a.buffer) >= sendBytes || a.envelope == frames && a.buffered > 0 && time.Since(a.sentAt) > sendDelay {
+		if err := a.send(nil); err != nil {
+			a.broken = true
+			return err
+		}
+	}
+	if a.envelope == document {
+		if a.started || a.buffered > 0 {
+			a.buffer = append(a.buffer, ',')
+		}
+		a.buffer = r.AppendJSON(a.buffer)
+	} else {
+		a.buffer = a.query.AppendRecord(a.buffer, r)
+	}
+	a.buffered++
+	a.last = r.Place
+	return nil
+}
+
+func (a *answer) finish(end api.End) {
+	switch a.envelope {
+	case document:
+		a.buffer = appendEnd(a.buffer, end)
+	case lines:
+		a.setEndHeaders(end)
+	}
+	if !a.started && a.envelope != frames {
+		a.w.Header()["Content-Length"] = []string{strconv.Itoa(len(a.buffer))}
+	}
+	_ = a.send(&end) // nobody is left to tell
+}
+
+func appendEnd(dst []byte, end api.End) []byte {
+	dst = append(dst, ']')
+	if end.Next != "" {
+		dst = record.AppendQuoted(append(dst, `,"next":`...), end.Next)
+	}
+	if len(end.Incomplete) > 0 {
+		dst = append(dst, `,"incomplete":[`...)
+		for _, gap := range end.Incomplete {
+			dst = append(record.AppendQuoted(dst, gap), ',')
+		}
+		dst[len(dst)-1] = ']'
+	}
+	return append(dst, "}\n"...)
+}
+
+func (a *answer) setEndHeaders(end api.End) {
+	prefix := ""
+	if a.started {
+		prefix = http.TrailerPrefix
+	}
+	if end.Next != "" {
+		a.w.Header().Set(prefix+nextHeader, end.Next)
+	}
+	for _, gap := range end.Incomplete {
+		a.w.Header().Add(prefix+incompleteHeader, output.Escape(gap))
+	}
+}
+
+func (a *answer) send(end *api.End) error {
+	records, count := a.buffer, a.buffered
+	a.buffer, a.buffered, a.started, a.sentAt = a.buffer[:0], 0, true, time.Now()
+	connection := http.NewResponseController(a.w)
+	if a.envelope != frames {
+		_ = connection.SetWriteDeadline(a.sentAt.Add(stallTimeout))
+		_, err := a.w.Write(records)
+		return err
+	}
+	_ = connection.SetWriteDeadline(a.sentAt.Add(frameStall))
+	frame := api.Frame{Records: count, Now: a.query.Now.UnixNano(), End: end}
+	if count > 0 {
+		frame.Cursor = a.last.Cursor()
+	}
+	if err := api.WriteFrame(a.w, frame, records); err != nil || end != nil {
+		return err
+	}
+	return connection.Flush()
+}

@@ -1,0 +1,115 @@
+// Package server answers the HTTP API from an open data folder.
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/compact"
+	"edgelog/internal/config"
+	"edgelog/store"
+)
+
+// A Server is an open data folder, and the http.Handler of its API.
+type Server struct {
+	store     *store.Store
+	compactor *compact.Compactor
+	config    atomic.Pointer[config.Config]
+	log       *slog.Logger
+	routes    http.Handler
+	serving   bool
+	opened    time.Time
+
+	zstdSlots chan struct{} // one for each decoder in use
+	ingested  atomic.Int64  // records taken since Open
+
+	relisting  sync.Mutex
+	nextRelist time.Time
+
+	background struct {
+		ctx   context.Context
+		stop  context.CancelFunc
+		start sync.Once
+		done  sync.WaitGroup
+	}
+}
+
+// Open takes the data folder, or fails with store.ErrLocked. Only a serving Server uploads by itself.
+func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
+	keys, keysErr := cfg.Keys()
+	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys})
+	db, err := store.Open(cfg.Data, store.Options{Memory: cfg.Memory.Bytes, Cold: tiers, Log: log})
+	if err != nil {
+		return nil, err
+	}
+	if keysErr != nil {
+		log.Warn(keysErr.Error()) // the local records are still worth having
+	}
+	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), zstdSlots: make(chan struct{}, zstdDecoders)}
+	s.compactor = compact.New(db, tiers, s.policy(cfg))
+	s.config.Store(cfg)
+	s.routes = s.newRoutes()
+	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
+	if serving {
+		s.startBackground()
+	}
+	return s, nil
+}
+
+func (s *Server) policy(cfg *config.Config) compact.Options {
+	opts := compact.Options{Gateway: cfg.Gateway, HotWindow: cfg.HotWindow(), Log: s.log}
+	if s.serving { // without a URL, background work only seals and merges
+		opts.ColdURL = cfg.ColdURL()
+	}
+	return opts
+}
+
+// Reload applies the gateway's name, the cold tier and the hot window.
+func (s *Server) Reload(cfg *config.Config) {
+	s.compactor.SetOptions(s.policy(cfg))
+	s.config.Store(cfg)
+}
+
+func (s *Server) startBackground() {
+	s.background.start.Do(func() {
+		s.background.done.Go(func() { s.compactor.Run(s.background.ctx) })
+	})
+}
+
+// Close ends the background work and any running requests, and frees the folder.
+func (s *Server) Close() error {
+	s.background.start.Do(func() {}) // a late request must not start it now
+	s.background.stop()
+	s.background.done.Wait()
+	return s.store.Close()
+}
+
+const (
+	relistTimeout = 10 * time.Second
+	relistPause   = time.Minute // after a failure, so that an outage does not slow every answer
+)
+
+// relist finds the cold objects again after the catalog was rebuilt. If it cannot, the store
+// says that its answers are incomplete.
+func (s *Server) relist(ctx context.Context) {
+	if !s.store.Unlisted() {
+		return
+	}
+	s.relisting.Lock()
+	defer s.relisting.Unlock()
+	if !s.store.Unlisted() || time.Now().Before(s.nextRelist) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, relistTimeout)
+	defer cancel()
+	if err := s.compactor.Relist(ctx); err != nil {
+		s.log.Warn("cannot list the cold tier", "error", err)
+		s.nextRelist = time.Now().Add(relistPause)
+	}
+}
