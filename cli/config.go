@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"bytes"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/internal/config"
+)
+
+func configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Check or show the settings",
+		Long: `A flag beats its EDGELOG_* variable, which beats the file. The file is the one that --config or
+EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is optional:
+
+  data       = "/var/lib/edgelog"
+  listen     = "127.0.0.1:9480"
+  gateway    = "plant-7"
+  memory     = "64MiB"
+  token_file = "/etc/edgelog/token"
+
+  [cold.default]
+  url       = "s3://logs/edge?endpoint=https://minio.example.com"
+  keys_file = "/etc/edgelog/keys"
+
+  [streams.logs]
+  hot_window = "30d"
+  index      = ["order_id"]`,
+		Example: `  edgelog config check --config edgelog.toml
+  edgelog config show`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("say 'config check' or 'config show'") },
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "check", Short: "Say whether serve would accept the settings", Args: cobra.NoArgs, RunE: checkConfig},
+		&cobra.Command{Use: "show", Short: "Print the settings in force, as TOML", Args: cobra.NoArgs, RunE: showConfig},
+	)
+	return cmd
+}
+
+func checkConfig(cmd *cobra.Command, _ []string) error {
+	cfg, _, err := loadServeConfig(cmd)
+	if err != nil {
+		return err
+	}
+	if cfg.File == "" {
+		return printf("There is no %s, and the other settings are valid.", config.DefaultFile)
+	}
+	return printf("%s is valid.", cfg.File)
+}
+
+func showConfig(cmd *cobra.Command, _ []string) error {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	text, err := cfg.TOML()
+	if err != nil {
+		return err
+	}
+	return printf("%s", bytes.TrimSpace(text))
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"edgelog/internal/api"
+	"edgelog/internal/config"
+	"edgelog/internal/output"
+)
+
+// addParams gives cmd a flag for each parameter, and returns where their values collect.
+func addParams[R any](cmd *cobra.Command, params api.Params[R]) url.Values {
+	values := url.Values{}
+	cmd.Flags().SortFlags = false
+	for _, param := range params {
+		if param.Help == "" {
+			continue
+		}
+		name := api.FlagName(param.Name)
+		flag := cmd.Flags().VarPF(paramFlag{values, param.Name, param.Kind}, name, param.Short, param.Help)
+		if param.Kind == api.Switch {
+			flag.NoOptDefVal = "true"
+		}
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(param.Choices, cobra.ShellCompDirectiveNoFileComp))
+	}
+	return values
+}
+
+type paramFlag struct {
+	values url.Values
+	name   string
+	kind   api.Kind
+}
+
+func (f paramFlag) String() string { return "" }
+
+func (f paramFlag) Type() string {
+	if f.kind == api.Switch {
+		return "bool"
+	}
+	return "string"
+}
+
+func (f paramFlag) Set(value string) error {
+	if f.kind != api.Repeated {
+		f.values.Del(f.name) // the last one wins, so that an alias can be overridden
+	}
+	f.values.Add(f.name, value)
+	return nil
+}
+
+// decodeFlags reads the values as the server will, so that a mistake is found before any work.
+func decodeFlags[R any](params api.Params[R], values url.Values, request *R) error {
+	err := params.Decode(values, request)
+	if bad, ok := errors.AsType[*api.ParamError](err); ok {
+		return usagef("--%s: %v", api.FlagName(bad.Name), bad.Cause)
+	}
+	return err
+}
+
+// passZone hands on $TZ, since the process that answers has an environment of its own.
+func passZone(values url.Values) {
+	zone := strings.TrimPrefix(os.Getenv("TZ"), ":")
+	if _, err := time.LoadLocation(zone); zone != "" && err == nil && !values.Has("timezone") {
+		values.Set("timezone", zone)
+	}
+}
+
+// addSettings adds flags that override the configuration.
+func addSettings(flags *pflag.FlagSet, names ...string) {
+	for _, setting := range config.Overrides {
+		if slices.Contains(names, setting.Flag) {
+			flags.String(setting.Flag, "", setting.Help)
+		}
+	}
+}
+
+// A reportFormat is the -o flag of a command that prints a report and not records.
+type reportFormat output.Format
+
+var reportFormats = []string{string(output.Text), string(output.JSON)}
+
+func addReportFormat(cmd *cobra.Command) *reportFormat {
+	format := reportFormat(output.Text)
+	cmd.Flags().VarP(&format, "output", "o", "print as this `FORMAT`: text or json")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
+	return &format
+}
+
+func (f *reportFormat) String() string         { return string(*f) }
+func (f *reportFormat) Type() string           { return "string" }
+func (f *reportFormat) Set(value string) error { return api.SetChoice(f, value, reportFormats) }
+func (f *reportFormat) isJSON() bool           { return output.Format(*f) == output.JSON }

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"edgelog/internal/units"
+	"edgelog/store"
+)
+
+// unparsedShown is enough lines to see what is wrong with a file, and few enough to read.
+const unparsedShown = 10
+
+// An ingestSummary adds up the results of all chunks of all files.
+type ingestSummary struct {
+	Accepted   int      `json:"accepted"`
+	Duplicates int      `json:"duplicates"`
+	Unparsed   int      `json:"unparsed"`
+	Refused    int      `json:"refused"`
+	Unstamped  int      `json:"unstamped"`
+	DeviceKeys []string `json:"device_keys,omitempty"`
+	TimeKeys   []string `json:"time_keys,omitempty"`
+
+	replies int
+	shown   int // unparsed lines
+}
+
+// add counts a result, and names its bad lines at once: the input may never end.
+func (s *ingestSummary) add(file string, result store.AppendResult) {
+	s.replies++
+	s.Accepted += result.Accepted
+	s.Duplicates += result.Duplicates
+	s.Unparsed += result.Unparsed
+	s.Refused += len(result.Refused) + result.Unlisted
+	s.Unstamped += result.Unstamped
+	s.DeviceKeys = addKey(s.DeviceKeys, result.DeviceKey)
+	s.TimeKeys = addKey(s.TimeKeys, result.TimeKey)
+
+	for _, line := range result.Malformed[:min(len(result.Malformed), unparsedShown-s.shown)] {
+		notef("%s:%d: %s; kept as text", file, line.Line, line.Reason)
+		s.shown++
+	}
+	for _, line := range result.Refused {
+		notef("%s:%d: %s; not stored", file, line.Line, line.Reason)
+	}
+	if result.Unlisted > 0 {
+		notef("%s: %s more refused", file, units.Count(result.Unlisted, "line"))
+	}
+}
+
+func addKey(keys []string, key string) []string {
+	if key == "" || slices.Contains(keys, key) {
+		return keys
+	}
+	return append(keys, key)
+}
+
+func (s *ingestSummary) print(format *reportFormat) error {
+	if format.isJSON() {
+		return printJSON(s)
+	}
+	counts := []string{"Stored " + units.Count(s.Accepted, "record")}
+	if s.Duplicates > 0 {
+		counts = append(counts, "dropped "+units.Count(s.Duplicates, "duplicate"))
+	}
+	if s.Unparsed > 0 {
+		counts = append(counts, "kept "+units.Count(s.Unparsed, "unparsed line")+" as text")
+	}
+	if s.Refused > 0 {
+		counts = append(counts, "refused "+units.Count(s.Refused, "line"))
+	}
+	notef("%s.", strings.Join(counts, ", "))
+	if s.Accepted > 0 {
+		notef("Device key: %s. Time key: %s.", keyList(s.DeviceKeys), keyList(s.TimeKeys))
+	}
+	if s.Unstamped > 0 {
+		notef("%s had no believable time and took the time of arrival; see --time-key and --time-format.",
+			units.Count(s.Unstamped, "record"))
+	}
+	return nil
+}
+
+func keyList(keys []string) string { return cmp.Or(strings.Join(keys, ", "), "none") }

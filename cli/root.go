@@ -1,0 +1,68 @@
+// Package cli is the command line: one command a file.
+package cli
+
+import (
+	"context"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command in os.Args and returns its exit code.
+func Main() int {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe becomes an error, so the folder is closed properly
+
+	root := newRoot()
+	root.SetErr(stderr)
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteC()
+	if err != nil && !started {
+		err = usageError{err}
+	}
+	return report(cmd, err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "edgelog",
+		Short: "A log database for IoT gateways",
+		Long: `edgelog keeps the logs of a gateway's devices, answers questions about them on the spot,
+and moves old records to S3, OSS or a folder. Commands work whether or not 'serve' is running.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
+		Example: `  edgelog ingest pump.jsonl
+  edgelog query timeout --device 'pump-*' --since 2h
+  edgelog serve --cold 's3://logs/edge?endpoint=https://minio.example.com'`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	addSettings(flags, "data")
+	flags.String("config", "", "read settings from this TOML `FILE` (see 'edgelog help config')")
+	flags.String("server", "", "use the gateway at this `URL` in place of a local folder")
+	_ = root.MarkPersistentFlagDirname("data")
+
+	root.AddCommand(
+		checkCommand(),
+		compactCommand(),
+		configCommand(),
+		devicesCommand(),
+		flushCommand(),
+		ingestCommand(),
+		queryCommand(),
+		serveCommand(),
+		statusCommand(),
+		versionCommand(),
+	)
+	return root
+}
+
+// untilStopped gives a context that ends on Ctrl-C or SIGTERM. A second signal kills the process.
+func untilStopped(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(parent, syscall.SIGINT, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

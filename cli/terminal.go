@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"edgelog/internal/output"
+)
+
+// stderr takes all but results. Messages quote file names and records, so it escapes control codes.
+var stderr = output.Escaping(os.Stderr)
+
+// notef prints a line that is not a result.
+func notef(format string, args ...any) { _, _ = fmt.Fprintf(stderr, format+"\n", args...) }
+
+// stdout takes results: byte for byte, except that control codes never reach a terminal.
+var stdout = sync.OnceValue(func() io.Writer {
+	if isTerminal(os.Stdout) {
+		return output.Escaping(os.Stdout)
+	}
+	return os.Stdout
+})
+
+// printf prints a line of results.
+func printf(format string, args ...any) error {
+	_, err := fmt.Fprintf(output.Escaping(os.Stdout), format+"\n", args...)
+	return err
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(stdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// canDraw reports whether file is a terminal that understands colours and cursor movement.
+func canDraw(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
