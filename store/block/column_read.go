@@ -1,0 +1,227 @@
+package block
+
+import (
+	"slices"
+
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+)
+
+// Bounds that no encoder comes near, so that false counts cannot exhaust memory.
+const (
+	maxCells     = 1 << 22
+	maxVariables = 1 << 23
+)
+
+// A Column is a decoded column. Each cell is in a row and has a value, which neighbours may share;
+// each value has a pattern. Its slices are read-only, and valid until its Frame is reset.
+type Column struct {
+	Name      Name
+	Rows      []uint32 // of each cell, ascending
+	Values    []uint32 // of each cell, ascending
+	PatternOf []uint32 // of each value
+	Patterns  []Pattern
+	Dense     bool // every row has one cell
+
+	streams streamReader
+	loaded  bool
+	varsAt  []uint32 // of each value
+	vars    []int64
+	blobs   []byte
+
+	cursor cursor
+}
+
+// A Pattern is one entry of a column's dictionary.
+type Pattern struct {
+	Text  pattern.Pattern
+	Slots []pattern.Slot
+	Count int // of the values that have it
+
+	firstVar int
+	members  []member // of a shape, once it has been written out
+}
+
+// Cells returns the range of a row's cells.
+func (c *Column) Cells(row uint32) (first, end int) {
+	if c.Dense {
+		return int(row), int(row) + 1
+	}
+	first, _ = slices.BinarySearch(c.Rows, row)
+	for end = first; end < len(c.Rows) && c.Rows[end] == row; {
+		end++
+	}
+	return first, end
+}
+
+// The methods below need the variables: get the column from Frame.Column, not Frame.Outline.
+
+// Var returns one variable of a value.
+func (c *Column) Var(value uint32, slot int) int64 {
+	return c.vars[int(c.varsAt[value])+slot*c.Patterns[c.PatternOf[value]].Count]
+}
+
+// Stream returns one variable of all the values that have a pattern, in order.
+func (c *Column) Stream(p *Pattern, slot int) []int64 {
+	return c.vars[p.firstVar+slot*p.Count:][:p.Count]
+}
+
+// Blobs returns the bytes that blob variables point into.
+func (c *Column) Blobs() []byte { return c.blobs }
+
+// AppendText appends the text of a scalar value.
+func (c *Column) AppendText(dst []byte, value uint32) []byte {
+	p := &c.Patterns[c.PatternOf[value]]
+	if len(p.Slots) == 0 {
+		return p.Text.Append(dst, nil, 0, nil)
+	}
+	return p.Text.Append(dst, c.vars[c.varsAt[value]:], p.Count, c.blobs)
+}
+
+// readOutline decodes all but the variables.
+func (c *Column) readOutline(f *Frame, column int) {
+	c.streams = f.openStreams(column)
+	outline := &c.streams.outline
+	flags, cells := outline.Count(sparse|inRuns), outline.Count(maxCells)
+	values := outline.Count(cells)
+	c.readPatterns(f, outline.Count(min(values, outline.Len())))
+	c.Dense = flags&sparse == 0
+	if len(c.Patterns) == 0 || c.Dense && cells != f.block.rows || flags&inRuns == 0 && values != cells {
+		outline.Fail()
+		return
+	}
+	f.scratch = resize(f.scratch, cells)
+	c.Rows, c.Values = f.ascending(cells), f.ascending(cells)
+	if !c.Dense {
+		c.readRows(f)
+	}
+	if flags&inRuns != 0 {
+		c.readRuns(f, values)
+	}
+	if len(c.Patterns) == 1 {
+		c.PatternOf, c.Patterns[0].Count = f.zeros(values), values
+		return
+	}
+	c.PatternOf = f.numbers.take(values)
+	if numbers := f.scratch[:values]; c.streams.firstSeen(numbers, len(c.Patterns)) {
+		for value, number := range numbers {
+			c.PatternOf[value] = uint32(number)
+			c.Patterns[number].Count++
+		}
+	}
+}
+
+func (c *Column) readPatterns(f *Frame, count int) {
+	c.Patterns = f.patterns.take(count)
+	for i := range c.Patterns {
+		text, start, ok := pattern.Pattern(c.streams.outline.Bytes()), len(f.slots), false
+		if f.slots, ok = text.AppendSlots(f.slots); !ok {
+			c.streams.outline.Fail()
+		}
+		c.Patterns[i] = Pattern{Text: text, Slots: f.slots[start:]}
+	}
+}
+
+func (c *Column) readRows(f *Frame) {
+	c.streams.stream(f.scratch, nil)
+	c.Rows = f.numbers.take(len(f.scratch))
+	row := uint64(0)
+	for cell, gap := range f.scratch {
+		if row += uint64(uint32(gap)); row >= uint64(f.block.rows) {
+			c.streams.outline.Fail()
+			return
+		}
+		c.Rows[cell] = uint32(row)
+	}
+}
+
+func (c *Column) readRuns(f *Frame, values int) {
+	if values == 1 {
+		c.streams.stream(nil, nil)
+		c.Values = f.zeros(len(c.Rows))
+		return
+	}
+	lengths := f.scratch[:values-1]
+	c.streams.stream(lengths, nil)
+	c.Values = f.numbers.take(len(c.Rows))
+	rest := c.Values
+	for value, length := range lengths {
+		if length <= 0 || length >= int64(len(rest)) {
+			c.streams.outline.Fail()
+			return
+		}
+		for cell := range rest[:length] {
+			rest[cell] = uint32(value)
+		}
+		rest = rest[length:]
+	}
+	for cell := range rest {
+		rest[cell] = uint32(values - 1)
+	}
+}
+
+func (c *Column) readVariables(f *Frame) {
+	total := 0
+	for i := range c.Patterns {
+		p := &c.Patterns[i]
+		p.firstVar = total
+		if total += p.Count * min(len(p.Slots), pattern.MaxVars); total > maxVariables || len(p.Slots) > pattern.MaxVars {
+			c.streams.outline.Fail()
+			return
+		}
+	}
+	c.vars, c.blobs = f.ints.take(total), f.chunk(&c.streams.blobs)
+	c.placeVariables(f)
+	blobs := pack.NewReader(c.blobs)
+	var rowAt []uint32 // for each place in a pattern's first stream, the row of its value
+	for i := range c.Patterns {
+		p := &c.Patterns[i]
+		rows := func() []uint32 {
+			if rowAt == nil {
+				rowAt = c.valueRows(f)
+			}
+			return rowAt[p.firstVar:]
+		}
+		for at, slot := range p.Slots {
+			stream, width := c.Stream(p, at), slot.BlobWidth()
+			if width == 0 {
+				c.streams.stream(stream, rows)
+				continue
+			}
+			for i := range stream {
+				stream[i] = int64(len(c.blobs) - blobs.Len() + i*width)
+			}
+			blobs.Take(len(stream) * width)
+		}
+	}
+	f.fail(blobs.Err())
+}
+
+func (c *Column) placeVariables(f *Frame) {
+	if len(c.Patterns) == 1 || len(c.vars) == 0 {
+		c.varsAt = f.ascending(len(c.PatternOf))
+		return
+	}
+	next := f.numbers.take(len(c.Patterns))
+	for i := range next {
+		next[i] = uint32(c.Patterns[i].firstVar)
+	}
+	c.varsAt = f.numbers.take(len(c.PatternOf))
+	for value, number := range c.PatternOf {
+		c.varsAt[value] = next[number]
+		next[number]++
+	}
+}
+
+func (c *Column) valueRows(f *Frame) []uint32 {
+	if len(c.Patterns) == 1 && len(c.PatternOf) == len(c.Rows) {
+		return c.Rows
+	}
+	rows := f.numbers.take(len(c.vars))
+	for cell := len(c.Rows) - 1; cell >= 0; cell-- { // so that a run's first cell counts
+		if value := c.Values[cell]; len(c.Patterns[c.PatternOf[value]].Slots) > 0 {
+			rows[c.varsAt[value]] = c.Rows[cell]
+		}
+	}
+	return rows
+}

@@ -1,0 +1,209 @@
+package block
+
+import (
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+)
+
+// A Frame decodes the columns of one block at a time, each on first use. After a failure it gives
+// empty columns and vectors of zeros, so check Err before trusting anything that came from it.
+// The zero value is ready for Reset, and it is not safe for concurrent use.
+type Frame struct {
+	block   *Block
+	err     error
+	read    int64
+	columns []*Column
+	vectors [Received + 1][]int64
+	parts   [roles]*Part
+	walk    uint64 // counts the rows written out
+
+	bytes    arena[byte]
+	numbers  arena[uint32]
+	ints     arena[int64]
+	patterns arena[Pattern]
+	decoded  arena[Column]
+	members  arena[member]
+	spans    arena[[]byte]
+	slots    []pattern.Slot
+
+	scratch          []int64
+	packed, text     []byte
+	counting, zeroed []uint32
+}
+
+// Reset turns to another block, and reuses the memory of all that was decoded.
+func (f *Frame) Reset(b *Block) {
+	f.reopen(b)
+	f.columns = resize(f.columns, len(b.columns))
+	clear(f.columns)
+	clear(f.parts[:])
+}
+
+// reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
+func (f *Frame) reopen(b *Block) {
+	f.block, f.err, f.read, f.slots = b, nil, 0, f.slots[:0]
+	clear(f.vectors[:])
+	f.bytes.rewind()
+	f.numbers.rewind()
+	f.ints.rewind()
+	f.patterns.rewind()
+	f.decoded.rewind()
+	f.members.rewind()
+	f.spans.rewind()
+}
+
+// Block returns the block in hand.
+func (f *Frame) Block() *Block { return f.block }
+
+// Err returns the first failure since Reset.
+func (f *Frame) Err() error { return f.err }
+
+// BytesRead counts the stored bytes of the sections read since Reset.
+func (f *Frame) BytesRead() int64 { return f.read }
+
+func (f *Frame) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+// Vector returns each row's time, head, rank or second of arrival.
+func (f *Frame) Vector(role Role) []int64 {
+	if f.vectors[role] != nil {
+		return f.vectors[role]
+	}
+	b, values := f.block, f.ints.take(f.block.rows)
+	switch column := b.Find(roleNames[role]); {
+	case column >= 0:
+		var rows func() []uint32
+		if role != Time {
+			rows = func() []uint32 { return f.ascending(b.rows) }
+		}
+		streams := f.openStreams(column)
+		streams.stream(values, rows)
+		f.fail(streams.outline.Err())
+	case role == Head:
+		for row := range values {
+			values[row] = int64(b.head)
+		}
+	case role == Rank && b.ranks != nil:
+		for row := range values {
+			values[row] = int64(b.ranks[row])
+		}
+	case role == Rank:
+		for row := range values {
+			values[row] = int64(b.firstRank) + int64(row)
+		}
+	default:
+		f.fail(pack.Damaged("a block has no times"))
+		clear(values)
+	}
+	f.vectors[role] = values
+	return values
+}
+
+// Outline returns a column without its variables, which is often enough to rule out its rows.
+func (f *Frame) Outline(column int) *Column {
+	if f.columns[column] == nil {
+		f.columns[column] = f.readOutline(column)
+	}
+	return f.columns[column]
+}
+
+// Column returns a whole column.
+func (f *Frame) Column(column int) *Column {
+	if c := f.columns[column]; c == nil || !c.loaded {
+		f.columns[column] = f.load(f.Outline(column))
+	}
+	return f.columns[column]
+}
+
+func (f *Frame) readColumn(column int) *Column { return f.load(f.readOutline(column)) }
+
+func (f *Frame) readOutline(column int) *Column {
+	c := &f.decoded.take(1)[0]
+	*c = Column{Name: f.block.Name(column)}
+	c.readOutline(f, column)
+	return f.checked(c)
+}
+
+func (f *Frame) load(c *Column) *Column {
+	if !c.loaded {
+		c.loaded = true
+		c.readVariables(f)
+	}
+	return f.checked(c)
+}
+
+func (f *Frame) checked(c *Column) *Column {
+	if f.fail(c.streams.outline.Err()); f.err != nil {
+		return &Column{Name: c.Name, loaded: true}
+	}
+	return c
+}
+
+// chunk reads the next of a column's chunks, from the header or from its section.
+func (f *Frame) chunk(chunks *pack.Reader) (data []byte) {
+	if tag := chunks.Count(2 * pack.MaxBytes); tag&1 == 0 {
+		data = chunks.Take(tag >> 1)
+	} else {
+		data = f.unpack(tag >> 1)
+	}
+	f.fail(chunks.Err())
+	return data
+}
+
+func (f *Frame) unpack(section int) []byte {
+	if f.err != nil {
+		return nil
+	}
+	if f.packed, f.err = f.block.readSection(f.packed, section); f.err != nil {
+		return nil
+	}
+	f.read += int64(len(f.packed))
+	if f.text, f.err = pack.Unpack(f.text[:0], f.packed); f.err != nil {
+		return nil
+	}
+	return f.keep(f.text)
+}
+
+// keep returns a copy of data that lasts until Reset.
+func (f *Frame) keep(data []byte) []byte {
+	kept := f.bytes.take(len(data))
+	copy(kept, data)
+	return kept
+}
+
+func (f *Frame) ascending(n int) []uint32 {
+	f.counting = ascending(f.counting, n)
+	return f.counting
+}
+
+func (f *Frame) zeros(n int) []uint32 {
+	f.zeroed = resize(f.zeroed, n)
+	return f.zeroed
+}
+
+// An arena hands out slices, with any contents, that are all freed at once.
+type arena[T any] struct {
+	memory []T
+	used   int
+	wanted int // by all takes since the last rewind
+}
+
+func (a *arena[T]) take(n int) []T {
+	if a.wanted += n; a.used+n > len(a.memory) {
+		return make([]T, n)
+	}
+	a.used += n
+	return a.memory[a.used-n : a.used : a.used]
+}
+
+// rewind grows the arena to fit the last block, unless that was one of the rare huge ones.
+func (a *arena[T]) rewind() {
+	const maxKept = 1 << 18
+	if a.wanted > len(a.memory) && len(a.memory) < maxKept {
+		a.memory = make([]T, min(a.wanted+a.wanted/4, maxKept))
+	}
+	a.used, a.wanted = 0, 0
+}

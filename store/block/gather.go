@@ -1,0 +1,151 @@
+package block
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Pick is a row of one of several blocks.
+type Pick struct{ Block, Row uint32 }
+
+// A Gatherer makes new blocks of rows from others. It works a column at a time and never splits a
+// value again. The zero value is ready, and it is not safe for concurrent use.
+type Gatherer struct {
+	Encoder
+	// Unplaced leaves out Head and Rank, for blocks that go back into the head.
+	Unplaced bool
+
+	frame   Frame
+	builder Builder
+	drafts  []draft
+	encoded []byte
+
+	moves         []move // grouped by source, and by row within it
+	firstMove     []int  // for each source, and the end
+	times, values []int64
+	renumbered    []uint32
+	landings      []uint64 // a cell's new row above its value
+	cellValues    []uint32
+	cellRows      []uint32
+	places        []uint32
+}
+
+type move struct{ from, to uint32 }
+
+type sourceColumn struct{ source, column int32 }
+
+// A SourceError is a failure to read one of the blocks given to Gather.
+type SourceError struct {
+	Block int
+	Err   error
+}
+
+func (e *SourceError) Error() string { return e.Err.Error() }
+func (e *SourceError) Unwrap() error { return e.Err }
+
+// Gather encodes the picked rows, each picked once, in order. A block ends at each of ends, the last
+// of which is len(picks). The bytes passed to emit are reused.
+func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
+	g.planMoves(sources, picks)
+	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
+	g.times, g.values = resize(g.times, len(picks)), resize(g.values, len(picks))
+
+	columns := map[Name][]sourceColumn{roleNames[Head]: nil, roleNames[Rank]: nil}
+	involved := 0
+	for source, b := range sources {
+		if len(g.movesOf(source)) == 0 {
+			continue
+		}
+		involved++
+		for column, entry := range b.columns {
+			columns[entry.name] = append(columns[entry.name], sourceColumn{int32(source), int32(column)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(columns)) {
+		var err error
+		if role := name.Role(); !role.IsVector() {
+			err = g.gatherColumn(sources, name, columns[name], len(columns[name]) == involved, ends)
+		} else if !g.Unplaced || role == Time || role == Received {
+			err = g.gatherVector(sources, role, ends)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for i := range g.drafts {
+		g.encoded = g.finish(g.encoded[:0], &g.drafts[i])
+		if err := emit(g.encoded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Gatherer) movesOf(source int) []move {
+	return g.moves[g.firstMove[source]:g.firstMove[source+1]]
+}
+
+func (g *Gatherer) planMoves(sources []*Block, picks []Pick) {
+	next := resize(g.firstMove, len(sources)+2)
+	clear(next)
+	for _, pick := range picks {
+		next[pick.Block+2]++
+	}
+	for source := range sources {
+		next[source+2] += next[source+1]
+	}
+	g.moves = resize(g.moves, len(picks))
+	for to, pick := range picks {
+		g.moves[next[pick.Block+1]] = move{pick.Row, uint32(to)}
+		next[pick.Block+1]++
+	}
+	g.firstMove = next
+	for source, b := range sources {
+		moves := g.movesOf(source)
+		if len(moves) < 2 {
+			continue
+		}
+		g.places = resize(g.places, b.rows)
+		clear(g.places)
+		for _, m := range moves {
+			g.places[m.from] = m.to + 1
+		}
+		moves = moves[:0]
+		for from, to := range g.places {
+			if to != 0 {
+				moves = append(moves, move{uint32(from), to - 1})
+			}
+		}
+	}
+}
+
+func (g *Gatherer) gatherVector(sources []*Block, role Role, ends []int) error {
+	gathered := g.values
+	if role == Time {
+		gathered = g.times
+	}
+	for source, b := range sources {
+		moves := g.movesOf(source)
+		if len(moves) == 0 {
+			continue
+		}
+		g.frame.reopen(b)
+		values := g.frame.Vector(role)
+		if err := g.frame.Err(); err != nil {
+			return &SourceError{source, err}
+		}
+		for _, m := range moves {
+			gathered[m.to] = values[m.from]
+		}
+	}
+	start := 0
+	for i, end := range ends {
+		if role == Time {
+			g.begin(&g.drafts[i], gathered[start:end])
+		} else {
+			g.vector(&g.drafts[i], role, gathered[start:end])
+		}
+		start = end
+	}
+	return nil
+}

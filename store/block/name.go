@@ -1,0 +1,68 @@
+package block
+
+import "strings"
+
+// A Role says what a column is to its records. It is the first byte of the column's name, and
+// columns are stored in order of name, so the meta family comes first.
+type Role byte
+
+// Time, Head, Rank and Received are vectors: one integer for each row. The rest hold values.
+const (
+	Time Role = iota
+	Head
+	Rank
+	Device
+	Type
+	Level
+	Module
+	Received // in seconds; the detail family starts here
+	Stamp
+	Seq
+	Msg
+	Field
+	roles
+)
+
+// IsVector reports whether the role is read with Frame.Vector rather than Frame.Column.
+func (r Role) IsVector() bool { return r <= Rank || r == Received }
+
+// A Path places a value in its record: ".net.ip", or ".rxInfo[].rssi" within an array. The record
+// itself, and a part that no key gave, have the empty path.
+//
+// Two places may share a path, as "a.b" does with b in a. That loses nothing: a column's cells
+// are written and read in the order of the record.
+type Path string
+
+// maxPathBytes keeps long keys from being repeated in the names of all that they hold.
+const maxPathBytes = 512
+
+// Member is the path of an object's key.
+func (p Path) Member(key []byte) Path {
+	return (p + "." + Path(key[:min(len(key), maxPathBytes)])).clipped()
+}
+
+// Element is the path of an array's elements.
+func (p Path) Element() Path { return (p + "[]").clipped() }
+
+func (p Path) clipped() Path { return p[:min(len(p), maxPathBytes)] }
+
+// Is reports whether users name the path so. They leave out the first dot, and may leave out brackets.
+func (p Path) Is(field string) bool {
+	if len(p) <= len(field) {
+		return false
+	}
+	own := string(p[1:])
+	return own == field || strings.Contains(own, "[]") && strings.ReplaceAll(own, "[]", "") == field
+}
+
+// A Name is a column's role and path.
+type Name string
+
+// NameOf joins a role and a path.
+func NameOf(role Role, path Path) Name { return Name([]byte{byte(role)}) + Name(path) }
+
+// Role is what the column is to its records.
+func (n Name) Role() Role { return Role(n[0]) }
+
+// Path is where the column's values stand in their records.
+func (n Name) Path() Path { return Path(n[1:]) }

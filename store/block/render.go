@@ -1,0 +1,169 @@
+package block
+
+import (
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+	"edgelog/store/record"
+)
+
+// maxDepth is past any record that the parser takes. It ends the loops of a false block.
+const maxDepth = 128
+
+// A member is a key of a shape, or the elements of an array.
+type member struct {
+	key, exactKey []byte // quoted, with the colon
+	role          Role
+	column        int
+}
+
+// A cursor is the next cell of a column that the row being written out has not used.
+type cursor struct {
+	walk uint64
+	next int
+}
+
+// A walk writes out one row.
+type walk struct {
+	frame *Frame
+	row   uint32
+	exact bool // keep parts, and bytes that are not UTF-8
+}
+
+// AppendRaw appends a record as it was sent.
+func (f *Frame) AppendRaw(dst []byte, row uint32) []byte {
+	return f.appendRecord(dst, walk{f, row, true})
+}
+
+// AppendFields appends the JSON object of a record's keys that gave no part, or nothing if it has none.
+func (f *Frame) AppendFields(dst []byte, row uint32) []byte {
+	with := f.appendRecord(dst, walk{f, row, false})
+	if len(with) <= len(dst)+len("{}") {
+		return with[:len(dst)]
+	}
+	return with
+}
+
+func (f *Frame) appendRecord(dst []byte, w walk) []byte {
+	f.walk++
+	return w.value(dst, f.block.Find(roleNames[Field]), 0)
+}
+
+// AppendPart appends the text of a record's part, and returns its kind, which is 0 if it is absent.
+func (f *Frame) AppendPart(dst []byte, row uint32, role Role) ([]byte, pattern.Kind) {
+	for column, end := f.block.WithRole(role); column < end; column++ {
+		c := f.Column(column)
+		if cell, end := c.Cells(row); cell < end {
+			value := c.Values[cell]
+			if kind := c.Patterns[c.PatternOf[value]].Text.Kind(); kind.Scalar() {
+				return c.AppendText(dst, value), kind
+			}
+		}
+	}
+	return dst, 0
+}
+
+// next takes the row's next value from a column.
+func (w walk) next(column int) (c *Column, value uint32, ok bool) {
+	if column >= 0 {
+		if c = w.frame.Column(column); c.cursor.walk != w.frame.walk {
+			c.cursor.walk = w.frame.walk
+			c.cursor.next, _ = c.Cells(w.row)
+		}
+		if cell := c.cursor.next; cell < len(c.Rows) && c.Rows[cell] == w.row {
+			c.cursor.next++
+			return c, c.Values[cell], true
+		}
+	}
+	w.frame.fail(pack.Damaged("a record lacks a value that its shape names"))
+	return nil, 0, false
+}
+
+func (w walk) value(dst []byte, column, depth int) []byte {
+	if depth > maxDepth {
+		column = -1
+	}
+	c, value, ok := w.next(column)
+	if !ok {
+		return dst
+	}
+	switch p := &c.Patterns[c.PatternOf[value]]; p.Text.Kind() {
+	case pattern.String:
+		return w.quoted(dst, c, value)
+	case pattern.Line:
+		if w.exact {
+			dst, _ = w.frame.AppendPart(dst, w.row, Msg)
+		}
+		return dst
+	case pattern.Array:
+		dst = append(dst, '[')
+		for i := int64(0); i < c.Var(value, 0) && w.frame.err == nil; i++ {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = w.value(dst, w.frame.membersOf(c, p)[0].column, depth+1)
+		}
+		return append(dst, ']')
+	case pattern.Object:
+		return w.object(dst, w.frame.membersOf(c, p), depth)
+	}
+	return c.AppendText(dst, value)
+}
+
+func (w walk) object(dst []byte, members []member, depth int) []byte {
+	dst = append(dst, '{')
+	start := len(dst)
+	for i := range members {
+		m := &members[i]
+		if !w.exact && m.role != Field {
+			continue
+		}
+		if len(dst) > start {
+			dst = append(dst, ',')
+		}
+		if w.exact {
+			dst = append(dst, m.exactKey...)
+		} else {
+			dst = append(dst, m.key...)
+		}
+		dst = w.value(dst, m.column, depth+1)
+	}
+	return append(dst, '}')
+}
+
+func (w walk) quoted(dst []byte, c *Column, value uint32) []byte {
+	text := c.AppendText(w.frame.text[:0], value)
+	if w.frame.text = text; w.exact {
+		return record.AppendQuotedExact(dst, text)
+	}
+	return record.AppendQuoted(dst, text)
+}
+
+// membersOf finds the columns that the values of an object's or array's pattern go on in.
+func (f *Frame) membersOf(c *Column, p *Pattern) []member {
+	if p.members != nil {
+		return p.members
+	}
+	path := c.Name.Path()
+	if p.Text.Kind() == pattern.Array {
+		p.members = append(f.members.take(1)[:0], member{column: f.block.Find(NameOf(Field, path.Element()))})
+		return p.members
+	}
+	count := 0
+	for r := pack.NewReader(p.Text[1:]); r.Len() > 0; r.Bytes() {
+		r.Take(1)
+		count++
+	}
+	p.members = f.members.take(count)
+	r := pack.NewReader(p.Text[1:])
+	for i := range p.members {
+		role, key := Role(r.Take(1)[0]), r.Bytes()
+		m := member{role: role, column: f.block.Find(NameOf(role, path.Member(key)))}
+		f.text = append(record.AppendQuoted(f.text[:0], key), ':')
+		m.key = f.keep(f.text)
+		f.text = append(record.AppendQuotedExact(f.text[:0], key), ':')
+		m.exactKey = f.keep(f.text)
+		p.members[i] = m
+	}
+	f.fail(r.Err())
+	return p.members
+}

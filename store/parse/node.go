@@ -1,0 +1,156 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"edgelog/store/block"
+	"edgelog/store/pattern"
+)
+
+// A node is a place in records, such as net.ip. The tree of nodes outlives a batch, and remembers
+// which key came after which, so that a record shaped like the last needs no look-up.
+type node struct {
+	path     block.Path
+	quoted   []byte // `"key":`, if the key needs no escapes
+	children map[string]*node
+	element  *node
+	first    *node // of the children, in the last object here
+	next     *node // the sibling that followed last time
+	seenIn   int   // the last record that had it
+
+	field   slot
+	part    slot
+	role    block.Role // that it may give; Field if none
+	rank    int        // among the keys that may give the role; lower wins
+	sign    signs
+	inArray bool
+}
+
+// A slot is where a node's values go, and how its object's shape says so.
+type slot struct {
+	column *block.Builder
+	member pattern.Pattern
+}
+
+// signs are keys that show which program wrote a record, and so whether a number is a level.
+type signs uint8
+
+const (
+	syslogSign signs = 1 << iota
+	pinoSign
+	timeSign
+	hostSign
+)
+
+var signKeys = map[string]signs{
+	"__REALTIME_TIMESTAMP": syslogSign, "SYSLOG_IDENTIFIER": syslogSign, "facility": syslogSign, "short_message": syslogSign,
+	"pid": pinoSign, "time": timeSign, "hostname": hostSign,
+}
+
+// defaultKeys are in order of preference, as normalKey spells them.
+var defaultKeys = [block.Field][]string{
+	block.Stamp:  {"ts", "time", "datetime", "timestamp", "date", "realtimetimestamp", "reportedat"},
+	block.Device: {"device", "deviceid", "deveui", "deviceinfo.deveui", "clientid", "host", "hostname"},
+	block.Type:   {"devicetype", "type"},
+	block.Level:  {"level", "severity", "lvl", "loglevel", "priority"},
+	block.Module: {"module", "logger", "component", "tag", "app", "syslogidentifier"},
+	block.Msg:    {"msg", "message", "log"},
+	block.Seq:    {"seq", "sequence"},
+}
+
+var ignoredInKeys = strings.NewReplacer(" ", "", "_", "", "-", "", "@", "")
+
+func normalKey(key string) string { return strings.ToLower(ignoredInKeys.Replace(key)) }
+
+// A tree holds the nodes and columns for one set of Keys.
+type tree struct {
+	keys    Keys
+	root    *node
+	nodes   int
+	columns map[block.Name]*block.Builder
+}
+
+func newTree(keys Keys) *tree {
+	t := &tree{keys: keys, columns: map[block.Name]*block.Builder{}}
+	t.root = t.newNode("", nil, false)
+	return t
+}
+
+func (t *tree) column(role block.Role, path block.Path) *block.Builder {
+	name := block.NameOf(role, path)
+	if t.columns[name] == nil {
+		t.columns[name] = block.NewBuilder(name)
+	}
+	return t.columns[name]
+}
+
+func (t *tree) newNode(path block.Path, key []byte, inArray bool) *node {
+	t.nodes++
+	field := slot{t.column(block.Field, path), block.AppendMember(nil, block.Field, key)}
+	return &node{path: path, field: field, role: block.Field, inArray: inArray}
+}
+
+func (t *tree) elementOf(parent *node) *node {
+	if parent.element == nil {
+		parent.element = t.newNode(parent.path.Element(), nil, true)
+	}
+	return parent.element
+}
+
+func (t *tree) child(parent *node, key []byte) *node {
+	if n := parent.children[string(key)]; n != nil {
+		return n
+	}
+	n := t.newNode(parent.path.Member(key), key, parent.inArray)
+	if !bytes.ContainsFunc(key, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		n.quoted = slices.Concat([]byte(`"`), key, []byte(`":`))
+	}
+	if parent == t.root {
+		n.sign = signKeys[string(key)]
+	}
+	if !n.inArray {
+		n.role, n.rank = t.roleOf(string(n.path[1:]))
+	}
+	if n.role != block.Field {
+		n.part = slot{t.column(n.role, n.path), block.AppendMember(nil, n.role, key)}
+	}
+	if parent.children == nil {
+		parent.children = map[string]*node{}
+	}
+	parent.children[string(key)] = n
+	return n
+}
+
+// roleOf says which part a key may give. A key that the user named beats the defaults of any part.
+func (t *tree) roleOf(key string) (block.Role, int) {
+	named := [block.Field]string{block.Stamp: t.keys.Time, block.Device: t.keys.Device, block.Type: t.keys.Type,
+		block.Level: t.keys.Level, block.Module: t.keys.Module, block.Msg: t.keys.Msg, block.Seq: t.keys.Seq}
+	normal := normalKey(key)
+	for role, name := range named {
+		switch {
+		case name == "":
+		case name == key:
+			return block.Role(role), 0
+		case normalKey(name) == normal:
+			return block.Role(role), 1
+		}
+	}
+	for role, keys := range defaultKeys {
+		if rank := slices.Index(keys, normal); rank >= 0 && named[role] == "" {
+			return block.Role(role), rank
+		}
+	}
+	return block.Field, 0
+}
+
+// retained estimates the tree's memory.
+func (t *tree) retained() int {
+	const nodeBytes = 600
+	total := t.nodes * nodeBytes
+	for _, column := range t.columns {
+		total += column.Retained()
+	}
+	return total
+}

@@ -1,0 +1,75 @@
+package parse
+
+import (
+	"slices"
+	"unsafe"
+
+	"edgelog/store/block"
+	"edgelog/store/pattern"
+	"edgelog/store/record"
+)
+
+// parts are the items that give a record's parts, or nil.
+type parts struct {
+	of   [block.Field]*item
+	time int64 // of the stamp
+}
+
+// findParts gives each part to the most preferred key that has a fitting value.
+func (p *Parser) findParts() (found parts) {
+	for _, candidate := range p.candidates {
+		it := &p.items[candidate]
+		role := it.node.role
+		if best := found.of[role]; best != nil && best.node.rank <= it.node.rank || it.start == it.end || it.kind == pattern.Keyword {
+			continue
+		}
+		fits := true
+		switch role {
+		case block.Stamp:
+			var time int64
+			if time, fits = p.readStamp(it); fits {
+				found.time = time
+			}
+		case block.Level:
+			fits = p.isLevel(p.text(it))
+		case block.Msg:
+			fits = it.kind == pattern.String
+		}
+		if fits {
+			found.of[role] = it
+		}
+	}
+	return found
+}
+
+func (p *Parser) readStamp(it *item) (int64, bool) {
+	text := p.text(it)
+	time, ok := p.clock.read(text)
+	if ok && len(text) == len("2006-01-02") && text[4] == '-' {
+		// A date may have its time of day under another key.
+		for _, candidate := range p.candidates {
+			if other := &p.items[candidate]; other != it && other.node.role == block.Stamp {
+				if joined, ok := p.clock.read(slices.Concat(text, []byte{' '}, p.text(other))); ok {
+					time = joined
+				}
+			}
+		}
+	}
+	return time, ok && p.clock.believable(time)
+}
+
+// isLevel takes a number only from programs that are known to number their levels.
+func (p *Parser) isLevel(text []byte) bool {
+	name := unsafe.String(&text[0], len(text))
+	switch {
+	case record.ParseLevel(name) != record.NoLevel:
+		return true
+	case record.NumberedLevel(name) == record.NoLevel:
+		return false
+	case p.keys.Level != "":
+		return true
+	case len(name) == 1:
+		return p.signs&syslogSign != 0
+	}
+	return p.signs&timeSign != 0 && p.signs&(pinoSign|hostSign) != 0
+}

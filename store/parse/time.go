@@ -1,0 +1,182 @@
+package parse
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"edgelog/store/pattern"
+)
+
+// Time reads a stamp in any form that records may use: RFC 3339 and its variations, a bare date,
+// an epoch number, or a syslog form. One with no zone is in zone, and one with no year is the latest
+// that is not well after now.
+func Time(text string, zone *time.Location, now time.Time) (time.Time, bool) {
+	reader := newClock(zone, "", now)
+	nanoseconds, ok := reader.read([]byte(text))
+	return time.Unix(0, nanoseconds).UTC(), ok
+}
+
+// A clock reads stamps and judges them.
+type clock struct {
+	zone   *time.Location
+	layout string // the user's
+	now    time.Time
+	latest int64 // believable
+	recent int   // of layouts: the one that fitted last
+}
+
+var (
+	earliestBelievable = time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
+	// A gateway whose clock is before this has not had the time set, and cannot judge the future.
+	earliestSetClock = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+func newClock(zone *time.Location, format string, now time.Time) clock {
+	c := clock{zone: zone, layout: format, now: now, latest: math.MaxInt64 - 1}
+	if zone == nil {
+		c.zone = time.Local
+	}
+	if strings.Contains(format, "%") {
+		c.layout = strftime.Replace(format)
+	}
+	if !now.Before(earliestSetClock) {
+		c.latest = now.AddDate(1, 0, 0).UnixNano()
+	}
+	return c
+}
+
+func (c *clock) believable(nanoseconds int64) bool {
+	return nanoseconds >= earliestBelievable && nanoseconds <= c.latest
+}
+
+func (c *clock) read(text []byte) (int64, bool) {
+	if c.layout != "" {
+		if nanoseconds, ok := c.readLayout(c.layout, string(text)); ok {
+			return nanoseconds, true
+		}
+	}
+	if civil, length := pattern.ReadStamp(text); length > 0 {
+		if nanoseconds, ok := c.inZone(civil, text[length:]); ok {
+			return nanoseconds, true
+		}
+	}
+	if nanoseconds, ok := readEpoch(text); ok {
+		return nanoseconds, true
+	}
+	if len(text) < len("2006-1-2") || len(text) > 64 || !bytes.ContainsAny(text, "0123456789") {
+		return 0, false
+	}
+	spelled := strings.ToUpper(strings.TrimSpace(string(text)))
+	for i := range layouts {
+		at := (c.recent + i) % len(layouts)
+		if nanoseconds, ok := c.readLayout(layouts[at], spelled); ok {
+			c.recent = at
+			return nanoseconds, true
+		}
+	}
+	return 0, false
+}
+
+// inZone places a wall-clock time by the suffix that followed it, if that is a common one.
+func (c *clock) inZone(civil int64, suffix []byte) (int64, bool) {
+	switch {
+	case len(suffix) == 1 && suffix[0] == 'Z':
+		return civil, true
+	case len(suffix) == 0:
+		t := time.Unix(0, civil).UTC()
+		_, offset := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, c.zone).Zone()
+		return civil - int64(offset)*1e9, true
+	case len(suffix) == len("+01:00") && suffix[3] == ':' && (suffix[0] == '+' || suffix[0] == '-'):
+		hours, okHours := readDigits(suffix[1:3])
+		minutes, okMinutes := readDigits(suffix[4:])
+		offset := (hours*60 + minutes) * 60e9
+		if suffix[0] == '-' {
+			offset = -offset
+		}
+		return civil - offset, okHours && okMinutes && hours < 24 && minutes < 60
+	}
+	return 0, false
+}
+
+// layouts are the unambiguous forms. Go takes a fraction after the seconds of any of them.
+var layouts = func() (all []string) {
+	for _, start := range []string{"2006-1-2T15:04:05", "2006-1-2 15:04:05", "2006/1/2 15:04:05", "2006-1-2T15:04", "2006-1-2 15:04", "20060102T150405"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST", " -0700 MST"} {
+			all = append(all, start+zone)
+		}
+	}
+	return append(all, "2006-1-2", "2006/1/2", "2006/1/2 15:04", "Jan _2 15:04:05", "Jan _2 2006 15:04:05", "Jan _2 15:04:05 2006",
+		time.ANSIC, time.UnixDate, time.RubyDate, "Mon, _2 Jan 2006 15:04:05 MST", "Mon, _2 Jan 2006 15:04:05 -0700",
+		"02/Jan/2006:15:04:05 -0700", "_2 Jan 2006 15:04:05", "_2-Jan-2006 15:04:05")
+}()
+
+var strftime = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
+	"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%p", "PM", ".%f", "", ",%f", "", "%z", "Z0700", "%:z", "Z07:00",
+	"%Z", "MST", "%F", "2006-01-02", "%T", "15:04:05", "%%", "%")
+
+func (c *clock) readLayout(layout, text string) (int64, bool) {
+	t, err := time.ParseInLocation(layout, text, c.zone)
+	if err != nil {
+		return 0, false
+	}
+	// Go takes a zone name that it does not know for UTC, which would be hours out.
+	if name, offset := t.Zone(); offset == 0 && t.Location() != c.zone && name != "UTC" && name != "GMT" && name != "" {
+		return 0, false
+	}
+	if t.Year() == 0 {
+		t = c.inLatestYear(t)
+	}
+	return t.UnixNano(), t.Year() >= 1700 && t.Year() < 2262
+}
+
+// inLatestYear allows a sender's clock a month's lead before it takes the year before.
+func (c *clock) inLatestYear(t time.Time) time.Time {
+	for year := c.now.Year() + 1; ; year-- {
+		dated := time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
+		if dated.Day() == t.Day() && dated.Before(c.now.AddDate(0, 1, 0)) {
+			return dated
+		}
+	}
+}
+
+// readEpoch tells seconds, milliseconds, microseconds and nanoseconds apart by size.
+func readEpoch(text []byte) (int64, bool) {
+	if bytes.ContainsAny(text, "eE") {
+		float, err := strconv.ParseFloat(string(text), 64)
+		if err != nil || float > math.MaxInt64 {
+			return 0, false
+		}
+		text = strconv.AppendFloat(nil, float, 'f', -1, 64)
+	}
+	wholeText, fraction, _ := bytes.Cut(text, []byte{'.'})
+	whole, ok := readDigits(wholeText)
+	unit := int64(1e9)
+	for limit := int64(1e11); unit > 1 && whole >= limit; limit *= 1000 {
+		unit /= 1000
+	}
+	if !ok || whole >= math.MaxInt64/unit {
+		return 0, false
+	}
+	nanoseconds := whole * unit
+	for _, c := range fraction {
+		if unit /= 10; c-'0' > 9 {
+			return 0, false
+		}
+		nanoseconds += int64(c-'0') * unit
+	}
+	return nanoseconds, true
+}
+
+func readDigits(text []byte) (int64, bool) {
+	var value uint64
+	for _, c := range text {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		value = value*10 + uint64(c-'0')
+	}
+	return int64(value), len(text) > 0 && len(text) <= 19 && value <= math.MaxInt64
+}

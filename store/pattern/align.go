@@ -1,0 +1,192 @@
+package pattern
+
+import (
+	"bytes"
+
+	"github.com/zeebo/xxh3"
+)
+
+// An aligner tries every way to lay a needle over a pattern.
+type aligner struct {
+	needle []byte
+	whole  bool
+	text   []byte // the pattern's literals, folded, with its slots
+	steps  int    // left before it gives up
+	keys   []uint64
+	open   bool // some alignment has no key
+}
+
+func (a *aligner) judge(n *Needle, p Pattern) (Verdict, []uint64) {
+	*a = aligner{needle: n.folded, whole: n.reach == Whole, text: a.text[:0], keys: a.keys[:0], steps: 16*len(p) + 256}
+	for rest := p[1:]; len(rest) > 0; {
+		at := bytes.IndexByte(rest, marker)
+		if at < 0 {
+			at = len(rest)
+		}
+		start := len(a.text)
+		a.text = n.appendFolded(a.text, rest[:at])
+		if n.reach == Anywhere && bytes.Contains(a.text[start:], a.needle) {
+			return All, nil
+		}
+		slotEnd := min(at+slotBytes, len(rest))
+		a.text, rest = append(a.text, rest[at:slotEnd]...), rest[slotEnd:]
+	}
+	for at := 0; at < len(a.text) && !a.open; at++ {
+		if a.text[at] == marker || len(a.needle) == 0 || a.text[at] == a.needle[0] {
+			a.extend(at, 0, key{})
+		}
+		if a.whole {
+			break
+		}
+		if a.text[at] == marker {
+			at += slotBytes - 1
+		}
+	}
+	switch {
+	case a.open:
+		return Some, nil
+	case len(a.keys) > 0:
+		return WithKey, a.keys
+	}
+	return None, nil
+}
+
+type key struct {
+	hash  uint64
+	known bool
+}
+
+// extend lays needle[from:] over the pattern from at on.
+func (a *aligner) extend(at, from int, last key) {
+	if a.steps--; a.steps < 0 {
+		a.open = true
+	}
+	if a.open {
+		return
+	}
+	for from < len(a.needle) && at < len(a.text) && a.text[at] != marker {
+		if a.text[at] != a.needle[from] {
+			return
+		}
+		at, from = at+1, from+1
+	}
+	switch {
+	case from < len(a.needle) && at < len(a.text):
+		a.cross(at, from, last)
+	case from < len(a.needle), a.whole && at < len(a.text):
+	case last.known:
+		a.keys = append(a.keys, last.hash)
+	default:
+		a.open = true
+	}
+}
+
+// cross gives the slot at the given place each number of the needle's bytes that it could spell.
+func (a *aligner) cross(at, from int, last key) {
+	slot := Slot{Form(a.text[at+1]), a.text[at+2]}
+	shortest, longest := slot.widths()
+	for end := from + 1; end <= min(len(a.needle), from+longest) && slot.spells(a.needle[end-1]); end++ {
+		cut := !a.whole && (from == 0 || end == len(a.needle)) // the variable may go on past the needle
+		if !cut && end-from < shortest {
+			continue
+		}
+		next := last
+		if slot.IsID() && (!cut || end-from == longest) {
+			if next = slot.keyOfText(a.needle[from:end]); !next.known {
+				continue
+			}
+		}
+		a.extend(at+slotBytes, end, next)
+	}
+}
+
+func (s Slot) widths() (shortest, longest int) {
+	width := int(s.arg)
+	switch s.form {
+	case decimal, single:
+		return 1, 2 * maxScale
+	case ipv4:
+		return len("0.0.0.0"), len("255.255.255.255")
+	case nul:
+		width = 1
+	case hexLower, hexUpper:
+		width &^= isID
+	case macLower, macUpper:
+		width = macBytes
+	case stamp, clock:
+		if width &= fraction; width > 0 {
+			width++
+		}
+		if width += len("15:04:05"); s.form == stamp {
+			width += len("2006-01-02T")
+		}
+	}
+	return width, width
+}
+
+// spells reports whether the variable's text, in small letters, can have the byte.
+func (s Slot) spells(c byte) bool {
+	if class[c]&digits != 0 {
+		return s.form != nul
+	}
+	isHexLetter := class[c]&(letter|beyondHex) == lower
+	switch s.form {
+	case nul:
+		return c == 0
+	case decimal:
+		return c == '-' || c == '.' && s.arg > 0
+	case single:
+		return c == '-' || c == '.'
+	case hexLower, hexUpper:
+		return isHexLetter
+	case macLower, macUpper:
+		return isHexLetter || c == s.arg
+	case ipv4:
+		return c == '.'
+	case stamp:
+		return class[c]&joiner != 0 || c == ',' || c == 't' || c == ' '
+	case clock:
+		return c == ':' || c == '.' || c == ','
+	case blob:
+		return class[c]&(letter|base64Sign) != 0
+	}
+	return false
+}
+
+// IsID reports whether the variable looks like a name for something, which is worth a filter.
+func (s Slot) IsID() bool {
+	switch s.form {
+	case hexLower, hexUpper:
+		return s.arg&isID != 0
+	case blob:
+		return s.arg <= maxIDBytes
+	}
+	return s.form == macLower || s.form == macUpper || s.form == ipv4
+}
+
+// Key hashes a variable that IsID, without regard to letter case.
+func (s Slot) Key(value int64, blobs []byte) uint64 {
+	if s.form != blob {
+		return uint64(value)
+	}
+	var folded [maxIDBytes]byte
+	for i, c := range blobs[value:][:s.arg] {
+		folded[i] = lowered[c]
+	}
+	return xxh3.Hash(folded[:s.arg])
+}
+
+// keyOfText gives the key of the variable that is spelled so, if there is one.
+func (s Slot) keyOfText(text []byte) key {
+	switch s.form {
+	case blob:
+		return key{s.Key(0, text), true}
+	case ipv4:
+		value, length := readIPv4(text)
+		return key{uint64(value), length == len(text)}
+	case macLower, macUpper:
+		value, _, ok := readMAC(text)
+		return key{uint64(value), ok}
+	}
+	return key{uint64(hexValue(text)), true}
+}

@@ -1,0 +1,89 @@
+package pattern
+
+// Classes of bytes.
+const (
+	digits = 1 << iota
+	lower
+	upper
+	beyondHex // a letter past f
+	joiner    // may tie words into one variable
+	base64Sign
+
+	letter = lower | upper
+	alnum  = digits | letter
+)
+
+const (
+	minHexDigits = 4  // shorter mixes of letters and digits are names more often than numbers
+	minIDDigits  = 6  // shorter numbers have too few values for a filter to tell blocks apart
+	maxIDBytes   = 64 // longer ones are payloads, which nobody searches for whole
+	minBlobBytes = 8
+)
+
+var class = func() (table [256]uint8) {
+	for c := range 26 {
+		table['a'+c], table['A'+c] = lower, upper
+		if c >= 6 {
+			table['a'+c] |= beyondHex
+			table['A'+c] |= beyondHex
+		}
+	}
+	for c := range 10 {
+		table['0'+c] = digits
+	}
+	table['-'], table[':'], table['.'] = joiner, joiner, joiner
+	table['+'], table['/'], table['='] = base64Sign, base64Sign, base64Sign
+	return table
+}()
+
+// skip returns the first place from at on whose byte is in none of the classes.
+func skip(text []byte, at int, classes uint8) int {
+	for at < len(text) && class[text[at]]&classes != 0 {
+		at++
+	}
+	return at
+}
+
+// classesOf joins the classes of all bytes. What is no letter or digit counts as beyondHex.
+func classesOf(text []byte) (seen uint8) {
+	for _, c := range text {
+		if seen |= class[c]; class[c]&alnum == 0 {
+			seen |= beyondHex
+		}
+	}
+	return seen
+}
+
+func isHex(seen uint8) bool { return seen&beyondHex == 0 && seen&letter != letter }
+
+func hexValue(text []byte) int64 {
+	var value uint64
+	for _, c := range text {
+		value = value<<4 | uint64(c&15+9*(c>>6))
+	}
+	return int64(value)
+}
+
+// looksRandom reports whether a word changes between digits, capitals and small letters more
+// often than names do.
+func looksRandom(word []byte) bool {
+	changes := 0
+	for i := 1; i < len(word); i++ {
+		if (class[word[i]]^class[word[i-1]])&alnum != 0 {
+			changes++
+		}
+	}
+	return changes*5 >= len(word)*2
+}
+
+// isEncoded reports whether all of text looks like base64 or a random token.
+func isEncoded(text []byte) bool {
+	if len(text) < 2*minBlobBytes || skip(text, 0, alnum|base64Sign) < len(text) {
+		return false
+	}
+	seen := classesOf(text)
+	if seen&letter != letter {
+		return false
+	}
+	return text[len(text)-1] == '=' || looksRandom(text) || len(text) > maxIDBytes && seen&digits != 0
+}

@@ -1,0 +1,120 @@
+package pattern
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Reach says how much of a value a needle must cover.
+type Reach uint8
+
+// The reaches. Only Whole minds letter case.
+const (
+	Anywhere Reach = iota
+	Words
+	Whole
+)
+
+// A Needle is text to look for in values. It is not safe for concurrent use.
+type Needle struct {
+	text   []byte
+	folded []byte
+	reach  Reach
+	ascii  bool
+
+	scratch []byte
+	aligner aligner
+}
+
+// NewNeedle prepares a search for text.
+func NewNeedle(text string, reach Reach) *Needle {
+	n := &Needle{text: []byte(text), reach: reach, ascii: true}
+	for _, c := range n.text {
+		n.ascii = n.ascii && c < utf8.RuneSelf
+	}
+	n.folded = n.appendFolded(nil, n.text)
+	return n
+}
+
+// In reports whether the needle is in a value's text.
+func (n *Needle) In(text []byte) bool {
+	if n.reach == Whole {
+		return bytes.Equal(text, n.text)
+	}
+	n.scratch = n.appendFolded(n.scratch[:0], text)
+	if n.reach == Anywhere {
+		return bytes.Contains(n.scratch, n.folded)
+	}
+	for from := 0; from <= len(n.scratch); from++ {
+		at := bytes.Index(n.scratch[from:], n.folded)
+		if at < 0 {
+			break
+		}
+		from += at
+		before, _ := utf8.DecodeLastRune(n.scratch[:from])
+		after, _ := utf8.DecodeRune(n.scratch[from+len(n.folded):])
+		if !inWord(before) && !inWord(after) {
+			return true
+		}
+	}
+	return false
+}
+
+func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func (n *Needle) appendFolded(dst, text []byte) []byte {
+	start := len(dst)
+	if n.ascii {
+		dst = append(dst, text...)
+		for i, c := range dst[start:] {
+			dst[start+i] = lowered[c]
+		}
+		return dst
+	}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if size == 1 {
+			dst = append(dst, lowered[text[0]])
+		} else {
+			dst = utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r)))
+		}
+		text = text[size:]
+	}
+	return dst
+}
+
+var lowered = func() (table [256]byte) {
+	for c := range table {
+		if table[c] = byte(c); class[c]&upper != 0 {
+			table[c] |= 0x20
+		}
+	}
+	return table
+}()
+
+// A Verdict says which values of a pattern hold a needle.
+type Verdict uint8
+
+// The verdicts.
+const (
+	None    Verdict = iota
+	WithKey         // at most those that have a variable with one of some keys; see Slot.Key
+	Some
+	All
+)
+
+// Judge tells from the pattern alone which of its values hold the needle. With WithKey it also
+// returns the keys, which are valid until the next call.
+func (n *Needle) Judge(p Pattern) (Verdict, []uint64) {
+	if !p.Kind().Scalar() {
+		return None, nil
+	}
+	if bytes.IndexByte(p, marker) < 0 {
+		if n.In(p[1:]) {
+			return All, nil
+		}
+		return None, nil
+	}
+	return n.aligner.judge(n, p)
+}

@@ -1,0 +1,117 @@
+package pattern
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"unsafe"
+)
+
+const (
+	maxDigits = 18 // always fit an int64
+	maxScale  = 30
+
+	// A float32 that is printed as a float64 shows up as this many digits or more.
+	minSingleDigits = 1e12
+)
+
+var powers = func() (table [maxDigits + 1]int64) {
+	table[0] = 1
+	for i := 1; i < len(table); i++ {
+		table[i] = 10 * table[i-1]
+	}
+	return table
+}()
+
+var exactPowers = func() (table [23]float64) {
+	for i := range table {
+		table[i] = math.Pow10(i)
+	}
+	return table
+}()
+
+// takeNumber takes the digits of text[start:end] with their sign and fraction, and returns their end.
+func (s *Splitter) takeNumber(start, end int) int {
+	text := s.text
+	value := decimalValue(0, text[start:end])
+	if text[start] == '0' && end-start > 1 {
+		s.take(start, end, padded, byte(end-start), value)
+		return end
+	}
+	scale := 0
+	if last := s.fractionEnd(start, end); last > end {
+		decimals := text[end+1 : last]
+		significant := end - start + len(decimals)
+		if value == 0 {
+			significant = len(bytes.TrimLeft(decimals, "0"))
+		}
+		if significant <= maxDigits && len(decimals) <= maxScale {
+			value, scale, end = decimalValue(value, decimals), len(decimals), last
+		}
+	}
+	// A dash after a word joins rather than negates, and no integer keeps the sign of -0.
+	if start > s.copied && text[start-1] == '-' && value != 0 && (start == 1 || class[text[start-2]]&alnum == 0) {
+		start, value = start-1, -value
+	}
+	if scale > 0 && (value >= minSingleDigits || value <= -minSingleDigits) {
+		if float, ok := asSingle(text[start:end]); ok {
+			s.take(start, end, single, 0, int64(math.Float32bits(float)))
+			return end
+		}
+	}
+	s.take(start, end, decimal, byte(scale), value)
+	return end
+}
+
+// fractionEnd returns the end of the fraction after text[start:end]. Versions such as 2.1.3 have none.
+func (s *Splitter) fractionEnd(start, end int) int {
+	text := s.text
+	if !isPoint(text, end) || start > 1 && text[start-1] == '.' && class[text[start-2]]&digits != 0 {
+		return end
+	}
+	last := skip(text, end+1, digits)
+	if isPoint(text, last) {
+		return end
+	}
+	return last
+}
+
+func isPoint(text []byte, at int) bool {
+	return at+1 < len(text) && text[at] == '.' && text[at+1]-'0' <= 9
+}
+
+func decimalValue(value int64, text []byte) int64 {
+	for _, c := range text {
+		value = value*10 + int64(c-'0')
+	}
+	return value
+}
+
+// asSingle finds the float32 that prints as text, if there is one: sensors measure in float32,
+// and programs on the way print 3.8 as 3.799999952316284.
+func asSingle(text []byte) (float32, bool) {
+	float, err := strconv.ParseFloat(unsafe.String(&text[0], len(text)), 64)
+	if err != nil || float64(float32(float)) != float {
+		return 0, false
+	}
+	var scratch [64]byte
+	return float32(float), bytes.Equal(strconv.AppendFloat(scratch[:0], float, 'f', -1, 64), text)
+}
+
+// Float reads the variable of a Numeric pattern.
+func (s Slot) Float(value int64) float64 {
+	switch {
+	case s.form == single:
+		return float64(math.Float32frombits(uint32(value)))
+	case s.arg == 0:
+		return float64(value)
+	case value > -1<<53 && value < 1<<53:
+		return float64(value) / exactPowers[s.arg] // both are exact, so this rounds as parsing does
+	}
+	var scratch [64]byte
+	float, _ := strconv.ParseFloat(string(appendDecimal(scratch[:0], value, int(s.arg))), 64)
+	return float
+}
+
+// Integer reports whether the variable of a Numeric pattern is the number itself.
+func (s Slot) Integer() bool { return s == Slot{decimal, 0} }

@@ -1,0 +1,103 @@
+package pattern
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestSplitFindsVariables(t *testing.T) {
+	for text, want := range map[string]string{
+		"took 12 ms":                           "took % ms",
+		"23.50 and -0.5 and -0.0":              "% and % and -%",
+		"meter-000123 on eth0":                 "meter-% on eth%",
+		"2.1.3":                                "%.%.%",
+		"to 10.0.1.15:8883":                    "to %:%",
+		"ab:cf:12:00:9a:ff up":                 "% up",
+		"pc=0x400d01a0":                        "pc=0x%",
+		"[2016-12-19 16:31:47,999] TRACE":      "[%] TRACE",
+		"Nov 12 13:20:06":                      "Nov % %",
+		"123e4567-e89b-12d3-a456-426614174000": "%-%-%-%-%",
+		"CqKst53mF3det3eDV9":                   "%",
+		"AAECAwQ/BgcI+QoLDA==":                 "%",
+		"WatchdogResetHandler":                 "WatchdogResetHandler",
+		"电池电量低 3 mV":                           "电池电量低 % mV",
+	} {
+		var s Splitter
+		if got := s.Split(String, []byte(text)).AppendMasked(nil, "%"); string(got) != want {
+			t.Errorf("%q splits into %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFloatEqualsParsing(t *testing.T) {
+	for _, text := range []string{"0", "-86", "23.50", "0.1", "-3.799999952316284", "0.30000000000000004", "9007199254740993"} {
+		var s Splitter
+		p := s.Split(Number, []byte(text))
+		slots, _ := p.AppendSlots(nil)
+		want, _ := strconv.ParseFloat(text, 64)
+		if !p.Numeric() || slots[0].Float(s.Vars[0]) != want {
+			t.Errorf("%s: pattern %q with %v does not read as %v", text, p, s.Vars, want)
+		}
+	}
+}
+
+var pieces = []string{"0", "00", "7", "12", "255", "256", "-", ".", ":", ",", " ", "T", "x", "0x", "a", "F", "g", "ab", "\x00",
+	"2024-02-29T23:59:59", "2023-02-29 10:00:00", "10:00:61", "10.0.1.15", "a4:cf:12:0b:1c:ff", "A4-CF-12-0B-1C-FF", "deadbeef01",
+	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "É", "é", "\xff"}
+
+func TestRandomValues(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 100_000 {
+		var text []byte
+		for range rng.IntN(7) {
+			text = append(text, pieces[rng.IntN(len(pieces))]...)
+		}
+		checkValue(t, text, rng.UintN(64), rng.UintN(64))
+	}
+	checkValue(t, []byte(strings.Repeat("1 a\x00", 3*MaxVars)), 500, 9)
+	checkValue(t, []byte(strings.Repeat("aB3", 100*MaxVars)), 500, 9)
+}
+
+func FuzzValue(f *testing.F) {
+	for _, piece := range pieces {
+		f.Add([]byte(piece), uint(0), uint(9))
+	}
+	f.Fuzz(checkValue)
+}
+
+// checkValue demands that text comes back, and that no verdict hides it from a search for a part of it.
+func checkValue(t *testing.T, text []byte, start, length uint) {
+	var s Splitter
+	p := s.Split(String, text)
+	slots, ok := p.AppendSlots(nil)
+	if got := p.Append(nil, s.Vars, 1, s.Blobs); !ok || len(slots) != len(s.Vars) || !bytes.Equal(got, text) {
+		t.Fatalf("%q came back as %q, from %q and %v", text, got, p, s.Vars)
+	}
+	start %= uint(len(text) + 1)
+	part := string(text[start:min(uint(len(text)), start+length%64)])
+	for _, needle := range []*Needle{NewNeedle(string(text), Whole), NewNeedle(part, Whole), NewNeedle(part, Words),
+		NewNeedle(part, Anywhere), NewNeedle(strings.ToUpper(part), Anywhere), NewNeedle(part+"7", Anywhere)} {
+		verdict, keys := needle.Judge(p)
+		hasKey := false
+		for i, slot := range slots {
+			hasKey = hasKey || slot.IsID() && slices.Contains(keys, slot.Key(s.Vars[i], s.Blobs))
+		}
+		if in := needle.In(text); in && (verdict == None || verdict == WithKey && !hasKey) || !in && verdict == All {
+			t.Fatalf("%q (reach %d) in %q is %v, but the verdict is %d", needle.text, needle.reach, text, in, verdict)
+		}
+	}
+}
+
+func TestJudgeRulesOut(t *testing.T) {
+	var s Splitter
+	p := s.Split(String, []byte("watchdog reset after 12 ms at pc=0x400d01a0"))
+	for text, want := range map[string]Verdict{"WatchDog": All, "timeout": None, "after 7 ms": Some, "pc=0x400d0000": WithKey, "pc=0x400d": Some, "after x": None} {
+		if got, _ := NewNeedle(text, Anywhere).Judge(p); got != want {
+			t.Errorf("%q: verdict %d, want %d", text, got, want)
+		}
+	}
+}
