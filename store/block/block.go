@@ -29,9 +29,9 @@ type Block struct {
 	sections []int64 // where each starts in source, and where the last ends
 	metaEnd  int64
 
-	// A block in the head has no Head and Rank vectors. Its ranks are these, or count up from firstRank.
-	head, firstRank uint32
-	ranks           []uint32
+	// A block fresh from the parser has these in place of its Head and Rank vectors.
+	head  uint32
+	ranks []uint32
 }
 
 // A Weight estimates, in bytes, what working with a whole block takes.
@@ -117,19 +117,9 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 	return b, r.Err()
 }
 
-// InHead returns the block as a member of a head, where its rows are ranked from firstRank on.
-func (b *Block) InHead(head, firstRank uint32) *Block {
-	placed := *b
-	placed.head, placed.firstRank = head, firstRank
-	return &placed
-}
-
-// WithRanks returns a block of the head with the given rank for each row.
-func (b *Block) WithRanks(ranks []uint32) *Block {
-	ranked := *b
-	ranked.ranks = ranks
-	return &ranked
-}
+// Place gives the rows of a block fresh from the parser their head and ranks, before it is shared.
+// Nil ranks are all zero.
+func (b *Block) Place(head uint32, ranks []uint32) { b.head, b.ranks = head, ranks }
 
 // Rows counts the block's records.
 func (b *Block) Rows() int { return b.rows }

@@ -33,10 +33,10 @@ const (
 // An Encoder holds what encoding needs between blocks. It is not safe for concurrent use.
 type Encoder struct {
 	Effort Effort
+	Packer pack.Packer
 
-	packer pack.Packer
-	draft  draft // for Table.Encode
-	cells  []uint32
+	draft draft // for Table.Encode
+	cells []uint32
 
 	// The chunks of the column in hand.
 	outline, symbols, blobs []byte
@@ -120,9 +120,9 @@ func (e *Encoder) section(d *draft, data []byte, isText bool) int {
 	}
 	start := len(d.sections)
 	if isText {
-		d.sections = e.packer.AppendText(d.sections, data)
+		d.sections = e.Packer.AppendText(d.sections, data)
 	} else {
-		d.sections = e.packer.AppendSymbols(d.sections, data)
+		d.sections = e.Packer.AppendSymbols(d.sections, data)
 	}
 	if d.known == nil {
 		d.known = make(map[xxh3.Uint128]int)
@@ -153,7 +153,7 @@ func (e *Encoder) finish(dst []byte, d *draft) []byte {
 	if dst = append(dst, make([]byte, lengthBytes)...); e.Effort == Quick {
 		dst = pack.AppendStored(dst, header)
 	} else {
-		dst = e.packer.AppendText(dst, header)
+		dst = e.Packer.AppendText(dst, header)
 	}
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-lengthBytes))
 	return append(dst, d.sections...)

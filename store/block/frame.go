@@ -1,8 +1,11 @@
 package block
 
 import (
+	"slices"
+
 	"edgelog/store/pack"
 	"edgelog/store/pattern"
+	"edgelog/store/record"
 )
 
 // A Frame decodes the columns of one block at a time, each on first use. After a failure it gives
@@ -69,9 +72,13 @@ func (f *Frame) fail(err error) {
 
 // Vector returns each row's time, head, rank or second of arrival.
 func (f *Frame) Vector(role Role) []int64 {
-	if f.vectors[role] != nil {
-		return f.vectors[role]
+	if f.vectors[role] == nil {
+		f.vectors[role] = f.readVector(role)
 	}
+	return f.vectors[role]
+}
+
+func (f *Frame) readVector(role Role) []int64 {
 	b, values := f.block, f.ints.take(f.block.rows)
 	switch column := b.Find(roleNames[role]); {
 	case column >= 0:
@@ -86,20 +93,27 @@ func (f *Frame) Vector(role Role) []int64 {
 		for row := range values {
 			values[row] = int64(b.head)
 		}
-	case role == Rank && b.ranks != nil:
-		for row := range values {
-			values[row] = int64(b.ranks[row])
-		}
 	case role == Rank:
-		for row := range values {
-			values[row] = int64(b.firstRank) + int64(row)
+		clear(values)
+		for row, rank := range b.ranks {
+			values[row] = int64(rank)
 		}
 	default:
 		f.fail(pack.Damaged("a block has no times"))
 		clear(values)
 	}
-	f.vectors[role] = values
 	return values
+}
+
+// Span returns the times of the oldest and the newest row.
+func (f *Frame) Span() (oldest, newest int64) {
+	times := f.Vector(Time)
+	return slices.Min(times), slices.Max(times)
+}
+
+// Place returns a row's place in the order.
+func (f *Frame) Place(row uint32) record.Place {
+	return record.Place{Time: f.Vector(Time)[row], Head: uint32(f.Vector(Head)[row]), Rank: uint32(f.Vector(Rank)[row])}
 }
 
 // Outline returns a column without its variables, which is often enough to rule out its rows.

@@ -12,7 +12,7 @@ type Pick struct{ Block, Row uint32 }
 // value again. The zero value is ready, and it is not safe for concurrent use.
 type Gatherer struct {
 	Encoder
-	// Unplaced leaves out Head and Rank, for blocks that go back into the head.
+	// Unplaced leaves out Head and Rank, for rows that have yet to be given them.
 	Unplaced bool
 
 	frame   Frame

@@ -83,6 +83,14 @@ func Publish(path string, fill func(*os.File) error) error {
 	return draft.Publish()
 }
 
+// WriteFile publishes a file that holds data.
+func WriteFile(path string, data []byte) error {
+	return Publish(path, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
 // A Draft is a file under a temporary name. End it with Publish or Discard.
 type Draft struct {
 	*os.File

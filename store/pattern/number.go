@@ -3,6 +3,7 @@ package pattern
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"unsafe"
 )
@@ -115,3 +116,15 @@ func (s Slot) Float(value int64) float64 {
 
 // Integer reports whether the variable of a Numeric pattern is the number itself.
 func (s Slot) Integer() bool { return s == Slot{decimal, 0} }
+
+// Range returns the least and the greatest number among variables of a Numeric pattern.
+func (s Slot) Range(values []int64) (least, most float64) {
+	least, most = math.Inf(1), math.Inf(-1)
+	if s.form != single && len(values) > 0 {
+		return s.Float(slices.Min(values)), s.Float(slices.Max(values))
+	}
+	for _, value := range values {
+		least, most = min(least, s.Float(value)), max(most, s.Float(value))
+	}
+	return least, most
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+	"edgelog/store/segment"
+)
+
+const catalogVersion = 1
+
+var (
+	segmentsBucket = []byte("segments")
+	devicesBucket  = []byte("cold devices") // a directory for each stream, of the segments that are only cold
+	stateBucket    = []byte("state")
+	stateKey       = []byte("state")
+)
+
+// A catalog is the bbolt file that lists the segments. For local ones it only saves opening them
+// all: their files are the truth, and Open settles any difference. It alone knows the cold ones.
+type catalog struct {
+	mutex sync.Mutex // held from reading the store's segments until they are replaced
+	db    *bolt.DB
+	catalogState
+	saved map[segment.ID]*stored // what the file holds
+	homes []Home
+}
+
+type catalogState struct {
+	Version  int    `json:"version"`
+	Sealed   uint32 `json:"sealed"`   // the newest head that is all in segments
+	Segments int    `json:"segments"` // so that a damaged page cannot lose one unnoticed
+	Unlisted bool   `json:"unlisted"`
+}
+
+// createCatalog publishes an empty catalog whole, since a power cut can corrupt one that bbolt is creating.
+func createCatalog(path string, state catalogState) error {
+	return disk.Publish(path, func(file *os.File) error {
+		db, err := disk.OpenBolt(file.Name(), bolt.Options{NoSync: true})
+		if err != nil {
+			return err
+		}
+		return errors.Join(db.Update(func(tx *bolt.Tx) error {
+			for _, name := range [][]byte{segmentsBucket, devicesBucket, stateBucket} {
+				if _, err := tx.CreateBucket(name); err != nil {
+					return err
+				}
+			}
+			return putJSON(tx.Bucket(stateBucket), stateKey, state)
+		}), db.Close())
+	})
+}
+
+func openCatalog(path string) (*catalog, error) {
+	db, err := disk.OpenBolt(path, bolt.Options{})
+	if err != nil {
+		return nil, err
+	}
+	c := &catalog{db: db, saved: map[segment.ID]*stored{}}
+	if err := c.view(c.load); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return c, nil
+}
+
+func (c *catalog) view(read func(*bolt.Tx) error) error {
+	return disk.Guard(func() error { return c.db.View(read) })
+}
+
+func (c *catalog) load(tx *bolt.Tx) error {
+	defer disk.ReleasePages(tx)
+	if err := getJSON(tx.Bucket(stateBucket).Get(stateKey), &c.catalogState); err != nil {
+		return err
+	}
+	if c.Version > catalogVersion {
+		return fmt.Errorf("catalog format %d: %w", c.Version, segment.ErrNewerFormat)
+	}
+	err := tx.Bucket(segmentsBucket).ForEach(func(_, value []byte) error {
+		seg := new(stored)
+		if err := getJSON(value, seg); err != nil {
+			return err
+		}
+		if c.saved[seg.ID] != nil { // damaged pages can form a loop
+			return pack.Damaged("the catalog lists a segment twice")
+		}
+		c.saved[seg.ID] = seg
+		return nil
+	})
+	if err == nil && (len(c.saved) != c.Segments || tx.Bucket(devicesBucket) == nil) {
+		return pack.Damaged("the catalog is incomplete")
+	}
+	return err
+}
+
+// save makes the file hold the given segments, state and changed directories, in one transaction.
+func (c *catalog) save(segments []*stored, state catalogState, coldDevices map[string]segment.Directory) error {
+	live := make(map[segment.ID]*stored, len(segments))
+	for _, seg := range segments {
+		live[seg.ID] = seg
+	}
+	state.Segments = len(live)
+	update := func(tx *bolt.Tx) error {
+		bucket, err := tx.Bucket(segmentsBucket), putJSON(tx.Bucket(stateBucket), stateKey, state)
+		for id := range c.saved {
+			if live[id] == nil {
+				err = errors.Join(err, bucket.Delete([]byte(id.String())))
+			}
+		}
+		for id, seg := range live {
+			if c.saved[id] != seg {
+				err = errors.Join(err, putJSON(bucket, []byte(id.String()), seg))
+			}
+		}
+		for stream, directory := range coldDevices {
+			err = errors.Join(err, tx.Bucket(devicesBucket).Put([]byte(stream), directory))
+		}
+		return err
+	}
+	if err := disk.Guard(func() error { return c.db.Update(update) }); err != nil {
+		// The transaction may or may not have landed, so the next writes or deletes all that it named.
+		for id, seg := range live {
+			if c.saved[id] != seg {
+				c.saved[id] = nil
+			}
+		}
+		return fmt.Errorf("writing the catalog: %w", err)
+	}
+	c.saved = live
+	return nil
+}
+
+// coldDevices returns the directories of one stream, or of all.
+func (c *catalog) coldDevices(stream string) (directories []segment.Directory, err error) {
+	err = c.view(func(tx *bolt.Tx) error {
+		defer disk.ReleasePages(tx)
+		return tx.Bucket(devicesBucket).ForEach(func(name, directory []byte) error {
+			if stream == "" || stream == string(name) {
+				directories = append(directories, append(segment.Directory(nil), directory...))
+			}
+			return nil
+		})
+	})
+	return directories, err
+}
+
+func (c *catalog) close() error {
+	if c == nil {
+		return nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.db.Close()
+}
+
+// bbolt checks only its meta pages, so each value is a pack.
+func putJSON[T catalogState | *stored](bucket *bolt.Bucket, key []byte, value T) error {
+	text, err := json.Marshal(value)
+	return errors.Join(err, bucket.Put(key, pack.AppendStored(nil, text)))
+}
+
+func getJSON[T catalogState | stored](packed []byte, value *T) error {
+	text, err := pack.Unpack(nil, packed)
+	if err == nil && json.Unmarshal(text, value) != nil {
+		return pack.Damaged("an entry of the catalog is not JSON")
+	}
+	return err
+}

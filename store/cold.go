@@ -1,0 +1,40 @@
+package store
+
+import (
+	"context"
+	"io"
+
+	"edgelog/store/segment"
+)
+
+// An Object is a segment's copy in a cold tier.
+type Object struct {
+	Tier  string `json:"tier"`  // the tier's URL, which holds no keys
+	Name  string `json:"name"`  // within the tier
+	Size  int64  `json:"size"`  // 0 until the upload is verified
+	Index int64  `json:"index"` // bytes at its end that hold the index, so one request reads it
+}
+
+// Cold is how the store reads objects.
+type Cold interface {
+	// Open starts one query's use of an object. The context governs all reads of the result.
+	// An error wraps ErrUnreachable if the whole tier is out of reach.
+	Open(ctx context.Context, object Object) (Remote, error)
+}
+
+// A Remote is an open object. Its methods are safe for concurrent use.
+type Remote interface {
+	// ReadAt reads from the cache, and downloads exactly the range if it is not there.
+	io.ReaderAt
+	io.Closer
+	// Index returns the bytes that Store.Export returned.
+	Index() ([]byte, error)
+	// Fetch brings ascending extents into the cache in few requests. Those it has cost nothing.
+	Fetch(extents []segment.Extent) error
+	// Missing counts the bytes that Fetch would download.
+	Missing(extents []segment.Extent) int64
+	// Downloaded counts the bytes that this Remote took from the tier.
+	Downloaded() int64
+	// Forget drops what is cached of the object, after a checksum failed.
+	Forget()
+}

@@ -1,0 +1,195 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+	"edgelog/store/segment"
+)
+
+const (
+	maxOpenFiles = 64
+	// retiredSuffix marks a segment that was replaced while a query still needed it.
+	retiredSuffix = ".old"
+)
+
+// hotFiles keeps the segment files that were used last open, and deletes replaced ones when no
+// query needs them.
+type hotFiles struct {
+	dir    string
+	budget int64 // for the readers' memory
+
+	mutex   sync.Mutex
+	readers map[segment.ID]*hotReader
+	pins    map[segment.ID]int
+	retired map[segment.ID]bool
+	damaged map[segment.ID]error
+	uses    uint64
+	closed  bool
+}
+
+// A hotReader is an open segment file. Each user closes it.
+type hotReader struct {
+	*segment.Reader
+	files   *hotFiles
+	file    *os.File
+	users   int // the cache is one
+	lastUse uint64
+}
+
+func newHotFiles(dir string, budget int64) *hotFiles {
+	return &hotFiles{dir: dir, budget: budget, readers: map[segment.ID]*hotReader{}, pins: map[segment.ID]int{},
+		retired: map[segment.ID]bool{}, damaged: map[segment.ID]error{}}
+}
+
+func (h *hotFiles) open(seg *stored) (*hotReader, error) {
+	if r := h.use(seg.ID, nil); r != nil {
+		return r, nil
+	}
+	file, err := os.Open(seg.ID.Path(h.dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		if file, err = os.Open(seg.ID.Path(h.dir) + retiredSuffix); errors.Is(err, fs.ErrNotExist) {
+			err = pack.Damaged("the file is missing")
+		}
+	}
+	if err != nil {
+		return nil, h.noteFailure(seg.ID, err)
+	}
+	reader, err := segment.OpenReader(file, seg.Index)
+	if err == nil && reader.ID != seg.ID {
+		err = pack.Damaged("the file holds another segment")
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, h.noteFailure(seg.ID, err)
+	}
+	return h.use(seg.ID, &hotReader{Reader: reader, files: h, file: file}), nil
+}
+
+// use adds a user to the cached reader, or else to opened, which it caches.
+func (h *hotFiles) use(id segment.ID, opened *hotReader) *hotReader {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	r := h.readers[id]
+	switch {
+	case r == nil && opened == nil:
+		return nil
+	case r == nil:
+		if r = opened; !h.closed {
+			h.readers[id], r.users = r, 1
+		}
+	case opened != nil:
+		_ = opened.file.Close()
+	}
+	h.uses++
+	r.users, r.lastUse = r.users+1, h.uses
+	return r
+}
+
+// Close ends one use.
+func (r *hotReader) Close() {
+	h := r.files
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	r.leave()
+	for len(h.readers) > 0 {
+		var retained int64
+		var idlest *hotReader
+		for _, cached := range h.readers {
+			if retained += cached.Retained(); idlest == nil || cached.lastUse < idlest.lastUse {
+				idlest = cached
+			}
+		}
+		if retained <= h.budget && len(h.readers) <= maxOpenFiles {
+			return
+		}
+		h.evict(idlest.ID)
+	}
+}
+
+func (r *hotReader) leave() {
+	if r.users--; r.users == 0 {
+		_ = r.file.Close() // only read
+	}
+}
+
+func (h *hotFiles) evict(id segment.ID) {
+	if r := h.readers[id]; r != nil {
+		delete(h.readers, id)
+		r.leave()
+	}
+}
+
+func (h *hotFiles) forget(id segment.ID) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.evict(id)
+}
+
+func (h *hotFiles) pin(segments []*stored, by int) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, seg := range segments {
+		if !seg.isLocal() {
+			continue
+		}
+		if h.pins[seg.ID] += by; h.pins[seg.ID] > 0 {
+			continue
+		}
+		if delete(h.pins, seg.ID); h.retired[seg.ID] {
+			delete(h.retired, seg.ID)
+			h.evict(seg.ID)
+			_ = os.Remove(seg.ID.Path(h.dir) + retiredSuffix) // or else the next Open does
+		}
+	}
+}
+
+// retire deletes the files of segments that left the catalog. One that a query needs is renamed for
+// now, so that no later Open can take it for live.
+func (h *hotFiles) retire(ids ...segment.ID) (err error) {
+	for _, id := range ids {
+		path := id.Path(h.dir)
+		h.mutex.Lock()
+		delete(h.damaged, id)
+		pinned := h.pins[id] > 0
+		if pinned {
+			h.retired[id], err = true, errors.Join(err, os.Rename(path, path+retiredSuffix))
+		} else {
+			h.evict(id)
+		}
+		if h.mutex.Unlock(); !pinned {
+			err = errors.Join(err, disk.Remove(path))
+		}
+	}
+	return err
+}
+
+// noteFailure remembers a segment as damaged if that is what err says, and names the file in it.
+func (h *hotFiles) noteFailure(id segment.ID, err error) error {
+	if err = fmt.Errorf("%s: %w", id.Path(h.dir), err); errors.Is(err, pack.ErrDamaged) {
+		h.mutex.Lock()
+		defer h.mutex.Unlock()
+		h.damaged[id] = err
+	}
+	return err
+}
+
+func (h *hotFiles) damage(id segment.ID) error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.damaged[id]
+}
+
+func (h *hotFiles) close() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.closed = true
+	for id := range h.readers {
+		h.evict(id)
+	}
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"edgelog/store/block"
+	"edgelog/store/scan"
+	"edgelog/store/segment"
+)
+
+// Query calls emit for each record that matches, in order, from every tier. The Record is reused,
+// but its strings may be kept. No lock is held during emit.
+//
+// Data that cannot be read is no error: the rest is returned, and the Result says what is missing.
+func (s *Store) Query(ctx context.Context, q Query, emit func(*Record) error) (Result, error) {
+	return s.run(ctx, q, func(ctx context.Context, sources []scan.Source) (Result, error) {
+		return s.engine.Select(ctx, sources, q, emit)
+	})
+}
+
+// Scan is Query for aggregates: it shows visitors the matching rows of each block, in columns and in
+// no order. See scan.Engine.Each.
+func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() scan.Visitor) (Result, error) {
+	return s.run(ctx, q, func(ctx context.Context, sources []scan.Source) (Result, error) {
+		return s.engine.Each(ctx, sources, q, newVisitor)
+	})
+}
+
+func inStream(stream string) func(*stored) bool {
+	return func(seg *stored) bool { return stream == "" || seg.Stream == stream }
+}
+
+func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []scan.Source) (Result, error)) (Result, error) {
+	ctx, done := s.during(ctx)
+	defer done()
+	gaps := s.gaps()
+	snap := s.snapshot(inStream(q.Stream))
+	defer snap.release()
+	session := s.newColdSession(q.ColdLimit)
+	sources := headSources(snap.streams)
+	openers := make([]segmentOpener, len(snap.segments))
+	for i, seg := range snap.segments {
+		openers[i] = segmentOpener{seg, s.files, session}
+		sources = append(sources, scan.Source{Stream: seg.Stream, Records: seg.Records, Oldest: seg.Oldest, Newest: seg.Newest,
+			Devices: seg.Devices, Opener: &openers[i]})
+	}
+	result, err := query(ctx, sources)
+	result.Incomplete, result.Stats.Downloaded = slices.Concat(result.Incomplete, gaps), session.downloaded
+	return result, cmp.Or(err, context.Cause(ctx))
+}
+
+// gaps are what every answer may lack.
+func (s *Store) gaps() []string {
+	gaps := s.problems.losses()
+	if s.Unlisted() {
+		gaps = append(gaps, "the catalog was rebuilt and the cold tier has not been listed since, so its records were not read")
+	}
+	return gaps
+}
+
+type segmentOpener struct {
+	*stored
+	files   *hotFiles
+	session *coldSession
+}
+
+func (o *segmentOpener) Open(ctx context.Context) (blocks scan.Blocks, err error) {
+	if o.isLocal() && (!o.isUploaded() || o.files.damage(o.ID) == nil) {
+		blocks, err = o.files.open(o.stored)
+	} else {
+		blocks, err = o.session.open(ctx, *o.Object)
+	}
+	return blocks, err
+}
+
+func (r *hotReader) Entries() ([]segment.Entry, bool) { return r.Blocks, true }
+func (r *hotReader) Prefetch([]int, bool) error       { return nil }
+
+func (r *hotReader) Failed(_ int, err error) bool {
+	_ = r.files.noteFailure(r.ID, err)
+	return false
+}
+
+func headSources(streams []headStream) (sources []scan.Source) {
+	for i := range streams {
+		stream := &streams[i]
+		sources = append(sources, scan.Source{Stream: stream.name, Records: stream.records, Oldest: stream.oldest, Newest: stream.newest, Opener: stream})
+	}
+	return sources
+}
+
+func (s *headStream) Open(context.Context) (scan.Blocks, error) { return s, nil }
+func (s *headStream) Entries() ([]segment.Entry, bool)          { return s.entries, false }
+func (s *headStream) Summary() *segment.Summary                 { return nil }
+func (s *headStream) Prefetch([]int, bool) error                { return nil }
+func (s *headStream) Block(number int) (*block.Block, error)    { return s.blocks[number], nil }
+func (s *headStream) Failed(int, error) bool                    { return false }
+func (s *headStream) Close()                                    {}

@@ -1,0 +1,153 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+
+	"edgelog/store/pack"
+	"edgelog/store/segment"
+)
+
+// A coldSession is one query's use of the cold tiers. It waits for a tier that is down only once.
+type coldSession struct {
+	cold  Cold
+	limit int64
+
+	mutex      sync.Mutex
+	down       map[string]error // by tier
+	downloaded int64
+	spent      bool
+}
+
+func (s *Store) newColdSession(limit int64) *coldSession {
+	return &coldSession{cold: s.options.Cold, limit: limit}
+}
+
+// try makes a call to a tier, unless that is known to be down.
+func (c *coldSession) try(tier string, call func() error) error {
+	c.mutex.Lock()
+	err := c.down[tier]
+	if c.mutex.Unlock(); err != nil {
+		return err
+	}
+	if err = call(); errors.Is(err, ErrUnreachable) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		if c.down == nil {
+			c.down = map[string]error{}
+		}
+		c.down[tier] = err
+	}
+	return err
+}
+
+// afford counts what a reader has downloaded, and fails from the first time that more would pass the limit.
+func (c *coldSession) afford(r *coldReader, more int64) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if r != nil {
+		total := r.remote.Downloaded()
+		c.downloaded, r.counted = c.downloaded+total-r.counted, total
+	}
+	if c.spent = c.spent || c.limit > 0 && c.downloaded+more > c.limit; c.spent {
+		return fmt.Errorf("the query reached its limit of %s from the cold tier; narrow it or raise the cold limit", humanize.IBytes(uint64(c.limit)))
+	}
+	return nil
+}
+
+// A coldReader is an open object, as the blocks of a scan.
+type coldReader struct {
+	*segment.Reader
+	session *coldSession
+	object  Object
+	remote  Remote
+	counted int64
+	forgot  atomic.Bool
+}
+
+func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, error) {
+	if c.cold == nil {
+		return nil, errors.New("this program has no access to the cold tier")
+	}
+	if err := c.afford(nil, 0); err != nil {
+		return nil, err
+	}
+	r := &coldReader{session: c, object: object}
+	err := c.try(object.Tier, func() (err error) {
+		if r.remote, err = c.cold.Open(ctx, object); err != nil {
+			return err
+		}
+		if err = r.readIndex(); r.Failed(0, err) {
+			err = r.readIndex()
+		}
+		if err != nil {
+			r.Close()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *coldReader) readIndex() error {
+	packed, err := r.remote.Index()
+	if err != nil {
+		return err
+	}
+	index, err := segment.ParseIndex(packed)
+	if err != nil {
+		return fmt.Errorf("object %s: %w", r.object.Name, err)
+	}
+	r.Reader = segment.NewReader(index, r)
+	return nil
+}
+
+func (r *coldReader) ReadAt(data []byte, offset int64) (n int, err error) {
+	err = r.session.try(r.object.Tier, func() error {
+		n, err = r.remote.ReadAt(data, offset)
+		return err
+	})
+	return n, err
+}
+
+func (r *coldReader) Entries() ([]segment.Entry, bool) { return r.Blocks, true }
+
+func (r *coldReader) Prefetch(numbers []int, metaOnly bool) error {
+	extents := make([]segment.Extent, len(numbers))
+	for i, number := range numbers {
+		if extents[i] = r.Blocks[number].Extent; metaOnly {
+			extents[i].Length = r.Blocks[number].MetaLength
+		}
+	}
+	// What is cached may always be read: the records of a page are, when it comes to writing them out.
+	if missing := r.remote.Missing(extents); missing > 0 {
+		if err := r.session.afford(r, missing); err != nil {
+			return err
+		}
+		defer func() { _ = r.session.afford(r, 0) }()
+	}
+	return r.session.try(r.object.Tier, func() error { return r.remote.Fetch(extents) })
+}
+
+// Failed blames the cache first, which is not synced.
+func (r *coldReader) Failed(_ int, err error) bool {
+	if !errors.Is(err, pack.ErrDamaged) {
+		return false
+	}
+	if !r.forgot.Swap(true) {
+		r.remote.Forget()
+	}
+	return true
+}
+
+func (r *coldReader) Close() {
+	_ = r.session.afford(r, 0)
+	_ = r.remote.Close() // only read
+}

@@ -1,0 +1,91 @@
+package scan
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"edgelog/store/block"
+)
+
+// maxLanes bounds the blocks that all queries together have decoded at once.
+const maxLanes = 4
+
+// An Engine runs queries within a share of the memory. They take turns, a block at a time.
+type Engine struct {
+	turns     chan struct{}
+	workers   sync.Pool
+	largePage chan struct{} // held by the one query that has one
+	pageBytes int
+}
+
+// NewEngine makes an engine whose largest page of results takes pageBytes.
+func NewEngine(pageBytes int) *Engine {
+	return &Engine{
+		turns:     make(chan struct{}, min(runtime.GOMAXPROCS(0), maxLanes)),
+		workers:   sync.Pool{New: func() any { return new(worker) }},
+		largePage: make(chan struct{}, 1),
+		pageBytes: max(pageBytes, smallPageBytes),
+	}
+}
+
+// A Visitor is given the matching rows of a block, in ascending order. It must decode all that it
+// needs and check the frame's Err before it acts on any of it, because a block that fails may come again.
+type Visitor func(f *block.Frame, stream string, rows []uint32) error
+
+// Each visits the records that match, in no order, and ignores the query's Limit. It calls
+// newVisitor once for each goroutine of the scan, and never for two at once. The Form Meta
+// promises that neither the visitors nor Where read the detail family.
+func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor func() Visitor) (Result, error) {
+	r := e.newRun(ctx, sources, q)
+	defer r.closeSources()
+	r.newVisitor = newVisitor
+	err := r.scan(&r.span, func(l *lane, w *worker, t *task, _ int, rows []uint32) error {
+		return l.visit(&w.frame, t.Stream, rows)
+	}, nil)
+	return r.result(), err
+}
+
+// inLanes calls do for each number below count, on as many cores as are worth waking.
+func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error {
+	var next atomic.Int64
+	work := func(l *lane) error {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			if err := r.takeTurn(l, i, do); err != nil {
+				next.Store(int64(count))
+				return err
+			}
+		}
+		return nil
+	}
+	lanes := min(count, cap(r.turns))
+	if lanes <= 1 {
+		return work(r.lane(0))
+	}
+	failures := make(chan error, lanes)
+	for number := 1; number < lanes; number++ {
+		l := r.lane(number)
+		go func() { failures <- work(l) }()
+	}
+	err := work(r.lane(0))
+	for range lanes - 1 {
+		if failure := <-failures; err == nil {
+			err = failure
+		}
+	}
+	return err
+}
+
+func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) error {
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	r.turns <- struct{}{} // never long: a turn is one block
+	w := r.workers.Get().(*worker)
+	defer func() {
+		r.workers.Put(w)
+		<-r.turns
+	}()
+	return do(l, w, i)
+}

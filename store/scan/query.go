@@ -1,0 +1,76 @@
+// Package scan answers queries over any list of block sources.
+package scan
+
+import (
+	"time"
+
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/segment"
+)
+
+// A Query picks records and says how to return them. The zero value returns all, newest first.
+// Different conditions must all hold; within Devices, Types and Modules, any one may.
+type Query struct {
+	Stream  string   // every stream if empty
+	Devices []string // * stands for any run of characters, here and in Types and Modules
+	Types   []string
+	Modules []string
+	Level   record.Level // this and worse
+
+	Since         time.Time // inclusive
+	Until         time.Time // exclusive
+	ReceivedSince time.Time
+
+	Text       []string // each occurs in some value of the record, ignoring case
+	Not        []string // none does
+	WholeWords bool     // for Text and Not
+	Fields     []Field
+
+	// Where, if set, makes a further filter. It is called once for each goroutine of the scan.
+	Where func() Filter
+	// Bounds are ranges that Where implies. They only serve to skip blocks.
+	Bounds []Bound
+
+	Limit   int           // 0 is no limit
+	Forward bool          // oldest first
+	After   *record.Place // continue past this record
+	Form    Form
+
+	ColdLimit int64 // bytes that the query may download; 0 is no limit
+}
+
+// A Field holds when the part or field at Path has the value. Numbers compare as numbers.
+type Field struct{ Path, Value string }
+
+// A Filter narrows some rows of a block, in place, to those that pass.
+type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
+
+// A Bound says that a record matches only if it has, at Path, a number in the range or a value of another kind.
+type Bound struct {
+	Path string
+	segment.Range
+}
+
+// A Form says which members of a record.Record a query fills.
+type Form uint8
+
+// The forms. Each has the place and the stream.
+const (
+	Full Form = iota // all but Raw
+	Meta             // device, type, level and module
+	Raw              // only Raw
+)
+
+// A Result says what a query left out.
+type Result struct {
+	Next       *record.Place // where the next page starts, if Limit cut the answer short
+	Incomplete []string      // what could not be read, in words
+	Stats      Stats
+}
+
+// Stats count the work of one query.
+type Stats struct {
+	Segments, Blocks  int64
+	Bytes, Downloaded int64
+}

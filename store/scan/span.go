@@ -1,0 +1,79 @@
+package scan
+
+import (
+	"math"
+	"time"
+
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/segment"
+)
+
+// A span is the places between two others, both left out, that arrived from some second on.
+type span struct {
+	after, before record.Place
+	received      int64
+}
+
+func (q *Query) span() span {
+	s := span{record.Place{Time: math.MinInt64}, record.Place{Time: math.MaxInt64}, math.MinInt64}
+	if !q.Since.IsZero() {
+		s.after = record.Place{Time: nanoseconds(q.Since) - 1, Head: math.MaxUint32, Rank: math.MaxUint32}
+	}
+	if !q.Until.IsZero() {
+		s.before = record.Place{Time: nanoseconds(q.Until)}
+	}
+	if !q.ReceivedSince.IsZero() {
+		s.received = q.ReceivedSince.Unix()
+	}
+	if q.After != nil {
+		s.cut(*q.After, q.Forward)
+	}
+	return s
+}
+
+// nanoseconds holds times that are out of UnixNano's range at its ends.
+func nanoseconds(t time.Time) int64 { return max(int64(t.Sub(time.Unix(0, 0))), math.MinInt64+1) }
+
+// cut leaves only what is newer, or only what is older, than a place.
+func (s *span) cut(place record.Place, keepNewer bool) {
+	if keepNewer && place.Compare(s.after) > 0 {
+		s.after = place
+	} else if !keepNewer && place.Compare(s.before) < 0 {
+		s.before = place
+	}
+}
+
+func (s *span) overlaps(oldest, newest int64) bool {
+	latest := record.Place{Time: newest, Head: math.MaxUint32, Rank: math.MaxUint32}
+	return latest.Compare(s.after) > 0 && (record.Place{Time: oldest}).Compare(s.before) < 0
+}
+
+func (s *span) narrow(f *block.Frame, entry *segment.Entry, rows []uint32) []uint32 {
+	if entry.Oldest <= s.after.Time || entry.Newest >= s.before.Time {
+		times, kept := f.Vector(block.Time), 0
+		for _, row := range rows {
+			time := times[row]
+			if rows[kept] = row; time > s.after.Time && time < s.before.Time {
+				kept++
+			} else if (time == s.after.Time || time == s.before.Time) && s.has(f.Place(row)) {
+				kept++
+			}
+		}
+		rows = rows[:kept]
+	}
+	if s.received != math.MinInt64 && len(rows) > 0 {
+		seconds, kept := f.Vector(block.Received), 0
+		for _, row := range rows {
+			if rows[kept] = row; seconds[row] >= s.received {
+				kept++
+			}
+		}
+		rows = rows[:kept]
+	}
+	return rows
+}
+
+func (s *span) has(place record.Place) bool {
+	return place.Compare(s.after) > 0 && place.Compare(s.before) < 0
+}

@@ -1,0 +1,200 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"edgelog/store/disk"
+	"edgelog/store/segment"
+	"edgelog/store/wal"
+)
+
+const (
+	// sealRetry is the pause after a seal that failed, as on a full disk.
+	sealRetry = 2 * time.Second
+	// A builder's buffers are freed after this long unused.
+	builderRest = 3 * time.Second
+	// A log shorter than this replays in a few milliseconds, so closing leaves it unsealed.
+	quickReplayBytes = 256 << 10
+)
+
+// A sealer is the goroutine that turns frozen heads into segments. Attempt and err need the writing lock.
+type sealer struct {
+	wake, done chan struct{}
+	attempt    chan struct{} // closed, and replaced, when an attempt ends
+	err        error         // of the last attempt
+}
+
+// tryFreeze starts a new head, unless one is still being sealed: there is memory for two.
+func (s *Store) tryFreeze() bool {
+	if len(s.snapshotHeads()) > 1 {
+		return false
+	}
+	s.freeze()
+	return true
+}
+
+// freeze hands the active head to the sealer. It needs the writing lock.
+func (s *Store) freeze() {
+	h := s.active()
+	if h.log == nil && h.replayed != nil && !h.unsafe {
+		log, err := h.replayed.Resume() // a killed process may have left it unsynced
+		h.unsafe = err != nil || log.Close() != nil
+	} else if h.log != nil {
+		h.unsafe = h.log.Close() != nil
+	}
+	h.times = tally{}
+	s.view.Lock()
+	s.heads = append(slices.Clip(s.heads), &head{serial: h.serial + 1})
+	s.view.Unlock()
+	signal(s.sealer.wake)
+}
+
+// Seal turns all the records appended so far into segments.
+func (s *Store) Seal(ctx context.Context) error {
+	ctx, done := s.during(ctx)
+	defer done()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	last := s.active()
+	for waited := false; ctx.Err() == nil; waited = true {
+		heads := s.snapshotHeads()
+		if heads[0].serial > last.serial || heads[0] == last && len(heads) == 1 && last.rows == 0 {
+			return nil
+		}
+		if waited && s.sealer.err != nil {
+			return fmt.Errorf("%w: %w", ErrUnavailable, s.sealer.err)
+		}
+		if s.life.Err() != nil {
+			return ErrClosed
+		}
+		s.tryFreeze()
+		signal(s.sealer.wake)
+		attempt := s.sealer.attempt
+		s.writing.Unlock()
+		select {
+		case <-attempt:
+		case <-ctx.Done():
+		}
+		s.writing.Lock()
+	}
+	return context.Cause(ctx)
+}
+
+// Unsealed counts the records that are not in segments yet, and gives how long the first of them
+// has waited and the oldest of their times.
+func (s *Store) Unsealed() (records int64, age time.Duration, oldest time.Time) {
+	s.view.Lock()
+	defer s.view.Unlock()
+	for _, h := range s.heads {
+		for _, stream := range h.streams {
+			if t := time.Unix(0, stream.oldest); records == 0 || t.Before(oldest) {
+				oldest = t
+			}
+			records, age = records+stream.records, max(age, s.options.Now().Sub(h.since))
+		}
+	}
+	return records, age, oldest
+}
+
+func (s *Store) startSealer() {
+	s.sealer = sealer{wake: make(chan struct{}, 1), done: make(chan struct{}), attempt: make(chan struct{})}
+	go func() {
+		defer close(s.sealer.done)
+		var builder *segment.Builder
+		for s.life.Err() == nil {
+			var pause <-chan time.Time
+			if heads := s.snapshotHeads(); len(heads) > 1 {
+				if builder == nil {
+					builder = s.newBuilder()
+				}
+				if s.sealOldest(builder) == nil {
+					continue
+				}
+				pause = time.After(sealRetry)
+			} else if builder != nil {
+				pause = time.After(builderRest)
+			}
+			select {
+			case <-pause:
+				builder = nil
+			case <-s.sealer.wake:
+			case <-s.life.Done():
+			}
+		}
+	}()
+}
+
+// stopSealer seals what would be slow to replay, and closes the log.
+func (s *Store) stopSealer() error {
+	<-s.sealer.done
+	s.writing.Lock()
+	if h := s.active(); h.rows > 0 && h.logBytes()-8*int64(len(s.writer.keys.order)) > quickReplayBytes {
+		s.freeze()
+	}
+	s.writing.Unlock()
+	// A seal that fails loses nothing that was acknowledged: the next Open replays the log.
+	for builder := s.newBuilder(); len(s.snapshotHeads()) > 1 && s.sealOldest(builder) == nil; {
+	}
+	if log := s.active().log; log != nil {
+		return log.Close()
+	}
+	return nil
+}
+
+// sealOldest makes one attempt on the oldest frozen head.
+func (s *Store) sealOldest(builder *segment.Builder) error {
+	h := s.snapshotHeads()[0]
+	files, err := s.writeHead(h, builder)
+	if err == nil {
+		s.publish(change{added: files, sealed: h})
+	}
+	s.problems.set("seal", err, s.options.Log)
+
+	s.writing.Lock()
+	// A newer log must exist before this one goes: it carries on the keys and the serial numbers.
+	superseded := err == nil && (len(s.snapshotHeads()) > 1 || s.openLog(s.active()) == nil)
+	if active := s.active(); err == nil && active.isFull(s.budget.head) && s.life.Err() == nil {
+		s.tryFreeze()
+	}
+	s.writing.Unlock()
+	if superseded {
+		s.problems.set("log", s.removeLogsUpTo(h.serial), s.options.Log)
+	}
+
+	s.writing.Lock()
+	close(s.sealer.attempt)
+	s.sealer.attempt, s.sealer.err = make(chan struct{}), err
+	s.writing.Unlock()
+	signal(s.changed)
+	return err
+}
+
+func (s *Store) writeHead(h *head, builder *segment.Builder) (files []segment.File, err error) {
+	for _, stream := range h.streams {
+		const lateShare = 16
+		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
+		written, err := builder.Seal(context.Background(), unsealed, s.options.Now())
+		if err != nil {
+			for _, file := range files {
+				err = errors.Join(err, disk.Remove(file.ID.Path(builder.Dir)))
+			}
+			return nil, fmt.Errorf("sealing the head: %w", err)
+		}
+		files = append(files, written...)
+	}
+	return files, nil
+}
+
+func (s *Store) removeLogsUpTo(last uint32) error {
+	serials, err := wal.List(s.path(logsName))
+	for _, serial := range serials {
+		if serial <= last {
+			err = errors.Join(err, disk.Remove(wal.Path(s.path(logsName), serial)))
+		}
+	}
+	return errors.Join(err, disk.SyncFolder(s.path(logsName)))
+}

@@ -1,0 +1,137 @@
+package segment
+
+import (
+	"errors"
+	"strconv"
+
+	bolt "go.etcd.io/bbolt"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+)
+
+const (
+	// A transaction holds its pages in memory, so it ends with a bucket once it has this much.
+	transactionBytes = 256 << 10
+	// Going on in a bucket rewrites its last page, so that waits longer.
+	maxTransactionBytes = 1 << 20
+	// bbolt embeds a smaller bucket in its parent, where the value has no fixed place. Its first value is padded to this.
+	minValueBytes = disk.PageSize/4 + 1
+)
+
+// A fileWriter fills a bbolt file under a temporary name. Nothing is synced until it is published.
+type fileWriter struct {
+	draft   *disk.Draft
+	db      *bolt.DB
+	tx      *bolt.Tx
+	pending int
+	device  string
+}
+
+func newFileWriter(path string) (*fileWriter, error) {
+	draft, err := disk.NewDraft(path)
+	if err != nil {
+		return nil, err
+	}
+	// The map is as large as any segment, so it never moves.
+	db, err := disk.OpenBolt(draft.Name(), bolt.Options{NoSync: true, NoGrowSync: true, InitialMmapSize: 2 * MaxBytes})
+	if err != nil {
+		draft.Discard()
+		return nil, err
+	}
+	return &fileWriter{draft: draft, db: db}, nil
+}
+
+func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
+	if w.pending >= maxTransactionBytes || w.pending >= transactionBytes && entry.First != w.device {
+		if err := w.commit(); err != nil {
+			return err
+		}
+	}
+	w.device = entry.First
+	return w.put(devicesBucket, entry.bucket(), entry.key(number), append([]byte(nil), encoded...))
+}
+
+// put keeps value until the next commit.
+func (w *fileWriter) put(outer, inner, key, value []byte) (err error) {
+	if w.tx == nil {
+		if w.tx, err = w.db.Begin(true); err != nil {
+			return err
+		}
+	}
+	bucket, err := w.tx.CreateBucketIfNotExists(outer)
+	if err == nil {
+		bucket.FillPercent = 1
+		bucket, err = bucket.CreateBucketIfNotExists(inner)
+	}
+	if err != nil {
+		return err
+	}
+	bucket.FillPercent = 1
+	if first, _ := bucket.Cursor().First(); first == nil && len(value) < minValueBytes {
+		value = append(value, make([]byte, minValueBytes-len(value))...)
+	}
+	w.pending += len(value)
+	return bucket.Put(key, value)
+}
+
+func (w *fileWriter) commit() error {
+	tx := w.tx
+	w.tx, w.pending = nil, 0
+	return errors.Join(tx.Commit(), w.db.View(func(tx *bolt.Tx) error {
+		disk.ReleasePages(tx)
+		return nil
+	}))
+}
+
+// finish stores the parts and the index, whose offsets it fills in, and publishes the file.
+func (w *fileWriter) finish(index *Index, parts [][]byte, packer *pack.Packer) (file File, err error) {
+	for i, data := range parts {
+		if err := w.put(metaBucket, partsBucket, []byte(index.parts[i].name), data); err != nil {
+			return File{}, err
+		}
+	}
+	if err := w.commit(); err != nil {
+		return File{}, err
+	}
+	if err := w.db.View(func(tx *bolt.Tx) error { return locate(tx, index) }); err != nil {
+		return File{}, err
+	}
+	// This touches no page of a block or a part, so their offsets hold.
+	err = w.db.Update(func(tx *bolt.Tx) error {
+		meta := tx.Bucket(metaBucket)
+		return errors.Join(meta.Put(versionKey, []byte(strconv.Itoa(Version))), meta.Put(indexKey, index.marshal(packer)))
+	})
+	if err == nil {
+		err = w.db.View(func(tx *bolt.Tx) error {
+			file, _, err = describe(tx)
+			return err
+		})
+	}
+	if err = errors.Join(err, w.db.Close()); err != nil {
+		return File{}, err
+	}
+	if err := w.draft.Truncate(file.Size); err != nil {
+		return File{}, err
+	}
+	return file, w.draft.Publish()
+}
+
+func locate(tx *bolt.Tx, index *Index) error {
+	parts := tx.Bucket(metaBucket).Bucket(partsBucket)
+	for i := range index.parts {
+		index.parts[i].Offset = offsetOf(tx, parts.Get([]byte(index.parts[i].name)))
+	}
+	return locateBlocks(tx, index.Blocks, func(entry *Entry, offset int64) error {
+		entry.Offset = offset
+		return nil
+	})
+}
+
+func (w *fileWriter) discard() {
+	if w.tx != nil {
+		_ = w.tx.Rollback()
+	}
+	_ = w.db.Close()
+	w.draft.Discard()
+}

@@ -1,0 +1,118 @@
+package segment
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"edgelog/store/block"
+	"edgelog/store/pack"
+)
+
+// Version is the format of segments and their blocks.
+const Version = 1
+
+// ErrNewerFormat means that a later release wrote the data.
+var ErrNewerFormat = errors.New("written by a newer edgelog; upgrade to read it")
+
+// An Index locates all that a segment holds, in a local file or a cold object alike.
+type Index struct {
+	Info
+	Blocks []Entry
+	parts  []part
+}
+
+// An Entry describes a block.
+type Entry struct {
+	Extent
+	MetaLength     int64 // of the header and the meta family, which come first
+	Rows           int
+	Oldest, Newest int64
+	First, Last    string // devices
+}
+
+// A part is a named run of bytes beside the blocks.
+type part struct {
+	name string
+	Extent
+}
+
+const (
+	summaryPart    = "summary"
+	devicesPart    = "devices"
+	identitiesPart = "identities"
+	filtersPart    = "filters:" // and the column's name
+)
+
+func (x *Index) part(name string) (Extent, bool) {
+	for _, p := range x.parts {
+		if p.name == name {
+			return p.Extent, true
+		}
+	}
+	return Extent{}, false
+}
+
+func (x *Index) marshal(packer *pack.Packer) []byte {
+	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, Version), uint64(x.ID)), x.Stream)
+	b = appendInts(b, x.Records, x.Oldest, x.Newest, x.Bytes, int64(x.Head))
+	b = pack.AppendCount(b, len(x.Replaces))
+	for _, id := range x.Replaces {
+		b = binary.AppendUvarint(b, uint64(id))
+	}
+	b = pack.AppendCount(b, len(x.Blocks))
+	for _, e := range x.Blocks {
+		b = appendInts(b, e.Offset, e.Length, e.MetaLength, int64(e.Rows), e.Oldest-x.Oldest, x.Newest-e.Newest)
+		b = pack.AppendBytes(pack.AppendBytes(b, e.First), e.Last)
+	}
+	b = pack.AppendCount(b, len(x.parts))
+	for _, p := range x.parts {
+		b = appendInts(pack.AppendBytes(b, p.name), p.Offset, p.Length)
+	}
+	return packer.AppendText(nil, b)
+}
+
+func appendInts(dst []byte, values ...int64) []byte {
+	for _, value := range values {
+		dst = binary.AppendVarint(dst, value)
+	}
+	return dst
+}
+
+// ParseIndex reads an index as it is stored.
+func ParseIndex(packed []byte) (*Index, error) {
+	data, err := pack.Unpack(nil, packed)
+	if err != nil {
+		return nil, fmt.Errorf("index: %w", err)
+	}
+	r := pack.NewReader(data)
+	if version := r.Uint(); version > Version {
+		return nil, fmt.Errorf("segment format %d: %w", version, ErrNewerFormat)
+	}
+	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Oldest: r.Int(), Newest: r.Int(),
+		Bytes: r.Int(), Head: uint32(r.Int())}}
+	for range r.Count(r.Len()) {
+		x.Replaces = append(x.Replaces, ID(r.Uint()))
+	}
+	x.Blocks = make([]Entry, r.Count(r.Len()/8))
+	for i := range x.Blocks {
+		e := Entry{Extent: readExtent(&r), MetaLength: r.Int(), Rows: int(r.Int()), Oldest: x.Oldest + r.Int(), Newest: x.Newest - r.Int(),
+			First: string(r.Bytes()), Last: string(r.Bytes())}
+		if x.Blocks[i] = e; e.MetaLength <= 0 || e.MetaLength > e.Length || e.Rows <= 0 || e.Rows > block.MaxRows {
+			r.Fail()
+		}
+	}
+	for range r.Count(r.Len() / 3) {
+		x.parts = append(x.parts, part{string(r.Bytes()), readExtent(&r)})
+	}
+	return x, r.Err()
+}
+
+func readExtent(r *pack.Reader) Extent {
+	e := Extent{r.Int(), r.Int()}
+	if e.Offset < 0 || e.Offset > math.MaxInt32 || e.Length < 0 || e.Length > pack.MaxBytes {
+		r.Fail()
+	}
+	return e
+}

@@ -1,0 +1,204 @@
+package segment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"edgelog/store/block"
+	"edgelog/store/filter"
+	"edgelog/store/pack"
+)
+
+// A Reader reads a segment's blocks and parts by their extents. It is safe for concurrent use.
+type Reader struct {
+	*Index
+	source io.ReaderAt
+
+	summary    atomic.Pointer[Summary]
+	identities atomic.Pointer[filter.Bloom]
+	retained   atomic.Int64
+}
+
+// NewReader reads the segment that index describes from source.
+func NewReader(index *Index, source io.ReaderAt) *Reader {
+	const entryBytes = 128
+	r := &Reader{Index: index, source: source}
+	r.retained.Store(entryBytes * int64(len(index.Blocks)+len(index.parts)+4))
+	return r
+}
+
+// OpenReader reads the index at the given extent of source, then does as NewReader.
+func OpenReader(source io.ReaderAt, at Extent) (*Reader, error) {
+	packed, err := readExtentOf(source, at)
+	if err != nil {
+		return nil, err
+	}
+	index, err := ParseIndex(packed)
+	if err != nil {
+		return nil, err
+	}
+	return NewReader(index, source), nil
+}
+
+func readExtentOf(source io.ReaderAt, at Extent) ([]byte, error) {
+	data := make([]byte, at.Length)
+	return data, block.ReadAt(source, data, at.Offset)
+}
+
+// Retained estimates the reader's memory, which grows as parts are loaded.
+func (r *Reader) Retained() int64 { return r.retained.Load() }
+
+// Block opens a block.
+func (r *Reader) Block(number int) (*block.Block, error) {
+	entry := &r.Blocks[number]
+	b, err := block.Open(r.source, entry.Offset, entry.Length)
+	if err == nil && b.Rows() != entry.Rows {
+		return nil, pack.Damaged("a block is not the one that the index names")
+	}
+	return b, err
+}
+
+// unpackPart gives nil for a part that the segment lacks.
+func (r *Reader) unpackPart(name string) ([]byte, error) {
+	at, ok := r.part(name)
+	if !ok {
+		return nil, nil
+	}
+	packed, err := readExtentOf(r.source, at)
+	if err != nil {
+		return nil, err
+	}
+	return pack.Unpack(nil, packed)
+}
+
+// Devices reads the device directory.
+func (r *Reader) Devices() (Directory, error) {
+	at, _ := r.part(devicesPart)
+	return readExtentOf(r.source, at)
+}
+
+// HasIdentities reports whether Identities can rule anything out.
+func (r *Reader) HasIdentities() bool {
+	_, ok := r.part(identitiesPart)
+	return ok
+}
+
+// Identities returns the filter of the records' block.Identity. Only segments that took many late
+// records have one; the others', and a damaged one, rule out nothing.
+func (r *Reader) Identities() filter.Bloom {
+	if loaded := r.identities.Load(); loaded != nil {
+		return *loaded
+	}
+	data, _ := r.unpackPart(identitiesPart)
+	if r.identities.CompareAndSwap(nil, (*filter.Bloom)(&data)) {
+		r.retained.Add(int64(len(data)))
+	}
+	return data
+}
+
+// DeviceRange returns the blocks that can hold a device whose id is, or starts with, the given text.
+func DeviceRange(entries []Entry, device string, isPrefix bool) (first, end int) {
+	first, _ = slices.BinarySearchFunc(entries, device, func(e Entry, device string) int { return strings.Compare(e.Last, device) })
+	for end = first; end < len(entries); end++ {
+		if from := entries[end].First; from > device && (!isPrefix || !strings.HasPrefix(from, device)) {
+			break
+		}
+	}
+	return first, end
+}
+
+// String names the records of a block, for when they are lost.
+func (e Entry) String() string {
+	devices := fmt.Sprintf("device %q", e.First)
+	if e.Last != e.First {
+		devices = fmt.Sprintf("devices %q to %q", e.First, e.Last)
+	}
+	return fmt.Sprintf("%d records of %s, %s", e.Rows, devices, Span(e.Oldest, e.Newest))
+}
+
+// Span spells a range of record times.
+func Span(oldest, newest int64) string {
+	spell := func(t int64) string { return time.Unix(0, t).UTC().Format(time.RFC3339) }
+	return "from " + spell(oldest) + " to " + spell(newest)
+}
+
+// Export writes the blocks and parts end to end, verifying each, and returns the index of the copy.
+func (r *Reader) Export(ctx context.Context, w io.Writer) ([]byte, error) {
+	copied := Index{Info: r.Info, Blocks: slices.Clone(r.Blocks)}
+	var offset int64
+	move := func(at *Extent, verify func([]byte) error) error {
+		data, err := readExtentOf(r.source, *at)
+		if err == nil {
+			err = verify(data)
+		}
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		at.Offset, offset = offset, offset+at.Length
+		return cmp.Or(err, ctx.Err())
+	}
+	for i := range copied.Blocks {
+		if err := move(&copied.Blocks[i].Extent, verifyBlock); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range r.parts {
+		if p.name == identitiesPart {
+			continue // ingest never reads the cold tier
+		}
+		if err := move(&p.Extent, p.verify); err != nil {
+			return nil, err
+		}
+		copied.parts = append(copied.parts, p)
+	}
+	return copied.marshal(new(pack.Packer)), nil
+}
+
+func verifyBlock(data []byte) error {
+	b, err := block.Parse(data)
+	if err != nil {
+		return err
+	}
+	return b.Verify()
+}
+
+func (p part) verify(data []byte) error {
+	if p.name == devicesPart {
+		return Directory(data).Verify()
+	}
+	return pack.Verify(data)
+}
+
+// Check decodes every record and verifies every part. It reports each failure, naming what it loses.
+func (r *Reader) Check(ctx context.Context, report func(error)) {
+	var frame block.Frame
+	var text []byte
+	for number, entry := range r.Blocks {
+		if ctx.Err() != nil {
+			return
+		}
+		b, err := r.Block(number)
+		if err == nil {
+			frame.Reset(b)
+			for row := range uint32(b.Rows()) {
+				text = frame.AppendRaw(text[:0], row)
+			}
+			err = cmp.Or(b.Verify(), frame.Err())
+		}
+		if err != nil {
+			report(fmt.Errorf("%s: %w", entry, err))
+		}
+	}
+	for _, p := range r.parts {
+		data, err := readExtentOf(r.source, p.Extent)
+		if err = cmp.Or(err, p.verify(data)); err != nil {
+			report(fmt.Errorf("part %q, which holds no records: %w", p.name, err))
+		}
+	}
+}

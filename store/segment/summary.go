@@ -1,0 +1,148 @@
+package segment
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"edgelog/store/block"
+	"edgelog/store/filter"
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+)
+
+// A Summary tells a search which blocks it need not open. It never rules out a match.
+type Summary struct {
+	reader   *Reader
+	columns  []columnSummary
+	unlisted filter.Bitmap // blocks that have columns beyond these
+}
+
+type columnSummary struct {
+	name     block.Name
+	patterns []patternSummary
+	unlisted filter.Bitmap // blocks in which the column has patterns beyond these
+	ranges   []byte        // for each block, the least and greatest number, as float32s
+}
+
+type patternSummary struct {
+	text   pattern.Pattern
+	blocks filter.Bitmap
+}
+
+const rangeBytes = 8
+
+// Summary loads the segment's summary. If that fails, or there is none, the result rules out nothing.
+func (r *Reader) Summary() *Summary {
+	if loaded := r.summary.Load(); loaded != nil {
+		return loaded
+	}
+	data, err := r.unpackPart(summaryPart)
+	s := &Summary{reader: r}
+	if data == nil || s.parse(data) != nil {
+		s.columns, s.unlisted = nil, slices.Repeat([]byte{0xff}, len(r.Blocks)/8+1)
+	}
+	if err == nil && r.summary.CompareAndSwap(nil, s) {
+		r.retained.Add(2 * int64(len(data)))
+	}
+	return s
+}
+
+func (s *Summary) parse(data []byte) error {
+	r := pack.NewReader(data)
+	s.unlisted = r.Bytes()
+	s.columns = make([]columnSummary, r.Count(maxSummaryColumns))
+	var slots []pattern.Slot
+	for i := range s.columns {
+		c := columnSummary{name: block.Name(r.Bytes()), unlisted: r.Bytes(), ranges: r.Bytes()}
+		c.patterns = make([]patternSummary, r.Count(r.Len()/2))
+		ok := c.name != ""
+		for j := 0; j < len(c.patterns) && ok; j++ {
+			c.patterns[j] = patternSummary{r.Bytes(), r.Bytes()}
+			slots, ok = c.patterns[j].text.AppendSlots(slots[:0])
+		}
+		if s.columns[i] = c; !ok {
+			r.Fail()
+		}
+	}
+	return r.Err()
+}
+
+// A Search describes the values that a query looks for.
+type Search struct {
+	// In picks the columns.
+	In func(block.Name) bool
+	// Judge says which values of a pattern match. It is not asked about numbers if Numbers is set.
+	Judge func(pattern.Pattern) (pattern.Verdict, []uint64)
+	// Numbers, if set, is the range of the numbers that match.
+	Numbers *Range
+}
+
+// A Range includes both its ends.
+type Range struct{ Least, Most float64 }
+
+// Places are where a search can find something.
+type Places struct {
+	Blocks filter.Bitmap
+
+	everywhere filter.Bitmap // blocks in which any column can match
+	columns    map[block.Name]filter.Bitmap
+}
+
+// Has reports whether a column of a block can match.
+func (p *Places) Has(number int, name block.Name) bool {
+	return p.everywhere.Has(number) || p.columns[name].Has(number)
+}
+
+// Find returns the places that the search cannot rule out.
+func (s *Summary) Find(search Search) *Places {
+	places := &Places{everywhere: s.unlisted, columns: map[block.Name]filter.Bitmap{}}
+	places.Blocks.Union(s.unlisted)
+	for i := range s.columns {
+		if c := &s.columns[i]; search.In(c.name) {
+			if blocks := s.findIn(c, search); blocks != nil {
+				places.columns[c.name] = blocks
+				places.Blocks.Union(blocks)
+			}
+		}
+	}
+	return places
+}
+
+func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap) {
+	blocks.Union(c.unlisted)
+	var keyed filter.Bitmap
+	var keys []uint64
+	for _, p := range c.patterns {
+		if search.Numbers != nil && p.text.Kind() == pattern.Number {
+			continue
+		}
+		switch verdict, some := search.Judge(p.text); verdict {
+		case pattern.None:
+		case pattern.WithKey:
+			keyed.Union(p.blocks)
+			keys = append(keys, some...)
+		default:
+			blocks.Union(p.blocks)
+		}
+	}
+	if len(keys) > 0 {
+		// Filters that cannot be read are empty, and rule out nothing.
+		data, _ := s.reader.unpackPart(filtersPart + string(c.name))
+		filters := pack.NewReader(data)
+		for number := range s.reader.Blocks {
+			if bloom := filter.Bloom(filters.Bytes()); keyed.Has(number) && slices.ContainsFunc(keys, bloom.MayHave) {
+				blocks.Set(number)
+			}
+		}
+	}
+	for number := 0; search.Numbers != nil && number < len(c.ranges)/rangeBytes; number++ {
+		bound := func(at int) float64 {
+			return float64(math.Float32frombits(binary.LittleEndian.Uint32(c.ranges[number*rangeBytes+at:])))
+		}
+		if least, most := bound(0), bound(4); least <= most && least <= search.Numbers.Most && most >= search.Numbers.Least {
+			blocks.Set(number)
+		}
+	}
+	return blocks
+}

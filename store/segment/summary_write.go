@@ -1,0 +1,221 @@
+package segment
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"edgelog/store/block"
+	"edgelog/store/filter"
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+)
+
+const (
+	maxSummaryColumns = 512
+	// maxPatternBytes bounds the patterns of a summary, and so its memory; one column may take half.
+	maxPatternBytes = 192 << 10
+	patternOverhead = 64
+
+	// Together these keep the indexes under a tenth of the blocks' size.
+	filterPercent  = 6
+	summaryPercent = 3
+	// The few blocks of a small segment are searched as fast as a summary would be.
+	minSummaryBytes = 512
+)
+
+// A summariser builds a summary and its filters from decoded blocks.
+type summariser struct {
+	columns      map[block.Name]*growingColumn
+	ordered      []*growingColumn
+	unlisted     filter.Bitmap
+	patternBytes int
+	filterBytes  int
+
+	keys   []uint64
+	keyed  []keyedColumn
+	buffer []byte
+}
+
+type growingColumn struct {
+	columnSummary
+	numbers      map[string]int // of patterns
+	patternBytes int
+	filters      []byte
+	filtered     int // blocks that filters covers
+}
+
+type keyedColumn struct {
+	column     *growingColumn
+	first, end int // of its keys
+}
+
+func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
+	s.keys, s.keyed = s.keys[:0], s.keyed[:0]
+	for column := range f.Block().Columns() {
+		name := f.Block().Name(column)
+		if name.Role().IsVector() {
+			continue
+		}
+		decoded := f.Column(column)
+		if !slices.ContainsFunc(decoded.Patterns, func(p block.Pattern) bool { return p.Text.Kind().Scalar() }) {
+			continue
+		}
+		c := s.column(name)
+		if c == nil {
+			s.unlisted.Set(number)
+			continue
+		}
+		s.addPatterns(c, decoded, number)
+		c.addRange(decoded, number)
+		s.collectKeys(c, decoded)
+	}
+	s.addFilters(number, blockBytes*filterPercent/100)
+}
+
+func (s *summariser) column(name block.Name) *growingColumn {
+	c := s.columns[name]
+	if c == nil && len(s.columns) < maxSummaryColumns {
+		if s.columns == nil {
+			s.columns = map[block.Name]*growingColumn{}
+		}
+		// A name points into its block, which it should not keep alive.
+		c = &growingColumn{columnSummary: columnSummary{name: block.Name([]byte(name))}, numbers: map[string]int{}}
+		s.columns[c.name], s.ordered = c, append(s.ordered, c)
+	}
+	return c
+}
+
+func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number int) {
+	for i := range decoded.Patterns {
+		text := decoded.Patterns[i].Text
+		if !text.Kind().Scalar() {
+			continue
+		}
+		at, known := c.numbers[string(text)]
+		if size := len(text) + patternOverhead; !known {
+			if s.patternBytes+size > maxPatternBytes || c.patternBytes+size > maxPatternBytes/2 {
+				c.unlisted.Set(number)
+				return
+			}
+			at, s.patternBytes, c.patternBytes = len(c.patterns), s.patternBytes+size, c.patternBytes+size
+			c.numbers[string(text)], c.patterns = at, append(c.patterns, patternSummary{text: slices.Clone(text)})
+		}
+		c.patterns[at].blocks.Set(number)
+	}
+}
+
+func (c *growingColumn) addRange(decoded *block.Column, number int) {
+	least, most := math.Inf(1), math.Inf(-1)
+	for i := range decoded.Patterns {
+		switch p := &decoded.Patterns[i]; {
+		case p.Text.Numeric():
+			low, high := p.Slots[0].Range(decoded.Stream(p, 0))
+			least, most = min(least, low), max(most, high)
+		case p.Text.Kind() == pattern.Number:
+			least, most = math.Inf(-1), math.Inf(1)
+		}
+	}
+	if least > most {
+		return
+	}
+	for len(c.ranges) < number*rangeBytes {
+		c.ranges = appendRange(c.ranges, 1, 0)
+	}
+	outward := func(bound, away float64) float32 {
+		if rounded := float32(bound); float64(rounded) == bound && math.Abs(bound) < 1<<53 {
+			return rounded
+		}
+		return math.Nextafter32(float32(bound), float32(away))
+	}
+	c.ranges = appendRange(c.ranges, outward(least, math.Inf(-1)), outward(most, math.Inf(1)))
+}
+
+func appendRange(dst []byte, least, most float32) []byte {
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, math.Float32bits(least)), math.Float32bits(most))
+}
+
+func (s *summariser) collectKeys(c *growingColumn, decoded *block.Column) {
+	first := len(s.keys)
+	for i := range decoded.Patterns {
+		p := &decoded.Patterns[i]
+		for at, slot := range p.Slots {
+			if !slot.IsID() {
+				continue
+			}
+			for _, value := range decoded.Stream(p, at) {
+				s.keys = append(s.keys, slot.Key(value, decoded.Blobs()))
+			}
+		}
+	}
+	if len(s.keys) > first {
+		slices.Sort(s.keys[first:])
+		s.keys = s.keys[:first+len(slices.Compact(s.keys[first:]))]
+		s.keyed = append(s.keyed, keyedColumn{c, first, len(s.keys)})
+	}
+}
+
+// addFilters spends a block's budget on the columns with the fewest ids first.
+func (s *summariser) addFilters(number, budget int) {
+	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.end-a.first, b.end-b.first) })
+	for _, keyed := range s.keyed {
+		c, keys := keyed.column, s.keys[keyed.first:keyed.end]
+		if budget -= filter.BloomBytes(len(keys)); budget < 0 {
+			return
+		}
+		s.buffer = filter.AppendBloom(s.buffer[:0], keys)
+		c.filters = pack.AppendBytes(append(c.filters, make([]byte, number-c.filtered)...), s.buffer)
+		s.filterBytes += len(s.buffer) + 2 + number - c.filtered
+		c.filtered = number + 1
+	}
+}
+
+// finish passes each part to put. To fit its share of blockBytes it drops the patterns of the
+// wordiest columns, and at worst gives no summary at all.
+func (s *summariser) finish(packer *pack.Packer, blockBytes int, put func(name string, data []byte)) {
+	for {
+		if packed := packer.AppendText(nil, s.marshal()); len(packed) <= max(minSummaryBytes, blockBytes*summaryPercent/100) {
+			put(summaryPart, packed)
+			break
+		}
+		if !s.dropWordiest() {
+			return
+		}
+	}
+	for _, c := range s.ordered {
+		if c.filtered > 0 && len(c.patterns) > 0 {
+			put(filtersPart+string(c.name), pack.AppendStored(nil, c.filters))
+		}
+	}
+}
+
+func (s *summariser) dropWordiest() bool {
+	const worthDropping = 8 * patternOverhead
+	most := 0
+	for _, c := range s.ordered {
+		most = max(most, c.patternBytes)
+	}
+	for _, c := range s.ordered {
+		if c.patternBytes > most/2 {
+			for _, p := range c.patterns {
+				c.unlisted.Union(p.blocks)
+			}
+			c.patterns, c.patternBytes = nil, 0
+		}
+	}
+	return most > worthDropping
+}
+
+func (s *summariser) marshal() []byte {
+	b := pack.AppendCount(pack.AppendBytes(s.buffer[:0], s.unlisted), len(s.ordered))
+	for _, c := range s.ordered {
+		b = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(b, c.name), c.unlisted), c.ranges)
+		b = pack.AppendCount(b, len(c.patterns))
+		for _, p := range c.patterns {
+			b = pack.AppendBytes(pack.AppendBytes(b, p.text), p.blocks)
+		}
+	}
+	s.buffer = b
+	return b
+}

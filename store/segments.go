@@ -1,0 +1,171 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"edgelog/store/filter"
+	"edgelog/store/segment"
+)
+
+// A Segment is an entry of the catalog.
+type Segment struct {
+	segment.Info
+	FileBytes int64   `json:"file_bytes,omitempty"` // of the local file; 0 when there is none
+	Object    *Object `json:"object,omitempty"`     // set once an upload has started; verified when its Size is not 0
+	Damaged   bool    `json:"-"`                    // a read of the local file failed: it can be neither merged nor exported
+}
+
+// A stored is a Segment with what the store needs to read it. It is never changed, only replaced.
+type stored struct {
+	Segment
+	Index   segment.Extent `json:"index,omitzero"`    // in the local file
+	Devices filter.Bloom   `json:"devices,omitempty"` // once it is only cold
+}
+
+func newStored(file segment.File) *stored {
+	return &stored{Segment: Segment{Info: file.Info, FileBytes: file.Size}, Index: file.Index}
+}
+
+func (s *Segment) isLocal() bool    { return s.FileBytes > 0 }
+func (s *Segment) isUploaded() bool { return s.Object != nil && s.Object.Size > 0 }
+
+func sortSegments(segments []*stored) []*stored {
+	slices.SortFunc(segments, func(a, b *stored) int {
+		return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Oldest, b.Oldest), cmp.Compare(a.Head, b.Head), cmp.Compare(a.ID, b.ID))
+	})
+	return segments
+}
+
+// Segments lists the catalog by stream, then by oldest time.
+func (s *Store) Segments() []Segment {
+	current := s.currentSegments()
+	segments := make([]Segment, len(current))
+	for i, seg := range current {
+		segments[i] = seg.Segment
+		segments[i].Damaged = seg.isLocal() && s.files.damage(seg.ID) != nil
+	}
+	return segments
+}
+
+func (s *Store) currentSegments() []*stored {
+	s.view.Lock()
+	defer s.view.Unlock()
+	return s.segments
+}
+
+func findSegment(segments []*stored, id segment.ID) (*stored, error) {
+	if at := slices.IndexFunc(segments, func(seg *stored) bool { return seg.ID == id }); at >= 0 {
+		return segments[at], nil
+	}
+	return nil, fmt.Errorf("there is no segment %s", id)
+}
+
+// A snapshot is the store's contents at one moment. Its segments' files stay until it is released.
+type snapshot struct {
+	heads    []*head
+	streams  []headStream
+	segments []*stored
+	files    *hotFiles
+}
+
+func (s *Store) snapshot(want func(*stored) bool) *snapshot {
+	s.view.Lock()
+	defer s.view.Unlock()
+	snap := &snapshot{heads: s.heads, files: s.files}
+	for _, h := range s.heads {
+		for _, stream := range h.streams {
+			snap.streams = append(snap.streams, stream.snapshot())
+		}
+	}
+	for _, seg := range s.segments {
+		if want(seg) {
+			snap.segments = append(snap.segments, seg)
+		}
+	}
+	s.files.pin(snap.segments, 1)
+	return snap
+}
+
+func (s *snapshot) release() { s.files.pin(s.segments, -1) }
+
+// A change is a seal or a merge whose files are durable.
+type change struct {
+	added   []segment.File
+	removed []segment.ID
+	sealed  *head
+}
+
+// publish shows a change to queries in one step. It cannot fail: if the catalog cannot be written
+// now, the next change writes it, or the next Open reads the change from the files.
+func (s *Store) publish(c change) {
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	segments := slices.DeleteFunc(slices.Clone(s.currentSegments()), func(seg *stored) bool { return slices.Contains(c.removed, seg.ID) })
+	for _, file := range c.added {
+		segments = append(segments, newStored(file))
+	}
+	if c.sealed != nil {
+		s.catalog.Sealed = c.sealed.serial
+	}
+	s.problems.set("catalog", s.catalog.save(sortSegments(segments), s.catalog.catalogState, nil), s.options.Log)
+	s.view.Lock()
+	if s.segments = segments; c.sealed != nil {
+		s.heads = slices.Clone(s.heads[1:])
+	}
+	s.view.Unlock()
+	s.problems.set("remove", s.files.retire(c.removed...), s.options.Log)
+}
+
+// Merge rewrites local segments of one stream whose upload has not started. Records before cut and
+// from cut on go to different segments; a zero cut makes no such split. Its memory grows with the
+// number of inputs but not with their size.
+func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) error {
+	ctx, done := s.during(ctx)
+	defer done()
+	s.merging.Lock()
+	defer s.merging.Unlock()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if s.Unlisted() {
+		return errors.New("segments cannot be merged until the cold tier has been listed, since some may be there already")
+	}
+	var inputs []*segment.Reader
+	for i, id := range ids {
+		seg, err := findSegment(s.currentSegments(), id)
+		if err != nil {
+			return err
+		}
+		if !seg.isLocal() || seg.Object != nil || slices.Contains(ids[:i], id) || i > 0 && seg.Stream != inputs[0].Stream {
+			return fmt.Errorf("%w: segment %s cannot be part of this merge", ErrInvalid, id)
+		}
+		reader, err := s.files.open(seg)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		inputs = append(inputs, reader.Reader)
+	}
+	if len(inputs) == 0 {
+		return nil
+	}
+	at := int64(math.MinInt64)
+	if !cut.IsZero() {
+		at = cut.UnixNano()
+	}
+	files, err := s.newBuilder().Merge(ctx, inputs, at)
+	if input := (*segment.InputError)(nil); errors.As(err, &input) {
+		s.files.noteFailure(input.ID, input.Err)
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	s.publish(change{added: files, removed: ids})
+	return nil
+}

@@ -1,0 +1,187 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"edgelog/store/disk"
+	"edgelog/store/filter"
+	"edgelog/store/pack"
+	"edgelog/store/scan"
+	"edgelog/store/segment"
+)
+
+// A segment goes to the cold tier in four steps, each durable before the next: BeginUpload, the PUT
+// of what Export writes, FinishUpload, DropLocal.
+
+// A Home is where a gateway's objects go: the tier's URL and the "<gateway>/" that starts their names.
+type Home struct {
+	Tier   string `json:"tier"`
+	Prefix string `json:"prefix"`
+}
+
+// Homes lists every home that was ever uploaded to, the latest last.
+func (s *Store) Homes() []Home {
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	return slices.Clone(s.catalog.homes)
+}
+
+// readHomes reads their own file, which lets a lost catalog be rebuilt. If that is damaged, the next upload writes it again.
+func readHomes(path string) (homes []Home, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(data, &homes) != nil {
+		return nil, nil
+	}
+	return homes, err
+}
+
+func (s *Store) rememberHome(home Home) error {
+	c := s.catalog
+	if len(c.homes) > 0 && c.homes[len(c.homes)-1] == home {
+		return nil
+	}
+	homes := append(slices.DeleteFunc(slices.Clone(c.homes), func(known Home) bool { return known == home }), home)
+	data, err := json.MarshalIndent(homes, "", "\t")
+	if err = cmp.Or(err, disk.WriteFile(s.path(homesName), append(data, '\n'))); err == nil {
+		c.homes = homes
+	}
+	return err
+}
+
+// BeginUpload records the tier and name of a segment's object, before the PUT. From then on the
+// segment is never merged. Calling it again replaces them.
+func (s *Store) BeginUpload(id segment.ID, tier, name string) error {
+	// A merge that is under way may have this segment among its inputs.
+	s.merging.Lock()
+	defer s.merging.Unlock()
+	return s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+		if !seg.isLocal() {
+			return nil, fmt.Errorf("segment %s has no local copy to upload", id)
+		}
+		seg.Object = &Object{Tier: tier, Name: name}
+		return nil, s.rememberHome(Home{tier, name[:strings.IndexByte(name, '/')+1]})
+	})
+}
+
+// Export writes a segment's blocks, summary and directory end to end, verifying each, and returns
+// the index of what it wrote. It gives the same bytes each time.
+func (s *Store) Export(ctx context.Context, id segment.ID, w io.Writer) (index []byte, err error) {
+	ctx, done := s.during(ctx)
+	defer done()
+	seg, err := findSegment(s.currentSegments(), id)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := s.files.open(seg)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	if index, err = reader.Export(ctx, w); errors.Is(err, pack.ErrDamaged) {
+		err = s.files.noteFailure(id, err)
+	}
+	return index, err
+}
+
+// FinishUpload records that a segment's object is verified.
+func (s *Store) FinishUpload(id segment.ID, object Object) error {
+	return s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+		if seg.Object == nil || seg.Object.Tier != object.Tier || seg.Object.Name != object.Name {
+			return nil, fmt.Errorf("segment %s was not being uploaded as %s", id, object.Name)
+		}
+		seg.Object = &object
+		return nil, nil
+	})
+}
+
+// DropLocal deletes the local copy of a segment whose upload is verified.
+func (s *Store) DropLocal(id segment.ID) error {
+	err := s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+		if !seg.isUploaded() || !seg.isLocal() {
+			return nil, fmt.Errorf("segment %s is not both local and uploaded", id)
+		}
+		reader, err := s.files.open(seg)
+		if err != nil {
+			return nil, err
+		}
+		defer reader.Close()
+		coldDevices := map[string]segment.Directory{}
+		return coldDevices, s.makeCold(seg, reader.Reader, coldDevices, new(pack.Packer))
+	})
+	if err != nil {
+		return err
+	}
+	return s.files.retire(id)
+}
+
+// maxFilteredDevices keeps a segment's filter in the catalog to 4 KiB.
+const maxFilteredDevices = 4096
+
+// makeCold keeps what must be known of a segment's devices without the network: a filter of them,
+// and their share of the stream's directory.
+func (s *Store) makeCold(seg *stored, reader *segment.Reader, coldDevices map[string]segment.Directory, packer *pack.Packer) error {
+	own, err := reader.Devices()
+	if err != nil {
+		return err
+	}
+	var keys []uint64
+	err = segment.Combine([]segment.Directory{own}, func(d *segment.Device) error {
+		keys = append(keys[:min(len(keys), maxFilteredDevices)], scan.DeviceKey(d.ID))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if seg.FileBytes, seg.Index = 0, (segment.Extent{}); len(keys) <= maxFilteredDevices {
+		seg.Devices = filter.AppendBloom(nil, keys)
+	}
+	known := []segment.Directory{coldDevices[seg.Stream]}
+	if known[0] == nil {
+		if known, err = s.catalog.coldDevices(seg.Stream); err != nil {
+			return err
+		}
+	}
+	coldDevices[seg.Stream], err = segment.Join(packer, append(known, own)...)
+	return err
+}
+
+// edit changes a copy of a segment's entry, and shows it only once it is durable.
+func (s *Store) edit(id segment.ID, change func(*stored) (coldDevices map[string]segment.Directory, err error)) error {
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	if s.life.Err() != nil {
+		return ErrClosed
+	}
+	segments := slices.Clone(s.currentSegments())
+	seg, err := findSegment(segments, id)
+	if err != nil {
+		return err
+	}
+	edited := *seg
+	coldDevices, err := change(&edited)
+	if err != nil {
+		return err
+	}
+	segments[slices.Index(segments, seg)] = &edited
+	return s.replaceSegments(segments, s.catalog.catalogState, coldDevices)
+}
+
+// replaceSegments needs the catalog's lock.
+func (s *Store) replaceSegments(segments []*stored, state catalogState, coldDevices map[string]segment.Directory) error {
+	if err := s.catalog.save(segments, state, coldDevices); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	s.view.Lock()
+	defer s.view.Unlock()
+	s.segments, s.catalog.Unlisted = segments, state.Unlisted
+	return nil
+}

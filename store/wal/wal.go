@@ -1,0 +1,182 @@
+// Package wal is the write-ahead log: files of compressed, checksummed entries, with one sync for
+// all the writers that wait. docs/format/log.md has the bytes.
+package wal
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+)
+
+const (
+	magic   = "edgelogW"
+	version = 1
+	suffix  = ".log"
+
+	// The header is the magic, the version, the file's mark, and a checksum of those.
+	headerBytes = len(magic) + 4 + markBytes + 4
+	// Each frame starts with the file's mark, so that a reader can find the next after damage. It is
+	// random, so no record can imitate it, nor can what the card held before.
+	markBytes = 8
+	// A frame is the mark, a checksum of the rest, the payload's length, how much of the file was
+	// synced when it was written, and the payload.
+	frameBytes = markBytes + 4 + 4 + 4
+)
+
+// Path is where a folder keeps the log of a head.
+func Path(dir string, serial uint32) string {
+	return filepath.Join(dir, fmt.Sprintf("%010d%s", serial, suffix))
+}
+
+// List returns the serial numbers of a folder's logs, oldest first.
+func List(dir string) (serials []uint32, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		number, isLog := strings.CutSuffix(entry.Name(), suffix)
+		if serial, err := strconv.ParseUint(number, 10, 32); isLog && err == nil {
+			serials = append(serials, uint32(serial))
+		}
+	}
+	return serials, err
+}
+
+// A Frame is an entry made ready to append. Making it is most of the work, and needs no lock.
+type Frame []byte
+
+// NewFrame compresses an entry into the memory of an earlier frame.
+func NewFrame(reuse Frame, entry []byte) Frame {
+	frame := slices.Grow(reuse[:0], frameBytes+s2.MaxEncodedLen(len(entry)))
+	payload := s2.Encode(frame[frameBytes:cap(frame)], entry)
+	return frame[:frameBytes+len(payload)]
+}
+
+func (f Frame) seal(mark uint64, synced int64) Frame {
+	binary.LittleEndian.PutUint64(f, mark)
+	binary.LittleEndian.PutUint32(f[markBytes+4:], uint32(len(f)-frameBytes))
+	binary.LittleEndian.PutUint32(f[markBytes+8:], uint32(synced))
+	binary.LittleEndian.PutUint32(f[markBytes:], pack.Checksum(f[markBytes+4:]))
+	return f
+}
+
+// A File is what a Log needs of its file.
+type File interface {
+	WriteAt(data []byte, offset int64) (int, error)
+	Sync() error
+	Close() error
+}
+
+// A Log is a log file open for appending. After any failure it is finished: the system may have
+// dropped the pages of a failed sync, so a second one would succeed and mean nothing.
+type Log struct {
+	file File
+	mark uint64
+
+	mutex        sync.Mutex
+	synced       *sync.Cond
+	end, durable int64
+	syncing      bool
+	writeErr     error // what was written before it can still be synced
+	syncErr      error
+}
+
+func newLog(file File, mark uint64, end int64) *Log {
+	l := &Log{file: file, mark: mark, end: end, durable: end}
+	l.synced = sync.NewCond(&l.mutex)
+	return l
+}
+
+// Create durably makes a log that starts with the given entry.
+func Create(path string, first []byte) (*Log, error) {
+	mark := rand.Uint64()
+	start := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte(magic), version), mark)
+	start = append(binary.LittleEndian.AppendUint32(start, pack.Checksum(start)), NewFrame(nil, first).seal(mark, 0)...)
+	if err := disk.WriteFile(path, start); err != nil {
+		return nil, err
+	}
+	file, err := disk.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return newLog(file, mark, int64(len(start))), nil
+}
+
+// Append writes a frame, and returns the end to pass to Sync. Calls must not overlap.
+func (l *Log) Append(frame Frame) (int64, error) {
+	l.mutex.Lock()
+	end, durable, err := l.end, l.durable, cmp.Or(l.syncErr, l.writeErr)
+	l.mutex.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	_, err = l.file.WriteAt(frame.seal(l.mark, durable), end)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if err != nil {
+		l.writeErr = err
+		return 0, err
+	}
+	l.end += int64(len(frame))
+	return l.end, nil
+}
+
+// Sync returns once the log is on flash up to end.
+func (l *Log) Sync(end int64) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for l.durable < end {
+		switch {
+		case l.syncing:
+			l.synced.Wait()
+		case l.syncErr != nil:
+			return l.syncErr
+		default:
+			l.sync()
+		}
+	}
+	return nil
+}
+
+// sync covers all that has been written so far, whoever wrote it.
+func (l *Log) sync() {
+	written := l.end
+	l.syncing = true
+	l.mutex.Unlock()
+	err := l.file.Sync()
+	l.mutex.Lock()
+	if l.syncing = false; err == nil {
+		l.durable = written
+	} else {
+		l.syncErr = err
+	}
+	l.synced.Broadcast()
+}
+
+// End is the size of the log.
+func (l *Log) End() int64 {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.end
+}
+
+// Err returns the failure that finished the log, if any.
+func (l *Log) Err() error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return cmp.Or(l.syncErr, l.writeErr)
+}
+
+// Close syncs what is left and closes the file.
+func (l *Log) Close() error { return errors.Join(l.Sync(l.End()), l.file.Close()) }
