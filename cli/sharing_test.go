@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -71,7 +72,7 @@ func TestInterruptedIngestKeepsItsWholeLines(t *testing.T) {
 }
 
 // stall starts a query of the seed, and stops reading it, as a pager does. finish reads the rest.
-func (s *site) stall() (query *process, finish func() string) {
+func (s *site) stall() (query *process, finish func(code int) string) {
 	query = s.command("query", "--device", "seed", "-o", "raw", "--forward", "--limit", "0")
 	query.Stdout = nil
 	pipe, err := query.StdoutPipe()
@@ -80,10 +81,10 @@ func (s *site) stall() (query *process, finish func() string) {
 	pager := bufio.NewReader(pipe)
 	_, err = pager.Peek(1)
 	s.must(err)
-	return query, func() string {
+	return query, func(code int) string {
 		text, err := io.ReadAll(pager)
 		s.must(err)
-		query.exits(0)
+		query.exits(code)
 		return string(text)
 	}
 }
@@ -97,7 +98,7 @@ func TestStalledQueryBlocksNobody(t *testing.T) {
 	s.run("compact")
 	service, _ := s.serve()
 	s.sameLines(s.all("--device", "stdin"), "while stalled\n")
-	s.sameLines(finish(), seed)
+	s.sameLines(finish(0), seed)
 	service.stop()
 }
 
@@ -109,7 +110,23 @@ func TestHolderLeavesWithoutBreakingOthers(t *testing.T) {
 	_, finish := s.stall()
 	s.must(pipe.Close())
 	holder.exits(0)
-	s.sameLines(finish(), seed)
+	s.sameLines(finish(0), seed)
+}
+
+func TestResumedQueryStillNamesItsGaps(t *testing.T) {
+	s := newSite(t)
+	usb := t.TempDir()
+	s.ingest(`{"ts":"2025-03-01T10:00:00Z","device":"seed"}`).exits(0)
+	s.run("flush", "--cold", "file://"+usb)
+	s.must(errors.Join(os.RemoveAll(usb), os.RemoveAll(filepath.Join(s.data, "cache"))))
+	seed := numbered("seed", 30_000)
+	s.ingest(seed, "--device", "seed").exits(0)
+
+	query, finish := s.stall() // it is past the cold records when serve cuts it off
+	service, _ := s.serve()
+	s.sameLines(finish(3), seed)
+	query.says("incomplete: .*2025-03-01")
+	service.stop()
 }
 
 func TestSuspendedHolderLetsGo(t *testing.T) {
@@ -123,7 +140,7 @@ func TestSuspendedHolderLetsGo(t *testing.T) {
 	s.must(err)
 	s.ingest("while suspended\n").exits(0)
 	query.signal(syscall.SIGCONT)
-	s.sameLines(finish(), seed)
+	s.sameLines(finish(0), seed)
 }
 
 func TestSudoLeavesTheServiceItsFolder(t *testing.T) {

@@ -12,8 +12,8 @@ const (
 	// FramesType, in Accept, asks for a query's reply in frames.
 	FramesType = "application/vnd.edgelog.frames"
 
-	// ResumeHeader marks a query that continues a broken one. It holds Frame.Now, so that
-	// "since=15m" keeps its meaning.
+	// ResumeHeader marks a query that continues a broken one. It holds the Now and Cursor of
+	// the last whole frame, with a space between. Now lets "since=15m" keep its meaning.
 	ResumeHeader = "Edgelog-Resume"
 
 	// maxFrameBytes is far above any real frame: one record with every byte escaped is 6 MiB.

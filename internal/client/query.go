@@ -3,6 +3,7 @@ package client
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -66,8 +67,7 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 func (q *query) pass(frame api.Frame) {
 	q.records += frame.Records
 	q.end = frame.End
-	q.header = http.Header{"Accept": {api.FramesType}, api.ResumeHeader: {strconv.FormatInt(frame.Now, 10)}}
-	q.params.Set("cursor", frame.Cursor)
+	q.header = http.Header{"Accept": {api.FramesType}, api.ResumeHeader: {fmt.Sprint(frame.Now, " ", frame.Cursor)}}
 	if q.limit > 0 {
 		q.params.Set("limit", strconv.Itoa(q.limit-q.records))
 	}

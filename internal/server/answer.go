@@ -18,9 +18,6 @@ const (
 	// sendDelay is when a frame goes out unfilled, so that a slow search shows what it has found.
 	sendDelay = 200 * time.Millisecond
 
-	// frameStall is short because a reader of frames can resume, and until then it pins a scan.
-	frameStall = 5 * time.Second
-
 	nextHeader       = "Edgelog-Next"
 	incompleteHeader = "Edgelog-Incomplete"
 )
@@ -143,12 +140,11 @@ func (a *answer) send(end *api.End) error {
 	records, count := a.buffer, a.buffered
 	a.buffer, a.buffered, a.started, a.sentAt = a.buffer[:0], 0, true, time.Now()
 	connection := http.NewResponseController(a.w)
+	_ = connection.SetWriteDeadline(a.sentAt.Add(stallTimeout))
 	if a.envelope != frames {
-		_ = connection.SetWriteDeadline(a.sentAt.Add(stallTimeout))
 		_, err := a.w.Write(records)
 		return err
 	}
-	_ = connection.SetWriteDeadline(a.sentAt.Add(frameStall))
 	frame := api.Frame{Records: count, Now: a.query.Now.UnixNano(), End: end}
 	if count > 0 {
 		frame.Cursor = a.last.Cursor()

@@ -1,23 +1,25 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/store"
+	"edgelog/store/record"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
-	q := api.NewQuery(time.Now())
-	resume := r.Header.Get(api.ResumeHeader)
-	if resume != "" {
-		began, err := strconv.ParseInt(resume, 10, 64)
-		if err != nil {
-			return refuse(http.StatusBadRequest, "%s is not a number of nanoseconds", api.ResumeHeader)
-		}
-		q.Now = time.Unix(0, began)
+	now, sent, err := resumption(r)
+	if err != nil {
+		return err
 	}
+	q := api.NewQuery(now)
 	if err := decode(r, api.QueryParams, q); err != nil {
 		return err
 	}
@@ -25,22 +27,69 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 
 	answer := newAnswer(w, r, q)
 	defer answer.release()
-	if resume == "" {
+	var result store.Result
+	if sent == nil {
 		answer.buffer = q.AppendHeader(answer.buffer)
+		result, err = s.store.Query(r.Context(), q.Query, answer.add)
+	} else {
+		result, err = s.resume(r.Context(), q.Query, *sent, answer.add)
 	}
-	result, err := s.store.Query(r.Context(), q.Query, answer.add)
 	end := api.End{Incomplete: result.Incomplete}
 	switch {
 	case err == nil && result.Next != nil:
 		end.Next = result.Next.Cursor()
 	case err == nil:
+	case answer.broken || isStopping(err) && (answer.started || answer.envelope == frames):
+		panic(http.ErrAbortHandler) // the reply must not look whole
 	case !answer.started:
 		return err
-	case answer.broken || isStopping(err):
-		panic(http.ErrAbortHandler) // the reply must not look whole
 	default:
 		end = api.End{Next: answer.last.Cursor(), Incomplete: append(end.Incomplete, "the query stopped early: "+err.Error())}
 	}
 	answer.finish(end)
 	return nil
+}
+
+// resumption gives the time that the query began and, if it broke off, the last record that got through.
+func resumption(r *http.Request) (began time.Time, sent *record.Place, err error) {
+	header := r.Header.Get(api.ResumeHeader)
+	if header == "" {
+		return time.Now(), nil, nil
+	}
+	now, cursor, _ := strings.Cut(header, " ")
+	nanoseconds, badNow := strconv.ParseInt(now, 10, 64)
+	place, badCursor := record.ParseCursor(cursor)
+	if badNow != nil || badCursor != nil {
+		return began, nil, refuse(http.StatusBadRequest, "%s takes a frame's now and cursor, with a space between", api.ResumeHeader)
+	}
+	return time.Unix(0, nanoseconds), &place, nil
+}
+
+var errCaughtUp = errors.New("reached the last record that was sent")
+
+// resume answers q from past sent. The store names its gaps only when a query ends, so those of the
+// broken reply never reached the client: a silent run over that part finds them again.
+func (s *Server) resume(ctx context.Context, q store.Query, sent record.Place, emit func(*store.Record) error) (store.Result, error) {
+	rest := q
+	rest.After = &sent
+	result, err := s.store.Query(ctx, rest, emit)
+	if err != nil {
+		return result, err
+	}
+	q.Limit = 0
+	before, err := s.store.Query(ctx, q, func(r *store.Record) error {
+		if order := r.Place.Compare(sent); order == 0 || order > 0 == q.Forward {
+			return errCaughtUp
+		}
+		return nil
+	})
+	for _, gap := range before.Incomplete {
+		if !slices.Contains(result.Incomplete, gap) {
+			result.Incomplete = append(result.Incomplete, gap)
+		}
+	}
+	if errors.Is(err, errCaughtUp) {
+		err = nil
+	}
+	return result, err
 }
