@@ -1,7 +1,6 @@
 package cold_test
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -135,7 +134,6 @@ func TestCacheSurvivesPowerCuts(t *testing.T) {
 		func(data []byte) []byte { return data[:len(data)-1] },
 		func(data []byte) []byte { return make([]byte, len(data)) },
 		func(data []byte) []byte { return append(data, data...) },
-		func(data []byte) []byte { return bytes.Replace(data, s.index[:50], make([]byte, 50), 1) },
 	} {
 		r.wantWhole(s)
 		path := r.cacheFiles()[0]

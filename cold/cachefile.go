@@ -2,7 +2,6 @@ package cold
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"os"
 	"slices"
 	"sort"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"edgelog/store/disk"
+	"edgelog/store/pack"
 	"edgelog/store/segment"
 )
 
@@ -78,7 +78,7 @@ func (f *cacheFile) close() {
 func pieceHeader(extent segment.Extent) []byte {
 	header := binary.LittleEndian.AppendUint32(make([]byte, 0, pieceHeaderBytes), uint32(extent.Offset))
 	header = binary.LittleEndian.AppendUint32(header, uint32(extent.Length))
-	return binary.LittleEndian.AppendUint32(header, crc32.Checksum(header, castagnoli))
+	return binary.LittleEndian.AppendUint32(header, pack.Checksum(header))
 }
 
 // search returns the index of the first piece that ends after offset.

@@ -2,9 +2,7 @@ package cold
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"regexp"
@@ -13,6 +11,7 @@ import (
 	"unicode"
 
 	"edgelog/store"
+	"edgelog/store/pack"
 	"edgelog/store/segment"
 )
 
@@ -32,9 +31,7 @@ const (
 )
 
 var (
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-	errDamagedTail = errors.New("its index is damaged, or it is not an edgelog object")
+	errDamagedTail = pack.Damaged("it does not end in a valid index")
 
 	namePattern = regexp.MustCompile(`^[^/]+/[^/]+/\d{8}T\d{6}Z-\d{8}T\d{6}Z-[0-9a-f]{16}$`)
 )
@@ -43,7 +40,7 @@ var (
 func appendTrailer(index []byte) []byte {
 	tail := binary.LittleEndian.AppendUint32(index, uint32(len(index)))
 	tail = binary.LittleEndian.AppendUint32(tail, objectVersion)
-	tail = binary.LittleEndian.AppendUint32(tail, crc32.Checksum(tail, castagnoli))
+	tail = binary.LittleEndian.AppendUint32(tail, pack.Checksum(tail))
 	return append(tail, objectMagic...)
 }
 
@@ -65,7 +62,7 @@ func readIndex(from io.ReaderAt, object store.Object) ([]byte, error) {
 	}
 	tail = tail[len(tail)-int(length):]
 	index, trailer := tail[:length-trailerBytes], tail[length-trailerBytes:]
-	if crc32.Checksum(tail[:len(index)+8], castagnoli) != binary.LittleEndian.Uint32(trailer[8:]) {
+	if pack.Checksum(tail[:len(index)+8]) != binary.LittleEndian.Uint32(trailer[8:]) {
 		return nil, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)
 	}
 	if version := binary.LittleEndian.Uint32(trailer[4:]); version != objectVersion {

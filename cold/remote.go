@@ -2,7 +2,6 @@ package cold
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -59,17 +58,7 @@ func (r *remote) check(extent segment.Extent) error {
 	return nil
 }
 
-func (r *remote) Index() ([]byte, error) {
-	index, err := readIndex(r, r.object)
-	if errors.Is(err, errDamagedTail) && r.Downloaded() == 0 { // then the cache is to blame
-		r.Forget()
-		index, err = readIndex(r, r.object)
-	}
-	if errors.Is(err, errDamagedTail) {
-		r.Forget()
-	}
-	return index, err
-}
+func (r *remote) Index() ([]byte, error) { return readIndex(r, r.object) }
 
 func (r *remote) Fetch(extents []segment.Extent) error {
 	for _, extent := range extents {

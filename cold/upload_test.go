@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"edgelog/store"
+	"edgelog/store/pack"
 )
 
 func TestUploadListAndReadBack(t *testing.T) {
@@ -158,8 +159,11 @@ func TestForeignObjectHasNoIndex(t *testing.T) {
 		for _, data := range [][]byte{whole[:5], whole[:900], flipped(1), flipped(17), flipped(20), flipped(100)} {
 			r.put(bucket, "foreign", data)
 			s.Object = &store.Object{Tier: r.url, Name: "foreign", Size: int64(len(data))}
-			_, err := r.open(s).Index()
-			wantError(r, err, "index is damaged")
+			remote := r.open(s)
+			if _, err := remote.Index(); !errors.Is(err, pack.ErrDamaged) {
+				r.Errorf("Index gave %v", err)
+			}
+			remote.Forget()
 		}
 	})
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// clockCheck bounds a sleep that waits for a record time, since the wall clock may be set meanwhile.
 	clockCheck = 10 * time.Minute
+	// earlySealAge is for a head with records that are already due in the cold tier.
+	earlySealAge = 5 * time.Second
 	// flushPause lets an import's segments gather between flushes, to make fewer and larger objects.
 	flushPause = 3 * time.Second
 )
@@ -22,16 +24,19 @@ const (
 func (c *Compactor) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	var rhythm rhythm
+	var earlySeals, tinyFlushes allowance
 	segmentsChanged := make(chan struct{}, 1)
 	tasks.Go(func() {
 		c.repeat(ctx, c.tidier, c.store.Changed(), func(ctx context.Context) (time.Duration, error) {
 			defer signal(segmentsChanged)
-			sealIn, sealErr := c.sealStep(ctx, &rhythm)
+			sealIn, sealErr := c.sealStep(ctx, &earlySeals)
 			mergeIn, mergeErr := c.mergeStep(ctx, &rhythm)
 			return min(sealIn, mergeIn), errors.Join(sealErr, mergeErr)
 		})
 	})
-	tasks.Go(func() { c.repeat(ctx, c.flusher, segmentsChanged, c.flushStep) })
+	tasks.Go(func() {
+		c.repeat(ctx, c.flusher, segmentsChanged, func(ctx context.Context) (time.Duration, error) { return c.flushStep(ctx, &tinyFlushes) })
+	})
 	tasks.Go(func() {
 		c.repeat(ctx, c.relister, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
 	})
@@ -39,7 +44,7 @@ func (c *Compactor) Run(ctx context.Context) {
 }
 
 // sealStep seals a head that is old, or that holds records which are due in the cold tier.
-func (c *Compactor) sealStep(ctx context.Context, rhythm *rhythm) (time.Duration, error) {
+func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Duration, error) {
 	records, age, oldest := c.store.Unsealed()
 	if records == 0 {
 		return untilWoken, nil
@@ -47,7 +52,7 @@ func (c *Compactor) sealStep(ctx context.Context, rhythm *rhythm) (time.Duration
 	opts := c.options.Load()
 	left := min(day, max(opts.HotWindow, time.Second)) - age
 	overdue := oldest.UnixNano() < opts.horizon() && age >= earlySealAge
-	if left <= 0 || overdue && rhythm.allowEarlySeal(time.Now()) {
+	if left <= 0 || overdue && early.take(time.Now()) == 0 {
 		return 0, c.store.Seal(ctx)
 	}
 	if opts.ColdURL == "" {
@@ -77,15 +82,24 @@ func (c *Compactor) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duratio
 
 // flushStep moves the segments that have left the hot window. It splits only those whose oldest
 // records are long overdue, since the others will soon move whole.
-func (c *Compactor) flushStep(ctx context.Context) (time.Duration, error) {
+func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (time.Duration, error) {
 	opts := c.options.Load()
 	if opts.ColdURL == "" {
 		return untilWoken, nil
 	}
 	plan := flushPlan{url: opts.ColdURL, horizon: opts.horizon(), grace: int64(min(opts.HotWindow, week))}
-	local := c.local()
-	if len(c.due(plan.horizon)) == 0 && !slices.ContainsFunc(local, plan.splits) {
-		return plan.untilDue(local.where(mergeable)), nil
+	due, candidates := c.due(plan.horizon), c.candidates()
+	if !slices.ContainsFunc(candidates, plan.splits) {
+		if len(due) == 0 {
+			return plan.untilDue(candidates), nil
+		}
+		_, newest := due.times()
+		retrying := c.flusher.problem.Load() != nil
+		if onlyStrays := due.bytes() <= tinyBytes && newest < plan.horizon-maxSpan; onlyStrays && !retrying {
+			if wait := tiny.take(time.Now()); wait > 0 {
+				return min(wait, plan.untilDue(candidates.where(func(seg store.Segment) bool { return !due.has(seg.ID) }))), nil
+			}
+		}
 	}
 	result, err := c.flush(ctx, plan)
 	if result.Segments > 0 {
@@ -104,11 +118,7 @@ func (c *Compactor) flushStep(ctx context.Context) (time.Duration, error) {
 func (p flushPlan) untilDue(segments []store.Segment) time.Duration {
 	wait := clockCheck
 	for _, seg := range segments {
-		due := seg.Newest
-		if !tooWide(seg) {
-			due = min(due, seg.Oldest+p.grace)
-		}
-		if due < p.horizon+int64(wait) {
+		if due := min(seg.Newest, seg.Oldest+p.grace); due < p.horizon+int64(wait) {
 			wait = time.Duration(due - p.horizon + 1)
 		}
 	}

@@ -46,6 +46,10 @@ type Compactor struct {
 	flushing, merging, listing *semaphore.Weighted
 	leaving                    atomic.Pointer[run] // what the running flush will upload; merges keep off
 
+	// Until a rebuilt catalog is relisted, segments of heads up to this may have an object that
+	// nobody knows of. Merging one would double its records.
+	headAtStart uint32
+
 	tidier, flusher, relister *task
 }
 
@@ -60,6 +64,9 @@ func New(db *store.Store, tiers *cold.Tiers, opts Options) *Compactor {
 		tidier:   newTask("sealing or merging"),
 		flusher:  newTask("moving records to the cold tier"),
 		relister: newTask("listing the cold tier"),
+	}
+	if db.Unlisted() {
+		c.headAtStart = c.local().head()
 	}
 	c.SetOptions(opts)
 	return c
@@ -79,9 +86,14 @@ func (c *Compactor) SetOptions(opts Options) {
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
 	if c.options.Swap(&opts) != nil {
-		for _, task := range c.tasks() {
-			task.hurry()
-		}
+		c.hurry()
+	}
+}
+
+// hurry has every task look again.
+func (c *Compactor) hurry() {
+	for _, task := range c.tasks() {
+		task.hurry()
 	}
 }
 
@@ -132,7 +144,7 @@ func (c *Compactor) Relist(ctx context.Context) error {
 	if err := c.store.Adopt(ctx, objects); err != nil {
 		return err
 	}
-	c.relister.hurry() // so that it drops its problem
+	c.hurry()
 	return nil
 }
 

@@ -36,7 +36,7 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (FlushResult, 
 	if age < 0 {
 		return FlushResult{}, fmt.Errorf("%w: cannot flush records older than %v: the age is negative", store.ErrInvalid, age)
 	}
-	plan := flushPlan{url: cmp.Or(opts.ColdURL, current.ColdURL), horizon: afterAll, exact: true}
+	plan := flushPlan{url: cmp.Or(opts.ColdURL, current.ColdURL), horizon: afterAll, seal: true}
 	if age > 0 {
 		plan.horizon = current.Now().UnixNano() - int64(age)
 	}
@@ -47,9 +47,13 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (FlushResult, 
 		}
 		plan.url = homes[len(homes)-1].Tier
 	}
+	relistErr := c.Relist(ctx)
 	result, err := c.flush(ctx, plan)
 	if err != nil {
 		return result, err
+	}
+	if relistErr != nil {
+		return result, fmt.Errorf("moved %d records, but others may wait for the lost catalog to be rebuilt: %w", result.Records, relistErr)
 	}
 	c.flusher.hurry() // the tier may be back
 	stuck := c.local().where(func(seg store.Segment) bool { return seg.Damaged && seg.Oldest < plan.horizon })
@@ -63,28 +67,22 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (FlushResult, 
 type flushPlan struct {
 	url     string
 	horizon int64 // segments wholly before it move
-	exact   bool  // so do all other records before it
-	grace   int64 // if not exact: how far before it a segment may reach without being split
+	grace   int64 // how far before it a segment may reach without being split
+	seal    bool  // the head first
 }
 
 // splits reports whether the segment's older records are to be parted from its newer ones.
 func (p flushPlan) splits(seg store.Segment) bool {
-	if !mergeable(seg) || seg.Newest < p.horizon {
-		return false
-	}
-	if p.exact {
-		return seg.Oldest < p.horizon
-	}
-	return seg.Oldest < p.horizon-p.grace && !tooWide(seg) // merging splits those more cheaply
+	return seg.Oldest < p.horizon-p.grace && seg.Newest >= p.horizon
 }
 
 // nextMerge splits the segments that reach past the horizon, then joins what is before it.
-func (p flushPlan) nextMerge(joins policy, segments run) merge {
+func (p flushPlan) nextMerge(segments []store.Segment) merge {
 	if i := slices.IndexFunc(segments, p.splits); i >= 0 {
 		return merge{inputs: segments[i : i+1], cut: time.Unix(0, p.horizon)}
 	}
-	joins.horizon = p.horizon
-	return joins.next(segments.where(func(seg store.Segment) bool { return seg.Newest < p.horizon }))
+	joins := policy{pace: thorough, horizon: p.horizon}
+	return joins.next(run(segments).where(func(seg store.Segment) bool { return seg.Newest < p.horizon }))
 }
 
 // due lists the local segments wholly before the horizon, and those whose upload was interrupted.
@@ -140,11 +138,11 @@ func (c *Compactor) prepare(ctx context.Context, plan flushPlan) (leaving run, e
 		return nil, err
 	}
 	defer c.merging.Release(1)
-	if plan.exact {
+	if plan.seal {
 		err = c.store.Seal(ctx)
 	}
-	lastHead, joins := c.local().head(), c.policy(thorough)
-	_, mergeErr := c.mergeAll(ctx, lastHead, func(segments []store.Segment) merge { return plan.nextMerge(joins, segments) })
+	lastHead := c.local().head()
+	_, mergeErr := c.mergeAll(ctx, lastHead, plan.nextMerge)
 	leaving = c.due(plan.horizon).where(func(seg store.Segment) bool { return seg.Head <= lastHead })
 	c.leaving.Store(new(leaving))
 	return leaving, errors.Join(err, mergeErr)

@@ -36,8 +36,7 @@ func (c *Compactor) Compact(ctx context.Context) (result CompactResult, err erro
 }
 
 func (c *Compactor) policy(pace pace) policy {
-	opts := c.options.Load()
-	return policy{pace: pace, now: opts.Now().UnixNano(), horizon: opts.horizon()}
+	return policy{pace: pace, horizon: c.options.Load().horizon()}
 }
 
 // mergeAll does the merges that pick finds among the segments of heads up to lastHead.
@@ -57,8 +56,10 @@ func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func([]s
 
 // candidates are the segments that a merge may take.
 func (c *Compactor) candidates() run {
-	leaving := c.leaving.Load()
-	return c.local().where(func(seg store.Segment) bool { return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) })
+	leaving, unlisted := c.leaving.Load(), c.store.Unlisted()
+	return c.local().where(func(seg store.Segment) bool {
+		return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) && (!unlisted || seg.Head > c.headAtStart)
+	})
 }
 
 // merge passes over a failure that took an input out of the running, such as damage. The store

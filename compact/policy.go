@@ -17,9 +17,11 @@ const (
 	// maxInputs bounds the segments that a merge has open.
 	maxInputs = 32
 	// maxSpan keeps a segment's time range useful for pruning.
-	maxSpan = int64(week)
-	// tinyBytes is so cheap to read that such a segment may span any time.
+	maxSpan = int64(segment.MaxSpan)
+	// tinyBytes is so cheap to read that such a segment may span longer.
 	tinyBytes = 512 << 10
+	// maxGap keeps even a tiny segment from taking back the strays that sealing set apart.
+	maxGap = 13 * maxSpan
 	// settledBytes is the least that a full merge shrinks to. The background leaves such a result alone.
 	settledBytes = segment.MaxBytes / 4
 
@@ -37,11 +39,10 @@ const (
 	thorough             // the user asked, or an upload is next
 )
 
-// A policy picks merges. Times are in nanoseconds since 1970.
+// A policy picks merges.
 type policy struct {
 	pace    pace
-	now     int64
-	horizon int64 // segments wholly before it are due for upload, and join no others
+	horizon int64 // in nanoseconds; segments wholly before it are due for upload, and join no others
 }
 
 // A merge is the arguments of store.Merge.
@@ -54,8 +55,9 @@ type merge struct {
 // what a join makes is never split.
 func (p policy) next(segments []store.Segment) merge {
 	for _, group := range p.groups(segments) {
-		if split := p.nextSplit(group); split.inputs != nil {
-			return split
+		if i := slices.IndexFunc(group, tooWide); i >= 0 {
+			wide := group[i : i+1]
+			return merge{inputs: wide, cut: time.Unix(0, wide[0].Oldest+wide.span()/2)}
 		}
 		if inputs := p.nextJoin(group); inputs != nil {
 			return merge{inputs: inputs}
@@ -92,11 +94,11 @@ func mergeable(seg store.Segment) bool { return seg.FileBytes > 0 && seg.Object 
 // nextJoin finds the oldest run of neighbours that is worth joining.
 func (p policy) nextJoin(group run) run {
 	group = group.where(func(seg store.Segment) bool {
-		settled := !sealed(seg) && seg.Bytes >= settledBytes
-		return !tooWide(seg) && (p.pace == thorough || !settled)
+		settled := len(seg.Replaces) > 0 && seg.Bytes >= settledBytes
+		return p.pace == thorough || !settled
 	})
 	for start := range group {
-		inputs, full := group[start:].take(func(r run) bool { return r.span() <= maxSpan || r.bytes() <= tinyBytes })
+		inputs, full := group[start:].take(closeInTime)
 		// A slow stream on a busy gateway fills its week long before the size bound.
 		filledWeek := start+len(inputs) < len(group) && inputs.span() > maxSpan/2
 		if p.pace == busy && !full && !filledWeek {
@@ -121,46 +123,17 @@ func (p policy) likeSized(inputs run) bool {
 	return 2*largest <= 3*others
 }
 
-// tooWide holds for a segment that long history or a stray timestamp has stretched past maxSpan.
+// closeInTime holds when one segment may cover the run, which is oldest first.
+func closeInTime(r run) bool {
+	if r.span() <= maxSpan {
+		return true
+	}
+	_, newest := r[:len(r)-1].times()
+	return r.bytes() <= tinyBytes && r[len(r)-1].Oldest-newest <= maxGap
+}
+
+// tooWide holds for a segment that is far from tiny and spans too long. Sealing makes one from
+// few but large records.
 func tooWide(seg store.Segment) bool {
-	limit := int64(tinyBytes)
-	if !sealed(seg) {
-		limit *= 2 // a join of tiny ones must not come out just over, and be split again
-	}
-	return seg.Newest-seg.Oldest > maxSpan && seg.Bytes > limit
+	return seg.Newest-seg.Oldest > maxSpan && seg.Bytes > 2*tinyBytes
 }
-
-// nextSplit finds a segment that is too wide. A device with a wrong clock stretches every head
-// alike, so those are joined and split in one rewrite.
-func (p policy) nextSplit(group run) merge {
-	wide := group.where(tooWide)
-	if len(wide) == 0 {
-		return merge{}
-	}
-	if merged := slices.IndexFunc(wide, func(seg store.Segment) bool { return !sealed(seg) }); merged >= 0 {
-		return p.split(wide[merged : merged+1])
-	}
-	slices.SortStableFunc(wide, func(a, b store.Segment) int { return cmp.Compare(a.Head, b.Head) })
-	inputs, _ := wide.take(func(r run) bool { return r.span() <= r[:1].span()+maxSpan })
-	if p.pace == busy && inputs.head() == group.head() {
-		return merge{} // the next head may be like them
-	}
-	return p.split(inputs)
-}
-
-// split guesses where most records are, since the catalog has only the ends of their range.
-// They are near the present if the range is. Otherwise halving parts a stray from the rest.
-func (p policy) split(inputs run) merge {
-	oldest, newest := inputs.times()
-	tomorrow, yesterday := p.now+int64(day), p.now-int64(day)
-	cut := oldest + (newest-oldest)/2
-	switch {
-	case oldest < tomorrow && tomorrow <= newest:
-		cut = tomorrow
-	case yesterday <= newest && newest < tomorrow:
-		cut = newest - maxSpan
-	}
-	return merge{inputs: inputs, cut: time.Unix(0, cut)}
-}
-
-func sealed(seg store.Segment) bool { return len(seg.Replaces) == 0 }

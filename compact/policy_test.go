@@ -48,7 +48,6 @@ func wasMerged(seg *store.Segment) { seg.Replaces = []segment.ID{99} }
 
 func TestPolicy(t *testing.T) {
 	type ids = []segment.ID
-	stray := head(2*mb, 20*year, 0)
 	for name, test := range map[string]struct {
 		pace     pace
 		segments run
@@ -66,8 +65,9 @@ func TestPolicy(t *testing.T) {
 		"only like sizes":       {pace: quiet, segments: recent(300*kb, 10*kb, 10*kb).with(wasMerged), want: ids{1, 2}},
 		"settled results stay":  {pace: quiet, segments: recent(5*mb, 3*mb, 3*mb).with(wasMerged), want: ids{1, 2}},
 		"no more than a week":   {pace: thorough, segments: run{head(mb, 9*day, 8*day), head(mb, day, 0)}},
-		"unless it is tiny":     {pace: quiet, segments: run{head(kb, year, year), head(kb, day, 0)}, want: ids{0, 1}},
-		"not across the window": {pace: thorough, segments: run{head(kb, 2*year, 2*year), head(kb, day, 0)}},
+		"unless it is tiny":     {pace: quiet, segments: run{head(kb, 80*day, 80*day), head(kb, day, 0)}, want: ids{0, 1}},
+		"but never a stray":     {pace: thorough, segments: run{head(kb, day, 0), head(kb, -200*day, -200*day)}},
+		"not across the window": {pace: thorough, segments: run{head(kb, year+2*day, year+2*day), head(kb, year, year)}},
 
 		"asked for: small ones":     {pace: thorough, segments: recent(900*kb, kb), want: ids{0, 1}},
 		"asked for: a fair gain":    {pace: thorough, segments: recent(8*mb, 3*mb).with(wasMerged), want: ids{0, 1}},
@@ -76,15 +76,11 @@ func TestPolicy(t *testing.T) {
 		"never a damaged one":       {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Damaged = true })},
 		"never once upload started": {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Object = &store.Object{} })},
 
-		"a stray in the past":      {pace: quiet, segments: run{stray}, want: ids{0}, cutAge: week},
-		"a stray in the future":    {pace: quiet, segments: run{head(2*mb, time.Hour, -200*day)}, want: ids{0}, cutAge: -day},
-		"long history is halved":   {pace: quiet, segments: run{head(2*mb, 300*day, 100*day)}, want: ids{0}, cutAge: 200 * day},
-		"tiny history is not":      {pace: thorough, segments: run{head(300*kb, 300*day, 100*day)}},
-		"more strays may follow":   {pace: busy, segments: run{stray, stray}},
-		"strays are split jointly": {pace: busy, segments: append(run{stray, stray}, recent(2*mb)...), want: ids{0, 1}, cutAge: week},
+		"long history is halved": {pace: quiet, segments: run{head(2*mb, 300*day, 100*day)}, want: ids{0}, cutAge: 200 * day},
+		"tiny history is not":    {pace: thorough, segments: run{head(300*kb, 300*day, 100*day)}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := policy{pace: test.pace, now: present.UnixNano(), horizon: present.Add(-year - day).UnixNano()}
+			p := policy{pace: test.pace, horizon: present.Add(-year - day).UnixNano()}
 			got := p.next(test.segments.numbered())
 			var cut time.Time
 			if test.cutAge != 0 {
@@ -136,13 +132,17 @@ func TestRhythm(t *testing.T) {
 			t.Errorf("at %v, quiet is %v", look.at, quiet)
 		}
 	}
+}
+
+func TestAllowance(t *testing.T) {
+	var a allowance
 	seals := 0
 	for at := time.Duration(0); at < day; at += earlySealAge {
-		if r.allowEarlySeal(present.Add(at)) {
+		if a.take(present.Add(at)) == 0 {
 			seals++
 		}
 	}
-	if seals != earlySealBurst+23 {
+	if seals != savedTurns+23 {
 		t.Errorf("a wrong clock caused %d seals in a day", seals)
 	}
 }

@@ -7,11 +7,9 @@ const (
 	quietTime    = 10 * time.Second
 	quietRecords = 300
 
-	// A head with records that are due in the cold tier is sealed at earlySealAge. That is for
-	// imports: a device whose clock is always wrong gets earlySealBurst, then one each earlySealEvery.
-	earlySealAge   = 5 * time.Second
-	earlySealEvery = time.Hour
-	earlySealBurst = 10
+	// An allowance earns a turn each turnEvery, and saves up to savedTurns.
+	turnEvery  = time.Hour
+	savedTurns = 10
 )
 
 // A rhythm follows how records arrive, on the monotonic clock.
@@ -19,8 +17,6 @@ type rhythm struct {
 	active   time.Time // when writes were last seen to be busy
 	head     uint32    // the newest sealed head then
 	unsealed int64     // and the records after it
-
-	sealsPaid time.Time // when the early seals so far will have been earned
 }
 
 // untilQuiet takes a look at the store, and says how much longer it must stay so to be quiet.
@@ -31,11 +27,18 @@ func (r *rhythm) untilQuiet(now time.Time, head uint32, unsealed int64) time.Dur
 	return quietTime - now.Sub(r.active)
 }
 
-func (r *rhythm) allowEarlySeal(now time.Time) bool {
-	debt := max(r.sealsPaid.Sub(now), 0)
-	if debt > (earlySealBurst-1)*earlySealEvery {
-		return false
+// An allowance lets a user's small imports leave at once, and keeps a device whose clock is always
+// wrong from making a file or an object every few seconds.
+type allowance struct {
+	paid time.Time // when the turns taken so far will have been earned
+}
+
+// take uses a turn and returns 0, or else says how long it is until there is one.
+func (a *allowance) take(now time.Time) (wait time.Duration) {
+	debt := max(a.paid.Sub(now), 0)
+	if wait = debt - (savedTurns-1)*turnEvery; wait > 0 {
+		return wait
 	}
-	r.sealsPaid = now.Add(debt + earlySealEvery)
-	return true
+	a.paid = now.Add(debt + turnEvery)
+	return 0
 }

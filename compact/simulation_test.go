@@ -43,23 +43,23 @@ func (s *simulation) add(clumps []clump, head uint32, replaces []segment.ID) {
 	s.segments = append(s.segments, store.Segment{Info: info, FileBytes: info.Bytes})
 }
 
-// seal adds a head whose bytes arrived over a time, along with any strays.
+// seal adds a head whose bytes arrived over a time, and a segment for each stray, as the store does.
 func (s *simulation) seal(bytes int64, over time.Duration, strays ...time.Time) {
 	var clumps []clump
 	for range 10 {
 		s.now = s.now.Add(over / 10)
 		clumps = append(clumps, clump{time: s.now, bytes: bytes / 10})
 	}
-	for _, stray := range strays {
-		clumps = append(clumps, clump{time: stray, bytes: 10})
-	}
 	s.heads++
 	s.add(clumps, s.heads, nil)
+	for _, stray := range strays {
+		s.add([]clump{{time: stray, bytes: 10}}, s.heads, nil)
+	}
 }
 
 func (s *simulation) settle(pace pace) {
 	for range 10_000 {
-		next := policy{pace: pace, now: s.now.UnixNano(), horizon: beforeAll}.next(s.segments)
+		next := policy{pace: pace, horizon: beforeAll}.next(s.segments)
 		if next.inputs == nil {
 			return
 		}

@@ -67,8 +67,7 @@ func makeBucket(t testing.TB, endpoint string, keys cold.Keys, bucket string) {
 		t.Fatalf("making a bucket at %s: %v", endpoint, err)
 	}
 	t.Cleanup(func() {
-		if err := client.RemoveBucketWithOptions(context.Background(), bucket, minio.RemoveBucketOptions{ForceDelete: true}); err != nil {
-			t.Logf("the bucket %s is left behind: %v", bucket, err)
-		}
+		// Only MinIO can be forced; elsewhere the bucket stays.
+		_ = client.RemoveBucketWithOptions(context.Background(), bucket, minio.RemoveBucketOptions{ForceDelete: true})
 	})
 }
