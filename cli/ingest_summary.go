@@ -72,7 +72,8 @@ func (s *ingestSummary) print(format *reportFormat) error {
 	}
 	notef("%s.", strings.Join(counts, ", "))
 	if s.Accepted > 0 {
-		notef("Device key: %s. Time key: %s.", keyList(s.DeviceKeys), keyList(s.TimeKeys))
+		notef("Device key: %s. Time key: %s.",
+			cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))
 	}
 	if s.Unstamped > 0 {
 		notef("%s had no believable time and took the time of arrival; see --time-key and --time-format.",
@@ -80,5 +81,3 @@ func (s *ingestSummary) print(format *reportFormat) error {
 	}
 	return nil
 }
-
-func keyList(keys []string) string { return cmp.Or(strings.Join(keys, ", "), "none") }

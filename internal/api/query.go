@@ -9,7 +9,6 @@ import (
 
 	"edgelog/internal/output"
 	"edgelog/internal/units"
-	"edgelog/store/parse"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 )
@@ -95,17 +94,9 @@ func (q *Query) addField(pair string) error {
 	return nil
 }
 
-func (q *Query) setTime(to *time.Time, text string) error {
-	if t, ok := parse.Time(text, q.Zone, q.Now); ok {
-		*to = t
-	} else if ago, err := units.ParseDuration(strings.TrimPrefix(text, "-")); err == nil && text != "0" {
-		*to = q.Now.Add(-ago)
-	} else if text == "now" {
-		*to = q.Now
-	} else {
-		return fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 90m or 7d", text)
-	}
-	return nil
+func (q *Query) setTime(to *time.Time, text string) (err error) {
+	*to, err = parseTime(text, q.Now.In(q.Zone))
+	return err
 }
 
 func (q *Query) setUntil(text string) error {
@@ -151,18 +142,5 @@ func (q *Query) setMeta(value string) error {
 		return fmt.Errorf("raw output is the whole record: choose text, json or csv")
 	}
 	q.Form = scan.Meta
-	return nil
-}
-
-// setZone reads a zone's name, or a fixed offset such as +08:00.
-func setZone(to **time.Location, name string) (err error) {
-	if fixed, err := time.Parse("Z07:00", name); err == nil {
-		_, offset := fixed.Zone()
-		*to = time.FixedZone(name, offset)
-		return nil
-	}
-	if *to, err = time.LoadLocation(name); err != nil {
-		return fmt.Errorf("%q is not a time zone: write it like UTC, Europe/Berlin or +08:00", name)
-	}
 	return nil
 }

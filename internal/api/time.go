@@ -1,0 +1,45 @@
+package api
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"edgelog/internal/units"
+	"edgelog/store/parse"
+)
+
+// parseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.
+func parseTime(text string, now time.Time) (time.Time, error) {
+	if text == "now" {
+		return now, nil
+	}
+	// As an epoch, a short number would be in the 1970s and quietly match everything.
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n != 0 && n < 1e8 {
+		return time.Time{}, fmt.Errorf("%q needs a unit, as in %[2]sm or %[2]sh, or to be a date such as 2026-12-29", text, text)
+	}
+	if t, ok := parse.Time(text, now.Location(), now); ok {
+		return t, nil
+	}
+	if ago, err := units.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
+		return now.Add(-ago), nil
+	}
+	if t, ok := parse.Time(now.Format(time.DateOnly)+" "+text, now.Location(), now); ok && strings.Contains(text, ":") {
+		return t, nil
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, 90m or 7d", text)
+}
+
+// setZone reads a zone's name, or a fixed offset such as +08:00.
+func setZone(to **time.Location, name string) (err error) {
+	if fixed, err := time.Parse("Z07:00", name); err == nil {
+		_, offset := fixed.Zone()
+		*to = time.FixedZone(name, offset)
+		return nil
+	}
+	if *to, err = time.LoadLocation(name); err != nil {
+		return fmt.Errorf("%q is not a time zone: write it like UTC, Europe/Berlin or +08:00", name)
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"testing"
+	"time"
+)
+
+func TestParseTime(t *testing.T) {
+	now := time.Date(2026, 12, 29, 1, 30, 0, 0, time.FixedZone("", 8*3600))
+	for text, want := range map[string]string{
+		"now":                  "2026-12-28T17:30:00Z",
+		"90m":                  "2026-12-28T16:00:00Z",
+		"-7d":                  "2026-12-21T17:30:00Z",
+		"01:15":                "2026-12-28T17:15:00Z",
+		"2026-12-01":           "2026-11-30T16:00:00Z",
+		"2026-12-01 10:00":     "2026-12-01T02:00:00Z",
+		"2026-12-01T10:00:00Z": "2026-12-01T10:00:00Z",
+		"1740823200":           "2025-03-01T10:00:00Z",
+		"0":                    "1970-01-01T00:00:00Z",
+	} {
+		if got, err := parseTime(text, now); err != nil || got.UTC().Format(time.RFC3339) != want {
+			t.Errorf("%q: got %v, %v; want %s", text, got.UTC(), err, want)
+		}
+	}
+	for _, text := range []string{"", "5", "2026", "20261229", "25:00", "01/02/2026", "soon"} {
+		if got, err := parseTime(text, now); err == nil {
+			t.Errorf("%q: got %v; want an error", text, got)
+		}
+	}
+}
