@@ -61,6 +61,11 @@ type Options struct {
 	Cold   Cold             // without it, answers that need cold data are incomplete
 	Now    func() time.Time // time.Now if nil
 	Log    *slog.Logger     // silent if nil
+
+	// Indexes lists, for each stream, the fields to index in segments written from now on.
+	Indexes map[string][]string
+	// Keywords are indexed in every field. They are DefaultKeywords if nil.
+	Keywords []string
 }
 
 // A budget shares out the memory, in bytes.
@@ -148,7 +153,7 @@ func Open(dir string, options Options) (*Store, error) {
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 
 func (s *Store) newBuilder() *segment.Builder {
-	return &segment.Builder{Dir: s.path(segmentsName), Window: s.budget.window}
+	return &segment.Builder{Dir: s.path(segmentsName), Window: s.budget.window, Indexing: s.indexing}
 }
 
 // Close ends running calls and releases the folder. All that was acknowledged is already on flash;

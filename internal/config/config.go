@@ -19,11 +19,12 @@ const DefaultFile = "/etc/edgelog/edgelog.toml"
 
 // Config has the shape of the file. After Load, every setting that has a default has a value.
 type Config struct {
-	Data      string `toml:"data"`
-	Listen    Listen `toml:"listen"`
-	Gateway   string `toml:"gateway"`
-	Memory    Memory `toml:"memory"`
-	TokenFile string `toml:"token_file,omitempty"`
+	Data      string   `toml:"data"`
+	Listen    Listen   `toml:"listen"`
+	Gateway   string   `toml:"gateway"`
+	Memory    Memory   `toml:"memory"`
+	TokenFile string   `toml:"token_file,omitempty"`
+	Keywords  []string `toml:"keywords,omitempty"`
 	Cold      struct {
 		Default Tier `toml:"default,omitempty"`
 	} `toml:"cold,omitempty"`

@@ -44,7 +44,8 @@ type Server struct {
 func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	keys, keysErr := cfg.Keys()
 	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys})
-	db, err := store.Open(cfg.Data, store.Options{Memory: cfg.Memory.Bytes, Cold: tiers, Log: log})
+	db, err := store.Open(cfg.Data, store.Options{Memory: cfg.Memory.Bytes, Cold: tiers, Log: log,
+		Indexes: cfg.Indexes(), Keywords: cfg.Keywords})
 	if err != nil {
 		return nil, err
 	}

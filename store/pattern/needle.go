@@ -67,9 +67,7 @@ func (n *Needle) appendFolded(dst, text []byte) []byte {
 	start := len(dst)
 	if n.ascii {
 		dst = append(dst, text...)
-		for i, c := range dst[start:] {
-			dst[start+i] = lowered[c]
-		}
+		LowerASCII(dst[start:])
 		return dst
 	}
 	for len(text) > 0 {
@@ -82,6 +80,13 @@ func (n *Needle) appendFolded(dst, text []byte) []byte {
 		text = text[size:]
 	}
 	return dst
+}
+
+// LowerASCII turns A to Z into small letters, in place.
+func LowerASCII(text []byte) {
+	for i, c := range text {
+		text[i] = lowered[c]
+	}
 }
 
 var lowered = func() (table [256]byte) {

@@ -44,13 +44,17 @@ func (q *Query) conditions() (all []condition) {
 	for i, text := range slices.Concat(q.Text, q.Not) {
 		if text != "" {
 			c := search(wasSent, pattern.NewNeedle(text, reach))
-			c.negated, c.detail = i >= len(q.Text), true
+			c.Text, c.negated, c.detail = text, i >= len(q.Text), true
 			all = append(all, c)
 		}
 	}
 	for _, bound := range q.Bounds {
 		mayMatch := func(pattern.Pattern) (pattern.Verdict, []uint64) { return pattern.Some, nil }
-		all = append(all, condition{Search: segment.Search{In: Columns(bound.Path), Judge: mayMatch, Numbers: &bound.Range}})
+		c := condition{Search: segment.Search{In: Columns(bound.Path), Judge: mayMatch, Texts: bound.Texts}}
+		if bound.Texts == nil {
+			c.Numbers = &bound.Range
+		}
+		all = append(all, c)
 	}
 	return all
 }
@@ -162,6 +166,7 @@ func DeviceKey(id []byte) uint64 { return xxh3.Hash(id) }
 func fieldEquals(field Field) condition {
 	in := Columns(field.Path)
 	c := equals(in, field.Value)
+	c.Values = []uint64{segment.TextKey([]byte(field.Value))}
 	if level := record.ParseLevel(field.Value); field.Path == "level" && level != record.NoLevel {
 		c = textTest(in, func(text []byte) bool { return block.LevelOf(text) == level })
 		byLevel := c.matches
@@ -180,7 +185,7 @@ func withNumbers(c condition, spelled string, number float64) condition {
 	const exactBelow = 1 << 53
 	judge, matches := c.Judge, c.matches
 	var text []byte
-	c.Numbers = &segment.Range{Least: number, Most: number}
+	c.Numbers, c.Values = &segment.Range{Least: number, Most: number}, append(c.Values, segment.NumberKey(number))
 	c.Judge = func(p pattern.Pattern) (pattern.Verdict, []uint64) {
 		if p.Kind() == pattern.Number {
 			return pattern.Some, nil

@@ -46,10 +46,12 @@ type Field struct{ Path, Value string }
 // A Filter narrows some rows of a block, in place, to those that pass.
 type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
 
-// A Bound says that a record matches only if it has, at Path, a number in the range or a value of another kind.
+// A Bound says that a record matches only if it has, at Path, a number in Range or a value of another
+// kind. If Texts is set, it says instead that it has a string in Texts or a value of another kind.
 type Bound struct {
 	Path string
 	segment.Range
+	Texts *segment.TextRange
 }
 
 // A Form says which members of a record.Record a query fills.

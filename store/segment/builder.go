@@ -27,6 +27,8 @@ type Builder struct {
 	// Window is the memory, in bytes, for the rows that are gathered at a time. A larger one decodes
 	// each source fewer times.
 	Window int
+	// Indexing, if set, gives each stream's.
+	Indexing func(stream string) Indexing
 
 	gatherer block.Gatherer
 	frame    block.Frame
@@ -140,7 +142,11 @@ func (b *Builder) write(encoded []byte) error {
 		}
 	}
 	if b.writer == nil {
-		w, err := newWriter(b.Dir, b.info, b.identities, &b.gatherer.Packer)
+		var indexing Indexing
+		if b.Indexing != nil {
+			indexing = b.Indexing(b.info.Stream)
+		}
+		w, err := newWriter(b.Dir, b.info, indexing, b.identities, &b.gatherer.Packer)
 		if err != nil {
 			return err
 		}

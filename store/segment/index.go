@@ -43,6 +43,7 @@ const (
 	devicesPart    = "devices"
 	identitiesPart = "identities"
 	filtersPart    = "filters:" // and the column's name
+	valuesPart     = "values:"  // likewise
 )
 
 func (x *Index) part(name string) (Extent, bool) {

@@ -14,6 +14,7 @@ import (
 // A Summary tells a search which blocks it need not open. It never rules out a match.
 type Summary struct {
 	reader   *Reader
+	keywords []string
 	columns  []columnSummary
 	unlisted filter.Bitmap // blocks that have columns beyond these
 }
@@ -21,8 +22,9 @@ type Summary struct {
 type columnSummary struct {
 	name     block.Name
 	patterns []patternSummary
-	unlisted filter.Bitmap // blocks in which the column has patterns beyond these
-	ranges   []byte        // for each block, the least and greatest number, as float32s
+	unlisted filter.Bitmap   // blocks in which the column has patterns beyond these
+	keywords []filter.Bitmap // for each of the summary's, those of the unlisted blocks that may have it
+	ranges   []byte          // for each block, the least and greatest number, as float32s; may be empty
 }
 
 type patternSummary struct {
@@ -51,10 +53,16 @@ func (r *Reader) Summary() *Summary {
 func (s *Summary) parse(data []byte) error {
 	r := pack.NewReader(data)
 	s.unlisted = r.Bytes()
+	for range r.Count(r.Len()) {
+		s.keywords = append(s.keywords, string(r.Bytes()))
+	}
 	s.columns = make([]columnSummary, r.Count(maxSummaryColumns))
 	var slots []pattern.Slot
 	for i := range s.columns {
 		c := columnSummary{name: block.Name(r.Bytes()), unlisted: r.Bytes(), ranges: r.Bytes()}
+		for i := 0; i < len(s.keywords) && len(c.unlisted) > 0; i++ {
+			c.keywords = append(c.keywords, r.Bytes())
+		}
 		c.patterns = make([]patternSummary, r.Count(r.Len()/2))
 		ok := c.name != ""
 		for j := 0; j < len(c.patterns) && ok; j++ {
@@ -72,10 +80,14 @@ func (s *Summary) parse(data []byte) error {
 type Search struct {
 	// In picks the columns.
 	In func(block.Name) bool
-	// Judge says which values of a pattern match. It is not asked about numbers if Numbers is set.
+	// Judge says which values of a pattern match.
 	Judge func(pattern.Pattern) (pattern.Verdict, []uint64)
-	// Numbers, if set, is the range of the numbers that match.
-	Numbers *Range
+
+	// The rest are further facts, where they are known.
+	Numbers *Range     // every number that matches is within it
+	Texts   *TextRange // every string that matches is within it
+	Values  []uint64   // every match has one of these as its TextKey or NumberKey
+	Text    string     // every match holds it, in some letter case
 }
 
 // A Range includes both its ends.
@@ -100,7 +112,7 @@ func (s *Summary) Find(search Search) *Places {
 	places.Blocks.Union(s.unlisted)
 	for i := range s.columns {
 		if c := &s.columns[i]; search.In(c.name) {
-			if blocks := s.findIn(c, search); blocks != nil {
+			if blocks := s.narrowByValues(c, search, s.findIn(c, search)); blocks != nil {
 				places.columns[c.name] = blocks
 				places.Blocks.Union(blocks)
 			}
@@ -110,11 +122,11 @@ func (s *Summary) Find(search Search) *Places {
 }
 
 func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap) {
-	blocks.Union(c.unlisted)
+	blocks.Union(s.unlistedWith(c, search.Text))
 	var keyed filter.Bitmap
 	var keys []uint64
 	for _, p := range c.patterns {
-		if search.Numbers != nil && p.text.Kind() == pattern.Number {
+		if search.Numbers != nil && len(c.ranges) > 0 && p.text.Kind() == pattern.Number {
 			continue
 		}
 		switch verdict, some := search.Judge(p.text); verdict {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxSummaryColumns = 512
+	maxSummaryColumns = 1024
 	// maxPatternBytes bounds the patterns of a summary, and so its memory; one column may take half.
 	maxPatternBytes = 192 << 10
 	patternOverhead = 64
@@ -27,6 +27,7 @@ const (
 
 // A summariser builds a summary and its filters from decoded blocks.
 type summariser struct {
+	Indexing
 	columns      map[block.Name]*growingColumn
 	ordered      []*growingColumn
 	unlisted     filter.Bitmap
@@ -44,6 +45,9 @@ type growingColumn struct {
 	patternBytes int
 	filters      []byte
 	filtered     int // blocks that filters covers
+	isIndexed    bool
+	values       []byte
+	indexed      int // blocks that values covers
 }
 
 type keyedColumn struct {
@@ -69,19 +73,26 @@ func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
 		}
 		s.addPatterns(c, decoded, number)
 		c.addRange(decoded, number)
-		s.collectKeys(c, decoded)
+		if s.collectKeys(c, decoded); c.isIndexed {
+			s.addValues(c, decoded, number)
+		}
 	}
 	s.addFilters(number, blockBytes*filterPercent/100)
 }
 
 func (s *summariser) column(name block.Name) *growingColumn {
 	c := s.columns[name]
-	if c == nil && len(s.columns) < maxSummaryColumns {
+	if c != nil {
+		return c
+	}
+	// Indexed fields have room kept for them, however many others came first.
+	if isIndexed := s.Fields != nil && s.Fields(name); len(s.columns) < maxSummaryColumns/2 || isIndexed && len(s.columns) < maxSummaryColumns {
 		if s.columns == nil {
 			s.columns = map[block.Name]*growingColumn{}
 		}
 		// A name points into its block, which it should not keep alive.
-		c = &growingColumn{columnSummary: columnSummary{name: block.Name([]byte(name))}, numbers: map[string]int{}}
+		c = &growingColumn{columnSummary: columnSummary{name: block.Name([]byte(name))}, numbers: map[string]int{}, isIndexed: isIndexed}
+		c.keywords = make([]filter.Bitmap, len(s.Keywords))
 		s.columns[c.name], s.ordered = c, append(s.ordered, c)
 	}
 	return c
@@ -97,6 +108,7 @@ func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number
 		if size := len(text) + patternOverhead; !known {
 			if s.patternBytes+size > maxPatternBytes || c.patternBytes+size > maxPatternBytes/2 {
 				c.unlisted.Set(number)
+				s.addKeywords(c, decoded, number)
 				return
 			}
 			at, s.patternBytes, c.patternBytes = len(c.patterns), s.patternBytes+size, c.patternBytes+size
@@ -171,21 +183,27 @@ func (s *summariser) addFilters(number, budget int) {
 	}
 }
 
-// finish passes each part to put. To fit its share of blockBytes it drops the patterns of the
-// wordiest columns, and at worst gives no summary at all.
+// finish passes each part to put. To fit its share of blockBytes the summary gives up the patterns
+// of its wordiest columns, then the ranges of columns that are not indexed, and at worst is left out.
 func (s *summariser) finish(packer *pack.Packer, blockBytes int, put func(name string, data []byte)) {
 	for {
-		if packed := packer.AppendText(nil, s.marshal()); len(packed) <= max(minSummaryBytes, blockBytes*summaryPercent/100) {
-			put(summaryPart, packed)
-			break
+		packed := packer.AppendText(nil, s.marshal())
+		fits := len(packed) <= max(minSummaryBytes, blockBytes*summaryPercent/100)
+		if !fits && (s.dropWordiest() || s.dropRanges()) {
+			continue
 		}
-		if !s.dropWordiest() {
+		if !fits && s.Fields == nil {
 			return
 		}
+		put(summaryPart, packed)
+		break
 	}
 	for _, c := range s.ordered {
 		if c.filtered > 0 && len(c.patterns) > 0 {
 			put(filtersPart+string(c.name), pack.AppendStored(nil, c.filters))
+		}
+		if c.indexed > 0 {
+			put(valuesPart+string(c.name), packer.AppendText(nil, c.values))
 		}
 	}
 }
@@ -197,20 +215,38 @@ func (s *summariser) dropWordiest() bool {
 		most = max(most, c.patternBytes)
 	}
 	for _, c := range s.ordered {
-		if c.patternBytes > most/2 {
-			for _, p := range c.patterns {
-				c.unlisted.Union(p.blocks)
-			}
-			c.patterns, c.patternBytes = nil, 0
+		if c.patternBytes > max(most/2, worthDropping) {
+			s.unlist(c)
 		}
 	}
 	return most > worthDropping
 }
 
+func (s *summariser) dropRanges() (dropped bool) {
+	for _, c := range s.ordered {
+		if !c.isIndexed && c.ranges != nil {
+			c.ranges, dropped = nil, true
+		}
+	}
+	return dropped
+}
+
 func (s *summariser) marshal() []byte {
-	b := pack.AppendCount(pack.AppendBytes(s.buffer[:0], s.unlisted), len(s.ordered))
+	b := pack.AppendBytes(s.buffer[:0], s.unlisted)
+	keywords := s.Keywords
+	if !slices.ContainsFunc(s.ordered, func(c *growingColumn) bool { return len(c.unlisted) > 0 }) {
+		keywords = nil
+	}
+	b = pack.AppendCount(b, len(keywords))
+	for _, keyword := range keywords {
+		b = pack.AppendBytes(b, keyword)
+	}
+	b = pack.AppendCount(b, len(s.ordered))
 	for _, c := range s.ordered {
 		b = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(b, c.name), c.unlisted), c.ranges)
+		for i := 0; i < len(keywords) && len(c.unlisted) > 0; i++ {
+			b = pack.AppendBytes(b, c.keywords[i])
+		}
 		b = pack.AppendCount(b, len(c.patterns))
 		for _, p := range c.patterns {
 			b = pack.AppendBytes(pack.AppendBytes(b, p.text), p.blocks)

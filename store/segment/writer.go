@@ -20,9 +20,9 @@ type writer struct {
 	buffer     []uint64
 }
 
-func newWriter(dir string, info Info, identities int, packer *pack.Packer) (w *writer, err error) {
+func newWriter(dir string, info Info, indexing Indexing, identities int, packer *pack.Packer) (w *writer, err error) {
 	info.ID = ID(rand.Uint64())
-	w = &writer{index: Index{Info: info}, directory: DirectoryWriter{Packer: packer}}
+	w = &writer{index: Index{Info: info}, summariser: summariser{Indexing: indexing}, directory: DirectoryWriter{Packer: packer}}
 	if identities > 0 {
 		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
 	}

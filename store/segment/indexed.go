@@ -1,0 +1,146 @@
+package segment
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/store/block"
+	"edgelog/store/filter"
+	"edgelog/store/pack"
+	"edgelog/store/pattern"
+)
+
+// Indexing is what a segment indexes beyond what every summary has.
+type Indexing struct {
+	// Fields picks the columns whose every value goes in a filter, and whose range of texts is kept.
+	Fields func(block.Name) bool
+	// Keywords, in small letters, are tracked even in columns with too many patterns to list.
+	Keywords []string
+}
+
+// A TextRange includes both its ends. Most is empty if there is no upper end.
+type TextRange struct{ Least, Most string }
+
+// TextKey is what an indexed field's filter holds of a string or a keyword.
+func TextKey(text []byte) uint64 { return xxh3.Hash(text) }
+
+// NumberKey is what it holds of a number.
+func NumberKey(number float64) uint64 { return math.Float64bits(number + 0) } // -0 + 0 is 0
+
+// maxBoundBytes keeps the whole of a date and time.
+const maxBoundBytes = 36
+
+// addValues appends a block's entry to an indexed column: a filter, the least text and the greatest.
+// The texts are cut short, and both are empty unless every value is a string.
+func (s *summariser) addValues(c *growingColumn, decoded *block.Column, number int) {
+	var least, most []byte
+	first, onlyStrings := len(s.keys), true
+	for value, p := range decoded.PatternOf {
+		kind := decoded.Patterns[p].Text.Kind()
+		onlyStrings = onlyStrings && kind == pattern.String
+		if figure, ok := decoded.Number(uint32(value)); ok {
+			s.keys = append(s.keys, NumberKey(figure))
+		} else if kind.Scalar() {
+			s.buffer = decoded.AppendText(s.buffer[:0], uint32(value))
+			s.keys = append(s.keys, TextKey(s.buffer))
+			bound := s.buffer[:min(len(s.buffer), maxBoundBytes)]
+			if value == 0 || bytes.Compare(bound, least) < 0 {
+				least = append(least[:0], bound...)
+			}
+			if bytes.Compare(bound, most) > 0 {
+				most = append(most[:0], bound...)
+			}
+		}
+	}
+	if !onlyStrings {
+		least, most = nil, nil
+	}
+	slices.Sort(s.keys[first:])
+	s.buffer, s.keys = filter.AppendBloom(s.buffer[:0], slices.Compact(s.keys[first:])), s.keys[:first]
+	before := len(c.values)
+	c.values = append(c.values, make([]byte, 3*(number-c.indexed))...)
+	c.values = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(c.values, s.buffer), least), most)
+	c.indexed, s.filterBytes = number+1, s.filterBytes+len(c.values)-before
+}
+
+// narrowByValues drops the blocks that an indexed column rules out.
+func (s *Summary) narrowByValues(c *columnSummary, search Search, blocks filter.Bitmap) filter.Bitmap {
+	if blocks == nil || search.Values == nil && search.Texts == nil {
+		return blocks
+	}
+	data, _ := s.reader.unpackPart(valuesPart + string(c.name))
+	if data == nil {
+		return blocks
+	}
+	var kept filter.Bitmap
+	entries := pack.NewReader(data)
+	for number := range s.reader.Blocks {
+		bloom, least, most := filter.Bloom(entries.Bytes()), entries.Bytes(), entries.Bytes()
+		if !blocks.Has(number) || search.Values != nil && !slices.ContainsFunc(search.Values, bloom.MayHave) {
+			continue
+		}
+		if want := search.Texts; want != nil && len(most) > 0 {
+			if want.Least[:min(len(want.Least), maxBoundBytes)] > string(most) || want.Most != "" && want.Most < string(least) {
+				continue
+			}
+		}
+		kept.Set(number)
+	}
+	return kept
+}
+
+// addKeywords notes which keywords a block has in a column whose patterns are not all listed.
+func (s *summariser) addKeywords(c *growingColumn, decoded *block.Column, number int) {
+	const chunkBytes = 32 << 10
+	s.buffer = s.buffer[:0]
+	for value, p := range decoded.PatternOf {
+		if decoded.Patterns[p].Text.Kind().Scalar() {
+			s.buffer = append(decoded.AppendText(s.buffer, uint32(value)), 0)
+		}
+		if len(s.buffer) < chunkBytes && value < len(decoded.PatternOf)-1 {
+			continue
+		}
+		pattern.LowerASCII(s.buffer)
+		for i, keyword := range s.Keywords {
+			if !c.keywords[i].Has(number) && bytes.Contains(s.buffer, []byte(keyword)) {
+				c.keywords[i].Set(number)
+			}
+		}
+		s.buffer = s.buffer[:0]
+	}
+}
+
+// unlist gives up a column's patterns, but for which keywords they may hold.
+func (s *summariser) unlist(c *growingColumn) {
+	for i, keyword := range s.Keywords {
+		needle := pattern.NewNeedle(keyword, pattern.Anywhere)
+		for _, p := range c.patterns {
+			if verdict, _ := needle.Judge(p.text); verdict != pattern.None {
+				c.keywords[i].Union(p.blocks)
+			}
+		}
+	}
+	for _, p := range c.patterns {
+		c.unlisted.Union(p.blocks)
+	}
+	c.patterns, c.patternBytes = nil, 0
+}
+
+// unlistedWith returns the blocks whose unlisted patterns may hold a text.
+func (s *Summary) unlistedWith(c *columnSummary, text string) filter.Bitmap {
+	// Only ASCII is folded here, while a search for other letters folds more.
+	if len(c.unlisted) == 0 || strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return c.unlisted
+	}
+	for i, keyword := range s.keywords {
+		if strings.Contains(strings.ToLower(text), keyword) {
+			return c.keywords[i]
+		}
+	}
+	return c.unlisted
+}
