@@ -1,0 +1,21 @@
+version: "2"
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bidichk # text that displays in another order than it compiles
+    - bodyclose # leaked HTTP connections
+    - durationcheck # a duration multiplied by a duration
+    - gocheckcompilerdirectives # a misspelt //go: line is silently ignored
+    - makezero # append to a slice that was made with a length
+    - nilnesserr # returning the wrong, nil error
+    - reassign # another package's error variable changed
+    - wastedassign
+  exclusions:
+    rules:
+      - path: _test\.go
+        linters: [bodyclose]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
