@@ -101,6 +101,7 @@ func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64, e
 	h.rows, h.bytes, stream.records = h.rows+entry.Rows, h.bytes+int(entry.Length), stream.records+int64(entry.Rows)
 	stream.oldest, stream.newest = min(stream.oldest, entry.Oldest), max(stream.newest, entry.Newest)
 	stream.blocks, stream.entries = append(stream.blocks, b), append(stream.entries, entry)
+	s.offer(h, stream, b, entry)
 	s.view.Unlock()
 
 	if stream.small++; entry.Rows >= smallRows || encodedBytes >= smallBytes {

@@ -38,6 +38,12 @@ func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []
 	gaps := s.gaps()
 	snap := s.snapshot(inStream(q.Stream))
 	defer snap.release()
+	result, err := s.runOn(ctx, snap, q, query)
+	result.Incomplete = slices.Concat(result.Incomplete, gaps)
+	return result, err
+}
+
+func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(context.Context, []scan.Source) (Result, error)) (Result, error) {
 	session := s.newColdSession(q.ColdLimit)
 	sources := headSources(snap.streams)
 	openers := make([]segmentOpener, len(snap.segments))
@@ -47,7 +53,7 @@ func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []
 			Devices: seg.Devices, Opener: &openers[i]})
 	}
 	result, err := query(ctx, sources)
-	result.Incomplete, result.Stats.Downloaded = slices.Concat(result.Incomplete, gaps), session.downloaded
+	result.Stats.Downloaded = session.downloaded
 	return result, cmp.Or(err, context.Cause(ctx))
 }
 

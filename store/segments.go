@@ -77,6 +77,10 @@ type snapshot struct {
 func (s *Store) snapshot(want func(*stored) bool) *snapshot {
 	s.view.Lock()
 	defer s.view.Unlock()
+	return s.snapshotLocked(want)
+}
+
+func (s *Store) snapshotLocked(want func(*stored) bool) *snapshot {
 	snap := &snapshot{heads: s.heads, files: s.files}
 	for _, h := range s.heads {
 		for _, stream := range h.streams {

@@ -115,9 +115,10 @@ type Store struct {
 
 	merging sync.Mutex
 
-	view     sync.Mutex // guards what queries take a snapshot of
-	heads    []*head    // oldest first; all but the last wait to be sealed
-	segments []*stored  // replaced, never changed
+	view      sync.Mutex // guards what queries take a snapshot of
+	heads     []*head    // oldest first; all but the last wait to be sealed
+	segments  []*stored  // replaced, never changed
+	followers []*follower
 }
 
 // Open opens a folder, which it creates if need be, and finishes any work that was interrupted.

@@ -21,7 +21,7 @@ type condition struct {
 	matches func(c *block.Column, value uint32) bool
 	negated bool
 	detail  bool // it reads beyond the meta family
-	devices bool // the index of blocks has already done what the summary could
+	unaided bool // the summary is no help: it has no keys, and the index of blocks knows the devices
 }
 
 // conditions compiles a query's filters on values, cheapest first. They are not safe for concurrent use.
@@ -44,6 +44,9 @@ func (q *Query) conditions() (all []condition) {
 	for i, text := range slices.Concat(q.Text, q.Not) {
 		if text != "" {
 			c := search(wasSent, pattern.NewNeedle(text, reach))
+			if q.InKeys {
+				c = withKeys(c, pattern.NewNeedle(text, reach))
+			}
 			c.Text, c.negated, c.detail = text, i >= len(q.Text), true
 			all = append(all, c)
 		}
@@ -111,6 +114,18 @@ func search(in func(block.Name) bool, needle *pattern.Needle) condition {
 	return c
 }
 
+// withKeys makes a search also find the objects whose shape holds the needle.
+func withKeys(c condition, needle *pattern.Needle) condition {
+	judge := c.Judge
+	c.unaided, c.Judge = true, func(p pattern.Pattern) (pattern.Verdict, []uint64) {
+		if !p.Kind().Scalar() && needle.In(p[1:]) {
+			return pattern.All, nil
+		}
+		return judge(p)
+	}
+	return c
+}
+
 // equals compares variables, with no need to write values out, where a value has the text's own pattern.
 func equals(in func(block.Name) bool, text string) condition {
 	c := search(in, pattern.NewNeedle(text, pattern.Whole))
@@ -145,7 +160,7 @@ func anyName(role block.Role, names []string) (c condition) {
 			return exact[string(text)] || slices.ContainsFunc(globs, func(pieces [][]byte) bool { return fitsGlob(text, pieces) })
 		})
 	}
-	c.devices = role == block.Device
+	c.unaided = role == block.Device
 	return c
 }
 

@@ -130,6 +130,8 @@ func appendParts(text []byte, f *block.Frame, row uint32, form Form) []byte {
 	}
 	if form == Full {
 		text = f.AppendFields(binary.LittleEndian.AppendUint64(text, uint64(f.Vector(block.Received)[row])), row)
+	} else if form == MetaRaw {
+		text = f.AppendRaw(text, row)
 	}
 	return text
 }
@@ -150,7 +152,8 @@ func (p *page) read(i int, r *run, into *record.Record) bool {
 	}
 	into.Level, text = record.Level(text[0]), text[1:]
 	for _, part := range [...]*string{&into.Device, &into.Type, &into.Module, &into.Msg, &into.Seq} {
-		if text == "" {
+		if text == "" || r.Form == MetaRaw && part == &into.Msg {
+			into.Raw = text
 			return true
 		}
 		end := lengthBytes + binary.LittleEndian.Uint32([]byte(text[:lengthBytes]))

@@ -25,6 +25,7 @@ type Query struct {
 	Text       []string // each occurs in some value of the record, ignoring case
 	Not        []string // none does
 	WholeWords bool     // for Text and Not
+	InKeys     bool     // they may also occur in a key, which no summary can rule out
 	Fields     []Field
 
 	// Where, if set, makes a further filter. It is called once for each goroutine of the scan.
@@ -46,6 +47,24 @@ type Field struct{ Path, Value string }
 // A Filter narrows some rows of a block, in place, to those that pass.
 type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
 
+// And returns the query with a further Where, which sees the rows that pass its own.
+func (q Query) And(where func() Filter) Query {
+	own := q.Where
+	if q.Where = where; own != nil {
+		q.Where = func() Filter {
+			first, second := own(), where()
+			return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+				rows, err := first(f, rows)
+				if err != nil || len(rows) == 0 {
+					return nil, err
+				}
+				return second(f, rows)
+			}
+		}
+	}
+	return q
+}
+
 // A Bound says that a record matches only if it has, at Path, a number in Range or a value of another
 // kind. If Texts is set, it says instead that it has a string in Texts or a value of another kind.
 type Bound struct {
@@ -59,9 +78,10 @@ type Form uint8
 
 // The forms. Each has the place and the stream.
 const (
-	Full Form = iota // all but Raw
-	Meta             // device, type, level and module
-	Raw              // only Raw
+	Full    Form = iota // all but Raw
+	Meta                // device, type, level and module
+	Raw                 // only Raw
+	MetaRaw             // what Meta and Raw have
 )
 
 // A Result says what a query left out.

@@ -186,7 +186,7 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 	t.places = make([]*segment.Places, len(conditions))
 	for i, c := range conditions {
 		// For a block or two, reading a summary costs more than it saves.
-		if c.devices || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
+		if c.unaided || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
 			continue
 		}
 		if summary := t.blocks.Summary(); summary != nil {

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+// tailBatchBytes ends a batch of stored records, and so the history, which is one batch.
+const tailBatchBytes = 1 << 20
+
+var errBatchFull = errors.New("the batch is full")
+
+func compareToPlace(r Record, place record.Place) int { return r.Place.Compare(place) }
+
+// history emits the newest records of the snapshot, and releases that.
+func (t *tail) history(ctx context.Context, snap *snapshot, arrived []arrival, count int) error {
+	var err error
+	if count > 0 {
+		q := t.query
+		q.Limit, q.Forward = count, false
+		t.lacks(t.gaps()...)
+		if err = t.fill(ctx, snap, q); errors.Is(err, errBatchFull) {
+			t.lacks(fmt.Sprintf("the history stops at %d records, which is all that fits: a query finds more", len(t.batch.Records)))
+			err = nil
+		}
+	}
+	if snap.release(); err != nil {
+		return err
+	}
+	slices.Reverse(t.batch.Records)
+	t.skip(arrived)
+	return t.send()
+}
+
+// fill adds records to the batch, and returns errBatchFull if there are more than fit.
+func (t *tail) fill(ctx context.Context, snap *snapshot, q Query) error {
+	bytes := 0
+	result, err := t.runOn(ctx, snap, q, func(ctx context.Context, sources []scan.Source) (Result, error) {
+		return t.engine.Select(ctx, sources, q, func(r *Record) error {
+			if bytes >= tailBatchBytes {
+				return errBatchFull
+			}
+			t.batch.Records, bytes = append(t.batch.Records, r.Clone()), bytes+r.Size()
+			return nil
+		})
+	})
+	t.lacks(result.Incomplete...)
+	return err
+}
+
+// resume emits what came after a bookmark, and releases the snapshot.
+func (t *tail) resume(ctx context.Context, snap *snapshot, arrived []arrival, from Bookmark) error {
+	if from.head > snap.heads[len(snap.heads)-1].serial {
+		t.lacks("the bookmark is not of this folder, so the tail starts from now")
+		return t.history(ctx, snap, arrived, 0)
+	}
+	mark, sealed := &t.batch.Bookmark, t.batch.Bookmark.head-1
+	*mark, mark.rows = from, slices.Clone(from.rows)
+	var err error
+	for mark.head <= sealed && err == nil {
+		if mark.through == 0 {
+			mark.through = sealed
+			err = t.countUnplaceable(ctx, sealedSince(snap, mark.head))
+		} else {
+			err = t.catchUp(ctx, sealedSince(snap, mark.head))
+		}
+	}
+	if snap.release(); err != nil {
+		return err
+	}
+	first, seen := mark.head, slices.Clone(mark.rows)
+	for _, a := range arrived {
+		if a.head == first && a.stream < len(seen) {
+			a.seen = min(int(seen[a.stream]), a.entry.Rows)
+			seen[a.stream] -= uint32(a.seen)
+		}
+		if a.head >= first && a.seen < a.entry.Rows {
+			if err := t.deliver(ctx, a); err != nil {
+				return err
+			}
+		}
+	}
+	return t.send()
+}
+
+// sealedSince is the part of a snapshot that can have sealed records of a head or a later one.
+func sealedSince(snap *snapshot, head uint32) *snapshot {
+	return &snapshot{segments: slices.DeleteFunc(slices.Clone(snap.segments), func(seg *stored) bool { return seg.Head < head })}
+}
+
+// catchUp emits the next batch of the heads that were sealed while the tail was away, in order of time.
+func (t *tail) catchUp(ctx context.Context, snap *snapshot) error {
+	mark := &t.batch.Bookmark
+	q := t.query.And(func() scan.Filter {
+		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+			return slices.DeleteFunc(rows, func(row uint32) bool {
+				head := f.Place(row).Head
+				return head < mark.head || head > mark.through || mark.covers(f, row)
+			}), nil
+		}
+	})
+	q.After = &mark.reached
+	switch err := t.fill(ctx, snap, q); {
+	case errors.Is(err, errBatchFull):
+		mark.reached = t.batch.Records[len(t.batch.Records)-1].Place
+	case err != nil:
+		return err
+	default:
+		*mark = Bookmark{head: mark.through + 1}
+	}
+	return t.send()
+}
+
+// countUnplaceable owns up to records that a sealed head no longer tells from those already passed.
+func (t *tail) countUnplaceable(ctx context.Context, snap *snapshot) error {
+	mark := &t.batch.Bookmark
+	var covered atomic.Int64
+	for _, rows := range mark.rows {
+		covered.Add(-int64(rows))
+	}
+	q := Query{ColdLimit: t.query.ColdLimit}
+	_, err := t.runOn(ctx, snap, q, func(ctx context.Context, sources []scan.Source) (Result, error) {
+		return t.engine.Each(ctx, sources, q, func() scan.Visitor {
+			return func(f *block.Frame, _ string, rows []uint32) error {
+				rows = slices.DeleteFunc(rows, func(row uint32) bool { return !mark.covers(f, row) })
+				if f.Err() == nil {
+					covered.Add(int64(len(rows)))
+				}
+				return nil
+			}
+		})
+	})
+	if missed := covered.Load(); missed > 0 {
+		t.lacks(fmt.Sprintf("%d late-stamped records that arrived as the connection broke were skipped unread: a query finds them", missed))
+	}
+	return err
+}
