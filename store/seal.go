@@ -109,7 +109,7 @@ func (s *Store) startSealer() {
 			var pause <-chan time.Time
 			if heads := s.snapshotHeads(); len(heads) > 1 {
 				if builder == nil {
-					builder = s.newBuilder()
+					builder = s.newBuilder(s.budget.sealing)
 				}
 				if s.sealOldest(builder) == nil {
 					continue
@@ -137,7 +137,7 @@ func (s *Store) stopSealer() error {
 	}
 	s.writing.Unlock()
 	// A seal that fails loses nothing that was acknowledged: the next Open replays the log.
-	for builder := s.newBuilder(); len(s.snapshotHeads()) > 1 && s.sealOldest(builder) == nil; {
+	for builder := s.newBuilder(s.budget.sealing); len(s.snapshotHeads()) > 1 && s.sealOldest(builder) == nil; {
 	}
 	if log := s.active().log; log != nil {
 		return log.Close()

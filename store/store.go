@@ -71,14 +71,15 @@ type Options struct {
 // A budget shares out the memory, in bytes.
 type budget struct {
 	head    int // each of two, with what sealing it takes
-	window  int // for each of sealing and merging
+	sealing int // enough to gather a head of usual records in one go
+	merging int
 	page    int // of a large answer
 	indexes int // of open segments
 }
 
 func newBudget(memory int64) budget {
 	share := int(min(memory, 512<<20) / 64) // past that, larger buffers gain nothing
-	return budget{head: 10 * share, window: 3 * share, page: 8 * share, indexes: 4 * share}
+	return budget{head: 10 * share, sealing: 11 * share, merging: 4 * share, page: 8 * share, indexes: 4 * share}
 }
 
 // The folder's contents.
@@ -153,8 +154,8 @@ func Open(dir string, options Options) (*Store, error) {
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 
-func (s *Store) newBuilder() *segment.Builder {
-	return &segment.Builder{Dir: s.path(segmentsName), Window: s.budget.window, Indexing: s.indexing}
+func (s *Store) newBuilder(window int) *segment.Builder {
+	return &segment.Builder{Dir: s.path(segmentsName), Window: window, Indexing: s.indexing}
 }
 
 // Close ends running calls and releases the folder. All that was acknowledged is already on flash;

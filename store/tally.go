@@ -27,7 +27,7 @@ func (t *tally) has(hash uint64) bool {
 // add puts a hash in the set, and reports whether it was there.
 func (t *tally) add(hash uint64) (at int, had bool) {
 	if t.used*4 >= len(t.prints)*3 {
-		t.grow(max(1024, 2*len(t.prints)))
+		t.grow(max(4096, 4*len(t.prints)))
 	}
 	print := fingerprint(hash)
 	if at = t.slot(print); t.prints[at] != 0 {

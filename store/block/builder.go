@@ -2,115 +2,130 @@ package block
 
 import (
 	"bytes"
-	"slices"
-	"strings"
+	"encoding/binary"
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/pack"
 	"edgelog/store/pattern"
 )
 
-// A Table collects records, in columns, until they are encoded.
-type Table struct {
-	times   []int64
-	columns []*Builder
+// cells are values in rows. A value is a pattern's number and a word: 0 if the pattern has no
+// variable, the variable if it has one integer, and else where its variables start in Builder.Vars.
+type cells struct {
+	rows    []uint32
+	numbers []uint32
+	words   []int64
 }
 
-// EndRow finishes the record whose values were just added.
-func (t *Table) EndRow(time int64) { t.times = append(t.times, time) }
-
-// Rows counts the finished records.
-func (t *Table) Rows() int { return len(t.times) }
-
-// AddScalar adds a value of the current record to a column.
-func (t *Table) AddScalar(column *Builder, kind pattern.Kind, text []byte) {
-	t.addCell(column)
-	start := len(column.Vars)
-	column.addValue(column.intern(column.Split(kind, text)), start)
+func (c *cells) append(row, number uint32, word int64) {
+	c.rows, c.numbers, c.words = append(c.rows, row), append(c.numbers, number), append(c.words, word)
 }
 
-// AddArray adds an array. Its elements follow, in the column of its path's Element.
-func (t *Table) AddArray(column *Builder, elements int) {
-	t.addCell(column)
-	column.addValue(column.intern(pattern.ArrayPattern), len(column.Vars))
-	column.Vars = append(column.Vars, int64(elements))
+func (c *cells) slice(first, end int) cells {
+	return cells{c.rows[first:end], c.numbers[first:end], c.words[first:end]}
 }
 
-// AddShape adds an object or a text line. Its members follow, in the columns that the shape names.
-func (t *Table) AddShape(column *Builder, shape pattern.Pattern) {
-	t.addCell(column)
-	column.addValue(column.intern(shape), len(column.Vars))
-}
-
-// AppendMember adds a member to the shape of an object, which starts as its Kind alone.
-func AppendMember(shape pattern.Pattern, role Role, key []byte) pattern.Pattern {
-	return pack.AppendBytes(append(shape, byte(role)), key)
-}
-
-func (t *Table) addCell(column *Builder) {
-	if len(column.rows) == 0 {
-		t.columns = append(t.columns, column)
-	}
-	column.rows = append(column.rows, uint32(len(t.times)))
-}
-
-// Encode appends the table's records to dst as a block, and empties the table.
-func (t *Table) Encode(dst []byte, e *Encoder, received int64) []byte {
-	slices.SortFunc(t.columns, func(a, b *Builder) int { return strings.Compare(string(a.name), string(b.name)) })
-	d := &e.draft
-	e.begin(d, t.times)
-	e.constantVector(d, Received, received)
-	for _, column := range t.columns {
-		e.cells = ascending(e.cells, len(column.rows))
-		e.column(d, column, e.cells, column.rows, 0)
-		column.reset(column.name)
-	}
-	dst = e.finish(dst, d)
-	t.times, t.columns = t.times[:0], t.columns[:0]
-	return dst
+func (c *cells) resize(n int) {
+	*c = cells{resize(c.rows, n), resize(c.numbers, n), resize(c.words, n)}
 }
 
 // A Builder holds one column's values, each as a pattern from a dictionary and its variables.
 type Builder struct {
 	pattern.Splitter
+	cells
 
-	name   Name
-	rows   []uint32 // of each value; only in a Table
-	values []builtValue
-
+	name     Name
 	text     []byte // of all patterns
 	patterns []builtPattern
 	slots    []pattern.Slot
 	hashes   []uint32 // open addressing; a pattern's number plus one
 	recent   uint32
-}
+	spills   bool // some pattern does
 
-type builtValue struct{ pattern, vars uint32 }
+	recentDecimal struct {
+		scale  int // plus one
+		number uint32
+	}
+	memos []memo
+}
 
 type builtPattern struct {
 	start, end         uint32
 	firstSlot, endSlot uint32
 	hash               uint32
-	hasBlobs           bool
+	spills             bool // its variables do not fit a word
 }
+
+func spills(slots []pattern.Slot) bool {
+	return len(slots) > 1 || len(slots) == 1 && slots[0].BlobWidth() > 0
+}
+
+// A memo is a short text that was split lately. Most columns have few values, which come again and again.
+type memo struct {
+	key    [2]uint64 // the text, then its kind and length in the last byte
+	word   int64
+	number uint32
+}
+
+const (
+	memoBytes = 15
+	memoBits  = 6
+	// A column with fewer cells than this has no memos, so that rare keys cost little.
+	memoCells = 8
+)
 
 // NewBuilder starts an empty column.
 func NewBuilder(name Name) *Builder { return &Builder{name: name} }
 
 // Retained estimates the memory that the builder keeps between blocks.
 func (b *Builder) Retained() int {
-	return 8*cap(b.Vars) + cap(b.Blobs) + 12*cap(b.values) + 2*cap(b.text) + 32*cap(b.patterns)
+	return 8*cap(b.Vars) + cap(b.Blobs) + 16*cap(b.words) + 2*cap(b.text) + 32*(cap(b.patterns)+cap(b.memos))
 }
 
 func (b *Builder) reset(name Name) {
-	b.name, b.recent = name, 0
-	b.Vars, b.Blobs, b.rows, b.values = b.Vars[:0], b.Blobs[:0], b.rows[:0], b.values[:0]
+	b.name, b.recent, b.spills, b.recentDecimal.scale = name, 0, false, 0
+	b.Vars, b.Blobs, b.cells, b.memos = b.Vars[:0], b.Blobs[:0], b.slice(0, 0), b.memos[:0]
 	b.text, b.patterns, b.slots, b.hashes = b.text[:0], b.patterns[:0], b.slots[:0], b.hashes[:0]
 }
 
-func (b *Builder) addValue(pattern uint32, vars int) {
-	b.values = append(b.values, builtValue{pattern, uint32(vars)})
+func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word int64) {
+	if kind == pattern.Number {
+		if value, scale, ok := pattern.ReadDecimal(text); ok {
+			if b.recentDecimal.scale != scale+1 {
+				b.recentDecimal.number, _ = b.split(kind, text)
+				b.recentDecimal.scale = scale + 1
+			}
+			return b.recentDecimal.number, value
+		}
+	}
+	if len(text) > memoBytes || cap(text) <= memoBytes || len(b.rows) < memoCells {
+		return b.split(kind, text)
+	}
+	if len(b.memos) == 0 {
+		b.memos = resize(b.memos, 1<<memoBits)
+		clear(b.memos)
+	}
+	padded, bits := text[:memoBytes+1], uint(8*len(text))
+	low := binary.LittleEndian.Uint64(padded) & (1<<bits - 1)
+	high := binary.LittleEndian.Uint64(padded[8:])&(1<<(max(bits, 64)-64)-1) | (uint64(kind)<<4|uint64(len(text)))<<56
+	m := &b.memos[(low^high*31)*0x9e3779b97f4a7c15>>(64-memoBits)]
+	if m.key[0] != low || m.key[1] != high {
+		m.key = [2]uint64{low, high}
+		m.number, m.word = b.split(kind, text)
+	}
+	return m.number, m.word
+}
+
+func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int64) {
+	start := len(b.Vars)
+	number = b.intern(b.Split(kind, text))
+	switch {
+	case b.patterns[number].spills:
+		word = int64(start)
+	case len(b.Vars) > start:
+		word, b.Vars = b.Vars[start], b.Vars[:start]
+	}
+	return number, word
 }
 
 func (b *Builder) patternText(number uint32) pattern.Pattern {
@@ -138,9 +153,8 @@ func (b *Builder) intern(p pattern.Pattern) uint32 {
 	b.text = append(b.text, p...)
 	b.slots, _ = p.AppendSlots(b.slots)
 	added.end, added.endSlot = uint32(len(b.text)), uint32(len(b.slots))
-	for _, slot := range b.slots[added.firstSlot:] {
-		added.hasBlobs = added.hasBlobs || slot.BlobWidth() > 0
-	}
+	added.spills = spills(b.slots[added.firstSlot:])
+	b.spills = b.spills || added.spills
 	b.recent = uint32(len(b.patterns))
 	b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1
 	return b.recent
@@ -159,14 +173,10 @@ func (b *Builder) growHashes() {
 	}
 }
 
-// equal compares two values.
-func (b *Builder) equal(x, y builtValue) bool {
-	if x.pattern != y.pattern {
-		return false
-	}
-	p := &b.patterns[x.pattern]
+// sameVariables compares two values of a pattern that spills.
+func (b *Builder) sameVariables(p *builtPattern, x, y int64) bool {
 	for i, slot := range b.slots[p.firstSlot:p.endSlot] {
-		first, second := b.Vars[int(x.vars)+i], b.Vars[int(y.vars)+i]
+		first, second := b.Vars[int(x)+i], b.Vars[int(y)+i]
 		if first == second {
 			continue
 		}

@@ -9,18 +9,11 @@ const (
 )
 
 type columnScratch struct {
-	runs     []run
-	grouped  []run    // the same, grouped by pattern
-	local    []uint32 // for each of the builder's patterns, its number in this block plus one
-	used     []usedPattern
-	runRows  []uint32
-	patterns []uint32
-}
-
-// A run is one stored value.
-type run struct {
-	builtValue
-	cell uint32 // the first that has it
+	runs, grouped cells    // one for each stored value; the same, grouped by pattern
+	starts        []uint32 // the first cell of each run
+	local         []uint32 // for each of the builder's patterns, its number in this block plus one
+	localNumbers  []uint32 // of each value
+	used          []usedPattern
 }
 
 type usedPattern struct {
@@ -28,38 +21,45 @@ type usedPattern struct {
 	count, next int
 }
 
-// column encodes some of a builder's values. Cell i is value cells[i], in row rows[i]-firstRow.
-func (e *Encoder) column(d *draft, b *Builder, cells, rows []uint32, firstRow uint32) {
-	flags := e.findRuns(b, cells)
-	if !isDense(rows, firstRow, len(d.times)) {
+// column encodes some of a builder's cells, which it may overwrite. The block starts at firstRow.
+func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
+	values, flags := e.findRuns(b, c)
+	if !isDense(c.rows, firstRow, len(d.times)) {
 		flags |= sparse
 	}
-	e.findPatterns(b)
-	for _, n := range [...]int{flags, len(cells), len(e.runs), len(e.used)} {
+	e.findPatterns(b, values.numbers)
+	for _, n := range [...]int{flags, len(c.rows), len(values.rows), len(e.used)} {
 		e.outline = pack.AppendCount(e.outline, n)
 	}
-	var patternBytes, varBytes, textBytes int64
+	var patternBytes, varBytes, spilledBytes, textBytes int64
 	for _, used := range e.used {
-		p := &b.patterns[used.number]
+		p, count := &b.patterns[used.number], int64(used.count)
 		e.outline = pack.AppendBytes(e.outline, b.text[p.start:p.end])
-		patternBytes += int64(p.end-p.start) + 64
-		varBytes += int64(used.count) * int64(8*(p.endSlot-p.firstSlot))
-		textBytes += int64(used.count) * int64(p.end-p.start)
+		patternBytes, textBytes = patternBytes+int64(p.end-p.start)+patternOverhead, textBytes+count*int64(p.end-p.start)
+		bytes := count * 8 * int64(p.endSlot-p.firstSlot)
+		if varBytes += bytes; p.spills {
+			spilledBytes += bytes
+		}
 	}
 	if flags&sparse != 0 {
-		e.rowGaps(d, rows, firstRow)
+		e.rowGaps(d, c.rows, firstRow)
 	}
 	if flags&inRuns != 0 {
 		e.runLengths(d)
 	}
 	if len(e.used) > 1 {
-		e.firstSeen(d, e.patterns)
+		e.firstSeen(d, e.localNumbers)
 	}
-	e.variables(d, b, rows, firstRow)
+	e.variables(d, b, values, firstRow)
 
 	// Sorting the rows another way may break every run, so weigh the cells rather than the values.
-	perCell := func(bytes int64) int64 { return (bytes + int64(len(e.blobs))) * int64(len(cells)) / int64(len(e.runs)) }
-	e.endColumn(d, b.name, 12*int64(len(cells))+patternBytes+perCell(varBytes), perCell(textBytes+varBytes/2))
+	cellCount := int64(len(c.rows))
+	perCell := func(bytes int64) int64 { return (bytes + int64(len(e.blobs))) * cellCount / int64(len(values.rows)) }
+	staged := 12*cellCount + perCell(spilledBytes) + patternBytes/2
+	if flags&sparse != 0 {
+		staged += 20 * cellCount
+	}
+	e.endColumn(d, b.name, weights{12*cellCount + patternBytes + perCell(varBytes), staged, perCell(textBytes + varBytes/2)})
 }
 
 func isDense(rows []uint32, firstRow uint32, blockRows int) bool {
@@ -74,56 +74,63 @@ func isDense(rows []uint32, firstRow uint32, blockRows int) bool {
 	return true
 }
 
-// findRuns fills e.runs, with a run for every cell unless longer runs pay for their lengths.
-func (e *Encoder) findRuns(b *Builder, cells []uint32) (flags int) {
-	runs := resize(e.runs, len(cells))
-	last := b.values[cells[0]]
-	runs[0] = run{last, 0}
-	count, most := 1, len(cells)*2/5
-	if len(b.Blobs) > 0 || len(b.Vars) > 3*len(b.values) {
-		most = len(cells) * 9 / 10
-	}
-	for cell := 1; cell < len(cells) && count <= most; cell++ {
-		value := b.values[cells[cell]]
-		if value != last && !b.equal(value, last) {
-			runs[count] = run{value, uint32(cell)}
-			count++
+// findRuns returns the values to store: one for each run of equal cells if that pays for the lengths
+// of the runs, and else the cells themselves.
+func (e *Encoder) findRuns(b *Builder, c cells) (values cells, flags int) {
+	numbers, words := c.numbers, c.words[:len(c.numbers)]
+	most := len(numbers) * 2 / 5
+	if b.spills {
+		if len(b.Blobs) > 0 || len(b.Vars) > 3*len(b.words) {
+			most = len(numbers) * 9 / 10
 		}
-		last = value
+		for i := 1; i < len(numbers); i++ {
+			if numbers[i] == numbers[i-1] && words[i] != words[i-1] {
+				if p := &b.patterns[numbers[i]]; p.spills && b.sameVariables(p, words[i], words[i-1]) {
+					words[i] = words[i-1]
+				}
+			}
+		}
 	}
-	if count <= most {
-		e.runs = runs[:count]
-		return inRuns
+	// No branch here depends on the data but the one that gives up.
+	starts, count := resize(e.starts, most+2), 1
+	starts[0] = 0
+	for i := 1; i < len(numbers) && count <= most; i++ {
+		difference := uint64(words[i]^words[i-1]) | uint64(numbers[i]^numbers[i-1])
+		starts[count] = uint32(i)
+		count += int((difference | -difference) >> 63)
 	}
-	for cell, value := range cells {
-		runs[cell] = run{b.values[value], uint32(cell)}
+	if e.starts = starts[:count]; count > most {
+		return c, 0
 	}
-	e.runs = runs
-	return 0
+	e.runs.resize(count)
+	for run, cell := range e.starts {
+		e.runs.rows[run], e.runs.numbers[run], e.runs.words[run] = c.rows[cell], numbers[cell], words[cell]
+	}
+	return e.runs, inRuns
 }
 
-// findPatterns numbers the patterns of e.runs in order of first use.
-func (e *Encoder) findPatterns(b *Builder) {
+// findPatterns numbers the values' patterns afresh, in order of first use.
+func (e *Encoder) findPatterns(b *Builder, numbers []uint32) {
 	if len(b.patterns) == 1 {
-		e.used = append(e.used[:0], usedPattern{count: len(e.runs)})
+		e.used = append(e.used[:0], usedPattern{count: len(numbers)})
 		return
 	}
 	if len(e.local) < len(b.patterns) {
 		e.local = make([]uint32, 2*len(b.patterns))
 	}
-	e.used, e.patterns = e.used[:0], resize(e.patterns, len(e.runs))
-	for i, run := range e.runs {
-		if e.local[run.pattern] == 0 {
-			e.used = append(e.used, usedPattern{number: run.pattern})
-			e.local[run.pattern] = uint32(len(e.used))
+	used, local, localNumbers := e.used[:0], e.local, resize(e.localNumbers, len(numbers))
+	for i, number := range numbers {
+		if local[number] == 0 {
+			used = append(used, usedPattern{number: number})
+			local[number] = uint32(len(used))
 		}
-		local := e.local[run.pattern] - 1
-		e.patterns[i] = local
-		e.used[local].count++
+		localNumbers[i] = local[number] - 1
+		used[local[number]-1].count++
 	}
-	for _, used := range e.used {
-		e.local[used.number] = 0
+	for _, u := range used {
+		local[u.number] = 0
 	}
+	e.used, e.localNumbers = used, localNumbers
 }
 
 func (e *Encoder) rowGaps(d *draft, rows []uint32, previous uint32) {
@@ -135,58 +142,59 @@ func (e *Encoder) rowGaps(d *draft, rows []uint32, previous uint32) {
 }
 
 func (e *Encoder) runLengths(d *draft) {
-	e.ints = resize(e.ints, len(e.runs)-1) // the last takes the rest
+	e.ints = resize(e.ints, len(e.starts)-1) // the last takes the rest
 	for i := range e.ints {
-		e.ints[i] = int64(e.runs[i+1].cell - e.runs[i].cell)
+		e.ints[i] = int64(e.starts[i+1] - e.starts[i])
 	}
 	e.plain(d, e.ints, 0, 0)
 }
 
 // variables writes a stream for each variable of each pattern.
-func (e *Encoder) variables(d *draft, b *Builder, rows []uint32, firstRow uint32) {
+func (e *Encoder) variables(d *draft, b *Builder, values cells, firstRow uint32) {
 	if len(b.slots) == 0 {
 		return
 	}
-	runs := e.groupedRuns()
+	values = e.groupByPattern(values)
+	first := 0
 	for _, used := range e.used {
-		p, own := &b.patterns[used.number], runs[:used.count]
-		if runs = runs[used.count:]; p.firstSlot == p.endSlot {
+		p, own := &b.patterns[used.number], values.slice(first, first+used.count)
+		first += used.count
+		times := rowTimes{d.times, own.rows, firstRow}
+		if !p.spills && p.firstSlot < p.endSlot {
+			e.stream(d, own.words, times)
 			continue
-		}
-		e.runRows, e.ints = resize(e.runRows, len(own)), resize(e.ints, len(own))
-		for i, run := range own {
-			e.runRows[i] = rows[run.cell] - firstRow
 		}
 		for at, slot := range b.slots[p.firstSlot:p.endSlot] {
 			vars := b.Vars[at:]
 			if width := slot.BlobWidth(); width > 0 {
-				for _, run := range own {
-					e.blobs = append(e.blobs, b.Blobs[vars[run.vars]:][:width]...)
+				for _, word := range own.words {
+					e.blobs = append(e.blobs, b.Blobs[vars[word]:][:width]...)
 				}
 				continue
 			}
-			ints := e.ints[:len(own)]
-			for i, run := range own {
-				ints[i] = vars[run.vars]
+			ints := resize(e.ints, len(own.words))
+			for i, word := range own.words {
+				ints[i] = vars[word]
 			}
-			e.stream(d, ints, e.runRows)
+			e.ints = ints
+			e.stream(d, ints, times)
 		}
 	}
 }
 
-func (e *Encoder) groupedRuns() []run {
+func (e *Encoder) groupByPattern(values cells) cells {
 	if len(e.used) == 1 {
-		return e.runs
+		return values
 	}
-	next := 0
-	for i := range e.used {
-		e.used[i].next, next = next, next+e.used[i].count
+	next, used := 0, e.used
+	for i := range used {
+		used[i].next, next = next, next+used[i].count
 	}
-	e.grouped = resize(e.grouped, len(e.runs))
-	for i, run := range e.runs {
-		used := &e.used[e.patterns[i]]
-		e.grouped[used.next] = run
-		used.next++
+	e.grouped.resize(len(values.rows))
+	rows, words := e.grouped.rows, e.grouped.words
+	for i, number := range e.localNumbers {
+		at := used[number].next
+		rows[at], words[at], used[number].next = values.rows[i], values.words[i], at+1
 	}
 	return e.grouped
 }

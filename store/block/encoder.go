@@ -26,8 +26,9 @@ const (
 	minSectionBytes = 96
 	// A stream of this many integers is worth a Huffman table of its own.
 	minOwnSymbols = 256
-	// columnOverhead is the memory that a column takes apart from its values.
-	columnOverhead = 96
+	// The memory that a column and a pattern take, apart from their contents.
+	columnOverhead  = 96
+	patternOverhead = 64
 )
 
 // An Encoder holds what encoding needs between blocks. It is not safe for concurrent use.
@@ -35,8 +36,8 @@ type Encoder struct {
 	Effort Effort
 	Packer pack.Packer
 
-	draft draft // for Table.Encode
-	cells []uint32
+	draft    draft // for Table.Encode
+	counting []uint32
 
 	// The chunks of the column in hand.
 	outline, symbols, blobs []byte
@@ -57,8 +58,11 @@ type draft struct {
 	metaSections int
 	known        map[xxh3.Uint128]int // sections by content: columns that go together share them
 
-	decoded, largest, text int64
+	weights // staged is that of the largest column
 }
+
+// weights add up to a block's Weight.
+type weights struct{ decoded, staged, text int64 }
 
 type draftColumn struct {
 	name       Name
@@ -74,23 +78,23 @@ func (e *Encoder) begin(d *draft, times []int64) {
 
 func (e *Encoder) vector(d *draft, role Role, values []int64) {
 	e.ints = append(e.ints[:0], values...)
-	var rows []uint32
+	var times rowTimes
 	if role == Received {
-		e.cells = ascending(e.cells, len(values))
-		rows = e.cells
+		e.counting = ascending(e.counting, len(values))
+		times = rowTimes{d.times, e.counting, 0}
 	}
-	e.stream(d, e.ints, rows)
-	e.endColumn(d, roleNames[role], int64(8*len(values)), 0)
+	e.stream(d, e.ints, times)
+	e.endColumn(d, roleNames[role], weights{decoded: 8 * int64(len(values))})
 }
 
 func (e *Encoder) constantVector(d *draft, role Role, value int64) {
 	e.ints = append(e.ints[:0], value)
-	e.stream(d, e.ints, nil)
-	e.endColumn(d, roleNames[role], int64(8*len(d.times)), 0)
+	e.stream(d, e.ints, rowTimes{})
+	e.endColumn(d, roleNames[role], weights{decoded: 8 * int64(len(d.times))})
 }
 
 // endColumn moves the chunks in hand to the draft.
-func (e *Encoder) endColumn(d *draft, name Name, decoded, text int64) {
+func (e *Encoder) endColumn(d *draft, name Name, w weights) {
 	start := len(d.chunks)
 	e.chunk(d, e.outline, true)
 	e.chunk(d, e.symbols, false)
@@ -101,7 +105,7 @@ func (e *Encoder) endColumn(d *draft, name Name, decoded, text int64) {
 	if name.Role() < Received {
 		d.metaSections = len(d.sectionBytes)
 	}
-	d.decoded, d.largest, d.text = d.decoded+decoded+columnOverhead, max(d.largest, decoded), d.text+text
+	d.weights = weights{d.decoded + w.decoded + columnOverhead, max(d.staged, w.staged), d.text + w.text}
 }
 
 func (e *Encoder) chunk(d *draft, data []byte, isText bool) {
@@ -134,7 +138,7 @@ func (e *Encoder) section(d *draft, data []byte, isText bool) int {
 
 func (e *Encoder) finish(dst []byte, d *draft) []byte {
 	header := pack.AppendCount(e.header[:0], len(d.times))
-	held := d.largest + int64(len(d.chunks)+len(d.sections)+columnOverhead*len(d.columns))
+	held := d.staged + int64(len(d.sections)+(len(d.chunks)+columnOverhead*len(d.columns))/2)
 	for _, weight := range [...]int64{d.decoded, held, d.text} {
 		header = pack.AppendCount(header, int(min(weight, math.MaxInt32)))
 	}
@@ -160,4 +164,4 @@ func (e *Encoder) finish(dst []byte, d *draft) []byte {
 }
 
 // Retained estimates the memory that the encoder keeps between blocks, apart from ZSTD's.
-func (e *Encoder) Retained() int { return 3*cap(e.header) + 8*cap(e.ints) + 24*cap(e.cells) }
+func (e *Encoder) Retained() int { return 3*cap(e.header) + 48*cap(e.ints) }

@@ -20,14 +20,12 @@ type Gatherer struct {
 	drafts  []draft
 	encoded []byte
 
-	moves         []move // grouped by source, and by row within it
-	firstMove     []int  // for each source, and the end
-	times, values []int64
-	renumbered    []uint32
-	landings      []uint64 // a cell's new row above its value
-	cellValues    []uint32
-	cellRows      []uint32
-	places        []uint32
+	moves      []move // grouped by source, and by row within it
+	firstMove  []int  // for each source, and the end
+	times      []int64
+	renumbered []renumbered
+	sorted     cells // of a column that is not dense
+	places     []uint32
 }
 
 type move struct{ from, to uint32 }
@@ -48,15 +46,13 @@ func (e *SourceError) Unwrap() error { return e.Err }
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
 	g.planMoves(sources, picks)
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
-	g.times, g.values = resize(g.times, len(picks)), resize(g.values, len(picks))
+	g.times = resize(g.times, len(picks))
 
 	columns := map[Name][]sourceColumn{roleNames[Head]: nil, roleNames[Rank]: nil}
-	involved := 0
 	for source, b := range sources {
 		if len(g.movesOf(source)) == 0 {
 			continue
 		}
-		involved++
 		for column, entry := range b.columns {
 			columns[entry.name] = append(columns[entry.name], sourceColumn{int32(source), int32(column)})
 		}
@@ -64,7 +60,7 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		var err error
 		if role := name.Role(); !role.IsVector() {
-			err = g.gatherColumn(sources, name, columns[name], len(columns[name]) == involved, ends)
+			err = g.gatherColumn(sources, name, columns[name], ends)
 		} else if !g.Unplaced || role == Time || role == Received {
 			err = g.gatherVector(sources, role, ends)
 		}
@@ -120,9 +116,10 @@ func (g *Gatherer) planMoves(sources []*Block, picks []Pick) {
 }
 
 func (g *Gatherer) gatherVector(sources []*Block, role Role, ends []int) error {
-	gathered := g.values
-	if role == Time {
-		gathered = g.times
+	gathered := g.times
+	if role != Time {
+		g.builder.words = resize(g.builder.words, len(g.times))
+		gathered = g.builder.words
 	}
 	for source, b := range sources {
 		moves := g.movesOf(source)

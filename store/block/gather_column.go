@@ -1,124 +1,178 @@
 package block
 
 import (
-	"math"
+	"cmp"
 	"slices"
 	"sort"
 )
 
+// renumbered is what a pattern of the source in hand is in the builder.
+type renumbered struct {
+	number        uint32
+	known, spills bool
+	wordMask      int64 // all ones if a value's word is its variable
+}
+
 // gatherColumn copies the picked cells of one column into the builder, and encodes it for each block.
-func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceColumn, inAll bool, ends []int) error {
-	g.builder.reset(name)
-	g.landings = g.landings[:0]
-	dense := inAll
+func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceColumn, ends []int) error {
+	b := &g.builder
+	b.reset(name)
+	// While every row turns out to have one cell, each cell goes straight to its place.
+	moved := 0
 	for _, from := range columns {
+		moved += len(g.movesOf(int(from.source)))
+	}
+	dense := moved == len(g.moves)
+	if dense {
+		b.numbers, b.words = resize(b.numbers, moved), resize(b.words, moved)
+	}
+	for i := 0; i < len(columns); i++ {
+		from := columns[i]
 		g.frame.reopen(sources[from.source])
 		c := g.frame.readColumn(int(from.column))
 		if err := g.frame.Err(); err != nil {
 			return &SourceError{int(from.source), err}
 		}
-		dense = dense && c.Dense
-		g.copyCells(c, g.movesOf(int(from.source)))
+		g.renumbered = resize(g.renumbered, len(c.Patterns))
+		clear(g.renumbered)
+		switch moves := g.movesOf(int(from.source)); {
+		case !dense:
+			g.appendCells(c, moves)
+		case c.Dense:
+			g.placeCells(c, moves)
+		default:
+			b.reset(name)
+			dense, i = false, -1
+		}
 	}
-	rows := g.sortCells(dense)
+	g.counting = ascending(g.counting, len(g.moves))
+	gathered := cells{g.counting, b.numbers, b.words}
+	if !dense {
+		gathered = g.sortCells()
+	}
 	first := 0
 	for i, end := range ends {
-		last := first + sort.Search(len(rows)-first, func(n int) bool { return rows[first+n] >= uint32(end) })
+		last := first + sort.Search(len(gathered.rows)-first, func(n int) bool { return gathered.rows[first+n] >= uint32(end) })
 		if d := &g.drafts[i]; last > first {
-			g.column(d, &g.builder, g.cellValues[first:last], rows[first:last], uint32(end-len(d.times)))
+			g.column(d, b, gathered.slice(first, last), uint32(end-len(d.times)))
 		}
 		first = last
 	}
 	return nil
 }
 
-func (g *Gatherer) copyCells(c *Column, moves []move) {
-	const none = math.MaxUint32
-	g.renumbered = resize(g.renumbered, len(c.Patterns))
-	for i := range g.renumbered {
-		g.renumbered[i] = none
-	}
-	b, landings := &g.builder, g.landings
-	lastValue := uint32(none)
-	land := func(value, to uint32) {
-		if value != lastValue {
-			lastValue = value
-			number := c.PatternOf[value]
-			if g.renumbered[number] == none {
-				g.renumbered[number] = b.intern(c.Patterns[number].Text)
-			}
-			b.copyValue(c, value, g.renumbered[number])
-		}
-		landings = append(landings, uint64(to)<<32|uint64(len(b.values)-1))
-	}
-	if c.Dense {
+func (g *Gatherer) placeCells(c *Column, moves []move) {
+	numbers, words := g.builder.numbers, g.builder.words
+	values, patternOf, vars := c.Values, c.PatternOf, c.vars
+	if r := g.renumber(c, patternOf[values[moves[0].from]]); len(c.Patterns) == 1 && r.wordMask != 0 {
 		for _, m := range moves {
-			land(c.Values[m.from], m.to)
+			numbers[m.to], words[m.to] = r.number, vars[values[m.from]]
 		}
-	} else {
-		for cell, row := range c.Rows {
-			if len(moves) > 0 && moves[0].from < row {
-				moves = skipTo(moves, row)
-			}
-			if len(moves) > 0 && moves[0].from == row {
-				land(c.Values[cell], moves[0].to)
-			}
-		}
+		return
 	}
-	g.landings = landings
+	last, lastWord := ^uint32(0), int64(0)
+	for _, m := range moves {
+		value := values[m.from]
+		r := &g.renumbered[patternOf[value]]
+		if !r.known {
+			g.renumber(c, patternOf[value])
+		}
+		var word int64
+		if r.spills {
+			if value != last {
+				last, lastWord = value, g.builder.spill(c, value)
+			}
+			word = lastWord
+		} else if len(vars) > 0 {
+			word = vars[min(int(c.varsAt[value]), len(vars)-1)] & r.wordMask
+		}
+		numbers[m.to], words[m.to] = r.number, word
+	}
+}
+
+func (g *Gatherer) appendCells(c *Column, moves []move) {
+	last, number, word := ^uint32(0), uint32(0), int64(0)
+	for cell, row := range c.Rows {
+		if moves[0].from < row {
+			if moves = skipTo(moves, row); len(moves) == 0 {
+				return
+			}
+		}
+		if moves[0].from != row {
+			continue
+		}
+		if value := c.Values[cell]; value != last {
+			r := g.renumber(c, c.PatternOf[value])
+			if last, number, word = value, r.number, 0; r.spills {
+				word = g.builder.spill(c, value)
+			} else if r.wordMask != 0 {
+				word = c.vars[c.varsAt[value]]
+			}
+		}
+		g.builder.append(moves[0].to, number, word)
+	}
 }
 
 // skipTo drops the moves of rows before the given one, in few steps however far that is.
 func skipTo(moves []move, row uint32) []move {
+	if len(moves) > 1 && moves[1].from >= row {
+		return moves[1:]
+	}
 	near := moves[:min(len(moves), int(row-moves[0].from))]
 	return moves[sort.Search(len(near), func(i int) bool { return near[i].from >= row }):]
 }
 
-func (b *Builder) copyValue(c *Column, value, number uint32) {
-	b.addValue(number, len(b.Vars))
-	p, at := &c.Patterns[c.PatternOf[value]], int(c.varsAt[value])
+func (g *Gatherer) renumber(c *Column, number uint32) *renumbered {
+	r := &g.renumbered[number]
+	if p := &c.Patterns[number]; !r.known {
+		*r = renumbered{number: g.builder.intern(p.Text), known: true, spills: spills(p.Slots)}
+		if len(p.Slots) == 1 && !r.spills {
+			r.wordMask = -1
+		}
+	}
+	return r
+}
+
+// spill copies a value's variables, and returns where they start.
+func (b *Builder) spill(c *Column, value uint32) int64 {
+	vars, p, at := b.Vars, &c.Patterns[c.PatternOf[value]], int(c.varsAt[value])
 	for _, slot := range p.Slots {
 		variable := c.vars[at]
 		if width := slot.BlobWidth(); width > 0 {
 			b.Blobs = append(b.Blobs, c.blobs[variable:][:width]...)
 			variable = int64(len(b.Blobs) - width)
 		}
-		b.Vars, at = append(b.Vars, variable), at+p.Count
+		vars, at = append(vars, variable), at+p.Count
 	}
+	b.Vars = vars
+	return int64(len(vars) - len(p.Slots))
 }
 
-// sortCells puts the landings in order of row, as g.cellValues, and returns their rows.
-// A row's cells keep their order, since the builder numbers values as they come.
-func (g *Gatherer) sortCells(dense bool) []uint32 {
-	g.cellValues = resize(g.cellValues, len(g.landings))
-	if dense {
-		for _, landing := range g.landings {
-			g.cellValues[landing>>32] = uint32(landing)
+// sortCells puts the builder's cells in order of row. A row's cells keep their order.
+func (g *Gatherer) sortCells() cells {
+	from, to := g.builder.cells, &g.sorted
+	to.resize(len(from.rows))
+	if rare := len(from.rows) < len(g.moves)/32; rare {
+		order := append(g.places[:0], g.counting[:len(from.rows)]...)
+		slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(cmp.Compare(from.rows[a], from.rows[b]), cmp.Compare(a, b)) })
+		for at, cell := range order {
+			to.rows[at], to.numbers[at], to.words[at] = from.rows[cell], from.numbers[cell], from.words[cell]
 		}
-		g.cells = ascending(g.cells, len(g.landings))
-		return g.cells
-	}
-	g.cellRows = resize(g.cellRows, len(g.landings))
-	if rare := len(g.landings) < len(g.moves)/32; rare {
-		slices.Sort(g.landings)
-		for cell, landing := range g.landings {
-			g.cellRows[cell], g.cellValues[cell] = uint32(landing>>32), uint32(landing)
-		}
-		return g.cellRows
+		g.places = order
+		return *to
 	}
 	next := resize(g.places, len(g.moves)+1)
 	clear(next)
-	for _, landing := range g.landings {
-		next[landing>>32+1]++
+	for _, row := range from.rows {
+		next[row+1]++
 	}
 	for row := range g.moves {
 		next[row+1] += next[row]
 	}
-	for _, landing := range g.landings {
-		row := landing >> 32
-		g.cellRows[next[row]], g.cellValues[next[row]] = uint32(row), uint32(landing)
-		next[row]++
+	for cell, row := range from.rows {
+		at := next[row]
+		to.rows[at], to.numbers[at], to.words[at], next[row] = row, from.numbers[cell], from.words[cell], at+1
 	}
 	g.places = next
-	return g.cellRows
+	return *to
 }

@@ -12,10 +12,10 @@ type plan struct {
 	bits   float64 // that each is then likely to cost
 }
 
-const maxSamples = 48
+const maxSamples = 32
 
 // choosePlan tries each way to predict values on a sample of neighbouring pairs.
-func choosePlan(values []int64, rows []uint32, times []int64) plan {
+func choosePlan(values []int64, times rowTimes) plan {
 	var here, next [maxSamples]int64
 	samples := min(len(values)-1, maxSamples)
 	if samples == 0 {
@@ -27,17 +27,17 @@ func choosePlan(values []int64, rows []uint32, times []int64) plan {
 		here[i], next[i] = values[i*step], values[i*step+1]
 	}
 	best := planFor(here[:samples], next[:samples], 0)
-	if rows == nil || best.bits < 2 {
+	if times.rows == nil || best.bits < 2 {
 		return best
 	}
-	power, ok := timeUnit(values, rows, times)
+	power, ok := times.unitOf(values)
 	if !ok {
 		return best
 	}
 	unit := timeUnits[power]
 	for i := range samples {
-		here[i] = values[i*step] - times[rows[i*step]]/unit
-		next[i] = values[i*step+1] - times[rows[i*step+1]]/unit
+		here[i] = values[i*step] - times.at(i*step)/unit
+		next[i] = values[i*step+1] - times.at(i*step+1)/unit
 	}
 	if timed := planFor(here[:samples], next[:samples], byte(power+1)<<timeShift); timed.bits < best.bits {
 		return timed
@@ -85,12 +85,21 @@ func signedLength(value int64) int { return bits.Len64(uint64(value<<1 ^ value>>
 
 var timeUnits = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
-// timeUnit looks for the power of ten, in nanoseconds, in which values keep pace with time, as
+// rowTimes are the times of a stream's values.
+type rowTimes struct {
+	times    []int64
+	rows     []uint32 // of each value
+	firstRow uint32   // of times
+}
+
+func (t *rowTimes) at(value int) int64 { return t.times[t.rows[value]-t.firstRow] }
+
+// unitOf looks for the power of ten, in nanoseconds, in which values keep pace with time, as
 // stamps and uptimes do.
-func timeUnit(values []int64, rows []uint32, times []int64) (power int, ok bool) {
+func (t *rowTimes) unitOf(values []int64) (power int, ok bool) {
 	last := len(values) - 1
 	for _, pair := range [...][2]int{{0, last}, {0, 1}, {last / 2, last/2 + 1}, {last / 3, last/3 + 1}, {last - 1, last}} {
-		elapsed := float64(times[rows[pair[1]]] - times[rows[pair[0]]])
+		elapsed := float64(t.at(pair[1]) - t.at(pair[0]))
 		ratio := elapsed / float64(values[pair[1]]-values[pair[0]])
 		if !(ratio > 0.8 && ratio < 1.25e9) {
 			continue
@@ -104,22 +113,22 @@ func timeUnit(values []int64, rows []uint32, times []int64) (power int, ok bool)
 	return 0, false
 }
 
-// addTimes adds sign times each row's time, in the given unit, to its value.
-func addTimes(values []int64, rows []uint32, times []int64, power int, sign int64) {
-	rows = rows[:len(values)]
+// addTo adds sign times each row's time, in the given unit, to its value.
+func (t *rowTimes) addTo(values []int64, power int, sign int64) {
+	times, rows, first := t.times, t.rows[:len(values)], t.firstRow
 	// The compiler turns a division by a constant into a multiplication.
 	switch power {
 	case 6:
 		for i, row := range rows {
-			values[i] += sign * (times[row] / 1e6)
+			values[i] += sign * (times[row-first] / 1e6)
 		}
 	case 9:
 		for i, row := range rows {
-			values[i] += sign * (times[row] / 1e9)
+			values[i] += sign * (times[row-first] / 1e9)
 		}
 	default:
 		for i, row := range rows {
-			values[i] += sign * (times[row] / timeUnits[power])
+			values[i] += sign * (times[row-first] / timeUnits[power])
 		}
 	}
 }

@@ -51,7 +51,8 @@ func (r *streamReader) planned(values []int64, flags byte, rows func() []uint32)
 	if power := int(flags>>timeShift) - 1; power >= len(timeUnits) || power >= 0 && rows == nil {
 		r.outline.Fail()
 	} else if power >= 0 {
-		addTimes(values, rows(), r.frame.Vector(Time), power, 1)
+		times := rowTimes{r.frame.Vector(Time), rows(), 0}
+		times.addTo(values, power, 1)
 	}
 }
 

@@ -24,26 +24,25 @@ const (
 
 type streamScratch struct {
 	ints, distinct, numbers []int64
-	ownSymbols              []byte
 	table, tableNumbers     []uint32
 	counts                  []int
 }
 
-// stream encodes values, which it overwrites. Rows, if given, lets it predict them from their times.
-func (e *Encoder) stream(d *draft, values []int64, rows []uint32) {
+// stream encodes values, which it overwrites. Their times, if given, may predict them.
+func (e *Encoder) stream(d *draft, values []int64, times rowTimes) {
 	if allEqual(values) {
 		e.outline = binary.AppendVarint(append(e.outline, constant), values[0])
 		return
 	}
-	plan := choosePlan(values, rows, d.times)
+	plan := choosePlan(values, times)
 	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) {
-		e.planned(d, values, rows, plan)
+		e.planned(d, values, times, plan)
 	}
 }
 
-func (e *Encoder) planned(d *draft, values []int64, rows []uint32, plan plan) {
+func (e *Encoder) planned(d *draft, values []int64, times rowTimes, plan plan) {
 	if power := plan.flags >> timeShift; power > 0 {
-		addTimes(values, rows, d.times, int(power-1), -1)
+		times.addTo(values, int(power-1), -1)
 	}
 	if plan.flags&deltas == 0 {
 		e.plain(d, values, plan.flags, plan.centre)
@@ -72,8 +71,8 @@ func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
 		return
 	}
 	const direct = directSymbols + smallestDirect
-	scale := int64(1)
-	if narrow := uint64(most-least) < direct; narrow && (least < 0 || most >= direct) {
+	scale, narrow := int64(1), uint64(most-least) < direct
+	if narrow && (least < 0 || most >= direct) {
 		centre = least
 	} else if narrow {
 		centre = 0
@@ -83,7 +82,7 @@ func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
 	if scale > 1 {
 		flags |= scaled
 		divideExactly(values, centre, scale)
-	} else if centre != 0 {
+	} else if !narrow && centre != 0 {
 		for i := range values {
 			values[i] -= centre
 		}
@@ -95,15 +94,18 @@ func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
 	if flags&scaled != 0 {
 		e.outline = binary.AppendVarint(e.outline, scale)
 	}
-	if flags&ownSymbols != 0 {
-		e.ownSymbols = resize(e.ownSymbols, len(values))
-		e.bits.symbolise(e.ownSymbols, values)
-		e.outline = pack.AppendCount(e.outline, e.section(d, e.ownSymbols, false))
-		return
-	}
 	start := len(e.symbols)
 	e.symbols = slices.Grow(e.symbols, len(values))[:start+len(values)]
-	e.bits.symbolise(e.symbols[start:], values)
+	if symbols := e.symbols[start:]; narrow {
+		for i, value := range values {
+			symbols[i] = byte(value - centre - smallestDirect)
+		}
+	} else {
+		e.bits.symbolise(symbols, values)
+	}
+	if flags&ownSymbols != 0 {
+		e.outline, e.symbols = pack.AppendCount(e.outline, e.section(d, e.symbols[start:], false)), e.symbols[:start]
+	}
 }
 
 // firstSeen encodes numbers that were given out in order of first use. A new one is written as 0
@@ -126,7 +128,7 @@ func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
 	if len(values) < minValues || bitsToBeat < minBits || !e.tabulate(values) {
 		return false
 	}
-	entries := choosePlan(e.distinct, nil, nil)
+	entries := choosePlan(e.distinct, rowTimes{})
 	total := entries.bits * float64(len(e.distinct))
 	for _, count := range e.counts {
 		total += float64(count-1) * math.Log2(float64(len(values))/float64(count))
@@ -135,7 +137,7 @@ func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
 		return false
 	}
 	e.outline = pack.AppendCount(append(e.outline, tabled), len(e.distinct))
-	e.planned(d, e.distinct, nil, entries)
+	e.planned(d, e.distinct, rowTimes{}, entries)
 	e.firstSeen(d, e.tableNumbers)
 	return true
 }

@@ -45,15 +45,16 @@ func (w *bitWriter) symbolise(symbols []byte, values []int64) {
 	data = data[:cap(data)]
 	symbols = symbols[:len(values)]
 	for i, value := range values {
-		if uint64(value-smallestDirect) < directSymbols {
-			symbols[i] = byte(value - smallestDirect)
-			continue
-		}
+		// Small and large values are mixed at random, so this does the same work for both rather than branch.
 		sign := value >> 63
 		magnitude := uint64(value ^ sign)
-		width := uint(bits.Len64(magnitude)-1) & 63
-		symbols[i] = byte(positiveBase + 1 + int64(width) + sign&(negativeBase-positiveBase))
-		if magnitude ^= 1 << width; width > maxBitsAtOnce {
+		symbol := positiveBase + int64(bits.Len64(magnitude|1)) + sign&(negativeBase-positiveBase)
+		if uint64(value-smallestDirect) < directSymbols {
+			symbol = value - smallestDirect
+		}
+		symbols[i] = byte(symbol)
+		width := uint(symbolBits[byte(symbol)]) & 63
+		if magnitude &= 1<<width - 1; width > maxBitsAtOnce {
 			pending |= magnitude & 0xff << count
 			data[at] = byte(pending)
 			at, pending, magnitude, width = at+1, pending>>8, magnitude>>8, width-8
@@ -87,23 +88,23 @@ type bitReader struct {
 // if the bits run out.
 func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bool {
 	data, at := r.data, r.at
-	limit := uint(len(data)-bitSlack) * 8
+	last := uint(len(data) - bitSlack)
 	values = values[:len(symbols)]
-	for i, symbol := range symbols {
-		value := symbolBase[symbol]
-		if symbol >= directSymbols {
-			width := uint(symbolBits[symbol]) & 63
-			if at+width > limit {
-				return false
-			}
-			word := binary.LittleEndian.Uint64(data[at/8:]) >> (at % 8)
-			if width > maxBitsAtOnce {
-				word |= uint64(data[at/8+8]) << (64 - at%8)
-			}
-			value, at = value^int64(word&(1<<width-1)), at+width
+	if last == 0 {
+		for i, symbol := range symbols {
+			values[i] = offset + scale*symbolBase[symbol]
 		}
-		values[i] = offset + scale*value
+		return true
+	}
+	for i, symbol := range symbols {
+		width := uint(symbolBits[symbol]) & 63
+		from := (*[9]byte)(data[min(at/8, last):])
+		word := binary.LittleEndian.Uint64(from[:]) >> (at % 8)
+		if width > maxBitsAtOnce {
+			word |= uint64(from[8]) << (64 - at%8)
+		}
+		values[i], at = offset+scale*(symbolBase[symbol]^int64(word&(1<<width-1))), at+width
 	}
 	r.at = at
-	return true
+	return at <= 8*last
 }

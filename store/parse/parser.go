@@ -68,9 +68,10 @@ func (p *Parser) Parse(lines []byte, number int, options Options, now time.Time)
 	if number == 1 {
 		lines = bytes.TrimPrefix(lines, byteOrderMark)
 	}
-	for line := range bytes.Lines(lines) {
-		if rest, ended := bytes.CutSuffix(line, []byte{'\n'}); ended {
-			line = bytes.TrimSuffix(rest, []byte{'\r'})
+	for len(lines) > 0 {
+		line, rest, ended := bytes.Cut(lines, []byte{'\n'})
+		if lines = rest; ended {
+			line = bytes.TrimSuffix(line, []byte{'\r'})
 		}
 		p.parseLine(line, number+p.batch.Lines)
 		p.batch.Lines++

@@ -64,6 +64,27 @@ func (s *Splitter) takeNumber(start, end int) int {
 	return end
 }
 
+// ReadDecimal is a short cut for the usual JSON number, which it trusts to be well formed. All numbers
+// of one scale have the same pattern, and value is its variable.
+func ReadDecimal(text []byte) (value int64, scale int, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	for at, c := range text {
+		if c-'0' <= 9 {
+			value = value*10 + int64(c-'0')
+		} else if scale = len(text) - at - 1; c != '.' {
+			return 0, 0, false
+		}
+	}
+	ok = len(text) <= maxDigits && (scale == 0 || value < minSingleDigits)
+	if negative {
+		return -value, scale, ok && value != 0
+	}
+	return value, scale, ok
+}
+
 // fractionEnd returns the end of the fraction after text[start:end]. Versions such as 2.1.3 have none.
 func (s *Splitter) fractionEnd(start, end int) int {
 	text := s.text

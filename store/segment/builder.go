@@ -18,7 +18,7 @@ const (
 	maxLoad    = block.MaxRows * rowLoad
 
 	// pickBytes is what gathering keeps for each row, whatever its columns.
-	pickBytes = 48
+	pickBytes = 28
 )
 
 // A Builder writes segments. It keeps its buffers between uses, and is not safe for concurrent use.
