@@ -15,8 +15,6 @@ import (
 const (
 	// sealRetry is the pause after a seal that failed, as on a full disk.
 	sealRetry = 2 * time.Second
-	// A builder's buffers are freed after this long unused.
-	builderRest = 3 * time.Second
 	// A log shorter than this replays in a few milliseconds, so closing leaves it unsealed.
 	quickReplayBytes = 256 << 10
 )
@@ -46,9 +44,10 @@ func (s *Store) freeze() {
 	} else if h.log != nil {
 		h.unsafe = h.log.Close() != nil
 	}
+	next := &head{serial: h.serial + 1, times: tally{expect: h.times.used}, identities: tally{expect: h.identities.used}}
 	h.times = tally{}
 	s.view.Lock()
-	s.heads = append(slices.Clip(s.heads), &head{serial: h.serial + 1})
+	s.heads = append(slices.Clip(s.heads), next)
 	s.view.Unlock()
 	signal(s.sealer.wake)
 }
@@ -104,23 +103,16 @@ func (s *Store) startSealer() {
 	s.sealer = sealer{wake: make(chan struct{}, 1), done: make(chan struct{}), attempt: make(chan struct{})}
 	go func() {
 		defer close(s.sealer.done)
-		var builder *segment.Builder
 		for s.life.Err() == nil {
 			var pause <-chan time.Time
 			if heads := s.snapshotHeads(); len(heads) > 1 {
-				if builder == nil {
-					builder = s.newBuilder(s.budget.sealing)
-				}
-				if s.sealOldest(builder) == nil {
+				if s.sealOldest() == nil {
 					continue
 				}
 				pause = time.After(sealRetry)
-			} else if builder != nil {
-				pause = time.After(builderRest)
 			}
 			select {
 			case <-pause:
-				builder = nil
 			case <-s.sealer.wake:
 			case <-s.life.Done():
 			}
@@ -137,7 +129,7 @@ func (s *Store) stopSealer() error {
 	}
 	s.writing.Unlock()
 	// A seal that fails loses nothing that was acknowledged: the next Open replays the log.
-	for builder := s.newBuilder(s.budget.sealing); len(s.snapshotHeads()) > 1 && s.sealOldest(builder) == nil; {
+	for len(s.snapshotHeads()) > 1 && s.sealOldest() == nil {
 	}
 	if log := s.active().log; log != nil {
 		return log.Close()
@@ -146,9 +138,9 @@ func (s *Store) stopSealer() error {
 }
 
 // sealOldest makes one attempt on the oldest frozen head.
-func (s *Store) sealOldest(builder *segment.Builder) error {
+func (s *Store) sealOldest() error {
 	h := s.snapshotHeads()[0]
-	files, err := s.writeHead(h, builder)
+	files, err := s.writeHead(h)
 	if err == nil {
 		s.publish(change{added: files, sealed: h})
 	}
@@ -173,14 +165,14 @@ func (s *Store) sealOldest(builder *segment.Builder) error {
 	return err
 }
 
-func (s *Store) writeHead(h *head, builder *segment.Builder) (files []segment.File, err error) {
+func (s *Store) writeHead(h *head) (files []segment.File, err error) {
 	for _, stream := range h.streams {
 		const lateShare = 16
 		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
-		written, err := builder.Seal(context.Background(), unsealed, s.options.Now())
+		written, err := s.builder.Seal(context.Background(), unsealed, s.options.Now())
 		if err != nil {
 			for _, file := range files {
-				err = errors.Join(err, disk.Remove(file.ID.Path(builder.Dir)))
+				err = errors.Join(err, disk.Remove(file.ID.Path(s.files.dir)))
 			}
 			return nil, fmt.Errorf("sealing the head: %w", err)
 		}

@@ -163,7 +163,7 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 	if !cut.IsZero() {
 		at = cut.UnixNano()
 	}
-	files, err := s.newBuilder(s.budget.merging).Merge(ctx, inputs, at)
+	files, err := s.builder.Merge(ctx, inputs, at)
 	if input := (*segment.InputError)(nil); errors.As(err, &input) {
 		s.files.noteFailure(input.ID, input.Err)
 	}

@@ -71,15 +71,14 @@ type Options struct {
 // A budget shares out the memory, in bytes.
 type budget struct {
 	head    int // each of two, with what sealing it takes
-	sealing int // enough to gather a head of usual records in one go
-	merging int
+	window  int // of the rows that a seal or merge gathers at a time
 	page    int // of a large answer
 	indexes int // of open segments
 }
 
 func newBudget(memory int64) budget {
 	share := int(min(memory, 512<<20) / 64) // past that, larger buffers gain nothing
-	return budget{head: 10 * share, sealing: 11 * share, merging: 4 * share, page: 8 * share, indexes: 4 * share}
+	return budget{head: 10 * share, window: 6 * share, page: 8 * share, indexes: 4 * share}
 }
 
 // The folder's contents.
@@ -106,6 +105,7 @@ type Store struct {
 
 	intake   *intake
 	engine   *scan.Engine
+	builder  *segment.Builder
 	catalog  *catalog
 	files    *hotFiles
 	problems problems
@@ -135,6 +135,7 @@ func Open(dir string, options Options) (*Store, error) {
 	}
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
+	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.indexing)
 	for _, folder := range []string{logsName, segmentsName} {
 		if err := disk.MakeFolder(s.path(folder)); err != nil {
 			return nil, err
@@ -153,10 +154,6 @@ func Open(dir string, options Options) (*Store, error) {
 }
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
-
-func (s *Store) newBuilder(window int) *segment.Builder {
-	return &segment.Builder{Dir: s.path(segmentsName), Window: window, Indexing: s.indexing}
-}
 
 // Close ends running calls and releases the folder. All that was acknowledged is already on flash;
 // Close seals a large head only so that the next Open is quick.

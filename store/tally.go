@@ -6,6 +6,7 @@ type tally struct {
 	prints []uint32 // open addressing; never 0
 	counts []uint32 // beside prints; nil until some count is over one
 	used   int
+	expect int // how many it is likely to take
 }
 
 func (t *tally) slot(print uint32) int {
@@ -27,7 +28,7 @@ func (t *tally) has(hash uint64) bool {
 // add puts a hash in the set, and reports whether it was there.
 func (t *tally) add(hash uint64) (at int, had bool) {
 	if t.used*4 >= len(t.prints)*3 {
-		t.grow(max(4096, 4*len(t.prints)))
+		t.grow(max(1024, 2*len(t.prints), t.expect*3/2))
 	}
 	print := fingerprint(hash)
 	if at = t.slot(print); t.prints[at] != 0 {

@@ -18,7 +18,9 @@ type cells struct {
 }
 
 func (c *cells) append(row, number uint32, word int64) {
-	c.rows, c.numbers, c.words = append(c.rows, row), append(c.numbers, number), append(c.words, word)
+	c.rows = append(c.rows, row)
+	c.numbers = append(c.numbers, number)
+	c.words = append(c.words, word)
 }
 
 func (c *cells) slice(first, end int) cells {

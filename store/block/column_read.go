@@ -77,19 +77,21 @@ func (c *Column) readRuns(f *Frame, values int) {
 	lengths := f.scratch[:values-1]
 	c.streams.stream(lengths, nil)
 	c.Values = f.numbers.take(len(c.Rows))
-	rest := c.Values
-	for value, length := range lengths {
-		if length <= 0 || length >= int64(len(rest)) {
+	// Marking where runs start and then summing takes no branch on their lengths.
+	cells, start := c.Values, int64(0)
+	clear(cells)
+	for _, length := range lengths {
+		if length <= 0 || length >= int64(len(cells))-start {
 			c.streams.outline.Fail()
 			return
 		}
-		for cell := range rest[:length] {
-			rest[cell] = uint32(value)
-		}
-		rest = rest[length:]
+		start += length
+		cells[start] = 1
 	}
-	for cell := range rest {
-		rest[cell] = uint32(values - 1)
+	value := uint32(0)
+	for cell, starts := range cells {
+		value += starts
+		cells[cell] = value
 	}
 }
 

@@ -45,16 +45,20 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 			dense, i = false, -1
 		}
 	}
-	g.counting = ascending(g.counting, len(g.moves))
-	gathered := cells{g.counting, b.numbers, b.words}
-	if !dense {
-		gathered = g.sortCells()
+	if dense {
+		for i, end := range ends {
+			d := &g.drafts[i]
+			start := end - len(d.times)
+			g.counting = ascending(g.counting, len(d.times))
+			g.column(d, b, cells{g.counting, b.numbers[start:end], b.words[start:end]}, 0)
+		}
+		return nil
 	}
-	first := 0
+	sorted, first := g.sortCells(), 0
 	for i, end := range ends {
-		last := first + sort.Search(len(gathered.rows)-first, func(n int) bool { return gathered.rows[first+n] >= uint32(end) })
+		last := first + sort.Search(len(sorted.rows)-first, func(n int) bool { return sorted.rows[first+n] >= uint32(end) })
 		if d := &g.drafts[i]; last > first {
-			g.column(d, b, gathered.slice(first, last), uint32(end-len(d.times)))
+			g.column(d, b, sorted.slice(first, last), uint32(end-len(d.times)))
 		}
 		first = last
 	}
@@ -135,17 +139,17 @@ func (g *Gatherer) renumber(c *Column, number uint32) *renumbered {
 
 // spill copies a value's variables, and returns where they start.
 func (b *Builder) spill(c *Column, value uint32) int64 {
-	vars, p, at := b.Vars, &c.Patterns[c.PatternOf[value]], int(c.varsAt[value])
+	p, at := &c.Patterns[c.PatternOf[value]], int(c.varsAt[value])
 	for _, slot := range p.Slots {
 		variable := c.vars[at]
 		if width := slot.BlobWidth(); width > 0 {
 			b.Blobs = append(b.Blobs, c.blobs[variable:][:width]...)
 			variable = int64(len(b.Blobs) - width)
 		}
-		vars, at = append(vars, variable), at+p.Count
+		b.Vars = append(b.Vars, variable)
+		at += p.Count
 	}
-	b.Vars = vars
-	return int64(len(vars) - len(p.Slots))
+	return int64(len(b.Vars) - len(p.Slots))
 }
 
 // sortCells puts the builder's cells in order of row. A row's cells keep their order.
@@ -153,7 +157,8 @@ func (g *Gatherer) sortCells() cells {
 	from, to := g.builder.cells, &g.sorted
 	to.resize(len(from.rows))
 	if rare := len(from.rows) < len(g.moves)/32; rare {
-		order := append(g.places[:0], g.counting[:len(from.rows)]...)
+		g.counting = ascending(g.counting, len(from.rows))
+		order := append(g.places[:0], g.counting...)
 		slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(cmp.Compare(from.rows[a], from.rows[b]), cmp.Compare(a, b)) })
 		for at, cell := range order {
 			to.rows[at], to.numbers[at], to.words[at] = from.rows[cell], from.numbers[cell], from.words[cell]

@@ -1,7 +1,11 @@
 // Package filter has the compact sets that let a search skip data: Bloom filters and bitmaps.
 package filter
 
-import "slices"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // A Bloom tells which keys are certainly not in a set. An empty one rules out nothing.
 type Bloom []byte
@@ -21,9 +25,25 @@ func NewBloom(keys int) Bloom { return make(Bloom, BloomBytes(keys)) }
 // BloomBytes is the size of NewBloom's result.
 func BloomBytes(keys int) int { return max(8, (keys*bitsPerKey+7)/8) }
 
-// AppendBloom appends the filter of keys to dst.
+// Distinct estimates how many different keys there are.
+func Distinct(keys []uint64) int {
+	const slots = 1 << 15
+	var seen [slots / 64]uint64
+	for _, key := range keys {
+		slot := Mix(key) % slots
+		seen[slot/64] |= 1 << (slot % 64)
+	}
+	empty := slots
+	for _, word := range seen {
+		empty -= bits.OnesCount64(word)
+	}
+	// Linear counting. With no slot left empty it gives infinity, and there may be as many as there are keys.
+	return int(min(math.Round(slots*math.Log(slots/float64(empty))), float64(len(keys))))
+}
+
+// AppendBloom appends the filter of keys, which may repeat, to dst.
 func AppendBloom(dst []byte, keys []uint64) []byte {
-	start, size := len(dst), BloomBytes(len(keys))
+	start, size := len(dst), BloomBytes(Distinct(keys))
 	dst = slices.Grow(dst, size)[:start+size]
 	bloom := Bloom(dst[start:])
 	clear(bloom)

@@ -56,10 +56,12 @@ func classesOf(text []byte) (seen uint8) {
 
 func isHex(seen uint8) bool { return seen&beyondHex == 0 && seen&letter != letter }
 
+func hexDigit(c byte) byte { return c&15 + 9*(c>>6) }
+
 func hexValue(text []byte) int64 {
 	var value uint64
 	for _, c := range text {
-		value = value<<4 | uint64(c&15+9*(c>>6))
+		value = value<<4 | uint64(hexDigit(c))
 	}
 	return int64(value)
 }

@@ -6,7 +6,7 @@ import "time"
 // It returns the variable's end, or 0 if there is none.
 func (s *Splitter) joined(start, end int) int {
 	text := s.text
-	if end < len(text) && text[end] == '.' {
+	if end-start <= 3 && end < len(text) && text[end] == '.' {
 		value, length := readIPv4(text[start:])
 		if length > 0 {
 			s.take(start, start+length, ipv4, 0, value)
@@ -78,8 +78,11 @@ func readMAC(text []byte) (value int64, seen uint8, ok bool) {
 		if at > 0 && text[at-1] != text[2] {
 			return 0, 0, false
 		}
-		seen |= classesOf(text[at : at+2])
-		value = value<<8 | hexValue(text[at:at+2])
+		high, low := text[at], text[at+1]
+		if class[high]&alnum == 0 || class[low]&alnum == 0 {
+			return 0, 0, false
+		}
+		seen, value = seen|class[high]|class[low], value<<8|int64(hexDigit(high)<<4|hexDigit(low))
 	}
 	return value, seen, isHex(seen)
 }

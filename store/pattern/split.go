@@ -21,7 +21,9 @@ type Splitter struct {
 func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 	s.pattern = append(s.pattern[:0], byte(kind))
 	s.text, s.copied, s.room = text, 0, MaxVars
-	if kind == String && isEncoded(text) {
+	if units, arg, length := readStamp(text); length > 0 { // the commonest start
+		s.take(0, length, stamp, arg, units)
+	} else if kind == String && isEncoded(text) {
 		s.takeBlob(0, len(text))
 	}
 	for at := s.copied; ; {
@@ -52,7 +54,7 @@ func (s *Splitter) token(digit int) int {
 		seen |= class[text[end]]
 		end++
 	}
-	if end < len(text) && class[text[end]]&joiner != 0 || end-start == 2 {
+	if end < len(text) && class[text[end]]&joiner != 0 || end-start == 2 && start > 0 && class[text[start-1]]&joiner != 0 {
 		if after := s.joined(start, end); after > 0 {
 			return after
 		}

@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"errors"
+	"time"
 
 	"edgelog/store/block"
 	"edgelog/store/disk"
@@ -21,33 +22,72 @@ const (
 	pickBytes = 28
 )
 
-// A Builder writes segments. It keeps its buffers between uses, and is not safe for concurrent use.
-type Builder struct {
-	Dir string
-	// Window is the memory, in bytes, for the rows that are gathered at a time. A larger one decodes
-	// each source fewer times.
-	Window int
-	// Indexing, if set, gives each stream's.
-	Indexing func(stream string) Indexing
+// builderRest is how long a Builder keeps its buffers unused.
+const builderRest = 3 * time.Second
 
-	gatherer block.Gatherer
-	frame    block.Frame
-	sorter   sorter
-	picks    []block.Pick
-	job
+// A Builder writes segments. Its jobs share one set of buffers and take turns with them, which bounds
+// their memory and leaves a core for writers: a seal keeps its turn, and a merge gives way after each window.
+type Builder struct {
+	dir      string
+	window   int
+	indexing func(stream string) Indexing
+
+	turn chan *buffers // holds them, or nil, between turns
+	rest *time.Timer
 }
 
-// A job is the state of one seal or merge.
+type buffers struct {
+	gatherer block.Gatherer
+	frame    block.Frame
+	picks    []block.Pick
+}
+
+// NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that
+// are gathered at a time; a larger one decodes each source fewer times.
+func NewBuilder(dir string, window int, indexing func(stream string) Indexing) *Builder {
+	b := &Builder{dir: dir, window: window, indexing: indexing, turn: make(chan *buffers, 1)}
+	b.turn <- nil
+	return b
+}
+
+func (b *Builder) takeTurn() *buffers {
+	taken := <-b.turn
+	if b.rest != nil {
+		b.rest.Stop()
+	}
+	if taken == nil {
+		taken = new(buffers)
+		taken.gatherer.Effort = block.Compact
+	}
+	return taken
+}
+
+func (b *Builder) endTurn(taken *buffers) {
+	b.rest = time.AfterFunc(builderRest, func() {
+		select {
+		case <-b.turn:
+			b.turn <- nil
+		default:
+		}
+	})
+	b.turn <- taken
+}
+
+// A job is one seal or merge.
 type job struct {
+	*Builder
+	*buffers
 	ctx        context.Context
 	info       Info
+	givesWay   bool
+	slack      int // of the window, left unused so that the last one is not mostly empty
 	identities int // keys for the filter of each segment; 0 for no filter
 	writer     *writer
 	files      []File
 
 	sources []*block.Block
 	weights []sourceWeight
-	window  int   // bytes that the picks take
+	picked  int   // bytes that the picks take
 	ends    []int // of the whole blocks among the picks
 
 	blockStart, deviceStart int // among the picks
@@ -60,117 +100,118 @@ type sourceWeight struct {
 }
 
 // run calls fill, and leaves no file behind if that fails.
-func (b *Builder) run(ctx context.Context, info Info, fill func() error) ([]File, error) {
-	b.gatherer.Effort, b.picks, b.job = block.Compact, b.picks[:0], job{ctx: ctx, info: info}
-	defer func() { b.job = job{} }()
+func (j *job) run(fill func() error) ([]File, error) {
+	j.buffers = j.takeTurn()
+	j.picks = j.picks[:0]
 	err := fill()
-	if err == nil {
-		return b.files, nil
+	if j.endTurn(j.buffers); err == nil {
+		return j.files, nil
 	}
-	if b.writer != nil {
-		b.writer.file.discard()
+	if j.writer != nil {
+		j.writer.file.discard()
 	}
-	for _, file := range b.files {
-		err = errors.Join(err, disk.Remove(file.ID.Path(b.Dir)))
+	for _, file := range j.files {
+		err = errors.Join(err, disk.Remove(file.ID.Path(j.dir)))
 	}
 	return nil, err
 }
 
-func (b *Builder) addSource(source *block.Block) uint32 {
+func (j *job) addSource(source *block.Block) uint32 {
 	rows := source.Rows()
-	b.sources = append(b.sources, source)
-	b.weights = append(b.weights, sourceWeight{load: max(rowLoad, source.Decoded/rows), window: pickBytes + source.Gather/rows})
-	return uint32(len(b.sources) - 1)
+	j.sources = append(j.sources, source)
+	j.weights = append(j.weights, sourceWeight{load: max(rowLoad, source.Decoded/rows), window: pickBytes + source.Gather/rows})
+	return uint32(len(j.sources) - 1)
 }
 
 // startDevice says that the rows to come are another device's.
-func (b *Builder) startDevice() (err error) {
-	if b.deviceLoad >= ownLoad || b.load >= sharedLoad {
-		err = b.endBlock()
+func (j *job) startDevice() (err error) {
+	if j.deviceLoad >= ownLoad || j.load >= sharedLoad {
+		err = j.endBlock()
 	}
-	b.deviceStart, b.deviceLoad = len(b.picks), 0
+	j.deviceStart, j.deviceLoad = len(j.picks), 0
 	return err
 }
 
 // add takes the next row of the segment.
-func (b *Builder) add(pick block.Pick) error {
-	weight := &b.weights[pick.Block]
-	b.picks = append(b.picks, pick)
-	b.window, b.load = b.window+weight.window, b.load+weight.load
-	if b.deviceLoad < ownLoad {
-		if b.deviceLoad += weight.load; b.deviceLoad >= ownLoad && b.deviceStart > b.blockStart {
-			b.ends, b.blockStart, b.load = append(b.ends, b.deviceStart), b.deviceStart, b.deviceLoad
+func (j *job) add(pick block.Pick) error {
+	weight := &j.weights[pick.Block]
+	j.picks = append(j.picks, pick)
+	j.picked, j.load = j.picked+weight.window, j.load+weight.load
+	if j.deviceLoad < ownLoad {
+		if j.deviceLoad += weight.load; j.deviceLoad >= ownLoad && j.deviceStart > j.blockStart {
+			j.ends, j.blockStart, j.load = append(j.ends, j.deviceStart), j.deviceStart, j.deviceLoad
 		}
 	}
-	if b.load >= maxLoad {
-		return b.endBlock()
+	if j.load >= maxLoad {
+		return j.endBlock()
 	}
 	return nil
 }
 
-func (b *Builder) endBlock() error {
-	if end := len(b.picks); end > b.blockStart {
-		b.ends, b.blockStart, b.load = append(b.ends, end), end, 0
+func (j *job) endBlock() error {
+	if end := len(j.picks); end > j.blockStart {
+		j.ends, j.blockStart, j.load = append(j.ends, end), end, 0
 	}
-	if b.window >= b.Window {
-		return b.gather()
+	if j.picked >= j.window-j.slack {
+		return j.gather()
 	}
 	return nil
 }
 
 // gather writes all the picks, which end with a block.
-func (b *Builder) gather() error {
-	if err := b.ctx.Err(); err != nil || len(b.picks) == 0 {
+func (j *job) gather() error {
+	if err := j.ctx.Err(); err != nil || len(j.picks) == 0 {
 		return err
 	}
-	if err := b.gatherer.Gather(b.sources, b.picks, b.ends, b.write); err != nil {
+	if err := j.gatherer.Gather(j.sources, j.picks, j.ends, j.write); err != nil {
 		return err
 	}
-	for source := range b.sources {
-		if b.weights[source].spent {
-			b.sources[source] = nil
+	for source := range j.sources {
+		if j.weights[source].spent {
+			j.sources[source] = nil
 		}
 	}
-	b.picks, b.ends, b.window, b.blockStart, b.deviceStart = b.picks[:0], b.ends[:0], 0, 0, 0
+	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
+	if j.givesWay {
+		j.endTurn(j.buffers)
+		j.buffers = j.takeTurn()
+		j.picks = j.picks[:0]
+	}
 	return nil
 }
 
-func (b *Builder) write(encoded []byte) error {
-	if b.writer != nil && !b.writer.fits(len(encoded)) {
-		if err := b.finishFile(); err != nil {
+func (j *job) write(encoded []byte) error {
+	if j.writer != nil && !j.writer.fits(len(encoded)) {
+		if err := j.finishFile(); err != nil {
 			return err
 		}
 	}
-	if b.writer == nil {
-		var indexing Indexing
-		if b.Indexing != nil {
-			indexing = b.Indexing(b.info.Stream)
-		}
-		w, err := newWriter(b.Dir, b.info, indexing, b.identities, &b.gatherer.Packer)
+	if j.writer == nil {
+		w, err := newWriter(j.dir, j.info, j.indexing(j.info.Stream), j.identities)
 		if err != nil {
 			return err
 		}
-		b.writer = w
+		j.writer = w
 	}
-	return b.writer.add(encoded, &b.frame)
+	return j.writer.add(encoded, j.buffers)
 }
 
 // endSegment writes what is left, so that the rows to come go to another segment.
-func (b *Builder) endSegment() error {
-	if err := b.endBlock(); err != nil {
+func (j *job) endSegment() error {
+	if err := j.endBlock(); err != nil {
 		return err
 	}
-	if err := b.gather(); err != nil || b.writer == nil {
+	if err := j.gather(); err != nil || j.writer == nil {
 		return err
 	}
-	b.deviceLoad = 0
-	return b.finishFile()
+	j.deviceLoad = 0
+	return j.finishFile()
 }
 
-func (b *Builder) finishFile() error {
-	file, err := b.writer.finish()
+func (j *job) finishFile() error {
+	file, err := j.writer.finish(&j.gatherer.Packer)
 	if err == nil {
-		b.files, b.writer = append(b.files, file), nil
+		j.files, j.writer = append(j.files, file), nil
 	}
 	return err
 }

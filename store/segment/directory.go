@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"edgelog/store/block"
@@ -9,7 +10,7 @@ import (
 	"edgelog/store/record"
 )
 
-// A Directory lists devices in order of id, as a series of packs.
+// A Directory lists devices in order of id, as a series of pairs of packs: entries, and their times.
 type Directory []byte
 
 // Verify checks the directory's checksums.
@@ -63,15 +64,15 @@ func SumDevices(f *block.Frame, emit func(*Device)) {
 }
 
 // directoryPackBytes keeps reading a directory of any size to little memory.
-const directoryPackBytes = 32 << 10
+const directoryPackBytes = 16 << 10
 
 // A DirectoryWriter makes a Directory.
 type DirectoryWriter struct {
 	Packer *pack.Packer
 
-	current, previous Device
-	entries, packed   []byte
-	done              Directory
+	current, previous      Device
+	entries, times, packed []byte
+	done                   Directory
 }
 
 // Add counts a device, whose id must not come before the last one's.
@@ -101,8 +102,8 @@ func (w *DirectoryWriter) endDevice() {
 	} else {
 		entries = pack.AppendBytes(pack.AppendCount(entries, thousands|newType), d.Type)
 	}
-	entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(d.Records)), uint64(d.Errors))
-	w.entries = appendInts(entries, step, span)
+	w.entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(d.Records)), uint64(d.Errors))
+	w.times = appendInts(w.times, step, span)
 	w.current, w.previous = Device{ID: previous.ID[:0], Type: previous.Type}, w.current
 	if len(w.entries) >= directoryPackBytes {
 		w.endPack()
@@ -113,8 +114,11 @@ const newType = 4
 
 func (w *DirectoryWriter) endPack() {
 	if len(w.entries) > 0 {
-		w.packed = w.Packer.AppendText(w.packed[:0], w.entries)
-		w.done, w.entries = pack.AppendBytes(w.done, w.packed), w.entries[:0]
+		for _, data := range [...][]byte{w.entries, w.times} {
+			w.packed = w.Packer.AppendSymbols(w.packed[:0], data)
+			w.done = pack.AppendBytes(roomFor(w.done, len(w.packed)+binary.MaxVarintLen32), w.packed)
+		}
+		w.entries, w.times = w.entries[:0], w.times[:0]
 	}
 }
 
@@ -126,9 +130,9 @@ func (w *DirectoryWriter) Finish() Directory {
 }
 
 type directoryReader struct {
-	packs, entries pack.Reader
-	buffer         []byte
-	device         Device // with no records once the directory has ended
+	packs, entries, times pack.Reader
+	buffer                []byte
+	device                Device // with no records once the directory has ended
 }
 
 func (r *directoryReader) next() (err error) {
@@ -141,7 +145,11 @@ func (r *directoryReader) next() (err error) {
 		if r.buffer, err = pack.Unpack(r.buffer[:0], r.packs.Bytes()); err != nil {
 			return err
 		}
-		r.entries = pack.NewReader(r.buffer)
+		entryBytes := len(r.buffer)
+		if r.buffer, err = pack.Unpack(r.buffer, r.packs.Bytes()); err != nil {
+			return err
+		}
+		r.entries, r.times = pack.NewReader(r.buffer[:entryBytes]), pack.NewReader(r.buffer[entryBytes:])
 	}
 	d.ID = append(d.ID[:r.entries.Count(len(d.ID))], r.entries.Bytes()...)
 	flags := r.entries.Count(newType | 3)
@@ -150,9 +158,9 @@ func (r *directoryReader) next() (err error) {
 	}
 	d.Records, d.Errors = int64(r.entries.Uint()), int64(r.entries.Uint())
 	unit := [...]int64{1, 1e3, 1e6, 1e9}[flags&3]
-	d.Last += r.entries.Int() * unit
-	d.First = d.Last - r.entries.Int()*unit
-	return r.entries.Err()
+	d.Last += r.times.Int() * unit
+	d.First = d.Last - r.times.Int()*unit
+	return cmp.Or(r.entries.Err(), r.times.Err())
 }
 
 // Combine calls emit for each device of a few directories, in order of id. The Device is reused.

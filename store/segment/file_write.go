@@ -2,6 +2,7 @@ package segment
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 
 	bolt "go.etcd.io/bbolt"
@@ -24,6 +25,7 @@ type fileWriter struct {
 	draft   *disk.Draft
 	db      *bolt.DB
 	tx      *bolt.Tx
+	values  []byte // of the blocks in the transaction
 	pending int
 	device  string
 }
@@ -49,7 +51,8 @@ func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
 		}
 	}
 	w.device = entry.First
-	return w.put(devicesBucket, entry.bucket(), entry.key(number), append([]byte(nil), encoded...))
+	w.values = append(roomFor(w.values, len(encoded)), encoded...)
+	return w.put(devicesBucket, entry.bucket(), entry.key(number), slices.Clip(w.values[len(w.values)-len(encoded):]))
 }
 
 // put keeps value until the next commit.
@@ -77,7 +80,7 @@ func (w *fileWriter) put(outer, inner, key, value []byte) (err error) {
 
 func (w *fileWriter) commit() error {
 	tx := w.tx
-	w.tx, w.pending = nil, 0
+	w.tx, w.values, w.pending = nil, w.values[:0], 0
 	return errors.Join(tx.Commit(), w.db.View(func(tx *bolt.Tx) error {
 		disk.ReleasePages(tx)
 		return nil

@@ -60,8 +60,7 @@ func (s *summariser) addValues(c *growingColumn, decoded *block.Column, number i
 	if !onlyStrings {
 		least, most = nil, nil
 	}
-	slices.Sort(s.keys[first:])
-	s.buffer, s.keys = filter.AppendBloom(s.buffer[:0], slices.Compact(s.keys[first:])), s.keys[:first]
+	s.buffer, s.keys = filter.AppendBloom(s.buffer[:0], s.keys[first:]), s.keys[:first]
 	before := len(c.values)
 	c.values = append(c.values, make([]byte, 3*(number-c.indexed))...)
 	c.values = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(c.values, s.buffer), least), most)

@@ -26,11 +26,11 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]Fil
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		records, late = records+int(input.Records), late || input.HasIdentities()
 	}
-	m := merger{Builder: b}
-	files, err := b.run(ctx, info, func() error {
-		if late {
-			b.identities = records
-		}
+	m := merger{job: job{Builder: b, ctx: ctx, info: info, givesWay: true}}
+	if late {
+		m.identities = records
+	}
+	files, err := m.run(func() error {
 		if err := m.merge(inputs, math.MinInt64, cut); err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]Fil
 }
 
 type merger struct {
-	*Builder
+	job
 	from, until int64
 	origins     []ID // of each source
 	device      []byte

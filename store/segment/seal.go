@@ -2,7 +2,6 @@ package segment
 
 import (
 	"context"
-	"slices"
 	"sort"
 	"time"
 
@@ -29,20 +28,23 @@ type Unsealed struct {
 
 // Seal writes the records of a head as segments: one, unless their times lie far apart.
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
-	return b.run(ctx, Info{Stream: head.Stream, Head: head.Head}, func() error {
-		s := &b.sorter
-		if err := s.load(head.Blocks, &b.frame); err != nil {
+	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head}}
+	return j.run(func() error {
+		order, err := sortHead(head.Blocks, &j.frame, now.Add(strayLead).UnixNano())
+		if err != nil {
 			return err
 		}
+		total := 0
 		for _, source := range head.Blocks {
-			b.addSource(source)
+			number := j.addSource(source)
+			total += source.Rows() * j.weights[number].window
 		}
-		for rest := s.byTime; len(rest) > 0; {
-			rows := rest[:s.period(rest, now.Add(strayLead).UnixNano())]
-			if rest = rest[len(rows):]; head.Late {
-				b.identities = len(rows)
+		j.slack = j.window - total/(total/j.window+1)
+		for _, rows := range order.periods {
+			if head.Late {
+				j.identities = len(rows)
 			}
-			if err := b.sealRows(rows); err != nil {
+			if err := j.sealRows(order, rows); err != nil {
 				return err
 			}
 		}
@@ -50,26 +52,23 @@ func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]Fil
 	})
 }
 
-func (b *Builder) sealRows(rows []uint32) error {
-	s := &b.sorter
-	slices.Reverse(rows)
-	s.sortByDevice(rows)
+func (j *job) sealRows(order *headOrder, rows []uint32) error {
 	for i, row := range rows {
-		if i == 0 || s.devices[row] != s.devices[rows[i-1]] {
-			if err := b.startDevice(); err != nil {
+		if i == 0 || order.devices[row] != order.devices[rows[i-1]] {
+			if err := j.startDevice(); err != nil {
 				return err
 			}
 		}
-		if err := b.add(s.pick(row)); err != nil {
+		if err := j.add(order.pick(row)); err != nil {
 			return err
 		}
 	}
-	return b.endSegment()
+	return j.endSegment()
 }
 
 // period counts how many of the rows, which are oldest first, make the next segment.
-func (s *sorter) period(rows []uint32, future int64) int {
-	timeOf := func(i int) int64 { return s.times[rows[i]] }
+func period(rows []uint32, times []int64, future int64) int {
+	timeOf := func(i int) int64 { return times[rows[i]] }
 	weekEnd := func(start int) int {
 		return start + sort.Search(len(rows)-start, func(i int) bool {
 			t := timeOf(start + i)

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -10,91 +11,89 @@ import (
 	"edgelog/store/block"
 )
 
-// A sorter orders the rows of a head, which it numbers by arrival.
-type sorter struct {
-	times   []int64
-	devices []uint32 // each row's device, numbered in order of id
-	byTime  []uint32
-	spare   []uint32
-
-	starts  []uint32 // of each block, and the end
-	blockAt []uint32 // for every rowsPerMark'th row
-	names   nameSet
+// A headOrder is the order of a head's rows in its segments. It numbers the rows by arrival.
+type headOrder struct {
+	periods [][]uint32 // the rows of each segment, by device and then newest first
+	devices []uint32   // each row's, numbered in order of id
+	starts  []uint32   // of each block, and the end
+	blockAt []uint32   // for every rowsPerMark'th row
 }
 
 const rowsPerMark = 64
 
-func (s *sorter) load(blocks []*block.Block, f *block.Frame) error {
+func sortHead(blocks []*block.Block, f *block.Frame, future int64) (*headOrder, error) {
 	rows := 0
 	for _, b := range blocks {
 		rows += b.Rows()
 	}
-	s.times, s.devices = slices.Grow(s.times[:0], rows), slices.Grow(s.devices[:0], rows)
-	s.starts, s.blockAt = s.starts[:0], s.blockAt[:0]
-	s.names.reset(rows)
+	o := &headOrder{devices: make([]uint32, 0, rows)}
+	times, names := make([]int64, 0, rows), newNameSet(rows)
 	for number, b := range blocks {
 		f.Reset(b)
-		s.starts, s.times = append(s.starts, uint32(len(s.times))), append(s.times, f.Vector(block.Time)...)
-		for len(s.blockAt)*rowsPerMark < len(s.times) {
-			s.blockAt = append(s.blockAt, uint32(number))
+		o.starts, times = append(o.starts, uint32(len(times))), append(times, f.Vector(block.Time)...)
+		for len(o.blockAt)*rowsPerMark < len(times) {
+			o.blockAt = append(o.blockAt, uint32(number))
 		}
 		part, device := f.Part(block.Device), uint32(0)
 		for row, text := range part.Of {
 			if row == 0 || text != part.Of[row-1] {
-				device = s.names.add(part.Texts[text])
+				device = names.add(part.Texts[text])
 			}
-			s.devices = append(s.devices, device)
+			o.devices = append(o.devices, device)
 		}
 		if err := f.Err(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	s.starts = append(s.starts, uint32(rows))
-	s.byTime, s.spare = sized(s.byTime, rows), sized(s.spare, rows)
-	s.numberDevices()
-	s.sortByTime()
-	return nil
+	o.starts = append(o.starts, uint32(rows))
+	spare := names.slots // which has done its work, and is longer than the rows
+	places := names.places(spare)
+	for row, device := range o.devices {
+		o.devices[row] = places[device]
+	}
+	// Both sorts are stable, so rows of equal time stay in order of arrival, which is that of their ranks.
+	byTime := countUp(rows)
+	radixSort(byTime, spare, times)
+	for rest := byTime; len(rest) > 0; {
+		own := rest[:period(rest, times, future)]
+		slices.Reverse(own)
+		radixSort(own, spare, o.devices)
+		o.periods, rest = append(o.periods, own), rest[len(own):]
+	}
+	return o, nil
 }
 
-func sized(buffer []uint32, n int) []uint32 { return slices.Grow(buffer[:0], n)[:n] }
+// roomFor doubles a full slice. Append grows large ones by a quarter, which leaves four times their size in garbage.
+func roomFor[S ~[]E, E any](s S, more int) S {
+	if cap(s)-len(s) >= more {
+		return s
+	}
+	return slices.Grow(s, len(s)+more)
+}
 
-func countUp(numbers []uint32) []uint32 {
+func countUp(n int) []uint32 {
+	numbers := make([]uint32, n)
 	for i := range numbers {
 		numbers[i] = uint32(i)
 	}
 	return numbers
 }
 
-// numberDevices borrows byTime and spare, which are not yet in use.
-func (s *sorter) numberDevices() {
-	order, place := countUp(s.byTime[:s.names.len()]), s.spare
-	slices.SortFunc(order, func(a, b uint32) int { return bytes.Compare(s.names.name(a), s.names.name(b)) })
-	for i, device := range order {
-		place[device] = uint32(i)
-	}
-	for row, device := range s.devices {
-		s.devices[row] = place[device]
-	}
-}
-
-// sortByTime keeps rows of equal time in order of arrival, which is that of their ranks.
-func (s *sorter) sortByTime() {
-	oldest, differing := slices.Min(s.times), uint64(0)
-	for _, time := range s.times {
-		differing |= uint64(time - oldest)
-	}
-	radixSort(countUp(s.byTime), s.spare, s.times, oldest, differing)
-}
-
-func (s *sorter) sortByDevice(rows []uint32) {
-	radixSort(rows, s.spare, s.devices, 0, 1<<bits.Len(uint(s.names.len()-1))-1)
-}
-
-// radixSort sorts rows, stably, by the bits of their keys above base that can differ.
-func radixSort[Key int64 | uint32](rows, spare []uint32, keys []Key, base Key, differing uint64) {
+// radixSort sorts rows by their keys, stably. It passes over the bits in which no keys differ.
+func radixSort[Key int64 | uint32 | uint64](rows, spare []uint32, keys []Key) {
 	const digitBits = 11
+	base, differing := keys[rows[0]], uint64(0)
+	for _, row := range rows {
+		base = min(base, keys[row])
+	}
+	for _, row := range rows {
+		differing |= uint64(keys[row] - base)
+	}
 	from, to := rows, spare[:len(rows)]
 	for shift := bits.TrailingZeros64(differing); shift < bits.Len64(differing); shift += digitBits {
+		if differing>>shift%(1<<digitBits) == 0 {
+			continue
+		}
 		var next [1 << digitBits]uint32
 		digit := func(row uint32) uint64 { return uint64(keys[row]-base) >> (shift & 63) % uint64(len(next)) }
 		for _, row := range from {
@@ -114,12 +113,12 @@ func radixSort[Key int64 | uint32](rows, spare []uint32, keys []Key, base Key, d
 	copy(rows, from)
 }
 
-func (s *sorter) pick(row uint32) block.Pick {
-	number := s.blockAt[row/rowsPerMark]
-	for s.starts[number+1] <= row {
+func (o *headOrder) pick(row uint32) block.Pick {
+	number := o.blockAt[row/rowsPerMark]
+	for o.starts[number+1] <= row {
 		number++
 	}
-	return block.Pick{Block: number, Row: row - s.starts[number]}
+	return block.Pick{Block: number, Row: row - o.starts[number]}
 }
 
 // A nameSet numbers distinct names, with no allocation for each as a map would make.
@@ -129,9 +128,8 @@ type nameSet struct {
 	slots []uint32 // open addressing; a name's number plus one
 }
 
-func (n *nameSet) reset(most int) {
-	n.text, n.ends, n.slots = n.text[:0], append(n.ends[:0], 0), sized(n.slots, most+most/4+1)
-	clear(n.slots)
+func newNameSet(most int) *nameSet {
+	return &nameSet{ends: []uint32{0}, slots: make([]uint32, most+most/4+1)}
 }
 
 func (n *nameSet) len() int                  { return len(n.ends) - 1 }
@@ -144,8 +142,42 @@ func (n *nameSet) add(name []byte) uint32 {
 			return n.slots[at] - 1
 		}
 	}
-	n.text = append(n.text, name...)
-	n.ends = append(n.ends, uint32(len(n.text)))
+	n.text = append(roomFor(n.text, len(name)), name...)
+	n.ends = append(roomFor(n.ends, 1), uint32(len(n.text)))
 	n.slots[at] = uint32(n.len())
 	return n.slots[at] - 1
+}
+
+// places gives each name's place in their order.
+func (n *nameSet) places(spare []uint32) []uint32 {
+	order, places := countUp(n.len()), make([]uint32, n.len())
+	n.sort(order, spare, make([]uint64, n.len()), 0)
+	for place, number := range order {
+		places[number] = uint32(place)
+	}
+	return places
+}
+
+// sort orders names that agree up to depth, eight bytes at a time.
+func (n *nameSet) sort(order, spare []uint32, keys []uint64, depth int) {
+	const fewNames, deepest = 256, 64
+	if len(order) < fewNames || depth == deepest {
+		slices.SortFunc(order, func(a, b uint32) int { return bytes.Compare(n.name(a), n.name(b)) })
+		return
+	}
+	for _, number := range order {
+		var word [8]byte
+		name := n.name(number)
+		copy(word[:], name[min(depth, len(name)):])
+		keys[number] = binary.BigEndian.Uint64(word[:])
+	}
+	radixSort(order, spare, keys)
+	for len(order) > 0 {
+		alike := 1
+		for alike < len(order) && keys[order[alike]] == keys[order[0]] {
+			alike++
+		}
+		n.sort(order[:alike], spare, keys, depth+8)
+		order = order[alike:]
+	}
 }

@@ -53,6 +53,7 @@ type growingColumn struct {
 type keyedColumn struct {
 	column     *growingColumn
 	first, end int // of its keys
+	distinct   int
 }
 
 func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
@@ -162,18 +163,16 @@ func (s *summariser) collectKeys(c *growingColumn, decoded *block.Column) {
 		}
 	}
 	if len(s.keys) > first {
-		slices.Sort(s.keys[first:])
-		s.keys = s.keys[:first+len(slices.Compact(s.keys[first:]))]
-		s.keyed = append(s.keyed, keyedColumn{c, first, len(s.keys)})
+		s.keyed = append(s.keyed, keyedColumn{c, first, len(s.keys), filter.Distinct(s.keys[first:])})
 	}
 }
 
 // addFilters spends a block's budget on the columns with the fewest ids first.
 func (s *summariser) addFilters(number, budget int) {
-	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.end-a.first, b.end-b.first) })
+	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.distinct, b.distinct) })
 	for _, keyed := range s.keyed {
 		c, keys := keyed.column, s.keys[keyed.first:keyed.end]
-		if budget -= filter.BloomBytes(len(keys)); budget < 0 {
+		if budget -= filter.BloomBytes(keyed.distinct); budget < 0 {
 			return
 		}
 		s.buffer = filter.AppendBloom(s.buffer[:0], keys)

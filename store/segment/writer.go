@@ -20,9 +20,9 @@ type writer struct {
 	buffer     []uint64
 }
 
-func newWriter(dir string, info Info, indexing Indexing, identities int, packer *pack.Packer) (w *writer, err error) {
+func newWriter(dir string, info Info, indexing Indexing, identities int) (w *writer, err error) {
 	info.ID = ID(rand.Uint64())
-	w = &writer{index: Index{Info: info}, summariser: summariser{Indexing: indexing}, directory: DirectoryWriter{Packer: packer}}
+	w = &writer{index: Index{Info: info}, summariser: summariser{Indexing: indexing}}
 	if identities > 0 {
 		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
 	}
@@ -37,7 +37,9 @@ func (w *writer) fits(blockBytes int) bool {
 	return w.index.Bytes+int64(parts+blockBytes+blockBytes*filterPercent/100) <= MaxBytes
 }
 
-func (w *writer) add(encoded []byte, f *block.Frame) error {
+func (w *writer) add(encoded []byte, lent *buffers) error {
+	f := &lent.frame
+	w.directory.Packer = &lent.gatherer.Packer
 	b, err := block.Parse(encoded)
 	if err != nil {
 		return unreadable(err)
@@ -72,7 +74,7 @@ func unreadable(cause error) error {
 	return fmt.Errorf("a block just encoded cannot be decoded: %s", cause.Error())
 }
 
-func (w *writer) finish() (File, error) {
+func (w *writer) finish(packer *pack.Packer) (File, error) {
 	var parts [][]byte
 	put := func(name string, data []byte) {
 		parts, w.index.parts = append(parts, data), append(w.index.parts, part{name, Extent{Length: int64(len(data))}})
@@ -80,7 +82,7 @@ func (w *writer) finish() (File, error) {
 			w.index.Bytes += int64(len(data))
 		}
 	}
-	packer := w.directory.Packer
+	w.directory.Packer = packer
 	w.summariser.finish(packer, int(w.index.Bytes), put)
 	put(devicesPart, w.directory.Finish())
 	if w.identities != nil {
