@@ -46,9 +46,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 	_ = root.MarkPersistentFlagDirname("data")
 
 	root.AddCommand(
+		benchCommand(),
 		checkCommand(),
 		compactCommand(),
 		configCommand(),
+		demoCommand(),
 		devicesCommand(),
 		flushCommand(),
 		ingestCommand(),

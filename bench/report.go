@@ -1,0 +1,65 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"edgelog/bench/drive"
+	"edgelog/internal/output"
+	"edgelog/internal/units"
+)
+
+// A Report is what Run measured, and on what.
+type Report struct {
+	Version     string  `json:"version"` // for the caller to fill in
+	Machine     Machine `json:"machine"`
+	Storage     string  `json:"storage"` // the folder that held the scratch folder
+	Records     int     `json:"records"`
+	Devices     int     `json:"devices"`
+	BatchSize   int     `json:"records_per_request"`
+	Connections int     `json:"connections"`
+	drive.Result
+	Trickle  Trickle `json:"trickle"`
+	Card     Card    `json:"card_assumptions"`
+	CardLife []Life  `json:"card_life,omitempty"`
+}
+
+// WriteText prints the report as tables.
+func (r Report) WriteText(w io.Writer) error {
+	heading := [][]string{
+		{"edgelog", r.Version},
+		{"Machine", r.Machine.String()},
+		{"Storage", "that of " + r.Storage},
+		{"Workload", fmt.Sprintf("%s of %.0f bytes from %s, %d a request over %s",
+			units.Count(r.Records, "record"), r.SentBytes, units.Count(r.Devices, "device"), r.BatchSize, units.Count(r.Connections, "connection"))},
+	}
+	ingest := figureRows("Ingest, with merging", append(r.Figures(),
+		drive.Figure{Label: "A lone record: acknowledgement, ms", Value: r.Trickle.AckMedianMS},
+		drive.Figure{Label: "A lone record: flash writes, bytes", Value: r.Trickle.WrittenBytes}))
+	for _, rows := range [][][]string{heading, slices.Concat(ingest, figureRows("Queries, median", r.QueryFigures())), r.lifeRows()} {
+		if err := output.WriteTable(w, slices.Values(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func figureRows(title string, figures []drive.Figure) [][]string {
+	rows := [][]string{nil, {title}}
+	for _, figure := range figures {
+		rows = append(rows, []string{"  " + figure.Label, fmt.Sprintf("%9s", drive.Spell(figure.Value))})
+	}
+	return rows
+}
+
+func (r Report) lifeRows() [][]string {
+	if len(r.CardLife) == 0 {
+		return [][]string{nil, {"SD-card life is not projected: this system does not count the bytes that a process writes to this storage."}}
+	}
+	rows := [][]string{nil, {"SD-card life, projected"}}
+	for _, life := range r.CardLife {
+		rows = append(rows, []string{"  " + life.Traffic, drive.Spell(life.Years) + " years", units.FormatSize(life.BytesPerDay) + " a day"})
+	}
+	return append(rows, []string{"  Assumes " + r.Card.String() + "."})
+}
