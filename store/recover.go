@@ -40,6 +40,10 @@ func (s *Store) recover() error {
 	} else if s.heads[last].unsafe {
 		s.heads = append(s.heads, &head{serial: s.heads[last].serial + 1})
 	}
+	// Finish a seal. Left in place, its log would double the records if they went cold and the catalog was lost.
+	if len(logs) > 0 && logs[0] <= s.catalog.Sealed && (logs[len(logs)-1] > s.catalog.Sealed || s.openLog(s.active()) == nil) {
+		s.problems.set("log", s.removeLogsUpTo(s.catalog.Sealed), s.options.Log)
+	}
 	s.findLosses()
 	return nil
 }
