@@ -18,7 +18,35 @@ import (
 const PageSize = 4096
 
 // OpenBolt opens a bbolt file that exists. Any failure that is not the system's counts as damage.
-func OpenBolt(path string, options bolt.Options) (db *bolt.DB, err error) {
+func OpenBolt(path string, options bolt.Options) (*bolt.DB, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > 0 {
+		if err := checkLength(path, info.Size()); err != nil {
+			return nil, err
+		}
+	}
+	return openBolt(path, options)
+}
+
+// checkLength refuses a file that was cut short. Its missing pages lie past the end of its map, in
+// the process's other memory, which bbolt would read and ReleasePages would erase.
+func checkLength(path string, size int64) error {
+	db, err := openBolt(path, bolt.Options{ReadOnly: true}) // which reads only the meta pages
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.View(func(tx *bolt.Tx) error {
+		if tx.Size() > size {
+			return pack.Damaged("the file is cut short")
+		}
+		return nil
+	}), db.Close())
+}
+
+func openBolt(path string, options bolt.Options) (db *bolt.DB, err error) {
 	var file *os.File
 	options.PageSize, options.Timeout, options.NoStatistics = PageSize, time.Second, true
 	options.OpenFile = func(path string, flag int, mode os.FileMode) (_ *os.File, err error) {
