@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+	"net/url"
 	"os"
 	"time"
 
@@ -21,25 +23,18 @@ Each TEXT must occur in a record's message or in one of its values, in any lette
 If the answer lacks anything, standard error says what, and the exit code is 3.`,
 		Example: `  edgelog query --device pump-7
   edgelog query timeout --level error --since 2h
+  edgelog query panic -B 20
+  edgelog query --level warn --collapse 30s
   edgelog query --field net.ip=10.0.1.15 --not heartbeat -o json
   edgelog query --since 2026-12-29 --until 2026-12-30 --forward --limit 0 -o raw > day.log`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.QueryParams)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		params["q"] = words
-		passZone(params)
-		if !params.Has("output") {
-			params.Set("output", string(output.Text))
-		}
 		q := api.NewQuery(time.Now())
-		if err := decodeFlags(api.QueryParams, params, q); err != nil {
+		out, err := prepareSearch(api.QueryParams, params, words, q)
+		if err != nil {
 			return err
-		}
-		out := stdout()
-		if q.Format == output.Text && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {
-			params.Set("color", "true")
-			out = os.Stdout // text comes escaped, but for its colours
 		}
 		return withClient(cmd, existing, func(c *client.Client) error {
 			records, end, err := c.Query(cmd.Context(), params, q.Limit, out)
@@ -55,4 +50,21 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 		})
 	}
 	return cmd
+}
+
+// prepareSearch completes the parameters of a command that prints records, and says where to print.
+func prepareSearch(table api.Params[api.Query], params url.Values, words []string, q *api.Query) (io.Writer, error) {
+	params["q"] = words
+	passZone(params)
+	if !params.Has("output") {
+		params.Set("output", string(output.Text))
+	}
+	if err := decodeFlags(table, params, q); err != nil {
+		return nil, err
+	}
+	if q.Format == output.Text && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {
+		params.Set("color", "true")
+		return os.Stdout, nil // text comes escaped, but for its colours
+	}
+	return stdout(), nil
 }

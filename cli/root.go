@@ -54,9 +54,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		devicesCommand(),
 		flushCommand(),
 		ingestCommand(),
+		patternsCommand(),
 		queryCommand(),
 		serveCommand(),
 		statusCommand(),
+		tailCommand(),
 		versionCommand(),
 	)
 	return root

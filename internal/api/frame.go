@@ -28,6 +28,10 @@ type Frame struct {
 	Cursor  string `json:"cursor,omitempty"` // of the last record
 	Now     int64  `json:"now"`              // when the query began, in nanoseconds since 1970
 	End     *End   `json:"end,omitempty"`    // only in the last frame, which also has the last record
+
+	// A tail has no end, and its cursor is a bookmark.
+	Incomplete []string `json:"incomplete,omitempty"`
+	Error      string   `json:"error,omitempty"`
 }
 
 // End says what an answer left out.

@@ -71,12 +71,15 @@ var QueryParams = slices.Concat(FilterParams, Params[Query]{
 	{Name: "forward", Kind: Switch, Help: "oldest first",
 		Set: func(q *Query, v string) error { return setSwitch(&q.Forward, v) }},
 	{Name: "cursor", Help: "continue after the page that ended with this `CURSOR`", Set: (*Query).setCursor},
+}, styleParams, viewParams)
+
+var styleParams = Params[Query]{
 	{Name: "output", Short: "o", Choices: outputs, Help: "print as this `FORMAT`: text, json, raw or csv (default text)",
 		Set: (*Query).setOutput},
 	// This looks at the output, so it comes after.
 	{Name: "meta", Kind: Switch, Help: "only time, device, type, level and module, which reads far less", Set: (*Query).setMeta},
 	{Name: "color", Kind: Switch, Set: func(q *Query, v string) error { return setSwitch(&q.Color, v) }},
-})
+}
 
 func (q *Query) setLevel(name string) error {
 	if q.Level = record.ParseLevel(name); q.Level == record.NoLevel {

@@ -4,6 +4,7 @@ package output
 import (
 	"time"
 
+	"edgelog/internal/explore"
 	"edgelog/store/record"
 )
 
@@ -20,6 +21,7 @@ const (
 
 // A Style says how to print records.
 type Style struct {
+	explore.View
 	Format Format
 	Meta   bool           // records have only time, device, type, level and module
 	Zone   *time.Location // for Text; the other formats use UTC
@@ -32,13 +34,17 @@ func (s *Style) AppendHeader(dst []byte) []byte {
 		return dst
 	}
 	if s.Meta {
-		return append(dst, "ts,device,type,level,module\n"...)
+		return append(dst, "ts,device,type,level,module"+s.viewColumns()+"\n"...)
 	}
-	return append(dst, "ts,device,type,level,module,msg,seq,received,fields\n"...)
+	return append(dst, "ts,device,type,level,module,msg,seq,received,fields"+s.viewColumns()+"\n"...)
 }
 
 // AppendRecord appends one record and a line end.
 func (s *Style) AppendRecord(dst []byte, r *record.Record) []byte {
+	return append(s.appendBare(dst, r), '\n')
+}
+
+func (s *Style) appendBare(dst []byte, r *record.Record) []byte {
 	switch s.Format {
 	case Text:
 		dst = s.appendText(dst, r)
@@ -49,5 +55,5 @@ func (s *Style) AppendRecord(dst []byte, r *record.Record) []byte {
 	case CSV:
 		dst = s.appendRow(dst, r)
 	}
-	return append(dst, '\n')
+	return dst
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/explore"
 	"edgelog/internal/output"
 	"edgelog/store/record"
 )
@@ -38,7 +39,7 @@ type answer struct {
 	envelope envelope
 
 	buffer   []byte
-	buffered int // records in buffer
+	buffered int // findings in buffer
 	last     record.Place
 	sentAt   time.Time
 	started  bool // some of the reply has gone
@@ -75,7 +76,7 @@ func (a *answer) release() {
 }
 
 // add sends before it appends, so that the last record always travels with the ending.
-func (a *answer) add(r *record.Record) error {
+func (a *answer) add(f *explore.Finding) error {
 	if len(a.buffer) >= sendBytes || a.envelope == frames && a.buffered > 0 && time.Since(a.sentAt) > sendDelay {
 		if err := a.send(nil); err != nil {
 			a.broken = true
@@ -86,12 +87,13 @@ func (a *answer) add(r *record.Record) error {
 		if a.started || a.buffered > 0 {
 			a.buffer = append(a.buffer, ',')
 		}
-		a.buffer = r.AppendJSON(a.buffer)
+		a.buffer = a.query.AppendFinding(a.buffer, f, ',')
+		a.buffer = a.buffer[:len(a.buffer)-1]
 	} else {
-		a.buffer = a.query.AppendRecord(a.buffer, r)
+		a.buffer = a.query.AppendFinding(a.buffer, f, '\n')
 	}
 	a.buffered++
-	a.last = r.Place
+	a.last = f.Match.Place
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/explore"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -24,15 +25,22 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.relist(r.Context())
+	if q.Collapse > 0 {
+		leave, err := s.summaries.enter(r)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
 
 	answer := newAnswer(w, r, q)
 	defer answer.release()
 	var result store.Result
 	if sent == nil {
 		answer.buffer = q.AppendHeader(answer.buffer)
-		result, err = s.store.Query(r.Context(), q.Query, answer.add)
+		result, err = explore.Find(r.Context(), s.store, q.Query, q.View, answer.add)
 	} else {
-		result, err = s.resume(r.Context(), q.Query, *sent, answer.add)
+		result, err = s.resume(r.Context(), q.Query, q.View, *sent, answer.add)
 	}
 	end := api.End{Incomplete: result.Incomplete}
 	switch {
@@ -69,10 +77,10 @@ var errCaughtUp = errors.New("reached the last record that was sent")
 
 // resume answers q from past sent. The store names its gaps only when a query ends, so those of the
 // broken reply never reached the client: a silent run over that part finds them again.
-func (s *Server) resume(ctx context.Context, q store.Query, sent record.Place, emit func(*store.Record) error) (store.Result, error) {
+func (s *Server) resume(ctx context.Context, q store.Query, view explore.View, sent record.Place, emit func(*explore.Finding) error) (store.Result, error) {
 	rest := q
 	rest.After = &sent
-	result, err := s.store.Query(ctx, rest, emit)
+	result, err := explore.Find(ctx, s.store, rest, view, emit)
 	if err != nil {
 		return result, err
 	}

@@ -27,6 +27,8 @@ func (s *Server) newRoutes() http.Handler {
 		{http.MethodGet, healthPath, health},
 		{http.MethodPost, "/api/v1/ingest", s.ingest},
 		{http.MethodGet, "/api/v1/query", s.query},
+		{http.MethodGet, "/api/v1/tail", s.tail},
+		{http.MethodGet, "/api/v1/patterns", s.patterns},
 		{http.MethodGet, "/api/v1/devices", s.devices},
 		{http.MethodGet, "/api/v1/status", s.status},
 		{http.MethodPost, "/api/v1/compact", s.compact},

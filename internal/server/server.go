@@ -27,7 +27,8 @@ type Server struct {
 	opened    time.Time
 
 	zstdSlots chan struct{} // one for each decoder in use
-	ingested  atomic.Int64  // records taken since Open
+	summaries gate
+	ingested  atomic.Int64 // records taken since Open
 
 	relisting  sync.Mutex
 	nextRelist time.Time
@@ -55,6 +56,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), zstdSlots: make(chan struct{}, zstdDecoders)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
 	s.config.Store(cfg)
+	s.summaries = make(gate, maxSummaries)
 	s.routes = s.newRoutes()
 	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
 	if serving {

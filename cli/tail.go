@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/internal/api"
+	"edgelog/internal/client"
+)
+
+func tailCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tail [TEXT...]",
+		Short: "Show the last few records, then new ones as they come",
+		Long: `Show the last few records that match, then each new one in order of arrival, until Ctrl-C.
+
+A tail never slows the writers. If it falls far behind, it skips to the present, standard error
+says so, and the exit code is 3.`,
+		Example: `  edgelog tail --device pump-7
+  edgelog tail timeout --level warn -n 50
+  edgelog tail -n 0 -o json | jq .fields.rssi`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	params := addParams(cmd, api.TailParams)
+	cmd.Flags().BoolP("follow", "f", true, "")
+	_ = cmd.Flags().MarkHidden("follow") // a habit from tail(1)
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		out, err := prepareSearch(api.TailParams, params, words, api.NewTail(time.Now()))
+		if err != nil {
+			return err
+		}
+		ctx, stop := untilStopped(cmd.Context())
+		defer stop()
+		return withClient(cmd, existing, func(c *client.Client) error {
+			var outcome error
+			err := c.Tail(ctx, params, out, func(gap string) { outcome = reportGaps([]string{gap}) })
+			if ctx.Err() != nil {
+				return outcome
+			}
+			return err
+		})
+	}
+	return cmd
+}

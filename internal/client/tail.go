@@ -1,0 +1,54 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+
+	"edgelog/internal/api"
+)
+
+// Tail writes records to out as they arrive, and passes what was skipped to onGap. If the
+// connection ends, it goes on from the last whole frame. It returns when ctx ends, or on a failure.
+func (c *Client) Tail(ctx context.Context, params url.Values, out io.Writer, onGap func(string)) (err error) {
+	r := request{method: http.MethodGet, route: "tail", params: params, header: http.Header{"Accept": {api.FramesType}}}
+	for err == nil {
+		err = c.retry(ctx, false, func() error { return c.follow(ctx, &r, out, onGap) })
+	}
+	return err
+}
+
+// follow prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
+func (c *Client) follow(ctx context.Context, r *request, out io.Writer, onGap func(string)) error {
+	response, err := c.send(ctx, *r)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.Header.Get("Content-Type") != api.FramesType {
+		return c.notEdgelog(response)
+	}
+	var frame api.Frame
+	var text []byte
+	for body, first := bufio.NewReader(response.Body), true; ; first = false {
+		switch frame, text, err = api.ReadFrame(body, text); {
+		case err != nil && first:
+			return brokenError{err}
+		case err != nil:
+			return ctx.Err()
+		case frame.Error != "":
+			return errors.New(frame.Error)
+		}
+		for _, gap := range frame.Incomplete {
+			onGap(gap)
+		}
+		if _, err := out.Write(text); err != nil {
+			return err
+		}
+		r.header = r.header.Clone()
+		r.header.Set(api.BookmarkHeader, frame.Cursor)
+	}
+}

@@ -1,0 +1,208 @@
+package explore
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/store/block"
+	"edgelog/store/pattern"
+	"edgelog/store/record"
+)
+
+const (
+	// maxKindBytes holds some ten thousand kinds.
+	maxKindBytes = 4 << 20
+	kindOverhead = 250
+	// These take about 3 MiB each, and hold 100,000 devices that each send 70 kinds.
+	maxDevices, maxSenderWords = 200_000, 114_000
+)
+
+// A census is what the goroutines of a scan have counted.
+type census struct {
+	mutex   sync.Mutex
+	kinds   map[string]*kind
+	bytes   int
+	leftOut int64 // records whose kind found no room
+
+	devices        map[uint64]uint32 // numbers, by the hash of the id
+	senders        map[uint64]uint64 // a sparse bitmap of kinds by devices
+	devicesLeftOut bool
+}
+
+func newCensus() *census {
+	return &census{kinds: map[string]*kind{}, devices: map[uint64]uint32{}, senders: map[uint64]uint64{}}
+}
+
+type kind struct {
+	summary
+	number  uint32
+	devices int
+	example Example
+}
+
+type summary struct {
+	count  int64
+	first  int64
+	newest record.Place
+	level  record.Level
+}
+
+// add reports whether the newest record is now the other's.
+func (s *summary) add(other summary) (isNewer bool) {
+	if isNewer = s.count == 0 || other.newest.Compare(s.newest) > 0; isNewer {
+		s.newest = other.newest
+	}
+	if s.count == 0 || other.first < s.first {
+		s.first = other.first
+	}
+	s.count, s.level = s.count+other.count, max(s.level, other.level)
+	return isNewer
+}
+
+// A counter is one goroutine's part in a census.
+type counter struct {
+	*census
+	masker
+	shares  []share  // the first is of the rows with no message
+	shareOf []uint32 // each row
+	levels  []record.Level
+	numbers []uint32 // of the block's devices
+}
+
+// A share is the rows of a block that have one pattern.
+type share struct {
+	summary
+	pattern   pattern.Pattern
+	newestRow uint32
+	name      string
+	example   Example // if the census needs it
+	kind      *kind
+}
+
+// readKinds needs only the outlines of the messages, and none of their variables.
+func (c *counter) readKinds(f *block.Frame) {
+	rows := f.Block().Rows()
+	c.shares, c.shareOf = append(c.shares[:0], share{}), slices.Grow(c.shareOf[:0], rows)[:rows]
+	clear(c.shareOf)
+	for column, end := f.Block().WithRole(block.Msg); column < end; column++ {
+		messages, first := f.Outline(column), uint32(len(c.shares))
+		for i := range messages.Patterns {
+			c.shares = append(c.shares, share{pattern: messages.Patterns[i].Text})
+		}
+		for at, row := range messages.Rows {
+			c.shareOf[row] = first + messages.PatternOf[messages.Values[at]]
+		}
+	}
+}
+
+func (c *counter) nameOf(s *share) []byte {
+	if s.pattern == nil || !s.pattern.Kind().Scalar() {
+		return nil
+	}
+	return c.kindOf(s.pattern)
+}
+
+func (c *counter) count(f *block.Frame, _ string, rows []uint32) error {
+	c.readKinds(f)
+	devices, levels := f.Part(block.Device), f.Part(block.Level)
+	times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
+	c.levels = levels.Levels(c.levels)
+	for _, row := range rows {
+		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row])}
+		if s := &c.shares[c.shareOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
+			s.newestRow = row
+		}
+	}
+	for i := range c.shares {
+		if s := &c.shares[i]; s.count > 0 {
+			s.name = string(c.nameOf(s))
+		}
+	}
+
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.readExamples(f); f.Err() != nil {
+		return nil
+	}
+	for i := range c.shares {
+		if s := &c.shares[i]; s.count > 0 {
+			s.kind = c.addShare(s)
+		}
+	}
+	c.addSenders(devices, rows)
+	return nil
+}
+
+// readExamples writes out only the messages that are the newest of their kind so far.
+func (c *counter) readExamples(f *block.Frame) {
+	for i := range c.shares {
+		s := &c.shares[i]
+		if k := c.kinds[s.name]; s.count == 0 || k == nil && c.bytes > maxKindBytes || k != nil && k.newest.Compare(s.newest) > 0 {
+			continue
+		}
+		text, _ := f.AppendPart(nil, s.newestRow, block.Msg)
+		s.example = Example{string(f.Part(block.Device).Text(s.newestRow)), string(text[:min(len(text), maxTextBytes)])}
+	}
+}
+
+func (c *census) addShare(s *share) *kind {
+	k := c.kinds[s.name]
+	if k == nil && c.bytes > maxKindBytes {
+		c.leftOut += s.count
+		return nil
+	} else if k == nil {
+		k = &kind{number: uint32(len(c.kinds))}
+		c.kinds[s.name], c.bytes = k, c.bytes+kindOverhead+len(s.name)+len(s.example.Device)+len(s.example.Msg)
+	}
+	if k.add(s.summary) {
+		k.example = s.example
+	}
+	return k
+}
+
+func (c *counter) addSenders(devices *block.Part, rows []uint32) {
+	const unnumbered = math.MaxUint32
+	c.numbers = c.numbers[:0]
+	for range devices.Texts {
+		c.numbers = append(c.numbers, unnumbered)
+	}
+	for _, row := range rows {
+		k, number := c.shares[c.shareOf[row]].kind, &c.numbers[devices.Of[row]]
+		if *number == unnumbered {
+			*number = c.numberOf(devices.Text(row))
+		}
+		if k != nil {
+			c.addSender(k, *number)
+		}
+	}
+}
+
+// numberOf gives all the devices that find no room one number.
+func (c *census) numberOf(device []byte) uint32 {
+	hash := xxh3.Hash(device)
+	number, known := c.devices[hash]
+	if known {
+		return number
+	}
+	if number = uint32(len(c.devices)); number < maxDevices {
+		c.devices[hash] = number
+	} else {
+		c.devicesLeftOut = true
+	}
+	return number
+}
+
+func (c *census) addSender(k *kind, device uint32) {
+	at, bit := uint64(k.number)<<32|uint64(device/64), uint64(1)<<(device%64)
+	switch word := c.senders[at]; {
+	case word&bit != 0:
+	case word == 0 && len(c.senders) >= maxSenderWords && k.devices > 0:
+		c.devicesLeftOut = true
+	default:
+		c.senders[at] = word | bit
+		k.devices++
+	}
+}

@@ -1,0 +1,169 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+// maxContextBytes bounds the context of one match, which is held whole.
+const maxContextBytes = 1 << 20
+
+// errEnough ends a query from its emit.
+var errEnough = errors.New("no more records are needed")
+
+// A surrounder finds the context of matches. A record between two matches of a device goes with the
+// earlier in the answer if that reaches it, else with the later. That depends on the data alone, so
+// no record comes twice, even from one page to the next.
+type surrounder struct {
+	db          *store.Store
+	query       store.Query
+	lead, trail int           // Before and After, in the order of the answer
+	previous    *record.Place // the match before
+	coldLeft    int64
+	gaps        []string
+}
+
+func withContext(ctx context.Context, db *store.Store, q store.Query, view View, emit func(*Finding) error) (store.Result, error) {
+	q.ColdLimit -= q.ColdLimit / 2 // half is for the matches, half for their context
+	s := surrounder{db: db, query: q, lead: view.After, trail: view.Before, previous: q.After, coldLeft: q.ColdLimit}
+	if q.Forward {
+		s.lead, s.trail = view.Before, view.After
+	}
+	q.Form = scan.Meta
+	result, err := db.Query(ctx, q, func(match *store.Record) error {
+		finding, err := s.surround(ctx, match)
+		if err != nil || finding.Match == nil { // its block was lost, which is among the gaps
+			return err
+		}
+		s.previous = &finding.Match.Place
+		return emit(finding)
+	})
+	result.Incomplete = addGaps(result.Incomplete, s.gaps...)
+	return result, err
+}
+
+func (s *surrounder) surround(ctx context.Context, match *store.Record) (*Finding, error) {
+	behind, matchBehind, err := s.neighbours(ctx, match, !s.query.Forward, s.lead+s.trail+1)
+	if err != nil {
+		return nil, err
+	}
+	ahead, _, err := s.neighbours(ctx, match, s.query.Forward, s.trail)
+	if err != nil {
+		return nil, err
+	}
+	finding := &Finding{Apart: s.previous != nil && (matchBehind == nil || *matchBehind != *s.previous)}
+	leading := min(s.lead, len(behind))
+	if matchBehind != nil {
+		leading = max(0, len(behind)-s.trail)
+	}
+	first, last := match.Place, match.Place
+	if leading > 0 {
+		first = behind[leading-1]
+	}
+	if len(ahead) > 0 {
+		last = ahead[len(ahead)-1]
+	}
+	return finding, s.fetch(ctx, finding, match, first, last)
+}
+
+// neighbours lists the places of the next count records of a match's device in one direction. If
+// one of those is a match too, it stops before that, and returns its place.
+func (s *surrounder) neighbours(ctx context.Context, match *store.Record, forward bool, count int) (places []record.Place, next *record.Place, err error) {
+	if count == 0 {
+		return nil, nil, nil
+	}
+	q := ofDevice(store.Query{Form: scan.Meta, Forward: forward, After: &match.Place, Limit: count}, match)
+	err = s.run(ctx, q, func(r *store.Record) error {
+		places = append(places, r.Place)
+		return nil
+	})
+	if err != nil || len(places) == 0 {
+		return nil, nil, err
+	}
+	q = upTo(ofDevice(s.query, match), forward, places[len(places)-1])
+	q.Form, q.After, q.Limit = scan.Meta, &match.Place, 1
+	err = s.run(ctx, q, func(r *store.Record) error {
+		if at := slices.Index(places, r.Place); at >= 0 {
+			places, next = places[:at], &places[at]
+		}
+		return nil
+	})
+	return places, next, err
+}
+
+// fetch fills a finding with the device's records from first to last.
+func (s *surrounder) fetch(ctx context.Context, finding *Finding, match *store.Record, first, last record.Place) error {
+	forward, side, bytes := s.query.Forward, &finding.Leading, 0
+	q := upTo(ofDevice(store.Query{Form: s.query.Form, After: justShortOf(first, forward)}, match), forward, last)
+	return s.run(ctx, q, func(r *store.Record) error {
+		if r.Place == match.Place {
+			finding.Match, side = new(r.Clone()), &finding.Trailing
+		} else if bytes += r.Size(); bytes <= maxContextBytes {
+			*side = append(*side, r.Clone())
+		} else {
+			s.gaps = addGaps(s.gaps, "the context of a match was cut short at 1 MiB: ask for less of it")
+		}
+		if r.Place == last {
+			return errEnough
+		}
+		return nil
+	})
+}
+
+func (s *surrounder) run(ctx context.Context, q store.Query, emit func(*store.Record) error) error {
+	if s.query.ColdLimit > 0 {
+		q.ColdLimit = max(1, s.coldLeft)
+	}
+	result, err := s.db.Query(ctx, q, emit)
+	s.coldLeft, s.gaps = s.coldLeft-result.Stats.Downloaded, addGaps(s.gaps, result.Incomplete...)
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// ofDevice narrows a query to a record's stream and device.
+func ofDevice(q store.Query, r *store.Record) store.Query {
+	if q.Stream, q.Devices = r.Stream, []string{r.Device}; !strings.Contains(r.Device, "*") {
+		return q
+	}
+	return q.And(func() scan.Filter { // as a filter, that id is a pattern
+		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+			devices := f.Part(block.Device)
+			return slices.DeleteFunc(rows, func(row uint32) bool { return string(devices.Text(row)) != r.Device }), nil
+		}
+	})
+}
+
+// upTo gives a query a direction, and ends it with the time of a place unless it ends sooner.
+func upTo(q store.Query, forward bool, end record.Place) store.Query {
+	q.Forward = forward
+	if since := time.Unix(0, end.Time); !forward && since.After(q.Since) {
+		q.Since = since
+	} else if until := since.Add(1); forward && (q.Until.IsZero() || until.Before(q.Until)) {
+		q.Until = until
+	}
+	return q
+}
+
+// justShortOf gives the cursor of a page that starts with a place.
+func justShortOf(p record.Place, forward bool) *record.Place {
+	switch {
+	case !forward:
+		p.Rank++
+	case p.Rank > 0:
+		p.Rank--
+	default:
+		p.Head, p.Rank = p.Head-1, math.MaxUint32
+	}
+	return &p
+}

@@ -1,0 +1,60 @@
+// Package explore builds three views on the store's queries: matches with their context, repeats
+// collapsed, and the kinds of message.
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"edgelog/store"
+)
+
+// A View says what to show with each match. It has context or collapses, not both.
+type View struct {
+	Before, After int           // the device's records that are older, and newer, than a match
+	Collapse      time.Duration // the span within which repeats are one finding
+}
+
+// HasContext reports whether the view shows records that do not match.
+func (v View) HasContext() bool { return v.Before > 0 || v.After > 0 }
+
+// A Finding is one match and what goes with it. A query's limit and cursors count in findings.
+type Finding struct {
+	Match *store.Record
+
+	Leading, Trailing []store.Record // its context, in the order of the answer
+	Apart             bool           // the finding before is of another device, or records lie between
+
+	Count       int64 // of the match and its repeats; 0 unless collapsed
+	First, Last time.Time
+}
+
+// Find is Store.Query through a view. A Finding is valid until the next.
+func Find(ctx context.Context, db *store.Store, q store.Query, view View, emit func(*Finding) error) (store.Result, error) {
+	switch {
+	case view.HasContext():
+		return withContext(ctx, db, q, view, emit)
+	case view.Collapse > 0:
+		return collapse(ctx, db, q, view.Collapse, emit)
+	}
+	var plain Finding
+	return db.Query(ctx, q, func(r *store.Record) error {
+		plain.Match = r
+		return emit(&plain)
+	})
+}
+
+// addGaps adds what is news to a list of gaps, which it keeps short enough to read.
+func addGaps(gaps []string, more ...string) []string {
+	const maxGaps = 40
+	for _, gap := range more {
+		if len(gaps) >= maxGaps {
+			gap = "there are more gaps like these"
+		}
+		if !slices.Contains(gaps, gap) {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}

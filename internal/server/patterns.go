@@ -1,0 +1,27 @@
+package server
+
+import (
+	"net/http"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/explore"
+)
+
+func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {
+	request := api.Patterns{Query: api.NewQuery(time.Now())}
+	if err := decode(r, api.PatternsParams, &request); err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	leave, err := s.summaries.enter(r)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	list, err := explore.Patterns(r.Context(), s.store, request.Query.Query, request.NewSince)
+	if err != nil {
+		return err
+	}
+	return replyInTime(w, list)
+}

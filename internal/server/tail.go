@@ -1,0 +1,114 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/store"
+	"edgelog/store/record"
+)
+
+func (s *Server) tail(w http.ResponseWriter, r *http.Request) (err error) {
+	q := api.NewTail(time.Now())
+	if err := decode(r, api.TailParams, q); err != nil {
+		return err
+	}
+	var from *store.Bookmark
+	if id := r.Header.Get(api.BookmarkHeader); id != "" {
+		if from, err = store.ParseBookmark(id); err != nil {
+			return err
+		}
+	}
+	s.relist(r.Context())
+	f := &feed{w: w, query: q, inFrames: r.Header.Get("Accept") == api.FramesType}
+	if from == nil {
+		f.header = q.AppendHeader(nil)
+	}
+	switch err = s.store.Tail(r.Context(), q.Query, from, f.send); {
+	case isStopping(err) || f.broken:
+		panic(http.ErrAbortHandler) // clients take that as a reason to ask again
+	case !f.started:
+		return err
+	case f.inFrames:
+		_ = api.WriteFrame(w, api.Frame{Error: err.Error()}, nil)
+	default:
+		_, _ = fmt.Fprintf(w, "event: failure\ndata: {\"error\":%s}\n\n", record.AppendQuoted(nil, err.Error()))
+	}
+	return nil
+}
+
+// A feed writes a tail's batches as server-sent events, or as frames.
+type feed struct {
+	w        http.ResponseWriter
+	query    *api.Query
+	inFrames bool
+	header   []byte // until it is sent
+
+	started, broken bool
+}
+
+func (f *feed) send(batch *store.TailBatch) (err error) {
+	connection := http.NewResponseController(f.w)
+	_ = connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+	if f.inFrames {
+		f.start(api.FramesType)
+		err = f.writeFrame(batch)
+	} else {
+		f.start("text/event-stream")
+		_, err = f.w.Write(f.events(batch))
+	}
+	if f.header = nil; err == nil {
+		err = connection.Flush()
+	}
+	f.broken = err != nil
+	return err
+}
+
+func (f *feed) start(contentType string) {
+	if !f.started {
+		f.started = true
+		f.w.Header().Set("Content-Type", contentType)
+		f.w.Header().Set("Cache-Control", "no-store")
+	}
+}
+
+func (f *feed) writeFrame(batch *store.TailBatch) error {
+	text := f.header
+	for i := range batch.Records {
+		text = f.query.AppendRecord(text, &batch.Records[i])
+	}
+	return api.WriteFrame(f.w, api.Frame{Records: len(batch.Records), Cursor: batch.Bookmark.String(), Incomplete: batch.Incomplete}, text)
+}
+
+// events puts the bookmark in the batch's last record, so that a reader gets both or neither.
+func (f *feed) events(batch *store.TailBatch) (events []byte) {
+	for _, gap := range batch.Incomplete {
+		events = append(record.AppendQuoted(append(events, "event: incomplete\ndata: "...), gap), "\n\n"...)
+	}
+	if len(f.header) > 0 {
+		events = append(appendData(append(events, "event: header\n"...), f.header), '\n')
+	}
+	var text []byte
+	for i := range batch.Records {
+		if i > 0 {
+			events = append(events, '\n')
+		}
+		text = f.query.AppendRecord(text[:0], &batch.Records[i])
+		events = appendData(events, text)
+	}
+	return fmt.Appendf(events, "id: %s\n\n", batch.Bookmark)
+}
+
+// appendData makes every line of text a line of data, so that no record can pass for an event.
+// The format ends a line at a carriage return too.
+func appendData(events, text []byte) []byte {
+	for line := range bytes.Lines(text) {
+		for part := range bytes.SplitSeq(bytes.TrimRight(line, "\r\n"), []byte{'\r'}) {
+			events = append(append(append(events, "data: "...), part...), '\n')
+		}
+	}
+	return events
+}
