@@ -73,7 +73,7 @@ func runBench(cmd *cobra.Command, options bench.Options) (report bench.Report, e
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
 	if report, err = bench.Run(ctx, options); ctx.Err() != nil {
-		return report, errors.New("interrupted")
+		return report, errInterrupted
 	}
 	return report, err
 }

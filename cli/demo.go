@@ -107,13 +107,9 @@ func (d demo) show(ctx context.Context, s scene) error {
 		return err
 	}
 	cmd := d.Command(ctx, d.data(), s.args...)
-	cmd.Dir, cmd.Stdout = d.scratch, os.Stdout
-	process, err := drive.Spawn(cmd) // which keeps hints, such as the next page's cursor, out of the tour
-	if err != nil {
-		return err
-	}
-	if err := process.Wait(); err != nil {
-		return err
+	cmd.Dir, cmd.Stdout, cmd.Stderr = d.scratch, os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("edgelog %s: %w", s.args[0], err)
 	}
 	return printf("")
 }

@@ -50,7 +50,7 @@ func Replay(path string) (Workload, error) {
 			return Workload{}, fmt.Errorf(`%s cannot be replayed: its records already have the key "device"`, path)
 		}
 		r.isJSON, w.TimeKey = true, timeKey(sample)
-		search = func() []Query { return fieldQuery(sample, w.TimeKey) }
+		search = func() []Query { return r.fieldQuery(sample, w.TimeKey) }
 	}
 	w.batches = r.batches
 	w.queries = func(w Workload) []Query { return append(search(), untypedNewest(w), absentText, countByDevice) }
@@ -97,19 +97,25 @@ func timeKey(sample map[string]json.RawMessage) string {
 	return "ts"
 }
 
-// fieldQuery looks for the sample's longest string value, which is likely to be its rarest.
-func fieldQuery(sample map[string]json.RawMessage, timeKey string) []Query {
-	var best Question
+// fieldQuery looks for the rarest of the sample's string values.
+func (r recording) fieldQuery(sample map[string]json.RawMessage, timeKey string) (queries []Query) {
+	fewest := len(r.lines) + 1
 	for _, key := range slices.Sorted(maps.Keys(sample)) {
-		var value string
-		if json.Unmarshal(sample[key], &value) == nil && len(value) > len(best.Value) && key != timeKey && key != "msg" {
-			best = Question{Field: key, Value: value}
+		q := Question{Field: key}
+		if json.Unmarshal(sample[key], &q.Value) != nil || q.Value == "" || key == timeKey || key == "msg" {
+			continue
+		}
+		count := 0
+		for _, line := range r.lines {
+			if bytes.Contains(line, sample[key]) {
+				count++
+			}
+		}
+		if count < fewest {
+			fewest, queries = count, []Query{{"A value of " + key, slowRuns, func(int) Question { return q }}}
 		}
 	}
-	if best.Field == "" {
-		return nil
-	}
-	return []Query{{"A value of " + best.Field, slowRuns, func(int) Question { return best }}}
+	return queries
 }
 
 // wordQuery looks for the rarest word that is never part of another, nor spelt in another case.
