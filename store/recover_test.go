@@ -64,7 +64,9 @@ func (f *fixture) survives(states []image, lines []string) {
 			f.boot(files)
 			f.relist()
 			f.verify(lines)
-			if left := f.image(); len(left.under(segments)) != f.status().HotSegments || len(left.under(logs)) != 1 {
+			f.must(f.Close()) // which waits for a seal that was taken up again
+			left := f.image()
+			if f.open(); len(left.under(segments)) != f.status().HotSegments || len(left.under(logs)) != 1 {
 				f.t.Fatalf("orphans are left: %v", left.under(""))
 			}
 			more := numbered(1e6, 1)
