@@ -93,10 +93,14 @@ func (c *catalog) load(tx *bolt.Tx) error {
 		c.saved[seg.ID] = seg
 		return nil
 	})
-	if err == nil && (len(c.saved) != c.Segments || tx.Bucket(devicesBucket) == nil) {
+	if err != nil {
+		return err
+	}
+	if len(c.saved) != c.Segments {
 		return pack.Damaged("the catalog is incomplete")
 	}
-	return err
+	// Only a rebuild mends these, and without them nothing more can leave for the cold tier.
+	return tx.Bucket(devicesBucket).ForEach(func(_, directory []byte) error { return segment.Directory(directory).Verify() })
 }
 
 // save makes the file hold the given segments, state and changed directories, in one transaction.

@@ -61,11 +61,7 @@ func (s *Store) checkCatalog() error {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
 	fresh := catalog{saved: map[segment.ID]*stored{}}
-	directories, err := s.catalog.coldDevices("")
-	for _, directory := range directories {
-		err = errors.Join(err, directory.Verify())
-	}
-	return errors.Join(err, s.catalog.view(fresh.load))
+	return s.catalog.view(fresh.load)
 }
 
 func checkLog(path string) error {
