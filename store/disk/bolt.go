@@ -27,6 +27,8 @@ func OpenBolt(path string, options bolt.Options) (*bolt.DB, error) {
 		if err := checkLength(path, info.Size()); err != nil {
 			return nil, err
 		}
+	} else if options.ReadOnly { // bbolt would try to start a new database in it
+		return nil, pack.Damaged("the file is empty")
 	}
 	return openBolt(path, options)
 }
