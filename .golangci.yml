@@ -10,7 +10,10 @@ linters:
     - makezero # append to a slice that was made with a length
     - nilnesserr # returning the wrong, nil error
     - reassign # another package's error variable changed
-    - wastedassign
+  settings:
+    staticcheck:
+      # Less the rules on naming and the wording of comments, and the editor's suggestions.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF*]
   exclusions:
     rules:
       - path: _test\.go
