@@ -89,6 +89,8 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 	err := a.readPieces(body)
 	if failure := a.sync(); failure != nil {
 		a.result.Accepted, err = 0, failure
+	} else if err == nil && a.log != nil {
+		s.problems.set("write", nil, s.options.Log)
 	}
 	return a.result, err
 }

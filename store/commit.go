@@ -128,9 +128,10 @@ func (s *Store) snapshotHeads() []*head {
 
 // unavailable wraps a failure to write, and keeps it for Status until a write succeeds.
 func (s *Store) unavailable(err error) error {
-	if err != nil {
-		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	if err == nil {
+		return nil
 	}
+	err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	s.problems.set("write", err, s.options.Log)
 	return err
 }
