@@ -71,7 +71,7 @@ func (a *appending) makeRoom() (*head, error) {
 			return nil, ErrClosed
 		}
 		h := a.active()
-		if h.isFull(a.budget.head) || h.log != nil && h.log.Err() != nil {
+		if h.isFull(a.budget.head) || h.logFailed() {
 			if a.tryFreeze() {
 				continue
 			}

@@ -88,3 +88,17 @@ func TestRetryAfterFailedSyncIsDurable(t *testing.T) {
 	f.crash()
 	f.verify(lines)
 }
+
+// The next process would read the log from the system's cache, sync it again, and believe that.
+func TestCloseSealsAfterFailedSync(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), numbered(0, 20)
+	f.write(lines[:10])
+	f.breakLog(failsSyncs)
+	f.refuses(lines[10:], keyed)
+	f.restart()
+	if status := f.status(); status.HeadRecords > 0 {
+		t.Errorf("the failed log is still in use: %+v", status)
+	}
+	f.send(lines[10:], keyed, 0)
+	f.verify(lines)
+}

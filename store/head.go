@@ -52,6 +52,8 @@ func (h *head) isFull(budget int) bool {
 	return h.rows > 0 && (h.bytes+h.rows*rowOverhead >= budget || h.logBytes() >= int64(budget))
 }
 
+func (h *head) logFailed() bool { return h.log != nil && h.log.Err() != nil }
+
 func (h *head) logBytes() int64 {
 	switch {
 	case h.log != nil:

@@ -120,11 +120,11 @@ func (s *Store) startSealer() {
 	}()
 }
 
-// stopSealer seals what would be slow to replay, and closes the log.
+// stopSealer seals what would be slow or unsafe to replay, and closes the log.
 func (s *Store) stopSealer() error {
 	<-s.sealer.done
 	s.writing.Lock()
-	if h := s.active(); h.rows > 0 && h.logBytes()-8*int64(len(s.writer.keys.order)) > quickReplayBytes {
+	if h := s.active(); h.logFailed() || h.rows > 0 && h.logBytes()-8*int64(len(s.writer.keys.order)) > quickReplayBytes {
 		s.freeze()
 	}
 	s.writing.Unlock()
