@@ -55,6 +55,10 @@ func (o *AppendOptions) validate() error {
 		return fmt.Errorf("%w: the device id is longer than %d bytes", ErrInvalid, parse.MaxDeviceBytes)
 	case o.Format != parse.Auto && o.Format != parse.JSON && o.Format != parse.Text:
 		return fmt.Errorf("%w: unknown format %q: use auto, json or text", ErrInvalid, o.Format)
+	case o.TimeFormat != "":
+		if err := parse.CheckTimeFormat(o.TimeFormat); err != nil {
+			return fmt.Errorf("%w: %w", ErrInvalid, err)
+		}
 	}
 	return nil
 }

@@ -162,7 +162,7 @@ func (b *Block) Verify() error {
 	var packed []byte
 	for section := range len(b.sections) - 1 {
 		var err error
-		if packed, err = b.readSection(packed, section); err != nil {
+		if packed, err = b.readSections(packed, section, section+1); err != nil {
 			return err
 		}
 		if err := pack.Verify(packed); err != nil {
@@ -172,12 +172,9 @@ func (b *Block) Verify() error {
 	return nil
 }
 
-func (b *Block) readSection(buffer []byte, section int) ([]byte, error) {
-	if section >= len(b.sections)-1 {
-		return buffer, pack.Damaged("a column names a section that is not there")
-	}
-	buffer = resize(buffer, int(b.sections[section+1]-b.sections[section]))
-	return buffer, ReadAt(b.source, buffer, b.sections[section])
+func (b *Block) readSections(buffer []byte, first, end int) ([]byte, error) {
+	buffer = resize(buffer, int(b.sections[end]-b.sections[first]))
+	return buffer, ReadAt(b.source, buffer, b.sections[first])
 }
 
 // resize returns a slice of length n, with any contents.

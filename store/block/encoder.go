@@ -25,7 +25,7 @@ const (
 	// A shorter chunk stands in the header, where it is compressed with those of other columns.
 	minSectionBytes = 96
 	// A stream of this many integers is worth a Huffman table of its own.
-	minOwnSymbols = 256
+	minOwnSymbols = 512
 	// The memory that a column and a pattern take, apart from their contents.
 	columnOverhead  = 96
 	patternOverhead = 64

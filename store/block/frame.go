@@ -12,13 +12,14 @@ import (
 // empty columns and vectors of zeros, so check Err before trusting anything that came from it.
 // The zero value is ready for Reset, and it is not safe for concurrent use.
 type Frame struct {
-	block   *Block
-	err     error
-	read    int64
-	columns []*Column
-	vectors [Received + 1][]int64
-	parts   [roles]*Part
-	walk    uint64 // counts the rows written out
+	block     *Block
+	err       error
+	read      int64
+	readAhead bool // packed holds every section
+	columns   []*Column
+	vectors   [Received + 1][]int64
+	parts     [roles]*Part
+	walk      uint64 // counts the rows written out
 
 	bytes    arena[byte]
 	numbers  arena[uint32]
@@ -44,7 +45,7 @@ func (f *Frame) Reset(b *Block) {
 
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
 func (f *Frame) reopen(b *Block) {
-	f.block, f.err, f.read, f.slots = b, nil, 0, f.slots[:0]
+	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, 0, false, f.slots[:0]
 	clear(f.vectors[:])
 	f.bytes.rewind()
 	f.numbers.rewind()
@@ -167,15 +168,34 @@ func (f *Frame) chunk(chunks *pack.Reader) (data []byte) {
 	return data
 }
 
+// ReadAhead reads all the block's sections at once, which is faster if most will be decoded.
+func (f *Frame) ReadAhead() {
+	const most = 256 << 10
+	if b, count := f.block, len(f.block.sections)-1; count > 0 && b.sections[count]-b.sections[0] <= most {
+		var err error
+		f.packed, err = b.readSections(f.packed, 0, count)
+		f.readAhead = err == nil // or else some may still be read one by one
+	}
+}
+
 func (f *Frame) unpack(section int) []byte {
+	starts := f.block.sections
+	if section >= len(starts)-1 {
+		f.fail(pack.Damaged("a column names a section that is not there"))
+	}
 	if f.err != nil {
 		return nil
 	}
-	if f.packed, f.err = f.block.readSection(f.packed, section); f.err != nil {
+	var packed []byte
+	if f.readAhead {
+		packed = f.packed[starts[section]-starts[0] : starts[section+1]-starts[0]]
+	} else if f.packed, f.err = f.block.readSections(f.packed, section, section+1); f.err == nil {
+		packed = f.packed
+	} else {
 		return nil
 	}
-	f.read += int64(len(f.packed))
-	if f.text, f.err = pack.Unpack(f.text[:0], f.packed); f.err != nil {
+	f.read += int64(len(packed))
+	if f.text, f.err = pack.Unpack(f.text[:0], packed); f.err != nil {
 		return nil
 	}
 	return f.keep(f.text)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // An integer is one symbol and some raw bits. Small ones are their symbol alone. For others the
@@ -16,17 +17,26 @@ const (
 	negativeBase   = 188 // plus the length of the complement, from 4
 )
 
-var symbolBase, symbolBits = func() (base [256]int64, width [256]uint8) {
+// A meaning is what a symbol stands for: base, with width raw bits flipped.
+type meaning struct {
+	base  int64
+	mask  uint64
+	width uint64
+	_     uint64 // a size of 32 makes indexing a shift
+}
+
+var meanings = func() (table [256]meaning) {
 	for symbol := range directSymbols {
-		base[symbol] = int64(symbol + smallestDirect)
+		table[symbol].base = int64(symbol + smallestDirect)
 	}
 	for length := 4; length < 64; length++ {
-		base[negativeBase+length], width[negativeBase+length] = ^(1 << (length - 1)), uint8(length-1)
+		highest := int64(1) << (length - 1)
+		table[negativeBase+length] = meaning{base: ^highest, mask: uint64(highest - 1), width: uint64(length - 1)}
 		if length >= 8 {
-			base[positiveBase+length], width[positiveBase+length] = 1<<(length-1), uint8(length-1)
+			table[positiveBase+length] = meaning{base: highest, mask: uint64(highest - 1), width: uint64(length - 1)}
 		}
 	}
-	return base, width
+	return table
 }()
 
 // maxBitsAtOnce is what an eight-byte word holds from any place in its first byte.
@@ -53,8 +63,9 @@ func (w *bitWriter) symbolise(symbols []byte, values []int64) {
 			symbol = value - smallestDirect
 		}
 		symbols[i] = byte(symbol)
-		width := uint(symbolBits[byte(symbol)]) & 63
-		if magnitude &= 1<<width - 1; width > maxBitsAtOnce {
+		m := &meanings[byte(symbol)]
+		width := uint(m.width)
+		if magnitude &= m.mask; width > maxBitsAtOnce {
 			pending |= magnitude & 0xff << count
 			data[at] = byte(pending)
 			at, pending, magnitude, width = at+1, pending>>8, magnitude>>8, width-8
@@ -81,30 +92,57 @@ const bitSlack = 16
 
 type bitReader struct {
 	data []byte
-	at   uint // in bits
+	at   uint64 // in bits
 }
 
 // read sets each value to offset plus scale times the integer of its symbol. It reports false
 // if the bits run out.
 func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bool {
-	data, at := r.data, r.at
-	last := uint(len(data) - bitSlack)
 	values = values[:len(symbols)]
-	if last == 0 {
+	// The bits are counted first, so that the loop that reads them has no test to make.
+	var total, widest uint64
+	if len(r.data) > bitSlack {
+		for _, symbol := range symbols {
+			width := meanings[symbol].width
+			total, widest = total+width, max(widest, width)
+		}
+	}
+	if r.at+total > 8*uint64(len(r.data)-bitSlack) {
+		return false
+	}
+	switch {
+	case total == 0:
+		readDirect(values, symbols, offset+scale*smallestDirect, scale)
+	case widest <= maxBitsAtOnce:
+		readShort(values, symbols, unsafe.Pointer(&r.data[0]), r.at, offset, scale)
+	default:
+		at := r.at
 		for i, symbol := range symbols {
-			values[i] = offset + scale*symbolBase[symbol]
+			m := &meanings[symbol]
+			word := binary.LittleEndian.Uint64(r.data[at/8:])>>(at%8) | uint64(r.data[at/8+8])<<(64-at%8)
+			values[i], at = offset+scale*(m.base^int64(word&m.mask)), at+m.width
 		}
-		return true
 	}
+	r.at += total
+	return true
+}
+
+// These loops stand alone so that each has all the registers.
+
+//go:noinline
+func readDirect(values []int64, symbols []byte, offset, scale int64) {
+	values = values[:len(symbols)]
 	for i, symbol := range symbols {
-		width := uint(symbolBits[symbol]) & 63
-		from := (*[9]byte)(data[min(at/8, last):])
-		word := binary.LittleEndian.Uint64(from[:]) >> (at % 8)
-		if width > maxBitsAtOnce {
-			word |= uint64(from[8]) << (64 - at%8)
-		}
-		values[i], at = offset+scale*(symbolBase[symbol]^int64(word&(1<<width-1))), at+width
+		values[i] = offset + scale*int64(symbol)
 	}
-	r.at = at
-	return at <= 8*last
+}
+
+//go:noinline
+func readShort(values []int64, symbols []byte, data unsafe.Pointer, at uint64, offset, scale int64) {
+	values = values[:len(symbols)]
+	for i, symbol := range symbols {
+		m := &meanings[symbol]
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, at/8))[:]) >> (at % 8)
+		values[i], at = offset+scale*(m.base^int64(word&m.mask)), at+m.width
+	}
 }

@@ -22,8 +22,12 @@ const (
 // NewBloom makes an empty filter with room for the given number of keys.
 func NewBloom(keys int) Bloom { return make(Bloom, BloomBytes(keys)) }
 
-// BloomBytes is the size of NewBloom's result.
-func BloomBytes(keys int) int { return max(8, (keys*bitsPerKey+7)/8) }
+// BloomBytes is the size of NewBloom's result. The first few keys get three times the bits, which
+// costs little and makes a small filter wrong only once in thousands.
+func BloomBytes(keys int) int {
+	const fewKeys = 64
+	return max(8, (keys+2*min(keys, fewKeys))*bitsPerKey/8)
+}
 
 // Distinct estimates how many different keys there are.
 func Distinct(keys []uint64) int {

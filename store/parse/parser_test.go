@@ -72,6 +72,7 @@ func TestParts(t *testing.T) {
 		{`{"ts":"2026-12-29T00:00:00.071Z","device":"pump-7","type":"pump","level":"WARNING","module":"wifi","msg":"lost","seq":12,"net":{"ip":"10.0.1.15"}}`,
 			Options{}, `2026-12-29T00:00:00.071Z|pump-7|pump|WARNING|wifi|lost|12|{"net":{"ip":"10.0.1.15"}}`},
 		{`{"Host":"h","@Timestamp":1767225600123,"Device ID":7,"Log-Level":"<wrn>"}`, Options{}, `2026-01-01T00:00:00.123Z|7||<wrn>||||{"Host":"h"}`},
+		{`{"level":"INFO "}`, Options{}, `arrival|||INFO ||||`},
 		{`{"deviceInfo":{"devEui":"a1","x":1},"rx":[{"device":"no"}]}`, Options{}, `arrival|a1||||||{"deviceInfo":{"x":1},"rx":[{"device":"no"}]}`},
 		{`{"level":3,"ts":5,"msg":{"a":1}}`, Options{Device: "tank"}, `arrival|tank||||||{"level":3,"ts":5,"msg":{"a":1}}`},
 		{`{"level":30,"time":1767225600}`, Options{}, `2026-01-01T00:00:00Z|||||||{"level":30}`},
@@ -104,6 +105,14 @@ func TestTime(t *testing.T) {
 	for _, text := range []string{"", "soon", "12/11/2026", "2026-02-30T00:00:00Z", "2026-12-31 10:20:30 PST", "-5", "99999999999999999999"} {
 		if got, ok := Time(text, zone, now); ok {
 			t.Errorf("%s reads as %v", text, got)
+		}
+	}
+}
+
+func TestCheckTimeFormat(t *testing.T) {
+	for format, sound := range map[string]bool{"%d/%m/%Y %H:%M:%S.%f": true, "02.01.2006": true, "%Q": false, "%F %Q": false, "DD/MM/YYYY": false, "%H:%M": false} {
+		if err := CheckTimeFormat(format); (err == nil) != sound {
+			t.Errorf("%s: %v", format, err)
 		}
 	}
 }

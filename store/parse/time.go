@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -116,6 +117,17 @@ var layouts = func() (all []string) {
 var strftime = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
 	"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%p", "PM", ".%f", "", ",%f", "", "%z", "Z0700", "%:z", "Z07:00",
 	"%Z", "MST", "%F", "2006-01-02", "%T", "15:04:05", "%%", "%")
+
+// CheckTimeFormat says why a format could read no stamp.
+func CheckTimeFormat(format string) error {
+	reference := time.Date(2026, 11, 25, 22, 33, 44, 0, time.UTC)
+	layout := newClock(time.UTC, format, reference).layout
+	read, err := time.Parse(layout, reference.Format(layout))
+	if format != "" && (err != nil || read.Day() != reference.Day() || strings.Contains(layout, "%") && !strings.Contains(format, "%%")) {
+		return fmt.Errorf("the time format %q does not spell a date: write it like '%%d/%%m/%%Y %%H:%%M:%%S' or '02/01/2006 15:04:05'", format)
+	}
+	return nil
+}
 
 func (c *clock) readLayout(layout, text string) (int64, bool) {
 	t, err := time.ParseInLocation(layout, text, c.zone)

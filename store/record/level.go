@@ -19,11 +19,15 @@ func (l Level) String() string {
 	return [...]string{"", "trace", "debug", "info", "warn", "error", "fatal"}[l]
 }
 
-// ParseLevel reads a level's usual names in any letter case, such as WARNING, W and <wrn>.
+// ParseLevel reads a level's usual names in any letter case, such as WARNING, W, "INFO " and <wrn>.
 // It gives NoLevel for anything else.
 func ParseLevel(name string) Level {
-	if n := len(name); n > 2 && (name[0] == '<' && name[n-1] == '>' || name[0] == '[' && name[n-1] == ']') {
-		name = name[1 : n-1]
+	isPadding := func(c byte) bool { return c < 'A' && c-'0' > 9 || c == '[' || c == ']' }
+	for len(name) > 0 && isPadding(name[0]) {
+		name = name[1:]
+	}
+	for len(name) > 0 && isPadding(name[len(name)-1]) {
+		name = name[:len(name)-1]
 	}
 	var lower [len("informational")]byte
 	if len(name) > len(lower) {

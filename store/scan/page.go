@@ -91,6 +91,9 @@ const (
 
 func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
 	f, text := &w.frame, w.text[:0]
+	if form != Meta {
+		f.ReadAhead()
+	}
 	w.rows = w.rows[:0] // here, where each text ends
 	for _, i := range picks {
 		if row := p.picks[i].row; form == Raw {
