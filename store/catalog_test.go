@@ -35,3 +35,14 @@ func TestDamagedCatalog(t *testing.T) {
 		f.verify(lines)
 	}
 }
+
+func TestOlderCatalog(t *testing.T) {
+	f, lines, catalogs := tiered(t)
+	files := f.image()
+	for age, catalog := range catalogs {
+		t.Logf("catalog %d", age)
+		f.boot(files.with(catalogName, catalog))
+		f.relist()
+		f.verify(lines)
+	}
+}

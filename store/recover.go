@@ -89,13 +89,21 @@ func (s *Store) reconcile(logs []uint32) error {
 	if err != nil {
 		return err
 	}
+	// A catalog that missed a seal may have missed merges and uploads too, so it is as good as lost.
+	outdated := len(logs) > 0 && logs[0] > r.state.Sealed+1
+	if outdated {
+		r.state.Sealed, r.state.Unlisted = logs[0]-1, len(s.catalog.homes) > 0
+	}
 	r.admit(strangers, logs)
 	for id, seg := range r.live {
-		// The catalog lost the transaction that dropped the local copy. Listing finds the object again.
-		if seg.isLocal() && !r.present[id] && seg.isUploaded() {
+		switch {
+		case !seg.isLocal() || r.present[id]:
+		case seg.isUploaded(): // the transaction that dropped the local copy was lost; listing finds the object again
 			delete(r.live, id)
 			r.state.Unlisted = true
-		} else if seg.isLocal() && !r.present[id] {
+		case outdated:
+			delete(r.live, id)
+		default:
 			_ = s.files.noteFailure(id, pack.Damaged("the file is missing"))
 		}
 	}
