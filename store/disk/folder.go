@@ -94,7 +94,8 @@ func WriteFile(path string, data []byte) error {
 // A Draft is a file under a temporary name. End it with Publish or Discard.
 type Draft struct {
 	*os.File
-	path string
+	path     string
+	unsynced bool // it has its name, but the folder could not be synced
 }
 
 // NewDraft starts the file that will become path.
@@ -119,13 +120,19 @@ func (d *Draft) Publish() error {
 		d.Discard()
 		return err
 	}
-	return SyncFolder(filepath.Dir(d.path))
+	err = SyncFolder(filepath.Dir(d.path))
+	d.unsynced = err != nil
+	return err
 }
 
-// Discard closes and removes the draft. What it cannot remove goes at the next start.
+// Discard closes and removes the draft, also after a Publish that failed. A temporary file that it
+// cannot remove goes at the next start.
 func (d *Draft) Discard() {
 	_ = d.Close()
 	_ = os.Remove(d.Name())
+	if d.unsynced {
+		_ = os.Remove(d.path)
+	}
 }
 
 // Remove deletes path if it exists.
