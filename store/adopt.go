@@ -23,7 +23,7 @@ func (s *Store) Unlisted() bool {
 func (s *Store) Adopt(ctx context.Context, objects []Object) error {
 	ctx, done := s.during(ctx)
 	defer done()
-	// With this lock no upload starts, so nothing else changes what is only cold.
+	// With this lock no upload starts and no merge ends, so no segment comes or goes but by a seal.
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	session, packer := s.newColdSession(0), new(pack.Packer)
@@ -33,7 +33,7 @@ func (s *Store) Adopt(ctx context.Context, objects []Object) error {
 		if err == nil {
 			seg := &stored{Segment: Segment{Info: reader.Info, Object: &object}}
 			if _, unknown := findSegment(s.currentSegments(), seg.ID); unknown != nil && found[seg.ID] == nil {
-				err = s.makeCold(seg, reader.Reader, coldDevices, packer)
+				err = makeCold(seg, reader.Reader, coldDevices, packer)
 			}
 			if reader.Close(); err == nil && found[seg.ID] == nil {
 				found[seg.ID] = seg

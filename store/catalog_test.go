@@ -46,3 +46,17 @@ func TestOlderCatalog(t *testing.T) {
 		f.verify(lines)
 	}
 }
+
+func TestUploadEndsWhileTheTierIsListed(t *testing.T) {
+	f, lines, _ := tiered(t)
+	f.boot(f.image().with(catalogName, nil))
+	steps := f.uploadSteps(f.Segments()[0].ID)
+	f.must(steps[0]())
+	f.tier.onOpen = func() { // a step for each of the three objects
+		f.must(steps[1]())
+		steps = steps[1:]
+	}
+	f.relist()
+	f.tier.onOpen = nil
+	f.verify(lines)
+}

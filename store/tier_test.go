@@ -12,6 +12,7 @@ import (
 // A memoryTier is a cold tier that needs no cache.
 type memoryTier struct {
 	objects sync.Map // memoryObject by name
+	onOpen  func()
 }
 
 type memoryObject struct {
@@ -21,6 +22,9 @@ type memoryObject struct {
 }
 
 func (m *memoryTier) Open(_ context.Context, object store.Object) (store.Remote, error) {
+	if m.onOpen != nil {
+		m.onOpen()
+	}
 	if found, ok := m.objects.Load(object.Name); ok {
 		return found.(memoryObject), nil
 	}

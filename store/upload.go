@@ -115,7 +115,7 @@ func (s *Store) DropLocal(id segment.ID) error {
 		}
 		defer reader.Close()
 		coldDevices := map[string]segment.Directory{}
-		return coldDevices, s.makeCold(seg, reader.Reader, coldDevices, new(pack.Packer))
+		return coldDevices, makeCold(seg, reader.Reader, coldDevices, new(pack.Packer))
 	})
 	if err != nil {
 		return err
@@ -127,8 +127,8 @@ func (s *Store) DropLocal(id segment.ID) error {
 const maxFilteredDevices = 4096
 
 // makeCold keeps what must be known of a segment's devices without the network: a filter of them,
-// and their share of the stream's directory.
-func (s *Store) makeCold(seg *stored, reader *segment.Reader, coldDevices map[string]segment.Directory, packer *pack.Packer) error {
+// and their directory, which it adds to coldDevices.
+func makeCold(seg *stored, reader *segment.Reader, coldDevices map[string]segment.Directory, packer *pack.Packer) error {
 	own, err := reader.Devices()
 	if err != nil {
 		return err
@@ -144,13 +144,7 @@ func (s *Store) makeCold(seg *stored, reader *segment.Reader, coldDevices map[st
 	if seg.FileBytes, seg.Index = 0, (segment.Extent{}); len(keys) <= maxFilteredDevices {
 		seg.Devices = filter.AppendBloom(nil, keys)
 	}
-	known := []segment.Directory{coldDevices[seg.Stream]}
-	if known[0] == nil {
-		if known, err = s.catalog.coldDevices(seg.Stream); err != nil {
-			return err
-		}
-	}
-	coldDevices[seg.Stream], err = segment.Join(packer, append(known, own)...)
+	coldDevices[seg.Stream], err = segment.Join(packer, coldDevices[seg.Stream], own)
 	return err
 }
 
@@ -175,8 +169,17 @@ func (s *Store) edit(id segment.ID, change func(*stored) (coldDevices map[string
 	return s.replaceSegments(segments, s.catalog.catalogState, coldDevices)
 }
 
-// replaceSegments needs the catalog's lock.
+// replaceSegments also adds the devices of segments that have become only cold. It needs the catalog's lock.
 func (s *Store) replaceSegments(segments []*stored, state catalogState, coldDevices map[string]segment.Directory) error {
+	for stream, added := range coldDevices {
+		known, err := s.catalog.coldDevices(stream)
+		if err != nil {
+			return err
+		}
+		if coldDevices[stream], err = segment.Join(new(pack.Packer), append(known, added)...); err != nil {
+			return err
+		}
+	}
 	if err := s.catalog.save(segments, state, coldDevices); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
