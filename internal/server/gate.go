@@ -20,6 +20,19 @@ func (g gate) enter(r *http.Request) (leave func(), err error) {
 	}
 }
 
+// summarising puts a route whose answer is held whole behind the gate.
+func (s *Server) summarising(answer route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		s.relist(r.Context())
+		leave, err := s.summaries.enter(r)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		return answer(w, r)
+	}
+}
+
 // replyInTime is reply for a request inside a gate, which a stalled client must not keep shut.
 func replyInTime(w http.ResponseWriter, body any) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))

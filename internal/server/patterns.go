@@ -13,12 +13,6 @@ func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.PatternsParams, &request); err != nil {
 		return err
 	}
-	s.relist(r.Context())
-	leave, err := s.summaries.enter(r)
-	if err != nil {
-		return err
-	}
-	defer leave()
 	list, err := explore.Patterns(r.Context(), s.store, request.Query.Query, request.NewSince)
 	if err != nil {
 		return err

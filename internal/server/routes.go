@@ -28,7 +28,7 @@ func (s *Server) newRoutes() http.Handler {
 		{http.MethodPost, "/api/v1/ingest", s.ingest},
 		{http.MethodGet, "/api/v1/query", s.query},
 		{http.MethodGet, "/api/v1/tail", s.tail},
-		{http.MethodGet, "/api/v1/patterns", s.patterns},
+		{http.MethodGet, "/api/v1/patterns", s.summarising(s.patterns)},
 		{http.MethodGet, "/api/v1/devices", s.devices},
 		{http.MethodGet, "/api/v1/status", s.status},
 		{http.MethodPost, "/api/v1/compact", s.compact},
@@ -38,6 +38,7 @@ func (s *Server) newRoutes() http.Handler {
 	} {
 		mux.Handle(r.method+" "+r.path, r.answer)
 	}
+	s.addLokiRoutes(mux)
 	mux.Handle("/", route(func(w http.ResponseWriter, r *http.Request) error { return noRoute(mux, w, r) }))
 	return mux
 }

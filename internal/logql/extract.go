@@ -1,0 +1,120 @@
+package logql
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// maxBrackets keeps a text line from driving the JSON reader's recursion deep.
+	maxBrackets = 4096
+	// maxLabels is the most fields that a JSON record can have.
+	maxLabels = 2000
+)
+
+// A stage changes an entry's labels, or rules the entry out.
+type stage interface{ apply(*entry) bool }
+
+// An entry is a record on its way through a pipeline.
+type entry struct {
+	line   string
+	labels Labels
+	wanted map[string]string // the names that anything reads, each under itself; nil for all
+	name   []byte            // of the label that is being extracted
+}
+
+// extendName adds a key to the name, with _ for what a name cannot hold.
+func (e *entry) extendName(key string) {
+	if len(e.name) > 0 || key != "" && isDigit(key[0]) {
+		e.name = append(e.name, '_')
+	}
+	for _, r := range key {
+		if r >= 0x80 || !isLetter(byte(r)) && !isDigit(byte(r)) {
+			r = '_'
+		}
+		e.name = append(e.name, byte(r))
+	}
+}
+
+// extract adds a label under the name in hand, but never in place of one of the record's own.
+func (e *entry) extract(value string) {
+	if len(e.name) == 0 || len(e.labels) >= maxLabels {
+		return
+	}
+	if isOwn(string(e.name)) {
+		e.name = append(e.name, "_extracted"...)
+	}
+	if e.wanted == nil {
+		e.labels.add(string(e.name), value)
+	} else if name, isWanted := e.wanted[string(e.name)]; isWanted {
+		e.labels.add(name, value)
+	}
+}
+
+// A jsonParser extracts the values at some paths. With none, it extracts all that are outside arrays.
+type jsonParser struct{ paths []Label }
+
+func (j jsonParser) apply(e *entry) bool {
+	if !strings.HasPrefix(e.line, "{") || strings.Count(e.line, "{")+strings.Count(e.line, "[") > maxBrackets || !gjson.Valid(e.line) {
+		e.labels.add(errorLabel, "JSONParserErr")
+		return true
+	}
+	if e.name = e.name[:0]; len(j.paths) == 0 {
+		flatten(e, gjson.Parse(e.line))
+	}
+	for _, path := range j.paths {
+		e.name = append(e.name[:0], path.Name...)
+		e.extract(textOf(gjson.Get(e.line, path.Value)))
+	}
+	return true
+}
+
+func flatten(e *entry, object gjson.Result) {
+	prefix := len(e.name)
+	object.ForEach(func(key, value gjson.Result) bool {
+		e.name = e.name[:prefix]
+		if e.extendName(key.Str); value.IsObject() {
+			flatten(e, value)
+		} else if !value.IsArray() {
+			e.extract(textOf(value))
+		}
+		return true
+	})
+}
+
+// textOf keeps a number as it was spelled.
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.String || value.Type == gjson.Null {
+		return value.Str
+	}
+	return value.Raw
+}
+
+// A logfmtParser extracts each key=value, and passes over any other word.
+type logfmtParser struct{}
+
+func (logfmtParser) apply(e *entry) bool {
+	const spaces = " \t\r\n"
+	for rest := e.line; ; {
+		key, after, found := strings.Cut(rest, "=")
+		if !found {
+			return true
+		}
+		length := strings.IndexAny(after, spaces)
+		if length < 0 {
+			length = len(after)
+		}
+		value := after[:length]
+		if strings.HasPrefix(value, `"`) {
+			if spelled, err := strconv.QuotedPrefix(after); err == nil {
+				value, _ = strconv.Unquote(spelled)
+				length = len(spelled)
+			}
+		}
+		e.name, rest = e.name[:0], after[length:]
+		e.extendName(key[strings.LastIndexAny(key, spaces)+1:])
+		e.extract(value)
+	}
+}

@@ -1,0 +1,104 @@
+package logql
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"edgelog/internal/units"
+)
+
+// A lineFilter holds when any of its texts or expressions is in the line, or when none is.
+type lineFilter struct {
+	texts   []string
+	regexps []*regexp.Regexp
+	negated bool
+}
+
+func (f *lineFilter) holds(line string) bool {
+	return f.negated != (slices.ContainsFunc(f.texts, func(text string) bool { return strings.Contains(line, text) }) ||
+		slices.ContainsFunc(f.regexps, func(r *regexp.Regexp) bool { return r.MatchString(line) }))
+}
+
+// isIdle holds for the empty filter that Grafana puts in every new query.
+func (f *lineFilter) isIdle() bool { return !f.negated && slices.Contains(f.texts, "") }
+
+// A filter is a stage that only looks at labels.
+type filter interface {
+	stage
+	reads() []string
+}
+
+type textComparison struct {
+	name, text string
+	regexp     *regexp.Regexp // of text, if it is an expression
+	negated    bool
+}
+
+func (c *textComparison) reads() []string { return []string{unalias(c.name)} }
+
+func (c *textComparison) apply(e *entry) bool {
+	if c.regexp != nil {
+		return c.regexp.MatchString(e.labels.get(c.name)) != c.negated
+	}
+	return e.labels.get(c.name) == c.text != c.negated
+}
+
+// An amountComparison never holds for a value that is not an amount of its kind.
+type amountComparison struct {
+	name, operator string
+	value          float64
+	read           func(string) (float64, error)
+}
+
+// amountReaders are for numbers, durations and sizes.
+var amountReaders = []func(string) (float64, error){
+	func(text string) (float64, error) { return strconv.ParseFloat(text, 64) },
+	func(text string) (float64, error) {
+		span, err := units.ParseDuration(text)
+		return float64(span), err
+	},
+	func(text string) (float64, error) {
+		size, err := units.ParseSize(text)
+		return float64(size), err
+	},
+}
+
+func (c *amountComparison) reads() []string { return []string{unalias(c.name)} }
+
+func (c *amountComparison) apply(e *entry) bool {
+	own, err := c.read(e.labels.get(c.name))
+	switch {
+	case err != nil:
+		return false
+	case c.operator == "!=":
+		return own != c.value
+	case own < c.value:
+		return c.operator[0] == '<'
+	case own > c.value:
+		return c.operator[0] == '>'
+	}
+	return own == c.value && strings.HasSuffix(c.operator, "=")
+}
+
+type junction struct {
+	filters []filter
+	isAny   bool
+}
+
+func (j junction) reads() (names []string) {
+	for _, f := range j.filters {
+		names = append(names, f.reads()...)
+	}
+	return names
+}
+
+func (j junction) apply(e *entry) bool {
+	for _, f := range j.filters {
+		if f.apply(e) == j.isAny {
+			return j.isAny
+		}
+	}
+	return !j.isAny
+}

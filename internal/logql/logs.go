@@ -1,0 +1,138 @@
+package logql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+// maxLogBytes bounds the lines and labels of one answer, which is held whole to be grouped.
+const maxLogBytes = 4 << 20
+
+// A Stream is the lines that have the same labels.
+type Stream struct {
+	Labels Labels
+	Lines  []Line
+}
+
+// A Line is a record as it was sent.
+type Line struct {
+	Time int64 // nanoseconds since 1970
+	Text string
+}
+
+// filtered is narrowed with the pipeline as its Where, so that only matches are put in order. A
+// Where does not know the stream, so filters on that are left to label.
+func (s *Selection) filtered(scope Scope) store.Query {
+	onStream := func(s stage) bool {
+		f, ok := s.(filter)
+		return ok && slices.Contains(f.reads(), streamLabel)
+	}
+	streamless := Selection{
+		matchers: slices.DeleteFunc(slices.Clone(s.matchers), func(f filter) bool { return onStream(f) }),
+		lines:    s.lines,
+		stages:   slices.DeleteFunc(slices.Clone(s.stages), onStream),
+	}
+	p, q := streamless.plan(grouping{}), s.narrowed(scope)
+	q.Form, q.Where = scan.MetaRaw, func() scan.Filter {
+		sieve := p.newSieve()
+		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+			kept := rows[:0]
+			sieve.sift(f, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
+			return kept, nil
+		}
+	}
+	return q
+}
+
+var errEnough = errors.New("no more lines are needed")
+
+// Lines returns the newest lines, or the oldest, by stream. The warnings say what the answer lacks.
+func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward bool) (streams []Stream, warnings []string, err error) {
+	var e entry
+	var key []byte
+	numbers, lines, bytes := map[string]int{}, 0, 0
+	add := func(r *store.Record) error {
+		if !s.label(r, &e) {
+			return nil
+		}
+		if bytes > maxLogBytes {
+			warnings = append(warnings, fmt.Sprintf("the answer stops at %d lines, which is all that fits in memory: narrow the time range", lines))
+			return errEnough
+		}
+		key = e.labels.appendKey(key[:0])
+		number, known := numbers[string(key)]
+		if !known {
+			number, numbers[string(key)] = len(streams), len(streams)
+			streams, bytes = append(streams, Stream{Labels: e.labels.clone()}), bytes+e.labels.size()
+		}
+		streams[number].Lines = append(streams[number].Lines, Line{r.Place.Time, strings.Clone(r.Raw)})
+		if lines, bytes = lines+1, bytes+len(r.Raw); lines == limit {
+			return errEnough
+		}
+		return nil
+	}
+	q := s.filtered(scope)
+	// One page is enough, unless a filter on the stream rules some of it out.
+	for q.Limit, q.Forward = limit, forward; ; q.Limit = 0 {
+		result, err := scope.Store.Query(ctx, q, add)
+		if err != nil && !errors.Is(err, errEnough) {
+			return nil, nil, err
+		}
+		if warnings = addWarnings(warnings, result.Incomplete); result.Next == nil {
+			return streams, warnings, nil
+		}
+		q.After, q.ColdLimit = result.Next, coldLeft(q.ColdLimit, result)
+	}
+}
+
+// coldLeft is what remains of a limit on downloads, where 0 is none.
+func coldLeft(limit int64, used store.Result) int64 {
+	return min(limit, max(1, limit-used.Stats.Downloaded))
+}
+
+func addWarnings(warnings, more []string) []string {
+	for _, warning := range more {
+		if !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// Tail is Store.Tail for a selection. Each line is a stream of its own, which keeps the order of
+// arrival.
+func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit func(streams []Stream, warnings []string) error) error {
+	const maxStreams = 100 // at once: with a parser's labels, a batch is many times its size
+	q := s.filtered(Scope{ColdLimit: scope.ColdLimit})
+	q.Limit = history
+	return scope.Store.Tail(ctx, q, nil, func(batch *store.TailBatch) error {
+		var streams []Stream
+		warnings := batch.Incomplete
+		for i := range batch.Records {
+			var e entry
+			if r := &batch.Records[i]; !r.Time().Before(scope.Start) && s.label(r, &e) {
+				e.labels.sort()
+				streams = append(streams, Stream{e.labels, []Line{{r.Place.Time, r.Raw}}})
+			}
+			if len(streams) == maxStreams {
+				if err := emit(streams, warnings); err != nil {
+					return err
+				}
+				streams, warnings = nil, nil
+			}
+		}
+		scope.Start = time.Time{} // it bounds only the history: a late record is news too
+		if len(streams)+len(warnings) == 0 {
+			return nil
+		}
+		return emit(streams, warnings)
+	})
+}

@@ -1,0 +1,147 @@
+package logql
+
+import (
+	"slices"
+	"unsafe"
+
+	"edgelog/store/block"
+)
+
+// A plan is what a scan must do of a selection, when its result needs only some labels.
+type plan struct {
+	Selection
+	parts  [len(partLabels)]bool // which to read
+	wanted map[string]string     // see entry
+	parses bool
+}
+
+// plan leaves out the parsers and parts that neither a filter nor the result reads.
+func (s *Selection) plan(result grouping) *plan {
+	p := &plan{Selection: Selection{matchers: s.matchers, stages: s.stages}}
+	p.lines = slices.DeleteFunc(slices.Clone(s.lines), func(f lineFilter) bool { return f.isIdle() })
+	read := slices.Clone(result.names)
+	for _, f := range s.matchers {
+		read = append(read, f.reads()...)
+	}
+	for _, stage := range s.stages {
+		if f, ok := stage.(filter); ok {
+			read = append(read, f.reads()...)
+		}
+	}
+	for i, part := range partLabels {
+		p.parts[i] = result.keeps(part.name) || slices.Contains(read, part.name)
+	}
+	if !result.without {
+		p.wanted = map[string]string{}
+		for _, name := range read {
+			p.wanted[name] = name
+		}
+		if !slices.ContainsFunc(read, isExtracted) {
+			p.stages = slices.DeleteFunc(slices.Clone(s.stages), isParser)
+		}
+	}
+	p.parses = slices.ContainsFunc(p.stages, isParser)
+	return p
+}
+
+func (p *plan) readsLines() bool { return p.parses || len(p.lines) > 0 }
+
+// A sieve runs a plan on blocks, for one goroutine.
+type sieve struct {
+	*plan
+	entry  entry
+	line   []byte
+	parts  [len(partLabels)]*block.Part
+	groups map[partKey]int // of the block in hand
+}
+
+// A partKey is equal for the rows of a block that have the same labels before any parser.
+type partKey [len(partLabels)]uint32
+
+const (
+	ruledOut  = -1
+	undecided = -2 // until the line is read
+)
+
+func (p *plan) newSieve() *sieve {
+	return &sieve{plan: p, entry: entry{wanted: p.wanted}, groups: map[partKey]int{}}
+}
+
+// sift calls keep for each row that passes, with the number that group gave its labels. Group may
+// give ruledOut, and must not keep the labels. Lines are written out only when the labels do not decide.
+func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+	for i, part := range partLabels {
+		if s.parts[i] = nil; s.plan.parts[i] {
+			s.parts[i] = f.Part(part.role)
+		}
+	}
+	clear(s.groups)
+	lastKey, lastGroup := partKey{^uint32(0)}, ruledOut
+	for _, row := range rows {
+		if key := s.keyOf(row); key != lastKey {
+			lastKey, lastGroup = key, s.groupByParts(key, stream, group)
+		}
+		number := lastGroup
+		if number != ruledOut && s.readsLines() {
+			s.line = f.AppendRaw(s.line[:0], row)
+			if s.entry.line = unsafe.String(unsafe.SliceData(s.line), len(s.line)); !s.passesLine(s.entry.line) {
+				continue
+			}
+			if number == undecided {
+				s.setLabels(lastKey, stream)
+				number = s.finish(group)
+			}
+		}
+		if number != ruledOut {
+			keep(row, number)
+		}
+	}
+}
+
+func (s *sieve) keyOf(row uint32) (key partKey) {
+	for i, part := range &s.parts {
+		if part != nil {
+			key[i] = part.Of[row]
+		}
+	}
+	return key
+}
+
+func (s *sieve) groupByParts(key partKey, stream string, group func(Labels) int) int {
+	number, known := s.groups[key]
+	if known {
+		return number
+	}
+	switch s.setLabels(key, stream); {
+	case !applyAll(s.matchers, &s.entry):
+		number = ruledOut
+	case s.readsLines():
+		number = undecided
+	default:
+		number = s.finish(group)
+	}
+	s.groups[key] = number
+	return number
+}
+
+func (s *sieve) finish(group func(Labels) int) int {
+	if !applyAll(s.stages, &s.entry) {
+		return ruledOut
+	}
+	return group(s.entry.labels)
+}
+
+func (s *sieve) setLabels(key partKey, stream string) {
+	s.entry.labels = append(s.entry.labels[:0], Label{streamLabel, stream})
+	for i, part := range &s.parts {
+		if part == nil {
+			continue
+		}
+		text := part.Texts[key[i]]
+		value := unsafe.String(unsafe.SliceData(text), len(text))
+		if partLabels[i].role == block.Level {
+			value = block.LevelOf(text).String()
+		}
+		s.entry.labels.add(partLabels[i].name, value)
+	}
+}

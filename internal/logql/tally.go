@@ -1,0 +1,170 @@
+package logql
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+// A tally counts a selection's records by their labels, in a window that ends at each point of a grid.
+type tally struct {
+	grid     Grid
+	window   int64
+	grouping grouping
+	room     *room
+	isStrict bool // running out of room is an error
+
+	mutex          sync.Mutex
+	numbers        map[string]int
+	series         []Series // until the end, each value is the change since the one before
+	isFull         bool
+	entries, bytes int64
+}
+
+// A room is what a query may still hold.
+type room struct{ series, bytes int }
+
+func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Result, error) {
+	p, q := s.plan(t.grouping), s.narrowed(scope)
+	if !p.readsLines() {
+		q.Form = scan.Meta
+	}
+	t.numbers = map[string]int{}
+	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
+		return (&counter{tally: t, sieve: p.newSieve()}).visit
+	})
+	for _, series := range t.series {
+		for i := 1; i < len(series.Values); i++ {
+			series.Values[i] += series.Values[i-1]
+		}
+	}
+	sortSeries(t.series)
+	return result, err
+}
+
+func sortSeries(series []Series) {
+	slices.SortFunc(series, func(a, b Series) int {
+		return slices.CompareFunc(a.Labels, b.Labels, func(a, b Label) int {
+			if a.Name != b.Name {
+				return strings.Compare(a.Name, b.Name)
+			}
+			return strings.Compare(a.Value, b.Value)
+		})
+	})
+}
+
+// A counter is one goroutine's part in a tally.
+type counter struct {
+	*tally
+	sieve  *sieve
+	labels Labels
+	key    []byte
+	hits   []hit
+}
+
+type hit struct {
+	row    uint32
+	series int
+}
+
+// unlisted is the series of the rows whose own found no room.
+const unlisted = 1<<31 - 1
+
+func (c *counter) visit(f *block.Frame, stream string, rows []uint32) error {
+	c.hits = c.hits[:0]
+	c.sieve.sift(f, stream, rows, func(labels Labels) int {
+		if f.Err() != nil {
+			return ruledOut
+		}
+		return c.seriesOf(labels)
+	}, func(row uint32, series int) { c.hits = append(c.hits, hit{row, series}) })
+	var times []int64
+	if c.grid.Points > 0 && len(c.hits) > 0 {
+		times = f.Vector(block.Time)
+	}
+	if f.Err() != nil {
+		return nil
+	}
+
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.isFull && c.isStrict {
+		return invalidf("the query makes more than %d series, or more points than fit in memory: use sum by, fewer labels or a longer step", maxSeries)
+	}
+	c.entries += int64(len(c.hits))
+	c.bytes += int64(f.Block().Text) * int64(len(c.hits)) / int64(f.Block().Rows())
+	for i := 0; times != nil && i < len(c.hits); i++ {
+		at, changes := times[c.hits[i].row], c.series[c.hits[i].series].Values
+		if enters, leaves := c.grid.firstFrom(at), c.grid.firstFrom(at+c.window); enters < leaves {
+			if changes[enters]++; leaves < len(changes) {
+				changes[leaves]--
+			}
+		}
+	}
+	return nil
+}
+
+func (c *counter) seriesOf(labels Labels) int {
+	c.labels = c.grouping.of(labels, c.labels)
+	c.key = c.labels.appendKey(c.key[:0])
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if number, known := c.numbers[string(c.key)]; known {
+		return number
+	}
+	if c.room.series == 0 || c.room.bytes <= 0 {
+		c.isFull = true
+		return unlisted
+	}
+	c.room.series, c.room.bytes = c.room.series-1, c.room.bytes-c.labels.size()-8*c.grid.Points
+	c.numbers[string(c.key)] = len(c.series)
+	c.series = append(c.series, Series{c.labels.clone(), make([]float64, c.grid.Points)})
+	return len(c.series) - 1
+}
+
+// An Inventory says what a selection holds.
+type Inventory struct {
+	Sets                   []Labels // in order
+	Entries, Bytes, Blocks int64    // the bytes are an estimate
+	Warnings               []string
+}
+
+// Inventory lists the different sets that the named labels make among the selection's records.
+func (s *Selection) Inventory(ctx context.Context, scope Scope, names ...string) (*Inventory, error) {
+	const maxSets = 20_000
+	t := tally{grouping: grouping{names: names}, room: &room{maxSets, maxSeriesBytes}}
+	result, err := t.run(ctx, s, scope)
+	inventory := &Inventory{Entries: t.entries, Bytes: t.bytes, Blocks: result.Stats.Blocks, Warnings: result.Incomplete}
+	for _, series := range t.series {
+		inventory.Sets = append(inventory.Sets, series.Labels)
+	}
+	if t.isFull {
+		inventory.Warnings = append(inventory.Warnings, "there are too many to list, so some were left out: narrow the selector or the time range")
+	}
+	return inventory, err
+}
+
+// A Grid is the times at which a metric has values.
+type Grid struct {
+	Start  time.Time
+	Step   time.Duration
+	Points int
+}
+
+// At gives the time of a point.
+func (g Grid) At(point int) time.Time { return g.Start.Add(time.Duration(point) * g.Step) }
+
+// firstFrom gives the first point that is not before a time, or Points if there is none.
+func (g Grid) firstFrom(nanoseconds int64) int {
+	since := nanoseconds - g.Start.UnixNano()
+	if since <= 0 {
+		return 0
+	}
+	return int(min((since-1)/int64(g.Step)+1, int64(g.Points)))
+}

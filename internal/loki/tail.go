@@ -1,0 +1,56 @@
+package loki
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"edgelog/internal/logql"
+	"edgelog/store"
+)
+
+// Tail sends the last lines and then new ones, over a WebSocket.
+func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
+	f := readForm(w, r)
+	selection, scope, history := f.selection(f.Form.Get("query")), f.scope(a.Store, querySpan), f.limit()
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		f.fail("this route is a WebSocket: /api/v1/tail is plain HTTP")
+	}
+	if f.err != nil {
+		return f.err
+	}
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return nil // Accept has said why
+	}
+	ctx := conn.CloseRead(r.Context())
+	err = selection.Tail(ctx, scope, history, func(streams []logql.Stream, warnings []string) error {
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		defer cancel()
+		message := appendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
+		return conn.Write(ctx, websocket.MessageText, append(message, '}'))
+	})
+	status := websocket.StatusInternalError
+	if errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrClosed) {
+		status = websocket.StatusTryAgainLater
+	}
+	const maxReasonBytes = 120
+	reason := err.Error()
+	_ = conn.Close(status, strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""))
+	return nil
+}
+
+// asLines makes lines of warnings, since a live view shows nothing else.
+func asLines(warnings []string) (streams []logql.Stream) {
+	for _, warning := range warnings {
+		streams = append(streams, logql.Stream{
+			Labels: logql.Labels{{Name: "edgelog", Value: "incomplete"}, {Name: "level", Value: "warn"}},
+			Lines:  []logql.Line{{Time: time.Now().UnixNano(), Text: "edgelog: " + warning}},
+		})
+	}
+	return streams
+}
