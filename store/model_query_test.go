@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"edgelog/store"
+	"edgelog/store/pattern"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 )
@@ -19,7 +20,7 @@ func (m *model) randomQuery() (q store.Query) {
 	g := m.generator
 	r := oneOf(g, m.records...)
 	for range g.IntN(4) {
-		switch value := oneOf(g, r.values...); g.IntN(14) {
+		switch value := oneOf(g, r.values...); g.IntN(16) {
 		case 0:
 			q.Stream = r.Stream
 		case 1, 2:
@@ -41,7 +42,12 @@ func (m *model) randomQuery() (q store.Query) {
 		case 10, 11:
 			q.Text = append(q.Text, m.needle(cmp.Or(r.Msg, value.text)))
 		default:
-			if !slices.Contains([]string{"device", "level"}, value.path) { // those also name parts that other keys gave
+			if value.path == "device" || value.path == "level" { // which also name parts that other keys gave
+				continue
+			}
+			if g.oneIn(2) {
+				m.addWhere(&q, value)
+			} else {
 				q.Fields = append(q.Fields, scan.Field{Path: value.path, Value: value.text})
 			}
 		}
@@ -64,7 +70,9 @@ func (m *model) answer(q store.Query) (records []store.Record) {
 		has := func(test func(modelValue) bool) bool { return slices.ContainsFunc(r.values, test) }
 		lacks := func(test func(modelValue) bool) bool { return !has(test) }
 		lacksField := func(field scan.Field) bool { return lacks(func(v modelValue) bool { return v.equals(field) }) }
-		if r.fitsParts(q) && !slices.ContainsFunc(q.Fields, lacksField) && !slices.ContainsFunc(wanted, lacks) && !slices.ContainsFunc(unwanted, has) {
+		isOutside := func(bound scan.Bound) bool { return lacks(func(v modelValue) bool { return v.isWithin(bound) }) }
+		if r.fitsParts(q) && !slices.ContainsFunc(q.Fields, lacksField) && !slices.ContainsFunc(q.Bounds, isOutside) &&
+			!slices.ContainsFunc(wanted, lacks) && !slices.ContainsFunc(unwanted, has) {
 			records = append(records, r.inForm(q.Form))
 		}
 	}
@@ -87,7 +95,7 @@ func textTests(texts []string, wholeWords bool) (tests []func(modelValue) bool) 
 }
 
 func (v modelValue) equals(field scan.Field) bool {
-	if v.path != field.Path || v.text == field.Value || !v.isNumber {
+	if v.path != field.Path || v.text == field.Value || v.kind != pattern.Number {
 		return v.path == field.Path && v.text == field.Value
 	}
 	own, _ := strconv.ParseFloat(v.text, 64)
@@ -122,6 +130,9 @@ func (r *modelRecord) inForm(form scan.Form) store.Record {
 func (m *model) compare(q store.Query, pages int) {
 	m.t.Helper()
 	want := m.answer(q)
+	if counted := m.count(q); counted != len(want) {
+		m.t.Fatalf("%+v\nscanned %d records, want %d", q, counted, len(want))
+	}
 	if pages > 1 {
 		q.Limit = 1 + len(want)/pages
 	}

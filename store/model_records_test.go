@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/store"
+	"edgelog/store/pattern"
 	"edgelog/store/record"
 )
 
@@ -22,7 +23,7 @@ type modelRecord struct {
 // A modelValue is a scalar that was sent.
 type modelValue struct {
 	path, text string
-	isNumber   bool
+	kind       pattern.Kind
 }
 
 // A generator makes records whose lines are all different.
@@ -44,12 +45,16 @@ type objectWriter struct {
 }
 
 func (w *objectWriter) text(path, text string) string {
-	w.values = append(w.values, modelValue{path: path, text: text})
+	w.values = append(w.values, modelValue{path, text, pattern.String})
 	return string(record.AppendQuoted(nil, text))
 }
 
 func (w *objectWriter) bare(path, text string) string {
-	w.values = append(w.values, modelValue{path, text, text[0] <= '9'})
+	kind := pattern.Keyword
+	if text[0] <= '9' {
+		kind = pattern.Number
+	}
+	w.values = append(w.values, modelValue{path, text, kind})
 	return text
 }
 
@@ -67,7 +72,7 @@ func (g *generator) record(stream string, now time.Time) *modelRecord {
 	w := &objectWriter{modelRecord: r}
 	if g.oneIn(12) {
 		r.Msg = fmt.Sprintf("line %d: %s", g.made, g.message())
-		r.Raw, r.values = r.Msg, []modelValue{{path: "msg", text: r.Msg}}
+		r.Raw, r.values = r.Msg, []modelValue{{"msg", r.Msg, pattern.String}}
 		return r
 	}
 	g.addParts(w, g.addStamp(w, now))

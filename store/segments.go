@@ -165,7 +165,7 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 	}
 	files, err := s.builder.Merge(ctx, inputs, at)
 	if input := (*segment.InputError)(nil); errors.As(err, &input) {
-		s.files.noteFailure(input.ID, input.Err)
+		_ = s.files.noteFailure(input.ID, input.Err)
 	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
