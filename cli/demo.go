@@ -78,10 +78,10 @@ func (d demo) scenes() []scene {
 		{"Load six weeks of logs. There is no schema to declare.", []string{"ingest", demoSample}},
 		{"Pack them, as 'serve' does by itself.", []string{"compact"}},
 		{"Move the old ones to a cold tier: a folder here, MinIO, S3 or OSS in the field.", []string{"flush", "--cold", tier.String(), "--older-than", "14d"}},
-		{"Has anything crashed lately?", []string{"query", "--level", "fatal", "--since", "12h"}},
-		{"What happened to " + pump + " before that began?", []string{"query", "installed firmware", "--device", pump}},
+		{"Which kinds of message are new this week?", []string{"patterns", "--new-since", "7d", "--level", "warn"}},
+		{"A pump is crashing. What comes just before?", []string{"query", "--level", "fatal", "--limit", "1", "-B", "3"}},
+		{"When did it get that firmware?", []string{"query", "installed firmware", "--device", pump}},
 		{"Has any device gone quiet?", []string{"devices", "--silent", "1h"}},
-		{"What was its last warning?", []string{"query", "battery", "--device", door, "--level", "warn", "--limit", "1"}},
 		{"Its first record is in the cold tier, and needs no flag.", []string{"query", "--device", door, "--forward", "--limit", "1"}},
 	}
 }

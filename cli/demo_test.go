@@ -1,0 +1,37 @@
+package cli_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
+	s := newSite(t)
+	scratch := t.TempDir()
+	s.env = []string{"TMPDIR=" + scratch}
+	p := s.command("demo").start()
+	s.eventually("the server", func() bool { return strings.Contains(p.out.String(), "Ctrl-C") })
+
+	tour := p.out.String()
+	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `installed firmware 4\.2\.0`, `(?m)^door-3 +door`, `door-3: battery is low`} {
+		if !regexp.MustCompile(want).MatchString(tour) {
+			t.Errorf("no %s in:\n%s", want, tour)
+		}
+	}
+	url := regexp.MustCompile(`http://127.0.0.1:\d+`).FindString(tour)
+	if found := s.run("query", "--server", url, "--level", "fatal"); !strings.Contains(found, "out of memory") {
+		t.Errorf("the server has:\n%s", found)
+	}
+
+	p.signal(syscall.SIGINT)
+	p.exits(0)
+	if left := s.glob(scratch, "*"); len(left) > 0 {
+		t.Errorf("it left %q", left)
+	}
+	if _, err := os.Stat(s.data); err == nil {
+		t.Error("it made the user's data folder")
+	}
+}
