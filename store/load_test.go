@@ -171,3 +171,27 @@ func TestWideDataStaysSmall(t *testing.T) {
 		})
 	}
 }
+
+func TestStalledUplinkHoldsUpNoHotQuery(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), numbered(0, 8000)
+	f.writeSegments(lines[:10], 1)
+	f.flushAll()
+	f.writeSegments(lines[10:], 1)
+	stalled, resume := make(chan struct{}), make(chan struct{})
+	f.tier.onOpen = sync.OnceFunc(func() { // on the second page, which is the large one
+		close(stalled)
+		<-resume
+	})
+	var slow sync.WaitGroup
+	slow.Go(func() {
+		if _, err := f.Query(t.Context(), store.Query{}, func(*store.Record) error { return nil }); err != nil {
+			t.Error(err)
+		}
+	})
+	<-stalled
+	hot, _ := f.query(store.Query{Since: start.Add(10 * time.Second), Forward: true, Form: scan.Raw})
+	close(resume)
+	slow.Wait()
+	f.must(difference(rawLines(hot), lines[10:]))
+	f.verify(lines)
+}

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"edgelog/store/block"
 )
@@ -14,10 +15,11 @@ const maxLanes = 4
 
 // An Engine runs queries within a share of the memory. They take turns, a block at a time.
 type Engine struct {
-	turns     chan struct{}
-	workers   sync.Pool
-	largePage chan struct{} // held by the one query that has one
-	pageBytes int
+	turns      chan struct{}
+	workers    sync.Pool
+	largePage  chan struct{} // held by the one query that has one
+	largeSince atomic.Pointer[time.Time]
+	pageBytes  int
 }
 
 // NewEngine makes an engine whose largest page of results takes pageBytes.

@@ -63,13 +63,10 @@ type selection struct {
 func (s *selection) nextPage() error {
 	var page atomic.Pointer[page]
 	drop := func() { page.Store(nil) }
-	isLarge := s.pageBytes > smallPageBytes
-	if isLarge {
-		select {
-		case s.largePage <- struct{}{}:
-		case <-s.ctx.Done():
-			return context.Cause(s.ctx)
-		}
+	isLarge := s.pageBytes > smallPageBytes && s.takeLargePage()
+	if !isLarge {
+		s.pageBytes = smallPageBytes
+	} else {
 		drop = sync.OnceFunc(func() {
 			page.Store(nil)
 			<-s.largePage
@@ -100,6 +97,24 @@ func (s *selection) nextPage() error {
 	}
 	s.pageBytes = min(4*s.pageBytes, s.Engine.pageBytes)
 	return nil
+}
+
+// takeLargePage waits its turn, but not behind a query that is stuck, as on a slow uplink.
+func (s *selection) takeLargePage() bool {
+	for {
+		select {
+		case s.largePage <- struct{}{}:
+			now := time.Now()
+			s.largeSince.Store(&now)
+			return true
+		case <-s.ctx.Done():
+			return false
+		case <-time.After(largePageTime / 100):
+		}
+		if since := s.largeSince.Load(); since != nil && time.Since(*since) > 2*largePageTime {
+			return false
+		}
+	}
 }
 
 // fill makes the next page, and returns its length.
