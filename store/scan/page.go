@@ -36,6 +36,9 @@ func (r *run) write(picks []pick) (*page, error) {
 				return nil
 			}
 			return r.readBlock(g.task, g.number, w, func() error {
+				if r.Write != nil {
+					return p.writeWith(r.Write, w, g.picks)
+				}
 				p.writeGroup(w, g.picks, r.Form)
 				return nil
 			})
@@ -103,10 +106,15 @@ func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
 		}
 		w.rows = append(w.rows, uint32(len(text)))
 	}
+	p.keep(w, picks, text)
+}
+
+// keep gives each pick its part of text, which ends where w.rows says.
+func (p *page) keep(w *worker, picks []uint32, text []byte) {
 	if cap(text) <= smallPageBytes {
 		w.text = text
 	}
-	if f.Err() != nil {
+	if w.frame.Err() != nil {
 		return
 	}
 	all, start := string(text), uint32(0)
@@ -149,7 +157,7 @@ func (p *page) read(i int, r *run, into *record.Record) bool {
 	if text == "" {
 		return true
 	}
-	if into.Stream = r.tasks[p.picks[i].task].Stream; r.Form == Raw {
+	if into.Stream = r.tasks[p.picks[i].task].Stream; r.Form == Raw || r.Write != nil {
 		into.Raw = text[1:]
 		return true
 	}

@@ -37,6 +37,8 @@ type Query struct {
 	Forward bool          // oldest first
 	After   *record.Place // continue past this record
 	Form    Form
+	// Write, if set, fills Raw and nothing else is filled. The Form then only says what it reads.
+	Write Writer
 
 	ColdLimit int64 // bytes that the query may download; 0 is no limit
 }
