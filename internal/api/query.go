@@ -61,6 +61,8 @@ var FilterParams = Params[Query]{
 	{Name: "until", Help: "before this `TIME`", Set: (*Query).setUntil},
 	{Name: "received_since", Help: "only records that arrived from this `TIME` on",
 		Set: func(q *Query, v string) error { return q.setTime(&q.ReceivedSince, v) }},
+	// This narrows the filters above, so it comes after.
+	{Name: "where", Kind: Repeated, Help: "only records that pass this SQL `CONDITION`, such as 'temp > 30' (repeatable)", Set: (*Query).addWhere},
 	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit (default 256MiB)",
 		Set: func(q *Query, v string) (err error) { q.ColdLimit, err = units.ParseSize(v); return err }},
 }

@@ -39,8 +39,7 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if opts.Device == "" {
-		sender, _, _ := net.SplitHostPort(r.RemoteAddr)
-		opts.Device = cmp.Or(sender, "local")
+		opts.Device = senderOf(r)
 	}
 	if r.ContentLength > maxBodyBytes {
 		return errTooLarge
@@ -71,6 +70,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 		s.startBackground()
 	}
 	return reply(w, &result)
+}
+
+// senderOf is the device of records that name none.
+func senderOf(r *http.Request) string {
+	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return cmp.Or(sender, "local")
 }
 
 // packingOf believes Content-Encoding. Without one it looks at the body, as ingest does with a file.

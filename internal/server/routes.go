@@ -29,6 +29,8 @@ func (s *Server) newRoutes() http.Handler {
 		{http.MethodGet, "/api/v1/query", s.query},
 		{http.MethodGet, "/api/v1/tail", s.tail},
 		{http.MethodGet, "/api/v1/patterns", s.summarising(s.patterns)},
+		{http.MethodGet, "/api/v1/sql", s.sql},
+		{http.MethodPost, "/api/v1/sql", s.sql},
 		{http.MethodGet, "/api/v1/devices", s.devices},
 		{http.MethodGet, "/api/v1/status", s.status},
 		{http.MethodPost, "/api/v1/compact", s.compact},

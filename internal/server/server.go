@@ -13,12 +13,14 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/config"
+	"edgelog/internal/sql"
 	"edgelog/store"
 )
 
 // A Server is an open data folder, and the http.Handler of its API.
 type Server struct {
 	store     *store.Store
+	engine    *sql.Engine
 	compactor *compact.Compactor
 	config    atomic.Pointer[config.Config]
 	log       *slog.Logger
@@ -55,6 +57,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	}
 	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), zstdSlots: make(chan struct{}, zstdDecoders)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
+	s.engine = sql.New(db, cfg.Memory.Bytes)
 	s.config.Store(cfg)
 	s.summaries = make(gate, maxSummaries)
 	s.routes = s.newRoutes()

@@ -1,0 +1,26 @@
+package api
+
+import (
+	"slices"
+
+	"edgelog/internal/sql"
+)
+
+// SQL asks for the answer to a statement. Of its Query it has only the zone and the cold limit.
+type SQL struct {
+	*Query
+	Statement string
+	Zoned     bool // spell times in the zone rather than in UTC
+}
+
+// SQLParams are those of /api/v1/sql.
+var SQLParams = slices.Concat(Params[SQL]{
+	{Name: "q", Set: func(s *SQL, v string) error { return setText(&s.Statement, v) }},
+	{Name: "zoned", Kind: Switch, Set: func(s *SQL, v string) error { return setSwitch(&s.Zoned, v) }},
+}, slices.DeleteFunc(filtersOf(func(s *SQL) *Query { return s.Query }), func(p Param[SQL]) bool {
+	return p.Name != "timezone" && p.Name != "cold_limit"
+}))
+
+func (q *Query) addWhere(condition string) error {
+	return sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
+}

@@ -1,0 +1,142 @@
+package server
+
+import (
+	"encoding/json"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/sql"
+	"edgelog/internal/sql/value"
+	"edgelog/store/record"
+)
+
+func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
+	request := api.SQL{Query: api.NewQuery(time.Now())}
+	if err := decode(r, api.SQLParams, &request); err != nil {
+		return err
+	}
+	if r.Method == http.MethodPost && request.Statement == "" {
+		if err := readStatement(r, &request); err != nil {
+			return err
+		}
+	}
+	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r)})
+	if err != nil {
+		return refuse(http.StatusBadRequest, "%v", err)
+	}
+	if statement.Writes && r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		return refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
+	}
+	s.relist(r.Context())
+
+	rows := newRows(w, statement.Columns)
+	if request.Zoned {
+		rows.zone = request.Zone
+	}
+	result, err := statement.Run(r.Context(), rows.add)
+	switch {
+	case err == nil:
+	case rows.started && isStopping(err):
+		panic(http.ErrAbortHandler) // the reply must not look whole
+	case rows.started:
+		result.Incomplete = append(result.Incomplete, "the query stopped early: "+err.Error())
+	case sql.IsRefusal(err):
+		return refuse(http.StatusBadRequest, "%v", err)
+	default:
+		return err
+	}
+	rows.finish(result)
+	return nil
+}
+
+// readStatement takes a body that is the statement itself, a form, or {"q":"…"}.
+func readStatement(r *http.Request, request *api.SQL) error {
+	const maxEscapedBytes = 6*sql.MaxBytes + 1<<10 // what is cut off is still too long for the engine
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxEscapedBytes))
+	if err != nil {
+		return badBody(err)
+	}
+	request.Statement = string(body)
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case kind == "application/json":
+		var object struct{ Q string }
+		if err := json.Unmarshal(body, &object); err != nil {
+			return refuse(http.StatusBadRequest, `a JSON body is {"q":"SELECT …"}: %v`, err)
+		}
+		request.Statement = object.Q
+	case kind == "application/x-www-form-urlencoded" && (strings.HasPrefix(request.Statement, "q=") || strings.Contains(request.Statement, "&q=")):
+		// curl -d calls every body a form, so only one that has q is.
+		form, err := url.ParseQuery(request.Statement)
+		if err == nil {
+			err = api.SQLParams.Decode(form, request)
+		}
+		if err != nil {
+			return refuse(http.StatusBadRequest, "the form is wrong: %v", err)
+		}
+	}
+	return nil
+}
+
+// rows streams a statement's answer to a client.
+type rows struct {
+	w       http.ResponseWriter
+	zone    *time.Location
+	buffer  []byte
+	count   int64
+	started bool // some of the reply has gone
+}
+
+func newRows(w http.ResponseWriter, columns []string) *rows {
+	buffer := appendTexts(append(make([]byte, 0, 1<<10), `{"columns":`...), columns)
+	return &rows{w: w, zone: time.UTC, buffer: append(buffer, `,"rows":[`...)}
+}
+
+func appendTexts(dst []byte, texts []string) []byte {
+	dst = append(dst, '[')
+	for _, text := range texts {
+		dst = append(record.AppendQuoted(dst, text), ',')
+	}
+	return append(dst[:len(dst)-1], ']')
+}
+
+func (r *rows) add(row []value.Value) error {
+	if r.count++; r.count > 1 {
+		r.buffer = append(r.buffer, ',')
+	}
+	separator := byte('[')
+	for _, v := range row {
+		r.buffer, separator = v.AppendJSON(append(r.buffer, separator), r.zone), ','
+		if len(r.buffer) >= sendBytes {
+			if err := r.send(); err != nil {
+				return err
+			}
+		}
+	}
+	r.buffer = append(r.buffer, ']')
+	return nil
+}
+
+func (r *rows) finish(result sql.Result) {
+	if r.buffer = append(r.buffer, ']'); len(result.Notes) > 0 {
+		r.buffer = appendTexts(append(r.buffer, `,"notes":`...), result.Notes)
+	}
+	if len(result.Incomplete) > 0 {
+		r.buffer = appendTexts(append(r.buffer, `,"incomplete":`...), result.Incomplete)
+	}
+	r.buffer = append(r.buffer, "}\n"...)
+	_ = r.send() // nobody is left to tell
+}
+
+func (r *rows) send() error {
+	r.w.Header()["Content-Type"] = jsonType
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	_, err := r.w.Write(r.buffer)
+	r.buffer, r.started = r.buffer[:0], true
+	return err
+}

@@ -1,0 +1,139 @@
+package expr
+
+import (
+	"math"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/sql/value"
+)
+
+const (
+	day = 24 * time.Hour
+	// firstMonday is how long after the epoch buckets start, so that weeks start on Mondays.
+	firstMonday = 4 * day
+)
+
+var times = map[string]definition{
+	"now":         {0, 0, func(c *call) function { return always(value.Of(value.Time, c.env.Now.UnixNano())) }},
+	"today":       {0, 0, func(c *call) function { return always(c.env.bucket(value.Of(value.Time, c.env.Now.UnixNano()), day)) }},
+	"time_bucket": {2, 2, timeBucket},
+	"date_trunc":  {2, 2, dateTrunc},
+	"date_part":   {2, 2, datePart},
+	"epoch":       {1, 1, epoch},
+}
+
+func always(v value.Value) function { return func(*Batch, []value.Value) value.Value { return v } }
+
+func timeBucket(c *call) function {
+	c.require(0, value.Span)
+	width, _ := c.Args[0].Constant()
+	if width.Int() <= 0 {
+		c.fail(0, "time_bucket takes a fixed width first, as in time_bucket('5m', ts)")
+	}
+	return bucketing(c, time.Duration(width.Int()))
+}
+
+func dateTrunc(c *call) function {
+	unit := strings.ToLower(c.fixedText(0))
+	if unit == "month" || unit == "year" {
+		c.Kind = value.Time
+		return c.onTime(1, func(t time.Time) value.Value {
+			year, month, _ := t.Date()
+			if unit == "year" {
+				month = time.January
+			}
+			return value.Of(value.Time, time.Date(year, month, 1, 0, 0, 0, 0, t.Location()).UnixNano())
+		})
+	}
+	width, err := value.ParseSpan("1 " + unit)
+	if err != nil {
+		c.fail(0, "date_trunc takes 'second', 'minute', 'hour', 'day', 'week', 'month' or 'year'")
+	}
+	return bucketing(c, time.Duration(width.Int()))
+}
+
+func bucketing(c *call, width time.Duration) function {
+	c.Kind = value.Time
+	return func(_ *Batch, args []value.Value) value.Value { return c.env.bucket(args[1], width) }
+}
+
+// bucket goes by the wall clock, so that a day starts at midnight even when the clocks changed in it.
+func (env *Env) bucket(v value.Value, width time.Duration) value.Value {
+	if v.Kind != value.Time {
+		if v = v.ToTime(env.Now); v.Kind == value.Null {
+			return v
+		}
+	}
+	period := env.zonePeriod(v.Int())
+	into := (v.Int() + period.offset - int64(firstMonday)) % int64(width)
+	if into < 0 {
+		into += int64(width)
+	}
+	start := v.Int() - into
+	if start < period.start {
+		start = min(start+period.offset-env.zonePeriod(start).offset, period.start)
+	}
+	return value.Of(value.Time, start)
+}
+
+// A zonePeriod is a time during which the zone's offset stays the same. All are nanoseconds.
+type zonePeriod struct{ start, end, offset int64 }
+
+// recentPeriods spares a search of the zone's table for each row.
+type recentPeriods [8]atomic.Pointer[zonePeriod]
+
+func (env *Env) zonePeriod(at int64) *zonePeriod {
+	recent := &env.periods[uint64(at)>>52%uint64(len(env.periods))] // by 52 days
+	if p := recent.Load(); p != nil && at >= p.start && at < p.end {
+		return p
+	}
+	t := time.Unix(0, at).In(env.Now.Location())
+	_, offset := t.Zone()
+	p := &zonePeriod{math.MinInt64, math.MaxInt64, int64(offset) * int64(time.Second)}
+	start, end := t.ZoneBounds()
+	if !start.IsZero() {
+		p.start = int64(start.Sub(time.Unix(0, 0)))
+	}
+	if !end.IsZero() {
+		p.end = int64(end.Sub(time.Unix(0, 0)))
+	}
+	recent.Store(p)
+	return p
+}
+
+func (c *call) onTime(arg int, f func(time.Time) value.Value) function {
+	return func(_ *Batch, args []value.Value) value.Value {
+		if v := args[arg].ToTime(c.env.Now); v.Kind == value.Time {
+			return f(time.Unix(0, v.Int()).In(c.env.Now.Location()))
+		}
+		return value.Value{}
+	}
+}
+
+var dateParts = map[string]func(time.Time) int{
+	"year": time.Time.Year, "month": func(t time.Time) int { return int(t.Month()) }, "day": time.Time.Day,
+	"dow": func(t time.Time) int { return int(t.Weekday()) }, "hour": time.Time.Hour, "minute": time.Time.Minute, "second": time.Time.Second,
+}
+
+func datePart(c *call) function {
+	part := dateParts[strings.ToLower(c.fixedText(0))]
+	if c.Kind = value.Int; part == nil {
+		c.fail(0, "date_part takes 'year', 'month', 'day', 'dow', 'hour', 'minute' or 'second'")
+	}
+	return c.onTime(1, func(t time.Time) value.Value { return value.Of(value.Int, int64(part(t))) })
+}
+
+func epoch(c *call) function {
+	c.Kind = value.Float
+	return func(_ *Batch, args []value.Value) value.Value {
+		v := args[0]
+		if v.Kind != value.Span {
+			if v = v.ToTime(c.env.Now); v.Kind == value.Null {
+				return v
+			}
+		}
+		return value.OfFloat(time.Duration(v.Int()).Seconds())
+	}
+}

@@ -1,0 +1,102 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/group"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/value"
+)
+
+// A groupStep serves GROUP BY and DISTINCT. Unless its rows are sorted later, they are in order of key.
+type groupStep struct {
+	plan       *plan
+	input      step
+	sources    []*syntax.Expr
+	keys       []*expr.Node
+	aggregates []*group.Aggregate
+	slots      []int // of the keys, then the aggregates
+}
+
+// A timeOrder gives what first and last go by, for the call at a place.
+type timeOrder func(at int) []*expr.Node
+
+func (p *plan) timeOrder(from relation) timeOrder {
+	return func(at int) []*expr.Node {
+		time, arrival := from.find(column(at, "ts")), from.find(column(at, table.Arrival))
+		if time == nil {
+			syntax.Fail(at, "first and last go by ts, which is not here: say what to go by, as in last(temp, t)")
+		}
+		if p.weigh(at, 2*nodeWeight); arrival == nil {
+			return []*expr.Node{time}
+		}
+		return []*expr.Node{time, arrival}
+	}
+}
+
+// group gives the step, and the scope of what comes after it. With no order, that has no aggregates.
+func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder, rule string) (step, scope) {
+	g := &groupStep{plan: p, input: input, sources: keys, keys: p.compileAll(keys, in)}
+	known := map[string]*expr.Node{}
+	add := func(e *syntax.Expr, kind value.Kind) *expr.Node {
+		n := p.newColumn(kind)
+		known[e.String()], g.slots = n, append(g.slots, n.Slot())
+		return n
+	}
+	for i, key := range keys {
+		add(key, g.keys[i].Kind)
+	}
+	return g, func(e *syntax.Expr) *expr.Node {
+		switch n := known[e.String()]; {
+		case n != nil:
+			return n
+		case group.IsAggregate(e) && order != nil:
+			a := group.Compile(e, p.compileAll(aggregated(e), in), func() []*expr.Node { return order(e.At) })
+			g.aggregates = append(g.aggregates, a)
+			return add(e, a.Kind)
+		case e.Form == syntax.Column, group.IsAggregate(e):
+			syntax.Fail(e.At, "%s %s", e, rule)
+		}
+		return nil
+	}
+}
+
+// aggregated gives an aggregate's arguments. A FILTER makes the first NULL, which every aggregate skips.
+func aggregated(e *syntax.Expr) []*syntax.Expr {
+	args := e.Args
+	if e.Name == "count" && len(args) == 1 && args[0].Form == syntax.Star {
+		args = nil
+	}
+	switch {
+	case e.Filter == nil:
+		return args
+	case len(args) > 0:
+		return append([]*syntax.Expr{call(e.At, "if", e.Filter, args[0], &syntax.Expr{})}, args[1:]...)
+	case e.Name == "count":
+		return []*syntax.Expr{call(e.At, "if", e.Filter, &syntax.Expr{Value: value.OfBool(true)}, &syntax.Expr{})}
+	}
+	return nil
+}
+
+func (g *groupStep) explain() []line {
+	return append(g.input.explain(), line{"group", cmp.Or(syntax.List(g.sources), "all rows as one")})
+}
+
+func (g *groupStep) run(ctx context.Context, d demand, sink expr.Sink) error {
+	groups, slots := group.New(g.keys, g.aggregates, g.plan.account), expr.Slots(nil, g.keys...)
+	for _, a := range g.aggregates {
+		slots = expr.Slots(slots, a.Args...)
+	}
+	if err := g.input.run(ctx, demand{slots: slots, anyOrder: true}, groups.Add); err != nil {
+		return err
+	}
+	for _, a := range g.aggregates {
+		g.plan.notes.add(a.Note())
+	}
+	return expr.Collect(g.plan.shape, g.slots, untilDone(ctx, sink), func(rows *expr.Collector) error {
+		return groups.Rows(!d.anyOrder, rows.Add)
+	})
+}

@@ -1,0 +1,159 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/value"
+	"edgelog/internal/units"
+)
+
+// An Aggregate is one call, and its state for every group.
+type Aggregate struct {
+	Args []*expr.Node
+	Kind value.Kind // of its results, if that is known
+
+	source *syntax.Expr
+	accumulator
+	opensArrays bool
+	distinct    *distinct
+}
+
+type accumulator interface {
+	grow(groups int, account *memory.Account)
+	add(rows)
+	result(group uint32) value.Value
+	// remark says what the results leave out, if anything.
+	remark() string
+}
+
+// rows are the input of an accumulator.
+type rows struct {
+	groups  []uint32
+	args    []expr.Vector
+	batch   *expr.Batch
+	account *memory.Account
+}
+
+var arguments = map[string]struct{ least, most int }{
+	"count": {0, 1}, "sum": {1, 1}, "avg": {1, 1}, "min": {1, 1}, "max": {1, 1}, "first": {1, 2}, "last": {1, 2},
+	"median": {1, 1}, "percentile": {2, 2}, "stddev": {1, 1}, "regr_slope": {2, 2},
+}
+
+// IsAggregate reports whether an expression is a call of an aggregate.
+func IsAggregate(e *syntax.Expr) bool {
+	_, known := arguments[e.Name]
+	return known && e.Form == syntax.Call && e.Over == nil
+}
+
+// Compile makes an aggregate from its compiled arguments. For first and last, order gives what they
+// go by unless told. It reports mistakes through syntax.Fail.
+func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) *Aggregate {
+	name := source.Name
+	expr.CheckArguments(source, len(args), arguments[name].least, arguments[name].most)
+	a := &Aggregate{Args: args, source: source, opensArrays: len(args) > 0}
+	sign := -1
+	if name == "max" || name == "last" {
+		sign = 1
+	}
+	unit := value.Int
+	if len(args) > 0 && args[0].Kind == value.Span {
+		unit, a.Kind = value.Span, value.Span
+	}
+	switch name {
+	case "count":
+		a.Kind, a.accumulator = value.Int, &counter{}
+	case "sum", "avg":
+		a.accumulator = &summer{unit: unit, mean: name == "avg"}
+	case "min", "max":
+		a.Kind, a.accumulator = args[0].Kind, newChooser(sign, 1)
+	case "first", "last":
+		by := args[1:]
+		if len(by) == 0 {
+			by = order()
+		}
+		a.Args, a.opensArrays = slices.Concat(by, args[:1]), false
+		a.Kind, a.accumulator = args[0].Kind, newChooser(sign, len(a.Args))
+	case "median":
+		a.accumulator = newRanker(0.5, unit)
+	case "percentile":
+		share, _ := args[1].Constant()
+		if !share.Kind.IsNumber() || share.Float() < 0 || share.Float() > 1 {
+			syntax.Fail(source.Args[1].At, "percentile takes a fixed share from 0 to 1, as in percentile(rssi, 0.95)")
+		}
+		a.Args, a.accumulator = args[:1], newRanker(share.Float(), unit)
+	default:
+		a.Kind, a.opensArrays, a.accumulator = value.Float, len(args) == 1, &regressor{isSlope: len(args) == 2}
+	}
+	if source.Distinct {
+		if a.distinct = newDistinct(); len(a.Args) != 1 {
+			syntax.Fail(source.At, "DISTINCT is not supported in %s", source)
+		}
+	}
+	return a
+}
+
+func (a *Aggregate) take(r rows) {
+	if a.opensArrays && a.Args[0].Kind != value.Time && slices.ContainsFunc(r.args[0].Values, value.Value.IsArray) {
+		r = openArrays(r)
+	}
+	if a.distinct != nil {
+		r = a.distinct.firstSeen(r)
+	}
+	a.add(r)
+}
+
+// openArrays gives a row for each element.
+func openArrays(r rows) rows {
+	var groups []uint32
+	var opened expr.Vector
+	for row, group := range r.groups {
+		for leaf := range r.args[0].At(row).Leaves {
+			opened.Of = append(opened.Of, uint32(len(groups)))
+			groups, opened.Values = append(groups, group), append(opened.Values, leaf)
+		}
+	}
+	r.groups, r.args = groups, []expr.Vector{opened}
+	return r
+}
+
+// Note says what the aggregate left out, if anything.
+func (a *Aggregate) Note() string {
+	if remark := a.remark(); remark != "" {
+		return fmt.Sprintf("%s %s", a.source, remark)
+	}
+	return ""
+}
+
+// skipped counts values that are neither numbers nor NULL.
+type skipped int64
+
+func (s *skipped) skip(v value.Value) {
+	if v.Kind != value.Null {
+		*s++
+	}
+}
+
+func (s *skipped) remark() string {
+	if *s == 0 {
+		return ""
+	}
+	return fmt.Sprintf("skipped %s as not numbers; try_cast(… AS double) reads numbers from text", units.Count(int64(*s), "value"))
+}
+
+type counter struct{ counts memory.List[int64] }
+
+func (c *counter) grow(groups int, account *memory.Account) { c.counts.Grow(groups, account) }
+func (c *counter) result(group uint32) value.Value          { return value.Of(value.Int, *c.counts.At(group)) }
+func (c *counter) remark() string                           { return "" }
+
+func (c *counter) add(r rows) {
+	for row, group := range r.groups {
+		if len(r.args) == 0 || r.args[0].At(row).Kind != value.Null {
+			*c.counts.At(group)++
+		}
+	}
+}

@@ -1,0 +1,128 @@
+// Package group computes aggregates by key.
+package group
+
+import (
+	"slices"
+	"sync"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/value"
+)
+
+const advice = "narrow it with WHERE, group by fewer or coarser keys, or ask for fewer aggregates"
+
+// A Table holds the groups of one query. There is one for all goroutines, so that no group is held twice.
+type Table struct {
+	keys       []*expr.Node
+	aggregates []*Aggregate
+
+	mutex   sync.Mutex
+	account *memory.Account
+	groups  memory.Keys
+}
+
+// New makes a table, which with no keys has one group from the start.
+func New(keys []*expr.Node, aggregates []*Aggregate, account *memory.Account) *Table {
+	t := &Table{keys: keys, aggregates: aggregates, account: account}
+	if len(keys) == 0 {
+		t.groups.Number(nil, account)
+	}
+	for _, a := range aggregates {
+		a.grow(t.groups.Len(), account)
+	}
+	return t
+}
+
+// Add takes in a batch. It is safe for concurrent use.
+func (t *Table) Add(b *expr.Batch) error {
+	var few [8]expr.Vector
+	vectors := expr.EvalAll(few[:0], t.keys, b)
+	for _, a := range t.aggregates {
+		for _, arg := range a.Args {
+			vectors = append(vectors, arg.Eval(b))
+		}
+	}
+	if b.Err != nil {
+		return b.Err
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	groups, args := Number(&t.groups, vectors[:len(t.keys)], b, t.account), vectors[len(t.keys):]
+	for _, a := range t.aggregates {
+		a.grow(t.groups.Len(), t.account)
+		a.take(rows{groups, args[:len(a.Args)], b, t.account})
+		args = args[len(a.Args):]
+	}
+	return t.account.Settle(advice)
+}
+
+// Number gives each row the number of its key. It looks a key up once for each mix of the vectors'
+// values if those are few, and otherwise once for each run of rows.
+func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memory.Account) []uint32 {
+	numbers, mixes := b.Indexes(b.Len), 1
+	clear(numbers)
+	for _, key := range keys {
+		if mixes *= len(key.Values); mixes > b.Len/2+1 {
+			break
+		}
+		for row, of := range key.Of[:len(numbers)] {
+			numbers[row] = numbers[row]*uint32(len(key.Values)) + of
+		}
+	}
+	lookUp := func(row int) uint32 {
+		b.Buffer = expr.Encode(b.Buffer[:0], keys, row)
+		return known.Number(b.Buffer, account)
+	}
+	if mixes > b.Len/2+1 {
+		for row := range numbers {
+			if row > 0 && sameAsPrevious(keys, row) {
+				numbers[row] = numbers[row-1]
+			} else {
+				numbers[row] = lookUp(row)
+			}
+		}
+		return numbers
+	}
+	ofMix := b.Indexes(mixes)
+	clear(ofMix)
+	for row, mix := range numbers {
+		if ofMix[mix] == 0 {
+			ofMix[mix] = lookUp(row) + 1
+		}
+		numbers[row] = ofMix[mix] - 1
+	}
+	return numbers
+}
+
+func sameAsPrevious(keys []expr.Vector, row int) bool {
+	for _, key := range keys {
+		if key.At(row) != key.At(row-1) {
+			return false
+		}
+	}
+	return true
+}
+
+// Rows calls emit with each group's keys and then its aggregates, in order of key if asked.
+func (t *Table) Rows(sorted bool, emit func([]value.Value) error) error {
+	order := make([]uint32, t.groups.Len())
+	for group := range order {
+		order[group] = uint32(group)
+	}
+	if sorted {
+		ascending := make([]value.Direction, len(t.keys))
+		slices.SortFunc(order, func(a, b uint32) int { return value.CompareRows(t.groups.At(a), t.groups.At(b), ascending) })
+	}
+	row := make([]value.Value, len(t.keys)+len(t.aggregates))
+	for _, group := range order {
+		value.DecodeRow(row[:len(t.keys)], t.groups.At(group))
+		for i, a := range t.aggregates {
+			row[len(t.keys)+i] = a.result(group)
+		}
+		if err := emit(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}

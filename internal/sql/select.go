@@ -1,0 +1,259 @@
+package sql
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/group"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/value"
+)
+
+// A relation is what FROM gives: rows, and the names in them.
+type relation struct {
+	step
+	star []string
+	find func(name *syntax.Expr) *expr.Node // gives nil for an unknown name
+}
+
+// A selection is a planned SELECT. Its outputs are computed by whichever step uses them, so those
+// of a subquery cost nothing unless they are needed.
+type selection struct {
+	step
+	outputs []output
+	// others finds the columns that a * passes on without listing them.
+	others func(name *syntax.Expr) *expr.Node
+}
+
+type output struct {
+	syntax.Item
+	node   *expr.Node
+	weight int
+	listed bool // by name rather than by *
+}
+
+func (p *plan) query(source *syntax.Select) *Statement {
+	planned, s := p.selection(source), &Statement{}
+	var nodes []*expr.Node
+	for _, o := range planned.outputs {
+		s.Columns, nodes = append(s.Columns, o.Name), append(nodes, o.node)
+	}
+	s.steps = planned.explain
+	s.run = func(ctx context.Context, emit Emit) error {
+		var vectors []expr.Vector
+		row := make([]value.Value, len(nodes))
+		return planned.run(ctx, demand{slots: expr.Slots(nil, nodes...)}, func(b *expr.Batch) error {
+			vectors = expr.EvalAll(vectors, nodes, b)
+			for i := 0; i < b.Len && b.Err == nil; i++ {
+				for j, v := range vectors {
+					row[j] = v.At(i)
+				}
+				if err := emit(row); err != nil {
+					return err
+				}
+			}
+			return b.Err
+		})
+	}
+	return s
+}
+
+func (p *plan) selection(source *syntax.Select) *selection {
+	from := p.from(source)
+	s, in := &selection{step: from.step}, p.scopeOf(from)
+	s.expand(source.Items, from.star)
+	if source.Where != nil {
+		s.step = p.restrict(s.step, p.compile(source.Where, in))
+	}
+	order := slices.Clone(source.OrderBy)
+	for i := range order {
+		order[i].Expr = s.byPosition(order[i].Expr)
+	}
+	if source.GroupBy != nil || source.GroupAll || source.Having != nil || s.first(order, group.IsAggregate) != nil {
+		s.step, in = p.group(s.step, s.groupKeys(source), in, p.timeOrder(from), "must be in GROUP BY, or inside an aggregate such as last(…)")
+	}
+	if source.Having != nil {
+		s.step = p.restrict(s.step, p.compile(source.Having, p.withAliases(s, in)))
+	}
+	if call := s.first(order, func(e *syntax.Expr) bool { return e.Over != nil }); call != nil {
+		s.step, in = p.window(s.step, call.Over, in)
+	}
+	if source.Distinct {
+		s.step, in = p.group(s.step, s.exprs(), in, nil, "must be among the columns of SELECT DISTINCT")
+	}
+	for i := range s.outputs {
+		o, before := &s.outputs[i], p.weight
+		o.node = p.compile(o.Expr, in)
+		if o.weight = p.weight - before; !o.listed && !source.Distinct {
+			s.others = from.find
+		}
+	}
+	s.step = p.limit(p.sort(s.step, order, p.withAliases(s, in)), source)
+	return s
+}
+
+func (s *selection) expand(items []syntax.Item, star []string) {
+	for _, item := range items {
+		if item.Expr.Form != syntax.Star {
+			s.outputs = append(s.outputs, output{Item: item, listed: true})
+			continue
+		}
+		if len(star) == 0 || len(s.outputs) > maxWeight/nodeWeight {
+			syntax.Fail(item.Expr.At, "* needs FROM, and at most %d columns", maxWeight/nodeWeight)
+		}
+		for _, name := range star {
+			s.outputs = append(s.outputs, output{Item: syntax.Item{Expr: column(item.Expr.At, name), Name: name}})
+		}
+	}
+}
+
+func (s *selection) exprs() (all []*syntax.Expr) {
+	for _, o := range s.outputs {
+		all = append(all, o.Expr)
+	}
+	return all
+}
+
+// first finds an expression that passes a test, anywhere among the outputs and their order.
+func (s *selection) first(order []syntax.Order, test func(*syntax.Expr) bool) (found *syntax.Expr) {
+	all := s.exprs()
+	for _, key := range order {
+		all = append(all, key.Expr)
+	}
+	for _, e := range all {
+		if found = e.Find(test); found != nil {
+			break
+		}
+	}
+	return found
+}
+
+// byPosition reads the 2 of ORDER BY 2 as that column.
+func (s *selection) byPosition(e *syntax.Expr) *syntax.Expr {
+	if e.Form != syntax.Literal || e.Value.Kind != value.Int {
+		return e
+	}
+	if e.Value.Int() < 1 || e.Value.Int() > int64(len(s.outputs)) {
+		syntax.Fail(e.At, "a column's position is from 1 to %d", len(s.outputs))
+	}
+	return s.outputs[e.Value.Int()-1].Expr
+}
+
+// aliased gives the output that a name stands for, or nil.
+func (s *selection) aliased(e *syntax.Expr) *syntax.Expr {
+	for _, o := range s.outputs {
+		if e.Form == syntax.Column && o.Name == e.Name {
+			return o.Expr
+		}
+	}
+	return nil
+}
+
+// withAliases puts the names of outputs before those of a scope, but not within the outputs themselves.
+func (p *plan) withAliases(s *selection, in scope) scope {
+	own := s.exprs()
+	return func(e *syntax.Expr) *expr.Node {
+		if slices.Contains(own, e) {
+			return p.compile(e, in)
+		}
+		if meant := s.aliased(e); meant != nil {
+			return p.compile(meant, in)
+		}
+		return in(e)
+	}
+}
+
+func (s *selection) groupKeys(source *syntax.Select) (keys []*syntax.Expr) {
+	isKey := func(e *syntax.Expr) bool {
+		return e != nil && e.Find(func(e *syntax.Expr) bool { return group.IsAggregate(e) || e.Over != nil }) == nil
+	}
+	if source.GroupAll {
+		return slices.DeleteFunc(s.exprs(), func(e *syntax.Expr) bool { return !isKey(e) })
+	}
+	for _, key := range source.GroupBy {
+		if meant := s.aliased(key); isKey(meant) {
+			keys = append(keys, meant)
+		} else {
+			keys = append(keys, s.byPosition(key))
+		}
+	}
+	return keys
+}
+
+func (p *plan) from(source *syntax.Select) relation {
+	from := relation{step: oneRow{p}, find: func(*syntax.Expr) *expr.Node { return nil }}
+	switch {
+	case source.Table != nil:
+		p.openTable(source.Table)
+		from = relation{&scanStep{plan: p}, table.Star, p.tableColumn}
+	case source.From != nil:
+		from = p.subquery(p.selection(source.From))
+	}
+	if find := from.find; source.Alias != "" {
+		from.find = func(name *syntax.Expr) *expr.Node {
+			return find(column(name.At, strings.TrimPrefix(name.Name, source.Alias+".")))
+		}
+	}
+	for _, array := range source.Unnests {
+		from = p.unnest(from, array)
+	}
+	return from
+}
+
+func (p *plan) openTable(name *syntax.Expr) {
+	p.base.Stream = name.Name
+	p.table, p.tableName = table.New(p.base, &p.shape), name
+}
+
+func (p *plan) tableColumn(name *syntax.Expr) *expr.Node { return p.table.Column(name.Name) }
+
+func (p *plan) subquery(s *selection) relation {
+	r := relation{step: s.step}
+	for _, o := range s.outputs {
+		r.star = append(r.star, o.Name)
+	}
+	r.find = func(name *syntax.Expr) *expr.Node {
+		for _, exactly := range []bool{true, false} {
+			for _, o := range s.outputs {
+				if o.Name == name.Name || !exactly && (o.listed || s.others == nil) && strings.HasPrefix(name.Name, o.Name+".") {
+					p.weigh(name.At, o.weight)
+					return p.reach(name, o.Name, o.node)
+				}
+			}
+		}
+		if s.others == nil {
+			return nil
+		}
+		return s.others(name)
+	}
+	return r
+}
+
+func (p *plan) scopeOf(from relation) scope {
+	return columnsOf(func(name *syntax.Expr) *expr.Node {
+		n := from.find(name)
+		if n == nil && len(from.star) > 0 {
+			syntax.Fail(name.At, "the subquery has no column %q%s", name.Name, syntax.Suggest(name.Name, from.star))
+		}
+		return n
+	})
+}
+
+func (p *plan) limit(input step, source *syntax.Select) step {
+	const most = math.MaxInt32 / 2 // so that both together fit an int anywhere
+	l := &limitStep{input: input, rows: -1}
+	if source.Limit != nil {
+		l.rows = p.count(source.Limit, "LIMIT", most)
+	}
+	if source.Offset != nil {
+		l.skip = p.count(source.Offset, "OFFSET", most)
+	}
+	if l.rows < 0 && l.skip == 0 {
+		return input
+	}
+	return l
+}

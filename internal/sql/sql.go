@@ -1,0 +1,157 @@
+// Package sql answers SQL from a store. A statement is planned as a chain of steps that pass batches
+// of columns: a table, then as needed unnest, filter, group, window, sort and limit.
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/value"
+	"edgelog/store"
+	"edgelog/store/scan"
+)
+
+// MaxBytes bounds the text of a statement.
+const MaxBytes = syntax.MaxBytes
+
+// An Engine runs the statements on one store, which share its memory.
+type Engine struct {
+	db     *store.Store
+	budget memory.Budget
+}
+
+// New makes an engine for a process that may have the given resident size.
+func New(db *store.Store, residentBytes int64) *Engine {
+	return &Engine{db, memory.Budget{Bytes: residentBytes / 3}}
+}
+
+// Options are the circumstances of one statement.
+type Options struct {
+	Now       time.Time // in the zone that times are read and bucketed in
+	ColdLimit int64     // bytes that it may download; 0 is no limit
+	Device    string    // for inserted records that name none
+}
+
+// A Result is what goes beside an answer's rows.
+type Result struct {
+	Notes      []string `json:"notes,omitempty"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// A Statement is ready to run, once.
+type Statement struct {
+	Columns []string
+	Writes  bool
+
+	plan  *plan
+	steps func() []line // for EXPLAIN
+	run   func(ctx context.Context, emit Emit) error
+}
+
+// Emit takes a row, which is valid only during the call.
+type Emit func(row []value.Value) error
+
+// IsRefusal reports whether an error is the statement's fault, so that trying it again is no use.
+func IsRefusal(err error) bool {
+	_, isMistake := errors.AsType[*syntax.Error](err)
+	return isMistake || errors.Is(err, memory.ErrExceeded) || errors.Is(err, expr.ErrTooMuchText)
+}
+
+// Writes reports whether a statement changes the store, or why it cannot be read.
+func Writes(text string) (writes bool, err error) {
+	defer syntax.Catch(text, &err)
+	return syntax.Parse(text).Verb == syntax.Insert, nil
+}
+
+// Prepare reads and plans a statement.
+func (e *Engine) Prepare(text string, options Options) (s *Statement, err error) {
+	defer syntax.Catch(text, &err)
+	source := syntax.Parse(text)
+	p := newPlan(text, options.Now, scan.Query{ColdLimit: options.ColdLimit})
+	p.Engine = e
+	switch source.Verb {
+	case syntax.Insert:
+		s = p.insert(source, options.Device)
+	case syntax.Describe:
+		s = p.describe(source.Table)
+	case syntax.ShowTables:
+		s = p.showTables()
+	case syntax.Explain:
+		s = p.explain(p.query(source.Select))
+	default:
+		s = p.query(source.Select)
+	}
+	s.plan = p
+	p.sizeBatches()
+	return s, nil
+}
+
+// Run calls emit for each row of the answer. Data that cannot be read is no error: the Result names it.
+func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
+	p := s.plan
+	p.account = p.budget.Open()
+	defer p.account.Close()
+	err := s.run(ctx, emit)
+	if p.table == nil {
+		return Result{p.notes.all, p.refused}, err
+	}
+	if err == nil {
+		p.notes.add(p.table.Unknown(ctx, p.db)...)
+	}
+	return Result{p.notes.all, p.table.Result.Incomplete}, err
+}
+
+// Restrict narrows a query by a condition, such as could follow WHERE.
+func Restrict(q *scan.Query, condition string, now time.Time) (err error) {
+	defer syntax.Catch(condition, &err)
+	p := newPlan(condition, now, *q)
+	p.table = table.New(*q, &p.shape)
+	p.restrict(&scanStep{plan: p}, p.compile(syntax.ParseCondition(condition), columnsOf(p.tableColumn)))
+	p.sizeBatches()
+	var detail bool
+	if *q, detail = p.table.Filtered(nil); detail && q.ReceivedSince.IsZero() {
+		// True of every record. It tells the store to fetch the detail family even for a listing of meta.
+		q.ReceivedSince = time.Unix(0, 0)
+	}
+	return nil
+}
+
+type notes struct {
+	mutex sync.Mutex
+	all   []string
+}
+
+func (n *notes) add(texts ...string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	for _, text := range texts {
+		if text != "" && !slices.Contains(n.all, text) {
+			n.all = append(n.all, text)
+		}
+	}
+}
+
+// checkTable fails if the table that was just read does not exist. The default one always does.
+func (p *plan) checkTable(ctx context.Context) (err error) {
+	name := p.tableName.Name
+	if name == store.DefaultStream || p.table.Result.Stats.Segments > 0 {
+		return nil
+	}
+	names, err := table.Names(ctx, p.db)
+	if err != nil {
+		return fmt.Errorf("cannot list the tables: %w", err)
+	}
+	if !slices.Contains(names, name) {
+		defer syntax.Catch(p.text, &err)
+		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, syntax.Suggest(name, names))
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package syntax
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// An Error is a mistake at some place in a query.
+type Error struct {
+	At      int // in bytes
+	Message string
+	text    string
+}
+
+// Fail ends the reading or planning of a query. Catch turns it into an error.
+func Fail(at int, format string, args ...any) {
+	panic(&Error{At: at, Message: fmt.Sprintf(format, args...)})
+}
+
+// Catch, when deferred, stores the Error of a Fail about the given text.
+func Catch(text string, err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *Error:
+		cause.text, cause.At = text, max(0, min(cause.At, len(text)))
+		*err = cause
+	default:
+		panic(cause)
+	}
+}
+
+// Error gives the message, then the line with a mark under the place.
+func (e *Error) Error() string {
+	const reach = 36 // characters on each side, so that it fits a terminal
+	before := e.text[:e.At]
+	line, before := 1+strings.Count(before, "\n"), before[strings.LastIndexByte(before, '\n')+1:]
+	after, _, _ := strings.Cut(e.text[e.At:], "\n")
+	left, right := []rune(strings.Map(printable, before)), []rune(strings.Map(printable, after))
+	if len(left) > reach {
+		left = append([]rune{'…'}, left[len(left)-reach:]...)
+	}
+	if len(right) > reach {
+		right = append(right[:reach], '…')
+	}
+	return fmt.Sprintf("line %d, column %d: %s\n  %s%s\n  %*s", line, 1+utf8.RuneCountInString(before), e.Message,
+		string(left), string(right), len(left)+1, "^")
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return ' '
+}
+
+// Suggest gives `; did you mean "x"?` for the known name that is nearest to a wrong one, or nothing if none is near.
+func Suggest(wrong string, known []string) string {
+	best, least := "", 2+len(wrong)/5
+	for _, name := range known {
+		a, b := strings.ToLower(wrong), strings.ToLower(name)
+		distance := least
+		if strings.HasSuffix(b, "."+a) || strings.HasSuffix(a, "."+b) || len(a) > 3 && strings.HasPrefix(b, a) || len(b) > 3 && strings.HasPrefix(a, b) {
+			distance = 1
+		}
+		if max(len(a)-len(b), len(b)-len(a)) < least {
+			distance = min(distance, editDistance(a, b))
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// editDistance counts a swap of neighbours as one edit.
+func editDistance(a, b string) int {
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		older, previous, row = previous, row, older
+		row[0] = i + 1
+		for j := range len(b) {
+			row[j+1] = 1 + min(row[j], previous[j], previous[j+1])
+			if a[i] == b[j] {
+				row[j+1] = previous[j]
+			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

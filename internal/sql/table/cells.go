@@ -1,0 +1,135 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/value"
+	"edgelog/store/block"
+	"edgelog/store/pattern"
+)
+
+// A cellReader fills a vector from the stored columns that one name stands for. Its first value is NULL.
+type cellReader struct {
+	expr.Vector
+	column *column
+	batch  *expr.Batch
+	rows   []uint32
+}
+
+func (r *cellReader) add(v value.Value) uint32 {
+	r.Values = append(r.Values, v)
+	return uint32(len(r.Values) - 1)
+}
+
+// scalars decodes each stored value once, and each pattern with no variables once.
+func (r *cellReader) scalars(stored *block.Column) {
+	ofPattern, rows, of := r.batch.Indexes(len(stored.Patterns)), r.rows, r.Of
+	if stored.Dense && len(stored.Patterns) < len(rows) && !slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return len(p.Slots) > 0 }) {
+		r.constants(stored)
+		return
+	}
+	clear(ofPattern)
+	cell, _ := slices.BinarySearch(stored.Rows, rows[0])
+	last, at, asNumber := ^uint32(0), uint32(0), r.column.kind == value.Null
+	for i, row := range rows {
+		if stored.Dense {
+			cell = int(row)
+		} else {
+			for cell < len(stored.Rows) && stored.Rows[cell] < row {
+				cell++
+			}
+			if cell == len(stored.Rows) || stored.Rows[cell] != row {
+				continue
+			}
+		}
+		if number := stored.Values[cell]; number != last {
+			last = number
+			switch p := &stored.Patterns[stored.PatternOf[number]]; {
+			case asNumber && p.Text.Numeric() && p.Slots[0].Integer():
+				at = r.add(value.Of(value.Int, stored.Var(number, 0)))
+			case asNumber && p.Text.Numeric():
+				at = r.add(value.OfFloat(p.Slots[0].Float(stored.Var(number, 0))))
+			case len(p.Slots) > 0:
+				at = r.add(r.decode(stored, number))
+			default:
+				known := &ofPattern[stored.PatternOf[number]]
+				if *known == 0 {
+					*known = r.add(r.decode(stored, number))
+				}
+				at = *known
+			}
+		}
+		of[i] = at
+	}
+}
+
+// constants is scalars for a column that every row has and that is all in its patterns, as levels are.
+func (r *cellReader) constants(stored *block.Column) {
+	first, of := uint32(len(r.Values)), r.Of[:len(r.rows)]
+	for i := range stored.Patterns {
+		p := stored.Patterns[i].Text
+		r.batch.Buffer = p.Append(r.batch.Buffer[:0], nil, 0, nil)
+		r.add(r.convert(p.Kind(), r.batch.Buffer))
+	}
+	patternOf, values := stored.PatternOf, stored.Values
+	for i, row := range r.rows {
+		of[i] = first + patternOf[values[row]]
+	}
+}
+
+func (r *cellReader) decode(stored *block.Column, number uint32) value.Value {
+	r.batch.Buffer = stored.AppendText(r.batch.Buffer[:0], number)
+	return r.convert(stored.Patterns[stored.PatternOf[number]].Text.Kind(), r.batch.Buffer)
+}
+
+func (r *cellReader) convert(kind pattern.Kind, text []byte) value.Value {
+	switch {
+	case r.column.kind == value.Level:
+		return value.Of(value.Level, int64(block.LevelOf(text)))
+	case kind == pattern.String || r.column.kind == value.Text:
+		return r.batch.Keep(value.Text, text)
+	case kind == pattern.Number:
+		return value.ParseNumber(r.batch.Keep(value.Text, text).Text())
+	case string(text) == "null":
+		return value.Value{}
+	}
+	return value.OfBool(string(text) == "true")
+}
+
+// eachCell calls read for the rows that have cells and no value yet.
+func (r *cellReader) eachCell(stored *block.Column, read func(row uint32, first, end int) value.Value) {
+	for i, row := range r.rows {
+		if first, end := stored.Cells(row); first < end && r.Of[i] == 0 {
+			r.Of[i] = r.add(read(row, first, end))
+		}
+	}
+}
+
+// elements gives an array of each row's cells, for a path that goes through an array.
+func (r *cellReader) elements(stored *block.Column) {
+	var array []byte
+	r.eachCell(stored, func(_ uint32, first, end int) value.Value {
+		array = array[:0]
+		for _, number := range stored.Values[first:end] {
+			array = r.decode(stored, number).AppendJSON(value.AppendSeparator(array), nil)
+		}
+		return r.batch.Keep(value.JSON, append(array, ']'))
+	})
+}
+
+// containers finds objects and arrays in the whole record, since their contents are in other columns.
+func (r *cellReader) containers(f *block.Frame, stored *block.Column) {
+	path := strings.ReplaceAll(strings.TrimPrefix(string(stored.Name.Path()), "."), "[]", "")
+	r.eachCell(stored, func(row uint32, _, _ int) value.Value {
+		if r.batch.Buffer = f.AppendRaw(r.batch.Buffer[:0], row); len(r.batch.Buffer) == 0 {
+			return value.Value{}
+		}
+		v := value.OfBytes(value.JSON, r.batch.Buffer).At(path)
+		if v.Kind.HasText() {
+			return r.batch.Keep(v.Kind, v.Bytes())
+		}
+		return v
+	})
+}

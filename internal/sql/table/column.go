@@ -1,0 +1,165 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/value"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+// Arrival names a column that no user can: it orders the records that have the same time.
+const Arrival = ""
+
+// Star is what SELECT * gives.
+var Star = []string{"ts", "device", "type", "level", "module", "msg", "seq", "received", "fields"}
+
+// A column reads one part or field from blocks.
+type column struct {
+	name string
+	role block.Role
+	kind value.Kind            // of all its values, or Null
+	in   func(block.Name) bool // picks the stored columns; nil for vectors and the whole of the fields
+	seen atomic.Bool           // some block had it
+}
+
+var parts = map[string]struct {
+	role block.Role
+	kind value.Kind
+}{
+	"ts": {block.Time, value.Time}, Arrival: {block.Rank, value.Int}, "received": {block.Received, value.Time},
+	"device": {block.Device, value.Text}, "type": {block.Type, value.Text}, "level": {block.Level, value.Level},
+	"module": {block.Module, value.Text}, "msg": {block.Msg, value.Text}, "seq": {block.Seq, value.Null},
+	"fields": {block.Field, value.JSON},
+}
+
+func newColumn(name string) *column {
+	part, isPart := parts[name]
+	c := &column{name: name, role: part.role, kind: part.kind}
+	switch {
+	case !isPart:
+		c.role, c.in = block.Field, scan.Columns(name)
+	case !c.role.IsVector() && c.role != block.Field:
+		c.in = func(stored block.Name) bool { return stored.Role() == c.role }
+	}
+	return c
+}
+
+func (c *column) isField() bool  { return c.role == block.Field && c.in != nil }
+func (c *column) isDetail() bool { return c.role >= block.Received }
+
+// load decodes all that read will need, so that a damaged block is known before any of it is used.
+func (c *column) load(f *block.Frame) {
+	if c.role.IsVector() {
+		if f.Vector(c.role); c.role == block.Rank {
+			f.Vector(block.Head)
+		}
+		return
+	}
+	b, needsRecord := f.Block(), c.in == nil
+	for i := 0; i < b.Columns() && !needsRecord; i++ {
+		needsRecord = c.in(b.Name(i)) && hasContainers(f.Column(i))
+	}
+	for i := 0; i < b.Columns() && needsRecord; i++ {
+		if !b.Name(i).Role().IsVector() {
+			f.Column(i)
+		}
+	}
+}
+
+func hasContainers(stored *block.Column) bool {
+	for i := range stored.Patterns {
+		if !stored.Patterns[i].Text.Kind().Scalar() {
+			return true
+		}
+	}
+	return false
+}
+
+// read gives the column for some rows, which are ascending.
+func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector {
+	switch {
+	case c.role.IsVector():
+		return c.readVector(f, rows, b)
+	case c.in == nil:
+		return eachRow(rows, b, func(row uint32) value.Value {
+			if b.Buffer = f.AppendFields(b.Buffer[:0], row); len(b.Buffer) == 0 {
+				return value.Value{}
+			}
+			return b.Keep(value.JSON, b.Buffer)
+		})
+	}
+	r := cellReader{column: c, batch: b, rows: rows, Vector: expr.Vector{Values: append(b.Values(len(rows) + 1)[:0], value.Value{}), Of: b.Indexes(len(rows))}}
+	clear(r.Of)
+	for i := range f.Block().Columns() {
+		name := f.Block().Name(i)
+		if !c.in(name) {
+			continue
+		}
+		c.seen.Store(true)
+		switch stored := f.Column(i); {
+		case f.Err() != nil:
+		case hasContainers(stored):
+			r.containers(f, stored)
+		case c.isField() && strings.Contains(string(name.Path()), "[]"):
+			r.elements(stored)
+		default:
+			r.scalars(stored)
+		}
+	}
+	return r.Vector
+}
+
+func (c *column) readVector(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector {
+	numbers, values, unit := f.Vector(c.role), b.Values(len(rows)), int64(1)
+	switch c.role {
+	case block.Rank:
+		heads := f.Vector(block.Head)
+		return eachRow(rows, b, func(row uint32) value.Value { return value.Of(value.Int, heads[row]<<32|numbers[row]) })
+	case block.Received:
+		unit = int64(time.Second)
+	}
+	for i, row := range rows {
+		values[i] = value.Of(value.Time, numbers[row]*unit)
+	}
+	return expr.Flat(values)
+}
+
+func eachRow(rows []uint32, b *expr.Batch, read func(row uint32) value.Value) expr.Vector {
+	values := b.Values(len(rows))
+	for i, row := range rows {
+		values[i] = read(row)
+	}
+	return expr.Flat(values)
+}
+
+// batchTextBytes is about as much of a block's text as goes in one batch.
+const batchTextBytes = 512 << 10
+
+// batches reads some slots for some of a block's rows, a batch at a time. It does nothing if the block is damaged.
+func (t *Table) batches(f *block.Frame, rows []uint32, slots []int, do func(b *expr.Batch, rows []uint32) error) error {
+	for _, slot := range slots {
+		t.columns[slot].load(f)
+	}
+	b := expr.NewBatch(t.shape.Slots)
+	defer b.Release()
+	rowBytes := 1 + f.Block().Text/f.Block().Rows()
+	for chunk := range slices.Chunk(rows, min(t.shape.Rows, 1+batchTextBytes/rowBytes)) {
+		b.Reset()
+		b.Len = len(chunk)
+		for _, slot := range slots {
+			b.Columns[slot] = t.columns[slot].read(f, chunk, b)
+		}
+		if f.Err() != nil || b.Err != nil {
+			break
+		}
+		if err := do(b, chunk); err != nil {
+			return err
+		}
+	}
+	return b.Err
+}

@@ -1,0 +1,197 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/value"
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/pattern"
+	"edgelog/store/scan"
+)
+
+const (
+	// maxNames bounds a list of fields, since keys may be ids that never repeat.
+	maxNames = 10_000
+	// glanceBytes is what may be downloaded only to improve a message.
+	glanceBytes = 256 << 10
+)
+
+// inTurn visits blocks one at a time.
+func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visitor) (scan.Result, error) {
+	var mutex sync.Mutex
+	return db.Scan(ctx, q, func() scan.Visitor {
+		return func(f *block.Frame, stream string, rows []uint32) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return visit(f, stream, rows)
+		}
+	})
+}
+
+// Names lists the streams that have records.
+func Names(ctx context.Context, db *store.Store) ([]string, error) {
+	names := map[string]bool{}
+	// The head is known only by its blocks. It comes first, so that a seal meanwhile hides nothing.
+	_, err := inTurn(ctx, db, scan.Query{Form: scan.Meta, ColdLimit: 1}, func(_ *block.Frame, stream string, _ []uint32) error {
+		names[stream] = true
+		return nil
+	})
+	for _, segment := range db.Segments() {
+		names[segment.Stream] = true
+	}
+	return slices.Sorted(maps.Keys(names)), err
+}
+
+// fieldName gives the name that reaches a stored column's key, or nothing if it has no key.
+func fieldName(stored block.Name) string {
+	name := strings.ReplaceAll(strings.TrimPrefix(string(stored.Path()), "."), "[]", "")
+	if _, isPart := parts[name]; isPart && name != "" {
+		return "fields." + name
+	}
+	return name
+}
+
+var errAllSeen = errors.New("every field was found")
+
+// Unknown gives a note on each field that the query named and no record has.
+func (t *Table) Unknown(ctx context.Context, db *store.Store) (notes []string) {
+	var unseen []*column
+	for _, slot := range slices.Sorted(maps.Keys(t.columns)) {
+		if c := t.columns[slot]; c.isField() && !c.seen.Load() {
+			unseen = append(unseen, c)
+		}
+	}
+	if len(unseen) == 0 {
+		return nil
+	}
+	known := map[block.Name]bool{}
+	result, err := inTurn(ctx, db, scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: glanceBytes}, func(f *block.Frame, _ string, _ []uint32) error {
+		for i := range f.Block().Columns() {
+			name := f.Block().Name(i)
+			if unseen = slices.DeleteFunc(unseen, func(c *column) bool { return c.in(name) }); len(known) < maxNames && !known[name] {
+				known[block.Name(strings.Clone(string(name)))] = true
+			}
+		}
+		if len(unseen) == 0 {
+			return errAllSeen
+		}
+		return nil
+	})
+	if err != nil {
+		return nil // all were found, or the answer can do without
+	}
+	names, which := slices.Clone(Star), "no record"
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		names = append(names, fieldName(name))
+	}
+	if len(result.Incomplete) > 0 {
+		which = "no record that was read"
+	}
+	for _, c := range unseen {
+		notes = append(notes, fmt.Sprintf("%s has the field %q, so it is NULL%s", which, c.name, syntax.Suggest(c.name, names)))
+	}
+	return notes
+}
+
+// A Description says what one column holds.
+type Description struct {
+	Name    string
+	Kinds   []string
+	Records int64 // that have it
+}
+
+var kindNames = map[pattern.Kind]string{pattern.String: "text", pattern.Number: "number", pattern.Keyword: "boolean", pattern.Object: "object", pattern.Array: "array"}
+
+// Describe lists the parts and then the fields that the table's records have.
+func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Description, err error) {
+	found := map[string]*Description{}
+	tooMany := false
+	t.Result, err = inTurn(ctx, db, t.Query, func(f *block.Frame, _ string, _ []uint32) error {
+		descriptions := describeBlock(f)
+		for _, d := range descriptions {
+			switch known := found[d.Name]; {
+			case f.Err() != nil:
+			case known != nil:
+				known.Records += d.Records
+				known.addKinds(d.Kinds...)
+			case len(found) < maxNames:
+				d.Name = strings.Clone(d.Name)
+				found[d.Name] = &d
+			default:
+				tooMany = true
+			}
+		}
+		return nil
+	})
+	if tooMany {
+		t.Result.Incomplete = append(t.Result.Incomplete, fmt.Sprintf("only %d of the fields are listed", maxNames))
+	}
+	for _, name := range slices.Concat(Star, slices.Sorted(maps.Keys(found))) {
+		if d := found[name]; d != nil {
+			all, found[name] = append(all, *d), nil
+		}
+	}
+	return all, err
+}
+
+func (d *Description) addKinds(kinds ...string) {
+	for _, kind := range kinds {
+		if at, has := slices.BinarySearch(d.Kinds, kind); !has {
+			d.Kinds = slices.Insert(d.Kinds, at, kind)
+		}
+	}
+}
+
+var partOfRole = [...]string{block.Time: "ts", block.Device: "device", block.Type: "type", block.Level: "level", block.Module: "module",
+	block.Received: "received", block.Seq: "seq", block.Msg: "msg", block.Field: ""}
+
+func describeBlock(f *block.Frame) (all []Description) {
+	for i := range f.Block().Columns() {
+		stored := f.Block().Name(i)
+		d := Description{Name: partOfRole[stored.Role()]}
+		if stored.Role() == block.Field && !strings.HasSuffix(string(stored), "[]") {
+			d.Name = fieldName(stored)
+		}
+		if d.Name == "" {
+			continue
+		}
+		if kind := parts[d.Name].kind; kind != value.Null {
+			d.addKinds(kind.String())
+		}
+		if d.Records = int64(f.Block().Rows()); !stored.Role().IsVector() {
+			d.survey(f.Outline(i))
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+func (d *Description) survey(stored *block.Column) {
+	d.Records = 0
+	for cell, row := range stored.Rows {
+		if cell == 0 || row != stored.Rows[cell-1] {
+			d.Records++
+		}
+	}
+	if len(d.Kinds) > 0 {
+		return
+	}
+	for _, p := range stored.Patterns {
+		kind := kindNames[p.Text.Kind()]
+		if p.Text.Kind() == pattern.Keyword && string(p.Text[1:]) == "null" {
+			kind = "null"
+		}
+		if strings.Contains(string(stored.Name), "[]") {
+			kind += "[]"
+		}
+		d.addKinds(kind)
+	}
+}

@@ -1,0 +1,195 @@
+package sql
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/group"
+	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/value"
+)
+
+const (
+	windowAdvice = "narrow it with WHERE, select fewer columns, or partition by something with fewer values"
+	// maxReach bounds how far lag and lead look, since each partition holds that many rows.
+	maxReach = 100
+)
+
+// A windowStep computes lag, lead and row_number in one pass over ordered rows.
+type windowStep struct {
+	plan          *plan
+	input         step
+	source        *syntax.Window
+	partition     []*expr.Node
+	calls         []windowCall
+	behind, ahead int // the furthest that any call looks
+}
+
+type windowCall struct {
+	slot          int
+	numbers       bool // it is row_number
+	offset        int  // negative for lag
+	arg, fallback *expr.Node
+}
+
+func isWindowFunction(e *syntax.Expr) bool {
+	return e.Name == "lag" || e.Name == "lead" || e.Name == "row_number"
+}
+
+// window gives the step, and the scope of what comes after it.
+func (p *plan) window(input step, source *syntax.Window, in scope) (step, scope) {
+	w := &windowStep{plan: p, input: p.sort(input, source.OrderBy, in), source: source, partition: p.compileAll(source.PartitionBy, in)}
+	known := map[string]*expr.Node{}
+	return w, func(e *syntax.Expr) *expr.Node {
+		switch {
+		case e.Over == nil:
+			return in(e)
+		case !isWindowFunction(e) || e.Distinct || e.Filter != nil:
+			syntax.Fail(e.At, "%s is not supported with OVER: the window functions are lag, lead and row_number", e)
+		case len(e.Over.OrderBy) == 0:
+			syntax.Fail(e.At, "%s needs an order, as in OVER (PARTITION BY device ORDER BY ts)", e.Name)
+		case e.Over != source && e.Over.String() != source.String():
+			syntax.Fail(e.At, "different windows in one SELECT are not supported: put one in a subquery")
+		}
+		if known[e.String()] == nil {
+			known[e.String()] = w.add(e, in)
+		}
+		return known[e.String()]
+	}
+}
+
+func (w *windowStep) add(e *syntax.Expr, in scope) *expr.Node {
+	null := expr.Constant(value.Value{})
+	c, kind := windowCall{numbers: e.Name == "row_number", arg: null, fallback: null}, value.Int
+	if c.numbers {
+		expr.CheckArguments(e, len(e.Args), 0, 0)
+	} else {
+		expr.CheckArguments(e, len(e.Args), 1, 3)
+		c.arg, c.offset = w.plan.compile(e.Args[0], in), 1
+		if kind = c.arg.Kind; len(e.Args) > 1 {
+			c.offset = w.plan.count(e.Args[1], e.Name, maxReach)
+		}
+		if len(e.Args) > 2 {
+			c.fallback, kind = w.plan.compile(e.Args[2], in), value.Null
+		}
+	}
+	if e.Name == "lag" {
+		c.offset = -c.offset
+	}
+	n := w.plan.newColumn(kind)
+	c.slot = n.Slot()
+	w.calls, w.behind, w.ahead = append(w.calls, c), max(w.behind, -c.offset), max(w.ahead, c.offset)
+	return n
+}
+
+func (w *windowStep) explain() []line {
+	return append(w.input.explain(), line{"window", w.source.String()})
+}
+
+func (w *windowStep) run(ctx context.Context, d demand, sink expr.Sink) error {
+	pass := windowPass{windowStep: w}
+	var own []int
+	var fallbacks []*expr.Node
+	for _, c := range w.calls {
+		own, pass.args, fallbacks = append(own, c.slot), append(pass.args, c.arg), append(fallbacks, c.fallback)
+	}
+	carried := without(d.slots, own...)
+	pass.rest = append(fallbacks, expr.Columns(carried)...)
+	pass.row, pass.neighbour = make([]value.Value, len(pass.rest)), make([]value.Value, len(own))
+	needed := demand{slots: expr.Slots(nil, slices.Concat(w.partition, pass.args, pass.rest)...)}
+	return expr.Collect(w.plan.shape, append(own, carried...), untilDone(ctx, sink), func(out *expr.Collector) error {
+		pass.out = out
+		if err := w.input.run(ctx, needed, pass.add); err != nil {
+			return err
+		}
+		return pass.finish()
+	})
+}
+
+// A windowPass holds each partition's latest rows. A row goes out once all that lead looks at have come.
+type windowPass struct {
+	*windowStep
+	args, rest []*expr.Node // what neighbours see of a row; and the calls' defaults, then the carried columns
+	out        *expr.Collector
+
+	keys       memory.Keys
+	partitions memory.List[partition]
+
+	held           [][]byte
+	row, neighbour []value.Value
+}
+
+type partition struct {
+	rows []byte // each after its length: its args, and the rest unless it has gone out
+	seen int64
+}
+
+func (p *windowPass) add(b *expr.Batch) error {
+	keys, args, rest := expr.EvalAll(nil, p.partition, b), expr.EvalAll(nil, p.args, b), expr.EvalAll(nil, p.rest, b)
+	if b.Err != nil {
+		return b.Err
+	}
+	account := p.plan.account
+	numbers := group.Number(&p.keys, keys, b, account)
+	p.partitions.Grow(p.keys.Len(), account)
+	var kept []byte
+	for row, number := range numbers {
+		part := p.partitions.At(number)
+		part.seen++
+		b.Buffer = expr.Encode(expr.Encode(b.Buffer[:0], args, row), rest, row)
+		p.held = append(part.split(p.held[:0]), b.Buffer)
+		if ready := len(p.held) - 1 - p.ahead; ready >= 0 {
+			if err := p.emit(ready, part.seen); err != nil {
+				return err
+			}
+		}
+		kept = kept[:0]
+		for _, encoded := range p.held[max(0, len(p.held)-p.behind-p.ahead):] {
+			kept = append(binary.AppendUvarint(kept, uint64(len(encoded))), encoded...)
+		}
+		before := cap(part.rows)
+		part.rows = append(part.rows[:0], kept...)
+		account.Add(cap(part.rows) - before)
+	}
+	return account.Settle(windowAdvice)
+}
+
+func (part *partition) split(rows [][]byte) [][]byte {
+	for rest := part.rows; len(rest) > 0; {
+		length, size := binary.Uvarint(rest)
+		rows, rest = append(rows, rest[size:][:length]), rest[size:][length:]
+	}
+	return rows
+}
+
+// emit sends out one of the held rows, the last of which is the partition's seen-th.
+func (p *windowPass) emit(at int, seen int64) error {
+	rest := value.DecodeRow(p.neighbour, p.held[at])
+	value.DecodeRow(p.row, rest)
+	p.held[at] = p.held[at][:len(p.held[at])-len(rest)]
+	for i, c := range p.calls {
+		if c.numbers {
+			p.row[i] = value.Of(value.Int, seen-int64(len(p.held)-1-at))
+		} else if other := at + c.offset; other >= 0 && other < len(p.held) {
+			value.DecodeRow(p.neighbour[:i+1], p.held[other])
+			p.row[i] = p.neighbour[i]
+		}
+	}
+	return p.out.Add(p.row)
+}
+
+func (p *windowPass) finish() error {
+	for number := range uint32(p.keys.Len()) {
+		part := p.partitions.At(number)
+		p.held = part.split(p.held[:0])
+		for at := max(0, len(p.held)-p.ahead); at < len(p.held); at++ {
+			if err := p.emit(at, part.seen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
