@@ -42,7 +42,11 @@ func (r Report) WriteText(w io.Writer) error {
 			return err
 		}
 	}
-	return nil
+	if len(r.CardLife) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "  Assumes %s.\n", r.Card)
+	return err
 }
 
 func figureRows(title string, figures []drive.Figure) [][]string {
@@ -61,5 +65,5 @@ func (r Report) lifeRows() [][]string {
 	for _, life := range r.CardLife {
 		rows = append(rows, []string{"  " + life.Traffic, drive.Spell(life.Years) + " years", units.FormatSize(life.BytesPerDay) + " a day"})
 	}
-	return append(rows, []string{"  Assumes " + r.Card.String() + "."})
+	return rows
 }

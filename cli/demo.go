@@ -82,6 +82,8 @@ func (d demo) scenes() []scene {
 		{"A pump is crashing. What comes just before?", []string{"query", "--level", "fatal", "--limit", "1", "-B", "3"}},
 		{"When did it get that firmware?", []string{"query", "installed firmware", "--device", pump}},
 		{"Has any device gone quiet?", []string{"devices", "--silent", "1h"}},
+		{"Its battery, as SQL sees it.", []string{"sql", "SELECT time_bucket('3d', ts) AS days, min(battery_mv) FROM logs " +
+			"WHERE device = '" + door + "' AND ts > now() - INTERVAL '18 days' GROUP BY days ORDER BY days"}},
 		{"Its first record is in the cold tier, and needs no flag.", []string{"query", "--device", door, "--forward", "--limit", "1"}},
 	}
 }
@@ -123,11 +125,9 @@ func (d demo) serve(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		exited := make(chan error, 1)
-		go func() { exited <- d.Wait() }()
 		select {
 		case <-ctx.Done():
-		case <-exited: // and stopping it reports why
+		case <-d.Exited(): // and stopping it reports why
 		}
 		return nil
 	})

@@ -16,7 +16,7 @@ func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
 	s.eventually("the server", func() bool { return strings.Contains(p.out.String(), "Ctrl-C") })
 
 	tour := p.out.String()
-	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `installed firmware 4\.2\.0`, `(?m)^door-3 +door`, `door-3: battery is low`} {
+	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `installed firmware 4\.2\.0`, `(?m)^door-3 +door`, `door-3: battery is low`, `(?m)Z +27\d\d$`} {
 		if !regexp.MustCompile(want).MatchString(tour) {
 			t.Errorf("no %s in:\n%s", want, tour)
 		}

@@ -40,6 +40,9 @@ func Spawn(cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
+// Exited is closed when the process has exited.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // Wait returns when the process has exited, with its last words if it failed.
 func (p *Process) Wait() error {
 	<-p.exited
