@@ -23,6 +23,9 @@ type entry struct {
 	labels Labels
 	wanted map[string]string // the names that anything reads, each under itself; nil for all
 	name   []byte            // of the label that is being extracted
+
+	parsed   Labels // what "| json" gives, if isParsed
+	isParsed bool
 }
 
 // extendName adds a key to the name, with _ for what a name cannot hold.
@@ -38,25 +41,35 @@ func (e *entry) extendName(key string) {
 	}
 }
 
-// extract adds a label under the name in hand, but never in place of one of the record's own.
+// extract adds a label under the name in hand.
 func (e *entry) extract(value string) {
-	if len(e.name) == 0 || len(e.labels) >= maxLabels {
-		return
+	if name, isWanted := e.wantedName(); isWanted && len(e.labels) < maxLabels {
+		e.labels.add(name, value)
 	}
-	if isOwn(string(e.name)) {
+}
+
+// wantedName finishes the name in hand, which never takes the place of one of the record's own.
+func (e *entry) wantedName() (name string, isWanted bool) {
+	if isOwn(borrow(e.name)) {
 		e.name = append(e.name, "_extracted"...)
 	}
 	if e.wanted == nil {
-		e.labels.add(string(e.name), value)
-	} else if name, isWanted := e.wanted[string(e.name)]; isWanted {
-		e.labels.add(name, value)
+		return string(e.name), len(e.name) > 0
 	}
+	name, isWanted = e.wanted[string(e.name)]
+	return name, isWanted
 }
 
 // A jsonParser extracts the values at some paths. With none, it extracts all that are outside arrays.
 type jsonParser struct{ paths []Label }
 
 func (j jsonParser) apply(e *entry) bool {
+	if e.isParsed {
+		for _, label := range e.parsed {
+			e.labels.add(label.Name, label.Value)
+		}
+		return true
+	}
 	if !strings.HasPrefix(e.line, "{") || strings.Count(e.line, "{")+strings.Count(e.line, "[") > maxBrackets || !gjson.Valid(e.line) {
 		e.labels.add(errorLabel, "JSONParserErr")
 		return true

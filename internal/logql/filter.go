@@ -68,7 +68,11 @@ var amountReaders = []func(string) (float64, error){
 func (c *amountComparison) reads() []string { return []string{unalias(c.name)} }
 
 func (c *amountComparison) apply(e *entry) bool {
-	own, err := c.read(e.labels.get(c.name))
+	text := e.labels.get(c.name)
+	if text == "" { // common, and an error is slow to make
+		return false
+	}
+	own, err := c.read(text)
 	switch {
 	case err != nil:
 		return false

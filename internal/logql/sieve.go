@@ -2,7 +2,6 @@ package logql
 
 import (
 	"slices"
-	"unsafe"
 
 	"edgelog/store/block"
 )
@@ -12,7 +11,9 @@ type plan struct {
 	Selection
 	parts  [len(partLabels)]bool // which to read
 	wanted map[string]string     // see entry
-	parses bool
+
+	parses      bool
+	fromColumns bool // its only parser is a plain "| json", of which it wants few labels
 }
 
 // plan leaves out the parsers and parts that neither a filter nor the result reads.
@@ -41,6 +42,10 @@ func (s *Selection) plan(result grouping) *plan {
 		}
 	}
 	p.parses = slices.ContainsFunc(p.stages, isParser)
+	p.fromColumns = p.parses && p.wanted != nil && !slices.ContainsFunc(p.stages, func(s stage) bool {
+		j, isJSON := s.(jsonParser)
+		return isParser(s) && (!isJSON || len(j.paths) > 0)
+	})
 	return p
 }
 
@@ -51,6 +56,7 @@ type sieve struct {
 	*plan
 	entry  entry
 	line   []byte
+	json   jsonColumns
 	parts  [len(partLabels)]*block.Part
 	groups map[partKey]int // of the block in hand
 }
@@ -75,27 +81,37 @@ func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(La
 			s.parts[i] = f.Part(part.role)
 		}
 	}
-	clear(s.groups)
+	if clear(s.groups); s.fromColumns {
+		s.json.open(f, &s.entry)
+	}
 	lastKey, lastGroup := partKey{^uint32(0)}, ruledOut
 	for _, row := range rows {
 		if key := s.keyOf(row); key != lastKey {
 			lastKey, lastGroup = key, s.groupByParts(key, stream, group)
 		}
 		number := lastGroup
-		if number != ruledOut && s.readsLines() {
-			s.line = f.AppendRaw(s.line[:0], row)
-			if s.entry.line = unsafe.String(unsafe.SliceData(s.line), len(s.line)); !s.passesLine(s.entry.line) {
-				continue
-			}
-			if number == undecided {
-				s.setLabels(lastKey, stream)
-				number = s.finish(group)
-			}
+		if number == ruledOut || s.readsLines() && !s.read(f, row) {
+			continue
+		}
+		if number == undecided {
+			s.setLabels(lastKey, stream)
+			number = s.finish(group)
 		}
 		if number != ruledOut {
 			keep(row, number)
 		}
 	}
+}
+
+// read readies a row for the parsers, and reports whether it passes the line filters.
+func (s *sieve) read(f *block.Frame, row uint32) bool {
+	e := &s.entry
+	if e.parsed, e.isParsed = s.json.read(row, e.parsed[:0]); e.isParsed && len(s.lines) == 0 {
+		return true
+	}
+	s.line = f.AppendRaw(s.line[:0], row)
+	e.line = borrow(s.line)
+	return s.passesLine(e.line)
 }
 
 func (s *sieve) keyOf(row uint32) (key partKey) {
@@ -138,7 +154,7 @@ func (s *sieve) setLabels(key partKey, stream string) {
 			continue
 		}
 		text := part.Texts[key[i]]
-		value := unsafe.String(unsafe.SliceData(text), len(text))
+		value := borrow(text)
 		if partLabels[i].role == block.Level {
 			value = block.LevelOf(text).String()
 		}
