@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/explore"
 	"edgelog/internal/output"
 	"edgelog/internal/units"
 	"edgelog/store/record"
@@ -126,8 +127,8 @@ func (q *Query) setCursor(cursor string) error {
 	if cursor == "" {
 		return nil // the first page of a loop
 	}
-	place, err := record.ParseCursor(cursor)
-	q.After = &place
+	c, err := explore.ParseCursor(cursor)
+	q.After, q.Origin = &c.After, c.Origin
 	return err
 }
 

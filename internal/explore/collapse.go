@@ -42,8 +42,9 @@ type run struct {
 // A collapser holds each event back for one span.
 type collapser struct {
 	store.Query
-	span time.Duration
-	emit func(*Finding) error
+	span   time.Duration
+	origin *record.Place
+	emit   func(*Finding) error
 
 	open   []*run // in the order of the answer
 	byKind map[event]*run
@@ -54,11 +55,11 @@ type collapser struct {
 	more, overflown bool
 }
 
-// collapse starts from the query's first record on every page, because where one run of an event
-// ends decides where the next begins.
-func collapse(ctx context.Context, db *store.Store, q store.Query, span time.Duration, emit func(*Finding) error) (store.Result, error) {
-	c := collapser{Query: q, span: span, emit: emit, byKind: map[event]*run{}}
-	q.Limit, q.After = 0, nil
+func collapse(ctx context.Context, db *store.Store, q store.Query, view View, emit func(*Finding) error) (store.Result, error) {
+	c := collapser{Query: q, span: view.Collapse, origin: view.Origin, emit: emit, byKind: map[event]*run{}}
+	if q.Limit, q.After = 0, nil; c.origin != nil {
+		q.After = justShortOf(*c.origin, q.Forward)
+	}
 	result, err := db.Query(ctx, q, c.add)
 	for err == nil && len(c.open) > 0 {
 		err = c.closeFirst()
@@ -74,6 +75,9 @@ func collapse(ctx context.Context, db *store.Store, q store.Query, span time.Dur
 }
 
 func (c *collapser) add(r *store.Record) error {
+	if c.origin == nil {
+		c.origin = new(r.Place)
+	}
 	for len(c.open) > 0 {
 		if time.Duration(r.Place.Time-c.open[0].record.Place.Time).Abs() <= c.span {
 			if c.bytes <= maxOpenBytes {
@@ -114,7 +118,8 @@ func (c *collapser) closeFirst() error {
 	c.last = done.record.Place
 	c.emitted++
 	first, last := min(c.last.Time, done.latest), max(c.last.Time, done.latest)
-	if err := c.emit(&Finding{Match: &done.record, Count: done.count, First: time.Unix(0, first).UTC(), Last: time.Unix(0, last).UTC()}); err != nil {
+	finding := Finding{Match: &done.record, Count: done.count, First: time.Unix(0, first).UTC(), Last: time.Unix(0, last).UTC(), origin: c.origin}
+	if err := c.emit(&finding); err != nil {
 		return err
 	}
 	return c.checkDone()

@@ -40,7 +40,7 @@ type answer struct {
 
 	buffer   []byte
 	buffered int // findings in buffer
-	last     record.Place
+	last     explore.Cursor
 	sentAt   time.Time
 	started  bool // some of the reply has gone
 	broken   bool // the client has left or stalled
@@ -93,7 +93,7 @@ func (a *answer) add(f *explore.Finding) error {
 		a.buffer = a.query.AppendFinding(a.buffer, f, '\n')
 	}
 	a.buffered++
-	a.last = f.Match.Place
+	a.last = f.Cursor()
 	return nil
 }
 
@@ -149,7 +149,7 @@ func (a *answer) send(end *api.End) error {
 	}
 	frame := api.Frame{Records: count, Now: a.query.Now.UnixNano(), End: end}
 	if count > 0 {
-		frame.Cursor = a.last.Cursor()
+		frame.Cursor = a.last.String()
 	}
 	if err := api.WriteFrame(a.w, frame, records); err != nil || end != nil {
 		return err
