@@ -39,7 +39,8 @@ type headStream struct {
 }
 
 const (
-	// rowOverhead is what ranking, finding duplicates and sorting take for each row.
+	// rowOverhead is what ranking, finding duplicates and sorting take for each row. Sealing
+	// long rows takes more, in proportion to their bytes.
 	rowOverhead = 40
 	// What a block and each of its columns take beyond their bytes.
 	blockOverhead, columnOverhead = 320, 48
@@ -49,7 +50,7 @@ const (
 )
 
 func (h *head) isFull(budget int) bool {
-	return h.rows > 0 && (h.bytes+h.rows*rowOverhead >= budget || h.logBytes() >= int64(budget))
+	return h.rows > 0 && (h.bytes+max(h.rows*rowOverhead, h.bytes*2/3) >= budget || h.logBytes() >= int64(budget))
 }
 
 func (h *head) logFailed() bool { return h.log != nil && h.log.Err() != nil }

@@ -20,7 +20,7 @@ const (
 
 	maxParsers      = 4
 	maxLargeBuffers = 12
-	maxLongLines    = 2
+	maxLongLines    = 1
 )
 
 // An intake lends out the memory for reading and parsing bodies, which bounds it.

@@ -120,8 +120,12 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 
 func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int64) {
 	start := len(b.Vars)
-	number = b.intern(b.Split(kind, text))
-	switch {
+	return b.value(b.Split(kind, text), start)
+}
+
+// value makes a value of a pattern whose variables end Vars, from start on.
+func (b *Builder) value(p pattern.Pattern, start int) (number uint32, word int64) {
+	switch number = b.intern(p); {
 	case b.patterns[number].spills:
 		word = int64(start)
 	case len(b.Vars) > start:

@@ -55,7 +55,7 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 	// Sorting the rows another way may break every run, so weigh the cells rather than the values.
 	cellCount := int64(len(c.rows))
 	perCell := func(bytes int64) int64 { return (bytes + int64(len(e.blobs))) * cellCount / int64(len(values.rows)) }
-	staged := 12*cellCount + perCell(spilledBytes) + patternBytes/2
+	staged := 12*cellCount + perCell(spilledBytes) + patternBytes
 	if flags&sparse != 0 {
 		staged += 20 * cellCount
 	}

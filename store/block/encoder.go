@@ -138,7 +138,7 @@ func (e *Encoder) section(d *draft, data []byte, isText bool) int {
 
 func (e *Encoder) finish(dst []byte, d *draft) []byte {
 	header := pack.AppendCount(e.header[:0], len(d.times))
-	held := d.staged + int64(len(d.sections)+(len(d.chunks)+columnOverhead*len(d.columns))/2)
+	held := d.staged + int64(len(d.sections)+len(d.chunks)/2+2*columnOverhead*len(d.columns))
 	for _, weight := range [...]int64{d.decoded, held, d.text} {
 		header = pack.AppendCount(header, int(min(weight, math.MaxInt32)))
 	}

@@ -2,6 +2,7 @@ package block
 
 import (
 	"slices"
+	"unsafe"
 
 	"edgelog/store/pack"
 	"edgelog/store/pattern"
@@ -235,7 +236,8 @@ func (a *arena[T]) take(n int) []T {
 
 // rewind grows the arena to fit the last block, unless that was one of the rare huge ones.
 func (a *arena[T]) rewind() {
-	const maxKept = 1 << 18
+	var element T
+	maxKept := (2 << 20) / int(unsafe.Sizeof(element))
 	if a.wanted > len(a.memory) && len(a.memory) < maxKept {
 		a.memory = make([]T, min(a.wanted+a.wanted/4, maxKept))
 	}

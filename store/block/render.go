@@ -104,16 +104,30 @@ func (w walk) value(dst []byte, column, depth int) []byte {
 		}
 		return append(dst, ']')
 	case pattern.Object:
-		return w.object(dst, w.frame.membersOf(c, p), depth)
+		return w.object(dst, w.frame.membersOf(c, p), nil, depth)
+	case pattern.Shuffled:
+		var order [MaxShuffled]uint8
+		for i := range order {
+			order[i] = uint8(i)
+		}
+		members := w.frame.membersOf(c, p)
+		if len(members) > MaxShuffled || !unshuffle(order[:len(members)], c, value) {
+			w.frame.fail(pack.Damaged("an object's keys have no order"))
+			return dst
+		}
+		return w.object(dst, members, order[:], depth)
 	}
 	return c.AppendText(dst, value)
 }
 
-func (w walk) object(dst []byte, members []member, depth int) []byte {
+func (w walk) object(dst []byte, members []member, order []uint8, depth int) []byte {
 	dst = append(dst, '{')
 	start := len(dst)
 	for i := range members {
 		m := &members[i]
+		if order != nil {
+			m = &members[order[i]]
+		}
 		if !w.exact && m.role != Field {
 			continue
 		}
@@ -149,12 +163,12 @@ func (f *Frame) membersOf(c *Column, p *Pattern) []member {
 		return p.members
 	}
 	count := 0
-	for r := pack.NewReader(p.Text[1:]); r.Len() > 0; r.Bytes() {
+	for r := pack.NewReader(p.Text.Members()); r.Len() > 0; r.Bytes() {
 		r.Take(1)
 		count++
 	}
 	p.members = f.members.take(count)
-	r := pack.NewReader(p.Text[1:])
+	r := pack.NewReader(p.Text.Members())
 	for i := range p.members {
 		role, key := Role(r.Take(1)[0]), r.Bytes()
 		m := member{role: role, column: f.block.Find(NameOf(role, path.Member(key)))}

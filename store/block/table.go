@@ -12,6 +12,7 @@ import (
 type Table struct {
 	times   []int64
 	columns []*Builder
+	shape   pattern.Pattern
 }
 
 // EndRow finishes the record whose values were just added.

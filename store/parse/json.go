@@ -109,7 +109,7 @@ func (s *scanner) container(n *node, at, depth int) int {
 	if depth > MaxDepth {
 		return s.refuse(tooDeep)
 	}
-	line, self := s.line, len(s.items)
+	line, self, start, whole := s.line, len(s.items), at, false
 	kind, closer := pattern.Array, byte(']')
 	if line[at] == '{' {
 		kind, closer = pattern.Object, '}'
@@ -126,6 +126,9 @@ func (s *scanner) container(n *node, at, depth int) int {
 		if at = s.value(child, at, depth); at == failed {
 			return failed
 		}
+		if whole = whole || kind == pattern.Array && len(s.items) > MaxValues; whole {
+			s.items = s.items[:self+1]
+		}
 		count, guess = count+1, &child.next
 		if at = skipSpace(line, at); at < len(line) && line[at] == closer {
 			break
@@ -135,6 +138,9 @@ func (s *scanner) container(n *node, at, depth int) int {
 		}
 	}
 	s.items[self].start, s.items[self].end = count, uint32(len(s.items))
+	if whole {
+		s.items[self] = item{node: n, start: uint32(start), end: uint32(at + 1), kind: pattern.Keyword}
+	}
 	return at + 1
 }
 
@@ -156,7 +162,9 @@ func (s *scanner) member(parent *node, guess **node, at int) (*node, int) {
 			return nil, s.fail(at, "a colon was expected")
 		}
 		n, at = s.child(parent, s.text(&key)), at+1
-		*guess = n
+		if *guess = n; n.next != nil && guess == &n.next.next {
+			parent.order.swaps++
+		}
 	}
 	if s.signs |= n.sign; n.seenIn != s.record {
 		if n.seenIn, s.fields = s.record, s.fields+1; s.fields > MaxFields {

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"edgelog/store/block"
-	"edgelog/store/pattern"
 )
 
 // A node is a place in records, such as net.ip. The tree of nodes outlives a batch, and remembers
@@ -16,9 +17,10 @@ type node struct {
 	quoted   []byte // `"key":`, if the key needs no escapes
 	children map[string]*node
 	element  *node
-	first    *node // of the children, in the last object here
-	next     *node // the sibling that followed last time
-	seenIn   int   // the last record that had it
+	first    *node    // of the children, in the last object here
+	next     *node    // the sibling that followed last time
+	order    keyOrder // of the objects here
+	seenIn   int      // the last record that had it
 
 	field   slot
 	part    slot
@@ -31,7 +33,25 @@ type node struct {
 // A slot is where a node's values go, and how its object's shape says so.
 type slot struct {
 	column *block.Builder
-	member pattern.Pattern
+	member block.Member
+}
+
+func (t *tree) newSlot(role block.Role, path block.Path, key []byte) slot {
+	text := block.AppendMember(nil, role, key)
+	return slot{t.column(role, path), block.Member{Text: text, Hash: uint32(xxh3.Hash(text))}}
+}
+
+// A keyOrder notices objects whose keys keep changing places. Keys that are only left out never swap.
+type keyOrder struct {
+	objects, swaps int
+	varies         bool
+}
+
+func (o *keyOrder) endObject() {
+	const period = 32
+	if o.objects++; o.objects == period {
+		*o = keyOrder{varies: o.swaps > period/4}
+	}
 }
 
 // signs are keys that show which program wrote a record, and so whether a number is a level.
@@ -88,8 +108,7 @@ func (t *tree) column(role block.Role, path block.Path) *block.Builder {
 
 func (t *tree) newNode(path block.Path, key []byte, inArray bool) *node {
 	t.nodes++
-	field := slot{t.column(block.Field, path), block.AppendMember(nil, block.Field, key)}
-	return &node{path: path, field: field, role: block.Field, inArray: inArray}
+	return &node{path: path, field: t.newSlot(block.Field, path, key), role: block.Field, inArray: inArray}
 }
 
 func (t *tree) elementOf(parent *node) *node {
@@ -114,7 +133,7 @@ func (t *tree) child(parent *node, key []byte) *node {
 		n.role, n.rank = t.roleOf(string(n.path[1:]))
 	}
 	if n.role != block.Field {
-		n.part = slot{t.column(n.role, n.path), block.AppendMember(nil, n.role, key)}
+		n.part = t.newSlot(n.role, n.path, key)
 	}
 	if parent.children == nil {
 		parent.children = map[string]*node{}

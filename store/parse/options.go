@@ -11,6 +11,10 @@ const (
 	MaxDeviceBytes = 256
 )
 
+// MaxValues bounds the memory of one record. An array that takes a record past it is kept whole, as
+// one value: it comes back as it was sent and a text search finds it, but its elements are not fields.
+const MaxValues = 1 << 16
+
 // A Format says how lines are read.
 type Format string
 

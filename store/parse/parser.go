@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxColumns ends a block early, so that records that never repeat a key take bounded memory.
-	maxColumns = 2 * MaxFields
+	maxColumns = MaxFields + MaxFields/4
 	// maxRetained is the memory that a parser may keep from one batch to the next.
 	maxRetained = 3 << 20
 	// MaxMalformed is how many unparsed lines are explained.
@@ -54,6 +54,7 @@ type Parser struct {
 	table   block.Table
 	encoder block.Encoder
 	shape   pattern.Pattern
+	members []block.Member
 	batch   Batch
 	open    Block
 	spare   []Block
@@ -171,7 +172,7 @@ func (p *Parser) addRecord(number int) {
 	for i := range p.items {
 		switch it := &p.items[i]; it.kind {
 		case pattern.Object:
-			p.table.AddShape(it.slot().column, p.shapeOf(i))
+			p.addObject(i)
 		case pattern.Array:
 			p.table.AddArray(it.slot().column, int(it.start))
 		default:
@@ -188,17 +189,29 @@ func (it *item) slot() *slot {
 	return &it.node.field
 }
 
-func (p *Parser) shapeOf(object int) pattern.Pattern {
-	shape := append(p.shape[:0], byte(pattern.Object))
-	for i := object + 1; i < int(p.items[object].end); {
-		it := &p.items[i]
-		shape = append(shape, it.slot().member...)
-		if i++; !it.kind.Scalar() {
-			i = int(it.end)
+func (p *Parser) addObject(at int) {
+	object := &p.items[at]
+	order, column := &object.node.order, object.slot().column
+	shuffled := order.varies && object.start >= 2 && object.start <= block.MaxShuffled
+	shape, members := append(p.shape[:0], byte(pattern.Object)), p.members[:0]
+	for at++; at < int(object.end); {
+		it := &p.items[at]
+		if shuffled {
+			members = append(members, it.slot().member)
+		} else {
+			shape = append(shape, it.slot().member.Text...)
+		}
+		if at++; !it.kind.Scalar() {
+			at = int(it.end)
 		}
 	}
-	p.shape = shape
-	return shape
+	if order.endObject(); shuffled {
+		p.table.AddShuffled(column, members)
+		p.members = members
+	} else {
+		p.table.AddShape(column, shape)
+		p.shape = shape
+	}
 }
 
 func (p *Parser) endRow(found parts) {

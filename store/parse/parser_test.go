@@ -170,6 +170,35 @@ func TestRandomRecordsComeBack(t *testing.T) {
 	}
 }
 
+func TestKeysInChangingOrder(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 0))
+	for _, keys := range []int{2, 17, 40, block.MaxShuffled, block.MaxShuffled + 1} {
+		members, lines := make([]string, keys), make([]string, 500)
+		for i := range members {
+			members[i] = fmt.Sprintf(`"sensor%d":%d`, min(i, 50), i) // some keys twice
+		}
+		for i := range lines {
+			rng.Shuffle(keys, func(a, b int) { members[a], members[b] = members[b], members[a] })
+			lines[i] = "{" + strings.Join(members, ",") + "}"
+		}
+		text := strings.Join(lines, "\n")
+		checkComesBack(t, text)
+		if encoded := new(Parser).Parse([]byte(text), 1, Options{}, now).Blocks[0].Encoded; keys == 17 && len(encoded) > len(text)/8 {
+			t.Errorf("%d bytes of records that differ only in order take %d", len(text), len(encoded))
+		}
+	}
+}
+
+func TestHugeArraysAreKeptWhole(t *testing.T) {
+	line := `{"device":"d","wave":[[` + strings.Repeat("7,", MaxValues) + `"x"], {"a":[1]}],"after":[2]}`
+	checkComesBack(t, line)
+	eachRow(t, line, Options{}, func(f *block.Frame, _ uint32) {
+		if cells := len(f.Column(f.Block().Find(block.NameOf(block.Field, ".wave[]"))).Rows); cells != 2 || f.Block().Decoded > 4*len(line) {
+			t.Errorf("%d cells, %d bytes decoded", cells, f.Block().Decoded)
+		}
+	})
+}
+
 func FuzzLines(f *testing.F) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	for range 20 {

@@ -11,14 +11,15 @@ type Pattern []byte
 // A Kind is the type of a value.
 type Kind byte
 
-// The kinds. The last three give a record its structure, and hold no text of their own.
+// The kinds. The last four give a record its structure, and hold no text of their own.
 const (
-	String  Kind = iota + 1
-	Number       // a JSON number, as it was spelled
-	Keyword      // true, false or null
-	Object       // followed by its members; no variables
-	Array        // one variable: the number of elements
-	Line         // a text record, whose only member is its message
+	String   Kind = iota + 1
+	Number        // a JSON number, as it was spelled
+	Keyword       // true, false or null; or the JSON of an array that is too long to take apart
+	Object        // followed by its members; no variables
+	Array         // one variable: the number of elements
+	Line          // a text record, whose only member is its message
+	Shuffled      // an object: a count of variables, which give the order of its members, then the members
 )
 
 // Scalar reports whether values of this kind have text.
@@ -70,7 +71,7 @@ func (p Pattern) Kind() Kind { return Kind(p[0]) }
 
 // AppendSlots appends a Slot for each variable. It reports false for bytes that are no pattern.
 func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
-	if len(p) == 0 || p.Kind() < String || p.Kind() > Line {
+	if len(p) == 0 || p.Kind() < String || p.Kind() > Shuffled {
 		return slots, false
 	}
 	if p.Kind() == Array && !bytes.Equal(p, ArrayPattern) {
@@ -78,6 +79,12 @@ func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
 	}
 	if p.Kind() == Object || p.Kind() == Line {
 		return slots, true
+	}
+	if p.Kind() == Shuffled {
+		for i := 0; len(p) > 1 && i < int(p[1]); i++ {
+			slots = append(slots, Slot{form: decimal})
+		}
+		return slots, len(p) > 1
 	}
 	for rest := p[1:]; ; rest = rest[slotBytes:] {
 		at := bytes.IndexByte(rest, marker)
@@ -117,6 +124,14 @@ func (s Slot) BlobWidth() int {
 		return int(s.arg)
 	}
 	return 0
+}
+
+// Members returns the members of an Object or Shuffled pattern.
+func (p Pattern) Members() []byte {
+	if p.Kind() == Shuffled {
+		return p[2:]
+	}
+	return p[1:]
 }
 
 // Numeric reports whether the pattern is a number that Slot.Float can read from its one variable.

@@ -119,7 +119,9 @@ func (j *job) run(fill func() error) ([]File, error) {
 func (j *job) addSource(source *block.Block) uint32 {
 	rows := source.Rows()
 	j.sources = append(j.sources, source)
-	j.weights = append(j.weights, sourceWeight{load: max(rowLoad, source.Decoded/rows), window: pickBytes + source.Gather/rows})
+	// The largest column is held several times over while it is encoded or read.
+	load := max(rowLoad, source.Decoded/rows, min(source.Gather/rows, maxLoad)*4)
+	j.weights = append(j.weights, sourceWeight{load: min(load, maxLoad), window: pickBytes + source.Gather/rows})
 	return uint32(len(j.sources) - 1)
 }
 

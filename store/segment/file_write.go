@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strconv"
@@ -12,10 +13,8 @@ import (
 )
 
 const (
-	// A transaction holds its pages in memory, so it ends with a bucket once it has this much.
+	// A transaction holds its pages in memory, so it ends once it has this much.
 	transactionBytes = 256 << 10
-	// Going on in a bucket rewrites its last page, so that waits longer.
-	maxTransactionBytes = 1 << 20
 	// bbolt embeds a smaller bucket in its parent, where the value has no fixed place. Its first value is padded to this.
 	minValueBytes = disk.PageSize/4 + 1
 )
@@ -27,7 +26,8 @@ type fileWriter struct {
 	tx      *bolt.Tx
 	values  []byte // of the blocks in the transaction
 	pending int
-	device  string
+
+	lastBucket, lastKey []byte
 }
 
 func newFileWriter(path string) (*fileWriter, error) {
@@ -45,14 +45,25 @@ func newFileWriter(path string) (*fileWriter, error) {
 }
 
 func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
-	if w.pending >= maxTransactionBytes || w.pending >= transactionBytes && entry.First != w.device {
-		if err := w.commit(); err != nil {
+	if w.pending >= transactionBytes {
+		if err := errors.Join(w.endLeaf(entry.bucket()), w.commit()); err != nil {
 			return err
 		}
 	}
-	w.device = entry.First
+	w.lastBucket, w.lastKey = entry.bucket(), entry.key(number)
 	w.values = append(roomFor(w.values, len(encoded)), encoded...)
-	return w.put(devicesBucket, entry.bucket(), entry.key(number), slices.Clip(w.values[len(w.values)-len(encoded):]))
+	return w.put(devicesBucket, w.lastBucket, w.lastKey, slices.Clip(w.values[len(w.values)-len(encoded):]))
+}
+
+// endLeaf readies the last bucket for more blocks, if it is the next one too. A later transaction
+// rewrites a bucket's last leaf, and bbolt splits no leaf of under five keys; so empty keys after the
+// last block leave the blocks in leaves that are never touched again.
+func (w *fileWriter) endLeaf(next []byte) (err error) {
+	const spacers = 4
+	for i := byte(0); i < spacers && bytes.Equal(next, w.lastBucket); i++ {
+		err = errors.Join(err, w.put(devicesBucket, next, append(slices.Clip(w.lastKey), i), nil))
+	}
+	return err
 }
 
 // put keeps value until the next commit.
