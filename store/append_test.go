@@ -153,3 +153,17 @@ func TestJSONTestSuite(t *testing.T) {
 		}
 	}
 }
+
+func TestBadOptionsStoreNothing(t *testing.T) {
+	f := newFixture(t, store.Options{})
+	for _, options := range []store.AppendOptions{
+		{Stream: "two words"},
+		{Options: parse.Options{Format: "unheard-of"}},
+		{Options: parse.Options{Device: strings.Repeat("x", parse.MaxDeviceBytes+1)}},
+	} {
+		if _, err := f.Append(t.Context(), body(numbered(0, 1)), options); !errors.Is(err, store.ErrInvalid) {
+			t.Errorf("%+v gave %v", options, err)
+		}
+	}
+	f.verify(nil)
+}

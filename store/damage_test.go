@@ -135,3 +135,18 @@ func TestDamagedLogEntryIsReported(t *testing.T) {
 	f.must(os.Remove(filepath.Join(f.dir, "damaged", filepath.Base(path))))
 	f.check(3)
 }
+
+func TestUnreachableTierLeavesWhatIsLocal(t *testing.T) {
+	f, lines, _ := tiered(t)
+	reachable := f.options.Cold
+	for _, cold := range []store.Cold{new(memoryTier), nil} {
+		f.options.Cold = cold
+		f.restart()
+		if gaps := f.holds(lines[30:]); len(gaps) != 1 || !strings.Contains(gaps[0], "30 records") {
+			t.Errorf("the answer says it lacks %q", gaps)
+		}
+	}
+	f.options.Cold = reachable
+	f.restart()
+	f.verify(lines)
+}

@@ -58,6 +58,7 @@ func (f *fixture) refuses(lines []string, options store.AppendOptions) {
 }
 
 func TestFullDiskRefusesAndResumes(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, 20)
 	f.write(lines[:10])
 	f.breakLog(failsWrites)

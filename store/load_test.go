@@ -63,6 +63,7 @@ func tied(message string, count int) (lines []string) {
 }
 
 func TestPagingThroughOneTimestamp(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{Memory: 256 << 10}), tied("wanted", scaled(2500, 500))
 	stop := f.churn()
 	defer stop()
@@ -98,6 +99,7 @@ func TestNewestRecordOfAYearReadsOneBlock(t *testing.T) {
 }
 
 func TestStalledReaderHoldsUpNobody(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, scaled(20_000, 8000))
 	f.writeSegments(lines, 4)
 	stalled, resume := make(chan struct{}), make(chan struct{})
@@ -173,6 +175,7 @@ func TestWideDataStaysSmall(t *testing.T) {
 }
 
 func TestStalledUplinkHoldsUpNoHotQuery(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, 8000)
 	f.writeSegments(lines[:10], 1)
 	f.flushAll()

@@ -39,6 +39,7 @@ func newModel(t *testing.T, seed uint64, options store.Options) *model {
 }
 
 func TestModel(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(scaled(2, 1) + *extraSeeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := newModel(t, seed, store.Options{Memory: 256 << 10 << (seed % 4)})
@@ -54,6 +55,7 @@ func TestModel(t *testing.T) {
 
 // The default memory and many records make segments of many blocks, and answers of many pages.
 func TestModelAtScale(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(1 + *extraSeeds) {
 		m := newModel(t, seed, store.Options{Indexes: modelIndexes})
 		records, queries := scaled(30_000, 2000), scaled(20, 3)

@@ -79,6 +79,7 @@ func (f *fixture) survives(states []image, lines []string) {
 }
 
 func TestCrashDuringSeal(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, 30)
 	f.writeSegments(lines[:10], 1)
 	f.write(lines[10:20])
@@ -89,6 +90,7 @@ func TestCrashDuringSeal(t *testing.T) {
 }
 
 func TestCrashDuringMerge(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, 30)
 	f.writeSegments(lines, 3)
 	before := f.image()
@@ -97,6 +99,7 @@ func TestCrashDuringMerge(t *testing.T) {
 }
 
 func TestCrashDuringUpload(t *testing.T) {
+	t.Parallel()
 	f, lines := newFixture(t, store.Options{}), numbered(0, 30)
 	f.writeSegments(lines, 2)
 	var states []image
