@@ -1,0 +1,72 @@
+package sql_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/internal/sql"
+	"edgelog/internal/sql/value"
+	"edgelog/store"
+)
+
+var now = time.Date(2026, 12, 30, 12, 0, 0, 0, time.UTC)
+
+// A gateway is a store and its engine.
+type gateway struct {
+	*store.Store
+	engine *sql.Engine
+	tiers  *cold.Tiers
+	now    time.Time
+}
+
+func open(t testing.TB, indexes map[string][]string) *gateway {
+	dir := t.TempDir()
+	tiers := cold.New(cold.Options{CacheDir: filepath.Join(dir, "cache")})
+	db, err := store.Open(dir, store.Options{Cold: tiers, Indexes: indexes, Now: func() time.Time { return now }})
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return &gateway{db, sql.New(db, store.DefaultMemory), tiers, now}
+}
+
+func (g *gateway) write(t testing.TB, lines string) {
+	t.Helper()
+	_, err := g.Append(t.Context(), strings.NewReader(lines), store.AppendOptions{})
+	check(t, err)
+}
+
+// ask gives the rows as JSON arrays without their brackets.
+func (g *gateway) ask(t testing.TB, text string) (rows []string, result sql.Result, err error) {
+	statement, err := g.engine.Prepare(text, sql.Options{Now: g.now})
+	if err != nil {
+		return nil, result, err
+	}
+	result, err = statement.Run(t.Context(), func(row []value.Value) error {
+		var line []byte
+		for _, v := range row {
+			line = append(v.AppendJSON(line, g.now.Location()), ',')
+		}
+		rows = append(rows, string(line[:len(line)-1]))
+		return nil
+	})
+	return rows, result, err
+}
+
+// want checks an answer, whose rows have " | " between them.
+func (g *gateway) want(t *testing.T, text, want string) sql.Result {
+	t.Helper()
+	rows, result, err := g.ask(t, text)
+	if got := strings.Join(rows, " | "); err != nil || got != want || result.Incomplete != nil {
+		t.Errorf("%s\n got %s\nwant %s\n%v %v", text, got, want, err, result.Incomplete)
+	}
+	return result
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
