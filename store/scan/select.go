@@ -154,10 +154,10 @@ func (s *selection) pick(want int) ([]pick, error) {
 	found := func(_ *lane, w *worker, t *task, number int, rows []uint32) error {
 		f := &w.frame
 		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
+		size := s.recordSize(f)
 		if f.Err() != nil {
 			return nil
 		}
-		size := s.recordSize(f.Block())
 		mutex.Lock()
 		defer mutex.Unlock()
 		for _, row := range rows {
@@ -184,12 +184,15 @@ func (s *selection) pick(want int) ([]pick, error) {
 	return picks[:min(want, len(picks))], err
 }
 
-func (s *selection) recordSize(b *block.Block) uint32 {
+func (s *selection) recordSize(f *block.Frame) uint32 {
 	const metaBytes = 48
+	if s.Write != nil {
+		return uint32(s.Write.Size(f))
+	}
 	if s.Form == Meta {
 		return metaBytes
 	}
-	return uint32(b.Text / b.Rows())
+	return uint32(f.Block().Text / f.Block().Rows())
 }
 
 // selectFirst moves the first n picks to the front, with the last of those in its place.

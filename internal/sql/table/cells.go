@@ -26,10 +26,6 @@ func (r *cellReader) add(v value.Value) uint32 {
 // scalars decodes each stored value once, and each pattern with no variables once.
 func (r *cellReader) scalars(stored *block.Column) {
 	ofPattern, rows, of := r.batch.Indexes(len(stored.Patterns)), r.rows, r.Of
-	if stored.Dense && len(stored.Patterns) < len(rows) && !slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return len(p.Slots) > 0 }) {
-		r.constants(stored)
-		return
-	}
 	clear(ofPattern)
 	cell, _ := slices.BinarySearch(stored.Rows, rows[0])
 	last, at, asNumber := ^uint32(0), uint32(0), r.column.kind == value.Null
@@ -47,10 +43,8 @@ func (r *cellReader) scalars(stored *block.Column) {
 		if number := stored.Values[cell]; number != last {
 			last = number
 			switch p := &stored.Patterns[stored.PatternOf[number]]; {
-			case asNumber && p.Text.Numeric() && p.Slots[0].Integer():
-				at = r.add(value.Of(value.Int, stored.Var(number, 0)))
 			case asNumber && p.Text.Numeric():
-				at = r.add(value.OfFloat(p.Slots[0].Float(stored.Var(number, 0))))
+				at = r.add(numberOf(p.Slots[0], stored.Var(number, 0)))
 			case len(p.Slots) > 0:
 				at = r.add(r.decode(stored, number))
 			default:
@@ -77,6 +71,38 @@ func (r *cellReader) constants(stored *block.Column) {
 	for i, row := range r.rows {
 		of[i] = first + patternOf[values[row]]
 	}
+}
+
+// numbers is scalars for a column of plain numbers that every row has, when the rows are close together.
+func (r *cellReader) numbers(stored *block.Column) {
+	first, end, start := stored.Values[r.rows[0]], stored.Values[r.rows[len(r.rows)-1]]+1, len(r.Values)
+	r.Values = slices.Grow(r.Values, int(end-first))[:start+int(end-first)]
+	switch values, p := r.Values[start:], &stored.Patterns[0]; {
+	case len(stored.Patterns) > 1:
+		for number := first; number < end; number++ {
+			values[number-first] = numberOf(stored.Patterns[stored.PatternOf[number]].Slots[0], stored.Var(number, 0))
+		}
+	case p.Slots[0].Integer():
+		for i, variable := range stored.Stream(p, 0)[first:end] {
+			values[i] = value.Of(value.Int, variable)
+		}
+	default:
+		slot := p.Slots[0]
+		for i, variable := range stored.Stream(p, 0)[first:end] {
+			values[i] = value.OfFloat(slot.Float(variable))
+		}
+	}
+	numbers, of, shift := stored.Values, r.Of[:len(r.rows)], uint32(start)-first
+	for i, row := range r.rows {
+		of[i] = numbers[row] + shift
+	}
+}
+
+func numberOf(slot pattern.Slot, variable int64) value.Value {
+	if slot.Integer() {
+		return value.Of(value.Int, variable)
+	}
+	return value.OfFloat(slot.Float(variable))
 }
 
 func (r *cellReader) decode(stored *block.Column, number uint32) value.Value {

@@ -71,13 +71,32 @@ func (c *column) load(f *block.Frame) {
 	}
 }
 
-func hasContainers(stored *block.Column) bool {
-	for i := range stored.Patterns {
-		if !stored.Patterns[i].Text.Kind().Scalar() {
-			return true
-		}
+// size estimates the bytes of a row's value. All but a plain number may be most of its record.
+func (c *column) size(f *block.Frame) int {
+	const shortBytes = 16
+	b := f.Block()
+	isLong := c.in == nil && !c.role.IsVector()
+	for i := 0; i < b.Columns() && c.in != nil && c.isDetail() && !isLong; i++ {
+		isLong = c.in(b.Name(i)) && (inArray(b.Name(i)) || !isNumeric(f.Outline(i)))
 	}
-	return false
+	if isLong {
+		return b.Text / b.Rows()
+	}
+	return shortBytes
+}
+
+func inArray(name block.Name) bool { return strings.Contains(string(name.Path()), "[]") }
+
+func isNumeric(stored *block.Column) bool {
+	return !slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return !p.Text.Numeric() })
+}
+
+func hasVariables(stored *block.Column) bool {
+	return slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return len(p.Slots) > 0 })
+}
+
+func hasContainers(stored *block.Column) bool {
+	return slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return !p.Text.Kind().Scalar() })
 }
 
 // read gives the column for some rows, which are ascending.
@@ -93,7 +112,8 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 			return b.Keep(value.JSON, b.Buffer)
 		})
 	}
-	r := cellReader{column: c, batch: b, rows: rows, Vector: expr.Vector{Values: append(b.Values(len(rows) + 1)[:0], value.Value{}), Of: b.Indexes(len(rows))}}
+	room := 1 + min(2*len(rows), int(rows[len(rows)-1]-rows[0])+1)
+	r := cellReader{column: c, batch: b, rows: rows, Vector: expr.Vector{Values: append(b.Values(room)[:0], value.Value{}), Of: b.Indexes(len(rows))}}
 	clear(r.Of)
 	for i := range f.Block().Columns() {
 		name := f.Block().Name(i)
@@ -105,8 +125,12 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 		case f.Err() != nil:
 		case hasContainers(stored):
 			r.containers(f, stored)
-		case c.isField() && strings.Contains(string(name.Path()), "[]"):
+		case c.isField() && inArray(name):
 			r.elements(stored)
+		case stored.Dense && len(stored.Patterns) < len(rows) && !hasVariables(stored):
+			r.constants(stored)
+		case stored.Dense && c.kind == value.Null && room <= 2*len(rows) && isNumeric(stored):
+			r.numbers(stored)
 		default:
 			r.scalars(stored)
 		}

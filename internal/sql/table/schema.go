@@ -189,7 +189,7 @@ func (d *Description) survey(stored *block.Column) {
 		if p.Text.Kind() == pattern.Keyword && string(p.Text[1:]) == "null" {
 			kind = "null"
 		}
-		if strings.Contains(string(stored.Name), "[]") {
+		if inArray(stored.Name) {
 			kind += "[]"
 		}
 		d.addKinds(kind)

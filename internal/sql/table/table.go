@@ -85,18 +85,7 @@ func (t *Table) Each(ctx context.Context, db *store.Store, slots []int, sink exp
 // Ordered reads some slots in order of time, up to the Query's limit. Its sink may be slow.
 func (t *Table) Ordered(ctx context.Context, db *store.Store, slots []int, sink expr.Sink) error {
 	q := t.query(slots)
-	q.Write = func(f *block.Frame, rows []uint32, add func([]byte)) error {
-		return t.batches(f, rows, slots, func(b *expr.Batch, _ []uint32) error {
-			for row := range b.Len {
-				b.Buffer = b.Buffer[:0]
-				for _, slot := range slots {
-					b.Buffer = b.Columns[slot].At(row).Encode(b.Buffer)
-				}
-				add(b.Buffer)
-			}
-			return nil
-		})
-	}
+	q.Write = rowWriter{t, slots}
 	row := make([]value.Value, len(slots))
 	return expr.Collect(*t.shape, slots, sink, func(rows *expr.Collector) (err error) {
 		t.Result, err = db.Query(ctx, q, func(r *store.Record) error {
@@ -104,5 +93,31 @@ func (t *Table) Ordered(ctx context.Context, db *store.Store, slots []int, sink 
 			return rows.Add(row)
 		})
 		return err
+	})
+}
+
+// A rowWriter encodes some slots of each record.
+type rowWriter struct {
+	*Table
+	slots []int
+}
+
+func (w rowWriter) Size(f *block.Frame) (bytes int) {
+	for _, slot := range w.slots {
+		bytes += w.columns[slot].size(f)
+	}
+	return bytes
+}
+
+func (w rowWriter) Write(f *block.Frame, rows []uint32, add func([]byte)) error {
+	return w.batches(f, rows, w.slots, func(b *expr.Batch, _ []uint32) error {
+		for row := range b.Len {
+			b.Buffer = b.Buffer[:0]
+			for _, slot := range w.slots {
+				b.Buffer = b.Columns[slot].At(row).Encode(b.Buffer)
+			}
+			add(b.Buffer)
+		}
+		return nil
 	})
 }
