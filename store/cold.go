@@ -18,7 +18,8 @@ type Object struct {
 // Cold is how the store reads objects.
 type Cold interface {
 	// Open starts one query's use of an object. The context governs all reads of the result.
-	// An error wraps ErrUnreachable if the whole tier is out of reach.
+	// An error wraps ErrUnreachable if the whole tier is out of reach. A query goes on to other
+	// objects, so a tier that is down should keep it waiting only once.
 	Open(ctx context.Context, object Object) (Remote, error)
 }
 

@@ -112,7 +112,10 @@ func (s *Store) overlapping(w *intakeWorker) (heads []*head, open []*hotReader) 
 		}
 	}
 	snapshot := s.snapshot(func(seg *stored) bool {
-		return seg.isLocal() && seg.Stream == w.stream && seg.Oldest <= newest && seg.Newest >= oldest
+		// A stray time or two must not open all that lies between them.
+		within := func(time int64) bool { return time >= seg.Oldest && time <= seg.Newest }
+		return seg.isLocal() && seg.Stream == w.stream && seg.Oldest <= newest && seg.Newest >= oldest &&
+			slices.ContainsFunc(w.parsed, func(b parse.Block) bool { return slices.ContainsFunc(b.Times, within) })
 	})
 	defer snapshot.release()
 	for _, seg := range snapshot.segments {

@@ -13,37 +13,18 @@ import (
 	"edgelog/store/segment"
 )
 
-// A coldSession is one query's use of the cold tiers. It waits for a tier that is down only once.
+// A coldSession is one query's use of the cold tiers.
 type coldSession struct {
 	cold  Cold
 	limit int64
 
 	mutex      sync.Mutex
-	down       map[string]error // by tier
 	downloaded int64
 	spent      bool
 }
 
 func (s *Store) newColdSession(limit int64) *coldSession {
 	return &coldSession{cold: s.options.Cold, limit: limit}
-}
-
-// try makes a call to a tier, unless that is known to be down.
-func (c *coldSession) try(tier string, call func() error) error {
-	c.mutex.Lock()
-	err := c.down[tier]
-	if c.mutex.Unlock(); err != nil {
-		return err
-	}
-	if err = call(); errors.Is(err, ErrUnreachable) {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		if c.down == nil {
-			c.down = map[string]error{}
-		}
-		c.down[tier] = err
-	}
-	return err
 }
 
 // afford counts what a reader has downloaded, and fails from the first time that more would pass the limit.
@@ -77,20 +58,16 @@ func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, err
 	if err := c.afford(nil, 0); err != nil {
 		return nil, err
 	}
-	r := &coldReader{session: c, object: object}
-	err := c.try(object.Tier, func() (err error) {
-		if r.remote, err = c.cold.Open(ctx, object); err != nil {
-			return err
-		}
-		if err = r.readIndex(); r.Failed(0, err) {
-			err = r.readIndex()
-		}
-		if err != nil {
-			r.Close()
-		}
-		return err
-	})
+	remote, err := c.cold.Open(ctx, object)
 	if err != nil {
+		return nil, err
+	}
+	r := &coldReader{session: c, object: object, remote: remote}
+	if err = r.readIndex(); r.Failed(0, err) {
+		err = r.readIndex()
+	}
+	if err != nil {
+		r.Close()
 		return nil, err
 	}
 	return r, nil
@@ -105,16 +82,8 @@ func (r *coldReader) readIndex() error {
 	if err != nil {
 		return fmt.Errorf("object %s: %w", r.object.Name, err)
 	}
-	r.Reader = segment.NewReader(index, r)
+	r.Reader = segment.NewReader(index, r.remote)
 	return nil
-}
-
-func (r *coldReader) ReadAt(data []byte, offset int64) (n int, err error) {
-	err = r.session.try(r.object.Tier, func() error {
-		n, err = r.remote.ReadAt(data, offset)
-		return err
-	})
-	return n, err
 }
 
 func (r *coldReader) Entries() ([]segment.Entry, bool) { return r.Blocks, true }
@@ -133,7 +102,7 @@ func (r *coldReader) Prefetch(numbers []int, metaOnly bool) error {
 		}
 		defer func() { _ = r.session.afford(r, 0) }()
 	}
-	return r.session.try(r.object.Tier, func() error { return r.remote.Fetch(extents) })
+	return r.remote.Fetch(extents)
 }
 
 // Failed blames the cache first, which is not synced.

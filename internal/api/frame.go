@@ -29,9 +29,8 @@ type Frame struct {
 	Now     int64  `json:"now"`              // when the query began, in nanoseconds since 1970
 	End     *End   `json:"end,omitempty"`    // only in the last frame, which also has the last record
 
-	// A tail has no end, and its cursor is a bookmark.
-	Incomplete []string `json:"incomplete,omitempty"`
-	Error      string   `json:"error,omitempty"`
+	Incomplete []string `json:"incomplete,omitempty"` // what the reply has left out so far
+	Error      string   `json:"error,omitempty"`      // ends a tail, which has no End and whose cursor is a bookmark
 }
 
 // End says what an answer left out.

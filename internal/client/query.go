@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"edgelog/internal/api"
@@ -24,6 +25,11 @@ func (c *Client) Query(ctx context.Context, params url.Values, limit int, out io
 			return q.records, end, err
 		}
 	}
+	for _, gap := range q.earlierGaps {
+		if !slices.Contains(q.end.Incomplete, gap) {
+			q.end.Incomplete = append(q.end.Incomplete, gap)
+		}
+	}
 	return q.records, *q.end, nil
 }
 
@@ -34,6 +40,8 @@ type query struct {
 	limit   int
 	records int
 	end     *api.End
+
+	gaps, earlierGaps []string // of the reply in hand, and of those that broke off
 }
 
 // advance prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
@@ -46,6 +54,7 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 	if response.Header.Get("Content-Type") != api.FramesType {
 		return c.notEdgelog(response)
 	}
+	q.earlierGaps, q.gaps = append(q.earlierGaps, q.gaps...), nil
 	var frame api.Frame
 	var text []byte
 	for body, before := bufio.NewReader(response.Body), q.records; q.end == nil; {
@@ -66,7 +75,7 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 
 func (q *query) pass(frame api.Frame) {
 	q.records += frame.Records
-	q.end = frame.End
+	q.end, q.gaps = frame.End, frame.Incomplete
 	q.header = http.Header{"Accept": {api.FramesType}, api.ResumeHeader: {fmt.Sprint(frame.Now, " ", frame.Cursor)}}
 	if q.limit > 0 {
 		q.params.Set("limit", strconv.Itoa(q.limit-q.records))

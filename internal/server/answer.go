@@ -41,6 +41,7 @@ type answer struct {
 	buffer   []byte
 	buffered int // findings in buffer
 	last     explore.Cursor
+	gaps     []string // so far; each frame has them, in case it is the last to get through
 	sentAt   time.Time
 	started  bool // some of the reply has gone
 	broken   bool // the client has left or stalled
@@ -148,6 +149,9 @@ func (a *answer) send(end *api.End) error {
 		return err
 	}
 	frame := api.Frame{Records: count, Now: a.query.Now.UnixNano(), End: end}
+	if end == nil {
+		frame.Incomplete = a.gaps
+	}
 	if count > 0 {
 		frame.Cursor = a.last.String()
 	}

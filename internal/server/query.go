@@ -1,17 +1,13 @@
 package server
 
 import (
-	"context"
-	"errors"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/explore"
-	"edgelog/store"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
@@ -34,13 +30,13 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 
 	answer := newAnswer(w, r, q)
 	defer answer.release()
-	var result store.Result
 	if sent == nil {
 		answer.buffer = q.AppendHeader(answer.buffer)
-		result, err = explore.Find(r.Context(), s.store, q.Query, q.View, answer.add)
 	} else {
-		result, err = s.resume(r.Context(), q.Query, q.View, *sent, answer.add)
+		q.After, q.View.Origin = &sent.After, sent.Origin
 	}
+	q.OnGap = func(incomplete []string) { answer.gaps = incomplete }
+	result, err := explore.Find(r.Context(), s.store, q.Query, q.View, answer.add)
 	end := api.End{Incomplete: result.Incomplete}
 	switch {
 	case err == nil && result.Next != nil:
@@ -70,33 +66,4 @@ func resumption(r *http.Request) (began time.Time, sent *explore.Cursor, err err
 		return began, nil, refuse(http.StatusBadRequest, "%s takes a frame's now and cursor, with a space between", api.ResumeHeader)
 	}
 	return time.Unix(0, nanoseconds), &place, nil
-}
-
-var errCaughtUp = errors.New("reached the last record that was sent")
-
-// resume answers q from past sent. The store names its gaps only when a query ends, so those of the
-// broken reply never reached the client: a silent run over that part finds them again.
-func (s *Server) resume(ctx context.Context, q store.Query, view explore.View, sent explore.Cursor, emit func(*explore.Finding) error) (store.Result, error) {
-	rest := q
-	rest.After, view.Origin = &sent.After, sent.Origin
-	result, err := explore.Find(ctx, s.store, rest, view, emit)
-	if err != nil {
-		return result, err
-	}
-	q.Limit = 0
-	before, err := s.store.Query(ctx, q, func(r *store.Record) error {
-		if order := r.Place.Compare(sent.After); order == 0 || order > 0 == q.Forward {
-			return errCaughtUp
-		}
-		return nil
-	})
-	for _, gap := range before.Incomplete {
-		if !slices.Contains(result.Incomplete, gap) {
-			result.Incomplete = append(result.Incomplete, gap)
-		}
-	}
-	if errors.Is(err, errCaughtUp) {
-		err = nil
-	}
-	return result, err
 }

@@ -23,11 +23,12 @@ const lengthBytes = 4 // of the header's pack, at the start of the block
 type Block struct {
 	Weight
 
-	rows     int
-	columns  []directoryEntry
-	source   io.ReaderAt
-	sections []int64 // where each starts in source, and where the last ends
-	metaEnd  int64
+	rows        int
+	columns     []directoryEntry
+	source      io.ReaderAt
+	sections    []int64 // where each starts in source, and where the last ends
+	metaEnd     int64
+	headerBytes int64 // as stored
 
 	// A block fresh from the parser has these in place of its Head and Rank vectors.
 	head  uint32
@@ -94,7 +95,7 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 		return nil, err
 	}
 	r := pack.NewReader(header)
-	b := &Block{source: source, rows: r.Count(MaxRows)}
+	b := &Block{source: source, rows: r.Count(MaxRows), headerBytes: int64(len(packed))}
 	b.Weight = Weight{r.Count(math.MaxInt32), r.Count(math.MaxInt32), r.Count(math.MaxInt32)}
 	b.sections = make([]int64, r.Count(r.Len())+1)
 	b.sections[0] = offset + lengthBytes + int64(len(packed))

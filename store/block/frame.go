@@ -46,7 +46,7 @@ func (f *Frame) Reset(b *Block) {
 
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
 func (f *Frame) reopen(b *Block) {
-	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, 0, false, f.slots[:0]
+	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, b.headerBytes, false, f.slots[:0]
 	clear(f.vectors[:])
 	f.bytes.rewind()
 	f.numbers.rewind()
@@ -63,7 +63,7 @@ func (f *Frame) Block() *Block { return f.block }
 // Err returns the first failure since Reset.
 func (f *Frame) Err() error { return f.err }
 
-// BytesRead counts the stored bytes of the sections read since Reset.
+// BytesRead counts the stored bytes of the header, and of the sections read since Reset.
 func (f *Frame) BytesRead() int64 { return f.read }
 
 func (f *Frame) fail(err error) {

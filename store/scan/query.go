@@ -40,6 +40,9 @@ type Query struct {
 	// Write, if set, fills Raw and nothing else is filled. The Form then only says what it reads.
 	Write Writer
 
+	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
+	OnGap func(incomplete []string)
+
 	ColdLimit int64 // bytes that the query may download; 0 is no limit
 }
 

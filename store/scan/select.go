@@ -77,6 +77,9 @@ func (s *selection) nextPage() error {
 	if err != nil {
 		return err
 	}
+	if s.OnGap != nil && len(s.losses.all) > 0 {
+		s.OnGap(s.losses.describe())
+	}
 	if isLarge {
 		defer time.AfterFunc(largePageTime, drop).Stop()
 	}

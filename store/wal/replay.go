@@ -69,7 +69,10 @@ func Replay(path string, take func(entry []byte) error) (Replayed, error) {
 		for ; len(gaps) > 0 && gaps[0][0] < synced; gaps = gaps[1:] {
 			r.Damaged += gaps[0][1] - gaps[0][0]
 		}
-		if err := take(entry); errors.Is(err, pack.ErrDamaged) {
+		if len(entry) > 0 {
+			err = take(entry)
+		}
+		if errors.Is(err, pack.ErrDamaged) {
 			r.Damaged += int64(len(payload))
 		} else if err != nil {
 			return r, err

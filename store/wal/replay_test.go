@@ -25,10 +25,26 @@ func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 			must(t, l.Sync(end))
 		}
 	}
-	must(t, l.Close())
-	data, err = os.ReadFile(path)
-	must(t, err)
+	data, err = os.ReadFile(path) // as a crash would leave it
+	must(t, errors.Join(err, l.Close()))
 	return data, ends
+}
+
+func TestCloseVouchesForTheLastEntry(t *testing.T) {
+	path := Path(t.TempDir(), 1)
+	l, err := Create(path, []byte(entries[0]))
+	must(t, err)
+	end := appendEntry(t, l, entries[1])
+	must(t, l.Close())
+	if got, r, err := replay(path); err != nil || !slices.Equal(got, entries[:2]) || !r.Whole {
+		t.Fatalf("got %q, %+v, %v", got, r, err)
+	}
+	data, err := os.ReadFile(path)
+	must(t, err)
+	data[end-1]++
+	if got, r, err := replay(save(t, t.TempDir(), data)); err != nil || !slices.Equal(got, entries[:1]) || r.Damaged == 0 {
+		t.Fatalf("got %q, %+v, %v", got, r, err)
+	}
 }
 
 func replay(path string) (got []string, r Replayed, err error) {

@@ -81,8 +81,9 @@ type File interface {
 // A Log is a log file open for appending. After any failure it is finished: the system may have
 // dropped the pages of a failed sync, so a second one would succeed and mean nothing.
 type Log struct {
-	file File
-	mark uint64
+	file  File
+	mark  uint64
+	start int64 // its size when opened
 
 	mutex        sync.Mutex
 	synced       *sync.Cond
@@ -93,7 +94,7 @@ type Log struct {
 }
 
 func newLog(file File, mark uint64, end int64) *Log {
-	l := &Log{file: file, mark: mark, end: end, durable: end}
+	l := &Log{file: file, mark: mark, start: end, end: end, durable: end}
 	l.synced = sync.NewCond(&l.mutex)
 	return l
 }
@@ -179,4 +180,12 @@ func (l *Log) Err() error {
 }
 
 // Close syncs what is left and closes the file.
-func (l *Log) Close() error { return errors.Join(l.Sync(l.End()), l.file.Close()) }
+func (l *Log) Close() error {
+	err := l.Sync(l.End())
+	if err == nil && l.End() > l.start {
+		// An empty entry says that the last were synced, so that damage to them is not taken for a torn
+		// tail. Nothing is lost if it fails.
+		_, _ = l.Append(NewFrame(nil, nil))
+	}
+	return errors.Join(err, l.file.Close())
+}
