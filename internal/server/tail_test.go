@@ -67,3 +67,16 @@ func TestContextIsMarkedInTheDocument(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestViewsResumeWhereTheyBrokeOff(t *testing.T) {
+	g := start(t)
+	g.ingest("a\npanic\nb\nhalt\nc\npanic\nd\ne\nf\nhalt\nhalt\n")
+	for _, view := range []string{"not=a&context=1", "q=halt&before_context=2", "collapse=1h"} {
+		line := "GET /api/v1/query?output=text&" + view
+		_, whole := g.ask(line, "")
+		response, begun := g.ask(line+"&limit=2", "")
+		if _, rest := g.ask(line, "", api.ResumeHeader, "0 "+response.Header.Get(nextHeader)); begun+rest != whole {
+			t.Errorf("%s: got\n%sand then\n%swant\n%s", view, begun, rest, whole)
+		}
+	}
+}
