@@ -34,7 +34,7 @@ type plan struct {
 	weight  int
 	notes   notes
 	refused []string // the rows that an INSERT could not store
-	account *memory.Account
+	share   *memory.Share
 
 	table     *table.Table
 	tableName *syntax.Expr

@@ -86,7 +86,7 @@ func (g *groupStep) explain() []line {
 }
 
 func (g *groupStep) run(ctx context.Context, d demand, sink expr.Sink) error {
-	groups, slots := group.New(g.keys, g.aggregates, g.plan.account), expr.Slots(nil, g.keys...)
+	groups, slots := group.New(g.keys, g.aggregates, g.plan.share), expr.Slots(nil, g.keys...)
 	for _, a := range g.aggregates {
 		slots = expr.Slots(slots, a.Args...)
 	}

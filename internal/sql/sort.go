@@ -8,12 +8,13 @@ import (
 	"sync/atomic"
 
 	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
 )
 
 const (
-	sortAdvice = "add a LIMIT, narrow it with WHERE, select fewer columns, or order by ts alone, which takes none"
+	sortAdvice = "add a LIMIT, narrow it with WHERE, select fewer columns, order by ts alone"
 	// rowOverheadBytes covers a row's slice in a list that is growing, and the rounding up of its bytes.
 	rowOverheadBytes = 56
 )
@@ -61,7 +62,7 @@ func (s *sortStep) explain() []line {
 }
 
 func (s *sortStep) run(ctx context.Context, d demand, sink expr.Sink) error {
-	r := sorter{sortStep: s, nodes: slices.Concat(s.keys, expr.Columns(d.slots)), wanted: d.rows}
+	r := sorter{sortStep: s, nodes: slices.Concat(s.keys, expr.Columns(d.slots)), wanted: d.rows, account: s.plan.share.Account(sortAdvice)}
 	needed := demand{slots: expr.Slots(nil, r.nodes...), anyOrder: true}
 	if _, isConstant := s.keys[0].Constant(); r.wanted > 0 && !isConstant {
 		needed.screen = expr.Test(s.keys[0], r.mayBeWanted)
@@ -88,9 +89,10 @@ type sorter struct {
 	nodes  []*expr.Node
 	wanted int
 
-	mutex  sync.Mutex
-	rows   [][]byte
-	cutoff atomic.Pointer[[]byte] // no row after it is wanted
+	mutex   sync.Mutex
+	account *memory.Account
+	rows    [][]byte
+	cutoff  atomic.Pointer[[]byte] // no row after it is wanted
 }
 
 // compare settles ties by the other columns, so that an answer does not depend on the order of reading.
@@ -126,11 +128,11 @@ func (s *sorter) add(b *expr.Batch) error {
 			continue
 		}
 		s.rows = append(s.rows, bytes.Clone(b.Buffer))
-		if s.plan.account.Add(len(b.Buffer) + rowOverheadBytes); s.wanted > 0 && len(s.rows) > s.wanted+s.wanted/2+16 {
+		if s.account.Add(len(b.Buffer) + rowOverheadBytes); s.wanted > 0 && len(s.rows) > s.wanted+s.wanted/2+16 {
 			s.trim()
 		}
 	}
-	return s.plan.account.Settle(sortAdvice)
+	return s.account.Settle()
 }
 
 func (s *sorter) trim() {
@@ -138,7 +140,7 @@ func (s *sorter) trim() {
 		return
 	}
 	for _, dropped := range s.rows[s.wanted:] {
-		s.plan.account.Add(-len(dropped) - rowOverheadBytes)
+		s.account.Add(-len(dropped) - rowOverheadBytes)
 	}
 	s.rows = slices.Delete(s.rows, s.wanted, len(s.rows))
 	s.cutoff.Store(new(s.rows[s.wanted-1]))

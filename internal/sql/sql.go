@@ -97,8 +97,8 @@ func (e *Engine) Prepare(text string, options Options) (s *Statement, err error)
 // Run calls emit for each row of the answer. Data that cannot be read is no error: the Result names it.
 func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 	p := s.plan
-	p.account = p.budget.Open()
-	defer p.account.Close()
+	p.share = p.budget.Open()
+	defer p.share.Close()
 	err := s.run(ctx, emit)
 	if p.table == nil {
 		return Result{p.notes.all, p.refused}, err

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	windowAdvice = "narrow it with WHERE, select fewer columns, or partition by something with fewer values"
+	windowAdvice = "narrow it with WHERE, select fewer columns, partition by something with fewer values"
 	// maxReach bounds how far lag and lead look, since each partition holds that many rows.
 	maxReach = 100
 )
@@ -90,7 +90,7 @@ func (w *windowStep) explain() []line {
 }
 
 func (w *windowStep) run(ctx context.Context, d demand, sink expr.Sink) error {
-	pass := windowPass{windowStep: w}
+	pass := windowPass{windowStep: w, account: w.plan.share.Account(windowAdvice)}
 	var own []int
 	var fallbacks []*expr.Node
 	for _, c := range w.calls {
@@ -115,6 +115,7 @@ type windowPass struct {
 	args, rest []*expr.Node // what neighbours see of a row; and the calls' defaults, then the carried columns
 	out        *expr.Collector
 
+	account    *memory.Account
 	keys       memory.Keys
 	partitions memory.List[partition]
 
@@ -132,7 +133,7 @@ func (p *windowPass) add(b *expr.Batch) error {
 	if b.Err != nil {
 		return b.Err
 	}
-	account := p.plan.account
+	account := p.account
 	numbers := group.Number(&p.keys, keys, b, account)
 	p.partitions.Grow(p.keys.Len(), account)
 	var kept []byte
@@ -154,7 +155,7 @@ func (p *windowPass) add(b *expr.Batch) error {
 		part.rows = append(part.rows[:0], kept...)
 		account.Add(cap(part.rows) - before)
 	}
-	return account.Settle(windowAdvice)
+	return account.Settle()
 }
 
 func (part *partition) split(rows [][]byte) [][]byte {

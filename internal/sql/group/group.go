@@ -10,7 +10,7 @@ import (
 	"edgelog/internal/sql/value"
 )
 
-const advice = "narrow it with WHERE, group by fewer or coarser keys, or ask for fewer aggregates"
+const advice = "narrow it with WHERE, group by fewer or coarser keys, ask for fewer aggregates"
 
 // A Table holds the groups of one query. There is one for all goroutines, so that no group is held twice.
 type Table struct {
@@ -23,7 +23,8 @@ type Table struct {
 }
 
 // New makes a table, which with no keys has one group from the start.
-func New(keys []*expr.Node, aggregates []*Aggregate, account *memory.Account) *Table {
+func New(keys []*expr.Node, aggregates []*Aggregate, share *memory.Share) *Table {
+	account := share.Account(advice)
 	t := &Table{keys: keys, aggregates: aggregates, account: account}
 	if len(keys) == 0 {
 		t.groups.Number(nil, account)
@@ -54,7 +55,7 @@ func (t *Table) Add(b *expr.Batch) error {
 		a.take(rows{groups, args[:len(a.Args)], b, t.account})
 		args = args[len(a.Args):]
 	}
-	return t.account.Settle(advice)
+	return t.account.Settle()
 }
 
 // Number gives each row the number of its key. It looks a key up once for each mix of the vectors'

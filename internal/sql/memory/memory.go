@@ -20,35 +20,43 @@ type Budget struct {
 	used  atomic.Int64
 }
 
-// An Account counts what one query holds. Only one of a query's steps may use it at a time.
-type Account struct {
-	budget        *Budget
-	held, settled int64
+// A Share is what one query holds of the budget.
+type Share struct {
+	budget *Budget
+	held   atomic.Int64
 }
 
-// Open starts an account, to be closed.
-func (b *Budget) Open() *Account { return &Account{budget: b} }
-
-// Add counts bytes that were taken, or freed if negative.
-func (a *Account) Add(bytes int) { a.held += int64(bytes) }
-
-// Settle reports whether the budget covers what was added. If not, the error has the advice.
-func (a *Account) Settle(advice string) error {
-	if a.held == a.settled {
-		return nil
-	}
-	used := a.budget.used.Add(a.held - a.settled)
-	switch a.settled = a.held; {
-	case a.held > a.budget.Bytes:
-		return fmt.Errorf("%w (over %s): %s, or raise the memory setting", ErrExceeded, units.FormatSize(a.budget.Bytes), advice)
-	case used > a.budget.Bytes:
-		return fmt.Errorf("%w: other queries hold the memory for sorting and grouping", store.ErrBusy)
-	}
-	return nil
-}
+// Open starts a share, to be closed.
+func (b *Budget) Open() *Share { return &Share{budget: b} }
 
 // Close gives everything back.
-func (a *Account) Close() { a.budget.used.Add(-a.settled) }
+func (s *Share) Close() { s.budget.used.Add(-s.held.Load()) }
+
+// An Account counts for one step of a query. It is not safe for concurrent use.
+type Account struct {
+	share     *Share
+	advice    string
+	unsettled int64
+}
+
+// Account takes what to tell the user if this step is the one that runs out.
+func (s *Share) Account(advice string) *Account { return &Account{share: s, advice: advice} }
+
+// Add counts bytes that were taken, or freed if negative.
+func (a *Account) Add(bytes int) { a.unsettled += int64(bytes) }
+
+// Settle fails unless the budget covers what was added.
+func (a *Account) Settle() error {
+	added, budget := a.unsettled, a.share.budget
+	held, used := a.share.held.Add(added), budget.used.Add(added)
+	switch a.unsettled = 0; {
+	case added <= 0 || used <= budget.Bytes:
+		return nil
+	case held > budget.Bytes:
+		return fmt.Errorf("%w (over %s): %s, or raise the memory setting", ErrExceeded, units.FormatSize(budget.Bytes), a.advice)
+	}
+	return fmt.Errorf("%w: other queries hold the memory for sorting and grouping", store.ErrBusy)
+}
 
 const pageLength = 256
 

@@ -1,0 +1,209 @@
+package sql_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+	_ "time/tzdata"
+	"unicode/utf8"
+
+	"edgelog/internal/sql"
+	"edgelog/store"
+)
+
+const sample = `{"ts":"2026-12-29T10:00:00Z","device":"a","level":"WARNING","msg":"took 12 ms","temp":20.50,"id":18446744073709551615,"n":9223372036854775807,"net":{"ip":"10.0.0.1"}}
+{"ts":"2026-12-29T10:01:00Z","device":"a","level":3,"msg":"took 7 ms","temp":"n/a","id":18446744073709551614,"n":9223372036854775807,"rx":[{"rssi":-90},{"rssi":-70}]}
+{"ts":"2026-12-29T10:02:00Z","dev_eui":17,"level":"error","temp":22.5,"code":"200","rx":[{"rssi":-80}],"end":1,"due":"2027-01-01T00:00:00+01:00"}
+{"ts":"2026-12-29T10:06:00Z","device":"a","temp":26,"order":{"by":"x"},"my key":2}`
+
+func openSample(t testing.TB) *gateway {
+	g := open(t, nil)
+	g.write(t, sample)
+	return g
+}
+
+// TestAnswers covers what SQLite cannot judge.
+func TestAnswers(t *testing.T) {
+	g := openSample(t)
+	for query, want := range map[string]string{
+		`SELECT * FROM logs LIMIT 1`:                                                                                                              `"2026-12-29T10:06:00Z","a",null,null,null,null,null,"2026-12-30T12:00:00Z",{"temp":26,"order":{"by":"x"},"my key":2}`,
+		`SELECT level, fields.level FROM logs ORDER BY ts LIMIT 2`:                                                                                `"warn","WARNING" | null,3`,
+		`SELECT dev_eui, end, typeof(device) FROM logs WHERE device=17`:                                                                           `17,1,"text"`,
+		`SELECT order.by, "my key" FROM logs l WHERE l.temp = 26;`:                                                                                `"x",2`,
+		`SELECT net, net.ip FROM logs WHERE net IS NOT NULL`:                                                                                      `{"ip":"10.0.0.1"},"10.0.0.1"`,
+		`SELECT n.ip FROM (SELECT net AS n FROM logs) WHERE n.ip > ''`:                                                                            `"10.0.0.1"`,
+		`SELECT rx.rssi, length(rx) FROM logs WHERE rx.rssi > -75`:                                                                                `[-90,-70],2`,
+		`SELECT avg(rx.rssi), max(rx.rssi), count(rx.rssi) FROM logs`:                                                                             `-80,-70,3`,
+		`SELECT x FROM logs CROSS JOIN unnest(rx.rssi) AS x ORDER BY x`:                                                                           `-90 | -80 | -70`,
+		`SELECT id FROM logs WHERE id = 18446744073709551614`:                                                                                     `18446744073709551614`,
+		`SELECT sum(n), count(DISTINCT id), max(id) FROM logs`:                                                                                    `18446744073709551614,2,18446744073709551615`,
+		`SELECT min(temp), max(temp), median(temp), percentile(temp, 0.75), round(stddev(temp), 3) FROM logs`:                                     `20.5,26,22.5,24.25,2.784`,
+		`SELECT round(regr_slope(temp, ts) * 60, 4), first(temp), last(msg), last(device, temp) FROM logs`:                                        `0.9107,20.5,"took 7 ms","a"`,
+		`SELECT time_bucket('5m', ts), count(*) FROM logs GROUP BY ALL`:                                                                           `"2026-12-29T10:00:00Z",3 | "2026-12-29T10:05:00Z",1`,
+		`SELECT avg(gap), max(gap) FROM (SELECT ts - lag(ts) OVER (ORDER BY ts) AS gap FROM logs)`:                                                `"2m0s","4m0s"`,
+		`SELECT n - lag(n) OVER (ORDER BY t) FROM (SELECT time_bucket('5m', ts) t, count(*) n FROM logs GROUP BY t)`:                              `null | -2`,
+		`SELECT sum(try_cast(regexp_extract(msg, 'took (\d+)') AS integer)) FROM logs`:                                                            `19`,
+		`SELECT count(*) FROM logs WHERE ts >= now() - INTERVAL '25 hours 58 minutes'`:                                                            `2`,
+		`SELECT count(*) FROM logs WHERE due > now() AND msg IS NULL AND ts > TIMESTAMP '2026-12-29'`:                                             `1`,
+		`SELECT count(*), sum(temp), sum(level >= 'warn') FROM logs WHERE device = 'nobody'`:                                                      `0,null,null`,
+		`SELECT now() - INTERVAL 90 MINUTES, today() + '1h', date_trunc('week', now()), date_trunc('month', now()), date_part('dow', now())`:      `"2026-12-30T10:30:00Z","2026-12-30T01:00:00Z","2026-12-28T00:00:00Z","2026-12-01T00:00:00Z",3`,
+		`SELECT '0x1f'::int, try_cast('x' AS double), CAST(1 AS boolean), 7 / 2, 1 / 0, -7 % 4, 2 - -1, round(1250, -2), sqrt(-1)`:                `31,null,true,3.5,null,-3,3,1300,null`,
+		`SELECT split_part('a/b/c', '/', 2), left('état', 2), right('état', 3), concat('a', NULL, 1), 'it''s\', greatest(1, NULL, 2.5)`:           `"b","ét","tat","a1","it's\\",2.5`,
+		`SELECT 'ÉTAT' ILIKE 'é%', 'ab' ~ '^a', 'ab' !~ 'b$', regexp_replace('a12', '(\d)', '<$1>'), json_extract('{"a": {"b": [1, 2]}}', '$.a')`: `true,true,false,"a<1><2>",{"b":[1,2]}`,
+		`SHOW TABLES`: `"logs"`,
+	} {
+		g.want(t, query, want)
+	}
+}
+
+func TestBucketsFollowTheWallClock(t *testing.T) {
+	g := open(t, nil)
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	check(t, err)
+	g.now = now.In(berlin)
+	g.want(t, `SELECT time_bucket('1d', TIMESTAMP '2026-10-25 23:30'), time_bucket('1d', TIMESTAMP '2026-03-29 12:00'), time_bucket('1h', TIMESTAMP '2026-10-25T01:30:00Z')`,
+		`"2026-10-25T00:00:00+02:00","2026-03-29T00:00:00+01:00","2026-10-25T02:00:00+01:00"`)
+}
+
+func TestNotes(t *testing.T) {
+	g := openSample(t)
+	for query, want := range map[string]string{
+		`SELECT avg(temp) FROM logs`:                 "avg(temp) skipped 1 value as not numbers",
+		`SELECT max(temp) FROM logs`:                 "max(temp) skipped 1 value as not numbers",
+		`SELECT tmep FROM logs`:                      `no record has the field "tmep", so it is NULL; did you mean "temp"?`,
+		`SELECT 1 FROM logs WHERE rssi < 0`:          `did you mean "rx.rssi"?`,
+		`SELECT 1 FROM logs WHERE code = 200`:        "code = 200 met a number that is written as text",
+		`SELECT temp FROM logs WHERE device = 'nil'`: "",
+	} {
+		_, result, err := g.ask(t, query)
+		if got := strings.Join(result.Notes, "\n"); err != nil || !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: notes %q, %v; want %q", query, got, err, want)
+		}
+	}
+}
+
+// mistakes have a § where the error must point.
+var mistakes = map[string]string{
+	`SELECT 'é', §'open FROM logs`:                               "no closing",
+	"SELECT a,\n  b FROM logs WHERE§":                            "ends too early",
+	`SELECT a FORM §logs`:                                        `did you mean "FROM"`,
+	`SELECT (1 + §) FROM logs`:                                   "unexpected )",
+	`SELECT now() - INTERVAL '1 hour', §avrg(x) FROM logs`:       `did you mean "avg"`,
+	`SELECT try_cast(a AS §blob) FROM logs`:                      "type blob is not supported",
+	`SELECT INTERVAL §'1 month'`:                                 "not an interval",
+	`SELECT 1 FROM logs WHERE ts > now() - §1h`:                  "not a number",
+	`SELECT 1 FROM logs WHERE ts > now() - §3600`:                "not an interval",
+	`SELECT 1 FROM logs WHERE level > §'loud'`:                   "not a level",
+	`SELECT 1 FROM logs WHERE ts > §'soon'`:                      "not a time",
+	`SELECT 1 FROM logs WHERE msg ~ §'('`:                        "missing closing )",
+	`SELECT 1 FROM logs WHERE §count(*) > 1`:                     "is an aggregate",
+	`SELECT 1 FROM logs WHERE §lag(a) OVER (ORDER BY ts) > 1`:    "put it in a subquery",
+	`SELECT §msg, count(*) FROM logs GROUP BY device`:            "must be in GROUP BY",
+	`SELECT DISTINCT device FROM logs ORDER BY §ts`:              "SELECT DISTINCT",
+	`SELECT §sum(a) OVER (ORDER BY ts) FROM logs`:                "not supported with OVER",
+	`SELECT percentile(a, §95) FROM logs`:                        "from 0 to 1",
+	`SELECT §tmp FROM (SELECT temp FROM logs)`:                   `did you mean "temp"`,
+	`SELECT a FROM logs ORDER BY §2`:                             "position",
+	`SELECT a FROM logs LIMIT §-1`:                               "whole number",
+	`SELECT a FROM §lgos`:                                        `did you mean "logs"`,
+	`DESCRIBE §lgos`:                                             "no table",
+	`SELECT a FROM logs §LEFT JOIN b ON a = b`:                   "joins are not supported",
+	`SELECT a FROM logs, §other`:                                 "joins are not supported",
+	`SELECT 1 §UNION SELECT 2`:                                   "UNION is not supported",
+	`SELECT 1 FROM logs WHERE a IN (§SELECT 1)`:                  "subquery outside FROM",
+	`SELECT 1; §SELECT 2`:                                        "one statement",
+	`§DELETE FROM logs`:                                          "DELETE is not supported",
+	`INSERT INTO logs (a, b) VALUES §(1)`:                        "a value for each",
+	`INSERT INTO logs (a) VALUES (§"text")`:                      "single quotes",
+	"SELECT " + strings.Repeat("(", 48) + "§(1":                  "nested more than",
+	"SELECT 1" + strings.Repeat(" ", sql.MaxBytes-8) + "§ + 1.5": "longer than",
+}
+
+func TestErrorsPointAtTheirPlace(t *testing.T) {
+	g := openSample(t)
+	for marked, want := range mistakes {
+		before, after, _ := strings.Cut(marked, "§")
+		lines := strings.Split(before, "\n")
+		place := fmt.Sprintf("line %d, column %d: ", len(lines), 1+utf8.RuneCountInString(lines[len(lines)-1]))
+		_, _, err := g.ask(t, before+after)
+		if err == nil || !sql.IsRefusal(err) || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: got %v\nwant %s%s", marked, err, place, want)
+		}
+	}
+}
+
+func TestInsertAndDescribe(t *testing.T) {
+	g := open(t, nil)
+	g.want(t, `INSERT INTO notes (ts, device, msg, net.ip, n) VALUES ('2026-12-29 10:00', 'a', 'it''s "new"', '10.0.0.1', -1.5), (now(), 'b', NULL, NULL, 'x')`, "2")
+	g.want(t, `SELECT ts, device, msg, net.ip, n FROM notes ORDER BY ts`, `"2026-12-29T10:00:00Z","a","it's \"new\"","10.0.0.1",-1.5 | "2026-12-30T12:00:00Z","b",null,null,"x"`)
+	g.want(t, `DESCRIBE notes`, `"ts","time",2 | "device","text",2 | "msg","text",1 | "received","time",2 | "n","number, text",2 | "net.ip","text",1`)
+	g.want(t, `SELECT count(*) FROM logs`, "0")
+}
+
+func TestExplainShowsWhatWasSkipped(t *testing.T) {
+	g := open(t, nil)
+	for line := range strings.Lines(sample) {
+		g.write(t, line)
+		check(t, g.Seal(t.Context()))
+	}
+	for condition, want := range map[string]string{
+		"temp + 0 > 25":            "4 segments, 4 blocks",
+		"temp > 25":                "4 segments, 2 blocks", // and the one with text
+		"msg LIKE '%took 7%'":      "4 segments, 2 blocks",
+		"code = '200'":             "4 segments, 1 block",
+		"ts >= '2026-12-29 10:02'": "2 segments, 2 blocks",
+		"device = '17'":            ", 1 block",
+	} {
+		rows, _, err := g.ask(t, "EXPLAIN SELECT count(*) FROM logs WHERE "+condition)
+		if got := strings.Join(rows, "\n"); err != nil || !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, %v; want %s", condition, got, err, want)
+		}
+	}
+}
+
+func TestRestrictKeepsOtherFilters(t *testing.T) {
+	g := openSample(t)
+	q := store.Query{Devices: []string{"a"}, Text: []string{"ms"}, WholeWords: true}
+	check(t, sql.Restrict(&q, "device IN ('17', 'a') AND msg LIKE '%ook%'", now))
+	check(t, sql.Restrict(&q, "temp > 20", now))
+	var got []string
+	_, err := g.Query(t.Context(), q, func(r *store.Record) error {
+		got = append(got, r.Msg)
+		return nil
+	})
+	if check(t, err); len(got) != 1 || got[0] != "took 12 ms" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzStatement(f *testing.F) {
+	random := generator{rand.New(rand.NewPCG(3, 4))}
+	for range 50 {
+		f.Add(random.query().own)
+	}
+	for marked := range mistakes {
+		f.Add(strings.Replace(marked[:min(len(marked), 200)], "§", "", 1))
+	}
+	g := openSample(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := sql.Restrict(&store.Query{}, text, now); err != nil && !sql.IsRefusal(err) {
+			t.Fatal(err)
+		}
+		if writes, _ := sql.Writes(text); writes {
+			_, _ = g.engine.Prepare(text, sql.Options{Now: now}) // not run, so that every input meets the same records
+			return
+		}
+		rows, _, err := g.ask(t, text)
+		if err != nil && (!sql.IsRefusal(err) || err.Error() == "") {
+			t.Fatal(err)
+		}
+		for _, row := range rows {
+			if !json.Valid([]byte("[" + row + "]")) {
+				t.Fatalf("%s is not JSON", row)
+			}
+		}
+	})
+}
