@@ -14,9 +14,13 @@ import (
 // SQL runs a statement and prints its rows as they come. Only if it does not write is it sent again
 // when the connection breaks, and then only until the reply begins.
 func (c *Client) SQL(ctx context.Context, statement string, writes bool, params url.Values, out output.Rows) (result sql.Result, err error) {
-	var response *http.Response
-	attempt := func() (err error) {
-		response, err = c.send(ctx, request{method: http.MethodPost, route: "sql", params: params, body: []byte(statement)})
+	attempt := func() error {
+		response, err := c.send(ctx, request{method: http.MethodPost, route: "sql", params: params, body: []byte(statement)})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = response.Body.Close() }()
+		result, err = c.readRows(response, out)
 		return err
 	}
 	if writes {
@@ -24,10 +28,10 @@ func (c *Client) SQL(ctx context.Context, statement string, writes bool, params 
 	} else {
 		err = c.retry(ctx, false, attempt)
 	}
-	if err != nil {
-		return result, err
-	}
-	defer func() { _ = response.Body.Close() }()
+	return result, err
+}
+
+func (c *Client) readRows(response *http.Response, out output.Rows) (result sql.Result, err error) {
 	reply := sqlReply{Decoder: json.NewDecoder(response.Body)}
 	var columns []string
 	for reply.token(); reply.err == nil && reply.More(); {

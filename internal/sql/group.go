@@ -30,7 +30,7 @@ func (p *plan) timeOrder(from relation) timeOrder {
 		if time == nil {
 			syntax.Fail(at, "first and last go by ts, which is not here: say what to go by, as in last(temp, t)")
 		}
-		if p.weigh(at, 2*nodeWeight); arrival == nil {
+		if p.weigh(at, 2*nodeWeight); arrival == nil || !p.table.IsTime(time) {
 			return []*expr.Node{time}
 		}
 		return []*expr.Node{time, arrival}

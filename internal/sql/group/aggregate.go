@@ -50,7 +50,7 @@ func IsAggregate(e *syntax.Expr) bool {
 }
 
 // Compile makes an aggregate from its compiled arguments. For first and last, order gives what they
-// go by unless told. It reports mistakes through syntax.Fail.
+// go by unless told: a key, or the records' time and arrival. It reports mistakes through syntax.Fail.
 func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) *Aggregate {
 	name := source.Name
 	expr.CheckArguments(source, len(args), arguments[name].least, arguments[name].most)
@@ -69,14 +69,12 @@ func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) 
 	case "sum", "avg":
 		a.accumulator = &summer{unit: unit, mean: name == "avg"}
 	case "min", "max":
-		a.Kind, a.accumulator = args[0].Kind, newChooser(sign, 1)
+		a.Kind, a.accumulator = args[0].Kind, &chooser{by: byItself, sign: sign}
 	case "first", "last":
-		by := args[1:]
-		if len(by) == 0 {
-			by = order()
+		if a.opensArrays = false; len(args) == 1 {
+			a.Args = slices.Concat(args, order())
 		}
-		a.Args, a.opensArrays = slices.Concat(by, args[:1]), false
-		a.Kind, a.accumulator = args[0].Kind, newChooser(sign, len(a.Args))
+		a.Kind, a.accumulator = args[0].Kind, &chooser{by: criterion(len(a.Args)), sign: sign}
 	case "median":
 		a.accumulator = newRanker(0.5, unit)
 	case "percentile":

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"fmt"
 
 	"edgelog/internal/sql/memory"
@@ -8,73 +9,86 @@ import (
 	"edgelog/internal/units"
 )
 
-// A chooser keeps the row whose arguments are least or greatest, and gives its last argument.
-// So it is min and max with one argument, and first and last with the time before it.
+// A chooser keeps the first argument of the row that is least or greatest in some way.
 type chooser struct {
-	sign           int
-	best           []memory.List[value.Value] // by argument
+	by   criterion
+	sign int
+
+	chosen         memory.List[value.Value]
+	keys           memory.List[value.Value]
+	places         memory.List[place]
 	numbers, texts int64
 }
 
-func newChooser(sign, arguments int) *chooser {
-	return &chooser{sign: sign, best: make([]memory.List[value.Value], arguments)}
-}
+// A criterion is what a chooser goes by. It is also the number of its arguments.
+type criterion int
+
+const (
+	byItself criterion = iota + 1 // min and max
+	byKey
+	byPlace
+)
+
+type place struct{ time, arrival int64 }
 
 func (c *chooser) grow(groups int, account *memory.Account) {
-	for i := range c.best {
-		c.best[i].Grow(groups, account)
+	switch c.chosen.Grow(groups, account); c.by {
+	case byKey:
+		c.keys.Grow(groups, account)
+	case byPlace:
+		c.places.Grow(groups, account)
 	}
 }
 
 func (c *chooser) add(r rows) {
-	results := r.args[len(r.args)-1]
-	var changed []uint32
+	var borrowing []uint32
 	for row, group := range r.groups {
-		switch kind := results.At(row).Kind; {
-		case kind == value.Null:
-			continue
-		case kind.IsNumber():
-			c.numbers++
-		default:
-			c.texts++
-		}
-		if !c.beats(r, row, group) {
+		v, chosen := r.args[0].At(row), c.chosen.At(group)
+		if v.Kind == value.Null || !c.wins(r, row, v, *chosen) {
 			continue
 		}
-		isNew := len(changed) == 0 || changed[len(changed)-1] != group
-		for i, arg := range r.args {
-			best, v := c.best[i].At(group), arg.At(row)
-			r.account.Add(v.Size() - best.Size())
-			if *best = v; isNew && v.Kind.HasText() {
-				changed, isNew = append(changed, group), false
-			}
+		r.account.Add(v.Size() - chosen.Size())
+		if *chosen = v; v.Kind.HasText() && (len(borrowing) == 0 || borrowing[len(borrowing)-1] != group) {
+			borrowing = append(borrowing, group)
 		}
 	}
-	// Text is borrowed from the batch until now, so that a run of better rows is not copied each time.
-	for _, group := range changed {
-		for i := range c.best {
-			*c.best[i].At(group) = c.best[i].At(group).Clone()
-		}
+	// Text is copied only now, so that a run of ever better rows costs one copy.
+	for _, group := range borrowing {
+		*c.chosen.At(group) = c.chosen.At(group).Clone()
 	}
 }
 
-func (c *chooser) beats(r rows, row int, group uint32) bool {
-	for i, arg := range r.args {
-		v, best := arg.At(row), *c.best[i].At(group)
-		if v.Kind != best.Kind && v.Kind.Class() != best.Kind.Class() {
-			return value.Beats(v, best, c.sign)
+// wins reports whether a row beats the one chosen so far, and if so remembers by what.
+func (c *chooser) wins(r rows, row int, v, chosen value.Value) bool {
+	switch c.by {
+	case byKey:
+		key, best := r.args[1].At(row), c.keys.At(r.groups[row])
+		if !value.Beats(key, *best, c.sign) {
+			return key.Kind != value.Null && value.Compare(key, *best) == 0 && value.Beats(v, chosen, c.sign)
 		}
-		if order := value.Compare(v, best); order != 0 || v.Kind == value.Null {
-			return order == c.sign
+		r.account.Add(key.Size() - best.Size())
+		*best = key.Clone()
+		return true
+	case byPlace:
+		at, best := place{r.args[1].At(row).Int(), r.args[2].At(row).Int()}, c.places.At(r.groups[row])
+		if chosen.Kind != value.Null && cmp.Or(cmp.Compare(at.time, best.time), cmp.Compare(at.arrival, best.arrival)) != c.sign {
+			return false
 		}
+		*best = at
+		return true
 	}
-	return false
+	if v.Kind.IsNumber() {
+		c.numbers++
+	} else {
+		c.texts++
+	}
+	return value.Beats(v, chosen, c.sign)
 }
 
-func (c *chooser) result(group uint32) value.Value { return *c.best[len(c.best)-1].At(group) }
+func (c *chooser) result(group uint32) value.Value { return *c.chosen.At(group) }
 
 func (c *chooser) remark() string {
-	if len(c.best) > 1 || c.numbers == 0 || c.texts == 0 {
+	if c.numbers == 0 || c.texts == 0 {
 		return ""
 	}
 	return fmt.Sprintf("skipped %s as not numbers, but for groups that have no number", units.Count(c.texts, "value"))
