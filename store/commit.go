@@ -55,7 +55,7 @@ func (a *appending) commit(w *intakeWorker) error {
 		a.writer.keys.add(w.key)
 	}
 	for i, b := range w.blocks {
-		a.addToHead(h, w.stream, b, w.parsed[i].Times, len(w.parsed[i].Encoded))
+		a.addToHead(h, w.stream, b, w.parsed[i].Times)
 	}
 	a.result.Accepted, a.result.Duplicates = a.result.Accepted+w.rows(), a.result.Duplicates+offered-w.rows()
 	if h.isFull(a.budget.head) {

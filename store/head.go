@@ -42,8 +42,8 @@ const (
 	// rowOverhead is what ranking, finding duplicates and sorting take for each row. Sealing
 	// long rows takes more, in proportion to their bytes.
 	rowOverhead = 40
-	// What a block and each of its columns take beyond their bytes.
-	blockOverhead, columnOverhead = 320, 48
+	// entryOverhead is what the head's lists take for each block.
+	entryOverhead = 160
 
 	// Blocks of few rows are joined, since each repeats its keys and patterns and costs queries a visit.
 	smallRows, smallBytes, joinedBlocks = 128, 16 << 10, 64
@@ -72,12 +72,8 @@ func (h *head) stream(name string) *headStream {
 	return nil
 }
 
-func weigh(b *block.Block, encodedBytes int) int64 {
-	return int64(encodedBytes + blockOverhead + b.Columns()*columnOverhead)
-}
-
 // addToHead gives a block's rows their places, and shows them to queries.
-func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64, encodedBytes int) {
+func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
 	var ranks []uint32
 	for row, time := range times {
 		if rank := h.times.count(filter.Mix(uint64(time))); rank > 0 {
@@ -89,7 +85,7 @@ func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64, e
 	}
 	b.Place(h.serial, ranks)
 	entry := segment.Entry{Rows: len(times), Oldest: slices.Min(times), Newest: slices.Max(times)}
-	entry.Length = weigh(b, encodedBytes+4*len(ranks))
+	entry.Length = b.Retained() + int64(entryOverhead+4*len(ranks))
 
 	s.view.Lock()
 	if h.rows == 0 {
@@ -107,7 +103,7 @@ func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64, e
 	s.offer(h, stream, b, entry)
 	s.view.Unlock()
 
-	if stream.small++; entry.Rows >= smallRows || encodedBytes >= smallBytes {
+	if stream.small++; entry.Rows >= smallRows || entry.Length >= smallBytes {
 		stream.small = 0
 	} else if stream.small == joinedBlocks {
 		s.joinSmallBlocks(h, stream)
@@ -131,7 +127,7 @@ func (s *Store) joinSmallBlocks(h *head, stream *headStream) {
 		if err != nil {
 			return err
 		}
-		joined.Rows, joined.Length = len(picks), weigh(b, len(encoded))
+		joined.Rows, joined.Length = len(picks), b.Retained()+entryOverhead
 		s.view.Lock()
 		defer s.view.Unlock()
 		stream.blocks, stream.entries = append(stream.blocks[:first:first], b), append(stream.entries[:first:first], joined)

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 
+	"edgelog/store/block"
 	"edgelog/store/disk"
 	"edgelog/store/pack"
 	"edgelog/store/segment"
@@ -21,8 +23,9 @@ const (
 // hotFiles keeps the segment files that were used last open, and deletes replaced ones when no
 // query needs them.
 type hotFiles struct {
-	dir    string
-	budget int64 // for the readers' memory
+	dir         string
+	budget      int64 // for the readers' memory, and as much again for the headers of their blocks
+	headerBytes atomic.Int64
 
 	mutex   sync.Mutex
 	readers map[segment.ID]*hotReader
@@ -40,6 +43,22 @@ type hotReader struct {
 	file    *os.File
 	users   int // the cache is one
 	lastUse uint64
+
+	headers     []atomic.Pointer[block.Block]
+	headerBytes atomic.Int64
+}
+
+// Block keeps the headers that it reads while there is room, since they are a third of a scan's work.
+func (r *hotReader) Block(number int) (*block.Block, error) {
+	if b := r.headers[number].Load(); b != nil {
+		return b, nil
+	}
+	b, err := r.Reader.Block(number)
+	if err == nil && r.files.headerBytes.Load() < r.files.budget && r.headers[number].CompareAndSwap(nil, b) {
+		r.headerBytes.Add(b.Retained())
+		r.files.headerBytes.Add(b.Retained())
+	}
+	return b, err
 }
 
 func newHotFiles(dir string, budget int64) *hotFiles {
@@ -68,7 +87,7 @@ func (h *hotFiles) open(seg *stored) (*hotReader, error) {
 		_ = file.Close()
 		return nil, h.noteFailure(seg.ID, err)
 	}
-	return h.use(seg.ID, &hotReader{Reader: reader, files: h, file: file}), nil
+	return h.use(seg.ID, &hotReader{Reader: reader, files: h, file: file, headers: make([]atomic.Pointer[block.Block], len(reader.Blocks))}), nil
 }
 
 // use adds a user to the cached reader, or else to opened, which it caches.
@@ -115,6 +134,7 @@ func (r *hotReader) Close() {
 func (r *hotReader) leave() {
 	if r.users--; r.users == 0 {
 		_ = r.file.Close() // only read
+		r.files.headerBytes.Add(-r.headerBytes.Load())
 	}
 }
 

@@ -228,7 +228,7 @@ func (s *Store) replayBlock(h *head, stream string, encoded []byte, identities [
 		}
 	}
 	// A head's age goes on across restarts, or one that is often restarted would never be sealed.
-	if s.addToHead(h, stream, b, times, len(encoded)); received.Before(h.since) {
+	if s.addToHead(h, stream, b, times); received.Before(h.since) {
 		h.since = received
 	}
 	return identities, nil

@@ -78,7 +78,7 @@ type budget struct {
 
 func newBudget(memory int64) budget {
 	share := int(min(memory, 512<<20) / 64) // past that, larger buffers gain nothing
-	return budget{head: 10 * share, window: 6 * share, page: 8 * share, indexes: 4 * share}
+	return budget{head: 10 * share, window: 6 * share, page: 8 * share, indexes: 3 * share}
 }
 
 // The folder's contents.

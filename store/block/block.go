@@ -29,6 +29,7 @@ type Block struct {
 	sections    []int64 // where each starts in source, and where the last ends
 	metaEnd     int64
 	headerBytes int64 // as stored
+	retained    int64
 
 	// A block fresh from the parser has these in place of its Head and Rank vectors.
 	head  uint32
@@ -112,6 +113,7 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 		// The header is never written to, so names can point into it.
 		b.columns[i] = directoryEntry{Name(unsafe.String(&name[0], len(name))), r.Bytes()}
 	}
+	b.retained = int64(cap(header) + 8*len(b.sections) + len(b.columns)*int(unsafe.Sizeof(directoryEntry{})) + int(unsafe.Sizeof(*b)))
 	if b.rows == 0 || b.sections[len(b.sections)-1] != offset+length {
 		r.Fail()
 	}
@@ -121,6 +123,9 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 // Place gives the rows of a block fresh from the parser their head and ranks, before it is shared.
 // Nil ranks are all zero.
 func (b *Block) Place(head uint32, ranks []uint32) { b.head, b.ranks = head, ranks }
+
+// Retained is the memory that the open block takes.
+func (b *Block) Retained() int64 { return b.retained }
 
 // Rows counts the block's records.
 func (b *Block) Rows() int { return b.rows }

@@ -14,10 +14,11 @@ const (
 )
 
 const (
-	minHexDigits = 4  // shorter mixes of letters and digits are names more often than numbers
-	minIDDigits  = 6  // shorter numbers have too few values for a filter to tell blocks apart
-	maxIDBytes   = 64 // longer ones are payloads, which nobody searches for whole
-	minBlobBytes = 8
+	minHexDigits  = 4  // shorter mixes of letters and digits are names more often than numbers
+	minIDDigits   = 6  // shorter numbers have too few values for a filter to tell blocks apart
+	minCodeDigits = 4  // but after 0x they are error codes and addresses, of which a block has few
+	maxIDBytes    = 64 // longer ones are payloads, which nobody searches for whole
+	minBlobBytes  = 8
 )
 
 var class = func() (table [256]uint8) {

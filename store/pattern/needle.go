@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 )
@@ -84,6 +85,12 @@ func (n *Needle) appendFolded(dst, text []byte) []byte {
 
 // LowerASCII turns A to Z into small letters, in place.
 func LowerASCII(text []byte) {
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		low := word &^ highs
+		capitals := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ word & highs
+		binary.LittleEndian.PutUint64(text, word|capitals>>2)
+	}
 	for i, c := range text {
 		text[i] = lowered[c]
 	}

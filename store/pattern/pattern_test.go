@@ -92,6 +92,23 @@ func checkValue(t *testing.T, text []byte, start, length uint) {
 	}
 }
 
+func TestLowerASCII(t *testing.T) {
+	text := make([]byte, 256+3)
+	for i := range text {
+		text[i] = byte(i + 'A')
+	}
+	LowerASCII(text)
+	for i, got := range text {
+		want := byte(i + 'A')
+		if want >= 'A' && want <= 'Z' {
+			want += 'a' - 'A'
+		}
+		if got != want {
+			t.Errorf("%#x became %#x", byte(i+'A'), got)
+		}
+	}
+}
+
 func TestJudgeRulesOut(t *testing.T) {
 	var s Splitter
 	p := s.Split(String, []byte("watchdog reset after 12 ms at pc=0x400d01a0"))

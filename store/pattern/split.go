@@ -64,9 +64,9 @@ func (s *Splitter) token(digit int) int {
 	case seen&letter == 0 && len(word) <= maxDigits:
 		return s.takeNumber(start, end)
 	case len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' && isHex(classesOf(word[2:])):
-		s.takeHex(start+2, end, classesOf(word[2:]))
+		s.takeHex(start+2, end, classesOf(word[2:]), minCodeDigits)
 	case len(word) >= minHexDigits && isHex(seen):
-		s.takeHex(start, end, seen)
+		s.takeHex(start, end, seen, minIDDigits)
 	case len(word) >= minBlobBytes && looksRandom(word):
 		s.takeBlob(start, end)
 	default:
@@ -107,11 +107,11 @@ func (s *Splitter) placeSlot(start, end int, form Form, arg byte) {
 
 // takeHex takes hex digits sixteen at a time. Only the last sixteen count as an id: one key is
 // enough to find the whole, and the first digits are often the same in every id.
-func (s *Splitter) takeHex(start, end int, seen uint8) {
+func (s *Splitter) takeHex(start, end int, seen uint8, idDigits int) {
 	length := end - start
 	for start < end {
 		width := (end-start-1)%16 + 1
-		id := start+width == end && length >= minIDDigits && length <= maxIDBytes
+		id := start+width == end && length >= idDigits && length <= maxIDBytes
 		s.takeHexGroup(start, start+width, seen, id)
 		start += width
 	}
@@ -136,9 +136,11 @@ func (s *Splitter) takeBlob(start, end int) {
 	}
 }
 
+// These test eight bytes at once.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // nextDigitOrNul returns the first such place from at on, or the length of text.
 func nextDigitOrNul(text []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
 		word := binary.LittleEndian.Uint64(text[at:])
 		offset := word ^ ones*'0'
