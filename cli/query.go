@@ -41,6 +41,7 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 			if err != nil {
 				return err
 			}
+			reportNotes(end.Notes)
 			if end.Next != "" {
 				notef("There are more records: add --cursor %s", end.Next)
 			} else if records == 0 && isTerminal(os.Stdout) {

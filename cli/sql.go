@@ -66,13 +66,17 @@ Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, lag and lead, unnest
 			if err != nil {
 				return err
 			}
-			for _, note := range result.Notes {
-				notef("edgelog: note: %s", note)
-			}
+			reportNotes(result.Notes)
 			return reportGaps(result.Incomplete)
 		})
 	}
 	return cmd
+}
+
+func reportNotes(notes []string) {
+	for _, note := range notes {
+		notef("edgelog: note: %s", note)
+	}
 }
 
 func statementOf(args []string) (string, error) {

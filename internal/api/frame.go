@@ -36,6 +36,7 @@ type Frame struct {
 // End says what an answer left out.
 type End struct {
 	Next       string   `json:"next,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
 	Incomplete []string `json:"incomplete,omitempty"`
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/explore"
 	"edgelog/internal/output"
+	"edgelog/internal/sql"
 	"edgelog/internal/units"
 	"edgelog/store/record"
 	"edgelog/store/scan"
@@ -18,7 +19,8 @@ import (
 type Query struct {
 	scan.Query
 	output.Style
-	Now time.Time // what "90m" counts back from
+	Now        time.Time       // what "90m" counts back from
+	Conditions []sql.Condition // already part of the Query
 }
 
 // NewQuery gives a query with the defaults.

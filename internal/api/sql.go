@@ -22,5 +22,7 @@ var SQLParams = slices.Concat(Params[SQL]{
 }))
 
 func (q *Query) addWhere(condition string) error {
-	return sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
+	added, err := sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
+	q.Conditions = append(q.Conditions, added)
+	return err
 }

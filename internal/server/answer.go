@@ -116,12 +116,11 @@ func appendEnd(dst []byte, end api.End) []byte {
 	if end.Next != "" {
 		dst = record.AppendQuoted(append(dst, `,"next":`...), end.Next)
 	}
+	if len(end.Notes) > 0 {
+		dst = appendTexts(append(dst, `,"notes":`...), end.Notes)
+	}
 	if len(end.Incomplete) > 0 {
-		dst = append(dst, `,"incomplete":[`...)
-		for _, gap := range end.Incomplete {
-			dst = append(record.AppendQuoted(dst, gap), ',')
-		}
-		dst[len(dst)-1] = ']'
+		dst = appendTexts(append(dst, `,"incomplete":`...), end.Incomplete)
 	}
 	return append(dst, "}\n"...)
 }

@@ -49,6 +49,9 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	default:
 		end = api.End{Next: answer.last.String(), Incomplete: append(end.Incomplete, "the query stopped early: "+err.Error())}
 	}
+	for _, condition := range q.Conditions {
+		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)
+	}
 	answer.finish(end)
 	return nil
 }

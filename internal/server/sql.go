@@ -123,13 +123,7 @@ func (r *rows) add(row []value.Value) error {
 }
 
 func (r *rows) finish(result sql.Result) {
-	if r.buffer = append(r.buffer, ']'); len(result.Notes) > 0 {
-		r.buffer = appendTexts(append(r.buffer, `,"notes":`...), result.Notes)
-	}
-	if len(result.Incomplete) > 0 {
-		r.buffer = appendTexts(append(r.buffer, `,"incomplete":`...), result.Incomplete)
-	}
-	r.buffer = append(r.buffer, "}\n"...)
+	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Incomplete: result.Incomplete})
 	_ = r.send() // nobody is left to tell
 }
 

@@ -42,8 +42,8 @@ type Options struct {
 
 // A Result is what goes beside an answer's rows.
 type Result struct {
-	Notes      []string `json:"notes,omitempty"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Notes      []string
+	Incomplete []string
 }
 
 // A Statement is ready to run, once.
@@ -109,8 +109,17 @@ func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 	return Result{p.notes.all, p.table.Result.Incomplete}, err
 }
 
-// Restrict narrows a query by a condition, such as could follow WHERE.
-func Restrict(q *scan.Query, condition string, now time.Time) (err error) {
+// A Condition is what could follow WHERE, as part of a query for records.
+type Condition struct{ plan *plan }
+
+// Notes says what may be wrong with the condition, once its query has run.
+func (c Condition) Notes(ctx context.Context, db *store.Store) []string {
+	c.plan.notes.add(c.plan.table.Unknown(ctx, db)...)
+	return c.plan.notes.all
+}
+
+// Restrict narrows a query by a condition.
+func Restrict(q *scan.Query, condition string, now time.Time) (c Condition, err error) {
 	defer syntax.Catch(condition, &err)
 	p := newPlan(condition, now, *q)
 	p.table = table.New(*q, &p.shape)
@@ -121,7 +130,7 @@ func Restrict(q *scan.Query, condition string, now time.Time) (err error) {
 		// True of every record. It tells the store to fetch the detail family even for a listing of meta.
 		q.ReceivedSince = time.Unix(0, 0)
 	}
-	return nil
+	return Condition{p}, nil
 }
 
 type notes struct {

@@ -167,8 +167,10 @@ func TestExplainShowsWhatWasSkipped(t *testing.T) {
 func TestRestrictKeepsOtherFilters(t *testing.T) {
 	g := openSample(t)
 	q := store.Query{Devices: []string{"a"}, Text: []string{"ms"}, WholeWords: true}
-	check(t, sql.Restrict(&q, "device IN ('17', 'a') AND msg LIKE '%ook%'", now))
-	check(t, sql.Restrict(&q, "temp > 20", now))
+	for _, condition := range []string{"device IN ('17', 'a') AND msg LIKE '%ook%'", "temp > 20"} {
+		_, err := sql.Restrict(&q, condition, now)
+		check(t, err)
+	}
 	var got []string
 	_, err := g.Query(t.Context(), q, func(r *store.Record) error {
 		got = append(got, r.Msg)
@@ -189,7 +191,7 @@ func FuzzStatement(f *testing.F) {
 	}
 	g := openSample(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		if err := sql.Restrict(&store.Query{}, text, now); err != nil && !sql.IsRefusal(err) {
+		if _, err := sql.Restrict(&store.Query{}, text, now); err != nil && !sql.IsRefusal(err) {
 			t.Fatal(err)
 		}
 		if writes, _ := sql.Writes(text); writes {

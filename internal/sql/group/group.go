@@ -61,21 +61,13 @@ func (t *Table) Add(b *expr.Batch) error {
 // Number gives each row the number of its key. It looks a key up once for each mix of the vectors'
 // values if those are few, and otherwise once for each run of rows.
 func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memory.Account) []uint32 {
-	numbers, mixes := b.Indexes(b.Len), 1
-	clear(numbers)
-	for _, key := range keys {
-		if mixes *= len(key.Values); mixes > b.Len/2+1 {
-			break
-		}
-		for row, of := range key.Of[:len(numbers)] {
-			numbers[row] = numbers[row]*uint32(len(key.Values)) + of
-		}
-	}
+	numbers := b.Indexes(b.Len)
 	lookUp := func(row int) uint32 {
 		b.Buffer = expr.Encode(b.Buffer[:0], keys, row)
 		return known.Number(b.Buffer, account)
 	}
-	if mixes > b.Len/2+1 {
+	mixOf, mixes := mix(keys, b)
+	if mixOf == nil {
 		for row := range numbers {
 			if row > 0 && sameAsPrevious(keys, row) {
 				numbers[row] = numbers[row-1]
@@ -87,13 +79,36 @@ func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memo
 	}
 	ofMix := b.Indexes(mixes)
 	clear(ofMix)
-	for row, mix := range numbers {
-		if ofMix[mix] == 0 {
-			ofMix[mix] = lookUp(row) + 1
+	for row, mix := range mixOf[:len(numbers)] {
+		number := ofMix[mix]
+		if number == 0 {
+			number = lookUp(row) + 1
+			ofMix[mix] = number
 		}
-		numbers[row] = ofMix[mix] - 1
+		numbers[row] = number - 1
 	}
 	return numbers
+}
+
+// mix numbers each row's mix of values, or gives nil if there could be about as many mixes as rows.
+func mix(keys []expr.Vector, b *expr.Batch) (of []uint32, mixes int) {
+	mixes = 1
+	for _, key := range keys {
+		if mixes *= len(key.Values); mixes > b.Len/2+1 {
+			return nil, 0
+		}
+	}
+	if len(keys) == 1 {
+		return keys[0].Of, mixes
+	}
+	of = b.Indexes(b.Len)
+	clear(of)
+	for _, key := range keys {
+		for row, at := range key.Of[:len(of)] {
+			of[row] = of[row]*uint32(len(key.Values)) + at
+		}
+	}
+	return of, mixes
 }
 
 func sameAsPrevious(keys []expr.Vector, row int) bool {
