@@ -36,11 +36,16 @@ func (c *Column) readOutline(f *Frame, column int) {
 		return
 	}
 	c.PatternOf = f.numbers.take(values)
-	if numbers := f.scratch[:values]; c.streams.firstSeen(numbers, len(c.Patterns)) {
-		for value, number := range numbers {
-			c.PatternOf[value] = uint32(number)
-			c.Patterns[number].Count++
+	// Two sets of counts, because one pattern often comes many times running and each step would wait for the last.
+	counts := f.numbers.take(2 * len(c.Patterns))
+	clear(counts)
+	if c.streams.firstSeen(c.PatternOf, f.scratch[:values], len(c.Patterns)) {
+		for value, number := range c.PatternOf {
+			counts[2*int(number)+value&1]++
 		}
+	}
+	for i := range c.Patterns {
+		c.Patterns[i].Count = int(counts[2*i] + counts[2*i+1])
 	}
 }
 

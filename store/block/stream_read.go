@@ -84,28 +84,30 @@ func (r *streamReader) table(values []int64) {
 	if flags := r.outline.Take(1); flags != nil {
 		r.planned(distinct, flags[0], nil)
 	}
-	if r.firstSeen(values, len(distinct)) {
-		for i, number := range values {
+	if numbers := r.frame.numbers.take(len(values)); r.firstSeen(numbers, values, len(distinct)) {
+		for i, number := range numbers {
 			values[i] = distinct[number]
 		}
 	}
 }
 
-// firstSeen reads numbers below limit that were given out in order of first use.
-func (r *streamReader) firstSeen(numbers []int64, limit int) bool {
+// firstSeen reads numbers below limit that were given out in order of first use. It overwrites stored.
+func (r *streamReader) firstSeen(numbers []uint32, stored []int64, limit int) bool {
 	if flags := r.outline.Take(1); flags != nil {
-		r.plain(numbers, flags[0])
+		r.plain(stored, flags[0])
 	}
-	next := int64(0)
-	for i, number := range numbers {
-		if number == 0 {
+	next := uint64(0)
+	numbers = numbers[:len(stored)]
+	for i, value := range stored {
+		number := uint64(value - 1)
+		if number >= next { // rare: it is new, or false
+			if number = next; value != 0 || next >= uint64(limit) {
+				r.outline.Fail()
+				return false
+			}
 			next++
-			number = next
 		}
-		if numbers[i] = number - 1; uint64(number-1) >= uint64(limit) {
-			r.outline.Fail()
-			return false
-		}
+		numbers[i] = uint32(number)
 	}
 	return true
 }

@@ -2,6 +2,7 @@ package block
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -100,12 +101,9 @@ type bitReader struct {
 func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bool {
 	values = values[:len(symbols)]
 	// The bits are counted first, so that the loop that reads them has no test to make.
-	var total, widest uint64
+	var total, tooWide uint64
 	if len(r.data) > bitSlack {
-		for _, symbol := range symbols {
-			width := meanings[symbol].width
-			total, widest = total+width, max(widest, width)
-		}
+		total, tooWide = countBits(symbols)
 	}
 	if r.at+total > 8*uint64(len(r.data)-bitSlack) {
 		return false
@@ -113,7 +111,7 @@ func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bo
 	switch {
 	case total == 0:
 		readDirect(values, symbols, offset+scale*smallestDirect, scale)
-	case widest <= maxBitsAtOnce:
+	case tooWide == 0:
 		readShort(values, symbols, unsafe.Pointer(&r.data[0]), r.at, offset, scale)
 	default:
 		at := r.at
@@ -125,6 +123,25 @@ func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bo
 	}
 	r.at += total
 	return true
+}
+
+// bitCounts has each symbol's width, and 1 in its upper half if that is over maxBitsAtOnce.
+var bitCounts = func() (table [256]uint64) {
+	for symbol, m := range meanings {
+		table[symbol] = m.width | m.width/(maxBitsAtOnce+1)<<32
+	}
+	return table
+}()
+
+func countBits(symbols []byte) (total, tooWide uint64) {
+	var sum uint64
+	for ; len(symbols) >= 4; symbols = symbols[4:] {
+		sum += bitCounts[symbols[0]] + bitCounts[symbols[1]] + bitCounts[symbols[2]] + bitCounts[symbols[3]]
+	}
+	for _, symbol := range symbols {
+		sum += bitCounts[symbol]
+	}
+	return sum & math.MaxUint32, sum >> 32
 }
 
 // These loops stand alone so that each has all the registers.

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math"
+	"math/bits"
 	"time"
 
 	"edgelog/store/block"
@@ -45,22 +46,16 @@ func (s *span) cut(place record.Place, keepNewer bool) {
 }
 
 func (s *span) overlaps(oldest, newest int64) bool {
+	if s.after.Compare(s.before) >= 0 {
+		return false
+	}
 	latest := record.Place{Time: newest, Head: math.MaxUint32, Rank: math.MaxUint32}
 	return latest.Compare(s.after) > 0 && (record.Place{Time: oldest}).Compare(s.before) < 0
 }
 
 func (s *span) narrow(f *block.Frame, entry *segment.Entry, rows []uint32) []uint32 {
 	if entry.Oldest <= s.after.Time || entry.Newest >= s.before.Time {
-		times, kept := f.Vector(block.Time), 0
-		for _, row := range rows {
-			time := times[row]
-			if rows[kept] = row; time > s.after.Time && time < s.before.Time {
-				kept++
-			} else if (time == s.after.Time || time == s.before.Time) && s.has(f.Place(row)) {
-				kept++
-			}
-		}
-		rows = rows[:kept]
+		rows = s.narrowByPlace(f, rows)
 	}
 	if s.received != math.MinInt64 && len(rows) > 0 {
 		seconds, kept := f.Vector(block.Received), 0
@@ -72,6 +67,24 @@ func (s *span) narrow(f *block.Frame, entry *segment.Entry, rows []uint32) []uin
 		rows = rows[:kept]
 	}
 	return rows
+}
+
+func (s *span) narrowByPlace(f *block.Frame, rows []uint32) []uint32 {
+	times, kept := f.Vector(block.Time), 0
+	after, width := s.after.Time, uint64(s.before.Time-s.after.Time)
+	for _, row := range rows {
+		rows[kept] = row
+		// Only a time at either end needs the rest of the place.
+		if offset := uint64(times[row] - after); offset == 0 || offset == width {
+			if s.has(f.Place(row)) {
+				kept++
+			}
+		} else {
+			_, within := bits.Sub64(offset, width, 0) // no branch to guess wrong
+			kept += int(within)
+		}
+	}
+	return rows[:kept]
 }
 
 func (s *span) has(place record.Place) bool {
