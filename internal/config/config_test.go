@@ -50,16 +50,23 @@ func TestFlagBeatsEnvironmentBeatsFile(t *testing.T) {
 
 func TestMistakesHaveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nretention = '1y'":                     `:2: unknown key "retention"`,
-		"[streams.logs]\n\nhot = '1d'":           `:3: unknown key "streams.logs.hot"`,
-		"[streams.logs]\nhot_window = 'a month'": `:2: "a month" is not a duration`,
-		"[streams.logs]\nhot_window = 30":        `"30" is not a duration`,
-		"\nmemory = '1MiB'":                      `:2: 1MiB is too little`,
-		"\nmemory = 64":                          `64 is too little`,
-		"\nlisten = '9480'":                      `:2: "9480" is not an address`,
-		"[cold.default]\nurl = 'ftp://x'":        `:2: `,
-		"\n\ngateway = plant":                    `:3: `,
-		"[streams.other]\nhot_window = '1d'":     `all streams share one hot window`,
+		"\nretention = '1y'":                       `:2: unknown key "retention"`,
+		"[streams.logs]\n\nhot = '1d'":             `:3: unknown key "streams.logs.hot"`,
+		"[streams.logs]\nhot_window = 'a month'":   `:2: "a month" is not a duration`,
+		"[streams.logs]\nhot_window = 30":          `:2: "30" is not a duration`,
+		"\nmemory = '1MiB'":                        `:2: 1MiB is too little`,
+		"\nmemory = 64":                            `:2: 64 is too little`,
+		"keywords = [\n'a',\n]\nlisten = 9480\n\n": `:4: "9480" is not an address`,
+		"gateway = 7":                              `:1: gateway takes text in quotes`,
+		"memory = [1]":                             `:1: memory takes text in quotes`,
+		"[streams.logs]\nindex = 'a'":              `index takes a list`,
+		"cold = 'file:///x'":                       `:1: cold takes a table`,
+		"[cold]\ndefault = 'file:///x'":            `default takes a table`,
+		"streams = 'logs'":                         `:1: streams takes a table`,
+		"\nlisten = '9480'":                        `:2: "9480" is not an address`,
+		"[cold.default]\nurl = 'ftp://x'":          `:2: `,
+		"\n\ngateway = plant":                      `:3: `,
+		"[streams.other]\nhot_window = '1d'":       `:2: streams.other.hot_window: all streams share one hot window`,
 	} {
 		if _, err := Load(map[string]string{"config": save(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %s", text, err, want)

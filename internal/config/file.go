@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -30,14 +32,8 @@ func (c *Config) readFile(path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
-		return locate(path, err)
-	}
-	for name, stream := range c.Streams {
-		if name != store.DefaultStream && stream.HotWindow.Span != 0 {
-			return fmt.Errorf("%s: streams.%s.hot_window: all streams share one hot window; set it under [streams.%s]",
-				path, name, store.DefaultStream)
-		}
+	if err := c.decode(text); err != nil {
+		return locate(path, text, err)
 	}
 	// A service and a shell start in different folders, but must find the same files.
 	for _, name := range []*string{&c.Data, &c.TokenFile, &c.Cold.Default.KeysFile} {
@@ -49,8 +45,20 @@ func (c *Config) readFile(path string) error {
 	return nil
 }
 
-// locate rewrites a TOML error as file:line: cause.
-func locate(path string, err error) error {
+func (c *Config) decode(text []byte) error {
+	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
+		if name != store.DefaultStream && c.Streams[name].HotWindow.Span != 0 {
+			return fmt.Errorf("streams.%s.hot_window: all streams share one hot window; set it under [streams.%s]", name, store.DefaultStream)
+		}
+	}
+	return nil
+}
+
+// locate rewrites an error of decode as file:line: cause.
+func locate(path string, text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var all []error
 		for _, each := range unknown.Errors {
@@ -61,9 +69,33 @@ func locate(path string, err error) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
+		return fmt.Errorf("%s:%d: %s", path, line, explain(bad))
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	// Other errors have no place, so find the shortest start of the file that has the same one.
+	line, end := 0, 0
+	for each := range bytes.Lines(text) {
+		line, end = line+1, end+len(each)
+		if same := new(Config).decode(text[:end]); same != nil && same.Error() == err.Error() {
+			break
+		}
+	}
+	return fmt.Errorf("%s:%d: %w", path, line, err)
+}
+
+// explain says what a key takes, where the decoder would name a Go type.
+func explain(bad *toml.DecodeError) string {
+	cause := strings.TrimPrefix(bad.Error(), "toml: ")
+	if !strings.HasPrefix(cause, "cannot decode TOML ") {
+		return cause
+	}
+	takes := "text in quotes"
+	switch {
+	case strings.HasSuffix(cause, "[]string"):
+		takes = `a list such as ["a", "b"]`
+	case strings.HasSuffix(cause, "}"), strings.HasSuffix(cause, "config.Tier"), strings.HasSuffix(cause, "config.Stream"):
+		takes = "a table of keys, which 'edgelog help config' lists"
+	}
+	return strings.Join(bad.Key(), ".") + " takes " + takes
 }
 
 // TOML spells the settings as a file. They hold no secrets.
