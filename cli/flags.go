@@ -3,10 +3,7 @@ package cli
 import (
 	"errors"
 	"net/url"
-	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -64,14 +61,6 @@ func decodeFlags[R any](params api.Params[R], values url.Values, request *R) err
 		return usagef("--%s: %v", api.FlagName(bad.Name), bad.Cause)
 	}
 	return err
-}
-
-// passZone hands on $TZ, since the process that answers has an environment of its own.
-func passZone(values url.Values) {
-	zone := strings.TrimPrefix(os.Getenv("TZ"), ":")
-	if _, err := time.LoadLocation(zone); zone != "" && err == nil && !values.Has("timezone") {
-		values.Set("timezone", zone)
-	}
 }
 
 // addSettings adds flags that override the configuration.

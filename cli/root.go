@@ -12,6 +12,7 @@ import (
 // Main runs the command in os.Args and returns its exit code.
 func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe becomes an error, so the folder is closed properly
+	adoptZone()
 
 	root := newRoot()
 	root.SetErr(stderr)

@@ -30,16 +30,3 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, 90m or 7d", text)
 }
-
-// setZone reads a zone's name, or a fixed offset such as +08:00.
-func setZone(to **time.Location, name string) (err error) {
-	if fixed, err := time.Parse("Z07:00", name); err == nil {
-		_, offset := fixed.Zone()
-		*to = time.FixedZone(name, offset)
-		return nil
-	}
-	if *to, err = time.LoadLocation(name); err != nil {
-		return fmt.Errorf("%q is not a time zone: write it like UTC, Europe/Berlin or +08:00", name)
-	}
-	return nil
-}
