@@ -44,12 +44,12 @@ func (e *ParamError) Error() string { return e.Name + ": " + e.Cause.Error() }
 // FlagName spells a parameter's name as a flag.
 func FlagName(name string) string { return strings.ReplaceAll(name, "_", "-") }
 
-// Decode applies values to request. Their names may be spelled as flags too.
+// Decode applies values to request. Their names may be spelled as flags too, or as the flags' letters.
 func (params Params[R]) Decode(values url.Values, request *R) error {
 	given := make([][]string, len(params))
 	for name, list := range values {
 		canonical := strings.ReplaceAll(name, "-", "_")
-		i := slices.IndexFunc(params, func(p Param[R]) bool { return p.Name == canonical })
+		i := slices.IndexFunc(params, func(p Param[R]) bool { return p.Name == canonical || p.Short != "" && p.Short == name })
 		if i < 0 {
 			return &ParamError{name, fmt.Errorf("unknown parameter; this route takes %s", params.names())}
 		}

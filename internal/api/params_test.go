@@ -1,0 +1,24 @@
+package api
+
+import (
+	"net/url"
+	"testing"
+	"time"
+)
+
+func decodeQuery(text string) (*Query, error) {
+	values, _ := url.ParseQuery(text)
+	q := NewQuery(time.Now())
+	return q, QueryParams.Decode(values, q)
+}
+
+func TestLettersNameParameters(t *testing.T) {
+	if q, err := decodeQuery("A=1&B=2&w&d=a&device=b"); err != nil || q.View.After != 1 || q.View.Before != 2 || !q.WholeWords || len(q.Devices) != 2 {
+		t.Errorf("got %+v, %v", q, err)
+	}
+	for _, text := range []string{"a=1", "=1", "n=1&limit=2"} {
+		if _, err := decodeQuery(text); err == nil {
+			t.Errorf("%s: want an error", text)
+		}
+	}
+}
