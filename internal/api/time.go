@@ -12,8 +12,13 @@ import (
 
 // parseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.
 func parseTime(text string, now time.Time) (time.Time, error) {
-	if text == "now" {
+	switch year, month, day := now.Date(); text {
+	case "now":
 		return now, nil
+	case "today":
+		return time.Date(year, month, day, 0, 0, 0, 0, now.Location()), nil
+	case "yesterday":
+		return time.Date(year, month, day-1, 0, 0, 0, 0, now.Location()), nil
 	}
 	// As an epoch, a short number would be in the 1970s and quietly match everything.
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n != 0 && n < 1e8 {
@@ -28,5 +33,11 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if t, ok := parse.Time(now.Format(time.DateOnly)+" "+text, now.Location(), now); ok && strings.Contains(text, ":") {
 		return t, nil
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, 90m or 7d", text)
+	// A URL turns the + of an offset into a space.
+	if at := strings.LastIndexByte(text, ' '); at >= 0 {
+		if t, ok := parse.Time(text[:at]+"+"+text[at+1:], now.Location(), now); ok {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, today, 90m or 7d", text)
 }

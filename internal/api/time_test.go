@@ -8,23 +8,35 @@ import (
 func TestParseTime(t *testing.T) {
 	now := time.Date(2026, 12, 29, 1, 30, 0, 0, time.FixedZone("", 8*3600))
 	for text, want := range map[string]string{
-		"now":                  "2026-12-28T17:30:00Z",
-		"90m":                  "2026-12-28T16:00:00Z",
-		"-7d":                  "2026-12-21T17:30:00Z",
-		"01:15":                "2026-12-28T17:15:00Z",
-		"2026-12-01":           "2026-11-30T16:00:00Z",
-		"2026-12-01 10:00":     "2026-12-01T02:00:00Z",
-		"2026-12-01T10:00:00Z": "2026-12-01T10:00:00Z",
-		"1740823200":           "2025-03-01T10:00:00Z",
-		"0":                    "1970-01-01T00:00:00Z",
+		"now":                       "2026-12-28T17:30:00Z",
+		"today":                     "2026-12-28T16:00:00Z",
+		"yesterday":                 "2026-12-27T16:00:00Z",
+		"2026-12-01T10:00:00 01:00": "2026-12-01T09:00:00Z",
+		"90m":                       "2026-12-28T16:00:00Z",
+		"-7d":                       "2026-12-21T17:30:00Z",
+		"01:15":                     "2026-12-28T17:15:00Z",
+		"2026-12-01":                "2026-11-30T16:00:00Z",
+		"2026-12-01 10:00":          "2026-12-01T02:00:00Z",
+		"2026-12-01T10:00:00Z":      "2026-12-01T10:00:00Z",
+		"1740823200":                "2025-03-01T10:00:00Z",
+		"0":                         "1970-01-01T00:00:00Z",
 	} {
 		if got, err := parseTime(text, now); err != nil || got.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q: got %v, %v; want %s", text, got.UTC(), err, want)
 		}
 	}
-	for _, text := range []string{"", "5", "2026", "20261229", "25:00", "01/02/2026", "soon"} {
+	for _, text := range []string{"", "5", "2026", "20261229", "25:00", "01/02/2026", "soon", "2026-12-01 10"} {
 		if got, err := parseTime(text, now); err == nil {
 			t.Errorf("%q: got %v; want an error", text, got)
+		}
+	}
+}
+
+func TestOffsetsAreZones(t *testing.T) {
+	for _, text := range []string{"timezone=%2B08:00", "timezone=+08:00", "timezone=+0800"} {
+		q, err := decodeQuery(text)
+		if err != nil || q.Now.In(q.Zone).Format("Z07:00") != "+08:00" {
+			t.Errorf("%s: got %v, %v", text, q.Zone, err)
 		}
 	}
 }

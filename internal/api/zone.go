@@ -11,9 +11,12 @@ const RulePrefix = "TZ="
 
 // LoadZone reads a zone's name, a fixed offset such as +08:00, or a rule after RulePrefix.
 func LoadZone(name string) (*time.Location, error) {
-	if fixed, err := time.Parse("Z07:00", name); err == nil {
-		_, offset := fixed.Zone()
-		return time.FixedZone(name, offset), nil
+	signed := strings.Replace(name, " ", "+", 1) // a URL turns a + into a space
+	for _, layout := range []string{"Z07:00", "Z0700"} {
+		if fixed, err := time.Parse(layout, signed); err == nil {
+			_, offset := fixed.Zone()
+			return time.FixedZone(signed, offset), nil
+		}
 	}
 	load := time.LoadLocation
 	if strings.HasPrefix(name, RulePrefix) {
