@@ -22,3 +22,11 @@ func TestLettersNameParameters(t *testing.T) {
 		}
 	}
 }
+
+func TestFieldTakesOnlyEquality(t *testing.T) {
+	for pair, valid := range map[string]bool{"a=1": true, "a b=>=1": true, "a=": true, "a>1": false, "a>=1": false, "a!=1": false, "a = 1": false, "=1": false} {
+		if _, err := decodeQuery("field=" + url.QueryEscape(pair)); (err == nil) != valid {
+			t.Errorf("%s: got %v", pair, err)
+		}
+	}
+}

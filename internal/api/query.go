@@ -95,8 +95,9 @@ func (q *Query) setLevel(name string) error {
 
 func (q *Query) addField(pair string) error {
 	path, value, ok := strings.Cut(pair, "=")
-	if !ok || path == "" {
-		return fmt.Errorf("%q is not KEY=VALUE: write it like net.ip=10.0.1.15", pair)
+	// temp>=30 would name a key that no record has, and quietly match nothing.
+	if !ok || path == "" || strings.ContainsAny(path[len(path)-1:], "!<>~ ") {
+		return fmt.Errorf("%q is not KEY=VALUE: write it like net.ip=10.0.1.15, or compare with --where 'temp >= 30'", pair)
 	}
 	q.Fields = append(q.Fields, scan.Field{Path: path, Value: value})
 	return nil
