@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/json"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -63,15 +62,15 @@ func readStatement(r *http.Request, request *api.SQL) error {
 		return badBody(err)
 	}
 	request.Statement = string(body)
-	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
-	case kind == "application/json":
+	// curl -d calls every body a form, so the body itself decides.
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(request.Statement), "{"):
 		var object struct{ Q string }
 		if err := json.Unmarshal(body, &object); err != nil {
 			return refuse(http.StatusBadRequest, `a JSON body is {"q":"SELECT …"}: %v`, err)
 		}
 		request.Statement = object.Q
-	case kind == "application/x-www-form-urlencoded" && (strings.HasPrefix(request.Statement, "q=") || strings.Contains(request.Statement, "&q=")):
-		// curl -d calls every body a form, so only one that has q is.
+	case isForm(request.Statement):
 		form, err := url.ParseQuery(request.Statement)
 		if err == nil {
 			err = api.SQLParams.Decode(form, request)
@@ -81,6 +80,12 @@ func readStatement(r *http.Request, request *api.SQL) error {
 		}
 	}
 	return nil
+}
+
+// isForm is true if body starts with NAME=, which no statement does.
+func isForm(body string) bool {
+	name, _, ok := strings.Cut(body, "=")
+	return ok && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_-") == ""
 }
 
 // rows streams a statement's answer to a client.

@@ -20,6 +20,8 @@ func TestSQLTakesAnyBody(t *testing.T) {
 		{"POST /api/v1/sql", statement, form},
 		{"POST /api/v1/sql", "timezone=UTC&q=" + url.QueryEscape(statement), form},
 		{"POST /api/v1/sql", `{"q":"` + statement + `"}`, "application/json"},
+		{"POST /api/v1/sql", `{"q":"` + statement + `"}`, form},
+		{"POST /api/v1/sql", statement + " WHERE 'a&q=1' != ''", form},
 	} {
 		if _, got := g.ask(r[0], r[1], "Content-Type", r[2]); got != `{"columns":["n","s"],"rows":[[2,"50%"]]}`+"\n" {
 			t.Errorf("%q: got %s", r, got)
