@@ -41,6 +41,10 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if opts.Device == "" {
 		opts.Device = senderOf(r)
 	}
+	// Its boundaries and headers would be stored as records.
+	if strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "multipart/") {
+		return refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
+	}
 	if r.ContentLength > maxBodyBytes {
 		return errTooLarge
 	}

@@ -90,3 +90,8 @@ func TestLargeBodyBreaksOffAndIsResent(t *testing.T) {
 		t.Errorf("got %d lines back; want each of %d once", strings.Count(got, "\n"), lines)
 	}
 }
+
+func TestFormUploadIsRefused(t *testing.T) {
+	g := start(t)
+	g.refuses(415, "--data-binary", "POST /api/v1/ingest", "--b\r\n\r\nline\r\n--b--\r\n", "Content-Type", "multipart/form-data; boundary=b")
+}
