@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"edgelog/internal/api"
@@ -47,11 +49,13 @@ func (s *Server) newRoutes() http.Handler {
 
 // noRoute tells a wrong method from a wrong path, which the mux would do in plain text.
 func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) error {
-	for _, method := range []string{http.MethodGet, http.MethodPost} {
-		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
-			w.Header().Set("Allow", method)
-			return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, method, r.Method)
-		}
+	allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost}, func(method string) bool {
+		_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+		return pattern == "/"
+	})
+	if len(allowed) > 0 {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
 	}
 	return refuse(http.StatusNotFound, "there is no route %s: try /api/v1/query or /api/v1/status", r.URL.Path)
 }

@@ -154,6 +154,7 @@ func TestMistakesAreExplained(t *testing.T) {
 	g.refuses(400, "no cold tier", "POST /api/v1/flush", "")
 	g.refuses(400, "not one of", "POST /api/v1/ingest?format=xml", "a")
 	g.refuses(404, "no route", "GET /api/v2/query", "")
+	g.refuses(405, "takes GET or POST", "PUT /api/v1/sql", "")
 	g.refuses(405, "takes POST", "GET /api/v1/ingest", "")
 }
 
