@@ -8,7 +8,6 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/units"
-	"edgelog/store"
 )
 
 func checkCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func checkCommand() *cobra.Command {
 	params := addParams(cmd, api.CheckParams)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var result store.CheckResult
+		var result api.CheckResult
 		err := call(cmd, http.MethodPost, "check", params, &result)
 		switch {
 		case err != nil:
@@ -31,6 +30,9 @@ func checkCommand() *cobra.Command {
 			err = printJSON(result)
 		default:
 			err = printf("%s", checkReport(result))
+		}
+		if result.Unchecked > 0 {
+			notef("Not checked: %s in the cold tier. --cold-data downloads and checks those too.", units.Count(result.Unchecked, "segment"))
 		}
 		if err == nil && len(result.Problems) > 0 {
 			return errFailed
@@ -40,7 +42,7 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-func checkReport(result store.CheckResult) string {
+func checkReport(result api.CheckResult) string {
 	verdict := "no problems."
 	if len(result.Problems) > 0 {
 		verdict = units.Count(len(result.Problems), "problem") + ".\n" + strings.Join(result.Problems, "\n")

@@ -41,6 +41,10 @@ func statusRows(s api.Status) [][]string {
 	if s.Serving {
 		serve = "running"
 	}
+	unset := "none set"
+	if s.LastColdURL != "" {
+		unset += "; the last used is " + s.LastColdURL
+	}
 	rows := [][]string{
 		{"Gateway", s.Gateway},
 		{"Folder", s.Data},
@@ -49,7 +53,7 @@ func statusRows(s api.Status) [][]string {
 		{"Devices", humanize.Comma(s.Devices)},
 		{"Hot", inSegments(s.HotBytes, s.HotSegments)},
 		{"Cold", inSegments(s.ColdBytes, s.ColdSegments)},
-		{"Cold tier", cmp.Or(s.ColdURL, "none set")},
+		{"Cold tier", cmp.Or(s.ColdURL, unset)},
 		{"To upload", inSegments(s.BacklogBytes, s.BacklogSegments)},
 	}
 	for _, problem := range s.Problems {

@@ -8,10 +8,11 @@ import (
 
 // Status is the reply of /api/v1/status.
 type Status struct {
-	Gateway string `json:"gateway"`
-	Data    string `json:"data"`
-	Serving bool   `json:"serving"` // serve holds the folder, so background work runs
-	ColdURL string `json:"cold_url,omitempty"`
+	Gateway     string `json:"gateway"`
+	Data        string `json:"data"`
+	Serving     bool   `json:"serving"` // serve holds the folder, so background work runs
+	ColdURL     string `json:"cold_url,omitempty"`
+	LastColdURL string `json:"last_cold_url,omitempty"` // where the latest upload went
 	store.Status
 	BacklogBytes    int64 `json:"upload_backlog_bytes"`
 	BacklogSegments int   `json:"upload_backlog_segments"`
@@ -26,6 +27,12 @@ var FlushParams = Params[compact.FlushOptions]{
 
 // Check asks for the stored data to be verified.
 type Check struct{ ColdData bool }
+
+// CheckResult is the reply of /api/v1/check.
+type CheckResult struct {
+	store.CheckResult
+	Unchecked int `json:"unchecked_cold_segments,omitempty"`
+}
 
 // CheckParams are those of /api/v1/check.
 var CheckParams = Params[Check]{

@@ -18,10 +18,14 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	}
 	cfg, uploads := s.config.Load(), s.compactor.Status()
 	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Problems...)
-	return reply(w, api.Status{
+	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
 		Status: stored, BacklogBytes: uploads.BacklogBytes, BacklogSegments: uploads.BacklogSegments,
-	})
+	}
+	if homes := s.store.Homes(); len(homes) > 0 {
+		status.LastColdURL = homes[len(homes)-1].Tier
+	}
+	return reply(w, status)
 }
 
 func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
@@ -59,5 +63,11 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	result.Problems = append([]string{}, result.Problems...) // [] and not null
-	return reply(w, result)
+	checked := api.CheckResult{CheckResult: result}
+	for _, segment := range s.store.Segments() {
+		if !request.ColdData && segment.FileBytes == 0 {
+			checked.Unchecked++
+		}
+	}
+	return reply(w, checked)
 }
