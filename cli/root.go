@@ -63,7 +63,26 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		tailCommand(),
 		versionCommand(),
 	)
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes cobra's own commands fail on a wrong word. They would print help and
+// exit with 0, even into a completion file.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, fish, powershell or zsh") }
+		}
+	}
 }
 
 // untilStopped gives a context that ends on Ctrl-C or SIGTERM. A second signal kills the process.
