@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"edgelog/internal/api"
 	"edgelog/internal/client"
@@ -32,6 +35,9 @@ says so, and the exit code is 3.`,
 		}
 		ctx, stop := untilStopped(cmd.Context())
 		defer stop()
+		ctx, unread := context.WithCancel(ctx)
+		defer unread()
+		go onReaderGone(unread)
 		return withClient(cmd, existing, func(c *client.Client) error {
 			var outcome error
 			err := c.Tail(ctx, params, out, func(gap string) { outcome = reportGaps([]string{gap}) })
@@ -42,4 +48,18 @@ says so, and the exit code is 3.`,
 		})
 	}
 	return cmd
+}
+
+// onReaderGone waits until nothing reads standard output. Otherwise 'tail | grep -m1 boot' would
+// end only with the next record, which may never come.
+func onReaderGone(do func()) {
+	out := []unix.PollFd{{Fd: int32(unix.Stdout)}} // with no events, only a failure ends the wait
+	for {
+		if _, err := unix.Poll(out, -1); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	if out[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+		do()
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,4 +84,21 @@ func TestSuspendedTailCatchesUpOnWhatWasSealed(t *testing.T) {
 	})
 	tail.signal(os.Interrupt)
 	s.sameLines(tail.exits(0), "first\n"+missed)
+}
+
+func TestQuietTailEndsWithItsReader(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere poll may not report a closed pipe, and the next write does")
+	}
+	s := newSite(t)
+	s.ingest("only\n").exits(0)
+	tail := s.command("tail")
+	tail.Stdout = nil
+	out, err := tail.StdoutPipe()
+	s.must(err)
+	tail.start()
+	_, err = out.Read(make([]byte, 1))
+	s.must(err)
+	s.must(out.Close())
+	tail.exits(0)
 }
