@@ -60,8 +60,8 @@ func TestCSVCellsAreNeverFormulas(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var got strings.Builder
-	err := WriteTable(&got, slices.Values([][]string{{"ID", "N"}, {"é\x1b", "12"}}))
-	if want := "ID     N\né\\x1b  12\n"; err != nil || got.String() != want {
+	err := WriteTable(&got, slices.Values([][]string{{"ID", "N"}, {"é\x1b", "12"}, {"泵🔥e\u0301", "3"}}))
+	if want := "ID     N\né\\x1b  12\n泵🔥e\u0301  3\n"; err != nil || got.String() != want {
 		t.Errorf("got %q, %v; want %q", got.String(), err, want)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"io"
 	"iter"
 	"strings"
-	"unicode/utf8"
+	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // maxColumnWidth keeps one long cell from spreading the whole table.
@@ -19,7 +21,7 @@ func WriteTable(w io.Writer, rows iter.Seq[[]string]) error {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = min(max(widths[i], utf8.RuneCountInString(Escape(cell))), maxColumnWidth)
+			widths[i] = min(max(widths[i], columnsOf(Escape(cell))), maxColumnWidth)
 		}
 	}
 	out := bufio.NewWriter(w)
@@ -29,7 +31,7 @@ func WriteTable(w io.Writer, rows iter.Seq[[]string]) error {
 		for i, cell := range row {
 			start := len(line)
 			if line = AppendEscaped(line, cell); i < len(row)-1 {
-				line = append(line, strings.Repeat(" ", 2+max(0, widths[i]-utf8.RuneCount(line[start:])))...)
+				line = append(line, strings.Repeat(" ", 2+max(0, widths[i]-columnsOf(string(line[start:]))))...)
 			}
 		}
 		if _, err := out.Write(append(line, '\n')); err != nil {
@@ -37,4 +39,17 @@ func WriteTable(w io.Writer, rows iter.Seq[[]string]) error {
 		}
 	}
 	return out.Flush()
+}
+
+// columnsOf is the room that text takes on a terminal, where Chinese and emoji take two and accents none.
+func columnsOf(text string) (columns int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		case r <= unicode.MaxASCII || !unicode.In(r, unicode.Mn, unicode.Cf):
+			columns++
+		}
+	}
+	return columns
 }
