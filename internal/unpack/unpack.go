@@ -39,8 +39,11 @@ func Sniff(r io.Reader) (Packing, io.Reader, error) {
 	if errors.Is(err, io.EOF) {
 		return Plain, bytes.NewReader(start[:n]), nil
 	}
+	if err == nil {
+		start, err = refuseForeign(start, r)
+	}
 	whole := io.MultiReader(bytes.NewReader(start), r)
-	switch string(start) {
+	switch string(start[:2]) {
 	case "\x1f\x8b":
 		return Gzip, whole, err
 	case "\x28\xb5":
@@ -49,6 +52,37 @@ func Sniff(r io.Reader) (Packing, io.Reader, error) {
 		return UTF16, whole, err
 	}
 	return Plain, whole, err
+}
+
+// foreign lists the starts of packings that would otherwise be stored as lines of noise. A ? is any byte.
+var foreign = []struct{ magic, name, unpacker string }{
+	{"\xfd7zXZ\x00", "xz", "xz -dc"},
+	{"BZh?1AY&SY", "bzip2", "bzip2 -dc"},
+	{"\x04\x22\x4d\x18", "lz4", "lz4 -dc"},
+	{"PK\x03\x04", "zip", "unzip -p"},
+	{"7z\xbc\xaf\x27\x1c", "7z", "7z x -so"},
+}
+
+// refuseForeign extends start only while it fits a magic, so that a quiet pipe's first line is not held up.
+func refuseForeign(start []byte, r io.Reader) ([]byte, error) {
+	for _, f := range foreign {
+		if string(start) != f.magic[:2] {
+			continue
+		}
+		for _, want := range []byte(f.magic[2:]) {
+			var next [1]byte
+			if _, err := io.ReadFull(r, next[:]); errors.Is(err, io.EOF) {
+				return start, nil
+			} else if err != nil {
+				return start, err
+			}
+			if start = append(start, next[0]); next[0] != want && want != '?' {
+				return start, nil
+			}
+		}
+		return start, fmt.Errorf("it is packed with %s, and only gzip and zstd are read: unpack it first with '%s'", f.name, f.unpacker)
+	}
+	return start, nil
 }
 
 // Reader unwraps r. Plain input passes untouched. A zstd window may take maxWindow bytes.

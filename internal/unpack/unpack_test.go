@@ -73,3 +73,17 @@ func TestFailuresAreNotEnds(t *testing.T) {
 		t.Errorf("large window: got %v", err)
 	}
 }
+
+func TestForeignPackingsAreRefused(t *testing.T) {
+	for _, f := range foreign {
+		if _, _, err := Sniff(strings.NewReader(f.magic + "rest")); err == nil || !strings.Contains(err.Error(), f.unpacker) {
+			t.Errorf("%s: got %v", f.name, err)
+		}
+	}
+	for _, text := range []string{"PK", "PKI ready\n", "BZh", "BZh91 and on\n", "7z\n"} {
+		packing, r, err := Sniff(strings.NewReader(text))
+		if got, _ := io.ReadAll(r); err != nil || packing != Plain || string(got) != text {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
