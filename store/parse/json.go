@@ -148,8 +148,8 @@ func (s *scanner) container(n *node, at, depth int) int {
 func (s *scanner) member(parent *node, guess **node, at int) (*node, int) {
 	line, n := s.line, *guess
 	at = skipSpace(line, at)
-	if n != nil && len(n.quoted) > 0 && len(line)-at >= len(n.quoted) && string(line[at:at+len(n.quoted)]) == string(n.quoted) {
-		at += len(n.quoted)
+	if n != nil && n.quoted.starts(line[at:]) {
+		at += len(n.quoted.text)
 	} else {
 		if at == len(line) || line[at] != '"' {
 			return nil, s.fail(at, "a key in double quotes was expected")

@@ -8,17 +8,19 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/store/block"
+	"edgelog/store/pattern"
 )
 
 // A node is a place in records, such as net.ip. The tree of nodes outlives a batch, and remembers
 // which key came after which, so that a record shaped like the last needs no look-up.
 type node struct {
 	path     block.Path
-	quoted   []byte // `"key":`, if the key needs no escapes
+	quoted   literal // `"key":`, if the key needs no escapes
 	children map[string]*node
 	element  *node
 	first    *node    // of the children, in the last object here
 	next     *node    // the sibling that followed last time
+	shape    shape    // of the last object here
 	order    keyOrder // of the objects here
 	seenIn   int      // the last record that had it
 
@@ -39,6 +41,12 @@ type slot struct {
 func (t *tree) newSlot(role block.Role, path block.Path, key []byte) slot {
 	text := block.AppendMember(nil, role, key)
 	return slot{t.column(role, path), block.Member{Text: text, Hash: uint32(xxh3.Hash(text))}}
+}
+
+// A shape is an object's members, and the pattern that they make.
+type shape struct {
+	slots   []*slot
+	pattern pattern.Pattern
 }
 
 // A keyOrder notices objects whose keys keep changing places. Keys that are only left out never swap.
@@ -124,7 +132,7 @@ func (t *tree) child(parent *node, key []byte) *node {
 	}
 	n := t.newNode(parent.path.Member(key), key, parent.inArray)
 	if !bytes.ContainsFunc(key, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		n.quoted = slices.Concat([]byte(`"`), key, []byte(`":`))
+		n.quoted = newLiteral(`"` + string(key) + `":`)
 	}
 	if parent == t.root {
 		n.sign = signKeys[string(key)]

@@ -53,7 +53,6 @@ type Parser struct {
 
 	table   block.Table
 	encoder block.Encoder
-	shape   pattern.Pattern
 	members []block.Member
 	batch   Batch
 	open    Block
@@ -191,27 +190,36 @@ func (it *item) slot() *slot {
 
 func (p *Parser) addObject(at int) {
 	object := &p.items[at]
-	order, column := &object.node.order, object.slot().column
-	shuffled := order.varies && object.start >= 2 && object.start <= block.MaxShuffled
-	shape, members := append(p.shape[:0], byte(pattern.Object)), p.members[:0]
-	for at++; at < int(object.end); {
+	last, order, column := &object.node.shape, &object.node.order, object.slot().column
+	same := len(last.slots) == int(object.start) && last.pattern != nil
+	if !same {
+		last.slots = slices.Grow(last.slots[:0], int(object.start))[:object.start]
+	}
+	at++
+	for i := range last.slots {
 		it := &p.items[at]
-		if shuffled {
-			members = append(members, it.slot().member)
-		} else {
-			shape = append(shape, it.slot().member.Text...)
+		if slot := it.slot(); slot != last.slots[i] {
+			last.slots[i], same = slot, false
 		}
 		if at++; !it.kind.Scalar() {
 			at = int(it.end)
 		}
 	}
-	if order.endObject(); shuffled {
-		p.table.AddShuffled(column, members)
-		p.members = members
-	} else {
-		p.table.AddShape(column, shape)
-		p.shape = shape
+	if order.endObject(); order.varies && object.start >= 2 && object.start <= block.MaxShuffled {
+		p.members, last.pattern = p.members[:0], nil
+		for _, slot := range last.slots {
+			p.members = append(p.members, slot.member)
+		}
+		p.table.AddShuffled(column, p.members)
+		return
 	}
+	if !same {
+		last.pattern = append(last.pattern[:0], byte(pattern.Object))
+		for _, slot := range last.slots {
+			last.pattern = append(last.pattern, slot.member.Text...)
+		}
+	}
+	p.table.AddShape(column, last.pattern)
 }
 
 func (p *Parser) endRow(found parts) {

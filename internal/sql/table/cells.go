@@ -118,6 +118,8 @@ func (r *cellReader) convert(kind pattern.Kind, text []byte) value.Value {
 		return r.batch.Keep(value.Text, text)
 	case kind == pattern.Number:
 		return value.ParseNumber(r.batch.Keep(value.Text, text).Text())
+	case text[0] == '[': // too long to have been taken apart
+		return r.batch.Keep(value.JSON, text)
 	case string(text) == "null":
 		return value.Value{}
 	}
