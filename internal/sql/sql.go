@@ -126,10 +126,8 @@ func Restrict(q *scan.Query, condition string, now time.Time) (c Condition, err 
 	p.restrict(&scanStep{plan: p}, p.compile(syntax.ParseCondition(condition), columnsOf(p.tableColumn)))
 	p.sizeBatches()
 	var detail bool
-	if *q, detail = p.table.Filtered(nil); detail && q.ReceivedSince.IsZero() {
-		// True of every record. It tells the store to fetch the detail family even for a listing of meta.
-		q.ReceivedSince = time.Unix(0, 0)
-	}
+	*q, detail = p.table.Filtered(nil)
+	q.WhereDetail = q.WhereDetail || detail
 	return Condition{p}, nil
 }
 

@@ -122,6 +122,8 @@ func (p *Parser) parseLine(line []byte, number int) {
 		p.batch.Refused = append(p.batch.Refused, Refusal{number, TooLong})
 	case p.options.Format == Text:
 		p.addText(line)
+	case line[first] == '[' && bytes.HasPrefix(line[skipSpace(line, first+1):], []byte(`{"`)):
+		p.addUnparsed(line, Refusal{number, "a JSON array, not one object a line"})
 	case line[first] != '{':
 		if p.textLines++; len(p.strayText) < MaxMalformed {
 			p.strayText = append(p.strayText, Refusal{number, "not a JSON object"})
@@ -133,12 +135,15 @@ func (p *Parser) parseLine(line []byte, number int) {
 	case p.pastLimit:
 		p.batch.Refused = append(p.batch.Refused, Refusal{number, p.problem})
 	default:
-		if p.batch.Unparsed++; len(p.batch.Malformed) < MaxMalformed {
-			reason := fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)
-			p.batch.Malformed = append(p.batch.Malformed, Refusal{number, reason})
-		}
-		p.addText(line)
+		p.addUnparsed(line, Refusal{number, fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)})
 	}
+}
+
+func (p *Parser) addUnparsed(line []byte, why Refusal) {
+	if p.batch.Unparsed++; len(p.batch.Malformed) < MaxMalformed {
+		p.batch.Malformed = append(p.batch.Malformed, why)
+	}
+	p.addText(line)
 }
 
 // countStrayText counts plain lines as unparsed, for when they stand among JSON.

@@ -117,6 +117,27 @@ func TestCheckTimeFormat(t *testing.T) {
 	}
 }
 
+func TestAnArrayIsNoPlainText(t *testing.T) {
+	for line, want := range map[string]int{`[{"a":1},{"a":2}]`: 1, `[ {"a":1}]`: 1, `[2026-01-01] {"a":1}`: 0, `[`: 0} {
+		if batch := new(Parser).Parse([]byte(line), 1, Options{}, now); batch.Unparsed != want {
+			t.Errorf("%s: %d unparsed", line, batch.Unparsed)
+		}
+	}
+}
+
+func TestAnHourThatSummerTimeSkips(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Skip(err)
+	}
+	want := time.Date(2026, 3, 29, 2, 30, 0, 5e8, berlin)
+	for _, text := range []string{"2026-03-29 02:30:00.5", "2026/03/29 02:30:00.5"} {
+		if got, _ := Time(text, berlin, now); !got.Equal(want) {
+			t.Errorf("%s reads as %v", text, got)
+		}
+	}
+}
+
 func TestBadLinesSpareTheirNeighbours(t *testing.T) {
 	var fields strings.Builder
 	for i := range MaxFields {

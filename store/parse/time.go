@@ -88,8 +88,7 @@ func (c *clock) inZone(civil int64, suffix []byte) (int64, bool) {
 		return civil, true
 	case len(suffix) == 0:
 		t := time.Unix(0, civil).UTC()
-		_, offset := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, c.zone).Zone()
-		return civil - int64(offset)*1e9, true
+		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), c.zone).UnixNano(), true
 	case len(suffix) == len("+01:00") && suffix[3] == ':' && (suffix[0] == '+' || suffix[0] == '-'):
 		hours, okHours := readDigits(suffix[1:3])
 		minutes, okMinutes := readDigits(suffix[4:])

@@ -30,6 +30,8 @@ type Query struct {
 
 	// Where, if set, makes a further filter. It is called once for each goroutine of the scan.
 	Where func() Filter
+	// WhereDetail says that Where reads the detail family, even if the Form is Meta.
+	WhereDetail bool
 	// Bounds are ranges that Where implies. They only serve to skip blocks.
 	Bounds []Bound
 
