@@ -75,7 +75,7 @@ func (s *ingestSummary) print(format *reportFormat) error {
 		notef("Device key: %s. Time key: %s.",
 			cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))
 	}
-	if s.Unstamped > 0 {
+	if s.Unstamped > 0 && s.Accepted > 0 {
 		notef("%s had no believable time and took the time of arrival; see --time-key and --time-format.",
 			units.Count(s.Unstamped, "record"))
 	}

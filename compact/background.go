@@ -73,7 +73,11 @@ func (c *Compactor) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duratio
 	if wait := rhythm.untilQuiet(time.Now(), run(c.store.Segments()).head(), unsealed); wait > 0 {
 		pace, sleep = busy, wait
 	}
-	next := c.policy(pace).next(c.candidates())
+	candidates := c.candidates()
+	if wait := rhythm.untilBurstEnds(time.Now(), candidates); wait > 0 {
+		return wait, nil
+	}
+	next := c.policy(pace).next(candidates)
 	if next.inputs == nil {
 		return sleep, nil
 	}

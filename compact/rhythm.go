@@ -1,11 +1,18 @@
 package compact
 
-import "time"
+import (
+	"time"
+
+	"edgelog/store"
+)
 
 const (
 	// Writes are quiet after quietTime with no seal and fewer than quietRecords new records.
 	quietTime    = 10 * time.Second
 	quietRecords = 300
+
+	// Two seals within burstTime are a burst, during which merges wait so that writers have the cores.
+	burstTime = 2 * time.Second
 
 	// An allowance earns a turn each turnEvery, and saves up to savedTurns.
 	turnEvery  = time.Hour
@@ -14,17 +21,31 @@ const (
 
 // A rhythm follows how records arrive, on the monotonic clock.
 type rhythm struct {
-	active   time.Time // when writes were last seen to be busy
-	head     uint32    // the newest sealed head then
-	unsealed int64     // and the records after it
+	active   time.Time    // when writes were last seen to be busy
+	head     uint32       // the newest sealed head then
+	unsealed int64        // and the records after it
+	seals    [2]time.Time // when the last two were seen, the older first
 }
 
 // untilQuiet takes a look at the store, and says how much longer it must stay so to be quiet.
 func (r *rhythm) untilQuiet(now time.Time, head uint32, unsealed int64) time.Duration {
+	if head != r.head {
+		r.seals = [2]time.Time{r.seals[1], now}
+	}
 	if r.active.IsZero() || head != r.head || unsealed >= r.unsealed+quietRecords {
 		r.active, r.head, r.unsealed = now, head, unsealed
 	}
 	return quietTime - now.Sub(r.active)
+}
+
+// untilBurstEnds is positive during a burst. A backlog that would fill a merge ends the wait, so
+// that the files stay few however long the load lasts.
+func (r *rhythm) untilBurstEnds(now time.Time, segments run) time.Duration {
+	waiting := segments.where(func(seg store.Segment) bool { return mergeable(seg) && len(seg.Replaces) == 0 })
+	if len(waiting) >= maxInputs {
+		return 0
+	}
+	return r.seals[0].Add(burstTime).Sub(now)
 }
 
 // An allowance lets a user's small imports leave at once, and keeps a device whose clock is always

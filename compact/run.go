@@ -27,7 +27,7 @@ func (r run) take(fits func(run) bool) (taken run, full bool) {
 		if !fits(longer) {
 			return r[:n], false
 		}
-		if n == maxInputs || longer.bytes() > segment.MaxBytes {
+		if n == maxInputs || longer.mergedBytes() > segment.MaxBytes {
 			return r[:n], true
 		}
 	}
@@ -51,6 +51,22 @@ func (r run) bytes() (sum int64) {
 		sum += r[i].Bytes
 	}
 	return sum
+}
+
+// mergedBytes estimates the result of merging. Each segment pays for each of its devices, in their
+// id, first values and directory entry, and the result pays once: with a large fleet that is half the
+// bytes. Should the devices not be the same ones, the merge writes two segments; so that this cannot
+// go on for ever, what was merged before counts in full.
+func (r run) mergedBytes() int64 {
+	const deviceBytes = 24
+	var saved, most int64
+	for i := range r {
+		if len(r[i].Replaces) == 0 {
+			share := min(r[i].Devices*deviceBytes, r[i].Bytes*2/3)
+			saved, most = saved+share, max(most, share)
+		}
+	}
+	return r.bytes() - max(0, saved-2*most)
 }
 
 func (r run) fileBytes() (sum int64) {

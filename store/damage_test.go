@@ -74,7 +74,7 @@ func TestDamagedSegment(t *testing.T) {
 }
 
 func TestOverwrittenBlockSparesTheOthers(t *testing.T) {
-	const perDevice = 2100 // enough for a block of its own
+	const perDevice = 4200 // enough for a block of its own
 	f, lines := newFixture(t, store.Options{}), numbered(0, 3*perDevice+10)
 	f.writeSegments(lines[:3*perDevice], 1)
 	f.writeSegments(lines[3*perDevice:], 1)

@@ -58,7 +58,7 @@ func TestModelAtScale(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(1 + *extraSeeds) {
 		m := newModel(t, seed, store.Options{Indexes: modelIndexes})
-		records, queries := scaled(30_000, 2000), scaled(20, 3)
+		records, queries := scaled(40_000, 2000), scaled(20, 3)
 		for range 3 {
 			m.seal()
 			m.writeTo(store.DefaultStream, records/3)

@@ -50,7 +50,7 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 	for i, seg := range snap.segments {
 		openers[i] = segmentOpener{seg, s.files, session}
 		sources = append(sources, scan.Source{Stream: seg.Stream, Records: seg.Records, Oldest: seg.Oldest, Newest: seg.Newest,
-			Devices: seg.Devices, Opener: &openers[i]})
+			Devices: seg.Filter, Opener: &openers[i]})
 	}
 	result, err := query(ctx, sources)
 	result.Stats.Downloaded = session.downloaded

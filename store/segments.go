@@ -24,8 +24,8 @@ type Segment struct {
 // A stored is a Segment with what the store needs to read it. It is never changed, only replaced.
 type stored struct {
 	Segment
-	Index   segment.Extent `json:"index,omitzero"`    // in the local file
-	Devices filter.Bloom   `json:"devices,omitempty"` // once it is only cold
+	Index  segment.Extent `json:"index,omitzero"`   // in the local file
+	Filter filter.Bloom   `json:"filter,omitempty"` // of its devices, once it is only cold
 }
 
 func newStored(file segment.File) *stored {

@@ -142,7 +142,7 @@ func makeCold(seg *stored, reader *segment.Reader, coldDevices map[string]segmen
 		return err
 	}
 	if seg.FileBytes, seg.Index = 0, (segment.Extent{}); len(keys) <= maxFilteredDevices {
-		seg.Devices = filter.AppendBloom(nil, keys)
+		seg.Filter = filter.AppendBloom(nil, keys)
 	}
 	coldDevices[seg.Stream], err = segment.Join(packer, coldDevices[seg.Stream], own)
 	return err

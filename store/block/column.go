@@ -30,8 +30,9 @@ type Column struct {
 type Pattern struct {
 	Text  pattern.Pattern
 	Slots []pattern.Slot
-	Count int // of the values that have it
+	Count int // of the values that have it, if it has variables
 
+	stored   int // which is more if the frame is limited
 	firstVar int
 	members  []member // of a shape, once it has been written out
 }

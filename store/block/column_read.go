@@ -1,6 +1,8 @@
 package block
 
 import (
+	"slices"
+
 	"edgelog/store/pack"
 	"edgelog/store/pattern"
 )
@@ -23,29 +25,51 @@ func (c *Column) readOutline(f *Frame, column int) {
 		outline.Fail()
 		return
 	}
-	f.scratch = resize(f.scratch, cells)
-	c.Rows, c.Values = f.ascending(cells), f.ascending(cells)
+	c.Rows = f.ascending(f.rows)
 	if !c.Dense {
-		c.readRows(f)
+		c.readRows(f, cells)
 	}
+	c.Values = f.ascending(len(c.Rows))
 	if flags&inRuns != 0 {
-		c.readRuns(f, values)
+		c.readRuns(f, values, cells)
+	}
+	wanted := 0
+	if len(c.Values) > 0 && outline.Err() == nil {
+		wanted = int(c.Values[len(c.Values)-1]) + 1
 	}
 	if len(c.Patterns) == 1 {
-		c.PatternOf, c.Patterns[0].Count = f.zeros(values), values
+		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].stored = f.zeros(wanted), wanted, values
 		return
 	}
-	c.PatternOf = f.numbers.take(values)
-	// Two sets of counts, because one pattern often comes many times running and each step would wait for the last.
-	counts := f.numbers.take(2 * len(c.Patterns))
+	c.readPatternNumbers(f, wanted, values)
+}
+
+func (c *Column) readPatternNumbers(f *Frame, wanted, values int) {
+	read, hasVariables := wanted, slices.ContainsFunc(c.Patterns, func(p Pattern) bool { return len(p.Slots) > 0 })
+	if hasVariables {
+		read = values // for the lengths of the variables' streams
+	}
+	numbers := f.numbers.take(read)
+	c.PatternOf = numbers[:wanted]
+	if !c.streams.firstSeen(numbers, values, len(c.Patterns)) || !hasVariables {
+		return
+	}
+	// Four sets of counts, because one pattern often comes many times running and each step would wait for the last.
+	counts := f.numbers.take(4 * len(c.Patterns))
 	clear(counts)
-	if c.streams.firstSeen(c.PatternOf, f.scratch[:values], len(c.Patterns)) {
-		for value, number := range c.PatternOf {
-			counts[2*int(number)+value&1]++
+	count := func(numbers []uint32) {
+		for value, number := range numbers {
+			counts[4*int(number)+value&3]++
 		}
 	}
+	total := func(i int) int { return int(counts[4*i] + counts[4*i+1] + counts[4*i+2] + counts[4*i+3]) }
+	count(c.PatternOf)
 	for i := range c.Patterns {
-		c.Patterns[i].Count = int(counts[2*i] + counts[2*i+1])
+		c.Patterns[i].Count = total(i)
+	}
+	count(numbers[wanted:])
+	for i := range c.Patterns {
+		c.Patterns[i].stored = total(i)
 	}
 }
 
@@ -60,37 +84,39 @@ func (c *Column) readPatterns(f *Frame, count int) {
 	}
 }
 
-func (c *Column) readRows(f *Frame) {
-	c.streams.stream(f.scratch, nil)
-	c.Rows = f.numbers.take(len(f.scratch))
+func (c *Column) readRows(f *Frame, cells int) {
+	f.scratch = resize(f.scratch, cells)
+	c.streams.stream(f.scratch, cells, nil)
+	c.Rows = f.numbers.take(cells)[:0]
 	row := uint64(0)
-	for cell, gap := range f.scratch {
+	for _, gap := range f.scratch {
 		if row += uint64(uint32(gap)); row >= uint64(f.block.rows) {
 			c.streams.outline.Fail()
+		}
+		if row >= uint64(f.rows) {
 			return
 		}
-		c.Rows[cell] = uint32(row)
+		c.Rows = append(c.Rows, uint32(row))
 	}
 }
 
-func (c *Column) readRuns(f *Frame, values int) {
-	if values == 1 {
-		c.streams.stream(nil, nil)
+func (c *Column) readRuns(f *Frame, values, storedCells int) {
+	f.scratch = resize(f.scratch, min(values-1, len(c.Rows)))
+	if c.streams.stream(f.scratch, values-1, nil); values == 1 {
 		c.Values = f.zeros(len(c.Rows))
 		return
 	}
-	lengths := f.scratch[:values-1]
-	c.streams.stream(lengths, nil)
-	c.Values = f.numbers.take(len(c.Rows))
 	// Marking where runs start and then summing takes no branch on their lengths.
-	cells, start := c.Values, int64(0)
+	cells, start := f.numbers.take(len(c.Rows)), int64(0)
 	clear(cells)
-	for _, length := range lengths {
-		if length <= 0 || length >= int64(len(cells))-start {
+	for _, length := range f.scratch {
+		if length <= 0 || length >= int64(storedCells)-start {
 			c.streams.outline.Fail()
 			return
 		}
-		start += length
+		if start += length; start >= int64(len(cells)) {
+			break
+		}
 		cells[start] = 1
 	}
 	value := uint32(0)
@@ -98,6 +124,7 @@ func (c *Column) readRuns(f *Frame, values int) {
 		value += starts
 		cells[cell] = value
 	}
+	c.Values = cells
 }
 
 func (c *Column) readVariables(f *Frame) {
@@ -125,13 +152,13 @@ func (c *Column) readVariables(f *Frame) {
 		for at, slot := range p.Slots {
 			stream, width := c.Stream(p, at), slot.BlobWidth()
 			if width == 0 {
-				c.streams.stream(stream, rows)
+				c.streams.stream(stream, p.stored, rows)
 				continue
 			}
 			for i := range stream {
 				stream[i] = int64(len(c.blobs) - blobs.Len() + i*width)
 			}
-			blobs.Take(len(stream) * width)
+			blobs.Take(p.stored * width)
 		}
 	}
 	f.fail(blobs.Err())

@@ -23,7 +23,9 @@ const (
 
 const (
 	// A shorter chunk stands in the header, where it is compressed with those of other columns.
-	minSectionBytes = 96
+	minSectionBytes  = 96
+	// Huffman coding is left out unless it saves a byte for this many rows of the block.
+	rowsPerSavedByte = 5
 	// A stream of this many integers is worth a Huffman table of its own.
 	minOwnSymbols = 512
 	// The memory that a column and a pattern take, apart from their contents.
@@ -126,7 +128,8 @@ func (e *Encoder) section(d *draft, data []byte, isText bool) int {
 	if isText {
 		d.sections = e.Packer.AppendText(d.sections, data)
 	} else {
-		d.sections = e.Packer.AppendSymbols(d.sections, data)
+		// A Huffman table takes as long to read as thousands of symbols, so it must earn its place.
+		d.sections = e.Packer.AppendSymbols(d.sections, data, len(d.times)/rowsPerSavedByte)
 	}
 	if d.known == nil {
 		d.known = make(map[xxh3.Uint128]int)

@@ -14,6 +14,7 @@ import (
 // The zero value is ready for Reset, and it is not safe for concurrent use.
 type Frame struct {
 	block     *Block
+	rows      int // that are decoded
 	err       error
 	read      int64
 	readAhead bool // packed holds every section
@@ -47,6 +48,7 @@ func (f *Frame) Reset(b *Block) {
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
 func (f *Frame) reopen(b *Block) {
 	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, b.headerBytes, false, f.slots[:0]
+	f.rows = b.rows
 	clear(f.vectors[:])
 	f.bytes.rewind()
 	f.numbers.rewind()
@@ -55,6 +57,14 @@ func (f *Frame) reopen(b *Block) {
 	f.decoded.rewind()
 	f.members.rewind()
 	f.spans.rewind()
+}
+
+// Limit spares the work of decoding all but the first rows, at least one, from now until Reset.
+func (f *Frame) Limit(rows int) {
+	if rows < f.rows {
+		f.rows = rows
+		clear(f.columns) // those in hand reach past what will be decoded to go with them
+	}
 }
 
 // Block returns the block in hand.
@@ -81,15 +91,15 @@ func (f *Frame) Vector(role Role) []int64 {
 }
 
 func (f *Frame) readVector(role Role) []int64 {
-	b, values := f.block, f.ints.take(f.block.rows)
+	b, values := f.block, f.ints.take(f.rows)
 	switch column := b.Find(roleNames[role]); {
 	case column >= 0:
 		var rows func() []uint32
 		if role != Time {
-			rows = func() []uint32 { return f.ascending(b.rows) }
+			rows = func() []uint32 { return f.ascending(f.rows) }
 		}
 		streams := f.openStreams(column)
-		streams.stream(values, rows)
+		streams.stream(values, b.rows, rows)
 		f.fail(streams.outline.Err())
 	case role == Head:
 		for row := range values {
@@ -97,7 +107,7 @@ func (f *Frame) readVector(role Role) []int64 {
 		}
 	case role == Rank:
 		clear(values)
-		for row, rank := range b.ranks {
+		for row, rank := range b.ranks[:min(len(b.ranks), f.rows)] {
 			values[row] = int64(rank)
 		}
 	default:

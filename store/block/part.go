@@ -30,7 +30,7 @@ func (f *Frame) Part(role Role) *Part {
 			}
 		}
 	}
-	part := &Part{Of: f.numbers.take(f.block.rows), Texts: append(f.spans.take(texts)[:0], nil)}
+	part := &Part{Of: f.numbers.take(f.rows), Texts: append(f.spans.take(texts)[:0], nil)}
 	clear(part.Of)
 	for column := first; column < end; column++ {
 		part.add(f, f.Column(column))

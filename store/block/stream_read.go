@@ -23,40 +23,44 @@ func (f *Frame) openStreams(column int) streamReader {
 	return r
 }
 
-// stream fills values. It calls rows only for a stream that was predicted from time.
-func (r *streamReader) stream(values []int64, rows func() []uint32) {
+// stream fills values with the first integers of a stream that has count of them. It calls rows only
+// for a stream that was predicted from time.
+func (r *streamReader) stream(values []int64, count int, rows func() []uint32) {
 	flags := r.outline.Take(1)
 	switch {
 	case flags == nil:
 		clear(values)
 	case flags[0] == tabled:
-		r.table(values)
+		r.table(values, count)
 	default:
-		r.planned(values, flags[0], rows)
+		r.planned(values, count, flags[0], rows)
 	}
 }
 
-func (r *streamReader) planned(values []int64, flags byte, rows func() []uint32) {
-	if flags&deltas == 0 || len(values) == 0 {
-		r.plain(values, flags)
+func (r *streamReader) planned(values []int64, count int, flags byte, rows func() []uint32) {
+	if flags&deltas == 0 || count == 0 {
+		r.plain(values, count, flags)
 	} else {
-		r.plain(values[1:], flags)
+		steps := values[min(1, len(values)):]
+		r.plain(steps, count-1, flags)
 		value := r.outline.Int()
-		values[0] = 0
-		for i, step := range values {
+		if len(values) > 0 {
+			values[0] = value
+		}
+		for i, step := range steps {
 			value -= step
-			values[i] = value
+			steps[i] = value
 		}
 	}
 	if power := int(flags>>timeShift) - 1; power >= len(timeUnits) || power >= 0 && rows == nil {
 		r.outline.Fail()
-	} else if power >= 0 {
+	} else if power >= 0 && len(values) > 0 {
 		times := rowTimes{r.frame.Vector(Time), rows(), 0}
 		times.addTo(values, power, 1)
 	}
 }
 
-func (r *streamReader) plain(values []int64, flags byte) {
+func (r *streamReader) plain(values []int64, count int, flags byte) {
 	centre, scale := r.outline.Int(), int64(1)
 	if flags&constant != 0 {
 		for i := range values {
@@ -67,42 +71,56 @@ func (r *streamReader) plain(values []int64, flags byte) {
 	if flags&scaled != 0 {
 		scale = r.outline.Int()
 	}
-	var symbols []byte
-	if flags&ownSymbols != 0 {
-		symbols = r.frame.unpack(r.outline.Count(pack.MaxBytes))
-	} else {
-		symbols = r.symbols.Take(len(values))
-	}
-	if len(symbols) != len(values) || !r.bits.read(values, symbols, centre, scale) {
+	symbols := r.takeSymbols(count, flags)
+	if len(symbols) != count || !r.bits.read(values, symbols, centre, scale) {
 		r.outline.Fail()
 		clear(values)
 	}
 }
 
-func (r *streamReader) table(values []int64) {
-	distinct := r.frame.ints.take(r.outline.Count(len(values)))
-	if flags := r.outline.Take(1); flags != nil {
-		r.planned(distinct, flags[0], nil)
+func (r *streamReader) takeSymbols(count int, flags byte) []byte {
+	if flags&ownSymbols != 0 {
+		return r.frame.unpack(r.outline.Count(pack.MaxBytes))
 	}
-	if numbers := r.frame.numbers.take(len(values)); r.firstSeen(numbers, values, len(distinct)) {
+	return r.symbols.Take(count)
+}
+
+func (r *streamReader) table(values []int64, count int) {
+	distinct := r.frame.ints.take(r.outline.Count(count))
+	if flags := r.outline.Take(1); flags != nil {
+		r.planned(distinct, len(distinct), flags[0], nil)
+	}
+	if numbers := r.frame.numbers.take(len(values)); r.firstSeen(numbers, count, len(distinct)) {
 		for i, number := range numbers {
 			values[i] = distinct[number]
 		}
 	}
 }
 
-// firstSeen reads numbers below limit that were given out in order of first use. It overwrites stored.
-func (r *streamReader) firstSeen(numbers []uint32, stored []int64, limit int) bool {
-	if flags := r.outline.Take(1); flags != nil {
-		r.plain(stored, flags[0])
+// firstSeen reads numbers below limit that were given out in order of first use.
+func (r *streamReader) firstSeen(numbers []uint32, count, limit int) (ok bool) {
+	flags := r.outline.Take(1)
+	if peek := r.outline; flags != nil && flags[0]&^ownSymbols == 0 && limit < directSymbols+smallestDirect && peek.Int() == 0 {
+		r.outline = peek // the usual case, in which the symbols are the numbers
+		symbols := r.takeSymbols(count, flags[0])
+		ok = len(symbols) == count && renumber(numbers, symbols, -smallestDirect, limit)
+	} else if flags != nil {
+		stored := r.frame.ints.take(len(numbers))
+		r.plain(stored, count, flags[0])
+		ok = renumber(numbers, stored, 0, limit)
 	}
+	if !ok {
+		r.outline.Fail()
+	}
+	return ok
+}
+
+func renumber[T byte | int64](numbers []uint32, stored []T, zero T, limit int) bool {
 	next := uint64(0)
-	numbers = numbers[:len(stored)]
-	for i, value := range stored {
-		number := uint64(value - 1)
+	for i, value := range stored[:len(numbers)] {
+		number := uint64(value - zero - 1)
 		if number >= next { // rare: it is new, or false
-			if number = next; value != 0 || next >= uint64(limit) {
-				r.outline.Fail()
+			if number = next; value != zero || next >= uint64(limit) {
 				return false
 			}
 			next++

@@ -96,10 +96,9 @@ type bitReader struct {
 	at   uint64 // in bits
 }
 
-// read sets each value to offset plus scale times the integer of its symbol. It reports false
-// if the bits run out.
+// read sets each value to offset plus scale times the integer of its symbol. It passes over the
+// symbols that are left, and reports false if the bits run out.
 func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bool {
-	values = values[:len(symbols)]
 	// The bits are counted first, so that the loop that reads them has no test to make.
 	var total, tooWide uint64
 	if len(r.data) > bitSlack {
@@ -108,7 +107,7 @@ func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bo
 	if r.at+total > 8*uint64(len(r.data)-bitSlack) {
 		return false
 	}
-	switch {
+	switch symbols = symbols[:len(values)]; {
 	case total == 0:
 		readDirect(values, symbols, offset+scale*smallestDirect, scale)
 	case tooWide == 0:

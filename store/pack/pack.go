@@ -32,6 +32,7 @@ const (
 const (
 	prefixBytes      = 5  // checksum and method
 	minCompressBytes = 48 // a frame's own bytes outweigh any gain below this
+	huffmanTableLog  = 9  // a reader fills a table of this many bits for every pack
 	fourStreamBytes  = 1024
 )
 
@@ -60,8 +61,9 @@ func (p *Packer) AppendText(dst, raw []byte) []byte {
 }
 
 // AppendSymbols is AppendText for bytes that are numbers. Unless they repeat themselves it uses
-// only ZSTD's Huffman stage, since chance matches make such data both larger and slower.
-func (p *Packer) AppendSymbols(dst, raw []byte) []byte {
+// only ZSTD's Huffman stage, since chance matches make such data both larger and slower. That
+// stage is left out too if it saves less than the given bytes.
+func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	if len(raw) < minCompressBytes || len(raw) > huff0.BlockSizeMax {
 		return p.AppendText(dst, raw)
 	}
@@ -69,7 +71,7 @@ func (p *Packer) AppendSymbols(dst, raw []byte) []byte {
 	if len(raw) >= fourStreamBytes {
 		compress = huff0.Compress4X
 	}
-	p.huffman.Reuse = huff0.ReusePolicyNone
+	p.huffman.Reuse, p.huffman.TableLog = huff0.ReusePolicyNone, huffmanTableLog
 	method := huffman
 	payload, _, err := compress(raw, &p.huffman)
 	if err != nil { // too even to gain, or all one byte
@@ -77,6 +79,9 @@ func (p *Packer) AppendSymbols(dst, raw []byte) []byte {
 	}
 	if p.repeats.worthwhile(raw, len(payload)*2 < len(raw)) {
 		return p.appendSmaller(dst, raw, method, payload)
+	}
+	if len(raw)-len(payload) < worth {
+		return AppendStored(dst, raw)
 	}
 	return appendPack(dst, method, raw, payload)
 }

@@ -32,7 +32,7 @@ func FuzzRoundTrip(f *testing.F) {
 	}
 	var packer pack.Packer
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		for method, packed := range [][]byte{pack.AppendStored(nil, raw), packer.AppendText(nil, raw), packer.AppendSymbols(nil, raw)} {
+		for method, packed := range [][]byte{pack.AppendStored(nil, raw), packer.AppendText(nil, raw), packer.AppendSymbols(nil, raw, 0)} {
 			if got, err := pack.Unpack([]byte("before"), packed); err != nil || string(got) != "before"+string(raw) {
 				t.Fatalf("method %d: %d bytes came back as %d: %v", method, len(raw), len(got), err)
 			}
@@ -51,7 +51,7 @@ func FuzzUnpack(f *testing.F) {
 		if len(raw) > 1024 {
 			continue
 		}
-		for mutant := range fuzzing.Mutants(packer.AppendSymbols(nil, raw)[checksumBytes:], 20) {
+		for mutant := range fuzzing.Mutants(packer.AppendSymbols(nil, raw, 0)[checksumBytes:], 20) {
 			f.Add(mutant)
 		}
 	}

@@ -122,17 +122,28 @@ func asSingle(text []byte) (float32, bool) {
 
 // Float reads the variable of a Numeric pattern.
 func (s Slot) Float(value int64) float64 {
-	switch {
-	case s.form == single:
-		return float64(math.Float32frombits(uint32(value)))
-	case s.arg == 0:
-		return float64(value)
-	case value > -1<<53 && value < 1<<53:
+	if s.form == decimal && uint64(value+1<<53) < 1<<54 {
 		return float64(value) / exactPowers[s.arg] // both are exact, so this rounds as parsing does
+	}
+	return s.unusualFloat(value)
+}
+
+func (s Slot) unusualFloat(value int64) float64 {
+	if s.form == single {
+		return float64(math.Float32frombits(uint32(value)))
 	}
 	var scratch [64]byte
 	float, _ := strconv.ParseFloat(string(appendDecimal(scratch[:0], value, int(s.arg))), 64)
 	return float
+}
+
+// Divisor returns what turns variables of a Numeric pattern into what Float gives, if a division does for them all.
+func (s Slot) Divisor(values []int64) (float64, bool) {
+	var beyond uint64
+	for _, value := range values {
+		beyond |= uint64(value + 1<<53)
+	}
+	return exactPowers[s.arg], s.form == decimal && beyond < 1<<54
 }
 
 // Integer reports whether the variable of a Numeric pattern is the number itself.

@@ -13,6 +13,8 @@ import (
 // maxLanes bounds the blocks that all queries together have decoded at once.
 const maxLanes = 4
 
+const joinSpin = 200 * time.Microsecond
+
 // An Engine runs queries within a share of the memory. They take turns, a block at a time.
 type Engine struct {
 	turns      chan struct{}
@@ -51,32 +53,37 @@ func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor
 
 // inLanes calls do for each number below count, on as many cores as are worth waking.
 func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error {
-	var next atomic.Int64
-	work := func(l *lane) error {
+	var next, left atomic.Int64
+	var failure atomic.Pointer[error]
+	left.Store(int64(count))
+	finished := make(chan struct{})
+	// A lane that starts too late finds nothing to do, and nobody waits for it.
+	work := func(l *lane) {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			if err := r.takeTurn(l, i, do); err != nil {
-				next.Store(int64(count))
-				return err
+			if failure.Load() == nil {
+				if err := r.takeTurn(l, i, do); err != nil {
+					failure.CompareAndSwap(nil, &err)
+				}
+			}
+			if left.Add(-1) == 0 {
+				close(finished)
 			}
 		}
-		return nil
 	}
-	lanes := min(count, cap(r.turns))
-	if lanes <= 1 {
-		return work(r.lane(0))
+	for number := 1; number < min(count, cap(r.turns)); number++ {
+		go work(r.lane(number))
 	}
-	failures := make(chan error, lanes)
-	for number := 1; number < lanes; number++ {
-		l := r.lane(number)
-		go func() { failures <- work(l) }()
-	}
-	err := work(r.lane(0))
-	for range lanes - 1 {
-		if failure := <-failures; err == nil {
-			err = failure
+	work(r.lane(0))
+	// The last block is usually done sooner than a sleeping core would wake.
+	for start := time.Now(); left.Load() > 0; runtime.Gosched() {
+		if time.Since(start) > joinSpin {
+			<-finished
 		}
 	}
-	return err
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) error {

@@ -52,6 +52,10 @@ func (l *lane) filter(w *worker, task *task, number int, span *span) (rows []uin
 		if c.matches != nil && len(rows) > 0 {
 			rows = w.narrow(c, rows, task.places[i], number)
 		}
+		// A Filter or a Visitor may expect whole columns.
+		if len(rows) > 0 && l.where == nil && l.visit == nil {
+			w.frame.Limit(int(rows[len(rows)-1]) + 1)
+		}
 	}
 	if span != nil && len(rows) > 0 {
 		rows = span.narrow(&w.frame, &task.entries[number], rows)

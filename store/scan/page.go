@@ -94,7 +94,11 @@ const (
 
 func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
 	f, text := &w.frame, w.text[:0]
-	if form != Meta {
+	last := uint32(0)
+	for _, i := range picks {
+		last = max(last, p.picks[i].row)
+	}
+	if f.Limit(int(last) + 1); form != Meta {
 		f.ReadAhead()
 	}
 	w.rows = w.rows[:0] // here, where each text ends

@@ -15,7 +15,7 @@ const (
 	// maxOpen bounds the files that one query holds open.
 	maxOpen = 24
 	// maxWave bounds the blocks that are fetched and read before the span is narrowed again.
-	maxWave = 64
+	maxWave = 512
 )
 
 // A run is one query in progress.
@@ -98,7 +98,7 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 	var wave []int
 	for i := range r.tasks {
 		t := &r.tasks[i]
-		for next, least := 0, 1; span.overlaps(t.Oldest, t.Newest) && (!t.planned || next < len(t.wanted)) && r.openTask(t); least *= 2 {
+		for next, least := 0, 1; span.overlaps(t.Oldest, t.Newest) && (!t.planned || next < len(t.wanted)) && r.openTask(t); least *= 3 {
 			enough := int(t.Records)
 			if narrow != nil {
 				enough = narrow()

@@ -156,6 +156,7 @@ func (s *selection) pick(want int) ([]pick, error) {
 	}
 	found := func(_ *lane, w *worker, t *task, number int, rows []uint32) error {
 		f := &w.frame
+		f.Limit(int(rows[len(rows)-1]) + 1)
 		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
 		size := s.recordSize(f)
 		if f.Err() != nil {

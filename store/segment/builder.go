@@ -12,10 +12,9 @@ import (
 // Blocks are cut by load: a row counts as its decoded bytes, but at least rowLoad.
 const (
 	rowLoad = 512
-	// A device with this much has blocks of its own. Quieter ones share.
-	ownLoad = 2048 * rowLoad
-	// A query for one device decodes all of a shared block, so those end sooner.
-	sharedLoad = 3072 * rowLoad
+	// A query for one device decodes much of a shared block, so those end here. A device with as much
+	// has blocks of its own.
+	sharedLoad = 4096 * rowLoad
 	maxLoad    = block.MaxRows * rowLoad
 
 	// pickBytes is what gathering keeps for each row, whatever its columns.
@@ -127,7 +126,7 @@ func (j *job) addSource(source *block.Block) uint32 {
 
 // startDevice says that the rows to come are another device's.
 func (j *job) startDevice() (err error) {
-	if j.deviceLoad >= ownLoad || j.load >= sharedLoad {
+	if j.deviceLoad >= sharedLoad || j.load >= sharedLoad {
 		err = j.endBlock()
 	}
 	j.deviceStart, j.deviceLoad = len(j.picks), 0
@@ -139,8 +138,8 @@ func (j *job) add(pick block.Pick) error {
 	weight := &j.weights[pick.Block]
 	j.picks = append(j.picks, pick)
 	j.picked, j.load = j.picked+weight.window, j.load+weight.load
-	if j.deviceLoad < ownLoad {
-		if j.deviceLoad += weight.load; j.deviceLoad >= ownLoad && j.deviceStart > j.blockStart {
+	if j.deviceLoad < sharedLoad {
+		if j.deviceLoad += weight.load; j.deviceLoad >= sharedLoad && j.deviceStart > j.blockStart {
 			j.ends, j.blockStart, j.load = append(j.ends, j.deviceStart), j.deviceStart, j.deviceLoad
 		}
 	}

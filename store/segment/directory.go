@@ -72,6 +72,7 @@ type DirectoryWriter struct {
 
 	current, previous      Device
 	entries, times, packed []byte
+	devices                int64
 	done                   Directory
 }
 
@@ -88,6 +89,7 @@ func (w *DirectoryWriter) endDevice() {
 	if d.Records == 0 {
 		return
 	}
+	w.devices++
 	shared := 0
 	for shared < min(len(d.ID), len(previous.ID)) && d.ID[shared] == previous.ID[shared] {
 		shared++
@@ -115,7 +117,7 @@ const newType = 4
 func (w *DirectoryWriter) endPack() {
 	if len(w.entries) > 0 {
 		for _, data := range [...][]byte{w.entries, w.times} {
-			w.packed = w.Packer.AppendSymbols(w.packed[:0], data)
+			w.packed = w.Packer.AppendSymbols(w.packed[:0], data, 0)
 			w.done = pack.AppendBytes(roomFor(w.done, len(w.packed)+binary.MaxVarintLen32), w.packed)
 		}
 		w.entries, w.times = w.entries[:0], w.times[:0]

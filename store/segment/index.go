@@ -57,7 +57,7 @@ func (x *Index) part(name string) (Extent, bool) {
 
 func (x *Index) marshal(packer *pack.Packer) []byte {
 	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, Version), uint64(x.ID)), x.Stream)
-	b = appendInts(b, x.Records, x.Oldest, x.Newest, x.Bytes, int64(x.Head))
+	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head))
 	b = pack.AppendCount(b, len(x.Replaces))
 	for _, id := range x.Replaces {
 		b = binary.AppendUvarint(b, uint64(id))
@@ -91,7 +91,7 @@ func ParseIndex(packed []byte) (*Index, error) {
 	if version := r.Uint(); version > Version {
 		return nil, fmt.Errorf("segment format %d: %w", version, ErrNewerFormat)
 	}
-	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Oldest: r.Int(), Newest: r.Int(),
+	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
 		Bytes: r.Int(), Head: uint32(r.Int())}}
 	for range r.Count(r.Len()) {
 		x.Replaces = append(x.Replaces, ID(r.Uint()))

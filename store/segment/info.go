@@ -14,6 +14,7 @@ type Info struct {
 	ID       ID     `json:"id"`
 	Stream   string `json:"stream"`
 	Records  int64  `json:"records"`
+	Devices  int64  `json:"devices"`
 	Oldest   int64  `json:"oldest"` // record times, in nanoseconds since 1970
 	Newest   int64  `json:"newest"`
 	Bytes    int64  `json:"bytes"`              // of its blocks, summary and directory

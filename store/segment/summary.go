@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"edgelog/store/block"
 	"edgelog/store/filter"
 	"edgelog/store/pack"
@@ -33,6 +35,11 @@ type patternSummary struct {
 }
 
 const rangeBytes = 8
+
+// A block's filter of ids starts with one of these.
+const byValue, byPattern = 0, 1
+
+func saltOf(p pattern.Pattern) uint64 { return xxh3.Hash(p) }
 
 // Summary loads the segment's summary. If that fails, or there is none, the result rules out nothing.
 func (r *Reader) Summary() *Summary {
@@ -124,7 +131,7 @@ func (s *Summary) Find(search Search) *Places {
 func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap) {
 	blocks.Union(s.unlistedWith(c, search.Text))
 	var keyed filter.Bitmap
-	var keys []uint64
+	var keys [2][]uint64 // by the flag of a filter
 	for _, p := range c.patterns {
 		if search.Numbers != nil && len(c.ranges) > 0 && p.text.Kind() == pattern.Number {
 			continue
@@ -133,17 +140,20 @@ func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap)
 		case pattern.None:
 		case pattern.WithKey:
 			keyed.Union(p.blocks)
-			keys = append(keys, some...)
+			for _, key := range some {
+				keys[byValue], keys[byPattern] = append(keys[byValue], key), append(keys[byPattern], key+saltOf(p.text))
+			}
 		default:
 			blocks.Union(p.blocks)
 		}
 	}
-	if len(keys) > 0 {
+	if keyed != nil {
 		// Filters that cannot be read are empty, and rule out nothing.
 		data, _ := s.reader.unpackPart(filtersPart + string(c.name))
 		filters := pack.NewReader(data)
 		for number := range s.reader.Blocks {
-			if bloom := filter.Bloom(filters.Bytes()); keyed.Has(number) && slices.ContainsFunc(keys, bloom.MayHave) {
+			entry := filters.Bytes()
+			if keyed.Has(number) && (len(entry) == 0 || slices.ContainsFunc(keys[entry[0]&byPattern], filter.Bloom(entry[1:]).MayHave)) {
 				blocks.Set(number)
 			}
 		}

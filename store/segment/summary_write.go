@@ -54,6 +54,7 @@ type keyedColumn struct {
 	column     *growingColumn
 	first, end int // of its keys
 	distinct   int
+	flag       byte
 }
 
 func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
@@ -149,22 +150,38 @@ func appendRange(dst []byte, least, most float32) []byte {
 	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, math.Float32bits(least)), math.Float32bits(most))
 }
 
+// collectKeys ties each id to its pattern, which tells one message with an address from another,
+// unless many ids are in several patterns and the filter would grow by that.
 func (s *summariser) collectKeys(c *growingColumn, decoded *block.Column) {
-	first := len(s.keys)
+	const fewKeys = 512
+	keyed := s.appendKeys(c, decoded, byPattern)
+	if keyed.distinct > fewKeys && len(decoded.Patterns) > 1 {
+		s.keys = s.keys[:keyed.first]
+		keyed = s.appendKeys(c, decoded, byValue)
+	}
+	if keyed.distinct > 0 {
+		s.keyed = append(s.keyed, keyed)
+	}
+}
+
+func (s *summariser) appendKeys(c *growingColumn, decoded *block.Column, flag byte) keyedColumn {
+	keyed := keyedColumn{column: c, first: len(s.keys), flag: flag}
 	for i := range decoded.Patterns {
 		p := &decoded.Patterns[i]
 		for at, slot := range p.Slots {
 			if !slot.IsID() {
 				continue
 			}
+			salt := saltOf(p.Text) * uint64(flag)
 			for _, value := range decoded.Stream(p, at) {
-				s.keys = append(s.keys, slot.Key(value, decoded.Blobs()))
+				s.keys = append(s.keys, slot.Key(value, decoded.Blobs())+salt)
 			}
 		}
 	}
-	if len(s.keys) > first {
-		s.keyed = append(s.keyed, keyedColumn{c, first, len(s.keys), filter.Distinct(s.keys[first:])})
+	if keyed.end = len(s.keys); keyed.end > keyed.first {
+		keyed.distinct = filter.Distinct(s.keys[keyed.first:])
 	}
+	return keyed
 }
 
 // addFilters spends a block's budget on the columns with the fewest ids first.
@@ -172,10 +189,10 @@ func (s *summariser) addFilters(number, budget int) {
 	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.distinct, b.distinct) })
 	for _, keyed := range s.keyed {
 		c, keys := keyed.column, s.keys[keyed.first:keyed.end]
-		if budget -= filter.BloomBytes(keyed.distinct); budget < 0 {
+		if budget -= filter.BloomBytes(keyed.distinct) + 2; budget < 0 {
 			return
 		}
-		s.buffer = filter.AppendBloom(s.buffer[:0], keys)
+		s.buffer = filter.AppendBloom(append(s.buffer[:0], keyed.flag), keys)
 		c.filters = pack.AppendBytes(append(c.filters, make([]byte, number-c.filtered)...), s.buffer)
 		s.filterBytes += len(s.buffer) + 2 + number - c.filtered
 		c.filtered = number + 1

@@ -85,7 +85,7 @@ func (w *writer) finish(packer *pack.Packer) (File, error) {
 	w.directory.Packer = packer
 	w.summariser.finish(packer, int(w.index.Bytes), put)
 	put(devicesPart, w.directory.Finish())
-	if w.identities != nil {
+	if w.index.Devices = w.directory.devices; w.identities != nil {
 		put(identitiesPart, pack.AppendStored(nil, w.identities))
 	}
 	return w.file.finish(&w.index, parts, packer)

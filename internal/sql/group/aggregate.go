@@ -142,13 +142,32 @@ func (s *skipped) remark() string {
 	return fmt.Sprintf("skipped %s as not numbers; try_cast(… AS double) reads numbers from text", units.Count(int64(*s), "value"))
 }
 
-type counter struct{ counts memory.List[int64] }
+type counter struct {
+	counts memory.List[int64]
+	groups int
+}
 
-func (c *counter) grow(groups int, account *memory.Account) { c.counts.Grow(groups, account) }
-func (c *counter) result(group uint32) value.Value          { return value.Of(value.Int, *c.counts.At(group)) }
-func (c *counter) remark() string                           { return "" }
+func (c *counter) grow(groups int, account *memory.Account) {
+	c.groups = groups
+	c.counts.Grow(groups, account)
+}
+
+func (c *counter) result(group uint32) value.Value { return value.Of(value.Int, *c.counts.At(group)) }
+func (c *counter) remark() string                  { return "" }
 
 func (c *counter) add(r rows) {
+	const few, sets = 64, 4
+	if len(r.args) == 0 && c.groups <= few {
+		// With one count for a group, each of its rows would wait for the last to be added.
+		var counts [few][sets]uint32
+		for row, group := range r.groups {
+			counts[group%few][row%sets]++
+		}
+		for group, own := range counts[:c.groups] {
+			*c.counts.At(uint32(group)) += int64(own[0] + own[1] + own[2] + own[3])
+		}
+		return
+	}
 	for row, group := range r.groups {
 		if len(r.args) == 0 || r.args[0].At(row).Kind != value.Null {
 			*c.counts.At(group)++

@@ -2,6 +2,7 @@
 package group
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 
@@ -47,7 +48,14 @@ func (t *Table) Add(b *expr.Batch) error {
 	if b.Err != nil {
 		return b.Err
 	}
-	t.mutex.Lock()
+	// A batch takes microseconds, and waking a goroutine that waited for one takes longer.
+	const tries = 200
+	for try := 0; !t.mutex.TryLock(); try++ {
+		if runtime.Gosched(); try == tries {
+			t.mutex.Lock()
+			break
+		}
+	}
 	defer t.mutex.Unlock()
 	groups, args := Number(&t.groups, vectors[:len(t.keys)], b, t.account), vectors[len(t.keys):]
 	for _, a := range t.aggregates {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -87,8 +88,14 @@ func (r *cellReader) numbers(stored *block.Column) {
 			values[i] = value.Of(value.Int, variable)
 		}
 	default:
-		slot := p.Slots[0]
-		for i, variable := range stored.Stream(p, 0)[first:end] {
+		slot, variables := p.Slots[0], stored.Stream(p, 0)[first:end]
+		if divisor, ok := slot.Divisor(variables); ok {
+			for i, variable := range variables {
+				values[i] = value.Of(value.Float, int64(math.Float64bits(float64(variable)/divisor)))
+			}
+			break
+		}
+		for i, variable := range variables {
 			values[i] = value.OfFloat(slot.Float(variable))
 		}
 	}

@@ -1,0 +1,44 @@
+package compact
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+func TestMergesWaitOutABurst(t *testing.T) {
+	sealed := func(n int) run { return slices.Repeat(run{{FileBytes: 1}}, n) }
+	var r rhythm
+	now := time.Now()
+	seal := func(after time.Duration) {
+		now = now.Add(after)
+		r.untilQuiet(now, r.head+1, 0)
+	}
+	seal(0)
+	if seal(time.Minute); r.untilBurstEnds(now, sealed(2)) > 0 {
+		t.Error("seals a minute apart held merges back")
+	}
+	if seal(burstTime / 4); r.untilBurstEnds(now, sealed(3)) != burstTime*3/4 {
+		t.Errorf("a burst held merges back for %v", r.untilBurstEnds(now, sealed(3)))
+	}
+	if r.untilBurstEnds(now, sealed(maxInputs)) > 0 {
+		t.Error("a full backlog waits")
+	}
+}
+
+func TestAFleetsSegmentsMergeToLess(t *testing.T) {
+	fleet := store.Segment{Info: segment.Info{Bytes: 3 << 20, Devices: 60_000}}
+	merged := fleet
+	merged.Replaces = []segment.ID{1}
+	for _, test := range []struct {
+		input store.Segment
+		want  int
+	}{{fleet, 7}, {merged, 5}} {
+		if taken, _ := slices.Repeat(run{test.input}, 20).take(closeInTime); len(taken) != test.want {
+			t.Errorf("a merge takes %d of %+v, want %d", len(taken), test.input.Info, test.want)
+		}
+	}
+}
