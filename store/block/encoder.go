@@ -23,7 +23,7 @@ const (
 
 const (
 	// A shorter chunk stands in the header, where it is compressed with those of other columns.
-	minSectionBytes  = 96
+	minSectionBytes = 96
 	// Huffman coding is left out unless it saves a byte for this many rows of the block.
 	rowsPerSavedByte = 5
 	// A stream of this many integers is worth a Huffman table of its own.
