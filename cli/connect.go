@@ -116,6 +116,9 @@ func limitMemory(budget int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget - uncounted)
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // a small heap would be collected every few queries, which each time slows some
+	}
 }
 
 func newLogger(level slog.Level) *slog.Logger {
