@@ -12,6 +12,7 @@ import (
 
 	"edgelog/internal/sql"
 	"edgelog/store"
+	"edgelog/store/parse"
 )
 
 const sample = `{"ts":"2026-12-29T10:00:00Z","device":"a","level":"WARNING","msg":"took 12 ms","temp":20.50,"id":18446744073709551615,"n":9223372036854775807,"net":{"ip":"10.0.0.1"}}
@@ -57,6 +58,12 @@ func TestAnswers(t *testing.T) {
 	} {
 		g.want(t, query, want)
 	}
+}
+
+func TestAnArrayKeptWholeIsStillAnArray(t *testing.T) {
+	g := open(t, nil)
+	g.write(t, `{"wave":[`+strings.Repeat("7,", parse.MaxValues)+`8]}`)
+	g.want(t, `SELECT length(wave) FROM logs`, fmt.Sprint(parse.MaxValues+1))
 }
 
 func TestBucketsFollowTheWallClock(t *testing.T) {

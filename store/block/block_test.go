@@ -48,6 +48,9 @@ var gatherer block.Gatherer // shared, since its ZSTD encoder is slow to make
 func decode(b *block.Block) (raw []string, err error) {
 	var f block.Frame
 	f.Reset(b)
+	f.Limit(b.Rows()/2 + 1)
+	f.AppendRaw(nil, uint32(b.Rows()/2))
+	f.Reset(b)
 	for row := range uint32(b.Rows()) {
 		raw = append(raw, string(f.AppendRaw(nil, row)))
 		f.AppendFields(nil, row)
@@ -104,6 +107,24 @@ func FuzzBlock(f *testing.F) {
 			t.Errorf("the failure is not damage: %v", err)
 		}
 	})
+}
+
+func TestALimitedFrameGivesTheSameRows(t *testing.T) {
+	encoded, err := gather(sampleBlock(t, 600), block.Compact)
+	must(t, err)
+	b, err := block.Parse(encoded)
+	must(t, err)
+	want, err := decode(b)
+	must(t, err)
+	var f block.Frame
+	for row := 0; row < b.Rows(); row += 1 + row/8 {
+		f.Reset(b)
+		f.Outline(b.Find(block.NameOf(block.Stamp, ".ts"))) // as a filter leaves it
+		f.Limit(row + 1)
+		if got := f.AppendRaw(nil, uint32(row)); string(got) != want[row] || f.Err() != nil {
+			t.Fatalf("row %d is %s, not %s: %v", row, got, want[row], f.Err())
+		}
+	}
 }
 
 func TestEveryByteIsChecksummed(t *testing.T) {
