@@ -62,6 +62,17 @@ func (n *Needle) In(text []byte) bool {
 	return false
 }
 
+// InLong is In for an Anywhere needle and a long text in ASCII, which it folds a piece at a time.
+func (n *Needle) InLong(text []byte) bool {
+	const pieceBytes = 8 << 10
+	for ; len(text) > pieceBytes+len(n.folded); text = text[pieceBytes:] {
+		if n.In(text[:pieceBytes+len(n.folded)]) {
+			return true
+		}
+	}
+	return n.In(text)
+}
+
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (n *Needle) appendFolded(dst, text []byte) []byte {

@@ -126,6 +126,11 @@ func (s Slot) BlobWidth() int {
 	return 0
 }
 
+// IsBlob reports whether the pattern's values are one blob and nothing else.
+func (p Pattern) IsBlob() bool {
+	return len(p) == 1+slotBytes && p.Kind() == String && p[1] == marker && Form(p[2]) == blob
+}
+
 // Members returns the members of an Object or Shuffled pattern.
 func (p Pattern) Members() []byte {
 	if p.Kind() == Shuffled {

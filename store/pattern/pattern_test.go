@@ -92,6 +92,16 @@ func checkValue(t *testing.T, text []byte, start, length uint) {
 	}
 }
 
+func TestInLongFindsTextAcrossPieces(t *testing.T) {
+	needle := NewNeedle("Needle", Anywhere)
+	for at := 8<<10 - 8; at < 8<<10+8; at++ {
+		text := slices.Concat(bytes.Repeat([]byte("x"), at), []byte("nEEDLE"), bytes.Repeat([]byte("x"), 9000))
+		if !needle.InLong(text) || needle.InLong(text[at+1:]) {
+			t.Errorf("wrong with the needle at %d", at)
+		}
+	}
+}
+
 func TestLowerASCII(t *testing.T) {
 	text := make([]byte, 256+3)
 	for i := range text {

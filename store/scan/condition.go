@@ -19,6 +19,8 @@ type condition struct {
 	segment.Search
 	// matches decides what Judge left open. It is nil for a condition that only skips blocks.
 	matches func(c *block.Column, value uint32) bool
+	// inBlobs, if set, is false for a column's blobs when none of them can match.
+	inBlobs func(blobs []byte) bool
 	negated bool
 	detail  bool // it reads beyond the meta family
 	unaided bool // the summary is no help: it has no keys, and the index of blocks knows the devices
@@ -47,6 +49,7 @@ func (q *Query) conditions() (all []condition) {
 			if q.InKeys {
 				c = withKeys(c, pattern.NewNeedle(text, reach))
 			}
+			c.inBlobs = pattern.NewNeedle(text, pattern.Anywhere).InLong
 			c.Text, c.negated, c.detail = text, i >= len(q.Text), true
 			all = append(all, c)
 		}

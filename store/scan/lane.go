@@ -117,6 +117,14 @@ func (w *worker) judge(c *condition, column int) (decoded *block.Column) {
 	if w.frame.Err() != nil {
 		return nil
 	}
+	// One search of all the blobs is faster than one for each.
+	if undecided && c.inBlobs != nil && len(decoded.Blobs()) > 0 && !c.inBlobs(decoded.Blobs()) {
+		for i := range decoded.Patterns {
+			if decoded.Patterns[i].Text.IsBlob() {
+				w.verdicts[i] = pattern.None
+			}
+		}
+	}
 	return decoded
 }
 
