@@ -112,7 +112,7 @@ func prepareFolder(cfg *config.Config, how access) error {
 // limitMemory gives the Go runtime what is left of the resident budget after the pages of the
 // program and of mapped files, which the runtime does not count.
 func limitMemory(budget int64) {
-	const uncounted = 22 << 20
+	const uncounted = 21 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget - uncounted)
 	}

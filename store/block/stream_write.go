@@ -144,7 +144,7 @@ func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
 
 // tabulate lists the distinct values, unless few values repeat.
 func (e *Encoder) tabulate(values []int64) bool {
-	const trial = 512
+	const trial = 256
 	e.table = resize(e.table, 1<<bits.Len(uint(len(values))))
 	clear(e.table)
 	e.distinct, e.counts, e.tableNumbers = e.distinct[:0], e.counts[:0], resize(e.tableNumbers, len(values))

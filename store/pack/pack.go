@@ -67,6 +67,9 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	if len(raw) < minCompressBytes || len(raw) > huff0.BlockSizeMax {
 		return p.AppendText(dst, raw)
 	}
+	if len(raw) <= worth && !p.repeats.worthwhile(raw, true) {
+		return AppendStored(dst, raw)
+	}
 	compress := huff0.Compress1X
 	if len(raw) >= fourStreamBytes {
 		compress = huff0.Compress4X

@@ -3,6 +3,7 @@ package pattern
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -90,11 +91,12 @@ func appendDecimal(dst []byte, value int64, scale int) []byte {
 }
 
 func appendPadded(dst []byte, value uint64, width int) []byte {
-	var text [maxScale]byte
-	for at := width - 1; at >= 0; at-- {
-		text[at], value = byte('0'+value%10), value/10
+	start := len(dst)
+	dst = slices.Grow(dst, width)[:start+width]
+	for at := len(dst) - 1; at >= start; at-- {
+		dst[at], value = byte('0'+value%10), value/10
 	}
-	return append(dst, text[:width]...)
+	return dst
 }
 
 func appendHex(dst []byte, value int64, width int, alphabet string) []byte {

@@ -36,9 +36,10 @@ type Builder struct {
 }
 
 type buffers struct {
-	gatherer block.Gatherer
-	frame    block.Frame
-	picks    []block.Pick
+	gatherer  block.Gatherer
+	frame     block.Frame
+	picks     []block.Pick
+	lastNames nameCounts // of the devices of the head before
 }
 
 // NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that

@@ -30,7 +30,7 @@ type Unsealed struct {
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
 	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head}}
 	return j.run(func() error {
-		order, err := sortHead(head.Blocks, &j.frame, now.Add(strayLead).UnixNano())
+		order, err := sortHead(head.Blocks, j.buffers, now.Add(strayLead).UnixNano())
 		if err != nil {
 			return err
 		}

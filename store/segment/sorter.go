@@ -21,13 +21,13 @@ type headOrder struct {
 
 const rowsPerMark = 64
 
-func sortHead(blocks []*block.Block, f *block.Frame, future int64) (*headOrder, error) {
+func sortHead(blocks []*block.Block, lent *buffers, future int64) (*headOrder, error) {
 	rows := 0
 	for _, b := range blocks {
 		rows += b.Rows()
 	}
 	o := &headOrder{devices: make([]uint32, 0, rows)}
-	times, names := make([]int64, 0, rows), newNameSet(rows)
+	f, times, names := &lent.frame, make([]int64, 0, rows), newNameSet(rows, lent.lastNames)
 	for number, b := range blocks {
 		f.Reset(b)
 		o.starts, times = append(o.starts, uint32(len(times))), append(times, f.Vector(block.Time)...)
@@ -46,6 +46,7 @@ func sortHead(blocks []*block.Block, f *block.Frame, future int64) (*headOrder, 
 		}
 	}
 	o.starts = append(o.starts, uint32(rows))
+	lent.lastNames = nameCounts{len(names.ends), len(names.text)}
 	spare := names.slots // which has done its work, and is longer than the rows
 	places := names.places(spare)
 	for row, device := range o.devices {
@@ -128,8 +129,11 @@ type nameSet struct {
 	slots []uint32 // open addressing; a name's number plus one
 }
 
-func newNameSet(most int) *nameSet {
-	return &nameSet{ends: []uint32{0}, slots: make([]uint32, most+most/4+1)}
+type nameCounts struct{ names, bytes int }
+
+// newNameSet makes room for a few more than are likely.
+func newNameSet(most int, likely nameCounts) *nameSet {
+	return &nameSet{text: make([]byte, 0, likely.bytes*9/8), ends: make([]uint32, 1, 1+likely.names*9/8), slots: make([]uint32, most+most/4+1)}
 }
 
 func (n *nameSet) len() int                  { return len(n.ends) - 1 }
