@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -106,6 +108,7 @@ func prepareFolder(cfg *config.Config, how access) error {
 		notef("edgelog: warning: %s is in RAM, so its records will not survive a power cut", cfg.Data)
 	}
 	limitMemory(cfg.Memory.Bytes)
+	addThread()
 	return nil
 }
 
@@ -120,6 +123,13 @@ func limitMemory(budget int64) {
 		debug.SetGCPercent(200) // a small heap would be collected every few queries, which each time slows some
 	}
 }
+
+// addThread keeps the cores busy during a sync, which holds one of the runtime's threads for a while.
+var addThread = sync.OnceFunc(func() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+})
 
 func newLogger(level slog.Level) *slog.Logger {
 	return slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level}))

@@ -27,7 +27,7 @@ type Engine struct {
 // NewEngine makes an engine whose largest page of results takes pageBytes.
 func NewEngine(pageBytes int) *Engine {
 	return &Engine{
-		turns:     make(chan struct{}, min(runtime.GOMAXPROCS(0), maxLanes)),
+		turns:     make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxLanes)),
 		workers:   sync.Pool{New: func() any { return new(worker) }},
 		largePage: make(chan struct{}, 1),
 		pageBytes: max(pageBytes, smallPageBytes),

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,6 +20,7 @@ type Summary struct {
 	keywords []string
 	columns  []columnSummary
 	unlisted filter.Bitmap // blocks that have columns beyond these
+	filters  sync.Map      // the small ones that were read, by column
 }
 
 type columnSummary struct {
@@ -128,6 +130,20 @@ func (s *Summary) Find(search Search) *Places {
 	return places
 }
 
+// filtersOf gives nothing for filters that cannot be read, which rules nothing out.
+func (s *Summary) filtersOf(c *columnSummary) []byte {
+	const maxKept = 128 << 10
+	if kept, ok := s.filters.Load(c); ok {
+		return kept.([]byte)
+	}
+	data, err := s.reader.unpackPart(filtersPart + string(c.name))
+	if err == nil && len(data) <= maxKept {
+		s.filters.Store(c, data)
+		s.reader.retained.Add(int64(len(data)))
+	}
+	return data
+}
+
 func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap) {
 	blocks.Union(s.unlistedWith(c, search.Text))
 	var keyed filter.Bitmap
@@ -148,9 +164,7 @@ func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap)
 		}
 	}
 	if keyed != nil {
-		// Filters that cannot be read are empty, and rule out nothing.
-		data, _ := s.reader.unpackPart(filtersPart + string(c.name))
-		filters := pack.NewReader(data)
+		filters := pack.NewReader(s.filtersOf(c))
 		for number := range s.reader.Blocks {
 			entry := filters.Bytes()
 			if keyed.Has(number) && (len(entry) == 0 || slices.ContainsFunc(keys[entry[0]&byPattern], filter.Bloom(entry[1:]).MayHave)) {
