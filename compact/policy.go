@@ -21,7 +21,7 @@ const (
 	// tinyBytes is so cheap to read that such a segment may span longer.
 	tinyBytes = 512 << 10
 	// maxGap keeps even a tiny segment from taking back the strays that sealing set apart.
-	maxGap = 13 * maxSpan
+	maxGap = int64(segment.MaxGap)
 	// settledBytes is the least that a full merge shrinks to. The background leaves such a result alone.
 	settledBytes = segment.MaxBytes / 4
 

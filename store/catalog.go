@@ -80,7 +80,7 @@ func (c *catalog) load(tx *bolt.Tx) error {
 		return err
 	}
 	if c.Version > catalogVersion {
-		return fmt.Errorf("catalog format %d: %w", c.Version, segment.ErrNewerFormat)
+		return fmt.Errorf("catalog format %d: %w", c.Version, pack.ErrNewerFormat)
 	}
 	err := tx.Bucket(segmentsBucket).ForEach(func(_, value []byte) error {
 		seg := new(stored)

@@ -17,6 +17,9 @@ import (
 // ErrDamaged is wrapped by every error that means stored bytes are not what was written.
 var ErrDamaged = errors.New("damaged")
 
+// ErrNewerFormat means that a later release wrote the data.
+var ErrNewerFormat = errors.New("written by a newer edgelog; upgrade to read it")
+
 // Damaged makes an error that wraps ErrDamaged.
 func Damaged(what string) error { return fmt.Errorf("%w: %s", ErrDamaged, what) }
 

@@ -2,7 +2,6 @@ package segment
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 
@@ -12,9 +11,6 @@ import (
 
 // Version is the format of segments and their blocks.
 const Version = 1
-
-// ErrNewerFormat means that a later release wrote the data.
-var ErrNewerFormat = errors.New("written by a newer edgelog; upgrade to read it")
 
 // An Index locates all that a segment holds, in a local file or a cold object alike.
 type Index struct {
@@ -89,7 +85,7 @@ func ParseIndex(packed []byte) (*Index, error) {
 	}
 	r := pack.NewReader(data)
 	if version := r.Uint(); version > Version {
-		return nil, fmt.Errorf("segment format %d: %w", version, ErrNewerFormat)
+		return nil, fmt.Errorf("segment format %d: %w", version, pack.ErrNewerFormat)
 	}
 	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
 		Bytes: r.Int(), Head: uint32(r.Int())}}

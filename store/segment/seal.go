@@ -11,10 +11,11 @@ import (
 const (
 	// MaxSpan is the time that a segment covers, unless that would make it tiny.
 	MaxSpan = 7 * 24 * time.Hour
+	// MaxGap is the longest that even a tiny segment reaches across: times further apart are strays.
+	MaxGap = 13 * MaxSpan
 
 	tinyRows = 8192
-	// Not even tiny segments reach across a gap this long, or into the future: such times are strays.
-	strayGap  = 13 * MaxSpan
+	// Times this far ahead of the clock are strays too.
 	strayLead = 24 * time.Hour
 )
 
@@ -78,7 +79,7 @@ func period(rows []uint32, times []int64, future int64) int {
 	end := weekEnd(0)
 	for end < min(tinyRows, len(rows)) {
 		next := weekEnd(end)
-		if next-end >= tinyRows || timeOf(end)-timeOf(end-1) > int64(strayGap) || timeOf(end) > future && timeOf(0) <= future {
+		if next-end >= tinyRows || timeOf(end)-timeOf(end-1) > int64(MaxGap) || timeOf(end) > future && timeOf(0) <= future {
 			break
 		}
 		end = next

@@ -68,7 +68,7 @@ func FuzzIndex(f *testing.F) {
 	addSeeds(f, sound.marshal(new(pack.Packer)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		index, err := ParseIndex(pack.AppendStored(nil, data))
-		if errors.Is(err, ErrNewerFormat) {
+		if errors.Is(err, pack.ErrNewerFormat) {
 			return
 		}
 		if onlyDamage(t, err); err != nil {

@@ -13,9 +13,6 @@ import (
 	"edgelog/store/pack"
 )
 
-// ErrNewerFormat means that a later release wrote the log.
-var ErrNewerFormat = errors.New("the log was written by a newer edgelog; upgrade to read it")
-
 // A Replayed says what reading a log found.
 type Replayed struct {
 	// Damaged counts the bytes that had been synced and cannot be read. A torn tail is not among them.
@@ -88,7 +85,7 @@ func readHeader(data []byte) (mark []byte, err error) {
 		return nil, pack.Damaged("the log's header")
 	}
 	if binary.LittleEndian.Uint32(data[len(magic):]) > version {
-		return nil, ErrNewerFormat
+		return nil, pack.ErrNewerFormat
 	}
 	return data[checked-markBytes : checked], nil
 }

@@ -114,7 +114,7 @@ func TestNewerFormatIsNotDamage(t *testing.T) {
 	data, _ := sampleLog(t, true)
 	data[len(magic)]++
 	binary.LittleEndian.PutUint32(data[headerBytes-4:], pack.Checksum(data[:headerBytes-4]))
-	if _, _, err := replay(save(t, t.TempDir(), data)); !errors.Is(err, ErrNewerFormat) {
+	if _, _, err := replay(save(t, t.TempDir(), data)); !errors.Is(err, pack.ErrNewerFormat) {
 		t.Errorf("got %v", err)
 	}
 }
