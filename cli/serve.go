@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	rights "edgelog/internal/access"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/server"
@@ -46,21 +47,21 @@ SIGHUP reloads the configuration, and SIGTERM stops cleanly.`,
 }
 
 // loadServeConfig also reads the files that the settings name, and refuses to expose the logs.
-func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, token string, err error) {
+func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, tokens rights.Tokens, err error) {
 	if cfg, err = loadConfig(cmd); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	if _, err = cfg.Keys(); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	if token, err = cfg.Token(); err != nil {
-		return nil, "", err
+	if tokens, err = cfg.Grants(); err != nil {
+		return nil, nil, err
 	}
-	return cfg, token, requireToken(cfg.Listen.Address, token)
+	return cfg, tokens, requireToken(cfg.Listen.Address, tokens)
 }
 
-func requireToken(listen, token string) error {
-	if token != "" || server.IsLoopback(listen) {
+func requireToken(listen string, tokens rights.Tokens) error {
+	if len(tokens) > 0 || server.IsLoopback(listen) {
 		return nil
 	}
 	return usagef("listening on %s would open the logs to the network: set EDGELOG_TOKEN or --token-file, or listen on 127.0.0.1", listen)
@@ -73,7 +74,7 @@ func serve(cmd *cobra.Command) (err error) {
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)
 
-	cfg, token, err := loadServeConfig(cmd)
+	cfg, tokens, err := loadServeConfig(cmd)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func serve(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w\nchoose another address with --listen", err)
 	}
-	guard := server.NewGuard(holder.Server, token)
+	guard := server.NewGuard(holder.Server, tokens)
 	web := server.NewHTTP(guard, log)
 	defer server.Stop(web, stopGrace)
 	failed := make(chan error, 1)
@@ -117,11 +118,11 @@ func serve(cmd *cobra.Command) (err error) {
 
 // reload applies the settings that can change while running, or none if any is wrong.
 func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, guard *server.Guard, log *slog.Logger) error {
-	cfg, token, err := loadServeConfig(cmd)
+	cfg, tokens, err := loadServeConfig(cmd)
 	if err != nil {
 		return err
 	}
-	if err := requireToken(atStart.Listen.Address, token); err != nil {
+	if err := requireToken(atStart.Listen.Address, tokens); err != nil {
 		return err
 	}
 	if cfg.Data != atStart.Data || cfg.Listen != atStart.Listen || cfg.Memory != atStart.Memory ||
@@ -130,7 +131,7 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, guar
 	}
 	cfg.Data = atStart.Data
 	api.Reload(cfg)
-	guard.SetToken(token)
+	guard.SetTokens(tokens)
 	log.Info("reloaded the settings")
 	return nil
 }

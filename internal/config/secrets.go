@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"edgelog/cold"
+	"edgelog/internal/access"
 )
 
 const tokenEnv = "EDGELOG_TOKEN"
@@ -24,6 +25,16 @@ func (c *Config) Token() (string, error) {
 		return "", fmt.Errorf("%s must hold one word, the token", c.TokenFile)
 	}
 	return words[0], nil
+}
+
+// Grants reads every token that the server accepts.
+func (c *Config) Grants() (access.Tokens, error) {
+	tokens := access.Tokens{}
+	token, err := c.Token()
+	if token != "" {
+		tokens.Add(token, &access.Grant{Rights: access.All})
+	}
+	return tokens, err
 }
 
 // Keys reads the cold tier's keys: from the environment if it has them, else from the keys file.

@@ -6,10 +6,10 @@ import (
 	"edgelog/internal/loki"
 )
 
-func (s *Server) addLokiRoutes(mux *http.ServeMux) {
+func (s *Server) addLokiRoutes(t *router) {
 	const prefix = " /loki/api/v1/"
 	api := loki.API{Store: s.store}
-	mux.Handle(http.MethodGet+prefix+"tail", route(api.Tail))
+	t.read(http.MethodGet+prefix+"tail", api.Tail)
 	for path, answer := range map[string]route{
 		"labels":              api.Labels,
 		"query":               s.summarising(api.Query),
@@ -18,7 +18,7 @@ func (s *Server) addLokiRoutes(mux *http.ServeMux) {
 		"series":              s.summarising(api.Series),
 		"index/stats":         s.summarising(api.Stats),
 	} {
-		mux.Handle(http.MethodGet+prefix+path, answer)
-		mux.Handle(http.MethodPost+prefix+path, answer)
+		t.read(http.MethodGet+prefix+path, answer)
+		t.read(http.MethodPost+prefix+path, answer)
 	}
 }

@@ -1,55 +1,92 @@
 package server
 
 import (
-	"crypto/subtle"
+	"cmp"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
 	"sync/atomic"
+
+	"edgelog/internal/access"
+	"edgelog/internal/api"
 )
 
 // A Guard stands between a TCP port and the API. The folder's socket needs none: file permissions guard it.
 type Guard struct {
-	next  http.Handler
-	token atomic.Pointer[string]
+	routes *router
+	tokens atomic.Pointer[access.Tokens]
 }
 
-// NewGuard guards next. With no token, it is fit only for a loopback port.
-func NewGuard(next http.Handler, token string) *Guard {
-	g := &Guard{next: next}
-	g.SetToken(token)
+// NewGuard guards a server. With no tokens, it is fit only for a loopback port.
+func NewGuard(s *Server, tokens access.Tokens) *Guard {
+	g := &Guard{routes: s.routes}
+	g.SetTokens(tokens)
 	return g
 }
 
-// SetToken replaces the token.
-func (g *Guard) SetToken(token string) { g.token.Store(&token) }
+// SetTokens replaces the tokens.
+func (g *Guard) SetTokens(tokens access.Tokens) { g.tokens.Store(&tokens) }
+
+// Callers without a token.
+var (
+	stranger = &access.Grant{}
+	rebound  = &access.Grant{} // a page that has pointed its own name at 127.0.0.1, and so counts as the same site
+)
 
 func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["X-Content-Type-Options"] = noSniff
-	if err := g.admit(w, r); err != nil {
-		fail(w, err)
-		return
-	}
-	g.next.ServeHTTP(w, r)
+	g.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), g.identify(r))))
 }
 
-func (g *Guard) admit(w http.ResponseWriter, r *http.Request) error {
-	token := *g.token.Load()
+func (g *Guard) identify(r *http.Request) *access.Grant {
+	tokens := *g.tokens.Load()
 	switch {
-	case r.URL.Path == healthPath:
-		return nil
+	case len(tokens) > 0:
+		return cmp.Or(tokens.Find(tokenOf(r)), stranger)
+	case IsLoopback(r.Host):
+		return access.Owner
+	}
+	return rebound
+}
+
+func (e *endpoint) admit(w http.ResponseWriter, r *http.Request) error {
+	switch caller := access.Of(r.Context()); {
+	case e.anySite:
+		w.Header().Set("X-Frame-Options", "DENY") // in a frame, the page would act for the site around it
 	case fromOtherSite(r):
 		return refuse(http.StatusForbidden, "a web page from another site may not use this server")
-	case token == "" && !IsLoopback(r.Host):
-		// A page can point its own name at 127.0.0.1, and then counts as the same site.
+	case caller == rebound:
 		return refuse(http.StatusForbidden, "with no token set, this server answers only to localhost, not to %q", r.Host)
-	case token != "" && subtle.ConstantTimeCompare([]byte(tokenOf(r)), []byte(token)) != 1:
-		w.Header().Set("WWW-Authenticate", `Basic realm="edgelog"`)
+	case caller == stranger && e.needs != 0:
+		w.Header().Set("WWW-Authenticate", challenge(r))
 		return refuse(http.StatusUnauthorized,
 			"the token is missing or wrong: set EDGELOG_TOKEN, or send it as a bearer token or a basic password")
+	case !caller.Has(e.needs):
+		return refuse(http.StatusForbidden, "this needs a token with the %s right, and %q lacks it", e.needs, caller.Name)
+	case caller.Confined() && !e.confines:
+		return refuse(http.StatusForbidden, "the token %q is confined to some views and devices: ask through a view", caller.Name)
 	}
 	return nil
+}
+
+// challenge offers basic authentication, which some shippers wait for, except to a caller who
+// sent a bearer token: a browser would put its own dialog over the page.
+func challenge(r *http.Request) string {
+	if _, isBearer := bearerOf(r); isBearer {
+		return `Bearer realm="edgelog"`
+	}
+	return `Basic realm="edgelog"`
+}
+
+func showAccess(w http.ResponseWriter, r *http.Request) error {
+	caller := access.Of(r.Context())
+	w.Header().Set("Cache-Control", "no-store")
+	return reply(w, api.Access{
+		TokenRequired: caller != access.Owner, Name: caller.Name,
+		Write: caller.Has(access.Write), Read: caller.Has(access.Read), Admin: caller.Has(access.Admin),
+		Confined: caller.Confined(), Views: caller.Views, Devices: caller.Devices,
+	})
 }
 
 func fromOtherSite(r *http.Request) bool {
@@ -71,9 +108,14 @@ func IsLoopback(hostPort string) bool {
 }
 
 func tokenOf(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if token, isBearer := bearerOf(r); isBearer {
 		return token
 	}
 	_, password, _ := r.BasicAuth()
 	return password
+}
+
+func bearerOf(r *http.Request) (token string, ok bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
 }

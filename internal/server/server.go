@@ -4,7 +4,6 @@ package server
 import (
 	"context"
 	"log/slog"
-	"net/http"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -24,7 +23,7 @@ type Server struct {
 	compactor *compact.Compactor
 	config    atomic.Pointer[config.Config]
 	log       *slog.Logger
-	routes    http.Handler
+	routes    *router
 	serving   bool
 	opened    time.Time
 

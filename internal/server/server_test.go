@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/access"
 	"edgelog/internal/api"
 	"edgelog/internal/config"
 	"edgelog/store"
@@ -28,7 +29,7 @@ func start(t *testing.T) gateway {
 	if err != nil {
 		t.Fatal(err)
 	}
-	guard := NewGuard(s, "")
+	guard := NewGuard(s, nil)
 	web := httptest.NewServer(guard)
 	t.Cleanup(func() {
 		web.Close()
@@ -178,7 +179,9 @@ func TestGuard(t *testing.T) {
 	get[api.Status](g, status, "", "Host", "localhost:1234", "Origin", "http://localhost:1234")
 	get[api.Status](g, status, "", "Host", "[::1]:9480")
 
-	g.guard.SetToken("secret")
+	tokens := access.Tokens{}
+	tokens.Add("secret", &access.Grant{Rights: access.All})
+	g.guard.SetTokens(tokens)
 	g.refuses(401, "token", status, "")
 	g.refuses(401, "token", "POST /api/v1/ingest", "a\n", "Authorization", "Bearer secre")
 	get[api.Status](g, status, "", "Authorization", "Basic dXNlcjpzZWNyZXQ=")

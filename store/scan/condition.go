@@ -33,6 +33,9 @@ func (q *Query) conditions() (all []condition) {
 			all = append(all, anyName(block.Role(role), names))
 		}
 	}
+	if len(q.AmongDevices) > 0 {
+		all = append(all, anyName(block.Device, q.AmongDevices))
+	}
 	if q.Level != record.NoLevel {
 		all = append(all, textTest(hasRole(block.Level), func(text []byte) bool { return block.LevelOf(text) >= q.Level }))
 	}
@@ -165,6 +168,13 @@ func anyName(role block.Role, names []string) (c condition) {
 	}
 	c.unaided = role == block.Device
 	return c
+}
+
+// MatchesAny reports whether a name is one of those that a list such as Query.Devices picks.
+func MatchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return glob == name || strings.Contains(glob, "*") && fitsGlob([]byte(name), bytes.Split([]byte(glob), []byte("*")))
+	})
 }
 
 // fitsGlob matches text against the pieces between a glob's stars.

@@ -18,6 +18,8 @@ type Query struct {
 	Modules []string
 	Level   record.Level // this and worse
 
+	AmongDevices []string // a second list that the device must be in, for a caller who may see only some
+
 	Since         time.Time // inclusive
 	Until         time.Time // exclusive
 	ReceivedSince time.Time

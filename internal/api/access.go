@@ -1,0 +1,13 @@
+package api
+
+// Access is the reply of /api/v1/access: what the caller may do.
+type Access struct {
+	TokenRequired bool     `json:"token_required"`
+	Name          string   `json:"name,omitempty"`
+	Write         bool     `json:"write"`
+	Read          bool     `json:"read"`
+	Admin         bool     `json:"admin"`
+	Confined      bool     `json:"confined"`
+	Views         []string `json:"views,omitempty"`
+	Devices       []string `json:"devices,omitempty"`
+}

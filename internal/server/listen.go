@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	stallTimeout  = 30 * time.Second // for a peer that neither sends nor takes a byte
+	idleTimeout   = 2 * time.Minute
+)
+
+// NewHTTP gives an HTTP server that slow peers cannot hold for ever.
+func NewHTTP(handler http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       stallTimeout, // a body that is being read extends it
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    256 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
+	}
+}
+
+// Stop gives running requests the grace time to finish, then cuts them off.
+func Stop(web *http.Server, grace time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if web.Shutdown(ctx) != nil {
+		_ = web.Close()
+	}
+}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"edgelog/internal/access"
+)
+
+// A route answers a request. It returns an error only if it has written nothing.
+type route func(http.ResponseWriter, *http.Request) error
+
+// A router takes routes only together with the right that they need. A pattern is as for
+// http.ServeMux, with a method. Only a route that changes nothing may take GET.
+type router struct {
+	mux       http.ServeMux
+	endpoints []*endpoint
+}
+
+// An endpoint is a route and who may use it.
+type endpoint struct {
+	pattern  string
+	answer   route
+	needs    access.Rights
+	confines bool // it keeps to the caller's views and devices
+	anySite  bool // it tells nothing, so a link from another site may open it
+}
+
+// write adds a route that stores records.
+func (t *router) write(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Write})
+}
+
+// read adds a route that shows records or the gateway's state. It is closed to confined tokens.
+func (t *router) read(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read})
+}
+
+// readConfined adds a reading route that shows only what access.Of(r.Context()) allows.
+func (t *router) readConfined(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read, confines: true})
+}
+
+// admin adds a route that changes or erases what is stored, or reaches a place that the caller names.
+func (t *router) admin(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Admin})
+}
+
+// public adds a route that needs no token, because its answer is the same on every gateway.
+func (t *router) public(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, confines: true, anySite: true})
+}
+
+// anyone adds a route that needs no token, but is closed to other sites.
+func (t *router) anyone(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, confines: true})
+}
+
+func (t *router) add(e *endpoint) {
+	t.endpoints = append(t.endpoints, e)
+	t.mux.Handle(e.pattern, e)
+}
+
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	err := e.admit(w, r)
+	if err == nil {
+		err = e.answer(w, r)
+	}
+	if err != nil {
+		fail(w, err)
+	}
+}
+
+// noRoute tells a wrong method from a wrong path, which the mux would do in plain text.
+func (t *router) noRoute(w http.ResponseWriter, r *http.Request) error {
+	allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost}, func(method string) bool {
+		_, pattern := t.mux.Handler(&http.Request{Method: method, URL: r.URL})
+		return pattern == "/"
+	})
+	if len(allowed) > 0 {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
+	}
+	return refuse(http.StatusNotFound, "there is no route %s: try /api/v1/query or /api/v1/status", r.URL.Path)
+}
