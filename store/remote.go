@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"edgelog/store/pack"
+	"edgelog/store/scan"
 	"edgelog/store/segment"
 )
 
@@ -52,6 +53,9 @@ type coldReader struct {
 }
 
 func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, error) {
+	if c.limit == scan.SkipCold {
+		return nil, errors.New("the cold tier was skipped")
+	}
 	if c.cold == nil {
 		return nil, errors.New("this program has no access to the cold tier")
 	}

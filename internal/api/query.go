@@ -66,8 +66,8 @@ var FilterParams = Params[Query]{
 		Set: func(q *Query, v string) error { return q.setTime(&q.ReceivedSince, v) }},
 	// This narrows the filters above, so it comes after.
 	{Name: "where", Kind: Repeated, Help: "only records that pass this SQL `CONDITION`, such as 'temp > 30' (repeatable)", Set: (*Query).addWhere},
-	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit (default 256MiB)",
-		Set: func(q *Query, v string) (err error) { q.ColdLimit, err = units.ParseSize(v); return err }},
+	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit, skip leaves it unread (default 256MiB)",
+		Set: (*Query).setColdLimit},
 }
 
 // QueryParams are those of /api/v1/query.
@@ -117,6 +117,13 @@ func (q *Query) setUntil(text string) error {
 			q.Until.In(q.Zone).Format(time.RFC3339), q.Since.In(q.Zone).Format(time.RFC3339))
 	}
 	return nil
+}
+
+func (q *Query) setColdLimit(text string) (err error) {
+	if q.ColdLimit = scan.SkipCold; text != "skip" {
+		q.ColdLimit, err = units.ParseSize(text)
+	}
+	return err
 }
 
 func (q *Query) setLimit(text string) (err error) {

@@ -120,7 +120,7 @@ func (s *surrounder) fetch(ctx context.Context, finding *Finding, match *store.R
 }
 
 func (s *surrounder) run(ctx context.Context, q store.Query, emit func(*store.Record) error) error {
-	if s.query.ColdLimit > 0 {
+	if q.ColdLimit = s.query.ColdLimit; q.ColdLimit > 0 {
 		q.ColdLimit = max(1, s.coldLeft)
 	}
 	result, err := s.db.Query(ctx, q, emit)

@@ -47,8 +47,11 @@ type Query struct {
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
 	OnGap func(incomplete []string)
 
-	ColdLimit int64 // bytes that the query may download; 0 is no limit
+	ColdLimit int64 // bytes that the query may download; 0 is no limit, and see SkipCold
 }
+
+// SkipCold is the ColdLimit of a query that must not touch the cold tier. What it skips is among its gaps.
+const SkipCold = -1
 
 // A Field holds when the part or field at Path has the value. Numbers compare as numbers.
 type Field struct{ Path, Value string }

@@ -40,7 +40,7 @@ func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visit
 func Names(ctx context.Context, db *store.Store) ([]string, error) {
 	names := map[string]bool{}
 	// The head is known only by its blocks. It comes first, so that a seal meanwhile hides nothing.
-	_, err := inTurn(ctx, db, scan.Query{Form: scan.Meta, ColdLimit: 1}, func(_ *block.Frame, stream string, _ []uint32) error {
+	_, err := inTurn(ctx, db, scan.Query{Form: scan.Meta, ColdLimit: scan.SkipCold}, func(_ *block.Frame, stream string, _ []uint32) error {
 		names[stream] = true
 		return nil
 	})
@@ -73,7 +73,11 @@ func (t *Table) Unknown(ctx context.Context, db *store.Store) (notes []string) {
 		return nil
 	}
 	known := map[block.Name]bool{}
-	result, err := inTurn(ctx, db, scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: glanceBytes}, func(f *block.Frame, _ string, _ []uint32) error {
+	glance := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: glanceBytes}
+	if t.Query.ColdLimit != 0 {
+		glance.ColdLimit = min(glanceBytes, t.Query.ColdLimit)
+	}
+	result, err := inTurn(ctx, db, glance, func(f *block.Frame, _ string, _ []uint32) error {
 		for i := range f.Block().Columns() {
 			name := f.Block().Name(i)
 			if unseen = slices.DeleteFunc(unseen, func(c *column) bool { return c.in(name) }); len(known) < maxNames && !known[name] {
