@@ -39,6 +39,7 @@ type Block struct {
 	Encoded    []byte
 	Times      []int64
 	Identities []uint64 // 0 for a row that cannot be a duplicate
+	Ordinals   []uint32 // each row's number among the input's records, from 0; refused ones count
 }
 
 // A Parser turns lines into blocks. The zero value is ready, and it is not safe for concurrent use.
@@ -47,6 +48,7 @@ type Parser struct {
 	options Options
 	clock   clock
 	arrival int64
+	ordinal uint32
 	device  []byte
 	// Columns of the parts that no key gave.
 	givenDevice, wholeLine *block.Builder
@@ -73,14 +75,29 @@ func (p *Parser) Parse(lines []byte, number int, options Options, now time.Time)
 		if lines = rest; ended {
 			line = bytes.TrimSuffix(line, []byte{'\r'})
 		}
-		p.parseLine(line, number+p.batch.Lines)
-		p.batch.Lines++
-		if p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
-			p.endBlock()
-		}
+		p.take(line, number+p.batch.Lines)
 	}
+	return p.finish()
+}
+
+func (p *Parser) take(line []byte, number int) {
+	if p.batch.Lines++; skipSpace(line, 0) == len(line) {
+		return
+	}
+	if only := p.options.Only; only == nil {
+		p.parseLine(line, number)
+	} else if len(only) > 0 && only[0] == p.ordinal {
+		p.options.Only = only[1:]
+		p.parseLine(line, number)
+	}
+	if p.ordinal++; p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
+		p.endBlock()
+	}
+}
+
+func (p *Parser) finish() *Batch {
 	p.endBlock()
-	if p.line = nil; p.jsonLines > 0 || options.Format == JSON {
+	if p.line = nil; p.jsonLines > 0 || p.options.Format == JSON {
 		p.countStrayText()
 	}
 	return &p.batch
@@ -98,7 +115,7 @@ func (p *Parser) start(options Options, now time.Time) {
 	p.clock.recent = recent
 	p.spare = append(p.spare, p.batch.Blocks...)
 	p.batch = Batch{Blocks: p.batch.Blocks[:0]}
-	p.jsonLines, p.textLines, p.strayText = 0, 0, p.strayText[:0]
+	p.ordinal, p.jsonLines, p.textLines, p.strayText = 0, 0, 0, p.strayText[:0]
 }
 
 func (p *Parser) plant(keys Keys) {
@@ -246,9 +263,10 @@ func (p *Parser) endRow(found parts) {
 	}
 	if p.table.Rows() == 0 && len(p.spare) > 0 {
 		spare := p.spare[len(p.spare)-1]
-		p.open, p.spare = Block{spare.Encoded[:0], spare.Times[:0], spare.Identities[:0]}, p.spare[:0]
+		p.open, p.spare = Block{spare.Encoded[:0], spare.Times[:0], spare.Identities[:0], spare.Ordinals[:0]}, p.spare[:0]
 	}
 	p.table.EndRow(time)
+	p.open.Ordinals = append(p.open.Ordinals, p.ordinal)
 	p.open.Times, p.open.Identities = append(p.open.Times, time), append(p.open.Identities, identity)
 }
 
