@@ -36,7 +36,7 @@ func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []
 	ctx, done := s.during(ctx)
 	defer done()
 	gaps := s.gaps()
-	snap := s.snapshot(inStream(q.Stream))
+	snap := s.snapshot(func(seg *stored) bool { return inStream(q.Stream)(seg) && seg.Head > q.AfterHead })
 	defer snap.release()
 	result, err := s.runOn(ctx, snap, q, query)
 	result.Incomplete = slices.Concat(result.Incomplete, gaps)

@@ -36,6 +36,8 @@ type Query struct {
 	WhereDetail bool
 	// Bounds are ranges that Where implies. They only serve to skip blocks.
 	Bounds []Bound
+	// AfterHead says that Where passes only records of later heads. It only serves to skip segments.
+	AfterHead uint32
 
 	Limit   int           // 0 is no limit
 	Forward bool          // oldest first

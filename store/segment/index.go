@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"edgelog/store/block"
 	"edgelog/store/pack"
@@ -58,7 +59,7 @@ func (x *Index) marshal(packer *pack.Packer) []byte {
 	for _, id := range x.Replaces {
 		b = binary.AppendUvarint(b, uint64(id))
 	}
-	b = pack.AppendCount(b, len(x.Blocks))
+	b = pack.AppendCount(pack.AppendBytes(b, x.Makeup), len(x.Blocks))
 	for _, e := range x.Blocks {
 		b = appendInts(b, e.Offset, e.Length, e.MetaLength, int64(e.Rows), e.Oldest-x.Oldest, x.Newest-e.Newest)
 		b = pack.AppendBytes(pack.AppendBytes(b, e.First), e.Last)
@@ -92,6 +93,7 @@ func ParseIndex(packed []byte) (*Index, error) {
 	for range r.Count(r.Len()) {
 		x.Replaces = append(x.Replaces, ID(r.Uint()))
 	}
+	x.Makeup = slices.Clone(r.Bytes()) // the catalog keeps it, and should not keep the whole index
 	x.Blocks = make([]Entry, r.Count(r.Len()/8))
 	for i := range x.Blocks {
 		e := Entry{Extent: readExtent(&r), MetaLength: r.Int(), Rows: int(r.Int()), Oldest: x.Oldest + r.Int(), Newest: x.Newest - r.Int(),

@@ -20,6 +20,7 @@ type Info struct {
 	Bytes    int64  `json:"bytes"`              // of its blocks, summary and directory
 	Head     uint32 `json:"head"`               // the newest head that gave it records
 	Replaces []ID   `json:"replaces,omitempty"` // the inputs of its merge; none if it was sealed from Head
+	Makeup   Makeup `json:"makeup,omitempty"`
 }
 
 // MaxBytes bounds Info.Bytes, so that a segment and its index go up in one PUT of 16 MiB.

@@ -16,6 +16,7 @@ type writer struct {
 	index      Index
 	summariser summariser
 	directory  DirectoryWriter
+	meter      Meter
 	identities filter.Bloom
 	buffer     []uint64
 }
@@ -45,6 +46,7 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 		return unreadable(err)
 	}
 	f.Reset(b)
+	w.meter.Add(f, int64(len(encoded)))
 	devices, number := f.Part(block.Device), len(w.index.Blocks)
 	entry := Entry{Extent: Extent{Length: int64(len(encoded))}, MetaLength: b.MetaEnd(), Rows: b.Rows(),
 		First: string(devices.Text(0)), Last: string(devices.Text(uint32(b.Rows() - 1)))}
@@ -82,7 +84,7 @@ func (w *writer) finish(packer *pack.Packer) (File, error) {
 			w.index.Bytes += int64(len(data))
 		}
 	}
-	w.directory.Packer = packer
+	w.directory.Packer, w.index.Makeup = packer, w.meter.Makeup()
 	w.summariser.finish(packer, int(w.index.Bytes), put)
 	put(devicesPart, w.directory.Finish())
 	if w.index.Devices = w.directory.devices; w.identities != nil {

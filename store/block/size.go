@@ -1,0 +1,25 @@
+package block
+
+// StoredSizes decodes every column of a frame that was just reset, and appends the bytes that each
+// takes. They share the header by their parts of it, and each counts a section that several use.
+func (f *Frame) StoredSizes(sizes []int64) []int64 {
+	b, unpacked := f.block, int64(1)
+	for _, column := range b.columns {
+		unpacked += int64(len(column.name) + len(column.chunks))
+	}
+	f.Vector(Time) // first, or a column that is predicted from it would be charged
+	timeBytes := f.read - b.headerBytes
+	for i, column := range b.columns {
+		size, before := b.headerBytes*int64(len(column.name)+len(column.chunks))/unpacked, f.read
+		switch role := column.name.Role(); {
+		case role == Time:
+			size += timeBytes
+		case role.IsVector():
+			f.Vector(role)
+		default:
+			f.Column(i)
+		}
+		sizes = append(sizes, size+f.read-before)
+	}
+	return sizes
+}
