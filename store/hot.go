@@ -164,7 +164,7 @@ func (h *hotFiles) pin(segments []*stored, by int) {
 		if delete(h.pins, seg.ID); h.retired[seg.ID] {
 			delete(h.retired, seg.ID)
 			h.evict(seg.ID)
-			_ = os.Remove(seg.ID.Path(h.dir) + retiredSuffix) // or else the next Open does
+			_ = disk.Remove(seg.ID.Path(h.dir) + retiredSuffix) // or else the next Open does
 		}
 	}
 }
@@ -178,7 +178,7 @@ func (h *hotFiles) retire(ids ...segment.ID) (err error) {
 		delete(h.damaged, id)
 		pinned := h.pins[id] > 0
 		if pinned {
-			h.retired[id], err = true, errors.Join(err, os.Rename(path, path+retiredSuffix))
+			h.retired[id], err = true, errors.Join(err, disk.Rename(path, path+retiredSuffix))
 		} else {
 			h.evict(id)
 		}

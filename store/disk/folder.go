@@ -26,7 +26,8 @@ func MakeFolder(path string) error {
 	if err := MakeFolder(parent); err != nil {
 		return err
 	}
-	if err := os.Mkdir(path, folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+	err := Do(OpMakeFolder, path, func() error { return os.Mkdir(path, folderMode) })
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if err := HandOver(path); err != nil {
@@ -36,9 +37,12 @@ func MakeFolder(path string) error {
 }
 
 // Create opens path for reading and writing, and makes the file if it is missing.
-func Create(path string) (*os.File, error) {
-	// Never through a link: root may be writing in a folder that another user controls.
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, fileMode)
+func Create(path string) (file *os.File, err error) {
+	err = Do(OpCreate, path, func() (err error) {
+		// Never through a link: root may be writing in a folder that another user controls.
+		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, fileMode)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func Publish(path string, fill func(*os.File) error) error {
 // WriteFile publishes a file that holds data.
 func WriteFile(path string, data []byte) error {
 	return Publish(path, func(file *os.File) error {
-		_, err := file.Write(data)
+		_, err := File{file}.WriteAt(data, 0)
 		return err
 	})
 }
@@ -95,7 +99,7 @@ func WriteFile(path string, data []byte) error {
 type Draft struct {
 	*os.File
 	path     string
-	unsynced bool // it has its name, but the folder could not be synced
+	unsynced bool // it has a name that was free, but the folder could not be synced
 }
 
 // NewDraft starts the file that will become path.
@@ -112,16 +116,17 @@ func NewDraft(path string) (*Draft, error) {
 
 // Publish syncs and closes the draft, gives it its name, and syncs the folder.
 func (d *Draft) Publish() error {
-	err := errors.Join(d.Sync(), d.Close())
+	_, free := os.Lstat(d.path)
+	err := errors.Join(File{d.File}.Sync(), d.Close())
 	if err == nil {
-		err = os.Rename(d.Name(), d.path)
+		err = Rename(d.Name(), d.path)
 	}
 	if err != nil {
 		d.Discard()
 		return err
 	}
 	err = SyncFolder(filepath.Dir(d.path))
-	d.unsynced = err != nil
+	d.unsynced = err != nil && free != nil
 	return err
 }
 
@@ -129,15 +134,18 @@ func (d *Draft) Publish() error {
 // cannot remove goes at the next start.
 func (d *Draft) Discard() {
 	_ = d.Close()
-	_ = os.Remove(d.Name())
+	_ = Remove(d.Name())
 	if d.unsynced {
-		_ = os.Remove(d.path)
+		_ = Remove(d.path)
 	}
 }
 
 // Remove deletes path if it exists.
 func Remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil // a read-only disk would refuse even this
+	}
+	if err := Do(OpRemove, path, func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -149,5 +157,5 @@ func SyncFolder(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return errors.Join(Do(OpSyncFolder, path, folder.Sync), folder.Close())
 }

@@ -92,10 +92,14 @@ func (w *fileWriter) put(outer, inner, key, value []byte) (err error) {
 func (w *fileWriter) commit() error {
 	tx := w.tx
 	w.tx, w.values, w.pending = nil, w.values[:0], 0
-	return errors.Join(tx.Commit(), w.db.View(func(tx *bolt.Tx) error {
+	if err := disk.Do(disk.OpWrite, w.draft.Name(), tx.Commit); err != nil {
+		_ = tx.Rollback()
+		return err
+	}
+	return w.db.View(func(tx *bolt.Tx) error {
 		disk.ReleasePages(tx)
 		return nil
-	}))
+	})
 }
 
 // finish stores the parts and the index, whose offsets it fills in, and publishes the file.
@@ -125,7 +129,7 @@ func (w *fileWriter) finish(index *Index, parts [][]byte, packer *pack.Packer) (
 	if err = errors.Join(err, w.db.Close()); err != nil {
 		return File{}, err
 	}
-	if err := w.draft.Truncate(file.Size); err != nil {
+	if err := (disk.File{File: w.draft.File}).Truncate(file.Size); err != nil {
 		return File{}, err
 	}
 	return file, w.draft.Publish()

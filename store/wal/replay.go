@@ -129,10 +129,11 @@ func expand(reuse, payload []byte) ([]byte, error) {
 // Resume opens a Whole log for appending. It drops a torn tail, and syncs what
 // a killed process may have left unsynced, since from now on that counts as stored.
 func (r Replayed) Resume() (*Log, error) {
-	file, err := disk.Create(r.path)
+	opened, err := disk.Create(r.path)
 	if err != nil {
 		return nil, err
 	}
+	file := disk.File{File: opened}
 	if r.end < r.Size {
 		err = file.Truncate(r.end)
 	}

@@ -111,7 +111,7 @@ func Create(path string, first []byte) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLog(file, mark, int64(len(start))), nil
+	return newLog(disk.File{File: file}, mark, int64(len(start))), nil
 }
 
 // Append writes a frame, and returns the end to pass to Sync. Calls must not overlap.
