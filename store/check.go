@@ -66,7 +66,7 @@ func (s *Store) checkCatalog() error {
 
 func checkLog(path string) error {
 	replayed, err := wal.Replay(path, func(entry []byte) error {
-		_, _, _, err := readEntry(entry)
+		_, err := readEntry(entry)
 		return err
 	})
 	switch {

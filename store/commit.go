@@ -10,10 +10,11 @@ import (
 
 // A writer is the state under the writing lock.
 type writer struct {
-	keys     keyRing
-	lateness lateness
-	frame    block.Frame
-	gatherer block.Gatherer
+	keys      keyRing
+	positions positions
+	lateness  lateness
+	frame     block.Frame
+	gatherer  block.Gatherer
 }
 
 // active returns the head that takes records.
@@ -23,68 +24,67 @@ func (s *Store) active() *head {
 	return s.heads[len(s.heads)-1]
 }
 
-// commit adds a piece to the log and the head, less what the store already has. It does not sync.
-func (a *appending) commit(w *intakeWorker) error {
-	a.writing.Lock()
-	defer a.writing.Unlock()
-	h, err := a.makeRoom()
+// commit adds a batch to the log and the head, less what the store already has. It does not sync.
+func (c *writeCall) commit(w *intakeWorker) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	h, err := c.makeRoom()
 	if err != nil {
 		return err
 	}
-	if a.log != h.log { // the piece before is in a log that has been closed since
-		if err := a.sync(); err != nil {
-			return err
-		}
-	}
-	// Even a piece that adds nothing waits for the log: what it repeats may not be synced yet.
-	a.log, a.end = h.log, h.log.End()
+	// Even a batch that adds nothing waits for the log: what it repeats may not be synced yet. What is
+	// in earlier logs is safe, or this one would not be open.
+	c.log, c.upTo = h.log, h.log.End()
 	offered := w.rows()
-	if a.writer.keys.has(w.key) {
-		a.result.Duplicates, a.result.Replayed = a.result.Duplicates+offered, a.result.Replayed+offered
+	if c.writer.keys.has(w.key) {
+		c.Duplicates, c.Replayed = c.Duplicates+offered, c.Replayed+offered
 		return nil
 	}
-	if err := a.dropDuplicates(h, w); err != nil {
+	if err := c.dropDuplicates(h, w); err != nil {
 		return err
 	}
-	if len(w.blocks) > 0 {
+	if w.rows() > 0 || len(w.positions) > 0 {
 		end, err := h.log.Append(w.frame)
 		if err != nil {
-			return a.unavailable(err)
+			return c.unavailable(err)
 		}
-		a.end = end
-		a.writer.keys.add(w.key)
+		c.upTo, h.written = end, true
+		c.writer.keys.add(w.key)
+		c.writer.positions.update(w.positions)
 	}
-	for i, b := range w.blocks {
-		a.addToHead(h, w.stream, b, w.parsed[i].Times)
+	for _, l := range w.lots {
+		for i, b := range l.blocks {
+			c.addToHead(h, l.stream, b, l.parsed[i].Times)
+		}
 	}
-	a.result.Accepted, a.result.Duplicates = a.result.Accepted+w.rows(), a.result.Duplicates+offered-w.rows()
-	if h.isFull(a.budget.head) {
-		a.tryFreeze()
+	c.Accepted, c.Duplicates = c.Accepted+w.rows(), c.Duplicates+offered-w.rows()
+	if h.isFull(c.budget.head) {
+		c.tryFreeze()
 	}
 	return nil
 }
 
 // makeRoom returns a head that has room and a log. It gives up the writing lock while it waits.
-func (a *appending) makeRoom() (*head, error) {
+func (c *writeCall) makeRoom() (*head, error) {
 	for {
-		if a.life.Err() != nil {
+		if c.life.Err() != nil {
 			return nil, ErrClosed
 		}
-		h := a.active()
-		if h.isFull(a.budget.head) || h.logFailed() {
-			if a.tryFreeze() {
+		h := c.active()
+		if h.isFull(c.budget.head) || h.logFailed() {
+			if c.tryFreeze() {
 				continue
 			}
-		} else if err := a.openLog(h); !errors.Is(err, errNotSealed) {
-			return h, a.unavailable(err)
+		} else if err := c.openLog(h); !errors.Is(err, errNotSealed) {
+			return h, c.unavailable(err)
 		}
-		if a.sealer.err != nil {
-			return nil, a.unavailable(a.sealer.err)
+		if c.sealer.err != nil {
+			return nil, c.unavailable(c.sealer.err)
 		}
-		attempt := a.sealer.attempt
-		a.writing.Unlock()
-		err := a.wait(attempt)
-		if a.writing.Lock(); err != nil {
+		attempt := c.sealer.attempt
+		c.writing.Unlock()
+		err := c.wait(attempt)
+		if c.writing.Lock(); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +94,7 @@ var errNotSealed = errors.New("a head whose log failed has yet to be sealed")
 
 // openLog gives the active head its log, if it has none yet. A store that only reads makes none.
 //
-// A new log starts with every key, which vouches for those keys' records. So it must wait for any
+// A new log starts with every key and position, which vouches for their records. So it must wait for any
 // head whose own log may not hold them.
 func (s *Store) openLog(h *head) (err error) {
 	if h.log != nil {
@@ -112,7 +112,8 @@ func (s *Store) openLog(h *head) (err error) {
 			s.freeze()
 		}
 	} else {
-		log, err = wal.Create(wal.Path(s.path(logsName), h.serial), appendEntry(nil, s.writer.keys.order, "", nil))
+		first := entry{keys: s.writer.keys.order, positions: s.writer.positions.list()}.appendTo(nil)
+		log, err = wal.Create(wal.Path(s.path(logsName), h.serial), first)
 	}
 	s.view.Lock()
 	defer s.view.Unlock()

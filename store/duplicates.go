@@ -55,6 +55,21 @@ type suspect struct {
 
 // dropDuplicates leaves only new records in the worker.
 func (s *Store) dropDuplicates(active *head, w *intakeWorker) error {
+	changed := false
+	for i := range w.lots {
+		duplicates := s.findDuplicates(active, &w.lots[i])
+		if err := s.keepNew(&w.lots[i], duplicates); err != nil {
+			return err
+		}
+		changed = changed || len(duplicates) > 0
+	}
+	if changed {
+		return w.prepare()
+	}
+	return nil
+}
+
+func (s *Store) findDuplicates(active *head, w *lot) []suspect {
 	heads, segments := s.overlapping(w)
 	defer func() {
 		for _, seg := range segments {
@@ -97,12 +112,12 @@ func (s *Store) dropDuplicates(active *head, w *intakeWorker) error {
 	for _, seg := range segments {
 		h.searchSegment(seg.Reader)
 	}
-	return s.keepNew(w, slices.DeleteFunc(h.suspects, func(s suspect) bool { return !s.duplicate }))
+	return slices.DeleteFunc(h.suspects, func(s suspect) bool { return !s.duplicate })
 }
 
 // overlapping opens the local segments that share time with a piece. One that fails hides no twin
 // that a query could return, so it is passed over.
-func (s *Store) overlapping(w *intakeWorker) (heads []*head, open []*hotReader) {
+func (s *Store) overlapping(w *lot) (heads []*head, open []*hotReader) {
 	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, parsed := range w.parsed {
 		for row, time := range parsed.Times {
@@ -214,7 +229,7 @@ func (h *hunt) searchSegment(seg *segment.Reader) {
 }
 
 // keepNew encodes the worker's blocks again, without the duplicates, which are in order.
-func (s *Store) keepNew(w *intakeWorker, duplicates []suspect) error {
+func (s *Store) keepNew(w *lot, duplicates []suspect) error {
 	if len(duplicates) == 0 {
 		return nil
 	}
@@ -240,8 +255,6 @@ func (s *Store) keepNew(w *intakeWorker, duplicates []suspect) error {
 		kept[next].Encoded, next = bytes.Clone(encoded), next+1
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return w.prepare(w.stream, w.key, kept)
+	w.parsed, w.blocks = kept, nil
+	return err
 }

@@ -9,69 +9,103 @@ import (
 	"edgelog/store/wal"
 )
 
-// An entry of the log holds the keys of pieces, a stream's name, and blocks for that stream.
-func appendEntry(dst []byte, keys []pieceKey, stream string, blocks []parse.Block) []byte {
-	dst = pack.AppendCount(dst, len(keys))
-	for _, key := range keys {
+// An entry of the log holds the keys of pieces, positions, and blocks with their streams' names.
+type entry struct {
+	keys      []pieceKey
+	positions []Position
+	lots      []lot
+}
+
+// A lot is the part of a batch that goes to one stream.
+type lot struct {
+	stream string
+	parsed []parse.Block
+	blocks []*block.Block // the same, opened
+}
+
+func (e entry) appendTo(dst []byte) []byte {
+	dst = pack.AppendCount(dst, len(e.keys))
+	for _, key := range e.keys {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(key))
 	}
-	dst = pack.AppendBytes(dst, stream)
-	for _, b := range blocks {
-		dst = pack.AppendBytes(dst, b.Encoded)
+	dst = pack.AppendCount(dst, len(e.positions))
+	for _, position := range e.positions {
+		dst = pack.AppendBytes(pack.AppendBytes(dst, position.Name), position.Value)
+	}
+	for _, l := range e.lots {
+		for _, b := range l.parsed {
+			dst = pack.AppendBytes(pack.AppendBytes(dst, l.stream), b.Encoded)
+		}
 	}
 	return dst
 }
 
-func readEntry(entry []byte) (keys []pieceKey, stream string, blocks [][]byte, err error) {
-	r := pack.NewReader(entry)
+// readEntry gives each block a lot of its own, unopened. The result borrows data.
+func readEntry(data []byte) (e entry, err error) {
+	r := pack.NewReader(data)
 	for packed := r.Take(8 * r.Count(r.Len()/8)); len(packed) > 0; packed = packed[8:] {
-		keys = append(keys, pieceKey(binary.LittleEndian.Uint64(packed)))
+		e.keys = append(e.keys, pieceKey(binary.LittleEndian.Uint64(packed)))
 	}
-	for stream = string(r.Bytes()); r.Len() > 0; {
-		blocks = append(blocks, r.Bytes())
+	for range r.Count(r.Len() / 2) {
+		e.positions = append(e.positions, Position{string(r.Bytes()), r.Bytes()})
 	}
-	return keys, stream, blocks, r.Err()
+	for r.Len() > 0 {
+		e.lots = append(e.lots, lot{stream: string(r.Bytes()), parsed: []parse.Block{{Encoded: r.Bytes()}}})
+	}
+	return e, r.Err()
 }
 
-// An intakeWorker parses a piece and makes it ready to commit, all outside the writing lock.
+// An intakeWorker parses a batch and makes it ready to commit, all outside the writing lock.
 type intakeWorker struct {
-	parser parse.Parser
-	stream string
-	key    pieceKey
-	parsed []parse.Block
-	blocks []*block.Block // the same, opened
-	entry  []byte
-	frame  wal.Frame
+	parser    parse.Parser
+	decoder   block.Frame
+	key       pieceKey
+	positions []Position
+	lots      []lot
+	entry     []byte
+	frame     wal.Frame
 }
 
-func (w *intakeWorker) prepare(stream string, key pieceKey, parsed []parse.Block) error {
-	w.stream, w.key, w.parsed, w.blocks = stream, key, parsed, w.blocks[:0]
-	for _, p := range parsed {
-		b, err := block.Parse(p.Encoded)
-		if err != nil {
+// prepare opens the blocks that are not open yet, and makes the log's frame.
+func (w *intakeWorker) prepare() error {
+	for i := range w.lots {
+		if err := w.lots[i].open(); err != nil {
 			return err
 		}
-		w.blocks = append(w.blocks, b)
 	}
-	var keys []pieceKey
-	if key != 0 {
-		keys = []pieceKey{key}
+	e := entry{positions: w.positions, lots: w.lots}
+	if w.key != 0 {
+		e.keys = []pieceKey{w.key}
 	}
-	w.entry = appendEntry(w.entry[:0], keys, stream, parsed)
+	w.entry = e.appendTo(w.entry[:0])
 	w.frame = wal.NewFrame(w.frame, w.entry)
 	return nil
 }
 
+func (l *lot) open() error {
+	for _, p := range l.parsed[len(l.blocks):] {
+		b, err := block.Parse(p.Encoded)
+		if err != nil {
+			return err
+		}
+		l.blocks = append(l.blocks, b)
+	}
+	return nil
+}
+
 func (w *intakeWorker) rows() (rows int) {
-	for _, b := range w.blocks {
-		rows += b.Rows()
+	for _, l := range w.lots {
+		for _, b := range l.blocks {
+			rows += b.Rows()
+		}
 	}
 	return rows
 }
 
 func (w *intakeWorker) trim() {
-	clear(w.blocks)
+	clear(w.lots)
+	w.positions = nil
 	if w.parser.Trim(); cap(w.entry) > 2*pieceBytes {
-		w.entry, w.frame, w.parsed = nil, nil, nil
+		w.entry, w.frame, w.decoder = nil, nil, block.Frame{}
 	}
 }

@@ -26,6 +26,7 @@ type head struct {
 	times      tally // for ranks
 	identities tally
 	late       int
+	written    bool // its log has grown, if only by positions
 }
 
 // A headStream's slices are only appended to or replaced, so a copy of it is a snapshot.
@@ -50,7 +51,7 @@ const (
 )
 
 func (h *head) isFull(budget int) bool {
-	return h.rows > 0 && (h.bytes+max(h.rows*rowOverhead, h.bytes*2/3) >= budget || h.logBytes() >= int64(budget))
+	return (h.rows > 0 || h.written) && (h.bytes+max(h.rows*rowOverhead, h.bytes*2/3) >= budget || h.logBytes() >= int64(budget))
 }
 
 func (h *head) logFailed() bool { return h.log != nil && h.log.Err() != nil }

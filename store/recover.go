@@ -182,19 +182,23 @@ func (r *reconciliation) admit(strangers []*stored, logs []uint32) {
 	}
 }
 
-// replay reads a log into a head. Of a log whose head was sealed it takes only the keys.
+// replay reads a log into a head. Of a log whose head was sealed it takes only the keys and positions.
 func (s *Store) replay(serial uint32) error {
 	path, h := wal.Path(s.path(logsName), serial), &head{serial: serial}
 	var identities []uint64
-	replayed, err := wal.Replay(path, func(entry []byte) error {
-		keys, stream, blocks, err := readEntry(entry)
-		for i := 0; i < len(blocks) && err == nil && serial > s.catalog.Sealed; i++ {
-			identities, err = s.replayBlock(h, stream, blocks[i], identities[:0])
+	replayed, err := wal.Replay(path, func(data []byte) error {
+		e, err := readEntry(data)
+		for i := 0; i < len(e.lots) && err == nil && serial > s.catalog.Sealed; i++ {
+			identities, err = s.replayBlock(h, e.lots[i].stream, e.lots[i].parsed[0].Encoded, identities[:0])
 		}
-		for i := 0; i < len(keys) && err == nil; i++ {
-			s.writer.keys.add(keys[i])
+		if err != nil {
+			return err
 		}
-		return err
+		for _, key := range e.keys {
+			s.writer.keys.add(key)
+		}
+		s.writer.positions.update(e.positions)
+		return nil
 	})
 	if err != nil || serial <= s.catalog.Sealed {
 		return err

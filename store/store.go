@@ -134,6 +134,7 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, fmt.Errorf("%w: the memory budget is negative", ErrInvalid)
 	}
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
+	s.writer.positions = positions{}
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
 	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.indexing)
 	for _, folder := range []string{logsName, segmentsName} {

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/store/block"
+	"edgelog/store/pack"
+	"edgelog/store/parse"
+	"edgelog/store/record"
+	"edgelog/store/wal"
+)
+
+// MaxBatchBytes is how much a Batch should hold, unless it is one record. It bounds the memory of parsing.
+const MaxBatchBytes = pieceBytes
+
+// patience is how long a write of which nothing is stored yet waits for its turn before ErrBusy.
+const patience = 5 * time.Second
+
+// A Batch is stored whole or not at all, together with its positions.
+type Batch struct {
+	parse.Options
+	Stream string // if empty, the routes choose for each record
+
+	Lines    []byte          // whole records, or else
+	Messages []parse.Message // records whose bounds the source knows
+
+	Positions []Position
+	// Key, if set, makes the same batch under the same key store nothing a second time.
+	Key string
+}
+
+// A Receipt is for records that queries show, but that may not be on flash yet.
+type Receipt struct {
+	AppendResult
+	Urgent bool // some record is an error or worse
+
+	store *Store
+	log   *wal.Log // holds the records
+	upTo  int64
+}
+
+// Sync returns once the receipt's records, and all that were written before them, are on flash.
+func (r Receipt) Sync() error {
+	if r.log == nil {
+		return nil
+	}
+	if err := r.log.Sync(r.upTo); err != nil {
+		return r.store.unavailable(err)
+	}
+	r.store.problems.set("write", nil, r.store.options.Log)
+	return nil
+}
+
+// Write stores a batch without waiting for the flash: acknowledge nothing before the Receipt's Sync.
+// If it fails, nothing was stored.
+func (s *Store) Write(ctx context.Context, batch Batch) (Receipt, error) {
+	if err := checkOptions(batch.Options, batch.Stream); err != nil {
+		return Receipt{}, err
+	}
+	c := s.newWriteCall(ctx)
+	c.wantsUrgency = true
+	err := c.write(&batch, batch.pieceKey())
+	return c.Receipt, err
+}
+
+func (b *Batch) pieceKey() pieceKey {
+	if b.Key == "" {
+		return 0
+	}
+	digest := xxh3.New()
+	head := pack.AppendBytes(pack.AppendBytes(nil, b.Key), b.Stream)
+	_, _ = digest.Write(head)
+	_, _ = digest.Write(b.Lines)
+	for i := range b.Messages {
+		m := &b.Messages[i]
+		head = binary.AppendVarint(pack.AppendBytes(head[:0], m.Device), m.Time.UnixNano())
+		for _, label := range m.Labels {
+			head = pack.AppendBytes(pack.AppendBytes(head, label.Name), label.Value)
+		}
+		_, _ = digest.Write(pack.AppendCount(head, len(m.Body)))
+		_, _ = digest.Write(m.Body)
+	}
+	return newPieceKey(digest.Sum64(), true)
+}
+
+// A writeCall is one call of Write or Append, and sums up the batches that it has stored.
+type writeCall struct {
+	*Store
+	Receipt
+	ctx          context.Context
+	line         int // of the next batch
+	batches      int
+	wantsUrgency bool
+}
+
+func (s *Store) newWriteCall(ctx context.Context) writeCall {
+	return writeCall{Store: s, ctx: ctx, line: 1, Receipt: Receipt{store: s, AppendResult: AppendResult{Refused: []parse.Refusal{}}}}
+}
+
+// wait takes from ready. Only a call that has stored nothing yet is refused for waiting too long.
+func (c *writeCall) wait(ready <-chan struct{}) error {
+	select {
+	case <-ready:
+		return nil
+	default:
+	}
+	var impatient <-chan time.Time
+	if c.batches == 0 {
+		impatient = time.After(patience)
+	}
+	select {
+	case <-ready:
+		return nil
+	case <-impatient:
+		return ErrBusy
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	case <-c.life.Done():
+		return ErrClosed
+	}
+}
+
+func (c *writeCall) write(batch *Batch, key pieceKey) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	for _, position := range batch.Positions {
+		if size := len(position.Name) + len(position.Value); size > maxPositionBytes {
+			return fmt.Errorf("%w: the position %.80q takes %d bytes, and may take %d", ErrInvalid, position.Name, size, maxPositionBytes)
+		}
+	}
+	if err := c.wait(c.intake.turns); err != nil {
+		return err
+	}
+	w := c.intake.takeWorker()
+	defer c.intake.returnWorker(w)
+	read := w.parse(batch, batch.Options, c.line, c.options.Now())
+	w.key, w.positions, w.lots = key, batch.Positions, append(w.lots[:0], lot{stream: cmp.Or(batch.Stream, DefaultStream), parsed: read.Blocks})
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	c.Urgent = c.wantsUrgency && w.hasErrors()
+	if err := c.commit(w); err != nil {
+		return err
+	}
+	c.batches++
+	c.line += read.Lines
+	c.count(read)
+	return nil
+}
+
+func (w *intakeWorker) parse(batch *Batch, options parse.Options, line int, now time.Time) *parse.Batch {
+	if batch.Messages != nil {
+		return w.parser.ParseMessages(batch.Messages, options, now)
+	}
+	return w.parser.Parse(batch.Lines, line, options, now)
+}
+
+func (w *intakeWorker) hasErrors() bool {
+	for _, l := range w.lots {
+		for _, b := range l.blocks {
+			w.decoder.Reset(b)
+			if slices.ContainsFunc(w.decoder.Part(block.Level).Texts, func(text []byte) bool { return block.LevelOf(text) >= record.Error }) {
+				return true
+			}
+		}
+	}
+	return false
+}
