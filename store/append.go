@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -22,23 +21,11 @@ type AppendOptions struct {
 	IdempotencyKey string
 }
 
-// A stream's name is a table's in SQL and a folder's in a bucket.
-var streamName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
-
-func checkOptions(o parse.Options, stream string) error {
-	switch {
-	case stream != "" && stream != DefaultStream && !streamName.MatchString(stream):
-		return fmt.Errorf("%w: %q cannot name a stream: use up to 64 letters, digits, '_', '-' and '.'", ErrInvalid, stream)
-	case len(o.Device) > parse.MaxDeviceBytes:
-		return fmt.Errorf("%w: the device id is longer than %d bytes", ErrInvalid, parse.MaxDeviceBytes)
-	case o.Format != "" && o.Format != parse.Auto && o.Format != parse.JSON && o.Format != parse.Text:
-		return fmt.Errorf("%w: unknown format %q: use auto, json or text", ErrInvalid, o.Format)
-	case o.TimeFormat != "":
-		if err := parse.CheckTimeFormat(o.TimeFormat); err != nil {
-			return fmt.Errorf("%w: %w", ErrInvalid, err)
-		}
+func checkOptions(options parse.Options, stream string) error {
+	if err := options.Check(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return nil
+	return CheckStreamName(cmp.Or(stream, DefaultStream))
 }
 
 // An appending is one call of Append.

@@ -40,11 +40,14 @@ func (c *writeCall) commit(w *intakeWorker) error {
 		c.Duplicates, c.Replayed = c.Duplicates+offered, c.Replayed+offered
 		return nil
 	}
+	if err := c.admitStreams(h, w.lots); err != nil {
+		return err
+	}
 	if err := c.dropDuplicates(h, w); err != nil {
 		return err
 	}
 	if w.rows() > 0 || len(w.positions) > 0 {
-		end, err := h.log.Append(w.frame)
+		end, err := h.log.Append(w.logFrame)
 		if err != nil {
 			return c.unavailable(err)
 		}

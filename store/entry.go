@@ -19,6 +19,7 @@ type entry struct {
 // A lot is the part of a batch that goes to one stream.
 type lot struct {
 	stream string
+	rules  *streamRules
 	parsed []parse.Block
 	blocks []*block.Block // the same, opened
 }
@@ -57,13 +58,11 @@ func readEntry(data []byte) (e entry, err error) {
 
 // An intakeWorker parses a batch and makes it ready to commit, all outside the writing lock.
 type intakeWorker struct {
-	parser    parse.Parser
-	decoder   block.Frame
+	sorting
 	key       pieceKey
 	positions []Position
-	lots      []lot
 	entry     []byte
-	frame     wal.Frame
+	logFrame  wal.Frame
 }
 
 // prepare opens the blocks that are not open yet, and makes the log's frame.
@@ -78,7 +77,7 @@ func (w *intakeWorker) prepare() error {
 		e.keys = []pieceKey{w.key}
 	}
 	w.entry = e.appendTo(w.entry[:0])
-	w.frame = wal.NewFrame(w.frame, w.entry)
+	w.logFrame = wal.NewFrame(w.logFrame, w.entry)
 	return nil
 }
 
@@ -104,8 +103,8 @@ func (w *intakeWorker) rows() (rows int) {
 
 func (w *intakeWorker) trim() {
 	clear(w.lots)
-	w.positions = nil
+	w.positions, w.batch, w.judged = nil, nil, nil
 	if w.parser.Trim(); cap(w.entry) > 2*pieceBytes {
-		w.entry, w.frame, w.decoder = nil, nil, block.Frame{}
+		w.entry, w.logFrame, w.frame = nil, nil, block.Frame{}
 	}
 }

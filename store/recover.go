@@ -218,7 +218,7 @@ func (s *Store) replayBlock(h *head, stream string, encoded []byte, identities [
 	}
 	f := &s.writer.frame
 	f.Reset(b)
-	identities = f.AppendIdentities(identities)
+	identities = f.AppendIdentities(identities, s.rules.Load().of(stream).key)
 	times, received := f.Vector(block.Time), time.Unix(f.Vector(block.Received)[0], 0)
 	if f.Err() != nil {
 		return nil, f.Err()

@@ -11,6 +11,7 @@ type AppendResult struct {
 	Accepted   int             `json:"accepted"`
 	Duplicates int             `json:"duplicates"`
 	Replayed   int             `json:"replayed,omitempty"` // those of Duplicates that the idempotency key recognised
+	Dropped    int             `json:"dropped,omitempty"`  // by a stream's DropWhen
 	Unparsed   int             `json:"unparsed"`
 	Refused    []parse.Refusal `json:"refused"`                    // never nil
 	Unlisted   int             `json:"refused_unlisted,omitempty"` // refusals past the thousand that are listed

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"edgelog/store/disk"
@@ -66,6 +67,12 @@ type Options struct {
 	Indexes map[string][]string
 	// Keywords are indexed in every field. They are DefaultKeywords if nil.
 	Keywords []string
+	// Streams has the rules of those that have any.
+	Streams map[string]StreamRules
+	// Routes choose the stream of records that were sent to none. The first that fits counts.
+	Routes []Route
+	// Restrict narrows a query by a condition, in whatever language those of routes, rules and erasures are.
+	Restrict func(q *Query, condition string, now time.Time) error
 }
 
 // A budget shares out the memory, in bytes.
@@ -103,6 +110,7 @@ type Store struct {
 	end     context.CancelCauseFunc
 	changed chan struct{}
 
+	rules    atomic.Pointer[rules]
 	intake   *intake
 	engine   *scan.Engine
 	builder  *segment.Builder
@@ -136,7 +144,10 @@ func Open(dir string, options Options) (*Store, error) {
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
 	s.writer.positions = positions{}
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
-	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.indexing)
+	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.segmentSettings)
+	if err := s.Reconfigure(options); err != nil {
+		return nil, err
+	}
 	for _, folder := range []string{logsName, segmentsName} {
 		if err := disk.MakeFolder(s.path(folder)); err != nil {
 			return nil, err

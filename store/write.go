@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -141,8 +140,10 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 	}
 	w := c.intake.takeWorker()
 	defer c.intake.returnWorker(w)
-	read := w.parse(batch, batch.Options, c.line, c.options.Now())
-	w.key, w.positions, w.lots = key, batch.Positions, append(w.lots[:0], lot{stream: cmp.Or(batch.Stream, DefaultStream), parsed: read.Blocks})
+	w.key, w.positions = key, batch.Positions
+	if err := w.sort(batch, c.rules.Load(), c.line, c.options.Now()); err != nil {
+		return err
+	}
 	if err := w.prepare(); err != nil {
 		return err
 	}
@@ -151,23 +152,17 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 		return err
 	}
 	c.batches++
-	c.line += read.Lines
-	c.count(read)
+	c.line += w.Lines
+	c.count(&w.Batch)
+	c.Dropped += w.dropped
 	return nil
-}
-
-func (w *intakeWorker) parse(batch *Batch, options parse.Options, line int, now time.Time) *parse.Batch {
-	if batch.Messages != nil {
-		return w.parser.ParseMessages(batch.Messages, options, now)
-	}
-	return w.parser.Parse(batch.Lines, line, options, now)
 }
 
 func (w *intakeWorker) hasErrors() bool {
 	for _, l := range w.lots {
 		for _, b := range l.blocks {
-			w.decoder.Reset(b)
-			if slices.ContainsFunc(w.decoder.Part(block.Level).Texts, func(text []byte) bool { return block.LevelOf(text) >= record.Error }) {
+			w.frame.Reset(b)
+			if slices.ContainsFunc(w.frame.Part(block.Level).Texts, func(text []byte) bool { return block.LevelOf(text) >= record.Error }) {
 				return true
 			}
 		}

@@ -66,7 +66,7 @@ func decode(b *block.Block) (raw []string, err error) {
 			c.Number(uint32(value))
 		}
 	}
-	f.AppendIdentities(nil)
+	f.AppendIdentities(nil, nil)
 	f.Part(block.Level).Levels(nil)
 	return raw, f.Err()
 }

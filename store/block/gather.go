@@ -14,6 +14,7 @@ type Gatherer struct {
 	Encoder
 	// Unplaced leaves out Head and Rank, for rows that have yet to be given them.
 	Unplaced bool
+	Levels   Levels
 
 	frame   Frame
 	builder Builder
@@ -27,6 +28,9 @@ type Gatherer struct {
 	sorted     cells // of a column that is not dense
 	places     []uint32
 }
+
+// Levels are those of ZSTD, for each family of columns. Zero is the default.
+type Levels struct{ Meta, Detail int }
 
 type move struct{ from, to uint32 }
 
@@ -58,6 +62,9 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
+		if g.Packer.Level = g.Levels.Detail; name.Role() < Received {
+			g.Packer.Level = g.Levels.Meta
+		}
 		var err error
 		if role := name.Role(); !role.IsVector() {
 			err = g.gatherColumn(sources, name, columns[name], ends)

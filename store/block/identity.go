@@ -12,8 +12,15 @@ func Identity(device []byte, time int64, seq []byte) uint64 {
 	return filter.Mix(xxh3.Hash(device)+filter.Mix(xxh3.Hash(seq)+uint64(time))) | 1
 }
 
-// AppendIdentities appends each row's Identity, or 0 for a row with no seq.
-func (f *Frame) AppendIdentities(identities []uint64) []uint64 {
+// AppendIdentities appends each row's Identity, or 0 for a row with no seq. With a key, it appends
+// a hash of that instead, or 0 for a row that lacks it.
+func (f *Frame) AppendIdentities(identities []uint64, key Key) []uint64 {
+	if key != nil {
+		for _, hash := range f.AppendKeys(make([]xxh3.Uint128, 0, f.rows), key) {
+			identities = append(identities, hash.Lo)
+		}
+		return identities
+	}
 	devices, seqs := f.Part(Device), f.Part(Seq)
 	for row, time := range f.Vector(Time) {
 		var identity uint64

@@ -46,7 +46,9 @@ func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 // A Packer makes packs. The zero value is ready, and it is not safe for concurrent use.
 type Packer struct {
-	zstd    *zstd.Encoder
+	Level int // of ZSTD, from 1 to 22; 0 is the default
+
+	zstd    [zstd.SpeedBestCompression + 1]*zstd.Encoder
 	huffman huff0.Scratch
 	frame   []byte
 	repeats repeatFinder
@@ -94,12 +96,16 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 
 // appendSmaller packs the given payload or a ZSTD frame, whichever is smaller.
 func (p *Packer) appendSmaller(dst, raw []byte, method byte, payload []byte) []byte {
-	if p.zstd == nil {
-		// Fixed, valid options cannot fail. The small window keeps the encoder to 2 MiB.
-		p.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(256<<10),
+	level := zstd.SpeedDefault
+	if p.Level != 0 {
+		level = zstd.EncoderLevelFromZstd(p.Level)
+	}
+	if p.zstd[level] == nil {
+		// Fixed, valid options cannot fail. The small window keeps the default encoder to 2 MiB.
+		p.zstd[level], _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(256<<10),
 			zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
 	}
-	if p.frame = p.zstd.EncodeAll(raw, p.frame[:0]); len(p.frame) < len(payload) {
+	if p.frame = p.zstd[level].EncodeAll(raw, p.frame[:0]); len(p.frame) < len(payload) {
 		method, payload = fullZstd, p.frame
 	}
 	return appendPack(dst, method, raw, payload)

@@ -29,10 +29,16 @@ const builderRest = 3 * time.Second
 type Builder struct {
 	dir      string
 	window   int
-	indexing func(stream string) Indexing
+	settings func(stream string) Settings
 
 	turn chan *buffers // holds them, or nil, between turns
 	rest *time.Timer
+}
+
+// Settings say how a stream's segments are written.
+type Settings struct {
+	Indexing
+	Levels block.Levels
 }
 
 type buffers struct {
@@ -44,8 +50,8 @@ type buffers struct {
 
 // NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that
 // are gathered at a time; a larger one decodes each source fewer times.
-func NewBuilder(dir string, window int, indexing func(stream string) Indexing) *Builder {
-	b := &Builder{dir: dir, window: window, indexing: indexing, turn: make(chan *buffers, 1)}
+func NewBuilder(dir string, window int, settings func(stream string) Settings) *Builder {
+	b := &Builder{dir: dir, window: window, settings: settings, turn: make(chan *buffers, 1)}
 	b.turn <- nil
 	return b
 }
@@ -79,6 +85,7 @@ type job struct {
 	*buffers
 	ctx        context.Context
 	info       Info
+	settings   Settings
 	givesWay   bool
 	slack      int // of the window, left unused so that the last one is not mostly empty
 	identities int // keys for the filter of each segment; 0 for no filter
@@ -165,6 +172,7 @@ func (j *job) gather() error {
 	if err := j.ctx.Err(); err != nil || len(j.picks) == 0 {
 		return err
 	}
+	j.gatherer.Levels = j.settings.Levels
 	if err := j.gatherer.Gather(j.sources, j.picks, j.ends, j.write); err != nil {
 		return err
 	}
@@ -189,7 +197,7 @@ func (j *job) write(encoded []byte) error {
 		}
 	}
 	if j.writer == nil {
-		w, err := newWriter(j.dir, j.info, j.indexing(j.info.Stream), j.identities)
+		w, err := newWriter(j.dir, j.info, j.settings.Indexing, j.identities)
 		if err != nil {
 			return err
 		}

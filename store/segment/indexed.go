@@ -21,6 +21,8 @@ type Indexing struct {
 	Fields func(block.Name) bool
 	// Keywords, in small letters, are tracked even in columns with too many patterns to list.
 	Keywords []string
+	// Key, if set, is what the stream's duplicates share. Its segments always have a filter of those.
+	Key block.Key
 }
 
 // A TextRange includes both its ends. Most is empty if there is no upper end.

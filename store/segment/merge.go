@@ -26,8 +26,8 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]Fil
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		records, late = records+int(input.Records), late || input.HasIdentities()
 	}
-	m := merger{job: job{Builder: b, ctx: ctx, info: info, givesWay: true}}
-	if late {
+	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}}
+	if late || m.settings.Key != nil {
 		m.identities = records
 	}
 	files, err := m.run(func() error {

@@ -29,7 +29,7 @@ type Unsealed struct {
 
 // Seal writes the records of a head as segments: one, unless their times lie far apart.
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
-	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head}}
+	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head}, settings: b.settings(head.Stream)}
 	return j.run(func() error {
 		order, err := sortHead(head.Blocks, j.buffers, now.Add(strayLead).UnixNano())
 		if err != nil {
@@ -42,7 +42,7 @@ func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]Fil
 		}
 		j.slack = j.window - total/(total/j.window+1)
 		for _, rows := range order.periods {
-			if head.Late {
+			if head.Late || j.settings.Key != nil {
 				j.identities = len(rows)
 			}
 			if err := j.sealRows(order, rows); err != nil {

@@ -44,7 +44,9 @@ func sample(t testing.TB) (*Reader, []byte) {
 	b, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, now).Blocks[0].Encoded)
 	must(t, err)
 	dir := t.TempDir()
-	builder := NewBuilder(dir, 1<<20, func(string) Indexing { return Indexing{Fields: anyColumn, Keywords: []string{"timeout"}} })
+	builder := NewBuilder(dir, 1<<20, func(string) Settings {
+		return Settings{Indexing: Indexing{Fields: anyColumn, Keywords: []string{"timeout"}}}
+	})
 	files, err := builder.Seal(t.Context(), Unsealed{Stream: "logs", Head: 1, Blocks: []*block.Block{b}, Late: true}, now)
 	must(t, err)
 	data, err := os.ReadFile(files[0].ID.Path(dir))

@@ -54,7 +54,7 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 	SumDevices(f, w.directory.Add)
 	w.summariser.add(f, number, len(encoded))
 	if w.identities != nil {
-		w.buffer = f.AppendIdentities(w.buffer[:0])
+		w.buffer = f.AppendIdentities(w.buffer[:0], w.summariser.Key)
 		for _, identity := range w.buffer {
 			w.identities.Add(identity)
 		}

@@ -1,0 +1,207 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/store/block"
+	"edgelog/store/parse"
+	"edgelog/store/scan"
+	"edgelog/store/segment"
+)
+
+const (
+	// MaxStreams bounds the files that one seal writes.
+	MaxStreams = 100
+	// DefaultDedupeWindow is short of the time in which a device's counter is likely to start again.
+	DefaultDedupeWindow = time.Hour
+
+	maxDedupeWindow = 366 * 24 * time.Hour
+)
+
+// DefaultKeywords are the words that people look for when something is broken.
+var DefaultKeywords = []string{"timeout", "timed out", "panic", "watchdog", "exception", "assert", "fail", "reboot", "reset", "overflow", "out of memory", "denied", "refused"}
+
+// StreamRules say how one stream takes its records.
+type StreamRules struct {
+	Reading
+	DropWhen string       // a condition on the record as it was sent
+	Fields   parse.Fields // what is kept of the others
+
+	// DedupeOn makes a record a duplicate if its device and these fields equal those of another that is
+	// within DedupeWindow of its time, whatever else differs.
+	DedupeOn     []string
+	DedupeWindow time.Duration
+
+	Levels block.Levels
+}
+
+// A Reading holds a stream's defaults for the parse.Options of the same names.
+type Reading struct {
+	Keys       parse.Keys
+	Zone       *time.Location
+	TimeFormat string
+}
+
+func (r Reading) under(o parse.Options) parse.Options {
+	own, k := o.Keys, r.Keys
+	o.Keys = parse.Keys{Time: cmp.Or(own.Time, k.Time), Device: cmp.Or(own.Device, k.Device), Type: cmp.Or(own.Type, k.Type),
+		Level: cmp.Or(own.Level, k.Level), Module: cmp.Or(own.Module, k.Module), Msg: cmp.Or(own.Msg, k.Msg), Seq: cmp.Or(own.Seq, k.Seq)}
+	o.Zone, o.TimeFormat = cmp.Or(o.Zone, r.Zone), cmp.Or(o.TimeFormat, r.TimeFormat)
+	return o
+}
+
+// A Route sends the records that meet a condition to a stream.
+type Route struct{ When, Stream string }
+
+// rules are those Options that can change, ready for use. They are replaced, never changed.
+type rules struct {
+	streams  map[string]*streamRules
+	others   streamRules
+	routes   []Route
+	restrict func(q *Query, condition string, now time.Time) error
+}
+
+type streamRules struct {
+	StreamRules
+	key      block.Key
+	window   int64
+	indexing segment.Indexing
+}
+
+func (r *rules) of(stream string) *streamRules { return cmp.Or(r.streams[stream], &r.others) }
+
+// Reconfigure replaces the Indexes, Keywords, Streams and Routes of the store's options, or none of
+// them if one is wrong. They count for the records and segments that are written from now on.
+func (s *Store) Reconfigure(options Options) error {
+	options.Restrict = s.options.Restrict
+	r, err := newRules(options)
+	if err == nil {
+		s.rules.Store(r)
+	}
+	return err
+}
+
+// CheckRules says what Open and Reconfigure would find wrong with the Streams and Routes.
+func (o Options) CheckRules() error {
+	_, err := newRules(o)
+	return err
+}
+
+func newRules(options Options) (*rules, error) {
+	r := &rules{streams: map[string]*streamRules{}, routes: slices.Clone(options.Routes), restrict: options.Restrict}
+	if options.Keywords == nil {
+		options.Keywords = DefaultKeywords
+	}
+	for _, keyword := range options.Keywords {
+		r.others.indexing.Keywords = append(r.others.indexing.Keywords, strings.ToLower(keyword))
+	}
+	for name, own := range options.Streams {
+		if err := r.addStream(name, own); err != nil {
+			return nil, fmt.Errorf("stream %s: %w", name, err)
+		}
+	}
+	for name, paths := range options.Indexes {
+		own := *r.of(name)
+		own.indexing.Fields = func(column block.Name) bool {
+			return slices.ContainsFunc(paths, func(path string) bool { return scan.Columns(path)(column) })
+		}
+		r.streams[name] = &own
+	}
+	for i, route := range r.routes {
+		if _, err := r.compile(route.When, time.Now()); err != nil || CheckStreamName(route.Stream) != nil {
+			return nil, fmt.Errorf("route %d: %w", i+1, cmp.Or(err, CheckStreamName(route.Stream)))
+		}
+	}
+	return r, nil
+}
+
+func (r *rules) addStream(name string, given StreamRules) error {
+	own := &streamRules{StreamRules: given, indexing: r.others.indexing}
+	r.streams[name] = own
+	for _, path := range given.DedupeOn {
+		picks := scan.Columns(path)
+		if path == "ts" {
+			picks = func(column block.Name) bool { return column.Role() == block.Stamp }
+		}
+		own.key, own.window = append(own.key, picks), int64(cmp.Or(given.DedupeWindow, DefaultDedupeWindow))
+	}
+	if own.indexing.Key = own.key; given.DedupeWindow < 0 || given.DedupeWindow > maxDedupeWindow {
+		return fmt.Errorf("%w: the window for duplicates may be a year at most", ErrInvalid)
+	}
+	if given.DropWhen != "" {
+		if _, err := r.compile(given.DropWhen, time.Now()); err != nil {
+			return err
+		}
+	}
+	return checkOptions(given.under(parse.Options{Fields: given.Fields}), name)
+}
+
+var errNoConditions = errors.New("this program was set up with no language for conditions")
+
+func (r *rules) narrow(q *Query, condition string, now time.Time) error {
+	if r.restrict == nil {
+		return errNoConditions
+	}
+	return r.restrict(q, condition, now)
+}
+
+func (r *rules) compile(condition string, now time.Time) (q Query, err error) {
+	err = r.narrow(&q, condition, now)
+	return q, err
+}
+
+func (s *Store) segmentSettings(stream string) segment.Settings {
+	own := s.rules.Load().of(stream)
+	return segment.Settings{Indexing: own.indexing, Levels: own.Levels}
+}
+
+// A stream's name is a table's in SQL and a folder's in a bucket.
+var streamName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+
+// CheckStreamName says why a name cannot be a stream's.
+func CheckStreamName(name string) error {
+	if name != DefaultStream && !streamName.MatchString(name) {
+		return fmt.Errorf("%w: %q cannot name a stream: use up to 64 letters, digits, '_', '-' and '.'", ErrInvalid, name)
+	}
+	return nil
+}
+
+// admitStreams refuses a stream past MaxStreams. It needs the writing lock.
+func (s *Store) admitStreams(active *head, lots []lot) error {
+	var names map[string]bool
+	for _, l := range lots {
+		if active.stream(l.stream) != nil || len(l.blocks) == 0 {
+			continue
+		}
+		if names == nil {
+			names = s.streamNames()
+		}
+		if !names[l.stream] && len(names) >= MaxStreams {
+			return fmt.Errorf("%w: %q would be one stream more than the %d that a gateway can have: tell devices apart by their id or type, not by stream",
+				ErrInvalid, l.stream, MaxStreams)
+		}
+		names[l.stream] = true
+	}
+	return nil
+}
+
+func (s *Store) streamNames() map[string]bool {
+	s.view.Lock()
+	defer s.view.Unlock()
+	names := map[string]bool{DefaultStream: true}
+	for _, seg := range s.segments {
+		names[seg.Stream] = true
+	}
+	for _, h := range s.heads {
+		for _, stream := range h.streams {
+			names[stream.name] = true
+		}
+	}
+	return names
+}
