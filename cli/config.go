@@ -21,6 +21,15 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   memory     = "64MiB"
   token_file = "/etc/edgelog/token"
 
+  [tokens.shippers]
+  file   = "/etc/edgelog/shippers.token"
+  rights = ["write"]     # or read, admin; a reader may be confined by views and devices
+
+  [tls]
+  cert_file = "/etc/edgelog/cert.pem"
+  key_file  = "/etc/edgelog/key.pem"
+  ca_file   = "/etc/edgelog/ca.pem"
+
   [cold.default]
   url       = "s3://logs/edge?endpoint=https://minio.example.com"
   keys_file = "/etc/edgelog/keys"

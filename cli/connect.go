@@ -83,7 +83,11 @@ func remoteClient(cmd *cobra.Command, cfg *config.Config, address string) (*clie
 	if err != nil {
 		return nil, usagef("--server: %v", err)
 	}
-	return c, nil
+	authorities, err := cfg.TLS.Authorities()
+	if authorities != nil {
+		c.Trust(authorities)
+	}
+	return c, err
 }
 
 // call is withClient for a command that is one request.

@@ -41,7 +41,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		SilenceUsage:  true,
 	}
 	flags := root.PersistentFlags()
-	addSettings(flags, "data")
+	addSettings(flags, "data", "ca-file")
 	flags.String("config", "", "read settings from this TOML `FILE` (see 'edgelog help config')")
 	flags.String("server", "", "use the gateway at this `URL` in place of a local folder")
 	_ = root.MarkPersistentFlagDirname("data")

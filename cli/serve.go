@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"reflect"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	rights "edgelog/internal/access"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/server"
@@ -29,11 +27,11 @@ func serveCommand() *cobra.Command {
 		Short: "Run the HTTP API and the background work",
 		Long: `Take records and queries over HTTP, and seal, merge and upload in the background.
 
-Listening on anything but loopback needs a token, from EDGELOG_TOKEN or --token-file.
-SIGHUP reloads the configuration, and SIGTERM stops cleanly.`,
+Listening on anything but loopback needs a token, from EDGELOG_TOKEN, --token-file or the configuration.
+SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops cleanly.`,
 		Example: `  edgelog serve
   edgelog serve --cold file:///mnt/usb/logs --hot-window 7d
-  edgelog serve --listen :9480 --token-file /etc/edgelog/token`,
+  edgelog serve --listen :9480 --token-file /etc/edgelog/token --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flag("server").Changed {
@@ -42,29 +40,20 @@ SIGHUP reloads the configuration, and SIGTERM stops cleanly.`,
 			return serve(cmd)
 		},
 	}
-	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "cold", "hot-window")
+	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window")
 	return cmd
 }
 
-// loadServeConfig also reads the files that the settings name, and refuses to expose the logs.
-func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, tokens rights.Tokens, err error) {
+// loadServeConfig also reads the files that the settings name.
+func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials server.Credentials, err error) {
 	if cfg, err = loadConfig(cmd); err != nil {
-		return nil, nil, err
+		return nil, credentials, err
 	}
 	if _, err = cfg.Keys(); err != nil {
-		return nil, nil, err
+		return nil, credentials, err
 	}
-	if tokens, err = cfg.Grants(); err != nil {
-		return nil, nil, err
-	}
-	return cfg, tokens, requireToken(cfg.Listen.Address, tokens)
-}
-
-func requireToken(listen string, tokens rights.Tokens) error {
-	if len(tokens) > 0 || server.IsLoopback(listen) {
-		return nil
-	}
-	return usagef("listening on %s would open the logs to the network: set EDGELOG_TOKEN or --token-file, or listen on 127.0.0.1", listen)
+	credentials, err = loadCredentials(cfg)
+	return cfg, credentials, err
 }
 
 func serve(cmd *cobra.Command) (err error) {
@@ -74,7 +63,7 @@ func serve(cmd *cobra.Command) (err error) {
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)
 
-	cfg, tokens, err := loadServeConfig(cmd)
+	cfg, credentials, err := loadServeConfig(cmd)
 	if err != nil {
 		return err
 	}
@@ -90,21 +79,19 @@ func serve(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, holder.Close()) }()
 
-	listener, err := net.Listen("tcp", cfg.Listen.Address)
+	port, err := holder.Server.Listen(cfg.Listen.Address, credentials)
 	if err != nil {
 		return fmt.Errorf("%w\nchoose another address with --listen", err)
 	}
-	guard := server.NewGuard(holder.Server, tokens)
-	web := server.NewHTTP(guard, log)
-	defer server.Stop(web, stopGrace)
+	defer port.Stop(stopGrace)
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	log.Info("serving", "url", "http://"+listener.Addr().String(), "data", cfg.Data)
+	go func() { failed <- port.Serve() }()
+	log.Info("serving", "url", port.URL(), "data", cfg.Data)
 
 	for {
 		select {
 		case <-hangUps:
-			if err := reload(cmd, cfg, holder.Server, guard, log); err != nil {
+			if err := reload(cmd, cfg, holder.Server, port, log); err != nil {
 				log.Error("keeping the old settings", "error", err)
 			}
 		case err := <-failed:
@@ -117,13 +104,16 @@ func serve(cmd *cobra.Command) (err error) {
 }
 
 // reload applies the settings that can change while running, or none if any is wrong.
-func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, guard *server.Guard, log *slog.Logger) error {
-	cfg, tokens, err := loadServeConfig(cmd)
+func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port *server.Port, log *slog.Logger) error {
+	cfg, credentials, err := loadServeConfig(cmd)
 	if err != nil {
 		return err
 	}
-	if err := requireToken(atStart.Listen.Address, tokens); err != nil {
+	if err := requireToken(atStart.Listen.Address, credentials); err != nil {
 		return err
+	}
+	if port.IsTLS() != (credentials.Certificate != nil) {
+		return errors.New("turning TLS on or off needs a restart")
 	}
 	if cfg.Data != atStart.Data || cfg.Listen != atStart.Listen || cfg.Memory != atStart.Memory ||
 		!reflect.DeepEqual(cfg.Indexes(), atStart.Indexes()) {
@@ -131,7 +121,7 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, guar
 	}
 	cfg.Data = atStart.Data
 	api.Reload(cfg)
-	guard.SetTokens(tokens)
+	port.SetCredentials(credentials)
 	log.Info("reloaded the settings")
 	return nil
 }

@@ -143,7 +143,7 @@ func (c *Client) classify(err error) error {
 		return dial.error
 	}
 	if !c.expected {
-		return fmt.Errorf("cannot reach %s: %w\ncheck the address, and that 'edgelog serve' listens there", c.base, err)
+		return fmt.Errorf("cannot reach %s: %w\n%s", c.base, err, adviceFor(err))
 	}
 	return brokenError{err}
 }

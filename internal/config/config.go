@@ -29,6 +29,8 @@ type Config struct {
 		Default Tier `toml:"default,omitempty"`
 	} `toml:"cold,omitempty"`
 	Streams map[string]Stream `toml:"streams"`
+	Tokens  map[string]Token  `toml:"tokens,omitempty"`
+	TLS     TLS               `toml:"tls,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
@@ -69,6 +71,12 @@ var Overrides = []Override{
 		func(c *Config, text []byte) error { return c.Memory.UnmarshalText(text) }},
 	{"token-file", "read the HTTP token from this `FILE` (default $" + tokenEnv + ")",
 		func(c *Config, text []byte) error { c.TokenFile = string(text); return nil }},
+	{"tls-cert", "serve HTTPS with the certificate in this `FILE`",
+		func(c *Config, text []byte) error { c.TLS.CertFile = string(text); return nil }},
+	{"tls-key", "read the certificate's key from this `FILE`",
+		func(c *Config, text []byte) error { c.TLS.KeyFile = string(text); return nil }},
+	{"ca-file", "with --server, trust only the CA or certificate in this `FILE`",
+		func(c *Config, text []byte) error { c.TLS.CAFile = string(text); return nil }},
 	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
 		func(c *Config, text []byte) error { return c.Cold.Default.URL.UnmarshalText(text) }},
 	{"hot-window", "keep records on the gateway for this `DURATION` (default 30d)",

@@ -36,10 +36,16 @@ func (c *Config) readFile(path string) error {
 		return locate(path, text, err)
 	}
 	// A service and a shell start in different folders, but must find the same files.
-	for _, name := range []*string{&c.Data, &c.TokenFile, &c.Cold.Default.KeysFile} {
+	resolve := func(name *string) {
 		if *name != "" && !filepath.IsAbs(*name) {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
+	}
+	for _, name := range []*string{&c.Data, &c.TokenFile, &c.Cold.Default.KeysFile} {
+		resolve(name)
+	}
+	if err := c.settleAccess(resolve); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	c.File = path
 	return nil

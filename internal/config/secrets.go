@@ -6,36 +6,7 @@ import (
 	"strings"
 
 	"edgelog/cold"
-	"edgelog/internal/access"
 )
-
-const tokenEnv = "EDGELOG_TOKEN"
-
-// Token reads the HTTP token. It is empty if none is set.
-func (c *Config) Token() (string, error) {
-	if c.TokenFile == "" {
-		return strings.TrimSpace(os.Getenv(tokenEnv)), nil
-	}
-	text, err := readText(c.TokenFile)
-	if err != nil {
-		return "", fmt.Errorf("cannot read the token: %w", err)
-	}
-	words := strings.Fields(string(text))
-	if len(words) != 1 {
-		return "", fmt.Errorf("%s must hold one word, the token", c.TokenFile)
-	}
-	return words[0], nil
-}
-
-// Grants reads every token that the server accepts.
-func (c *Config) Grants() (access.Tokens, error) {
-	tokens := access.Tokens{}
-	token, err := c.Token()
-	if token != "" {
-		tokens.Add(token, &access.Grant{Rights: access.All})
-	}
-	return tokens, err
-}
 
 // Keys reads the cold tier's keys: from the environment if it has them, else from the keys file.
 func (c *Config) Keys() (cold.Keys, error) {

@@ -1,8 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"time"
+
+	"edgelog/store"
 )
 
 // maxSummaries bounds the answers that are held whole, since each may take some megabytes.
@@ -14,11 +17,25 @@ type gate chan struct{}
 func (g gate) enter(r *http.Request) (leave func(), err error) {
 	select {
 	case g <- struct{}{}:
-		return func() { <-g }, nil
+		return g.leave, nil
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
 }
+
+func (g gate) tryEnter() bool {
+	select {
+	case g <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (g gate) leave() { <-g }
+
+// memory is the budget that the limits of the server are shares of.
+func (s *Server) memory() int64 { return cmp.Or(s.config.Load().Memory.Bytes, store.DefaultMemory) }
 
 // summarising puts a route whose answer is held whole behind the gate.
 func (s *Server) summarising(answer route) route {

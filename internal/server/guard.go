@@ -36,11 +36,10 @@ var (
 
 func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["X-Content-Type-Options"] = noSniff
-	g.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), g.identify(r))))
+	g.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), identify(*g.tokens.Load(), r))))
 }
 
-func (g *Guard) identify(r *http.Request) *access.Grant {
-	tokens := *g.tokens.Load()
+func identify(tokens access.Tokens, r *http.Request) *access.Grant {
 	switch {
 	case len(tokens) > 0:
 		return cmp.Or(tokens.Find(tokenOf(r)), stranger)

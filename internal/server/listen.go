@@ -20,7 +20,7 @@ func NewHTTP(handler http.Handler, log *slog.Logger) *http.Server {
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       stallTimeout, // a body that is being read extends it
 		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    256 << 10,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
 }

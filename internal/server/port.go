@@ -1,0 +1,195 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/access"
+)
+
+const (
+	// Of the memory budget, each connection may count on this much. It uses about a tenth.
+	budgetPerConn    = 256 << 10
+	budgetPerTLSConn = 512 << 10
+
+	// While the port is full, a connection that has made no request for this long gives way to the next.
+	crowdedPatience    = time.Second
+	crowdedTLSPatience = 3 * time.Second // a handshake takes some round trips
+	crowdedPoll        = 50 * time.Millisecond
+)
+
+// Credentials say who may use a port, and how the port proves who it is.
+type Credentials struct {
+	Tokens      access.Tokens
+	Certificate *tls.Certificate // nil for plain HTTP
+}
+
+// A Port serves the API on TCP to a bounded number of connections. The others wait in the system's queue.
+type Port struct {
+	net.Listener
+	web         *http.Server
+	guard       *Guard
+	secure      *tls.Config // nil for plain HTTP
+	certificate atomic.Pointer[tls.Certificate]
+	patience    time.Duration
+
+	places       gate // one for each connection
+	largeHeaders gate
+	crowded      atomic.Bool // a connection is waiting for a place
+	life         context.Context
+	end          context.CancelFunc
+
+	mu    sync.Mutex
+	conns map[*conn]struct{}
+}
+
+// Listen opens a port. Whether it speaks TLS is settled here.
+func (s *Server) Listen(address string, credentials Credentials) (*Port, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	p := &Port{Listener: listener, guard: NewGuard(s, nil), patience: crowdedPatience,
+		largeHeaders: make(gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
+	p.life, p.end = context.WithCancel(context.Background())
+	p.SetCredentials(credentials)
+	places := s.memory() / budgetPerConn
+	if credentials.Certificate != nil {
+		// Only HTTP/1.1: with HTTP/2, one connection could hold any number of requests.
+		p.secure = &tls.Config{NextProtos: []string{"http/1.1"},
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.certificate.Load(), nil }}
+		places, p.patience = s.memory()/budgetPerTLSConn, crowdedTLSPatience
+	}
+	p.places = make(gate, places)
+	p.web = NewHTTP(http.HandlerFunc(p.answer), s.log)
+	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
+	p.web.ConnState = func(c net.Conn, state http.ConnState) {
+		if state == http.StateIdle {
+			c.(*conn).expectHeader()
+		}
+	}
+	return p, nil
+}
+
+// SetCredentials replaces them, and cuts off the running requests of a caller whose grant has changed.
+func (p *Port) SetCredentials(credentials Credentials) {
+	if credentials.Certificate != nil {
+		p.certificate.Store(credentials.Certificate)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := *p.guard.tokens.Load()
+	p.guard.SetTokens(credentials.Tokens)
+	for c := range p.conns {
+		if r := c.running(); r != nil && !reflect.DeepEqual(identify(before, r), identify(credentials.Tokens, r)) {
+			_ = c.raw.Close()
+		}
+	}
+}
+
+// IsTLS reports whether the port speaks TLS.
+func (p *Port) IsTLS() bool { return p.secure != nil }
+
+// URL says where the port is.
+func (p *Port) URL() string {
+	if p.IsTLS() {
+		return "https://" + p.Addr().String()
+	}
+	return "http://" + p.Addr().String()
+}
+
+// Serve answers requests until Stop.
+func (p *Port) Serve() error { return p.web.Serve(p) }
+
+// Stop gives running requests the grace time to finish, then cuts them off.
+func (p *Port) Stop(grace time.Duration) {
+	p.end()
+	Stop(p.web, grace)
+}
+
+func (p *Port) answer(w http.ResponseWriter, r *http.Request) {
+	c := r.Context().Value(connKey{}).(*conn)
+	c.beginRequest(r)
+	defer c.endRequest()
+	if p.crowded.Load() && r.Header.Get("Upgrade") == "" {
+		w.Header().Set("Connection", "close") // unlike closing it when idle, this cannot cross a request
+	}
+	if len(r.Header) > maxHeaderLines {
+		w.Header().Set("Connection", "close")
+		fail(w, errHeaderLines)
+		return
+	}
+	p.guard.ServeHTTP(w, r)
+}
+
+// Accept returns the next connection once there is a place for it.
+func (p *Port) Accept() (net.Conn, error) {
+	raw, err := p.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	if !p.takePlace() {
+		_ = raw.Close()
+		return nil, net.ErrClosed
+	}
+	c := newConn(p, raw)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.conns[c] = struct{}{}
+	return c, nil
+}
+
+func (p *Port) takePlace() bool {
+	if p.places.tryEnter() {
+		return true
+	}
+	p.crowded.Store(true)
+	defer p.crowded.Store(false)
+	for {
+		p.dropIdlest()
+		select {
+		case p.places <- struct{}{}:
+			return true
+		case <-p.life.Done():
+			return false
+		case <-time.After(crowdedPoll):
+		}
+	}
+}
+
+func (p *Port) dropIdlest() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var idlest *conn
+	longest := p.patience
+	for c := range p.conns {
+		if idle := c.idleFor(); idle > longest {
+			idlest, longest = c, idle
+		}
+	}
+	if idlest != nil {
+		delete(p.conns, idlest)
+		_ = idlest.raw.Close() // its goroutine gives up the place
+	}
+}
+
+func (p *Port) forget(c *conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.conns, c)
+	p.places.leave()
+}
+
+type connKey struct{}
+
+// isCrowded reports whether a request came through a port at which others are waiting.
+func isCrowded(ctx context.Context) bool {
+	c, ok := ctx.Value(connKey{}).(*conn)
+	return ok && c.port.crowded.Load()
+}
