@@ -30,6 +30,10 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   key_file  = "/etc/edgelog/key.pem"
   ca_file   = "/etc/edgelog/ca.pem"
 
+  [cost]                 # for 'usage' and 'plan'; 'config show' lists every price
+  budget     = 5
+  uplink_gib = 2.5
+
   [cold.default]
   url       = "s3://logs/edge?endpoint=https://minio.example.com"
   keys_file = "/etc/edgelog/keys"

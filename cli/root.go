@@ -61,6 +61,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		sqlCommand(),
 		statusCommand(),
 		tailCommand(),
+		usageCommand(),
 		versionCommand(),
 	)
 	refuseUnknownTopics(root)

@@ -1,7 +1,30 @@
 package api
 
-// UsagePath is the route of a Usage. Its parameter top bounds Devices and Fields.
-const UsagePath = "/api/v1/usage"
+import (
+	"fmt"
+	"strconv"
+)
+
+// A UsageRequest asks for a Usage.
+type UsageRequest struct {
+	Stream string
+	Top    int
+}
+
+// DefaultTop is how many devices and fields a Usage lists, and maxTop how many it may.
+const DefaultTop, maxTop = 10, 1000
+
+// UsageParams are those of /api/v1/usage.
+var UsageParams = Params[UsageRequest]{
+	{Name: "stream", Help: "count only this `STREAM` (default all)",
+		Set: func(u *UsageRequest, v string) error { return setText(&u.Stream, v) }},
+	{Name: "top", Help: "list this `NUMBER` of devices and of fields (default 10)", Set: func(u *UsageRequest, v string) (err error) {
+		if u.Top, err = strconv.Atoi(v); err != nil || u.Top < 1 || u.Top > maxTop {
+			return fmt.Errorf("%q is not a number from 1 to %d", v, maxTop)
+		}
+		return nil
+	}},
+}
 
 // Usage says where the bytes and the money go. It is made without a network call.
 type Usage struct {
@@ -38,7 +61,7 @@ type Traffic struct {
 
 // Cost is the forecast for a whole calendar month, at the configured prices.
 type Cost struct {
-	Month    string     `json:"month"` // like 2027-01
+	Month    string     `json:"month,omitempty"` // like 2027-01
 	Currency string     `json:"currency"`
 	Items    []CostItem `json:"items"`
 	Total    float64    `json:"total"`

@@ -31,6 +31,7 @@ type Config struct {
 	Streams map[string]Stream `toml:"streams"`
 	Tokens  map[string]Token  `toml:"tokens,omitempty"`
 	TLS     TLS               `toml:"tls,omitempty"`
+	Cost    Cost              `toml:"cost"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
@@ -93,7 +94,7 @@ var ErrOverride = errors.New("invalid value")
 
 // Load reads the settings. The flags are those given, by name; "config" names the file.
 func Load(flags map[string]string) (*Config, error) {
-	c := &Config{Streams: map[string]Stream{}}
+	c := &Config{Cost: DefaultCost, Streams: map[string]Stream{}}
 	named := cmp.Or(flags["config"], os.Getenv("EDGELOG_CONFIG"))
 	err := c.readFile(cmp.Or(named, DefaultFile))
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {

@@ -55,6 +55,9 @@ func (c *Config) decode(text []byte) error {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return err
 	}
+	if err := c.Cost.check(); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
 		if name != store.DefaultStream && c.Streams[name].HotWindow.Span != 0 {
 			return fmt.Errorf("streams.%s.hot_window: all streams share one hot window; set it under [streams.%s]", name, store.DefaultStream)
@@ -96,6 +99,8 @@ func explain(bad *toml.DecodeError) string {
 	}
 	takes := "text in quotes"
 	switch {
+	case strings.HasSuffix(cause, "float64"):
+		takes = "a number such as 0.023, with no quotes"
 	case strings.HasSuffix(cause, "[]string"):
 		takes = `a list such as ["a", "b"]`
 	case strings.HasSuffix(cause, "}"), strings.HasSuffix(cause, "config.Tier"), strings.HasSuffix(cause, "config.Stream"):

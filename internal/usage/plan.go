@@ -1,0 +1,124 @@
+package usage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/config"
+	"edgelog/internal/units"
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+const (
+	year       = 365 * day
+	daysAMonth = 365.0 / 12
+	// fileBytes is what a segment's file takes beyond its contents however small it is.
+	fileBytes = 32 << 10
+	// A log takes about this many times what its records will once sealed, up to the size of two full heads.
+	logFactor, maxLogBytes = 4, 20 << 20
+	// fewRecords is too small a sample to show how well a long run compresses.
+	fewRecords = 100_000
+	// rateDays is how far back from the newest record a rate is measured.
+	rateDays = 28
+)
+
+// Measure takes the sealed records of a stream, or of all, as a sample.
+func Measure(ctx context.Context, db *store.Store, stream string, now time.Time) (api.Sample, error) {
+	holdings, err := holdingsOf(ctx, db, stream)
+	if err != nil {
+		return api.Sample{}, err
+	}
+	var sealed segment.Amount
+	var local, slack int64
+	for _, seg := range holdings {
+		if isHead(seg) {
+			continue
+		}
+		sealed = sealed.Plus(segment.Amount{Records: seg.Records, Bytes: seg.Bytes, Raw: seg.Makeup.Breakdown().Total.Raw})
+		if seg.FileBytes > 0 {
+			local, slack = local+seg.Bytes, slack+max(0, seg.FileBytes-seg.Bytes-fileBytes)
+		}
+	}
+	if sealed.Records == 0 {
+		return api.Sample{}, fmt.Errorf("%w: there are no sealed records to measure: give a sample file, or run 'edgelog compact' first", store.ErrInvalid)
+	}
+	records := float64(sealed.Records)
+	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rateOf(holdings, now)}
+	sample.HotBytes = sample.ColdBytes * (1 + float64(slack)/float64(max(local, 1)))
+	return sample, nil
+}
+
+// rateOf gives the records a second in the last weeks that have any, or 0 if they span under a minute.
+func rateOf(holdings []store.Segment, now time.Time) float64 {
+	newest := int64(0)
+	for _, seg := range holdings {
+		if seg.Oldest <= now.UnixNano() {
+			newest = max(newest, min(seg.Newest, now.UnixNano()))
+		}
+	}
+	lastDay := newest / int64(day)
+	start, oldest, records := (lastDay-rateDays+1)*int64(day), newest, int64(0)
+	for _, seg := range holdings {
+		for number, amount := range seg.Makeup.Breakdown().Days {
+			if from := number * int64(day); from >= start && number <= lastDay {
+				oldest, records = min(oldest, max(from, seg.Oldest)), records+amount.Records
+			}
+		}
+	}
+	if span := time.Duration(newest - oldest); span >= time.Minute {
+		return float64(records) / span.Seconds()
+	}
+	return 0
+}
+
+// Plan forecasts one stream of records like the sample, once it has run for its whole retention, or
+// for a year if it has none. The request's Rate is the sample's if it is zero.
+func Plan(sample api.Sample, request api.PlanRequest, prices config.Cost) (api.Plan, error) {
+	rate := cmp.Or(request.Rate.Records, request.Rate.Bytes/sample.RawBytes, sample.Rate)
+	if rate == 0 {
+		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", store.ErrInvalid)
+	}
+	kept := cmp.Or(request.Retention, year)
+	p := api.Plan{Sample: sample, Rate: rate, HotWindow: units.FormatDuration(request.HotWindow), Retention: units.FormatDuration(kept)}
+	daily, days := rate*day.Seconds()*sample.ColdBytes, func(span time.Duration) float64 { return float64(span) / float64(day) }
+	if daily*days(kept) > 1<<60 {
+		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", store.ErrInvalid)
+	}
+	// A segment leaves a tier only when all of it is due, so each holds up to a segment's days more than it must.
+	segmentDays := 1 / uploads(daily, 1)
+	hot := func(window time.Duration) float64 {
+		held := days(window) + min(segmentDays, days(window))
+		return held*daily*sample.HotBytes/sample.ColdBytes + math.Ceil(held/segmentDays)*fileBytes
+	}
+	work := min(logFactor*daily, maxLogBytes) + daily*segmentDays // the log, and a merge's output beside its inputs
+	tiered := month{flash: hot(min(request.HotWindow, kept)) + work}
+	if kept > request.HotWindow {
+		tiered.stored, tiered.uploaded = daily*days(kept-request.HotWindow), daily*daysAMonth
+		tiered.writes = uploads(tiered.uploaded, daysAMonth)
+		tiered.reads = readsPerUpload * tiered.writes
+	}
+	allHot := month{flash: hot(kept) + work}
+	p.FlashBytes, p.WorkBytes, p.BucketBytes, p.UplinkBytes = int64(tiered.flash), int64(work), int64(tiered.stored), int64(tiered.uploaded)
+	p.Cost, p.AllHotBytes, p.AllHotCost = tiered.bill(prices), int64(allHot.flash), allHot.bill(prices).Total
+	p.Saving, p.Notes = p.AllHotCost-p.Cost.Total, planNotes(sample, request, prices)
+	return p, nil
+}
+
+func planNotes(sample api.Sample, request api.PlanRequest, prices config.Cost) []string {
+	notes := []string{"Queries of cold data are not counted: they add downloads, and a cache on the flash."}
+	if request.Retention == 0 {
+		notes = append(notes, "With no retention the bucket grows for ever: this is its size after a year.")
+	}
+	if sample.Records < fewRecords {
+		notes = append(notes, fmt.Sprintf("A sample of %s compresses worse than a long run, so the sizes may be too high.", units.Count(sample.Records, "record")))
+	}
+	if prices.Uplink == 0 {
+		notes = append(notes, "The uplink counts as free: if it is metered, set cost.uplink_gib.")
+	}
+	return notes
+}
