@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"reflect"
 	"syscall"
 	"time"
 
@@ -115,9 +114,8 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port
 	if port.IsTLS() != (credentials.Certificate != nil) {
 		return errors.New("turning TLS on or off needs a restart")
 	}
-	if cfg.Data != atStart.Data || cfg.Listen != atStart.Listen || cfg.Memory != atStart.Memory ||
-		!reflect.DeepEqual(cfg.Indexes(), atStart.Indexes()) {
-		log.Warn("a change to data, listen, memory or index takes effect only after a restart")
+	if cfg.Data != atStart.Data || cfg.Listen != atStart.Listen || cfg.Memory != atStart.Memory {
+		log.Warn("a change to data, listen or memory takes effect only after a restart")
 	}
 	cfg.Data = atStart.Data
 	api.Reload(cfg)

@@ -29,6 +29,7 @@ type Config struct {
 		Default Tier `toml:"default,omitempty"`
 	} `toml:"cold,omitempty"`
 	Streams map[string]Stream `toml:"streams"`
+	Routes  []Route           `toml:"routes,omitempty"`
 	Tokens  map[string]Token  `toml:"tokens,omitempty"`
 	TLS     TLS               `toml:"tls,omitempty"`
 	Cost    Cost              `toml:"cost"`
@@ -47,6 +48,7 @@ type Tier struct {
 type Stream struct {
 	HotWindow Window   `toml:"hot_window,omitempty"`
 	Index     []string `toml:"index,omitempty"`
+	Intake
 }
 
 // An Override is a setting that a flag or an environment variable can give.
@@ -120,6 +122,9 @@ func Load(flags map[string]string) (*Config, error) {
 		}
 	}
 	c.fillDefaults()
+	if err := c.checkIntake(); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.File, err)
+	}
 	return c, nil
 }
 
@@ -143,15 +148,4 @@ func (c *Config) ColdURL() string { return c.Cold.Default.URL.Canonical }
 // HotWindow is how long the records of every stream stay on the gateway.
 func (c *Config) HotWindow() time.Duration {
 	return c.Streams[store.DefaultStream].HotWindow.Span
-}
-
-// Indexes gives the indexed fields of each stream that has some.
-func (c *Config) Indexes() map[string][]string {
-	indexes := map[string][]string{}
-	for name, stream := range c.Streams {
-		if len(stream.Index) > 0 {
-			indexes[name] = stream.Index
-		}
-	}
-	return indexes
 }

@@ -46,8 +46,9 @@ type Server struct {
 func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	keys, keysErr := cfg.Keys()
 	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys})
-	db, err := store.Open(cfg.Data, store.Options{Memory: cfg.Memory.Bytes, Cold: tiers, Log: log,
-		Indexes: cfg.Indexes(), Keywords: cfg.Keywords})
+	options := cfg.StoreOptions()
+	options.Cold, options.Log = tiers, log
+	db, err := store.Open(cfg.Data, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +76,9 @@ func (s *Server) policy(cfg *config.Config) compact.Options {
 	return opts
 }
 
-// Reload applies the gateway's name, the cold tier and the hot window.
+// Reload applies all the settings but the folder, the address and the memory.
 func (s *Server) Reload(cfg *config.Config) {
+	_ = s.store.Reconfigure(cfg.StoreOptions()) // Load has checked them
 	s.compactor.SetOptions(s.policy(cfg))
 	s.config.Store(cfg)
 }

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"edgelog/internal/sql"
+	"edgelog/internal/units"
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/parse"
+)
+
+// An Intake holds a stream's settings for the records that arrive.
+type Intake struct {
+	Keys
+	DropWhen     Condition         `toml:"drop_when,omitempty"`
+	KeepFields   []string          `toml:"keep_fields,omitempty"`
+	DropFields   []string          `toml:"drop_fields,omitempty"`
+	Redact       []parse.Redaction `toml:"redact,omitempty"`
+	DedupeOn     []string          `toml:"dedupe_on,omitempty"`
+	DedupeWindow DedupeWindow      `toml:"dedupe_window,omitempty"`
+	MetaZstd     int               `toml:"meta_zstd_level,omitempty"`
+	DetailZstd   int               `toml:"detail_zstd_level,omitempty"`
+}
+
+// A Route sends the records that name no stream, and that meet a condition, to one.
+type Route struct {
+	When   Condition `toml:"when"`
+	Stream string    `toml:"stream"`
+}
+
+// A Condition is what could follow WHERE.
+type Condition struct{ SQL string }
+
+// UnmarshalText checks the condition.
+func (c *Condition) UnmarshalText(text []byte) error {
+	c.SQL = string(text)
+	return restrict(new(store.Query), c.SQL, time.Now())
+}
+
+// MarshalText is the inverse of UnmarshalText.
+func (c Condition) MarshalText() ([]byte, error) { return []byte(c.SQL), nil }
+
+func restrict(q *store.Query, condition string, now time.Time) error {
+	_, err := sql.Restrict(q, condition, now)
+	return err
+}
+
+// A DedupeWindow is how far apart in time duplicates may be.
+type DedupeWindow struct{ Span time.Duration }
+
+// UnmarshalText reads a duration such as 10m.
+func (w *DedupeWindow) UnmarshalText(text []byte) (err error) {
+	if w.Span, err = units.ParseDuration(string(text)); err == nil && w.Span <= 0 {
+		return errors.New(`dedupe_window must be longer than 0; for equal times, put "ts" in dedupe_on`)
+	}
+	return err
+}
+
+// MarshalText is the inverse of UnmarshalText.
+func (w DedupeWindow) MarshalText() ([]byte, error) { return []byte(units.FormatDuration(w.Span)), nil }
+
+// StoreOptions are the settings that concern the store, without its tiers and its log.
+func (c *Config) StoreOptions() store.Options {
+	options := store.Options{Memory: c.Memory.Bytes, Keywords: c.Keywords, Restrict: restrict,
+		Indexes: map[string][]string{}, Streams: map[string]store.StreamRules{}}
+	for name, s := range c.Streams {
+		if len(s.Index) > 0 {
+			options.Indexes[name] = s.Index
+		}
+		options.Streams[name] = store.StreamRules{Reading: s.reading(), DropWhen: s.DropWhen.SQL,
+			Fields:   parse.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
+			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span, Levels: block.Levels{Meta: s.MetaZstd, Detail: s.DetailZstd}}
+	}
+	for _, route := range c.Routes {
+		options.Routes = append(options.Routes, store.Route{When: route.When.SQL, Stream: route.Stream})
+	}
+	return options
+}
+
+// checkIntake finds what no single value shows to be wrong.
+func (c *Config) checkIntake() error {
+	// From this level on, the encoder alone takes 35 MiB.
+	const greedyLevel, greedyMemory, maxLevel = 10, 128 << 20, 22
+	for name, s := range c.Streams {
+		switch least, most := min(s.MetaZstd, s.DetailZstd), max(s.MetaZstd, s.DetailZstd); {
+		case least < 0 || most > maxLevel:
+			return fmt.Errorf("streams.%s: a ZSTD level is from 1 to %d", name, maxLevel)
+		case most >= greedyLevel && c.Memory.Bytes < greedyMemory:
+			return fmt.Errorf("streams.%s: ZSTD level %d needs memory = \"%dMiB\" or more; up to %d fits any budget", name, most, greedyMemory>>20, greedyLevel-1)
+		case s.DedupeWindow.Span != 0 && len(s.DedupeOn) == 0:
+			return fmt.Errorf("streams.%s: dedupe_window needs dedupe_on", name)
+		}
+	}
+	for i, route := range c.Routes {
+		if route.When.SQL == "" || route.Stream == "" {
+			return fmt.Errorf("route %d needs both when and stream", i+1)
+		}
+	}
+	return c.StoreOptions().CheckRules()
+}
