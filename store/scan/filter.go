@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"bytes"
 	"math"
 	"slices"
+	"strings"
 
 	"edgelog/store/block"
 	"edgelog/store/segment"
@@ -38,14 +40,29 @@ func (q Query) Filter() Filter {
 	}
 }
 
-// Not passes the rows that a filter does not.
-func Not(filter Filter) Filter {
-	var passed []uint32
-	return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-		passed = append(passed[:0], rows...)
-		out, err := filter(f, passed)
-		return Without(rows, out), err
+// A Hider leaves out the rows that match queries. The zero value is ready, and it is not safe for concurrent use.
+type Hider struct {
+	filters map[*Query]Filter
+	rows    []uint32
+}
+
+// Visible narrows rows, in place, to those that match none of the queries.
+func (h *Hider) Visible(hidden []*Query, f *block.Frame, rows []uint32) ([]uint32, error) {
+	for _, q := range hidden {
+		if h.filters == nil {
+			h.filters = map[*Query]Filter{}
+		}
+		if h.filters[q] == nil {
+			h.filters[q] = q.Filter()
+		}
+		h.rows = append(h.rows[:0], rows...)
+		matching, err := h.filters[q](f, h.rows)
+		if err != nil {
+			return nil, err
+		}
+		rows = Without(rows, matching)
 	}
+	return rows, nil
 }
 
 // Without removes, in place, some of the rows. Both are ascending.
@@ -59,5 +76,33 @@ func Without(rows, some []uint32) []uint32 {
 			some = some[1:]
 		}
 		return found
+	})
+}
+
+// MayMatch reports whether a source can have records of the answer, without opening it.
+func (q *Query) MayMatch(s *Source) bool {
+	span := q.span()
+	return q.mayMatch(s, &span)
+}
+
+func (q *Query) mayMatch(s *Source, span *span) bool {
+	return (q.Stream == "" || s.Stream == q.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
+}
+
+// TakesWhole reports whether the query takes, of the devices that it names, every record that the source has.
+func (q *Query) TakesWhole(s *Source) bool {
+	others, span := *q, q.span()
+	others.Devices = nil
+	return (q.Stream == "" || s.Stream == q.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
+		span.after.Time < s.Oldest && s.Newest < span.before.Time
+}
+
+// WantsDevice reports whether the query's Devices let a device's records through.
+func (q *Query) WantsDevice(id []byte) bool {
+	return len(q.Devices) == 0 || slices.ContainsFunc(q.Devices, func(name string) bool {
+		if !strings.Contains(name, "*") {
+			return name == string(id)
+		}
+		return fitsGlob(id, bytes.Split([]byte(name), []byte("*")))
 	})
 }

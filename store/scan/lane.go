@@ -9,6 +9,7 @@ type lane struct {
 	conditions []condition
 	where      Filter
 	visit      Visitor
+	hider      Hider
 }
 
 // A worker is the memory for one block, lent to a lane.
@@ -29,7 +30,9 @@ var allRows = func() (rows [block.MaxRows]uint32) {
 // filter returns the rows of the worker's block that match, within the span.
 func (l *lane) filter(w *worker, task *task, number int, span *span) (rows []uint32, err error) {
 	w.rows = AllRows(w.rows, &w.frame)
-	rows = w.rows
+	if rows, err = l.hider.Visible(task.Hidden, &w.frame, w.rows); err != nil {
+		return nil, err
+	}
 	for i := range l.conditions {
 		c := &l.conditions[i]
 		// Time is cheaper to test than the detail family, and may spare reading that.

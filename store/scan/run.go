@@ -51,7 +51,7 @@ type task struct {
 func (e *Engine) newRun(ctx context.Context, sources []Source, q Query) *run {
 	r := &run{Engine: e, Query: q, ctx: ctx, span: q.span()}
 	for i := range sources {
-		if s := &sources[i]; (q.Stream == "" || s.Stream == q.Stream) && r.span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices) {
+		if s := &sources[i]; q.mayMatch(s, &r.span) {
 			r.tasks = append(r.tasks, task{Source: s})
 		}
 	}
@@ -213,7 +213,7 @@ func (r *run) readBlocks(t *task, numbers []int, read func(l *lane, w *worker, n
 
 func (r *run) prefetch(t *task, numbers []int) bool {
 	slices.Sort(numbers)
-	if err := t.blocks.Prefetch(numbers, r.metaOnly); err != nil {
+	if err := t.blocks.Prefetch(numbers, r.metaOnly && t.Hidden == nil); err != nil {
 		r.abandon(t, err)
 	}
 	return !t.dead

@@ -14,6 +14,7 @@ type Source struct {
 	Records        int64
 	Oldest, Newest int64
 	Devices        filter.Bloom // of DeviceKey; may be empty
+	Hidden         []*Query     // the records that match any of these are as good as gone
 	Opener
 }
 
