@@ -34,6 +34,8 @@ type Block struct {
 	// A block fresh from the parser has these in place of its Head and Rank vectors.
 	head  uint32
 	ranks []uint32
+
+	object *int64 // see SetOrigin
 }
 
 // A Weight estimates, in bytes, what working with a whole block takes.

@@ -84,7 +84,11 @@ func (f *Frame) fail(err error) {
 
 // Vector returns each row's time, head, rank or second of arrival.
 func (f *Frame) Vector(role Role) []int64 {
-	if f.vectors[role] == nil {
+	switch {
+	case f.vectors[role] != nil:
+	case f.block.object != nil && (role == Head || role == Rank):
+		f.readPlacesInFleet()
+	default:
 		f.vectors[role] = f.readVector(role)
 	}
 	return f.vectors[role]

@@ -9,6 +9,7 @@ import (
 func (r *Record) AppendJSON(dst []byte) []byte {
 	dst = append(dst, `{"ts":"`...)
 	dst = append(r.Time().AppendFormat(dst, time.RFC3339Nano), '"')
+	dst = appendPart(dst, `,"gateway":`, r.Gateway)
 	dst = appendPart(dst, `,"device":`, r.Device)
 	dst = appendPart(dst, `,"type":`, r.Type)
 	dst = appendPart(dst, `,"level":`, r.Level.String())

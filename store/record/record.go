@@ -7,6 +7,7 @@ import "time"
 type Record struct {
 	Place    Place
 	Stream   string
+	Gateway  string    // only if it was read from a fleet's bucket
 	Received time.Time // to the second
 
 	Device string

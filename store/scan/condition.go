@@ -75,7 +75,9 @@ func hasRole(role block.Role) func(block.Name) bool {
 var givenDevice = block.NameOf(block.Device, "")
 
 // wasSent leaves out a device that the record did not name: all of error.log is no match for "error".
-func wasSent(name block.Name) bool { return !name.Role().IsVector() && name != givenDevice }
+func wasSent(name block.Name) bool {
+	return !name.Role().IsVector() && name != givenDevice && name != block.Gateway
+}
 
 var partRoles = map[string]block.Role{"device": block.Device, "type": block.Type, "level": block.Level,
 	"module": block.Module, "msg": block.Msg, "seq": block.Seq}
@@ -86,7 +88,7 @@ func Columns(path string) func(block.Name) bool {
 	role, isPart := partRoles[path]
 	own, isOwn := strings.CutPrefix(path, "fields.")
 	return func(name block.Name) bool {
-		return isPart && name.Role() == role || name.Path().Is(path) || isOwn && name.Path().Is(own)
+		return isPart && name.Role() == role || name.Path().Is(path) || isOwn && name.Path().Is(own) && name != block.Gateway
 	}
 }
 

@@ -43,7 +43,7 @@ type Visitor func(f *block.Frame, stream string, rows []uint32) error
 // promises that neither the visitors nor Where read the detail family.
 func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor func() Visitor) (Result, error) {
 	r := e.newRun(ctx, sources, q)
-	defer r.closeSources()
+	defer r.finish()
 	r.newVisitor = newVisitor
 	err := r.scan(&r.span, func(l *lane, w *worker, t *task, _ int, rows []uint32) error {
 		return l.visit(&w.frame, t.Stream, rows)

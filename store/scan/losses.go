@@ -56,7 +56,9 @@ func (l *losses) add(added loss) {
 func (l *losses) describe() (lines []string) {
 	for _, loss := range l.all {
 		what := fmt.Sprintf("up to %d records %s", loss.records, segment.Span(loss.oldest, loss.newest))
-		if loss.block != nil {
+		if loss.records == 0 {
+			what = "some records " + segment.Span(loss.oldest, loss.newest)
+		} else if loss.block != nil {
 			what = loss.block.String()
 		}
 		lines = append(lines, what+" were not read: "+loss.cause)

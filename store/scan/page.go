@@ -161,7 +161,8 @@ func (p *page) read(i int, r *run, into *record.Record) bool {
 	if text == "" {
 		return true
 	}
-	if into.Stream = r.tasks[p.picks[i].task].Stream; r.Form == Raw || r.Write != nil {
+	source := r.tasks[p.picks[i].task].Source
+	if into.Stream, into.Gateway = source.Stream, source.Gateway; r.Form == Raw || r.Write != nil {
 		into.Raw = text[1:]
 		return true
 	}

@@ -3,10 +3,12 @@ package scan
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"edgelog/store/block"
 	"edgelog/store/filter"
 	"edgelog/store/segment"
 )
@@ -30,6 +32,7 @@ type run struct {
 	newVisitor func() Visitor
 	metaOnly   bool
 
+	ahead         lookahead
 	losses        losses
 	segments      int64
 	blocks, bytes atomic.Int64
@@ -98,8 +101,11 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 	var wave []int
 	for i := range r.tasks {
 		t := &r.tasks[i]
+		if t.Gateway != "" {
+			r.lookAhead(i, span)
+		}
 		for next, least := 0, 1; span.overlaps(t.Oldest, t.Newest) && (!t.planned || next < len(t.wanted)) && r.openTask(t); least *= 3 {
-			enough := int(t.Records)
+			enough := math.MaxInt
 			if narrow != nil {
 				enough = narrow()
 			}
@@ -186,7 +192,7 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 	t.places = make([]*segment.Places, len(conditions))
 	for i, c := range conditions {
 		// For a block or two, reading a summary costs more than it saves.
-		if c.unaided || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
+		if c.unaided || t.Gateway != "" && c.In(block.Gateway) || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
 			continue
 		}
 		if summary := t.blocks.Summary(); summary != nil {

@@ -34,7 +34,7 @@ type pick struct {
 // Select calls emit for each record that matches, in order. The Record is reused; its strings may be kept.
 func (e *Engine) Select(ctx context.Context, sources []Source, q Query, emit func(*record.Record) error) (Result, error) {
 	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, pageBytes: smallPageBytes, recordBytes: 2 * pickBytes}
-	defer s.closeSources()
+	defer s.finish()
 	if q.Limit <= 0 {
 		s.left = math.MaxInt - 1
 	}

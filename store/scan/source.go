@@ -11,7 +11,8 @@ import (
 // A Source is a segment of any tier, or one stream's part of a head.
 type Source struct {
 	Stream         string
-	Records        int64
+	Gateway        string // if it is one of several
+	Records        int64  // 0 if unknown
 	Oldest, Newest int64
 	Devices        filter.Bloom // of DeviceKey; may be empty
 	Hidden         []*Query     // the records that match any of these are as good as gone
