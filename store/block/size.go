@@ -23,3 +23,8 @@ func (f *Frame) StoredSizes(sizes []int64) []int64 {
 	}
 	return sizes
 }
+
+// Length is the bytes that the block takes as stored.
+func (b *Block) Length() int64 {
+	return lengthBytes + b.headerBytes + b.sections[len(b.sections)-1] - b.sections[0]
+}

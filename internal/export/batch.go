@@ -1,0 +1,167 @@
+package export
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+const day = int64(24 * time.Hour)
+
+// A slice is a range of record times, which ends before until.
+type slice struct{ since, until int64 }
+
+// finishBatch visits only the days that have records of the batch.
+func (r *run) finishBatch() error {
+	b := r.progress.Batch
+	for from, found := b.Day, true; found; from += day {
+		q := r.query("", from, math.MaxInt64)
+		q.Form, q.Limit, found = scan.Meta, 1, false
+		err := r.read(q, func(first *store.Record) error {
+			from, found = time.Unix(0, first.Place.Time).Truncate(time.Duration(day)).UnixNano(), true
+			return nil
+		})
+		if err == nil && found {
+			err = r.writeDay(from)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.progress.Head, r.progress.Batch = b.Head, nil
+	return r.saveProgress()
+}
+
+func (r *run) writeDay(start int64) error {
+	whole, done := slice{start, start + day}, *r.progress.Batch
+	streams, err := r.weigh("", whole)
+	if err != nil {
+		return err
+	}
+	for _, stream := range slices.Sorted(maps.Keys(streams)) {
+		switch {
+		case start != done.Day || stream > done.Stream:
+			err = r.writeSlices(stream, whole, streams[stream])
+		case stream == done.Stream && done.Since < whole.until:
+			err = r.split(stream, slice{done.Since, whole.until})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A histogram has the weight of the records in each equal step of a slice.
+type histogram [256]int64
+
+func (s slice) step() int64 { return (s.until-s.since-1)/int64(len(histogram{})) + 1 }
+
+// weigh finds the streams that have records in a slice, and how those are spread over it.
+func (r *run) weigh(stream string, s slice) (map[string]*histogram, error) {
+	var mutex sync.Mutex
+	streams, q, step := map[string]*histogram{}, r.query(stream, s.since, s.until), s.step()
+	q.Form = scan.Meta
+	return streams, r.scan(q, func(f *block.Frame, stream string, rows []uint32) error {
+		times, weight := f.Vector(block.Time), r.rowWeight(f.Block())
+		if f.Err() != nil {
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if streams[stream] == nil {
+			streams[stream] = new(histogram)
+		}
+		weights := streams[stream]
+		for _, row := range rows {
+			weights[(times[row]-s.since)/step] += weight
+		}
+		return nil
+	})
+}
+
+// rowWeight estimates what a row adds to a file. A file for a bucket waits on the gateway's flash and
+// goes up in one request, so it must be small. JSON for a folder may be as large as the text behind a Parquet file.
+func (r *run) rowWeight(b *block.Block) int64 {
+	const ratio = 16
+	bytes := max(int64(b.Text)/ratio, 2*b.Length())
+	if r.progress.Format == JSON && !r.outlet.IsFolder() {
+		bytes = max(bytes, int64(b.Text))
+	}
+	return 1 + bytes/int64(b.Rows())
+}
+
+func (r *run) split(stream string, s slice) error {
+	streams, err := r.weigh(stream, s)
+	if err != nil || streams[stream] == nil {
+		return err
+	}
+	return r.writeSlices(stream, s, streams[stream])
+}
+
+// writeSlices cuts a slice into files of like weight. Only records with one and the same time cannot be parted.
+func (r *run) writeSlices(stream string, s slice, weights *histogram) (err error) {
+	var total, weight int64
+	for _, w := range weights {
+		total += w
+	}
+	target := total / (total/r.fileWeight + 1)
+	at := func(step int) int64 { return min(s.since+int64(step)*s.step(), s.until) }
+	for step, first := 0, 0; step < len(weights) && err == nil; step++ {
+		tooHeavy := weights[step] > r.fileWeight && s.step() > 1
+		if weight > 0 && (tooHeavy || weight >= target && weights[step] > 0) {
+			err, first, weight = r.writeFile(stream, slice{at(first), at(step)}), step, 0
+		}
+		if weight += weights[step]; tooHeavy && err == nil {
+			err, first, weight = r.split(stream, slice{at(step), at(step + 1)}), step+1, 0
+		}
+		if step == len(weights)-1 && weight > 0 && err == nil {
+			err = r.writeFile(stream, slice{at(first), s.until})
+		}
+	}
+	return err
+}
+
+func (r *run) writeFile(stream string, s slice) (err error) {
+	b, q := r.progress.Batch, r.query(stream, s.since, s.until)
+	write, suffix := r.writeLines, "jsonl"
+	if r.progress.Format == Parquet {
+		write, suffix = r.writeParquet, "parquet"
+		if err := r.extendSchema(q); err != nil {
+			return err
+		}
+	}
+	date := time.Unix(0, s.since).UTC()
+	name := fmt.Sprintf("stream=%s/date=%s/part-%s-%s-%04d.%s", stream, date.Format(time.DateOnly), cold.EscapeName(r.to.Gateway), r.progress.Token, b.Files, suffix)
+	var records int64
+	size, err := r.outlet.Write(r.ctx, name, func(w io.Writer) (err error) {
+		records, err = write(w, q)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.Files, b.Day, b.Stream, b.Since = b.Files+1, date.Truncate(time.Duration(day)).UnixNano(), stream, s.until
+	r.result.Records, r.result.Files, r.result.Bytes = r.result.Records+records, r.result.Files+1, r.result.Bytes+size
+	return r.saveProgress()
+}
+
+// writeLines writes records as 'query -o json' does, oldest first.
+func (r *run) writeLines(w io.Writer, q scan.Query) (records int64, err error) {
+	var line []byte
+	err = r.read(q, func(record *store.Record) error {
+		line, records = append(record.AppendJSON(line[:0]), '\n'), records+1
+		_, err := w.Write(line)
+		return err
+	})
+	return records, err
+}

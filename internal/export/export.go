@@ -1,0 +1,209 @@
+// Package export copies records to Parquet or JSON files that other engines read, each record once.
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"edgelog/cold"
+	"edgelog/internal/api"
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+// The formats.
+const (
+	Parquet = "parquet"
+	JSON    = "json"
+)
+
+// An Exporter runs the exports of one store, one at a time.
+type Exporter struct {
+	db         *store.Store
+	tiers      *cold.Tiers
+	dataDir    string
+	groupBytes int   // of a Parquet row group, in memory
+	fileWeight int64 // about the bytes of a file
+	running    *semaphore.Weighted
+}
+
+// New makes an exporter that keeps within a share of memory, the whole process's budget.
+func New(db *store.Store, tiers *cold.Tiers, dataDir string, memory int64) *Exporter {
+	return &Exporter{db: db, tiers: tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 20), fileWeight: 16 << 20,
+		running: semaphore.NewWeighted(1)}
+}
+
+// A run is one call of Run.
+type run struct {
+	*Exporter
+	api.Export
+	ctx      context.Context
+	gateway  string
+	outlet   *cold.Outlet
+	memory   memory
+	to       destination
+	progress progress
+	filter   scan.Query
+	schemas  map[string]*schema // by stream
+
+	result     api.ExportResult
+	downloaded int64
+}
+
+// errIncomplete stops a run before it passes records that it could not read.
+var errIncomplete = errors.New("some records were not read")
+
+// Run writes the records that the destination lacks. If some cannot be read it stops there, and the result says which.
+func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) (api.ExportResult, error) {
+	if err := e.running.Acquire(ctx, 1); err != nil {
+		return api.ExportResult{}, err
+	}
+	defer e.running.Release(1)
+	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
+	err := r.open()
+	if err == nil {
+		err = r.catchUp()
+	}
+	switch r.result.Format = r.progress.Format; {
+	case errors.Is(err, errIncomplete):
+		r.result.Stopped, err = true, nil
+	case errors.Is(err, fs.ErrPermission):
+		err = fmt.Errorf("%w\nthe process that holds the data folder writes the export: if that is 'serve', name a folder that its user may write", err)
+	}
+	return r.result, err
+}
+
+func (r *run) open() (err error) {
+	if r.outlet, err = r.tiers.Outlet(r.To, filepath.Join(r.dataDir, "export")); err != nil {
+		return err
+	}
+	if r.memory, err = readMemory(r.dataDir); err != nil {
+		return err
+	}
+	r.to = r.memory.find(r.To, r.gateway)
+	if err := r.readProgress(time.Now()); err != nil {
+		return err
+	}
+	filter := api.NewQuery(r.progress.Started)
+	if err := api.FilterParams.Decode(r.Filter, filter); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrInvalid, err)
+	}
+	r.filter, r.filter.Limit = filter.Query, 0
+	return nil
+}
+
+// catchUp finishes the batch that was interrupted, if any, and then does one of all that came since.
+func (r *run) catchUp() error {
+	if r.progress.Batch != nil {
+		// The destination may have been moved, and delete must name where it is now.
+		if err := r.memory.remember(r.dataDir, r.to, &r.progress, ""); err != nil {
+			return err
+		}
+		if err := r.finishBatch(); err != nil {
+			return err
+		}
+	}
+	// An open head would take more records under the serial number that was exported.
+	if err := r.db.Seal(r.ctx); err != nil {
+		return err
+	}
+	head := r.sealedHead()
+	if head <= r.progress.Head {
+		// This reads nothing, but says if the catalog itself is incomplete.
+		return r.read(scan.Query{AfterHead: head, Form: scan.Meta, Limit: 1}, func(*store.Record) error { return nil })
+	}
+	if err := r.begin(head); err != nil {
+		return err
+	}
+	return r.finishBatch()
+}
+
+// sealedHead is the newest head that is in segments. Heads are sealed in order.
+func (e *Exporter) sealedHead() (head uint32) {
+	for _, seg := range e.db.Segments() {
+		head = max(head, seg.Head)
+	}
+	return head
+}
+
+// query picks the batch's records of a stream, or of all, in a range of time.
+func (r *run) query(stream string, since, until int64) scan.Query {
+	after, upTo := int64(r.progress.Head), int64(r.progress.Batch.Head)
+	inBatch := func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		heads := f.Vector(block.Head)
+		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= after || heads[row] > upTo }), nil
+	}
+	q := r.filter.And(func() scan.Filter { return inBatch })
+	if q.AfterHead = r.progress.Head; stream != "" {
+		q.Stream = stream
+	}
+	if from := time.Unix(0, since); from.After(q.Since) {
+		q.Since = from
+	}
+	if to := time.Unix(0, until); q.Until.IsZero() || to.Before(q.Until) {
+		q.Until = to
+	}
+	return q
+}
+
+// read runs a query in order of time.
+func (r *run) read(q scan.Query, emit func(*store.Record) error) error {
+	q.Forward, q.ColdLimit = true, r.coldLeft()
+	return r.settle(r.db.Query(r.ctx, q, emit))
+}
+
+// scan runs a query in no order.
+func (r *run) scan(q scan.Query, visit scan.Visitor) error {
+	q.ColdLimit = r.coldLeft()
+	return r.settle(r.db.Scan(r.ctx, q, func() scan.Visitor { return visit }))
+}
+
+// coldLeft shares the limit out over the run's queries.
+func (r *run) coldLeft() int64 {
+	if r.ColdLimit == 0 {
+		return 0
+	}
+	return max(1, r.ColdLimit-r.downloaded)
+}
+
+// maxGaps bounds what a result says of the records that it skipped.
+const maxGaps = 50
+
+func (r *run) settle(result scan.Result, err error) error {
+	r.downloaded += result.Stats.Downloaded
+	for _, gap := range result.Incomplete {
+		if len(r.result.Incomplete) < maxGaps && !slices.Contains(r.result.Incomplete, gap) {
+			r.result.Incomplete = append(r.result.Incomplete, gap)
+		}
+	}
+	if err == nil && len(result.Incomplete) > 0 && !r.SkipUnreadable {
+		return errIncomplete
+	}
+	return err
+}
+
+// describeFilter spells an encoded filter as flags.
+func describeFilter(encoded string) string {
+	values, _ := url.ParseQuery(encoded)
+	var flags []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		for _, value := range values[name] {
+			flags = append(flags, strings.TrimPrefix(fmt.Sprintf("--%s %q", api.FlagName(name), value), "--q "))
+		}
+	}
+	if len(flags) == 0 {
+		return "no filters"
+	}
+	return strings.Join(flags, " ")
+}

@@ -1,0 +1,98 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/store"
+)
+
+// progress is how far one gateway's export has come. It is written after each file, whose name follows
+// from it. So at most one file is not counted yet, and the next run writes over that one.
+type progress struct {
+	Format  string    `json:"format"`
+	Filter  string    `json:"filter,omitempty"`
+	Started time.Time `json:"started"` // what "7d" in the filter counts back from, in every run
+
+	Head     uint32 `json:"head"`  // all records of this and earlier heads are exported
+	Token    string `json:"token"` // of the latest batch
+	Previous string `json:"previous,omitempty"`
+	Batch    *batch `json:"batch,omitempty"` // if it is unfinished
+}
+
+// A batch is the records of the heads after the last batch's, up to Head. They are sealed, so none
+// can join them. They are written by day, then stream, then time.
+type batch struct {
+	Head   uint32 `json:"head"`
+	Files  int    `json:"files"`
+	Day    int64  `json:"day,omitempty"` // these three are where the next file starts
+	Stream string `json:"stream,omitempty"`
+	Since  int64  `json:"since,omitempty"`
+}
+
+func (r *run) progressName() string {
+	return cold.OutletMarker + "/" + cold.EscapeName(r.to.Gateway) + ".json"
+}
+
+// readProgress refuses to go on where that could skip records or write them twice.
+func (r *run) readProgress(now time.Time) error {
+	r.progress = progress{Format: cmp.Or(r.Format, Parquet), Filter: r.Filter.Encode(), Started: now}
+	var found progress
+	if ok, err := readJSON(r.ctx, r.outlet, r.progressName(), &found); err != nil || !ok {
+		return err
+	}
+	switch {
+	case !slices.Contains(r.memory.Tokens, found.Token):
+		return fmt.Errorf("%s holds an export of the gateway %q from another data folder, or another copy of this one: "+
+			"export to a new folder or prefix, or give this gateway a name of its own", r.To, r.to.Gateway)
+	case found.Format != cmp.Or(r.Format, found.Format):
+		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", store.ErrInvalid, r.To, found.Format)
+	case found.Filter != r.progress.Filter:
+		return fmt.Errorf("%w: %s holds an export with %s, and other filters would skip or double records: keep to those, "+
+			"or export to a new folder or prefix", store.ErrInvalid, r.To, describeFilter(found.Filter))
+	}
+	r.progress = found
+	return nil
+}
+
+// begin starts a batch.
+func (r *run) begin(head uint32) error {
+	p, outdated := &r.progress, r.progress.Previous
+	p.Token, p.Previous, p.Batch = strings.ToLower(rand.Text()[:12]), p.Token, &batch{Head: head}
+	if err := r.memory.remember(r.dataDir, r.to, p, outdated); err != nil {
+		return err
+	}
+	return r.saveProgress()
+}
+
+func (r *run) saveProgress() error { return writeJSON(r.ctx, r.outlet, r.progressName(), &r.progress) }
+
+func readJSON[T progress | schema](ctx context.Context, outlet *cold.Outlet, name string, value *T) (found bool, err error) {
+	data, err := outlet.Read(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err == nil && json.Unmarshal(data, value) != nil {
+		err = damaged(name)
+	}
+	return err == nil, err
+}
+
+func damaged(name string) error {
+	return fmt.Errorf("the export's own file %s is damaged: put back a copy of it, or export to a new folder or prefix", name)
+}
+
+func writeJSON[T progress | schema](ctx context.Context, outlet *cold.Outlet, name string, value *T) error {
+	_, err := outlet.Write(ctx, name, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+	return err
+}
