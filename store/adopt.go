@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"edgelog/store/segment"
 )
 
-// Unlisted reports that the catalog was rebuilt and the homes have not been listed since.
+// Unlisted reports that the catalog was rebuilt and the homes have not all been listed since.
 // Until they are, answers are incomplete.
 func (s *Store) Unlisted() bool {
 	s.view.Lock()
@@ -18,26 +19,45 @@ func (s *Store) Unlisted() bool {
 	return s.catalog.Unlisted
 }
 
+// MayHaveObject reports that a segment is from before the catalog was lost, and that its object, if
+// it has one, is yet to be found. Merging it would double its records.
+func (s *Store) MayHaveObject(seg Segment) bool { return seg.Head <= s.sealedAtOpen && s.Unlisted() }
+
 // Adopt enters the objects that listing every home found, and ends Unlisted. Their Index may be 0.
-// Damaged ones are reported in Status and left alone.
+// Those that this folder did not upload become Borrowed. Damaged ones are reported in Status and left alone.
 func (s *Store) Adopt(ctx context.Context, objects []Object) error {
+	return s.adopt(ctx, objects, true)
+}
+
+// AdoptSome is Adopt while some homes cannot be listed. If it finds nothing new, it writes nothing.
+func (s *Store) AdoptSome(ctx context.Context, objects []Object) error {
+	return s.adopt(ctx, objects, false)
+}
+
+// An adoption is what a listing adds to the store.
+type adoption struct {
+	found   map[segment.ID]*stored
+	devices coldDevices
+	doomed  []doom
+}
+
+func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) error {
 	ctx, done := s.during(ctx)
 	defer done()
 	// With this lock no upload starts and no merge ends, so no segment comes or goes but by a seal.
 	s.merging.Lock()
 	defer s.merging.Unlock()
+	objects, discarded, err := s.unknownObjects(objects)
+	if err != nil {
+		return err
+	}
 	session, packer := s.newColdSession(0), new(pack.Packer)
-	found, coldDevices := map[segment.ID]*stored{}, map[string]segment.Directory{}
+	a := adoption{found: map[segment.ID]*stored{}, devices: coldDevices{}}
 	for _, object := range objects {
 		reader, err := session.open(ctx, object)
 		if err == nil {
-			seg := &stored{Segment: Segment{Info: reader.Info, Object: &object}}
-			if _, unknown := findSegment(s.currentSegments(), seg.ID); unknown != nil && found[seg.ID] == nil {
-				err = makeCold(seg, reader.Reader, coldDevices, packer)
-			}
-			if reader.Close(); err == nil && found[seg.ID] == nil {
-				found[seg.ID] = seg
-			}
+			err = s.consider(&a, reader, discarded, packer)
+			reader.Close()
 		}
 		if errors.Is(err, pack.ErrDamaged) {
 			s.problems.set(object.Name, fmt.Errorf("object %s cannot be read: %w", object.Name, err), s.options.Log)
@@ -45,24 +65,79 @@ func (s *Store) Adopt(ctx context.Context, objects []Object) error {
 			return err
 		}
 	}
-	return s.enter(found, coldDevices)
+	if !complete && len(a.found)+len(a.doomed) == 0 {
+		return nil
+	}
+	return s.enter(a, complete)
 }
 
-func (s *Store) enter(found map[segment.ID]*stored, coldDevices map[string]segment.Directory) error {
+// unknownObjects returns the objects that are neither listed nor doomed, this folder's own first.
+func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded map[segment.ID]bool, err error) {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
+	known := map[Object]bool{}
+	for _, d := range s.catalog.doomed {
+		known[Object{Tier: d.Object.Tier, Name: d.Object.Name}] = true
+	}
+	for _, seg := range s.currentSegments() {
+		if seg.Object != nil {
+			known[Object{Tier: seg.Object.Tier, Name: seg.Object.Name}] = true
+		}
+	}
+	own, err := s.readMarks()
+	var borrowed []Object
+	for _, object := range objects {
+		switch object.Borrowed = object.Borrowed || !own.cover(object.Name); {
+		case known[Object{Tier: object.Tier, Name: object.Name}]:
+		case object.Borrowed:
+			borrowed = append(borrowed, object)
+		default:
+			unknown = append(unknown, object)
+		}
+	}
+	return append(unknown, borrowed...), s.catalog.doomedSegments(), err
+}
+
+func (s *Store) consider(a *adoption, reader *coldReader, discarded map[segment.ID]bool, packer *pack.Packer) error {
+	now := s.clock.now()
+	seg := notAfter(now, &stored{Segment: Segment{Info: reader.Info, Object: new(reader.object)}})
+	if seg.Object.Borrowed { // it arrived by another folder's clock
+		seg.Arrived = now
+	}
+	twin, _ := findSegment(s.currentSegments(), seg.ID)
+	switch {
+	case discarded[seg.ID]:
+		a.doomed = append(a.doomed, doomOf(seg))
+	case a.found[seg.ID] != nil:
+	case twin == nil:
+		if err := s.makeCold(seg, reader.Reader, a.devices, packer); err != nil {
+			return err
+		}
+		a.found[seg.ID] = seg
+	case twin.Object == nil && !seg.Object.Borrowed:
+		// An object of a local segment was never verified, so it counts as an upload that has started.
+		started := *twin
+		started.Object, a.found[seg.ID] = &Object{Tier: seg.Object.Tier, Name: seg.Object.Name}, &started
+	}
+	return nil
+}
+
+func (s *Store) enter(a adoption, complete bool) error {
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	if len(a.doomed) > 0 {
+		if err := s.saveDoomed(slices.Concat(s.catalog.doomed, a.doomed)); err != nil {
+			return err
+		}
+	}
 	segments, state := slices.Clone(s.currentSegments()), s.catalog.catalogState
 	for i, seg := range segments {
-		// An object of a local segment was never verified, so it counts as an upload that has started.
-		if twin := found[seg.ID]; twin != nil && seg.Object == nil {
-			started := *seg
-			started.Object, segments[i] = &Object{Tier: twin.Object.Tier, Name: twin.Object.Name}, &started
-		}
-		delete(found, seg.ID)
+		segments[i] = cmp.Or(a.found[seg.ID], seg)
+		delete(a.found, seg.ID)
 	}
-	for _, seg := range found {
+	for _, seg := range a.found {
 		segments = append(segments, seg)
 	}
-	state.Unlisted = false
-	return s.replaceSegments(sortSegments(segments), state, coldDevices)
+	state.Unlisted = state.Unlisted && !complete
+	return s.replaceSegments(sortSegments(segments), state, a.devices)
 }

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
@@ -18,9 +20,10 @@ const catalogVersion = 1
 
 var (
 	segmentsBucket = []byte("segments")
-	devicesBucket  = []byte("cold devices") // a directory for each stream, of the segments that are only cold
+	devicesBucket  = []byte("cold devices") // a directory for each cohort, of the segments that are only cold
 	stateBucket    = []byte("state")
 	stateKey       = []byte("state")
+	historyKey     = []byte("history")
 )
 
 // A catalog is the bbolt file that lists the segments. For local ones it only saves opening them
@@ -29,8 +32,12 @@ type catalog struct {
 	mutex sync.Mutex // held from reading the store's segments until they are replaced
 	db    *bolt.DB
 	catalogState
-	saved map[segment.ID]*stored // what the file holds
-	homes []Home
+	saved  map[segment.ID]*stored // what the file holds
+	homes  []Home
+	doomed []doom
+
+	clock     *runningClock
+	historian historian
 }
 
 type catalogState struct {
@@ -82,6 +89,11 @@ func (c *catalog) load(tx *bolt.Tx) error {
 	if c.Version > catalogVersion {
 		return fmt.Errorf("catalog format %d: %w", c.Version, pack.ErrNewerFormat)
 	}
+	if packed := tx.Bucket(stateBucket).Get(historyKey); packed != nil {
+		if err := getJSON(packed, &c.historian.history); err != nil {
+			return err
+		}
+	}
 	err := tx.Bucket(segmentsBucket).ForEach(func(_, value []byte) error {
 		seg := new(stored)
 		if err := getJSON(value, seg); err != nil {
@@ -100,11 +112,21 @@ func (c *catalog) load(tx *bolt.Tx) error {
 		return pack.Damaged("the catalog is incomplete")
 	}
 	// Only a rebuild mends these, and without them nothing more can leave for the cold tier.
-	return tx.Bucket(devicesBucket).ForEach(func(_, directory []byte) error { return segment.Directory(directory).Verify() })
+	for key := range directoriesOf(slices.Collect(maps.Values(c.saved))) {
+		directory := segment.Directory(tx.Bucket(devicesBucket).Get([]byte(key)))
+		if directory == nil {
+			return pack.Damaged("the catalog lacks a directory of devices")
+		}
+		if err := directory.Verify(); err != nil {
+			return err
+		}
+		disk.ReleasePages(tx)
+	}
+	return nil
 }
 
 // save makes the file hold the given segments, state and changed directories, in one transaction.
-func (c *catalog) save(segments []*stored, state catalogState, coldDevices map[string]segment.Directory) error {
+func (c *catalog) save(segments []*stored, state catalogState, changed coldDevices) error {
 	live := make(map[segment.ID]*stored, len(segments))
 	for _, seg := range segments {
 		live[seg.ID] = seg
@@ -122,10 +144,8 @@ func (c *catalog) save(segments []*stored, state catalogState, coldDevices map[s
 				err = errors.Join(err, putJSON(bucket, []byte(id.String()), seg))
 			}
 		}
-		for stream, directory := range coldDevices {
-			err = errors.Join(err, tx.Bucket(devicesBucket).Put([]byte(stream), directory))
-		}
-		return err
+		err = errors.Join(err, putJSON(tx.Bucket(stateBucket), historyKey, c.historian.toSave(c.clock.read())))
+		return errors.Join(err, saveDirectories(tx.Bucket(devicesBucket), segments, changed))
 	}
 	if err := disk.Guard(func() error { return c.db.Update(update) }); err != nil {
 		// The transaction may or may not have landed, so the next writes or deletes all that it named.
@@ -140,20 +160,6 @@ func (c *catalog) save(segments []*stored, state catalogState, coldDevices map[s
 	return nil
 }
 
-// coldDevices returns the directories of one stream, or of all.
-func (c *catalog) coldDevices(stream string) (directories []segment.Directory, err error) {
-	err = c.view(func(tx *bolt.Tx) error {
-		defer disk.ReleasePages(tx)
-		return tx.Bucket(devicesBucket).ForEach(func(name, directory []byte) error {
-			if stream == "" || stream == string(name) {
-				directories = append(directories, append(segment.Directory(nil), directory...))
-			}
-			return nil
-		})
-	})
-	return directories, err
-}
-
 func (c *catalog) close() error {
 	if c == nil {
 		return nil
@@ -164,12 +170,12 @@ func (c *catalog) close() error {
 }
 
 // bbolt checks only its meta pages, so each value is a pack.
-func putJSON[T catalogState | *stored](bucket *bolt.Bucket, key []byte, value T) error {
+func putJSON[T catalogState | history | *stored](bucket *bolt.Bucket, key []byte, value T) error {
 	text, err := json.Marshal(value)
 	return errors.Join(err, bucket.Put(key, pack.AppendStored(nil, text)))
 }
 
-func getJSON[T catalogState | stored](packed []byte, value *T) error {
+func getJSON[T catalogState | history | stored](packed []byte, value *T) error {
 	text, err := pack.Unpack(nil, packed)
 	if err == nil && json.Unmarshal(text, value) != nil {
 		return pack.Damaged("an entry of the catalog is not JSON")

@@ -13,6 +13,10 @@ type Object struct {
 	Name  string `json:"name"`  // within the tier
 	Size  int64  `json:"size"`  // 0 until the upload is verified
 	Index int64  `json:"index"` // bytes at its end that hold the index, so one request reads it
+
+	// Borrowed marks an object that another gateway may still count on, as after a restore that has
+	// not taken over. It does not expire, and is never deleted from its tier.
+	Borrowed bool `json:"borrowed,omitempty"`
 }
 
 // Cold is how the store reads objects.

@@ -47,6 +47,11 @@ func (c *writeCall) commit(w *intakeWorker) error {
 		return err
 	}
 	if w.rows() > 0 || len(w.positions) > 0 {
+		if err := c.noteArrival(h); err != nil {
+			return c.unavailable(err)
+		}
+		cost := min(w.diskCost(h), c.held)
+		h.held, c.held = h.held+cost, c.held-cost
 		end, err := h.log.Append(w.logFrame)
 		if err != nil {
 			return c.unavailable(err)
@@ -74,7 +79,7 @@ func (c *writeCall) makeRoom() (*head, error) {
 			return nil, ErrClosed
 		}
 		h := c.active()
-		if h.isFull(c.budget.head) || h.logFailed() {
+		if h.isFull(c.budget.head) || h.logFailed() || c.untilStale(h, c.clock.now()) <= 0 {
 			if c.tryFreeze() {
 				continue
 			}
@@ -115,6 +120,7 @@ func (s *Store) openLog(h *head) (err error) {
 			s.freeze()
 		}
 	} else {
+		s.writer.positions.update([]Position{s.clock.read().position()})
 		first := entry{keys: s.writer.keys.order, positions: s.writer.positions.list()}.appendTo(nil)
 		log, err = wal.Create(wal.Path(s.path(logsName), h.serial), first)
 	}

@@ -35,19 +35,15 @@ func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*se
 	// A segment's devices move to the catalog when it leaves, so both are read under its lock.
 	s.catalog.mutex.Lock()
 	snap := s.snapshot(inStream(stream))
-	cold, err := s.catalog.coldDevices(stream)
+	tx, err := s.catalog.db.Begin(false)
 	s.catalog.mutex.Unlock()
 	defer snap.release()
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	var pile directoryPile
-	incomplete = s.gaps()
-	for _, directory := range cold {
-		if err := pile.add(directory); err != nil {
-			incomplete = append(incomplete, "the devices of the cold tier were not read: "+err.Error())
-		}
-	}
+	cold := pileCold(&pile, tx, snap.segments)
+	incomplete = append(s.gaps(), cold...)
 	for _, seg := range snap.segments {
 		if !seg.isLocal() || ctx.Err() != nil {
 			continue

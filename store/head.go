@@ -18,15 +18,18 @@ type head struct {
 	replayed *wal.Replayed // if its log was there at the start
 	unsafe   bool          // its log may lack records that it has
 
-	streams     []*headStream
-	rows, bytes int
-	since       time.Time
+	streams      []*headStream
+	rows, bytes  int
+	since        time.Time
+	firstArrival time.Duration // in running time
 
 	// These need the writing lock.
-	times      tally // for ranks
-	identities tally
-	late       int
-	written    bool // its log has grown, if only by positions
+	times       tally // for ranks
+	identities  tally
+	late        int
+	written     bool // its log has grown, if only by positions
+	lastArrival time.Duration
+	held        int64 // of the disk budget, for its log and its segments
 }
 
 // A headStream's slices are only appended to or replaced, so a copy of it is a snapshot.

@@ -43,7 +43,7 @@ func (s *Store) Positions(prefix string) map[string][]byte {
 	defer s.writing.Unlock()
 	found := map[string][]byte{}
 	for name, value := range s.writer.positions {
-		if strings.HasPrefix(name, prefix) {
+		if strings.HasPrefix(name, prefix) && name != clockPosition {
 			found[name] = bytes.Clone(value)
 		}
 	}

@@ -66,7 +66,8 @@ func (s *Store) loadCatalog() error {
 		}
 	}
 	if err == nil {
-		s.catalog.homes = homes
+		s.catalog.homes, s.catalog.clock = homes, &s.clock
+		err = s.loadDoomed()
 	}
 	return err
 }
@@ -85,6 +86,7 @@ func (s *Store) reconcile(logs []uint32) error {
 	if r.present, err = s.listSegmentFiles(); err != nil {
 		return err
 	}
+	discarded := s.finishDiscards(&r)
 	strangers, err := s.describeStrangers(&r)
 	if err != nil {
 		return err
@@ -95,6 +97,7 @@ func (s *Store) reconcile(logs []uint32) error {
 		r.state.Sealed, r.state.Unlisted = logs[0]-1, len(s.catalog.homes) > 0
 	}
 	r.admit(strangers, logs)
+	s.problems.set("discard", s.doomReplaced(r.live), s.options.Log)
 	for id, seg := range r.live {
 		switch {
 		case !seg.isLocal() || r.present[id]:
@@ -107,10 +110,13 @@ func (s *Store) reconcile(logs []uint32) error {
 			_ = s.files.noteFailure(id, pack.Damaged("the file is missing"))
 		}
 	}
-	s.segments = sortSegments(slices.Collect(maps.Values(r.live)))
+	s.segments = sortSegments(uncount(slices.Collect(maps.Values(s.catalog.saved)), slices.Collect(maps.Values(r.live))))
 	if r.state != s.catalog.catalogState || !maps.Equal(r.live, s.catalog.saved) {
 		s.catalog.catalogState = r.state
 		s.problems.set("catalog", s.catalog.save(s.segments, r.state, nil), s.options.Log)
+	}
+	for _, id := range discarded {
+		r.present[id] = true
 	}
 	removed := false
 	for id := range r.present {
@@ -189,6 +195,7 @@ func (s *Store) replay(serial uint32) error {
 	replayed, err := wal.Replay(path, func(data []byte) error {
 		e, err := readEntry(data)
 		for i := 0; i < len(e.lots) && err == nil && serial > s.catalog.Sealed; i++ {
+			s.replayArrival(h)
 			identities, err = s.replayBlock(h, e.lots[i].stream, e.lots[i].parsed[0].Encoded, identities[:0])
 		}
 		if err != nil {

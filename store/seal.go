@@ -156,6 +156,10 @@ func (s *Store) sealOldest() error {
 	if superseded {
 		s.problems.set("log", s.removeLogsUpTo(h.serial), s.options.Log)
 	}
+	if err == nil {
+		s.ledger.spend(h.held)
+		s.Space()
+	}
 
 	s.writing.Lock()
 	close(s.sealer.attempt)
@@ -168,7 +172,7 @@ func (s *Store) sealOldest() error {
 func (s *Store) writeHead(h *head) (files []segment.File, err error) {
 	for _, stream := range h.streams {
 		const lateShare = 16
-		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
+		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Arrived: h.lastArrival, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
 		written, err := s.builder.Seal(context.Background(), unsealed, s.options.Now())
 		if err != nil {
 			for _, file := range files {

@@ -19,13 +19,17 @@ type Segment struct {
 	FileBytes int64   `json:"file_bytes,omitempty"` // of the local file; 0 when there is none
 	Object    *Object `json:"object,omitempty"`     // set once an upload has started; verified when its Size is not 0
 	Damaged   bool    `json:"-"`                    // a read of the local file failed: it can be neither merged nor exported
+
+	// Cohort is the same for the segments of a stream that expire together. Merge no others.
+	Cohort time.Duration `json:"-"`
 }
 
 // A stored is a Segment with what the store needs to read it. It is never changed, only replaced.
 type stored struct {
 	Segment
-	Index  segment.Extent `json:"index,omitzero"`   // in the local file
-	Filter filter.Bloom   `json:"filter,omitempty"` // of its devices, once it is only cold
+	Index     segment.Extent `json:"index,omitzero"`       // in the local file
+	Filter    filter.Bloom   `json:"filter,omitempty"`     // of its devices, once it is only cold
+	CountedIn string         `json:"counted_in,omitempty"` // the catalog's directory that has its devices
 }
 
 func newStored(file segment.File) *stored {
@@ -48,6 +52,7 @@ func (s *Store) Segments() []Segment {
 	segments := make([]Segment, len(current))
 	for i, seg := range current {
 		segments[i] = seg.Segment
+		segments[i].Cohort = s.cohort(&seg.Info)
 		segments[i].Damaged = seg.isLocal() && s.files.damage(seg.ID) != nil
 	}
 	return segments
@@ -112,8 +117,9 @@ func (s *Store) publish(c change) {
 	defer s.catalog.mutex.Unlock()
 	segments := slices.DeleteFunc(slices.Clone(s.currentSegments()), func(seg *stored) bool { return slices.Contains(c.removed, seg.ID) })
 	for _, file := range c.added {
-		segments = append(segments, newStored(file))
+		segments = append(segments, notAfter(s.clock.now(), newStored(file)))
 	}
+	segments = uncount(s.currentSegments(), segments)
 	if c.sealed != nil {
 		s.catalog.Sealed = c.sealed.serial
 	}
@@ -137,10 +143,8 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if s.Unlisted() {
-		return errors.New("segments cannot be merged until the cold tier has been listed, since some may be there already")
-	}
 	var inputs []*segment.Reader
+	var fileBytes int64
 	for i, id := range ids {
 		seg, err := findSegment(s.currentSegments(), id)
 		if err != nil {
@@ -149,6 +153,10 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 		if !seg.isLocal() || seg.Object != nil || slices.Contains(ids[:i], id) || i > 0 && seg.Stream != inputs[0].Stream {
 			return fmt.Errorf("%w: segment %s cannot be part of this merge", ErrInvalid, id)
 		}
+		if s.MayHaveObject(seg.Segment) {
+			return errors.New("segments cannot be merged until the cold tier has been listed, since some may be there already")
+		}
+		fileBytes += seg.FileBytes
 		reader, err := s.files.open(seg)
 		if err != nil {
 			return err
@@ -163,6 +171,11 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 	if !cut.IsZero() {
 		at = cut.UnixNano()
 	}
+	release, err := s.reserveMerge(fileBytes)
+	if err != nil {
+		return err
+	}
+	defer release()
 	files, err := s.builder.Merge(ctx, inputs, at)
 	if input := (*segment.InputError)(nil); errors.As(err, &input) {
 		_ = s.files.noteFailure(input.ID, input.Err)

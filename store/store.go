@@ -100,7 +100,7 @@ const (
 
 // A Store is an open folder. Its methods are safe for concurrent use.
 //
-// Locks are taken in this order: merging, writing, catalog's own, view, files' own.
+// Locks are taken in this order: merging, writing, the ledger's or the catalog's own, view, files' own.
 type Store struct {
 	dir     string
 	options Options
@@ -118,11 +118,17 @@ type Store struct {
 	files    *hotFiles
 	problems problems
 
+	clock      runningClock
+	retentions atomic.Pointer[map[string]time.Duration]
+	ledger     ledger
+	reliever   reliever
+
 	writing sync.Mutex
 	writer  writer
 	sealer  sealer
 
-	merging sync.Mutex
+	merging      sync.Mutex
+	sealedAtOpen uint32
 
 	view      sync.Mutex // guards what queries take a snapshot of
 	heads     []*head    // oldest first; all but the last wait to be sealed
@@ -142,7 +148,7 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, fmt.Errorf("%w: the memory budget is negative", ErrInvalid)
 	}
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
-	s.writer.positions = positions{}
+	s.writer.positions, s.clock = positions{}, newRunningClock()
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
 	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.segmentSettings)
 	if err := s.Reconfigure(options); err != nil {
@@ -160,6 +166,7 @@ func Open(dir string, options Options) (*Store, error) {
 	if err := s.recover(); err != nil {
 		return nil, errors.Join(err, s.catalog.close(), s.lock.Close())
 	}
+	s.resume()
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.startSealer()
 	return s, nil
@@ -180,6 +187,7 @@ func (s *Store) Close() error {
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	err := s.stopSealer()
+	s.saveHistory()
 	s.files.close()
 	return errors.Join(err, s.catalog.close(), s.lock.Close())
 }

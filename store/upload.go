@@ -13,9 +13,7 @@ import (
 	"strings"
 
 	"edgelog/store/disk"
-	"edgelog/store/filter"
 	"edgelog/store/pack"
-	"edgelog/store/scan"
 	"edgelog/store/segment"
 )
 
@@ -63,11 +61,19 @@ func (s *Store) BeginUpload(id segment.ID, tier, name string) error {
 	// A merge that is under way may have this segment among its inputs.
 	s.merging.Lock()
 	defer s.merging.Unlock()
-	return s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+	return s.edit(id, func(seg *stored) (coldDevices, error) {
 		if !seg.isLocal() {
 			return nil, fmt.Errorf("segment %s has no local copy to upload", id)
 		}
+		if begun := seg.Object; begun != nil && begun.Tier != tier { // it may have arrived there
+			if err := s.saveDoomed(append(slices.Clip(s.catalog.doomed), doom{Object: *begun})); err != nil {
+				return nil, err
+			}
+		}
 		seg.Object = &Object{Tier: tier, Name: name}
+		if err := s.rememberMark(name); err != nil {
+			return nil, err
+		}
 		return nil, s.rememberHome(Home{tier, name[:strings.IndexByte(name, '/')+1]})
 	})
 }
@@ -94,7 +100,7 @@ func (s *Store) Export(ctx context.Context, id segment.ID, w io.Writer) (index [
 
 // FinishUpload records that a segment's object is verified.
 func (s *Store) FinishUpload(id segment.ID, object Object) error {
-	return s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+	return s.edit(id, func(seg *stored) (coldDevices, error) {
 		if seg.Object == nil || seg.Object.Tier != object.Tier || seg.Object.Name != object.Name {
 			return nil, fmt.Errorf("segment %s was not being uploaded as %s", id, object.Name)
 		}
@@ -105,7 +111,7 @@ func (s *Store) FinishUpload(id segment.ID, object Object) error {
 
 // DropLocal deletes the local copy of a segment whose upload is verified.
 func (s *Store) DropLocal(id segment.ID) error {
-	err := s.edit(id, func(seg *stored) (map[string]segment.Directory, error) {
+	err := s.edit(id, func(seg *stored) (coldDevices, error) {
 		if !seg.isUploaded() || !seg.isLocal() {
 			return nil, fmt.Errorf("segment %s is not both local and uploaded", id)
 		}
@@ -114,8 +120,8 @@ func (s *Store) DropLocal(id segment.ID) error {
 			return nil, err
 		}
 		defer reader.Close()
-		coldDevices := map[string]segment.Directory{}
-		return coldDevices, makeCold(seg, reader.Reader, coldDevices, new(pack.Packer))
+		added := coldDevices{}
+		return added, s.makeCold(seg, reader.Reader, added, new(pack.Packer))
 	})
 	if err != nil {
 		return err
@@ -123,33 +129,8 @@ func (s *Store) DropLocal(id segment.ID) error {
 	return s.files.retire(id)
 }
 
-// maxFilteredDevices keeps a segment's filter in the catalog to 4 KiB.
-const maxFilteredDevices = 4096
-
-// makeCold keeps what must be known of a segment's devices without the network: a filter of them,
-// and their directory, which it adds to coldDevices.
-func makeCold(seg *stored, reader *segment.Reader, coldDevices map[string]segment.Directory, packer *pack.Packer) error {
-	own, err := reader.Devices()
-	if err != nil {
-		return err
-	}
-	var keys []uint64
-	err = segment.Combine([]segment.Directory{own}, func(d *segment.Device) error {
-		keys = append(keys[:min(len(keys), maxFilteredDevices)], scan.DeviceKey(d.ID))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if seg.FileBytes, seg.Index = 0, (segment.Extent{}); len(keys) <= maxFilteredDevices {
-		seg.Filter = filter.AppendBloom(nil, keys)
-	}
-	coldDevices[seg.Stream], err = segment.Join(packer, coldDevices[seg.Stream], own)
-	return err
-}
-
 // edit changes a copy of a segment's entry, and shows it only once it is durable.
-func (s *Store) edit(id segment.ID, change func(*stored) (coldDevices map[string]segment.Directory, err error)) error {
+func (s *Store) edit(id segment.ID, change func(*stored) (added coldDevices, err error)) error {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
 	if s.life.Err() != nil {
@@ -161,26 +142,20 @@ func (s *Store) edit(id segment.ID, change func(*stored) (coldDevices map[string
 		return err
 	}
 	edited := *seg
-	coldDevices, err := change(&edited)
+	added, err := change(&edited)
 	if err != nil {
 		return err
 	}
 	segments[slices.Index(segments, seg)] = &edited
-	return s.replaceSegments(segments, s.catalog.catalogState, coldDevices)
+	return s.replaceSegments(segments, s.catalog.catalogState, added)
 }
 
 // replaceSegments also adds the devices of segments that have become only cold. It needs the catalog's lock.
-func (s *Store) replaceSegments(segments []*stored, state catalogState, coldDevices map[string]segment.Directory) error {
-	for stream, added := range coldDevices {
-		known, err := s.catalog.coldDevices(stream)
-		if err != nil {
-			return err
-		}
-		if coldDevices[stream], err = segment.Join(new(pack.Packer), append(known, added)...); err != nil {
-			return err
-		}
+func (s *Store) replaceSegments(segments []*stored, state catalogState, added coldDevices) error {
+	if err := s.joinKnown(added); err != nil {
+		return err
 	}
-	if err := s.catalog.save(segments, state, coldDevices); err != nil {
+	if err := s.catalog.save(segments, state, added); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	s.view.Lock()

@@ -97,6 +97,7 @@ type writeCall struct {
 	line         int // of the next batch
 	batches      int
 	wantsUrgency bool
+	held         int64 // of the disk budget, for the batch at hand
 }
 
 func (s *Store) newWriteCall(ctx context.Context) writeCall {
@@ -148,6 +149,10 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 		return err
 	}
 	c.Urgent = c.wantsUrgency && w.hasErrors()
+	if err := c.holdRoom(w.diskCost(nil)); err != nil {
+		return err
+	}
+	defer func() { c.ledger.held.Add(-c.held) }()
 	if err := c.commit(w); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"edgelog/store/block"
 	"edgelog/store/pack"
@@ -54,7 +55,7 @@ func (x *Index) part(name string) (Extent, bool) {
 
 func (x *Index) marshal(packer *pack.Packer) []byte {
 	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, Version), uint64(x.ID)), x.Stream)
-	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head))
+	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head), int64(x.Arrived))
 	b = pack.AppendCount(b, len(x.Replaces))
 	for _, id := range x.Replaces {
 		b = binary.AppendUvarint(b, uint64(id))
@@ -89,7 +90,7 @@ func ParseIndex(packed []byte) (*Index, error) {
 		return nil, fmt.Errorf("segment format %d: %w", version, pack.ErrNewerFormat)
 	}
 	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
-		Bytes: r.Int(), Head: uint32(r.Int())}}
+		Bytes: r.Int(), Head: uint32(r.Int()), Arrived: time.Duration(r.Int())}}
 	for range r.Count(r.Len()) {
 		x.Replaces = append(x.Replaces, ID(r.Uint()))
 	}

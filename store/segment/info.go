@@ -2,7 +2,10 @@
 // newest first, with an index, a search summary and a device directory.
 package segment
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // An ID names a segment for life, in every tier. It is random.
 type ID uint64
@@ -21,6 +24,9 @@ type Info struct {
 	Head     uint32 `json:"head"`               // the newest head that gave it records
 	Replaces []ID   `json:"replaces,omitempty"` // the inputs of its merge; none if it was sealed from Head
 	Makeup   Makeup `json:"makeup,omitempty"`
+
+	// Arrived is when its last record did, in the running time of the folder that made it.
+	Arrived time.Duration `json:"arrived"`
 }
 
 // MaxBytes bounds Info.Bytes, so that a segment and its index go up in one PUT of 16 MiB.

@@ -24,6 +24,7 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]Fil
 	info, records, late := Info{Stream: inputs[0].Stream}, 0, false
 	for _, input := range inputs {
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
+		info.Arrived = max(info.Arrived, input.Arrived)
 		records, late = records+int(input.Records), late || input.HasIdentities()
 	}
 	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}}

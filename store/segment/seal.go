@@ -21,15 +21,16 @@ const (
 
 // Unsealed is one stream's part of a head.
 type Unsealed struct {
-	Stream string
-	Head   uint32
-	Blocks []*block.Block // in order of arrival
-	Late   bool           // many records came out of order, so more may: keep a filter of identities
+	Stream  string
+	Head    uint32
+	Arrived time.Duration
+	Blocks  []*block.Block // in order of arrival
+	Late    bool           // many records came out of order, so more may: keep a filter of identities
 }
 
 // Seal writes the records of a head as segments: one, unless their times lie far apart.
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
-	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head}, settings: b.settings(head.Stream)}
+	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head, Arrived: head.Arrived}, settings: b.settings(head.Stream)}
 	return j.run(func() error {
 		order, err := sortHead(head.Blocks, j.buffers, now.Add(strayLead).UnixNano())
 		if err != nil {
