@@ -1,0 +1,68 @@
+package api
+
+import (
+	"net/url"
+	"slices"
+
+	"edgelog/cold"
+	"edgelog/internal/units"
+)
+
+// An Export asks for the records that a destination lacks.
+type Export struct {
+	To             string     // a URL like a cold tier's; if empty, every configured export
+	Format         string     // if empty, the one that the destination has, or else parquet
+	Filter         url.Values // of FilterParams. The destination keeps it, so it is not decoded yet
+	ColdLimit      int64
+	SkipUnreadable bool
+}
+
+// NewExport gives a request with the defaults.
+func NewExport() Export { return Export{Filter: url.Values{}, ColdLimit: DefaultColdLimit} }
+
+// DefaultColdLimit is what one export may download unless told, as one query may.
+const DefaultColdLimit = 256 << 20
+
+// ExportFormats are the kinds of file.
+var ExportFormats = []string{"parquet", "json"}
+
+// ExportParams are those of /api/v1/export.
+var ExportParams = slices.Concat(Params[Export]{
+	{Name: "to", Help: "write to this `DIR`, or s3:// or oss:// URL (default each export in the configuration)",
+		Set: func(e *Export, v string) (err error) { e.To, err = cold.ParseURL(v); return err }},
+	{Name: "format", Choices: ExportFormats, Help: "write this `FORMAT`: parquet or json (default parquet)",
+		Set: func(e *Export, v string) error { return SetChoice(&e.Format, v, ExportFormats) }},
+	{Name: "skip_unreadable", Kind: Switch, Help: "go on past records that cannot be read, which are then never exported",
+		Set: func(e *Export, v string) error { return setSwitch(&e.SkipUnreadable, v) }},
+}, exportFilters())
+
+func exportFilters() (params Params[Export]) {
+	for _, p := range FilterParams {
+		set := func(e *Export, v string) error {
+			e.Filter[p.Name] = append(e.Filter[p.Name], v)
+			slices.Sort(e.Filter[p.Name])
+			return nil
+		}
+		if p.Name == "cold_limit" {
+			set = func(e *Export, v string) (err error) { e.ColdLimit, err = units.ParseSize(v); return err }
+		}
+		params = append(params, Param[Export]{p.Name, p.Short, p.Kind, p.Help, p.Choices, set})
+	}
+	return params
+}
+
+// An ExportResult says what one export wrote.
+type ExportResult struct {
+	To         string   `json:"to"`
+	Format     string   `json:"format"`
+	Records    int64    `json:"records"`
+	Files      int      `json:"files"`
+	Bytes      int64    `json:"bytes"`
+	Incomplete []string `json:"incomplete,omitempty"`
+	Stopped    bool     `json:"stopped,omitempty"` // before the records that Incomplete names; the next export goes on from there
+}
+
+// ExportResults is the reply of /api/v1/export.
+type ExportResults struct {
+	Exports []ExportResult `json:"exports"`
+}
