@@ -24,6 +24,7 @@ func (s *Server) newRoutes() *router {
 	t.admin("GET /api/v1/check", s.check)
 	t.admin("POST /api/v1/check", s.check)
 	s.addLokiRoutes(t)
+	s.addPageRoutes(t)
 	s.addUsageRoutes(t)
 	t.anyone("/", t.noRoute)
 	return t

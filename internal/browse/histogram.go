@@ -1,0 +1,178 @@
+package browse
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+const (
+	// maxBars bounds the bars that may be asked for.
+	maxBars = 500
+	// maxCulprits bounds the devices whose errors are told apart, to about 2 MiB.
+	maxCulprits = 20_000
+	topCulprits = 6
+)
+
+// A Histogram counts a query's matches by time and level. Its times are in milliseconds since 1970.
+type Histogram struct {
+	Since  int64              `json:"since"`
+	Until  int64              `json:"until"`
+	Start  int64              `json:"start"` // of the first bar, which is Since rounded down
+	Step   int64              `json:"step"`
+	Levels map[string][]int64 `json:"levels"` // a count for each bar; "none" is no level
+	Total  int64              `json:"total"`
+	Later  int64              `json:"later,omitempty"` // matches stamped ahead of the clock, which are in no bar
+
+	Culprits   []Culprit `json:"culprits"`                  // the devices with the most errors
+	Unranked   int64     `json:"unranked_errors,omitempty"` // of devices past maxCulprits
+	Incomplete []string  `json:"incomplete,omitempty"`
+}
+
+// A Culprit is a device and its records of level error or worse.
+type Culprit struct {
+	Device string `json:"device"`
+	Errors int64  `json:"errors"`
+}
+
+// Count makes a histogram of about as many bars as the query's Limit, or fewer. They follow the
+// clock of now's zone.
+func Count(ctx context.Context, db *store.Store, q store.Query, now time.Time) (*Histogram, error) {
+	since, until, err := bounds(ctx, db, q, now)
+	if err != nil {
+		return nil, err
+	}
+	h := &Histogram{Since: since.UnixMilli(), Levels: map[string][]int64{}, Culprits: []Culprit{}}
+	h.Until = max(until.Add(time.Millisecond-1).UnixMilli(), h.Since+1)
+	h.Step = stepFor(h.Until-h.Since, min(cmp.Or(q.Limit, maxBars), maxBars))
+	_, offset := until.In(now.Location()).Zone()
+	h.Start = h.Since - ((h.Since+int64(offset)*1000)%h.Step+h.Step)%h.Step
+
+	c := &counter{Histogram: h, bars: (h.Until - h.Start + h.Step - 1) / h.Step, errors: map[string]*int64{}}
+	q.Form = scan.Meta
+	result, err := db.Scan(ctx, q, c.newVisitor)
+	h.Incomplete = result.Incomplete
+	c.finish()
+	return h, err
+}
+
+// bounds closes a query's open ends: at the records' own, or for a range like "the last hour" at the present.
+func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) (since, until time.Time, err error) {
+	since, until = q.Since, q.Until
+	ends := store.Query{Stream: q.Stream, Devices: q.Devices, Since: since, Until: until, ColdLimit: scan.SkipCold}
+	if until.IsZero() && !since.IsZero() && since.Before(now) {
+		until = now
+	}
+	if until.IsZero() {
+		if until, err = firstTime(ctx, db, ends); err != nil {
+			return since, until, err
+		}
+		until = cmp.Or(until, since, now).Add(1)
+	}
+	if since.IsZero() {
+		ends.Forward = true
+		since, err = firstTime(ctx, db, ends)
+		since = cmp.Or(since, until.Add(-time.Hour))
+	}
+	// The catalog knows how far the cold tier reaches, with no download.
+	for _, seg := range db.Segments() {
+		if q.ColdLimit == scan.SkipCold || seg.FileBytes > 0 || q.Stream != "" && q.Stream != seg.Stream {
+			continue
+		}
+		if oldest := time.Unix(0, seg.Oldest); q.Since.IsZero() && oldest.Before(since) {
+			since = oldest
+		}
+	}
+	return since, until, err
+}
+
+// stepFor gives the shortest round step at which a span takes no more bars than given.
+func stepFor(span int64, bars int) int64 {
+	const second, minute, hour, day = 1000, 60_000, 3_600_000, 86_400_000
+	least := (span + int64(bars) - 1) / int64(bars)
+	for _, step := range []int64{1, 2, 5, 10, 20, 50, 100, 200, 500, second, 2 * second, 5 * second, 10 * second, 15 * second, 30 * second,
+		minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute, hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour} {
+		if step >= least {
+			return step
+		}
+	}
+	return (least + day - 1) / day * day
+}
+
+// A counter fills a Histogram from several goroutines.
+type counter struct {
+	*Histogram
+	bars int64
+
+	mutex  sync.Mutex
+	counts [record.Fatal + 1][]int64
+	errors map[string]*int64
+}
+
+func (c *counter) newVisitor() scan.Visitor {
+	var levels []record.Level
+	return func(f *block.Frame, _ string, rows []uint32) error {
+		times, part := f.Vector(block.Time), f.Part(block.Level)
+		levels = part.Levels(levels[:0])
+		var devices *block.Part
+		if slices.Max(levels) >= record.Error {
+			devices = f.Part(block.Device)
+		}
+		if f.Err() != nil {
+			return nil
+		}
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		for _, row := range rows {
+			level := levels[part.Of[row]]
+			if c.add(times[row]/1e6, level); level >= record.Error {
+				c.blame(devices.Text(row))
+			}
+		}
+		return nil
+	}
+}
+
+func (c *counter) add(at int64, level record.Level) {
+	if c.Total++; at >= c.Until {
+		c.Later++
+		return
+	}
+	if c.counts[level] == nil {
+		c.counts[level] = make([]int64, c.bars)
+	}
+	c.counts[level][max(0, at-c.Start)/c.Step]++ // an older record may have come since the bounds were found
+}
+
+func (c *counter) blame(device []byte) {
+	switch count := c.errors[string(device)]; {
+	case count != nil:
+		*count++
+	case len(c.errors) < maxCulprits:
+		c.errors[string(device)] = new(int64(1))
+	default:
+		c.Unranked++
+	}
+}
+
+func (c *counter) finish() {
+	for level, counts := range c.counts {
+		if counts != nil {
+			c.Levels[cmp.Or(record.Level(level).String(), "none")] = counts
+		}
+	}
+	for device, count := range c.errors {
+		c.Culprits = append(c.Culprits, Culprit{device, *count})
+	}
+	slices.SortFunc(c.Culprits, func(a, b Culprit) int {
+		return cmp.Or(cmp.Compare(b.Errors, a.Errors), cmp.Compare(a.Device, b.Device))
+	})
+	c.Culprits = c.Culprits[:min(len(c.Culprits), topCulprits)]
+}

@@ -1,0 +1,180 @@
+package browse
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+const (
+	// maxRows bounds a List, which is held whole.
+	maxRows = 500
+	// previewBytes is more than a line of a wide screen shows.
+	previewBytes = 240
+)
+
+// A Row is a record at a glance.
+type Row struct {
+	Place   string    `json:"place"` // also a cursor
+	Time    time.Time `json:"ts"`
+	Stream  string    `json:"stream"`
+	Device  string    `json:"device"`
+	Type    string    `json:"type,omitempty"`
+	Level   string    `json:"level,omitempty"`
+	Module  string    `json:"module,omitempty"`
+	Msg     string    `json:"msg,omitempty"`
+	Preview string    `json:"preview,omitempty"` // the first fields, as key=value
+}
+
+// rowOf shortens a record.
+func rowOf(r *store.Record) Row {
+	var preview strings.Builder
+	eachField(r.Fields, func(f Field) bool {
+		preview.WriteString(clip(f.Name, previewBytes) + "=" + clip(f.Value, previewBytes) + " ")
+		return preview.Len() < previewBytes
+	})
+	return Row{
+		Place: r.Place.Cursor(), Time: r.Time().UTC(), Stream: r.Stream, Device: strings.Clone(r.Device),
+		Type: clip(r.Type, previewBytes), Level: r.Level.String(), Module: clip(r.Module, previewBytes),
+		Msg: clip(r.Msg, previewBytes), Preview: clip(strings.TrimSuffix(preview.String(), " "), previewBytes),
+	}
+}
+
+// A List is a page of rows.
+type List struct {
+	Rows       []Row    `json:"rows"`
+	Next       string   `json:"next,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// Rows answers a query with at most maxRows.
+func Rows(ctx context.Context, db *store.Store, q store.Query) (List, error) {
+	if q.Limit == 0 || q.Limit > maxRows {
+		q.Limit = maxRows
+	}
+	list := List{Rows: []Row{}}
+	result, err := db.Query(ctx, q, func(r *store.Record) error {
+		list.Rows = append(list.Rows, rowOf(r))
+		return nil
+	})
+	if list.Incomplete = result.Incomplete; result.Next != nil {
+		list.Next = result.Next.Cursor()
+	}
+	return list, err
+}
+
+// ListOf shortens a batch of a tail to its last maxRows, which is more than the page keeps.
+func ListOf(batch *store.TailBatch) List {
+	list := List{Rows: []Row{}, Next: batch.Bookmark.String(), Incomplete: batch.Incomplete}
+	for i := max(0, len(batch.Records)-maxRows); i < len(batch.Records); i++ {
+		list.Rows = append(list.Rows, rowOf(&batch.Records[i]))
+	}
+	return list
+}
+
+// A Detail is one record in full. Without a Record, there is none at the place or it could not be read.
+type Detail struct {
+	Record     *Whole   `json:"record,omitempty"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// A Whole is a Row with nothing cut off, and the rest of its record.
+type Whole struct {
+	Row
+	Seq      string    `json:"seq,omitempty"`
+	Received time.Time `json:"received"`
+	Fields   []Field   `json:"fields"`
+	Unlisted int       `json:"unlisted_fields,omitempty"` // those past maxDetailBytes, which only Raw has
+	Raw      string    `json:"raw"`
+}
+
+// maxDetailBytes bounds a record's listed fields: a long key is repeated in every name below it.
+const maxDetailBytes = 2 << 20
+
+// At reads the record at a place, if it passes the query's filters. Naming its device spares
+// opening the blocks of the others.
+func At(ctx context.Context, db *store.Store, q store.Query, place record.Place) (detail Detail, err error) {
+	q.Since, q.Until, q.Limit = time.Unix(0, place.Time), time.Unix(0, place.Time).Add(1), 1
+	q = q.And(func() scan.Filter {
+		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+			for i, row := range rows {
+				if f.Place(row) == place {
+					return append(rows[:0], rows[i]), nil
+				}
+			}
+			return rows[:0], nil
+		}
+	})
+	result, err := db.Query(ctx, q, func(r *store.Record) error {
+		detail.Record = wholeOf(new(r.Clone()))
+		return nil
+	})
+	if detail.Incomplete = result.Incomplete; err != nil || detail.Record == nil {
+		return detail, err
+	}
+	q.Form = scan.Raw
+	result, err = db.Query(ctx, q, func(r *store.Record) error {
+		detail.Record.Raw = strings.Clone(r.Raw)
+		return nil
+	})
+	detail.Incomplete = result.Incomplete
+	return detail, err
+}
+
+func wholeOf(r *store.Record) *Whole {
+	whole := &Whole{Row: rowOf(r), Seq: r.Seq, Received: r.Received.UTC(), Fields: []Field{}}
+	whole.Type, whole.Module, whole.Msg, whole.Preview = r.Type, r.Module, r.Msg, ""
+	bytes := 0
+	eachField(r.Fields, func(f Field) bool {
+		if bytes += len(f.Name) + len(f.Value); bytes <= maxDetailBytes {
+			whole.Fields = append(whole.Fields, f)
+		} else {
+			whole.Unlisted++
+		}
+		return true
+	})
+	return whole
+}
+
+// A Field is one value of a record. It travels as text, since a browser would round a long number.
+type Field struct {
+	Name  string `json:"name"` // dots reach into objects
+	Value string `json:"value"`
+	Kind  string `json:"kind"` // text, number, boolean, or json for null, an array or an empty object
+}
+
+// eachField visits the values of a JSON object in order, until visit returns false.
+func eachField(object string, visit func(Field) bool) {
+	if object != "" {
+		eachMember("", gjson.Parse(object), visit)
+	}
+}
+
+func eachMember(prefix string, object gjson.Result, visit func(Field) bool) bool {
+	more := true
+	object.ForEach(func(key, value gjson.Result) bool {
+		field := Field{Name: prefix + key.Str, Value: value.Raw, Kind: "json"}
+		switch {
+		case value.IsObject() && value.Raw != "{}":
+			more = eachMember(field.Name+".", value, visit)
+			return more
+		case value.Type == gjson.String:
+			field.Value, field.Kind = value.Str, "text"
+		case value.Type == gjson.Number:
+			field.Kind = "number"
+		case value.IsBool():
+			field.Kind = "boolean"
+		}
+		more = visit(field)
+		return more
+	})
+	return more
+}

@@ -1,0 +1,127 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/browse"
+	"edgelog/internal/web"
+	"edgelog/store"
+)
+
+// addPageRoutes adds the web page, and the routes that only it needs.
+func (s *Server) addPageRoutes(t *router) {
+	t.public("GET /{$}", pageFile)
+	t.public("GET "+web.Assets, pageFile)
+
+	// Lists and records have gates of their own, so that a slow count does not hold up a click.
+	lists, records := make(gate, 4), make(gate, 1)
+	t.read("GET /api/v1/page/extent", browsing(s, lists, browse.Params(), s.extent))
+	t.read("GET /api/v1/page/rows", browsing(s, lists, browse.Params("limit", "forward", "cursor", "meta"), s.pageRows))
+	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
+	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
+	t.read("GET /api/v1/page/names", browsing(s, s.summaries, browse.Params(), s.names))
+	t.read("GET /api/v1/page/fleet", s.summarising(s.fleet))
+	t.read("GET /api/v1/page/tail", s.pageTail)
+}
+
+func pageFile(w http.ResponseWriter, r *http.Request) error {
+	if !web.Serve(w, r) {
+		return refuse(http.StatusNotFound, "the page has no file %s: reload it", r.URL.Path)
+	}
+	return nil
+}
+
+// browsing makes a route of a question whose answer is held whole.
+func browsing[A any](s *Server, g gate, params api.Params[api.Query], ask func(context.Context, *api.Query) (A, error)) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		q := api.NewQuery(time.Now())
+		if err := decode(r, params, q); err != nil {
+			return err
+		}
+		s.relist(r.Context())
+		leave, err := g.enter(r)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		answer, err := ask(r.Context(), q)
+		if err != nil {
+			return err
+		}
+		return replyInTime(w, answer)
+	}
+}
+
+func (s *Server) extent(ctx context.Context, q *api.Query) (browse.Extent, error) {
+	extent, err := browse.Locate(ctx, s.store, q.Stream, q.Devices, q.Now)
+	extent.Gateway = s.config.Load().Gateway
+	return extent, err
+}
+
+func (s *Server) pageRows(ctx context.Context, q *api.Query) (browse.List, error) {
+	list, err := browse.Rows(ctx, s.store, q.Query)
+	for _, condition := range q.Conditions {
+		list.Notes = append(list.Notes, condition.Notes(ctx, s.store)...)
+	}
+	return list, err
+}
+
+func (s *Server) pageRecord(ctx context.Context, q *api.Query) (browse.Detail, error) {
+	if q.After == nil {
+		return browse.Detail{}, refuse(http.StatusBadRequest, "cursor: give the place of a row")
+	}
+	place := *q.After
+	q.After = nil
+	return browse.At(ctx, s.store, q.Query, place)
+}
+
+func (s *Server) histogram(ctx context.Context, q *api.Query) (*browse.Histogram, error) {
+	return browse.Count(ctx, s.store, q.Query, q.Now.In(q.Zone))
+}
+
+func (s *Server) names(ctx context.Context, q *api.Query) ([]*browse.Name, error) {
+	return browse.Names(ctx, s.store, q.Query)
+}
+
+func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {
+	q := browse.FleetQuery{Limit: 100}
+	if err := decode(r, browse.FleetParams(), &q); err != nil {
+		return err
+	}
+	fleet, err := browse.Survey(r.Context(), s.store, q, time.Now())
+	if err != nil {
+		return err
+	}
+	return replyInTime(w, fleet)
+}
+
+// pageTail sends each batch of a tail as a line of JSON, whose next is a bookmark.
+func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) (err error) {
+	q := api.NewTail(time.Now())
+	if err := decode(r, api.TailParams, q); err != nil {
+		return err
+	}
+	var from *store.Bookmark
+	if id := r.Header.Get(api.BookmarkHeader); id != "" {
+		if from, err = store.ParseBookmark(id); err != nil {
+			return err
+		}
+	}
+	connection, lines, started := http.NewResponseController(w), json.NewEncoder(w), false
+	err = s.store.Tail(r.Context(), q.Query, from, func(batch *store.TailBatch) error {
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		started, _ = true, connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+		if err := lines.Encode(browse.ListOf(batch)); err != nil {
+			return err
+		}
+		return connection.Flush()
+	})
+	if started {
+		panic(http.ErrAbortHandler) // the page asks again, and then learns the cause
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+// The page's state, which is all in the address: #/SCREEN?NAME=VALUE&…
+
+import { encode } from './api.js';
+
+/** @typedef {import('./api.js').Params} Params */
+
+export function current() {
+  const [, screen = '', query = ''] = /^#\/([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  return { screen, params: new URLSearchParams(query) };
+}
+
+/**
+ * @param {string} screen
+ * @param {Params} [params]
+ */
+export function link(screen, params = {}) {
+  const query = String(encode(params)).replaceAll('%3A', ':');
+  return `#/${screen}${query && `?${query}`}`;
+}
+
+/**
+ * The current values of some parameters, or of all.
+ * @param {string[]} [names]
+ */
+export function pick(names) {
+  const { params } = current();
+  return Object.fromEntries([...(names ?? params.keys())].filter((name) => params.has(name)).map((name) => [name, params.getAll(name)]));
+}
+
+/**
+ * A link to the current address with some parameters changed, or with null removed.
+ * @param {Params} changes
+ */
+export const linkWith = (changes) => link(current().screen, { ...pick(), ...changes });
+
+/**
+ * Goes to an address. Replace is for steps that Back should pass over, such as each letter typed.
+ * @param {string} address
+ */
+export function visit(address, replace = false) {
+  if (address === location.hash) return;
+  history[replace ? 'replaceState' : 'pushState'](null, '', address);
+  dispatchEvent(new Event('hashchange'));
+}
+
+/** @param {Params} changes */
+export const update = (changes, replace = false) => visit(linkWith(changes), replace);
+
+/** Asks everything on the screen again. */
+export const reload = () => dispatchEvent(new Event('reload'));

@@ -1,0 +1,85 @@
+// The filters of a search. They have the names of the API's parameters.
+
+import { current, pick } from './address.js';
+import { coldLimit, get } from './api.js';
+import { day, iso, second, zone } from './format.js';
+
+/** @typedef {import('./api.js').Params} Params */
+/** @typedef {[name: string, value: string]} Filter */
+
+export const chipNames = ['q', 'not', 'device', 'type', 'module', 'stream', 'field', 'where'];
+export const rangeNames = ['since', 'until'];
+
+/** @param {string} text */
+export const sqlText = (text) => `'${text.replaceAll("'", "''")}'`;
+
+/** @param {string} name */
+export const sqlName = (name) => `"${name.replaceAll('"', '""')}"`;
+
+/**
+ * The name that reaches a record's own key, even if a part has that name too.
+ * @param {string} name
+ */
+export const fieldPath = (name) => (/^(ts|device|type|level|module|msg|seq|received|fields(\..*)?)$/s.test(name) ? `fields.${name}` : name);
+
+/**
+ * The filter for exactly one value of a part. In a part's own filter, a * would be a pattern.
+ * @param {string} part
+ * @param {string} value
+ * @returns {Filter}
+ */
+export function exactly(part, value) {
+  if (value === '') return ['where', `${part} IS NULL`];
+  return value.includes('*') && part !== 'stream' ? ['where', `${part} = ${sqlText(value)}`] : [part, value];
+}
+
+/**
+ * The filter for one value of a field.
+ * @param {string} name
+ * @param {string} value
+ * @returns {Filter}
+ */
+export function fieldIs(name, value) {
+  if (!/=|[!<>~ ]$|^$/.test(name)) return ['field', `${fieldPath(name)}=${value}`];
+  return ['where', `try_cast(${sqlName(name)} AS text) = ${sqlText(value)}`];
+}
+
+/** @param {string} id */
+export const ofDevice = (id) => Object.fromEntries([exactly('device', id)]);
+
+/**
+ * The change of address that adds a filter.
+ * @param {Filter} filter
+ * @returns {Params}
+ */
+export function adding([name, value]) {
+  const others = ['level', 'stream'].includes(name) ? [] : current().params.getAll(name);
+  return { [name]: [...new Set([...others, value])], record: null, of: null };
+}
+
+/** What every request for records says beside its filters. */
+export const common = () => ({ timezone: zone, ...coldLimit() });
+
+/**
+ * The range in the address, as the API takes it.
+ * @returns {Params}
+ */
+export function chosenRange() {
+  const { since, until } = pick(rangeNames);
+  return { since: since?.[0] === 'all' ? undefined : since, until };
+}
+
+/**
+ * The range in the address or, if it has none, the last day that has records. The browser's clock has no say.
+ * @param {Params} scope whose records decide
+ * @returns {Promise<Params>}
+ */
+export async function resolveRange(scope) {
+  if (Object.keys(pick(rangeNames)).length) return chosenRange();
+  /** @type {Extent} */
+  const { now, latest } = await get('page/extent', scope);
+  if (!latest) return {};
+  const newest = Date.parse(latest);
+  const age = Date.parse(now) - newest;
+  return age >= 0 && age < day / 4 ? { since: '24h' } : { since: iso(newest + second - day), until: iso(newest + second) };
+}

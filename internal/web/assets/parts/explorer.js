@@ -1,0 +1,146 @@
+// A histogram over a list of records: the heart of the search and of a device's screen.
+
+import { current, linkWith, pick, update } from '../lib/address.js';
+import { get } from '../lib/api.js';
+import { fill, h, icon, select } from '../lib/dom.js';
+import { chipNames, common, rangeNames, resolveRange } from '../lib/filters.js';
+import { downloads } from './downloads.js';
+import { showHistogram } from './histogram.js';
+import { follow } from './live.js';
+import { Loader, more } from './loader.js';
+import { empty, Notices } from './notices.js';
+import { rangePicker } from './range.js';
+import { markOpenRow, rowElement, rowList } from './rows.js';
+
+/** @typedef {import('../lib/api.js').Params} Params */
+
+const levels = [
+  ['', 'All levels'],
+  ...['trace', 'debug', 'info', 'warn', 'error'].map((level) => [level, `${level[0].toUpperCase()}${level.slice(1)} and worse`]),
+  ['fatal', 'Fatal'],
+];
+
+/** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
+const detailNames = ['q', 'not', 'field', 'where'];
+const recountEvery = 10_000;
+
+export const toggleLive = () => update(current().params.has('live') ? { live: null } : { live: 1, since: '15m', until: null });
+
+export class Explorer {
+  notices = new Notices();
+  histogram = h('section', { class: 'card histogram', 'aria-label': 'Histogram' });
+  list = h('section', { class: 'card list', 'aria-label': 'Records' });
+
+  #level = select('Level', levels, (level) => update({ level: level || null }));
+  #range = rangePicker('Latest day');
+  #live = h('button', { type: 'button', class: 'button live', onclick: toggleLive }, icon('live'), h('span', 'optional', 'Live'));
+  #downloads = downloads(['csv', 'json', 'raw'], () => this.#query, this.notices);
+  controls = h('div', 'controls', this.#level, this.#range.element, this.#live, this.#downloads.element);
+
+  #counting = new Loader(this.histogram, this.notices);
+  #listing = new Loader(this.list, this.notices);
+  #following = new AbortController();
+  /** @type {Promise<Params>} */
+  #query = Promise.resolve({});
+  #options;
+
+  /** @param {{marks?: () => number[], blames?: boolean, onCount?: (histogram: Histogram) => void}} options */
+  constructor(options) {
+    this.#options = options;
+  }
+
+  /** @param {Params} filters all but the level and the range */
+  show(filters) {
+    const { params } = current();
+    const isLive = params.has('live');
+    this.#level.value = params.get('level') ?? '';
+    this.#live.ariaPressed = String(isLive);
+    this.#range.show();
+    markOpenRow(this.list);
+
+    const all = { ...filters, ...pick(['level']), ...common() };
+    const key = [all, pick([...rangeNames, 'live'])];
+    /** @type {Promise<Params> | undefined} */
+    let resolving;
+    // The list and the histogram share one range. After a failure, either may ask for it again.
+    const query = () => {
+      resolving ??= resolveRange({ stream: filters.stream, device: filters.device }).then((range) => ({ ...all, ...range }));
+      resolving.catch(() => {
+        resolving = undefined;
+      });
+      this.#query = resolving;
+      return resolving;
+    };
+    const count = async (/** @type {AbortSignal} */ signal) => {
+      const histogram = await showHistogram(this.histogram, await query(), signal, this.#options);
+      this.#options.onCount?.(histogram);
+      return histogram;
+    };
+    this.#listing.load(key, async (signal) => {
+      this.leave();
+      return isLive ? this.#follow(all, () => this.#counting.load(performance.now(), count)) : this.#showRows(await query(), signal);
+    });
+    this.#counting.load(key, count);
+  }
+
+  leave() {
+    this.#following.abort();
+    this.#downloads.clear();
+    this.notices.set(this, []);
+  }
+
+  /**
+   * @param {Params} query
+   * @param {AbortSignal} signal
+   */
+  async #showRows(query, signal) {
+    if (!detailNames.some((name) => query[name])) {
+      /** @type {List} */
+      const outline = await get('page/rows', { ...query, meta: 'true' }, signal);
+      fill(this.list, rowList('Records', outline.rows));
+      this.list.dataset.state = 'filling';
+    }
+    /** @type {List} */
+    const page = await get('page/rows', query, signal);
+    const list = rowList('Records', page.rows);
+    const older = more('Show older records', page.next, async (cursor, signal) => {
+      /** @type {List} */
+      const next = await get('page/rows', { ...query, cursor }, signal);
+      list.append(...next.rows.map(rowElement));
+      return next;
+    });
+    fill(this.list, page.rows.length ? [list, older] : nothingFound(query, page));
+    return page;
+  }
+
+  /**
+   * @param {Params} filters
+   * @param {() => void} recount
+   * @returns {undefined}
+   */
+  #follow(filters, recount) {
+    this.#following = new AbortController();
+    const list = rowList('Records', []);
+    fill(this.list, h('p', 'following', 'Following new records, in order of arrival'), list);
+    let countedAt = performance.now();
+    const onRows = () => {
+      if (performance.now() - countedAt < recountEvery || this.histogram.dataset.state === 'loading' || document.hidden) return;
+      countedAt = performance.now();
+      recount();
+    };
+    follow(list, filters, this.#following.signal, (notices) => this.notices.set(this, notices), onRows);
+  }
+}
+
+/**
+ * @param {Params} query
+ * @param {Answer} answer
+ */
+function nothingFound(query, { incomplete }) {
+  const title = incomplete ? 'Nothing matches among the records that were read' : 'No records match';
+  if (query.since || query.until) {
+    return empty(`${title} in this range`, h('a', { class: 'button', href: linkWith({ since: 'all', until: null }) }, 'Search all time'));
+  }
+  if (incomplete || [...chipNames, 'level'].some((name) => query[name])) return empty(title);
+  return empty('No records yet', h('p', {}, 'Send some, and they will show here:'), h('code', {}, 'edgelog ingest device.log'));
+}

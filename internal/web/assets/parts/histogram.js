@@ -1,0 +1,69 @@
+// Records over time, by level.
+
+import { link, pick } from '../lib/address.js';
+import { get } from '../lib/api.js';
+import { fill, h, iconButton } from '../lib/dom.js';
+import { rangeNames } from '../lib/filters.js';
+import { count, duration, number, period } from '../lib/format.js';
+import { barChart, swatch } from './chart.js';
+import { zoomTo } from './range.js';
+
+/** The worst are at the bottom, where a rise is easiest to see. */
+const levels = ['fatal', 'error', 'warn', 'info', 'debug', 'trace', 'none'];
+const pixelsPerBar = 8;
+
+/** @param {number[]} values */
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+/**
+ * Counts a query's records, and draws them in an element.
+ * @param {HTMLElement} element
+ * @param {import('../lib/api.js').Params} query
+ * @param {AbortSignal} signal
+ * @param {{marks?: () => number[], blames?: boolean}} options
+ */
+export async function showHistogram(element, query, signal, { marks, blames }) {
+  const limit = Math.max(48, Math.round(element.clientWidth / pixelsPerBar));
+  /** @type {Histogram} */
+  const histogram = await get('page/histogram', { ...query, limit }, signal);
+  const { since, until, start, step, total, later } = histogram;
+  const times = Array.from({ length: Math.ceil((until - start) / step) }, (_, i) => start + i * step);
+  const series = levels
+    .filter((level) => histogram.levels[level])
+    .map((level) => ({ name: level === 'none' ? 'no level' : level, colour: level, values: histogram.levels[level] }));
+  const legend = series.map(({ name, colour, values }) => h('span', {}, swatch(colour), `${name} `, h('b', {}, number(sum(values)))));
+  const label = 'Records over time. The arrow keys pick a bar, and Enter zooms in.';
+  const chart = barChart({ label, since: start, until: start + times.length * step, times, step, zoom: zoomTo, marks }, series);
+  const hadFocus = element.querySelector('.chart') === document.activeElement;
+  const widen = iconButton('widen', 'Zoom out', () => zoomTo(since - (until - since), until + (until - since)));
+  fill(
+    element,
+    h(
+      'header',
+      {},
+      h('h2', 'total', count(total, 'record')),
+      h('span', 'hint', `${period(since, until)} · ${duration(step)} a bar`),
+      h('div', 'legend', legend),
+      widen,
+    ),
+    total > 0 && chart,
+    blames && histogram.culprits.length > 0 && culprits(histogram),
+  );
+  if (hadFocus) chart.focus();
+  const notes = later ? [`the chart leaves out ${count(later, 'record')} stamped ahead of the gateway’s clock`] : [];
+  return { ...histogram, notes };
+}
+
+/** @param {Histogram} histogram */
+function culprits({ culprits, unranked_errors: unranked }) {
+  const links = culprits.map(({ device, errors }) =>
+    h(
+      'a',
+      { href: link('device', { id: device, ...pick(rangeNames) }) },
+      h('span', 'value', device || '(no id)'),
+      h('b', {}, number(errors)),
+    ),
+  );
+  const caveat = unranked ? h('span', 'hint', `Too many devices to rank them all: ${count(unranked, 'error')} left out.`) : null;
+  return h('nav', { class: 'culprits', 'aria-label': 'Most errors' }, h('span', 'hint', 'Most errors'), links, caveat);
+}

@@ -1,0 +1,110 @@
+// Running the requests of one part of a screen.
+
+import { session } from '../lib/api.js';
+import { button, h } from '../lib/dom.js';
+import { sentence } from '../lib/format.js';
+import { Notices, noticesOf } from './notices.js';
+
+const slowAfter = 2000;
+
+/** @type {Set<Loader>} */
+const running = new Set();
+let generation = 0;
+
+/** Ends every request, and makes every answer count as stale. */
+export function forgetAll() {
+  for (const loader of running) loader.clear();
+  generation++;
+}
+
+/** A Loader runs one piece of work at a time, and says when it is slow, fails or lacks something. */
+export class Loader {
+  #key = '';
+  #abort = new AbortController();
+
+  /**
+   * @param {HTMLElement} element is dimmed while its content is stale, and hidden after a failure
+   * @param {Notices} notices
+   */
+  constructor(element, notices) {
+    this.element = element;
+    this.notices = notices;
+  }
+
+  /**
+   * @param {unknown} key the work is skipped if this is the same as last time
+   * @param {(signal: AbortSignal) => Promise<Answer | undefined>} work
+   */
+  async load(key, work) {
+    const spelled = JSON.stringify([generation, key]);
+    if (spelled === this.#key) return;
+    this.clear();
+    this.#key = spelled;
+    this.#abort = new AbortController();
+    const { signal } = this.#abort;
+    const again = () => {
+      this.#key = '';
+      this.load(key, work);
+    };
+    const stop = () => {
+      this.#abort.abort();
+      this.#settle('failed', [{ kind: 'note', title: 'Stopped, so there is no answer.', action: ['Try again', again] }]);
+    };
+    const advice = session.readsCold ? 'It may be downloading from the cold tier.' : 'A shorter range or one device is quicker.';
+    const timer = setTimeout(() => {
+      if (!signal.aborted) this.notices.set(this, [{ kind: 'slow', title: 'Still working.', details: [advice], action: ['Stop', stop] }]);
+    }, slowAfter);
+    running.add(this);
+    this.element.dataset.state = 'loading';
+    try {
+      const answer = await work(signal);
+      if (!signal.aborted) this.#settle('done', noticesOf(answer ?? {}));
+    } catch (error) {
+      const details = [sentence(error instanceof Error ? error.message : String(error))];
+      if (!signal.aborted) this.#settle('failed', [{ kind: 'failed', title: 'That failed.', details, action: ['Try again', again] }]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Ends the work, and takes back what was said about it. */
+  clear() {
+    this.#abort.abort();
+    this.#key = '';
+    this.#settle('done', []);
+  }
+
+  /**
+   * @param {'done' | 'failed'} state
+   * @param {import('./notices.js').Notice[]} notices
+   */
+  #settle(state, notices) {
+    running.delete(this);
+    this.element.dataset.state = state;
+    this.notices.set(this, notices);
+  }
+}
+
+/**
+ * The foot of a list that has more pages.
+ * @param {string} label
+ * @param {string | undefined} next the cursor, if there is more
+ * @param {(cursor: string, signal: AbortSignal) => Promise<Answer>} append adds a page to the list
+ */
+export function more(label, next, append) {
+  const notices = new Notices();
+  /** @type {Required<Pick<Answer, 'incomplete'>>} */
+  const lacking = { incomplete: [] };
+  const control = button(label, () =>
+    loader.load(next, async (signal) => {
+      const page = await append(next ?? '', signal);
+      next = page.next;
+      control.hidden = !next;
+      lacking.incomplete.push(...(page.incomplete ?? []));
+      return lacking;
+    }),
+  );
+  const loader = new Loader(control, notices);
+  control.hidden = !next;
+  return h('div', 'more', notices.element, control);
+}

@@ -1,0 +1,78 @@
+// What a screen says about its answers: that they are slow, failed, incomplete or left in the cold tier.
+
+import { setReadsCold } from '../lib/api.js';
+import { button, fill, h, icon } from '../lib/dom.js';
+import { sentence } from '../lib/format.js';
+
+/**
+ * @typedef {object} Notice
+ * @property {keyof typeof icons} kind
+ * @property {string} title notices with the same title are shown once
+ * @property {string[]} [details]
+ * @property {[label: string, act: () => unknown]} [action]
+ */
+
+const icons = /** @type {const} */ ({ cold: 'cold', slow: 'clock', incomplete: 'warning', failed: 'warning', note: 'info', fine: 'check' });
+
+/** How the server ends a gap that cold_limit=skip made. */
+const skipped = 'the cold tier was skipped';
+
+/**
+ * @param {Answer} answer
+ * @returns {Notice[]}
+ */
+export function noticesOf({ incomplete = [], notes = [] }) {
+  /** @type {Notice[]} */
+  const notices = notes.map((note) => ({ kind: 'note', title: sentence(note) }));
+  const gaps = incomplete.filter((gap) => !gap.includes(skipped));
+  if (gaps.length) notices.push({ kind: 'incomplete', title: 'This answer is incomplete.', details: gaps.map(sentence) });
+  if (gaps.length < incomplete.length) {
+    const details = ['Reading them may use the gateway’s uplink.'];
+    const title = 'Older records are in the cold tier, and were left out.';
+    notices.push({ kind: 'cold', title, details, action: ['Read the cold tier', () => setReadsCold(true)] });
+  }
+  return notices;
+}
+
+/** @param {Notice} notice */
+export function noticeElement({ kind, title, details = [], action }) {
+  const rest = details.length > 1 ? h('ul', {}, ...details.map((line) => h('li', {}, line))) : h('span', {}, details[0]);
+  const text = h('div', 'text', h('strong', {}, title), ' ', rest);
+  return h('div', { class: `notice ${kind}`, role: kind === 'failed' && 'alert' }, icon(icons[kind]), text, action && button(...action));
+}
+
+/** A place on a screen where several requests may each have their say. */
+export class Notices {
+  element = h('div', { class: 'notices', 'aria-live': 'polite' });
+  /** @type {Map<object, Notice[]>} */
+  #bySpeaker = new Map();
+
+  /**
+   * @param {object} speaker
+   * @param {Notice[]} notices all that it has to say now
+   */
+  set(speaker, notices) {
+    if (!notices.length && !this.#bySpeaker.get(speaker)?.length) return;
+    this.#bySpeaker.set(speaker, notices);
+    const groups = new Map();
+    for (const notice of [...this.#bySpeaker.values()].flat()) groups.set(notice.title, [...(groups.get(notice.title) ?? []), notice]);
+    fill(this.element, [...groups.values()].map(merge).map(noticeElement));
+  }
+}
+
+/**
+ * @param {Notice[]} group
+ * @returns {Notice}
+ */
+function merge(group) {
+  const { action } = group[0];
+  const actForAll = () => group.map((notice) => notice.action?.[1]());
+  return { ...group[0], details: [...new Set(group.flatMap((notice) => notice.details ?? []))], action: action && [action[0], actForAll] };
+}
+
+/**
+ * What stands in place of an answer with nothing in it.
+ * @param {string} title
+ * @param {...import('../lib/dom.js').Child} advice
+ */
+export const empty = (title, ...advice) => h('div', 'empty', h('strong', {}, title), ...advice);

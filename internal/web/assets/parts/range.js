@@ -1,0 +1,71 @@
+// Choosing the range of time.
+
+import { current, update } from '../lib/address.js';
+import { fill, h, icon } from '../lib/dom.js';
+import { iso, period, second, stamp, zone } from '../lib/format.js';
+import { closeMenus, menu, menuItem } from './menu.js';
+
+const presets = new Map([
+  ['15m', 'Last 15 minutes'],
+  ['1h', 'Last hour'],
+  ['6h', 'Last 6 hours'],
+  ['24h', 'Last 24 hours'],
+  ['7d', 'Last 7 days'],
+  ['30d', 'Last 30 days'],
+  ['all', 'All time'],
+]);
+
+/**
+ * @param {number} since
+ * @param {number} until
+ */
+export function zoomTo(since, until) {
+  const grain = until - since > 20 * second ? second : 1;
+  update({ since: iso(Math.floor(since / grain) * grain), until: iso(Math.ceil(until / grain) * grain), live: null });
+}
+
+/**
+ * The time of an end of the range, or NaN if only the server can read it.
+ * @param {string} text
+ */
+const timeOf = (text) => (/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) ? Date.parse(text.replace(' ', 'T')) : Number.NaN);
+
+/** @param {string} text */
+const readable = (text) => (timeOf(text) ? stamp(timeOf(text), timeOf(text) % second ? 1 : second) : text);
+
+/** @param {string} unset what no range in the address means */
+export function rangePicker(unset) {
+  const label = h('span');
+  const from = h('input', { placeholder: '2027-01-02 10:00, or 90m', autocomplete: 'off' });
+  const to = h('input', { placeholder: 'now', autocomplete: 'off' });
+  /** @param {SubmitEvent} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    closeMenus();
+    // In UTC, a link means the same in every zone.
+    const [since, until] = [from.value.trim(), to.value.trim()].map((text) => (timeOf(text) ? iso(timeOf(text)) : text || null));
+    update({ since, until, live: null });
+  };
+  const choices = new Map([...(unset === presets.get('all') ? [] : [/** @type {const} */ (['', unset])]), ...presets]);
+  const items = [...choices].map(([since, name]) => menuItem(name, () => update({ since: since || null, until: null })));
+  const form = h(
+    'form',
+    { onsubmit },
+    h('label', {}, 'From', from),
+    h('label', {}, 'To', to),
+    h('button', 'button primary', 'Apply'),
+    h('p', 'hint', `Times are in ${zone}. Spans count back from the gateway’s clock.`),
+  );
+  const element = menu([icon('clock'), label], h('div', 'presets', items), form);
+  element.classList.add('range');
+
+  function show() {
+    const [since, until] = ['since', 'until'].map((name) => current().params.get(name) ?? '');
+    from.value = since === 'all' ? '' : readable(since);
+    to.value = readable(until);
+    if (timeOf(since) && timeOf(until)) fill(label, period(timeOf(since), timeOf(until)));
+    else if (until) fill(label, from.value ? `${from.value} – ${to.value}` : `Before ${to.value}`);
+    else fill(label, since ? (presets.get(since) ?? `Since ${from.value}`) : unset);
+  }
+  return { element, show };
+}

@@ -1,0 +1,109 @@
+// One device: its timeline, metrics and changes.
+
+import { current, link, pick } from '../lib/address.js';
+import { get } from '../lib/api.js';
+import { card, fill, h } from '../lib/dom.js';
+import { chosenRange, common, ofDevice, rangeNames } from '../lib/filters.js';
+import { ago, count, date, moment } from '../lib/format.js';
+import { changeElement } from '../parts/changes.js';
+import { redrawCharts } from '../parts/chart.js';
+import { Explorer } from '../parts/explorer.js';
+import { Loader, more } from '../parts/loader.js';
+import { showMetrics } from '../parts/metrics.js';
+import { Notices } from '../parts/notices.js';
+import { RecordPanel } from '../parts/record.js';
+
+const changesAtFirst = 3;
+
+/** @returns {import('../shell.js').Screen} */
+export function device() {
+  const idOf = () => current().params.get('id') ?? '';
+  /** @type {number[]} */
+  let changedAt = [];
+  const marks = () => changedAt;
+  /** @type {Histogram | undefined} */
+  let counted;
+
+  const explorer = new Explorer({
+    marks,
+    onCount(histogram) {
+      counted = histogram;
+      loadMetrics();
+    },
+  });
+  const record = new RecordPanel();
+  const title = h('h1', 'value');
+  const facts = h('p', 'facts');
+  const metrics = h('div', 'metrics');
+  const changes = h('div', 'changes');
+  const changeNotices = new Notices();
+  const history = card('Change history', changes, changeNotices.element);
+  const [factsLoader, metricsLoader] = [facts, metrics].map((element) => new Loader(element, explorer.notices));
+  const changesLoader = new Loader(changes, changeNotices);
+
+  function loadMetrics() {
+    if (!counted) return;
+    const span = { since: counted.since, until: counted.until, step: counted.step };
+    metricsLoader.load([idOf(), span, pick(['metric'])], (signal) => showMetrics(metrics, idOf(), span, marks, signal));
+  }
+
+  /** @param {AbortSignal} signal */
+  async function showChanges(signal) {
+    // The cause of what the range shows may lie before it, so only its end applies.
+    const query = { ...ofDevice(idOf()), until: chosenRange().until, ...common() };
+    const list = h('div');
+    /**
+     * @param {import('../lib/api.js').Params} paging
+     * @param {AbortSignal} signal
+     */
+    const append = async (paging, signal) => {
+      /** @type {HistoryPage} */
+      const page = await get('history', { ...query, ...paging }, signal);
+      list.append(...page.changes.map((change) => changeElement(change)));
+      changedAt = [...(paging.cursor ? changedAt : []), ...page.changes.map(({ ts }) => Date.parse(ts))];
+      redrawCharts();
+      return page;
+    };
+    const first = await append({ limit: changesAtFirst }, signal);
+    const older = more('Show older changes', first.next, (cursor, signal) => append({ cursor, limit: 20 }, signal));
+    const none = h('p', 'hint', `No changes were found${query.until ? ' up to the end of this range' : ''}.`);
+    fill(changes, first.changes.length ? [list, older] : none);
+    return first;
+  }
+
+  const heading = h('div', 'heading', h('div', 'crumbs', h('a', { href: link('devices') }, 'Devices'), '/', title), facts);
+  const results = h('div', 'stack', explorer.notices.element, explorer.histogram, history, metrics, explorer.list);
+  explorer.list.classList.add('one-device');
+  return {
+    content: [h('div', 'toolbar', heading, explorer.controls), h('div', 'split', results, record.element)],
+    show() {
+      const id = idOf();
+      fill(title, id || '(no id)');
+      record.show();
+      explorer.show(ofDevice(id));
+      factsLoader.load([id, pick(rangeNames)], (signal) => showFacts(facts, id, signal));
+      changesLoader.load([id, pick(['until'])], showChanges);
+      if (explorer.histogram.dataset.state === 'done') loadMetrics();
+    },
+    leave: () => explorer.leave(),
+  };
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+async function showFacts(element, id, signal) {
+  /** @type {Fleet} */
+  const fleet = await get('page/fleet', { id }, signal);
+  const found = fleet.devices.find(({ device }) => device === id);
+  const facts = found && [
+    found.type && h('span', 'value', found.type),
+    h('span', { title: moment(found.last) }, `last seen ${ago(found.last, fleet.now)}`),
+    h('span', {}, `${count(found.records, 'record')} and ${count(found.errors, 'error')} since ${date(found.first)}`),
+    h('a', { href: link('search', { ...ofDevice(id), ...pick(rangeNames) }) }, 'Search its records'),
+  ];
+  fill(element, facts ?? 'This gateway has no records of this device.');
+  return fleet;
+}

@@ -1,0 +1,117 @@
+// The frame around the screens: navigation, and what holds for all of them.
+
+import { current, link, reload } from './lib/address.js';
+import { get, session, setReadsCold, setToken } from './lib/api.js';
+import { fill, h, icon, iconButton } from './lib/dom.js';
+import { duration, minute, moment } from './lib/format.js';
+import { forgetAll } from './parts/loader.js';
+import { noticeElement } from './parts/notices.js';
+import { device } from './screens/device.js';
+import { devices } from './screens/devices.js';
+import { search } from './screens/search.js';
+import { sql } from './screens/sql.js';
+import { storage } from './screens/storage.js';
+import { views } from './screens/views.js';
+import { shortcutList } from './shortcuts.js';
+import { toggleTheme } from './theme.js';
+
+/**
+ * @typedef {object} Screen
+ * @property {Node[]} content
+ * @property {() => void} show brings it in line with the address
+ * @property {() => void} [leave]
+ */
+
+/** @type {{name: string, title: string, tab: import('./lib/dom.js').Icon, make: () => Screen}[]} */
+const screens = [
+  { name: 'search', title: 'Search', tab: 'search', make: search },
+  { name: 'devices', title: 'Devices', tab: 'devices', make: devices },
+  { name: 'device', title: 'Device', tab: 'devices', make: device },
+  { name: 'views', title: 'Views', tab: 'views', make: views },
+  { name: 'sql', title: 'SQL', tab: 'sql', make: sql },
+  { name: 'storage', title: 'Storage', tab: 'storage', make: storage },
+];
+
+export const brand = () => h('span', 'brand', h('img', { src: 'assets/logo.svg', alt: '', width: 24, height: 24 }), 'edgelog');
+
+/**
+ * Fills the page, and follows the address from now on.
+ * @param {Access} access
+ */
+export function openShell(access) {
+  const allowed = screens.filter(({ name }) => !access.confined || name === 'views');
+  const tabs = allowed
+    .filter(({ name, tab }) => name === tab)
+    .map(({ name, title, tab }) => h('a', { href: link(name), 'data-tab': tab }, icon(tab), title));
+  const gateway = h('span', 'gateway value');
+  const clockNotice = h('div', 'notices');
+  const cold = h(
+    'button',
+    { type: 'button', class: 'button reads-cold', title: 'Stop reading the cold tier', onclick: () => setReadsCold(false) },
+    icon('cold'),
+    h('span', 'optional', 'Reading the cold tier'),
+    icon('close'),
+  );
+  const signOut = () => {
+    setToken('');
+    location.reload();
+  };
+  const tools = h(
+    'div',
+    'tools',
+    cold,
+    iconButton('refresh', 'Refresh', reload),
+    iconButton('theme', 'Switch between light and dark', toggleTheme),
+    shortcutList(),
+    access.token_required && h('button', { type: 'button', class: 'button', title: access.name, onclick: signOut }, 'Sign out'),
+  );
+  const main = h('main');
+  fill(
+    document.body,
+    h('header', 'top', brand(), h('nav', { class: 'screens', 'aria-label': 'Screens' }, tabs), gateway, tools),
+    clockNotice,
+    main,
+  );
+
+  /** @type {{name: string, screen: Screen} | undefined} */
+  let open;
+  function show() {
+    const { name, title, tab, make } = allowed.find(({ name }) => name === current().screen) ?? allowed[0];
+    if (name !== current().screen) history.replaceState(null, '', link(name));
+    if (name !== open?.name) {
+      open?.screen.leave?.();
+      forgetAll();
+      open = { name, screen: make() };
+      fill(main, open.screen.content);
+      scrollTo(0, 0);
+    }
+    for (const anchor of tabs) anchor.ariaCurrent = anchor.dataset.tab === tab ? 'page' : null;
+    cold.hidden = !session.readsCold;
+    document.title = `${current().params.get('id') ?? title} · edgelog`;
+    open.screen.show();
+  }
+  addEventListener('hashchange', show);
+  addEventListener('reload', () => {
+    forgetAll();
+    show();
+  });
+  show();
+  if (!access.confined) introduce(gateway, clockNotice);
+}
+
+/**
+ * Names the gateway, and warns if its clock is far from this one.
+ * @param {HTMLElement} name
+ * @param {HTMLElement} notice
+ */
+async function introduce(name, notice) {
+  /** @type {Extent | undefined} */
+  const extent = await get('page/extent', {}).catch(() => undefined); // the screen's own request will say why
+  if (!extent) return;
+  fill(name, extent.gateway);
+  const ahead = Date.parse(extent.now) - Date.now();
+  if (Math.abs(ahead) < 5 * minute) return;
+  const title = `The gateway’s clock is ${duration(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} yours.`;
+  const details = [`It said ${moment(extent.now, minute)}. “Last hour” and “last seen” go by that clock.`];
+  fill(notice, noticeElement({ kind: 'note', title, details, action: ['Hide', () => fill(notice)] }));
+}

@@ -1,0 +1,215 @@
+// The replies of the server, as the page reads them. The Go types of the same names define them.
+
+declare const uPlot: typeof import('uplot');
+
+interface Answer {
+  next?: string;
+  notes?: string[];
+  incomplete?: string[];
+}
+
+interface Access {
+  token_required: boolean;
+  name?: string;
+  read: boolean;
+  confined: boolean;
+  devices?: string[];
+}
+
+// internal/browse
+
+interface Extent {
+  gateway: string;
+  now: string;
+  latest?: string;
+}
+
+interface Row {
+  place: string;
+  ts: string;
+  stream: string;
+  device: string;
+  type?: string;
+  level?: string;
+  module?: string;
+  msg?: string;
+  preview?: string;
+}
+
+interface List extends Answer {
+  rows: Row[];
+}
+
+interface Field {
+  name: string;
+  value: string;
+  kind: 'text' | 'number' | 'boolean' | 'json';
+}
+
+interface Whole extends Row {
+  seq?: string;
+  received: string;
+  fields: Field[];
+  unlisted_fields?: number;
+  raw: string;
+}
+
+interface Detail extends Answer {
+  record?: Whole;
+}
+
+interface Histogram extends Answer {
+  since: number;
+  until: number;
+  start: number;
+  step: number;
+  levels: Record<string, number[]>;
+  total: number;
+  later?: number;
+  culprits: { device: string; errors: number }[];
+  unranked_errors?: number;
+}
+
+interface Name {
+  name: string;
+  part?: boolean;
+  stream: string;
+  number?: boolean;
+  values: string[];
+}
+
+interface Device {
+  device: string;
+  type?: string;
+  first: string;
+  last: string;
+  records: number;
+  errors: number;
+}
+
+interface Fleet extends Answer {
+  now: string;
+  devices: Device[];
+  picked: number;
+  total: number;
+  with_errors: number;
+  silent: number;
+}
+
+// internal/history and internal/view
+
+interface Change {
+  ts: string;
+  device: string;
+  entity: string;
+  key: string;
+  by?: string;
+  action: 'created' | 'updated' | 'deleted' | 'unknown';
+  fields: { field: string; op: string; old?: unknown; new?: unknown }[];
+}
+
+interface HistoryPage extends Answer {
+  changes: Change[];
+}
+
+interface ViewInfo {
+  name: string;
+  title: string;
+  description?: string;
+  layout: 'columns' | 'rows';
+  time_label: string;
+  device_label: string;
+  fields: { label: string; kind: string }[];
+}
+
+interface Cell {
+  label: string;
+  text: string;
+  untranslated?: boolean;
+  reason?: string;
+  changes?: { label: string; op: string; old_text: string; new_text: string; untranslated?: boolean }[];
+}
+
+interface ViewRecord {
+  ts: string;
+  device: string;
+  cells: Cell[];
+}
+
+interface ViewPage extends Answer {
+  records: ViewRecord[];
+}
+
+// internal/api
+
+interface Table extends Answer {
+  columns: string[];
+  rows: unknown[][];
+}
+
+interface Status {
+  gateway: string;
+  data: string;
+  cold_url?: string;
+  last_cold_url?: string;
+  records: number;
+  devices: number;
+  head_records: number;
+  hot_bytes: number;
+  cold_bytes: number;
+  hot_segments: number;
+  cold_segments: number;
+  problems: string[] | null;
+  upload_backlog_bytes: number;
+  upload_backlog_segments: number;
+  disk_bytes?: number;
+  disk_budget_bytes?: number;
+  sources?: Source[];
+}
+
+interface Source {
+  name: string;
+  kind: string;
+  state: string;
+  detail?: string;
+  records: number;
+  refused: number;
+  dropped: number;
+  last_record?: string;
+  problems?: string[];
+  last_warning?: string;
+}
+
+interface Share {
+  name: string;
+  stream?: string;
+  records: number;
+  bytes: number;
+  raw_bytes?: number;
+  ratio?: number;
+}
+
+interface Rise {
+  name: string;
+  before: number;
+  now: number;
+}
+
+interface Usage extends Answer {
+  total: Share;
+  streams: Share[] | null;
+  devices: Share[] | null;
+  fields: Share[] | null;
+  days: Share[] | null;
+  traffic: { uploaded_bytes: number; downloaded_bytes: number };
+  cost: {
+    month?: string;
+    currency: string;
+    items: { name: string; quantity: number; unit: string; cost: number }[] | null;
+    total: number;
+    budget?: number;
+    flag?: 'over' | 'under';
+    growth?: { stream: Rise; field?: Rise };
+  };
+  estimates: string[] | null;
+}
