@@ -30,6 +30,10 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   key_file  = "/etc/edgelog/key.pem"
   ca_file   = "/etc/edgelog/ca.pem"
 
+  [[exports]]            # also format, stream and where
+  to    = "s3://lake/logs?endpoint=https://minio.example.com"
+  every = "1d"
+
   [cost]                 # for 'usage' and 'plan'; 'config show' lists every price
   budget     = 5
   uplink_gib = 2.5

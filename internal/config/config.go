@@ -33,6 +33,7 @@ type Config struct {
 	Tokens  map[string]Token  `toml:"tokens,omitempty"`
 	TLS     TLS               `toml:"tls,omitempty"`
 	Cost    Cost              `toml:"cost"`
+	Exports []Export          `toml:"exports,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data

@@ -47,6 +47,9 @@ func (c *Config) readFile(path string) error {
 	if err := c.settleAccess(resolve); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	if err := c.settleExports(resolve); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	c.File = path
 	return nil
 }

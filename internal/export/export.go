@@ -2,6 +2,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/internal/units"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/scan"
@@ -66,8 +68,14 @@ var errIncomplete = errors.New("some records were not read")
 
 // Run writes the records that the destination lacks. If some cannot be read it stops there, and the result says which.
 func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) (api.ExportResult, error) {
+	result, _, err := e.run(ctx, request, gateway)
+	return result, err
+}
+
+// run also gives the newest head that is all exported.
+func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) (api.ExportResult, uint32, error) {
 	if err := e.running.Acquire(ctx, 1); err != nil {
-		return api.ExportResult{}, err
+		return api.ExportResult{}, 0, err
 	}
 	defer e.running.Release(1)
 	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
@@ -81,7 +89,7 @@ func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) 
 	case errors.Is(err, fs.ErrPermission):
 		err = fmt.Errorf("%w\nthe process that holds the data folder writes the export: if that is 'serve', name a folder that its user may write", err)
 	}
-	return r.result, err
+	return r.result, r.progress.Head, err
 }
 
 func (r *run) open() (err error) {
@@ -183,6 +191,11 @@ const maxGaps = 50
 func (r *run) settle(result scan.Result, err error) error {
 	r.downloaded += result.Stats.Downloaded
 	for _, gap := range result.Incomplete {
+		if strings.Contains(gap, "raise the cold limit") { // these are not lost, so they are never skipped
+			r.result.Incomplete = append(r.result.Incomplete, fmt.Sprintf("the export reached its limit of %s from the cold tier: "+
+				"run it again for more, or raise --cold-limit", units.FormatSize(r.ColdLimit)))
+			return cmp.Or(err, errIncomplete)
+		}
 		if len(r.result.Incomplete) < maxGaps && !slices.Contains(r.result.Incomplete, gap) {
 			r.result.Incomplete = append(r.result.Incomplete, gap)
 		}

@@ -16,7 +16,11 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-const magic = "PAR1"
+const (
+	magic = "PAR1"
+	// createdBy has the form that Java's readers parse. The version is this writer's.
+	createdBy = "edgelog version 1.0.0 (build none)"
+)
 
 // A Type is that of a column's values.
 type Type uint8
@@ -123,21 +127,28 @@ func (w *Writer) Close() error {
 		schema, orders = append(schema, c.element()), append(orders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
 	// This is a format.FileMetaData, field by field because its row groups are encoded already.
-	var footer bytes.Buffer
-	fields := protocol.NewWriter(&footer)
-	field := func(id int16, t thrift.Type) error { return fields.WriteField(thrift.Field{ID: id, Type: t}) }
-	values := thrift.NewEncoder(fields)
+	var piece bytes.Buffer
+	fields, start := protocol.NewWriter(&piece), w.offset
+	values, previous := thrift.NewEncoder(fields), int16(0)
+	field := func(id int16, t thrift.Type) error {
+		step := id - previous
+		previous = id
+		return fields.WriteField(thrift.Field{ID: step, Type: t, Delta: true})
+	}
 	w.err = errors.Join(w.err,
 		field(1, thrift.I32), fields.WriteInt32(1),
 		field(2, thrift.LIST), values.Encode(schema),
 		field(3, thrift.I64), fields.WriteInt64(w.totalRows),
-		field(6, thrift.BINARY), fields.WriteString("edgelog version 1.0.0 (build none)"),
-		field(7, thrift.LIST), values.Encode(orders),
 		field(4, thrift.LIST), fields.WriteList(thrift.List{Size: int32(w.groups), Type: thrift.STRUCT}))
-	w.described.WriteByte(byte(thrift.STOP))
-	w.write(footer.Bytes())
+	w.write(piece.Bytes())
 	w.write(w.described.Bytes())
-	w.write(append(binary.LittleEndian.AppendUint32(nil, uint32(footer.Len()+w.described.Len())), magic...))
+	piece.Reset()
+	w.err = errors.Join(w.err,
+		field(6, thrift.BINARY), fields.WriteString(createdBy),
+		field(7, thrift.LIST), values.Encode(orders),
+		fields.WriteField(thrift.Field{Type: thrift.STOP}))
+	w.write(piece.Bytes())
+	w.write(append(binary.LittleEndian.AppendUint32(nil, uint32(w.offset-start)), magic...))
 	return w.err
 }
 

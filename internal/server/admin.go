@@ -18,6 +18,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	}
 	cfg, uploads := s.config.Load(), s.compactor.Status()
 	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Problems...)
+	stored.Problems = append(stored.Problems, s.exports.Problems()...)
 	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
 		Status: stored, BacklogBytes: uploads.BacklogBytes, BacklogSegments: uploads.BacklogSegments,

@@ -26,6 +26,7 @@ func (s *Server) newRoutes() *router {
 	s.addLokiRoutes(t)
 	s.addPageRoutes(t)
 	s.addUsageRoutes(t)
+	s.addExportRoutes(t)
 	t.anyone("/", t.noRoute)
 	return t
 }

@@ -12,6 +12,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/config"
+	"edgelog/internal/export"
 	"edgelog/internal/sql"
 	"edgelog/store"
 )
@@ -21,6 +22,8 @@ type Server struct {
 	store     *store.Store
 	engine    *sql.Engine
 	compactor *compact.Compactor
+	exporter  *export.Exporter
+	exports   *export.Schedule
 	config    atomic.Pointer[config.Config]
 	log       *slog.Logger
 	routes    *router
@@ -58,6 +61,9 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), zstdSlots: make(chan struct{}, zstdDecoders)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
 	s.engine = sql.New(db, cfg.Memory.Bytes)
+	s.exporter = export.New(db, tiers, cfg.Data, cfg.Memory.Bytes)
+	s.exports = export.NewSchedule(s.exporter, log)
+	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 	s.summaries = make(gate, maxSummaries)
 	s.routes = s.newRoutes()
@@ -80,12 +86,16 @@ func (s *Server) policy(cfg *config.Config) compact.Options {
 func (s *Server) Reload(cfg *config.Config) {
 	_ = s.store.Reconfigure(cfg.StoreOptions()) // Load has checked them
 	s.compactor.SetOptions(s.policy(cfg))
+	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 }
 
 func (s *Server) startBackground() {
 	s.background.start.Do(func() {
 		s.background.done.Go(func() { s.compactor.Run(s.background.ctx) })
+		if s.serving {
+			s.background.done.Go(func() { s.exports.Run(s.background.ctx) })
+		}
 	})
 }
 

@@ -1,10 +1,12 @@
 package usage
 
 import (
+	"strings"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/store"
 	"edgelog/store/segment"
 )
 
@@ -14,6 +16,8 @@ const (
 	budgetMargin = 0.15
 	// An upload is a PUT, and the reads that probe the tier and verify the object.
 	readsPerUpload = 3
+
+	monthLayout = "2006-01"
 )
 
 // A month is what is billed for, in bytes and requests.
@@ -49,22 +53,41 @@ func uploads(bytes, days float64) float64 {
 	return max(bytes/segment.MaxBytes, days*float64(day)/float64(segment.MaxSpan))
 }
 
+func isBucket(tier string) bool { return !strings.HasPrefix(tier, "file:") }
+
+// trafficOf sums up a month: all of it, and the part that is billed because it did not go to a folder.
+func trafficOf(counts []store.Traffic, now time.Time) (all, billed api.Traffic) {
+	add := func(sum *api.Traffic, t store.Traffic) {
+		sum.UploadedBytes, sum.DownloadedBytes = sum.UploadedBytes+t.Uploaded, sum.DownloadedBytes+t.Downloaded
+		sum.WriteRequests, sum.ReadRequests = sum.WriteRequests+t.Puts+t.Lists+t.Deletes, sum.ReadRequests+t.Gets
+	}
+	for _, t := range counts {
+		if t.Month != now.UTC().Format(monthLayout) {
+			continue
+		}
+		if add(&all, t); isBucket(t.Tier) {
+			add(&billed, t)
+		}
+	}
+	return all, billed
+}
+
 // forecast takes what is stored now for the month's mean. Where uploads happen, they go on at the rate
 // that records arrive. Downloads follow no rate: they are somebody's queries.
-func (c *census) forecast(options Options) api.Cost {
-	now, used := options.Now.UTC(), options.Traffic
+func (c *census) forecast(options Options, used api.Traffic) api.Cost {
+	now := options.Now.UTC()
+	if options.Stream != "" { // the budget and the traffic so far are of all streams together
+		options.Prices.Budget, used = 0, api.Traffic{}
+	}
 	m := month{float64(c.hot.Bytes), float64(c.cold.Bytes), float64(used.UploadedBytes), float64(used.DownloadedBytes),
 		float64(used.WriteRequests), float64(used.ReadRequests)}
-	if c.cold.Bytes > 0 {
+	if c.usesBucket {
 		daysLeft := float64(time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC).Sub(now)) / float64(day)
 		more := c.trend.daily() * daysLeft
 		objects := uploads(more, daysLeft)
 		m.uploaded, m.writes, m.reads = m.uploaded+more, m.writes+objects, m.reads+readsPerUpload*objects
 	}
-	if options.Stream != "" {
-		options.Prices.Budget = 0 // it is for all the streams
-	}
 	cost := m.bill(options.Prices)
-	cost.Month, cost.Growth = now.Format("2006-01"), c.trend.growth()
+	cost.Month, cost.Growth = now.Format(monthLayout), c.trend.growth()
 	return cost
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"edgelog/internal/api"
@@ -27,8 +28,13 @@ const (
 	rateDays = 28
 )
 
-// Measure takes the sealed records of a stream, or of all, as a sample.
+// Measure takes the sealed records of a stream, or of all, as a sample. If there are none yet, it seals the head.
 func Measure(ctx context.Context, db *store.Store, stream string, now time.Time) (api.Sample, error) {
+	if !slices.ContainsFunc(db.Segments(), func(seg store.Segment) bool { return stream == "" || seg.Stream == stream }) {
+		if err := db.Seal(ctx); err != nil {
+			return api.Sample{}, err
+		}
+	}
 	holdings, err := holdingsOf(ctx, db, stream)
 	if err != nil {
 		return api.Sample{}, err
@@ -45,7 +51,7 @@ func Measure(ctx context.Context, db *store.Store, stream string, now time.Time)
 		}
 	}
 	if sealed.Records == 0 {
-		return api.Sample{}, fmt.Errorf("%w: there are no sealed records to measure: give a sample file, or run 'edgelog compact' first", store.ErrInvalid)
+		return api.Sample{}, fmt.Errorf("%w: there are no records to measure: give a sample file", store.ErrInvalid)
 	}
 	records := float64(sealed.Records)
 	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rateOf(holdings, now)}

@@ -18,23 +18,23 @@ import (
 
 const day = 24 * time.Hour
 
-// Options say what to report, and give what the store does not know.
+// Options say what to report.
 type Options struct {
 	api.UsageRequest
-	Now     time.Time
-	Prices  config.Cost
-	Traffic api.Traffic // so far this month
+	Now    time.Time
+	Prices config.Cost
 }
 
 // A census sums up the store's holdings.
 type census struct {
-	hot, cold segment.Amount
-	streams   map[string]segment.Amount // as their files or objects take
-	blocks    segment.Amount            // without indexes and the files' slack
-	days      map[int64]segment.Amount
-	fields    map[field]segment.Amount
-	devices   map[string]segment.Amount // in blocks of their own
-	trend     trend
+	hot, cold  segment.Amount
+	usesBucket bool
+	streams    map[string]segment.Amount // as their files or objects take
+	blocks     segment.Amount            // without indexes and the files' slack
+	days       map[int64]segment.Amount
+	fields     map[field]segment.Amount
+	devices    map[string]segment.Amount // in blocks of their own
+	trend      trend
 }
 
 type field struct{ stream, name string }
@@ -81,7 +81,7 @@ func (c *census) addFiles(seg store.Segment, raw int64) {
 	stored := segment.Amount{Records: seg.Records, Raw: raw}
 	if seg.Object != nil && seg.Object.Size > 0 {
 		stored.Bytes = seg.Object.Size
-		c.cold = c.cold.Plus(stored)
+		c.cold, c.usesBucket = c.cold.Plus(stored), c.usesBucket || isBucket(seg.Object.Tier)
 	}
 	if seg.FileBytes > 0 {
 		stored.Bytes = seg.FileBytes
@@ -126,8 +126,9 @@ func Report(ctx context.Context, db *store.Store, options Options) (api.Usage, e
 		return api.Usage{}, err
 	}
 	c := takeCensus(holdings, options.Now)
-	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: options.Traffic,
-		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options), Estimates: estimates}
+	traffic, billed := trafficOf(db.Traffic(), options.Now)
+	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic,
+		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options, billed), Estimates: estimates}
 	var total segment.Amount
 	for name, amount := range c.streams {
 		total, u.Streams = total.Plus(amount), append(u.Streams, share(name, amount))

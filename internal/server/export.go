@@ -1,0 +1,59 @@
+package server
+
+import (
+	"net"
+	"net/http"
+	"slices"
+
+	"edgelog/internal/api"
+	"edgelog/internal/config"
+)
+
+func (s *Server) addExportRoutes(t *router) { t.admin("POST /api/v1/export", s.export) }
+
+func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
+	asked, cfg := api.NewExport(), s.config.Load()
+	if err := decode(r, api.ExportParams, &asked); err != nil {
+		return err
+	}
+	_, overNetwork := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	requests, err := exportsFor(asked, cfg.Exports, overNetwork)
+	if err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	var results api.ExportResults
+	for _, request := range requests {
+		result, err := s.exporter.Run(r.Context(), request, cfg.Gateway)
+		if err != nil {
+			return err
+		}
+		results.Exports = append(results.Exports, result)
+	}
+	return reply(w, results)
+}
+
+// exportsFor lets only a user of the folder's socket choose a destination. A token must not be enough
+// to make files anywhere on the gateway, or to have its keys sign requests to another server.
+func exportsFor(asked api.Export, configured []config.Export, overNetwork bool) (requests []api.Export, err error) {
+	configured = slices.DeleteFunc(slices.Clone(configured), func(e config.Export) bool { return asked.To != "" && e.To != asked.To })
+	switch {
+	case len(configured) > 0:
+	case asked.To == "":
+		return nil, refuse(http.StatusBadRequest, "name a destination with --to, or add one under [[exports]] in the configuration")
+	case overNetwork:
+		return nil, refuse(http.StatusForbidden, "over the network, an export may go only where [[exports]] in the gateway's configuration says: "+
+			"add %s there, or run 'edgelog export' on the gateway", asked.To)
+	default:
+		return []api.Export{asked}, nil
+	}
+	for _, e := range configured {
+		request := e.Request()
+		if len(asked.Filter) > 0 && asked.Filter.Encode() != request.Filter.Encode() || asked.Format != "" && asked.Format != request.Format {
+			return nil, refuse(http.StatusBadRequest, "the configuration sets the format and the filters of the export to %s: leave them out", e.To)
+		}
+		request.ColdLimit, request.SkipUnreadable = asked.ColdLimit, asked.SkipUnreadable
+		requests = append(requests, request)
+	}
+	return requests, nil
+}
