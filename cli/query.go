@@ -24,6 +24,7 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 		Example: `  edgelog query --device pump-7
   edgelog query timeout --level error --since 2h
   edgelog query panic -B 20
+  edgelog query --view pumps --since today
   edgelog query --level warn --collapse 30s
   edgelog query --field net.ip=10.0.1.15 --not heartbeat -o json
   edgelog query --since 2026-12-29 --until 2026-12-30 --forward --limit 0 -o raw > day.log`,
@@ -36,21 +37,32 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 		if err != nil {
 			return err
 		}
-		return withClient(cmd, existing, func(c *client.Client) error {
-			records, end, err := c.Query(cmd.Context(), params, q.Limit, out)
-			if err != nil {
-				return err
-			}
-			reportNotes(end.Notes)
-			if end.Next != "" {
-				notef("There are more records: add --cursor %s", end.Next)
-			} else if records == 0 && isTerminal(os.Stdout) {
-				notef("No records match.")
-			}
-			return reportGaps(end.Incomplete)
-		})
+		return printList(cmd, list{"query", "records", params, q.Limit}, out)
 	}
 	return cmd
+}
+
+// A list is a request to a route that answers a page at a time.
+type list struct {
+	route, items string
+	params       url.Values
+	limit        int
+}
+
+func printList(cmd *cobra.Command, l list, out io.Writer) error {
+	return withClient(cmd, existing, func(c *client.Client) error {
+		count, end, err := c.List(cmd.Context(), l.route, l.params, l.limit, out)
+		if err != nil {
+			return err
+		}
+		reportNotes(end.Notes)
+		if end.Next != "" {
+			notef("There are more %s: add --cursor %s", l.items, end.Next)
+		} else if count == 0 && isTerminal(os.Stdout) {
+			notef("No %s match.", l.items)
+		}
+		return reportGaps(end.Incomplete)
+	})
 }
 
 // prepareSearch completes the parameters of a command that prints records, and says where to print.

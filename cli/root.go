@@ -55,6 +55,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		devicesCommand(),
 		exportCommand(),
 		flushCommand(),
+		historyCommand(),
 		ingestCommand(),
 		patternsCommand(),
 		planCommand(),
@@ -65,6 +66,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 		tailCommand(),
 		usageCommand(),
 		versionCommand(),
+		viewsCommand(),
 	)
 	refuseUnknownTopics(root)
 	return root

@@ -51,6 +51,9 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials server
 	if _, err = cfg.Keys(); err != nil {
 		return nil, credentials, err
 	}
+	if _, err = cfg.OpenViews(); err != nil {
+		return nil, credentials, err
+	}
 	credentials, err = loadCredentials(cfg)
 	return cfg, credentials, err
 }

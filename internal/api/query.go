@@ -21,6 +21,7 @@ type Query struct {
 	output.Style
 	Now        time.Time       // what "90m" counts back from
 	Conditions []sql.Condition // already part of the Query
+	ViewName   string
 }
 
 // NewQuery gives a query with the defaults.
@@ -76,7 +77,7 @@ var QueryParams = slices.Concat(FilterParams, Params[Query]{
 	{Name: "forward", Kind: Switch, Help: "oldest first",
 		Set: func(q *Query, v string) error { return setSwitch(&q.Forward, v) }},
 	{Name: "cursor", Help: "continue after the page that ended with this `CURSOR`", Set: (*Query).setCursor},
-}, styleParams, viewParams)
+}, styleParams, viewParams, viewParam)
 
 var styleParams = Params[Query]{
 	{Name: "output", Short: "o", Choices: outputs, Help: "print as this `FORMAT`: text, json, raw or csv (default text)",

@@ -1,7 +1,11 @@
 package api
 
 import (
+	"errors"
+	"slices"
+
 	"edgelog/internal/history"
+	"edgelog/internal/output"
 	"edgelog/internal/view"
 )
 
@@ -37,3 +41,39 @@ type Entity struct {
 	Key       string `json:"key"` // the field that holds it
 	Snapshots bool   `json:"snapshots"`
 }
+
+// viewParam comes after all that it looks at.
+var viewParam = Params[Query]{{Name: "view", Help: "show the records of this `VIEW`, in its words (see 'edgelog views')", Set: (*Query).setView}}
+
+func (q *Query) setView(name string) error {
+	switch q.ViewName = name; {
+	case name == "":
+		return errors.New("it is empty: name one of those that 'edgelog views' lists")
+	case q.Format == output.Raw || q.Meta:
+		return errors.New("a view chooses its own fields, so it has no raw output and no meta")
+	case q.HasContext() || q.Collapse > 0:
+		return errors.New("a view shows each of its records once, so it takes no context and no collapse")
+	}
+	return nil
+}
+
+// History asks for changes.
+type History struct {
+	*Query
+	Key string
+}
+
+var historyOutputs = []string{string(output.Text), string(output.JSON), string(output.CSV)}
+
+// HistoryParams are those of /api/v1/history.
+var HistoryParams = slices.Concat(filtersOf(func(h *History) *Query { return h.Query }), Params[History]{
+	{Name: "key", Set: func(h *History, v string) error { return setText(&h.Key, v) }},
+	{Name: "limit", Short: "n", Help: "at most `N` changes; 0 is all (default 100)",
+		Set: func(h *History, v string) error { return h.setLimit(v) }},
+	{Name: "forward", Kind: Switch, Help: "oldest first",
+		Set: func(h *History, v string) error { return setSwitch(&h.Forward, v) }},
+	{Name: "cursor", Help: "continue after the page that ended with this `CURSOR`",
+		Set: func(h *History, v string) error { return h.setCursor(v) }},
+	{Name: "output", Short: "o", Choices: historyOutputs, Help: "print as this `FORMAT`: text, json or csv (default text)",
+		Set: func(h *History, v string) error { return SetChoice(&h.Format, v, historyOutputs) }},
+})

@@ -17,8 +17,13 @@ import (
 // Query writes the answer to out as the server formats it, and counts its records. If the
 // connection ends, it goes on from the last whole frame. The limit is the one in force for params.
 func (c *Client) Query(ctx context.Context, params url.Values, limit int, out io.Writer) (records int, end api.End, err error) {
+	return c.List(ctx, "query", params, limit, out)
+}
+
+// List is Query for any route that answers in frames.
+func (c *Client) List(ctx context.Context, route string, params url.Values, limit int, out io.Writer) (records int, end api.End, err error) {
 	q := &query{out: out, limit: limit, request: request{
-		method: http.MethodGet, route: "query", params: maps.Clone(params), header: http.Header{"Accept": {api.FramesType}},
+		method: http.MethodGet, route: route, params: maps.Clone(params), header: http.Header{"Accept": {api.FramesType}},
 	}}
 	for q.end == nil {
 		if err := c.retry(ctx, false, func() error { return c.advance(ctx, q) }); err != nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"edgelog/compact"
+	"edgelog/internal/history"
+	"edgelog/internal/view"
 	"edgelog/store"
 )
 
@@ -28,15 +30,18 @@ type Config struct {
 	Cold      struct {
 		Default Tier `toml:"default,omitempty"`
 	} `toml:"cold,omitempty"`
-	Streams map[string]Stream `toml:"streams"`
-	Routes  []Route           `toml:"routes,omitempty"`
-	Tokens  map[string]Token  `toml:"tokens,omitempty"`
-	TLS     TLS               `toml:"tls,omitempty"`
-	Cost    Cost              `toml:"cost"`
-	Exports []Export          `toml:"exports,omitempty"`
+	Streams map[string]Stream    `toml:"streams"`
+	Views   map[string]view.Spec `toml:"views,omitempty"`
+	Routes  []Route              `toml:"routes,omitempty"`
+	Tokens  map[string]Token     `toml:"tokens,omitempty"`
+	TLS     TLS                  `toml:"tls,omitempty"`
+	Cost    Cost                 `toml:"cost"`
+	Exports []Export             `toml:"exports,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
+
+	openedViews func() ([]*view.View, error)
 }
 
 // A Tier is where old records go.
@@ -47,8 +52,9 @@ type Tier struct {
 
 // A Stream holds the settings of one stream.
 type Stream struct {
-	HotWindow Window   `toml:"hot_window,omitempty"`
-	Index     []string `toml:"index,omitempty"`
+	HotWindow Window        `toml:"hot_window,omitempty"`
+	Index     []string      `toml:"index,omitempty"`
+	History   *history.Spec `toml:"history,omitempty"`
 	Intake
 }
 

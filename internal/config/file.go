@@ -58,6 +58,9 @@ func (c *Config) decode(text []byte) error {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return err
 	}
+	if err := c.checkViews(); err != nil {
+		return err
+	}
 	if err := c.Cost.check(); err != nil {
 		return err
 	}
@@ -104,6 +107,14 @@ func explain(bad *toml.DecodeError) string {
 	switch {
 	case strings.HasSuffix(cause, "float64"):
 		takes = "a number such as 0.023, with no quotes"
+	case strings.HasSuffix(cause, " int"), strings.HasSuffix(cause, "*int"):
+		takes = "a whole number, with no quotes"
+	case strings.HasSuffix(cause, " bool"):
+		takes = "true or false, with no quotes"
+	case strings.HasSuffix(cause, "[]view.FieldSpec"):
+		takes = `a list of tables, such as [{ field = "temp" }]`
+	case strings.HasSuffix(cause, "Spec"), strings.HasSuffix(cause, "map[string]string"):
+		takes = "a table in braces, as 'edgelog help views' shows"
 	case strings.HasSuffix(cause, "[]string"):
 		takes = `a list such as ["a", "b"]`
 	case strings.HasSuffix(cause, "}"), strings.HasSuffix(cause, "config.Tier"), strings.HasSuffix(cause, "config.Stream"):

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"io"
 	"iter"
-	"strings"
 	"unicode"
 
 	"golang.org/x/text/width"
@@ -15,26 +14,13 @@ const maxColumnWidth = 48
 
 // WriteTable prints rows in aligned columns, escaped. It walks them twice rather than hold them.
 func WriteTable(w io.Writer, rows iter.Seq[[]string]) error {
-	var widths []int
+	var table Aligner
 	for row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = min(max(widths[i], columnsOf(Escape(cell))), maxColumnWidth)
-		}
+		table.Fit(row)
 	}
 	out := bufio.NewWriter(w)
-	var line []byte
 	for row := range rows {
-		line = line[:0]
-		for i, cell := range row {
-			start := len(line)
-			if line = AppendEscaped(line, cell); i < len(row)-1 {
-				line = append(line, strings.Repeat(" ", 2+max(0, widths[i]-columnsOf(string(line[start:]))))...)
-			}
-		}
-		if _, err := out.Write(append(line, '\n')); err != nil {
+		if _, err := out.Write(table.Append(out.AvailableBuffer(), row)); err != nil {
 			return err
 		}
 	}

@@ -76,26 +76,59 @@ func (a *answer) release() {
 	}
 }
 
-// add sends before it appends, so that the last record always travels with the ending.
-func (a *answer) add(f *explore.Finding) error {
+// makeRoom sends before a record is appended, so that the last one always travels with the ending.
+func (a *answer) makeRoom() error {
 	if len(a.buffer) >= sendBytes || a.envelope == frames && a.buffered > 0 && time.Since(a.sentAt) > sendDelay {
 		if err := a.send(nil); err != nil {
 			a.broken = true
 			return err
 		}
 	}
+	if a.envelope == document && (a.started || a.buffered > 0) {
+		a.buffer = append(a.buffer, ',')
+	}
+	a.buffered++
+	return nil
+}
+
+func (a *answer) add(f *explore.Finding) error {
+	if err := a.makeRoom(); err != nil {
+		return err
+	}
 	if a.envelope == document {
-		if a.started || a.buffered > 0 {
-			a.buffer = append(a.buffer, ',')
-		}
 		a.buffer = a.query.AppendFinding(a.buffer, f, ',')
 		a.buffer = a.buffer[:len(a.buffer)-1]
 	} else {
 		a.buffer = a.query.AppendFinding(a.buffer, f, '\n')
 	}
-	a.buffered++
 	a.last = f.Cursor()
 	return nil
+}
+
+// addLines adds a record that its caller spells.
+func (a *answer) addLines(place record.Place, appendLines func([]byte) []byte) error {
+	if err := a.makeRoom(); err != nil {
+		return err
+	}
+	a.buffer, a.last = appendLines(a.buffer), explore.Cursor{After: place}
+	return nil
+}
+
+// ending says how the answer ends after its search did. It returns the search's error if nothing has been sent.
+func (a *answer) ending(next *record.Place, incomplete []string, err error) (api.End, error) {
+	end := api.End{Incomplete: incomplete}
+	switch {
+	case err == nil && next != nil:
+		end.Next = explore.Cursor{After: *next, Origin: a.last.Origin}.String()
+	case err == nil:
+	case a.broken || isStopping(err) && (a.started || a.envelope == frames):
+		panic(http.ErrAbortHandler) // the reply must not look whole
+	case !a.started:
+		return end, err
+	default:
+		end = api.End{Next: a.last.String(), Incomplete: append(incomplete, "the query stopped early: "+err.Error())}
+	}
+	return end, nil
 }
 
 func (a *answer) finish(end api.End) {

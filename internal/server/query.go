@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/access"
 	"edgelog/internal/api"
 	"edgelog/internal/explore"
 	"edgelog/store"
@@ -25,6 +26,12 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.relist(r.Context())
+	if sent != nil {
+		q.After, q.View.Origin = &sent.After, sent.Origin
+	}
+	if q.ViewName != "" || access.Of(r.Context()).Confined() {
+		return s.queryView(w, r, q, sent != nil)
+	}
 	if q.Collapse > 0 {
 		leave, err := s.summaries.enter(r)
 		if err != nil {
@@ -37,22 +44,12 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	defer answer.release()
 	if sent == nil {
 		answer.buffer = q.AppendHeader(answer.buffer)
-	} else {
-		q.After, q.View.Origin = &sent.After, sent.Origin
 	}
 	q.OnGap = func(incomplete []string) { answer.gaps = incomplete }
 	result, err := explore.Find(r.Context(), s.store, q.Query, q.View, answer.add)
-	end := api.End{Incomplete: result.Incomplete}
-	switch {
-	case err == nil && result.Next != nil:
-		end.Next = explore.Cursor{After: *result.Next, Origin: answer.last.Origin}.String()
-	case err == nil:
-	case answer.broken || isStopping(err) && (answer.started || answer.envelope == frames):
-		panic(http.ErrAbortHandler) // the reply must not look whole
-	case !answer.started:
+	end, err := answer.ending(result.Next, result.Incomplete, err)
+	if err != nil {
 		return err
-	default:
-		end = api.End{Next: answer.last.String(), Incomplete: append(end.Incomplete, "the query stopped early: "+err.Error())}
 	}
 	for _, condition := range q.Conditions {
 		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)

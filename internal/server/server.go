@@ -30,9 +30,10 @@ type Server struct {
 	serving   bool
 	opened    time.Time
 
-	zstdSlots chan struct{} // one for each decoder in use
-	summaries gate
-	ingested  atomic.Int64 // records taken since Open
+	zstdSlots  chan struct{} // one for each decoder in use
+	summaries  gate
+	renderings gate
+	ingested   atomic.Int64 // records taken since Open
 
 	relisting  sync.Mutex
 	nextRelist time.Time
@@ -65,7 +66,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	s.exports = export.NewSchedule(s.exporter, log)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
-	s.summaries = make(gate, maxSummaries)
+	s.summaries, s.renderings = make(gate, maxSummaries), make(gate, maxRenderings)
 	s.routes = s.newRoutes()
 	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
 	if serving {

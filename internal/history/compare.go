@@ -1,0 +1,83 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"edgelog/internal/pick"
+	"edgelog/store/scan"
+)
+
+// Compare gives each row's change. One that tells of none has no Action. A snapshot's previous one is
+// sought in all that scope matches, whichever filters chose the rows.
+func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, rows []pick.Row) ([]Change, error) {
+	changes := make([]Change, len(rows))
+	wants, wanted := []*pick.Want{}, []int{}
+	for i := range rows {
+		row, c := &rows[i], &changes[i]
+		*c = Change{Time: time.Unix(0, row.Place.Time).UTC(), Place: row.Place, Stream: row.Stream, Device: row.Device(),
+			Entity: l.entityOf(row), Key: l.key.Of(row), By: pick.Text(row.Get(l.By))}
+		if l.Snapshot == "" {
+			l.describe(c, pick.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
+			continue
+		}
+		now := row.Get(l.Snapshot)
+		if c.Key == "" || !now.Exists() {
+			continue
+		}
+		wanted, wants = append(wanted, i), append(wants, &pick.Want{Key: c.Key, Before: row.Place, Take: func(previous *pick.Row) bool {
+			old := previous.Get(l.Snapshot)
+			if !old.Exists() || l.entityOf(previous) != c.Entity {
+				return false
+			}
+			l.describe(c, "", old, now)
+			return true
+		}})
+	}
+	if err := l.Restrict(&scope); err != nil {
+		return nil, err
+	}
+	if err := s.Latest(ctx, scope, l.key, append(slices.Clip(l.entity.Paths), l.Snapshot), wants); err != nil {
+		return nil, err
+	}
+	for n, want := range wants {
+		c, now := &changes[wanted[n]], rows[wanted[n]].Get(l.Snapshot)
+		if !want.Found || want.Gaps != nil {
+			l.describe(c, "", gjson.Result{}, now)
+		}
+		if want.Gaps != nil {
+			c.Action = Unknown
+			s.AddGaps(want.Gaps)
+		}
+	}
+	return changes, nil
+}
+
+// describe fills in how old became now, which are values of the field if one is named.
+func (l *Log) describe(c *Change, field string, old, now gjson.Result) {
+	if old.Type == gjson.Null {
+		old = gjson.Result{}
+	}
+	if now.Type == gjson.Null {
+		now = gjson.Result{}
+	}
+	if field == "" && !old.IsObject() && !now.IsObject() {
+		field = cmp.Or(l.Snapshot, "value") // the state is one value, such as a firmware version
+	}
+	d := differ{log: l, fields: []Difference{}}
+	d.compare(field, field, old, now)
+	switch c.Fields = d.fields; {
+	case l.Field == "" && !old.Exists() && now.Exists():
+		c.Action = Created
+	case l.Field == "" && old.Exists() && !now.Exists():
+		c.Action = Deleted
+	case len(c.Fields) > 0:
+		c.Action = Updated
+	default:
+		c.Action = ""
+	}
+}

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"edgelog/internal/pick"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+// A Request asks for changes.
+type Request struct {
+	Query scan.Query // picks the records; its Limit counts changes
+	Key   string     // of the entity; empty for all
+	Scope scan.Query // all that the caller may see
+}
+
+// List emits the changes of some logs in the query's order. If the limit cut them short, it returns the last one's place.
+func List(ctx context.Context, s *pick.Session, logs []*Log, r Request, emit func(*Change) error) (*record.Place, error) {
+	var heads []*head
+	for _, l := range logs {
+		h := new(head)
+		var stop func()
+		h.next, stop = iter.Pull2(l.changes(ctx, s, r))
+		defer stop()
+		heads = append(heads, h)
+		if err := h.advance(); err != nil {
+			return nil, err
+		}
+	}
+	var last record.Place
+	for count := 0; ; count++ {
+		if heads = slices.DeleteFunc(heads, func(h *head) bool { return h.change == nil }); len(heads) == 0 {
+			return nil, nil
+		}
+		if count > 0 && count == r.Query.Limit {
+			return &last, nil
+		}
+		h := slices.MaxFunc(heads, func(a, b *head) int {
+			if r.Query.Forward {
+				a, b = b, a
+			}
+			return a.change.Place.Compare(b.change.Place)
+		})
+		last = h.change.Place
+		if err := emit(h.change); err != nil {
+			return nil, err
+		}
+		if err := h.advance(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// A head is the next change of one log.
+type head struct {
+	change *Change
+	next   func() (*Change, error, bool)
+}
+
+func (h *head) advance() (err error) {
+	h.change, err, _ = h.next()
+	return err
+}
+
+func (l *Log) changes(ctx context.Context, s *pick.Session, r Request) iter.Seq2[*Change, error] {
+	return func(yield func(*Change, error) bool) {
+		q := r.Query
+		if err := l.Restrict(&q); err != nil {
+			yield(nil, err)
+			return
+		}
+		if r.Key != "" {
+			q = l.key.Narrow(q, []string{r.Key})
+		}
+		if q.Limit > 0 {
+			q.Limit++ // to see whether there are more
+		}
+		for rows, err := range s.Batches(ctx, q, l.Paths()) {
+			rows = slices.DeleteFunc(rows, func(row pick.Row) bool { return r.Key != "" && l.key.Of(&row) != r.Key })
+			var changes []Change
+			if err == nil {
+				changes, err = l.Compare(ctx, s, r.Scope, rows)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range changes {
+				if changes[i].Action != "" && !yield(&changes[i], nil) {
+					return
+				}
+			}
+		}
+	}
+}

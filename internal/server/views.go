@@ -1,0 +1,130 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"edgelog/internal/access"
+	"edgelog/internal/api"
+	"edgelog/internal/output"
+	"edgelog/internal/pick"
+	"edgelog/internal/view"
+)
+
+// maxRenderings bounds the views and histories in progress, since each holds a batch of a few megabytes.
+const maxRenderings = 3
+
+func (s *Server) addViewRoutes(t *router) {
+	t.readConfined("GET /api/v1/views", s.listViews)
+	t.read("GET /api/v1/history", s.history)
+	t.read("GET /api/v1/history/streams", s.listEntities)
+}
+
+// viewsFor gives the views that the caller may use.
+func (s *Server) viewsFor(grant *access.Grant) ([]*view.View, error) {
+	views, err := s.config.Load().OpenViews()
+	return slices.DeleteFunc(slices.Clone(views), func(v *view.View) bool { return !grant.AllowsView(v.Name) }), err
+}
+
+func (s *Server) listViews(w http.ResponseWriter, r *http.Request) error {
+	views, err := s.viewsFor(access.Of(r.Context()))
+	if err = errors.Join(err, noParams(r)); err != nil {
+		return err
+	}
+	list := api.ViewList{Views: []view.Info{}}
+	for _, v := range views {
+		list.Views = append(list.Views, v.Info)
+	}
+	return reply(w, list)
+}
+
+// findView also refuses what the caller may not ask of the view.
+func (s *Server) findView(grant *access.Grant, q *api.Query) (*view.View, error) {
+	if q.ViewName == "" || !grant.AllowsView(q.ViewName) {
+		return nil, refuse(http.StatusForbidden, "this token reaches only its views: /api/v1/views and 'edgelog views' list them")
+	}
+	views, err := s.viewsFor(grant)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, v := range views {
+		switch names = append(names, v.Name); {
+		case v.Name != q.ViewName:
+		case q.Stream != "" && v.Stream() != "" && q.Stream != v.Stream():
+			return nil, refuse(http.StatusBadRequest, "the view %s has a stream of its own: leave out the stream", v.Name)
+		case !grant.Confined():
+			return v, nil
+		case len(q.Conditions) > 0:
+			return nil, refuse(http.StatusForbidden, "this token may not use where: filter by device, time, text or a field of the view")
+		default:
+			if err := v.CheckConfined(&q.Query); err != nil {
+				return nil, refuse(http.StatusForbidden, "%v", err)
+			}
+			return v, nil
+		}
+	}
+	if names == nil {
+		return nil, refuse(http.StatusBadRequest, "there is no view %q: add [views.%s] to the configuration of the process that holds the folder", q.ViewName, q.ViewName)
+	}
+	return nil, refuse(http.StatusBadRequest, "there is no view %q: the views are %s", q.ViewName, strings.Join(names, ", "))
+}
+
+// queryView answers a query that names a view, and any query of a confined caller.
+func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query, resumed bool) error {
+	grant := access.Of(r.Context())
+	v, err := s.findView(grant, q)
+	if err != nil {
+		return err
+	}
+	leave, err := s.renderings.enter(r)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	request := view.Request{Query: q.Query, Confined: grant.Confined()}
+	grant.Narrow(&request.Query)
+	grant.Narrow(&request.Scope)
+
+	a := newAnswer(w, r, q)
+	defer a.release()
+	printer, needsHeader := view.Printer{Info: &v.Info, Style: &q.Style}, !resumed
+	if a.envelope == document {
+		a.buffer = append(output.AppendJSON(append(a.buffer[:0], `{"view":`...), v.Info), `,"records":[`...)
+	} else if q.Format == output.CSV && needsHeader {
+		a.buffer, needsHeader = printer.AppendHeader(a.buffer), false
+	}
+	session := &pick.Session{DB: s.store, ColdLimit: q.ColdLimit}
+	result, err := v.Render(r.Context(), session, request, func(records []view.Record) error {
+		if printer.Fit(records); needsHeader {
+			a.buffer, needsHeader = printer.AppendHeader(a.buffer), false
+		}
+		a.gaps = gapsFor(grant, session)
+		for i := range records {
+			if err := a.addLines(records[i].Place, func(dst []byte) []byte { return printer.Append(dst, &records[i]) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	end, err := a.ending(result.Next, gapsFor(grant, session), err)
+	if err != nil {
+		return err
+	}
+	end.Notes = result.Notes
+	for _, condition := range q.Conditions {
+		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)
+	}
+	a.finish(end)
+	return nil
+}
+
+// gapsFor tells a confined caller only that there are gaps, since their text names devices, files and buckets.
+func gapsFor(grant *access.Grant, session *pick.Session) []string {
+	if grant.Confined() && len(session.Incomplete) > 0 {
+		return []string{"some records were not read: they are damaged, or in a cold tier that was skipped or cannot be reached"}
+	}
+	return session.Incomplete
+}

@@ -1,0 +1,174 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/internal/history"
+	"edgelog/internal/pick"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+const (
+	maxAnswers = 2048 // that a run keeps of one source, from batch to batch
+	maxNotes   = 10
+)
+
+// A Request asks a view for records.
+type Request struct {
+	Query scan.Query
+	Scope scan.Query // all that the caller may see
+	// Confined says that the caller may know only what the view shows.
+	Confined bool
+}
+
+// A Result says what an answer left out, besides the gaps in its session.
+type Result struct {
+	Next  *record.Place
+	Notes []string // why values were not translated
+}
+
+// A run is one request in progress.
+type run struct {
+	*View
+	Request
+	session *pick.Session
+	words   words
+
+	answers map[*field]map[string]answer
+	missing map[*field]map[string]bool // asked for since the last fetch
+	missed  bool
+	outages map[*service]string
+	notes   []string
+}
+
+// Render emits the view's records in order, a batch at a time.
+func (v *View) Render(ctx context.Context, s *pick.Session, request Request, emit func([]Record) error) (Result, error) {
+	r := &run{View: v, Request: request, session: s, words: newWords(request),
+		answers: map[*field]map[string]answer{}, missing: map[*field]map[string]bool{}, outages: map[*service]string{}}
+	q, left, paths := request.Query, request.Query.Limit, r.words.paths()
+	q.Text, q.Not, q.WholeWords = nil, nil, false // they may be in a translation
+	if err := v.restrict(&q); err != nil {
+		return Result{}, err
+	}
+	if q.Limit > 0 {
+		q.Limit++ // to see whether there are more
+	}
+	for _, f := range v.fields {
+		paths = append(paths, f.paths()...)
+	}
+	var last record.Place
+	for rows, err := range s.Batches(ctx, q, paths) {
+		var records []Record
+		if err == nil {
+			records, err = r.render(ctx, rows)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+		isCut := q.Limit > 0 && len(records) > left
+		if isCut {
+			records = records[:left]
+		}
+		if left -= len(records); len(records) > 0 {
+			r.note(records)
+			if last, err = records[len(records)-1].Place, emit(records); err != nil {
+				return Result{}, err
+			}
+		}
+		if isCut {
+			return Result{&last, r.notes}, nil
+		}
+	}
+	return Result{Notes: r.notes}, nil
+}
+
+// render shows each row once to learn what must be looked up, and again if there was anything.
+func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
+	changes := make([][]history.Change, len(r.fields))
+	for i, f := range r.fields {
+		if f.log != nil {
+			var err error
+			if changes[i], err = f.log.Compare(ctx, r.session, r.Scope, rows); err != nil {
+				return nil, err
+			}
+		}
+	}
+	maps.DeleteFunc(r.answers, func(_ *field, known map[string]answer) bool { return len(known) > maxAnswers })
+
+	records := make([]Record, len(rows))
+	show := func(n int) {
+		row, cells := &rows[n], make([]Cell, len(r.fields))
+		for i, f := range r.fields {
+			var change *history.Change
+			if f.log != nil {
+				change = &changes[i][n]
+			}
+			cells[i] = f.cell(r, row, change)
+		}
+		records[n] = Record{time.Unix(0, row.Place.Time).UTC(), row.Device(), cells, row.Place}
+	}
+	var again []int
+	for n := range rows {
+		r.missed = false
+		if show(n); r.missed {
+			again = append(again, n)
+		}
+	}
+	r.fetchMissing(ctx)
+	for _, n := range again {
+		show(n)
+	}
+
+	kept := records[:0]
+	for n := range records {
+		isChange := slices.ContainsFunc(records[n].Cells, func(c Cell) bool { return c.Changes != nil })
+		if (isChange || !r.spec.ChangesOnly) && r.words.match(&rows[n], &records[n]) {
+			kept = append(kept, records[n])
+		}
+	}
+	return kept, context.Cause(ctx)
+}
+
+// lookUp gives what is known of a key, and notes it as missing if that is nothing.
+func (r *run) lookUp(f *field, key string) answer {
+	a, known := r.answers[f][key]
+	if !known {
+		if r.missed = true; r.missing[f] == nil {
+			r.missing[f] = map[string]bool{}
+		}
+		r.missing[f][key] = true
+	}
+	return a
+}
+
+func (r *run) fetchMissing(ctx context.Context) {
+	for f, missing := range r.missing {
+		if r.answers[f] == nil {
+			r.answers[f] = map[string]answer{}
+		}
+		keys := slices.Sorted(maps.Keys(missing))
+		for i, a := range f.source.fetch(ctx, r, keys) {
+			r.answers[f][strings.Clone(keys[i])] = a
+		}
+	}
+	clear(r.missing)
+}
+
+func (r *run) note(records []Record) {
+	for _, each := range records {
+		for _, c := range each.Cells {
+			if !c.Untranslated || len(r.notes) == maxNotes {
+				continue
+			}
+			if note := fmt.Sprintf("a value of %q is not translated: %s", c.Label, c.Reason); !slices.Contains(r.notes, note) {
+				r.notes = append(r.notes, note)
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"edgelog/internal/pick"
+	"edgelog/store/pattern"
+	"edgelog/store/record"
+	"edgelog/store/scan"
+)
+
+var parts = []string{"device", "type", "level", "module", "msg", "seq"}
+
+// CheckConfined refuses the filters of a query that would tell of hidden fields. It cannot see into Where.
+func (v *View) CheckConfined(q *scan.Query) error {
+	used := map[string]bool{"type": q.Types != nil, "module": q.Modules != nil, "level": q.Level != record.NoLevel,
+		"received": !q.ReceivedSince.IsZero()}
+	for _, f := range q.Fields {
+		if slices.Contains(parts, f.Path) { // it would also match a key of that name, which may be another
+			return fmt.Errorf("this token may not filter by field=%s", f.Path)
+		}
+		used[f.Path] = true
+	}
+	for path, isUsed := range used {
+		shows := func(f *field) bool { return f.Kind != Diff && slices.Contains(f.paths(), path) }
+		if isUsed && !slices.ContainsFunc(v.fields, shows) {
+			return fmt.Errorf("this token may filter only by what the view shows, which %s is not", path)
+		}
+	}
+	return nil
+}
+
+// words are the text that a record must have, and must not: in what the view shows of it or,
+// unless the caller is confined, in any of its values.
+type words struct {
+	wanted, unwanted []*pattern.Needle
+	anyValue         bool
+}
+
+func newWords(r Request) words {
+	reach := pattern.Anywhere
+	if r.Query.WholeWords {
+		reach = pattern.Words
+	}
+	needles := func(texts []string) (all []*pattern.Needle) {
+		for _, text := range texts {
+			if text != "" {
+				all = append(all, pattern.NewNeedle(text, reach))
+			}
+		}
+		return all
+	}
+	w := words{wanted: needles(r.Query.Text), unwanted: needles(r.Query.Not)}
+	w.anyValue = !r.Confined && len(w.wanted)+len(w.unwanted) > 0
+	return w
+}
+
+func (w *words) paths() []string {
+	if !w.anyValue {
+		return nil
+	}
+	return append(slices.Clip(parts), pick.AllFields)
+}
+
+func (w *words) match(row *pick.Row, shown *Record) bool {
+	has := func(n *pattern.Needle) bool {
+		return n.In([]byte(shown.Device)) ||
+			slices.ContainsFunc(shown.Cells, func(c Cell) bool { return n.In([]byte(c.Text)) || holds(gjson.ParseBytes(c.Raw), n) }) ||
+			slices.ContainsFunc(w.paths(), func(path string) bool { return holds(row.Get(path), n) })
+	}
+	lacks := func(n *pattern.Needle) bool { return !has(n) }
+	return !slices.ContainsFunc(w.wanted, lacks) && !slices.ContainsFunc(w.unwanted, has)
+}
+
+func holds(value gjson.Result, n *pattern.Needle) bool {
+	if value.Type != gjson.JSON {
+		return n.In([]byte(pick.Text(value)))
+	}
+	for _, member := range value.ForEach {
+		if holds(member, n) {
+			return true
+		}
+	}
+	return false
+}

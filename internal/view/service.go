@@ -1,0 +1,193 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"edgelog/internal/pick"
+	"edgelog/internal/units"
+)
+
+const (
+	valueHole = "{value}"
+
+	defaultTimeout, maxTimeout = 2 * time.Second, 10 * time.Second
+	defaultCache               = 10 * time.Minute
+	// restTime is how long a service that failed is left alone.
+	restTime = 15 * time.Second
+
+	// timeoutsPerBatch bounds the wait for a service that answers, but slowly.
+	timeoutsPerBatch = 3
+
+	maxConnections = 8
+	maxRedirects   = 3
+	maxKeyBytes    = 256
+	maxReplyBytes  = 64 << 10
+)
+
+// A ServiceSpec names an HTTP service that translates values.
+type ServiceSpec struct {
+	URL       string `toml:"url"`
+	Value     string `toml:"value,omitempty"` // the path in a JSON reply; without it the reply is the text
+	Timeout   string `toml:"timeout,omitempty"`
+	Cache     string `toml:"cache,omitempty"`
+	TokenFile string `toml:"token_file,omitempty"`
+}
+
+type service struct {
+	ServiceSpec
+	timeout, keep time.Duration
+	token         string
+	client        *http.Client
+
+	mutex   sync.Mutex
+	cache   cache
+	outage  string // why it is left alone
+	retryAt time.Time
+}
+
+func newService(spec ServiceSpec, around Surroundings) (*service, error) {
+	u, err := url.Parse(spec.URL)
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || !strings.Contains(u.Path+u.RawQuery, valueHole):
+		return nil, errors.New(`write the url like "http://assets.example/orders/{value}", with {value} after the host`)
+	case u.User != nil:
+		return nil, errors.New("the url holds a password: give a bearer token in a token_file")
+	}
+	s := &service{ServiceSpec: spec, timeout: defaultTimeout, keep: defaultCache}
+	if spec.Timeout != "" {
+		if s.timeout, err = units.ParseDuration(spec.Timeout); err != nil || s.timeout <= 0 || s.timeout > maxTimeout {
+			return nil, fmt.Errorf("timeout %q is not a span such as 500ms, up to %s", spec.Timeout, maxTimeout)
+		}
+	}
+	if spec.Cache != "" {
+		if s.keep, err = units.ParseDuration(spec.Cache); err != nil {
+			return nil, fmt.Errorf("cache: %w", err)
+		}
+	}
+	if spec.TokenFile != "" && around.ReadFile != nil {
+		token, err := around.ReadFile(spec.TokenFile)
+		if err != nil {
+			return nil, err
+		}
+		if s.token = strings.TrimSpace(string(token)); len(strings.Fields(s.token)) != 1 {
+			return nil, fmt.Errorf("%s must hold the token and nothing else", spec.TokenFile)
+		}
+	}
+	// There is no proxy, and no redirect leaves the service.
+	s.client = &http.Client{
+		Transport: &http.Transport{MaxConnsPerHost: maxConnections, MaxIdleConnsPerHost: maxConnections,
+			IdleConnTimeout: restTime, MaxResponseHeaderBytes: maxReplyBytes},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if len(via) > maxRedirects || next.URL.Scheme != u.Scheme || next.URL.Host != u.Host {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+	return s, nil
+}
+
+// fetch waits about one time-out for a service that is down, and a few for one that is slow.
+// Either is asked no more during the run.
+func (s *service) fetch(ctx context.Context, r *run, keys []string) []answer {
+	giveUp, earlier := time.Now().Add(timeoutsPerBatch*s.timeout), r.outages[s]
+	answers := make([]answer, len(keys))
+	var requests errgroup.Group
+	requests.SetLimit(maxConnections)
+	for i, key := range keys {
+		requests.Go(func() error {
+			known, fresh, outage := s.recall(key)
+			if outage = cmp.Or(earlier, outage); outage == "" && time.Now().After(giveUp) {
+				outage = tooSlow
+			}
+			if answers[i] = known; fresh {
+				return nil
+			}
+			if outage == "" {
+				answers[i], outage = s.ask(ctx, key)
+				if ctx.Err() == nil { // a reader who left says nothing of the service
+					s.remember(key, answers[i], outage)
+				}
+			}
+			if outage == "" {
+				return nil
+			}
+			answers[i] = cmp.Or(known, answer{failure: outage}) // an old name is better than none
+			return errors.New(outage)
+		})
+	}
+	if err := requests.Wait(); err != nil {
+		r.outages[s] = err.Error()
+	}
+	return answers
+}
+
+const tooSlow = "the service did not answer in time"
+
+// ask makes one request. What it says of a failure never has the URL, which readers need not know.
+func (s *service) ask(ctx context.Context, key string) (a answer, outage string) {
+	if len(key) > maxKeyBytes || strings.Contains("/"+strings.ReplaceAll(key, `\`, "/")+"/", "/../") || key == "." {
+		return answer{failure: "it cannot be put in a URL"}, ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	escaped := strings.ReplaceAll(url.QueryEscape(key), "+", "%20") // right in a path and in a query
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.ReplaceAll(s.URL, valueHole, escaped), nil)
+	if err != nil {
+		return answer{failure: "it cannot be put in a URL"}, ""
+	}
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	}
+	var body []byte
+	response, err := s.client.Do(request)
+	if err == nil {
+		defer func() { _ = response.Body.Close() }()
+		body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return a, tooSlow
+	case err != nil:
+		return a, "the service cannot be reached"
+	}
+	return s.interpret(response.StatusCode, body)
+}
+
+const unknownToService = "the service does not know it"
+
+func (s *service) interpret(status int, body []byte) (a answer, outage string) {
+	refusal := fmt.Sprintf("the service answered %d %s", status, http.StatusText(status))
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusTooManyRequests, status > http.StatusInternalServerError:
+		return a, refusal
+	case status == http.StatusNotFound, status == http.StatusNoContent:
+	case status != http.StatusOK:
+		return answer{failure: refusal}, ""
+	case len(body) > maxReplyBytes:
+		return answer{failure: "the service's reply is too long"}, ""
+	case s.Value == "":
+		a.text = strings.TrimSpace(string(body))
+	case !gjson.ValidBytes(body):
+		return answer{failure: "the service's reply is not JSON"}, ""
+	default:
+		found := pick.Within(gjson.ParseBytes(body), s.Value)
+		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: pick.Text(value)} }).text
+	}
+	if a.text = clip(a.text); a.text == "" {
+		a.failure = unknownToService
+	}
+	return a, ""
+}
