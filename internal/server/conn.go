@@ -102,6 +102,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 	inHeader, refused := c.checkHeader()
 	if refused != nil {
+		c.port.meters.badHeaders.Add(1)
 		return 0, turnAway(c.Conn, refused)
 	}
 	n, err := c.Conn.Read(p)

@@ -11,6 +11,12 @@ import (
 // maxSummaries bounds the answers that are held whole, since each may take some megabytes.
 const maxSummaries = 2
 
+// maxDirectories bounds the requests that hold every device at once.
+const maxDirectories = 2
+
+// maxTails keeps requests that never end from taking all of the port's connections.
+const maxTails = 32
+
 // A gate lets a few requests work at once. The others queue.
 type gate chan struct{}
 
@@ -39,13 +45,32 @@ func (s *Server) memory() int64 { return cmp.Or(s.config.Load().Memory.Bytes, st
 
 // summarising puts a route whose answer is held whole behind the gate.
 func (s *Server) summarising(answer route) route {
+	queued := s.summaries.queueing(answer)
 	return func(w http.ResponseWriter, r *http.Request) error {
 		s.relist(r.Context())
-		leave, err := s.summaries.enter(r)
+		return queued(w, r)
+	}
+}
+
+// queueing puts a route behind the gate.
+func (g gate) queueing(answer route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		leave, err := g.enter(r)
 		if err != nil {
 			return err
 		}
 		defer leave()
+		return answer(w, r)
+	}
+}
+
+// following counts a route that runs until its client leaves.
+func (s *Server) following(answer route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if !s.tails.tryEnter() {
+			return refuse(http.StatusTooManyRequests, "%d tails are running, and no more can: stop one", maxTails)
+		}
+		defer s.tails.leave()
 		return answer(w, r)
 	}
 }

@@ -35,6 +35,7 @@ type Port struct {
 	net.Listener
 	web         *http.Server
 	guard       *Guard
+	meters      *meters
 	secure      *tls.Config // nil for plain HTTP
 	certificate atomic.Pointer[tls.Certificate]
 	patience    time.Duration
@@ -55,7 +56,7 @@ func (s *Server) Listen(address string, credentials Credentials) (*Port, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{Listener: listener, guard: NewGuard(s, nil), patience: crowdedPatience,
+	p := &Port{Listener: listener, guard: NewGuard(s, nil), meters: &s.meters, patience: crowdedPatience,
 		largeHeaders: make(gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.SetCredentials(credentials)
@@ -122,6 +123,7 @@ func (p *Port) answer(w http.ResponseWriter, r *http.Request) {
 	}
 	if len(r.Header) > maxHeaderLines {
 		w.Header().Set("Connection", "close")
+		p.meters.badHeaders.Add(1)
 		fail(w, errHeaderLines)
 		return
 	}
@@ -142,6 +144,7 @@ func (p *Port) Accept() (net.Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns[c] = struct{}{}
+	p.meters.connections.Add(1)
 	return c, nil
 }
 
@@ -175,6 +178,7 @@ func (p *Port) dropIdlest() {
 	}
 	if idlest != nil {
 		delete(p.conns, idlest)
+		p.meters.evicted.Add(1)
 		_ = idlest.raw.Close() // its goroutine gives up the place
 	}
 }
@@ -183,6 +187,7 @@ func (p *Port) forget(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.conns, c)
+	p.meters.connections.Add(-1)
 	p.places.leave()
 }
 

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"edgelog/internal/access"
 )
@@ -16,6 +17,7 @@ type route func(http.ResponseWriter, *http.Request) error
 type router struct {
 	mux       http.ServeMux
 	endpoints []*endpoint
+	inlet     *inlet
 }
 
 // An endpoint is a route and who may use it.
@@ -25,6 +27,9 @@ type endpoint struct {
 	needs    access.Rights
 	confines bool // it keeps to the caller's views and devices
 	anySite  bool // it tells nothing, so a link from another site may open it
+
+	inlet *inlet
+	meter routeMeter
 }
 
 // write adds a route that stores records.
@@ -58,18 +63,36 @@ func (t *router) anyone(pattern string, answer route) {
 }
 
 func (t *router) add(e *endpoint) {
+	e.inlet = t.inlet
 	t.endpoints = append(t.endpoints, e)
 	t.mux.Handle(e.pattern, e)
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	err := e.admit(w, r)
-	if err == nil {
-		err = e.answer(w, r)
-	}
-	if err != nil {
+	start := time.Now()
+	if err := e.serve(w, r); err != nil {
+		e.meter.failed(statusOf(err))
 		fail(w, err)
+	} else {
+		e.meter.succeeded(time.Since(start))
 	}
+}
+
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
+	if err := e.admit(w, r); err != nil {
+		return err
+	}
+	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {
+		body := e.inlet.open(w, r)
+		defer func() { _ = body.Close() }()
+		// A route that writes first looks at the headers. Others must not wait for a body inside their gates.
+		if r.Body = body; e.needs != access.Write {
+			if err := body.settle(); err != nil {
+				return err
+			}
+		}
+	}
+	return e.answer(w, r)
 }
 
 // noRoute tells a wrong method from a wrong path, which the mux would do in plain text.

@@ -30,7 +30,8 @@ type Server struct {
 	serving   bool
 	opened    time.Time
 
-	zstdSlots  chan struct{} // one for each decoder in use
+	meters     meters
+	tails      gate
 	summaries  gate
 	renderings gate
 	ingested   atomic.Int64 // records taken since Open
@@ -59,7 +60,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	if keysErr != nil {
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
-	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), zstdSlots: make(chan struct{}, zstdDecoders)}
+	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
 	s.engine = sql.New(db, cfg.Memory.Bytes)
 	s.exporter = export.New(db, tiers, cfg.Data, cfg.Memory.Bytes)

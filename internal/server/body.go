@@ -1,0 +1,145 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+
+	"edgelog/internal/units"
+	"edgelog/internal/unpack"
+	"edgelog/store"
+)
+
+const (
+	maxBodyBytes = 64 << 20 // unpacked
+	zstdWindow   = 8 << 20  // no level up to 19 needs more
+
+	// A body that must be held whole may take this share of the memory, and this much without waiting for others.
+	wholeShare      = 8
+	usualWholeBytes = 1 << 20
+)
+
+var errTooLarge = refuse(http.StatusRequestEntityTooLarge,
+	"the body is over %d MiB unpacked: send it in parts, or use 'edgelog ingest --server'", maxBodyBytes>>20)
+
+// uploadOf gives the body of a request to a route that needs a right.
+func uploadOf(r *http.Request) *upload { return r.Body.(*upload) }
+
+// unpacked gives a body without its compression. It believes Content-Encoding, and without one
+// looks at the body if it is text, as ingest does with a file.
+func unpacked(r *http.Request, isText bool) (*limitedBody, error) {
+	if r.ContentLength > maxBodyBytes {
+		return nil, errTooLarge
+	}
+	u := uploadOf(r)
+	packing, body, err := unpack.Plain, io.Reader(u), error(nil)
+	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); {
+	case encoding == "" && isText:
+		packing, body, err = unpack.Sniff(body)
+	case encoding == "", encoding == "identity", encoding == "snappy" && !isText:
+	case encoding == "gzip", encoding == "x-gzip":
+		packing = unpack.Gzip
+	case encoding == "zstd":
+		packing = unpack.Zstd
+	default:
+		return nil, refuse(http.StatusUnsupportedMediaType, "cannot unpack Content-Encoding %.40q: use gzip or zstd", encoding)
+	}
+	if err == nil {
+		err = u.settle()
+	}
+	if err == nil && packing == unpack.Gzip {
+		err = u.take(&u.gzips)
+	} else if err == nil && packing == unpack.Zstd {
+		err = u.take(&u.heavy)
+	}
+	if err == nil {
+		body, err = unpack.Reader(body, packing, zstdWindow)
+	}
+	return &limitedBody{body: body}, badBody(err)
+}
+
+// A limitedBody fails past maxBodyBytes, and blames every failure on the sender.
+type limitedBody struct {
+	body  io.Reader
+	read  int
+	atEnd func()
+}
+
+func (b *limitedBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	if left := maxBodyBytes - b.read; n > left {
+		n, err = left, errTooLarge
+	}
+	if b.read += n; err == io.EOF {
+		if b.body = http.NoBody; b.atEnd != nil { // an unpacker's memory need not wait for the sync
+			b.atEnd()
+		}
+	}
+	return n, badBody(err)
+}
+
+func badBody(err error) error {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused
+	}
+	switch {
+	case err == nil, err == io.EOF, errors.Is(err, store.ErrBusy), isStopping(err):
+		return err
+	case errors.Is(err, unpack.ErrWindow):
+		return refuse(http.StatusBadRequest, "the body's zstd window is over %d MiB: use level 19 or lower, without --long", zstdWindow>>20)
+	}
+	return refuse(http.StatusBadRequest, "cannot read the body: %v", err)
+}
+
+func tooLargeToHold(limit int) error {
+	return refuse(http.StatusRequestEntityTooLarge,
+		"this format is read whole, and the body is over %s: send smaller batches, or give serve more --memory", units.FormatSize(int64(limit)))
+}
+
+// whole reads a body of up to limit bytes.
+func (u *upload) whole(body io.Reader, limit int) ([]byte, error) {
+	if u.length > int64(limit) {
+		return nil, tooLargeToHold(limit)
+	}
+	buffer := make([]byte, 0, min(max(u.length, freeChunkBytes), usualWholeBytes)+1)
+	for {
+		n, err := body.Read(buffer[len(buffer):cap(buffer)])
+		switch buffer = buffer[:len(buffer)+n]; {
+		case len(buffer) > limit:
+			return nil, tooLargeToHold(limit)
+		case err == io.EOF:
+			return buffer, nil
+		case err != nil:
+			return nil, err
+		case len(buffer) < cap(buffer):
+		case len(buffer) <= usualWholeBytes:
+			buffer = append(make([]byte, 0, min(4*len(buffer), usualWholeBytes+1)), buffer...)
+		default:
+			if err := u.take(&u.heavy); err != nil {
+				return nil, err
+			}
+			buffer = append(make([]byte, 0, limit+1), buffer...)
+		}
+	}
+}
+
+// unsnapped undoes snappy's block format, whose start says how long the result is.
+func (u *upload) unsnapped(packed []byte, limit int) ([]byte, error) {
+	size, err := s2.DecodedLen(packed)
+	if err == nil && size > limit || errors.Is(err, s2.ErrTooLarge) {
+		return nil, tooLargeToHold(limit)
+	}
+	if size > usualWholeBytes {
+		if err := u.take(&u.heavy); err != nil {
+			return nil, err
+		}
+	}
+	body, err := s2.Decode(nil, packed)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "the body is not protobuf in snappy's block format: for JSON, send Content-Type: application/json")
+	}
+	return body, nil
+}

@@ -1,0 +1,177 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/internal/api"
+	"edgelog/internal/wire"
+	"edgelog/store"
+	"edgelog/store/parse"
+)
+
+func (s *Server) addShipperRoutes(t *router) {
+	t.write("POST /loki/api/v1/push", s.shipping(viaLoki, (*shipment).loki))
+	t.write("POST /v1/logs", s.shipping(viaOTLP, (*shipment).otlp))
+	s.addElasticRoutes(t)
+}
+
+// A shipment is one request from a shipper.
+type shipment struct {
+	*Server
+	*wire.Decoder
+	r       *http.Request
+	body    *limitedBody
+	options api.Ingest
+	meter   *intakeMeter
+
+	whole    []byte          // the body, if it is held
+	receipts []store.Receipt // one for each batch
+	stored   int
+}
+
+// shipping makes a route of a format, which decodes the shipment and gives what to answer once it is on flash.
+func (s *Server) shipping(via protocol, format func(*shipment) (answer func(http.ResponseWriter) error, err error)) route {
+	return func(w http.ResponseWriter, r *http.Request) (err error) {
+		c := &shipment{Server: s, r: r, meter: &s.meters.intake[via]}
+		if c.options, err = ingestOptions(r); err != nil {
+			return err
+		}
+		c.Decoder = wire.NewDecoder(c.options.Keys, c.write)
+		answer, err := format(c)
+		if c.body != nil {
+			c.meter.addBody(c.body.read, c.Refused)
+		}
+		c.release()
+		for _, receipt := range c.receipts {
+			if failure := receipt.Sync(); failure != nil {
+				return forShipper(failure)
+			}
+		}
+		if err != nil {
+			return afterSome(c.stored, forShipper(err))
+		}
+		return answer(w)
+	}
+}
+
+// forShipper gives a failure the status on which shippers do the right thing. Most drop a batch on 408.
+func forShipper(err error) error {
+	switch {
+	case errors.Is(err, wire.ErrMalformed):
+		return refuse(http.StatusBadRequest, "%v", err)
+	case errors.Is(err, wire.ErrTooLarge):
+		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
+	case errors.Is(err, errSilent), statusOf(err) == http.StatusInternalServerError:
+		return refuse(http.StatusServiceUnavailable, "%v", err)
+	}
+	return err
+}
+
+// open waits for the body and for a decoder's turn.
+func (c *shipment) open(isText bool) (err error) {
+	if c.r.ContentLength > maxBodyBytes {
+		return errTooLarge
+	}
+	u := uploadOf(c.r)
+	if err := u.settle(); err != nil {
+		return err
+	}
+	if err := u.take(&u.decoders); err != nil {
+		return err
+	}
+	c.body, err = unpacked(c.r, isText)
+	return err
+}
+
+func (c *shipment) readWhole(isText bool, limit int) (err error) {
+	if c.r.ContentLength > int64(limit) {
+		return tooLargeToHold(limit)
+	}
+	if err = c.open(isText); err == nil {
+		c.whole, err = uploadOf(c.r).whole(c.body, limit)
+	}
+	return err
+}
+
+func (c *shipment) wholeLimit() int { return int(min(c.memory()/wholeShare, maxBodyBytes)) }
+
+// write is the decoder's sink.
+func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, error) {
+	if len(c.receipts) == 0 && full && c.whole != nil && c.options.IdempotencyKey == "" && !messages[0].Time.IsZero() {
+		// Shippers send no key. But so many records with the same times again are a retry, and its start may be stored.
+		c.options.IdempotencyKey = fmt.Sprint(c.options.Device, " ", xxh3.Hash(c.whole))
+	}
+	batch := store.Batch{Options: c.options.Options, Stream: c.options.Stream, Messages: messages}
+	if key := c.options.IdempotencyKey; key != "" {
+		batch.Key = fmt.Sprint(key, " ", len(c.receipts))
+	}
+	receipt, err := c.store.Write(c.r.Context(), batch)
+	for errors.Is(err, store.ErrBusy) && len(c.receipts) > 0 { // 429 says that nothing was stored
+		receipt, err = c.store.Write(c.r.Context(), batch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := receipt.AppendResult
+	receipt.AppendResult = store.AppendResult{}
+	c.receipts, c.stored = append(c.receipts, receipt), c.stored+result.Accepted
+	c.meter.addStored(&result)
+	return result.Refused, nil
+}
+
+// release lets others use the shipment's memory during the sync.
+func (c *shipment) release() {
+	c.whole, c.body = nil, nil
+	c.Release()
+	_ = c.r.Body.Close()
+}
+
+func (c *shipment) contentType() string { return strings.ToLower(c.r.Header.Get("Content-Type")) }
+
+func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
+	answer := func(w http.ResponseWriter) error {
+		if c.Refused > 0 { // as Loki does: the shipper logs it, and does not retry
+			return refuse(http.StatusBadRequest, "%s", c.Complaint())
+		}
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	limit := c.wholeLimit()
+	if !strings.Contains(cmp.Or(c.contentType(), "protobuf"), "protobuf") {
+		if err := c.readWhole(true, limit); err != nil {
+			return nil, err
+		}
+		return answer, c.LokiJSON(c.whole)
+	}
+	err := c.readWhole(false, limit/2) // it is held both packed and unpacked
+	if err == nil {
+		c.whole, err = uploadOf(c.r).unsnapped(c.whole, limit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.body.read = len(c.whole)
+	return answer, c.LokiProtobuf(c.whole)
+}
+
+func (c *shipment) otlp() (func(http.ResponseWriter) error, error) {
+	isProtobuf := strings.Contains(c.contentType(), "protobuf")
+	if err := c.readWhole(!isProtobuf, c.wholeLimit()); err != nil {
+		return nil, err
+	}
+	contentType, decode := "application/json", c.OTLPJSON
+	if isProtobuf {
+		contentType, decode = "application/x-protobuf", c.OTLPProtobuf
+	}
+	return func(w http.ResponseWriter) error {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = w.Write(c.OTLPReply(isProtobuf))
+		return nil
+	}, decode(c.whole)
+}
