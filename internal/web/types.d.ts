@@ -1,7 +1,5 @@
 // The replies of the server, as the page reads them. The Go types of the same names define them.
 
-declare const uPlot: typeof import('uplot');
-
 interface Answer {
   next?: string;
   notes?: string[];

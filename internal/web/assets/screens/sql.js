@@ -26,6 +26,7 @@ export function sql() {
   const results = h('div', 'stack');
   const loader = new Loader(results, notices);
   const asked = () => current().params.get('q') ?? '';
+  /** @returns {unknown} */
   const run = () => (editor.value.trim() === asked() ? reload() : update({ q: editor.value.trim() || null }));
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run();

@@ -1,0 +1,82 @@
+// What the browser tests share.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { after, before, test } from 'node:test';
+import { launch, settled } from './browser.js';
+import { Gateway } from './gateway.js';
+
+/** @typedef {import('playwright-core').Page} Page */
+
+/**
+ * Starts a gateway and a browser for a file's tests, and gives a way to declare one. Each gets a
+ * new tab, and fails on any error in its console, which is where a breach of the policy shows.
+ * @param {string} configuration
+ * @param {(gateway: Gateway) => void} fill
+ */
+export function suite(configuration, fill) {
+  const gateway = new Gateway(configuration);
+  /** @type {import('playwright-core').Browser} */
+  let browser;
+  before(async () => {
+    fill(gateway);
+    await gateway.start();
+    browser = await launch();
+  });
+  after(async () => {
+    await browser?.close();
+    await gateway.remove();
+  });
+
+  /**
+   * @param {string} name
+   * @param {(page: Page, open: (address: string) => Promise<void>) => Promise<void>} body
+   * @param {import('playwright-core').BrowserContextOptions & {expected?: RegExp}} options
+   */
+  const browse = (name, body, { expected, ...options } = {}) =>
+    test(name, async () => {
+      const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, timezoneId: 'Asia/Kolkata', ...options });
+      /** @type {string[]} */
+      const complaints = [];
+      page.on('pageerror', (error) => complaints.push(String(error.stack)));
+      page.on('console', (message) => message.type() === 'error' && !expected?.test(message.text()) && complaints.push(message.text()));
+      page.on('request', (request) => request.url().includes(gateway.url) || complaints.push(`it asked for ${request.url()}`));
+      try {
+        await body(page, async (address) => {
+          await page.goto(`${gateway.url}/${address}`);
+          await settled(page);
+        });
+      } finally {
+        await page.close();
+        assert.deepEqual(complaints, []);
+      }
+    });
+  return { gateway, browse };
+}
+
+/**
+ * The text of each element that a selector finds, once the screen has settled.
+ * @param {Page} page
+ * @param {string} selector
+ */
+export async function texts(page, selector) {
+  await settled(page);
+  return page.locator(selector).allTextContents();
+}
+
+/**
+ * Presses a button that saves a file, and gives the file's text.
+ * @param {Page} page
+ * @param {string} label
+ */
+export async function saved(page, label) {
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: label }).click()]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+/** @param {Page} page */
+export async function assertFitsWidth(page) {
+  await settled(page);
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  assert.ok(width <= (page.viewportSize()?.width ?? 0), `${page.url()} is ${width} pixels wide`);
+}
