@@ -2,7 +2,7 @@
 
 import { get, session, setToken } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
-import { sentence } from './lib/format.js';
+import { causeOf, sentence } from './lib/format.js';
 import { noticeElement } from './parts/notices.js';
 import { brand, openShell } from './shell.js';
 import { startShortcuts } from './shortcuts.js';
@@ -37,7 +37,7 @@ async function start() {
   try {
     access = await get('access', {});
   } catch (error) {
-    const title = sentence(error instanceof Error ? error.message : String(error));
+    const title = sentence(causeOf(error));
     return fill(document.body, h('div', 'card gate', brand(), noticeElement({ kind: 'failed', title, action: ['Try again', start] })));
   }
   if (!access.read) {

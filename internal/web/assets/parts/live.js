@@ -1,7 +1,7 @@
 // Following new records as they arrive.
 
 import { pieces, Refusal, request } from '../lib/api.js';
-import { sentence } from '../lib/format.js';
+import { causeOf, sentence } from '../lib/format.js';
 import { noticesOf } from './notices.js';
 import { rowElement } from './rows.js';
 
@@ -55,7 +55,7 @@ export async function follow(list, filters, signal, say, onRows) {
       }
     } catch (error) {
       if (signal.aborted) return;
-      const details = [sentence(error instanceof Error ? error.message : String(error))];
+      const details = [sentence(causeOf(error))];
       if (error instanceof Refusal && error.status < 429) return say([{ kind: 'failed', title: 'That failed.', details }]);
       say([{ kind: 'incomplete', title: 'Live records are interrupted. Trying again.', details }]);
     }

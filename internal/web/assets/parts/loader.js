@@ -2,7 +2,7 @@
 
 import { session } from '../lib/api.js';
 import { button, h } from '../lib/dom.js';
-import { sentence } from '../lib/format.js';
+import { causeOf, sentence } from '../lib/format.js';
 import { Notices, noticesOf } from './notices.js';
 
 const slowAfter = 2000;
@@ -60,7 +60,7 @@ export class Loader {
       const answer = await work(signal);
       if (!signal.aborted) this.#settle('done', noticesOf(answer ?? {}));
     } catch (error) {
-      const details = [sentence(error instanceof Error ? error.message : String(error))];
+      const details = [sentence(causeOf(error))];
       if (!signal.aborted) this.#settle('failed', [{ kind: 'failed', title: 'That failed.', details, action: ['Try again', again] }]);
     } finally {
       clearTimeout(timer);

@@ -4,7 +4,7 @@ import { current, link, pick, update, visit } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, iconButton } from '../lib/dom.js';
 import { adding, common, exactly, fieldIs, ofDevice, rangeNames } from '../lib/filters.js';
-import { count, day, iso, stamp } from '../lib/format.js';
+import { causeOf, count, day, iso, stamp } from '../lib/format.js';
 import { changeElement } from './changes.js';
 import { Loader, more } from './loader.js';
 import { empty, Notices } from './notices.js';
@@ -63,7 +63,13 @@ export class RecordPanel {
     fill(this.#body, heading(record), changes, around, fields(record), raw);
     this.#body.dataset.state = 'filling';
     this.element.scrollTop = 0;
-    const answers = [answer, ...(await Promise.all([showChanges(changes, record, signal), showAround(around, record, signal)]))];
+    // The record is worth having even if these fail.
+    const lacking = (/** @type {string} */ what) => (/** @type {unknown} */ error) => ({ incomplete: [`${what} were not read: ${causeOf(error)}`] });
+    const answers = await Promise.all([
+      answer,
+      showChanges(changes, record, signal).catch(lacking('the changes')),
+      showAround(around, record, signal).catch(lacking('the records around it')),
+    ]);
     return { incomplete: answers.flatMap(({ incomplete }) => incomplete ?? []) };
   }
 }
