@@ -24,8 +24,11 @@ func (s *Store) Unlisted() bool {
 func (s *Store) MayHaveObject(seg Segment) bool { return seg.Head <= s.sealedAtOpen && s.Unlisted() }
 
 // Adopt enters the objects that listing every home found, and ends Unlisted. Their Index may be 0.
-// Those that this folder did not upload become Borrowed. Damaged ones are reported in Status and left alone.
+// Those that this folder did not upload become Borrowed. Damaged ones are reported as a loss and left alone.
 func (s *Store) Adopt(ctx context.Context, objects []Object) error {
+	if len(objects) == 0 && s.homesLost() {
+		return errHomesLost
+	}
 	return s.adopt(ctx, objects, true)
 }
 
@@ -60,8 +63,9 @@ func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) erro
 			reader.Close()
 		}
 		if errors.Is(err, pack.ErrDamaged) {
-			s.problems.set(object.Name, fmt.Errorf("object %s cannot be read: %w", object.Name, err), s.options.Log)
-		} else if err != nil {
+			err = s.evidence.note(object.Name, fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err))
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
@@ -30,11 +29,12 @@ var (
 // all: their files are the truth, and Open settles any difference. It alone knows the cold ones.
 type catalog struct {
 	mutex sync.Mutex // held from reading the store's segments until they are replaced
-	db    *bolt.DB
+	catalogFile
 	catalogState
-	saved  map[segment.ID]*stored // what the file holds
-	homes  []Home
-	doomed []doom
+	saved      map[segment.ID]*stored // what the file holds
+	homes      []Home
+	homesSaved bool
+	doomed     []doom
 
 	clock     *runningClock
 	historian historian
@@ -45,40 +45,6 @@ type catalogState struct {
 	Sealed   uint32 `json:"sealed"`   // the newest head that is all in segments
 	Segments int    `json:"segments"` // so that a damaged page cannot lose one unnoticed
 	Unlisted bool   `json:"unlisted"`
-}
-
-// createCatalog publishes an empty catalog whole, since a power cut can corrupt one that bbolt is creating.
-func createCatalog(path string, state catalogState) error {
-	return disk.Publish(path, func(file *os.File) error {
-		db, err := disk.OpenBolt(file.Name(), bolt.Options{NoSync: true})
-		if err != nil {
-			return err
-		}
-		return errors.Join(db.Update(func(tx *bolt.Tx) error {
-			for _, name := range [][]byte{segmentsBucket, devicesBucket, stateBucket} {
-				if _, err := tx.CreateBucket(name); err != nil {
-					return err
-				}
-			}
-			return putJSON(tx.Bucket(stateBucket), stateKey, state)
-		}), db.Close())
-	})
-}
-
-func openCatalog(path string) (*catalog, error) {
-	db, err := disk.OpenBolt(path, bolt.Options{})
-	if err != nil {
-		return nil, err
-	}
-	c := &catalog{db: db, saved: map[segment.ID]*stored{}}
-	if err := c.view(c.load); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return c, nil
-}
-
-func (c *catalog) view(read func(*bolt.Tx) error) error {
-	return disk.Guard(func() error { return c.db.View(read) })
 }
 
 func (c *catalog) load(tx *bolt.Tx) error {
@@ -94,13 +60,13 @@ func (c *catalog) load(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	err := tx.Bucket(segmentsBucket).ForEach(func(_, value []byte) error {
+	err := tx.Bucket(segmentsBucket).ForEach(func(key, value []byte) error {
 		seg := new(stored)
 		if err := getJSON(value, seg); err != nil {
 			return err
 		}
-		if c.saved[seg.ID] != nil { // damaged pages can form a loop
-			return pack.Damaged("the catalog lists a segment twice")
+		if c.saved[seg.ID] != nil || string(key) != seg.ID.String() { // keys have no checksum
+			return pack.Damaged("the catalog lists a segment wrongly")
 		}
 		c.saved[seg.ID] = seg
 		return nil
@@ -140,14 +106,14 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 			}
 		}
 		for id, seg := range live {
-			if c.saved[id] != seg {
+			if c.saved[id] != seg || c.lost {
 				err = errors.Join(err, putJSON(bucket, []byte(id.String()), seg))
 			}
 		}
 		err = errors.Join(err, putJSON(tx.Bucket(stateBucket), historyKey, c.historian.toSave(c.clock.read())))
 		return errors.Join(err, saveDirectories(tx.Bucket(devicesBucket), segments, changed))
 	}
-	if err := disk.Guard(func() error { return c.db.Update(update) }); err != nil {
+	if err := c.update(update); err != nil {
 		// The transaction may or may not have landed, so the next writes or deletes all that it named.
 		for id, seg := range live {
 			if c.saved[id] != seg {
@@ -158,15 +124,6 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 	}
 	c.saved = live
 	return nil
-}
-
-func (c *catalog) close() error {
-	if c == nil {
-		return nil
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return c.db.Close()
 }
 
 // bbolt checks only its meta pages, so each value is a pack.

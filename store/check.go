@@ -4,8 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 
+	bolt "go.etcd.io/bbolt"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
 )
@@ -16,6 +21,20 @@ type CheckResult struct {
 	Blocks   int      `json:"blocks"`
 	Records  int64    `json:"records"`
 	Problems []string `json:"problems"` // each names the devices and times lost
+
+	// Repair fills these, and leaves in Problems only what it could not mend.
+	Repaired []string `json:"repaired,omitempty"`
+	Lost     []string `json:"lost,omitempty"`
+}
+
+// A checking is one call of Check, and the damage that it found.
+type checking struct {
+	*Store
+	CheckResult
+	ctx context.Context
+
+	badLogs              []string
+	badFiles, badObjects map[segment.ID]bool
 }
 
 // Check verifies the logs and the catalog, and decodes every local record. With coldData it downloads
@@ -23,97 +42,121 @@ type CheckResult struct {
 func (s *Store) Check(ctx context.Context, coldData bool) (CheckResult, error) {
 	ctx, done := s.during(ctx)
 	defer done()
-	result := CheckResult{Problems: s.gaps()}
-	report := func(where string) func(error) {
-		return func(err error) {
-			if err != nil {
-				result.Problems = append(result.Problems, fmt.Sprintf("%s: %v", where, err))
-			}
-		}
-	}
-	count := func(reader *segment.Reader) {
-		result.Segments, result.Blocks, result.Records = result.Segments+1, result.Blocks+len(reader.Blocks), result.Records+reader.Records
-	}
+	return s.check(ctx, coldData).CheckResult, context.Cause(ctx)
+}
+
+func (s *Store) check(ctx context.Context, coldData bool) *checking {
+	c := &checking{Store: s, ctx: ctx, CheckResult: CheckResult{Problems: s.gaps()}, badFiles: map[segment.ID]bool{}, badObjects: map[segment.ID]bool{}}
 	snap := s.snapshot(inStream(""))
 	defer snap.release()
-	report(s.path(catalogName))(s.checkCatalog())
+	if err := s.checkCatalog(); err != nil {
+		c.report(s.path(catalogName), fmt.Errorf("%w; restart edgelog to rebuild it", err))
+	}
 	for _, h := range snap.heads {
-		path := wal.Path(s.path(logsName), h.serial)
-		report(path)(checkLog(path))
+		if path := wal.Path(s.path(logsName), h.serial); c.report(path, checkLog(path)) {
+			c.badLogs = append(c.badLogs, path)
+		}
 	}
 	for _, stream := range snap.streams {
-		result.Blocks, result.Records = result.Blocks+len(stream.blocks), result.Records+stream.records
+		c.Blocks, c.Records = c.Blocks+len(stream.blocks), c.Records+stream.records
 	}
 	session := s.newColdSession(0)
 	for _, seg := range snap.segments {
-		whole := fmt.Sprintf("%d records %s", seg.Records, segment.Span(seg.Oldest, seg.Newest))
-		if seg.isLocal() {
-			report(whole)(s.checkFile(ctx, seg, count, report(seg.ID.Path(s.files.dir))))
+		if seg.isLocal() && ctx.Err() == nil && c.checkFile(seg) {
+			c.badFiles[seg.ID] = true
 		}
-		if coldData && seg.isUploaded() {
-			report(whole)(checkObject(ctx, session, seg, count, report("object "+seg.Object.Name)))
+		if coldData && seg.isUploaded() && ctx.Err() == nil && c.checkObject(session, seg) {
+			c.badObjects[seg.ID] = true
 		}
 	}
-	return result, context.Cause(ctx)
+	return c
+}
+
+// report lists a failure, if there is one, and says whether it is damage.
+func (c *checking) report(where string, err error) (damaged bool) {
+	if err != nil {
+		c.Problems = append(c.Problems, fmt.Sprintf("%s: %v", where, err))
+	}
+	return isLoss(err)
+}
+
+// isLoss tells bytes that are wrong or gone from those that are out of reach for now.
+func isLoss(err error) bool {
+	return !errors.Is(err, ErrUnreachable) && (errors.Is(err, pack.ErrDamaged) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF))
+}
+
+func (c *checking) count(reader *segment.Reader) {
+	r := &c.CheckResult
+	r.Segments, r.Blocks, r.Records = r.Segments+1, r.Blocks+len(reader.Blocks), r.Records+reader.Records
 }
 
 func (s *Store) checkCatalog() error {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
-	fresh := catalog{saved: map[segment.ID]*stored{}}
-	return s.catalog.view(fresh.load)
+	return s.catalog.view(func(tx *bolt.Tx) error {
+		if err := disk.CheckBolt(tx.DB()); err != nil {
+			return err
+		}
+		return newCatalog("", nil).load(tx)
+	})
 }
 
 func checkLog(path string) error {
-	replayed, err := wal.Replay(path, func(entry []byte) error {
-		_, err := readEntry(entry)
+	replayed, err := wal.Replay(path, func(logged wal.Entry) error {
+		_, err := readEntry(logged.Data)
 		return err
 	})
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // nothing has been written to it, or it has just been sealed
 		return nil
 	case err == nil && replayed.Damaged > 0:
-		return fmt.Errorf("%d bytes are damaged; compact now saves the records that are still in memory", replayed.Damaged)
+		return pack.Damaged(fmt.Sprintf("%d bytes; 'edgelog check --repair' saves the records that are still in memory", replayed.Damaged))
 	}
 	return err
 }
 
-// checkFile reports each damaged block, and returns a failure that loses the whole segment.
-func (s *Store) checkFile(ctx context.Context, seg *stored, count func(*segment.Reader), report func(error)) error {
-	s.files.forget(seg.ID) // so that the index is read again
-	reader, err := s.files.open(seg)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	count(reader.Reader)
-	reader.Check(ctx, func(err error) {
-		reader.Failed(0, err)
-		report(err)
-	})
-	if err := segment.CheckTree(reader.file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) { // or just merged
-		report(fmt.Errorf("its bbolt pages, which hold no records: %w", err))
-	}
-	return nil
+func (s *Segment) describe() string {
+	return fmt.Sprintf("%d records %s", s.Records, segment.Span(s.Oldest, s.Newest))
 }
 
-func checkObject(ctx context.Context, session *coldSession, seg *stored, count func(*segment.Reader), report func(error)) error {
-	reader, err := session.open(ctx, *seg.Object)
+func (c *checking) checkFile(seg *stored) (damaged bool) {
+	c.files.forget(seg.ID) // so that the index is read again
+	reader, err := c.files.open(seg)
 	if err != nil {
-		return err
+		return c.report(seg.describe(), err)
+	}
+	defer reader.Close()
+	c.count(reader.Reader)
+	path, before := seg.ID.Path(c.files.dir), len(c.Problems)
+	reader.Check(c.ctx, func(err error) {
+		reader.Failed(0, err)
+		damaged = c.report(path, err) || damaged
+	})
+	if reader.Salvaged() {
+		return c.report(path, pack.Damaged("its index, which holds no records"))
+	}
+	if err := segment.CheckTree(reader.file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) { // or just merged
+		damaged = c.report(path, fmt.Errorf("its bbolt pages, which hold no records: %w", err)) || damaged
+	}
+	if len(c.Problems) == before && c.ctx.Err() == nil {
+		c.files.clear(seg.ID)
+	}
+	return damaged
+}
+
+func (c *checking) checkObject(session *coldSession, seg *stored) (damaged bool) {
+	reader, err := session.open(c.ctx, *seg.Object)
+	if err != nil {
+		return c.report(seg.describe(), err)
 	}
 	defer reader.Close()
 	reader.remote.Forget() // it is the tier's copy that matters
-	numbers := make([]int, len(reader.Blocks))
-	for i := range numbers {
-		numbers[i] = i
-	}
-	if err := errors.Join(reader.readIndex(), reader.Prefetch(numbers, false)); err != nil {
-		return err
+	if err := errors.Join(reader.readIndex(), reader.fetchAll()); err != nil {
+		return c.report(seg.describe(), err)
 	}
 	if !seg.isLocal() {
-		count(reader.Reader)
+		c.count(reader.Reader)
 	}
-	reader.Check(ctx, report)
-	return nil
+	reader.Check(c.ctx, func(err error) { damaged = c.report("object "+seg.Object.Name, err) || damaged })
+	return damaged
 }

@@ -110,6 +110,9 @@ func saveDirectories(bucket *bolt.Bucket, segments []*stored, changed coldDevice
 
 // pileCold adds the devices of the segments that are only cold, ends tx, and says which it lacks.
 func pileCold(pile *directoryPile, tx *bolt.Tx, segments []*stored) (incomplete []string) {
+	if tx == nil { // the catalog is lost, and with it those segments
+		return nil
+	}
 	defer func() { _ = tx.Rollback() }()
 	for key := range directoriesOf(segments) {
 		err := disk.Guard(func() error {

@@ -132,7 +132,7 @@ func TestDamagedLogEntryIsReported(t *testing.T) {
 	f.lacksRecordsOf(path, []string{lines[0], lines[2]})
 	f.restart()
 	f.reports(path)
-	f.must(os.Remove(filepath.Join(f.dir, "damaged", filepath.Base(path))))
+	f.must(os.Remove(filepath.Join(f.dir, "damaged", filepath.Base(path)+".lost")))
 	f.check(3)
 }
 

@@ -35,7 +35,7 @@ func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*se
 	// A segment's devices move to the catalog when it leaves, so both are read under its lock.
 	s.catalog.mutex.Lock()
 	snap := s.snapshot(inStream(stream))
-	tx, err := s.catalog.db.Begin(false)
+	tx, err := s.catalog.begin()
 	s.catalog.mutex.Unlock()
 	defer snap.release()
 	if err != nil {

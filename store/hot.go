@@ -26,6 +26,7 @@ type hotFiles struct {
 	dir         string
 	budget      int64 // for the readers' memory, and as much again for the headers of their blocks
 	headerBytes atomic.Int64
+	onDamage    func() // must not wait
 
 	mutex   sync.Mutex
 	readers map[segment.ID]*hotReader
@@ -77,10 +78,13 @@ func (h *hotFiles) open(seg *stored) (*hotReader, error) {
 		}
 	}
 	if err != nil {
-		return nil, h.noteFailure(seg.ID, err)
+		return nil, h.noteFailure(seg.ID, disk.AsDamage(err))
 	}
-	reader, err := segment.OpenReader(file, seg.Index)
-	if err == nil && reader.ID != seg.ID {
+	reader, err := segment.OpenReader(disk.Reader{File: file}, seg.Index)
+	if errors.Is(err, pack.ErrDamaged) {
+		_ = h.noteFailure(seg.ID, err)
+		reader, err = segment.Salvage(disk.Reader{File: file}, seg.FileBytes, seg.Info), nil
+	} else if err == nil && reader.ID != seg.ID {
 		err = pack.Damaged("the file holds another segment")
 	}
 	if err != nil {
@@ -194,9 +198,18 @@ func (h *hotFiles) noteFailure(id segment.ID, err error) error {
 	if err = fmt.Errorf("%s: %w", id.Path(h.dir), err); errors.Is(err, pack.ErrDamaged) {
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
-		h.damaged[id] = err
+		if h.damaged[id] = err; h.onDamage != nil && !h.closed {
+			h.onDamage()
+		}
 	}
 	return err
+}
+
+// clear forgets a failure that reading the whole file did not repeat.
+func (h *hotFiles) clear(id segment.ID) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	delete(h.damaged, id)
 }
 
 func (h *hotFiles) damage(id segment.ID) error {

@@ -48,7 +48,7 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 	sources := headSources(snap.streams)
 	openers := make([]segmentOpener, len(snap.segments))
 	for i, seg := range snap.segments {
-		openers[i] = segmentOpener{seg, s.files, session}
+		openers[i] = segmentOpener{stored: seg, files: s.files, session: session}
 		sources = append(sources, scan.Source{Stream: seg.Stream, Records: seg.Records, Oldest: seg.Oldest, Newest: seg.Newest,
 			Devices: seg.Filter, Opener: &openers[i]})
 	}
@@ -59,26 +59,13 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 
 // gaps are what every answer may lack.
 func (s *Store) gaps() []string {
-	gaps := s.problems.losses()
-	if s.Unlisted() {
+	gaps := s.evidence.open()
+	if s.homesLost() {
+		gaps = append(gaps, errHomesLost.Error())
+	} else if s.Unlisted() {
 		gaps = append(gaps, "the catalog was rebuilt and the cold tier has not been listed since, so its records were not read")
 	}
 	return gaps
-}
-
-type segmentOpener struct {
-	*stored
-	files   *hotFiles
-	session *coldSession
-}
-
-func (o *segmentOpener) Open(ctx context.Context) (blocks scan.Blocks, err error) {
-	if o.isLocal() && (!o.isUploaded() || o.files.damage(o.ID) == nil) {
-		blocks, err = o.files.open(o.stored)
-	} else {
-		blocks, err = o.session.open(ctx, *o.Object)
-	}
-	return blocks, err
 }
 
 func (r *hotReader) Entries() ([]segment.Entry, bool) { return r.Blocks, true }

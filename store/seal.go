@@ -188,8 +188,8 @@ func (s *Store) writeHead(h *head) (files []segment.File, err error) {
 func (s *Store) removeLogsUpTo(last uint32) error {
 	serials, err := wal.List(s.path(logsName))
 	for _, serial := range serials {
-		if serial <= last {
-			err = errors.Join(err, disk.Remove(wal.Path(s.path(logsName), serial)))
+		if serial <= last && err == nil { // a start takes the heads before the first log for sealed
+			err = s.evidence.remove(wal.Path(s.path(logsName), serial))
 		}
 	}
 	return errors.Join(err, disk.SyncFolder(s.path(logsName)))

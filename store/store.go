@@ -117,6 +117,8 @@ type Store struct {
 	catalog  *catalog
 	files    *hotFiles
 	problems problems
+	evidence evidence
+	healing  sync.Mutex
 
 	clock      runningClock
 	retentions atomic.Pointer[map[string]time.Duration]
@@ -168,6 +170,7 @@ func Open(dir string, options Options) (*Store, error) {
 	}
 	s.resume()
 	s.life, s.end = context.WithCancelCause(context.Background())
+	s.files.onDamage = s.healSoon
 	s.startSealer()
 	return s, nil
 }
@@ -184,6 +187,8 @@ func (s *Store) Close() error {
 	if closed {
 		return ErrClosed
 	}
+	s.healing.Lock()
+	defer s.healing.Unlock()
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	err := s.stopSealer()

@@ -1,59 +1,18 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
-	"edgelog/store/disk"
 	"edgelog/store/pack"
 	"edgelog/store/segment"
 )
 
 // A segment goes to the cold tier in four steps, each durable before the next: BeginUpload, the PUT
 // of what Export writes, FinishUpload, DropLocal.
-
-// A Home is where a gateway's objects go: the tier's URL and the "<gateway>/" that starts their names.
-type Home struct {
-	Tier   string `json:"tier"`
-	Prefix string `json:"prefix"`
-}
-
-// Homes lists every home that was ever uploaded to, the latest last.
-func (s *Store) Homes() []Home {
-	s.catalog.mutex.Lock()
-	defer s.catalog.mutex.Unlock()
-	return slices.Clone(s.catalog.homes)
-}
-
-// readHomes reads their own file, which lets a lost catalog be rebuilt. If that is damaged, the next upload writes it again.
-func readHomes(path string) (homes []Home, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(data, &homes) != nil {
-		return nil, nil
-	}
-	return homes, err
-}
-
-func (s *Store) rememberHome(home Home) error {
-	c := s.catalog
-	if len(c.homes) > 0 && c.homes[len(c.homes)-1] == home {
-		return nil
-	}
-	homes := append(slices.DeleteFunc(slices.Clone(c.homes), func(known Home) bool { return known == home }), home)
-	data, err := json.MarshalIndent(homes, "", "\t")
-	if err = cmp.Or(err, disk.WriteFile(s.path(homesName), append(data, '\n'))); err == nil {
-		c.homes = homes
-	}
-	return err
-}
 
 // BeginUpload records the tier and name of a segment's object, before the PUT. From then on the
 // segment is never merged. Calling it again replaces them.
@@ -74,7 +33,7 @@ func (s *Store) BeginUpload(id segment.ID, tier, name string) error {
 		if err := s.rememberMark(name); err != nil {
 			return nil, err
 		}
-		return nil, s.rememberHome(Home{tier, name[:strings.IndexByte(name, '/')+1]})
+		return nil, s.rememberHome(seg.Object.home())
 	})
 }
 

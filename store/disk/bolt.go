@@ -17,35 +17,53 @@ import (
 // PageSize is that of every bbolt file, whatever the machine's.
 const PageSize = 4096
 
-// OpenBolt opens a bbolt file that exists. Any failure that is not the system's counts as damage.
+// OpenBolt opens a bbolt file that exists, once it has found its pages sound. Any failure that is not
+// the system's counts as damage.
 func OpenBolt(path string, options bolt.Options) (*bolt.DB, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return nil, AsDamage(err)
 	}
-	if info.Size() > 0 {
-		if err := checkLength(path, info.Size()); err != nil {
-			return nil, err
+	if info.Size() == 0 {
+		if options.ReadOnly { // bbolt would try to start a new database in it
+			return nil, pack.Damaged("the file is empty")
 		}
-	} else if options.ReadOnly { // bbolt would try to start a new database in it
-		return nil, pack.Damaged("the file is empty")
+		return openBolt(path, options)
+	}
+	db, err := openBolt(path, bolt.Options{ReadOnly: true}) // which reads only the meta pages
+	if err != nil {
+		return nil, AsDamage(err)
+	}
+	if err = CheckBolt(db); err == nil && options.ReadOnly {
+		return db, nil
+	}
+	if err := errors.Join(err, db.Close()); err != nil {
+		return nil, err
 	}
 	return openBolt(path, options)
 }
 
-// checkLength refuses a file that was cut short. Its missing pages lie past the end of its map, in
-// the process's other memory, which bbolt would read and ReleasePages would erase.
-func checkLength(path string, size int64) error {
-	db, err := openBolt(path, bolt.Options{ReadOnly: true}) // which reads only the meta pages
+// CheckBolt verifies that bbolt can safely walk a file and add to it. No write may be under way.
+func CheckBolt(db *bolt.DB) error {
+	file, err := os.Open(db.Path())
 	if err != nil {
-		return err
+		return AsDamage(err)
 	}
-	return errors.Join(db.View(func(tx *bolt.Tx) error {
-		if tx.Size() > size {
-			return pack.Damaged("the file is cut short")
-		}
-		return nil
-	}), db.Close())
+	defer func() { _ = file.Close() }() // only read
+	info, err := file.Stat()
+	if err != nil {
+		return AsDamage(err)
+	}
+	return Guard(func() error {
+		return db.View(func(tx *bolt.Tx) error {
+			// Missing pages lie past the end of the map, in the process's other memory, which bbolt would
+			// read and ReleasePages would erase.
+			if tx.Size() > info.Size() {
+				return pack.Damaged("the file is cut short")
+			}
+			return checkPages(file, tx.Size(), uint64(tx.Cursor().Bucket().Root()), int64(tx.ID()%2))
+		})
+	})
 }
 
 func openBolt(path string, options bolt.Options) (db *bolt.DB, err error) {

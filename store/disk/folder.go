@@ -30,10 +30,13 @@ func MakeFolder(path string) error {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := HandOver(path); err != nil {
-		return err
+	if err = HandOver(path); err == nil {
+		err = SyncFolder(parent)
 	}
-	return SyncFolder(parent)
+	if err != nil {
+		_ = Remove(path) // or the next call would take it for durable
+	}
+	return err
 }
 
 // Create opens path for reading and writing, and makes the file if it is missing.

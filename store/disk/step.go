@@ -65,6 +65,11 @@ func (f File) Truncate(size int64) error {
 	return Do(OpTruncate, f.Name(), func() error { return f.File.Truncate(size) })
 }
 
+// Link is os.Link as a step.
+func Link(from, to string) error {
+	return Do(OpLink, from, func() error { return os.Link(from, to) })
+}
+
 // Rename is os.Rename as a step.
 func Rename(from, to string) error {
 	return Do(OpRename, from, func() error { return os.Rename(from, to) })

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -48,7 +49,19 @@ func Describe(path string) (file File, err error) {
 		file, _, err = describe(tx)
 		return err
 	})
-	return file, err
+	if !errors.Is(err, pack.ErrDamaged) {
+		return file, err
+	}
+	damaged, err := os.Open(path)
+	if err != nil {
+		return File{}, disk.AsDamage(err)
+	}
+	defer func() { _ = damaged.Close() }() // only read
+	info, err := damaged.Stat()
+	if err != nil {
+		return File{}, disk.AsDamage(err)
+	}
+	return findIndex(disk.Reader{File: damaged}, info.Size())
 }
 
 func describe(tx *bolt.Tx) (File, *Index, error) {

@@ -19,6 +19,8 @@ type Index struct {
 	Info
 	Blocks []Entry
 	parts  []part
+
+	salvaged bool
 }
 
 // An Entry describes a block.

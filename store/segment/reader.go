@@ -57,6 +57,9 @@ func (r *Reader) Retained() int64 { return r.retained.Load() }
 // Block opens a block.
 func (r *Reader) Block(number int) (*block.Block, error) {
 	entry := &r.Blocks[number]
+	if entry.Length == 0 {
+		return nil, errNoPlace
+	}
 	b, err := block.Open(r.source, entry.Offset, entry.Length)
 	if err == nil && b.Rows() != entry.Rows {
 		return nil, pack.Damaged("a block is not the one that the index names")
@@ -79,7 +82,10 @@ func (r *Reader) unpackPart(name string) ([]byte, error) {
 
 // Devices reads the device directory.
 func (r *Reader) Devices() (Directory, error) {
-	at, _ := r.part(devicesPart)
+	at, ok := r.part(devicesPart)
+	if !ok {
+		return nil, errNoIndex
+	}
 	return readExtentOf(r.source, at)
 }
 
@@ -115,6 +121,9 @@ func DeviceRange(entries []Entry, device string, isPrefix bool) (first, end int)
 
 // String names the records of a block, for when they are lost.
 func (e Entry) String() string {
+	if e.Length == 0 {
+		return e.describeGap()
+	}
 	devices := fmt.Sprintf("device %q", e.First)
 	if e.Last != e.First {
 		devices = fmt.Sprintf("devices %q to %q", e.First, e.Last)
@@ -130,6 +139,9 @@ func Span(oldest, newest int64) string {
 
 // Export writes the blocks and parts end to end, verifying each, and returns the index of the copy.
 func (r *Reader) Export(ctx context.Context, w io.Writer) ([]byte, error) {
+	if r.salvaged {
+		return nil, errNoIndex
+	}
 	copied := Index{Info: r.Info, Blocks: slices.Clone(r.Blocks)}
 	var offset int64
 	move := func(at *Extent, verify func([]byte) error) error {
@@ -177,21 +189,12 @@ func (p part) verify(data []byte) error {
 
 // Check decodes every record and verifies every part. It reports each failure, naming what it loses.
 func (r *Reader) Check(ctx context.Context, report func(error)) {
-	var frame block.Frame
-	var text []byte
+	var checker blockChecker
 	for number, entry := range r.Blocks {
 		if ctx.Err() != nil {
 			return
 		}
-		b, err := r.Block(number)
-		if err == nil {
-			frame.Reset(b)
-			for row := range uint32(b.Rows()) {
-				text = frame.AppendRaw(text[:0], row)
-			}
-			err = cmp.Or(b.Verify(), frame.Err())
-		}
-		if err != nil {
+		if err := checker.check(r, number); err != nil {
 			report(fmt.Errorf("%s: %w", entry, err))
 		}
 	}

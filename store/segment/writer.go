@@ -47,10 +47,7 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 	}
 	f.Reset(b)
 	w.meter.Add(f, int64(len(encoded)))
-	devices, number := f.Part(block.Device), len(w.index.Blocks)
-	entry := Entry{Extent: Extent{Length: int64(len(encoded))}, MetaLength: b.MetaEnd(), Rows: b.Rows(),
-		First: string(devices.Text(0)), Last: string(devices.Text(uint32(b.Rows() - 1)))}
-	entry.Oldest, entry.Newest = f.Span()
+	entry, number := entryOf(f, len(encoded)), len(w.index.Blocks)
 	SumDevices(f, w.directory.Add)
 	w.summariser.add(f, number, len(encoded))
 	if w.identities != nil {
@@ -69,6 +66,15 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 	x.Oldest, x.Newest = min(x.Oldest, entry.Oldest), max(x.Newest, entry.Newest)
 	x.Records, x.Bytes, x.Blocks = x.Records+int64(entry.Rows), x.Bytes+entry.Length, append(x.Blocks, entry)
 	return w.file.putBlock(&entry, number, encoded)
+}
+
+// entryOf describes the block in a frame, but for its offset.
+func entryOf(f *block.Frame, length int) Entry {
+	b, devices := f.Block(), f.Part(block.Device)
+	entry := Entry{Extent: Extent{Length: int64(length)}, MetaLength: b.MetaEnd(), Rows: b.Rows(),
+		First: string(devices.Text(0)), Last: string(devices.Text(uint32(b.Rows() - 1)))}
+	entry.Oldest, entry.Newest = f.Span()
+	return entry
 }
 
 // unreadable does not wrap its cause, lest the source be taken for damaged.

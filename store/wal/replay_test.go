@@ -45,11 +45,17 @@ func TestCloseVouchesForTheLastEntry(t *testing.T) {
 	if got, r, err := replay(save(t, t.TempDir(), data)); err != nil || !slices.Equal(got, entries[:1]) || r.Damaged == 0 {
 		t.Fatalf("got %q, %+v, %v", got, r, err)
 	}
+	dir := t.TempDir()
+	for cut := range end {
+		if got, r, err := replay(save(t, dir, data[:cut])); err != nil || r.Damaged == 0 {
+			t.Fatalf("cut at %d: got %q, %+v, %v", cut, got, r, err)
+		}
+	}
 }
 
 func replay(path string) (got []string, r Replayed, err error) {
-	r, err = Replay(path, func(entry []byte) error {
-		got = append(got, string(entry))
+	r, err = Replay(path, func(entry Entry) error {
+		got = append(got, string(entry.Data))
 		return nil
 	})
 	return got, r, err
@@ -88,6 +94,9 @@ func TestFlippedByteLosesOnlyItsEntry(t *testing.T) {
 	data, ends := sampleLog(t, true)
 	dir := t.TempDir()
 	for at := range ends[len(ends)-2] {
+		if at >= labelBytes && at < headerBytes {
+			continue // the voucher stands for no entry
+		}
 		want := slices.Clone(entries)
 		if lost, _ := slices.BinarySearch(ends, at+1); at >= headerBytes {
 			want = slices.Delete(want, lost, lost+1)
@@ -110,10 +119,25 @@ func TestUnsyncedGapIsNoDamage(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUnsyncedGapStrandsEntries(t *testing.T) {
+	for _, syncEach := range []bool{false, true} {
+		data, ends := sampleLog(t, syncEach)
+		clear(data[ends[1]:ends[2]])
+		var stranded []bool
+		_, err := Replay(save(t, t.TempDir(), data), func(entry Entry) error {
+			stranded = append(stranded, entry.Stranded)
+			return nil
+		})
+		if must(t, err); !slices.Equal(stranded, []bool{false, false, !syncEach}) {
+			t.Errorf("synced %t: got %v", syncEach, stranded)
+		}
+	}
+}
+
 func TestNewerFormatIsNotDamage(t *testing.T) {
 	data, _ := sampleLog(t, true)
 	data[len(magic)]++
-	binary.LittleEndian.PutUint32(data[headerBytes-4:], pack.Checksum(data[:headerBytes-4]))
+	binary.LittleEndian.PutUint32(data[labelBytes-4:], pack.Checksum(data[:labelBytes-4]))
 	if _, _, err := replay(save(t, t.TempDir(), data)); !errors.Is(err, pack.ErrNewerFormat) {
 		t.Errorf("got %v", err)
 	}

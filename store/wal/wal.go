@@ -26,8 +26,10 @@ const (
 	version = 1
 	suffix  = ".log"
 
-	// The header is the magic, the version, the file's mark, and a checksum of those.
-	headerBytes = len(magic) + 4 + markBytes + 4
+	// The label is the magic, the version, the file's mark, and a checksum of those. No version changes it.
+	labelBytes = len(magic) + 4 + markBytes + 4
+	// The header goes on with a length that is known to have been synced, and its checksum.
+	headerBytes = labelBytes + 4 + 4
 	// Each frame starts with the file's mark, so that a reader can find the next after damage. It is
 	// random, so no record can imitate it, nor can what the card held before.
 	markBytes = 8
@@ -103,7 +105,8 @@ func newLog(file File, mark uint64, end int64) *Log {
 func Create(path string, first []byte) (*Log, error) {
 	mark := rand.Uint64()
 	start := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte(magic), version), mark)
-	start = append(binary.LittleEndian.AppendUint32(start, pack.Checksum(start)), NewFrame(nil, first).seal(mark, 0)...)
+	frame := NewFrame(nil, first).seal(mark, 0)
+	start = slices.Concat(appendChecksum(start), voucher(int64(headerBytes+len(frame))), frame)
 	if err := disk.WriteFile(path, start); err != nil {
 		return nil, err
 	}
@@ -112,6 +115,14 @@ func Create(path string, first []byte) (*Log, error) {
 		return nil, err
 	}
 	return newLog(disk.File{File: file}, mark, int64(len(start))), nil
+}
+
+func appendChecksum(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, pack.Checksum(data))
+}
+
+func voucher(synced int64) []byte {
+	return appendChecksum(binary.LittleEndian.AppendUint32(nil, uint32(synced)))
 }
 
 // Append writes a frame, and returns the end to pass to Sync. Calls must not overlap.
@@ -183,9 +194,9 @@ func (l *Log) Err() error {
 func (l *Log) Close() error {
 	err := l.Sync(l.End())
 	if err == nil && l.End() > l.start {
-		// An empty entry says that the last were synced, so that damage to them is not taken for a torn
-		// tail. Nothing is lost if it fails.
-		_, _ = l.Append(NewFrame(nil, nil))
+		// Now neither damage to the last entries nor a shortened file is taken for a torn tail.
+		// Nothing is lost if this fails.
+		_, _ = l.file.WriteAt(voucher(l.End()), int64(labelBytes))
 	}
 	return errors.Join(err, l.file.Close())
 }

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	bolt "go.etcd.io/bbolt"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+	"edgelog/store/segment"
+)
+
+// A catalogFile is open for reading only, until there is something to write. So a store starts on a
+// disk that is read-only or full, even with no catalog, and the first save that can mends it.
+type catalogFile struct {
+	path     string
+	evidence *evidence
+	db       *bolt.DB
+	lost     bool // missing or damaged, and not yet made again
+	closed   bool
+}
+
+// openCatalog writes nothing. A catalog that is missing or damaged is empty.
+func openCatalog(path string, evidence *evidence) (*catalog, error) {
+	c := newCatalog(path, evidence)
+	db, err := disk.OpenBolt(path, bolt.Options{ReadOnly: true})
+	if err == nil {
+		c.db = db
+		if err = c.view(c.load); err == nil {
+			return c, nil
+		}
+		err = errors.Join(err, db.Close())
+	}
+	if errors.Is(err, pack.ErrDamaged) {
+		evidence.log.Error("rebuilding the catalog", "error", err)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	c = newCatalog(path, evidence)
+	c.lost = true
+	return c, nil
+}
+
+func newCatalog(path string, evidence *evidence) *catalog {
+	return &catalog{catalogFile: catalogFile{path: path, evidence: evidence}, saved: map[segment.ID]*stored{}, catalogState: catalogState{Version: catalogVersion}}
+}
+
+// view needs the catalog's lock. It does not call read while the catalog is lost, and so holds nothing.
+func (c *catalogFile) view(read func(*bolt.Tx) error) error {
+	if c.lost {
+		return nil
+	}
+	if err := c.open(true); err != nil {
+		return err
+	}
+	return disk.Guard(func() error { return c.db.View(read) })
+}
+
+// begin is view for a transaction that outlasts the lock. It gives nil while the catalog is lost.
+func (c *catalogFile) begin() (*bolt.Tx, error) {
+	if c.lost && !c.closed {
+		return nil, nil
+	}
+	if err := c.open(true); err != nil {
+		return nil, err
+	}
+	return c.db.Begin(false)
+}
+
+func (c *catalogFile) open(readOnly bool) (err error) {
+	if c.closed {
+		return ErrClosed
+	}
+	if c.db != nil && (readOnly || !c.db.IsReadOnly()) {
+		return nil
+	}
+	if c.db != nil {
+		_ = c.db.Close() // only read
+	}
+	c.db, err = disk.OpenBolt(c.path, bolt.Options{ReadOnly: readOnly})
+	return err
+}
+
+// update runs one transaction. It needs the catalog's lock.
+func (c *catalogFile) update(change func(*bolt.Tx) error) error {
+	if c.lost && !c.closed {
+		return c.create(change)
+	}
+	err := disk.Do(disk.OpCommit, c.path, func() error {
+		if err := c.open(false); err != nil {
+			return err
+		}
+		return disk.Guard(func() error { return c.db.Update(change) })
+	})
+	if errors.Is(err, pack.ErrDamaged) {
+		return fmt.Errorf("%w; restart edgelog to rebuild it", err)
+	}
+	return err
+}
+
+// create publishes a catalog whole: a power cut can corrupt one that bbolt is creating, and an empty
+// one would disown every segment.
+func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
+	if _, err := os.Lstat(c.path); err == nil {
+		if err := c.evidence.keep(c.path); err != nil {
+			return err
+		}
+	}
+	err := disk.Publish(c.path, func(file *os.File) error {
+		db, err := disk.OpenBolt(file.Name(), bolt.Options{NoSync: true})
+		if err != nil {
+			return err
+		}
+		return errors.Join(disk.Do(disk.OpWrite, file.Name(), func() error {
+			return db.Update(func(tx *bolt.Tx) error {
+				for _, name := range [][]byte{segmentsBucket, devicesBucket, stateBucket} {
+					if _, err := tx.CreateBucket(name); err != nil {
+						return err
+					}
+				}
+				return fill(tx)
+			})
+		}), db.Close())
+	})
+	c.lost = err != nil
+	return err
+}
+
+func (c *catalog) close() error {
+	if c == nil {
+		return nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.closed = true; c.db == nil {
+		return nil
+	}
+	return c.db.Close()
+}

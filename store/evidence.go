@@ -1,0 +1,180 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+)
+
+const (
+	// lossSuffix ends the name of a note on lost records. While it exists, every answer repeats it.
+	lossSuffix = ".lost"
+	// acceptedName collects the notes that a repair has shown to the user.
+	acceptedName = "accepted.txt"
+)
+
+// evidence is the folder of damaged files, and of notes on what they lost. The store deletes no file
+// that it has kept there.
+type evidence struct {
+	dir string
+	log *slog.Logger
+
+	mutex  sync.Mutex
+	losses map[string]*loss // by the name of the file that held the records
+}
+
+type loss struct {
+	text  string
+	saved bool
+}
+
+func (e *evidence) notePath(name string) string { return filepath.Join(e.dir, name+lossSuffix) }
+
+func (e *evidence) load() {
+	e.losses = map[string]*loss{}
+	entries, _ := os.ReadDir(e.dir) // most folders have none
+	for _, entry := range entries {
+		if name, isNote := strings.CutSuffix(entry.Name(), lossSuffix); isNote {
+			text, err := os.ReadFile(e.notePath(name))
+			if text = bytes.TrimSpace(text); err != nil || len(text) == 0 {
+				text = []byte("records were lost to damage in " + name)
+			}
+			e.losses[name] = &loss{string(text), true}
+		}
+	}
+}
+
+// note reports a loss from now on. If it fails, the note is only in memory, and the damaged file must
+// stay for the next start to find.
+func (e *evidence) note(path, text string) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	name := filepath.Base(path)
+	if known := e.losses[name]; known == nil || known.text != text {
+		e.log.Error(text)
+		e.losses[name] = &loss{text: text}
+	}
+	return e.save(name)
+}
+
+func (e *evidence) save(name string) error {
+	l := e.losses[name]
+	if l == nil || l.saved {
+		return nil
+	}
+	err := disk.MakeFolder(e.dir)
+	if err == nil {
+		err = disk.WriteFile(e.notePath(name), []byte(l.text+"\n"))
+	}
+	l.saved = err == nil
+	return err
+}
+
+// keep durably gives a file a second name among the evidence, after any note on it, so that the first
+// can go. It replaces no earlier evidence.
+func (e *evidence) keep(path string) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if err := errors.Join(e.save(filepath.Base(path)), disk.MakeFolder(e.dir)); err != nil {
+		return err
+	}
+	original, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	first := filepath.Join(e.dir, filepath.Base(path))
+	for kept, n := first, 2; ; kept, n = fmt.Sprintf("%s.%d", first, n), n+1 {
+		if earlier, err := os.Lstat(kept); err != nil {
+			e.log.Warn("keeping a damaged file", "file", path, "as", kept)
+			return linkOrCopy(path, kept)
+		} else if os.SameFile(earlier, original) {
+			return disk.SyncFolder(e.dir)
+		}
+	}
+}
+
+// linkOrCopy prefers a link, which needs no room and no reading. FAT has none.
+func linkOrCopy(from, to string) error {
+	if disk.Link(from, to) == nil {
+		return disk.SyncFolder(filepath.Dir(to))
+	}
+	data, _, err := disk.ReadFile(from)
+	if errors.Is(err, pack.ErrDamaged) { // it cannot even be opened, so only its name can move
+		return errors.Join(disk.Rename(from, to), disk.SyncFolder(filepath.Dir(to)))
+	} else if err != nil {
+		return err
+	}
+	return disk.WriteFile(to, data)
+}
+
+// remove deletes a file, but first keeps it if it lost records.
+func (e *evidence) remove(path string) error {
+	e.mutex.Lock()
+	_, lostRecords := e.losses[filepath.Base(path)]
+	e.mutex.Unlock()
+	if lostRecords {
+		if err := e.keep(path); err != nil {
+			return err
+		}
+	}
+	return disk.Remove(path)
+}
+
+// open lists the losses that the user has not accepted. Deleting a note accepts it too.
+func (e *evidence) open() (lines []string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, name := range e.openNames() {
+		lines = append(lines, e.losses[name].text+"; 'edgelog check --repair' accepts the loss")
+	}
+	return lines
+}
+
+func (e *evidence) openNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.losses)), func(name string) bool {
+		_, err := os.Lstat(e.notePath(name))
+		return e.losses[name].saved && errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+// accept ends the open losses, and returns them.
+func (e *evidence) accept(now time.Time) (lines []string, err error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	names, path := e.openNames(), filepath.Join(e.dir, acceptedName)
+	if len(names) == 0 {
+		return nil, nil
+	}
+	history, _, err := disk.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, pack.ErrDamaged) {
+		return nil, err
+	}
+	for _, name := range names {
+		lines = append(lines, e.losses[name].text)
+		history = fmt.Appendf(history, "%s %s\n", now.UTC().Format(time.RFC3339), e.losses[name].text)
+	}
+	if err := errors.Join(disk.MakeFolder(e.dir), disk.WriteFile(path, history)); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if err := disk.Remove(e.notePath(name)); err != nil {
+			return nil, err
+		}
+		delete(e.losses, name)
+	}
+	return lines, disk.SyncFolder(e.dir)
+}
