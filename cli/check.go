@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
+	"edgelog/internal/output"
 	"edgelog/internal/units"
 )
 
@@ -14,9 +16,15 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Verify every checksum, and name what is lost",
-		Long:  "Verify the log, the catalog and every block on the gateway. The exit code is 1 if there is any problem.",
+		Long:  `Verify the log, the catalog and every block on the gateway. The exit code is 1 if there is any problem.
+
+--repair replaces a damaged copy with a sound one, or else rewrites it without the blocks that cannot
+be read. It lists what is lost, and from then on answers no longer say that they lack it. Damaged
+files are kept in the data folder's damaged/. The exit code is then 3 if records were lost, and 1 if
+a problem is left.`,
 		Example: `  edgelog check
-  edgelog check --cold-data`,
+  edgelog check --cold-data
+  edgelog check --repair`,
 		Args: cobra.NoArgs,
 	}
 	params := addParams(cmd, api.CheckParams)
@@ -34,19 +42,37 @@ func checkCommand() *cobra.Command {
 		if result.Unchecked > 0 {
 			notef("Not checked: %s in the cold tier. --cold-data downloads and checks those too.", units.Count(result.Unchecked, "segment"))
 		}
-		if err == nil && len(result.Problems) > 0 {
+		switch {
+		case err != nil:
+			return err
+		case len(result.Problems) > 0:
+			if !cmd.Flag("repair").Changed {
+				notef("'edgelog check --repair' saves what can be read.")
+			}
 			return errFailed
+		case len(result.Lost) > 0:
+			return errPartial
 		}
-		return err
+		return nil
 	}
 	return cmd
 }
 
 func checkReport(result api.CheckResult) string {
-	verdict := "no problems."
-	if len(result.Problems) > 0 {
-		verdict = units.Count(len(result.Problems), "problem") + ".\n" + strings.Join(result.Problems, "\n")
+	var report strings.Builder
+	list := func(label string, lines []string) {
+		for _, line := range lines {
+			report.WriteString(label + output.Escape(line) + "\n")
+		}
 	}
-	return "Checked " + units.Count(result.Records, "record") + ", " + units.Count(result.Blocks, "block") +
-		" and " + units.Count(result.Segments, "segment") + ": " + verdict
+	list("Repaired: ", result.Repaired)
+	list("Accepted: ", result.Lost)
+	verdict := "no problems"
+	if len(result.Problems) > 0 {
+		verdict = units.Count(len(result.Problems), "problem")
+	}
+	fmt.Fprintf(&report, "Checked %s, %s and %s: %s.\n",
+		units.Count(result.Records, "record"), units.Count(result.Blocks, "block"), units.Count(result.Segments, "segment"), verdict)
+	list("", result.Problems)
+	return strings.TrimSuffix(report.String(), "\n")
 }

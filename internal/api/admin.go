@@ -26,7 +26,7 @@ var FlushParams = Params[compact.FlushOptions]{
 }
 
 // Check asks for the stored data to be verified.
-type Check struct{ ColdData bool }
+type Check struct{ ColdData, Repair bool }
 
 // CheckResult is the reply of /api/v1/check.
 type CheckResult struct {
@@ -38,6 +38,8 @@ type CheckResult struct {
 var CheckParams = Params[Check]{
 	{Name: "cold_data", Kind: Switch, Help: "also download and verify what is only in the cold tier",
 		Set: func(c *Check, v string) error { return setSwitch(&c.ColdData, v) }},
+	{Name: "repair", Kind: Switch, Help: "save what can be read of damaged data, and accept the loss of the rest",
+		Set: func(c *Check, v string) error { return setSwitch(&c.Repair, v) }},
 }
 
 // Failure is the body of every reply that is not a success.

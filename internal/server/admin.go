@@ -1,10 +1,12 @@
 package server
 
 import (
+	"fmt"
 	"net/http"
 
 	"edgelog/compact"
 	"edgelog/internal/api"
+	"edgelog/store"
 )
 
 func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
@@ -58,8 +60,15 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.CheckParams, &request); err != nil {
 		return err
 	}
+	check := s.store.Check
+	if request.Repair {
+		if r.Method != http.MethodPost {
+			return fmt.Errorf("%w: repair changes data, so send it with POST", store.ErrInvalid)
+		}
+		check = s.store.Repair
+	}
 	s.relist(r.Context())
-	result, err := s.store.Check(r.Context(), request.ColdData)
+	result, err := check(r.Context(), request.ColdData)
 	if err != nil {
 		return err
 	}
