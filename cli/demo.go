@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,9 +25,11 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Take a tour with sample logs",
 		Long: `Load six weeks of a made-up site's logs into a scratch folder, move the old ones to a cold tier,
-and track down two faults. Then serve them until Ctrl-C, which removes the folder.
+and track down three faults. Then serve them, with the page, until Ctrl-C, which removes the folder.
 
 Your own records and settings are not used.`,
+		Example: `  edgelog demo
+  edgelog demo --no-serve | less`,
 		Args: cobra.NoArgs,
 	}
 	noServe := cmd.Flags().Bool("no-serve", false, "stop after the tour")
@@ -36,7 +37,7 @@ Your own records and settings are not used.`,
 		if cmd.Flag("data").Changed {
 			return usagef("demo works in a scratch folder of its own, so it takes no --data")
 		}
-		var d demo
+		d := demo{site: workload.NewSite(time.Now())}
 		if d.Edgelog, err = ownServer(cmd); err != nil {
 			return err
 		}
@@ -46,7 +47,12 @@ Your own records and settings are not used.`,
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(d.scratch)) }()
-		if err = d.tour(ctx); err == nil && !*noServe {
+		ticketsURL, tickets, err := serveTickets()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tickets.Close() }()
+		if err = d.tour(ctx, ticketsURL); err == nil && !*noServe {
 			err = d.serve(ctx)
 		}
 		if ctx.Err() != nil {
@@ -61,6 +67,7 @@ Your own records and settings are not used.`,
 type demo struct {
 	*drive.Edgelog
 	scratch string
+	site    *workload.Site
 }
 
 // A scene is a command and why one would run it.
@@ -72,15 +79,19 @@ type scene struct {
 func (d demo) data() string { return filepath.Join(d.scratch, "data") }
 
 func (d demo) scenes() []scene {
-	const pump, door = workload.RebootingPump, workload.DrainedDoor
-	tier := url.URL{Scheme: "file", Path: filepath.Join(d.scratch, "cold")}
+	const chiller, pump, door = workload.TrippingChiller, workload.RebootingPump, workload.DrainedDoor
 	return []scene{
 		{"Load six weeks of logs. There is no schema to declare.", []string{"ingest", demoSample}},
+		{"Add the changes to settings, the devices' reported state, and the inventory.", []string{"ingest", "settings.jsonl", "--stream", "settings"}},
+		{"", []string{"ingest", "shadows.jsonl", "--stream", "shadows"}},
+		{"", []string{"ingest", "assets.jsonl", "--stream", "assets"}},
 		{"Pack them, as 'serve' does by itself.", []string{"compact"}},
-		{"Move the old ones to a cold tier: a folder here, MinIO, S3 or OSS in the field.", []string{"flush", "--cold", tier.String(), "--older-than", "14d"}},
+		{"Move the old ones to a cold tier: a folder here, MinIO, S3 or OSS in the field.", []string{"flush", "--older-than", "14d"}},
 		{"Which kinds of message are new this week?", []string{"patterns", "--new-since", "7d", "--level", "warn"}},
+		{"A chiller began to trip three hours ago. Did anybody change it?", []string{"history", chiller, "--since", "1d"}},
+		{"A view shows the chillers in a technician's words.", []string{"query", "--view", "chillers", "--limit", "3"}},
 		{"A pump is crashing. What comes just before?", []string{"query", "--level", "fatal", "--limit", "1", "-B", "3"}},
-		{"When did it get that firmware?", []string{"query", "installed firmware", "--device", pump}},
+		{"What changed on it? Its snapshots are compared.", []string{"history", pump, "--since", "7d"}},
 		{"Has any device gone quiet?", []string{"devices", "--silent", "1h"}},
 		{"Its battery, as SQL sees it.", []string{"sql", "SELECT time_bucket('3d', ts) AS days, min(battery_mv) FROM logs " +
 			"WHERE device = '" + door + "' AND ts > now() - INTERVAL '18 days' GROUP BY days ORDER BY days"}},
@@ -88,12 +99,8 @@ func (d demo) scenes() []scene {
 	}
 }
 
-func (d demo) tour(ctx context.Context) error {
-	sample, err := os.Create(filepath.Join(d.scratch, demoSample))
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(workload.Story(sample, time.Now()), sample.Close()); err != nil {
+func (d demo) tour(ctx context.Context, ticketsURL string) error {
+	if err := d.writeFiles(ticketsURL); err != nil {
 		return err
 	}
 	for _, s := range d.scenes() {
@@ -105,10 +112,14 @@ func (d demo) tour(ctx context.Context) error {
 }
 
 func (d demo) show(ctx context.Context, s scene) error {
-	if err := printf("# %s\n$ %s", s.why, shellLine("edgelog", s.args...)); err != nil {
+	prompt := "$ " + shellLine("edgelog", s.args...)
+	if s.why != "" {
+		prompt = "# " + s.why + "\n" + prompt
+	}
+	if err := printf("%s", prompt); err != nil {
 		return err
 	}
-	cmd := d.Command(ctx, d.data(), s.args...)
+	cmd := d.Command(ctx, d.data(), append(s.args, "--config", d.config())...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = d.scratch, os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("edgelog %s: %w", s.args[0], err)
@@ -117,19 +128,16 @@ func (d demo) show(ctx context.Context, s scene) error {
 }
 
 func (d demo) serve(ctx context.Context) error {
-	d.Port = demoPort
+	d.Port, d.Flags = demoPort, []string{"--config", d.config()}
 	return drive.With(ctx, d, d.data(), func() error {
 		try := func(args ...string) string { return shellLine(d.Binary, append(args, "--server", d.URL)...) }
-		err := printf("Serving at %s. In another terminal, try:\n\n  %s\n  %s\n  %s\n\nCtrl-C stops the demo and removes its folder.", d.URL,
-			try("status"), try("query", "timeout", "--since", "7d"), shellLine("curl", d.URL+"/api/v1/query?level=fatal&limit=1"))
-		if err != nil {
-			return err
+		err := printf("Open %s/ in a browser, and start from the spike of errors three hours ago.\n\nOr, in another terminal:\n\n  %s\n  %s\n  %s\n\n"+
+			"The views are in %s.\nCtrl-C stops the demo and removes its folder.", d.URL,
+			try("tail"), try("query", "--view", "changes"), shellLine("curl", d.URL+"/api/v1/query?level=fatal&limit=1"), d.config())
+		if err == nil {
+			d.keepLogging(ctx)
 		}
-		select {
-		case <-ctx.Done():
-		case <-d.Exited(): // and stopping it reports why
-		}
-		return nil
+		return err
 	})
 }
 

@@ -16,7 +16,10 @@ func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
 	s.eventually("the server", func() bool { return strings.Contains(p.out.String(), "Ctrl-C") })
 
 	tour := p.out.String()
-	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `installed firmware 4\.2\.0`, `(?m)^door-3 +door`, `door-3: battery is low`, `(?m)Z +27\d\d$`} {
+	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `firmware\.version +"4\.1\.5" → "4\.2\.0"`,
+		`Settings chiller-3 updated by night-shift\n  ~ fan\.max_rpm +1400 → 600`,
+		`chiller-3 +Dairy store +\d+\.\d °C +2 to 6 °C +Locked out +Alarm +Locked out after repeated trips +Check the condenser fan`,
+		`Open http`, `(?m)^door-3 +door`, `door-3: battery is low`, `(?m)Z +27\d\d$`} {
 		if !regexp.MustCompile(want).MatchString(tour) {
 			t.Errorf("no %s in:\n%s", want, tour)
 		}

@@ -124,7 +124,7 @@ func TestReplay(t *testing.T) {
 func TestStory(t *testing.T) {
 	now := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 	var lines bytes.Buffer
-	if err := workload.Story(&lines, now); err != nil {
+	if err := workload.NewSite(now).Logs(&lines); err != nil {
 		t.Fatal(err)
 	}
 	crashes, last := 0, map[string]time.Time{}
