@@ -99,12 +99,12 @@ browse(
       { device: 'new-1', msg: 'first' },
       { device: 'other', msg: 'unwanted' },
     ]);
-    await page.getByText('first').waitFor();
+    await page.getByText('first', { exact: true }).waitFor();
     await gateway.stop();
     await page.getByText('Live records are interrupted').waitFor();
     gateway.ingest([{ device: 'new-1', msg: 'second' }]);
     await gateway.start();
-    await page.getByText('second').click();
+    await page.getByText('second', { exact: true }).click();
     await settled(page);
     assert.deepEqual(await texts(page, '.list .msg, .record h2, .notice.incomplete'), ['second', 'first', 'second']);
   },

@@ -35,12 +35,12 @@ export function bytes(n) {
 }
 
 /**
- * Like "3 Jan", with the year if it is not this one.
+ * Like "3 Jan", with the year if it is months away.
  * @param {Time} time
  */
 export function date(time) {
   const t = new Date(time);
-  return `${t.getDate()} ${months[t.getMonth()]}${t.getFullYear() === new Date().getFullYear() ? '' : ` ${t.getFullYear()}`}`;
+  return `${t.getDate()} ${months[t.getMonth()]}${Math.abs(t.getTime() - Date.now()) < 150 * day ? '' : ` ${t.getFullYear()}`}`;
 }
 
 /**

@@ -64,7 +64,9 @@ export class RecordPanel {
     this.#body.dataset.state = 'filling';
     this.element.scrollTop = 0;
     // The record is worth having even if these fail.
-    const lacking = (/** @type {string} */ what) => (/** @type {unknown} */ error) => ({ incomplete: [`${what} were not read: ${causeOf(error)}`] });
+    const lacking = (/** @type {string} */ what) => (/** @type {unknown} */ error) => ({
+      incomplete: [`${what} were not read: ${causeOf(error)}`],
+    });
     const answers = await Promise.all([
       answer,
       showChanges(changes, record, signal).catch(lacking('the changes')),
