@@ -16,6 +16,7 @@ import (
 
 // A Device sums up one device's records. Errors counts those of level error or worse.
 type Device struct {
+	Gateway         string // only in a store of mounted objects
 	ID, Type        string
 	First, Last     time.Time
 	Records, Errors int64
@@ -24,9 +25,14 @@ type Device struct {
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
 // tier with no network call, and returns what it could not read.
 func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []string, err error) {
-	return s.combineDevices(ctx, stream, func(d *segment.Device) error {
-		return emit(Device{string(d.ID), string(d.Type), time.Unix(0, d.First).UTC(), time.Unix(0, d.Last).UTC(), d.Records, d.Errors})
-	})
+	if s.mounted != nil {
+		return s.mountedDevices(ctx, stream, emit)
+	}
+	return s.combineDevices(ctx, stream, func(d *segment.Device) error { return emit(newDevice("", d)) })
+}
+
+func newDevice(gateway string, d *segment.Device) Device {
+	return Device{gateway, string(d.ID), string(d.Type), time.Unix(0, d.First).UTC(), time.Unix(0, d.Last).UTC(), d.Records, d.Errors}
 }
 
 func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*segment.Device) error) (incomplete []string, err error) {
@@ -43,7 +49,8 @@ func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*se
 	}
 	var pile directoryPile
 	cold := pileCold(&pile, tx, snap.segments)
-	incomplete = append(s.gaps(), cold...)
+	deleted, err := s.lift(&pile, snap)
+	incomplete = slices.Concat(s.gaps(), cold, deleted)
 	for _, seg := range snap.segments {
 		if !seg.isLocal() || ctx.Err() != nil {
 			continue

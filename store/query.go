@@ -45,12 +45,17 @@ func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []
 
 func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(context.Context, []scan.Source) (Result, error)) (Result, error) {
 	session := s.newColdSession(q.ColdLimit)
-	sources := headSources(snap.streams)
+	v, err := s.newVeil(snap.erasures)
+	if err != nil {
+		return Result{}, err
+	}
+	sources := append(headSources(snap.streams), s.mountedSources(session, q.Object)...)
 	openers := make([]segmentOpener, len(snap.segments))
 	for i, seg := range snap.segments {
 		openers[i] = segmentOpener{stored: seg, files: s.files, session: session}
-		sources = append(sources, scan.Source{Stream: seg.Stream, Records: seg.Records, Oldest: seg.Oldest, Newest: seg.Newest,
-			Devices: seg.Filter, Opener: &openers[i]})
+		source := seg.source()
+		source.Hidden, source.Opener = v.over(seg.ID), &openers[i]
+		sources = append(sources, source)
 	}
 	result, err := query(ctx, sources)
 	result.Stats.Downloaded = session.downloaded

@@ -22,9 +22,9 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
-	s.evidence.dir, s.evidence.log = s.path(damagedName), s.options.Log
+	s.evidence.dir, s.evidence.log = s.path(DamagedFolder), s.options.Log
 	s.evidence.load()
-	if err := s.loadCatalog(); err != nil {
+	if err := errors.Join(s.loadErasures(), s.loadCatalog()); err != nil {
 		return err
 	}
 	if err := s.reconcile(logs); err != nil {
@@ -68,7 +68,7 @@ func (s *Store) loadCatalog() (err error) {
 
 // sweep deletes the files that were half written or retired. They only take room.
 func (s *Store) sweep() {
-	for _, folder := range []string{s.dir, s.path(logsName), s.path(segmentsName), s.path(damagedName)} {
+	for _, folder := range []string{s.dir, s.path(logsName), s.path(segmentsName), s.path(DamagedFolder)} {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
 			if name := entry.Name(); strings.HasSuffix(name, disk.TempSuffix) && (folder != s.dir || isOwnDraft(name)) ||

@@ -18,9 +18,11 @@ import (
 type coldSession struct {
 	cold  Cold
 	limit int64
+	room  int64 // if not 0, bounds wanted
 
 	mutex      sync.Mutex
 	downloaded int64
+	wanted     int64 // by Prefetch, cached or not; counted only against room
 	spent      bool
 }
 
@@ -35,6 +37,9 @@ func (c *coldSession) afford(r *coldReader, more int64) error {
 	if r != nil {
 		total := r.remote.Downloaded()
 		c.downloaded, r.counted = c.downloaded+total-r.counted, total
+	}
+	if c.spent && c.room != 0 {
+		return c.noRoom()
 	}
 	if c.spent = c.spent || c.limit > 0 && c.downloaded+more > c.limit; c.spent {
 		return fmt.Errorf("the query reached its limit of %s from the cold tier; narrow it or raise the cold limit", humanize.IBytes(uint64(c.limit)))
@@ -98,6 +103,9 @@ func (r *coldReader) Prefetch(numbers []int, metaOnly bool) error {
 		if extents[i] = r.Blocks[number].Extent; metaOnly {
 			extents[i].Length = r.Blocks[number].MetaLength
 		}
+	}
+	if err := r.session.want(extents); err != nil {
+		return err
 	}
 	// What is cached may always be read: the records of a page are, when it comes to writing them out.
 	if missing := r.remote.Missing(extents); missing > 0 {

@@ -165,7 +165,7 @@ func (s *Store) rewriteSound(ctx context.Context, seg *stored) (files []segment.
 		lost = append(lost, entry.String())
 	}
 	if err == nil && len(sound.Blocks) > 0 {
-		files, err = s.builder.Merge(ctx, []*segment.Reader{sound}, math.MinInt64)
+		files, err = s.mergeVisible(ctx, []*segment.Reader{sound}, math.MinInt64)
 	}
 	return files, lost, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +15,6 @@ import (
 )
 
 const (
-	// MaxStreams bounds the files that one seal writes.
-	MaxStreams = 100
 	// DefaultDedupeWindow is short of the time in which a device's counter is likely to start again.
 	DefaultDedupeWindow = time.Hour
 
@@ -159,49 +156,4 @@ func (r *rules) compile(condition string, now time.Time) (q Query, err error) {
 func (s *Store) segmentSettings(stream string) segment.Settings {
 	own := s.rules.Load().of(stream)
 	return segment.Settings{Indexing: own.indexing, Levels: own.Levels}
-}
-
-// A stream's name is a table's in SQL and a folder's in a bucket.
-var streamName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
-
-// CheckStreamName says why a name cannot be a stream's.
-func CheckStreamName(name string) error {
-	if name != DefaultStream && !streamName.MatchString(name) {
-		return fmt.Errorf("%w: %q cannot name a stream: use up to 64 letters, digits, '_', '-' and '.'", ErrInvalid, name)
-	}
-	return nil
-}
-
-// admitStreams refuses a stream past MaxStreams. It needs the writing lock.
-func (s *Store) admitStreams(active *head, lots []lot) error {
-	var names map[string]bool
-	for _, l := range lots {
-		if active.stream(l.stream) != nil || len(l.blocks) == 0 {
-			continue
-		}
-		if names == nil {
-			names = s.streamNames()
-		}
-		if !names[l.stream] && len(names) >= MaxStreams {
-			return fmt.Errorf("%w: %q would be one stream more than the %d that a gateway can have: tell devices apart by their id or type, not by stream",
-				ErrInvalid, l.stream, MaxStreams)
-		}
-		names[l.stream] = true
-	}
-	return nil
-}
-
-func (s *Store) streamNames() map[string]bool {
-	s.view.Lock()
-	defer s.view.Unlock()
-	names := map[string]bool{DefaultStream: true}
-	for _, seg := range s.segments {
-		names[seg.Stream] = true
-	}
-	for _, h := range s.heads {
-		for _, stream := range h.streams {
-			names[stream.name] = true
-		}
-	}
-	return names
 }

@@ -36,7 +36,9 @@ func (s *Store) tryFreeze() bool {
 }
 
 // freeze hands the active head to the sealer. It needs the writing lock.
-func (s *Store) freeze() {
+func (s *Store) freeze() { s.freezeFor(s.active().serial + 1) }
+
+func (s *Store) freezeFor(nextSerial uint32) {
 	h := s.active()
 	if h.log == nil && h.replayed != nil && !h.unsafe {
 		log, err := h.replayed.Resume() // a killed process may have left it unsynced
@@ -44,7 +46,7 @@ func (s *Store) freeze() {
 	} else if h.log != nil {
 		h.unsafe = h.log.Close() != nil
 	}
-	next := &head{serial: h.serial + 1, times: tally{expect: h.times.used}, identities: tally{expect: h.identities.used}}
+	next := &head{serial: nextSerial, times: tally{expect: h.times.used}, identities: tally{expect: h.identities.used}}
 	h.times = tally{}
 	s.view.Lock()
 	s.heads = append(slices.Clip(s.heads), next)

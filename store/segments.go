@@ -2,10 +2,7 @@ package store
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -76,6 +73,7 @@ type snapshot struct {
 	heads    []*head
 	streams  []headStream
 	segments []*stored
+	erasures []*erasure
 	files    *hotFiles
 }
 
@@ -86,7 +84,7 @@ func (s *Store) snapshot(want func(*stored) bool) *snapshot {
 }
 
 func (s *Store) snapshotLocked(want func(*stored) bool) *snapshot {
-	snap := &snapshot{heads: s.heads, files: s.files}
+	snap := &snapshot{heads: s.heads, erasures: s.erasures, files: s.files}
 	for _, h := range s.heads {
 		for _, stream := range h.streams {
 			snap.streams = append(snap.streams, stream.snapshot())
@@ -130,59 +128,4 @@ func (s *Store) publish(c change) {
 	}
 	s.view.Unlock()
 	s.problems.set("remove", s.files.retire(c.removed...), s.options.Log)
-}
-
-// Merge rewrites local segments of one stream whose upload has not started. Records before cut and
-// from cut on go to different segments; a zero cut makes no such split. Its memory grows with the
-// number of inputs but not with their size.
-func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) error {
-	ctx, done := s.during(ctx)
-	defer done()
-	s.merging.Lock()
-	defer s.merging.Unlock()
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	var inputs []*segment.Reader
-	var fileBytes int64
-	for i, id := range ids {
-		seg, err := findSegment(s.currentSegments(), id)
-		if err != nil {
-			return err
-		}
-		if !seg.isLocal() || seg.Object != nil || slices.Contains(ids[:i], id) || i > 0 && seg.Stream != inputs[0].Stream {
-			return fmt.Errorf("%w: segment %s cannot be part of this merge", ErrInvalid, id)
-		}
-		if s.MayHaveObject(seg.Segment) {
-			return errors.New("segments cannot be merged until the cold tier has been listed, since some may be there already")
-		}
-		fileBytes += seg.FileBytes
-		reader, err := s.files.open(seg)
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		inputs = append(inputs, reader.Reader)
-	}
-	if len(inputs) == 0 {
-		return nil
-	}
-	at := int64(math.MinInt64)
-	if !cut.IsZero() {
-		at = cut.UnixNano()
-	}
-	release, err := s.reserveMerge(fileBytes)
-	if err != nil {
-		return err
-	}
-	defer release()
-	files, err := s.builder.Merge(ctx, inputs, at)
-	if input := (*segment.InputError)(nil); errors.As(err, &input) {
-		_ = s.files.noteFailure(input.ID, input.Err)
-	}
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	s.publish(change{added: files, removed: ids})
-	return nil
 }

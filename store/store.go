@@ -71,8 +71,10 @@ type Options struct {
 	Streams map[string]StreamRules
 	// Routes choose the stream of records that were sent to none. The first that fits counts.
 	Routes []Route
-	// Restrict narrows a query by a condition, in whatever language those of routes, rules and erasures are.
+	// Restrict narrows a query by a condition, in whatever language those of routes and streams are.
 	Restrict func(q *Query, condition string, now time.Time) error
+	// ReadFilter turns the text that was given to Erase into a query.
+	ReadFilter func(filter string) (Query, error)
 }
 
 // A budget shares out the memory, in bytes.
@@ -95,7 +97,9 @@ const (
 	homesName    = "tiers"
 	logsName     = "wal"
 	segmentsName = "segments"
-	damagedName  = "damaged"
+
+	// DamagedFolder keeps the files that were set aside.
+	DamagedFolder = "damaged"
 )
 
 // A Store is an open folder. Its methods are safe for concurrent use.
@@ -135,7 +139,10 @@ type Store struct {
 	view      sync.Mutex // guards what queries take a snapshot of
 	heads     []*head    // oldest first; all but the last wait to be sealed
 	segments  []*stored  // replaced, never changed
+	erasures  []*erasure // likewise, and under the merging lock too
 	followers []*follower
+
+	mounted []Listed
 }
 
 // Open opens a folder, which it creates if need be, and finishes any work that was interrupted.

@@ -131,6 +131,9 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
+	if c.mounted != nil {
+		return fmt.Errorf("%w: a bucket that is read directly takes no records", ErrInvalid)
+	}
 	for _, position := range batch.Positions {
 		if size := len(position.Name) + len(position.Value); size > maxPositionBytes {
 			return fmt.Errorf("%w: the position %.80q takes %d bytes, and may take %d", ErrInvalid, position.Name, size, maxPositionBytes)

@@ -10,6 +10,7 @@ import (
 
 // A Device is one row of /api/v1/devices.
 type Device struct {
+	Gateway string    `json:"gateway,omitempty"`
 	ID      string    `json:"device"`
 	Type    string    `json:"type,omitempty"`
 	First   time.Time `json:"first"`
@@ -64,7 +65,7 @@ func (d *Devices) Compare(a, b Device) int {
 	case "errors":
 		order = cmp.Compare(b.Errors, a.Errors)
 	}
-	return cmp.Or(order, cmp.Compare(a.ID, b.ID))
+	return cmp.Or(order, cmp.Compare(a.Gateway, b.Gateway), cmp.Compare(a.ID, b.ID))
 }
 
 func setDuration(to **time.Duration, text string) error {

@@ -38,6 +38,8 @@ type Query struct {
 	Bounds []Bound
 	// AfterHead says that Where passes only records of later heads. It only serves to skip segments.
 	AfterHead uint32
+	// Object, if set, names the only one of a store's mounted objects to read.
+	Object string
 
 	Limit   int           // 0 is no limit
 	Forward bool          // oldest first

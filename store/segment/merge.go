@@ -19,15 +19,19 @@ type InputError struct {
 func (e *InputError) Error() string { return "segment " + e.ID.String() + ": " + e.Err.Error() }
 func (e *InputError) Unwrap() error { return e.Err }
 
+// Hidden lists the rows of an input's block that a merge is to leave out.
+type Hidden func(input ID, f *block.Frame) ([]uint32, error)
+
 // Merge rewrites segments of one stream. Records before cut and from cut on go to different segments.
-func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]File, error) {
+// Hidden may be nil.
+func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden) ([]File, error) {
 	info, records, late := Info{Stream: inputs[0].Stream}, 0, false
 	for _, input := range inputs {
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		info.Arrived = max(info.Arrived, input.Arrived)
 		records, late = records+int(input.Records), late || input.HasIdentities()
 	}
-	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}}
+	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}, hidden: hidden}
 	if late || m.settings.Key != nil {
 		m.identities = records
 	}
@@ -46,6 +50,7 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64) ([]Fil
 type merger struct {
 	job
 	from, until int64
+	hidden      Hidden
 	origins     []ID // of each source
 	device      []byte
 }
@@ -57,6 +62,7 @@ type mergeCursor struct {
 	source uint32
 	row    int
 	places []record.Place // empty once the input has ended
+	hidden []uint32       // rows, from row on
 
 	runs  []deviceRun // those left in the block
 	all   []deviceRun
@@ -133,7 +139,9 @@ func (m *merger) takeRows(c *mergeCursor, rival record.Place) error {
 		if place.Time <= rival.Time && place.Compare(rival) < 0 {
 			return nil
 		}
-		if place.Time >= m.from && place.Time < m.until {
+		if len(c.hidden) > 0 && int(c.hidden[0]) == c.row {
+			c.hidden = c.hidden[1:]
+		} else if place.Time >= m.from && place.Time < m.until {
 			if err := m.add(block.Pick{Block: c.source, Row: uint32(c.row)}); err != nil {
 				return err
 			}
@@ -170,6 +178,11 @@ func (m *merger) loadBlock(c *mergeCursor) error {
 			c.all = append(c.all, deviceRun{nameStart: uint32(start), nameEnd: uint32(len(c.names))})
 		}
 		c.all[len(c.all)-1].endRow = uint32(row + 1)
+	}
+	if m.hidden != nil {
+		if c.hidden, err = m.hidden(c.input.ID, f); err != nil {
+			return err
+		}
 	}
 	if err := f.Err(); err != nil {
 		return &InputError{c.input.ID, err}

@@ -1,0 +1,180 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"edgelog/store/block"
+	"edgelog/store/scan"
+	"edgelog/store/segment"
+	"edgelog/store/wal"
+)
+
+var errBorrowed = errors.New("some objects were restored but not taken over: 'edgelog restore --take-over' lets this gateway change them")
+
+// An erasing is one call of FinishErasing.
+type erasing struct {
+	*Store
+	ctx      context.Context
+	veil     veil
+	clean    map[segment.ID]bool // had nothing to erase
+	whole    []segment.ID        // had nothing else
+	failure  error
+	replaced func(old Segment) error
+}
+
+// FinishErasing rewrites or discards the segments that hold deleted records, local ones first, and
+// does all that it can reach. What is left of a cold segment is a local one, and its object is doomed;
+// replaced is called after each such, so that the disk need not hold them all. Calls must not overlap.
+func (s *Store) FinishErasing(ctx context.Context, replaced func(old Segment) error) error {
+	ctx, done := s.during(ctx)
+	defer done()
+	v, err := s.newVeil(s.currentErasures())
+	if err != nil || v == nil {
+		return err
+	}
+	e := erasing{Store: s, ctx: ctx, veil: v, clean: map[segment.ID]bool{}, replaced: replaced}
+	for _, local := range []bool{true, false} {
+		for _, seg := range s.currentSegments() {
+			if (seg.isLocal() == local || !local) && !e.clean[seg.ID] && !slices.Contains(e.whole, seg.ID) && v.over(seg.ID) != nil && ctx.Err() == nil {
+				if err := e.erase(seg); err != nil {
+					e.failure = cmp.Or(e.failure, err)
+				}
+			}
+		}
+		if err := e.settle(); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(context.Cause(ctx), e.failure)
+}
+
+func (e *erasing) erase(seg *stored) error {
+	matching, err := e.count(seg)
+	switch {
+	case err != nil:
+		return err
+	case matching == 0:
+		e.clean[seg.ID] = true
+		return nil
+	case seg.Object != nil && seg.Object.Borrowed:
+		return errBorrowed
+	case e.MayHaveObject(seg.Segment):
+		return fmt.Errorf("%w: it has not been listed since the catalog was rebuilt", ErrUnreachable)
+	case matching == seg.Records:
+		e.whole = append(e.whole, seg.ID)
+		return nil
+	}
+	if err := e.rewrite(seg); err != nil || seg.Object == nil {
+		return err
+	}
+	return e.replaced(seg.Segment)
+}
+
+// count gives the most records that any one erasure matches in a segment.
+func (e *erasing) count(seg *stored) (most int64, err error) {
+	snap := e.snapshot(func(live *stored) bool { return live.ID == seg.ID })
+	defer snap.release()
+	snap.streams, snap.erasures = nil, nil
+	for _, q := range e.veil.over(seg.ID) {
+		if len(q.Devices) == 0 && q.TakesWhole(new(seg.source())) {
+			return seg.Records, nil
+		}
+		var matching atomic.Int64
+		visit := func(_ *block.Frame, _ string, rows []uint32) error {
+			matching.Add(int64(len(rows)))
+			return nil
+		}
+		counting := *q
+		counting.Form, counting.ColdLimit = scan.Meta, 0
+		result, err := e.runOn(e.ctx, snap, counting, func(ctx context.Context, sources []scan.Source) (Result, error) {
+			return e.engine.Each(ctx, sources, counting, func() scan.Visitor { return visit })
+		})
+		if err == nil && len(result.Incomplete) > 0 {
+			err = errors.New(result.Incomplete[0])
+		}
+		if most = max(most, matching.Load()); err != nil {
+			return 0, err
+		}
+	}
+	return most, nil
+}
+
+// rewrite downloads first, so that no merge or seal waits for the uplink.
+func (e *erasing) rewrite(seg *stored) error {
+	var reader *segment.Reader
+	if seg.isLocal() && (!seg.isUploaded() || e.files.damage(seg.ID) == nil) {
+		local, err := e.files.open(seg)
+		if err != nil {
+			return err
+		}
+		defer local.Close()
+		if reader = local.Reader; local.Salvaged() {
+			return fmt.Errorf("segment %s is damaged: run 'edgelog check --repair'", seg.ID)
+		}
+	} else {
+		remote, err := e.newColdSession(0).open(e.ctx, *seg.Object)
+		if err != nil {
+			return err
+		}
+		defer remote.Close()
+		if err := remote.fetchAll(); err != nil {
+			return err
+		}
+		reader, remote.Arrived = remote.Reader, seg.Arrived // the object's may be by another folder's clock
+	}
+	e.merging.Lock()
+	defer e.merging.Unlock()
+	if _, err := findSegment(e.currentSegments(), seg.ID); err != nil {
+		return nil // a merge has done it
+	}
+	return e.merge(e.ctx, []*segment.Reader{reader}, max(seg.FileBytes, seg.Bytes), time.Time{})
+}
+
+// settle discards the whole segments, and forgets the erasures, or their parts, that are done.
+func (e *erasing) settle() error {
+	e.merging.Lock()
+	defer e.merging.Unlock()
+	isGone := func(id segment.ID) bool {
+		_, err := findSegment(e.currentSegments(), id)
+		return err != nil
+	}
+	if e.whole = slices.DeleteFunc(e.whole, isGone); len(e.whole) > 0 {
+		if err := e.discard(change{removed: e.whole}); err != nil {
+			return err
+		}
+	}
+	logs, err := wal.List(e.path(logsName))
+	if err != nil || e.Unlisted() {
+		return err
+	}
+	var left []*erasure
+	changed := false
+	for _, old := range e.currentErasures() {
+		rest := *old
+		rest.Segments = slices.DeleteFunc(slices.Clone(old.Segments), func(id segment.ID) bool { return e.veil[old] != nil && e.clean[id] || isGone(id) })
+		if len(logs) > 0 && logs[0] <= old.Head {
+			e.failure = cmp.Or(e.failure, fmt.Errorf("%s could not be removed", wal.Path(e.path(logsName), logs[0])))
+		} else if len(rest.Segments) == 0 {
+			changed = true
+			continue
+		}
+		if len(rest.Segments) == len(old.Segments) {
+			left = append(left, old)
+			continue
+		}
+		if left, changed = append(left, &rest), true; e.veil[old] != nil {
+			e.veil[&rest] = e.veil[old]
+			delete(e.veil, old)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return e.saveErasures(left)
+}

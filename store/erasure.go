@@ -1,0 +1,188 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"edgelog/store/disk"
+	"edgelog/store/pack"
+	"edgelog/store/scan"
+	"edgelog/store/segment"
+)
+
+// Deleting takes two steps. Erase records a filter and the segments that it applies to, and from then
+// on no query sees what it matches there, and no merge copies that. FinishErasing rewrites those
+// segments, and forgets the filter once none is left.
+
+// erasuresName is a file of its own so that it outlives the catalog.
+const erasuresName = "erasures"
+
+// An erasure is never changed, only replaced.
+type erasure struct {
+	Filter   string       `json:"filter"`
+	Head     uint32       `json:"head"`     // the newest that it applies to
+	Segments []segment.ID `json:"segments"` // that may have matching records, ascending
+}
+
+func (e *erasure) appliesTo(id segment.ID) bool {
+	_, found := slices.BinarySearch(e.Segments, id)
+	return found
+}
+
+// Erase takes the records that match a filter, as Options.ReadFilter reads it, out of every answer,
+// durably and with no network. Their bytes stay until FinishErasing. Later records are not affected.
+func (s *Store) Erase(ctx context.Context, filter string) error {
+	q, err := s.readFilter(filter)
+	if err != nil {
+		return err
+	}
+	if s.Unlisted() {
+		return fmt.Errorf("%w: nothing can be deleted until it has been listed, since the catalog was rebuilt", ErrUnreachable)
+	}
+	if err := s.Seal(ctx); err != nil {
+		return err
+	}
+	s.merging.Lock()
+	defer s.merging.Unlock()
+	e := &erasure{Filter: filter}
+	for _, seg := range s.currentSegments() {
+		if q.MayMatch(new(seg.source())) {
+			e.Segments, e.Head = append(e.Segments, seg.ID), max(e.Head, seg.Head)
+		}
+	}
+	if slices.Sort(e.Segments); len(e.Segments) == 0 {
+		return nil
+	}
+	return s.saveErasures(append(slices.Clip(s.currentErasures()), e))
+}
+
+// Erasing reports that FinishErasing has work to do.
+func (s *Store) Erasing() bool { return len(s.currentErasures()) > 0 }
+
+func (s *Store) currentErasures() []*erasure {
+	s.view.Lock()
+	defer s.view.Unlock()
+	return s.erasures
+}
+
+func (s *Store) readFilter(filter string) (*Query, error) {
+	if s.options.ReadFilter == nil {
+		return nil, errors.New("this program cannot read the filters of deletions: let 'edgelog compact' finish any that are under way")
+	}
+	q, err := s.options.ReadFilter(filter)
+	return &q, err
+}
+
+// loadErasures does not fail for damage: then the records come back, and Status says so.
+func (s *Store) loadErasures() error {
+	data, err := os.ReadFile(s.path(erasuresName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if text, err := pack.Unpack(nil, data); err != nil || json.Unmarshal(text, &s.erasures) != nil {
+		s.erasures = nil
+		s.problems.set(erasuresName, errors.New("the list of unfinished deletions is damaged: run those 'edgelog delete' commands again"), s.options.Log)
+	}
+	return nil
+}
+
+// saveErasures needs the merging lock.
+func (s *Store) saveErasures(erasures []*erasure) (err error) {
+	if s.life.Err() != nil {
+		return ErrClosed
+	}
+	if len(erasures) == 0 {
+		err = cmp.Or(disk.Remove(s.path(erasuresName)), disk.SyncFolder(s.dir))
+	} else {
+		text, _ := json.Marshal(erasures)
+		err = disk.WriteFile(s.path(erasuresName), pack.AppendStored(nil, text))
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	s.problems.set(erasuresName, nil, s.options.Log)
+	s.view.Lock()
+	defer s.view.Unlock()
+	s.erasures = erasures
+	return nil
+}
+
+// A veil is some erasures, read for one query or merge.
+type veil map[*erasure]*Query
+
+func (s *Store) newVeil(erasures []*erasure) (v veil, err error) {
+	for _, e := range erasures {
+		if v == nil {
+			v = veil{}
+		}
+		if v[e], err = s.readFilter(e.Filter); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+func (v veil) over(id segment.ID) (hidden []*Query) {
+	for e, q := range v {
+		if e.appliesTo(id) {
+			hidden = append(hidden, q)
+		}
+	}
+	return hidden
+}
+
+// takesDevices returns the erasures' queries that take whole devices out of all the cold segments,
+// and whether those are all that the segments hide.
+func (v veil) takesDevices(segments []*stored) (whole []*Query, exact bool) {
+	exact = true
+	for e, q := range v {
+		applies, takes := false, true
+		for _, seg := range segments {
+			source := seg.source()
+			applies = applies || e.appliesTo(seg.ID)
+			if seg.isLocal() {
+				exact = exact && !e.appliesTo(seg.ID)
+			} else if !q.TakesWhole(&source) || seg.Head > e.Head && q.MayMatch(&source) {
+				takes = false
+			}
+		}
+		if applies && takes {
+			whole = append(whole, q)
+		}
+		exact = exact && (takes || !applies)
+	}
+	return whole, exact
+}
+
+func (s *stored) source() scan.Source {
+	return scan.Source{Stream: s.Stream, Records: s.Records, Oldest: s.Oldest, Newest: s.Newest, Devices: s.Filter}
+}
+
+// lift takes deleted devices out of a pile that has only the cold segments so far, and says if it cannot.
+func (s *Store) lift(pile *directoryPile, snap *snapshot) (incomplete []string, err error) {
+	v, err := s.newVeil(snap.erasures)
+	whole, exact := v.takesDevices(snap.segments)
+	if !exact {
+		incomplete = []string{"the counts include records that are deleted but not yet erased"}
+	}
+	if err != nil || len(whole) == 0 {
+		return incomplete, err
+	}
+	writer := segment.DirectoryWriter{Packer: &pile.packer}
+	err = segment.Combine(pile.directories, func(d *segment.Device) error {
+		if !slices.ContainsFunc(whole, func(q *Query) bool { return q.WantsDevice(d.ID) }) {
+			writer.Add(d)
+		}
+		return nil
+	})
+	pile.directories = []segment.Directory{writer.Finish()}
+	return incomplete, err
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"edgelog/store/disk"
+	"edgelog/store/segment"
+)
+
+// Restore enters the objects of a home, reading only their indexes and lists of devices. They are
+// Borrowed until TakeOver. The store must be empty, unless it has used or restored this home before.
+func (s *Store) Restore(ctx context.Context, home Home, listed []Listed) error {
+	if err := s.admitHome(home); err != nil {
+		return err
+	}
+	known := map[string]bool{}
+	for _, seg := range s.currentSegments() {
+		if seg.Object != nil {
+			known[seg.Object.Name] = true
+		}
+	}
+	listed = slices.DeleteFunc(slices.Clone(listed), func(object Listed) bool { return known[object.Name] })
+	s.readDirectories(ctx, listed, func(*Listed, segment.Directory, error) {}) // into the cache, for adopting, which goes one by one
+	objects := make([]Object, len(listed))
+	for i := range listed {
+		objects[i] = listed[i].Object
+	}
+	if err := s.AdoptSome(ctx, objects); err != nil {
+		return err
+	}
+	var newest uint32
+	for _, seg := range s.currentSegments() {
+		newest = max(newest, seg.Head)
+	}
+	return s.passHead(ctx, newest)
+}
+
+func (s *Store) admitHome(home Home) error {
+	if slices.Contains(s.Homes(), home) {
+		return nil
+	}
+	if unsealed, _, _ := s.Unsealed(); unsealed > 0 || len(s.currentSegments()) > 0 {
+		return fmt.Errorf("%s has records of its own: restore into an empty folder, then copy these there with "+
+			"'edgelog query --limit 0 --forward -o raw | edgelog ingest --data NEW'", s.dir)
+	}
+	return s.AddHome(home)
+}
+
+// passHead makes the heads to come newer than the given one, so that no two records share a place.
+// It seals an empty head of that number, since the catalog expects each log to follow the last seal.
+func (s *Store) passHead(ctx context.Context, serial uint32) error {
+	for s.active().serial <= serial {
+		s.writing.Lock()
+		if heads := s.snapshotHeads(); len(heads) == 1 && heads[0].serial <= serial && s.life.Err() == nil {
+			s.freezeFor(max(serial, heads[0].serial+1))
+		}
+		s.writing.Unlock()
+		if err := s.Seal(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Has reports whether an object is in the home.
+func (h Home) Has(object Object) bool { return object.home() == h }
+
+// TakeOver makes the Borrowed objects of a home this folder's own, to expire and to delete.
+func (s *Store) TakeOver(home Home) error {
+	s.merging.Lock()
+	defer s.merging.Unlock()
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	if s.life.Err() != nil {
+		return ErrClosed
+	}
+	known, err := s.readMarks()
+	if err != nil {
+		return err
+	}
+	own := func(object Object) *Object {
+		if object.Borrowed && home.Has(object) {
+			if object.Borrowed = false; !known.cover(object.Name) {
+				known = append(known, markOf(object.Name)...)
+			}
+		}
+		return &object
+	}
+	segments, doomed := slices.Clone(s.currentSegments()), slices.Clone(s.catalog.doomed)
+	for i, seg := range segments {
+		if seg.Object != nil && seg.Object.Borrowed {
+			segments[i] = new(*seg)
+			segments[i].Object = own(*seg.Object)
+		}
+	}
+	for i := range doomed {
+		doomed[i].Object = *own(doomed[i].Object)
+	}
+	if err := disk.WriteFile(s.path(marksName), known); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if err := s.saveDoomed(doomed); err != nil {
+		return err
+	}
+	defer signal(s.changed)
+	return s.replaceSegments(segments, s.catalog.catalogState, nil)
+}
