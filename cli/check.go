@@ -16,7 +16,7 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Verify every checksum, and name what is lost",
-		Long:  `Verify the log, the catalog and every block on the gateway. The exit code is 1 if there is any problem.
+		Long: `Verify the log, the catalog and every block on the gateway. The exit code is 1 if there is any problem.
 
 --repair replaces a damaged copy with a sound one, or else rewrites it without the blocks that cannot
 be read. It lists what is lost, and from then on answers no longer say that they lack it. Damaged

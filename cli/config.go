@@ -19,6 +19,10 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   listen     = "127.0.0.1:9480"
   gateway    = "plant-7"
   memory     = "64MiB"
+  disk       = "2GiB"
+  when_full  = "refuse"  # or "drop-oldest"
+  upload_rate = "100KiB/s"
+  merge_rate  = "1MiB/s"
   token_file = "/etc/edgelog/token"
 
   [tokens.shippers]
@@ -41,6 +45,21 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   [cold.default]
   url       = "s3://logs/edge?endpoint=https://minio.example.com"
   keys_file = "/etc/edgelog/keys"
+
+  [cold.archive]         # a tier for the streams that name it
+  url           = "s3://audit/edge?region=eu-west-1"
+  keys_file     = "/etc/edgelog/audit-keys"
+  storage_class = "STANDARD_IA"
+
+  [[schedule]]           # other rates for a part of the day
+  from        = "08:00"
+  until       = "20:00"
+  upload_rate = "pause"
+
+  [streams.audit]
+  cold         = "archive"
+  upload_after = "1h"
+  retention    = "1y"
 
   [streams.logs]
   hot_window = "30d"

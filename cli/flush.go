@@ -9,6 +9,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/api"
 	"edgelog/internal/units"
+	"edgelog/store"
 )
 
 func flushCommand() *cobra.Command {
@@ -16,7 +17,8 @@ func flushCommand() *cobra.Command {
 		Use:   "flush",
 		Short: "Move old records to the cold tier now",
 		Long: `Move the records that are older than the hot window to the cold tier. A local copy goes only
-after its upload is verified, and queries still find the records.
+after its upload is verified, and queries still find the records. A stream with a tier of its own
+goes there, whatever --cold says. Objects that have expired are deleted too.
 
 The bucket's keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or from the keys file
 in the configuration. If 'serve' is running, it does the work, with its own keys.`,
@@ -61,6 +63,11 @@ func passColdSettings(cmd *cobra.Command, params url.Values) error {
 	local := serverAddress(cmd) == ""
 	if tier := cfg.ColdURL(); tier != "" && (local || cmd.Flag("cold").Changed) {
 		params.Set("cold", tier)
+	}
+	for name, stream := range cfg.Streams {
+		if name != store.DefaultStream && stream.HotWindow.Span != 0 {
+			return nil // one age would not fit all
+		}
 	}
 	if window := cfg.HotWindow(); local && window != compact.DefaultHotWindow && !params.Has("older_than") {
 		params.Set("older_than", window.String())

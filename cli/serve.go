@@ -29,7 +29,7 @@ func serveCommand() *cobra.Command {
 Listening on anything but loopback needs a token, from EDGELOG_TOKEN, --token-file or the configuration.
 SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops cleanly.`,
 		Example: `  edgelog serve
-  edgelog serve --cold file:///mnt/usb/logs --hot-window 7d
+  edgelog serve --cold file:///mnt/usb/logs --hot-window 7d --retention 1y --disk 2GiB
   edgelog serve --listen :9480 --token-file /etc/edgelog/token --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,7 +39,7 @@ SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops clea
 			return serve(cmd)
 		},
 	}
-	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window")
+	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "retention", "disk", "when-full")
 	return cmd
 }
 
@@ -48,7 +48,7 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials server
 	if cfg, err = loadConfig(cmd); err != nil {
 		return nil, credentials, err
 	}
-	if _, err = cfg.Keys(); err != nil {
+	if _, _, err = cfg.Access(); err != nil {
 		return nil, credentials, err
 	}
 	if _, err = cfg.OpenViews(); err != nil {

@@ -54,8 +54,8 @@ func statusRows(s api.Status) [][]string {
 		{"Hot", inSegments(s.HotBytes, s.HotSegments)},
 		{"Cold", inSegments(s.ColdBytes, s.ColdSegments)},
 		{"Cold tier", cmp.Or(s.ColdURL, unset)},
-		{"To upload", inSegments(s.BacklogBytes, s.BacklogSegments)},
 	}
+	rows = append(rows, lifeRows(s)...)
 	for _, problem := range s.Problems {
 		rows = append(rows, []string{"Problem", problem})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"edgelog/store"
 )
@@ -20,7 +21,9 @@ type Bucket interface {
 	// Read fills p from offset or fails. It counts the bytes that crossed the network.
 	Read(ctx context.Context, name string, p []byte, offset int64) (downloaded int64, err error)
 	// List visits the objects below a prefix that ends in a slash.
-	List(ctx context.Context, prefix string, visit func(name string, size int64)) error
+	List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error
+	// Delete removes an object durably. One that is missing is no error.
+	Delete(ctx context.Context, name string) error
 }
 
 func unreachable(tier string, cause error) error {

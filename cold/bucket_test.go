@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"edgelog/cold"
 )
@@ -77,7 +78,7 @@ func TestBucketListsOnePrefix(t *testing.T) {
 		}
 		for prefix, want := range map[string]map[string]int64{"gw/": {"gw/a/1": 6, "gw/b/22": 7}, "none/": {}} {
 			got := map[string]int64{}
-			err := bucket.List(r.Context(), prefix, func(name string, size int64) { got[name] = size })
+			err := bucket.List(r.Context(), prefix, func(name string, size int64, _ time.Time) { got[name] = size })
 			if err != nil || !maps.Equal(got, want) {
 				r.Errorf("List(%q) = %v, %v", prefix, got, err)
 			}

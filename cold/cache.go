@@ -2,6 +2,7 @@ package cold
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +27,7 @@ const (
 type cache struct {
 	dir    string
 	budget int64
+	meter  *meter // for the folder's budget, of which this one is a part
 
 	mu      sync.Mutex
 	entries map[string]*cacheEntry // by path; nil until first used
@@ -38,13 +40,14 @@ type cacheEntry struct {
 	lastUse int64      // negative for those not used since the start
 	readers int        // while it has any, it is not evicted
 	file    *cacheFile // while it has readers
+	dropped bool       // its readers may add nothing more
 }
 
-func newCache(dir string, budget int64) *cache {
+func newCache(dir string, budget int64, meter *meter) *cache {
 	if dir == "" {
 		budget = -1
 	}
-	return &cache{dir: dir, budget: budget}
+	return &cache{dir: dir, budget: budget, meter: meter}
 }
 
 // load enters the files of earlier runs, and evicts if the budget has shrunk.
@@ -58,7 +61,7 @@ func (c *cache) load() {
 			c.charge(entry, info.Size())
 		}
 	}
-	c.makeRoom(0)
+	c.evictTo(c.budget)
 }
 
 // acquire returns the object's file, which all its readers share. End each use with release.
@@ -109,7 +112,7 @@ func (c *cache) resize(file *cacheFile, size int64) bool {
 	if entry == nil {
 		return false // its last reader has closed
 	}
-	if growth := onDisk(size) - entry.bytes; growth > 0 && (onDisk(size) > c.budget || !c.makeRoom(growth)) {
+	if growth := onDisk(size) - entry.bytes; growth > 0 && (entry.dropped || onDisk(size) > c.budget || !c.evictTo(c.budget-growth)) {
 		return false
 	}
 	c.charge(entry, size)
@@ -121,8 +124,42 @@ func (c *cache) charge(entry *cacheEntry, size int64) {
 	entry.bytes = onDisk(size)
 }
 
-func (c *cache) makeRoom(bytes int64) bool {
-	for c.bytes+bytes > c.budget {
+// drop deletes an object's file.
+func (c *cache) drop(object store.Object) error {
+	file := c.acquire(object)
+	c.mu.Lock()
+	entry := c.entries[file.path]
+	cached := entry.bytes > 0
+	entry.dropped = true
+	c.mu.Unlock()
+	file.clear()
+	c.release(file)
+	if !cached {
+		return nil
+	}
+	return errors.Join(disk.Remove(file.path), disk.SyncFolder(c.dir))
+}
+
+func (c *cache) shrink(bytes int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		c.load()
+	}
+	c.evictTo(max(0, c.bytes-bytes))
+}
+
+// reserve takes room in the folder's budget, if need be from the files that were used longest ago.
+func (c *cache) reserve(bytes int64) (done func(), ok bool) {
+	if done, ok = c.meter.reserve(bytes); !ok {
+		c.shrink(bytes)
+		done, ok = c.meter.reserve(bytes)
+	}
+	return done, ok
+}
+
+func (c *cache) evictTo(bytes int64) bool {
+	for c.bytes > bytes {
 		var victim string
 		for path, entry := range c.entries {
 			if entry.readers == 0 && (victim == "" || entry.lastUse < c.entries[victim].lastUse) {

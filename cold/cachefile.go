@@ -141,6 +141,11 @@ func (f *cacheFile) appendGaps(gaps []segment.Extent, extent segment.Extent) []s
 func (f *cacheFile) write(data []byte, offset int64) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	done, ok := f.cache.reserve(onDisk(int64(len(data))) + pageBytes)
+	if !ok {
+		return false
+	}
+	defer done()
 	for _, gap := range f.appendGaps(nil, segment.Extent{Offset: offset, Length: int64(len(data))}) {
 		if !f.cache.resize(f, f.size+pieceHeaderBytes+gap.Length) {
 			return false

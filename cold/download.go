@@ -20,6 +20,7 @@ const (
 type tier struct {
 	url    string
 	bucket Bucket
+	folder *watchedFolder // if the bucket is one
 	slots  chan struct{}
 	outage atomic.Pointer[outage]
 }

@@ -10,7 +10,9 @@ import (
 
 // A file is an open object of a folder tier. It is read in place: no cache, and no download.
 type file struct {
-	*os.File
+	ctx    context.Context
+	folder *watchedFolder
+	opened *os.File
 	object store.Object
 }
 
@@ -19,13 +21,28 @@ func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote
 	if err != nil {
 		return nil, err
 	}
-	opened, err := tier.bucket.(*folderBucket).open(ctx, object.Name)
+	w := tier.folder
+	opened, err := watched(ctx, w, w.timeouts.folderRead(), func(ctx context.Context, _ func()) (*os.File, error) {
+		return w.folder.open(ctx, object.Name) // if nobody is left to close it, the collector does
+	})
 	if err != nil {
 		return nil, err
 	}
-	return file{opened, object}, nil
+	return file{ctx, w, opened, object}, nil
 }
 
+func (f file) ReadAt(p []byte, offset int64) (int, error) {
+	err := f.folder.read(f.ctx, p, func(own []byte) error {
+		_, err := f.opened.ReadAt(own, offset)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (f file) Close() error                 { return f.opened.Close() }
 func (f file) Index() ([]byte, error)       { return readIndex(f, f.object) }
 func (file) Fetch([]segment.Extent) error   { return nil }
 func (file) Missing([]segment.Extent) int64 { return 0 }

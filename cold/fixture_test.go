@@ -42,6 +42,8 @@ func newSource(size int) *source {
 
 func (s *source) Homes() []store.Home { return s.homes }
 
+func (s *source) Mark() uint32 { return 7 }
+
 func (s *source) Export(_ context.Context, _ segment.ID, w io.Writer) ([]byte, error) {
 	_, err := w.Write(s.body)
 	return s.index, err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"edgelog/store/disk"
 )
@@ -111,7 +112,21 @@ func (b *folderBucket) Read(ctx context.Context, name string, p []byte, offset i
 	return 0, errors.Join(err, file.Close())
 }
 
-func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name string, size int64)) error {
+// Delete also removes what a Put that was cut short has left.
+func (b *folderBucket) Delete(ctx context.Context, name string) error {
+	if err := b.Probe(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(disk.Remove(b.path(name)), disk.Remove(b.path(name)+disk.TempSuffix)); err != nil {
+		return err
+	}
+	if err := disk.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
 	if err := b.Probe(ctx); err != nil {
 		return err
 	}
@@ -126,7 +141,7 @@ func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name 
 		if err != nil {
 			return err
 		}
-		visit(name, info.Size())
+		visit(name, info.Size(), info.ModTime())
 		return ctx.Err()
 	})
 }

@@ -21,7 +21,11 @@ type timeouts struct {
 
 var defaultTimeouts = timeouts{answer: 2 * time.Second, stall: 5 * time.Second, patient: 30 * time.Second}
 
-var errSilent = errors.New("the server was silent")
+// A disk may have to spin up first, and its syncs show no progress.
+func (t timeouts) folderRead() time.Duration  { return 3 * t.stall }
+func (t timeouts) folderWrite() time.Duration { return 4 * t.patient }
+
+var errSilent = errors.New("it was silent")
 
 type patientKey struct{}
 
@@ -34,7 +38,8 @@ func patiently(ctx context.Context) context.Context {
 type link struct {
 	transport *http.Transport
 	timeouts  timeouts
-	heard     pulse // from any request: on a full link, one reply queues behind the others
+	heard     pulse        // from any request: on a full link, one reply queues behind the others
+	ahead     atomic.Int64 // how far the server's clock was, in its last reply
 }
 
 func newTransport() *http.Transport {
@@ -59,7 +64,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 		TLSHandshakeDone: func(tls.ConnectionState, error) { w.moved.beat() },
 	}))
 	if request.Body != nil {
-		request.Body = watchedBody{request.Body, w}
+		request.Body = watchedBody{request.Body, w.progress}
 	}
 	reply, err := l.transport.RoundTrip(request)
 	if err != nil {
@@ -68,7 +73,10 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	w.progress()
 	w.answered.Store(true)
-	reply.Body = replyBody{watchedBody{reply.Body, w}}
+	reply.Body = replyBody{watchedBody{reply.Body, w.progress}, w}
+	if date, err := http.ParseTime(reply.Header.Get("Date")); err == nil {
+		l.ahead.Store(int64(time.Until(date)))
+	}
 	return reply, nil
 }
 
@@ -112,19 +120,22 @@ func (w *watch) timeLeft() time.Duration {
 
 type watchedBody struct {
 	io.ReadCloser
-	watch *watch
+	progress func()
 }
 
 func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if n > 0 {
-		b.watch.progress()
+		b.progress()
 	}
 	return n, err
 }
 
 // A replyBody ends its watch when it is closed.
-type replyBody struct{ watchedBody }
+type replyBody struct {
+	watchedBody
+	watch *watch
+}
 
 func (b replyBody) Close() error {
 	defer b.watch.cancel(nil)

@@ -85,7 +85,7 @@ func readTail(from io.ReaderAt, object store.Object, length int64) ([]byte, erro
 }
 
 // newName makes a name that no other upload has, even from a gateway cloned from this one.
-func newName(gateway string, info segment.Info) (string, error) {
+func newName(gateway string, mark uint32, info segment.Info) (string, error) {
 	folders := []string{pathElement(gateway), pathElement(info.Stream)}
 	for _, folder := range folders {
 		if folder == "" || len(folder) > maxElementBytes {
@@ -94,7 +94,7 @@ func newName(gateway string, info segment.Info) (string, error) {
 		}
 	}
 	stamp := func(nanos int64) string { return time.Unix(0, nanos).UTC().Format("20060102T150405Z") }
-	return fmt.Sprintf("%s/%s/%s-%s-%016x", folders[0], folders[1], stamp(info.Newest), stamp(info.Oldest), rand.Uint64()), nil
+	return fmt.Sprintf("%s/%s/%s-%s-%08x%08x", folders[0], folders[1], stamp(info.Newest), stamp(info.Oldest), mark, rand.Uint32()), nil
 }
 
 // pathElement escapes text so that it is one folder's name in any bucket or file system.

@@ -3,22 +3,23 @@ package cold
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
-var errNoKeys = errors.New("no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+var errNoKeys = errors.New("no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the tier's keys_file")
 
 // An s3Bucket is a prefix of a bucket in S3, OSS or a server like them.
 type s3Bucket struct {
@@ -27,9 +28,12 @@ type s3Bucket struct {
 	bucket string
 	prefix string // ends in a slash, or is empty
 	keys   Keys
+	class  string
+	link   *link
 }
 
-func newS3Bucket(place location, keys Keys, transport http.RoundTripper) (*s3Bucket, error) {
+func newS3Bucket(place location, access Access, link *link) (*s3Bucket, error) {
+	keys := access.Keys
 	if keys.ID == "" || keys.Secret == "" {
 		return nil, errNoKeys
 	}
@@ -41,7 +45,7 @@ func newS3Bucket(place location, keys Keys, transport http.RoundTripper) (*s3Buc
 	client, err := minio.NewCore(host, &minio.Options{
 		Creds:        credentials.NewStaticV4(keys.ID, keys.Secret, keys.Token),
 		Secure:       server.Scheme == "https",
-		Transport:    transport,
+		Transport:    link,
 		Region:       cmp.Or(place.region, s3utils.GetRegionFromURL(*server), "us-east-1"), // or it asks the server
 		BucketLookup: lookup,
 		MaxRetries:   1, // one attempt: the callers know how long they can wait
@@ -50,7 +54,7 @@ func newS3Bucket(place location, keys Keys, transport http.RoundTripper) (*s3Buc
 		return nil, err
 	}
 	prefix := strings.TrimPrefix(place.path+"/", "/")
-	return &s3Bucket{client: *client, url: place.String(), bucket: bucket, prefix: prefix, keys: keys}, nil
+	return &s3Bucket{client: *client, url: place.String(), bucket: bucket, prefix: prefix, keys: keys, class: access.StorageClass, link: link}, nil
 }
 
 // address says how minio-go is to name the bucket in requests.
@@ -79,7 +83,7 @@ func (b *s3Bucket) Probe(ctx context.Context) error {
 
 func (b *s3Bucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
 	_, err := b.client.PutObject(patiently(ctx), b.bucket, b.prefix+name, body, size, base64.StdEncoding.EncodeToString(sum), "",
-		minio.PutObjectOptions{DisableContentSha256: true}) // or the body is aws-chunked, which OSS rejects
+		minio.PutObjectOptions{StorageClass: b.class, DisableContentSha256: true}) // or the body is aws-chunked, which OSS rejects
 	return b.explain(ctx, name, err)
 }
 
@@ -114,15 +118,23 @@ func (b *s3Bucket) Read(ctx context.Context, name string, p []byte, offset int64
 	return downloaded + int64(n), b.explain(ctx, name, err)
 }
 
-func (b *s3Bucket) List(ctx context.Context, prefix string, visit func(name string, size int64)) error {
+func (b *s3Bucket) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
 	options := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}
 	for object := range b.client.ListObjectsIter(patiently(ctx), b.bucket, options) {
 		if object.Err != nil {
 			return b.explain(ctx, "", object.Err)
 		}
-		visit(strings.TrimPrefix(object.Key, b.prefix), object.Size)
+		visit(strings.TrimPrefix(object.Key, b.prefix), object.Size, object.LastModified)
 	}
 	return ctx.Err() // a cancelled listing just ends
+}
+
+func (b *s3Bucket) Delete(ctx context.Context, name string) error {
+	err := b.explain(ctx, name, b.client.RemoveObject(patiently(ctx), b.bucket, b.prefix+name, minio.RemoveObjectOptions{}))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // explain sorts a failure into those of one object and those of the tier, and names the remedy.
@@ -138,6 +150,9 @@ func (b *s3Bucket) explain(ctx context.Context, name string, err error) error {
 		if request := new(url.Error); errors.As(err, &request) {
 			err = request.Err // without the request's long URL
 		}
+		if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+			err = fmt.Errorf("%w; is this machine's clock right?", err)
+		}
 		return unreachable(b.url, err)
 	}
 	said := b.hideKeys(fmt.Sprintf("%s (%s)", strings.Join(strings.Fields(reply.Message), " "), reply.Code))
@@ -151,15 +166,27 @@ func (b *s3Bucket) explain(ctx context.Context, name string, err error) error {
 	case "NoSuchBucket":
 		said = fmt.Sprintf("the bucket %q does not exist: create it, or correct the URL", b.bucket)
 	case "RequestTimeTooSkewed":
-		said = "the clocks of this machine and the server are too far apart: set the wrong one"
+		said = "the clocks of this machine and the server are too far apart" + b.skew() + ": set the wrong one"
+	case "InvalidStorageClass":
+		said += "; correct storage_class"
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken":
 		said += "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 	case "AccessDenied":
-		said += "; the keys must be allowed to list, read and write under the prefix"
+		said += "; the keys must be allowed to list, read, write and delete under the prefix"
 	case "PermanentRedirect", "AuthorizationHeaderMalformed", "InvalidRegion":
 		said += "; set region=" + cmp.Or(reply.Region, "REGION") + " in the URL"
 	}
 	return unreachable(b.url, errors.New(said))
+}
+
+func (b *s3Bucket) skew() string {
+	ahead, way := time.Duration(b.link.ahead.Load()).Round(time.Minute), "ahead"
+	if ahead == 0 {
+		return " (clock skew)"
+	} else if ahead < 0 {
+		way = "behind"
+	}
+	return fmt.Sprintf(" (clock skew: the server is %s %s)", strings.TrimSuffix(ahead.Abs().String(), "0s"), way)
 }
 
 // hideKeys is for servers that quote the request in their errors.

@@ -4,10 +4,12 @@ package cold
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"edgelog/store"
 )
@@ -18,35 +20,73 @@ const DefaultCacheBytes = 256 << 20
 // Keys sign the requests to S3 and OSS. Only temporary keys have a Token.
 type Keys struct{ ID, Secret, Token string }
 
-// Options configure all tiers alike.
+// Access is how one tier is used.
+type Access struct {
+	Keys         Keys
+	StorageClass string // of new objects; the bucket's own if empty
+}
+
+// Options configure the tiers.
 type Options struct {
-	CacheDir   string // made when first needed; if empty, nothing is cached
-	CacheBytes int64  // DefaultCacheBytes if 0
-	Keys       Keys
+	CacheDir   string            // made when first needed; if empty, nothing is cached
+	CacheBytes int64             // DefaultCacheBytes if 0
+	Keys       Keys              // for the tiers that Access does not name
+	Access     map[string]Access // by canonical URL
 }
 
 // Tiers reaches any cold tier by its URL. It implements store.Cold and is safe for concurrent use.
 type Tiers struct {
-	keys      Keys
 	transport *http.Transport
 	timeouts  timeouts
 	cache     *cache
 	overflow  overflow
+	meter     meter
 
-	mu    sync.Mutex
-	byURL map[string]*tier
+	mu     sync.Mutex
+	keys   Keys
+	access map[string]Access
+	byURL  map[string]*tier
 }
 
 // New does no I/O.
 func New(opts Options) *Tiers {
-	return &Tiers{
-		keys:      opts.Keys,
-		transport: newTransport(),
-		timeouts:  defaultTimeouts,
-		cache:     newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes)),
-		byURL:     map[string]*tier{},
-	}
+	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts}
+	t.cache = newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
+	t.SetAccess(opts.Keys, opts.Access)
+	return t
 }
+
+// SetAccess replaces those two options. Requests that are under way finish with the old ones.
+func (t *Tiers) SetAccess(keys Keys, access map[string]Access) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.keys, t.access = keys, access
+	folders := map[string]*tier{} // they need no keys, and know which of their calls are stuck
+	for url, known := range t.byURL {
+		if known.folder != nil {
+			folders[url] = known
+		}
+	}
+	t.byURL = folders
+}
+
+// Delete removes an object from the cache and, unless it is Borrowed, from its tier.
+func (t *Tiers) Delete(ctx context.Context, object store.Object) error {
+	var err error
+	if !object.Borrowed {
+		var tier *tier
+		if tier, err = t.tier(object.Tier); err == nil {
+			err = tier.bucket.Delete(ctx, object.Name)
+		}
+	}
+	return errors.Join(err, t.Uncache(object))
+}
+
+// Uncache deletes what the cache has of an object, durably.
+func (t *Tiers) Uncache(object store.Object) error { return t.cache.drop(object) }
+
+// ShrinkCache frees that many bytes of the cache, or all that no query is reading.
+func (t *Tiers) ShrinkCache(bytes int64) { t.cache.shrink(bytes) }
 
 // Open starts a query's use of an object. It makes no request, so what is cached can be read
 // while the tier is down.
@@ -67,7 +107,7 @@ func (t *Tiers) List(ctx context.Context, home store.Home) ([]store.Object, erro
 		return nil, err
 	}
 	var objects []store.Object
-	err = tier.bucket.List(ctx, home.Prefix, func(name string, size int64) {
+	err = tier.bucket.List(ctx, home.Prefix, func(name string, size int64, _ time.Time) {
 		if namePattern.MatchString(name) {
 			objects = append(objects, store.Object{Tier: home.Tier, Name: name, Size: size})
 		}
@@ -85,17 +125,21 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrInvalid, err)
 	}
-	bucket, err := t.newBucket(place)
-	if err != nil {
-		return nil, unreachable(place.String(), err)
+	opened := &tier{url: place.String(), slots: make(chan struct{}, maxDownloads)}
+	var bucket Bucket
+	if place.scheme == "file" {
+		opened.folder = newWatchedFolder(place, t.timeouts)
+		bucket = opened.folder
+	} else if bucket, err = newS3Bucket(place, t.accessTo(opened.url), &link{transport: t.transport, timeouts: t.timeouts}); err != nil {
+		return nil, unreachable(opened.url, err)
 	}
-	t.byURL[url] = &tier{url: place.String(), bucket: bucket, slots: make(chan struct{}, maxDownloads)}
-	return t.byURL[url], nil
+	opened.bucket, t.byURL[url] = meteredBucket{bucket, opened.url, &t.meter}, opened
+	return opened, nil
 }
 
-func (t *Tiers) newBucket(place location) (Bucket, error) {
-	if place.scheme == "file" {
-		return &folderBucket{url: place.String(), root: place.path}, nil
+func (t *Tiers) accessTo(url string) Access {
+	if own, named := t.access[url]; named {
+		return own
 	}
-	return newS3Bucket(place, t.keys, &link{transport: t.transport, timeouts: t.timeouts})
+	return Access{Keys: t.keys}
 }

@@ -17,6 +17,7 @@ import (
 // A Source is the part of a store.Store that uploads use.
 type Source interface {
 	Homes() []store.Home
+	Mark() uint32
 	Export(ctx context.Context, id segment.ID, w io.Writer) (index []byte, err error)
 	BeginUpload(id segment.ID, tier, name string) error
 	FinishUpload(id segment.ID, object store.Object) error
@@ -40,8 +41,8 @@ func (t *Tiers) Uploader(ctx context.Context, source Source, url, gateway string
 		return nil, err
 	}
 	used := slices.ContainsFunc(source.Homes(), func(home store.Home) bool { return home.Tier == tier.url })
-	if folder, ok := tier.bucket.(*folderBucket); ok && !used {
-		if err := folder.create(); err != nil {
+	if tier.folder != nil && !used {
+		if err := tier.folder.create(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +109,7 @@ func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (str
 			return begun.Name, err
 		}
 	}
-	name, err := newName(u.gateway, seg.Info)
+	name, err := newName(u.gateway, u.source.Mark(), seg.Info)
 	if err != nil {
 		return "", err
 	}

@@ -1,13 +1,11 @@
 package compact
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
-
-	"edgelog/store"
 )
 
 const (
@@ -19,47 +17,64 @@ const (
 	flushPause = 3 * time.Second
 )
 
-// Run seals, merges and flushes as records arrive and age, until ctx ends. It retries what fails,
-// and Status says why. Call it once.
+// Run seals, merges, flushes and expires as records arrive and age, until ctx ends. It retries what
+// fails, and Status says why. Call it once.
 func (c *Compactor) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	var rhythm rhythm
 	var earlySeals, tinyFlushes allowance
-	segmentsChanged := make(chan struct{}, 1)
+	toFlush, toExpire, toPurge := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
+	toTidy := make(chan struct{}, 1)
+	closed := make(chan struct{})
 	tasks.Go(func() {
-		c.repeat(ctx, c.tidier, c.store.Changed(), func(ctx context.Context) (time.Duration, error) {
-			defer signal(segmentsChanged)
+		for {
+			select {
+			case <-c.store.Changed():
+				signal(toTidy)
+				signal(toExpire)
+				signal(toPurge)
+			case <-closed:
+				return
+			}
+		}
+	})
+	tasks.Go(func() {
+		defer close(closed)
+		c.repeat(ctx, c.tidier, toTidy, func(ctx context.Context) (time.Duration, error) {
+			defer signal(toFlush)
 			sealIn, sealErr := c.sealStep(ctx, &earlySeals)
 			mergeIn, mergeErr := c.mergeStep(ctx, &rhythm)
 			return min(sealIn, mergeIn), errors.Join(sealErr, mergeErr)
 		})
 	})
 	tasks.Go(func() {
-		c.repeat(ctx, c.flusher, segmentsChanged, func(ctx context.Context) (time.Duration, error) { return c.flushStep(ctx, &tinyFlushes) })
+		c.repeat(ctx, c.flusher, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flushStep(ctx, &tinyFlushes) })
 	})
 	tasks.Go(func() {
 		c.repeat(ctx, c.relister, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
 	})
+	tasks.Go(func() { c.repeat(ctx, c.expirer, toExpire, c.store.Expire) })
+	tasks.Go(func() { c.repeat(ctx, c.purger, toPurge, c.purgeStep) })
 	tasks.Wait()
 }
 
 // sealStep seals a head that is old, or that holds records which are due in the cold tier.
 func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Duration, error) {
-	records, age, oldest := c.store.Unsealed()
-	if records == 0 {
-		return untilWoken, nil
+	opts, wait := c.options.Load(), untilWoken
+	for _, unsealed := range c.store.UnsealedStreams() {
+		stream, age := opts.stream(unsealed.Stream), unsealed.Age
+		left := min(day, max(stream.HotWindow, time.Second)) - age
+		if opts.uploads(unsealed.Stream) {
+			// Nothing announces an old record in a head that has others, so look again, ever more rarely.
+			wait, left = min(wait, max(age, earlySealAge), clockCheck), min(left, cmp.Or(stream.UploadAfter, day)-age)
+		}
+		overdue := unsealed.Oldest < opts.horizon(unsealed.Stream) && age >= earlySealAge
+		if left <= 0 || overdue && early.take(time.Now()) == 0 {
+			return 0, c.store.Seal(ctx)
+		}
+		wait = min(wait, left)
 	}
-	opts := c.options.Load()
-	left := min(day, max(opts.HotWindow, time.Second)) - age
-	overdue := oldest.UnixNano() < opts.horizon() && age >= earlySealAge
-	if left <= 0 || overdue && early.take(time.Now()) == 0 {
-		return 0, c.store.Seal(ctx)
-	}
-	if opts.ColdURL == "" {
-		return left, nil
-	}
-	// Nothing announces an old record in a head that has others, so look again, ever more rarely.
-	return min(left, max(age, earlySealAge), clockCheck), nil
+	return wait, nil
 }
 
 // mergeStep does one merge, if there is one to do.
@@ -77,54 +92,19 @@ func (c *Compactor) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duratio
 	if wait := rhythm.untilBurstEnds(time.Now(), candidates); wait > 0 {
 		return wait, nil
 	}
-	next := c.policy(pace).next(candidates)
+	next := c.nextMerge(pace, candidates)
 	if next.inputs == nil {
 		return sleep, nil
 	}
+	rates, change := c.options.Load().rates()
+	if rates.Merge == Paused {
+		return change, nil
+	}
+	if limit := rates.Merge.limit(); limit > 0 {
+		if wait := time.Until(rhythm.rested); wait > 0 {
+			return min(wait, change), nil
+		}
+		rhythm.rested = time.Now().Add(time.Duration(next.inputs.fileBytes()) * time.Second / time.Duration(limit))
+	}
 	return 0, c.merge(ctx, next)
-}
-
-// flushStep moves the segments that have left the hot window. It splits only those whose oldest
-// records are long overdue, since the others will soon move whole.
-func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (time.Duration, error) {
-	opts := c.options.Load()
-	if opts.ColdURL == "" {
-		return untilWoken, nil
-	}
-	plan := flushPlan{url: opts.ColdURL, horizon: opts.horizon(), grace: int64(min(opts.HotWindow, week))}
-	due, candidates := c.due(plan.horizon), c.candidates()
-	if !slices.ContainsFunc(candidates, plan.splits) {
-		if len(due) == 0 {
-			return plan.untilDue(candidates), nil
-		}
-		_, newest := due.times()
-		retrying := c.flusher.problem.Load() != nil
-		if onlyStrays := due.bytes() <= tinyBytes && newest < plan.horizon-maxSpan; onlyStrays && !retrying {
-			if wait := tiny.take(time.Now()); wait > 0 {
-				return min(wait, plan.untilDue(candidates.where(func(seg store.Segment) bool { return !due.has(seg.ID) }))), nil
-			}
-		}
-	}
-	result, err := c.flush(ctx, plan)
-	if result.Segments > 0 {
-		opts.Log.Info("moved records to the cold tier", "records", result.Records, "objects", result.Segments, "bytes", result.Bytes)
-	}
-	if err == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(flushPause):
-		}
-	}
-	return 0, err
-}
-
-// untilDue says when the horizon will give the plan work among the segments.
-func (p flushPlan) untilDue(segments []store.Segment) time.Duration {
-	wait := clockCheck
-	for _, seg := range segments {
-		if due := min(seg.Newest, seg.Oldest+p.grace); due < p.horizon+int64(wait) {
-			wait = time.Duration(due - p.horizon + 1)
-		}
-	}
-	return wait
 }

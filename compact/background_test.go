@@ -109,7 +109,7 @@ func TestOutageIsShownWritesNothingAndEnds(t *testing.T) {
 		before := g.files()
 		pass(day)
 		status := g.Status()
-		if status.BacklogSegments != 1 || status.BacklogBytes == 0 || !strings.Contains(strings.Join(status.Problems, ""), "mount the disk") {
+		if status.BacklogSegments != 1 || status.BacklogBytes == 0 || !strings.Contains(strings.Join(status.Failures, ""), "mount the disk") {
 			g.Errorf("status %+v", status)
 		}
 		if after := g.files(); !maps.Equal(before, after) {
@@ -118,7 +118,7 @@ func TestOutageIsShownWritesNothingAndEnds(t *testing.T) {
 
 		g.check(os.Rename(tier+".away", tier))
 		pass(6 * time.Minute)
-		if status := g.Status(); status.BacklogSegments != 0 || len(status.Problems) != 0 {
+		if status := g.Status(); status.BacklogSegments != 0 || len(status.Failures) != 0 {
 			g.Errorf("status %+v", status)
 		}
 		g.wantSegments(0, 2)
@@ -133,7 +133,7 @@ func TestLostCatalogIsRelistedWhenTierReturns(t *testing.T) {
 		g.check(errors.Join(os.Remove(filepath.Join(g.dir, "catalog.db")), os.Rename(tier, tier+".away")))
 		g.open()
 		defer g.run("")()
-		if pass(time.Hour); len(g.Status().Problems) != 1 {
+		if pass(time.Hour); len(g.Status().Failures) != 1 {
 			g.Errorf("status %+v", g.Status())
 		}
 		g.check(os.Rename(tier+".away", tier))

@@ -1,13 +1,11 @@
-// Package compact decides what to seal, merge and move to the cold tier, and when.
+// Package compact decides what to seal, merge, move to the cold tier and expire, and when.
 package compact
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
-	"os"
+	"errors"
+	"fmt"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -15,77 +13,52 @@ import (
 	"edgelog/store"
 )
 
-// DefaultHotWindow is how long records stay on the gateway unless Options say otherwise.
-const DefaultHotWindow = 30 * day
-
-// Options set the policy.
-type Options struct {
-	Gateway   string           // starts the names of objects; the host name if empty
-	ColdURL   string           // without it, only Flush moves records
-	HotWindow time.Duration    // DefaultHotWindow if 0
-	Now       func() time.Time // time.Now if nil
-	Log       *slog.Logger     // silent if nil
-}
-
-// horizon is the record time before which the background moves records.
-func (o *Options) horizon() int64 {
-	if o.ColdURL == "" {
-		return beforeAll
-	}
-	return o.Now().UnixNano() - int64(o.HotWindow)
-}
-
 // A Compactor looks after one store. Its methods are safe for concurrent use.
 type Compactor struct {
 	store   *store.Store
 	tiers   *cold.Tiers
 	options atomic.Pointer[Options]
 
-	// One of each at a time. A flush takes merging only to get its segments ready, so a slow
-	// upload blocks no merge.
-	flushing, merging, listing *semaphore.Weighted
-	leaving                    atomic.Pointer[run] // what the running flush will upload; merges keep off
+	// One of each at a time. A flush takes merging only to get its segments ready, so a slow upload
+	// blocks no merge, and uploading for one object at a time, so a backlog blocks no writer.
+	flushing, uploading, merging, listing *semaphore.Weighted
 
-	// Until a rebuilt catalog is relisted, segments of heads up to this may have an object that
-	// nobody knows of. Merging one would double its records.
-	headAtStart uint32
+	leaving atomic.Pointer[run] // what the running flush will upload; merges keep off
+	outages outages
 
-	tidier, flusher, relister *task
+	tidier, flusher, relister, expirer, purger *task
 }
 
-// New starts nothing. Without tiers, it only seals and merges.
+// New starts nothing, but from now on makes room for the store's writers. Without tiers, it uploads nothing.
 func New(db *store.Store, tiers *cold.Tiers, opts Options) *Compactor {
 	c := &Compactor{
-		store:    db,
-		tiers:    tiers,
-		flushing: semaphore.NewWeighted(1),
-		merging:  semaphore.NewWeighted(1),
-		listing:  semaphore.NewWeighted(1),
-		tidier:   newTask("sealing or merging"),
-		flusher:  newTask("moving records to the cold tier"),
-		relister: newTask("listing the cold tier"),
-	}
-	if db.Unlisted() {
-		c.headAtStart = c.local().head()
+		store:     db,
+		tiers:     tiers,
+		flushing:  semaphore.NewWeighted(1),
+		uploading: semaphore.NewWeighted(1),
+		merging:   semaphore.NewWeighted(1),
+		listing:   semaphore.NewWeighted(1),
+		tidier:    newTask("sealing or merging"),
+		flusher:   newTask("moving records to the cold tier"),
+		relister:  newTask("listing the cold tier"),
+		expirer:   newTask("expiring records"),
+		purger:    newTask("deleting from the cold tier"),
 	}
 	c.SetOptions(opts)
+	db.SetRelief(c.relieve)
+	if tiers != nil {
+		tiers.SetBudgets(cold.Budgets{Ledger: db, UploadRate: c.uploadRate})
+	}
 	return c
 }
 
 // SetOptions replaces the options, and has whatever failed tried again at once.
 func (c *Compactor) SetOptions(opts Options) {
-	opts.HotWindow = cmp.Or(opts.HotWindow, DefaultHotWindow)
-	if opts.Gateway == "" {
-		host, _ := os.Hostname()
-		opts.Gateway = cmp.Or(host, "gateway")
-	}
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
-	}
+	opts.fillDefaults()
+	c.store.SetDisk(opts.Disk)
+	c.store.SetRetention(opts.retentions())
 	if c.options.Swap(&opts) != nil {
+		c.outages.clear()
 		c.hurry()
 	}
 }
@@ -97,28 +70,44 @@ func (c *Compactor) hurry() {
 	}
 }
 
-func (c *Compactor) tasks() []*task { return []*task{c.tidier, c.flusher, c.relister} }
+func (c *Compactor) tasks() []*task {
+	return []*task{c.tidier, c.flusher, c.relister, c.expirer, c.purger}
+}
 
-// Status is the state of the background work.
-type Status struct {
-	BacklogBytes    int64    `json:"upload_backlog_bytes"`
-	BacklogSegments int      `json:"upload_backlog_segments"`
-	Problems        []string `json:"-"` // to be shown with the store's
+// Upkeep is the state of the background work.
+type Upkeep struct {
+	BacklogBytes    int64 `json:"upload_backlog_bytes"`
+	BacklogSegments int   `json:"upload_backlog_segments"`
+	UploadsPaused   bool  `json:"uploads_paused,omitempty"` // by the schedule
+	DoomedObjects   int   `json:"objects_to_delete"`
+	BorrowedObjects int   `json:"borrowed_objects,omitempty"`
+	store.Space
+	Expired  store.Removal `json:"expired"`
+	Dropped  store.Removal `json:"dropped"` // to make room
+	Failures []string      `json:"-"`       // to be shown with the store's problems
 }
 
 // Status makes no network call.
-func (c *Compactor) Status() Status {
-	backlog := c.due(c.options.Load().horizon())
-	status := Status{BacklogBytes: backlog.bytes(), BacklogSegments: len(backlog)}
+func (c *Compactor) Status() Upkeep {
+	opts := c.options.Load()
+	rates, _ := opts.rates()
+	status := Upkeep{Space: c.store.Space(), UploadsPaused: rates.Upload == Paused, DoomedObjects: len(c.deletable())}
+	status.Expired, status.Dropped = c.store.Removed()
+	for _, stream := range c.local().byStream() {
+		backlog := c.backlog(opts, stream)
+		status.BacklogBytes, status.BacklogSegments = status.BacklogBytes+backlog.bytes(), status.BacklogSegments+len(backlog)
+	}
+	status.BorrowedObjects = len(run(c.store.Segments()).where(func(seg store.Segment) bool { return verified(seg) && seg.Object.Borrowed }))
 	for _, task := range c.tasks() {
 		if problem := task.problem.Load(); problem != nil {
-			status.Problems = append(status.Problems, *problem)
+			status.Failures = append(status.Failures, *problem)
 		}
 	}
 	return status
 }
 
 // Relist finds the cold objects again after the catalog was rebuilt. Otherwise it does nothing.
+// A home that cannot be listed does not keep the others' records from answers.
 func (c *Compactor) Relist(ctx context.Context) error {
 	if !c.store.Unlisted() {
 		return nil
@@ -134,12 +123,17 @@ func (c *Compactor) Relist(ctx context.Context) error {
 		return nil
 	}
 	var objects []store.Object
+	var failures error
 	for _, home := range c.store.Homes() {
 		found, err := c.tiers.List(ctx, home)
 		if err != nil {
-			return err
+			failures = errors.Join(failures, fmt.Errorf("%w; if it is gone for good, run: edgelog forget '%s'", err, home.Tier))
+			continue
 		}
 		objects = append(objects, found...)
+	}
+	if failures != nil {
+		return errors.Join(failures, c.store.AdoptSome(ctx, objects))
 	}
 	if err := c.store.Adopt(ctx, objects); err != nil {
 		return err

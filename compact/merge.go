@@ -16,7 +16,7 @@ type CompactResult struct {
 	BytesAfter     int64 `json:"bytes_after"`
 }
 
-// Compact seals the head and merges all that is worth merging. Records that arrive meanwhile are
+// Compact seals the head, drops what has expired, and merges all that is worth merging. Records that arrive meanwhile are
 // left for later, so it ends under any load.
 func (c *Compactor) Compact(ctx context.Context) (result CompactResult, err error) {
 	if err := c.merging.Acquire(ctx, 1); err != nil {
@@ -27,21 +27,39 @@ func (c *Compactor) Compact(ctx context.Context) (result CompactResult, err erro
 	if err := c.store.Seal(ctx); err != nil {
 		return CompactResult{}, err
 	}
+	if _, err := c.store.Expire(ctx); err != nil {
+		return CompactResult{}, err
+	}
 	before := c.local()
-	result.Merges, err = c.mergeAll(ctx, before.head(), c.policy(thorough).next)
+	result.Merges, err = c.mergeAll(ctx, before.head(), func(segments run) merge { return c.nextMerge(thorough, segments) })
 	after := c.local()
 	result.SegmentsBefore, result.BytesBefore = len(before), before.fileBytes()
 	result.SegmentsAfter, result.BytesAfter = len(after), after.fileBytes()
 	return result, err
 }
 
-func (c *Compactor) policy(pace pace) policy {
-	return policy{pace: pace, horizon: c.options.Load().horizon()}
+func (c *Compactor) policy(pace pace, horizon int64) policy {
+	return policy{pace: pace, horizon: horizon, room: max(1, c.store.Space().MergeInputs)}
+}
+
+// nextMerge looks at each stream with its own hot window.
+func (c *Compactor) nextMerge(pace pace, segments run) merge {
+	if len(segments) == 0 {
+		return merge{}
+	}
+	opts, p := c.options.Load(), c.policy(pace, beforeAll)
+	for _, stream := range segments.byStream() {
+		p.horizon = opts.horizon(stream[0].Stream)
+		if next := p.next(stream); next.inputs != nil {
+			return next
+		}
+	}
+	return merge{}
 }
 
 // mergeAll does the merges that pick finds among the segments of heads up to lastHead.
 // The caller holds c.merging.
-func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func([]store.Segment) merge) (merges int, err error) {
+func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func(run) merge) (merges int, err error) {
 	for {
 		next := pick(c.candidates().where(func(seg store.Segment) bool { return seg.Head <= lastHead }))
 		if next.inputs == nil {
@@ -56,9 +74,9 @@ func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func([]s
 
 // candidates are the segments that a merge may take.
 func (c *Compactor) candidates() run {
-	leaving, unlisted := c.leaving.Load(), c.store.Unlisted()
+	leaving := c.leaving.Load()
 	return c.local().where(func(seg store.Segment) bool {
-		return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) && (!unlisted || seg.Head > c.headAtStart)
+		return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) && !c.store.MayHaveObject(seg)
 	})
 }
 

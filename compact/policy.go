@@ -43,6 +43,7 @@ const (
 type policy struct {
 	pace    pace
 	horizon int64 // in nanoseconds; segments wholly before it are due for upload, and join no others
+	room    int64 // on the disk, for the inputs' files; 0 for any
 }
 
 // A merge is the arguments of store.Merge.
@@ -55,7 +56,7 @@ type merge struct {
 // what a join makes is never split.
 func (p policy) next(segments []store.Segment) merge {
 	for _, group := range p.groups(segments) {
-		if i := slices.IndexFunc(group, tooWide); i >= 0 {
+		if i := slices.IndexFunc(group, tooWide); i >= 0 && (p.room == 0 || group[i].FileBytes <= p.room) {
 			wide := group[i : i+1]
 			return merge{inputs: wide, cut: time.Unix(0, wide[0].Oldest+wide.span()/2)}
 		}
@@ -71,13 +72,14 @@ func (p policy) groups(segments []store.Segment) (groups []run) {
 	type kind struct {
 		stream string
 		due    bool
+		cohort time.Duration
 	}
 	places := map[kind]int{}
 	for _, seg := range segments {
 		if !mergeable(seg) {
 			continue
 		}
-		key := kind{seg.Stream, seg.Newest < p.horizon}
+		key := kind{seg.Stream, seg.Newest < p.horizon, seg.Cohort}
 		if _, seen := places[key]; !seen {
 			places[key], groups = len(groups), append(groups, nil)
 		}
@@ -98,7 +100,7 @@ func (p policy) nextJoin(group run) run {
 		return p.pace == thorough || !settled
 	})
 	for start := range group {
-		inputs, full := group[start:].take(closeInTime)
+		inputs, full := group[start:].take(closeInTime, p.room)
 		// A slow stream on a busy gateway fills its week long before the size bound.
 		filledWeek := start+len(inputs) < len(group) && inputs.span() > maxSpan/2
 		if p.pace == busy && !full && !filledWeek {

@@ -25,6 +25,7 @@ type rhythm struct {
 	head     uint32       // the newest sealed head then
 	unsealed int64        // and the records after it
 	seals    [2]time.Time // when the last two were seen, the older first
+	rested   time.Time    // when the merge rate allows the next
 }
 
 // untilQuiet takes a look at the store, and says how much longer it must stay so to be quiet.

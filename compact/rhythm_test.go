@@ -37,7 +37,7 @@ func TestAFleetsSegmentsMergeToLess(t *testing.T) {
 		input store.Segment
 		want  int
 	}{{fleet, 7}, {merged, 5}} {
-		if taken, _ := slices.Repeat(run{test.input}, 20).take(closeInTime); len(taken) != test.want {
+		if taken, _ := slices.Repeat(run{test.input}, 20).take(closeInTime, 0); len(taken) != test.want {
 			t.Errorf("a merge takes %d of %+v, want %d", len(taken), test.input.Info, test.want)
 		}
 	}

@@ -19,15 +19,31 @@ func (r run) where(keep func(store.Segment) bool) (kept run) {
 	return kept
 }
 
+func (r run) of(stream string) run {
+	return r.where(func(seg store.Segment) bool { return seg.Stream == stream })
+}
+
+// byStream cuts a run that is in the catalog's order.
+func (r run) byStream() (streams []run) {
+	for len(r) > 0 {
+		n := 1
+		for n < len(r) && r[n].Stream == r[0].Stream {
+			n++
+		}
+		streams, r = append(streams, r[:n:n]), r[n:]
+	}
+	return streams
+}
+
 // take returns the longest start of r that fits and that one merge can hold. It is full if it was
 // the size of a merge that ended it.
-func (r run) take(fits func(run) bool) (taken run, full bool) {
+func (r run) take(fits func(run) bool, room int64) (taken run, full bool) {
 	for n := 1; n < len(r); n++ {
 		longer := r[:n+1]
 		if !fits(longer) {
 			return r[:n], false
 		}
-		if n == maxInputs || longer.mergedBytes() > segment.MaxBytes {
+		if n == maxInputs || longer.mergedBytes() > segment.MaxBytes || room != 0 && longer.fileBytes() > room {
 			return r[:n], true
 		}
 	}

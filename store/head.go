@@ -94,12 +94,12 @@ func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
 	s.view.Lock()
 	if h.rows == 0 {
 		h.since = s.options.Now()
-		signal(s.changed)
 	}
 	stream := h.stream(name)
 	if stream == nil {
 		stream = &headStream{name: name, oldest: entry.Oldest, newest: entry.Newest}
 		h.streams = append(h.streams, stream)
+		signal(s.changed)
 	}
 	h.rows, h.bytes, stream.records = h.rows+entry.Rows, h.bytes+int(entry.Length), stream.records+int64(entry.Rows)
 	stream.oldest, stream.newest = min(stream.oldest, entry.Oldest), max(stream.newest, entry.Newest)

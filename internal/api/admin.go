@@ -14,8 +14,9 @@ type Status struct {
 	ColdURL     string `json:"cold_url,omitempty"`
 	LastColdURL string `json:"last_cold_url,omitempty"` // where the latest upload went
 	store.Status
-	BacklogBytes    int64 `json:"upload_backlog_bytes"`
-	BacklogSegments int   `json:"upload_backlog_segments"`
+	compact.Upkeep
+	WhenFull  string            `json:"when_full"`
+	Retention map[string]string `json:"retention"` // of the streams that have one
 }
 
 // FlushParams are those of /api/v1/flush.

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"edgelog/compact"
 	"edgelog/internal/history"
@@ -27,16 +26,18 @@ type Config struct {
 	Memory    Memory   `toml:"memory"`
 	TokenFile string   `toml:"token_file,omitempty"`
 	Keywords  []string `toml:"keywords,omitempty"`
-	Cold      struct {
-		Default Tier `toml:"default,omitempty"`
-	} `toml:"cold,omitempty"`
-	Streams map[string]Stream    `toml:"streams"`
-	Views   map[string]view.Spec `toml:"views,omitempty"`
-	Routes  []Route              `toml:"routes,omitempty"`
-	Tokens  map[string]Token     `toml:"tokens,omitempty"`
-	TLS     TLS                  `toml:"tls,omitempty"`
-	Cost    Cost                 `toml:"cost"`
-	Exports []Export             `toml:"exports,omitempty"`
+	Disk      Disk     `toml:"disk,omitempty"`
+	WhenFull  WhenFull `toml:"when_full"`
+	Rates
+	Schedule []Shift              `toml:"schedule,omitempty"`
+	Cold     map[string]Tier      `toml:"cold,omitempty"`
+	Streams  map[string]Stream    `toml:"streams"`
+	Views    map[string]view.Spec `toml:"views,omitempty"`
+	Routes   []Route              `toml:"routes,omitempty"`
+	Tokens   map[string]Token     `toml:"tokens,omitempty"`
+	TLS      TLS                  `toml:"tls,omitempty"`
+	Cost     Cost                 `toml:"cost"`
+	Exports  []Export             `toml:"exports,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
@@ -44,17 +45,11 @@ type Config struct {
 	openedViews func() ([]*view.View, error)
 }
 
-// A Tier is where old records go.
-type Tier struct {
-	URL      ColdURL `toml:"url,omitempty"`
-	KeysFile string  `toml:"keys_file,omitempty"`
-}
-
 // A Stream holds the settings of one stream.
 type Stream struct {
-	HotWindow Window        `toml:"hot_window,omitempty"`
-	Index     []string      `toml:"index,omitempty"`
-	History   *history.Spec `toml:"history,omitempty"`
+	Life
+	Index   []string      `toml:"index,omitempty"`
+	History *history.Spec `toml:"history,omitempty"`
 	Intake
 }
 
@@ -88,14 +83,19 @@ var Overrides = []Override{
 	{"ca-file", "with --server, trust only the CA or certificate in this `FILE`",
 		func(c *Config, text []byte) error { c.TLS.CAFile = string(text); return nil }},
 	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
-		func(c *Config, text []byte) error { return c.Cold.Default.URL.UnmarshalText(text) }},
+		(*Config).setColdURL},
 	{"hot-window", "keep records on the gateway for this `DURATION` (default 30d)",
 		func(c *Config, text []byte) error {
-			logs := c.Streams[store.DefaultStream]
-			err := logs.HotWindow.UnmarshalText(text)
-			c.Streams[store.DefaultStream] = logs
-			return err
+			return c.editLogs(func(s *Stream) error { return s.HotWindow.UnmarshalText(text) })
 		}},
+	{"retention", "delete the records of stream logs, hot or cold, this `DURATION` after they arrive (default forever)",
+		func(c *Config, text []byte) error {
+			return c.editLogs(func(s *Stream) error { return s.Retention.UnmarshalText(text) })
+		}},
+	{"disk", "keep the data folder within this `SIZE` (default all but a reserve for the system)",
+		func(c *Config, text []byte) error { return c.Disk.UnmarshalText(text) }},
+	{"when-full", "`ACTION` when nothing else makes room: refuse or drop-oldest (default refuse)",
+		func(c *Config, text []byte) error { return c.WhenFull.UnmarshalText(text) }},
 }
 
 // ErrOverride marks a bad value in a flag or an environment variable.
@@ -147,12 +147,4 @@ func (c *Config) fillDefaults() {
 	if c.DefaultData = c.Data == ""; c.DefaultData {
 		c.Data = defaultFolder()
 	}
-}
-
-// ColdURL is where old records go. It is empty if no tier is set.
-func (c *Config) ColdURL() string { return c.Cold.Default.URL.Canonical }
-
-// HotWindow is how long the records of every stream stay on the gateway.
-func (c *Config) HotWindow() time.Duration {
-	return c.Streams[store.DefaultStream].HotWindow.Span
 }

@@ -66,7 +66,6 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		"\nlisten = '9480'":                        `:2: "9480" is not an address`,
 		"[cold.default]\nurl = 'ftp://x'":          `:2: `,
 		"\n\ngateway = plant":                      `:3: `,
-		"[streams.other]\nhot_window = '1d'":       `:2: streams.other.hot_window: all streams share one hot window`,
 	} {
 		if _, err := Load(map[string]string{"config": save(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %s", text, err, want)
@@ -91,12 +90,12 @@ func TestKeysFile(t *testing.T) {
 		"export AWS_ACCESS_KEY_ID=id\nexport AWS_SECRET_ACCESS_KEY='se=cret'\n",
 		"[default]\r\naws_access_key_id = id\r\naws_secret_access_key = se=cret",
 	} {
-		cfg.Cold.Default.KeysFile = save(t, text)
+		cfg.Cold = map[string]Tier{DefaultTier: {KeysFile: save(t, text)}}
 		if keys, err := cfg.Keys(); err != nil || keys != (cold.Keys{ID: "id", Secret: "se=cret"}) {
 			t.Errorf("%q: got %v, %v", text, keys, err)
 		}
 	}
-	cfg.Cold.Default.KeysFile = save(t, "id:hunter2")
+	cfg.Cold[DefaultTier] = Tier{KeysFile: save(t, "id:hunter2")}
 	if _, err := cfg.Keys(); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v; want an error that does not quote the file", err)
 	}

@@ -4,17 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"edgelog/store"
 )
 
 // readText reads a file that a person saved, with or without a byte order mark.
@@ -41,8 +37,11 @@ func (c *Config) readFile(path string) error {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
 	}
-	for _, name := range []*string{&c.Data, &c.TokenFile, &c.Cold.Default.KeysFile} {
+	for _, name := range []*string{&c.Data, &c.TokenFile} {
 		resolve(name)
+	}
+	if err := c.settleLife(resolve); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	if err := c.settleAccess(resolve); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -63,11 +62,6 @@ func (c *Config) decode(text []byte) error {
 	}
 	if err := c.Cost.check(); err != nil {
 		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
-		if name != store.DefaultStream && c.Streams[name].HotWindow.Span != 0 {
-			return fmt.Errorf("streams.%s.hot_window: all streams share one hot window; set it under [streams.%s]", name, store.DefaultStream)
-		}
 	}
 	return nil
 }

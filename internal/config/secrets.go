@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -8,12 +9,35 @@ import (
 	"edgelog/cold"
 )
 
-// Keys reads the cold tier's keys: from the environment if it has them, else from the keys file.
+// Keys reads the default tier's keys: from the environment if it has them, else from its keys file.
+// They also serve any URL that has none of its own.
 func (c *Config) Keys() (cold.Keys, error) {
-	path := c.Cold.Default.KeysFile
+	path := c.Cold[DefaultTier].KeysFile
 	if keys := keysFrom(os.Getenv); keys.ID != "" || path == "" {
 		return keys, nil
 	}
+	return readKeys(path)
+}
+
+// Access reads the keys of every tier, for cold.Options. A tier whose file cannot be read has none.
+func (c *Config) Access() (shared cold.Keys, byURL map[string]cold.Access, err error) {
+	shared, err = c.Keys()
+	byURL = map[string]cold.Access{}
+	for name, tier := range c.Cold {
+		access := cold.Access{Keys: shared, StorageClass: tier.StorageClass}
+		if name != DefaultTier && tier.KeysFile != "" {
+			var own error
+			access.Keys, own = readKeys(tier.KeysFile)
+			err = errors.Join(err, own)
+		}
+		if _, taken := byURL[tier.URL.Canonical]; !taken || name != DefaultTier { // --cold may name another's URL
+			byURL[tier.URL.Canonical] = access
+		}
+	}
+	return shared, byURL, err
+}
+
+func readKeys(path string) (cold.Keys, error) {
 	text, err := readText(path)
 	if err != nil {
 		return cold.Keys{}, fmt.Errorf("cannot read the cold tier's keys: %w", err)

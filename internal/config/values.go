@@ -55,14 +55,14 @@ func (m Memory) MarshalText() ([]byte, error) {
 	return fmt.Appendf(nil, "%dMiB", m.Bytes>>20), nil
 }
 
-// Window is how long records stay hot.
+// Window is the age at which records go to the cold tier.
 type Window struct{ Span time.Duration }
 
 // UnmarshalText reads a duration such as 30d.
 func (w *Window) UnmarshalText(text []byte) error {
 	span, err := units.ParseDuration(string(text))
 	if err == nil && span < time.Second {
-		err = fmt.Errorf("a hot window of %s is too short: give at least 1s, or run 'edgelog flush --older-than 0s'", text)
+		err = fmt.Errorf("%s is too short: give at least 1s, or run 'edgelog flush --older-than 0s'", text)
 	}
 	w.Span = span
 	return err

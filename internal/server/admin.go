@@ -6,6 +6,7 @@ import (
 
 	"edgelog/compact"
 	"edgelog/internal/api"
+	"edgelog/internal/units"
 	"edgelog/store"
 )
 
@@ -19,11 +20,16 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	cfg, uploads := s.config.Load(), s.compactor.Status()
-	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Problems...)
+	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Failures...)
 	stored.Problems = append(stored.Problems, s.exports.Problems()...)
 	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
-		Status: stored, BacklogBytes: uploads.BacklogBytes, BacklogSegments: uploads.BacklogSegments,
+		Status: stored, Upkeep: uploads, WhenFull: cfg.WhenFull.String(), Retention: map[string]string{},
+	}
+	for name, stream := range cfg.Streams {
+		if stream.Retention.Span > 0 {
+			status.Retention[name] = units.FormatDuration(stream.Retention.Span)
+		}
 	}
 	if homes := s.store.Homes(); len(homes) > 0 {
 		status.LastColdURL = homes[len(homes)-1].Tier
@@ -43,7 +49,7 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
-	opts := compact.FlushOptions{ColdURL: s.config.Load().ColdURL()}
+	var opts compact.FlushOptions
 	if err := decode(r, api.FlushParams, &opts); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 // A Server is an open data folder, and the http.Handler of its API.
 type Server struct {
 	store     *store.Store
+	tiers     *cold.Tiers
 	engine    *sql.Engine
 	compactor *compact.Compactor
 	exporter  *export.Exporter
@@ -49,8 +50,8 @@ type Server struct {
 
 // Open takes the data folder, or fails with store.ErrLocked. Only a serving Server uploads by itself.
 func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
-	keys, keysErr := cfg.Keys()
-	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys})
+	keys, access, keysErr := cfg.Access()
+	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys, Access: access})
 	options := cfg.StoreOptions()
 	options.Cold, options.Log = tiers, log
 	db, err := store.Open(cfg.Data, options)
@@ -60,8 +61,11 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	if keysErr != nil {
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
-	s := &Server{store: db, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails)}
+	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
+	if _, err := db.Expire(context.Background()); err != nil { // a folder that only sees short commands has no other chance
+		log.Warn("cannot delete the records that have expired", "error", err)
+	}
 	s.engine = sql.New(db, cfg.Memory.Bytes)
 	s.exporter = export.New(db, tiers, cfg.Data, cfg.Memory.Bytes)
 	s.exports = export.NewSchedule(s.exporter, log)
@@ -77,16 +81,17 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 }
 
 func (s *Server) policy(cfg *config.Config) compact.Options {
-	opts := compact.Options{Gateway: cfg.Gateway, HotWindow: cfg.HotWindow(), Log: s.log}
-	if s.serving { // without a URL, background work only seals and merges
-		opts.ColdURL = cfg.ColdURL()
-	}
+	opts := cfg.Policy()
+	opts.OnDemand, opts.Log = !s.serving, s.log
 	return opts
 }
 
 // Reload applies all the settings but the folder, the address and the memory.
 func (s *Server) Reload(cfg *config.Config) {
 	_ = s.store.Reconfigure(cfg.StoreOptions()) // Load has checked them
+	if keys, access, err := cfg.Access(); err == nil {
+		s.tiers.SetAccess(keys, access)
+	}
 	s.compactor.SetOptions(s.policy(cfg))
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)

@@ -1,0 +1,118 @@
+package compact
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"edgelog/store"
+)
+
+// movePlan moves the segments that have left the hot window. It splits only those whose oldest
+// records are long overdue, since the others will soon move whole.
+func (o *Options) movePlan(stream string) flushPlan {
+	settings := o.stream(stream)
+	return flushPlan{stream: stream, Stream: settings, horizon: o.horizon(stream), grace: int64(min(settings.HotWindow, week))}
+}
+
+// copyPlan copies all that is not in the tier yet, which makes one object for each UploadAfter.
+func (o *Options) copyPlan(stream string) flushPlan {
+	return flushPlan{stream: stream, Stream: o.stream(stream), horizon: afterAll, copies: true}
+}
+
+// untilCopy says when the first of a stream's local segments is to be copied.
+func (c *Compactor) untilCopy(opts *Options, local run) time.Duration {
+	stream, wait := local[0].Stream, untilWoken
+	after := opts.stream(stream).UploadAfter
+	if after == 0 || !opts.uploads(stream) {
+		return wait
+	}
+	for _, seg := range opts.copyPlan(stream).due(local) {
+		age := max(opts.Now().Sub(time.Unix(0, seg.Oldest)), c.store.RunningTime()-seg.Arrived)
+		wait = min(wait, after-age)
+	}
+	return wait
+}
+
+// backlog picks from one stream's local segments those that the background has yet to upload.
+func (c *Compactor) backlog(opts *Options, local run) run {
+	plan := opts.movePlan(local[0].Stream)
+	if c.untilCopy(opts, local) <= 0 {
+		plan = opts.copyPlan(plan.stream)
+	}
+	return plan.due(local).where(func(seg store.Segment) bool { return !verified(seg) })
+}
+
+// flushStep does what is due of each stream, and keeps room on the disk.
+func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.Duration, err error) {
+	opts := c.options.Load()
+	if !opts.uploadsAny() {
+		return untilWoken, nil
+	}
+	rates, change := opts.rates()
+	if rates.Upload == Paused {
+		return change, nil
+	}
+	var result FlushResult
+	wait = clockCheck
+	for _, local := range c.local().byStream() {
+		if !opts.uploads(local[0].Stream) {
+			continue
+		}
+		plan := opts.movePlan(local[0].Stream)
+		next := c.untilMove(plan, local, tiny)
+		if copyIn := c.untilCopy(opts, local); next > 0 && copyIn < next {
+			plan, next = opts.copyPlan(plan.stream), copyIn
+		}
+		if wait = min(wait, next); next <= 0 {
+			err = cmp.Or(err, c.flush(ctx, plan, &result))
+		}
+	}
+	if result.Segments > 0 {
+		opts.Log.Info("uploaded records to the cold tier", "records", result.Records, "objects", result.Segments, "bytes", result.Bytes)
+	}
+	if space := c.store.Space(); space.Free < ample(space) {
+		err = cmp.Or(err, c.free(ctx, ample(space)))
+	}
+	if err == nil && wait <= 0 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(flushPause):
+		}
+	}
+	return max(wait, 0), err
+}
+
+// untilMove says when a plan will have work among its stream's local segments.
+func (c *Compactor) untilMove(plan flushPlan, local run, tiny *allowance) time.Duration {
+	due, candidates := plan.due(local), c.candidates().of(plan.stream)
+	if slices.ContainsFunc(candidates, plan.splits) {
+		return 0
+	}
+	wait := clockCheck
+	if len(due) > 0 {
+		_, newest := due.times()
+		onlyStrays := due.bytes() <= tinyBytes && newest < plan.horizon-maxSpan
+		if retrying := c.flusher.problem.Load() != nil; !onlyStrays || retrying {
+			return 0
+		}
+		wait = min(wait, tiny.take(time.Now()))
+	}
+	return min(wait, plan.untilDue(local.where(func(seg store.Segment) bool { return !due.has(seg.ID) })))
+}
+
+// untilDue says when the horizon will give the plan work among the segments.
+func (p flushPlan) untilDue(segments []store.Segment) time.Duration {
+	wait := clockCheck
+	for _, seg := range segments {
+		due := seg.Newest
+		if seg.Object == nil && seg.Oldest+p.grace >= p.horizon { // else it cannot be split
+			due = min(due, seg.Oldest+p.grace)
+		}
+		if due >= p.horizon && due < p.horizon+int64(wait) {
+			wait = time.Duration(due - p.horizon + 1)
+		}
+	}
+	return wait
+}

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/compact"
+	"edgelog/store"
+)
+
+// DefaultTier takes the streams that name no other.
+const DefaultTier = "default"
+
+// A Tier is where old records go.
+type Tier struct {
+	URL          ColdURL `toml:"url,omitempty"`
+	KeysFile     string  `toml:"keys_file,omitempty"`
+	StorageClass string  `toml:"storage_class,omitempty"`
+}
+
+// Life says how long a stream's records stay where.
+type Life struct {
+	HotWindow   Window    `toml:"hot_window,omitempty"`
+	UploadAfter Window    `toml:"upload_after,omitempty"`
+	Retention   Retention `toml:"retention,omitempty"`
+	Cold        string    `toml:"cold,omitempty"` // a tier's name
+}
+
+// Rates bound the background's work.
+type Rates struct {
+	UploadRate Rate `toml:"upload_rate,omitempty"`
+	MergeRate  Rate `toml:"merge_rate,omitempty"`
+}
+
+func (r Rates) rates() compact.Rates {
+	return compact.Rates{Upload: r.UploadRate.Rate, Merge: r.MergeRate.Rate}
+}
+
+// A Shift gives other rates to a part of each day.
+type Shift struct {
+	From  TimeOfDay `toml:"from"`
+	Until TimeOfDay `toml:"until"`
+	Rates
+}
+
+func (c *Config) editLogs(edit func(*Stream) error) error {
+	logs := c.Streams[store.DefaultStream]
+	err := edit(&logs)
+	c.Streams[store.DefaultStream] = logs
+	return err
+}
+
+func (c *Config) setColdURL(text []byte) error {
+	tier := c.Cold[DefaultTier]
+	err := tier.URL.UnmarshalText(text)
+	if c.Cold == nil {
+		c.Cold = map[string]Tier{}
+	}
+	c.Cold[DefaultTier] = tier
+	return err
+}
+
+// settleLife checks a file's tiers and rates, and passes the names of its files through resolve.
+func (c *Config) settleLife(resolve func(*string)) error {
+	named := map[ColdURL]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Cold)) {
+		tier := c.Cold[name]
+		resolve(&tier.KeysFile)
+		tier.StorageClass = strings.ToUpper(tier.StorageClass)
+		c.Cold[name] = tier
+		if err := tier.check(name); err != nil {
+			return fmt.Errorf("cold.%s: %w", name, err)
+		}
+		if other := named[tier.URL]; other != "" {
+			return fmt.Errorf("cold.%s and cold.%s have the same url: streams can share a tier, so keep one", other, name)
+		}
+		named[tier.URL] = name
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
+		tier := c.Streams[name].Cold
+		if _, known := c.Cold[tier]; !known && tier != "" && tier != DefaultTier {
+			return fmt.Errorf("streams.%s.cold takes the name of a tier: add a table such as [cold.archive] with its url, and set cold = \"archive\"", name)
+		}
+	}
+	if c.UploadRate.Rate == compact.Paused || c.MergeRate.Rate == compact.Paused {
+		return errors.New("only a [[schedule]] can pause uploads or merges, since they must run at some time")
+	}
+	for i, shift := range c.Schedule {
+		if !shift.From.Given || !shift.Until.Given || shift.From == shift.Until || shift.Rates == (Rates{}) {
+			return fmt.Errorf(`schedule %d needs two different times and a rate, such as from = "08:00", until = "20:00", upload_rate = "pause"`, i+1)
+		}
+	}
+	return nil
+}
+
+func (t Tier) check(name string) error {
+	switch {
+	case t.URL.Canonical == "" && name != DefaultTier:
+		return errors.New("give its url")
+	case t.StorageClass != "" && strings.HasPrefix(t.URL.Canonical, "file:"):
+		return errors.New("a folder has no storage_class: remove it")
+	case t.StorageClass == "GLACIER" || strings.Contains(t.StorageClass, "ARCHIVE"):
+		return fmt.Errorf("objects of class %s cannot be read back, so no upload could be verified: use STANDARD_IA or GLACIER_IR", t.StorageClass)
+	case strings.Trim(t.StorageClass, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "":
+		return errors.New("storage_class is a name such as STANDARD_IA")
+	}
+	return nil
+}
+
+// ColdURL is where the old records of most streams go. It is empty if no tier is set.
+func (c *Config) ColdURL() string { return c.Cold[DefaultTier].URL.Canonical }
+
+// HotWindow is how long records stay on the gateway, unless their stream has a window of its own.
+func (c *Config) HotWindow() time.Duration { return c.Streams[store.DefaultStream].HotWindow.Span }
+
+// Policy gives the settings of the background work.
+func (c *Config) Policy() compact.Options {
+	opts := compact.Options{Gateway: c.Gateway, ColdURL: c.ColdURL(), HotWindow: c.HotWindow(), Streams: map[string]compact.Stream{},
+		Disk: c.Disk.Bytes, DropOldest: c.WhenFull.DropOldest, Rates: c.rates()}
+	for name, s := range c.Streams {
+		stream := compact.Stream{HotWindow: s.HotWindow.Span, UploadAfter: s.UploadAfter.Span, Retention: s.Retention.Span}
+		if s.Cold != DefaultTier {
+			stream.ColdURL = c.Cold[s.Cold].URL.Canonical
+		}
+		opts.Streams[name] = stream
+	}
+	for _, shift := range c.Schedule {
+		opts.Schedule = append(opts.Schedule, compact.Shift{From: shift.From.Span, Until: shift.Until.Span, Rates: shift.rates()})
+	}
+	return opts
+}
