@@ -1,0 +1,212 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/scan"
+)
+
+// erasable makes a store whose filters are SQL conditions.
+func erasable(t *testing.T) *fixture {
+	return newFixture(t, store.Options{ReadFilter: func(filter string) (q store.Query, err error) {
+		return q, restrict(&q, filter, start)
+	}})
+}
+
+// finishErasing does what package compact does.
+func (f *fixture) finishErasing() error {
+	err := f.FinishErasing(f.t.Context(), func(store.Segment) error { return nil })
+	doomed := f.Doomed()
+	for _, object := range doomed {
+		if !object.Borrowed {
+			f.tier.objects.Delete(object.Name)
+		}
+	}
+	return errors.Join(err, f.ForgetDoomed(doomed), f.Recount(f.t.Context()))
+}
+
+// unplug takes the tier away until the function that it returns is called.
+func (f *fixture) unplug() (plug func()) {
+	objects := map[string]memoryObject{}
+	for _, found := range f.tier.objects.Range {
+		objects[found.(memoryObject).object.Name] = found.(memoryObject)
+	}
+	f.tier.objects.Clear()
+	return func() {
+		for name, object := range objects {
+			f.tier.objects.Store(name, object)
+		}
+	}
+}
+
+func TestErasingMatchesAModel(t *testing.T) {
+	for seed := range uint64(scaled(6, 1)) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			f, random := erasable(t), rand.New(rand.NewPCG(seed, 7))
+			var kept []int
+			want := func() (lines []string) {
+				for _, n := range kept {
+					lines = append(lines, numbered(n, 1)...)
+				}
+				return lines
+			}
+			for next, step := 0, 0; step < 70; step++ {
+				switch random.IntN(9) {
+				case 0, 1, 2:
+					count := 1 + random.IntN(60)
+					for f.write(numbered(next, count)); count > 0; count, next = count-1, next+1 {
+						kept = append(kept, next)
+					}
+					if random.IntN(2) == 0 {
+						f.seal()
+					}
+				case 3:
+					f.mergeAll(time.Time{})
+				case 4:
+					if ids := f.mergeable(store.DefaultStream); len(ids) > 0 {
+						for _, do := range f.uploadSteps(ids[0])[:1+random.IntN(4)] {
+							f.must(do())
+						}
+					}
+				case 5, 6:
+					device, from := random.IntN(3), random.IntN(next+1)
+					filters := []struct {
+						condition string
+						matches   func(int) bool
+					}{
+						{fmt.Sprintf("device = 'pump-%d'", device), func(n int) bool { return n%3 == device }},
+						{fmt.Sprintf("msg LIKE '%%%d'", device), func(n int) bool { return n%10 == device }},
+						{fmt.Sprintf("ts < '%s'", start.Add(time.Duration(from/2)*time.Second).Format(time.RFC3339)), func(n int) bool { return n < from/2 }},
+					}
+					filter := filters[random.IntN(len(filters))]
+					f.must(f.Erase(t.Context(), filter.condition))
+					kept = slices.DeleteFunc(kept, filter.matches)
+				case 7:
+					f.must(f.finishErasing())
+				case 8:
+					f.crash()
+				}
+				if incomplete := f.holds(want()); len(incomplete) > 0 {
+					t.Fatal(incomplete)
+				}
+			}
+			if f.must(f.finishErasing()); f.Erasing() {
+				t.Fatal("it is not done")
+			}
+			f.verify(want())
+			// With nothing but its files and objects to go by, the store must find no more.
+			files := f.image()
+			delete(files, "catalog.db")
+			f.boot(files)
+			f.relist()
+			f.verify(want())
+		})
+	}
+}
+
+func TestErasingWaitsForTheTier(t *testing.T) {
+	f := erasable(t)
+	lines := numbered(0, 90)
+	f.writeSegments(lines[:60], 2)
+	f.flushAll()
+	f.write(lines[60:])
+	plug := f.unplug()
+	f.must(f.Erase(t.Context(), "device = 'pump-1'"))
+	if err := f.finishErasing(); err == nil || !f.Erasing() {
+		t.Fatalf("got %v", err)
+	}
+	if devices := f.devices(""); len(devices) != 2 || devices[1].ID != "pump-2" || devices[1].Records != 30 {
+		t.Errorf("got %+v", devices)
+	}
+	later := numbered(91, 1) // of the same device
+	f.write(later)
+	f.restart()
+	plug()
+	want := append(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "pump-1") }), later...)
+	f.holds(want)
+	f.must(f.finishErasing())
+	f.verify(want)
+}
+
+func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
+	old, lines := erasable(t), numbered(0, 90)
+	old.writeSegments(lines, 3)
+	old.flushAll()
+	var listed []store.Listed
+	f := erasable(t)
+	for name, object := range old.tier.objects.Range {
+		f.tier.objects.Store(name, object)
+		listed = append(listed, store.Listed{Object: object.(memoryObject).object})
+	}
+	home := store.Home{Tier: "memory://", Prefix: "gateway/"}
+	if old.Restore(t.Context(), store.Home{Tier: home.Tier, Prefix: "other/"}, nil) == nil {
+		t.Error("restored into a folder with records")
+	}
+	f.must(f.Restore(t.Context(), home, listed))
+	f.verify(lines)
+
+	// A record with the time of a restored one must get a later place, also after a restart.
+	f.restart()
+	twin := strings.Replace(lines[89], "number", "twin", 1)
+	f.write([]string{twin})
+	f.verify(append(slices.Clone(lines), twin))
+
+	f.must(f.Erase(t.Context(), "device <> 'pump-0'"))
+	want := slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, "pump-0") })
+	if err := f.finishErasing(); err == nil || !strings.Contains(err.Error(), "take-over") || len(f.tier.list()) != 3 {
+		t.Errorf("got %v and %d objects", err, len(f.tier.list()))
+	}
+	f.holds(want)
+	f.must(f.TakeOver(home))
+	f.must(f.finishErasing())
+	if f.verify(want); len(f.tier.list()) != 0 {
+		t.Error("an object stays")
+	}
+}
+
+func TestMountedGatewaysWithEqualPlacesPageExactly(t *testing.T) {
+	const gateways, each = 5, 40
+	reader := newFixture(t, store.Options{})
+	var listed []store.Listed
+	for number := range gateways {
+		f := newFixture(t, store.Options{})
+		f.writeSegments(slices.Repeat(numbered(0, 2), each/2), 2)
+		f.flushAll()
+		for name, object := range f.tier.objects.Range {
+			reader.tier.objects.Store(name, object)
+			listed = append(listed, store.Listed{Object: object.(memoryObject).object, Gateway: fmt.Sprint("plant-", number/2), // clones share a name
+				Stream: store.DefaultStream, Oldest: start.UnixNano(), Newest: start.Add(2 * time.Second).UnixNano()})
+		}
+	}
+	reader.must(reader.Mount(listed))
+	counts := map[string]int{}
+	for q := (store.Query{Limit: 7}); ; {
+		records, result := reader.query(q)
+		for _, r := range records {
+			counts[r.Gateway]++
+		}
+		if q.After = result.Next; q.After == nil {
+			break
+		}
+	}
+	if got := fmt.Sprint(counts); got != "map[plant-0:80 plant-1:80 plant-2:40]" {
+		t.Errorf("got %s", got)
+	}
+	if records, _ := reader.query(store.Query{Fields: []scan.Field{{Path: "gateway", Value: "plant-2"}}}); len(records) != each {
+		t.Errorf("got %d records of one gateway", len(records))
+	}
+	if records, _ := reader.query(store.Query{Text: []string{"plant"}}); len(records) != 0 {
+		t.Error("a gateway's name is taken for a record's text")
+	}
+	if devices := reader.devices(""); len(devices) != 6 || devices[5].Gateway != "plant-2" || devices[0].Records != each {
+		t.Errorf("got %+v", devices)
+	}
+}
