@@ -19,6 +19,7 @@ import (
 	"edgelog/internal/client"
 	"edgelog/internal/unpack"
 	"edgelog/store"
+	"edgelog/store/parse"
 )
 
 // fileWindow is the largest zstd window that a file may have: 'zstd -20' and below.
@@ -29,22 +30,33 @@ var errInterrupted = errors.New("interrupted")
 func ingestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ingest [FILE...]",
-		Short: "Store JSON lines or text from files or standard input",
-		Long: `Store JSON lines or text, one record a line, from files (also gzip and zstd) or standard input.
+		Short: "Store JSON, syslog, logfmt, CSV or text from files or standard input",
+		Long: `Store JSON, syslog, logfmt, CSV or text from files (also gzip and zstd) or standard input.
 
-The time, device, level and message are found under their usual keys. A line that does not parse
-is kept as text. Exit code 0 means that every record is on flash; 3, that some line or file was not stored.`,
+The time, device, level and message are found under their usual keys, or in a line's prefix; --dry-run
+shows how. A stack trace stays with its record, and what does not parse is kept as text.
+
+Given a file again, ingest stores only what is missing: what an interrupted run left, or what has been
+added since. Exit code 0 means that every record is on flash; 3, that some line or file was not stored.`,
 		Example: `  edgelog ingest pump.jsonl meters.jsonl.gz
   journalctl -f -o json | edgelog ingest
   edgelog ingest --device esp32-kitchen --format text console.log
+  edgelog ingest --dry-run --time-format '%d/%m/%Y %H:%M' export.csv
+  edgelog ingest --pattern '^(?P<time>\S+) \|(?P<level>\w)\| (?P<msg>.*)' plc.log
   edgelog ingest --device-key id.orig_h --stream dns dns.jsonl.zst`,
 	}
 	params := addParams(cmd, api.IngestParams)
-	format := addReportFormat(cmd)
+	job := &ingestJob{params: params, format: addReportFormat(cmd)}
+	cmd.Flags().BoolVar(&job.summary.isDry, "dry-run", false, "show how the first records would be read, and store nothing")
+	cmd.Flags().BoolVar(&job.again, "again", false, "store a file's records even if an earlier run did")
+	cmd.MarkFlagsMutuallyExclusive("again", "idempotency-key")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		passZone(params)
-		if err := decodeFlags(api.IngestParams, params, &api.Ingest{}); err != nil {
+		var in api.Ingest
+		if err := decodeFlags(api.IngestParams, params, &in); err != nil {
 			return err
+		} else if err := in.Check(); err != nil {
+			return usageError{err}
 		}
 		if len(paths) == 0 {
 			paths = []string{"-"}
@@ -52,9 +64,19 @@ is kept as text. Exit code 0 means that every record is on flash; 3, that some l
 				notef("Reading records from the keyboard; end with Ctrl-D.")
 			}
 		}
+		if job.progress = newProgress(paths); job.summary.isDry {
+			cfg, err := loadConfig(cmd)
+			if err != nil {
+				return err
+			}
+			job.read = func(_ context.Context, path string, input io.Reader, params url.Values) error {
+				return job.preview(cfg.StoreOptions(), path, input, params)
+			}
+			return job.run(cmd.Context(), paths)
+		}
 		return withClient(cmd, creating, func(c *client.Client) error {
-			job := &ingestJob{client: c, params: params, progress: newProgress(paths)}
-			return job.run(cmd.Context(), paths, format)
+			job.client, job.read = c, job.send
+			return job.run(cmd.Context(), paths)
 		})
 	}
 	return cmd
@@ -62,12 +84,15 @@ is kept as text. Exit code 0 means that every record is on flash; 3, that some l
 
 type ingestJob struct {
 	client   *client.Client
+	read     func(ctx context.Context, path string, input io.Reader, params url.Values) error
 	params   url.Values
+	again    bool
+	format   *reportFormat
 	progress *progress
 	summary  ingestSummary
 }
 
-func (j *ingestJob) run(ctx context.Context, paths []string, format *reportFormat) error {
+func (j *ingestJob) run(ctx context.Context, paths []string) error {
 	interrupted, stop := untilStopped(ctx)
 	defer stop()
 	var failure error
@@ -88,7 +113,7 @@ func (j *ingestJob) run(ctx context.Context, paths []string, format *reportForma
 	if j.summary.replies == 0 && (failure != nil || unread > 0) {
 		return cmp.Or(failure, errFailed)
 	}
-	if err := cmp.Or(failure, j.summary.print(format)); err != nil {
+	if err := cmp.Or(failure, j.summary.print(j.format)); err != nil {
 		return err
 	}
 	if unread > 0 || j.summary.Refused > 0 || interrupted.Err() != nil {
@@ -117,12 +142,33 @@ func (j *ingestJob) ingestFile(interrupted context.Context, path string) error {
 	if err != nil {
 		return &client.ReadError{Line: 1, Cause: err}
 	}
-	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(inputName(path)), ".gz"), ".zst")
-	params := maps.Clone(j.params)
+	return j.read(context.WithoutCancel(interrupted), path, lines, j.paramsOf(path, file))
+}
+
+// paramsOf adds what a file's name says to the user's parameters.
+func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
+	params, name := maps.Clone(j.params), baseName(path)
 	if params.Get("device") == "" {
 		params.Set("device", name)
 	}
-	return j.client.Ingest(context.WithoutCancel(interrupted), name, lines, params, func(result store.AppendResult) {
+	if kind := strings.ToLower(filepath.Ext(name)); params.Get("format")+params.Get("pattern") == "" && (kind == ".csv" || kind == ".tsv") {
+		params.Set("format", string(parse.CSV))
+	}
+	// Equal lines in another file, or from a pipe, are real repeats.
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && path != "-" && !j.again && params.Get("idempotency_key") == "" {
+		host, _ := os.Hostname()
+		place, _ := filepath.Abs(path)
+		params.Set("idempotency_key", host+":"+place)
+	}
+	return params
+}
+
+func baseName(path string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(inputName(path)), ".gz"), ".zst")
+}
+
+func (j *ingestJob) send(ctx context.Context, path string, input io.Reader, params url.Values) error {
+	return j.client.Ingest(ctx, baseName(path), input, params, func(result store.AppendResult) {
 		j.progress.clear()
 		j.summary.add(inputName(path), result)
 		j.progress.draw(j.summary.Accepted)

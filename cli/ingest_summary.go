@@ -16,12 +16,15 @@ const unparsedShown = 10
 type ingestSummary struct {
 	Accepted   int      `json:"accepted"`
 	Duplicates int      `json:"duplicates"`
+	Replayed   int      `json:"replayed,omitempty"` // those of Duplicates that an earlier run stored
+	Dropped    int      `json:"dropped,omitempty"`  // by a stream's drop_when
 	Unparsed   int      `json:"unparsed"`
 	Refused    int      `json:"refused"`
 	Unstamped  int      `json:"unstamped"`
 	DeviceKeys []string `json:"device_keys,omitempty"`
 	TimeKeys   []string `json:"time_keys,omitempty"`
 
+	isDry   bool
 	replies int
 	shown   int // unparsed lines
 }
@@ -31,9 +34,11 @@ func (s *ingestSummary) add(file string, result store.AppendResult) {
 	s.replies++
 	s.Accepted += result.Accepted
 	s.Duplicates += result.Duplicates
+	s.Replayed += result.Replayed
+	s.Dropped += result.Dropped
 	s.Unparsed += result.Unparsed
 	s.Refused += len(result.Refused) + result.Unlisted
-	s.Unstamped += result.Unstamped
+	s.Unstamped += min(result.Unstamped, result.Accepted)
 	s.DeviceKeys = addKey(s.DeviceKeys, result.DeviceKey)
 	s.TimeKeys = addKey(s.TimeKeys, result.TimeKey)
 
@@ -57,12 +62,21 @@ func addKey(keys []string, key string) []string {
 }
 
 func (s *ingestSummary) print(format *reportFormat) error {
-	if format.isJSON() {
+	if format.isJSON() && !s.isDry {
 		return printJSON(s)
 	}
 	counts := []string{"Stored " + units.Count(s.Accepted, "record")}
-	if s.Duplicates > 0 {
-		counts = append(counts, "dropped "+units.Count(s.Duplicates, "duplicate"))
+	if s.isDry {
+		counts[0] = "Stored nothing. Read " + units.Count(s.Accepted, "record") + " from the start"
+	}
+	if s.Replayed > 0 {
+		counts = append(counts, "skipped "+units.Count(s.Replayed, "record")+" that an earlier run stored")
+	}
+	if s.Duplicates > s.Replayed {
+		counts = append(counts, "dropped "+units.Count(s.Duplicates-s.Replayed, "duplicate"))
+	}
+	if s.Dropped > 0 {
+		counts = append(counts, "dropped "+units.Count(s.Dropped, "record")+" by drop_when")
 	}
 	if s.Unparsed > 0 {
 		counts = append(counts, "kept "+units.Count(s.Unparsed, "unparsed line")+" as text")
@@ -71,6 +85,9 @@ func (s *ingestSummary) print(format *reportFormat) error {
 		counts = append(counts, "refused "+units.Count(s.Refused, "line"))
 	}
 	notef("%s.", strings.Join(counts, ", "))
+	if s.Accepted == 0 && s.Replayed > 0 {
+		notef("To store them once more, add --again.")
+	}
 	if s.Accepted > 0 {
 		notef("Device key: %s. Time key: %s.",
 			cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))

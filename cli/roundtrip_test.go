@@ -43,7 +43,10 @@ func (s *site) roundTrip(path string, isJSON bool) {
 	if isJSON {
 		s.sameLines(s.sortedTokens(got), s.sortedTokens(want))
 	} else {
-		s.sameLines(got, want)
+		if strings.Contains(path, ".csv") {
+			_, want, _ = strings.Cut(want, "\n") // the header is no record
+		}
+		s.sameLines(sortedLines(got), sortedLines(want))
 	}
 	s.run("compact")
 	s.sameLines(s.all(), got)
@@ -53,6 +56,12 @@ func (s *site) roundTrip(path string, isJSON bool) {
 	}
 	s.sameLines(s.all(), got)
 	s.run("check", "--cold-data")
+}
+
+// sortedLines leaves out blank ones. Records come back in order of time.
+func sortedLines(text string) string {
+	lines := slices.DeleteFunc(slices.Sorted(strings.Lines(strings.ReplaceAll(text, "\r\n", "\n"))), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return strings.Join(lines, "")
 }
 
 func (s *site) nonBlankLines(path string) string {

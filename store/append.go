@@ -1,24 +1,31 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"edgelog/store/parse"
 )
 
-// AppendOptions say how to read lines, and where to put them.
+// AppendOptions say how to read records, and where to put them.
 type AppendOptions struct {
 	parse.Options
 	Stream string // if empty, the routes choose for each record
 	// IdempotencyKey makes a retry with the same key, options and bytes store only what is missing.
 	IdempotencyKey string
+	// MayGrow extends that to a body that has had more added to its end.
+	MayGrow bool
+	// CheckDates makes it an error if the first records' dates could be read in two ways. For CSV it always is.
+	CheckDates bool
 }
 
 func checkOptions(options parse.Options, stream string) error {
@@ -32,10 +39,11 @@ func checkOptions(options parse.Options, stream string) error {
 type appending struct {
 	writeCall
 	AppendOptions
-	digest *xxh3.Hasher // of the key, the options and the body so far
+	digest  *xxh3.Hasher // of the key, the options and the body so far
+	isFresh bool         // some piece was not stored before
 }
 
-// Append stores the lines of body, which are JSON or text, and returns once they are on flash.
+// Append stores the records of body, and returns once they are on flash.
 // It stores a long body piece by piece. If it fails, the result counts what was stored before.
 func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOptions) (AppendResult, error) {
 	options.Format = cmp.Or(options.Format, parse.Auto)
@@ -45,8 +53,8 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 	}
 	if keys := a.Keys; a.IdempotencyKey != "" {
 		a.digest = xxh3.New()
-		_, _ = a.digest.WriteString(strings.Join([]string{a.IdempotencyKey, a.Stream, a.Device, string(a.Format), a.TimeFormat,
-			keys.Time, keys.Device, keys.Type, keys.Level, keys.Module, keys.Msg, keys.Seq, ""}, "\x00"))
+		_, _ = a.digest.WriteString(strings.Join([]string{a.IdempotencyKey, a.Stream, a.Device, a.Type, a.Module, string(a.Format), a.Pattern,
+			a.TimeFormat, keys.Time, keys.Device, keys.Type, keys.Level, keys.Module, keys.Msg, keys.Seq, ""}, "\x00"))
 	}
 	err := a.readPieces(body)
 	if failure := a.Sync(); failure != nil {
@@ -57,28 +65,110 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 	return a.AppendResult, err
 }
 
+// readPieces cuts pieces that depend on the body alone, not on how it arrives, so that a retry is cut alike.
 func (a *appending) readPieces(body io.Reader) error {
-	pieces := a.intake.newPieceReader(body, a.wait)
-	defer pieces.release()
-	for {
-		piece, err := pieces.next()
-		if errors.Is(err, errLineTooLong) {
-			a.refuse([]parse.Refusal{{Line: a.line, Reason: parse.TooLong}})
-			a.line++
+	window := a.intake.newWindow(body, a.wait)
+	defer window.release()
+	isStart := a.Context == ""
+	for size := pieceBytes; ; {
+		data, err := window.fill(size)
+		// A retry is recognised only by whole pieces, so one that broke off waits for it.
+		if len(data) == 0 || err != nil && err != io.EOF && a.digest != nil {
+			return unlessEOF(err)
+		}
+		length, next := a.cut(data, err)
+		if length == 0 && err == nil {
+			size = parse.CutBytes
 			continue
 		}
-		// A retry is recognised only by whole pieces, so one that broke off waits for it.
-		if len(piece) > 0 && (err == nil || err == io.EOF || a.digest == nil) {
-			if err := a.storePiece(piece); err != nil {
+		if a.batches == 0 {
+			if err := a.checkStart(data[:length], isStart, a.rules.Load(), a.options.Now()); err != nil {
 				return err
 			}
 		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
+		if length > 0 {
+			if err := a.storePiece(data[:length]); err != nil {
+				return err
+			}
+		}
+		if err != nil && (err != io.EOF || length == len(data)) {
+			return unlessEOF(err)
+		}
+		window.pass(length)
+		size, a.Context = pieceBytes, next
+	}
+}
+
+func unlessEOF(err error) error {
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}
+
+// cut finds the next piece of data, which came with the given error.
+func (a *appending) cut(data []byte, err error) (length int, next parse.Context) {
+	mayGrow := a.MayGrow && a.digest != nil
+	switch {
+	case err == nil:
+		length, next = parse.Cut(data, &a.Options, parse.Flowing)
+	case err != io.EOF:
+		return parse.Cut(data, &a.Options, parse.Quiet)
+	case !mayGrow:
+		return len(data), ""
+	default:
+		// A last line that may be half written goes in a piece of its own.
+		if length, next = parse.Cut(data, &a.Options, parse.Ended); data[length-1] != '\n' {
+			if whole, after := parse.Cut(data, &a.Options, parse.Flowing); whole > 0 {
+				length, next = whole, after
+			}
 		}
 	}
+	if mayGrow && !a.isFresh && length > 0 {
+		known := a.knownStart(data)
+		if a.isFresh = known == 0; known > 0 && known != length {
+			return parse.Cut(data[:known], &a.Options, parse.Ended)
+		}
+	}
+	return length, next
+}
+
+// knownStart finds how much of data an earlier call stored as one piece, when its body may have ended there.
+func (a *appending) knownStart(data []byte) int {
+	var ends []int
+	var keys []pieceKey
+	digest, start := *a.digest, 0
+	for line := range bytes.Lines(data) {
+		text := bytes.TrimRight(line, "\r\n")
+		for _, part := range [...][]byte{text, line[len(text):]} {
+			if start += len(part); len(part) > 0 {
+				_, _ = digest.Write(part)
+				ends, keys = append(ends, start), append(keys, newPieceKey(digest.Sum64(), a.batches == 0))
+			}
+		}
+	}
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	for i, key := range slices.Backward(keys) {
+		if a.writer.keys.has(key) {
+			return ends[i]
+		}
+	}
+	return 0
+}
+
+// checkStart looks at the first piece of a body, which may not be the start of its input.
+func (o *AppendOptions) checkStart(piece []byte, isStart bool, r *rules, now time.Time) (err error) {
+	if isStart {
+		err = parse.CheckStart(piece)
+	}
+	if err == nil && (isStart || o.CheckDates) {
+		err = parse.CheckDates(piece, r.of(cmp.Or(o.Stream, DefaultStream)).under(o.Options), !o.CheckDates, now)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return nil
 }
 
 func (a *appending) storePiece(piece []byte) error {

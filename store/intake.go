@@ -1,8 +1,6 @@
 package store
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"runtime"
 	"sync"
@@ -11,12 +9,10 @@ import (
 )
 
 const (
-	// A piece is the whole lines within this many bytes, or one longer line. Pieces depend on the
-	// body alone, not on how it arrives, so that a retry is cut in the same places.
+	// A piece is the whole records within this many bytes or, if there are none, within parse.CutBytes.
 	pieceBytes = 256 << 10
 	// A body shorter than this needs no large buffer, so many can be read at once.
 	smallBodyBytes = 8 << 10
-	longLineBytes  = parse.MaxRecordBytes + len("\ufeff\r\n")
 
 	maxParsers      = 4
 	maxLargeBuffers = 12
@@ -54,10 +50,8 @@ func (in *intake) returnWorker(w *intakeWorker) {
 	in.turns <- struct{}{}
 }
 
-var errLineTooLong = errors.New(parse.TooLong)
-
-// A pieceReader cuts a body into pieces.
-type pieceReader struct {
+// A window is the part of a body that has been read and not yet stored.
+type window struct {
 	*intake
 	body  io.Reader
 	wait  func(<-chan struct{}) error
@@ -65,75 +59,42 @@ type pieceReader struct {
 	large *[pieceBytes]byte
 	long  []byte
 
-	buffer []byte // what has been read; one of the above
-	taken  int    // by the last piece
+	buffer []byte // one of the above
 	err    error  // of the body
 }
 
-func (in *intake) newPieceReader(body io.Reader, wait func(<-chan struct{}) error) *pieceReader {
+func (in *intake) newWindow(body io.Reader, wait func(<-chan struct{}) error) *window {
 	small := in.small.Get().(*[smallBodyBytes]byte)
-	return &pieceReader{intake: in, body: body, wait: wait, small: small, buffer: small[:0]}
+	return &window{intake: in, body: body, wait: wait, small: small, buffer: small[:0]}
 }
 
-// next returns a piece, valid until the next call. The last comes with io.EOF or the body's failure.
-// With errLineTooLong it has passed over one line.
-func (r *pieceReader) next() ([]byte, error) {
-	r.buffer, r.taken = r.buffer[:copy(r.buffer, r.buffer[r.taken:])], 0
-	if err := r.fill(pieceBytes); err != nil {
-		return nil, err
-	}
-	if len(r.buffer) < pieceBytes {
-		return r.last()
-	}
-	if r.taken = bytes.LastIndexByte(r.buffer[:pieceBytes], '\n') + 1; r.taken > 0 {
-		return r.buffer[:r.taken], nil
-	}
-	if err := r.fill(longLineBytes); err != nil {
-		return nil, err
-	}
-	if r.taken = bytes.IndexByte(r.buffer, '\n') + 1; r.taken > 0 {
-		return r.buffer[:r.taken], nil
-	}
-	if len(r.buffer) < longLineBytes {
-		return r.last()
-	}
-	for r.taken == 0 && len(r.buffer) > 0 {
-		r.buffer = r.buffer[:0]
-		r.read(longLineBytes)
-		r.taken = bytes.IndexByte(r.buffer, '\n') + 1
-	}
-	return nil, errLineTooLong
-}
+// pass drops bytes from the start.
+func (r *window) pass(length int) { r.buffer = r.buffer[:copy(r.buffer, r.buffer[length:])] }
 
-// last returns what is left. A line that a failure cut short is no record.
-func (r *pieceReader) last() ([]byte, error) {
-	if r.err == io.EOF {
-		return r.buffer, io.EOF
-	}
-	return r.buffer[:bytes.LastIndexByte(r.buffer, '\n')+1], r.err
-}
-
-// fill reads until the buffer has size bytes or the body ends, and moves to larger buffers as it must.
-func (r *pieceReader) fill(size int) error {
+// fill returns the next size bytes, or else fewer and the reason. It moves to larger buffers as it must.
+func (r *window) fill(size int) ([]byte, error) {
 	for r.read(size); r.err == nil && len(r.buffer) < size; r.read(size) {
 		if r.large == nil {
 			if err := r.wait(r.largeBuffers); err != nil {
-				return err
+				return nil, err
 			}
 			r.large = r.intake.large.Get().(*[pieceBytes]byte)
 			r.buffer = append(r.large[:0], r.buffer...)
 			continue
 		}
 		if err := r.wait(r.longLines); err != nil {
-			return err
+			return nil, err
 		}
-		r.long = make([]byte, 0, longLineBytes)
+		r.long = make([]byte, 0, parse.CutBytes)
 		r.buffer = append(r.long, r.buffer...)
 	}
-	return nil
+	if len(r.buffer) < size {
+		return r.buffer, r.err
+	}
+	return r.buffer[:size], nil
 }
 
-func (r *pieceReader) read(size int) {
+func (r *window) read(size int) {
 	for size = min(size, cap(r.buffer)); r.err == nil && len(r.buffer) < size; {
 		var n int
 		n, r.err = r.body.Read(r.buffer[len(r.buffer):size])
@@ -141,7 +102,7 @@ func (r *pieceReader) read(size int) {
 	}
 }
 
-func (r *pieceReader) release() {
+func (r *window) release() {
 	r.intake.small.Put(r.small)
 	if r.large != nil {
 		r.intake.large.Put(r.large)

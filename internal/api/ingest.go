@@ -11,14 +11,18 @@ const KeyHeader = "Idempotency-Key"
 // Ingest says how to read and where to store a body of records.
 type Ingest = store.AppendOptions
 
-var formats = []string{string(parse.Auto), string(parse.JSON), string(parse.Text)}
-
 // IngestParams are those of /api/v1/ingest.
 var IngestParams = Params[Ingest]{
-	{Name: "format", Choices: formats, Help: "read lines as this `FORMAT`: auto, json or text (default auto)",
-		Set: func(in *Ingest, v string) error { return SetChoice(&in.Format, v, formats) }},
+	{Name: "format", Choices: parse.Formats, Help: "read this `FORMAT`: auto, json, text, syslog, logfmt, csv or lines (default auto)",
+		Set: func(in *Ingest, v string) error { return SetChoice(&in.Format, v, parse.Formats) }},
+	{Name: "pattern", Help: "take text lines apart with this `REGEXP`, whose named groups are their keys",
+		Set: func(in *Ingest, v string) error { return setText(&in.Pattern, v) }},
 	{Name: "device", Short: "d", Help: "the device `ID` of records that name none (default the file's name, or stdin)",
 		Set: func(in *Ingest, v string) error { return setText(&in.Device, v) }},
+	{Name: "type", Help: "the device `TYPE` of records that name none",
+		Set: func(in *Ingest, v string) error { return setText(&in.Type, v) }},
+	{Name: "module", Help: "the `MODULE` of records that name none",
+		Set: func(in *Ingest, v string) error { return setText(&in.Module, v) }},
 	{Name: "stream", Help: "store in this `STREAM` (default " + store.DefaultStream + ")",
 		Set: func(in *Ingest, v string) error { return setText(&in.Stream, v) }},
 	{Name: "timezone", Help: "the `ZONE` of stamps that name none (default the machine's)",
@@ -34,6 +38,10 @@ var IngestParams = Params[Ingest]{
 	keyParam("seq", "sequence number", func(k *parse.Keys) *string { return &k.Seq }),
 	{Name: "idempotency_key", Help: "name this input `KEY`, so that running the command again stores only what is missing",
 		Set: func(in *Ingest, v string) error { return setText(&in.IdempotencyKey, v) }},
+	// These are for a client that sends a long input in parts.
+	{Name: "context", Set: func(in *Ingest, v string) error { return setText((*string)(&in.Context), v) }},
+	{Name: "may_grow", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.MayGrow, v) }},
+	{Name: "check_dates", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.CheckDates, v) }},
 }
 
 func keyParam(part, meaning string, key func(*parse.Keys) *string) Param[Ingest] {

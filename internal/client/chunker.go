@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"io"
 	"time"
 
@@ -9,22 +8,23 @@ import (
 )
 
 const (
-	// chunkBytes holds the longest record with its byte order mark and line end. A line that
-	// fills a chunk is therefore too long, and the server refuses it on seeing only that much.
-	chunkBytes = parse.MaxRecordBytes + 16
-
-	readBytes = 128 << 10
+	chunkBytes = parse.CutBytes
+	readBytes  = 128 << 10
+	// quietTime is longer than a program pauses within a stack trace.
+	quietTime = 100 * time.Millisecond
 )
 
-// A chunker cuts a stream into runs of whole lines. With no linger time, equal streams are cut alike.
+// A chunker cuts a stream into runs of whole records. With no linger time, equal streams are cut alike.
 type chunker struct {
-	linger time.Duration // how long a line waits for company
-	reads  chan read
-	done   chan struct{}
+	options parse.Options // whose Context is that of the last chunk
+	linger  time.Duration // how long a record waits for company
+	reads   chan read
+	done    chan struct{}
 
 	pending  []byte
-	given    int  // bytes of pending that the last call returned
-	skipping bool // in the rest of an over-long line
+	given    int           // bytes of pending that the last call returned
+	after    parse.Context // those
+	lastRead time.Time
 	err      error
 }
 
@@ -33,8 +33,8 @@ type read struct {
 	err   error
 }
 
-func newChunker(source io.Reader, linger time.Duration) *chunker {
-	c := &chunker{linger: linger, reads: make(chan read), done: make(chan struct{})}
+func newChunker(source io.Reader, options parse.Options, linger time.Duration) *chunker {
+	c := &chunker{options: options, after: options.Context, linger: linger, reads: make(chan read), done: make(chan struct{})}
 	go func() {
 		// Two buffers suffice: a send completes only when the one before has been copied.
 		buffer, spare := make([]byte, readBytes), make([]byte, readBytes)
@@ -53,50 +53,44 @@ func newChunker(source io.Reader, linger time.Duration) *chunker {
 
 func (c *chunker) close() { close(c.done) }
 
-// next returns a chunk, valid until the next call, and the number of lines in it. After the last
-// it returns the source's error. A line that an error cut short is left out.
-func (c *chunker) next() (chunk []byte, lines int, err error) {
-	rest := c.pending[c.given:]
-	c.pending = c.pending[:0]
-	c.take(rest)
-	c.fill()
-
-	chunk = c.pending[:min(len(c.pending), chunkBytes)]
-	whole := bytes.LastIndexByte(chunk, '\n') + 1
-	switch {
-	case whole > 0 && (len(chunk) == chunkBytes || c.err != io.EOF):
-		chunk = chunk[:whole]
-	case len(chunk) == chunkBytes:
-		c.skipping = true
-	case len(chunk) == 0 || c.err != io.EOF:
-		return nil, 0, c.err
+// next returns a chunk, valid until the next call. After the last it returns the source's error.
+// A record that an error cut short is left out.
+func (c *chunker) next() ([]byte, error) {
+	c.pending, c.given = c.pending[:copy(c.pending, c.pending[c.given:])], 0
+	c.options.Context = c.after
+	for isStale := false; ; isStale = true {
+		c.fill(isStale)
+		data, flow := c.pending[:min(len(c.pending), chunkBytes)], parse.Quiet
+		switch {
+		case len(data) == chunkBytes || c.err == nil && time.Since(c.lastRead) < quietTime:
+			flow = parse.Flowing
+		case c.err == io.EOF:
+			flow = parse.Ended
+		}
+		if c.given, c.after = parse.Cut(data, &c.options, flow); c.given == 0 && flow == parse.Flowing {
+			c.given, c.after = parse.Cut(data, &c.options, parse.Quiet)
+		}
+		if c.given > 0 {
+			return data[:c.given], nil
+		} else if c.err != nil {
+			return nil, c.err
+		}
 	}
-	c.given = len(chunk)
-	return chunk, bytes.Count(chunk[:len(chunk)-1], []byte{'\n'}) + 1, nil
 }
 
-// fill reads until there is a chunk's worth, the source ends, or a line has lingered long enough.
-func (c *chunker) fill() {
+// fill reads until there is a chunk's worth, the source ends, or some bytes have lingered long enough.
+// Those in hand do not count if they are stale.
+func (c *chunker) fill(isStale bool) {
 	var due <-chan time.Time
-	for len(c.pending) < chunkBytes && c.err == nil {
-		if due == nil && c.linger > 0 && bytes.IndexByte(c.pending, '\n') >= 0 {
+	for ; len(c.pending) < chunkBytes && c.err == nil; isStale = false {
+		if due == nil && c.linger > 0 && len(c.pending) > 0 && !isStale {
 			due = time.After(c.linger)
 		}
 		select {
 		case r := <-c.reads:
-			c.take(r.bytes)
-			c.err = r.err
+			c.pending, c.err, c.lastRead = append(c.pending, r.bytes...), r.err, time.Now()
 		case <-due:
 			return
 		}
 	}
-}
-
-func (c *chunker) take(more []byte) {
-	if c.skipping {
-		var ended bool
-		_, more, ended = bytes.Cut(more, []byte{'\n'})
-		c.skipping = !ended
-	}
-	c.pending = append(c.pending, more...)
 }

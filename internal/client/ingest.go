@@ -5,12 +5,14 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"edgelog/internal/api"
@@ -31,7 +33,7 @@ func (e *ReadError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e
 
 func (e *ReadError) Unwrap() error { return e.Cause }
 
-// Ingest sends the lines of input in chunks, and passes each result to stored, with its lines
+// Ingest sends the records of input in chunks, and passes each result to stored, with its lines
 // counted from the start of input. Every chunk has its own idempotency key, so it can be sent again.
 // Those keys are random, unless params has one: then they follow from it and from name.
 func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, params url.Values, stored func(store.AppendResult)) error {
@@ -40,30 +42,50 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 	if key := params.Get("idempotency_key"); key != "" {
 		sum := sha256.Sum256([]byte(key + "\x00" + name))
 		run, wait = base64.RawURLEncoding.EncodeToString(sum[:12]), 0 // the same input must give the same chunks
+		params.Set("may_grow", "true")
 	}
 	params.Del("idempotency_key")
+	params.Set("check_dates", "true")
 
-	chunks := newChunker(input, wait)
+	chunks := newChunker(input, parse.Options{Format: parse.Format(params.Get("format")), Pattern: params.Get("pattern")}, wait)
 	defer chunks.close()
-	for before := 0; ; {
-		chunk, lines, readErr := chunks.next()
+	for offset, lines := int64(0), 0; ; {
+		chunk, readErr := chunks.next()
+		if readErr == nil && offset == 0 {
+			readErr = parse.CheckStart(chunk)
+		}
 		// Even empty input is sent, so that it makes the folder and has its options checked.
-		if readErr == io.EOF && before > 0 {
+		if readErr == io.EOF && offset > 0 {
 			return nil
 		} else if readErr != nil && readErr != io.EOF {
-			return &ReadError{before + 1, readErr}
+			return &ReadError{lines + 1, readErr}
 		}
-		result, err := c.sendChunk(ctx, chunk, run+"."+strconv.Itoa(before), params)
-		if err != nil {
+		params.Set("context", string(chunks.options.Context))
+		result, err := c.sendChunk(ctx, chunk, run+"."+strconv.FormatInt(offset, 10), params)
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, ": line ") {
+			return &ReadError{lines + 1, err}
+		} else if err != nil {
 			return err
 		}
-		renumber(result.Refused, before)
-		renumber(result.Malformed, before)
-		stored(result)
-		if before += lines; readErr == io.EOF {
+		renumber(result.Refused, lines)
+		renumber(result.Malformed, lines)
+		if stored(result); readErr == io.EOF {
 			return nil
 		}
+		offset, lines = offset+int64(len(chunk)), lines+chunks.options.Context.Lines(chunk)
+		params.Del("check_dates")
 	}
+}
+
+// FirstChunk returns what Ingest would send first, and gives options its context.
+func FirstChunk(input io.Reader, options *parse.Options) ([]byte, error) {
+	chunks := newChunker(input, *options, linger)
+	defer chunks.close()
+	chunk, err := chunks.next()
+	if options.Context = chunks.options.Context; err != nil && err != io.EOF {
+		return nil, &ReadError{1, err}
+	}
+	return chunk, nil
 }
 
 func (c *Client) sendChunk(ctx context.Context, chunk []byte, key string, params url.Values) (result store.AppendResult, err error) {

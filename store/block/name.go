@@ -20,6 +20,7 @@ const (
 	Seq
 	Msg
 	Field
+	Layout // the templates of text records, and the names of labels
 	roles
 )
 
@@ -33,18 +34,18 @@ func (r Role) IsVector() bool { return r <= Rank || r == Received }
 // are written and read in the order of the record.
 type Path string
 
-// maxPathBytes keeps long keys from being repeated in the names of all that they hold.
-const maxPathBytes = 512
+// MaxPathBytes keeps long keys from being repeated in the names of all that they hold.
+const MaxPathBytes = 512
 
 // Member is the path of an object's key.
 func (p Path) Member(key []byte) Path {
-	return (p + "." + Path(key[:min(len(key), maxPathBytes)])).clipped()
+	return (p + "." + Path(key[:min(len(key), MaxPathBytes)])).clipped()
 }
 
 // Element is the path of an array's elements.
 func (p Path) Element() Path { return (p + "[]").clipped() }
 
-func (p Path) clipped() Path { return p[:min(len(p), maxPathBytes)] }
+func (p Path) clipped() Path { return p[:min(len(p), MaxPathBytes)] }
 
 // Is reports whether users name the path so. They leave out the first dot, and may leave out brackets.
 func (p Path) Is(field string) bool {

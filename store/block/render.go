@@ -11,8 +11,9 @@ const maxDepth = 128
 
 // A member is a key of a shape, or the elements of an array.
 type member struct {
-	key, exactKey []byte // quoted, with the colon
+	key, exactKey []byte // quoted, with the colon; or a template's literal text
 	role          Role
+	spelling      Spelling
 	column        int
 }
 
@@ -36,7 +37,16 @@ func (f *Frame) AppendRaw(dst []byte, row uint32) []byte {
 
 // AppendFields appends the JSON object of a record's keys that gave no part, or nothing if it has none.
 func (f *Frame) AppendFields(dst []byte, row uint32) []byte {
-	with := f.appendRecord(dst, walk{f, row, false})
+	w := walk{f, row, false}
+	with := f.appendRecord(dst, w)
+	if members := w.template(); members != nil {
+		if len(with) > len(dst) {
+			with = with[:len(with)-len("}")]
+		} else {
+			with = append(with, '{')
+		}
+		with = w.members(with, len(dst)+1, members, nil, 0)
+	}
 	if len(with) <= len(dst)+len("{}") {
 		return with[:len(dst)]
 	}
@@ -46,6 +56,17 @@ func (f *Frame) AppendFields(dst []byte, row uint32) []byte {
 func (f *Frame) appendRecord(dst []byte, w walk) []byte {
 	f.walk++
 	return w.value(dst, f.block.Find(roleNames[Field]), 0)
+}
+
+// IsLine reports whether a record is text rather than JSON.
+func (f *Frame) IsLine(row uint32) bool {
+	column := f.block.Find(roleNames[Field])
+	if column < 0 {
+		return false
+	}
+	c := f.Outline(column)
+	cell, end := c.Cells(row)
+	return cell < end && c.Patterns[c.PatternOf[c.Values[cell]]].Text.Kind() == pattern.Line
 }
 
 // AppendPart appends the text of a record's part, and returns its kind, which is 0 if it is absent.
@@ -91,8 +112,11 @@ func (w walk) value(dst []byte, column, depth int) []byte {
 		return w.quoted(dst, c, value)
 	case pattern.Line:
 		if w.exact {
-			dst, _ = w.frame.AppendPart(dst, w.row, Msg)
+			return w.line(dst)
 		}
+		return dst
+	case pattern.Template:
+		w.frame.fail(pack.Damaged("a record's value is a template"))
 		return dst
 	case pattern.Array:
 		dst = append(dst, '[')
@@ -121,8 +145,11 @@ func (w walk) value(dst []byte, column, depth int) []byte {
 }
 
 func (w walk) object(dst []byte, members []member, order []uint8, depth int) []byte {
-	dst = append(dst, '{')
-	start := len(dst)
+	return w.members(append(dst, '{'), len(dst)+1, members, order, depth)
+}
+
+// members finishes an object whose first member is at start.
+func (w walk) members(dst []byte, start int, members []member, order []uint8, depth int) []byte {
 	for i := range members {
 		m := &members[i]
 		if order != nil {
@@ -170,8 +197,17 @@ func (f *Frame) membersOf(c *Column, p *Pattern) []member {
 	p.members = f.members.take(count)
 	r := pack.NewReader(p.Text.Members())
 	for i := range p.members {
-		role, key := Role(r.Take(1)[0]), r.Bytes()
-		m := member{role: role, column: f.block.Find(NameOf(role, path.Member(key)))}
+		role, spelling, key := readMember(&r)
+		m := member{role: role, spelling: spelling, key: key, column: -1}
+		switch {
+		case role == Layout:
+			p.members[i] = m
+			continue
+		case role != Field && len(key) == 0 && p.Text.Kind() == pattern.Template:
+			m.column = f.block.Find(NameOf(role, ""))
+		default:
+			m.column = f.block.Find(NameOf(role, path.Member(key)))
+		}
 		f.text = append(record.AppendQuoted(f.text[:0], key), ':')
 		m.key = f.keep(f.text)
 		f.text = append(record.AppendQuotedExact(f.text[:0], key), ':')

@@ -1,6 +1,13 @@
 package parse
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+
+	"edgelog/store/pack"
+)
 
 // CutBytes is enough for Cut to make progress: it holds the longest record with what surrounds it.
 const CutBytes = MaxRecordBytes + 16
@@ -29,8 +36,78 @@ type Context string
 // A length of 0 asks for more bytes. That never happens with CutBytes of them, nor once they have
 // Ended. A record that is too long is cut anywhere, and Parse refuses it once.
 func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
-	if length = bytes.LastIndexByte(data, '\n') + 1; flow == Ended || length == 0 && len(data) >= CutBytes {
-		length = len(data)
+	var f framer
+	if !f.start(data, options, flow) {
+		return 0, options.Context
 	}
-	return length, options.Context
+	if f.order == unknownOrder {
+		f.order, _ = orderOf(data, f.lineEnd())
+	}
+	before := f.state
+	for f.next() {
+	}
+	if f.at == 0 {
+		return 0, options.Context
+	}
+	options.Context = before.context()
+	return f.at, f.context()
+}
+
+// Lines counts the line ends of data, which Cut gave with this context.
+func (c Context) Lines(data []byte) int {
+	s, _ := c.state()
+	return bytes.Count(data, []byte{s.lineEnd()})
+}
+
+// A state is a Context, decoded.
+type state struct {
+	flags
+	order     dateOrder
+	delimiter byte    // of CSV; 0 for other input
+	header    string  // of CSV, if it has one
+	skipped   nesting // of a JSON value that was too long, until it ends
+}
+
+type flags uint8
+
+const (
+	settled flags = 1 << iota // the start of the input has been looked at
+	begun
+	endsWithCR
+	inArray
+	inLongLine
+	beforeHeader
+)
+
+func (s *state) has(f flags) bool { return s.flags&f != 0 }
+
+func (s *state) lineEnd() byte {
+	if s.has(endsWithCR) {
+		return '\r'
+	}
+	return '\n'
+}
+
+func (s *state) context() Context {
+	var b []byte
+	for _, number := range [...]uint64{uint64(s.flags), uint64(s.order), uint64(s.delimiter), uint64(s.skipped.last), uint64(s.skipped.depth), s.skipped.objects} {
+		b = binary.AppendUvarint(b, number)
+	}
+	return Context(base64.RawURLEncoding.EncodeToString(append(b, s.header...)))
+}
+
+var errContext = errors.New("the context is not one that edgelog made")
+
+func (c Context) state() (s state, err error) {
+	if c == "" {
+		return s, nil
+	}
+	b, err := base64.RawURLEncoding.DecodeString(string(c))
+	r := pack.NewReader(b)
+	s = state{flags: flags(r.Uint()), order: dateOrder(r.Uint()), delimiter: byte(r.Uint())}
+	s.skipped = nesting{last: byte(r.Uint()), depth: r.Count(maxNesting), objects: r.Uint()}
+	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || s.order >= mixedOrder || len(s.header) > maxHeaderBytes {
+		return state{}, errContext
+	}
+	return s, nil
 }

@@ -25,13 +25,14 @@ type item struct {
 // read, or failed.
 type scanner struct {
 	*tree
-	line       []byte
-	items      []item
-	unescaped  []byte
-	candidates []int // items that may give a part
-	signs      signs
-	record     int
-	fields     int
+	line         []byte
+	items        []item
+	unescaped    []byte
+	candidates   []int // items that may give a part
+	signs        signs
+	record       int
+	fields       int
+	impliedLevel string // by a text record, which does not spell it
 
 	problem   string
 	problemAt int
@@ -45,11 +46,15 @@ var (
 	tooManyFields = fmt.Sprintf("the record has more than %d fields", MaxFields)
 )
 
+func (s *scanner) reset(line []byte) {
+	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
+	s.signs, s.fields, s.pastLimit, s.impliedLevel = 0, 0, false, ""
+	s.record++
+}
+
 // scan reads a line whose first brace is at the given place.
 func (s *scanner) scan(line []byte, at int) bool {
-	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
-	s.signs, s.fields, s.pastLimit = 0, 0, false
-	s.record++
+	s.reset(line)
 	if at = s.value(s.root, at, 0); at != failed && skipSpace(line, at) < len(line) {
 		at = s.fail(skipSpace(line, at), "more follows the closing brace")
 	}

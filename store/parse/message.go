@@ -1,18 +1,24 @@
 package parse
 
 import (
+	"bytes"
+	"cmp"
+	"slices"
 	"time"
 
+	"edgelog/store/block"
+	"edgelog/store/pattern"
 	"edgelog/store/record"
 )
 
-// A Label is a field that a record's source knows of.
+// A Label is a field that a record's source knows of. A Value that spells a number is one.
 type Label struct{ Name, Value string }
 
 // A Message is a record whose bounds its source knows, so line breaks in Body are part of it. Only a
 // JSON array of objects, JSON lines, or CSV under that Format make it several records.
 //
 // The other members give a part if the record gives none. Labels are fields, but not in the raw record.
+// One whose name the record has too, with another value, gets "_label" added to it.
 type Message struct {
 	Body                 []byte
 	Device, Type, Module string
@@ -21,14 +27,109 @@ type Message struct {
 	Labels               []Label
 }
 
+// given is what the source knows of the record in hand.
+type given struct {
+	parts   [block.Module + 1][]byte
+	hasMore bool // than the device
+	time    int64
+	hasTime bool
+	labels  []Label
+}
+
+func (p *Parser) give(m *Message) {
+	g, o := &p.given, &p.options
+	g.parts[block.Device] = append(g.parts[block.Device][:0], cmp.Or(m.Device, o.Device)...)
+	g.parts[block.Type] = append(g.parts[block.Type][:0], cmp.Or(m.Type, o.Type)...)
+	g.parts[block.Module] = append(g.parts[block.Module][:0], cmp.Or(m.Module, o.Module)...)
+	g.parts[block.Level] = append(g.parts[block.Level][:0], min(m.Level, record.Fatal).String()...)
+	g.hasMore = len(g.parts[block.Type])+len(g.parts[block.Module])+len(g.parts[block.Level]) > 0
+	g.time, g.labels = m.Time.UnixNano(), m.Labels
+	g.hasTime = !o.ArrivalTime && p.clock.believable(g.time) && m.Time.Equal(time.Unix(0, g.time))
+}
+
 // ParseMessages is Parse for messages. A Refusal's Line is its message's number, from 1.
 func (p *Parser) ParseMessages(messages []Message, options Options, now time.Time) *Batch {
 	p.start(options, now)
+	p.clock.isLive, options.Context = true, ""
+	p.framer.start(nil, &options, Ended)
 	for i := range messages {
-		if p.device = append(p.device[:0], messages[i].Device...); len(p.device) == 0 {
-			p.device = append(p.device, options.Device...)
-		}
-		p.take(messages[i].Body, i+1)
+		p.give(&messages[i])
+		p.readMessage(messages[i].Body, i+1, &options)
 	}
+	p.batch.Lines, p.strayText = len(messages), p.strayText[:0]
 	return p.finish()
+}
+
+func (p *Parser) readMessage(body []byte, number int, options *Options) {
+	f := &p.framer
+	body = bytes.TrimPrefix(body, byteOrderMark)
+	text, ended := bytes.CutSuffix(body, []byte{'\n'})
+	if ended {
+		text = bytes.TrimSuffix(text, []byte{'\r'})
+	}
+	first := skipSpace(text, 0)
+	switch {
+	case first == len(text) && len(p.given.labels) == 0:
+		return
+	case first == len(text):
+		f.kind = textKind
+	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options):
+		f.start(body, options, Ended)
+		for p.clock.turnTo(body, f); f.next(); {
+			p.take(number)
+		}
+		return
+	case f.takeJSON && text[first] == '{':
+		f.kind = jsonKind
+	default:
+		f.kind = textKind
+	}
+	p.clock.order, p.clock.input = p.clock.givenOrder, nil
+	if f.text = text; f.kind == textKind {
+		line, _, _ := bytes.Cut(text, []byte{'\n'})
+		f.head.read(bytes.TrimSuffix(line, []byte{'\r'}), f.format, f.pattern)
+	}
+	p.take(number)
+}
+
+// holdsRecords reports whether a body is an array of objects, or objects on lines of their own.
+func (p *Parser) holdsRecords(body []byte, first int, options *Options) bool {
+	if body[first] != '[' && (body[first] != '{' || bytes.IndexByte(body, '\n') < 0) {
+		return false
+	}
+	f := &p.framer
+	for f.start(body, options, Ended); f.next(); {
+		if f.kind == textKind {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Parser) addLabel(label Label) {
+	if label.Name == "" {
+		return
+	}
+	p.scratch = append(p.scratch[:0], label.Name...)
+	n := p.child(p.root, p.scratch)
+	if p.rules != nil && !p.rules.keeps(n) {
+		return
+	}
+	value := item{node: n, kind: pattern.String}
+	p.rewrite(&value, append(p.unescaped, label.Value...))
+	if value.kind = kindOf(p.text(&value)); p.rules != nil {
+		p.redact(&value, nil)
+	}
+	if n.seenIn == p.record {
+		at := slices.IndexFunc(p.items, func(it item) bool { return it.node == n })
+		if at >= 0 && p.items[at].kind.Scalar() && bytes.Equal(p.text(&p.items[at]), p.text(&value)) && !p.items[at].isPart {
+			return
+		}
+		if at >= 0 && !p.items[at].isPart {
+			p.scratch = append(append(p.scratch[:0], label.Name...), "_label"...)
+			n = p.child(p.root, p.scratch)
+		}
+	}
+	p.template = block.AppendSpelled(p.template, n.field.member.Text, block.Hidden)
+	p.table.AddScalar(n.field.column, value.kind, p.text(&value))
 }

@@ -30,6 +30,7 @@ type node struct {
 	rank    int        // among the keys that may give the role; lower wins
 	sign    signs
 	inArray bool
+	fate    *fate
 }
 
 // A slot is where a node's values go, and how its object's shape says so.
@@ -98,12 +99,58 @@ type tree struct {
 	root    *node
 	nodes   int
 	columns map[block.Name]*block.Builder
+
+	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
+	shortStamp   *node              // is like own[block.Stamp], for readShortCalendar
+	givenColumns [block.Module + 1]*block.Builder
+	templates    *block.Builder
+	header       header
 }
+
+// ownRank lets any key give a part before a prefix does.
+const ownRank = 100
+
+// ownKeys are the keys of tree.own. The message has none.
+var ownKeys = [block.Field]string{block.Stamp: "time", block.Device: "host", block.Level: "level", block.Module: "module"}
 
 func newTree(keys Keys) *tree {
 	t := &tree{keys: keys, columns: map[block.Name]*block.Builder{}}
-	t.root = t.newNode("", nil, false)
+	t.root, t.templates = t.newNode("", nil, false), t.column(block.Layout, "")
+	for role := block.Device; role <= block.Module; role++ {
+		t.givenColumns[role] = t.column(role, "")
+	}
+	for _, role := range [...]block.Role{block.Stamp, block.Device, block.Level, block.Module} {
+		key := []byte(ownKeys[role])
+		n := t.newNode(t.root.path.Member(key), key, false)
+		n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
+		t.own[role] = n
+	}
+	short := *t.own[block.Stamp]
+	t.shortStamp = &short
+	t.own[block.Msg] = &node{role: block.Msg, rank: ownRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
 	return t
+}
+
+// named returns the node of a value in a line's prefix.
+func (t *tree) named(key string) *node {
+	switch key {
+	case ownKeys[block.Stamp]:
+		return t.own[block.Stamp]
+	case ownKeys[block.Device]:
+		return t.own[block.Device]
+	case ownKeys[block.Level]:
+		return t.own[block.Level]
+	case ownKeys[block.Module]:
+		return t.own[block.Module]
+	case "short time":
+		return t.shortStamp
+	case "msg":
+		return t.own[block.Msg]
+	}
+	if n := t.root.children[key]; n != nil {
+		return n
+	}
+	return t.child(t.root, []byte(key))
 }
 
 func (t *tree) column(role block.Role, path block.Path) *block.Builder {

@@ -2,6 +2,7 @@
 package parse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,8 +52,9 @@ type Options struct {
 
 	Device, Type, Module string // for records that name none
 
-	Zone       *time.Location // for stamps that name none; the machine's if nil
-	TimeFormat string         // a Go layout or strftime format, tried before the usual forms
+	Zone        *time.Location // for stamps that name none; the machine's if nil
+	TimeFormat  string         // a Go layout or strftime format, tried before the usual forms
+	ArrivalTime bool           // every record takes it, and its stamp stays a field
 
 	// Context is what came before, if this is not the start of the input. See Cut.
 	Context Context
@@ -69,10 +71,15 @@ func (o *Options) Check() error {
 	case o.Format != "" && !slices.Contains(Formats, string(o.Format)):
 		return fmt.Errorf("unknown format %q: use one of %s", o.Format, strings.Join(Formats, ", "))
 	}
-	if o.TimeFormat != "" {
-		return CheckTimeFormat(o.TimeFormat)
+	_, badContext := o.Context.state()
+	err := cmp.Or(badContext, checkPattern(o.Pattern))
+	if err == nil && !o.Fields.isEmpty() {
+		_, err = o.Fields.compile()
 	}
-	return nil
+	if err == nil && o.TimeFormat != "" {
+		err = CheckTimeFormat(o.TimeFormat)
+	}
+	return err
 }
 
 // A Refusal names a record that was not stored, by its first line.

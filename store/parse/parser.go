@@ -15,21 +15,26 @@ const (
 	maxColumns = MaxFields + MaxFields/4
 	// maxRetained is the memory that a parser may keep from one batch to the next.
 	maxRetained = 3 << 20
-	// MaxMalformed is how many unparsed lines are explained.
+	// MaxMalformed is how many unparsed records are explained.
 	MaxMalformed = 10
+
+	notAnObject = "not a JSON object"
 )
 
-// TooLong is the reason for refusing a line past MaxRecordBytes.
+// TooLong is the reason for refusing a record past MaxRecordBytes.
 var TooLong = fmt.Sprintf("the record is longer than %d bytes", MaxRecordBytes)
 
-// A Batch is what became of some lines.
+// A Batch is what became of some input.
 type Batch struct {
 	Blocks    []Block
-	Lines     int
-	Unparsed  int       // lines that should have been JSON, and were kept as text
+	Lines     int       // line ends, or messages
+	Unparsed  int       // records that are not in the format, and were kept as text
 	Malformed []Refusal // why, for the first of those
 	Refused   []Refusal
 	Unstamped int // records that took the time of arrival
+
+	Ambiguous int     // those of Unstamped whose date has more than one reading
+	Ambiguity Refusal // the first of those
 
 	DeviceKey, TimeKey string // the first keys that gave those parts
 }
@@ -42,16 +47,22 @@ type Block struct {
 	Ordinals   []uint32 // each row's number among the input's records, from 0; refused ones count
 }
 
-// A Parser turns lines into blocks. The zero value is ready, and it is not safe for concurrent use.
+// A Parser turns records into blocks. The zero value is ready, and it is not safe for concurrent use.
 type Parser struct {
 	scanner
+	framer  framer
 	options Options
+	rules   *rules // nil if there are none
 	clock   clock
 	arrival int64
-	ordinal uint32
-	device  []byte
-	// Columns of the parts that no key gave.
-	givenDevice, wholeLine *block.Builder
+
+	// Of the record in hand.
+	ordinal      uint32
+	given        given
+	spans        []span
+	template     pattern.Pattern
+	redactedLine []bool // by each rule
+	scratch      []byte
 
 	table   block.Table
 	encoder block.Encoder
@@ -64,52 +75,32 @@ type Parser struct {
 	strayText            []Refusal
 }
 
-// Parse reads whole lines, the first of which has the given number. The result is valid until the next call.
-func (p *Parser) Parse(lines []byte, number int, options Options, now time.Time) *Batch {
+// Parse reads whole records, whose first line has the given number. The result is valid until the next call.
+func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) *Batch {
 	p.start(options, now)
-	if number == 1 {
-		lines = bytes.TrimPrefix(lines, byteOrderMark)
+	p.give(&Message{})
+	f := &p.framer
+	f.start(data, &options, Ended)
+	p.clock.turnTo(data, f)
+	for f.next() {
+		p.take(number + f.line)
 	}
-	for len(lines) > 0 {
-		line, rest, ended := bytes.Cut(lines, []byte{'\n'})
-		if lines = rest; ended {
-			line = bytes.TrimSuffix(line, []byte{'\r'})
-		}
-		p.take(line, number+p.batch.Lines)
+	if p.batch.Lines = f.lines; p.jsonLines > 0 {
+		p.countStrayText()
 	}
 	return p.finish()
 }
 
-func (p *Parser) take(line []byte, number int) {
-	if p.batch.Lines++; skipSpace(line, 0) == len(line) {
-		return
-	}
-	if only := p.options.Only; only == nil {
-		p.parseLine(line, number)
-	} else if len(only) > 0 && only[0] == p.ordinal {
-		p.options.Only = only[1:]
-		p.parseLine(line, number)
-	}
-	if p.ordinal++; p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
-		p.endBlock()
-	}
-}
-
-func (p *Parser) finish() *Batch {
-	p.endBlock()
-	if p.line = nil; p.jsonLines > 0 || p.options.Format == JSON {
-		p.countStrayText()
-	}
-	return &p.batch
-}
-
-var byteOrderMark = []byte("\ufeff")
-
 func (p *Parser) start(options Options, now time.Time) {
 	if p.tree == nil || p.keys != options.Keys {
-		p.plant(options.Keys)
+		p.tree = newTree(options.Keys)
 	}
-	p.options, p.arrival, p.device = options, now.UnixNano(), append(p.device[:0], options.Device...)
+	if options.Fields.isEmpty() {
+		p.rules = nil
+	} else if p.rules == nil || !p.rules.equal(&options.Fields) {
+		p.rules, _ = options.Fields.compile()
+	}
+	p.options, p.arrival = options, now.UnixNano()
 	recent := p.clock.recent
 	p.clock = newClock(options.Zone, options.TimeFormat, now)
 	p.clock.recent = recent
@@ -118,49 +109,120 @@ func (p *Parser) start(options Options, now time.Time) {
 	p.ordinal, p.jsonLines, p.textLines, p.strayText = 0, 0, 0, p.strayText[:0]
 }
 
-func (p *Parser) plant(keys Keys) {
-	p.tree = newTree(keys)
-	p.givenDevice, p.wholeLine = p.column(block.Device, ""), p.column(block.Msg, "")
+func (p *Parser) finish() *Batch {
+	p.endBlock()
+	p.line, p.framer.data, p.framer.text, p.given.labels, p.clock.input = nil, nil, nil, nil, nil
+	return &p.batch
 }
 
 // Trim frees the memory that an unusual batch left behind. It ends the use of the last Batch.
 func (p *Parser) Trim() {
-	if p.tree != nil && p.retained()+24*cap(p.items)+p.encoder.Retained() > maxRetained {
+	if p.tree != nil && p.retained()+24*cap(p.items)+cap(p.template)+p.encoder.Retained() > maxRetained {
 		*p = Parser{}
 	}
 }
 
-func (p *Parser) parseLine(line []byte, number int) {
-	// Files joined with cat have a byte order mark in the middle.
-	first := skipSpace(line, len(line)-len(bytes.TrimPrefix(line, byteOrderMark)))
-	switch {
-	case first == len(line):
-	case len(line) > MaxRecordBytes:
-		p.batch.Refused = append(p.batch.Refused, Refusal{number, TooLong})
-	case p.options.Format == Text:
-		p.addText(line)
-	case line[first] == '[' && bytes.HasPrefix(line[skipSpace(line, first+1):], []byte(`{"`)):
-		p.addUnparsed(line, Refusal{number, "a JSON array, not one object a line"})
-	case line[first] != '{':
-		if p.textLines++; len(p.strayText) < MaxMalformed {
-			p.strayText = append(p.strayText, Refusal{number, "not a JSON object"})
-		}
-		p.addText(line)
-	case p.scan(line, first):
-		p.jsonLines++
-		p.addRecord(number)
-	case p.pastLimit:
-		p.batch.Refused = append(p.batch.Refused, Refusal{number, p.problem})
-	default:
-		p.addUnparsed(line, Refusal{number, fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)})
+// take stores the framer's record, if it is wanted.
+func (p *Parser) take(number int) {
+	if only := p.options.Only; only == nil {
+		p.read(number)
+	} else if len(only) > 0 && only[0] == p.ordinal {
+		p.options.Only = only[1:]
+		p.read(number)
+	}
+	if p.ordinal++; p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
+		p.endBlock()
 	}
 }
 
-func (p *Parser) addUnparsed(line []byte, why Refusal) {
+func (p *Parser) read(number int) {
+	switch f := &p.framer; {
+	case len(f.text) > MaxRecordBytes:
+		p.refuseRecord(number, TooLong)
+	case f.kind == jsonKind:
+		p.readJSON(f.text, number)
+	case f.kind == textKind:
+		if why := f.head.misfit(f.format, f.pattern); why != "" {
+			p.countUnparsed(Refusal{number, why})
+		} else if f.head.style == plainStyle && f.format == Auto {
+			if p.textLines++; len(p.strayText) < MaxMalformed {
+				p.strayText = append(p.strayText, Refusal{number, notAnObject})
+			}
+		}
+		p.addText(f.text, f.head, number)
+	case f.kind == strayKind:
+		p.addUnparsed(f.text, Refusal{number, f.problem})
+	default:
+		p.addRow(f.text, number)
+	}
+}
+
+func (p *Parser) readJSON(text []byte, number int) {
+	first := 0
+	if text[0] != '{' {
+		first = skipSpace(text, len(text)-len(bytes.TrimPrefix(text, byteOrderMark)))
+	}
+	switch {
+	case p.scan(text, first):
+		p.jsonLines++
+		p.addRecord(number)
+	case p.pastLimit:
+		p.refuseRecord(number, p.problem)
+	default:
+		p.addUnparsed(text, Refusal{number, fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)})
+	}
+}
+
+func (p *Parser) addRow(row []byte, number int) {
+	problem := p.readRow(row)
+	switch {
+	case problem == "":
+		p.redactedLine = nil
+		p.addLine(number)
+	case p.rules != nil && p.rules.byField:
+		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")
+	default:
+		p.addUnparsed(row, Refusal{number, problem})
+	}
+}
+
+func (p *Parser) addText(text []byte, h *head, number int) {
+	if p.rules != nil && h.style == plainStyle && bytes.Contains(text, []byte(`":`)) {
+		text = p.rules.cutAtHidden(text)
+	}
+	p.readText(text, h)
+	if p.rules == nil {
+		p.addLine(number)
+		return
+	}
+	given := p.given
+	if changed := p.redactLine(text); changed != nil {
+		if found := p.findParts(); found.of[block.Stamp] != nil {
+			p.given.time, p.given.hasTime = found.time, true
+		}
+		line, _, _ := bytes.Cut(changed, []byte{'\n'})
+		h.read(bytes.TrimSuffix(line, []byte{'\r'}), p.framer.format, p.framer.pattern)
+		p.readText(changed, h)
+	}
+	p.addLine(number)
+	p.given = given
+}
+
+func (p *Parser) addUnparsed(text []byte, why Refusal) {
+	if p.countUnparsed(why); p.rules != nil {
+		text = p.rules.cutAtHidden(text)
+	}
+	p.addText(text, &head{}, why.Line)
+}
+
+func (p *Parser) countUnparsed(why Refusal) {
 	if p.batch.Unparsed++; len(p.batch.Malformed) < MaxMalformed {
 		p.batch.Malformed = append(p.batch.Malformed, why)
 	}
-	p.addText(line)
+}
+
+func (p *Parser) refuseRecord(number int, reason string) {
+	p.batch.Refused = append(p.batch.Refused, Refusal{number, reason})
 }
 
 // countStrayText counts plain lines as unparsed, for when they stand among JSON.
@@ -169,119 +231,4 @@ func (p *Parser) countStrayText() {
 	all := append(p.batch.Malformed, p.strayText...)
 	slices.SortFunc(all, func(a, b Refusal) int { return a.Line - b.Line })
 	p.batch.Malformed = all[:min(len(all), MaxMalformed)]
-}
-
-var lineShape = pattern.Pattern{byte(pattern.Line)}
-
-func (p *Parser) addText(line []byte) {
-	p.table.AddShape(p.root.field.column, lineShape)
-	p.table.AddScalar(p.wholeLine, pattern.String, line)
-	p.endRow(parts{})
-}
-
-func (p *Parser) addRecord(number int) {
-	found := p.findParts()
-	if device := found.of[block.Device]; device != nil && len(p.text(device)) > MaxDeviceBytes {
-		p.batch.Refused = append(p.batch.Refused, Refusal{number, fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes)})
-		return
-	}
-	for _, it := range found.of {
-		if it != nil {
-			it.isPart = true
-		}
-	}
-	for i := range p.items {
-		switch it := &p.items[i]; it.kind {
-		case pattern.Object:
-			p.addObject(i)
-		case pattern.Array:
-			p.table.AddArray(it.slot().column, int(it.start))
-		default:
-			p.table.AddScalar(it.slot().column, it.kind, p.text(it))
-		}
-	}
-	p.endRow(found)
-}
-
-func (it *item) slot() *slot {
-	if it.isPart {
-		return &it.node.part
-	}
-	return &it.node.field
-}
-
-func (p *Parser) addObject(at int) {
-	object := &p.items[at]
-	last, order, column := &object.node.shape, &object.node.order, object.slot().column
-	same := len(last.slots) == int(object.start) && last.pattern != nil
-	if !same {
-		last.slots = slices.Grow(last.slots[:0], int(object.start))[:object.start]
-	}
-	at++
-	for i := range last.slots {
-		it := &p.items[at]
-		if slot := it.slot(); slot != last.slots[i] {
-			last.slots[i], same = slot, false
-		}
-		if at++; !it.kind.Scalar() {
-			at = int(it.end)
-		}
-	}
-	if order.endObject(); order.varies && object.start >= 2 && object.start <= block.MaxShuffled {
-		p.members, last.pattern = p.members[:0], nil
-		for _, slot := range last.slots {
-			p.members = append(p.members, slot.member)
-		}
-		p.table.AddShuffled(column, p.members)
-		return
-	}
-	if !same {
-		last.pattern = append(last.pattern[:0], byte(pattern.Object))
-		for _, slot := range last.slots {
-			last.pattern = append(last.pattern, slot.member.Text...)
-		}
-	}
-	p.table.AddShape(column, last.pattern)
-}
-
-func (p *Parser) endRow(found parts) {
-	device, time, identity := p.device, p.arrival, uint64(0)
-	if it := found.of[block.Device]; it != nil {
-		device = p.text(it)
-		noteKey(&p.batch.DeviceKey, it)
-	} else if len(device) > 0 {
-		p.table.AddScalar(p.givenDevice, pattern.String, device)
-	}
-	if it := found.of[block.Stamp]; it != nil {
-		time = found.time
-		noteKey(&p.batch.TimeKey, it)
-		if seq := found.of[block.Seq]; seq != nil {
-			identity = block.Identity(device, time, p.text(seq))
-		}
-	} else {
-		p.batch.Unstamped++
-	}
-	if p.table.Rows() == 0 && len(p.spare) > 0 {
-		spare := p.spare[len(p.spare)-1]
-		p.open, p.spare = Block{spare.Encoded[:0], spare.Times[:0], spare.Identities[:0], spare.Ordinals[:0]}, p.spare[:0]
-	}
-	p.table.EndRow(time)
-	p.open.Ordinals = append(p.open.Ordinals, p.ordinal)
-	p.open.Times, p.open.Identities = append(p.open.Times, time), append(p.open.Identities, identity)
-}
-
-func noteKey(key *string, it *item) {
-	if *key == "" {
-		*key = string(it.node.path[1:])
-	}
-}
-
-func (p *Parser) endBlock() {
-	if p.table.Rows() > 0 {
-		p.open.Encoded = p.table.Encode(p.open.Encoded, &p.encoder, p.clock.now.Unix())
-		p.batch.Blocks, p.open = append(p.batch.Blocks, p.open), Block{}
-	}
-	if p.nodes > maxColumns {
-		p.plant(p.keys)
-	}
 }

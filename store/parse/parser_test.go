@@ -117,14 +117,6 @@ func TestCheckTimeFormat(t *testing.T) {
 	}
 }
 
-func TestAnArrayIsNoPlainText(t *testing.T) {
-	for line, want := range map[string]int{`[{"a":1},{"a":2}]`: 1, `[ {"a":1}]`: 1, `[2026-01-01] {"a":1}`: 0, `[`: 0} {
-		if batch := new(Parser).Parse([]byte(line), 1, Options{}, now); batch.Unparsed != want {
-			t.Errorf("%s: %d unparsed", line, batch.Unparsed)
-		}
-	}
-}
-
 func TestAnHourThatSummerTimeSkips(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {

@@ -1,9 +1,6 @@
 package parse
 
 import (
-	"slices"
-	"unsafe"
-
 	"edgelog/store/block"
 	"edgelog/store/pattern"
 	"edgelog/store/record"
@@ -13,6 +10,14 @@ import (
 type parts struct {
 	of   [block.Field]*item
 	time int64 // of the stamp
+}
+
+func (found *parts) mark() {
+	for _, it := range found.of {
+		if it != nil {
+			it.isPart = true
+		}
+	}
 }
 
 // findParts gives each part to the most preferred key that has a fitting value.
@@ -43,13 +48,22 @@ func (p *Parser) findParts() (found parts) {
 }
 
 func (p *Parser) readStamp(it *item) (int64, bool) {
+	if p.options.ArrivalTime {
+		return 0, false
+	}
 	text := p.text(it)
+	if it.node == p.shortStamp {
+		c, _ := readShortCalendar(text)
+		time, ok := p.clock.place(c)
+		return time, ok && p.clock.believable(time)
+	}
 	time, ok := p.clock.read(text)
-	if ok && len(text) == len("2006-01-02") && text[4] == '-' {
+	if ok && len(text) <= len("2006-01-02") && it.kind == pattern.String {
 		// A date may have its time of day under another key.
 		for _, candidate := range p.candidates {
 			if other := &p.items[candidate]; other != it && other.node.role == block.Stamp {
-				if joined, ok := p.clock.read(slices.Concat(text, []byte{' '}, p.text(other))); ok {
+				p.scratch = append(append(append(p.scratch[:0], text...), ' '), p.text(other)...)
+				if joined, ok := p.clock.read(p.scratch); ok {
 					time = joined
 				}
 			}
@@ -60,7 +74,7 @@ func (p *Parser) readStamp(it *item) (int64, bool) {
 
 // isLevel takes a number only from programs that are known to number their levels.
 func (p *Parser) isLevel(text []byte) bool {
-	name := unsafe.String(&text[0], len(text))
+	name := borrow(text)
 	switch {
 	case record.ParseLevel(name) != record.NoLevel:
 		return true

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -27,12 +28,19 @@ type clock struct {
 	now    time.Time
 	latest int64 // believable
 	recent int   // of layouts: the one that fitted last
+
+	order, givenOrder dateOrder // in force, and by the user's layout
+	input             []byte    // that may show the order, until it is needed
+	lineEnd           byte
+	ambiguous         []byte // a stamp that was not read for want of an order
+	isLive            bool   // records are read as they are made
 }
 
 var (
 	earliestBelievable = time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 	// A gateway whose clock is before this has not had the time set, and cannot judge the future.
 	earliestSetClock = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+	referenceTime    = time.Date(2026, 11, 25, 22, 33, 44, 0, time.UTC)
 )
 
 func newClock(zone *time.Location, format string, now time.Time) clock {
@@ -43,10 +51,18 @@ func newClock(zone *time.Location, format string, now time.Time) clock {
 	if strings.Contains(format, "%") {
 		c.layout = strftime.Replace(format)
 	}
+	if format != "" {
+		c.givenOrder, _ = orderOf([]byte(referenceTime.Format(strings.Replace(strings.Replace(c.layout, "2006", "06", 1), "06", "2006", 1))), '\n')
+	}
 	if !now.Before(earliestSetClock) {
 		c.latest = now.AddDate(1, 0, 0).UnixNano()
 	}
 	return c
+}
+
+// turnTo readies the clock for the dates of some input.
+func (c *clock) turnTo(input []byte, f *framer) {
+	c.order, c.input, c.lineEnd = cmp.Or(c.givenOrder, f.order), input, f.lineEnd()
 }
 
 func (c *clock) believable(nanoseconds int64) bool {
@@ -67,6 +83,17 @@ func (c *clock) read(text []byte) (int64, bool) {
 	if nanoseconds, ok := readEpoch(text); ok {
 		return nanoseconds, true
 	}
+	if stamp, length := readCalendar(text); length > 0 && length == len(text) {
+		if stamp.anyOrder && c.order == unknownOrder && c.input != nil {
+			c.order, _ = orderOf(c.input, c.lineEnd)
+			c.input = nil
+		}
+		if stamp.putInOrder(c.order) {
+			return c.place(stamp)
+		}
+		c.ambiguous = append(c.ambiguous[:0], text...)
+		return 0, false
+	}
 	if len(text) < len("2006-1-2") || len(text) > 64 || !bytes.ContainsAny(text, "0123456789") {
 		return 0, false
 	}
@@ -80,6 +107,31 @@ func (c *clock) read(text []byte) (int64, bool) {
 	}
 	return 0, false
 }
+
+// place gives the moment of a stamp whose month and day are in order.
+func (c *clock) place(stamp calendar) (int64, bool) {
+	zone, year := c.zone, cmp.Or(stamp.year, leapYear)
+	if stamp.hasZone {
+		zone = time.UTC
+	}
+	month := time.Month(stamp.month)
+	if month > time.December || stamp.day > 28 && stamp.day > time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day() {
+		return 0, false
+	}
+	var t time.Time
+	if stamp.year != 0 {
+		t = time.Date(year, month, stamp.day, 0, 0, int(stamp.clock/1e9), int(stamp.clock%1e9), zone)
+	} else {
+		t = c.inLatestYear(month, stamp.day, stamp.clock, zone)
+		// A device whose clock was never set starts on this day.
+		if c.isLive && month == time.January && stamp.day == 1 && c.now.Sub(t).Abs() > 24*time.Hour {
+			return 0, false
+		}
+	}
+	return t.UnixNano() - int64(stamp.offset)*1e9, year >= 1700 && year < 2262
+}
+
+const leapYear = 2000
 
 // inZone places a wall-clock time by the suffix that followed it, if that is a common one.
 func (c *clock) inZone(civil int64, suffix []byte) (int64, bool) {
@@ -119,7 +171,7 @@ var strftime = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2
 
 // CheckTimeFormat says why a format could read no stamp.
 func CheckTimeFormat(format string) error {
-	reference := time.Date(2026, 11, 25, 22, 33, 44, 0, time.UTC)
+	reference := referenceTime
 	layout := newClock(time.UTC, format, reference).layout
 	read, err := time.Parse(layout, reference.Format(layout))
 	if format != "" && (err != nil || read.Day() != reference.Day() || strings.Contains(layout, "%") && !strings.Contains(format, "%%")) {
@@ -138,16 +190,22 @@ func (c *clock) readLayout(layout, text string) (int64, bool) {
 		return 0, false
 	}
 	if t.Year() == 0 {
-		t = c.inLatestYear(t)
+		hour, minute, second := t.Clock()
+		t = c.inLatestYear(t.Month(), t.Day(), int64(hour*3600+minute*60+second)*1e9+int64(t.Nanosecond()), t.Location())
 	}
 	return t.UnixNano(), t.Year() >= 1700 && t.Year() < 2262
 }
 
 // inLatestYear allows a sender's clock a month's lead before it takes the year before.
-func (c *clock) inLatestYear(t time.Time) time.Time {
-	for year := c.now.Year() + 1; ; year-- {
-		dated := time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
-		if dated.Day() == t.Day() && dated.Before(c.now.AddDate(0, 1, 0)) {
+func (c *clock) inLatestYear(month time.Month, day int, clock int64, zone *time.Location) time.Time {
+	limit := c.now.Add(31 * 24 * time.Hour)
+	year, limitMonth, _ := limit.Date()
+	if month > limitMonth {
+		year--
+	}
+	for ; ; year-- {
+		dated := time.Date(year, month, day, 0, 0, int(clock/1e9), int(clock%1e9), zone)
+		if (day != 29 || dated.Month() == month) && dated.Before(limit) {
 			return dated
 		}
 	}
@@ -155,7 +213,10 @@ func (c *clock) inLatestYear(t time.Time) time.Time {
 
 // readEpoch tells seconds, milliseconds, microseconds and nanoseconds apart by size.
 func readEpoch(text []byte) (int64, bool) {
-	if bytes.ContainsAny(text, "eE") {
+	if len(text) == 0 || text[0]-'0' > 9 {
+		return 0, false
+	}
+	if bytes.IndexByte(text, 'e') >= 0 || bytes.IndexByte(text, 'E') >= 0 {
 		float, err := strconv.ParseFloat(string(text), 64)
 		if err != nil || float > math.MaxInt64 {
 			return 0, false

@@ -11,19 +11,23 @@ type Pattern []byte
 // A Kind is the type of a value.
 type Kind byte
 
-// The kinds. The last four give a record its structure, and hold no text of their own.
+// The kinds. The last five give a record its structure.
 const (
 	String   Kind = iota + 1
 	Number        // a JSON number, as it was spelled
 	Keyword       // true, false or null; or the JSON of an array that is too long to take apart
 	Object        // followed by its members; no variables
 	Array         // one variable: the number of elements
-	Line          // a text record, whose only member is its message
+	Line          // a text record: its message, unless the row has a Template
 	Shuffled      // an object: a count of variables, which give the order of its members, then the members
+	Template      // literal text and members, which make a line; no variables
 )
 
 // Scalar reports whether values of this kind have text.
 func (k Kind) Scalar() bool { return k < Object }
+
+// HasText reports whether a text search has to look at values of this kind.
+func (k Kind) HasText() bool { return k.Scalar() || k == Template }
 
 // A Form is a way to spell a variable.
 type Form byte
@@ -71,13 +75,13 @@ func (p Pattern) Kind() Kind { return Kind(p[0]) }
 
 // AppendSlots appends a Slot for each variable. It reports false for bytes that are no pattern.
 func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
-	if len(p) == 0 || p.Kind() < String || p.Kind() > Shuffled {
+	if len(p) == 0 || p.Kind() < String || p.Kind() > Template {
 		return slots, false
 	}
 	if p.Kind() == Array && !bytes.Equal(p, ArrayPattern) {
 		return slots, false
 	}
-	if p.Kind() == Object || p.Kind() == Line {
+	if p.Kind() == Object || p.Kind() == Line || p.Kind() == Template {
 		return slots, true
 	}
 	if p.Kind() == Shuffled {
@@ -131,7 +135,7 @@ func (p Pattern) IsBlob() bool {
 	return len(p) == 1+slotBytes && p.Kind() == String && p[1] == marker && Form(p[2]) == blob
 }
 
-// Members returns the members of an Object or Shuffled pattern.
+// Members returns the members of an Object, Shuffled or Template pattern.
 func (p Pattern) Members() []byte {
 	if p.Kind() == Shuffled {
 		return p[2:]

@@ -21,6 +21,7 @@ type condition struct {
 	matches func(c *block.Column, value uint32) bool
 	// inBlobs, if set, is false for a column's blobs when none of them can match.
 	inBlobs func(blobs []byte) bool
+	across  *across // of a text search
 	negated bool
 	detail  bool // it reads beyond the meta family
 	unaided bool // the summary is no help: it has no keys, and the index of blocks knows the devices
@@ -53,6 +54,7 @@ func (q *Query) conditions() (all []condition) {
 				c = withKeys(c, pattern.NewNeedle(text, reach))
 			}
 			c.inBlobs = pattern.NewNeedle(text, pattern.Anywhere).InLong
+			c.across = newAcross(text, reach)
 			c.Text, c.negated, c.detail = text, i >= len(q.Text), true
 			all = append(all, c)
 		}
@@ -72,11 +74,9 @@ func hasRole(role block.Role) func(block.Name) bool {
 	return func(name block.Name) bool { return name.Role() == role }
 }
 
-var givenDevice = block.NameOf(block.Device, "")
-
-// wasSent leaves out a device that the record did not name: all of error.log is no match for "error".
+// wasSent leaves out a device, or other part, that the record did not name: all of error.log is no match for "error".
 func wasSent(name block.Name) bool {
-	return !name.Role().IsVector() && name != givenDevice && name != block.Gateway
+	return !name.Role().IsVector() && (name.Role() > block.Module || name.Path() != "") && name != block.Gateway
 }
 
 var partRoles = map[string]block.Role{"device": block.Device, "type": block.Type, "level": block.Level,

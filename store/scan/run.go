@@ -196,7 +196,10 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 			continue
 		}
 		if summary := t.blocks.Summary(); summary != nil {
-			if t.places[i] = summary.Find(c.Search); !c.negated {
+			if t.places[i] = summary.Find(c.Search); c.across != nil {
+				t.places[i].Blocks.Union(c.across.blocks(summary))
+			}
+			if !c.negated {
 				wanted = slices.DeleteFunc(wanted, func(number int) bool { return !t.places[i].Blocks.Has(number) })
 			}
 		}

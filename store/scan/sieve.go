@@ -12,6 +12,10 @@ import (
 type sieve struct {
 	states   []rowState
 	verdicts []pattern.Verdict
+
+	// For narrowAcross.
+	lacking, crossing []uint32
+	line              []byte
 }
 
 type rowState uint8
@@ -23,6 +27,9 @@ const (
 )
 
 func (s *sieve) narrow(f *block.Frame, c *condition, rows []uint32, places *segment.Places, number int) []uint32 {
+	if c.across != nil && f.Block().Templates() >= 0 {
+		return s.narrowAcross(f, c, rows, places, number)
+	}
 	b, marked := f.Block(), false
 	for column := range b.Columns() {
 		name := b.Name(column)

@@ -65,7 +65,7 @@ func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
 			continue
 		}
 		decoded := f.Column(column)
-		if !slices.ContainsFunc(decoded.Patterns, func(p block.Pattern) bool { return p.Text.Kind().Scalar() }) {
+		if !slices.ContainsFunc(decoded.Patterns, func(p block.Pattern) bool { return p.Text.Kind().HasText() }) {
 			continue
 		}
 		c := s.column(name)
@@ -103,7 +103,7 @@ func (s *summariser) column(name block.Name) *growingColumn {
 func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number int) {
 	for i := range decoded.Patterns {
 		text := decoded.Patterns[i].Text
-		if !text.Kind().Scalar() {
+		if !text.Kind().HasText() {
 			continue
 		}
 		at, known := c.numbers[string(text)]

@@ -155,7 +155,7 @@ func (d *Description) addKinds(kinds ...string) {
 }
 
 var partOfRole = [...]string{block.Time: "ts", block.Device: "device", block.Type: "type", block.Level: "level", block.Module: "module",
-	block.Received: "received", block.Seq: "seq", block.Msg: "msg", block.Field: ""}
+	block.Received: "received", block.Seq: "seq", block.Msg: "msg", block.Field: "", block.Layout: ""}
 
 func describeBlock(f *block.Frame) (all []Description) {
 	for i := range f.Block().Columns() {

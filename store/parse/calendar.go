@@ -1,0 +1,217 @@
+package parse
+
+import "bytes"
+
+// A calendar is a stamp as it was written.
+type calendar struct {
+	year, month, day int   // the year is 0 if the stamp has none
+	clock            int64 // nanoseconds since midnight
+	offset           int   // seconds east of UTC
+	hasClock         bool
+	hasZone          bool
+	hasOffset        bool // the zone is a number
+	anyOrder         bool // month and day are the first two numbers, and may be the other way round
+	anyEnd           bool // the first number could be the year, too
+}
+
+// A stampReader reads a calendar from the start of text. Each method leaves at alone if it fails.
+type stampReader struct {
+	calendar
+	text []byte
+	at   int
+}
+
+// readCalendar reads the stamp that text starts with, and returns its length, which is 0 if there is none.
+func readCalendar(text []byte) (calendar, int) {
+	r := stampReader{text: text}
+	if len(text) < len("1/2/06") || !r.date() || r.month < 1 || r.day < 1 || r.day > 31 || r.month > 31 || r.month > 12 && (!r.anyOrder || r.day > 12) {
+		return calendar{}, 0
+	}
+	return r.calendar, r.at
+}
+
+// readShortCalendar reads the stamps that only their place in a prefix explains:
+// logcat's 01-02 15:04:05, klog's 0102 15:04:05 and ESP-IDF's 06-01-02 15:04:05.
+func readShortCalendar(text []byte) (calendar, int) {
+	r := stampReader{text: text}
+	ok := r.number(&r.month, 2, 2)
+	r.skip("-")
+	if ok = ok && r.number(&r.day, 2, 2); ok && r.skip("-") {
+		r.year, r.month = 2000+r.month, r.day
+		ok = r.number(&r.day, 2, 2)
+	}
+	if !ok || r.month < 1 || r.month > 12 || r.day < 1 || r.day > 31 || !r.clockAfter(" ") {
+		return calendar{}, 0
+	}
+	return r.calendar, r.at
+}
+
+func (r *stampReader) date() bool {
+	var first int
+	if !r.number(&first, 1, 4) {
+		return r.namedDate()
+	}
+	digits := r.at
+	if !r.skip("-/. ") || digits == 3 {
+		return false
+	}
+	separator := string(r.text[r.at-1 : r.at])
+	switch {
+	case digits <= 2 && r.monthName():
+		if r.day = first; !r.skip(separator) || !r.number(&r.year, 4, 4) {
+			return false
+		}
+	case separator == " " || !r.number(&r.month, 1, 2) || !r.skip(separator):
+		return false
+	case digits == 4:
+		if r.year = first; first == 0 || !r.number(&r.day, 1, 2) {
+			return false
+		}
+	default:
+		start := r.at
+		if !r.number(&r.year, 2, 4) || r.at-start == 3 {
+			return false
+		}
+		// Nobody who writes dots puts the month first.
+		if r.day, r.anyOrder = first, separator != "."; r.at-start == 2 {
+			r.year, r.anyEnd = 1969+(r.year+31)%100, r.anyOrder && digits == 2
+		} else if r.year == 0 {
+			return false
+		}
+	}
+	if r.clockAfter("T _:,") {
+		r.zone()
+	}
+	return r.at == len(r.text) || r.text[r.at]-'0' > 9
+}
+
+// namedDate reads syslog's Jan _2 15:04:05, with or without a weekday and a year.
+func (r *stampReader) namedDate() bool {
+	hasWeekday := r.text[3] == ' ' && r.name("montuewedthufrisatsun") > 0 && r.skip(" ")
+	if !r.monthName() || !r.skip(" ") {
+		return false
+	}
+	if r.skip(" "); !r.number(&r.day, 1, 2) {
+		return false
+	}
+	r.skip(",")
+	r.spacedYear()
+	if !r.clockAfter(" ") {
+		return r.year != 0
+	}
+	if hasWeekday && r.year == 0 {
+		r.zone()
+		r.spacedYear()
+	}
+	return true
+}
+
+func (r *stampReader) spacedYear() {
+	if start := r.at; !r.skip(" ") || !r.number(&r.year, 4, 4) || r.year < 1900 {
+		r.at, r.year = start, 0
+	}
+}
+
+func (r *stampReader) monthName() bool {
+	r.month = r.name("janfebmaraprmayjunjulaugsepoctnovdec")
+	return r.month > 0
+}
+
+// name reads one of some names of three letters, and returns its number from 1.
+func (r *stampReader) name(names string) int {
+	if text := r.text[r.at:]; len(text) >= 3 && text[0] >= 'A' {
+		a, b, c := text[0]|0x20, text[1]|0x20, text[2]|0x20
+		for i := 0; i+2 < len(names); i += 3 {
+			if names[i] == a && names[i+1] == b && names[i+2] == c {
+				r.at += 3
+				return i/3 + 1
+			}
+		}
+	}
+	return 0
+}
+
+// clockAfter reads one of the separators, and then a time of day.
+func (r *stampReader) clockAfter(separators string) bool {
+	start := r.at
+	var hour, minute, second, fraction int
+	if !r.skip(separators) || r.text[start] == ',' && !r.skip(" ") ||
+		!r.number(&hour, 1, 2) || !r.skip(":") || !r.number(&minute, 2, 2) || r.skip(":") && !r.number(&second, 2, 2) ||
+		hour > 23 || minute > 59 || second > 59 {
+		r.at = start
+		return false
+	}
+	// After a comma, other numbers of digits are more likely the next column.
+	if point := r.at; r.text[point-6] == ':' && r.skip(".,") && r.number(&fraction, 1, 9) && (r.text[point] == '.' || (r.at-point)%3 == 1) {
+		for range 10 - (r.at - point) {
+			fraction *= 10
+		}
+	} else {
+		r.at, fraction = point, 0
+	}
+	if hour <= 12 && r.word(" AM") {
+		hour %= 12
+	} else if hour <= 12 && r.word(" PM") {
+		hour = hour%12 + 12
+	}
+	r.clock, r.hasClock = int64(hour*3600+minute*60+second)*1e9+int64(fraction), true
+	return true
+}
+
+func (r *stampReader) zone() {
+	start := r.at
+	if r.hasZone = r.word("Z") || r.word(" UTC") || r.word(" GMT"); r.hasZone {
+		return
+	}
+	var hours, minutes int
+	spaced := r.skip(" ")
+	sign := r.at
+	if r.skip("+-") && r.number(&hours, 2, 2) && hours <= 14 {
+		r.skip(":")
+		if (r.number(&minutes, 2, 2) || !spaced) && minutes%15 == 0 && minutes < 60 && !r.inWord() {
+			if r.offset, r.hasZone, r.hasOffset = hours*3600+minutes*60, true, true; r.text[sign] == '-' {
+				r.offset = -r.offset
+			}
+			return
+		}
+	}
+	r.at = start
+}
+
+func (r *stampReader) word(word string) bool {
+	end := r.at + len(word)
+	if end > len(r.text) || r.text[r.at] != word[0] || r.text[end-1]&^0x20 != word[len(word)-1] || !bytes.EqualFold(r.text[r.at:end], []byte(word)) {
+		return false
+	}
+	if r.at = end; r.inWord() {
+		r.at -= len(word)
+	}
+	return r.at == end
+}
+
+func (r *stampReader) inWord() bool { return r.at < len(r.text) && isAlphanumeric(r.text[r.at]) }
+
+func (r *stampReader) skip(oneOf string) bool {
+	for i := 0; i < len(oneOf) && r.at < len(r.text); i++ {
+		if r.text[r.at] == oneOf[i] {
+			r.at++
+			return true
+		}
+	}
+	return false
+}
+
+func (r *stampReader) number(into *int, least, most int) bool {
+	end, value := r.at, 0
+	for ; end < len(r.text) && end-r.at < most && r.text[end]-'0' <= 9; end++ {
+		value = value*10 + int(r.text[end]-'0')
+	}
+	if end-r.at < least {
+		return false
+	}
+	r.at, *into = end, value
+	return true
+}
+
+func isLetter(c byte) bool       { return (c|0x20)-'a' < 26 }
+func isAlphanumeric(c byte) bool { return isLetter(c) || c-'0' <= 9 }

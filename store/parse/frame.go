@@ -1,0 +1,226 @@
+package parse
+
+import (
+	"bytes"
+	"regexp"
+)
+
+const (
+	// sampleBytes of an input's start settle its line ends, and whether it is CSV.
+	sampleBytes = 64 << 10
+	// joinBytes bounds a text record of several lines. Further lines are records of their own.
+	joinBytes = 128 << 10
+)
+
+var byteOrderMark = []byte("\ufeff")
+
+// A kind says how to read a record.
+type kind uint8
+
+const (
+	jsonKind kind = iota
+	textKind
+	rowKind
+	strayKind // text, where there should be none
+)
+
+// A framer finds the bounds of records. What it has passed, up to at, never depends on what is to come.
+type framer struct {
+	state
+	data     []byte
+	flow     Flow
+	format   Format
+	pattern  *regexp.Regexp
+	takeJSON bool
+	at       int
+	lines    int // that end before at
+	// A value that opened before this never closed, so none that opens here is followed past its line.
+	unclosed int
+
+	// The record that next found.
+	text    []byte
+	line    int // ends before it
+	kind    kind
+	problem string // of a stray
+	heads   [2]head
+	head    *head // of text
+	ahead   int   // where the line of the other head starts
+}
+
+// start reports false if it must see more to know what kind of input this is.
+func (f *framer) start(data []byte, options *Options, flow Flow) bool {
+	f.state, _ = options.Context.state()
+	f.data, f.flow, f.at, f.lines, f.unclosed, f.ahead, f.head = data, flow, 0, 0, 0, -1, &f.heads[0]
+	if f.format = options.Format; f.format == "" {
+		f.format = Auto
+	}
+	f.takeJSON = f.format == Auto || f.format == JSON
+	f.pattern, _ = compiled(options.Pattern)
+	if !f.has(begun) && bytes.HasPrefix(data, byteOrderMark) {
+		f.at = len(byteOrderMark)
+	}
+	return f.has(settled) || f.settle(data[f.at:])
+}
+
+func (f *framer) settle(data []byte) bool {
+	sample := data[:min(len(data), sampleBytes)]
+	isAll, first := f.flow == Ended || len(sample) == sampleBytes, skipSpace(sample, 0)
+	hasLine := bytes.IndexByte(sample[first:], '\n') >= 0
+	if !hasLine {
+		// One CR may be half of a CRLF.
+		ends := bytes.Count(sample, []byte{'\r'})
+		if !isAll && (f.flow == Flowing || ends < 2) {
+			return false
+		}
+		if len(data) > len(sample) && ends == 1 && bytes.IndexByte(data, '\n') >= 0 {
+			ends = 0
+		}
+		if ends > 0 && bytes.IndexByte(sample, '\n') < 0 {
+			f.flags |= endsWithCR
+		}
+	}
+	if f.format == CSV || f.format == Auto && f.pattern == nil && first < len(sample) && sample[first] != '{' && sample[first] != '[' {
+		if !isAll && f.flow == Flowing {
+			return false
+		}
+		f.settleTable(sample, f.flow == Ended && len(sample) == len(data))
+	}
+	f.flags |= settled
+	return true
+}
+
+// next finds a record, or reports false if the rest is not yet one.
+func (f *framer) next() (found bool) {
+	for moved := true; moved && !found && f.at < len(f.data); {
+		start := f.at
+		switch {
+		case f.has(inLongLine):
+			f.skipLine()
+		case f.skipped.depth > 0:
+			f.skipValue()
+		case f.has(inArray):
+			found = f.nextElement()
+		default:
+			found = f.nextLine()
+		}
+		moved = f.at > start
+	}
+	if f.at > 0 {
+		f.flags |= begun
+	}
+	return found
+}
+
+// lineAt returns the end of a line's text, and the start of the next. It reports false if the line is unfinished.
+func (f *framer) lineAt(start int) (end, next int, ok bool) {
+	length := bytes.IndexByte(f.data[start:], f.lineEnd())
+	if length < 0 {
+		return len(f.data), len(f.data), f.flow == Ended
+	}
+	if end, next = start+length, start+length+1; length > 0 && f.data[end-1] == '\r' {
+		end--
+	}
+	return end, next, true
+}
+
+func (f *framer) nextLine() bool {
+	end, next, ok := f.lineAt(f.at)
+	line := f.data[f.at:end]
+	if ok && f.takeJSON && f.delimiter == 0 && len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' {
+		f.text, f.kind, f.line, f.at = line, jsonKind, f.lines, next
+		if next > end {
+			f.lines++
+		}
+		return true
+	}
+	// Files joined with cat have a byte order mark in the middle.
+	first := skipSpace(line, len(line)-len(bytes.TrimPrefix(line, byteOrderMark)))
+	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
+	if opensJSON && line[first] == '[' {
+		if isArray, isKnown := f.opensArray(f.at+first, end, ok); isArray {
+			f.flags |= inArray
+			f.advance(f.at + first + 1)
+			return false
+		} else if !isKnown {
+			return false
+		}
+	}
+	switch {
+	case !ok && len(line) >= CutBytes:
+		f.flags |= inLongLine
+		return f.take(textKind, end, next)
+	case !ok:
+		return false
+	case first == len(line):
+		f.advance(next)
+		return false
+	case f.delimiter != 0:
+		return f.nextRow(end, next)
+	case opensJSON && line[first] == '{':
+		return f.nextObject(f.at+first, end, next)
+	}
+	return f.nextText(end, next)
+}
+
+// take makes a record of what lies between at and end.
+func (f *framer) take(kind kind, end, next int) bool {
+	f.text, f.kind, f.line = f.data[f.at:end], kind, f.lines
+	f.advance(next)
+	return true
+}
+
+func (f *framer) advance(to int) {
+	f.lines, f.at = f.lines+bytes.Count(f.data[f.at:to], []byte{f.lineEnd()}), to
+}
+
+func (f *framer) skipLine() {
+	end, next, _ := f.lineAt(f.at)
+	if f.advance(next); next > end {
+		f.flags &^= inLongLine
+	}
+}
+
+// nextText takes a line with the stack trace or dump that follows it.
+func (f *framer) nextText(end, next int) bool {
+	line, other := f.data[f.at:end], &f.heads[0]
+	if other == f.head {
+		other = &f.heads[1]
+	}
+	if f.ahead == f.at {
+		f.head, other = other, f.head
+	} else {
+		f.head.read(line, f.format, f.pattern)
+	}
+	f.ahead = -1
+	if f.format == JSON || f.format == Lines || f.head.style == plainStyle && (line[0] == ' ' || line[0] == '\t') {
+		return f.take(textKind, end, next)
+	}
+	t := f.head.trace(line)
+	for start := next; start < len(f.data) || f.flow == Flowing; {
+		lineEnd, after, ok := f.lineAt(start)
+		if lineEnd-f.at > joinBytes {
+			break
+		}
+		if !ok && f.flow == Flowing {
+			return false
+		}
+		if line = f.data[start:lineEnd]; ok && skipSpace(line, 0) == len(line) {
+			start = after
+			continue
+		}
+		if !ok || f.takeJSON && isJSONLine(line) {
+			break
+		}
+		if other.read(line, f.format, f.pattern); other.style != plainStyle || !t.continues(line) {
+			f.ahead = start
+			break
+		}
+		end, next, start = lineEnd, after, after
+	}
+	return f.take(textKind, end, next)
+}
+
+func isJSONLine(line []byte) bool {
+	line = bytes.TrimPrefix(line, byteOrderMark)
+	return bytes.HasPrefix(line, []byte(`{"`)) || bytes.HasPrefix(line, []byte(`[{"`))
+}

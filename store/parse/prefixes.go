@@ -1,0 +1,118 @@
+package parse
+
+import (
+	"sync"
+
+	"edgelog/store/record"
+)
+
+// A prefix is a way in which programs start a line. It has one spelling from each of its choices, in
+// turn, and the rest of the record is the message. In a spelling, a space is one or more blanks, and
+// {name} is a value of the class that classOf gives.
+type prefix struct {
+	choices [][]string
+	level   record.Level // of a prefix that has none in it
+	rest    string       // the key of the rest of the record, if that is not the message
+	closer  string       // that ends the record
+
+	isSyslog  bool
+	isDump    bool // the prefix is part of the message, and registers or frames follow
+	ownsLines bool // whatever follows without a prefix is part of the record
+	endsNamed bool // the logger's name may end the line, as in (kafka.log.Log)
+
+	compiled [][][]step
+}
+
+// prefixes are tried in order. Each may have a colour code before it.
+var prefixes = sync.OnceValue(func() []prefix {
+	type c = [][]string
+	var (
+		tags    = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", ""}
+		hostTag = []string{"{host} {module}[{pid}]: ", "{host} {module}: ", "{host} {module}[{pid}] "}
+		stamps  = []string{"{time} - ", "{time} | ", "{time}: ", "{time} ", "[{time}] ", "[{time}]", "{time}|", "{time},", "{time};"}
+		levels  = []string{"{LEVEL} - ", "{LEVEL} | ", "{LEVEL} ", "[{level}] ", "[{level}]", "[ {level}] ", "[{level} ] ", "{level}: ", "<{level}> ",
+			"{level}\t", "{LEVEL}|", "{LEVEL},", "{LEVEL};"}
+		sources = []string{"[{thread}] {module} - ", "[{thread}] {logger}: ", "[{module}] ", "{pid} --- [{thread}] {module} : ",
+			"{pid} --- [ {thread}] {module} : ", "{logger} - ", "{logger}: ", "{logger} | ", ""}
+	)
+	return compile([]prefix{
+		// Syslog. A word is the host only between a stamp and a tag.
+		{isSyslog: true, choices: c{{"<{pri}>", "<{pri}> "}, {"{time}: ", "{time} "}, append(hostTag[:3:3], tags...)}},
+		{isSyslog: true, choices: c{{"<{pri}>"}, {"[ {uptime}] ", "[{uptime}] ", ""}, tags}},
+		// OpenWrt and BusyBox, then the files of syslog daemons and journalctl.
+		{isSyslog: true, choices: c{{"{time} "}, {"{facility}.{level} ", "{host} {facility}.{level} "}, tags}},
+		// log4j, logback, Python's logging, Spring, zap, spdlog, nginx and their like.
+		{ownsLines: true, endsNamed: true, choices: c{stamps, levels, sources}},
+		{ownsLines: true, choices: c{stamps, {"[{thread}] {LEVEL} {module} - ", "{module} - {LEVEL} - ", "[{module}] {LEVEL} ", "[{module}] [{level}] ",
+			"[{thread}] {LEVEL} ", "{logger} {LEVEL} "}}},
+		{isSyslog: true, choices: c{{"{syslog time} "}, hostTag}},
+		{isSyslog: true, choices: c{{"{time} "}, {hostTag[0], tags[0]}}},
+		// logcat: threadtime, time and brief.
+		{choices: c{{"{short time} ", "{time} "}, {"{pid} {tid} {letter} {tag}: ", "{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
+		{choices: c{{"{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
+		// A stamp alone.
+		{choices: c{stamps, {"[{module}] ", ""}}},
+		// ESP-IDF, Arduino on ESP32, and ESPHome.
+		{choices: c{{"{letter} ({uptime_ms}) ", "{letter} ({short time}) ", "{letter} ({clock}) "}, {"{tag}: ", "{module}:", ""}}},
+		{choices: c{{"[ {uptime_ms}]", "[{uptime_ms}]", "[{clock}]"}, {"[{letter}][{module}:{line}]", "[{letter}][{module}]"}, {": ", " "}}},
+		// Zephyr, and its minimal form, which MCUboot uses.
+		{choices: c{{"[{uptime clock}] <{level}> ", "<{level}> "}, {"{module}: ", ""}}},
+		{choices: c{{"{letter}: "}}},
+		// dmesg.
+		{choices: c{{"[ {uptime}] ", "[{uptime}] "}, {"{logger}: ", ""}}},
+		// klog and glog.
+		{ownsLines: true, choices: c{{"{letter}{short time} {pid} {module}:{line}] "}}},
+		// The level first, as in Python's default; Rust's env_logger.
+		{ownsLines: true, choices: c{levels, stamps, sources}},
+		{ownsLines: true, choices: c{{"[{time} {LEVEL} {module}] "}}},
+		{choices: c{{"{LEVEL}:{module}:", "[{level}] [{module}] ", "[{level}] ", "{LEVEL}: ", "{LEVEL} "}}},
+		// Web servers' access logs.
+		{choices: c{{"{client} - - [{time}] ", "{client} - {user} [{time}] "}}},
+		// Quoted columns whose last is not escaped, as EVerest writes them.
+		{ownsLines: true, rest: "data", closer: `"`, choices: c{{`"{time}","{module}","{msg}","`}}},
+		// Crashes of Go programs and of ESP chips.
+		{isDump: true, level: record.Fatal, choices: c{{"panic: ", "fatal error: ", "Guru Meditation Error: ", "Core {core} panic'ed",
+			"abort() was called", "assert failed: ", "Exception ({core}):", "Soft WDT reset"}}},
+	})
+})
+
+// classOf gives the class of a {name}, and the key of its value.
+func classOf(name string) (class, string) {
+	switch name {
+	case "time":
+		return stampClass, "time"
+	case "syslog time":
+		return syslogStampClass, "time"
+	case "short time":
+		return shortStampClass, name
+	case "level":
+		return levelClass, name
+	case "LEVEL":
+		return capitalLevelClass, "level"
+	case "letter":
+		return letterClass, "level"
+	case "host":
+		return hostClass, name
+	case "module", "client", "user":
+		return nameClass, name
+	case "logger":
+		return loggerClass, "module"
+	case "tag":
+		return phraseClass, "module"
+	case "thread":
+		return phraseClass, name
+	case "msg":
+		return anyClass, name
+	case "facility":
+		return facilityClass, name
+	case "pri":
+		return priorityClass, name
+	case "uptime":
+		return secondsClass, name
+	case "clock":
+		return clockClass, name
+	case "uptime clock":
+		return clockClass, "uptime"
+	}
+	return digitsClass, name
+}
