@@ -48,6 +48,12 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	if err != nil {
 		return err
 	}
+	if wantsBucket(cmd) {
+		return withBucket(cmd, cfg, use)
+	}
+	if err := checkNoBucket(cmd, cfg); err != nil {
+		return err
+	}
 	var c *client.Client
 	if address := serverAddress(cmd); address != "" || cmd.Flag("server").Changed {
 		if c, err = remoteClient(cmd, cfg, address); err != nil {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +22,7 @@ func devicesCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	params := addParams(cmd, api.DevicesParams)
+	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := decodeFlags(api.DevicesParams, params, &api.Devices{}); err != nil {
@@ -45,14 +45,16 @@ func devicesCommand() *cobra.Command {
 }
 
 func printDeviceTable(devices []api.Device) error {
+	first := 1 // of the columns
+	if len(devices) > 0 && devices[0].Gateway != "" {
+		first = 0
+	}
 	return output.WriteTable(os.Stdout, func(yield func([]string) bool) {
-		more := yield([]string{"DEVICE", "TYPE", "FIRST", "LAST", "RECORDS", "ERRORS"})
+		more := yield([]string{"GATEWAY", "DEVICE", "TYPE", "FIRST", "LAST", "RECORDS", "ERRORS"}[first:])
 		for i := 0; more && i < len(devices); i++ {
 			d := &devices[i]
-			more = yield([]string{
-				d.ID, cmp.Or(d.Type, "-"), d.First.Local().Format(time.RFC3339), d.Last.Local().Format(time.RFC3339),
-				strconv.FormatInt(d.Records, 10), strconv.FormatInt(d.Errors, 10),
-			})
+			more = yield([]string{d.Gateway, d.ID, cmp.Or(d.Type, "-"), localTime(d.First), localTime(d.Last),
+				strconv.FormatInt(d.Records, 10), strconv.FormatInt(d.Errors, 10)}[first:])
 		}
 	})
 }

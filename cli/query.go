@@ -31,6 +31,7 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.QueryParams)
+	addBucketFlags(cmd, params)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		q := api.NewQuery(time.Now())
 		out, err := prepareSearch(api.QueryParams, params, words, q)

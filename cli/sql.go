@@ -36,6 +36,7 @@ Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, lag and lead, unnest
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.SQLParams)
+	addBucketFlags(cmd, params)
 	formatName := cmd.Flags().StringP("output", "o", string(tableFormat), "print as this `FORMAT`: table, json or csv")
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(sqlFormats, cobra.ShellCompDirectiveNoFileComp))
 	plot := cmd.Flags().Bool("plot", false, "draw the numbers against the time in the first column")

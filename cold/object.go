@@ -21,6 +21,8 @@ const (
 	objectVersion = 1
 	trailerBytes  = 20
 
+	stampLayout = "20060102T150405Z"
+
 	maxObjectBytes = 16 << 20 // one PUT, which a flaky uplink can still finish
 
 	// tailGuess is read when an index's length is unknown. Most fit, which saves a request.
@@ -93,7 +95,7 @@ func newName(gateway string, mark uint32, info segment.Info) (string, error) {
 				store.ErrInvalid, gateway, info.Stream, maxElementBytes)
 		}
 	}
-	stamp := func(nanos int64) string { return time.Unix(0, nanos).UTC().Format("20060102T150405Z") }
+	stamp := func(nanos int64) string { return time.Unix(0, nanos).UTC().Format(stampLayout) }
 	return fmt.Sprintf("%s/%s/%s-%s-%08x%08x", folders[0], folders[1], stamp(info.Newest), stamp(info.Oldest), mark, rand.Uint32()), nil
 }
 

@@ -39,15 +39,17 @@ func (r *remote) ReadAt(p []byte, offset int64) (int, error) {
 	if err := r.check(wanted); err != nil {
 		return 0, err
 	}
-	if r.cached.read(p, offset) || r.tiers.overflow.read(r, p, offset) {
-		return len(p), nil
+	for !r.cached.read(p, offset) && !r.tiers.overflow.read(r, p, offset) {
+		wide := r.widen(wanted)
+		data, err := r.download(r.ctx, wide)
+		if err != nil {
+			return 0, err
+		}
+		if data != nil {
+			return copy(p, data[offset-wide.Offset:]), nil
+		}
 	}
-	wanted = r.widen(wanted)
-	data, err := r.download(r.ctx, wanted)
-	if err != nil {
-		return 0, err
-	}
-	return copy(p, data[offset-wanted.Offset:]), nil
+	return len(p), nil
 }
 
 // check keeps ranges exact, since OSS answers one that is too long with the whole object.
@@ -69,19 +71,28 @@ func (r *remote) Fetch(extents []segment.Extent) error {
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(maxDownloads)
 	for _, request := range r.requests(extents) {
-		group.Go(func() error {
-			if r.uncachable.Load() {
-				return nil
-			}
-			_, err := r.download(ctx, request)
-			return err
-		})
+		group.Go(func() error { return r.fetch(ctx, request) })
 	}
 	err := group.Wait()
 	if r.uncachable.Load() {
 		r.deferExtents(extents)
 	}
 	return err
+}
+
+// fetch downloads what the cache lacks of a range by now, since another reader may be fetching it too.
+func (r *remote) fetch(ctx context.Context, extent segment.Extent) error {
+	for !r.uncachable.Load() {
+		lacks := r.cached.missing([]segment.Extent{extent})
+		if len(lacks) == 0 {
+			break
+		}
+		rest := segment.Extent{Offset: lacks[0].Offset, Length: end(lacks[len(lacks)-1]) - lacks[0].Offset}
+		if data, err := r.download(ctx, rest); data != nil || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *remote) Missing(extents []segment.Extent) (bytes int64) {
@@ -107,12 +118,18 @@ func (r *remote) requests(extents []segment.Extent) []segment.Extent {
 	return slices.DeleteFunc(ranges, func(request segment.Extent) bool { return r.tiers.overflow.find(r, request) != nil })
 }
 
-// download returns a range, and keeps it for later reads.
+// download returns a range, and keeps it for later reads. If another reader is downloading some of
+// it, it waits for that and returns nil.
 func (r *remote) download(ctx context.Context, extent segment.Extent) ([]byte, error) {
 	tier, err := r.tiers.tier(r.object.Tier)
 	if err != nil {
 		return nil, err
 	}
+	land, err := r.tiers.flights.start(ctx, r.cached, extent)
+	if land == nil {
+		return nil, err
+	}
+	defer land()
 	data, downloaded, err := tier.download(ctx, r.object.Name, extent.Offset, extent.Length)
 	r.downloaded.Add(downloaded)
 	if err != nil {

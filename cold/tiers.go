@@ -40,6 +40,7 @@ type Tiers struct {
 	timeouts  timeouts
 	cache     *cache
 	overflow  overflow
+	flights   flights
 	meter     meter
 
 	mu     sync.Mutex
@@ -98,21 +99,24 @@ func (t *Tiers) Open(ctx context.Context, object store.Object) (store.Remote, er
 }
 
 // List finds a home's objects, and passes over files that are not named like one.
-func (t *Tiers) List(ctx context.Context, home store.Home) ([]store.Object, error) {
+func (t *Tiers) List(ctx context.Context, home store.Home) (objects []store.Object, err error) {
+	err = t.list(ctx, home, func(object store.Object, _ time.Time) { objects = append(objects, object) })
+	return objects, err
+}
+
+func (t *Tiers) list(ctx context.Context, home store.Home, visit func(object store.Object, uploaded time.Time)) error {
 	tier, err := t.tier(home.Tier)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := tier.bucket.Probe(ctx); err != nil { // it gives up sooner than a listing
-		return nil, err
+		return err
 	}
-	var objects []store.Object
-	err = tier.bucket.List(ctx, home.Prefix, func(name string, size int64, _ time.Time) {
+	return tier.bucket.List(ctx, home.Prefix, func(name string, size int64, uploaded time.Time) {
 		if namePattern.MatchString(name) {
-			objects = append(objects, store.Object{Tier: home.Tier, Name: name, Size: size})
+			visit(store.Object{Tier: home.Tier, Name: name, Size: size}, uploaded)
 		}
 	})
-	return objects, err
 }
 
 func (t *Tiers) tier(url string) (*tier, error) {

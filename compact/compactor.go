@@ -21,7 +21,7 @@ type Compactor struct {
 
 	// One of each at a time. A flush takes merging only to get its segments ready, so a slow upload
 	// blocks no merge, and uploading for one object at a time, so a backlog blocks no writer.
-	flushing, uploading, merging, listing *semaphore.Weighted
+	flushing, uploading, merging, listing, erasing *semaphore.Weighted
 
 	leaving atomic.Pointer[run] // what the running flush will upload; merges keep off
 	outages outages
@@ -38,11 +38,12 @@ func New(db *store.Store, tiers *cold.Tiers, opts Options) *Compactor {
 		uploading: semaphore.NewWeighted(1),
 		merging:   semaphore.NewWeighted(1),
 		listing:   semaphore.NewWeighted(1),
+		erasing:   semaphore.NewWeighted(1),
 		tidier:    newTask("sealing or merging"),
 		flusher:   newTask("moving records to the cold tier"),
 		relister:  newTask("listing the cold tier"),
 		expirer:   newTask("expiring records"),
-		purger:    newTask("deleting from the cold tier"),
+		purger:    newTask("erasing deleted or expired records"),
 	}
 	c.SetOptions(opts)
 	db.SetRelief(c.relieve)

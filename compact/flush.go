@@ -46,6 +46,7 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 	}
 	relistErr := c.Relist(ctx)
 	_, _ = c.store.Expire(ctx) // on a full disk this fails, and then moving matters most
+	_ = c.erase(ctx)           // so that deleted records are not uploaded; the purge below reports a failure
 	var stuck run
 	var used []string
 	for _, stream := range c.streams() {

@@ -50,8 +50,9 @@ func (c *Compactor) deletable() []store.Object {
 	return slices.DeleteFunc(c.store.Doomed(), func(object store.Object) bool { return object.Borrowed })
 }
 
-// purgeStep finishes in the cold tier what discarding began on the gateway.
+// purgeStep finishes in the cold tier what deleting and discarding began on the gateway.
 func (c *Compactor) purgeStep(ctx context.Context) (time.Duration, error) {
+	eraseErr := c.erase(ctx)
 	_, err := c.Purge(ctx)
-	return untilWoken, cmp.Or(err, c.store.Recount(ctx))
+	return untilWoken, cmp.Or(eraseErr, err, c.store.Recount(ctx))
 }

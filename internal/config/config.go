@@ -38,6 +38,7 @@ type Config struct {
 	TLS      TLS                  `toml:"tls,omitempty"`
 	Cost     Cost                 `toml:"cost"`
 	Exports  []Export             `toml:"exports,omitempty"`
+	Warm     []Warm               `toml:"warm,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data

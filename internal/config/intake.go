@@ -1,12 +1,10 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"edgelog/internal/sql"
-	"edgelog/internal/units"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/parse"
@@ -20,7 +18,7 @@ type Intake struct {
 	DropFields   []string          `toml:"drop_fields,omitempty"`
 	Redact       []parse.Redaction `toml:"redact,omitempty"`
 	DedupeOn     []string          `toml:"dedupe_on,omitempty"`
-	DedupeWindow DedupeWindow      `toml:"dedupe_window,omitempty"`
+	DedupeWindow Age               `toml:"dedupe_window,omitempty"`
 	MetaZstd     int               `toml:"meta_zstd_level,omitempty"`
 	DetailZstd   int               `toml:"detail_zstd_level,omitempty"`
 }
@@ -47,20 +45,6 @@ func restrict(q *store.Query, condition string, now time.Time) error {
 	_, err := sql.Restrict(q, condition, now)
 	return err
 }
-
-// A DedupeWindow is how far apart in time duplicates may be.
-type DedupeWindow struct{ Span time.Duration }
-
-// UnmarshalText reads a duration such as 10m.
-func (w *DedupeWindow) UnmarshalText(text []byte) (err error) {
-	if w.Span, err = units.ParseDuration(string(text)); err == nil && w.Span <= 0 {
-		return errors.New(`dedupe_window must be longer than 0; for equal times, put "ts" in dedupe_on`)
-	}
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (w DedupeWindow) MarshalText() ([]byte, error) { return []byte(units.FormatDuration(w.Span)), nil }
 
 // StoreOptions are the settings that concern the store, without its tiers and its log.
 func (c *Config) StoreOptions() store.Options {

@@ -33,8 +33,9 @@ const (
 
 // A Folder is a command's way to the API of a data folder.
 type Folder struct {
-	config *config.Config
-	log    *slog.Logger
+	config  *config.Config
+	log     *slog.Logger
+	mounted []store.Listed
 
 	mu         sync.Mutex
 	holder     *Holder // nil unless this process holds the folder
@@ -45,6 +46,9 @@ type Folder struct {
 
 // New touches nothing until Dial.
 func New(cfg *config.Config, log *slog.Logger) *Folder { return &Folder{config: cfg, log: log} }
+
+// Mount has the folder, which must be new and private, answer from the objects of other gateways.
+func (f *Folder) Mount(objects []store.Listed) { f.mounted = objects }
 
 // Dial connects to the folder's holder, and becomes the holder if there is none.
 func (f *Folder) Dial(ctx context.Context) (conn net.Conn, err error) {
@@ -71,6 +75,11 @@ func (f *Folder) dialOnce(ctx context.Context) (net.Conn, error) {
 		holder, err := hold(f.config, f.log, f.yield)
 		if err != nil {
 			return nil, err
+		}
+		if f.mounted != nil {
+			if err := holder.Server.Mount(f.mounted); err != nil {
+				return nil, errors.Join(err, holder.Close())
+			}
 		}
 		f.holder = holder
 		f.watchSuspends()

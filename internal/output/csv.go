@@ -11,6 +11,9 @@ import (
 func (s *Style) appendRow(dst []byte, r *record.Record) []byte {
 	dst = r.Time().AppendFormat(dst, time.RFC3339Nano)
 	cells := []string{r.Device, r.Type, r.Level.String(), r.Module}
+	if s.Fleet {
+		cells = append([]string{r.Gateway}, cells...)
+	}
 	if !s.Meta {
 		seq := r.Seq
 		if strings.HasPrefix(seq, `"`) {

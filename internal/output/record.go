@@ -24,6 +24,7 @@ type Style struct {
 	explore.View
 	Format Format
 	Meta   bool           // records have only time, device, type, level and module
+	Fleet  bool           // records have a gateway
 	Zone   *time.Location // for Text; the other formats use UTC
 	Color  bool           // for Text
 }
@@ -33,10 +34,13 @@ func (s *Style) AppendHeader(dst []byte) []byte {
 	if s.Format != CSV {
 		return dst
 	}
-	if s.Meta {
-		return append(dst, "ts,device,type,level,module"+s.viewColumns()+"\n"...)
+	if dst = append(dst, "ts,"...); s.Fleet {
+		dst = append(dst, "gateway,"...)
 	}
-	return append(dst, "ts,device,type,level,module,msg,seq,received,fields"+s.viewColumns()+"\n"...)
+	if s.Meta {
+		return append(dst, "device,type,level,module"+s.viewColumns()+"\n"...)
+	}
+	return append(dst, "device,type,level,module,msg,seq,received,fields"+s.viewColumns()+"\n"...)
 }
 
 // AppendRecord appends one record and a line end.

@@ -28,10 +28,10 @@ var levelWords = [...]struct{ label, color string }{
 	record.Fatal: {"FATAL", red},
 }
 
-// appendText gives: time device LEVEL module: message {fields}
+// appendText gives: time gateway device LEVEL module: message {fields}
 func (s *Style) appendText(dst []byte, r *record.Record) []byte {
 	dst = r.Time().In(s.Zone).AppendFormat(dst, timeLayout)
-	dst = s.appendWord(dst, cyan, r.Device)
+	dst = s.appendWord(s.appendWord(dst, faint, r.Gateway), cyan, r.Device)
 	if s.Meta {
 		dst = s.appendWord(dst, faint, r.Type)
 	}

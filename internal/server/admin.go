@@ -41,6 +41,9 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
+	if s.store.Erasing() {
+		_ = s.compactor.FinishErasing(r.Context()) // delete and status say what is left
+	}
 	result, err := s.compactor.Compact(r.Context())
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,8 +11,6 @@ import (
 	"edgelog/internal/access"
 	"edgelog/internal/api"
 	"edgelog/internal/explore"
-	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
@@ -26,6 +23,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.relist(r.Context())
+	q.Fleet = s.store.Mounted() != nil
 	if sent != nil {
 		q.After, q.View.Origin = &sent.After, sent.Origin
 	}
@@ -54,24 +52,11 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	for _, condition := range q.Conditions {
 		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)
 	}
-	if answer.last == (explore.Cursor{}) && s.lacksStream(r.Context(), q.Stream) {
+	if answer.last == (explore.Cursor{}) && q.Stream != "" && !slices.Contains(s.store.Streams(), q.Stream) {
 		end.Notes = append(end.Notes, fmt.Sprintf("there is no stream %q: SHOW TABLES in SQL lists them", q.Stream))
 	}
 	answer.finish(end)
 	return nil
-}
-
-// lacksStream tells a mistyped stream from one with no match.
-func (s *Server) lacksStream(ctx context.Context, stream string) bool {
-	if stream == "" || slices.ContainsFunc(s.store.Segments(), func(seg store.Segment) bool { return seg.Stream == stream }) {
-		return false
-	}
-	found := false
-	result, err := s.store.Query(ctx, store.Query{Stream: stream, Form: scan.Meta, Limit: 1}, func(*store.Record) error {
-		found = true
-		return nil
-	})
-	return !found && err == nil && len(result.Incomplete) == 0
 }
 
 // resumption gives the time that the query began and, if it broke off, the last record that got through.

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/api"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
 	"edgelog/internal/sql"
@@ -30,6 +31,7 @@ type Server struct {
 	routes    *router
 	serving   bool
 	opened    time.Time
+	reloaded  chan struct{}
 
 	meters     meters
 	tails      gate
@@ -53,7 +55,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	keys, access, keysErr := cfg.Access()
 	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys, Access: access})
 	options := cfg.StoreOptions()
-	options.Cold, options.Log = tiers, log
+	options.Cold, options.Log, options.ReadFilter = tiers, log, api.ReadFilter
 	db, err := store.Open(cfg.Data, options)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	if keysErr != nil {
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
-	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails)}
+	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails), reloaded: make(chan struct{}, 1)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
 	if _, err := db.Expire(context.Background()); err != nil { // a folder that only sees short commands has no other chance
 		log.Warn("cannot delete the records that have expired", "error", err)
@@ -95,12 +97,17 @@ func (s *Server) Reload(cfg *config.Config) {
 	s.compactor.SetOptions(s.policy(cfg))
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
+	select {
+	case s.reloaded <- struct{}{}:
+	default:
+	}
 }
 
 func (s *Server) startBackground() {
 	s.background.start.Do(func() {
 		s.background.done.Go(func() { s.compactor.Run(s.background.ctx) })
 		if s.serving {
+			s.background.done.Go(func() { s.keepWarm(s.background.ctx) })
 			s.background.done.Go(func() { s.exports.Run(s.background.ctx) })
 		}
 	})

@@ -190,6 +190,9 @@ func (p *plan) from(source *syntax.Select) relation {
 	case source.Table != nil:
 		p.openTable(source.Table)
 		from = relation{&scanStep{plan: p}, table.Star, p.tableColumn}
+		if p.db.Mounted() != nil {
+			from.star = slices.Insert(slices.Clone(table.Star), 1, "gateway")
+		}
 	case source.From != nil:
 		from = p.subquery(p.selection(source.From))
 	}

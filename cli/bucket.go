@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/cold"
+	"edgelog/internal/api"
+	"edgelog/internal/client"
+	"edgelog/internal/config"
+	"edgelog/internal/folder"
+	"edgelog/store"
+)
+
+var errNoBucket = usagef("name the bucket with --cold URL")
+
+// readsBucket marks a command that can answer from a bucket in place of a folder.
+const readsBucket = "reads a bucket"
+
+func addColdFlag(cmd *cobra.Command) {
+	cmd.Flags().String("cold", "", "the bucket at this s3://, oss:// or file:// `URL` (default the configuration's)")
+}
+
+// addBucketFlags lets withClient read a bucket directly.
+func addBucketFlags(cmd *cobra.Command, params url.Values) {
+	addColdFlag(cmd)
+	cmd.Flags().String("gateway", "", "read what the gateway of this `NAME` has uploaded, in place of a data folder; * matches any characters")
+	cmd.Annotations = map[string]string{readsBucket: ""}
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		// The default limit is for a gateway's metered uplink.
+		if limit := cmd.Flag("cold-limit"); wantsBucket(cmd) && limit != nil && !limit.Changed {
+			params.Set("cold_limit", "0")
+		}
+	}
+}
+
+func wantsBucket(cmd *cobra.Command) bool {
+	_, can := cmd.Annotations[readsBucket]
+	return can && cmd.Flag("gateway").Changed
+}
+
+// checkNoBucket refuses a --cold that would do nothing. With a folder it does no harm.
+func checkNoBucket(cmd *cobra.Command, cfg *config.Config) error {
+	if _, can := cmd.Annotations[readsBucket]; can && cmd.Flag("cold").Changed && (cfg.DefaultData || !exists(cfg.Data)) {
+		return usagef("to read the bucket directly, add --gateway NAME or --gateway '*'; a data folder needs no --cold")
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]store.Listed, error) {
+	if cfg.ColdURL() == "" {
+		return nil, errNoBucket
+	}
+	if cmd.Flag("server").Changed {
+		return nil, usagef("--server and the bucket are two different places: give one")
+	}
+	keys, access, err := cfg.Access()
+	if err != nil {
+		return nil, err
+	}
+	objects, err := cold.New(cold.Options{Keys: keys, Access: access}).ListGateways(cmd.Context(), cfg.ColdURL(), gateways)
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("%s has no objects of a gateway named %q: check the prefix, or list the names with 'edgelog gateways'", cfg.ColdURL(), gateways)
+	}
+	return objects, err
+}
+
+// withBucket runs use with a client of a scratch folder that has the gateways' objects mounted.
+func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client) error) (err error) {
+	objects, err := listBucket(cmd, cfg, cfg.Gateway)
+	if err != nil {
+		return err
+	}
+	for _, g := range api.SumGateways(objects, time.Now(), 0) {
+		notef("edgelog: %s has uploaded up to %s", g.Name, localTime(g.Newest))
+	}
+	scratch := *cfg
+	if scratch.Data, err = os.MkdirTemp("", "edgelog-bucket-"); err != nil {
+		return err
+	}
+	defer removeAtExit(scratch.Data)()
+	limitMemory(cfg.Memory.Bytes)
+	shared := folder.New(&scratch, newLogger(slog.LevelWarn))
+	shared.Mount(objects)
+	defer func() { err = errors.Join(err, shared.Close()) }()
+	c := client.Local(shared.Dial)
+	defer c.Close()
+	return use(c)
+}
+
+// removeAtExit removes a folder when the function that it returns is called, or a signal ends the process.
+func removeAtExit(dir string) func() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		if received, ok := <-signals; ok {
+
+			_ = os.RemoveAll(dir)
+			signal.Reset()
+			_ = syscall.Kill(os.Getpid(), received.(syscall.Signal))
+		}
+	}()
+	return func() {
+		_ = os.RemoveAll(dir)
+		signal.Stop(signals)
+		close(signals)
+	}
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/internal/api"
+	"edgelog/internal/client"
+	"edgelog/internal/units"
+)
+
+func deleteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "delete [TEXT...]",
+		Short: "Erase the matching records from every tier",
+		Long: `Erase the records that 'query' finds with the same filters: from the log, the segments, the cache
+and the bucket. It shows their count and asks first. This cannot be undone.
+
+They leave every answer at once. If the bucket is out of reach, the exit code is 3 and 'serve' erases
+them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
+		Example: `  edgelog delete --device lock-17 --dry-run
+  edgelog delete --device lock-17
+  edgelog delete --stream debug --until 2026-01-01 --yes`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	params := addParams(cmd, api.DeleteParams)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	format := addReportFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		if len(words) > 0 {
+			params["q"] = words
+		}
+		passZone(params)
+		request := api.NewDelete(time.Now())
+		if err := decodeFlags(api.DeleteParams, params, request); err != nil {
+			return err
+		}
+		if err := decodeFlags(api.FilterParams, request.Filter, api.NewQuery(time.Now())); err != nil {
+			return err
+		}
+		if err := request.Check(); err != nil {
+			return usageError{err}
+		}
+		return withClient(cmd, existing, func(c *client.Client) error {
+			ask := func(params url.Values) (result api.DeleteResult, err error) {
+				return result, c.Call(cmd.Context(), http.MethodPost, "delete", params, &result)
+			}
+			if !*yes && !request.DryRun && !request.Finish {
+				var err error
+				if params, err = confirmDelete(params, ask); err != nil {
+					return err
+				}
+			}
+			result, err := ask(params)
+			if err != nil {
+				return err
+			}
+			return reportDelete(request, result, format)
+		})
+	}
+	return cmd
+}
+
+// confirmDelete returns the parameters that delete what was counted.
+func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, error)) (url.Values, error) {
+	dryRun := maps.Clone(params)
+	dryRun.Set("dry_run", "true")
+	found, err := ask(dryRun)
+	if err != nil {
+		return nil, err
+	}
+	if reportGaps(found.Incomplete) == nil && found.Records == 0 {
+		return url.Values{"finish": {"true"}}, nil
+	}
+	_, _ = fmt.Fprintf(stderr, "Delete %s for good? [y/N] ", describeCount(found))
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		if !isTerminal(os.Stdin) {
+			notef("")
+		}
+		notef("Nothing was deleted. Answer y, or add --yes.")
+		return nil, errFailed
+	}
+	params.Set("as_of", found.AsOf.Format(time.RFC3339Nano))
+	return params, nil
+}
+
+func describeCount(result api.DeleteResult) string {
+	if len(result.Incomplete) > 0 {
+		return units.Count(result.Records, "record") + " and any that match among those not read"
+	}
+	return units.Count(result.Records, "record")
+}
+
+func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFormat) (err error) {
+	matched := result.Records > 0 || len(result.Incomplete) > 0
+	switch {
+	case format.isJSON():
+		err = printJSON(result)
+	case request.Finish && result.Pending == "":
+		err = printf("Nothing is left to erase.")
+	case request.Finish:
+	case !matched:
+		err = printf("No records match.")
+	case request.DryRun:
+		err = printf("This would delete %s.", describeCount(result))
+	default:
+		err = printf("Deleted %s.", describeCount(result))
+	}
+	for i := 0; i < len(result.Exports) && matched; i++ {
+		notef("The export at %s may have copies, which edgelog does not reach: erase them there.", result.Exports[i])
+	}
+	if result.Damaged != "" && matched {
+		notef("The damaged files in %s may have copies: remove them once you no longer need them.", result.Damaged)
+	}
+	switch {
+	case err != nil:
+		return err
+	case request.DryRun:
+		return reportGaps(result.Incomplete)
+	case result.Pending != "":
+		notef("No answer shows the deleted records, but some of their bytes remain: %s\n'serve' keeps trying; without it, run 'edgelog delete --finish' later.", result.Pending)
+		return errPartial
+	}
+	return nil
+}

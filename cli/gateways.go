@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/internal/api"
+	"edgelog/internal/output"
+	"edgelog/internal/units"
+)
+
+func gatewaysCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gateways [NAME]",
+		Short: "List the gateways in a bucket, with their size and newest upload",
+		Long: `List the gateways that have objects in a bucket, or those that NAME picks. It needs only read-only
+keys and no data folder, and downloads no object.
+
+A gateway is marked as stopped once it has uploaded nothing for twice its usual pause, and at least a day.`,
+		Example: `  edgelog gateways --cold 's3://logs/edge?endpoint=https://minio.example.com'
+  edgelog gateways 'plant-*' --cold file:///mnt/usb/logs --silent 3d`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	addColdFlag(cmd)
+	silent := cmd.Flags().String("silent", "", "only gateways with no upload in the last `DURATION`")
+	format := addReportFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
+		var silence time.Duration
+		if *silent != "" {
+			if silence, err = units.ParseDuration(*silent); err != nil {
+				return usagef("--silent: %v", err)
+			}
+			silence = max(silence, 1)
+		}
+		cfg, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		objects, err := listBucket(cmd, cfg, append(names, "*")[0])
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"GATEWAY", "OBJECTS", "SIZE", "OLDEST", "NEWEST", "LAST UPLOAD", "STATE"}}
+		for _, g := range api.SumGateways(objects, time.Now(), silence) {
+			if silence > 0 && !g.Stopped {
+				continue
+			}
+			if rows = append(rows, gatewayRow(g)); format.isJSON() {
+				if err := printJSON(g); err != nil {
+					return err
+				}
+			}
+		}
+		if format.isJSON() {
+			return nil
+		}
+		return output.WriteTable(os.Stdout, slices.Values(rows))
+	}
+	return cmd
+}
+
+func gatewayRow(g api.Gateway) []string {
+	state := "ok"
+	if g.Stopped {
+		state = "stopped"
+	}
+	return []string{g.Name, strconv.Itoa(g.Objects), units.FormatSize(g.Bytes), localTime(g.Oldest), localTime(g.Newest), localTime(g.LastUpload), state}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"edgelog/internal/api"
+	"edgelog/internal/client"
+	"edgelog/internal/units"
+)
+
+func restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore",
+		Short: "Rebuild an empty data folder from the bucket",
+		Long: `Bring a replaced gateway back from the bucket alone. Only indexes are downloaded: the records stay
+in the cold tier, and queries find them there. What the old gateway never uploaded is not in the bucket.
+
+The objects are only read until you run it with --take-over, which you can also do later. From then on
+retention and 'delete' remove them, so the old gateway must be gone for good.`,
+		Example: `  edgelog restore --cold 's3://logs/edge?endpoint=https://minio.example.com' --gateway plant-7
+  edgelog restore --cold file:///mnt/usb/logs --gateway plant-7 --take-over`,
+		Args: cobra.NoArgs,
+	}
+	addColdFlag(cmd)
+	cmd.Flags().String("gateway", "", "restore the gateway of this `NAME` (default this one's, or the only one in the bucket)")
+	params := addParams(cmd, api.RestoreParams)
+	format := addReportFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		if tier := cfg.ColdURL(); cmd.Flag("cold").Changed || serverAddress(cmd) == "" && tier != "" {
+			params.Set("cold", tier)
+		} else if serverAddress(cmd) == "" {
+			return errNoBucket
+		}
+		if cmd.Flag("gateway").Changed {
+			params.Set("gateway", cfg.Gateway)
+		}
+		var result api.RestoreResult
+		err = withClient(cmd, creating, func(c *client.Client) error {
+			return c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
+		})
+		if err == nil {
+			err = printRestore(result, format)
+		}
+		if err != nil {
+			return err
+		}
+		return reportGaps(result.Incomplete)
+	}
+	return cmd
+}
+
+func printRestore(r api.RestoreResult, format *reportFormat) error {
+	if format.isJSON() {
+		return printJSON(r)
+	}
+	err := printf("Restored %s of %s, from %s to %s. They stay in the cold tier (%s).",
+		units.Count(r.Records, "record"), r.Name, localTime(r.Oldest), localTime(r.Newest), units.FormatSize(r.Bytes))
+	if !r.TakenOver {
+		notef("Retention and 'delete' leave these objects alone. Once the old gateway is gone for good, run this again with --take-over.")
+	}
+	notef("To go on uploading beside them, set gateway = %q in the configuration.", r.Name)
+	return err
+}

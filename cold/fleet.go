@@ -1,0 +1,43 @@
+package cold
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/scan"
+)
+
+// HomeOf is where a gateway's objects are in a tier.
+func HomeOf(tier, gateway string) store.Home {
+	return store.Home{Tier: tier, Prefix: EscapeName(gateway) + "/"}
+}
+
+// ListGateways finds the objects of the gateways that a name picks, in which * is any characters. It reads none.
+func (t *Tiers) ListGateways(ctx context.Context, tier, gateways string) (listed []store.Listed, err error) {
+	home := HomeOf(tier, gateways)
+	if strings.Contains(gateways, "*") {
+		home.Prefix = ""
+	}
+	err = t.list(ctx, home, func(object store.Object, uploaded time.Time) {
+		if named, ok := readName(object); ok && scan.MatchesAny([]string{gateways}, named.Gateway) {
+			named.Uploaded = uploaded
+			listed = append(listed, named)
+		}
+	})
+	return listed, err
+}
+
+// readName is the inverse of newName, for a name that fits namePattern.
+func readName(object store.Object) (listed store.Listed, ok bool) {
+	elements := strings.Split(object.Name, "/")
+	stamps := strings.Split(elements[2], "-")
+	gateway, badGateway := url.PathUnescape(elements[0])
+	stream, badStream := url.PathUnescape(elements[1])
+	newest, badNewest := time.Parse(stampLayout, stamps[0])
+	oldest, badOldest := time.Parse(stampLayout, stamps[1])
+	listed = store.Listed{Object: object, Gateway: gateway, Stream: stream, Oldest: oldest.UnixNano(), Newest: newest.Add(time.Second - 1).UnixNano()}
+	return listed, badGateway == nil && badStream == nil && badNewest == nil && badOldest == nil
+}

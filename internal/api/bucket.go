@@ -1,0 +1,81 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/store"
+)
+
+// A Restore asks for a gateway's objects to be entered in the folder.
+type Restore struct {
+	ColdURL, Gateway string
+	TakeOver         bool
+}
+
+// RestoreParams are those of /api/v1/restore.
+var RestoreParams = Params[Restore]{
+	{Name: "cold", Set: func(r *Restore, v string) (err error) { r.ColdURL, err = cold.ParseURL(v); return err }},
+	{Name: "gateway", Set: func(r *Restore, v string) error { return setText(&r.Gateway, v) }},
+	{Name: "take_over", Kind: Switch, Help: "also expire and delete the objects from now on, since the old gateway is gone for good",
+		Set: func(r *Restore, v string) error { return setSwitch(&r.TakeOver, v) }},
+}
+
+// RestoreResult is the reply of /api/v1/restore.
+type RestoreResult struct {
+	Gateway
+	Records    int64    `json:"records"`
+	TakenOver  bool     `json:"taken_over"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// WarmResult is the reply of /api/v1/warm, which takes FilterParams.
+type WarmResult struct {
+	Cached     int64    `json:"cached_bytes"`
+	Downloaded int64    `json:"downloaded_bytes"`
+	Incomplete []string `json:"incomplete,omitempty"`
+}
+
+// A Gateway sums up one gateway's objects in a bucket.
+type Gateway struct {
+	Name       string    `json:"gateway"`
+	Objects    int       `json:"objects"`
+	Bytes      int64     `json:"bytes"`
+	Oldest     time.Time `json:"oldest"` // of its records' times, to the second
+	Newest     time.Time `json:"newest"`
+	LastUpload time.Time `json:"last_upload"`
+	Stopped    bool      `json:"stopped"`
+}
+
+// SumGateways sums up objects by gateway, in order of name. One has stopped if it has been silent for
+// that long, or with a silence of 0, for twice the longest of its latest pauses and at least a day.
+func SumGateways(objects []store.Listed, now time.Time, silence time.Duration) (gateways []Gateway) {
+	objects = slices.SortedFunc(slices.Values(objects), func(a, b store.Listed) int {
+		return cmp.Or(cmp.Compare(a.Gateway, b.Gateway), a.Uploaded.Compare(b.Uploaded))
+	})
+	for len(objects) > 0 {
+		g, own := Gateway{Name: objects[0].Gateway}, objects
+		oldest, newest := own[0].Oldest, own[0].Newest
+		for ; len(objects) > 0 && objects[0].Gateway == g.Name; objects = objects[1:] {
+			g.Objects, g.Bytes, g.LastUpload = g.Objects+1, g.Bytes+objects[0].Size, objects[0].Uploaded.UTC().Truncate(time.Second)
+			oldest, newest = min(oldest, objects[0].Oldest), max(newest, objects[0].Newest)
+		}
+		g.Oldest, g.Newest = time.Unix(0, oldest).UTC(), time.Unix(0, newest).UTC().Truncate(time.Second)
+		g.Stopped = now.Sub(g.LastUpload) > cmp.Or(silence, usualSilence(own[:g.Objects]))
+		gateways = append(gateways, g)
+	}
+	return gateways
+}
+
+// usualSilence goes by the spans of objects too, which are all there is to go by after a first upload.
+func usualSilence(byUpload []store.Listed) time.Duration {
+	const latest, longestSpan = 20, 7 * 24 * time.Hour
+	longest := 12 * time.Hour
+	byUpload = byUpload[max(0, len(byUpload)-latest):]
+	for i, object := range byUpload {
+		longest = max(longest, object.Uploaded.Sub(byUpload[max(0, i-1)].Uploaded), min(time.Duration(object.Newest-object.Oldest), longestSpan))
+	}
+	return 2 * longest
+}

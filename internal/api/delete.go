@@ -1,0 +1,94 @@
+package api
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"edgelog/store"
+)
+
+// A Delete asks for the records that match a filter to be erased, or only counted.
+type Delete struct {
+	Filter url.Values // of FilterParams
+	AsOf   time.Time  // what "7d" counts back from
+	DryRun bool
+	Finish bool // only what earlier deletions left to do
+}
+
+// NewDelete gives a request with the defaults.
+func NewDelete(now time.Time) *Delete { return &Delete{Filter: url.Values{}, AsOf: now} }
+
+// DeleteParams are those of /api/v1/delete.
+var DeleteParams = slices.Concat(keptFilters(func(d *Delete, name, value string) error {
+	if value == "" { // most likely an unset shell variable, and as a filter it would let everything through
+		return errors.New("it is empty")
+	}
+	d.Filter.Add(name, value)
+	return nil
+}), Params[Delete]{
+	{Name: "dry_run", Kind: Switch, Help: "only count the records", Set: func(d *Delete, v string) error { return setSwitch(&d.DryRun, v) }},
+	{Name: "finish", Kind: Switch, Help: "only erase what earlier deletions could not reach",
+		Set: func(d *Delete, v string) error { return setSwitch(&d.Finish, v) }},
+	{Name: asOf, Set: func(d *Delete, v string) error { return d.AsOf.UnmarshalText([]byte(v)) }},
+})
+
+const asOf = "as_of"
+
+// keptFilters are FilterParams for a request that keeps them as text, to be decoded later.
+func keptFilters[R any](keep func(request *R, name, value string) error) (params Params[R]) {
+	for _, p := range FilterParams {
+		params = append(params, Param[R]{p.Name, p.Short, p.Kind, p.Help, p.Choices, func(r *R, v string) error { return keep(r, p.Name, v) }})
+	}
+	return params
+}
+
+// Check refuses a request whose filter lets everything through by leaving all out.
+func (d *Delete) Check() error {
+	picks := slices.ContainsFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool {
+		return name != "timezone" && name != "cold_limit" && name != "word"
+	})
+	switch {
+	case d.Finish && (picks || d.DryRun):
+		return errors.New("--finish takes no filters and no --dry-run")
+	case !d.Finish && !picks:
+		return errors.New("say which records to delete, such as --device pump-7 or --until 2026-01-01; --device '*' is all of them")
+	}
+	return nil
+}
+
+// Spelled is the filter as ReadFilter reads it. The data folder keeps it until the records are erased.
+func (d *Delete) Spelled() string {
+	values := maps.Clone(d.Filter)
+	values.Set(asOf, d.AsOf.UTC().Format(time.RFC3339Nano))
+	return values.Encode()
+}
+
+// ReadFilter is the inverse of Delete.Spelled.
+func ReadFilter(spelled string) (store.Query, error) {
+	d := NewDelete(time.Time{})
+	values, err := url.ParseQuery(spelled)
+	if err == nil {
+		err = DeleteParams.Decode(values, d)
+	}
+	if err != nil {
+		return store.Query{}, err
+	}
+	q := NewQuery(d.AsOf.Local())
+	q.Limit = 0
+	err = FilterParams.Decode(d.Filter, q)
+	return q.Query, err
+}
+
+// DeleteResult is the reply of /api/v1/delete.
+type DeleteResult struct {
+	Records    int64     `json:"records"`
+	Incomplete []string  `json:"incomplete,omitempty"` // what could not be counted; it is deleted all the same
+	AsOf       time.Time `json:"as_of"`
+	// Pending says why some bytes are not erased yet, or after a dry run that some are not. No answer shows them.
+	Pending string   `json:"pending,omitempty"`
+	Exports []string `json:"exports,omitempty"` // may have copies, which edgelog does not reach
+	Damaged string   `json:"damaged,omitempty"` // the folder of damaged files, if it has any: so may they
+}

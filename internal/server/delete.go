@@ -1,0 +1,71 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/export"
+	"edgelog/store"
+	"edgelog/store/block"
+	"edgelog/store/scan"
+)
+
+func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
+	request := api.NewDelete(time.Now())
+	if err := decode(r, api.DeleteParams, request); err != nil {
+		return err
+	}
+	if err := request.Check(); err != nil {
+		return refuse(http.StatusBadRequest, "%v", err)
+	}
+	s.relist(r.Context())
+	result, data := api.DeleteResult{AsOf: request.AsOf}, s.config.Load().Data
+	if result.Exports, err = export.Destinations(data); err != nil {
+		result.Exports = []string{err.Error()}
+	}
+	if evidence, _ := os.ReadDir(filepath.Join(data, store.DamagedFolder)); len(evidence) > 0 {
+		result.Damaged = filepath.Join(data, store.DamagedFolder)
+	}
+	if !request.Finish {
+		if result.Records, result.Incomplete, err = s.count(r.Context(), request.Spelled()); err != nil {
+			return err
+		}
+	}
+	if request.DryRun {
+		if s.store.Erasing() || len(s.store.Doomed()) > 0 {
+			result.Pending = "an earlier deletion is not finished"
+		}
+		return replyInTime(w, result)
+	}
+	if !request.Finish {
+		if err := s.store.Erase(r.Context(), request.Spelled()); err != nil {
+			return err
+		}
+	}
+	if err := s.compactor.FinishErasing(r.Context()); isStopping(err) {
+		return err
+	} else if err != nil {
+		result.Pending = err.Error()
+	}
+	return replyInTime(w, result)
+}
+
+func (s *Server) count(ctx context.Context, filter string) (records int64, incomplete []string, err error) {
+	q, err := api.ReadFilter(filter)
+	if err != nil {
+		return 0, nil, refuse(http.StatusBadRequest, "%v", err)
+	}
+	var matching atomic.Int64
+	visit := func(_ *block.Frame, _ string, rows []uint32) error {
+		matching.Add(int64(len(rows)))
+		return nil
+	}
+	q.Form = scan.Meta
+	result, err := s.store.Scan(ctx, q, func() scan.Visitor { return visit })
+	return matching.Load(), result.Incomplete, err
+}

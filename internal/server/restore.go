@@ -1,0 +1,74 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/internal/api"
+	"edgelog/internal/units"
+	"edgelog/store"
+)
+
+// Mount makes the server, whose folder is empty, answer from the objects of other gateways.
+func (s *Server) Mount(objects []store.Listed) error { return s.store.Mount(objects) }
+
+func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
+	cfg := s.config.Load()
+	request := api.Restore{ColdURL: cfg.ColdURL()}
+	if err := decode(r, api.RestoreParams, &request); err != nil {
+		return err
+	}
+	if request.ColdURL == "" {
+		return refuse(http.StatusBadRequest, "name the bucket with --cold URL")
+	}
+	gateway, objects, err := s.findGateway(r.Context(), request.ColdURL, request.Gateway, cfg.Gateway)
+	if err != nil {
+		return err
+	}
+	home := cold.HomeOf(request.ColdURL, gateway.Name)
+	if err := s.store.Restore(r.Context(), home, objects); err != nil {
+		return err
+	}
+	if request.TakeOver {
+		if err := s.store.TakeOver(home); err != nil {
+			return err
+		}
+	}
+	result, entered := api.RestoreResult{Gateway: gateway, TakenOver: true}, 0
+	for _, seg := range s.store.Segments() {
+		if seg.Object != nil && home.Has(*seg.Object) {
+			entered, result.Records, result.TakenOver = entered+1, result.Records+seg.Records, result.TakenOver && !seg.Object.Borrowed
+		}
+	}
+	if entered < len(objects) {
+		status, _ := s.store.Status(r.Context())
+		result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
+	}
+	return replyInTime(w, result)
+}
+
+// findGateway lists the named gateway's objects. With no name it takes this one's, or the only one's.
+func (s *Server) findGateway(ctx context.Context, tier, name, own string) (api.Gateway, []store.Listed, error) {
+	objects, err := s.tiers.ListGateways(ctx, tier, cmp.Or(name, own))
+	guessing := err == nil && len(objects) == 0
+	if guessing {
+		objects, err = s.tiers.ListGateways(ctx, tier, "*")
+	}
+	if err != nil {
+		return api.Gateway{}, nil, err
+	}
+	gateways := api.SumGateways(objects, time.Now(), 0)
+	switch {
+	case len(gateways) == 0:
+		return api.Gateway{}, nil, refuse(http.StatusNotFound, "%s has no gateway's objects: check the bucket and the prefix", tier)
+	case len(gateways) == 1 && (!guessing || name == ""):
+		return gateways[0], objects, nil
+	}
+	return api.Gateway{}, nil, refuse(http.StatusNotFound, "%q is not the name of one gateway in %s, which has %s such as %q: 'edgelog gateways' lists them, and --gateway picks one",
+		cmp.Or(name, own), tier, units.Count(len(gateways), "gateway"), gateways[0].Name)
+}
