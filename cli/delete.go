@@ -82,10 +82,10 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 	}
 	_, _ = fmt.Fprintf(stderr, "Delete %s for good? [y/N] ", describeCount(found))
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	if !isTerminal(os.Stdin) {
+		notef("")
+	}
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		if !isTerminal(os.Stdin) {
-			notef("")
-		}
 		notef("Nothing was deleted. Answer y, or add --yes.")
 		return nil, errFailed
 	}

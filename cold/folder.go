@@ -2,6 +2,7 @@ package cold
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5"
 	"errors"
@@ -133,7 +134,10 @@ func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name 
 	if _, err := os.Stat(b.path(prefix)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return fs.WalkDir(os.DirFS(b.root), strings.TrimSuffix(prefix, "/"), func(name string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(os.DirFS(b.root), cmp.Or(strings.TrimSuffix(prefix, "/"), "."), func(name string, entry fs.DirEntry, err error) error {
+		if name == "lost+found" { // at the top of a disk, and only root may read it
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, disk.TempSuffix) {
 			return err
 		}
