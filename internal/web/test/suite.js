@@ -39,7 +39,9 @@ export function suite(configuration, fill) {
       /** @type {string[]} */
       const complaints = [];
       page.on('pageerror', (error) => complaints.push(String(error.stack)));
-      page.on('console', (message) => message.type() === 'error' && !expected?.test(message.text()) && complaints.push(message.text()));
+      page.on('console', (message) => {
+        if (message.type() === 'error' && !expected?.test(message.text())) complaints.push(`${message.text()} at ${message.location().url}`);
+      });
       page.on('request', (request) => request.url().includes(gateway.url) || complaints.push(`it asked for ${request.url()}`));
       try {
         await body(page, async (address) => {
