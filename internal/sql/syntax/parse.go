@@ -71,7 +71,12 @@ func ParseCondition(text string) *Expr {
 			Fail(t.at, "a condition cannot have %s: use 'edgelog sql' for that", r.spelling(&t))
 		}
 	}
-	return r.query(r.parse("select _ where ")).Where
+	// Only the condition is read back, since the prefix has no tokens.
+	q, ok := r.parse("select _ where ").(*library.SelectQuery)
+	if !ok || q.Where == nil {
+		Fail(0, "this is not a condition")
+	}
+	return r.expr(q.Where.Expr)
 }
 
 func (r *reader) parse(prefix string) library.Expr {
