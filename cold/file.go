@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"edgelog/store"
+	"edgelog/store/disk"
 	"edgelog/store/segment"
 )
 
@@ -33,7 +34,7 @@ func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote
 
 func (f file) ReadAt(p []byte, offset int64) (int, error) {
 	err := f.folder.read(f.ctx, p, func(own []byte) error {
-		_, err := f.opened.ReadAt(own, offset)
+		_, err := disk.Reader{File: f.opened}.ReadAt(own, offset)
 		return err
 	})
 	if err != nil {

@@ -98,6 +98,15 @@ func (t *Tiers) Open(ctx context.Context, object store.Object) (store.Remote, er
 	return &remote{ctx: ctx, tiers: t, object: object, cached: t.cache.acquire(object)}, nil
 }
 
+// Probe reports whether a tier can be reached.
+func (t *Tiers) Probe(ctx context.Context, url string) error {
+	tier, err := t.tier(url)
+	if err != nil {
+		return err
+	}
+	return tier.bucket.Probe(ctx)
+}
+
 // List finds a home's objects, and passes over files that are not named like one.
 func (t *Tiers) List(ctx context.Context, home store.Home) (objects []store.Object, err error) {
 	err = t.list(ctx, home, func(object store.Object, _ time.Time) { objects = append(objects, object) })

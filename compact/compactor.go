@@ -2,9 +2,6 @@
 package compact
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -105,42 +102,6 @@ func (c *Compactor) Status() Upkeep {
 		}
 	}
 	return status
-}
-
-// Relist finds the cold objects again after the catalog was rebuilt. Otherwise it does nothing.
-// A home that cannot be listed does not keep the others' records from answers.
-func (c *Compactor) Relist(ctx context.Context) error {
-	if !c.store.Unlisted() {
-		return nil
-	}
-	if c.tiers == nil {
-		return errNoTiers
-	}
-	if err := c.listing.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer c.listing.Release(1)
-	if !c.store.Unlisted() {
-		return nil
-	}
-	var objects []store.Object
-	var failures error
-	for _, home := range c.store.Homes() {
-		found, err := c.tiers.List(ctx, home)
-		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%w; if it is gone for good, run: edgelog forget '%s'", err, home.Tier))
-			continue
-		}
-		objects = append(objects, found...)
-	}
-	if failures != nil {
-		return errors.Join(failures, c.store.AdoptSome(ctx, objects))
-	}
-	if err := c.store.Adopt(ctx, objects); err != nil {
-		return err
-	}
-	c.hurry()
-	return nil
 }
 
 func (c *Compactor) local() run {

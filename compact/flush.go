@@ -44,7 +44,7 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 	if current.OnDemand = false; !current.uploadsAny() {
 		return result, fmt.Errorf("%w: no cold tier is known yet: name one with --cold URL", store.ErrInvalid)
 	}
-	relistErr := c.Relist(ctx)
+	relistErr := c.relist(ctx, &current)
 	_, _ = c.store.Expire(ctx) // on a full disk this fails, and then moving matters most
 	_ = c.erase(ctx)           // so that deleted records are not uploaded; the purge below reports a failure
 	var stuck run

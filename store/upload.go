@@ -74,13 +74,17 @@ func (s *Store) DropLocal(id segment.ID) error {
 		if !seg.isUploaded() || !seg.isLocal() {
 			return nil, fmt.Errorf("segment %s is not both local and uploaded", id)
 		}
-		reader, err := s.files.open(seg)
-		if err != nil {
-			return nil, err
-		}
-		defer reader.Close()
 		added := coldDevices{}
-		return added, s.makeCold(seg, reader.Reader, added, new(pack.Packer))
+		reader, err := s.files.open(seg)
+		if err == nil {
+			err = s.makeCold(seg, reader.Reader, added, new(pack.Packer))
+			reader.Close()
+		}
+		if errors.Is(err, pack.ErrDamaged) { // the object is sound, and Recount reads that
+			seg.FileBytes, seg.Index, seg.CountedIn = 0, segment.Extent{}, ""
+			return nil, nil
+		}
+		return added, err
 	})
 	if err != nil {
 		return err

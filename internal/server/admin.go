@@ -14,7 +14,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
-	s.relist(r.Context())
+	s.recount(r.Context())
 	stored, err := s.store.Status(r.Context())
 	if err != nil {
 		return err

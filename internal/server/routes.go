@@ -22,6 +22,7 @@ func (s *Server) newRoutes() *router {
 	t.read("GET /api/v1/status", directories.queueing(s.status))
 	t.admin("POST /api/v1/compact", s.compact)
 	t.admin("POST /api/v1/flush", s.flush)
+	t.admin("POST /api/v1/forget", s.forget)
 	t.admin("GET /api/v1/check", s.check)
 	t.admin("POST /api/v1/check", s.check)
 	t.admin("POST /api/v1/delete", s.delete)
