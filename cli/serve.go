@@ -23,12 +23,14 @@ const stopGrace = 3 * time.Second
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the HTTP API and the background work",
-		Long: `Take records and queries over HTTP, and seal, merge and upload in the background.
+		Short: "Run the sources, the HTTP API and the background work",
+		Long: `Take records over HTTP, MQTT, syslog and Kafka and from files, answer queries,
+and seal, merge and upload in the background.
 
 Listening on anything but loopback needs a token, from EDGELOG_TOKEN, --token-file or the configuration.
 SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops cleanly.`,
 		Example: `  edgelog serve
+  edgelog serve --syslog :514 --mqtt tcp://127.0.0.1:1883 --mqtt-topic 'site/{type}/{device}/log'
   edgelog serve --cold file:///mnt/usb/logs --hot-window 7d --retention 1y --disk 2GiB
   edgelog serve --listen :9480 --token-file /etc/edgelog/token --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
@@ -40,6 +42,7 @@ SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops clea
 		},
 	}
 	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "retention", "disk", "when-full")
+	addSourceFlags(cmd.Flags())
 	return cmd
 }
 
@@ -52,6 +55,9 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials server
 		return nil, credentials, err
 	}
 	if _, err = cfg.OpenViews(); err != nil {
+		return nil, credentials, err
+	}
+	if err = cfg.CheckSources(); err != nil {
 		return nil, credentials, err
 	}
 	credentials, err = loadCredentials(cfg)

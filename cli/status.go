@@ -56,6 +56,7 @@ func statusRows(s api.Status) [][]string {
 		{"Cold tier", cmp.Or(s.ColdURL, unset)},
 	}
 	rows = append(rows, lifeRows(s)...)
+	rows = append(rows, sourceRows(s.Sources)...)
 	for _, problem := range s.Problems {
 		rows = append(rows, []string{"Problem", problem})
 	}

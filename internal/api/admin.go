@@ -17,6 +17,7 @@ type Status struct {
 	compact.Upkeep
 	WhenFull  string            `json:"when_full"`
 	Retention map[string]string `json:"retention"` // of the streams that have one
+	Sources   []Source          `json:"sources"`
 }
 
 // FlushParams are those of /api/v1/flush.

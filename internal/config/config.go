@@ -39,6 +39,7 @@ type Config struct {
 	Cost     Cost                 `toml:"cost"`
 	Exports  []Export             `toml:"exports,omitempty"`
 	Warm     []Warm               `toml:"warm,omitempty"`
+	Sources  Sources              `toml:"sources,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
@@ -85,6 +86,9 @@ var Overrides = []Override{
 		func(c *Config, text []byte) error { c.TLS.CAFile = string(text); return nil }},
 	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
 		(*Config).setColdURL},
+	{"syslog", "take syslog at this `ADDRESS`: :514 for UDP and TCP, or udp://, tcp:// or unix://; repeatable", setSyslog},
+	{"mqtt", "take messages from the MQTT broker at this `URL`", setMQTT},
+	{"mqtt-topic", "subscribe to this `TOPIC`, in which {device} and {type} stand for a level; repeatable", setMQTTTopics},
 	{"hot-window", "keep records on the gateway for this `DURATION` (default 30d)",
 		func(c *Config, text []byte) error {
 			return c.editLogs(func(s *Stream) error { return s.HotWindow.UnmarshalText(text) })

@@ -49,6 +49,7 @@ func (c *Config) readFile(path string) error {
 	if err := c.settleExports(resolve); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	c.Sources.settle(resolve)
 	c.File = path
 	return nil
 }
@@ -58,6 +59,9 @@ func (c *Config) decode(text []byte) error {
 		return err
 	}
 	if err := c.checkViews(); err != nil {
+		return err
+	}
+	if err := c.Sources.check(); err != nil {
 		return err
 	}
 	if err := c.Cost.check(); err != nil {

@@ -31,6 +31,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 			status.Retention[name] = units.FormatDuration(stream.Retention.Span)
 		}
 	}
+	s.addSources(&status)
 	if homes := s.store.Homes(); len(homes) > 0 {
 		status.LastColdURL = homes[len(homes)-1].Tier
 	}

@@ -14,6 +14,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
+	"edgelog/internal/source"
 	"edgelog/internal/sql"
 	"edgelog/store"
 )
@@ -26,6 +27,7 @@ type Server struct {
 	compactor *compact.Compactor
 	exporter  *export.Exporter
 	exports   *export.Schedule
+	sources   *source.Set
 	config    atomic.Pointer[config.Config]
 	log       *slog.Logger
 	routes    *router
@@ -74,10 +76,12 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 	s.summaries, s.renderings = make(gate, maxSummaries), make(gate, maxRenderings)
+	s.sources = source.New(db, log)
 	s.routes = s.newRoutes()
 	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
 	if serving {
 		s.startBackground()
+		s.sources.Apply(cfg)
 	}
 	return s, nil
 }
@@ -95,6 +99,7 @@ func (s *Server) Reload(cfg *config.Config) {
 		s.tiers.SetAccess(keys, access)
 	}
 	s.compactor.SetOptions(s.policy(cfg))
+	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 	select {
@@ -115,6 +120,7 @@ func (s *Server) startBackground() {
 
 // Close ends the background work and any running requests, and frees the folder.
 func (s *Server) Close() error {
+	s.sources.Close()
 	s.background.start.Do(func() {}) // a late request must not start it now
 	s.background.stop()
 	s.background.done.Wait()

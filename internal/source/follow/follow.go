@@ -1,0 +1,213 @@
+// Package follow reads the files that match some globs as they grow, across rotation, truncation and
+// restarts. It reads serial ports and named pipes too.
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"edgelog/internal/api"
+	"edgelog/internal/config"
+	"edgelog/internal/source/feed"
+	"edgelog/store"
+	"edgelog/store/parse"
+)
+
+const (
+	// maxFiles bounds the descriptors and positions of one source. Each file takes about 3 KiB.
+	maxFiles = 1024
+	// retryAfter is the pause before another look at what failed, and between polls.
+	retryAfter = 2 * time.Second
+)
+
+type follower struct {
+	ctx    context.Context
+	feed   *feed.Feed
+	source config.FileSource
+	globs  []glob
+	data   string // our own folder, which must not feed itself
+
+	files     []*file // of those with one origin, the older comes first
+	orphans   []place // positions whose files are not found yet
+	forgotten []store.Position
+	copies    map[identity]time.Time // when each possible copy was first seen
+	reported  map[string]error
+	buffers   sync.Pool
+
+	watcher *fsnotify.Watcher // nil when polling
+	scanDue time.Time
+
+	ports       map[string]*port // by path
+	portReaders sync.WaitGroup
+	portEnded   chan struct{}
+}
+
+// Run follows the files of one of cfg's sources until ctx ends.
+func Run(ctx context.Context, f *feed.Feed, source config.FileSource, cfg *config.Config) {
+	w := &follower{ctx: ctx, feed: f, source: source, ports: map[string]*port{}, portEnded: make(chan struct{}, 1), scanDue: time.Now()}
+	w.buffers.New = func() any { return new([store.MaxBatchBytes]byte) }
+	w.data, _ = filepath.Abs(cfg.Data)
+	if resolved, err := filepath.EvalSymlinks(w.data); err == nil {
+		w.data = resolved
+	}
+	for _, path := range source.Paths {
+		w.globs = append(w.globs, newGlob(path))
+	}
+	w.adopt(cfg.Sources.File)
+	w.startWatcher()
+	defer w.close()
+	for ctx.Err() == nil {
+		if isDue(w.scanDue) {
+			w.scan()
+			w.showState()
+		}
+		if w.readDue() != nil {
+			return
+		}
+		w.wait()
+	}
+}
+
+// adopt takes the source's own positions, and those that a source now gone has left on its files.
+// So renaming a source, or changing its globs, reads nothing again.
+func (w *follower) adopt(all []config.FileSource) {
+	stored := w.feed.Positions(positionPrefix)
+	for _, name := range slices.Sorted(maps.Keys(stored)) {
+		p, err := decodePlace(name, stored[name])
+		isOthers := p.owner != w.source.Title() && slices.ContainsFunc(all, func(s config.FileSource) bool { return s.Title() == p.owner })
+		if err == nil && !isOthers && !isExcluded(p.origin, w.source.Exclude) &&
+			slices.ContainsFunc(w.globs, func(g glob) bool { return g.matches(p.origin) }) {
+			w.orphans = append(w.orphans, p)
+		}
+	}
+	slices.SortStableFunc(w.orphans, func(a, b place) int { return cmp.Compare(b.offset, a.offset) })
+}
+
+func isDue(when time.Time) bool { return !when.IsZero() && time.Until(when) <= 0 }
+
+// sooner takes the zero time for never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func (w *follower) scanWithin(wait time.Duration) {
+	w.scanDue = sooner(w.scanDue, time.Now().Add(wait))
+}
+
+func (w *follower) showState() {
+	open, detail := len(w.files), ""
+	for _, p := range w.ports {
+		if p.ended.Load() == nil {
+			open++
+		}
+	}
+	if open == 0 {
+		detail = "no file matches yet"
+	}
+	w.feed.Count(func(s *api.Source) { s.Open = int64(open) })
+	w.feed.Running(detail)
+}
+
+// readDue gives each file that is due a turn of one batch. It fails only if the feed is abandoned.
+func (w *follower) readDue() error {
+	behind := map[string]bool{} // origins of which an older file has more
+	for _, f := range slices.Clone(w.files) {
+		if !isDue(f.due) || behind[f.origin] || w.ctx.Err() != nil {
+			continue
+		}
+		if err := w.read(f); err != nil {
+			return err
+		}
+		behind[f.origin] = isDue(f.due)
+	}
+	if forgotten := w.forgotten; len(forgotten) > 0 {
+		w.forgotten = nil
+		return w.feed.Write(store.Batch{Positions: forgotten}, nil)
+	}
+	return nil
+}
+
+func (w *follower) read(f *file) error {
+	buffer := w.buffers.Get().(*[store.MaxBatchBytes]byte)
+	defer w.buffers.Put(buffer)
+	batch := w.newBatch(f.origin, f.device)
+	ended := f.retire > 0 && time.Since(f.grew) >= f.retire
+	records, next, atEnd, err := f.next(buffer[:], &batch.Options, ended)
+	if f.due = (time.Time{}); errors.Is(err, errTruncated) {
+		w.scanWithin(0)
+		return nil
+	}
+	w.feed.Problem(f.subject(), cannotFollow(f.path, err))
+	if len(records) > 0 {
+		batch.Lines, batch.Positions = bytes.TrimLeft(records, "\x00"), f.advance(records, next)
+		if err := w.feed.Write(batch, nil); err != nil {
+			return err
+		}
+	}
+	switch {
+	case ended && (err != nil || f.ignored || atEnd && f.offset == f.size):
+		w.forgotten = append(w.forgotten, f.position(nil)...)
+		w.drop(f)
+		w.scanWithin(0) // another may have been waiting for room
+	case err != nil && !f.ignored:
+		f.due = time.Now().Add(retryAfter)
+	case !atEnd:
+		f.due = time.Now()
+	case f.retire == renamedSilence:
+		f.due = f.grew.Add(f.retire)
+	case f.retire == deletedSilence, f.offset < f.size && time.Since(f.grew) < 2*quietAfter: // there is no news of a deleted file
+		f.due = time.Now().Add(quietAfter)
+	}
+	return nil
+}
+
+func (w *follower) newBatch(origin, device string) store.Batch {
+	reading := w.feed.Reading()
+	reading.Device = cmp.Or(device, reading.Device, w.feed.Sender(filepath.Base(origin)))
+	return store.Batch{Options: reading.Options, Stream: reading.Stream}
+}
+
+// deviceOf returns the id that a glob's {device} gives.
+func (w *follower) deviceOf(origin string) string {
+	for _, g := range w.globs {
+		if device := g.deviceOf(origin); g.matches(origin) && len(device) <= parse.MaxDeviceBytes {
+			return device
+		}
+	}
+	return ""
+}
+
+func (w *follower) drop(f *file) {
+	_ = f.Close() // it was only read
+	w.feed.Problem(f.subject(), nil)
+	w.files = slices.DeleteFunc(w.files, func(other *file) bool { return other == f })
+}
+
+// close reads a deleted file to its end, since no later run can. The others keep their positions.
+func (w *follower) close() {
+	for _, f := range slices.Clone(w.files) {
+		for size, offset := f.size, int64(-1); f.retire == deletedSilence && offset < f.offset && f.offset <= size; {
+			if offset, f.grew = f.offset, (time.Time{}); w.read(f) != nil || !slices.Contains(w.files, f) {
+				break
+			}
+		}
+		_ = f.Close()
+	}
+	if w.watcher != nil {
+		_ = w.watcher.Close()
+	}
+	w.portReaders.Wait()
+	w.feed.Count(func(s *api.Source) { s.Open = 0 })
+}

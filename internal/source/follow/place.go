@@ -1,0 +1,107 @@
+package follow
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/store/pack"
+	"edgelog/store/parse"
+)
+
+const (
+	positionPrefix = "file/"
+	// minPartialBytes keeps a banner that two files share from passing as proof that one is a copy of the other.
+	minPartialBytes = 1 << 10
+)
+
+// newName names a position at random, since paths and inodes are reused.
+func newName() string { return positionPrefix + rand.Text()[:12] }
+
+// A point is how far a file is stored. It counts only for a file whose bytes up to there have the same hash.
+type point struct {
+	offset  int64
+	sum     uint64
+	context parse.Context
+}
+
+// A place is a file's position.
+type place struct {
+	point
+	name   string
+	owner  string // the source's title
+	origin string // the path that matched a glob, from which the device id comes
+	path   string // where the file was last seen, with no symbolic links
+	inode  uint64 // only a hint: FAT makes them up at each mount
+
+	earlier []point // newest last; not stored
+}
+
+func (p *place) encode() (data []byte) {
+	for _, text := range []string{p.owner, p.origin, p.path, string(p.context)} {
+		data = pack.AppendBytes(data, text)
+	}
+	for _, number := range []uint64{p.inode, uint64(p.offset), p.sum} {
+		data = binary.AppendUvarint(data, number)
+	}
+	return data
+}
+
+func decodePlace(name string, data []byte) (place, error) {
+	r := pack.NewReader(data)
+	p := place{name: name, owner: string(r.Bytes()), origin: string(r.Bytes()), path: string(r.Bytes())}
+	p.context, p.inode, p.offset, p.sum = parse.Context(r.Bytes()), r.Uint(), int64(r.Uint()), r.Uint()
+	return p, r.Err()
+}
+
+// furthestIn returns the last of the place's points that holds for a file, and the hash's state there.
+func (p *place) furthestIn(file io.ReaderAt, size int64) (found point, digest *xxh3.Hasher) {
+	hashed, at := xxh3.New(), int64(0)
+	for _, each := range append(p.earlier[:len(p.earlier):len(p.earlier)], p.point) {
+		if each.offset > size || each.offset < at {
+			break
+		}
+		if _, err := io.Copy(hashed, io.NewSectionReader(file, at, each.offset-at)); err != nil {
+			break
+		}
+		if at = each.offset; hashed.Sum64() != each.sum {
+			break
+		}
+		if each.offset == p.offset || each.offset >= minPartialBytes {
+			found, digest = each, new(*hashed)
+		}
+	}
+	return found, digest
+}
+
+// An identity tells a file from all others that exist at the time.
+type identity struct{ device, inode uint64 }
+
+func identify(info os.FileInfo) identity {
+	stat := info.Sys().(*syscall.Stat_t)
+	return identity{uint64(stat.Dev), stat.Ino}
+}
+
+// isRotationOf reports whether other is a name that rotation gives to path: app.log.1, app.log-20270102,
+// app.2027-01-02.log or app.log.old for app.log.
+func isRotationOf(path, other string) bool {
+	for _, extension := range []string{"", filepath.Ext(path)} {
+		added, hasStart := strings.CutPrefix(other, strings.TrimSuffix(path, extension))
+		added, hasEnd := strings.CutSuffix(added, extension)
+		if hasStart && hasEnd && len(added) > 1 && strings.ContainsRune(".-_", rune(added[0])) &&
+			(added[1:] == "old" || added[1:] == "bak" || strings.Trim(added, "0123456789.-_:TZ") == "") {
+			return true
+		}
+	}
+	return false
+}
+
+// shape is the same for the names that one scheme of rotation makes.
+func shape(path string) string { return strings.Join(strings.FieldsFunc(path, unicode.IsDigit), "0") }

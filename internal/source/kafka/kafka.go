@@ -1,0 +1,228 @@
+// Package kafka consumes topics as a member of a group. Each partition's offsets are stored with its
+// records, so what comes again after a crash, a failed commit or a rebalance is passed over.
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"edgelog/internal/api"
+	"edgelog/internal/config"
+	"edgelog/internal/source/feed"
+	"edgelog/store"
+	"edgelog/store/parse"
+)
+
+// commitTimeout is short, since the next sync waits for it and the next commit makes up for it.
+const commitTimeout = 3 * time.Second
+
+// Run takes records until ctx ends. The source needs a Group.
+func Run(ctx context.Context, f *feed.Feed, source config.KafkaSource) {
+	f.Retry(ctx, func(ctx context.Context) error {
+		c := &consumer{feed: f, source: source,
+			ledger: &ledger{prefix: fmt.Sprintf("kafka/%q/", source.Group), positions: f.Positions, readings: map[partition]*reading{}}}
+		return c.run(ctx)
+	})
+}
+
+type consumer struct {
+	feed    *feed.Feed
+	source  config.KafkaSource
+	ledger  *ledger
+	batcher *feed.Batcher[mark]
+	client  atomic.Pointer[kgo.Client]
+	joined  atomic.Bool
+}
+
+func (c *consumer) run(ctx context.Context) error {
+	unpacker, err := newUnpacker(c.source)
+	if err != nil {
+		return err
+	}
+	c.batcher = feed.NewBatcher(c.feed, func(marks []mark) ([]store.Position, func()) {
+		positions, offsets := c.ledger.stage(marks)
+		return positions, func() { c.commit(offsets) }
+	})
+	defer c.batcher.Close()
+	client, err := kgo.NewClient(append(clientOptions(c.source, unpacker), kgo.WithHooks(c),
+		kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))...)
+	if err != nil {
+		return err
+	}
+	c.client.Store(client)
+	defer c.leave(client)
+	if err := c.probe(ctx, client); err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		fetches := client.PollFetches(ctx)
+		unpacker.unpacked.Store(0)
+		fetches.EachError(c.failed)
+		fetches.EachTopic(func(t kgo.FetchTopic) {
+			t.EachPartition(func(p kgo.FetchPartition) { c.take(t.Topic, t.TopicID, p) })
+		})
+		client.AllowRebalance()
+	}
+	return nil
+}
+
+// probe finds a wrong address, login or topic, about which the client would only keep trying in silence.
+func (c *consumer) probe(ctx context.Context, client *kgo.Client) error {
+	request := kmsg.NewPtrMetadataRequest()
+	for _, topic := range c.source.Topics {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
+	}
+	reply, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, topic := range reply.Topics {
+		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && topic.Topic != nil {
+			problems = append(problems, fmt.Errorf("topic %s: %w", *topic.Topic, err))
+			c.feed.Problem(*topic.Topic, problems[len(problems)-1])
+		} else if topic.Topic != nil {
+			c.feed.Problem(*topic.Topic, nil)
+		}
+	}
+	if len(problems) == len(reply.Topics) {
+		return cmp.Or(problems...)
+	}
+	return nil
+}
+
+func (c *consumer) leave(client *kgo.Client) {
+	_ = c.batcher.Flush() // the feed has reported it
+	client.AllowRebalance()
+	patience, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	_ = client.LeaveGroupContext(patience) // if not, the group notices by itself
+	client.Close()
+	c.feed.Count(func(s *api.Source) { s.Open = 0 })
+}
+
+func (c *consumer) take(topic string, topicID [16]byte, p kgo.FetchPartition) {
+	if len(p.Records) == 0 {
+		return
+	}
+	r := c.ledger.reading(partition{topic, p.Partition})
+	c.feed.Problem(topic, nil)
+	if p.Err == nil {
+		c.feed.Problem(fmt.Sprint(r.partition), nil)
+	}
+	labels := []parse.Label{{Name: "topic", Value: topic}}
+	for _, record := range p.Records {
+		var m parse.Message
+		if r.span.add(record, topicID) {
+			c.feed.Count(func(s *api.Source) { s.Duplicates++ })
+		} else {
+			m = parse.Message{Device: c.feed.Sender(topic), Time: record.Timestamp, Labels: labels}
+			if key := record.Key; len(key) > 0 && len(key) <= parse.MaxDeviceBytes && utf8.Valid(key) {
+				m.Labels = append(labels[:1:1], parse.Label{Name: "key", Value: string(key)})
+			}
+			feed.SetPayload(&m, record.Value)
+		}
+		c.batcher.Add(m, mark{of: r, next: kgo.EpochOffset{Epoch: record.LeaderEpoch, Offset: record.Offset + 1}, span: r.span})
+	}
+}
+
+func (c *consumer) failed(topic string, number int32, err error) {
+	subject := fmt.Sprint(partition{topic, number})
+	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
+		c.feed.Problem(subject, fmt.Errorf("topic %s, partition %d waits at offset %d: the batch there unpacks to more than %d bytes; raise max_batch",
+			topic, number, large.Offset, maxBatch(c.source)))
+	} else if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		c.feed.Warn("%v", err)
+	} else if topic != "" && !errors.Is(err, errLater) {
+		c.feed.Problem(subject, fmt.Errorf("topic %s, partition %d: %w", topic, number, err))
+	}
+}
+
+func (c *consumer) commit(offsets map[*reading]kgo.EpochOffset) {
+	ours := c.ledger.stillOurs(offsets)
+	if len(ours) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	c.client.Load().CommitOffsetsSync(ctx, ours, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, reply *kmsg.OffsetCommitResponse, err error) {
+		for i := 0; err == nil && i < len(reply.Topics); i++ {
+			for _, p := range reply.Topics[i].Partitions {
+				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+			}
+		}
+		if err != nil {
+			c.feed.Warn("the records are stored, but their offsets could not be committed: %v", err)
+		} else {
+			c.ledger.committed(offsets)
+		}
+	})
+}
+
+func (c *consumer) assigned(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
+	c.joined.Store(true)
+	c.feed.Running("group " + c.source.Group)
+	c.countPartitions(partitions, +1)
+}
+
+// revoked commits first, since the next owner may be another gateway, which cannot know what we stored.
+func (c *consumer) revoked(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
+	if len(partitions) > 0 {
+		c.batcher.Hurry() // an empty batch, which tries again any commit that failed
+		_ = c.batcher.Flush()
+	}
+	c.ledger.release(partitions)
+	c.countPartitions(partitions, -1)
+}
+
+// lost stores what is polled, so that the positions are whole if the partitions come back.
+func (c *consumer) lost(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
+	c.ledger.release(partitions)
+	_ = c.batcher.Flush()
+	c.countPartitions(partitions, -1)
+}
+
+func (c *consumer) countPartitions(partitions map[string][]int32, sign int64) {
+	for _, numbers := range partitions {
+		c.feed.Count(func(s *api.Source) { s.Open += sign * int64(len(numbers)) })
+	}
+}
+
+// OnGroupManageError is a hook of the client.
+func (c *consumer) OnGroupManageError(err error) {
+	if c.joined.Store(false); !errors.Is(err, context.Canceled) {
+		c.feed.Down(err)
+	}
+}
+
+// OnBrokerConnect is a hook of the client.
+func (c *consumer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if err == nil && c.joined.Load() {
+		c.feed.Running("group " + c.source.Group)
+	} else if err != nil && !errors.Is(err, context.Canceled) {
+		c.feed.Down(err)
+	}
+}
+
+// OnBrokerRead is a hook of the client, which keeps quiet about replies that are too large.
+func (c *consumer) OnBrokerRead(broker kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if key != kmsg.Fetch.Int16() {
+		return
+	}
+	if err != nil && strings.Contains(err.Error(), "invalid large response size") {
+		c.feed.Problem(broker.Host, fmt.Errorf("%s has a batch of more than %d bytes; raise max_batch", broker.Host, maxBatch(c.source)))
+	} else if err == nil {
+		c.feed.Problem(broker.Host, nil)
+	}
+}
