@@ -55,7 +55,7 @@ added since. Exit code 0 means that every record is on flash; 3, that some line 
 		var in api.Ingest
 		if err := decodeFlags(api.IngestParams, params, &in); err != nil {
 			return err
-		} else if err := in.Check(); err != nil {
+		} else if err := cmp.Or(in.Check(), store.CheckStreamName(cmp.Or(in.Stream, store.DefaultStream))); err != nil {
 			return usageError{err}
 		}
 		if len(paths) == 0 {

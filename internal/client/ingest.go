@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"edgelog/internal/api"
@@ -23,7 +22,7 @@ import (
 // linger bounds how long a line from a slow pipe is unseen, and how often such a pipe syncs the flash.
 const linger = 500 * time.Millisecond
 
-// A ReadError is a failure of Ingest's input, not of the server.
+// A ReadError is a fault of Ingest's input, not of the server.
 type ReadError struct {
 	Line  int // the first that was not sent
 	Cause error
@@ -62,7 +61,7 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 		}
 		params.Set("context", string(chunks.options.Context))
 		result, err := c.sendChunk(ctx, chunk, run+"."+strconv.FormatInt(offset, 10), params)
-		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, ": line ") {
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest {
 			return &ReadError{lines + 1, err}
 		} else if err != nil {
 			return err

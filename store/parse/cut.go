@@ -46,6 +46,9 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 	before := f.state
 	for f.next() {
 	}
+	if f.opening >= 0 && flow != Ended { // a bracket alone would be read as text
+		f.at, f.flags = f.opening, f.flags&^inArray
+	}
 	if f.at == 0 {
 		return 0, options.Context
 	}

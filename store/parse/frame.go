@@ -36,6 +36,7 @@ type framer struct {
 	lines    int // that end before at
 	// A value that opened before this never closed, so none that opens here is followed past its line.
 	unclosed int
+	opening  int // where an array starts of which nothing is taken yet, or -1
 
 	// The record that next found.
 	text    []byte
@@ -51,6 +52,7 @@ type framer struct {
 func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.state, _ = options.Context.state()
 	f.data, f.flow, f.at, f.lines, f.unclosed, f.ahead, f.head = data, flow, 0, 0, 0, -1, &f.heads[0]
+	f.opening = -1
 	if f.format = options.Format; f.format == "" {
 		f.format = Auto
 	}
@@ -138,7 +140,7 @@ func (f *framer) nextLine() bool {
 	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
 	if opensJSON && line[first] == '[' {
 		if isArray, isKnown := f.opensArray(f.at+first, end, ok); isArray {
-			f.flags |= inArray
+			f.flags, f.opening = f.flags|inArray, f.at
 			f.advance(f.at + first + 1)
 			return false
 		} else if !isKnown {
@@ -164,7 +166,7 @@ func (f *framer) nextLine() bool {
 
 // take makes a record of what lies between at and end.
 func (f *framer) take(kind kind, end, next int) bool {
-	f.text, f.kind, f.line = f.data[f.at:end], kind, f.lines
+	f.text, f.kind, f.line, f.opening = f.data[f.at:end], kind, f.lines, -1
 	f.advance(next)
 	return true
 }

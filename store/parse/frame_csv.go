@@ -143,7 +143,9 @@ func (f *framer) findHeader(rows []sampleRow) (header, score int) {
 				alike, withValues = alike+1, withValues+min(other.values, 1)
 			}
 		}
-		isTitle := row.filled < 2 || len(rest) > 0 && (alike == 0 && rest[0].cells > row.cells || 2*row.filled < row.cells && rest[0].isHeader())
+		isTitle := row.filled < 2 || slices.ContainsFunc(rest[:min(len(rest), maxTitleRows)], func(other sampleRow) bool {
+			return other.isHeader() && other.filled > row.filled && (other.cells > row.cells || 2*row.filled <= row.cells)
+		})
 		switch {
 		case isTitle:
 			if f.head.read(row.text, Auto, nil); f.format == Auto && (f.head.style != plainStyle || isJSONLine(row.text)) {

@@ -159,8 +159,7 @@ func (f *framer) nextElement() bool {
 		return false
 	}
 	if f.data[start] == ']' {
-		f.flags &^= inArray
-		f.at++
+		f.at, f.flags, f.opening = f.at+1, f.flags&^inArray, -1
 		return false
 	}
 	if f.data[start] == '{' && start >= f.unclosed {
@@ -168,7 +167,7 @@ func (f *framer) nextElement() bool {
 		switch length, outcome := n.walk(f.data[start:]); {
 		case outcome == closed:
 			return f.take(jsonKind, start+length, start+length)
-		case outcome == open && length >= CutBytes:
+		case outcome == open && f.isFull():
 			f.skipped = n
 			return f.take(jsonKind, start+length, start+length)
 		case outcome == open && f.flow != Ended:
@@ -180,6 +179,11 @@ func (f *framer) nextElement() bool {
 	return f.nextStrayElement()
 }
 
+// isFull reports whether the element in hand can wait for no more bytes.
+func (f *framer) isFull() bool {
+	return len(f.data)-f.at >= CutBytes || f.opening >= 0 && len(f.data)-f.opening >= CutBytes-len(byteOrderMark)
+}
+
 // nextStrayElement takes all up to the next thing that looks like an element, or the end of the line.
 func (f *framer) nextStrayElement() bool {
 	end, rest := f.at+1, f.data[f.at:]
@@ -188,7 +192,7 @@ func (f *framer) nextStrayElement() bool {
 			break
 		}
 	}
-	if end == len(f.data) && f.flow != Ended && len(rest) < CutBytes {
+	if end == len(f.data) && f.flow != Ended && !f.isFull() {
 		return false
 	}
 	if rest = rest[:end-f.at]; rest[len(rest)-1] == ']' && bytes.IndexByte(rest, '[') < 0 {

@@ -99,11 +99,3 @@ func (p *Parser) addLine(number int) {
 	}
 	p.endRow(&found)
 }
-
-// addTemplate adds the labels to the template, and stores it.
-func (p *Parser) addTemplate() {
-	for _, label := range p.given.labels {
-		p.addLabel(label)
-	}
-	p.table.AddShape(p.templates, p.template)
-}

@@ -15,6 +15,7 @@ type class uint8
 const (
 	literalClass class = iota
 	blanksClass
+	colourClass
 	stampClass
 	syslogStampClass // one that few other programs write
 	shortStampClass
@@ -60,6 +61,8 @@ func compileSteps(spelling string) (steps []step) {
 			length = strings.IndexByte(spelling, '}') + 1
 			s.class, s.text = classOf(spelling[1 : length-1])
 			s.stop, s.hidden = spelling[length], spelling[length] == '{'
+		} else if spelling[0] == escape {
+			s.class = colourClass
 		} else if spelling[0] != ' ' {
 			length = strings.IndexAny(spelling+" ", " {")
 			s = step{text: spelling[:length]}
@@ -125,6 +128,8 @@ func (m *match) follow(steps []step, line []byte, at int) int {
 				return failed
 			}
 			at += len(s.text)
+		case colourClass:
+			at = colourEnd(line, at)
 		case blanksClass:
 			start := at
 			for at < len(line) && (line[at] == ' ' || line[at] == '\t') {
@@ -202,7 +207,7 @@ func takeName(s *step, text []byte) int {
 	}
 	isWord := text[0]-'A' < 26 && run(text[1:], smallLetters) == length-1
 	isNumber := run(text, digits) == length
-	return lengthIf(length <= maxNameBytes && !isNumber && text[0] != '-' && (s.class == nameClass || !isWord), length)
+	return lengthIf(length <= maxNameBytes && !isNumber && text[0] != '-' && (s.class == nameClass || !isWord && text[0]-'0' > 9), length)
 }
 
 func lengthIf(fits bool, length int) int {

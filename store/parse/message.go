@@ -3,22 +3,16 @@ package parse
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"time"
 
 	"edgelog/store/block"
-	"edgelog/store/pattern"
 	"edgelog/store/record"
 )
-
-// A Label is a field that a record's source knows of. A Value that spells a number is one.
-type Label struct{ Name, Value string }
 
 // A Message is a record whose bounds its source knows, so line breaks in Body are part of it. Only a
 // JSON array of objects, JSON lines, or CSV under that Format make it several records.
 //
 // The other members give a part if the record gives none. Labels are fields, but not in the raw record.
-// One whose name the record has too, with another value, gets "_label" added to it.
 type Message struct {
 	Body                 []byte
 	Device, Type, Module string
@@ -104,32 +98,4 @@ func (p *Parser) holdsRecords(body []byte, first int, options *Options) bool {
 		}
 	}
 	return true
-}
-
-func (p *Parser) addLabel(label Label) {
-	if label.Name == "" {
-		return
-	}
-	p.scratch = append(p.scratch[:0], label.Name...)
-	n := p.child(p.root, p.scratch)
-	if p.rules != nil && !p.rules.keeps(n) {
-		return
-	}
-	value := item{node: n, kind: pattern.String}
-	p.rewrite(&value, append(p.unescaped, label.Value...))
-	if value.kind = kindOf(p.text(&value)); p.rules != nil {
-		p.redact(&value, nil)
-	}
-	if n.seenIn == p.record {
-		at := slices.IndexFunc(p.items, func(it item) bool { return it.node == n })
-		if at >= 0 && p.items[at].kind.Scalar() && bytes.Equal(p.text(&p.items[at]), p.text(&value)) && !p.items[at].isPart {
-			return
-		}
-		if at >= 0 && !p.items[at].isPart {
-			p.scratch = append(append(p.scratch[:0], label.Name...), "_label"...)
-			n = p.child(p.root, p.scratch)
-		}
-	}
-	p.template = block.AppendSpelled(p.template, n.field.member.Text, block.Hidden)
-	p.table.AddScalar(n.field.column, value.kind, p.text(&value))
 }

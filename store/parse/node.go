@@ -24,13 +24,14 @@ type node struct {
 	order    keyOrder // of the objects here
 	seenIn   int      // the last record that had it
 
-	field   slot
-	part    slot
-	role    block.Role // that it may give; Field if none
-	rank    int        // among the keys that may give the role; lower wins
-	sign    signs
-	inArray bool
-	fate    *fate
+	field     slot
+	part      slot
+	role      block.Role // that it may give; Field if none
+	rank      int        // among the keys that may give the role; lower wins
+	sign      signs
+	inArray   bool
+	lastLabel int // of those with its name, in the message in hand
+	fate      *fate
 }
 
 // A slot is where a node's values go, and how its object's shape says so.

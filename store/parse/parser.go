@@ -63,6 +63,8 @@ type Parser struct {
 	template     pattern.Pattern
 	redactedLine []bool // by each rule
 	scratch      []byte
+	labelNodes   []*node
+	aside        scanner // for a label, or for the record while a label is read
 
 	table   block.Table
 	encoder block.Encoder
@@ -117,7 +119,7 @@ func (p *Parser) finish() *Batch {
 
 // Trim frees the memory that an unusual batch left behind. It ends the use of the last Batch.
 func (p *Parser) Trim() {
-	if p.tree != nil && p.retained()+24*cap(p.items)+cap(p.template)+p.encoder.Retained() > maxRetained {
+	if p.tree != nil && p.retained()+24*(cap(p.items)+cap(p.aside.items))+cap(p.aside.line)+cap(p.template)+p.encoder.Retained() > maxRetained {
 		*p = Parser{}
 	}
 }

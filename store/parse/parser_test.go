@@ -17,12 +17,17 @@ import (
 
 var now = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
+var testGatherer = block.Gatherer{Encoder: block.Encoder{Effort: block.Compact}}
+
 // eachRow parses text, passes the blocks through a compact encoding, and visits every row.
 func eachRow(t testing.TB, text string, options Options, visit func(*block.Frame, uint32)) *Batch {
 	t.Helper()
+	return eachRowOf(t, new(Parser).Parse([]byte(text), 1, options, now), visit)
+}
+
+func eachRowOf(t testing.TB, batch *Batch, visit func(*block.Frame, uint32)) *Batch {
+	t.Helper()
 	var frame block.Frame
-	gatherer := block.Gatherer{Encoder: block.Encoder{Effort: block.Compact}}
-	batch := new(Parser).Parse([]byte(text), 1, options, now)
 	for _, parsed := range batch.Blocks {
 		quick, err := block.Parse(parsed.Encoded)
 		if err != nil {
@@ -32,7 +37,7 @@ func eachRow(t testing.TB, text string, options Options, visit func(*block.Frame
 		for row := range picks {
 			picks[row].Row = uint32(row)
 		}
-		err = gatherer.Gather([]*block.Block{quick}, picks, []int{len(picks)}, func(encoded []byte) error {
+		err = testGatherer.Gather([]*block.Block{quick}, picks, []int{len(picks)}, func(encoded []byte) error {
 			compact, err := block.Parse(encoded)
 			if err != nil {
 				return err
@@ -50,17 +55,29 @@ func eachRow(t testing.TB, text string, options Options, visit func(*block.Frame
 	return batch
 }
 
-// describe gives one record's time, parts and fields, joined by bars.
-func describe(t *testing.T, line string, options Options) (got string) {
-	options.Zone = time.FixedZone("east", 3600)
-	eachRow(t, line, options, func(f *block.Frame, row uint32) {
+var east = time.FixedZone("east", 3600)
+
+// describe gives each record's time, parts and fields, joined by bars, one record a line.
+func describe(t *testing.T, text string, options Options) string {
+	options.Zone = east
+	return describeBatch(t, new(Parser).Parse([]byte(text), 1, options, now))
+}
+
+func describeBatch(t testing.TB, batch *Batch) string {
+	var all []string
+	eachRowOf(t, batch, func(f *block.Frame, row uint32) {
 		text := time.Unix(0, f.Vector(block.Time)[row]).UTC().AppendFormat(nil, time.RFC3339Nano)
 		for _, role := range []block.Role{block.Device, block.Type, block.Level, block.Module, block.Msg, block.Seq} {
 			text, _ = f.AppendPart(append(text, '|'), row, role)
 		}
-		got = string(f.AppendFields(append(text, '|'), row))
+		all = append(all, strings.Replace(string(f.AppendFields(append(text, '|'), row)), "2027-01-02T12:00:00Z", "arrival", 1))
 	})
-	return strings.Replace(got, "2027-01-02T12:00:00Z", "arrival", 1)
+	return strings.Join(all, "\n")
+}
+
+func rawOf(t testing.TB, batch *Batch) (all []string) {
+	eachRowOf(t, batch, func(f *block.Frame, row uint32) { all = append(all, string(f.AppendRaw(nil, row))) })
+	return all
 }
 
 func TestParts(t *testing.T) {
@@ -212,12 +229,16 @@ func TestHugeArraysAreKeptWhole(t *testing.T) {
 	})
 }
 
-func FuzzLines(f *testing.F) {
+func FuzzJSON(f *testing.F) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	for range 20 {
-		f.Add(randomJSON(rng, 0) + "\ntext 1\n" + randomJSON(rng, 0))
+		f.Add(randomJSON(rng, 0)[1:])
 	}
-	f.Fuzz(checkComesBack)
+	f.Fuzz(func(t *testing.T, text string) {
+		if !strings.ContainsAny(text, "\r\n") {
+			checkComesBack(t, `{"a":1}`+"\n{"+text)
+		}
+	})
 }
 
 // checkComesBack demands the same tokens for what encoding/json takes as an object, and the same bytes for the rest.

@@ -7,8 +7,8 @@ import (
 )
 
 // A prefix is a way in which programs start a line. It has one spelling from each of its choices, in
-// turn, and the rest of the record is the message. In a spelling, a space is one or more blanks, and
-// {name} is a value of the class that classOf gives.
+// turn, and the rest of the record is the message. In a spelling, a space is one or more blanks, an
+// escape is any colour codes, and {name} is a value of the class that classOf gives.
 type prefix struct {
 	choices [][]string
 	level   record.Level // of a prefix that has none in it
@@ -33,7 +33,7 @@ var prefixes = sync.OnceValue(func() []prefix {
 		levels  = []string{"{LEVEL} - ", "{LEVEL} | ", "{LEVEL} ", "[{level}] ", "[{level}]", "[ {level}] ", "[{level} ] ", "{level}: ", "<{level}> ",
 			"{level}\t", "{LEVEL}|", "{LEVEL},", "{LEVEL};"}
 		sources = []string{"[{thread}] {module} - ", "[{thread}] {logger}: ", "[{module}] ", "{pid} --- [{thread}] {module} : ",
-			"{pid} --- [ {thread}] {module} : ", "{logger} - ", "{logger}: ", "{logger} | ", ""}
+			"{logger} - ", "{logger}: ", "{logger} | ", ""}
 	)
 	return compile([]prefix{
 		// Syslog. A word is the host only between a stamp and a tag.
@@ -56,7 +56,7 @@ var prefixes = sync.OnceValue(func() []prefix {
 		{choices: c{{"{letter} ({uptime_ms}) ", "{letter} ({short time}) ", "{letter} ({clock}) "}, {"{tag}: ", "{module}:", ""}}},
 		{choices: c{{"[ {uptime_ms}]", "[{uptime_ms}]", "[{clock}]"}, {"[{letter}][{module}:{line}]", "[{letter}][{module}]"}, {": ", " "}}},
 		// Zephyr, and its minimal form, which MCUboot uses.
-		{choices: c{{"[{uptime clock}] <{level}> ", "<{level}> "}, {"{module}: ", ""}}},
+		{choices: c{{"[{uptime clock}] \x1b<{level}> ", "<{level}> "}, {"{module}: ", ""}}},
 		{choices: c{{"{letter}: "}}},
 		// dmesg.
 		{choices: c{{"[ {uptime}] ", "[{uptime}] "}, {"{logger}: ", ""}}},

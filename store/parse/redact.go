@@ -20,7 +20,7 @@ func (p *Parser) applyRules(isLine bool) parts {
 	if isLine {
 		p.pruneLine()
 	} else {
-		_, kept := p.prune(0, 0)
+		_, kept := p.prune(0, 0, true)
 		p.items = p.items[:kept]
 	}
 	clear(found.of[:])
@@ -33,7 +33,7 @@ func (p *Parser) applyRules(isLine bool) parts {
 }
 
 // prune moves the JSON value at from down to the place to, less what is dropped. It returns the places after both.
-func (p *Parser) prune(from, to int) (int, int) {
+func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 	it := p.items[from]
 	if it.kind.Scalar() {
 		if !it.isPart && !p.rules.keeps(it.node) {
@@ -47,11 +47,11 @@ func (p *Parser) prune(from, to int) (int, int) {
 	from, to = from+1, to+1
 	for range it.start {
 		before := to
-		if from, to = p.prune(from, to); to > before {
+		if from, to = p.prune(from, to, false); to > before {
 			count++
 		}
 	}
-	if count == 0 && self > 0 && (it.start > 0 || !p.rules.keeps(it.node)) {
+	if count == 0 && !isRecord && (it.start > 0 || !p.rules.keeps(it.node)) {
 		return from, self
 	}
 	it.start, it.end = count, uint32(to)

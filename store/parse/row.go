@@ -10,7 +10,7 @@ import (
 
 // admit finds the parts of the record in hand and applies the rules, or else refuses it.
 func (p *Parser) admit(number int, isLine bool) (found parts, ok bool) {
-	if p.fields+len(p.given.labels) > MaxFields {
+	if p.fields += len(p.given.labels); p.fields > MaxFields {
 		p.refuseRecord(number, tooManyFields)
 		return found, false
 	}
@@ -42,6 +42,15 @@ func (p *Parser) addRecord(number int) {
 	if !ok {
 		return
 	}
+	p.addItems()
+	if len(p.given.labels) > 0 {
+		p.template = append(p.template[:0], byte(pattern.Template))
+		p.addTemplate()
+	}
+	p.endRow(&found)
+}
+
+func (p *Parser) addItems() {
 	for i := range p.items {
 		switch it := &p.items[i]; it.kind {
 		case pattern.Object:
@@ -52,11 +61,6 @@ func (p *Parser) addRecord(number int) {
 			p.table.AddScalar(it.slot().column, it.kind, p.text(it))
 		}
 	}
-	if len(p.given.labels) > 0 {
-		p.template = append(p.template[:0], byte(pattern.Template))
-		p.addTemplate()
-	}
-	p.endRow(&found)
 }
 
 func (it *item) slot() *slot {

@@ -25,7 +25,7 @@ func CheckStart(data []byte) error {
 	return nil
 }
 
-// CheckDates fails if most of an input's first records have a date that could be read in two ways,
+// CheckDates fails if an input's records have dates that could be read in two ways,
 // and data does not show which is meant. With tablesOnly it passes all input but CSV.
 func CheckDates(data []byte, options Options, tablesOnly bool, now time.Time) error {
 	var f framer
@@ -35,15 +35,13 @@ func CheckDates(data []byte, options Options, tablesOnly bool, now time.Time) er
 	if order, isAsked := orderOf(data, f.lineEnd()); order != unknownOrder || !isAsked {
 		return nil
 	}
-	for records := 0; records < sampleRows && f.next(); {
-		records++
-	}
 	options.Only = nil
-	batch, rows := new(Parser).Parse(data[:f.at], 1, options, now), 0
+	batch, rows := new(Parser).Parse(data, 1, options, now), 0
 	for _, b := range batch.Blocks {
 		rows += len(b.Times)
 	}
-	if batch.Ambiguous > rows-batch.Unstamped {
+	// A log may have the odd line from another program.
+	if batch.Ambiguous > 0 && (f.delimiter != 0 || 10*batch.Ambiguous > rows-batch.Unstamped) {
 		return fmt.Errorf("line %d: %s", batch.Ambiguity.Line, batch.Ambiguity.Reason)
 	}
 	return nil

@@ -121,6 +121,9 @@ func (p *Parser) readPrefixed(m *match, lineEnd, end int) {
 		for c.class == phraseClass && c.end > c.start+1 && text[c.end-1] == ' ' {
 			c.end--
 		}
+		for c.class == phraseClass && c.end > c.start+1 && text[c.start] == ' ' {
+			c.start++
+		}
 		switch hasModule = hasModule || n == p.own[block.Module]; {
 		case c.class == priorityClass:
 			p.putPriority(text[c.start:c.end])
