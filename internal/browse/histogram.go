@@ -19,6 +19,9 @@ const (
 	// maxCulprits bounds the devices whose errors are told apart, to about 2 MiB.
 	maxCulprits = 20_000
 	topCulprits = 6
+	// slack is how many milliseconds past an open end still count in the last bar: records go on
+	// arriving after the end was found, and from clocks that run a little fast.
+	slack = 60_000
 )
 
 // A Histogram counts a query's matches by time and level. Its times are in milliseconds since 1970.
@@ -66,31 +69,39 @@ func Count(ctx context.Context, db *store.Store, q store.Query, now time.Time) (
 // bounds closes a query's open ends: at the records' own, or for a range like "the last hour" at the present.
 func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) (since, until time.Time, err error) {
 	since, until = q.Since, q.Until
-	ends := store.Query{Stream: q.Stream, Devices: q.Devices, Since: since, Until: until, ColdLimit: scan.SkipCold}
 	if until.IsZero() && !since.IsZero() && since.Before(now) {
 		until = now
 	}
 	if until.IsZero() {
-		if until, err = firstTime(ctx, db, ends); err != nil {
+		if until, err = endOf(ctx, db, q, false); err != nil {
 			return since, until, err
 		}
 		until = cmp.Or(until, since, now).Add(1)
 	}
 	if since.IsZero() {
-		ends.Forward = true
-		since, err = firstTime(ctx, db, ends)
-		since = cmp.Or(since, until.Add(-time.Hour))
+		if since, err = endOf(ctx, db, q, true); since.IsZero() || !since.Before(until) {
+			since = until.Add(-time.Hour)
+		}
 	}
-	// The catalog knows how far the cold tier reaches, with no download.
+	return since, until, err
+}
+
+// endOf gives the time of the first record of an answer as far as devices and range tell, or zero if
+// there is none. For the cold tier it takes the catalog's word, which needs no download.
+func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (time.Time, error) {
+	end, err := firstTime(ctx, db, store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until,
+		Forward: forward, ColdLimit: scan.SkipCold})
 	for _, seg := range db.Segments() {
 		if q.ColdLimit == scan.SkipCold || seg.FileBytes > 0 || q.Stream != "" && q.Stream != seg.Stream {
 			continue
 		}
-		if oldest := time.Unix(0, seg.Oldest); q.Since.IsZero() && oldest.Before(since) {
-			since = oldest
+		if oldest := time.Unix(0, seg.Oldest); forward && (end.IsZero() || oldest.Before(end)) {
+			end = oldest
+		} else if newest := time.Unix(0, seg.Newest); !forward && newest.After(end) {
+			end = newest
 		}
 	}
-	return since, until, err
+	return end, err
 }
 
 // stepFor gives the shortest round step at which a span takes no more bars than given.
@@ -141,14 +152,14 @@ func (c *counter) newVisitor() scan.Visitor {
 }
 
 func (c *counter) add(at int64, level record.Level) {
-	if c.Total++; at >= c.Until {
+	if c.Total++; at >= c.Until+slack {
 		c.Later++
 		return
 	}
 	if c.counts[level] == nil {
 		c.counts[level] = make([]int64, c.bars)
 	}
-	c.counts[level][max(0, at-c.Start)/c.Step]++ // an older record may have come since the bounds were found
+	c.counts[level][min(max(0, at-c.Start)/c.Step, c.bars-1)]++
 }
 
 func (c *counter) blame(device []byte) {

@@ -143,6 +143,9 @@ func TestSkippingTheColdTierTouchesNoObject(t *testing.T) {
 	if err := os.RemoveAll(tier); err != nil { // any read would now fail, and say so
 		t.Fatal(err)
 	}
+	if got := get[browse.Histogram](g, pageRoutes+"histogram", ""); got.Since != 1609459200000 {
+		t.Errorf("with the cold tier, all time starts at %d", got.Since)
+	}
 	for _, route := range []string{"page/rows?", "page/histogram?", "query?B=1&", "patterns?new_since=1h&", "sql?q=SELECT+absent+FROM+logs&"} {
 		gaps := get[api.End](g, "GET /api/v1/"+route+"cold_limit=skip", "").Incomplete
 		if len(gaps) != 1 || !strings.HasSuffix(gaps[0], "the cold tier was skipped") {

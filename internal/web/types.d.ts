@@ -160,9 +160,20 @@ interface Status {
   problems: string[] | null;
   upload_backlog_bytes: number;
   upload_backlog_segments: number;
-  disk_bytes?: number;
-  disk_budget_bytes?: number;
+  uploads_paused?: boolean;
+  disk_bytes: number;
+  disk_budget_bytes: number;
+  when_full: 'refuse' | 'drop-oldest';
+  retention: Record<string, string> | null;
+  expired: Removal;
+  dropped: Removal;
   sources?: Source[];
+}
+
+interface Removal {
+  records: number;
+  oldest?: string;
+  newest?: string;
 }
 
 interface Source {

@@ -28,9 +28,9 @@ try {
     };
     const histogram = await openHistogram(page, url);
     await shoot('search');
-    await drag(page, histogram, spikeOf(histogram) - 4 * histogram.step, spikeOf(histogram) + 5 * histogram.step);
+    await drag(page, histogram, spikeOf(histogram) - 45 * 60_000, spikeOf(histogram) + Math.max(18 * 60_000, histogram.step));
     await settled(page);
-    await page.locator('.list .row.error').last().click();
+    await page.locator('.list .row.error').nth(3).click();
     await page.evaluate(() => scrollTo(0, 0));
     await shoot('record');
     await page.locator('.record .source a').click();

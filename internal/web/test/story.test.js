@@ -25,7 +25,7 @@ browse('from a spike to the device, the record and the setting changed just befo
   assert.deepEqual(await texts(page, '.record h2'), ['compressor tripped, try 1']);
   assert.deepEqual(await texts(page, '.record .change header > *'), ['Settings changed by night-shift', '4 min before']);
   assert.deepEqual(await texts(page, '.record .difference > *'), ['fan.max_rpm', '1400', '→', '600']);
-  assert.deepEqual((await texts(page, '.around .msg')).slice(4, 7), [
+  assert.deepEqual((await texts(page, '.around .msg')).slice(2, 5), [
     'compressor tripped, try 2',
     'compressor tripped, try 1',
     'sample 72',

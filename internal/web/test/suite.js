@@ -40,7 +40,8 @@ export function suite(configuration, fill) {
       const complaints = [];
       page.on('pageerror', (error) => complaints.push(String(error.stack)));
       page.on('console', (message) => {
-        if (message.type() === 'error' && !expected?.test(message.text())) complaints.push(`${message.text()} at ${message.location().url}`);
+        if (message.type() === 'error' && !expected?.test(message.text()))
+          complaints.push(`${message.text()} at ${message.location().url}`);
       });
       page.on('request', (request) => request.url().includes(gateway.url) || complaints.push(`it asked for ${request.url()}`));
       try {

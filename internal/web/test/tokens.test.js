@@ -42,6 +42,6 @@ browse('a confined token sees only its views', async (page) => {
   await page.goto(`${gateway.url}/#/storage`);
   await signIn(page, 'supplier');
   await page.waitForURL(/views\?view=trips/);
-  assert.deepEqual(await texts(page, '.screens a, .chooser strong'), ['Views', 'Compressor trips']);
+  assert.deepEqual(await texts(page, '.screens a, .chooser a'), ['Views', 'Compressor trips']);
   assert.equal(await page.locator('tbody tr').count(), 40);
 });

@@ -9,6 +9,7 @@ import { day, iso, second, zone } from './format.js';
 
 export const chipNames = ['q', 'not', 'device', 'type', 'module', 'stream', 'field', 'where'];
 export const rangeNames = ['since', 'until'];
+export const levels = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'];
 
 /** @param {string} text */
 export const sqlText = (text) => `'${text.replaceAll("'", "''")}'`;

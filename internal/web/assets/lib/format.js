@@ -31,7 +31,7 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export function bytes(n) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, n)) / 10));
   const scaled = n / 1024 ** power;
-  return `${scaled.toFixed(power && scaled < 100 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+  return `${Number(scaled.toFixed(power && scaled < 100 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
 /**

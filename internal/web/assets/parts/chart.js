@@ -1,7 +1,7 @@
 // Charts over time, drawn by uPlot.
 
 import { h } from '../lib/dom.js';
-import { clock, date, day, moment, number, shortNumber } from '../lib/format.js';
+import { bytes, clock, date, day, moment, number, shortNumber } from '../lib/format.js';
 import { probe } from './probe.js';
 
 /**
@@ -11,7 +11,7 @@ import { probe } from './probe.js';
  * @property {number} until
  * @property {number[]} times of each point, or of the start of each bar
  * @property {number} [step] the width of a bar
- * @property {(value: number) => string} [format]
+ * @property {boolean} [isBytes]
  * @property {(since: number, until: number) => void} [zoom]
  * @property {() => number[]} [marks] times to draw a line at
  */
@@ -39,19 +39,19 @@ const colour = (name) => () => getComputedStyle(document.documentElement).getPro
  * @param {boolean} isCount
  * @returns {uPlot.Axis[]}
  */
-function axes({ format }, isCount) {
+function axes({ isBytes }, isCount) {
   const base = { stroke: colour('faint'), font: '11px system-ui, sans-serif', ticks: { show: false }, gap: 6 };
   /** @type {uPlot.Axis.Values} */
   const times = (_plot, splits, _axis, _space, step) =>
     splits.map((t) => (step >= day || clock(t, 1) === '00:00:00.000' ? date(t) : clock(t, step)));
   /** @type {uPlot.Axis.Values} */
   const values = (_plot, splits) => {
-    const short = splits.map(format ?? shortNumber);
+    const short = splits.map(isBytes ? bytes : shortNumber);
     return new Set(short).size === short.length ? short : splits.map(number);
   };
   /** @type {uPlot.Axis.Size} */
   const size = (_plot, labels) => 12 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length));
-  const wholeSteps = [1, 2, 5].flatMap((n) => Array.from({ length: 16 }, (_, power) => n * 10 ** power)).sort((a, b) => a - b);
+  const wholeSteps = Array.from({ length: 48 }, (_, i) => (isBytes ? 2 ** i : [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)));
   return [
     { ...base, size: 24, space: 80, grid: { show: false }, values: times },
     { ...base, size, space: 28, grid: { stroke: colour('line'), width: 1 }, values, ...(isCount && { incrs: wholeSteps }) },
@@ -85,7 +85,8 @@ function drawMarks(plot, times) {
  */
 function chart(frame, described, options, columns) {
   const host = h('div', { class: 'chart', role: 'group', 'aria-label': frame.label, tabindex: 0 });
-  const { times, step = 0, format = number } = frame;
+  const { times, step = 0 } = frame;
+  const format = frame.isBytes ? bytes : number;
   /** @param {number} i */
   const describe = (i) => [
     h('strong', {}, step >= day ? date(times[i] + day / 2) : moment(times[i], step || undefined)),
@@ -110,7 +111,7 @@ function chart(frame, described, options, columns) {
       const hooks = { draw: [(/** @type {uPlot} */ drawn) => drawMarks(drawn, frame.marks?.() ?? [])] };
       const bare = { legend: { show: false }, cursor: { show: false }, ms: /** @type {const} */ (1) };
       const all = { ...options, ...size, ...bare, scales, hooks, axes: axes(frame, step > 0) };
-      plot = new uPlot({ ...all, padding: [10, 14, 0, 0] }, [times.map((time) => time + step / 2), ...columns], host);
+      plot = new uPlot({ ...all, padding: [10, 20, 0, 0] }, [times.map((time) => time + step / 2), ...columns], host);
       plots.add(plot);
       probe(host, plot, frame, describe);
     }
@@ -137,9 +138,7 @@ export function barChart(frame, series) {
     tops = tops.map((top, i) => top + (values[i] ?? 0));
     return tops.map((top, i) => (values[i] ? top : null));
   });
-  /** @type {uPlot.Series.BarsPathBuilderFacet} */
-  const x0 = { unit: 1, values: () => frame.times.map((time) => time + 0.08 * frame.step) };
-  const paths = uPlot.paths.bars?.({ disp: { x0, size: { unit: 1, values: () => [0.84 * frame.step] } } });
+  const paths = uPlot.paths.bars?.({ size: [0.94], gap: 1 });
   const drawn = series.map((one) => ({ paths, fill: colour(one.colour), width: 0, points: { show: false } }));
   return chart(frame, series.toReversed(), { series: [{}, ...drawn.toReversed()] }, columns.toReversed());
 }

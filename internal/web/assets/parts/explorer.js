@@ -3,7 +3,7 @@
 import { current, linkWith, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, icon, select } from '../lib/dom.js';
-import { chipNames, common, rangeNames, resolveRange } from '../lib/filters.js';
+import { chipNames, common, levels, rangeNames, resolveRange } from '../lib/filters.js';
 import { downloads } from './downloads.js';
 import { showHistogram } from './histogram.js';
 import { follow } from './live.js';
@@ -14,15 +14,11 @@ import { markOpenRow, rowElement, rowList } from './rows.js';
 
 /** @typedef {import('../lib/api.js').Params} Params */
 
-const levels = [
-  ['', 'All levels'],
-  ...['trace', 'debug', 'info', 'warn', 'error'].map((level) => [level, `${level[0].toUpperCase()}${level.slice(1)} and worse`]),
-  ['fatal', 'Fatal'],
-];
+const levelChoices = [['', 'All levels'], ...levels.map((level) => [level, level === 'fatal' ? level : `${level} and worse`])];
 
 /** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
 const detailNames = ['q', 'not', 'field', 'where'];
-const recountEvery = 10_000;
+const recountEvery = 5000;
 
 export const toggleLive = () => update(current().params.has('live') ? { live: null } : { live: 1, since: '15m', until: null });
 
@@ -31,7 +27,7 @@ export class Explorer {
   histogram = h('section', { class: 'card histogram', 'aria-label': 'Histogram' });
   list = h('section', { class: 'card list', 'aria-label': 'Records' });
 
-  #level = select('Level', levels, (level) => update({ level: level || null }));
+  #level = select('Level', levelChoices, (level) => update({ level: level || null }));
   #range = rangePicker('Latest day');
   #live = h('button', { type: 'button', class: 'button live', onclick: toggleLive }, icon('live'), h('span', 'optional', 'Live'));
   #downloads = downloads(['csv', 'json', 'raw'], () => this.#query, this.notices);
@@ -122,13 +118,18 @@ export class Explorer {
     this.#following = new AbortController();
     const list = rowList('Records', []);
     fill(this.list, h('p', 'following', 'Following new records, in order of arrival'), list);
-    let countedAt = performance.now();
-    const onRows = () => {
-      if (performance.now() - countedAt < recountEvery || this.histogram.dataset.state === 'loading' || document.hidden) return;
-      countedAt = performance.now();
+    const { signal } = this.#following;
+    let isStale = false;
+    const counter = setInterval(() => {
+      if (!isStale || this.histogram.dataset.state === 'loading' || document.hidden) return;
+      isStale = false;
       recount();
+    }, recountEvery);
+    signal.addEventListener('abort', () => clearInterval(counter));
+    const onRows = () => {
+      isStale = true;
     };
-    follow(list, filters, this.#following.signal, (notices) => this.notices.set(this, notices), onRows);
+    follow(list, filters, signal, (notices) => this.notices.set(this, notices), onRows);
   }
 }
 

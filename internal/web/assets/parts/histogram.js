@@ -1,15 +1,15 @@
 // Records over time, by level.
 
-import { link, pick } from '../lib/address.js';
+import { link, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, iconButton } from '../lib/dom.js';
-import { rangeNames } from '../lib/filters.js';
+import { levels, rangeNames } from '../lib/filters.js';
 import { count, duration, number, period } from '../lib/format.js';
 import { barChart, swatch } from './chart.js';
 import { zoomTo } from './range.js';
 
 /** The worst are at the bottom, where a rise is easiest to see. */
-const levels = ['fatal', 'error', 'warn', 'info', 'debug', 'trace', 'none'];
+const stack = [...levels.toReversed(), 'none'];
 const pixelsPerBar = 8;
 
 /** @param {number[]} values */
@@ -23,15 +23,19 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
  * @param {{marks?: () => number[], blames?: boolean}} options
  */
 export async function showHistogram(element, query, signal, { marks, blames }) {
-  const limit = Math.max(48, Math.round(element.clientWidth / pixelsPerBar));
+  const limit = Math.max(60, Math.round(element.clientWidth / pixelsPerBar));
   /** @type {Histogram} */
   const histogram = await get('page/histogram', { ...query, limit }, signal);
   const { since, until, start, step, total, later } = histogram;
   const times = Array.from({ length: Math.ceil((until - start) / step) }, (_, i) => start + i * step);
-  const series = levels
+  const series = stack
     .filter((level) => histogram.levels[level])
     .map((level) => ({ name: level === 'none' ? 'no level' : level, colour: level, values: histogram.levels[level] }));
-  const legend = series.map(({ name, colour, values }) => h('span', {}, swatch(colour), `${name} `, h('b', {}, number(sum(values)))));
+  const legend = series.map(({ name, colour: level, values }) => {
+    const content = [swatch(level), `${name} `, h('b', {}, number(sum(values)))];
+    const onclick = () => update({ level: level === query.level?.toString() ? null : level });
+    return level === 'none' ? h('span', {}, content) : h('button', { type: 'button', title: `Only ${level} and worse`, onclick }, content);
+  });
   const label = 'Records over time. The arrow keys pick a bar, and Enter zooms in.';
   const chart = barChart({ label, since: start, until: start + times.length * step, times, step, zoom: zoomTo, marks }, series);
   const hadFocus = element.querySelector('.chart') === document.activeElement;

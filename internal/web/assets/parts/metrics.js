@@ -32,8 +32,8 @@ function statement(device, { name, stream }, { since, until, step }) {
  */
 export async function showMetrics(element, device, span, marks, signal) {
   /** @type {Name[]} */
-  let names = await get('page/names', { ...ofDevice(device), until: iso(span.until) }, signal);
-  if (!names.length) names = await get('page/names', ofDevice(device), signal); // the range may be in the cold tier
+  let names = await get('page/names', { ...ofDevice(device), since: iso(span.since), until: iso(span.until) }, signal);
+  if (!names.length) names = await get('page/names', ofDevice(device), signal); // the range is empty, or in the cold tier
   const numeric = names.filter(({ number }) => number);
   const { params } = current();
   // Fields that vary are likelier to be measurements than settings or codes.

@@ -1,6 +1,7 @@
 // The chart of an answer to SQL, if it has a shape that one suits.
 
 import { h } from '../lib/dom.js';
+import { levels } from '../lib/filters.js';
 import { number, plain, second } from '../lib/format.js';
 import { bars } from './bars.js';
 import { lineChart, swatch } from './chart.js';
@@ -51,7 +52,7 @@ function lines({ columns, rows }, numbers, labels) {
     for (const column of numbers) {
       const name = [...labels.map((i) => plain(row[i])), ...(numbers.length > 1 || !labels.length ? [columns[column]] : [])].join(' · ');
       if (!byName.has(name) && byName.size < maxSeries) {
-        byName.set(name, { name, colour: `series-${byName.size}`, values: times.map(() => null) });
+        byName.set(name, { name, colour: levels.includes(name) ? name : `series-${byName.size}`, values: times.map(() => null) });
       }
       const series = byName.get(name);
       if (series) series.values[places.get(Date.parse(String(row[0]))) ?? 0] = /** @type {number | null} */ (row[column]);

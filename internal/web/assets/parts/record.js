@@ -12,7 +12,7 @@ import { levelTag, rowElement, rowList } from './rows.js';
 
 /** @typedef {import('../lib/filters.js').Filter} Filter */
 
-const neighbours = 5;
+const neighbours = 3;
 const moreNeighbours = 25;
 
 export const closeRecord = () => update({ record: null, of: null });

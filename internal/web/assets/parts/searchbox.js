@@ -48,7 +48,7 @@ export class SearchBox {
       return h('span', 'chip', h('span', 'kind', label), h('span', { class: 'value', title: value }, value), remove);
     });
     fill(this.#chips, chips);
-    this.#input.placeholder = chips.length ? 'Add a filter' : 'Search for text, a device, or a field such as temp>30';
+    this.#input.placeholder = chips.length ? 'Add a filter' : 'Search text, a device, or temp>30';
   }
 
   /**

@@ -1,6 +1,6 @@
 // Turning what is typed in the search box into filters to choose from.
 
-import { exactly, fieldIs, fieldPath, sqlName, sqlText } from '../lib/filters.js';
+import { exactly, fieldIs, fieldPath, levels, sqlName, sqlText } from '../lib/filters.js';
 
 /**
  * @typedef {object} Suggestion
@@ -10,7 +10,6 @@ import { exactly, fieldIs, fieldPath, sqlName, sqlText } from '../lib/filters.js
  */
 
 const parts = ['device', 'type', 'module', 'stream', 'level'];
-const levels = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'];
 const comparison = /^([^\s=<>!:]+)\s*(!=|>=|<=|=|<|>|:)\s*(.*)$/s;
 const most = 10;
 

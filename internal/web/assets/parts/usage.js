@@ -26,12 +26,19 @@ export function usageCards(usage) {
    * @param {(share: Share) => string | Node} name
    */
   const ranking = (title, shares, name) =>
-    card(title, bars((shares ?? []).map((share) => ({ name: name(share), value: share.bytes, text: bytes(share.bytes) }))));
+    card(
+      title,
+      bars(
+        (shares ?? [])
+          .toSorted((a, b) => b.bytes - a.bytes)
+          .map((share) => ({ name: name(share), value: share.bytes, text: bytes(share.bytes) })),
+      ),
+    );
   const isOneStream = usage.streams?.length === 1;
   const rankings = [
     ranking('Streams', usage.streams, ({ name }) => h('a', { href: link('search', { stream: name }) }, name)),
     ranking('Busiest devices', usage.devices, ({ name }) => h('a', { href: link('device', { id: name }) }, name)),
-    ranking('Largest fields', usage.fields, ({ name, stream }) => (isOneStream ? name : `${name} in ${stream}`)),
+    ranking('Largest fields', usage.fields, ({ name, stream }) => h('span', {}, name, !isOneStream && h('span', 'hint', ` ${stream}`))),
   ];
   const footnotes = h('p', 'hint footnotes', (usage.estimates ?? []).map(sentence).join(' '));
   return [h('div', 'grid', growth(usage), cost(usage)), h('div', 'grid', rankings), footnotes];
@@ -47,13 +54,13 @@ function growth({ days, total, cost }) {
   const length = Math.max(7, Math.min(daysShown, (last - dates[0]) / day + 1));
   const shown = Array.from({ length }, (_, i) => last - (length - 1 - i) * day);
   const times = shown.map((time) => time + new Date(last).getTimezoneOffset() * 60_000);
-  const frame = { label: 'Bytes stored for each day', since: times[0], until: times[length - 1] + day, times, step: day, format: bytes };
+  const frame = { label: 'Bytes stored for each day', since: times[0], until: times[length - 1] + day, times, step: day, isBytes: true };
   const rise = cost.growth?.stream;
   const remarks = [
     total.raw_bytes &&
       total.ratio &&
       `${bytes(total.raw_bytes)} as sent takes ${bytes(total.bytes)}, ${total.ratio.toFixed(1)} times less.`,
-    rise && `${rise.name} grew most, from ${bytes(rise.before)} to ${bytes(rise.now)} a day.`,
+    rise && `The stream ${rise.name} grew most, from ${bytes(rise.before)} to ${bytes(rise.now)} a day.`,
     stored.size > shown.filter((time) => stored.has(time)).length && 'Some days lie outside the chart.',
   ];
   const chart = barChart(frame, [{ name: 'stored', colour: 'series-0', values: shown.map((time) => stored.get(time) ?? 0) }]);
@@ -69,7 +76,7 @@ function cost({ cost: { items, total, currency, budget, flag }, traffic }) {
       'tr',
       {},
       h('td', {}, costNames[name] ?? name),
-      h('td', 'number hint', `${number(quantity)} ${unit}`),
+      h('td', 'number hint', unit === 'GiB' ? bytes(quantity * 2 ** 30) : number(Math.round(quantity))),
       h('td', 'number', money(cost)),
     ),
   );

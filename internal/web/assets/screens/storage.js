@@ -2,7 +2,7 @@
 
 import { get } from '../lib/api.js';
 import { card, fill, h, stat, table } from '../lib/dom.js';
-import { bytes, count, moment, number, sentence } from '../lib/format.js';
+import { bytes, count, date, moment, number, sentence } from '../lib/format.js';
 import { Loader } from '../parts/loader.js';
 import { Notices, noticeElement } from '../parts/notices.js';
 import { usageCards } from '../parts/usage.js';
@@ -22,7 +22,7 @@ export function storage() {
           state,
           health(status),
           tiers(status),
-          h('div', 'grid', places(status), status.sources?.length ? sources(status.sources) : null),
+          h('div', 'grid', policy(status), status.sources?.length ? sources(status.sources) : null),
         );
         return {};
       });
@@ -46,7 +46,7 @@ function health({ problems }) {
 function tiers(status) {
   const hasTier = status.cold_url || status.last_cold_url;
   const { disk_bytes: used, disk_budget_bytes: budget, upload_backlog_segments: waiting } = status;
-  const backlog = waiting ? `${count(waiting, 'segment')} waiting` : 'nothing is waiting';
+  const backlog = `${count(waiting, 'segment')} waiting${status.uploads_paused ? ', paused by the schedule' : ''}`;
   return h(
     'div',
     'stats',
@@ -54,20 +54,25 @@ function tiers(status) {
     stat('Hot, on the gateway', bytes(status.hot_bytes), `${count(status.hot_segments, 'segment')} and the log`),
     stat('Cold', bytes(status.cold_bytes), hasTier ? count(status.cold_segments, 'segment') : 'no cold tier is set'),
     stat('Upload backlog', bytes(status.upload_backlog_bytes), backlog, waiting ? 'wary' : ''),
-    !!used &&
-      !!budget &&
-      stat('Disk', bytes(used), `${Math.round((100 * used) / budget)}% of ${bytes(budget)}`, used > 0.9 * budget ? 'wary' : ''),
+    budget > 0 && stat('Disk', bytes(used), `${Math.round((100 * used) / budget)}% of ${bytes(budget)}`, used > 0.9 * budget ? 'wary' : ''),
   );
 }
 
 /** @param {Status} status */
-function places({ gateway, data, cold_url: cold, last_cold_url: lastCold }) {
-  const pairs = [
-    ['Gateway', gateway],
-    ['Data folder', data],
-    ['Cold tier', cold ?? (lastCold ? `${lastCold} (last used; nothing is uploaded by itself)` : 'None')],
-  ];
-  return card('Places', h('dl', 'pairs', ...pairs.map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value)))));
+function policy({ data, cold_url: cold, last_cold_url: lastCold, when_full: whenFull, retention, expired, dropped }) {
+  const kept = Object.entries(retention ?? {}).map(([stream, span]) => `${stream}: ${span}`);
+  /** @param {Removal} removal */
+  const removed = ({ records, oldest = '', newest = '' }) =>
+    records > 0 && `${count(records, 'record')}, from ${date(oldest)} to ${date(newest)}`;
+  const pairs = Object.entries({
+    'Data folder': data,
+    'Cold tier': cold ?? (lastCold ? `${lastCold} (the last used; nothing is uploaded by itself)` : 'None'),
+    Retention: kept.length ? `${kept.join(', ')}; any other stream for ever` : 'For ever',
+    'When full': whenFull === 'drop-oldest' ? 'The oldest records are dropped' : 'New records are refused',
+    Expired: removed(expired),
+    'Dropped for room': removed(dropped),
+  }).filter(([, value]) => value);
+  return card('Keeping', h('dl', 'pairs', ...pairs.map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value)))));
 }
 
 /** @param {Source[]} all */

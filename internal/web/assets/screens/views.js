@@ -12,11 +12,14 @@ import { empty, Notices } from '../parts/notices.js';
 import { rangePicker } from '../parts/range.js';
 
 const filterNames = ['view', 'q', 'device'];
+/** A text up to this long, such as a value and its unit, is kept on one line. */
+const shortText = 16;
 
 /** @returns {import('../shell.js').Screen} */
 export function views() {
   const notices = new Notices();
   const chooser = h('nav', { class: 'chooser', 'aria-label': 'Views' });
+  const description = h('p', 'description');
   const results = h('div', 'stack');
   const loader = new Loader(results, notices);
   const query = () => ({ ...pick(filterNames), ...chosenRange(), ...common() });
@@ -57,16 +60,17 @@ export function views() {
     }
     const tabs = views.map((view) => {
       const href = link('views', { view: view.name, ...pick(['device', ...rangeNames]) });
-      return h('a', { href, 'aria-current': String(view.name === name) }, h('strong', {}, view.title), h('span', {}, view.description));
+      return h('a', { href, 'aria-current': String(view.name === name) }, view.title);
     });
     const hadFocus = chooser.contains(document.activeElement);
     fill(chooser, tabs);
+    fill(description, views.find((view) => view.name === name)?.description);
     if (hadFocus) tabs[views.findIndex((view) => view.name === name)]?.focus();
     return showRecords(results, query(), signal);
   }
 
   return {
-    content: [h('h1', 'unseen', 'Views'), h('div', 'views', chooser, h('div', 'stack', toolbar, notices.element, results))],
+    content: [h('h1', 'unseen', 'Views'), chooser, description, toolbar, notices.element, results],
     show() {
       text.value = current().params.get('q') ?? '';
       device.value = current().params.get('device') ?? '';
@@ -124,5 +128,8 @@ function rawMark(reason = 'no translation is known') {
 /** @param {Cell} cell */
 function content({ text, changes, untranslated, reason }) {
   if (changes?.length) return changes.map((c) => difference(c.label, c.op, c.old_text, c.new_text, c.untranslated && rawMark(reason)));
-  return [text ? h('span', 'text', text) : h('span', 'hint', '–'), untranslated && rawMark(reason)];
+  return [
+    text ? h('span', text.length > shortText ? 'text' : 'text short', text) : h('span', 'hint', '–'),
+    untranslated && rawMark(reason),
+  ];
 }
