@@ -82,5 +82,5 @@ func (s *Store) sweep() {
 // isOwnDraft spares what the user keeps in the data folder.
 func isOwnDraft(name string) bool {
 	name = strings.TrimSuffix(name, disk.TempSuffix)
-	return name == catalogName || name == homesName || name == doomedName || name == marksName
+	return name == catalogName || name == homesName || name == doomedName || name == marksName || name == erasuresName
 }
