@@ -30,7 +30,11 @@ const (
 // loadConfig gathers the settings in force for cmd.
 func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	given := map[string]string{}
-	cmd.Flags().Visit(func(flag *pflag.Flag) { given[flag.Name] = flag.Value.String() })
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if _, isParam := flag.Value.(paramFlag); !isParam { // a request's parameter may have a setting's name
+			given[flag.Name] = flag.Value.String()
+		}
+	})
 	return config.Load(given)
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -64,7 +65,11 @@ func printExports(results api.ExportResults, format *reportFormat) (partial erro
 	}
 	for _, r := range results.Exports {
 		var err error
-		switch to := strings.TrimPrefix(r.To, "file://"); {
+		to := r.To
+		if path, isFolder := strings.CutPrefix(to, "file://"); isFolder {
+			to, _ = url.PathUnescape(path)
+		}
+		switch {
 		case format.isJSON():
 		case r.Files == 0 && !r.Stopped:
 			err = printf("Nothing new to export to %s.", to)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -86,6 +87,7 @@ func planSample(cmd *cobra.Command, paths []string, reading, params url.Values, 
 	}
 	return withClient(cmd, existing, func(c *client.Client) error {
 		job := &ingestJob{client: c, params: reading, progress: newProgress(paths)}
+		job.read = job.send
 		for _, path := range paths {
 			err := job.ingestFile(ctx, path)
 			job.progress.clear()
@@ -117,7 +119,7 @@ func planRows(p api.Plan) [][]string {
 	}
 	return slices.Concat([][]string{
 		{"Sample", fmt.Sprintf("%s, each ~%.0f bytes as sent, %.1f hot and %.1f cold", units.Count(s.Records, "record"), s.RawBytes, s.HotBytes, s.ColdBytes)},
-		{"Rate", fmt.Sprintf("%s records a second, %s a day", humanize.CommafWithDigits(p.Rate, 2), humanize.Comma(int64(p.Rate*86400+0.5)))},
+		{"Rate", fmt.Sprintf("%s records a second, %s a day", humanize.Commaf(math.Round(p.Rate*1000)/1000), humanize.Comma(int64(p.Rate*86400+0.5)))},
 		{"Kept", p.HotWindow + " hot, " + p.Retention + " in all"},
 		nil,
 		{"Flash", "~" + units.FormatSize(p.FlashBytes)},

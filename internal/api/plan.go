@@ -17,6 +17,8 @@ type PlanRequest struct {
 	Rate      Rate
 	HotWindow time.Duration
 	Retention time.Duration // 0 is for ever
+	// UploadAfter, if sooner than the hot window, is when a copy goes to the bucket.
+	UploadAfter time.Duration
 }
 
 // A Rate is records, or else bytes as sent, in a second.

@@ -60,9 +60,7 @@ func (m *memory) find(url, gateway string) destination {
 
 // remember makes a destination and its progress known, before the progress is written there.
 func (m *memory) remember(dataDir string, to destination, p *progress, outdated string) error {
-	if !slices.Contains(m.Destinations, to) {
-		m.Destinations = append(m.Destinations, to)
-	}
+	m.Destinations = append(slices.DeleteFunc(m.Destinations, func(known destination) bool { return known.URL == to.URL }), to)
 	m.Tokens = slices.DeleteFunc(m.Tokens, func(token string) bool { return token == outdated || token == p.Previous || token == p.Token })
 	if m.Tokens = append(m.Tokens[max(0, len(m.Tokens)-maxTokens):], p.Token); p.Previous != "" {
 		m.Tokens = append(m.Tokens, p.Previous)

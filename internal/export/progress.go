@@ -48,11 +48,16 @@ func (r *run) progressName() string {
 func (r *run) readProgress(now time.Time) error {
 	r.progress = progress{Format: cmp.Or(r.Format, Parquet), Filter: r.Filter.Encode(), Started: now}
 	var found progress
-	if ok, err := readJSON(r.ctx, r.outlet, r.progressName(), &found); err != nil || !ok {
+	exists, err := readJSON(r.ctx, r.outlet, r.progressName(), &found)
+	switch own := slices.Contains(r.memory.Tokens, found.Token); {
+	case err != nil:
 		return err
-	}
-	switch {
-	case !slices.Contains(r.memory.Tokens, found.Token):
+	case !own && r.to.Gateway != r.gateway: // nothing here goes on under the old name
+		r.to.Gateway = r.gateway
+		return r.readProgress(now)
+	case !exists:
+		return nil
+	case !own:
 		return fmt.Errorf("%s holds an export of the gateway %q from another data folder, or another copy of this one: "+
 			"export to a new folder or prefix, or give this gateway a name of its own", r.To, r.to.Gateway)
 	case found.Format != cmp.Or(r.Format, found.Format):

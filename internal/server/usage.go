@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/usage"
+	"edgelog/store"
 )
 
 func (s *Server) addUsageRoutes(t *router) {
@@ -32,7 +34,8 @@ func (s *Server) usage(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	cfg := s.config.Load()
-	request := api.PlanRequest{HotWindow: cfg.HotWindow()}
+	stream := cfg.Streams[cmp.Or(r.URL.Query().Get("stream"), store.DefaultStream)]
+	request := api.PlanRequest{HotWindow: cmp.Or(stream.HotWindow.Span, cfg.HotWindow()), Retention: stream.Retention.Span, UploadAfter: stream.UploadAfter.Span}
 	if err := decode(r, api.PlanParams, &request); err != nil {
 		return err
 	}

@@ -19,9 +19,13 @@ const (
 	year       = 365 * day
 	daysAMonth = 365.0 / 12
 	// fileBytes is what a segment's file takes beyond its contents however small it is.
-	fileBytes = 32 << 10
+	fileBytes = 44 << 10
+	// A small sample says little of the slack in large files, so it is pooled with this many bytes of the usual.
+	usualBytes, usualSlack = 1 << 20, 0.06
 	// A log takes about this many times what its records will once sealed, up to the size of two full heads.
 	logFactor, maxLogBytes = 4, 20 << 20
+	// On average, records outstay their retention by this part of it.
+	retentionLag = 40
 	// fewRecords is too small a sample to show how well a long run compresses.
 	fewRecords = 100_000
 	// rateDays is how far back from the newest record a rate is measured.
@@ -55,7 +59,7 @@ func Measure(ctx context.Context, db *store.Store, stream string, now time.Time)
 	}
 	records := float64(sealed.Records)
 	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rateOf(holdings, now)}
-	sample.HotBytes = sample.ColdBytes * (1 + float64(slack)/float64(max(local, 1)))
+	sample.HotBytes = sample.ColdBytes * (1 + (float64(slack)+usualSlack*usualBytes)/float64(local+usualBytes))
 	return sample, nil
 }
 
@@ -103,8 +107,8 @@ func Plan(sample api.Sample, request api.PlanRequest, prices config.Cost) (api.P
 	}
 	work := min(logFactor*daily, maxLogBytes) + daily*segmentDays // the log, and a merge's output beside its inputs
 	tiered := month{flash: hot(min(request.HotWindow, kept)) + work}
-	if kept > request.HotWindow {
-		tiered.stored, tiered.uploaded = daily*days(kept-request.HotWindow), daily*daysAMonth
+	if uploadAge := min(request.HotWindow, cmp.Or(request.UploadAfter, request.HotWindow)); kept > uploadAge {
+		tiered.stored, tiered.uploaded = daily*days(kept-uploadAge+request.Retention/retentionLag), daily*daysAMonth
 		tiered.writes = uploads(tiered.uploaded, daysAMonth)
 		tiered.reads = readsPerUpload * tiered.writes
 	}
