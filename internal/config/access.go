@@ -110,6 +110,11 @@ func (c *Config) settleAccess(resolve func(*string)) error {
 		if err := token.check(); err != nil {
 			return fmt.Errorf("tokens.%s: %w", name, err)
 		}
+		for _, view := range token.Views {
+			if _, ok := c.Views[view]; !ok {
+				return fmt.Errorf("tokens.%s: there is no view %q: define it as [views.%[2]s]", name, view)
+			}
+		}
 		resolve(&token.File)
 		c.Tokens[name] = token
 	}

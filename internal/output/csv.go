@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"edgelog/store/record"
 )
@@ -28,7 +30,7 @@ func (s *Style) appendRow(dst []byte, r *record.Record) []byte {
 }
 
 func appendCell(dst []byte, cell string) []byte {
-	if isFormula(cell) {
+	if cell = withoutControls(cell); isFormula(cell) {
 		cell = "'" + cell
 	}
 	// Where a spreadsheet splits at semicolons or tabs, a bare one would start a new cell.
@@ -38,8 +40,20 @@ func appendCell(dst []byte, cell string) []byte {
 	return append(append(append(dst, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
 }
 
+// withoutControls spells out control codes, since a file is shown on terminals too. Tabs and line ends stay.
+func withoutControls(cell string) string {
+	drives := func(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\n' }
+	var safe []byte
+	for at := strings.IndexFunc(cell, drives); at >= 0; at = strings.IndexFunc(cell, drives) {
+		_, size := utf8.DecodeRuneInString(cell[at:])
+		safe, cell = AppendEscaped(append(safe, cell[:at]...), cell[at:at+size]), cell[at+size:]
+	}
+	return string(safe) + cell
+}
+
 // isFormula reports whether a spreadsheet might run the cell. A negative number is safe.
 func isFormula(cell string) bool {
 	cell = strings.TrimLeft(cell, " ")
-	return cell != "" && strings.IndexByte("=+-@\t\r\n", cell[0]) >= 0 && (cell[0] != '-' || !json.Valid([]byte(cell)))
+	first, _ := utf8.DecodeRuneInString(cell)
+	return strings.ContainsRune("=+-@＝＋－＠\t\r\n", first) && (first != '-' || !json.Valid([]byte(cell)))
 }

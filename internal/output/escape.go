@@ -43,6 +43,30 @@ func Escape(text string) string { return string(AppendEscaped(nil, text)) }
 // Escaping returns a writer that escapes all but line ends. Each write must hold whole characters.
 func Escaping(w io.Writer) io.Writer { return escaping{w} }
 
+// EscapingC1 returns a writer for JSON and CSV, which escapes the only control codes that their encoders pass.
+func EscapingC1(w io.Writer) io.Writer { return escapingC1{w} }
+
+type escapingC1 struct{ to io.Writer }
+
+func (e escapingC1) Write(text []byte) (int, error) {
+	const lead = 0xc2 // in UTF-8, before 0x80 to 0x9f
+	if bytes.IndexByte(text, lead) < 0 {
+		return e.to.Write(text)
+	}
+	safe := make([]byte, 0, len(text))
+	for i, c := range text {
+		if i > 0 && text[i-1] == lead && c&0xe0 == 0x80 {
+			safe = fmt.Appendf(safe[:len(safe)-1], `\u%04x`, c)
+		} else {
+			safe = append(safe, c)
+		}
+	}
+	if _, err := e.to.Write(safe); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}
+
 type escaping struct{ to io.Writer }
 
 func (e escaping) Write(text []byte) (int, error) {

@@ -4,7 +4,6 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"edgelog/store"
@@ -81,10 +80,10 @@ func (d *Decoder) add(body []byte, at time.Time, level record.Level) error {
 	if level == record.NoLevel {
 		level = record.ParseLevel(own.parts[levelPart].value)
 	}
-	firstByte, firstLabel := len(d.bodies), len(d.labels)
-	d.bodies, d.labels = append(d.bodies, body...), append(append(d.labels, d.group.labels...), own.labels...)
+	first := len(d.bodies)
+	d.bodies = append(d.bodies, body...)
 	d.messages = append(d.messages, parse.Message{
-		Body: d.bodies[firstByte:], Labels: d.labels[firstLabel:], Time: at, Level: level,
+		Body: d.bodies[first:], Labels: d.keepLabels(), Time: at, Level: level,
 		Device: own.parts[devicePart].value, Type: own.parts[typePart].value, Module: own.parts[modulePart].value,
 	})
 	d.numbers, d.bytes = append(d.numbers, d.Records), d.bytes+size
@@ -133,8 +132,13 @@ func (d *Decoder) finish(format string, err error) error {
 	return d.flush(false)
 }
 
-// rootOf drops the "callback: " that the JSON decoder adds at each level.
-func rootOf(err error) string { return strings.ReplaceAll(err.Error(), "callback: ", "") }
+// rootOf drops the words that the JSON decoder adds at each level.
+func rootOf(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
 
 // Release drops the buffers, and keeps what a reply needs.
 func (d *Decoder) Release() { *d = Decoder{Records: d.Records, Refused: d.Refused, Reasons: d.Reasons} }
