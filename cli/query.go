@@ -80,5 +80,8 @@ func prepareSearch(table api.Params[api.Query], params url.Values, words []strin
 		params.Set("color", "true")
 		return os.Stdout, nil // text comes escaped, but for its colours
 	}
+	if q.Format == output.Raw && !isTerminal(os.Stdout) {
+		return os.Stdout, nil // byte for byte
+	}
 	return stdout(), nil
 }

@@ -18,12 +18,12 @@ var stderr = output.Escaping(os.Stderr)
 // notef prints a line that is not a result.
 func notef(format string, args ...any) { _, _ = fmt.Fprintf(stderr, format+"\n", args...) }
 
-// stdout takes results: byte for byte, except that control codes never reach a terminal.
+// stdout takes results. A pipe may end at a terminal too, as with ssh.
 var stdout = sync.OnceValue(func() io.Writer {
 	if isTerminal(os.Stdout) {
 		return output.Escaping(os.Stdout)
 	}
-	return os.Stdout
+	return output.EscapingC1(os.Stdout)
 })
 
 // printf prints a line of results.

@@ -22,16 +22,28 @@ type Status struct {
 
 // Status makes no network call.
 func (s *Store) Status(ctx context.Context) (Status, error) {
-	var status Status
+	var devices int64
 	incomplete, err := s.combineDevices(ctx, "", func(d *segment.Device) error {
 		if len(d.ID) > 0 {
-			status.Devices++
+			devices++
 		}
 		return nil
 	})
 	if err != nil {
-		return status, err
+		return Status{}, err
 	}
+	status := s.Totals()
+	status.Devices = devices
+	for _, gap := range incomplete {
+		if !slices.Contains(status.Problems, gap) {
+			status.Problems = append(status.Problems, gap)
+		}
+	}
+	return status, nil
+}
+
+// Totals is Status without the count of devices, for which every segment must be opened.
+func (s *Store) Totals() (status Status) {
 	s.view.Lock()
 	segments := s.segments
 	for _, h := range s.heads {
@@ -51,10 +63,5 @@ func (s *Store) Status(ctx context.Context) (Status, error) {
 			status.Problems = append(status.Problems, fmt.Sprintf("%v; it has %d records %s", err, seg.Records, segment.Span(seg.Oldest, seg.Newest)))
 		}
 	}
-	for _, gap := range incomplete {
-		if !slices.Contains(status.Problems, gap) {
-			status.Problems = append(status.Problems, gap)
-		}
-	}
-	return status, nil
+	return status
 }

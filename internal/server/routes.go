@@ -20,6 +20,7 @@ func (s *Server) newRoutes() *router {
 	t.read("POST /api/v1/sql", s.sql)
 	t.read("GET /api/v1/devices", directories.queueing(s.devices))
 	t.read("GET /api/v1/status", directories.queueing(s.status))
+	t.read("GET /metrics", directories.queueing(s.metrics))
 	t.admin("POST /api/v1/compact", s.compact)
 	t.admin("POST /api/v1/flush", s.flush)
 	t.admin("POST /api/v1/forget", s.forget)

@@ -1,0 +1,170 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"edgelog/store"
+)
+
+// metrics answers in Prometheus's text format. It opens no segment, so a scrape costs the same whatever is stored.
+func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
+	var page exposition
+	s.meters.expose(&page)
+	s.routes.expose(&page)
+	s.exposeStore(&page)
+	s.exposeProcess(&page)
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	for _, family := range page.families {
+		_, _ = family.text.WriteTo(w)
+	}
+	return nil
+}
+
+// An exposition keeps each family's samples together, in whatever order they are added.
+type exposition struct{ families []*family }
+
+type family struct {
+	name string
+	text bytes.Buffer
+}
+
+func (e *exposition) family(name, kind, help string) *family {
+	if i := slices.IndexFunc(e.families, func(f *family) bool { return f.name == name }); i >= 0 {
+		return e.families[i]
+	}
+	f := &family{name: name}
+	fmt.Fprintf(&f.text, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
+	e.families = append(e.families, f)
+	return f
+}
+
+func (e *exposition) counter(name, help string, value int64, labels ...string) {
+	e.family("edgelog_"+name+"_total", "counter", help).add("", float64(value), labels...)
+}
+
+func (e *exposition) gauge(name, help string, value int64, labels ...string) {
+	e.family("edgelog_"+name, "gauge", help).add("", float64(value), labels...)
+}
+
+var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// add takes labels as pairs of name and value.
+func (f *family) add(suffix string, value float64, labels ...string) {
+	f.text.WriteString(f.name + suffix)
+	separator, end := "{", ""
+	for pair := range slices.Chunk(labels, 2) {
+		fmt.Fprintf(&f.text, `%s%s="%s"`, separator, pair[0], labelEscaper.Replace(strings.ToValidUTF8(pair[1], "?")))
+		separator, end = ",", "}"
+	}
+	fmt.Fprintf(&f.text, "%s %s\n", end, strconv.FormatFloat(value, 'f', -1, 64))
+}
+
+// intakeCounts are the same for a protocol of HTTP and for a source.
+type intakeCounts struct{ accepted, duplicates, dropped, refused, unparsed, bytes int64 }
+
+func (e *exposition) intake(source string, c intakeCounts) {
+	const records, help = "ingest_records", "Records that arrived, by what became of them."
+	e.counter(records, help, c.accepted, "source", source, "result", "accepted")
+	e.counter(records, help, c.duplicates, "source", source, "result", "duplicate")
+	e.counter(records, help, c.dropped, "source", source, "result", "dropped")
+	e.counter(records, help, c.refused, "source", source, "result", "refused")
+	e.counter("ingest_unparsed_records", "Accepted records that were kept as text.", c.unparsed, "source", source)
+	e.counter("ingest_bytes", "Bytes that arrived, unpacked.", c.bytes, "source", source)
+}
+
+func (m *meters) expose(e *exposition) {
+	for via, name := range protocolNames {
+		in := &m.intake[via]
+		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.dropped.Load(), in.refused.Load(), in.unparsed.Load(), in.bytes.Load()})
+	}
+	e.gauge("http_connections", "Open TCP connections.", m.connections.Load())
+	e.counter("http_evicted_connections", "Idle connections that were closed to make room.", m.evicted.Load())
+	e.counter("http_refused_headers", "Requests that were refused for the size of their headers.", m.badHeaders.Load())
+}
+
+func (t *router) expose(e *exposition) {
+	for _, endpoint := range t.endpoints {
+		counts, route := endpoint.meter.counts(), endpoint.pattern
+		for _, status := range slices.Sorted(maps.Keys(counts.failures)) {
+			e.counter("http_failures", "Requests that were refused or failed.", counts.failures[status], "route", route, "status", strconv.Itoa(status))
+		}
+		if counts.seconds == 0 || endpoint.needs == 0 || strings.HasSuffix(route, "/tail") {
+			continue
+		}
+		latency, total := e.family("edgelog_http_request_duration_seconds", "histogram", "The time that requests took to succeed."), int64(0)
+		for i, count := range counts.buckets {
+			bound := "+Inf"
+			if total += count; i < len(latencyBounds) {
+				bound = fmt.Sprint(latencyBounds[i])
+			}
+			latency.add("_bucket", float64(total), "route", route, "le", bound)
+		}
+		latency.add("_sum", counts.seconds, "route", route)
+		latency.add("_count", float64(total), "route", route)
+	}
+}
+
+func (s *Server) exposeStore(e *exposition) {
+	stored, upkeep := s.store.Totals(), s.compactor.Status()
+	e.gauge("records", "Records in all tiers.", stored.Records)
+	e.gauge("head_records", "Records that are not sealed yet.", stored.HeadRecords)
+	e.gauge("stored_bytes", "Bytes of records.", stored.HotBytes, "tier", "hot")
+	e.gauge("stored_bytes", "", stored.ColdBytes, "tier", "cold")
+	e.gauge("segments", "Files and objects of records.", int64(stored.HotSegments), "tier", "hot")
+	e.gauge("segments", "", int64(stored.ColdSegments), "tier", "cold")
+	e.gauge("problems", "Problems of storage, uploads and exports that status lists.", int64(len(stored.Problems)+len(upkeep.Failures)+len(s.exports.Problems())))
+
+	e.gauge("disk_used_bytes", "Bytes of every file in the data folder.", upkeep.Used)
+	e.gauge("disk_budget_bytes", "Bytes that the data folder may take.", upkeep.Budget)
+	e.gauge("disk_free_bytes", "Bytes of the budget that are left for records.", upkeep.Free)
+	e.gauge("upload_backlog_bytes", "Bytes that are due in the cold tier.", upkeep.BacklogBytes)
+	e.gauge("upload_backlog_segments", "Segments that are due in the cold tier.", int64(upkeep.BacklogSegments))
+	e.gauge("delete_backlog_objects", "Cold objects that are still to be deleted.", int64(upkeep.DoomedObjects))
+	e.counter("removed_records", "Records that were deleted by retention or to make room.", upkeep.Expired.Records, "reason", "expired")
+	e.counter("removed_records", "", upkeep.Dropped.Records, "reason", "disk_full")
+
+	used, budget := s.tiers.CacheBytes()
+	e.gauge("cache_bytes", "Bytes of cold data in the cache.", used)
+	e.gauge("cache_budget_bytes", "Bytes that the cache may take.", budget)
+	var sum store.Traffic
+	for _, t := range s.store.Traffic() {
+		sum.Uploaded, sum.Downloaded = sum.Uploaded+t.Uploaded, sum.Downloaded+t.Downloaded
+		sum.Puts, sum.Gets, sum.Lists, sum.Deletes = sum.Puts+t.Puts, sum.Gets+t.Gets, sum.Lists+t.Lists, sum.Deletes+t.Deletes
+	}
+	e.counter("cold_bytes", "Bytes sent to and fetched from the cold tier.", sum.Uploaded, "direction", "up")
+	e.counter("cold_bytes", "", sum.Downloaded, "direction", "down")
+	e.counter("cold_requests", "Requests to the cold tier.", sum.Puts, "kind", "put")
+	e.counter("cold_requests", "", sum.Gets, "kind", "get")
+	e.counter("cold_requests", "", sum.Lists, "kind", "list")
+	e.counter("cold_requests", "", sum.Deletes, "kind", "delete")
+}
+
+// exposeProcess uses the names that dashboards know.
+func (s *Server) exposeProcess(e *exposition) {
+	e.gauge("memory_budget_bytes", "The bound on resident memory.", s.memory())
+	e.gauge("uptime_seconds", "Time since the data folder was opened, whatever the clock has done.", int64(time.Since(s.opened).Seconds()))
+	e.family("go_goroutines", "gauge", "Goroutines that exist.").add("", float64(runtime.NumGoroutine()))
+	var usage syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
+		spent := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		e.family("process_cpu_seconds_total", "counter", "User and system CPU time.").add("", spent.Seconds())
+	}
+	var size, resident int64
+	statm, _ := os.ReadFile("/proc/self/statm") // only Linux has it
+	if _, err := fmt.Sscan(string(statm), &size, &resident); err == nil {
+		e.family("process_resident_memory_bytes", "gauge", "Resident memory.").add("", float64(resident*int64(os.Getpagesize())))
+	}
+	if files, err := os.ReadDir("/proc/self/fd"); err == nil {
+		e.family("process_open_fds", "gauge", "Open file descriptors.").add("", float64(len(files)))
+	}
+}
