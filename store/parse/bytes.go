@@ -1,11 +1,6 @@
 package parse
 
-import (
-	"bytes"
-	"slices"
-	"strings"
-	"sync"
-)
+import "bytes"
 
 // Sets of bytes.
 const (
@@ -45,35 +40,6 @@ func run(text []byte, sets uint8) int {
 		}
 	}
 	return len(text)
-}
-
-// prefixesByStart lists, for each first byte, the prefixes that are worth trying.
-var prefixesByStart = sync.OnceValue(func() (lists *[256][]uint8) {
-	lists = new([256][]uint8)
-	for c := range lists {
-		for i, p := range prefixes() {
-			if slices.ContainsFunc(p.compiled[0], func(steps []step) bool { return steps[0].mayStartWith(byte(c)) }) {
-				lists[c] = append(lists[c], uint8(i))
-			}
-		}
-	}
-	return lists
-})
-
-func (s *step) mayStartWith(c byte) bool {
-	switch s.class {
-	case literalClass:
-		return c == s.text[0]
-	case stampClass, syslogStampClass:
-		return c-'0' <= 9 || strings.IndexByte("JFMASONDTW", c&^0x20) >= 0
-	case shortStampClass:
-		return c-'0' <= 9
-	case levelClass:
-		return isLetter(c)
-	case capitalLevelClass, letterClass:
-		return c-'A' < 26
-	}
-	return isAlphanumeric(c)
 }
 
 const escape = 0x1b

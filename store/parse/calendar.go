@@ -9,7 +9,7 @@ type calendar struct {
 	offset           int   // seconds east of UTC
 	hasClock         bool
 	hasZone          bool
-	hasOffset        bool // the zone is a number
+	isSyslogs        bool // it starts with a name, or has a T and an offset
 	anyOrder         bool // month and day are the first two numbers, and may be the other way round
 	anyEnd           bool // the first number could be the year, too
 }
@@ -87,6 +87,7 @@ func (r *stampReader) date() bool {
 
 // namedDate reads syslog's Jan _2 15:04:05, with or without a weekday and a year.
 func (r *stampReader) namedDate() bool {
+	r.isSyslogs = true
 	hasWeekday := r.text[3] == ' ' && r.name("montuewedthufrisatsun") > 0 && r.skip(" ")
 	if !r.monthName() || !r.skip(" ") {
 		return false
@@ -169,7 +170,7 @@ func (r *stampReader) zone() {
 	if r.skip("+-") && r.number(&hours, 2, 2) && hours <= 14 {
 		r.skip(":")
 		if (r.number(&minutes, 2, 2) || !spaced) && minutes%15 == 0 && minutes < 60 && !r.inWord() {
-			if r.offset, r.hasZone, r.hasOffset = hours*3600+minutes*60, true, true; r.text[sign] == '-' {
+			if r.offset, r.hasZone, r.isSyslogs = hours*3600+minutes*60, true, r.isSyslogs || r.text[10] == 'T'; r.text[sign] == '-' {
 				r.offset = -r.offset
 			}
 			return

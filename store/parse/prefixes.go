@@ -19,12 +19,10 @@ type prefix struct {
 	isDump    bool // the prefix is part of the message, and registers or frames follow
 	ownsLines bool // whatever follows without a prefix is part of the record
 	endsNamed bool // the logger's name may end the line, as in (kafka.log.Log)
-
-	compiled [][][]step
 }
 
 // prefixes are tried in order. Each may have a colour code before it.
-var prefixes = sync.OnceValue(func() []prefix {
+var prefixes = sync.OnceValue(func() []*step {
 	type c = [][]string
 	var (
 		tags    = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", ""}
@@ -45,7 +43,7 @@ var prefixes = sync.OnceValue(func() []prefix {
 		{ownsLines: true, endsNamed: true, choices: c{stamps, levels, sources}},
 		{ownsLines: true, choices: c{stamps, {"[{thread}] {LEVEL} {module} - ", "{module} - {LEVEL} - ", "[{module}] {LEVEL} ", "[{module}] [{level}] ",
 			"[{thread}] {LEVEL} ", "{logger} {LEVEL} "}}},
-		{isSyslog: true, choices: c{{"{syslog time} "}, hostTag}},
+		{isSyslog: true, choices: c{{"{time} "}, {"{syslog host} {module}[{pid}]: ", "{syslog host} {module}: ", "{syslog host} {module}[{pid}] "}}},
 		{isSyslog: true, choices: c{{"{time} "}, {hostTag[0], tags[0]}}},
 		// logcat: threadtime, time and brief.
 		{choices: c{{"{short time} ", "{time} "}, {"{pid} {tid} {letter} {tag}: ", "{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
@@ -81,8 +79,6 @@ func classOf(name string) (class, string) {
 	switch name {
 	case "time":
 		return stampClass, "time"
-	case "syslog time":
-		return syslogStampClass, "time"
 	case "short time":
 		return shortStampClass, name
 	case "level":
@@ -93,6 +89,8 @@ func classOf(name string) (class, string) {
 		return letterClass, "level"
 	case "host":
 		return hostClass, name
+	case "syslog host":
+		return syslogHostClass, "host"
 	case "module", "client", "user":
 		return nameClass, name
 	case "logger":
