@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"edgelog/store/disk"
@@ -79,17 +78,20 @@ func (s *Store) readFilter(filter string) (*Query, error) {
 	return &q, err
 }
 
-// loadErasures does not fail for damage: then the records come back, and Status says so.
+// loadErasures does not fail for damage: then the records come back, and every answer says so.
 func (s *Store) loadErasures() error {
-	data, err := os.ReadFile(s.path(erasuresName))
+	path := s.path(erasuresName)
+	data, _, err := disk.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, pack.ErrDamaged) {
 		return err
 	}
 	if text, err := pack.Unpack(nil, data); err != nil || json.Unmarshal(text, &s.erasures) != nil {
 		s.erasures = nil
-		s.problems.set(erasuresName, errors.New("the list of unfinished deletions is damaged: run those 'edgelog delete' commands again"), s.options.Log)
+		if s.evidence.note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
+			_ = s.evidence.remove(path) // or else the next start tries
+		}
 	}
 	return nil
 }
@@ -108,7 +110,6 @@ func (s *Store) saveErasures(erasures []*erasure) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	s.problems.set(erasuresName, nil, s.options.Log)
 	s.view.Lock()
 	defer s.view.Unlock()
 	s.erasures = erasures

@@ -40,16 +40,17 @@ type StreamRules struct {
 
 // A Reading holds a stream's defaults for the parse.Options of the same names.
 type Reading struct {
-	Keys       parse.Keys
-	Zone       *time.Location
-	TimeFormat string
+	Keys        parse.Keys
+	Zone        *time.Location
+	TimeFormat  string
+	ArrivalTime bool
 }
 
 func (r Reading) under(o parse.Options) parse.Options {
 	own, k := o.Keys, r.Keys
 	o.Keys = parse.Keys{Time: cmp.Or(own.Time, k.Time), Device: cmp.Or(own.Device, k.Device), Type: cmp.Or(own.Type, k.Type),
 		Level: cmp.Or(own.Level, k.Level), Module: cmp.Or(own.Module, k.Module), Msg: cmp.Or(own.Msg, k.Msg), Seq: cmp.Or(own.Seq, k.Seq)}
-	o.Zone, o.TimeFormat = cmp.Or(o.Zone, r.Zone), cmp.Or(o.TimeFormat, r.TimeFormat)
+	o.Zone, o.TimeFormat, o.ArrivalTime = cmp.Or(o.Zone, r.Zone), cmp.Or(o.TimeFormat, r.TimeFormat), o.ArrivalTime || r.ArrivalTime
 	return o
 }
 
@@ -122,6 +123,9 @@ func (r *rules) addStream(name string, given StreamRules) error {
 	own := &streamRules{StreamRules: given, indexing: r.others.indexing}
 	r.streams[name] = own
 	for _, path := range given.DedupeOn {
+		if given.Fields.Hides(path) { // redacted, every record would equal the first
+			return fmt.Errorf("%w: %s cannot tell duplicates, since it is dropped or redacted", ErrInvalid, path)
+		}
 		picks := scan.Columns(path)
 		if path == "ts" {
 			picks = func(column block.Name) bool { return column.Role() == block.Stamp }

@@ -71,6 +71,7 @@ func TestBadRulesLeaveTheOldOnes(t *testing.T) {
 		{Routes: []store.Route{{When: "type = ", Stream: "x"}}},
 		{Routes: []store.Route{{When: "true", Stream: "../x"}}},
 		{Streams: map[string]store.StreamRules{"logs": {DropWhen: "count(*) > 1"}}},
+		{Streams: map[string]store.StreamRules{"logs": {DedupeOn: []string{"user.id"}, Fields: parse.Fields{Redact: []parse.Redaction{{Field: "user"}}}}}},
 	} {
 		if f.Reconfigure(bad) == nil {
 			t.Errorf("accepted %+v", bad)

@@ -68,7 +68,7 @@ func (s *sorting) sort(batch *Batch, r *rules, line int, now time.Time) error {
 
 func (s *sorting) parse(reading Reading, fields parse.Fields, only []uint32) *parse.Batch {
 	options := reading.under(s.batch.Options)
-	if options.Only = only; !keepsAll(fields) {
+	if options.Only = only; !fields.IsEmpty() {
 		options.Fields = fields
 	}
 	if s.judged = nil; s.batch.Messages != nil {
@@ -76,8 +76,6 @@ func (s *sorting) parse(reading Reading, fields parse.Fields, only []uint32) *pa
 	}
 	return s.parser.Parse(s.batch.Lines, s.line, options, s.now)
 }
-
-func keepsAll(f parse.Fields) bool { return len(f.Keep)+len(f.Drop)+len(f.Redact) == 0 }
 
 // judge makes judged hold exactly the given records, with all their fields.
 func (s *sorting) judge(reading Reading, only []uint32) {
@@ -174,7 +172,7 @@ func (s *sorting) addShare(own share) error {
 		return nil
 	}
 	var read *parse.Batch
-	if keepsAll(r.Fields) {
+	if r.Fields.IsEmpty() {
 		s.judge(r.Reading, own.ordinals)
 		read = s.judged
 	} else {

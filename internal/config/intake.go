@@ -13,6 +13,7 @@ import (
 // An Intake holds a stream's settings for the records that arrive.
 type Intake struct {
 	Keys
+	Time         string            `toml:"time,omitempty"`
 	DropWhen     Condition         `toml:"drop_when,omitempty"`
 	KeepFields   []string          `toml:"keep_fields,omitempty"`
 	DropFields   []string          `toml:"drop_fields,omitempty"`
@@ -22,6 +23,8 @@ type Intake struct {
 	MetaZstd     int               `toml:"meta_zstd_level,omitempty"`
 	DetailZstd   int               `toml:"detail_zstd_level,omitempty"`
 }
+
+const byStamp, byArrival = "stamp", "received"
 
 // A Route sends the records that name no stream, and that meet a condition, to one.
 type Route struct {
@@ -54,7 +57,9 @@ func (c *Config) StoreOptions() store.Options {
 		if len(s.Index) > 0 {
 			options.Indexes[name] = s.Index
 		}
-		options.Streams[name] = store.StreamRules{Reading: s.reading(), DropWhen: s.DropWhen.SQL,
+		reading := s.reading()
+		reading.ArrivalTime = s.Time == byArrival
+		options.Streams[name] = store.StreamRules{Reading: reading, DropWhen: s.DropWhen.SQL,
 			Fields:   parse.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
 			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span, Levels: block.Levels{Meta: s.MetaZstd, Detail: s.DetailZstd}}
 	}
@@ -74,6 +79,8 @@ func (c *Config) checkIntake() error {
 			return fmt.Errorf("streams.%s: a ZSTD level is from 1 to %d", name, maxLevel)
 		case most >= greedyLevel && c.Memory.Bytes < greedyMemory:
 			return fmt.Errorf("streams.%s: ZSTD level %d needs memory = \"%dMiB\" or more; up to %d fits any budget", name, most, greedyMemory>>20, greedyLevel-1)
+		case s.Time != "" && s.Time != byStamp && s.Time != byArrival:
+			return fmt.Errorf("streams.%s.time is %q or %q; the key of the stamp is time_key", name, byStamp, byArrival)
 		case s.DedupeWindow.Span != 0 && len(s.DedupeOn) == 0:
 			return fmt.Errorf("streams.%s: dedupe_window needs dedupe_on", name)
 		}

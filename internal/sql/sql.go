@@ -5,7 +5,6 @@ package sql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -147,16 +146,12 @@ func (n *notes) add(texts ...string) {
 }
 
 // checkTable fails if the table that was just read does not exist. The default one always does.
-func (p *plan) checkTable(ctx context.Context) (err error) {
+func (p *plan) checkTable() (err error) {
 	name := p.tableName.Name
 	if name == store.DefaultStream || p.table.Result.Stats.Segments > 0 {
 		return nil
 	}
-	names, err := table.Names(ctx, p.db)
-	if err != nil {
-		return fmt.Errorf("cannot list the tables: %w", err)
-	}
-	if !slices.Contains(names, name) {
+	if names := p.db.Streams(); !slices.Contains(names, name) {
 		defer syntax.Catch(p.text, &err)
 		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, syntax.Suggest(name, names))
 	}

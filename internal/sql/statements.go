@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"edgelog/internal/sql/syntax"
-	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/units"
 	"edgelog/store"
@@ -19,8 +18,8 @@ import (
 func text(s string) value.Value { return value.OfString(value.Text, s) }
 
 func (p *plan) showTables() *Statement {
-	return &Statement{Columns: []string{"name"}, run: func(ctx context.Context, emit Emit) error {
-		names, err := table.Names(ctx, p.db)
+	return &Statement{Columns: []string{"name"}, run: func(_ context.Context, emit Emit) (err error) {
+		names := p.db.Streams()
 		for i := 0; i < len(names) && err == nil; i++ {
 			err = emit([]value.Value{text(names[i])})
 		}
@@ -33,7 +32,7 @@ func (p *plan) describe(name *syntax.Expr) *Statement {
 	return &Statement{Columns: []string{"column", "type", "records"}, run: func(ctx context.Context, emit Emit) error {
 		all, err := p.table.Describe(ctx, p.db)
 		if err == nil {
-			err = p.checkTable(ctx)
+			err = p.checkTable()
 		}
 		for i := 0; i < len(all) && err == nil; i++ {
 			err = emit([]value.Value{text(all[i].Name), text(strings.Join(all[i].Kinds, ", ")), value.Of(value.Int, all[i].Records)})

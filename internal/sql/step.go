@@ -58,7 +58,7 @@ func (s *scanStep) run(ctx context.Context, d demand, sink expr.Sink) (err error
 	if err != nil {
 		return err
 	}
-	return s.plan.checkTable(ctx)
+	return s.plan.checkTable()
 }
 
 func (s *scanStep) explain() []line {

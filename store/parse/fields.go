@@ -41,7 +41,14 @@ type fate struct {
 	partRedactions  []int // if it gives its part, by whose name they may call it
 }
 
-func (f *Fields) isEmpty() bool { return len(f.Keep)+len(f.Drop)+len(f.Redact) == 0 }
+// IsEmpty reports that everything is kept.
+func (f *Fields) IsEmpty() bool { return len(f.Keep)+len(f.Drop)+len(f.Redact) == 0 }
+
+// Hides reports whether a rule drops or redacts a path by name.
+func (f *Fields) Hides(path string) bool {
+	return slices.ContainsFunc(f.Drop, func(glob string) bool { return namesPath(glob, path) }) ||
+		slices.ContainsFunc(f.Redact, func(r Redaction) bool { return r.Field != "" && namesPath(r.Field, path) })
+}
 
 func (f *Fields) equal(other *Fields) bool {
 	return slices.Equal(f.Keep, other.Keep) && slices.Equal(f.Drop, other.Drop) && slices.Equal(f.Redact, other.Redact)

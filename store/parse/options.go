@@ -73,7 +73,7 @@ func (o *Options) Check() error {
 	}
 	_, badContext := o.Context.state()
 	err := cmp.Or(badContext, checkPattern(o.Pattern))
-	if err == nil && !o.Fields.isEmpty() {
+	if err == nil && !o.Fields.IsEmpty() {
 		_, err = o.Fields.compile()
 	}
 	if err == nil && o.TimeFormat != "" {

@@ -97,7 +97,7 @@ func (p *Parser) start(options Options, now time.Time) {
 	if p.tree == nil || p.keys != options.Keys {
 		p.tree = newTree(options.Keys)
 	}
-	if options.Fields.isEmpty() {
+	if options.Fields.IsEmpty() {
 		p.rules = nil
 	} else if p.rules == nil || !p.rules.equal(&options.Fields) {
 		p.rules, _ = options.Fields.compile()

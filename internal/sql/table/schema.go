@@ -36,20 +36,6 @@ func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visit
 	})
 }
 
-// Names lists the streams that have records.
-func Names(ctx context.Context, db *store.Store) ([]string, error) {
-	names := map[string]bool{}
-	// The head is known only by its blocks. It comes first, so that a seal meanwhile hides nothing.
-	_, err := inTurn(ctx, db, scan.Query{Form: scan.Meta, ColdLimit: scan.SkipCold}, func(_ *block.Frame, stream string, _ []uint32) error {
-		names[stream] = true
-		return nil
-	})
-	for _, segment := range db.Segments() {
-		names[segment.Stream] = true
-	}
-	return slices.Sorted(maps.Keys(names)), err
-}
-
 // fieldName gives the name that reaches a stored column's key, or nothing if it has no key.
 func fieldName(stored block.Name) string {
 	name := strings.ReplaceAll(strings.TrimPrefix(string(stored.Path()), "."), "[]", "")

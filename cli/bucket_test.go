@@ -1,0 +1,153 @@
+package cli_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"edgelog/internal/s3test"
+)
+
+// An uplink stands between sites and a bucket.
+type uplink struct {
+	url          string
+	env          []string
+	reads, other atomic.Int64 // requests that read an object, and those that change something
+	down         atomic.Bool
+	delay        atomic.Int64
+}
+
+func newUplink(t *testing.T) *uplink {
+	direct, keys := s3test.Start(t)
+	bucket, endpoint, _ := strings.Cut(direct, "?endpoint=")
+	target, err := url.Parse(endpoint)
+	if err != nil {
+		t.Fatal(err)
+	}
+	u := &uplink{env: []string{"AWS_ACCESS_KEY_ID=" + keys.ID, "AWS_SECRET_ACCESS_KEY=" + keys.Secret}}
+	next := httputil.NewSingleHostReverseProxy(target)
+	next.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" {
+			u.reads.Add(1)
+		} else if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			u.other.Add(1)
+		}
+		if time.Sleep(time.Duration(u.delay.Load())); u.down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	u.url = bucket + "?endpoint=" + proxy.URL
+	return u
+}
+
+func (u *uplink) newSite(t *testing.T) *site {
+	s := newSite(t)
+	s.env = u.env
+	return s
+}
+
+// readings are a day's, from two devices.
+func readings(day time.Time) string {
+	var lines strings.Builder
+	for minute := range 200 {
+		fmt.Fprintf(&lines, `{"ts":%d,"device":"pump-%d","temp":%d}`+"\n", day.Unix()+int64(60*minute), minute%2, minute)
+	}
+	return lines.String()
+}
+
+var firstDay = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
+
+func TestFleetIsReadFromTheBucketAlone(t *testing.T) {
+	t.Parallel()
+	u, gateways := newUplink(t), 12
+	if os.Getenv("EDGELOG_LONG") != "" {
+		gateways = 200
+	}
+	for n := range gateways {
+		s := u.newSite(t)
+		s.env = append(s.env[:2:2], fmt.Sprintf("EDGELOG_GATEWAY=plant-%03d", n))
+		s.ingest(readings(firstDay.AddDate(0, 0, n%4))).exits(0)
+		s.run("flush", "--cold", u.url, "--older-than", "0s")
+	}
+	laptop := u.newSite(t)
+	u.other.Store(0)
+	u.delay.Store(int64(100 * time.Millisecond))
+	ask := func(wantReads int, args ...string) string {
+		u.reads.Store(0)
+		start := time.Now()
+		answer := laptop.run(append(args, "--cold", u.url, "--gateway", "plant-*")...)
+		if t.Logf("%q: %v, %d reads", args, time.Since(start), u.reads.Load()); u.reads.Load() > int64(wantReads) {
+			t.Errorf("%q read %d times, want at most %d", args, u.reads.Load(), wantReads)
+		}
+		return answer
+	}
+	if got, want := ask(gateways, "sql", "-o", "csv", "SELECT count(DISTINCT gateway) AS g, count(*) AS n FROM logs"), fmt.Sprintf("g,n\n%d,%d\n", gateways, 200*gateways); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	// Names rule out three days in four.
+	if got := ask(gateways/4, "query", "--limit", "0", "--device", "pump-1", "--since", "2025-03-04T00:00:00Z"); strings.Count(got, "\n") != 100*gateways/4 {
+		t.Errorf("got %d records", strings.Count(got, "\n"))
+	}
+	if got := ask(gateways, "devices"); strings.Count(got, "pump-") != 2*gateways {
+		t.Errorf("got %s", got)
+	}
+	if got := laptop.run("gateways", "--cold", u.url); strings.Count(got, "plant-") != gateways {
+		t.Errorf("got %s", got)
+	}
+	if _, err := os.Stat(laptop.data); u.other.Load() > 0 || err == nil {
+		t.Errorf("reading made %d changes to the bucket, or a data folder", u.other.Load())
+	}
+}
+
+func TestWarmRecordsAreThereWithTheUplinkDown(t *testing.T) {
+	t.Parallel()
+	u := newUplink(t)
+	s, old, recent := u.newSite(t), readings(firstDay), readings(time.Now().AddDate(0, 0, -2))
+	s.ingest(old + recent).exits(0)
+	s.run("flush", "--cold", u.url, "--older-than", "0s")
+	s.run("warm", "--until", "2025-04-01")
+	u.down.Store(true)
+	s.sameLines(s.all("--until", "2025-04-01"), old)
+	s.command("query", "--since", "7d").start().exits(3)
+
+	u.down.Store(false)
+	settings := filepath.Join(t.TempDir(), "edgelog.toml")
+	s.must(os.WriteFile(settings, []byte("[[warm]]\ndevices = ['pump-*']\nsince = '7d'\n"), 0o600))
+	server, _ := s.serve("--config", settings)
+	s.eventually("the rule", func() bool { return len(s.glob(s.data, "cache", "*")) == 2 })
+	server.stop()
+	u.down.Store(true)
+	s.sameLines(s.all("--since", "7d"), recent)
+}
+
+func TestServeFinishesADeletionWhenTheBucketIsBack(t *testing.T) {
+	t.Parallel()
+	u := newUplink(t)
+	s := u.newSite(t)
+	s.ingest(readings(firstDay)).exits(0)
+	s.run("flush", "--cold", u.url, "--older-than", "0s")
+	kept := s.all("--device", "pump-0")
+	s.must(os.RemoveAll(filepath.Join(s.data, "cache")))
+	u.down.Store(true)
+	s.command("delete", "--device", "pump-1", "--yes").start().exits(3)
+	server, _ := s.serve()
+	s.eventually("the failure", func() bool { return strings.Contains(s.run("status"), "erasing deleted") })
+	u.down.Store(false)
+	s.eventually("the end", func() bool { return strings.Contains(s.run("status", "-o", "json"), `"cold_segments":1,"problems":[]`) })
+	server.stop()
+	replacement := u.newSite(t)
+	replacement.run("restore", "--cold", u.url)
+	s.sameLines(replacement.all(), kept)
+}
