@@ -5,10 +5,12 @@ import (
 	"context"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,6 +70,7 @@ func (s *source) verified() bool { return s.Object != nil && s.Object.Size > 0 }
 type rig struct {
 	*testing.T
 	url      string
+	proxy    string // where every connection goes
 	options  cold.Options
 	tiers    *cold.Tiers
 	requests atomic.Int64
@@ -83,9 +86,25 @@ func folderRig(t *testing.T) *rig {
 	return r
 }
 
+// s3Rig uses the server of package s3test, or with EDGELOG_TEST_OSS=1 the mock of OSS.
 func s3Rig(t *testing.T) *rig {
+	if os.Getenv("EDGELOG_TEST_OSS") == "1" {
+		return ossRig(t)
+	}
 	direct, keys := s3test.Start(t)
 	bucket, endpoint, _ := strings.Cut(direct, "?endpoint=")
+	r := proxiedRig(t, endpoint, keys)
+	r.url = bucket + "?endpoint=http://" + r.proxy
+	return r
+}
+
+func ossRig(t *testing.T) *rig {
+	r := proxiedRig(t, s3test.StartOSS(t, "logs"), someKeys)
+	r.url = "oss://logs/edge?endpoint=http://" + s3test.OSSHost
+	return r
+}
+
+func proxiedRig(t *testing.T, endpoint string, keys cold.Keys) *rig {
 	r := &rig{T: t, options: cold.Options{CacheDir: t.TempDir() + "/cache", Keys: keys}}
 	target := must(url.Parse(endpoint))
 	next := &httputil.ReverseProxy{
@@ -106,7 +125,7 @@ func s3Rig(t *testing.T) *rig {
 		}
 	}))
 	t.Cleanup(proxy.Close)
-	r.url = bucket + "?endpoint=" + proxy.URL
+	r.proxy = proxy.Listener.Addr().String()
 	r.restart()
 	return r
 }
@@ -114,9 +133,13 @@ func s3Rig(t *testing.T) *rig {
 func eachKind(t *testing.T, test func(*rig)) {
 	t.Run("folder", func(t *testing.T) { test(folderRig(t)) })
 	t.Run("s3", func(t *testing.T) { test(s3Rig(t)) })
+	t.Run("oss", func(t *testing.T) { test(ossRig(t)) })
 }
 
-func (r *rig) restart() { r.tiers = cold.New(r.options) }
+func (r *rig) restart() {
+	r.tiers = cold.New(r.options)
+	r.tiers.SetDial(func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", r.proxy) })
+}
 
 // misbehave applies a fault to the requests of one method.
 func (r *rig) misbehave(method string, handle fault) {

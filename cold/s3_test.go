@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/s3test"
 	"edgelog/store"
 )
 
@@ -24,8 +25,7 @@ var someKeys = cold.Keys{ID: "some-id", Secret: "some-secret"}
 
 func refuse(status int, code, message string) fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.WriteHeader(status)
-		_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>%s</Message><Region>eu-west-1</Region></Error>", code, message)
+		s3test.Refuse(w, status, code, message)
 	}
 }
 
@@ -74,7 +74,7 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 
 func TestUnusableTierIsNotRecorded(t *testing.T) {
 	r, s := s3Rig(t), newSource(10)
-	r.url = strings.Replace(r.url, "s3://", "s3://no-", 1)
+	r.url = strings.Replace(r.url, "://", "://no-", 1)
 	wantError(t, r.upload(s), "does not exist: create it")
 	r.options.Keys.Secret = ""
 	r.restart()

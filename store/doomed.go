@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"edgelog/store/disk"
+	"edgelog/store/pack"
 	"edgelog/store/segment"
 )
 
@@ -27,12 +28,15 @@ type doom struct {
 func doomOf(seg *stored) doom { return doom{seg.ID, *cmp.Or(seg.Object, new(Object))} }
 
 func (s *Store) loadDoomed() error {
-	data, err := os.ReadFile(s.path(doomedName))
+	data, _, err := disk.ReadFile(s.path(doomedName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil && json.Unmarshal(data, &s.catalog.doomed) != nil {
-		s.catalog.doomed = nil
+	if err == nil {
+		data, err = pack.Unpack(nil, data)
+	}
+	if errors.Is(err, pack.ErrDamaged) || err == nil && json.Unmarshal(data, &s.catalog.doomed) != nil {
+		s.catalog.doomed, err = nil, nil
 		s.problems.set(doomedName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", s.path(doomedName)), s.options.Log)
 	}
 	return err
@@ -46,7 +50,7 @@ func (s *Store) saveDoomed(doomed []doom) error {
 		err = disk.Remove(s.path(doomedName))
 	} else if err == nil {
 		data, _ := json.Marshal(doomed)
-		err = disk.WriteFile(s.path(doomedName), append(data, '\n'))
+		err = disk.WriteFile(s.path(doomedName), pack.AppendStored(nil, data))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
 
 	"edgelog/store/disk"
+	"edgelog/store/pack"
 )
 
 // Gateways that were cloned from one image share a name, so a listing finds the objects of all. Each
@@ -42,8 +42,8 @@ func markOf(name string) []byte {
 func (m marks) cover(name string) bool { return bytes.Contains(m, markOf(name)) }
 
 func (s *Store) readMarks() (marks, error) {
-	data, err := os.ReadFile(s.path(marksName))
-	if errors.Is(err, fs.ErrNotExist) {
+	data, _, err := disk.ReadFile(s.path(marksName))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, pack.ErrDamaged) { // without its mark an object is only kept for longer
 		return nil, nil
 	}
 	return data, err
