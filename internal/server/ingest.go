@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/units"
 	"edgelog/store"
+	"edgelog/store/parse"
 )
 
 // Past either of these, a command that holds the folder starts to merge what it takes in.
@@ -25,9 +26,13 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	contentType := strings.ToLower(r.Header.Get("Content-Type"))
 	// Its boundaries and headers would be stored as records.
-	if strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "multipart/") {
+	if strings.HasPrefix(contentType, "multipart/") {
 		return refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
+	}
+	if kind, _, _ := strings.Cut(contentType, ";"); opts.Format == "" && (kind == "text/csv" || kind == "text/tab-separated-values") {
+		opts.Format = parse.CSV
 	}
 	u := uploadOf(r)
 	if r.Header.Get("Content-Encoding") == "" {

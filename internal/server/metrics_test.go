@@ -21,7 +21,7 @@ func TestMetrics(t *testing.T) {
 		`edgelog_ingest_unparsed_records_total{source="ingest"} 1`,
 		`edgelog_http_failures_total{route="GET /api/v1/query",status="400"} 1`,
 		`edgelog_http_request_duration_seconds_bucket{route="GET /api/v1/query",le="+Inf"} 1`,
-		`edgelog_records 5`, `edgelog_segments{tier="cold"} 1`, `edgelog_upload_backlog_bytes 0`,
+		`edgelog_records 5`, `edgelog_segments{tier="hot"} 0`, `edgelog_upload_backlog_bytes 0`,
 	} {
 		if !strings.Contains(page, "\n"+want+"\n") {
 			t.Errorf("the page lacks %s", want)

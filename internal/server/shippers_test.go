@@ -187,3 +187,23 @@ func processTime() time.Duration {
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
+
+func TestAttributesKeepTheirTypes(t *testing.T) {
+	g := start(t)
+	g.ship(cargo{"otlp", otlpLogs, asJSON, `{"resourceLogs":[{"resource":{"attributes":[{"key":"zone","value":{"stringValue":"a"}}]},
+		"scopeLogs":[{"logRecords":[{"body":{"stringValue":"hot"},"attributes":[{"key":"zone","value":{"stringValue":"7"}},
+		{"key":"http.status","value":{"intValue":"503"}},{"key":"net","value":{"kvlistValue":{"values":[{"key":"up","value":{"boolValue":true}}]}}}]}]}]}]}`})
+	const want = `"fields":{"zone":"7","http.status":503,"net":{"up":true}}`
+	if _, got := g.ask("GET /api/v1/query?field=net.up=true&where=http.status>500", ""); !strings.Contains(got, want) {
+		t.Errorf("got %s", got)
+	}
+}
+
+// Fluent Bit's http output sends this unless told otherwise.
+func TestAnArrayWithFractionalSeconds(t *testing.T) {
+	g := start(t)
+	g.ingest(`[{"date":1750000000.25,"log":"one","host":"gw"},{"date":1750000001.0,"log":"two"}]`, "Content-Type", asJSON)
+	if _, got := g.ask("GET /api/v1/query?forward", ""); g.records() != 2 || !strings.Contains(got, `"ts":"2025-06-15T15:06:40.25Z","device":"gw","msg":"one"`) {
+		t.Errorf("got %s", got)
+	}
+}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-faster/jx"
-
 	"edgelog/store/parse"
 	"edgelog/store/record"
 )
@@ -41,24 +39,23 @@ func fold(name string) string {
 
 // A name is a label's, with the part that it gives.
 type name struct {
-	text   string
-	part   part
-	rank   int // 1 is the best
-	lastIn int // the latest record that had it
+	text string
+	part part
+	rank int // 1 is the best
 }
 
 // names remembers the names of one request, which are the same in most records.
 type names struct {
 	keys  parse.Keys
-	known map[string]*name
+	known map[string]name
 }
 
-func (n *names) find(text []byte) *name {
+func (n *names) find(text []byte) name {
 	const maxKnown, maxKnownBytes = 512, 128
 	if found, ok := n.known[string(text)]; ok {
 		return found
 	}
-	found := &name{text: string(text), part: noPart}
+	found := name{text: string(text), part: noPart}
 	if len(text) > maxKnownBytes {
 		return found
 	}
@@ -73,20 +70,15 @@ func (n *names) find(text []byte) *name {
 		}
 	}
 	if n.known == nil || len(n.known) == maxKnown {
-		n.known = map[string]*name{}
+		n.known = map[string]name{}
 	}
 	n.known[found.text] = found
 	return found
 }
 
-type label struct {
-	*name
-	value string
-}
-
 // An entry collects labels, and the parts that they give.
 type entry struct {
-	labels []label
+	labels []parse.Label
 	parts  [noPart]struct {
 		value string
 		rank  int
@@ -103,7 +95,8 @@ func (e *entry) refuse(reason string) {
 	}
 }
 
-func (d *Decoder) label(e *entry, key, value []byte) {
+// label adds a label whose value is text, or else JSON.
+func (d *Decoder) label(e *entry, key, value []byte, isJSON bool) {
 	if e.count, e.bytes = e.count+1, e.bytes+len(key)+len(value)+labelOverhead; e.count > parse.MaxFields {
 		e.refuse(tooManyLabels)
 	} else if e.bytes > parse.MaxRecordBytes {
@@ -113,46 +106,20 @@ func (d *Decoder) label(e *entry, key, value []byte) {
 		return
 	}
 	n, text := d.names.find(key), string(value)
-	e.labels = append(e.labels, label{n, text})
-	e.offer(n, text)
-}
-
-// labelFromJSON gives each member of an object a label of its own, so that a path such as net.ip finds it.
-func (d *Decoder) labelFromJSON(j *jx.Decoder, e *entry, key []byte, depth int) (err error) {
-	const maxPathBytes = 256 // each member would repeat it
-	var text []byte
-	switch kind := j.Next(); {
-	case depth > parse.MaxDepth:
-		e.refuse(tooDeep)
-		return j.Skip()
-	case len(key) > maxPathBytes && kind == jx.Object:
-		text, err = rawValue(j)
-	case kind == jx.Null:
-		return j.Null()
-	case kind == jx.Object:
-		prefix := append(slices.Clip(key), '.')
-		return j.ObjBytes(func(j *jx.Decoder, member []byte) error {
-			return d.labelFromJSON(j, e, append(prefix, member...), depth+1)
-		})
-	case kind == jx.String:
-		text, err = j.StrBytes()
-	default:
-		text, err = rawValue(j)
+	e.labels = append(e.labels, parse.Label{Name: n.text, Value: text, JSON: isJSON})
+	if !isJSON || text[0] >= '0' && text[0] <= '9' {
+		e.offer(n, text)
 	}
-	if err == nil {
-		d.label(e, key, text)
-	}
-	return err
 }
 
 func (d *Decoder) labelIfSet(e *entry, key string, value []byte) {
 	if len(value) > 0 {
-		d.label(e, []byte(key), value)
+		d.label(e, []byte(key), value, false)
 	}
 }
 
 // offer gives a part its value, unless a better label has.
-func (e *entry) offer(n *name, value string) {
+func (e *entry) offer(n name, value string) {
 	switch {
 	case n.part == noPart || value == "":
 	case n.part == levelPart && record.ParseLevel(value) == record.NoLevel:
@@ -160,20 +127,6 @@ func (e *entry) offer(n *name, value string) {
 	case e.parts[n.part].rank == 0 || n.rank <= e.parts[n.part].rank:
 		e.parts[n.part].value, e.parts[n.part].rank = value, n.rank
 	}
-}
-
-// keepLabels adds the labels of the record in hand to the batch. Of two with one name, the later wins.
-func (d *Decoder) keepLabels() []parse.Label {
-	first := len(d.labels)
-	for _, labels := range [...][]label{d.own.labels, d.group.labels} {
-		for _, l := range slices.Backward(labels) {
-			if l.lastIn != d.Records {
-				l.lastIn, d.labels = d.Records, append(d.labels, parse.Label{Name: l.text, Value: l.value})
-			}
-		}
-	}
-	slices.Reverse(d.labels[first:])
-	return d.labels[first:]
 }
 
 // beginGroup forgets the labels that the last records shared.

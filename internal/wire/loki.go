@@ -42,7 +42,7 @@ func (d *Decoder) lokiSelector(selector string) error {
 		}
 		if rest, ok = strings.CutPrefix(strings.TrimLeft(rest, " "), "="); ok {
 			if value, rest, ok = cutQuoted(strings.TrimLeft(rest, " ")); ok {
-				d.label(&d.group, []byte(name), []byte(value))
+				d.label(&d.group, []byte(name), []byte(value), false)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (d *Decoder) lokiEntry(m message) {
 			line = m.bytes()
 		case 3:
 			name, value := m.inner().pair()
-			d.label(&d.own, name, value)
+			d.label(&d.own, name, value, false)
 		}
 	}
 	if seconds < 0 || seconds >= math.MaxInt64/int64(time.Second)-1 {
@@ -102,9 +102,23 @@ func (d *Decoder) LokiJSON(body []byte) error {
 
 func (d *Decoder) lokiJSONStream(j *jx.Decoder) error {
 	d.beginGroup()
-	label := func(j *jx.Decoder, key []byte) error { return d.labelFromJSON(j, &d.group, key, 1) }
+	label := func(j *jx.Decoder, key []byte) error { return d.lokiJSONLabel(j, &d.group, key) }
 	// Loki's first API had "entries" of another shape. Reading them fails, which is better than skipping them.
 	return headed(j, "stream", label, "values", "entries", d.lokiJSONEntry)
+}
+
+func (d *Decoder) lokiJSONLabel(j *jx.Decoder, e *entry, key []byte) (err error) {
+	var text []byte
+	isJSON := j.Next() != jx.String
+	if isJSON {
+		text, err = rawValue(j)
+	} else {
+		text, err = j.StrBytes()
+	}
+	if err == nil {
+		d.label(e, key, text, isJSON)
+	}
+	return err
 }
 
 var errEntry = errors.New(`an entry must be ["nanoseconds","line"], in "values"`)
@@ -123,7 +137,7 @@ func (d *Decoder) lokiJSONEntry(j *jx.Decoder) error {
 		case 2:
 			d.body, err = j.StrAppend(d.body[:0])
 		default:
-			err = members(j, func(j *jx.Decoder, key []byte) error { return d.labelFromJSON(j, &d.own, key, 1) })
+			err = members(j, func(j *jx.Decoder, key []byte) error { return d.lokiJSONLabel(j, &d.own, key) })
 		}
 		return err
 	})

@@ -125,7 +125,7 @@ func (d *Decoder) addLogRecord(r logRecord) error {
 func (d *Decoder) attribute(e *entry, m message) {
 	key, encoded := m.pair()
 	if v := d.anyValue(e, message{rest: encoded, err: m.err}); *m.err == nil {
-		m.fail(d.labelFromValue(e, key, v))
+		d.label(e, key, v.text, v.isJSON)
 	}
 }
 

@@ -116,10 +116,10 @@ func (d *Decoder) jsonAttributes(j *jx.Decoder, e *entry) error {
 			}
 			return err
 		})
-		if err != nil {
-			return err
+		if err == nil {
+			d.label(e, name, v.text, v.isJSON)
 		}
-		return d.labelFromValue(e, name, v)
+		return err
 	})
 }
 

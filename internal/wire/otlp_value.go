@@ -6,8 +6,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/go-faster/jx"
-
 	"edgelog/store/parse"
 	"edgelog/store/record"
 )
@@ -16,14 +14,6 @@ import (
 type value struct {
 	text   []byte
 	isJSON bool
-}
-
-func (d *Decoder) labelFromValue(e *entry, key []byte, v value) error {
-	if v.isJSON && (v.text[0] == '{' || v.text[0] == 'n') {
-		return d.labelFromJSON(jx.DecodeBytes(v.text), e, key, 1)
-	}
-	d.label(e, key, v.text)
-	return nil
 }
 
 func (d *Decoder) anyValue(e *entry, m message) value {

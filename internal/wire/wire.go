@@ -80,10 +80,10 @@ func (d *Decoder) add(body []byte, at time.Time, level record.Level) error {
 	if level == record.NoLevel {
 		level = record.ParseLevel(own.parts[levelPart].value)
 	}
-	first := len(d.bodies)
-	d.bodies = append(d.bodies, body...)
+	firstByte, firstLabel := len(d.bodies), len(d.labels)
+	d.bodies, d.labels = append(d.bodies, body...), append(append(d.labels, d.group.labels...), own.labels...)
 	d.messages = append(d.messages, parse.Message{
-		Body: d.bodies[first:], Labels: d.keepLabels(), Time: at, Level: level,
+		Body: d.bodies[firstByte:], Labels: d.labels[firstLabel:], Time: at, Level: level,
 		Device: own.parts[devicePart].value, Type: own.parts[typePart].value, Module: own.parts[modulePart].value,
 	})
 	d.numbers, d.bytes = append(d.numbers, d.Records), d.bytes+size

@@ -87,10 +87,10 @@ func otlpJSONRecords(records string) []byte {
 
 const (
 	lokiWant = "1700000000000000005|pump-7||app|warn|two\nlines|host=pump-7 job=app level=WARNING note=a \"b\"\n" +
-		"1700000001000000000|pump-8||app|error|x|host=pump-7 job=app note=a \"b\" device=pump-8 level=error\n" +
+		"1700000001000000000|pump-8||app|error|x|host=pump-7 job=app level=WARNING note=a \"b\" device=pump-8 level=error\n" +
 		"|||||bare|"
 	otlpWant = `1700000000000000005|pump-7||modbus|warn|slow|host.name=pump-7 service.name=modbus scope.name=lib ` +
-		`ms=-12 temp=23.5 ok=true raw=AQI= list=["a\n",1,null] net.ip=10.0.0.1 trace_id=ab01` + "\n" +
+		`ms=-12 temp=23.5 ok=true raw=AQI= list=["a\n",1,null] net={"ip":"10.0.0.1"} trace_id=ab01` + "\n" +
 		`7|pump-7||modbus|error|{"k":1}|host.name=pump-7 service.name=modbus severity_text=ERR` + "\n" +
 		`|pump-7||modbus||{"body":5}|host.name=pump-7 service.name=modbus` + "\n" +
 		`|pump-7||modbus||{}|host.name=pump-7 service.name=modbus event_name=boot`
@@ -247,7 +247,7 @@ func TestBulkReplyNamesWhatTheStoreRefused(t *testing.T) {
 	}
 }
 
-// fuzz checks that every record is passed on or refused, in bounded batches.
+// fuzz checks that every record is passed on or refused, in bounded batches and with valid labels.
 func fuzz(f *testing.F, name string) {
 	for _, s := range samples {
 		if s.name != name {
@@ -260,6 +260,11 @@ func fuzz(f *testing.F, name string) {
 				size := 0
 				for _, m := range batch {
 					size += len(m.Body)
+					for _, label := range m.Labels {
+						if label.JSON && !json.Valid([]byte(label.Value)) {
+							t.Errorf("%q is not JSON", label.Value)
+						}
+					}
 				}
 				if passed += len(batch); size > store.MaxBatchBytes && len(batch) > 1 {
 					t.Errorf("a batch has %d bytes", size)
