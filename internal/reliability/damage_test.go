@@ -1,0 +1,234 @@
+package reliability
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"edgelog/internal/s3test"
+	"edgelog/store"
+	"edgelog/store/disk"
+)
+
+// blockRows gives one device a block of its own.
+const blockRows = 4100
+
+// A victim is a closed folder with every kind of file.
+type victim struct {
+	*gateway
+	whole  image
+	files  map[string][]string // by kind
+	filled ledger
+}
+
+func newVictim(t *testing.T) *victim {
+	g := newGateway(t)
+	v := &victim{gateway: g, files: map[string][]string{}}
+	add := func(rows int) {
+		b := g.sent.issue(rows)
+		g.sent.set(b, kept)
+		must(t, g.send("", b))
+	}
+	folderTier := g.coldURL
+	g.coldURL, g.keys = s3test.Start(t)
+	must(t, g.start())
+	add(600)
+	must(t, g.flush())
+	g.coldURL = folderTier
+	add(3 * blockRows)
+	must(t, g.flush())
+	for _, rows := range []int{500, 3 * blockRows, 300} {
+		add(rows)
+		must(t, g.Seal(t.Context()))
+	}
+	inBothTiers := g.Segments()[2]
+	uploader, err := g.tiers.Uploader(t.Context(), g.Store, folderTier, "plant")
+	must(t, err)
+	_, err = uploader.Upload(t.Context(), inBothTiers)
+	must(t, err)
+	for range 30 {
+		add(20)
+	}
+	must(t, g.verify()) // which fills the cache
+	g.stop()
+
+	v.whole, v.filled = imageOf(t, g.root), g.sent
+	for _, path := range slices.Sorted(maps.Keys(v.whole)) {
+		kind := map[string]string{".log": "log", ".seg": "segment", ".db": "catalog", ".ranges": "cache"}[filepath.Ext(path)]
+		switch {
+		case len(v.whole[path]) == 0 || filepath.Base(path) == "edgelog-tier":
+			continue
+		case path == inBothTiers.ID.Path(g.path("segments")):
+			kind = "segment with a cold copy"
+		case strings.HasPrefix(path, filepath.Join(g.root, "tier")):
+			kind = "cold object"
+		case kind == "":
+			kind = "small list"
+		}
+		v.files[kind] = append(v.files[kind], path)
+	}
+	if len(v.files) != 7 {
+		t.Fatalf("some kind of file is lacking: %q", v.files)
+	}
+	return v
+}
+
+var harms = map[string]func(*rand.Rand, []byte) []byte{
+	"flip": func(random *rand.Rand, data []byte) []byte {
+		at := random.IntN(len(data))
+		for tries := 0; data[at] == 0 && tries < 8; tries++ { // bbolt's files are largely padding
+			at = random.IntN(len(data))
+		}
+		if random.IntN(4) == 0 { // and their structure is at the start of a page
+			at = min(at/disk.PageSize*disk.PageSize+random.IntN(96), len(data)-1)
+		}
+		data[at] ^= 1 << random.IntN(8)
+		return data
+	},
+	"zeroed page": func(random *rand.Rand, data []byte) []byte {
+		at := random.IntN(len(data)) / disk.PageSize * disk.PageSize
+		clear(data[at:min(at+disk.PageSize, len(data))])
+		return data
+	},
+	"truncation": func(random *rand.Rand, data []byte) []byte {
+		if random.IntN(10) == 0 {
+			return data[:0]
+		}
+		return data[:random.IntN(len(data))]
+	},
+}
+
+// A wound is damage to one file.
+type wound struct{ kind, harm, path string }
+
+func pick[T any](random *rand.Rand, from map[string]T) string {
+	return slices.Sorted(maps.Keys(from))[random.IntN(len(from))]
+}
+
+func (v *victim) wound(random *rand.Rand, files image) wound {
+	w := wound{kind: pick(random, v.files), harm: pick(random, harms)}
+	w.path = v.files[w.kind][random.IntN(len(v.files[w.kind]))]
+	files[w.path] = harms[w.harm](random, slices.Clone(v.whole[w.path]))
+	return w
+}
+
+// mostLost bounds the records that a wound may cost, or gives -1.
+func (w wound) mostLost() int {
+	switch {
+	case w.kind != "log" && w.kind != "segment" && w.kind != "cold object":
+		return 0
+	case w.harm != "flip":
+		return -1
+	case w.kind == "log":
+		return 20
+	}
+	return blockRows
+}
+
+// honest expects an answer with no wrong row, which says so if it lacks any, and counts those.
+func (g *gateway) honest(q store.Query, matches func(n int) bool) (found []bool, missing int, incomplete []string, err error) {
+	lines, incomplete, err := g.answer(q)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	expected := slices.Clone(g.sent)
+	expected.remove(func(n int) bool { return !matches(n) }, absent)
+	if found, missing, err = expected.audit(lines); err == nil && missing > 0 && len(incomplete) == 0 {
+		err = fmt.Errorf("%d records are missing, and the answer does not say so", missing)
+	}
+	return found, missing, incomplete, err
+}
+
+func all(int) bool { return true }
+
+// endure starts on damaged files, queries, writes, repairs and starts again. It counts the records lost for good.
+func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost int, err error) {
+	files.restore(v.t, v.root)
+	v.sent = slices.Clone(v.filled)
+	defer spareSyncs(v.root)()
+	defer v.stop()
+	if err := v.start(); err != nil {
+		return 0, fmt.Errorf("it does not start: %w", err)
+	}
+	sought := random.IntN(len(v.sent))
+	text := fmt.Sprintf("valve %x", uint32(sought)*2654435761)
+	_, _, _, err = v.honest(store.Query{Devices: []string{fmt.Sprint("pump-", sought%3)}, Text: []string{text}},
+		func(n int) bool {
+			return n == sought || len(text) < 14 && n%3 == sought%3 && strings.Contains(line(n), text)
+		})
+	before, _, _, failure := v.honest(store.Query{}, all)
+	more := v.sent.issue(2)
+	v.sent.set(more, kept)
+	if err := errors.Join(err, failure, v.send("", more)); err != nil {
+		return 0, err
+	}
+
+	repaired, err := v.Repair(v.t.Context(), true)
+	if err != nil || len(repaired.Problems) > 0 {
+		return 0, fmt.Errorf("repair leaves %q: %w", repaired.Problems, err)
+	}
+	v.stop()
+	if err := v.start(); err != nil {
+		return 0, err
+	}
+	lines, err := v.wholeAnswer()
+	if err != nil {
+		return 0, fmt.Errorf("after repair: %w", err)
+	}
+	after, lost, err := v.sent.audit(lines)
+	for n := 0; n < len(before) && err == nil; n++ {
+		if before[n] && !after[n] {
+			err = fmt.Errorf("repair lost record %d", n)
+		}
+	}
+	switch most := wounds[0].mostLost(); {
+	case err != nil || lost == 0:
+		return 0, err
+	case len(repaired.Lost) == 0:
+		return 0, fmt.Errorf("repair does not say that %d records are lost", lost)
+	case len(wounds) > 1:
+		return lost, nil
+	case most >= 0 && lost > most:
+		return 0, fmt.Errorf("%d records are lost: %q", lost, repaired.Lost)
+	}
+	for _, data := range imageOf(v.t, v.root) {
+		if bytes.Equal(data, files[wounds[0].path]) && data != nil {
+			return lost, nil
+		}
+	}
+	return 0, errors.New("the evidence is gone")
+}
+
+// One trial in ten wounds two files. Ids are random, so a seed repeats a trial only roughly.
+func TestSeededDamage(t *testing.T) {
+	t.Parallel()
+	v, counts := newVictim(t), tally{}
+	for seed := range rounds("EDGELOG_DAMAGES", 200, 10_000) {
+		random, files := rand.New(rand.NewPCG(uint64(seed), 9)), maps.Clone(v.whole)
+		wounds := []wound{v.wound(random, files)}
+		if seed%10 == 9 {
+			wounds = append(wounds, v.wound(random, files))
+		}
+		lost, err := v.endure(files, wounds, random)
+		if err != nil {
+			t.Errorf("seed %d, %v: %v", seed, wounds, err)
+			if counts["failures"]++; counts["failures"] == 10 {
+				break
+			}
+		}
+		name := wounds[0].kind
+		if len(wounds) > 1 {
+			name = "two files"
+		}
+		if counts[name]++; lost > 0 {
+			counts[name+", with records lost"]++
+		}
+	}
+	t.Log("trials:", counts)
+}

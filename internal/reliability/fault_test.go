@@ -1,0 +1,186 @@
+package reliability
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"edgelog/cold"
+	"edgelog/internal/s3test"
+	"edgelog/store"
+	"edgelog/store/disk"
+)
+
+// A fault fails a step, and with lasting all that follow it in that scene and the next.
+type fault struct {
+	step    int
+	errno   syscall.Errno
+	lasting bool
+}
+
+// suffer plays the story with a fault. It returns the step that failed, or "" if there are not that many.
+func (g *gateway) suffer(f fault) (failed string, err error) {
+	image{g.root + "/": nil}.restore(g.t, g.root)
+	g.sent, g.noEvidence = nil, "*.lost" // a segment that could not be deleted is set aside later
+	c := insert(g.t, g.root)
+	defer c.eject()
+	defer g.stop()
+	s, scenesLeft := &telling{gateway: g, edit: c.locked}, 0
+	c.fault = func(step disk.Step) error {
+		if c.steps == f.step {
+			if failed = fmt.Sprint(step.Op, " ", step.Path); f.lasting {
+				scenesLeft = 2
+			}
+		} else if scenesLeft == 0 {
+			return nil
+		}
+		return f.errno
+	}
+	var afterFault []crash
+	random := rand.New(rand.NewPCG(7, uint64(f.step)))
+	for i, scene := range story {
+		if err := s.playDespiteFaults(scene, i == 0); err != nil {
+			return failed, fmt.Errorf("%s: %w", scene.name, err)
+		}
+		c.locked(func() {
+			// The power fails too: once as the fault ends, and once at the end.
+			if scenesLeft = max(0, scenesLeft-1); failed != "" && scenesLeft == 0 && (afterFault == nil || i == len(story)-1) {
+				afterFault = append(afterFault, crash{scene.name, "the next scene", c.cut(random, random.Float64()), slices.Clone(g.sent), slices.Clone(s.source)})
+			}
+		})
+	}
+	c.locked(func() { c.idle = true })
+	if err := g.carryOn(s.source); err != nil {
+		return failed, err
+	}
+	g.stop()
+	c.eject()
+	for _, crashed := range afterFault {
+		if _, err := g.survive(crashed, nil); err != nil {
+			return failed, fmt.Errorf("%v\n%w", crashed, err)
+		}
+	}
+	return failed, nil
+}
+
+// playDespiteFaults expects that a scene may fail, but no start of a folder that exists, and no query.
+func (s *telling) playDespiteFaults(scene scene, creates bool) error {
+	if s.Store == nil && !creates && s.start() != nil {
+		return nil // its folders have yet to be made
+	}
+	switch err := scene.play(s); {
+	case s.Store == nil && creates:
+		return nil
+	case s.Store == nil:
+		return fmt.Errorf("it does not start: %w", err)
+	case err != nil && scene.name == "ingest" && !errors.Is(err, store.ErrUnavailable):
+		return fmt.Errorf("this would not be a 503: %w", err)
+	}
+	lines, err := s.wholeAnswer()
+	if err != nil {
+		return err
+	}
+	if _, missing, err := s.sent.audit(lines); err != nil || missing > 0 {
+		return fmt.Errorf("%d records are missing: %w", missing, err)
+	}
+	return nil
+}
+
+func TestEachStepFailsInTurn(t *testing.T) {
+	for _, lasting := range []bool{false, true} {
+		t.Run(fmt.Sprint("lasting=", lasting), func(t *testing.T) {
+			t.Parallel()
+			g, stride, counts := newGateway(t), rounds("", 11, 1), tally{}
+			for step := 1; ; step += stride {
+				f := fault{step, []syscall.Errno{syscall.EIO, syscall.ENOSPC, syscall.EROFS}[step%3], lasting}
+				failed, err := g.suffer(f)
+				if err != nil {
+					t.Fatalf("%+v, at %s: %v", f, failed, err)
+				} else if failed == "" {
+					break
+				}
+				op, _, _ := strings.Cut(failed, " /")
+				counts[op]++
+			}
+			t.Log("steps failed:", counts)
+		})
+	}
+}
+
+// flakyBucket puts a proxy before a test bucket. It fails the requests that fails picks, by number:
+// either at once, or by dropping the reply to one that has taken effect.
+func flakyBucket(t *testing.T, g *gateway, fails func() (fail, afterEffect bool)) {
+	coldURL, keys := s3test.Start(t)
+	address, err := url.Parse(coldURL)
+	must(t, err)
+	query := address.Query()
+	endpoint, err := url.Parse(query.Get("endpoint"))
+	must(t, err)
+	bucket := httputil.NewSingleHostReverseProxy(endpoint)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fail, afterEffect := fails()
+		if !fail {
+			bucket.ServeHTTP(w, r)
+			return
+		}
+		if afterEffect {
+			bucket.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(proxy.Close)
+	query.Set("endpoint", proxy.URL)
+	address.RawQuery = query.Encode()
+	g.coldURL, g.keys = address.String(), keys
+}
+
+func TestEachBucketCallFailsInTurn(t *testing.T) {
+	t.Parallel()
+	runs, stride := 0, rounds("", 9, 1)
+	for call := 2; ; call += stride { // each call twice: before and after its effect
+		reached := false
+		t.Run(fmt.Sprint(call), func(t *testing.T) {
+			g := newGateway(t)
+			var calls atomic.Int64
+			var down, over atomic.Bool // for the rest of the scene, so that no retry hides the failure
+			flakyBucket(t, g, func() (fail, afterEffect bool) {
+				first := calls.Add(1) == int64(call/2) && !over.Load()
+				return down.Swap(down.Load() || first) || first, first && call%2 == 1
+			})
+			s := &telling{gateway: g, edit: func(edit func()) { edit() }}
+			for _, scene := range story {
+				if err := scene.play(s); err != nil && !down.Load() && !reached {
+					t.Fatalf("%s: %v", scene.name, err)
+				}
+				reached = down.Swap(false) || reached
+			}
+			over.Store(true)
+			must(t, s.restart()) // which forgets that the tier was down
+			must(t, g.carryOn(s.source))
+			must(t, g.verifyObjects())
+		})
+		if !reached || t.Failed() {
+			break
+		}
+		runs++
+	}
+	t.Log("bucket calls failed:", runs)
+}
+
+// verifyObjects expects the bucket to hold just the objects that the catalog lists.
+func (g *gateway) verifyObjects() error {
+	objects, err := cold.New(cold.Options{Keys: g.keys}).List(g.t.Context(), g.Homes()[0])
+	if err == nil && len(objects) != len(slices.DeleteFunc(g.Segments(), func(seg store.Segment) bool { return seg.Object == nil })) {
+		err = fmt.Errorf("the bucket holds %+v, and the catalog lists %+v", objects, g.Segments())
+	}
+	return err
+}

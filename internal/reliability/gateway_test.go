@@ -1,0 +1,131 @@
+package reliability
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/compact"
+	"edgelog/store"
+	"edgelog/store/scan"
+)
+
+// A gateway is a store with its cold tier and compactor, in this process. Nothing runs in the
+// background but seals.
+type gateway struct {
+	*store.Store
+	t         testing.TB
+	root      string // holds the data folder, and a folder tier
+	coldURL   string
+	keys      cold.Keys
+	tiers     *cold.Tiers
+	compactor *compact.Compactor
+	sent      ledger
+
+	noEvidence string // a pattern that nothing in damaged/ may match
+}
+
+func newGateway(t testing.TB) *gateway {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	g := &gateway{t: t, root: filepath.Join(root, "card"), noEvidence: "*"}
+	g.coldURL = "file://" + filepath.Join(g.root, "tier")
+	must(t, os.Mkdir(g.root, 0o700))
+	t.Cleanup(g.stop)
+	return g
+}
+
+func (g *gateway) path(names ...string) string {
+	return filepath.Join(g.root, "data", filepath.Join(names...))
+}
+
+func (g *gateway) start() error {
+	tiers := cold.New(cold.Options{CacheDir: g.path("cache"), Keys: g.keys})
+	db, err := store.Open(g.path(), store.Options{Cold: tiers,
+		ReadFilter: func(device string) (store.Query, error) { return store.Query{Devices: []string{device}}, nil }})
+	if err == nil {
+		g.Store, g.tiers, g.compactor = db, tiers, compact.New(db, tiers, compact.Options{Gateway: "plant"})
+	}
+	return err
+}
+
+// stop passes over a failure to close, which loses nothing that was acknowledged.
+func (g *gateway) stop() {
+	if g.Store != nil {
+		_ = g.Close()
+	}
+	g.Store = nil
+}
+
+func (g *gateway) send(stream string, b batch) error {
+	_, err := g.Append(g.t.Context(), strings.NewReader(b.body()), store.AppendOptions{Stream: stream})
+	return err
+}
+
+func (g *gateway) flush() error {
+	_, err := g.compactor.Flush(g.t.Context(), compact.FlushOptions{ColdURL: g.coldURL, OlderThan: new(time.Duration(0))})
+	return err
+}
+
+func (g *gateway) compact() error {
+	_, err := g.compactor.Compact(g.t.Context())
+	return err
+}
+
+func (g *gateway) finishErasing() error {
+	return g.FinishErasing(g.t.Context(), func(store.Segment) error { return nil })
+}
+
+// answer lists the cold tier first if the store needs that, as the server does.
+func (g *gateway) answer(q store.Query) (lines, incomplete []string, err error) {
+	_ = g.compactor.Relist(g.t.Context()) // or else the answer says what it lacks
+	q.Form, q.Forward = scan.Raw, true
+	result, err := g.Query(g.t.Context(), q, func(r *store.Record) error {
+		lines = append(lines, r.Raw)
+		return nil
+	})
+	return lines, result.Incomplete, err
+}
+
+func (g *gateway) wholeAnswer() ([]string, error) {
+	lines, incomplete, err := g.answer(store.Query{})
+	if err == nil && len(incomplete) > 0 {
+		err = fmt.Errorf("the answer is incomplete: %q", incomplete)
+	}
+	return lines, err
+}
+
+// verify expects a whole answer that agrees with the ledger, and settles that.
+func (g *gateway) verify() error {
+	lines, err := g.wholeAnswer()
+	if err != nil {
+		return err
+	}
+	return g.sent.settle(lines)
+}
+
+// verifyTidy expects no problem, no evidence, and no file that the catalog does not count.
+func (g *gateway) verifyTidy() error {
+	checked, err := g.Check(g.t.Context(), true)
+	status, statusErr := g.Status(g.t.Context())
+	if err = errors.Join(err, statusErr); err != nil {
+		return err
+	}
+	if len(checked.Problems) > 0 {
+		return fmt.Errorf("check finds %q", checked.Problems)
+	}
+	for pattern, want := range map[string]int{
+		g.path("segments", "*"): status.HotSegments, g.path("*.tmp"): 0, g.path("wal", "*.tmp"): 0, g.path("damaged", g.noEvidence): 0,
+		filepath.Join(g.root, "tier", "*", "*", "*"): status.ColdSegments,
+	} {
+		if paths, _ := filepath.Glob(pattern); len(paths) != want && (want == 0 || strings.HasPrefix(g.coldURL, "file:")) {
+			return fmt.Errorf("%s should be %d files: %q", pattern, want, paths)
+		}
+	}
+	return nil
+}
