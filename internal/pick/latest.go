@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"edgelog/store/block"
 	"edgelog/store/record"
 	"edgelog/store/scan"
@@ -51,17 +49,9 @@ func (k Key) Narrow(q scan.Query, keys []string) scan.Query {
 	}
 	q.WhereDetail = true
 	return q.And(func() scan.Filter {
-		var value []byte
 		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
 			r := newReader(f, k)
-			return slices.DeleteFunc(rows, func(row uint32) bool {
-				for i := range k {
-					if value = r.appendValue(value[:0], i, row); wanted[Text(gjson.ParseBytes(value))] {
-						return false
-					}
-				}
-				return true
-			}), nil
+			return slices.DeleteFunc(rows, func(row uint32) bool { return !r.mayHave(row, wanted) }), nil
 		}
 	})
 }

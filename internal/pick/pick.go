@@ -64,6 +64,7 @@ type Session struct {
 	Incomplete []string
 
 	downloaded int64
+	running    int // queries, of which all but one are paused
 }
 
 // AddGaps notes what the answer lacks.
@@ -80,7 +81,9 @@ var errEnough = errors.New("no more rows are needed")
 // read runs one query, until take has had enough. It leaves the gaps to its caller.
 func (s *Session) read(ctx context.Context, q scan.Query, paths []string, take func(Row) (more bool)) (scan.Result, error) {
 	w := newWriter(paths)
-	q.Write, q.Form, q.ColdLimit = w, scan.Full, s.ColdLimit
+	q.Write, q.Form, q.ColdLimit, q.Nested = w, scan.Full, s.ColdLimit, s.running > 0
+	s.running++
+	defer func() { s.running-- }()
 	if s.ColdLimit > 0 {
 		q.ColdLimit = max(1, s.ColdLimit-s.downloaded)
 	}

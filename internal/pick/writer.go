@@ -112,6 +112,26 @@ func (r *reader) appendValue(dst []byte, i int, row uint32) []byte {
 	return dst
 }
 
+// mayHave is false if none of a row's values is one of the texts.
+func (r *reader) mayHave(row uint32, texts map[string]bool) bool {
+	for i, columns := range r.columns {
+		for _, column := range columns {
+			c := r.frame.Column(column)
+			cell, end := c.Cells(row)
+			if cell == end {
+				continue
+			}
+			if value := c.Values[cell]; c.Patterns[c.PatternOf[value]].Text.Kind().Scalar() && r.paths[i] != "level" {
+				if r.text = c.AppendText(r.text[:0], value); !texts[string(r.text)] {
+					continue
+				}
+			}
+			return true
+		}
+	}
+	return false
+}
+
 func (r *reader) allFields(row uint32) string {
 	if r.fieldsRow != int(row) {
 		r.text = r.frame.AppendFields(r.text[:0], row)

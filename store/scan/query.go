@@ -48,6 +48,9 @@ type Query struct {
 	// Write, if set, fills Raw and nothing else is filled. The Form then only says what it reads.
 	Write Writer
 
+	// Nested says that the query runs while another of its caller's is under way, so it must not wait for that one's memory.
+	Nested bool
+
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
 	OnGap func(incomplete []string)
 

@@ -114,7 +114,7 @@ func (s *selection) takeLargePage() bool {
 			return false
 		case <-time.After(largePageTime / 100):
 		}
-		if since := s.largeSince.Load(); since != nil && time.Since(*since) > 2*largePageTime {
+		if since := s.largeSince.Load(); s.Nested || since != nil && time.Since(*since) > 2*largePageTime {
 			return false
 		}
 	}
