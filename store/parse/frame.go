@@ -93,6 +93,14 @@ func (f *framer) settle(data []byte) bool {
 
 // next finds a record, or reports false if the rest is not yet one.
 func (f *framer) next() (found bool) {
+	// The commonest record of all is a line that is an object.
+	if rest := f.data[f.at:]; f.flags == settled|begun && f.takeJSON && f.delimiter == 0 && f.skipped.depth == 0 && len(rest) > 0 && rest[0] == '{' {
+		if length := bytes.IndexByte(rest, '\n'); length > 0 && rest[length-1] == '}' {
+			f.text, f.kind, f.line = rest[:length], jsonKind, f.lines
+			f.at, f.lines = f.at+length+1, f.lines+1
+			return true
+		}
+	}
 	for moved := true; moved && !found && f.at < len(f.data); {
 		start := f.at
 		switch {
@@ -128,13 +136,6 @@ func (f *framer) lineAt(start int) (end, next int, ok bool) {
 func (f *framer) nextLine() bool {
 	end, next, ok := f.lineAt(f.at)
 	line := f.data[f.at:end]
-	if ok && f.takeJSON && f.delimiter == 0 && len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' {
-		f.text, f.kind, f.line, f.at = line, jsonKind, f.lines, next
-		if next > end {
-			f.lines++
-		}
-		return true
-	}
 	// Files joined with cat have a byte order mark in the middle.
 	first := skipSpace(line, len(line)-len(bytes.TrimPrefix(line, byteOrderMark)))
 	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
@@ -158,6 +159,8 @@ func (f *framer) nextLine() bool {
 		return false
 	case f.delimiter != 0:
 		return f.nextRow(end, next)
+	case opensJSON && line[first] == '{' && line[len(line)-1] == '}':
+		return f.take(jsonKind, end, next)
 	case opensJSON && line[first] == '{':
 		return f.nextObject(f.at+first, end, next)
 	}

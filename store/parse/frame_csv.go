@@ -108,7 +108,7 @@ type sampleRow struct {
 // settleTable finds the delimiter and header. Under Auto it needs good signs that there are any.
 func (f *framer) settleTable(sample []byte, isAll bool) {
 	first, _, _ := bytes.Cut(sample, []byte{f.lineEnd()})
-	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && !isLetter(first[0]) {
+	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && (!isLetter(first[0]) || bytes.IndexByte(first, ':') >= 0) {
 		return
 	}
 	best := 0

@@ -32,7 +32,8 @@ type scanner struct {
 	signs        signs
 	record       int
 	fields       int
-	impliedLevel string // by a text record, which does not spell it
+	prefixStamp  *calendar // of a text record, if it is already read
+	impliedLevel string    // by a text record, which does not spell it
 
 	problem   string
 	problemAt int
@@ -48,7 +49,7 @@ var (
 
 func (s *scanner) reset(line []byte) {
 	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
-	s.signs, s.fields, s.pastLimit, s.impliedLevel = 0, 0, false, ""
+	s.signs, s.fields, s.pastLimit, s.impliedLevel, s.prefixStamp = 0, 0, false, "", nil
 	s.record++
 }
 

@@ -97,5 +97,5 @@ func (p *Parser) addLine(number int) {
 	if whole := p.own[block.Msg].part.member.Text; len(p.given.labels) > 0 || !bytes.Equal(p.template[1:], whole) {
 		p.addTemplate()
 	}
-	p.endRow(&found)
+	p.endRow(found)
 }

@@ -76,7 +76,7 @@ func (m *match) take(s *token, text []byte) (length int) {
 		m.stamp, length = readCalendar(text)
 		return lengthIf(m.stamp.hasClock, length)
 	case shortStampClass:
-		_, length := readShortCalendar(text)
+		m.stamp, length = readShortCalendar(text)
 		return length
 	case levelClass, capitalLevelClass:
 		length = run(text, letters)

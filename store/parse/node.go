@@ -102,7 +102,7 @@ type tree struct {
 	columns map[block.Name]*block.Builder
 
 	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
-	shortStamp   *node              // is like own[block.Stamp], for readShortCalendar
+	prefixNodes  []*node            // the few others that prefixes have
 	givenColumns [block.Module + 1]*block.Builder
 	templates    *block.Builder
 	header       header
@@ -126,8 +126,6 @@ func newTree(keys Keys) *tree {
 		n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
 		t.own[role] = n
 	}
-	short := *t.own[block.Stamp]
-	t.shortStamp = &short
 	t.own[block.Msg] = &node{role: block.Msg, rank: ownRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
 	return t
 }
@@ -143,15 +141,16 @@ func (t *tree) named(key string) *node {
 		return t.own[block.Level]
 	case ownKeys[block.Module]:
 		return t.own[block.Module]
-	case "short time":
-		return t.shortStamp
 	case "msg":
 		return t.own[block.Msg]
 	}
-	if n := t.root.children[key]; n != nil {
-		return n
+	for _, n := range t.prefixNodes {
+		if string(n.path[1:]) == key {
+			return n
+		}
 	}
-	return t.child(t.root, []byte(key))
+	t.prefixNodes = append(t.prefixNodes, t.child(t.root, []byte(key)))
+	return t.prefixNodes[len(t.prefixNodes)-1]
 }
 
 func (t *tree) column(role block.Role, path block.Path) *block.Builder {

@@ -58,6 +58,7 @@ type Parser struct {
 
 	// Of the record in hand.
 	ordinal      uint32
+	found        parts
 	given        given
 	spans        []span
 	template     pattern.Pattern

@@ -21,7 +21,9 @@ func (found *parts) mark() {
 }
 
 // findParts gives each part to the most preferred key that has a fitting value.
-func (p *Parser) findParts() (found parts) {
+func (p *Parser) findParts() *parts {
+	found := &p.found
+	found.of = [block.Field]*item{}
 	for _, candidate := range p.candidates {
 		it := &p.items[candidate]
 		role := it.node.role
@@ -36,7 +38,7 @@ func (p *Parser) findParts() (found parts) {
 				found.time = time
 			}
 		case block.Level:
-			fits = p.isLevel(p.text(it))
+			fits = it.node.rank == ownRank || p.isLevel(p.text(it))
 		case block.Msg:
 			fits = it.kind == pattern.String
 		}
@@ -52,9 +54,8 @@ func (p *Parser) readStamp(it *item) (int64, bool) {
 		return 0, false
 	}
 	text := p.text(it)
-	if it.node == p.shortStamp {
-		c, _ := readShortCalendar(text)
-		time, ok := p.clock.place(c)
+	if it.node.rank == ownRank && p.prefixStamp != nil {
+		time, ok := p.clock.readInOrder(*p.prefixStamp, text)
 		return time, ok && p.clock.believable(time)
 	}
 	time, ok := p.clock.read(text)

@@ -80,7 +80,7 @@ func classOf(name string) (class, string) {
 	case "time":
 		return stampClass, "time"
 	case "short time":
-		return shortStampClass, name
+		return shortStampClass, "time"
 	case "level":
 		return levelClass, name
 	case "LEVEL":

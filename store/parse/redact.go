@@ -13,7 +13,7 @@ const redacted = "[redacted]"
 
 // applyRules finds the parts of the record in hand, and takes out what must not be stored.
 // The time is read first, so no redaction can hide it.
-func (p *Parser) applyRules(isLine bool) parts {
+func (p *Parser) applyRules(isLine bool) *parts {
 	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.fateOf(p.items[i].node).dropped })
 	found := p.findParts()
 	found.mark()

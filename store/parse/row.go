@@ -9,7 +9,7 @@ import (
 )
 
 // admit finds the parts of the record in hand and applies the rules, or else refuses it.
-func (p *Parser) admit(number int, isLine bool) (found parts, ok bool) {
+func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 	if p.fields += len(p.given.labels); p.fields > MaxFields {
 		p.refuseRecord(number, tooManyFields)
 		return found, false
@@ -47,7 +47,7 @@ func (p *Parser) addRecord(number int) {
 		p.template = append(p.template[:0], byte(pattern.Template))
 		p.addTemplate()
 	}
-	p.endRow(&found)
+	p.endRow(found)
 }
 
 func (p *Parser) addItems() {

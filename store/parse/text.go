@@ -124,6 +124,9 @@ func (p *Parser) readPrefixed(m *match, lineEnd, end int) {
 		for c.class == phraseClass && c.end > c.start+1 && text[c.start] == ' ' {
 			c.start++
 		}
+		if c.class == shortStampClass || c.class == stampClass && p.clock.layout == "" {
+			p.prefixStamp = &m.stamp
+		}
 		switch hasModule = hasModule || n == p.own[block.Module]; {
 		case c.class == priorityClass:
 			p.putPriority(text[c.start:c.end])

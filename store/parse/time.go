@@ -32,8 +32,11 @@ type clock struct {
 	order, givenOrder dateOrder // in force, and by the user's layout
 	input             []byte    // that may show the order, until it is needed
 	lineEnd           byte
-	ambiguous         []byte // a stamp that was not read for want of an order
-	isLive            bool   // records are read as they are made
+	ambiguous         []byte   // a stamp that was not read for want of an order
+	minute            calendar // that was placed last
+	minuteStart       int64
+	isMinute          bool // it exists
+	isLive            bool // records are read as they are made
 }
 
 var (
@@ -84,15 +87,7 @@ func (c *clock) read(text []byte) (int64, bool) {
 		return nanoseconds, true
 	}
 	if stamp, length := readCalendar(text); length > 0 && length == len(text) {
-		if stamp.anyOrder && c.order == unknownOrder && c.input != nil {
-			c.order, _ = orderOf(c.input, c.lineEnd)
-			c.input = nil
-		}
-		if stamp.putInOrder(c.order) {
-			return c.place(stamp)
-		}
-		c.ambiguous = append(c.ambiguous[:0], text...)
-		return 0, false
+		return c.readInOrder(stamp, text)
 	}
 	if len(text) < len("2006-1-2") || len(text) > 64 || !bytes.ContainsAny(text, "0123456789") {
 		return 0, false
@@ -106,6 +101,25 @@ func (c *clock) read(text []byte) (int64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// readInOrder gives the moment of a stamp, unless its month and day cannot be told apart.
+func (c *clock) readInOrder(stamp calendar, text []byte) (int64, bool) {
+	if stamp.anyOrder && c.order == unknownOrder && c.input != nil {
+		c.order, _ = orderOf(c.input, c.lineEnd)
+		c.input = nil
+	}
+	if !stamp.putInOrder(c.order) {
+		c.ambiguous = append(c.ambiguous[:0], text...)
+		return 0, false
+	}
+	// Zones and years are slow to work out, and the same for a whole minute.
+	within := stamp.clock % int64(time.Minute)
+	if stamp.clock -= within; stamp != c.minute {
+		c.minute = stamp
+		c.minuteStart, c.isMinute = c.place(stamp)
+	}
+	return c.minuteStart + within, c.isMinute
 }
 
 // place gives the moment of a stamp whose month and day are in order.
