@@ -22,7 +22,7 @@ type hermetic struct{ *testing.M }
 
 func (m hermetic) Run() int {
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "EDGELOG_") && !strings.HasPrefix(name, "EDGELOG_TEST_") {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "EDGELOG_") && !strings.HasPrefix(name, "EDGELOG_TEST_") && name != "EDGELOG_LONG" {
 			_ = os.Unsetenv(name)
 		}
 	}
