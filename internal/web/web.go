@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"net/http"
 	"path"
 	"time"
@@ -28,11 +29,17 @@ func Serve(w http.ResponseWriter, r *http.Request) bool {
 	if name == "" {
 		name = "index.html"
 	}
-	content, err := files.ReadFile(name)
+	content, err := read(name)
 	if err != nil {
 		return false
 	}
 	header := w.Header()
+	if name == "index.html" {
+		// A browser would otherwise learn of the modules one level of imports, and one round trip, at a time.
+		for _, module := range matching("assets/*.js", "assets/lib/*.js", "assets/parts/*.js", "assets/screens/*.js") {
+			header.Add("Link", "<"+module+">; rel=modulepreload")
+		}
+	}
 	header.Set("Content-Type", contentType(name))
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "no-referrer")
@@ -40,6 +47,29 @@ func Serve(w http.ResponseWriter, r *http.Request) bool {
 	header.Set("ETag", fmt.Sprintf(`"%x-%x"`, len(content), crc32.ChecksumIEEE(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 	return true
+}
+
+// read gives a file. The style sheets are joined in order of name, to spare a request for each.
+func read(name string) (content []byte, err error) {
+	if name != "assets/style.css" {
+		return files.ReadFile(name)
+	}
+	for _, sheet := range matching("assets/style/*.css") {
+		part, err := files.ReadFile(sheet)
+		if err != nil {
+			return nil, err
+		}
+		content = append(content, part...)
+	}
+	return content, nil
+}
+
+func matching(patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		found, _ := fs.Glob(files, pattern) // it fails only for a malformed pattern
+		names = append(names, found...)
+	}
+	return names
 }
 
 // contentType does not ask package mime, whose answers depend on the machine's files.

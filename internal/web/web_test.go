@@ -38,7 +38,7 @@ func TestEveryFileThatIsNamedIsEmbedded(t *testing.T) {
 	eachFile(t, func(name, content string) {
 		for _, match := range references.FindAllStringSubmatch(content, -1) {
 			found++
-			if _, err := fs.Stat(files, path.Join(path.Dir(name), match[1])); err != nil {
+			if _, err := read(path.Join(path.Dir(name), match[1])); err != nil {
 				t.Errorf("%s needs %s: %v", name, match[1], err)
 			}
 		}

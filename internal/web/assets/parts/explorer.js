@@ -18,6 +18,7 @@ const levelChoices = [['', 'All levels'], ...levels.map((level) => [level, level
 
 /** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
 const detailNames = ['q', 'not', 'field', 'where'];
+const screenful = 30;
 const recountEvery = 5000;
 
 export const toggleLive = () => update(current().params.has('live') ? { live: null } : { live: 1, since: '15m', until: null });
@@ -92,7 +93,7 @@ export class Explorer {
   async #showRows(query, signal) {
     if (!detailNames.some((name) => query[name])) {
       /** @type {List} */
-      const outline = await get('page/rows', { ...query, meta: 'true' }, signal);
+      const outline = await get('page/rows', { ...query, meta: 'true', limit: screenful }, signal);
       fill(this.list, rowList('Records', outline.rows));
       this.list.dataset.state = 'filling';
     }

@@ -8,7 +8,8 @@ import { iso, number, second } from '../lib/format.js';
 import { lineChart } from './chart.js';
 import { zoomTo } from './range.js';
 
-const shownAtFirst = 6;
+/** On a phone the charts are one above the other, with the records below. */
+const shownAtFirst = innerWidth < 760 ? 3 : 6;
 
 /** @typedef {Pick<Histogram, 'since' | 'until' | 'step'>} Span */
 
