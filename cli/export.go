@@ -26,9 +26,11 @@ Without --to, it runs each export under [[exports]] in the configuration, as 'se
 		Example: `  edgelog export --to ./lake
   edgelog export --to 's3://lake/logs?endpoint=https://minio.example.com' --stream metering
   edgelog export --to ./errors --format json --level error
+  edgelog export --to ./fleet --cold 's3://logs/edge?region=eu-west-1' --gateway '*'
   duckdb -c "SELECT type, avg(temp) FROM read_parquet('lake/stream=logs/*/*.parquet', union_by_name = true) GROUP BY type"`,
 	}
 	params := addParams(cmd, api.ExportParams)
+	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		if params["q"] = words; slices.ContainsFunc([]string{"since", "until", "received_since"}, params.Has) {
@@ -40,6 +42,8 @@ Without --to, it runs each export under [[exports]] in the configuration, as 'se
 				return usagef("--to: %s", strings.TrimPrefix(err.Error(), "bad cold URL: "))
 			}
 			params.Set("to", to)
+		} else if wantsBucket(cmd) {
+			return usagef("name a destination with --to")
 		}
 		request := api.NewExport()
 		if err := decodeFlags(api.ExportParams, params, &request); err != nil {

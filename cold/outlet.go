@@ -18,7 +18,7 @@ import (
 const OutletMarker = "_edgelog"
 
 // maxOutletRead bounds the files that are read back, which anyone with the keys may have replaced.
-const maxOutletRead = 1 << 20
+const maxOutletRead = 8 << 20
 
 // An Outlet is a folder or a prefix of a bucket that holds files for other programs.
 // Each file is there whole or not at all, and writing a name again replaces it.

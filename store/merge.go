@@ -100,5 +100,5 @@ func (s *Store) mergeVisible(ctx context.Context, inputs []*segment.Reader, cut 
 			return scan.Without(scan.AllRows(nil, f), visible), err
 		}
 	}
-	return s.builder.Merge(ctx, inputs, cut, hidden)
+	return s.builder.Merge(ctx, inputs, cut, hidden, s.formerly(inputs)...)
 }

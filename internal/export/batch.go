@@ -20,10 +20,9 @@ const day = int64(24 * time.Hour)
 // A slice is a range of record times, which ends before until.
 type slice struct{ since, until int64 }
 
-// finishBatch visits only the days that have records of the batch.
-func (r *run) finishBatch() error {
-	b := r.progress.Batch
-	for from, found := b.Day, true; found; from += day {
+// writeBatch writes what is left of the batch. It visits only the days that have records.
+func (r *run) writeBatch() error {
+	for from, found := r.progress.Batch.Day, true; found; from += day {
 		q := r.query("", from, math.MaxInt64)
 		q.Form, q.Limit, found = scan.Meta, 1, false
 		err := r.read(q, func(first *store.Record) error {
@@ -37,8 +36,7 @@ func (r *run) finishBatch() error {
 			return err
 		}
 	}
-	r.progress.Head, r.progress.Batch = b.Head, nil
-	return r.saveProgress()
+	return nil
 }
 
 func (r *run) writeDay(start int64) error {
@@ -118,20 +116,20 @@ func (r *run) writeSlices(stream string, s slice, weights *histogram) (err error
 	at := func(step int) int64 { return min(s.since+int64(step)*s.step(), s.until) }
 	for step, first := 0, 0; step < len(weights) && err == nil; step++ {
 		tooHeavy := weights[step] > r.fileWeight && s.step() > 1
-		if weight > 0 && (tooHeavy || weight >= target && weights[step] > 0) {
-			err, first, weight = r.writeFile(stream, slice{at(first), at(step)}), step, 0
+		if weight > 0 && (tooHeavy || weights[step] > 0 && (weight >= target || weight+weights[step] > r.fileWeight)) {
+			err, first, weight = r.writeFile(stream, slice{at(first), at(step)}, weight), step, 0
 		}
 		if weight += weights[step]; tooHeavy && err == nil {
 			err, first, weight = r.split(stream, slice{at(step), at(step + 1)}), step+1, 0
 		}
 		if step == len(weights)-1 && weight > 0 && err == nil {
-			err = r.writeFile(stream, slice{at(first), s.until})
+			err = r.writeFile(stream, slice{at(first), s.until}, weight)
 		}
 	}
 	return err
 }
 
-func (r *run) writeFile(stream string, s slice) (err error) {
+func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	b, q := r.progress.Batch, r.query(stream, s.since, s.until)
 	write, suffix := r.writeLines, "jsonl"
 	if r.progress.Format == Parquet {
@@ -142,6 +140,13 @@ func (r *run) writeFile(stream string, s slice) (err error) {
 	}
 	date := time.Unix(0, s.since).UTC()
 	name := fmt.Sprintf("stream=%s/date=%s/part-%s-%s-%04d.%s", stream, date.Format(time.DateOnly), cold.EscapeName(r.to.Gateway), r.progress.Token, b.Files, suffix)
+	if !r.outlet.IsFolder() {
+		done, ok := r.db.Reserve(weight)
+		if !ok {
+			return fmt.Errorf("%w: the disk budget has no room for a file to wait in until it is sent", store.ErrUnavailable)
+		}
+		defer done()
+	}
 	var records int64
 	size, err := r.outlet.Write(r.ctx, name, func(w io.Writer) (err error) {
 		records, err = write(w, q)

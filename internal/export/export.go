@@ -79,8 +79,10 @@ func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) 
 	}
 	defer e.running.Release(1)
 	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
-	err := r.open()
-	if err == nil {
+	var err error
+	if objects := e.db.Mounted(); objects != nil {
+		err = r.exportGateways(objects)
+	} else if err = r.open(); err == nil {
 		err = r.catchUp()
 	}
 	switch r.result.Format = r.progress.Format; {
@@ -137,6 +139,14 @@ func (r *run) catchUp() error {
 	return r.finishBatch()
 }
 
+func (r *run) finishBatch() error {
+	if err := r.writeBatch(); err != nil {
+		return err
+	}
+	r.progress.Head, r.progress.Batch = r.progress.Batch.Head, nil
+	return r.saveProgress()
+}
+
 // sealedHead is the newest head that is in segments. Heads are sealed in order.
 func (e *Exporter) sealedHead() (head uint32) {
 	for _, seg := range e.db.Segments() {
@@ -152,7 +162,10 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 		heads := f.Vector(block.Head)
 		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= after || heads[row] > upTo }), nil
 	}
-	q := r.filter.And(func() scan.Filter { return inBatch })
+	q := r.filter
+	if q.Object == "" {
+		q = q.And(func() scan.Filter { return inBatch })
+	}
 	if q.AfterHead = r.progress.Head; stream != "" {
 		q.Stream = stream
 	}

@@ -28,6 +28,10 @@ type progress struct {
 	Token    string `json:"token"` // of the latest batch
 	Previous string `json:"previous,omitempty"`
 	Batch    *batch `json:"batch,omitempty"` // if it is unfinished
+
+	// Objects is not nil if the records come straight from a bucket. It has the segment of each that is exported.
+	Objects     map[string]string `json:"objects,omitzero"`
+	Interrupted []interrupted     `json:"interrupted,omitempty"`
 }
 
 // A batch is the records of the heads after the last batch's, up to Head. They are sealed, so none
@@ -47,9 +51,13 @@ func (r *run) progressName() string {
 // readProgress refuses to go on where that could skip records or write them twice.
 func (r *run) readProgress(now time.Time) error {
 	r.progress = progress{Format: cmp.Or(r.Format, Parquet), Filter: r.Filter.Encode(), Started: now}
+	direct := r.db.Mounted() != nil
+	if direct {
+		r.progress.Objects = map[string]string{}
+	}
 	var found progress
 	exists, err := readJSON(r.ctx, r.outlet, r.progressName(), &found)
-	switch own := slices.Contains(r.memory.Tokens, found.Token); {
+	switch own := direct || slices.Contains(r.memory.Tokens, found.Token); {
 	case err != nil:
 		return err
 	case !own && r.to.Gateway != r.gateway: // nothing here goes on under the old name
@@ -57,6 +65,9 @@ func (r *run) readProgress(now time.Time) error {
 		return r.readProgress(now)
 	case !exists:
 		return nil
+	case direct != (found.Objects != nil):
+		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
+			"export to a new folder or prefix", r.To, r.to.Gateway)
 	case !own:
 		return fmt.Errorf("%s holds an export of the gateway %q from another data folder, or another copy of this one: "+
 			"export to a new folder or prefix, or give this gateway a name of its own", r.To, r.to.Gateway)

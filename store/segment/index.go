@@ -58,9 +58,11 @@ func (x *Index) part(name string) (Extent, bool) {
 func (x *Index) marshal(packer *pack.Packer) []byte {
 	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, Version), uint64(x.ID)), x.Stream)
 	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head), int64(x.Arrived))
-	b = pack.AppendCount(b, len(x.Replaces))
-	for _, id := range x.Replaces {
-		b = binary.AppendUvarint(b, uint64(id))
+	for _, ids := range [...][]ID{x.Replaces, x.Formerly} {
+		b = pack.AppendCount(b, len(ids))
+		for _, id := range ids {
+			b = binary.AppendUvarint(b, uint64(id))
+		}
 	}
 	b = pack.AppendCount(pack.AppendBytes(b, x.Makeup), len(x.Blocks))
 	for _, e := range x.Blocks {
@@ -93,8 +95,10 @@ func ParseIndex(packed []byte) (*Index, error) {
 	}
 	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
 		Bytes: r.Int(), Head: uint32(r.Int()), Arrived: time.Duration(r.Int())}}
-	for range r.Count(r.Len()) {
-		x.Replaces = append(x.Replaces, ID(r.Uint()))
+	for _, ids := range [...]*[]ID{&x.Replaces, &x.Formerly} {
+		for range r.Count(r.Len()) {
+			*ids = append(*ids, ID(r.Uint()))
+		}
 	}
 	x.Makeup = slices.Clone(r.Bytes()) // the catalog keeps it, and should not keep the whole index
 	x.Blocks = make([]Entry, r.Count(r.Len()/8))

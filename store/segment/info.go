@@ -23,6 +23,7 @@ type Info struct {
 	Bytes    int64  `json:"bytes"`              // of its blocks, summary and directory
 	Head     uint32 `json:"head"`               // the newest head that gave it records
 	Replaces []ID   `json:"replaces,omitempty"` // the inputs of its merge; none if it was sealed from Head
+	Formerly []ID   `json:"formerly,omitempty"` // the uploaded segments that it is what remains of, after deletes or repairs
 	Makeup   Makeup `json:"makeup,omitempty"`
 
 	// Arrived is when its last record did, in the running time of the folder that made it.

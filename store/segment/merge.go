@@ -24,8 +24,8 @@ type Hidden func(input ID, f *block.Frame) ([]uint32, error)
 
 // Merge rewrites segments of one stream. Records before cut and from cut on go to different segments.
 // Hidden may be nil.
-func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden) ([]File, error) {
-	info, records, late := Info{Stream: inputs[0].Stream}, 0, false
+func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden, formerly ...ID) ([]File, error) {
+	info, records, late := Info{Stream: inputs[0].Stream, Formerly: formerly}, 0, false
 	for _, input := range inputs {
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		info.Arrived = max(info.Arrived, input.Arrived)

@@ -1,0 +1,128 @@
+package export
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"edgelog/store"
+	"edgelog/store/segment"
+)
+
+// Objects reach a bucket in no order of heads, so an export that reads one directly goes by objects.
+// Each is a batch, and its files are named after its segment.
+
+// An object is one that is not exported yet.
+type object struct {
+	store.Listed
+	info segment.Info
+}
+
+// An interrupted batch waits for its object, which is missing for a while if a delete is replacing it.
+type interrupted struct {
+	Token string `json:"token"`
+	batch
+}
+
+// keyOf is the random end of an object's name.
+func keyOf(o store.Listed) string {
+	name := path.Base(o.Name)
+	return name[strings.LastIndexByte(name, '-')+1:]
+}
+
+// holds reports whether the object's records are those of a segment, or what a delete has left of them.
+func (o *object) holds(id string) bool {
+	return o.info.ID.String() == id || slices.ContainsFunc(o.info.Formerly, func(former segment.ID) bool { return former.String() == id })
+}
+
+// exportGateways goes through objects that are in order of gateway.
+func (r *run) exportGateways(objects []store.Listed) error {
+	for len(objects) > 0 {
+		r.gateway = objects[0].Gateway
+		end := slices.IndexFunc(objects, func(o store.Listed) bool { return o.Gateway != r.gateway })
+		if end < 0 {
+			end = len(objects)
+		}
+		if err := r.open(); err != nil {
+			return err
+		}
+		if err := r.exportGateway(objects[:end]); err != nil {
+			return err
+		}
+		objects = objects[end:]
+	}
+	return nil
+}
+
+func (r *run) exportGateway(objects []store.Listed) error {
+	p := &r.progress
+	fresh, err := r.describeFresh(objects)
+	if err != nil {
+		return err
+	}
+	if p.Batch != nil {
+		p.Interrupted = append(p.Interrupted, interrupted{p.Token, *p.Batch})
+	}
+	r.forgetGone(objects)
+	for _, o := range fresh {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(p.Objects)), o.holds) {
+			if err := r.exportObject(o); err != nil {
+				return err
+			}
+		}
+		p.Objects[keyOf(o.Listed)], p.Batch = o.info.ID.String(), nil
+		if err := r.saveProgress(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) exportObject(o object) error {
+	p := &r.progress
+	r.filter.Object, p.Token, p.Batch = o.Name, o.info.ID.String(), new(batch)
+	if at := slices.IndexFunc(p.Interrupted, func(i interrupted) bool { return o.holds(i.Token) }); at >= 0 {
+		p.Token, *p.Batch = p.Interrupted[at].Token, p.Interrupted[at].batch
+		p.Interrupted = slices.Delete(p.Interrupted, at, at+1)
+	}
+	// Should a delete replace the object after its first file, this says whose that file is.
+	if err := r.saveProgress(); err != nil {
+		return err
+	}
+	return r.writeBatch()
+}
+
+// describeFresh reads the index of each object that is not exported, unless its name rules it out.
+func (r *run) describeFresh(objects []store.Listed) (fresh []object, err error) {
+	for _, o := range objects {
+		q := &r.filter
+		if r.progress.Objects[keyOf(o)] != "" || q.Stream != "" && o.Stream != q.Stream ||
+			!q.Since.IsZero() && o.Newest < q.Since.UnixNano() || !q.Until.IsZero() && o.Oldest >= q.Until.UnixNano() {
+			continue
+		}
+		info, err := r.db.Describe(r.ctx, o.Object)
+		if err == nil {
+			fresh = append(fresh, object{o, segment.Info{ID: info.ID, Formerly: info.Formerly}})
+		} else if err := r.settle(store.Result{Incomplete: []string{o.Name + " was not read: " + err.Error()}}, r.ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return fresh, nil
+}
+
+// maxObjects is where progress, which is rewritten after each file, nears a megabyte.
+const maxObjects = 20_000
+
+// forgetGone makes room by forgetting the objects that have expired. Until room is short they are
+// kept, since one that is gone may yet come back under another name.
+func (r *run) forgetGone(objects []store.Listed) {
+	if len(r.progress.Objects) < maxObjects {
+		return
+	}
+	listed := map[string]bool{}
+	for _, o := range objects {
+		listed[keyOf(o)] = true
+	}
+	maps.DeleteFunc(r.progress.Objects, func(key, _ string) bool { return !listed[key] })
+}
