@@ -3,6 +3,7 @@ package folder
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -24,6 +25,11 @@ func dialSocket(ctx context.Context, dir string) (conn net.Conn, err error) {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
 		return err
 	})
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		if spare, err := dialSpare(ctx, dir); err == nil {
+			return spare, nil
+		}
+	}
 	return conn, err
 }
 
@@ -35,8 +41,18 @@ type socket struct {
 
 func (s socket) Close() error { return errors.Join(s.remove(), s.UnixListener.Close()) }
 
-// listenSocket needs the folder's lock, so a socket that is already there was left by a crash.
 func listenSocket(dir string) (net.Listener, error) {
+	listener, err := listenInFolder(dir)
+	if err != nil {
+		if spare, err := listenSpare(dir); err == nil {
+			return spare, nil
+		}
+	}
+	return listener, err
+}
+
+// listenInFolder needs the folder's lock, so a socket that is already there was left by a crash.
+func listenInFolder(dir string) (net.Listener, error) {
 	path := filepath.Join(dir, socketName)
 	if err := disk.Remove(path); err != nil {
 		return nil, err
