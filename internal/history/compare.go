@@ -12,17 +12,34 @@ import (
 	"edgelog/store/scan"
 )
 
+const (
+	// maxBatchBytes bounds the changes of a batch, which may be far larger than its rows.
+	maxBatchBytes = 2 << 20
+	// differenceBytes is about what listing a field takes, besides its text.
+	differenceBytes = 256
+)
+
 // Compare gives each row's change. One that tells of none has no Action. A snapshot's previous one is
-// sought in all that scope matches, whichever filters chose the rows.
+// sought in all that scope matches, whichever filters chose the rows. It may fail with pick.ErrTooMany.
 func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, rows []pick.Row) ([]Change, error) {
 	changes := make([]Change, len(rows))
+	bytes := 0
+	isFull := func() bool { return bytes > maxBatchBytes && len(rows) > 1 }
+	describe := func(c *Change, field string, old, now gjson.Result) {
+		if !isFull() {
+			l.describe(c, field, old, now)
+			for _, d := range c.Fields {
+				bytes += differenceBytes + len(d.Field) + len(d.Old) + len(d.New)
+			}
+		}
+	}
 	wants, wanted := []*pick.Want{}, []int{}
 	for i := range rows {
 		row, c := &rows[i], &changes[i]
 		*c = Change{Time: time.Unix(0, row.Place.Time).UTC(), Place: row.Place, Stream: row.Stream, Device: row.Device(),
 			Entity: l.entityOf(row), Key: l.key.Of(row), By: pick.Text(row.Get(l.By))}
 		if l.Snapshot == "" {
-			l.describe(c, pick.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
+			describe(c, pick.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
 			continue
 		}
 		now := row.Get(l.Snapshot)
@@ -34,7 +51,7 @@ func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 			if !old.Exists() || l.entityOf(previous) != c.Entity {
 				return false
 			}
-			l.describe(c, "", old, now)
+			describe(c, "", old, now)
 			return true
 		}})
 	}
@@ -47,12 +64,15 @@ func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 	for n, want := range wants {
 		c, now := &changes[wanted[n]], rows[wanted[n]].Get(l.Snapshot)
 		if !want.Found || want.Gaps != nil {
-			l.describe(c, "", gjson.Result{}, now)
+			describe(c, "", gjson.Result{}, now)
 		}
 		if want.Gaps != nil {
 			c.Action = Unknown
 			s.AddGaps(want.Gaps)
 		}
+	}
+	if isFull() {
+		return nil, pick.ErrTooMany
 	}
 	return changes, nil
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// maxNameBytes keeps a long key from being repeated in the name of all that it holds.
+const maxNameBytes = 512
+
 // A differ lists how two values differ.
 type differ struct {
 	log    *Log
@@ -54,8 +57,11 @@ func (d *differ) compare(field, unindexed string, old, now gjson.Result) {
 
 // members goes through those of now in their order, and then those that only old has.
 func (d *differ) members(field, unindexed string, old, now gjson.Result) {
+	if len(field) > maxNameBytes {
+		field = strings.ToValidUTF8(field[:maxNameBytes], "") + "…"
+	}
 	if field != "" {
-		field, unindexed = field+".", unindexed+"."
+		field, unindexed = field+".", unindexed[:min(len(unindexed), maxNameBytes)]+"."
 	}
 	olds, nows := old.Map(), now.Map()
 	for _, object := range []gjson.Result{now, old} {
@@ -80,7 +86,7 @@ func (d *differ) add(field string, old, now gjson.Result) {
 	} else if !now.Exists() {
 		op = Removed
 	}
-	d.fields = append(d.fields, Difference{field, op, json.RawMessage(old.Raw), json.RawMessage(now.Raw)})
+	d.fields = append(d.fields, Difference{strings.Clone(field), op, json.RawMessage(old.Raw), json.RawMessage(now.Raw)})
 }
 
 func hasMembers(value gjson.Result) bool { return value.IsObject() && value.Raw != "{}" }

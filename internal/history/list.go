@@ -78,21 +78,18 @@ func (l *Log) changes(ctx context.Context, s *pick.Session, r Request) iter.Seq2
 		if q.Limit > 0 {
 			q.Limit++ // to see whether there are more
 		}
-		for rows, err := range s.Batches(ctx, q, l.Paths()) {
-			rows = slices.DeleteFunc(rows, func(row pick.Row) bool { return r.Key != "" && l.key.Of(&row) != r.Key })
-			var changes []Change
-			if err == nil {
-				changes, err = l.Compare(ctx, s, r.Scope, rows)
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
+		err := s.Batches(ctx, q, l.Paths(), func(rows []pick.Row) error {
+			rows = slices.DeleteFunc(slices.Clone(rows), func(row pick.Row) bool { return r.Key != "" && l.key.Of(&row) != r.Key })
+			changes, err := l.Compare(ctx, s, r.Scope, rows)
 			for i := range changes {
 				if changes[i].Action != "" && !yield(&changes[i], nil) {
-					return
+					return pick.ErrEnough
 				}
 			}
+			return err
+		})
+		if err != nil {
+			yield(nil, err)
 		}
 	}
 }

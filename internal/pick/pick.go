@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -76,7 +75,12 @@ func (s *Session) AddGaps(gaps []string) {
 	}
 }
 
-var errEnough = errors.New("no more rows are needed")
+// What the user of a batch may return.
+var (
+	ErrEnough = errors.New("no more rows are needed")
+	// ErrTooMany asks for the same rows again in smaller batches. One row is never too many.
+	ErrTooMany = errors.New("the batch takes too much memory")
+)
 
 // read runs one query, until take has had enough. It leaves the gaps to its caller.
 func (s *Session) read(ctx context.Context, q scan.Query, paths []string, take func(Row) (more bool)) (scan.Result, error) {
@@ -89,47 +93,61 @@ func (s *Session) read(ctx context.Context, q scan.Query, paths []string, take f
 	}
 	result, err := s.DB.Query(ctx, q, func(r *record.Record) error {
 		if !take(Row{r.Place, r.Stream, w.paths, r.Raw}) {
-			return errEnough
+			return ErrEnough
 		}
 		return nil
 	})
 	s.downloaded += result.Stats.Downloaded
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, ErrEnough) {
 		result.Next, err = nil, nil
 	}
 	return result, err
 }
 
-// Batches gives all the rows that match, in order. The query's Limit only says how many will probably
-// be enough: they are the first batch. The paths are those of queries, and "fields" is all the fields.
-func (s *Session) Batches(ctx context.Context, q scan.Query, paths []string) iter.Seq2[[]Row, error] {
-	return func(yield func([]Row, error) bool) {
-		var batch []Row
-		size, going := 0, true
-		flush := func() bool {
-			if going && len(batch) > 0 {
-				going = yield(batch, nil)
-			}
-			batch, size = nil, 0
-			return going
+// Batches passes all the rows that match to use, in order. The query's Limit only says how many will
+// probably be enough: they are the first batch. The paths are those of queries, or AllFields.
+func (s *Session) Batches(ctx context.Context, q scan.Query, paths []string, use func([]Row) error) error {
+	b := batcher{use: use, most: batchRows}
+	for q.OnGap = s.AddGaps; ; {
+		result, err := s.read(ctx, q, paths, b.add)
+		if s.AddGaps(result.Incomplete); err == nil {
+			b.flush()
 		}
-		q.OnGap = s.AddGaps
-		for going {
-			result, err := s.read(ctx, q, paths, func(row Row) bool {
-				batch, size = append(batch, row), size+len(row.packed)
-				return len(batch) < batchRows && size < batchBytes || flush()
-			})
-			s.AddGaps(result.Incomplete)
-			if err = cmp.Or(err, context.Cause(ctx)); err != nil && going {
-				yield(nil, err)
-				return
-			}
-			if !flush() || result.Next == nil {
-				return
-			}
-			if q.After, q.Limit = result.Next, 8*q.Limit; q.Limit > batchRows {
-				q.Limit = 0
-			}
+		if errors.Is(b.err, ErrEnough) {
+			return nil
+		}
+		if err = cmp.Or(b.err, err); err != nil || result.Next == nil {
+			return err
+		}
+		if q.After, q.Limit = result.Next, 8*q.Limit; q.Limit > batchRows {
+			q.Limit = 0
 		}
 	}
+}
+
+type batcher struct {
+	use   func([]Row) error
+	rows  []Row
+	bytes int
+	most  int // rows that use can take at once
+	err   error
+}
+
+func (b *batcher) add(row Row) (more bool) {
+	if b.rows, b.bytes = append(b.rows, row), b.bytes+len(row.packed); len(b.rows) == batchRows || b.bytes >= batchBytes {
+		b.flush()
+	}
+	return b.err == nil
+}
+
+func (b *batcher) flush() {
+	for rows := b.rows; len(rows) > 0 && b.err == nil; {
+		count := min(len(rows), b.most)
+		if b.err = b.use(rows[:count]); errors.Is(b.err, ErrTooMany) {
+			b.most, b.err = count/2, nil
+		} else {
+			rows = rows[count:]
+		}
+	}
+	b.rows, b.bytes, b.most = nil, 0, min(b.most+b.most/4+1, batchRows)
 }

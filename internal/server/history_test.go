@@ -156,3 +156,26 @@ func TestFormsOfChange(t *testing.T) {
 		}
 	}
 }
+
+func TestChangesLargerThanTheirRecordsComeInParts(t *testing.T) {
+	g := start(t)
+	g.configure(`streams.logs.history.snapshot = "state"`)
+	var wide, deleted, fields []string
+	for n := range 100 {
+		fields = append(fields, fmt.Sprintf(`"f%d":%[1]d`, n))
+	}
+	for n := range 500 {
+		wide = append(wide, fmt.Sprintf(`{"device":"d%d","state":{%s}}`, n, strings.Join(fields, ",")))
+		deleted = append(deleted, fmt.Sprintf(`{"device":"d%d","msg":"gone","state":null}`, n))
+	}
+	g.ingestTo("logs", append(wide, deleted...)...)
+	page := get[api.HistoryPage](g, "GET /api/v1/history?q=gone&limit=0&forward", "")
+	for n, c := range page.Changes {
+		if c.Key != fmt.Sprint("d", n) || c.Action != history.Deleted || len(c.Fields) != len(fields) {
+			t.Fatalf("change %d is %s", n, spell(c))
+		}
+	}
+	if len(page.Changes) != len(deleted) {
+		t.Errorf("got %d changes", len(page.Changes))
+	}
+}

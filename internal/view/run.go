@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	maxAnswers = 2048 // that a run keeps of one source, from batch to batch
+	maxAnswers = 2048     // that one source is asked for at once, and that a run keeps from batch to batch
+	maxCells   = 16 << 10 // in a batch
 	maxNotes   = 10
 )
 
@@ -41,7 +42,7 @@ type run struct {
 	words   words
 
 	answers map[*field]map[string]answer
-	missing map[*field]map[string]bool // asked for since the last fetch
+	missing map[*field]map[string]bool // asked for in this batch
 	missed  bool
 	outages map[*service]string
 	notes   []string
@@ -63,33 +64,32 @@ func (v *View) Render(ctx context.Context, s *pick.Session, request Request, emi
 		paths = append(paths, f.paths()...)
 	}
 	var last record.Place
-	for rows, err := range s.Batches(ctx, q, paths) {
-		var records []Record
-		if err == nil {
-			records, err = r.render(ctx, rows)
-		}
+	var next *record.Place
+	err := s.Batches(ctx, q, paths, func(rows []pick.Row) error {
+		records, err := r.render(ctx, rows)
 		if err != nil {
-			return Result{}, err
+			return err
 		}
-		isCut := q.Limit > 0 && len(records) > left
-		if isCut {
-			records = records[:left]
+		if q.Limit > 0 && len(records) > left {
+			records, next = records[:left], &last
 		}
 		if left -= len(records); len(records) > 0 {
 			r.note(records)
-			if last, err = records[len(records)-1].Place, emit(records); err != nil {
-				return Result{}, err
-			}
+			last, err = records[len(records)-1].Place, emit(records)
 		}
-		if isCut {
-			return Result{&last, r.notes}, nil
+		if err == nil && next != nil {
+			return pick.ErrEnough
 		}
-	}
-	return Result{Notes: r.notes}, nil
+		return err
+	})
+	return Result{next, r.notes}, err
 }
 
 // render shows each row once to learn what must be looked up, and again if there was anything.
 func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
+	if len(rows) > 1 && len(rows)*len(r.fields) > maxCells {
+		return nil, pick.ErrTooMany
+	}
 	changes := make([][]history.Change, len(r.fields))
 	for i, f := range r.fields {
 		if f.log != nil {
@@ -114,10 +114,16 @@ func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
 		records[n] = Record{time.Unix(0, row.Place.Time).UTC(), row.Device(), cells, row.Place}
 	}
 	var again []int
+	clear(r.missing)
 	for n := range rows {
 		r.missed = false
 		if show(n); r.missed {
 			again = append(again, n)
+		}
+	}
+	for _, missing := range r.missing {
+		if len(rows) > 1 && len(missing) > maxAnswers {
+			return nil, pick.ErrTooMany
 		}
 	}
 	r.fetchMissing(ctx)
@@ -137,14 +143,16 @@ func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
 
 // lookUp gives what is known of a key, and notes it as missing if that is nothing.
 func (r *run) lookUp(f *field, key string) answer {
-	a, known := r.answers[f][key]
-	if !known {
-		if r.missed = true; r.missing[f] == nil {
-			r.missing[f] = map[string]bool{}
-		}
+	if a, known := r.answers[f][key]; known {
+		return a
+	}
+	if r.missed = true; r.missing[f] == nil {
+		r.missing[f] = map[string]bool{}
+	}
+	if len(r.missing[f]) <= maxAnswers {
 		r.missing[f][key] = true
 	}
-	return a
+	return answer{failure: "the record has too many values to look up"} // if it is still missing after the fetch
 }
 
 func (r *run) fetchMissing(ctx context.Context) {
@@ -157,7 +165,6 @@ func (r *run) fetchMissing(ctx context.Context) {
 			r.answers[f][strings.Clone(keys[i])] = a
 		}
 	}
-	clear(r.missing)
 }
 
 func (r *run) note(records []Record) {
