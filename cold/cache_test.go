@@ -115,7 +115,8 @@ func TestWithoutRoomBlocksCostOneRequestAtMost(t *testing.T) {
 		"small budget": {CacheDir: t.TempDir(), CacheBytes: 50_000},
 	} {
 		options.Keys = r.options.Keys
-		r.tiers = cold.New(options)
+		r.options = options
+		r.restart()
 		r.scan(s, blocks(0, 100_000, 5))
 		r.wantRequests(1)
 		r.scan(s, blocks(0, 200_000, 40))

@@ -81,7 +81,7 @@ type rig struct {
 type fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 func folderRig(t *testing.T) *rig {
-	r := &rig{T: t, url: "file://" + t.TempDir() + "/usb"}
+	r := &rig{T: t, url: "file://" + t.TempDir() + "/usb", options: cold.Options{CacheDir: t.TempDir() + "/cache"}}
 	r.restart()
 	return r
 }
