@@ -48,7 +48,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 
 	root.AddCommand(
 		benchCommand(),
-		checkCommand(),
+		withAgainst(checkCommand()),
 		compactCommand(),
 		configCommand(),
 		deleteCommand(),

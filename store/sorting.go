@@ -181,7 +181,8 @@ func (s *sorting) addShare(own share) error {
 	s.sum(read)
 	kept := make([]parse.Block, len(read.Blocks)) // the parser will use its own again
 	for i, b := range read.Blocks {
-		kept[i] = parse.Block{Encoded: bytes.Clone(b.Encoded), Times: slices.Clone(b.Times), Identities: slices.Clone(b.Identities)}
+		kept[i] = parse.Block{Encoded: bytes.Clone(b.Encoded), Times: slices.Clone(b.Times), Identities: slices.Clone(b.Identities),
+			Ordinals: slices.Clone(b.Ordinals)}
 	}
 	return s.addLot(own.stream, kept)
 }

@@ -9,7 +9,10 @@ import (
 	"edgelog/internal/config"
 )
 
-func (s *Server) addExportRoutes(t *router) { t.admin("POST /api/v1/export", s.export) }
+func (s *Server) addExportRoutes(t *router) {
+	t.admin("POST /api/v1/export", s.export)
+	t.read("GET /api/v1/fingerprints", s.fingerprints)
+}
 
 func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	asked, cfg := api.NewExport(), s.config.Load()

@@ -1,0 +1,38 @@
+package server
+
+import (
+	"bufio"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/store"
+)
+
+func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
+	q := api.NewQuery(time.Now())
+	if err := decode(r, api.FilterParams, q); err != nil {
+		return err
+	}
+	s.relist(r.Context())
+	w.Header().Set("Content-Type", api.FingerprintsType)
+	out, entry := bufio.NewWriterSize(w, sendBytes), []byte{api.MoreFingerprints}
+	q.Limit = 0
+	result, err := s.store.Fingerprints(r.Context(), q.Query, func(sum store.Fingerprint) error {
+		if entry = append(entry[:1], sum[:]...); out.Available() < len(entry) {
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+		}
+		_, err := out.Write(entry)
+		return err
+	})
+	if isStopping(err) {
+		return nil // with no end, so that the client asks again
+	} else if err != nil {
+		result.Incomplete = append(result.Incomplete, "the search stopped: "+err.Error())
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	_ = json.NewEncoder(out).Encode(api.End{Incomplete: result.Incomplete})
+	_ = out.Flush() // either fails only if the client has left
+	return nil
+}
