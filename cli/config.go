@@ -61,6 +61,12 @@ EDGELOG_CONFIG names, else ` + config.DefaultFile + ` if it exists. Every key is
   upload_after = "1h"
   retention    = "1y"
 
+  [streams.settings.history]    # see 'edgelog help history'
+  by = "user"
+
+  [views.pumps]          # see 'edgelog help views'
+  fields = [{ label = "Pressure", field = "bar", unit = "bar" }]
+
   [streams.logs]
   hot_window = "30d"
   index      = ["order_id"]`,
