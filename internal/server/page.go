@@ -23,7 +23,7 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/rows", browsing(s, lists, browse.Params("limit", "forward", "cursor", "meta"), s.pageRows))
 	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
 	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
-	t.read("GET /api/v1/page/names", browsing(s, s.summaries, browse.Params(), s.names))
+	t.read("GET /api/v1/page/names", browsing(s, lists, browse.Params(), s.names))
 	t.read("GET /api/v1/page/fleet", s.summarising(s.fleet))
 	t.read("GET /api/v1/page/tail", s.pageTail)
 }

@@ -34,12 +34,6 @@ func Serve(w http.ResponseWriter, r *http.Request) bool {
 		return false
 	}
 	header := w.Header()
-	if name == "index.html" {
-		// A browser would otherwise learn of the modules one level of imports, and one round trip, at a time.
-		for _, module := range matching("assets/*.js", "assets/lib/*.js", "assets/parts/*.js", "assets/screens/*.js") {
-			header.Add("Link", "<"+module+">; rel=modulepreload")
-		}
-	}
 	header.Set("Content-Type", contentType(name))
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "no-referrer")
@@ -54,22 +48,15 @@ func read(name string) (content []byte, err error) {
 	if name != "assets/style.css" {
 		return files.ReadFile(name)
 	}
-	for _, sheet := range matching("assets/style/*.css") {
+	sheets, err := fs.Glob(files, "assets/style/*.css")
+	for _, sheet := range sheets {
 		part, err := files.ReadFile(sheet)
 		if err != nil {
 			return nil, err
 		}
 		content = append(content, part...)
 	}
-	return content, nil
-}
-
-func matching(patterns ...string) (names []string) {
-	for _, pattern := range patterns {
-		found, _ := fs.Glob(files, pattern) // it fails only for a malformed pattern
-		names = append(names, found...)
-	}
-	return names
+	return content, err
 }
 
 // contentType does not ask package mime, whose answers depend on the machine's files.

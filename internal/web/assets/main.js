@@ -2,8 +2,7 @@
 
 import { get, session, setToken } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
-import { causeOf, sentence } from './lib/format.js';
-import { noticeElement } from './parts/notices.js';
+import { failure, noticeElement } from './parts/notices.js';
 import { brand, openShell } from './shell.js';
 import { startShortcuts } from './shortcuts.js';
 import { startTheme } from './theme.js';
@@ -37,8 +36,7 @@ async function start() {
   try {
     access = await get('access', {});
   } catch (error) {
-    const title = sentence(causeOf(error));
-    return fill(document.body, h('div', 'card gate', brand(), noticeElement({ kind: 'failed', title, action: ['Try again', start] })));
+    return fill(document.body, h('div', 'card gate', brand(), noticeElement(failure(error, start))));
   }
   if (!access.read) {
     const problem = access.name ? 'That token may not read records.' : 'That token is not known here.';

@@ -3,7 +3,7 @@ import { drag, openHistogram, settled, spikeOf } from './browser.js';
 import { configuration, end, hour, iso, logs, settings, tripsAt } from './site.js';
 import { assertFitsWidth, saved, suite, texts } from './suite.js';
 
-const { gateway, browse } = suite(configuration, (gateway) => {
+const { gateway, browse } = suite(`${configuration}\n[[sources.syslog]]\nlisten = "127.0.0.1:0"`, (gateway) => {
   gateway.ingest(logs());
   gateway.ingest(settings(), 'settings');
 });
@@ -73,6 +73,16 @@ browse('a search by keyboard, with completion', async (page, open) => {
   assert.match(page.url(), /since=2021-03-10T.*until=2021-03-10T/);
 });
 
+browse('a comparison means the same however quickly it is typed', async (page, open) => {
+  await open('#/search?since=all');
+  const asked = new Promise((resolve) => page.route(/page\/names/, resolve));
+  await page.getByRole('combobox', { name: 'Search' }).fill('pressure>30');
+  await page.keyboard.press('Enter');
+  await /** @type {import('playwright-core').Route} */ (await asked).continue();
+  await page.waitForURL(/where=/);
+  assert.deepEqual(await texts(page, '.total'), ['40 records']);
+});
+
 browse('paging and downloads give each record once', async (page, open) => {
   await open('#/search?since=all&device=pump-1&stream=logs');
   const expected = logs().flatMap(({ device, msg }) => (device === 'pump-1' ? msg : []));
@@ -140,6 +150,7 @@ browse(
 
 browse('storage shows the gateway’s own figures', async (page, open) => {
   await open('#/storage');
+  assert.match((await texts(page, '[aria-label=Sources] tbody tr')).join(), /^syslog .*running00$/);
   assert.equal((await texts(page, '.stat strong'))[0], '1,195');
   assert.deepEqual(await texts(page, '[aria-label=Streams] .value'), ['logs', 'settings']);
   assert.equal(await page.locator('[aria-label="Growth by day"] canvas').count(), 1);

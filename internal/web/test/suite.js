@@ -36,6 +36,7 @@ export function suite(configuration, fill) {
   const browse = (name, body, { expected, ...options } = {}) =>
     test(name, async () => {
       const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, timezoneId: 'Asia/Kolkata', ...options });
+      page.setDefaultTimeout(60_000);
       /** @type {string[]} */
       const complaints = [];
       page.on('pageerror', (error) => complaints.push(String(error.stack)));

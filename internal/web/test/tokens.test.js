@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { configuration, logs } from './site.js';
-import { suite, texts } from './suite.js';
+import { assertFitsWidth, suite, texts } from './suite.js';
 
 const grants = { reader: 'rights = ["read"]', shipper: 'rights = ["write"]', supplier: 'rights = ["read"]\nviews = ["trips"]' };
 const secretOf = (/** @type {string} */ name) => `${name}-0123456789abcdef`;
@@ -33,6 +33,8 @@ browse('signing in keeps the address, and the token out of it', async (page) => 
   await signIn(page, 'reader');
   assert.deepEqual(await texts(page, '.total'), ['40 records']);
   assert.equal(page.url(), `${gateway.url}/#/search?q=tripped`);
+  await page.setViewportSize({ width: 770, height: 900 });
+  await assertFitsWidth(page);
   await page.reload();
   await page.getByRole('button', { name: 'Sign out' }).click();
   await page.getByLabel('Token').waitFor();

@@ -144,5 +144,5 @@ function nothingFound(query, { incomplete }) {
     return empty(`${title} in this range`, h('a', { class: 'button', href: linkWith({ since: 'all', until: null }) }, 'Search all time'));
   }
   if (incomplete || [...chipNames, 'level'].some((name) => query[name])) return empty(title);
-  return empty('No records yet', h('p', {}, 'Send some, and they will show here:'), h('code', {}, 'edgelog ingest device.log'));
+  return empty('No records yet', h('p', {}, 'Send some, then refresh:'), h('code', {}, 'edgelog ingest device.log'));
 }

@@ -11,6 +11,7 @@ import { zoomTo } from './range.js';
 /** The worst are at the bottom, where a rise is easiest to see. */
 const stack = [...levels.toReversed(), 'none'];
 const pixelsPerBar = 8;
+const farFuture = Date.UTC(2200, 0);
 
 /** @param {number[]} values */
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -39,14 +40,14 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
   const label = 'Records over time. The arrow keys pick a bar, and Enter zooms in.';
   const chart = barChart({ label, since: start, until: start + times.length * step, times, step, zoom: zoomTo, marks }, series);
   const hadFocus = element.querySelector('.chart') === document.activeElement;
-  const widen = iconButton('widen', 'Zoom out', () => zoomTo(since - (until - since), until + (until - since)));
+  const widen = iconButton('widen', 'Zoom out', () => zoomTo(Math.max(0, 2 * since - until), Math.min(farFuture, 2 * until - since)));
   fill(
     element,
     h(
       'header',
       {},
       h('h2', 'total', count(total, 'record')),
-      h('span', 'hint', `${period(since, until)} · ${duration(step)} a bar`),
+      h('span', 'hint', period(since, until), total > 0 && ` · ${duration(step)} a bar`),
       h('div', 'legend', legend),
       widen,
     ),

@@ -1,8 +1,7 @@
 // Following new records as they arrive.
 
 import { pieces, Refusal, request } from '../lib/api.js';
-import { causeOf, sentence } from '../lib/format.js';
-import { noticesOf } from './notices.js';
+import { failure, noticesOf } from './notices.js';
 import { rowElement } from './rows.js';
 
 const keptRows = 300;
@@ -55,9 +54,8 @@ export async function follow(list, filters, signal, say, onRows) {
       }
     } catch (error) {
       if (signal.aborted) return;
-      const details = [sentence(causeOf(error))];
-      if (error instanceof Refusal && error.status < 429) return say([{ kind: 'failed', title: 'That failed.', details }]);
-      say([{ kind: 'incomplete', title: 'Live records are interrupted. Trying again.', details }]);
+      if (error instanceof Refusal && error.status < 429) return say([failure(error)]);
+      say([{ ...failure(error), kind: 'incomplete', title: 'Live records are interrupted. Trying again.' }]);
     }
     await new Promise((resume) => setTimeout(resume, retryAfter));
   }

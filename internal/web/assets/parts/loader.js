@@ -2,8 +2,7 @@
 
 import { session } from '../lib/api.js';
 import { button, h } from '../lib/dom.js';
-import { causeOf, sentence } from '../lib/format.js';
-import { Notices, noticesOf } from './notices.js';
+import { failure, Notices, noticesOf } from './notices.js';
 
 const slowAfter = 2000;
 
@@ -60,8 +59,7 @@ export class Loader {
       const answer = await work(signal);
       if (!signal.aborted) this.#settle('done', noticesOf(answer ?? {}));
     } catch (error) {
-      const details = [sentence(causeOf(error))];
-      if (!signal.aborted) this.#settle('failed', [{ kind: 'failed', title: 'That failed.', details, action: ['Try again', again] }]);
+      if (!signal.aborted) this.#settle('failed', [failure(error, again)]);
     } finally {
       clearTimeout(timer);
     }

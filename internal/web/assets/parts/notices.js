@@ -1,14 +1,15 @@
 // What a screen says about its answers: that they are slow, failed, incomplete or left in the cold tier.
 
-import { setReadsCold } from '../lib/api.js';
+import { Refusal, setReadsCold } from '../lib/api.js';
 import { button, fill, h, icon } from '../lib/dom.js';
-import { sentence } from '../lib/format.js';
+import { causeOf, sentence } from '../lib/format.js';
 
 /**
  * @typedef {object} Notice
  * @property {keyof typeof icons} kind
  * @property {string} title notices with the same title are shown once
  * @property {string[]} [details]
+ * @property {string} [excerpt] lines that must stay aligned, such as a statement and a caret
  * @property {[label: string, act: () => unknown]} [action]
  */
 
@@ -34,10 +35,22 @@ export function noticesOf({ incomplete = [], notes = [] }) {
   return notices;
 }
 
+/**
+ * @param {unknown} error
+ * @param {() => unknown} [again] offered unless the request itself is wrong
+ * @returns {Notice}
+ */
+export function failure(error, again) {
+  const [cause, ...lines] = causeOf(error).split('\n');
+  const isFutile = error instanceof Refusal && error.status === 400;
+  const notice = { kind: /** @type {const} */ ('failed'), title: 'That failed.', details: [sentence(cause)], excerpt: lines.join('\n') };
+  return again && !isFutile ? { ...notice, action: ['Try again', again] } : notice;
+}
+
 /** @param {Notice} notice */
-export function noticeElement({ kind, title, details = [], action }) {
+export function noticeElement({ kind, title, details = [], excerpt, action }) {
   const rest = details.length > 1 ? h('ul', {}, ...details.map((line) => h('li', {}, line))) : h('span', {}, details[0]);
-  const text = h('div', 'text', h('strong', {}, title), ' ', rest);
+  const text = h('div', 'text', h('strong', {}, title), ' ', rest, excerpt && h('pre', {}, excerpt));
   return h('div', { class: `notice ${kind}`, role: kind === 'failed' && 'alert' }, icon(icons[kind]), text, action && button(...action));
 }
 

@@ -36,7 +36,7 @@ const readable = (text) => (timeOf(text) ? stamp(timeOf(text), timeOf(text) % se
 /** @param {string} unset what no range in the address means */
 export function rangePicker(unset) {
   const label = h('span');
-  const from = h('input', { placeholder: '2027-01-02 10:00, or 90m', autocomplete: 'off' });
+  const from = h('input', { placeholder: '2027-01-02 10:00', autocomplete: 'off' });
   const to = h('input', { placeholder: 'now', autocomplete: 'off' });
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
@@ -54,7 +54,7 @@ export function rangePicker(unset) {
     h('label', {}, 'From', from),
     h('label', {}, 'To', to),
     h('button', 'button primary', 'Apply'),
-    h('p', 'hint', `Times are in ${zone}. Spans count back from the gateway’s clock.`),
+    h('p', 'hint', `Times are in ${zone}. A span such as 90m counts back from the gateway’s clock.`),
   );
   const element = menu([icon('clock'), label], h('div', 'presets', items), form);
   element.classList.add('range');

@@ -36,6 +36,7 @@ export class SearchBox {
   /** @type {Name[]} */
   #names = [];
   #namesScope = '';
+  #learning = Promise.resolve();
   /** @type {string[]} */
   #devices = [];
   #timer = 0;
@@ -68,12 +69,16 @@ export class SearchBox {
   }
 
   // If these fail there is no completion, and the search itself will say why.
-  async #learnNames() {
+  #learnNames() {
     const scope = pick(['stream', 'device', 'type', 'module', 'until']);
     if (JSON.stringify(scope) === this.#namesScope) return;
     this.#namesScope = JSON.stringify(scope);
-    this.#names = await get('page/names', scope).catch(() => []);
-    if (!this.#list.hidden) this.#open();
+    this.#learning = get('page/names', scope)
+      .catch(() => [])
+      .then((/** @type {Name[]} */ names) => {
+        this.#names = names;
+        if (!this.#list.hidden) this.#open();
+      });
   }
 
   async #learnDevices() {
@@ -126,6 +131,17 @@ export class SearchBox {
     update(adding(filter));
   }
 
+  /** Whether "temp>30" is a field or a text depends on the names, so a quick Enter waits for them. */
+  async #enter() {
+    const typed = this.#input.value.trim();
+    if (this.#chosen > 0 || !/[=<>]/.test(typed)) return this.#choose(this.#suggestions[this.#chosen]);
+    this.#input.value = '';
+    this.#close();
+    await this.#learning;
+    const [{ filter }] = suggest(typed, this.#names, this.#devices);
+    if (filter && this.element.isConnected) update(adding(filter));
+  }
+
   /** @param {KeyboardEvent} event */
   #press(event) {
     if (event.isComposing) return;
@@ -134,7 +150,7 @@ export class SearchBox {
     if (this.#list.hidden && (isArrow || (event.key === 'Enter' && this.#input.value.trim()))) this.#complete();
     const count = this.#suggestions.length;
     if (isArrow) this.#highlight(event.key === 'ArrowUp' ? (Math.max(0, this.#chosen) + count - 1) % count : (this.#chosen + 1) % count);
-    else if (event.key === 'Enter' && !this.#list.hidden && this.#chosen >= 0) this.#choose(this.#suggestions[this.#chosen]);
+    else if (event.key === 'Enter' && !this.#list.hidden && this.#chosen >= 0) this.#enter();
     else if (event.key === 'Escape' && !this.#list.hidden) this.#close();
     else if (event.key === 'Backspace' && !this.#input.value && last && !event.repeat) this.#remove(...last);
     else return;

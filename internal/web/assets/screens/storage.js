@@ -77,17 +77,19 @@ function policy({ data, cold_url: cold, last_cold_url: lastCold, when_full: when
 
 /** @param {Source[]} all */
 function sources(all) {
-  const rows = all.map(({ name, detail, state, records, refused, dropped, last_record: last, problems = [], last_warning: warning }) => {
-    const remarks = [detail, ...problems, warning].map((remark) => remark && h('div', 'hint', remark));
-    return h(
-      'tr',
-      {},
-      h('td', {}, name, remarks),
-      h('td', 'when', h('i', `dot ${state === 'running' && !problems.length ? 'good' : 'wary'}`), state),
-      h('td', { class: 'number', title: last && `The last at ${moment(last)}` }, number(records)),
-      h('td', `number ${refused + dropped ? 'bad' : ''}`, number(refused + dropped)),
-    );
-  });
+  const rows = all.map(
+    ({ name, kind, detail, state, records, refused, dropped, last_record: last, problems = [], last_warning: warning }) => {
+      const remarks = [detail, ...problems, warning].map((remark) => remark && h('div', 'hint', remark));
+      return h(
+        'tr',
+        {},
+        h('td', {}, h('b', {}, `${kind} `), name, remarks),
+        h('td', 'when', h('i', `dot ${state === 'running' && !problems.length ? 'good' : 'wary'}`), state),
+        h('td', { class: 'number', title: last && `The last at ${moment(last)}` }, number(records)),
+        h('td', `number ${refused + dropped ? 'bad' : ''}`, number(refused + dropped)),
+      );
+    },
+  );
   const heads = [h('th', {}, 'Source'), h('th', {}, 'State'), h('th', 'number', 'Records'), h('th', 'number', 'Lost')];
   return card('Sources', table(heads, rows));
 }
