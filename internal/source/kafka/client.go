@@ -27,8 +27,8 @@ const (
 
 	dialTimeout = 20 * time.Second
 	// A member that was killed holds its partitions for sessionTimeout, so its successor waits that long.
-	sessionTimeout = 20 * time.Second
-	heartbeat      = 5 * time.Second
+	sessionTimeout = 10 * time.Second
+	heartbeat      = 3 * time.Second
 )
 
 // clientOptions reads the secrets anew for each connection, so that renewing them needs no reload.

@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
@@ -32,7 +30,7 @@ func Run(ctx context.Context, f *feed.Feed, source config.KafkaSource) {
 	f.Retry(ctx, func(ctx context.Context) error {
 		c := &consumer{feed: f, source: source,
 			ledger: &ledger{prefix: fmt.Sprintf("kafka/%q/", source.Group), positions: f.Positions, readings: map[partition]*reading{}}}
-		return c.run(ctx)
+		return explain(c.run(ctx))
 	})
 }
 
@@ -73,31 +71,6 @@ func (c *consumer) run(ctx context.Context) error {
 			t.EachPartition(func(p kgo.FetchPartition) { c.take(t.Topic, t.TopicID, p) })
 		})
 		client.AllowRebalance()
-	}
-	return nil
-}
-
-// probe finds a wrong address, login or topic, about which the client would only keep trying in silence.
-func (c *consumer) probe(ctx context.Context, client *kgo.Client) error {
-	request := kmsg.NewPtrMetadataRequest()
-	for _, topic := range c.source.Topics {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
-	}
-	reply, err := request.RequestWith(ctx, client)
-	if err != nil {
-		return err
-	}
-	var problems []error
-	for _, topic := range reply.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && topic.Topic != nil {
-			problems = append(problems, fmt.Errorf("topic %s: %w", *topic.Topic, err))
-			c.feed.Problem(*topic.Topic, problems[len(problems)-1])
-		} else if topic.Topic != nil {
-			c.feed.Problem(*topic.Topic, nil)
-		}
-	}
-	if len(problems) == len(reply.Topics) {
-		return cmp.Or(problems...)
 	}
 	return nil
 }
@@ -196,33 +169,5 @@ func (c *consumer) lost(_ context.Context, _ *kgo.Client, partitions map[string]
 func (c *consumer) countPartitions(partitions map[string][]int32, sign int64) {
 	for _, numbers := range partitions {
 		c.feed.Count(func(s *api.Source) { s.Open += sign * int64(len(numbers)) })
-	}
-}
-
-// OnGroupManageError is a hook of the client.
-func (c *consumer) OnGroupManageError(err error) {
-	if c.joined.Store(false); !errors.Is(err, context.Canceled) {
-		c.feed.Down(err)
-	}
-}
-
-// OnBrokerConnect is a hook of the client.
-func (c *consumer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
-	if err == nil && c.joined.Load() {
-		c.feed.Running("group " + c.source.Group)
-	} else if err != nil && !errors.Is(err, context.Canceled) {
-		c.feed.Down(err)
-	}
-}
-
-// OnBrokerRead is a hook of the client, which keeps quiet about replies that are too large.
-func (c *consumer) OnBrokerRead(broker kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
-	if key != kmsg.Fetch.Int16() {
-		return
-	}
-	if err != nil && strings.Contains(err.Error(), "invalid large response size") {
-		c.feed.Problem(broker.Host, fmt.Errorf("%s has a batch of more than %d bytes; raise max_batch", broker.Host, maxBatch(c.source)))
-	} else if err == nil {
-		c.feed.Problem(broker.Host, nil)
 	}
 }
