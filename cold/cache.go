@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"edgelog/store"
@@ -28,6 +29,8 @@ type cache struct {
 	dir    string
 	budget int64
 	meter  *meter // for the folder's budget, of which this one is a part
+
+	hits, misses atomic.Int64
 
 	mu      sync.Mutex
 	entries map[string]*cacheEntry // by path; nil until first used

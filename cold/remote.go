@@ -70,7 +70,9 @@ func (r *remote) Fetch(extents []segment.Extent) error {
 	}
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(maxDownloads)
-	for _, request := range r.requests(extents) {
+	requests := r.requests(extents)
+	r.tiers.cache.countLookup(len(requests) == 0)
+	for _, request := range requests {
 		group.Go(func() error { return r.fetch(ctx, request) })
 	}
 	err := group.Wait()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -50,15 +51,25 @@ func unpacked(r *http.Request, isText bool) (*limitedBody, error) {
 	if err == nil {
 		err = u.settle()
 	}
-	if err == nil && packing == unpack.Gzip {
-		err = u.take(&u.gzips)
-	} else if err == nil && packing == unpack.Zstd {
-		err = u.take(&u.heavy)
-	}
 	if err == nil {
-		body, err = unpack.Reader(body, packing, zstdWindow)
+		body, err = u.unpack(body, packing)
 	}
 	return &limitedBody{body: body}, badBody(err)
+}
+
+func (u *upload) unpack(body io.Reader, packing unpack.Packing) (io.Reader, error) {
+	switch packing {
+	case unpack.Zstd:
+		if err := u.takeHeavy(); err != nil {
+			return nil, err
+		}
+		return u.kit.Reader(body, packing, zstdWindow)
+	case unpack.Gzip:
+		if err := u.take(&u.gzips); err != nil {
+			return nil, err
+		}
+	}
+	return unpack.Reader(body, packing, 0)
 }
 
 // A limitedBody fails past maxBodyBytes, and blames every failure on the sender.
@@ -118,10 +129,11 @@ func (u *upload) whole(body io.Reader, limit int) ([]byte, error) {
 		case len(buffer) <= usualWholeBytes:
 			buffer = append(make([]byte, 0, min(4*len(buffer), usualWholeBytes+1)), buffer...)
 		default:
-			if err := u.take(&u.heavy); err != nil {
+			large, err := u.largeBuffer(limit)
+			if err != nil {
 				return nil, err
 			}
-			buffer = append(make([]byte, 0, limit+1), buffer...)
+			buffer = append(large, buffer...)
 		}
 	}
 }
@@ -132,13 +144,16 @@ func (u *upload) unsnapped(packed []byte, limit int) ([]byte, error) {
 	if err == nil && size > limit || errors.Is(err, s2.ErrTooLarge) {
 		return nil, tooLargeToHold(limit)
 	}
+	var body []byte
 	if size > usualWholeBytes {
-		if err := u.take(&u.heavy); err != nil {
+		if len(packed) > usualWholeBytes {
+			packed = bytes.Clone(packed) // it is in the large buffer
+		}
+		if body, err = u.largeBuffer(limit); err != nil {
 			return nil, err
 		}
 	}
-	body, err := s2.Decode(nil, packed)
-	if err != nil {
+	if body, err = s2.Decode(body, packed); err != nil {
 		return nil, refuse(http.StatusBadRequest, "the body is not protobuf in snappy's block format: for JSON, send Content-Type: application/json")
 	}
 	return body, nil

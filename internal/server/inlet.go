@@ -5,7 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
+	"edgelog/internal/unpack"
 	"edgelog/store"
 )
 
@@ -58,7 +60,37 @@ type inlet struct {
 	lanes, gzips, decoders turnstile
 	heavy                  turnstile // for megabytes: a zstd window, or a large body that is held whole
 
+	lastKit  weak.Pointer[heavyKit]    // belongs to whoever is inside heavy
 	lastBusy atomic.Pointer[time.Time] // when the store last turned a body away
+}
+
+// A heavyKit passes from one request to the next, since the collector would free it too late for the budget.
+type heavyKit struct {
+	unpack.Unpacker
+	body []byte
+}
+
+// takeHeavy lends the kit until the request ends.
+func (u *upload) takeHeavy() error {
+	if err := u.take(&u.heavy); err != nil {
+		return err
+	}
+	if u.kit = u.lastKit.Value(); u.kit == nil {
+		u.kit = new(heavyKit)
+		u.lastKit = weak.Make(u.kit)
+	}
+	return nil
+}
+
+// largeBuffer is empty, and has room for one byte more than limit.
+func (u *upload) largeBuffer(limit int) ([]byte, error) {
+	if err := u.takeHeavy(); err != nil {
+		return nil, err
+	}
+	if cap(u.kit.body) <= limit {
+		u.kit.body = make([]byte, 0, limit+1)
+	}
+	return u.kit.body[: 0 : limit+1], nil
 }
 
 func newInlet() *inlet {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"edgelog/internal/api"
 	"edgelog/store"
 )
 
@@ -21,6 +21,7 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
 	var page exposition
 	s.meters.expose(&page)
 	s.routes.expose(&page)
+	s.exposeSources(&page)
 	s.exposeStore(&page)
 	s.exposeProcess(&page)
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
@@ -30,53 +31,13 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-// An exposition keeps each family's samples together, in whatever order they are added.
-type exposition struct{ families []*family }
-
-type family struct {
-	name string
-	text bytes.Buffer
-}
-
-func (e *exposition) family(name, kind, help string) *family {
-	if i := slices.IndexFunc(e.families, func(f *family) bool { return f.name == name }); i >= 0 {
-		return e.families[i]
-	}
-	f := &family{name: name}
-	fmt.Fprintf(&f.text, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
-	e.families = append(e.families, f)
-	return f
-}
-
-func (e *exposition) counter(name, help string, value int64, labels ...string) {
-	e.family("edgelog_"+name+"_total", "counter", help).add("", float64(value), labels...)
-}
-
-func (e *exposition) gauge(name, help string, value int64, labels ...string) {
-	e.family("edgelog_"+name, "gauge", help).add("", float64(value), labels...)
-}
-
-var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-// add takes labels as pairs of name and value.
-func (f *family) add(suffix string, value float64, labels ...string) {
-	f.text.WriteString(f.name + suffix)
-	separator, end := "{", ""
-	for pair := range slices.Chunk(labels, 2) {
-		fmt.Fprintf(&f.text, `%s%s="%s"`, separator, pair[0], labelEscaper.Replace(strings.ToValidUTF8(pair[1], "?")))
-		separator, end = ",", "}"
-	}
-	fmt.Fprintf(&f.text, "%s %s\n", end, strconv.FormatFloat(value, 'f', -1, 64))
-}
-
 // intakeCounts are the same for a protocol of HTTP and for a source.
-type intakeCounts struct{ accepted, duplicates, dropped, refused, unparsed, bytes int64 }
+type intakeCounts struct{ accepted, duplicates, refused, unparsed, bytes int64 }
 
 func (e *exposition) intake(source string, c intakeCounts) {
 	const records, help = "ingest_records", "Records that arrived, by what became of them."
 	e.counter(records, help, c.accepted, "source", source, "result", "accepted")
 	e.counter(records, help, c.duplicates, "source", source, "result", "duplicate")
-	e.counter(records, help, c.dropped, "source", source, "result", "dropped")
 	e.counter(records, help, c.refused, "source", source, "result", "refused")
 	e.counter("ingest_unparsed_records", "Accepted records that were kept as text.", c.unparsed, "source", source)
 	e.counter("ingest_bytes", "Bytes that arrived, unpacked.", c.bytes, "source", source)
@@ -85,7 +46,8 @@ func (e *exposition) intake(source string, c intakeCounts) {
 func (m *meters) expose(e *exposition) {
 	for via, name := range protocolNames {
 		in := &m.intake[via]
-		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.dropped.Load(), in.refused.Load(), in.unparsed.Load(), in.bytes.Load()})
+		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.refused.Load(), in.unparsed.Load(), in.bytes.Load()})
+		e.counter("ingest_records", "", in.dropped.Load(), "source", name, "result", "dropped")
 	}
 	e.gauge("http_connections", "Open TCP connections.", m.connections.Load())
 	e.counter("http_evicted_connections", "Idle connections that were closed to make room.", m.evicted.Load())
@@ -114,6 +76,22 @@ func (t *router) expose(e *exposition) {
 	}
 }
 
+func (s *Server) exposeSources(e *exposition) {
+	for _, source := range s.sources.Status() {
+		name, up := source.Name, int64(0)
+		if source.State == api.SourceRunning {
+			up = 1
+		}
+		if slices.Contains(protocolNames[:], name) {
+			name = source.Kind + " " + name
+		}
+		e.intake(name, intakeCounts{accepted: source.Records, duplicates: source.Duplicates, refused: source.Refused, unparsed: source.Unparsed, bytes: source.Bytes})
+		e.gauge("source_up", "Whether the source is running, and not retrying or held back.", up, "source", name, "kind", source.Kind)
+		e.gauge("source_open", "The source's connections, files or partitions.", source.Open, "source", name)
+		e.counter("source_lost_datagrams", "Datagrams for which the system had no room.", source.Dropped, "source", name)
+	}
+}
+
 func (s *Server) exposeStore(e *exposition) {
 	stored, upkeep := s.store.Totals(), s.compactor.Status()
 	e.gauge("records", "Records in all tiers.", stored.Records)
@@ -136,6 +114,9 @@ func (s *Server) exposeStore(e *exposition) {
 	used, budget := s.tiers.CacheBytes()
 	e.gauge("cache_bytes", "Bytes of cold data in the cache.", used)
 	e.gauge("cache_budget_bytes", "Bytes that the cache may take.", budget)
+	hits, misses := s.tiers.CacheLookups()
+	e.counter("cache_lookups", "Fetches of cold blocks, by whether the cache had them all.", hits, "result", "hit")
+	e.counter("cache_lookups", "", misses, "result", "miss")
 	var sum store.Traffic
 	for _, t := range s.store.Traffic() {
 		sum.Uploaded, sum.Downloaded = sum.Uploaded+t.Uploaded, sum.Downloaded+t.Downloaded

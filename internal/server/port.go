@@ -41,6 +41,7 @@ type Port struct {
 	patience    time.Duration
 
 	places       gate // one for each connection
+	readers      gate // so that however slowly they read, writers find a place
 	largeHeaders gate
 	crowded      atomic.Bool // a connection is waiting for a place
 	life         context.Context
@@ -67,7 +68,7 @@ func (s *Server) Listen(address string, credentials Credentials) (*Port, error) 
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.certificate.Load(), nil }}
 		places, p.patience = s.memory()/budgetPerTLSConn, crowdedTLSPatience
 	}
-	p.places = make(gate, places)
+	p.places, p.readers = make(gate, places), make(gate, places*3/8)
 	p.web = NewHTTP(http.HandlerFunc(p.answer), s.log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
 	p.web.ConnState = func(c net.Conn, state http.ConnState) {
@@ -192,6 +193,18 @@ func (p *Port) forget(c *conn) {
 }
 
 type connKey struct{}
+
+// countReader takes one of the places for reading, if the request came through a port.
+func countReader(ctx context.Context) (leave func(), err error) {
+	c, ok := ctx.Value(connKey{}).(*conn)
+	if !ok {
+		return func() {}, nil
+	}
+	if !c.port.readers.tryEnter() {
+		return nil, refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(c.port.readers))
+	}
+	return c.port.readers.leave, nil
+}
 
 // isCrowded reports whether a request came through a port at which others are waiting.
 func isCrowded(ctx context.Context) bool {

@@ -82,6 +82,13 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if err := e.admit(w, r); err != nil {
 		return err
 	}
+	if e.needs == access.Read {
+		leave, err := countReader(r.Context())
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
 	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {
 		body := e.inlet.open(w, r)
 		defer func() { _ = body.Close() }()

@@ -207,3 +207,15 @@ func TestAnArrayWithFractionalSeconds(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestLargeBodiesShareTheirBuffers(t *testing.T) {
+	for _, c := range cargoes(15_000)[3:5] {
+		g := start(t)
+		g.ship(c, "Idempotency-Key", "plain")
+		c.body = zstandard(c.body, 1<<20)
+		g.refuses(400, "cannot", c.line, c.body[:len(c.body)/2], "Content-Encoding", "zstd", "Content-Type", c.contentType)
+		if g.ship(c, "Content-Encoding", "zstd"); g.records() != 30_000 {
+			t.Errorf("%s: %d records are stored", c.name, g.records())
+		}
+	}
+}

@@ -30,6 +30,7 @@ type upload struct {
 	settled bool // it is whole, or has a lane
 	ahead   net.Buffers
 	lent    []*[chunkBytes]byte
+	kit     *heavyKit
 	err     error // of the source
 
 	mu           sync.Mutex // the alarm runs beside Read
@@ -177,7 +178,7 @@ func (u *upload) leaveTurnstiles() {
 	for _, t := range u.held {
 		t.leave()
 	}
-	u.held = nil
+	u.held, u.kit = nil, nil
 }
 
 // Close gives back all that was lent.

@@ -87,6 +87,14 @@ func refuseForeign(start []byte, r io.Reader) ([]byte, error) {
 
 // Reader unwraps r. Plain input passes untouched. A zstd window may take maxWindow bytes.
 func Reader(r io.Reader, packing Packing, maxWindow int64) (io.Reader, error) {
+	return new(Unpacker).Reader(r, packing, maxWindow)
+}
+
+// An Unpacker keeps its zstd window from one input to the next, and the first limit on it.
+type Unpacker struct{ zstd *zstd.Decoder }
+
+// Reader is the package's Reader. It ends the use of the one before.
+func (u *Unpacker) Reader(r io.Reader, packing Packing, maxWindow int64) (io.Reader, error) {
 	var err error
 	switch packing {
 	case Plain:
@@ -96,9 +104,13 @@ func Reader(r io.Reader, packing Packing, maxWindow int64) (io.Reader, error) {
 	case Gzip:
 		r, err = gzip.NewReader(r)
 	case Zstd:
-		// With a concurrency of one it starts no goroutine, so it needs no Close.
-		r, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
-			zstd.WithDecoderMaxWindow(uint64(maxWindow)), zstd.WithDecoderMaxMemory(uint64(maxWindow)))
+		if u.zstd == nil { // with a concurrency of one it starts no goroutine, so it needs no Close
+			u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
+				zstd.WithDecoderMaxWindow(uint64(maxWindow)), zstd.WithDecoderMaxMemory(uint64(maxWindow)))
+		}
+		if err == nil {
+			r, err = u.zstd, u.zstd.Reset(r)
+		}
 	}
 	if err == nil {
 		packing, r, err = Sniff(r)
