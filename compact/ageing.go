@@ -72,7 +72,7 @@ func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.D
 	if result.Segments > 0 {
 		opts.Log.Info("uploaded records to the cold tier", "records", result.Records, "objects", result.Segments, "bytes", result.Bytes)
 	}
-	if space := c.store.Space(); space.Free < ample(space) {
+	if space := c.store.LastSpace(); space.Free < ample(space) {
 		err = cmp.Or(err, c.free(ctx, ample(space)))
 	}
 	if err == nil && wait <= 0 {

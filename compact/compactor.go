@@ -2,6 +2,7 @@
 package compact
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -105,5 +106,5 @@ func (c *Compactor) Status() Upkeep {
 }
 
 func (c *Compactor) local() run {
-	return run(c.store.Segments()).where(func(seg store.Segment) bool { return seg.FileBytes > 0 })
+	return slices.DeleteFunc(c.store.Segments(), func(seg store.Segment) bool { return seg.FileBytes == 0 })
 }

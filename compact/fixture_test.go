@@ -21,6 +21,7 @@ type gateway struct {
 	*testing.T
 	*compact.Compactor
 	db      *store.Store
+	tiers   *cold.Tiers
 	dir     string
 	keys    cold.Keys
 	options compact.Options
@@ -37,7 +38,8 @@ func newGateway(t *testing.T, keys cold.Keys) *gateway {
 
 func (g *gateway) open() {
 	tiers := cold.New(cold.Options{CacheDir: g.dir + "/cache", Keys: g.keys})
-	g.db = must(store.Open(g.dir, store.Options{Cold: tiers}))
+	g.tiers = tiers
+	g.db = must(store.Open(g.dir, store.Options{Cold: tiers, Now: g.options.Now}))
 	g.Compactor = compact.New(g.db, tiers, g.options)
 }
 

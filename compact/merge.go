@@ -38,19 +38,20 @@ func (c *Compactor) Compact(ctx context.Context) (result CompactResult, err erro
 	return result, err
 }
 
-func (c *Compactor) policy(pace pace, horizon int64) policy {
-	return policy{pace: pace, horizon: horizon, room: max(1, c.store.Space().MergeInputs)}
+// nextWithRoom measures the disk only if there is something to merge.
+func (c *Compactor) nextWithRoom(p policy, segments run) merge {
+	if p.next(segments).inputs == nil {
+		return merge{}
+	}
+	p.room = max(1, c.store.Space().MergeInputs)
+	return p.next(segments)
 }
 
 // nextMerge looks at each stream with its own hot window.
 func (c *Compactor) nextMerge(pace pace, segments run) merge {
-	if len(segments) == 0 {
-		return merge{}
-	}
-	opts, p := c.options.Load(), c.policy(pace, beforeAll)
 	for _, stream := range segments.byStream() {
-		p.horizon = opts.horizon(stream[0].Stream)
-		if next := p.next(stream); next.inputs != nil {
+		p := policy{pace: pace, horizon: c.options.Load().horizon(stream[0].Stream)}
+		if next := c.nextWithRoom(p, stream); next.inputs != nil {
 			return next
 		}
 	}

@@ -94,7 +94,8 @@ func (c *Compactor) prepare(ctx context.Context, plan flushPlan) (leaving run, e
 		if i := slices.IndexFunc(segments, plan.splits); i >= 0 {
 			return merge{inputs: segments[i : i+1], cut: time.Unix(0, plan.horizon)}
 		}
-		return c.policy(thorough, plan.horizon).next(segments.where(func(seg store.Segment) bool { return seg.Newest < plan.horizon }))
+		due := segments.where(func(seg store.Segment) bool { return seg.Newest < plan.horizon })
+		return c.nextWithRoom(policy{pace: thorough, horizon: plan.horizon}, due)
 	})
 	leaving = plan.due(c.local()).where(func(seg store.Segment) bool { return seg.Head <= lastHead })
 	c.leaving.Store(new(leaving))

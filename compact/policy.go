@@ -91,7 +91,10 @@ func (p policy) groups(segments []store.Segment) (groups []run) {
 	return groups
 }
 
-func mergeable(seg store.Segment) bool { return seg.FileBytes > 0 && seg.Object == nil && !seg.Damaged }
+// mergeable keeps what is left of an uploaded segment apart, so that a reader of the bucket can tell it from new records.
+func mergeable(seg store.Segment) bool {
+	return seg.FileBytes > 0 && seg.Object == nil && !seg.Damaged && len(seg.Formerly) == 0
+}
 
 // nextJoin finds the oldest run of neighbours that is worth joining.
 func (p policy) nextJoin(group run) run {

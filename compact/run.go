@@ -10,13 +10,12 @@ import (
 // A run is a list of segments.
 type run []store.Segment
 
-func (r run) where(keep func(store.Segment) bool) (kept run) {
-	for _, seg := range r {
-		if keep(seg) {
-			kept = append(kept, seg)
-		}
+func (r run) where(keep func(store.Segment) bool) run {
+	first := slices.IndexFunc(r, keep)
+	if first < 0 {
+		return nil
 	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(r[first:]), func(seg store.Segment) bool { return !keep(seg) })
 }
 
 func (r run) of(stream string) run {

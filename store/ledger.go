@@ -31,6 +31,7 @@ type ledger struct {
 	limit         atomic.Int64
 	held, ceiling atomic.Int64 // the ceiling is the budget less the files; 0 until they are measured
 	mergeRoom     atomic.Int64
+	last          atomic.Pointer[Space]
 
 	mutex sync.Mutex // orders measuring with the end of a hold
 }
@@ -72,6 +73,7 @@ func (s *Store) SetDisk(bytes int64) {
 		s.ledger.mutex.Lock()
 		defer s.ledger.mutex.Unlock()
 		s.ledger.ceiling.Store(0)
+		s.ledger.last.Store(nil)
 	}
 }
 
@@ -92,7 +94,16 @@ func (s *Store) Space() Space {
 	l.ceiling.Store(ceiling)
 	left := ceiling - l.held.Load()
 	space.Free, space.MergeInputs = left-l.mergeRoom.Load(), (left-mergeCost(0))/5*4
+	l.last.Store(new(space))
 	return space
+}
+
+// LastSpace is Space as of the last seal, or later. It touches no file, unless none was measured yet.
+func (s *Store) LastSpace() Space {
+	if last := s.ledger.last.Load(); last != nil {
+		return *last
+	}
+	return s.Space()
 }
 
 // mergeCost bounds what rewriting files of that size writes.
