@@ -128,7 +128,7 @@ func (s *Store) salvage(ctx context.Context, id segment.ID, where string) (saved
 	}
 	files, lost, err := s.rewriteSound(ctx, seg)
 	if err == nil && len(lost) > 0 {
-		err = s.evidence.note(id.Path(s.files.dir), fmt.Sprintf("lost with %s: %s", where, strings.Join(lost, "; ")))
+		err = s.evidence.note(id.Path(s.files.dir), fmt.Sprintf("%s were lost with %s", strings.Join(lost, "; "), where))
 	}
 	if err == nil && seg.isLocal() {
 		err = s.evidence.keep(id.Path(s.files.dir))
@@ -155,7 +155,7 @@ func (s *Store) salvage(ctx context.Context, id segment.ID, where string) (saved
 func (s *Store) rewriteSound(ctx context.Context, seg *stored) (files []segment.File, lost []string, err error) {
 	reader, release, err := s.openDamaged(ctx, seg)
 	if isLoss(err) {
-		return nil, []string{fmt.Sprintf("%s, of %d devices in stream %s", seg.describe(), seg.Devices, seg.Stream)}, nil
+		return nil, []string{fmt.Sprintf("%s (%d devices, stream %s)", seg.describe(), seg.Devices, seg.Stream)}, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -164,9 +164,15 @@ func (s *Store) rewriteSound(ctx context.Context, seg *stored) (files []segment.
 	for _, entry := range entries {
 		lost = append(lost, entry.String())
 	}
-	if err == nil && len(sound.Blocks) > 0 {
-		files, err = s.mergeVisible(ctx, []*segment.Reader{sound}, math.MinInt64)
+	if err != nil || len(sound.Blocks) == 0 {
+		return nil, lost, err
 	}
+	unreserve, err := s.reserveMerge(max(seg.FileBytes, seg.Bytes))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unreserve()
+	files, err = s.mergeVisible(ctx, []*segment.Reader{sound}, math.MinInt64)
 	return files, lost, err
 }
 

@@ -16,8 +16,8 @@ import (
 	"edgelog/store/disk"
 )
 
-// blockRows gives one device a block of its own.
-const blockRows = 4100
+// blockRows fill a block with two devices, so that half as many again make a second.
+const blockRows = 4200
 
 // A victim is a closed folder with every kind of file.
 type victim struct {
@@ -41,9 +41,9 @@ func newVictim(t *testing.T) *victim {
 	add(600)
 	must(t, g.flush())
 	g.coldURL = folderTier
-	add(3 * blockRows)
+	add(blockRows * 3 / 2)
 	must(t, g.flush())
-	for _, rows := range []int{500, 3 * blockRows, 300} {
+	for _, rows := range []int{500, blockRows * 3 / 2, 300} {
 		add(rows)
 		must(t, g.Seal(t.Context()))
 	}

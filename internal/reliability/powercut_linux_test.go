@@ -218,15 +218,15 @@ func (r *rig) verify() error {
 // cut runs one phase and cuts the power.
 func (r *rig) cut(phase string) (within bool) {
 	if r.phase = phase; r.windows[phase] == 0 {
-		r.windows[phase] = 5 * time.Millisecond
+		r.windows[phase] = 10 * time.Millisecond
 	}
 	if phase != "first creation" && phase != "recovery" {
 		must(r.t, r.verify())
 	}
 	if within = phases[phase](r); within && phase != "ingest" {
-		r.windows[phase] += r.windows[phase] / 12
+		r.windows[phase] += r.windows[phase] / 4
 	} else if !within {
-		r.windows[phase] = max(r.windows[phase]*2/3, 100*time.Microsecond)
+		r.windows[phase] = max(r.windows[phase]/2, 100*time.Microsecond)
 	}
 	r.cutPower()
 	must(r.t, r.mount(patient))

@@ -141,7 +141,7 @@ func (s site) exits(code int, input string, args ...string) (stdout, stderr stri
 	cmd := s.command(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &out, &diagnostics
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
-		s.t.Fatalf("%q: %v; want exit code %d\n%.2000s%s", args, err, code, &out, &diagnostics)
+		s.t.Fatalf("%q: %v; want exit code %d\n%.500s%s", args, err, code, &out, &diagnostics)
 	}
 	return out.String(), diagnostics.String()
 }

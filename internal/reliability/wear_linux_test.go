@@ -1,0 +1,101 @@
+package reliability
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"edgelog/internal/s3test"
+)
+
+// written counts the bytes that the volume's device has taken, once all that is pending has reached it.
+func (v *volume) written() int64 {
+	dir, err := os.Open(v.dir)
+	must(v.t, err)
+	var stat unix.Stat_t
+	must(v.t, errors.Join(unix.Syncfs(int(dir.Fd())), unix.Fstat(int(dir.Fd()), &stat), dir.Close()))
+	device := uint64(stat.Dev) //nolint:unconvert // it is 32 bits on some systems
+	counters, err := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(device), unix.Minor(device)))
+	lacks(v.t, "the device's counters", err)
+	const sectorsWritten = 6
+	sectors, err := strconv.ParseInt(strings.Fields(string(counters))[sectorsWritten], 10, 64)
+	must(v.t, err)
+	return sectors * sectorBytes
+}
+
+// maxTrickleBytes is the bound that docs/reliability.md publishes.
+const maxTrickleBytes = 24 << 10
+
+func TestFlashWritesOfATrickle(t *testing.T) {
+	t.Parallel()
+	v := newVolume(t)
+	serve, sent := site{t: t, data: v.path()}.serve(), new(ledger)
+	must(t, serve.ingest(sent, "logs", 1))
+	records, before := rounds("", 60, 600), v.written()
+	for range records {
+		if must(t, serve.ingest(sent, "logs", 1)); isLong() {
+			time.Sleep(time.Second)
+		}
+	}
+	each := (v.written() - before) / int64(records)
+	if t.Log(each, "bytes written for each of", records, "records"); each > maxTrickleBytes || each < 4096 {
+		t.Errorf("that is not between a page and %d", maxTrickleBytes)
+	}
+}
+
+func TestNoWritesWhenIdle(t *testing.T) {
+	t.Parallel()
+	for _, bucket := range []string{"up", "down"} {
+		t.Run("bucket "+bucket, func(t *testing.T) {
+			t.Parallel()
+			v := newVolume(t)
+			coldURL, keys := s3test.Start(t)
+			if bucket == "down" {
+				outage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+				t.Cleanup(outage.Close)
+				coldURL = "s3://logs/edge?region=us-east-1&endpoint=" + outage.URL
+			}
+			s := site{t: t, data: v.path(), env: []string{"AWS_ACCESS_KEY_ID=" + keys.ID, "AWS_SECRET_ACCESS_KEY=" + keys.Secret}}
+			s.exits(0, batch{0, 5000}.body(), "ingest")
+			s.exits(0, "", "compact")
+			serve := s.serve("--cold", coldURL, "--retention", "1y")
+			must(t, serve.post("ingest", "a record of today, which stays in the log\n"))
+			if bucket == "up" {
+				must(t, serve.post("flush", ""))
+			}
+			eventually(t, "the upload to end or fail", func() bool {
+				status := serve.status()
+				return bucket == "up" && status.ColdSegments > 0 || bucket == "down" && len(status.Problems) > 0
+			})
+			v.remount("noatime") // reading is not writing
+			before, files, idle := v.written(), changeTimes(t, v.dir), time.Duration(rounds("", 4, 600))*time.Second
+			time.Sleep(idle)
+			if after := changeTimes(t, v.dir); v.written() != before || !maps.Equal(files, after) {
+				t.Errorf("%d bytes were written in %v, and the files went from\n%v to\n%v", v.written()-before, idle, files, after)
+			}
+			serve.status() // it was running all along
+		})
+	}
+}
+
+func changeTimes(t *testing.T, dir string) map[string]time.Time {
+	times := map[string]time.Time{}
+	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			times[path] = info.ModTime()
+		}
+		return err
+	}))
+	return times
+}
