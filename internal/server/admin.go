@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -74,6 +75,12 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	if request.Repair {
 		if r.Method != http.MethodPost {
 			return fmt.Errorf("%w: repair changes data, so send it with POST", store.ErrInvalid)
+		}
+		// Repair would give up the lost list of tiers, which a tier that is only down can still restore.
+		if len(s.store.Homes()) == 0 {
+			if err := s.compactor.Relist(r.Context()); errors.Is(err, store.ErrUnreachable) {
+				return err
+			}
 		}
 		check = s.store.Repair
 	}
