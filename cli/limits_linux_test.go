@@ -112,7 +112,7 @@ func TestCrowdsNeitherStarveNorSwell(t *testing.T) {
 				s.must(err)
 				peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 				if t.Logf("peak %d MiB; the honest sender waited %v", peak>>10, waited.Round(time.Millisecond)); measured && peak > budgetKiB {
-					t.Errorf("the peak is over %d MiB", budgetKiB>>10)
+					t.Errorf("the peak is over %d MiB:\n%s", budgetKiB>>10, regexp.MustCompile(`(?m)^Rss.*\n`).FindAll(status, -1))
 				}
 			})
 		}

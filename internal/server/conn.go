@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"edgelog/store/record"
@@ -34,10 +35,11 @@ var (
 
 // A conn bounds what a peer can hold before any route sees its request.
 type conn struct {
-	net.Conn // after TLS
-	raw      net.Conn
-	port     *Port
-	closing  sync.Once
+	net.Conn     // after TLS
+	raw          net.Conn
+	port         *Port
+	writingSince atomic.Pointer[time.Time]
+	closing      sync.Once
 
 	mu           sync.Mutex
 	request      *http.Request // that a route is answering
@@ -146,8 +148,18 @@ func turnAway(c net.Conn, why *refusal) error {
 
 // Write cuts off a peer that takes nothing, whichever route is answering.
 func (c *conn) Write(p []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(stallTimeout))
+	now := time.Now()
+	_ = c.SetWriteDeadline(now.Add(stallTimeout))
+	c.writingSince.Store(&now)
+	defer c.writingSince.Store(nil)
 	return c.Conn.Write(p)
+}
+
+func (c *conn) blockedFor() time.Duration {
+	if since := c.writingSince.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
 }
 
 // CloseWrite lets net/http deliver a refusal to a peer that is still sending.

@@ -14,9 +14,6 @@ const maxSummaries = 2
 // maxDirectories bounds the requests that hold every device at once.
 const maxDirectories = 2
 
-// maxTails keeps requests that never end from taking all of the port's connections.
-const maxTails = 32
-
 // A gate lets a few requests work at once. The others queue.
 type gate chan struct{}
 
@@ -60,17 +57,6 @@ func (g gate) queueing(answer route) route {
 			return err
 		}
 		defer leave()
-		return answer(w, r)
-	}
-}
-
-// following counts a route that runs until its client leaves.
-func (s *Server) following(answer route) route {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if !s.tails.tryEnter() {
-			return refuse(http.StatusTooManyRequests, "%d tails are running, and no more can: stop one", maxTails)
-		}
-		defer s.tails.leave()
 		return answer(w, r)
 	}
 }

@@ -26,7 +26,7 @@ var protocolNames = [...]string{viaIngest: "ingest", viaLoki: "loki", viaOTLP: "
 type meters struct {
 	intake      [len(protocolNames)]intakeMeter
 	connections atomic.Int64
-	evicted     atomic.Int64 // idle connections that gave way
+	evicted     atomic.Int64 // connections that gave way
 	badHeaders  atomic.Int64
 }
 

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -50,7 +49,7 @@ func (m *meters) expose(e *exposition) {
 		e.counter("ingest_records", "", in.dropped.Load(), "source", name, "result", "dropped")
 	}
 	e.gauge("http_connections", "Open TCP connections.", m.connections.Load())
-	e.counter("http_evicted_connections", "Idle connections that were closed to make room.", m.evicted.Load())
+	e.counter("http_evicted_connections", "Idle or stalled connections that were closed to make room.", m.evicted.Load())
 	e.counter("http_refused_headers", "Requests that were refused for the size of their headers.", m.badHeaders.Load())
 }
 
@@ -60,7 +59,7 @@ func (t *router) expose(e *exposition) {
 		for _, status := range slices.Sorted(maps.Keys(counts.failures)) {
 			e.counter("http_failures", "Requests that were refused or failed.", counts.failures[status], "route", route, "status", strconv.Itoa(status))
 		}
-		if counts.seconds == 0 || endpoint.needs == 0 || strings.HasSuffix(route, "/tail") {
+		if counts.seconds == 0 || endpoint.needs == 0 || endpoint.isTail() {
 			continue
 		}
 		latency, total := e.family("edgelog_http_request_duration_seconds", "histogram", "The time that requests took to succeed."), int64(0)

@@ -40,12 +40,13 @@ type Port struct {
 	certificate atomic.Pointer[tls.Certificate]
 	patience    time.Duration
 
-	places       gate // one for each connection
-	readers      gate // so that however slowly they read, writers find a place
-	largeHeaders gate
-	crowded      atomic.Bool // a connection is waiting for a place
-	life         context.Context
-	end          context.CancelFunc
+	places         gate // one for each connection
+	readers        gate // so that however slowly they read, writers find a place
+	tails, answers gate // of the readers
+	largeHeaders   gate
+	crowded        atomic.Bool // a connection is waiting for a place
+	life           context.Context
+	end            context.CancelFunc
 
 	mu    sync.Mutex
 	conns map[*conn]struct{}
@@ -69,6 +70,7 @@ func (s *Server) Listen(address string, credentials Credentials) (*Port, error) 
 		places, p.patience = s.memory()/budgetPerTLSConn, crowdedTLSPatience
 	}
 	p.places, p.readers = make(gate, places), make(gate, places*3/8)
+	p.tails, p.answers = make(gate, maxTails), make(gate, s.memory()/budgetPerAnswer)
 	p.web = NewHTTP(http.HandlerFunc(p.answer), s.log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
 	p.web.ConnState = func(c net.Conn, state http.ConnState) {
@@ -156,7 +158,7 @@ func (p *Port) takePlace() bool {
 	p.crowded.Store(true)
 	defer p.crowded.Store(false)
 	for {
-		p.dropIdlest()
+		p.dropLongest((*conn).idleFor, p.patience)
 		select {
 		case p.places <- struct{}{}:
 			return true
@@ -167,13 +169,14 @@ func (p *Port) takePlace() bool {
 	}
 }
 
-func (p *Port) dropIdlest() {
+// dropLongest closes the connection that has kept the port waiting longest, if that is longer than patience.
+func (p *Port) dropLongest(waited func(*conn) time.Duration, patience time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var idlest *conn
-	longest := p.patience
+	longest := patience
 	for c := range p.conns {
-		if idle := c.idleFor(); idle > longest {
+		if idle := waited(c); idle > longest {
 			idlest, longest = c, idle
 		}
 	}
@@ -193,18 +196,6 @@ func (p *Port) forget(c *conn) {
 }
 
 type connKey struct{}
-
-// countReader takes one of the places for reading, if the request came through a port.
-func countReader(ctx context.Context) (leave func(), err error) {
-	c, ok := ctx.Value(connKey{}).(*conn)
-	if !ok {
-		return func() {}, nil
-	}
-	if !c.port.readers.tryEnter() {
-		return nil, refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(c.port.readers))
-	}
-	return c.port.readers.leave, nil
-}
 
 // isCrowded reports whether a request came through a port at which others are waiting.
 func isCrowded(ctx context.Context) bool {

@@ -26,6 +26,7 @@ type endpoint struct {
 	answer   route
 	needs    access.Rights
 	confines bool // it keeps to the caller's views and devices
+	light    bool
 	anySite  bool // it tells nothing, so a link from another site may open it
 
 	inlet *inlet
@@ -40,6 +41,11 @@ func (t *router) write(pattern string, answer route) {
 // read adds a route that shows records or the gateway's state. It is closed to confined tokens.
 func (t *router) read(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read})
+}
+
+// readState is read for a route that reads no records, and so need not queue behind those that do.
+func (t *router) readState(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read, light: true})
 }
 
 // readConfined adds a reading route that shows only what access.Of(r.Context()) allows.
@@ -68,6 +74,9 @@ func (t *router) add(e *endpoint) {
 	t.mux.Handle(e.pattern, e)
 }
 
+// isTail reports whether the route runs until its client leaves.
+func (e *endpoint) isTail() bool { return strings.HasSuffix(e.pattern, "/tail") }
+
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	if err := e.serve(w, r); err != nil {
@@ -82,13 +91,6 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if err := e.admit(w, r); err != nil {
 		return err
 	}
-	if e.needs == access.Read {
-		leave, err := countReader(r.Context())
-		if err != nil {
-			return err
-		}
-		defer leave()
-	}
 	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {
 		body := e.inlet.open(w, r)
 		defer func() { _ = body.Close() }()
@@ -98,6 +100,9 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 				return err
 			}
 		}
+	}
+	if c, ok := r.Context().Value(connKey{}).(*conn); ok && e.needs == access.Read {
+		return c.port.readInTurn(e, w, r)
 	}
 	return e.answer(w, r)
 }

@@ -36,7 +36,6 @@ type Server struct {
 	reloaded  chan struct{}
 
 	meters     meters
-	tails      gate
 	summaries  gate
 	renderings gate
 	ingested   atomic.Int64 // records taken since Open
@@ -65,7 +64,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	if keysErr != nil {
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
-	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), tails: make(gate, maxTails), reloaded: make(chan struct{}, 1)}
+	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), reloaded: make(chan struct{}, 1)}
 	s.compactor = compact.New(db, tiers, s.policy(cfg))
 	if _, err := db.Expire(context.Background()); err != nil { // a folder that only sees short commands has no other chance
 		log.Warn("cannot delete the records that have expired", "error", err)
