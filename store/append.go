@@ -117,12 +117,7 @@ func (a *appending) cut(data []byte, err error) (length int, next parse.Context)
 	case !mayGrow:
 		return len(data), ""
 	default:
-		// A last line that may be half written goes in a piece of its own.
-		if length, next = parse.Cut(data, &a.Options, parse.Ended); data[length-1] != '\n' {
-			if whole, after := parse.Cut(data, &a.Options, parse.Flowing); whole > 0 {
-				length, next = whole, after
-			}
-		}
+		length, next = a.cutLast(data)
 	}
 	if mayGrow && !a.isFresh && length > 0 {
 		known := a.knownStart(data)
@@ -131,6 +126,22 @@ func (a *appending) cut(data []byte, err error) (length int, next parse.Context)
 		}
 	}
 	return length, next
+}
+
+// cutLast leaves a last record that may be half written for a piece of its own.
+func (a *appending) cutLast(data []byte) (int, parse.Context) {
+	all, next := parse.Cut(data, &a.Options, parse.Ended)
+	if data[all-1] == '\n' {
+		return all, next
+	}
+	length, after := parse.Cut(slices.Concat(data, []byte{'\n'}), &a.Options, parse.Flowing)
+	if length > all {
+		length, after = parse.Cut(data, &a.Options, parse.Quiet)
+	}
+	if length == 0 {
+		return all, next
+	}
+	return length, after
 }
 
 // knownStart finds how much of data an earlier call stored as one piece, when its body may have ended there.

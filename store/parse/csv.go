@@ -80,6 +80,9 @@ func (p *Parser) putCell(n *node, c cell) {
 	case kind == pattern.String && c.isQuoted && bytes.IndexByte(text, '"') >= 0:
 		p.putSpelled(n, kind, c.start, c.end, block.Doubled)
 	default:
+		if kind == pattern.String && n.role == block.Field && p.oddNumber == nil && isOddNumber(text) {
+			p.oddNumber = text
+		}
 		p.put(n, kind, c.start, c.end)
 		// Whole numbers and fractions then share a template.
 		if p.header.delimiter == ';' && kind == pattern.Number && bytes.IndexByte(text, '.') < 0 {
@@ -91,6 +94,21 @@ func (p *Parser) putCell(n *node, c cell) {
 func isStamp(text []byte) bool {
 	_, length := readCalendar(text)
 	return length == len(text)
+}
+
+// isOddNumber knows numbers as spreadsheets show them: 1,234.5 or 1 234, (3), 3- and with a true minus sign.
+func isOddNumber(text []byte) bool {
+	if text[0]-'0' > 9 && text[0] != '-' && text[0] != '(' && text[0] != "−"[0] {
+		return false
+	}
+	bare := bytes.TrimRight(bytes.TrimLeft(text, "(-−"), ")-")
+	if kindOf(bare) == pattern.Number {
+		return true
+	}
+	lead := run(bare, digits)
+	rest := bytes.TrimLeft(bare[lead:], ",.' \u00a0\u202f")
+	return lead > 0 && lead <= 3 && len(rest) < len(bare)-lead && run(rest, digits) == 3 && bytes.Count(bare, []byte{'.'}) < 3 &&
+		len(bytes.Trim(rest, "0123456789,.' \u00a0\u202f")) == 0
 }
 
 // hasDecimalComma leaves out 1,234 where the comma could as well part the thousands.

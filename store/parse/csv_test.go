@@ -46,6 +46,14 @@ func TestOddTables(t *testing.T) {
 	}
 }
 
+func TestOddNumbersAreNamed(t *testing.T) {
+	for cell, isOdd := range map[string]bool{`"1,234.5"`: true, "1 234": true, "−3": true, "(3)": true, "3-": true, "10.100.0.1": false, "1-5": false, "007": false, "-": false} {
+		if batch := new(Parser).Parse([]byte("msg,n\na,"+cell+"\nb,"+cell), 1, Options{Format: CSV}, now); (len(batch.Malformed) == 1) != isOdd || batch.Unparsed > 0 {
+			t.Errorf("%s: %v", cell, batch.Malformed)
+		}
+	}
+}
+
 func TestAmbiguousDates(t *testing.T) {
 	for text, isAmbiguous := range map[string]bool{
 		"time,v\n01/02/2026 10:00,1\n03/02/2026 10:00,1": true,

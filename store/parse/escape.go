@@ -42,8 +42,8 @@ func (s *scanner) unescapeRune(at int) int {
 		s.unescaped = utf8.AppendRune(s.unescaped, r)
 		return at
 	}
-	second, _ := readRuneEscape(s.line[at:])
-	if whole := utf16.DecodeRune(r, second); whole != utf8.RuneError {
+	second, ok := readRuneEscape(s.line[at:])
+	if whole := utf16.DecodeRune(r, second); ok && whole != utf8.RuneError {
 		s.unescaped = utf8.AppendRune(s.unescaped, whole)
 		return at + runeEscapeBytes
 	}

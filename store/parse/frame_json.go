@@ -159,7 +159,7 @@ func (f *framer) nextElement() bool {
 		return false
 	}
 	if f.data[start] == ']' {
-		f.at, f.flags, f.opening = f.at+1, f.flags&^inArray, -1
+		f.closeArray()
 		return false
 	}
 	if f.data[start] == '{' && start >= f.unclosed {
@@ -177,6 +177,18 @@ func (f *framer) nextElement() bool {
 		}
 	}
 	return f.nextStrayElement()
+}
+
+// closeArray passes a closing bracket. An array that follows on the same line goes on as if it were this one.
+func (f *framer) closeArray() {
+	const maxGap = 16
+	rest := f.data[f.at+1:]
+	switch after := bytes.TrimLeft(rest[:min(len(rest), maxGap)], " ,"); {
+	case len(after) > 0 && after[0] == '[':
+		f.at += 1 + bytes.IndexByte(rest, '[') + 1
+	case len(after) > 0 || len(rest) >= maxGap || f.flow != Flowing:
+		f.at, f.flags, f.opening = f.at+1, f.flags&^inArray, -1
+	}
 }
 
 // isFull reports whether the element in hand can wait for no more bytes.

@@ -84,6 +84,13 @@ func TestARecordThatIsTooLongIsRefusedOnce(t *testing.T) {
 	}
 }
 
+func TestArraysOnOneLongLine(t *testing.T) {
+	const count = 20_000
+	if got, _ := inPieces(t, strings.Repeat(`[{"a":1}] `, count), Options{}, func() int { return 1009 }); len(got) != count {
+		t.Errorf("%d records", len(got))
+	}
+}
+
 func TestCutsDoNotChangeRecords(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 0))
 	var log, table, array strings.Builder

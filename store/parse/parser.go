@@ -1,9 +1,7 @@
 package parse
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"time"
 
 	"edgelog/store/block"
@@ -29,7 +27,7 @@ type Batch struct {
 	Blocks    []Block
 	Lines     int       // line ends, or messages
 	Unparsed  int       // records that are not in the format, and were kept as text
-	Malformed []Refusal // why, for the first of those
+	Malformed []Refusal // why, for the first of those; and the first CSV value that only looks like a number
 	Refused   []Refusal
 	Unstamped int // records that took the time of arrival
 
@@ -76,6 +74,7 @@ type Parser struct {
 
 	jsonLines, textLines int
 	strayText            []Refusal
+	oddNumber            []byte // the first in a CSV batch
 }
 
 // Parse reads whole records, whose first line has the given number. The result is valid until the next call.
@@ -114,6 +113,7 @@ func (p *Parser) start(options Options, now time.Time) {
 
 func (p *Parser) finish() *Batch {
 	p.endBlock()
+	p.oddNumber = nil
 	p.line, p.framer.data, p.framer.text, p.given.labels, p.clock.input = nil, nil, nil, nil, nil
 	return &p.batch
 }
@@ -136,102 +136,4 @@ func (p *Parser) take(number int) {
 	if p.ordinal++; p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
 		p.endBlock()
 	}
-}
-
-func (p *Parser) read(number int) {
-	switch f := &p.framer; {
-	case len(f.text) > MaxRecordBytes:
-		p.refuseRecord(number, TooLong)
-	case f.kind == jsonKind:
-		p.readJSON(f.text, number)
-	case f.kind == textKind:
-		if why := f.head.misfit(f.format, f.pattern); why != "" {
-			p.countUnparsed(Refusal{number, why})
-		} else if f.head.style == plainStyle && f.format == Auto {
-			if p.textLines++; len(p.strayText) < MaxMalformed {
-				p.strayText = append(p.strayText, Refusal{number, notAnObject})
-			}
-		}
-		p.addText(f.text, f.head, number)
-	case f.kind == strayKind:
-		p.addUnparsed(f.text, Refusal{number, f.problem})
-	default:
-		p.addRow(f.text, number)
-	}
-}
-
-func (p *Parser) readJSON(text []byte, number int) {
-	first := 0
-	if text[0] != '{' {
-		first = skipSpace(text, len(text)-len(bytes.TrimPrefix(text, byteOrderMark)))
-	}
-	switch {
-	case p.scan(text, first):
-		p.jsonLines++
-		p.addRecord(number)
-	case p.pastLimit:
-		p.refuseRecord(number, p.problem)
-	default:
-		p.addUnparsed(text, Refusal{number, fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)})
-	}
-}
-
-func (p *Parser) addRow(row []byte, number int) {
-	problem := p.readRow(row)
-	switch {
-	case problem == "":
-		p.redactedLine = nil
-		p.addLine(number)
-	case p.rules != nil && p.rules.byField:
-		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")
-	default:
-		p.addUnparsed(row, Refusal{number, problem})
-	}
-}
-
-func (p *Parser) addText(text []byte, h *head, number int) {
-	if p.rules != nil && h.style == plainStyle && bytes.Contains(text, []byte(`":`)) {
-		text = p.rules.cutAtHidden(text)
-	}
-	p.readText(text, h)
-	if p.rules == nil {
-		p.addLine(number)
-		return
-	}
-	given := p.given
-	if changed := p.redactLine(text); changed != nil {
-		if found := p.findParts(); found.of[block.Stamp] != nil {
-			p.given.time, p.given.hasTime = found.time, true
-		}
-		line, _, _ := bytes.Cut(changed, []byte{'\n'})
-		h.read(bytes.TrimSuffix(line, []byte{'\r'}), p.framer.format, p.framer.pattern)
-		p.readText(changed, h)
-	}
-	p.addLine(number)
-	p.given = given
-}
-
-func (p *Parser) addUnparsed(text []byte, why Refusal) {
-	if p.countUnparsed(why); p.rules != nil {
-		text = p.rules.cutAtHidden(text)
-	}
-	p.addText(text, &head{}, why.Line)
-}
-
-func (p *Parser) countUnparsed(why Refusal) {
-	if p.batch.Unparsed++; len(p.batch.Malformed) < MaxMalformed {
-		p.batch.Malformed = append(p.batch.Malformed, why)
-	}
-}
-
-func (p *Parser) refuseRecord(number int, reason string) {
-	p.batch.Refused = append(p.batch.Refused, Refusal{number, reason})
-}
-
-// countStrayText counts plain lines as unparsed, for when they stand among JSON.
-func (p *Parser) countStrayText() {
-	p.batch.Unparsed += p.textLines
-	all := append(p.batch.Malformed, p.strayText...)
-	slices.SortFunc(all, func(a, b Refusal) int { return a.Line - b.Line })
-	p.batch.Malformed = all[:min(len(all), MaxMalformed)]
 }
