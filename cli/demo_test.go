@@ -29,6 +29,12 @@ func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
 		t.Errorf("the server has:\n%s", found)
 	}
 
+	for view, want := range map[string]string{"changes": "1,400 rpm → 600 rpm", "updates": "Firmware: 4.1.5 → 4.2.0", "stoerungen": "Gesperrt"} {
+		if found := s.run("query", "--server", url, "--view", view); !strings.Contains(found, want) {
+			t.Errorf("the view %s has no %q:\n%s", view, want, found)
+		}
+	}
+
 	p.signal(syscall.SIGINT)
 	p.exits(0)
 	if left := s.glob(scratch, "*"); len(left) > 0 {
