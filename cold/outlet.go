@@ -28,7 +28,7 @@ type Outlet struct {
 	spool  string
 }
 
-// Outlet opens a URL like a tier's. A file for a bucket waits under the name spool until it is sent.
+// Outlet opens a URL like a tier's. A file for a bucket waits in a nameless file, made as spool, until it is sent.
 func (t *Tiers) Outlet(url, spool string) (*Outlet, error) {
 	if place, err := parseLocation(url); err == nil && place.scheme == "file" {
 		return &Outlet{root: place.path}, nil
@@ -87,6 +87,9 @@ func (o *Outlet) Write(ctx context.Context, name string, fill func(io.Writer) er
 		return 0, err
 	}
 	defer draft.Discard()
+	if err := disk.Remove(draft.Name()); err != nil { // so that a kill leaves no records behind
+		return 0, err
+	}
 	sum := md5.New()
 	if size, err = fillFile(draft.File, sum, fill); err != nil {
 		return 0, err

@@ -57,7 +57,7 @@ type Tally struct {
 	unstamped      bool
 }
 
-// New keeps its scratch files in dir. They take up to 100 bytes for each record.
+// New keeps its scratch files in dir.
 func New(dir string) (*Tally, error) {
 	wanted, err := newSpool(dir)
 	return &Tally{dir: dir, maxCounts: maxCounts, wanted: wanted, result: Result{Gaps: []Gap{}}, devices: map[string]bool{}, oldest: math.MaxInt64}, err

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -160,13 +161,32 @@ func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	return r.saveProgress()
 }
 
-// writeLines writes records as 'query -o json' does, oldest first.
-func (r *run) writeLines(w io.Writer, q scan.Query) (records int64, err error) {
-	var line []byte
-	err = r.read(q, func(record *store.Record) error {
-		line, records = append(record.AppendJSON(line[:0]), '\n'), records+1
-		_, err := w.Write(line)
-		return err
+// writeBlocks decodes blocks side by side, and passes them to write one at a time.
+func (r *run) writeBlocks(q scan.Query, write func(f *block.Frame, rows []uint32) error) (records int64, err error) {
+	var mutex sync.Mutex
+	var failure error
+	err = r.scan(q, func(f *block.Frame, _ string, rows []uint32) error {
+		// A block that fails may come again, so nothing is written before all of it is decoded.
+		f.ReadAhead()
+		for i := range f.Block().Columns() {
+			if role := f.Block().Name(i).Role(); role.IsVector() {
+				f.Vector(role)
+			} else {
+				f.Column(i)
+			}
+		}
+		if f.Err() != nil {
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if failure == nil {
+			failure, records = write(f, rows), records+int64(len(rows))
+		}
+		if f.Err() != nil {
+			failure = fmt.Errorf("a block proved damaged after some of it was written; run 'edgelog check': %w", f.Err())
+		}
+		return failure
 	})
-	return records, err
+	return records, cmp.Or(failure, err)
 }

@@ -2,11 +2,9 @@ package export
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"edgelog/internal/parquet"
 	"edgelog/store/block"
@@ -18,11 +16,8 @@ const chunkBytes = 512 << 10
 
 // A table writes blocks to one Parquet file, column by column.
 type table struct {
-	mutex sync.Mutex
-	out   *parquet.Writer
+	out *parquet.Writer
 	valueReader
-	records int64
-	err     error
 
 	ts, nanos, seq, seqText, received, gateway, rest *parquet.Column
 	parts                                            []part
@@ -53,45 +48,42 @@ func (r *run) writeParquet(w io.Writer, q scan.Query) (records int64, err error)
 		t.fields[c.Field] = cmp.Or(t.fields[c.Field], new(fieldColumns))
 		t.fields[c.Field][c.Kind.index()] = out.Add(c.Name, types[c.Kind.index()])
 	}
-	if err := cmp.Or(r.scan(q, t.visit), t.err); err != nil {
+	if records, err = r.writeBlocks(q, t.write); err != nil {
 		return 0, err
 	}
-	return t.records, out.Close()
+	return records, out.Close()
 }
 
-func (t *table) visit(f *block.Frame, _ string, rows []uint32) error {
-	// A block that fails may come again, so nothing is written before all of it is decoded.
-	f.ReadAhead()
-	b := f.Block()
-	rowBytes := 1 + b.Text/b.Rows()
-	for i := range b.Columns() {
-		if role := b.Name(i).Role(); role.IsVector() {
-			f.Vector(role)
-		} else if patterns := f.Column(i).Patterns; len(patterns) > 0 {
-			// A long value that repeats is stored once, and its rows may all lie together.
-			longest := len(slices.MaxFunc(patterns, func(p, q block.Pattern) int { return len(p.Text) - len(q.Text) }).Text)
-			rowBytes += max(0, longest-256)
-		}
-	}
-	if f.Err() != nil {
-		return nil
-	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
+func (t *table) write(f *block.Frame, rows []uint32) error {
 	t.findSources(f)
-	for chunk := range slices.Chunk(rows, 1+chunkBytes/rowBytes) {
+	for chunk := range slices.Chunk(rows, 1+chunkBytes/rowBytes(f)) {
 		t.writeVectors(chunk)
 		t.writeParts(chunk)
 		t.writeFields(chunk)
-		if err := f.Err(); err != nil {
-			t.err = fmt.Errorf("a block proved damaged after some of it was written; run 'edgelog check': %w", err)
-		}
-		if t.err = cmp.Or(t.err, t.out.EndRows(len(chunk))); t.err != nil {
-			break
+		if err := t.out.EndRows(len(chunk)); err != nil {
+			return err
 		}
 	}
-	t.records += int64(len(rows))
-	return t.err
+	return nil
+}
+
+// rowBytes is a block's mean, and more if it has long values that repeat: those are stored once, and
+// their rows may all lie together.
+func rowBytes(f *block.Frame) int {
+	const shortBytes = 256
+	b := f.Block()
+	bytes := 1 + b.Text/b.Rows()
+	for i := range b.Columns() {
+		if b.Name(i).Role().IsVector() {
+			continue
+		}
+		longest := shortBytes
+		for _, p := range f.Column(i).Patterns {
+			longest = max(longest, len(p.Text))
+		}
+		bytes += longest - shortBytes
+	}
+	return bytes
 }
 
 func (t *table) writeVectors(rows []uint32) {
