@@ -116,7 +116,7 @@ func checkLog(path string) error {
 }
 
 func (s *Segment) describe() string {
-	return fmt.Sprintf("%d records %s", s.Records, segment.Span(s.Oldest, s.Newest))
+	return fmt.Sprintf("%s %s", segment.Records(s.Records), segment.Span(s.Oldest, s.Newest))
 }
 
 func (c *checking) checkFile(seg *stored) (damaged bool) {

@@ -56,7 +56,7 @@ func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*se
 			continue
 		}
 		if err := s.pileSegment(&pile, seg); err != nil {
-			incomplete = append(incomplete, fmt.Sprintf("the devices of %d records %s were not read: %v", seg.Records, segment.Span(seg.Oldest, seg.Newest), err))
+			incomplete = append(incomplete, fmt.Sprintf("the devices of %s %s were not read: %v", segment.Records(seg.Records), segment.Span(seg.Oldest, seg.Newest), err))
 		}
 	}
 	for _, head := range snap.streams {

@@ -88,7 +88,7 @@ func (c *checking) mend(seg *stored) (what string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return fmt.Sprintf("saved %d of the %d records of %s", saved, seg.Records, path), nil
+	return fmt.Sprintf("saved %d of the %s of %s", saved, segment.Records(seg.Records), path), nil
 }
 
 // spare lists an object as one to pass over in a listing and never to delete, since it is evidence.

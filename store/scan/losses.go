@@ -55,7 +55,7 @@ func (l *losses) add(added loss) {
 
 func (l *losses) describe() (lines []string) {
 	for _, loss := range l.all {
-		what := fmt.Sprintf("up to %d records %s", loss.records, segment.Span(loss.oldest, loss.newest))
+		what := fmt.Sprintf("up to %s %s", segment.Records(loss.records), segment.Span(loss.oldest, loss.newest))
 		if loss.records == 0 {
 			what = "some records " + segment.Span(loss.oldest, loss.newest)
 		} else if loss.block != nil {

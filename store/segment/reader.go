@@ -128,7 +128,15 @@ func (e Entry) String() string {
 	if e.Last != e.First {
 		devices = fmt.Sprintf("devices %q to %q", e.First, e.Last)
 	}
-	return fmt.Sprintf("%d records of %s, %s", e.Rows, devices, Span(e.Oldest, e.Newest))
+	return fmt.Sprintf("%s of %s, %s", Records(e.Rows), devices, Span(e.Oldest, e.Newest))
+}
+
+// Records spells a count of them.
+func Records[N int | int64](count N) string {
+	if count == 1 {
+		return "1 record"
+	}
+	return fmt.Sprintf("%d records", count)
 }
 
 // Span spells a range of record times.

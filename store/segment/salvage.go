@@ -139,7 +139,7 @@ func (e Entry) describeGap() string {
 	case e.First == "":
 		devices = fmt.Sprintf("devices up to %q", e.Last)
 	}
-	return fmt.Sprintf("up to %d records of %s, %s", e.Rows, devices, Span(e.Oldest, e.Newest))
+	return fmt.Sprintf("up to %s of %s, %s", Records(e.Rows), devices, Span(e.Oldest, e.Newest))
 }
 
 // findIndex is Describe for a file whose meta or branch pages are damaged.
