@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"edgelog/store/block"
@@ -113,6 +114,12 @@ func (b *bothCopies) Close() {
 	b.hotReader.Close()
 }
 
+// A healer's lock is held while segments are healed or repaired.
+type healer struct {
+	sync.Mutex
+	hopeless []segment.ID // their objects are damaged too, and not worth another download
+}
+
 // healSoon lets the cold copies of damaged segments take their place. After a failure it is the next
 // read of the damage that tries again, so nothing runs while the store is idle.
 func (s *Store) healSoon() {
@@ -122,10 +129,15 @@ func (s *Store) healSoon() {
 	go func() {
 		defer s.healing.Unlock()
 		for _, seg := range s.currentSegments() {
-			if s.life.Err() == nil && seg.isLocal() && seg.isUploaded() && s.files.damage(seg.ID) != nil {
-				if err := s.heal(s.life, seg); err != nil {
-					s.options.Log.Warn("cannot yet replace a damaged segment with its cold copy", "error", err)
-				}
+			if s.life.Err() != nil || !seg.isLocal() || !seg.isUploaded() || s.files.damage(seg.ID) == nil || slices.Contains(s.healing.hopeless, seg.ID) {
+				continue
+			}
+			err := s.heal(s.life, seg)
+			if isLoss(err) {
+				s.healing.hopeless = append(s.healing.hopeless, seg.ID)
+			}
+			if err != nil && s.life.Err() == nil {
+				s.options.Log.Warn("cannot replace a damaged segment with its cold copy", "error", err)
 			}
 		}
 	}()

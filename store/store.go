@@ -122,7 +122,7 @@ type Store struct {
 	files    *hotFiles
 	problems problems
 	evidence evidence
-	healing  sync.Mutex
+	healing  healer
 
 	clock      runningClock
 	retentions atomic.Pointer[map[string]time.Duration]

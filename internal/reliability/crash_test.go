@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/store"
 	"edgelog/store/disk"
 )
 
@@ -122,3 +123,46 @@ func TestModelNoticesMissingSyncs(t *testing.T) {
 
 // errPretend makes a card report success for a step that it does not take.
 var errPretend = errors.New("pretend")
+
+// A repair that is cut short loses no more than the damage did, doubles nothing, and hides no loss.
+func TestCrashDuringRepair(t *testing.T) {
+	t.Parallel()
+	v, random := newVictim(t), rand.New(rand.NewPCG(1, 10))
+	files := maps.Clone(v.whole)
+	for _, path := range slices.Concat(v.files["log"], v.files["segment"], v.files["segment with a cold copy"], v.files["cold object"][:1]) {
+		files[path] = files[path][:len(files[path])*2/3]
+	}
+	files.restore(t, v.root)
+	var crashes []crash
+	card := insert(t, v.root)
+	cutsAtEachStep(card, random, rounds("EDGELOG_VARIANTS", 1, 8), func(step string, left image) {
+		crashes = append(crashes, crash{scene: "repair", step: step, left: left})
+	})
+	repair := func() (lost int) {
+		result, err := v.Repair(t.Context(), true)
+		lines, answerErr := v.wholeAnswer()
+		_, lost, auditErr := v.sent.audit(lines)
+		if err = errors.Join(err, answerErr, auditErr); err != nil || len(result.Problems) > 0 {
+			t.Fatalf("repair leaves %q: %v", result.Problems, err)
+		}
+		v.stop()
+		return lost
+	}
+	must(t, v.start())
+	want := repair()
+	card.eject()
+	defer spareSyncs(v.root)()
+	for c := range slices.Chunk(crashes, rounds("", 4, 1)) {
+		c[0].left.restore(t, v.root)
+		must(t, v.start())
+		if _, accepted := c[0].left[v.path("damaged", "accepted.txt")]; !accepted {
+			if _, _, _, err := v.honest(store.Query{}, all); err != nil {
+				t.Fatalf("%v\n%v", c[0], err)
+			}
+		}
+		if lost := repair(); lost != want || want == 0 {
+			t.Fatalf("%v\n%d records are lost, and %d without the cut", c[0], lost, want)
+		}
+	}
+	t.Log("steps and variants:", len(crashes))
+}
