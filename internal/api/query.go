@@ -67,7 +67,7 @@ var FilterParams = Params[Query]{
 		Set: func(q *Query, v string) error { return q.setTime(&q.ReceivedSince, v) }},
 	// This narrows the filters above, so it comes after.
 	{Name: "where", Kind: Repeated, Help: "only records that pass this SQL `CONDITION`, such as 'temp > 30' (repeatable)", Set: (*Query).addWhere},
-	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit, skip leaves it unread (default 256MiB)",
+	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit (default 256MiB)",
 		Set: (*Query).setColdLimit},
 }
 
