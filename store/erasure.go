@@ -87,7 +87,7 @@ func (s *Store) loadErasures() error {
 	} else if err != nil && !errors.Is(err, pack.ErrDamaged) {
 		return err
 	}
-	if text, err := pack.Unpack(nil, data); err != nil || json.Unmarshal(text, &s.erasures) != nil {
+	if text, err := pack.Unpack(nil, data); err != nil || json.Unmarshal(text, &s.erasures) != nil || slices.Contains(s.erasures, nil) {
 		s.erasures = nil
 		if s.evidence.note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
 			_ = s.evidence.remove(path) // or else the next start tries

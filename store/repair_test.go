@@ -188,7 +188,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 
 // Whatever the small files beside the catalog hold, even with a sound checksum, the store starts and has its local records.
 func FuzzSmallFiles(f *testing.F) {
-	for _, seed := range []string{"", "null", "[{}]", `{"homes":[{}]}`, `[{"object":{"name":"x"}}]`, "0000abcd\n", "\x00\xff"} {
+	for _, seed := range []string{"", "null", "[null]", "[{}]", `{"homes":[{}]}`, `[{"object":{"name":"x"}}]`, "0000abcd\n", "\x00\xff"} {
 		for name := range uint8(8) {
 			f.Add(name, []byte(seed))
 		}
