@@ -3,6 +3,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +17,10 @@ const (
 	// TempSuffix ends the name of a file that is still being written. One found at start is rubbish.
 	TempSuffix = ".tmp"
 )
+
+// ErrUnsynced is the failure of a file that was published but for the sync of its folder. It is in
+// place now, and may or may not be after a power cut.
+var ErrUnsynced = errors.New("the file's name may not be on flash")
 
 // MakeFolder creates path and any missing parents, durably.
 func MakeFolder(path string) error {
@@ -128,9 +133,11 @@ func (d *Draft) Publish() error {
 		d.Discard()
 		return err
 	}
-	err = SyncFolder(filepath.Dir(d.path))
-	d.unsynced = err != nil && free != nil
-	return err
+	if err := SyncFolder(filepath.Dir(d.path)); err != nil {
+		d.unsynced = free != nil
+		return fmt.Errorf("%w: %w", ErrUnsynced, err)
+	}
+	return nil
 }
 
 // Discard closes and removes the draft, also after a Publish that failed. A temporary file that it
