@@ -9,11 +9,17 @@ import (
 	"edgelog/store"
 )
 
+// In the last such share of its retention, a segment is not worth the uplink.
+const lastShare = 32
+
 // movePlan moves the segments that have left the hot window. It splits only those whose oldest
 // records are long overdue, since the others will soon move whole.
-func (o *Options) movePlan(stream string) flushPlan {
-	settings := o.stream(stream)
-	return flushPlan{stream: stream, Stream: settings, horizon: o.horizon(stream), grace: int64(min(settings.HotWindow, week))}
+func (c *Compactor) movePlan(opts *Options, stream string) flushPlan {
+	plan := flushPlan{stream: stream, Stream: opts.stream(stream), horizon: opts.horizon(stream)}
+	if plan.grace = int64(min(plan.HotWindow, week)); plan.Retention > 0 {
+		plan.expiring = c.store.RunningTime() - plan.Retention + plan.Retention/lastShare
+	}
+	return plan
 }
 
 // copyPlan copies all that is not in the tier yet, which makes one object for each UploadAfter.
@@ -37,7 +43,7 @@ func (c *Compactor) untilCopy(opts *Options, local run) time.Duration {
 
 // backlog picks from one stream's local segments those that the background has yet to upload.
 func (c *Compactor) backlog(opts *Options, local run) run {
-	plan := opts.movePlan(local[0].Stream)
+	plan := c.movePlan(opts, local[0].Stream)
 	if c.untilCopy(opts, local) <= 0 {
 		plan = opts.copyPlan(plan.stream)
 	}
@@ -60,7 +66,7 @@ func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.D
 		if !opts.uploads(local[0].Stream) {
 			continue
 		}
-		plan := opts.movePlan(local[0].Stream)
+		plan := c.movePlan(opts, local[0].Stream)
 		next := c.untilMove(plan, local, tiny)
 		if copyIn := c.untilCopy(opts, local); next > 0 && copyIn < next {
 			plan, next = opts.copyPlan(plan.stream), copyIn

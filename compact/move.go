@@ -16,10 +16,11 @@ import (
 type flushPlan struct {
 	stream string
 	Stream
-	horizon int64 // segments wholly before it move
-	grace   int64 // how far before it a segment may reach without being split
-	copies  bool  // the local files stay
-	asked   bool  // by a user: the head is sealed first, and the schedule does not pause it
+	horizon  int64         // segments wholly before it move
+	grace    int64         // how far before it a segment may reach without being split
+	expiring time.Duration // segments that arrived before this stay where they are
+	copies   bool          // the local files stay
+	asked    bool          // by a user: the head is sealed first, and the schedule does not pause it
 }
 
 // splits reports whether the segment's older records are to be parted from its newer ones.
@@ -33,7 +34,7 @@ func (p flushPlan) due(local run) run {
 		if verified(seg) {
 			return seg.Newest < p.horizon && !p.copies
 		}
-		return !seg.Damaged && (seg.Newest < p.horizon || seg.Object != nil)
+		return !seg.Damaged && (seg.Newest < p.horizon && seg.Arrived >= p.expiring || seg.Object != nil)
 	})
 }
 

@@ -2,6 +2,7 @@ package compact_test
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,8 @@ import (
 	"edgelog/store/scan"
 )
 
-// smallGateway has a budget, and a number of batches of noise that would take ten times as much
-// before compression. EDGELOG_LONG=1 makes those 50 MB and 500 MB after it.
+// smallGateway has the smallest budget, and a number of batches that would fill it four times.
+// With EDGELOG_LONG=1 it has 50 MB, and they come to 500 MB.
 func smallGateway(t *testing.T) (g *gateway, batches int) {
 	g, batches = newGateway(t, cold.Keys{}), 350
 	if g.options.Disk = store.MinDisk; os.Getenv("EDGELOG_LONG") == "1" {
@@ -85,6 +86,22 @@ func TestFullBudgetRefusesThenResumes(t *testing.T) {
 		}
 	}
 	g.wantNumbers(0, int64(batches)*1000)
+}
+
+func TestFullBudgetRefusesBodiesWhole(t *testing.T) {
+	g, _ := smallGateway(t)
+	g.options.Disk = 16 << 20
+	g.SetOptions(g.options)
+	for batch := 0; batch < 1000; batch += 2 {
+		result, err := g.db.Append(t.Context(), io.MultiReader(noise(batch, time.Now()), noise(batch+1, time.Now())), store.AppendOptions{})
+		if err != nil {
+			if !errors.Is(err, store.ErrUnavailable) || result.Accepted > 0 {
+				t.Errorf("%d records were stored before: %v", result.Accepted, err)
+			}
+			return
+		}
+	}
+	t.Error("the budget was never short")
 }
 
 func TestFullBudgetDropsTheOldestAndCountsThem(t *testing.T) {

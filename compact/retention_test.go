@@ -39,6 +39,19 @@ func TestRetentionGoesByArrivalInEveryTier(t *testing.T) {
 	})
 }
 
+func TestWhatIsAboutToExpireIsNotUploaded(t *testing.T) {
+	inBubble(t, func(g *gateway, tier string) {
+		g.options.HotWindow = month.Retention
+		g.setStream("logs", month)
+		defer g.run("file://" + tier)()
+		g.send("logs", "a", time.Minute)
+		pass(35 * day)
+		if g.wantDevices(); len(g.db.Traffic()) > 0 {
+			g.Errorf("traffic %+v", g.db.Traffic())
+		}
+	})
+}
+
 func TestShortRetentionReachesTheHead(t *testing.T) {
 	inBubble(t, func(g *gateway, _ string) {
 		g.setStream("debug", compact.Stream{Retention: time.Minute})

@@ -12,7 +12,7 @@ const (
 	// clockPosition is the running clock's reading in the log.
 	clockPosition = "\x00clock"
 	// Records follow a reading in the log by less than stampEvery.
-	stampEvery = 10 * time.Second
+	stampEvery = time.Second
 )
 
 func (r reading) position() Position {

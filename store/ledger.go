@@ -23,6 +23,8 @@ const (
 	mergeShare, maxMergeRoom = 8, 20 << 20
 	// smallFilesRoom is for what is written without asking: the start of a log, and the lists beside the catalog.
 	smallFilesRoom = 512 << 10
+	// bbolt doubles a file, or adds this much.
+	maxCatalogGrowth = 16 << 20
 )
 
 // A ledger keeps the folder within its budget. Whatever is about to write holds the most that it can
@@ -36,11 +38,17 @@ type ledger struct {
 	mutex sync.Mutex // orders measuring with the end of a hold
 }
 
-func (l *ledger) tryHold(bytes int64, forMerge bool) bool {
-	ceiling := l.ceiling.Load()
-	if !forMerge {
-		ceiling -= l.mergeRoom.Load()
-	}
+// A claim is how many halves of the room that is kept for merges a hold must leave.
+type claim int64
+
+const (
+	merging   claim = 0
+	finishing claim = 1 // a body of which a part is stored
+	ordinary  claim = 2
+)
+
+func (l *ledger) tryHold(bytes int64, as claim) bool {
+	ceiling := l.ceiling.Load() - l.mergeRoom.Load()/2*int64(as)
 	if l.held.Add(bytes) <= ceiling {
 		return true
 	}
@@ -89,7 +97,7 @@ func (s *Store) Space() Space {
 	} else if space.Budget == 0 {
 		space.Budget = 1 << 60
 	}
-	ceiling := space.Budget - settled - catalog - smallFilesRoom // the catalog grows by doubling
+	ceiling := space.Budget - settled - min(catalog, maxCatalogGrowth) - smallFilesRoom
 	l.mergeRoom.Store(min(space.Budget/mergeShare, maxMergeRoom))
 	l.ceiling.Store(ceiling)
 	left := ceiling - l.held.Load()
@@ -150,18 +158,18 @@ func spareBytes(dir string) (spare int64, known bool) {
 	return int64(stat.Bavail)*unit - min(int64(stat.Blocks)*unit/systemShare, maxSystemReserve), true
 }
 
-func (s *Store) hold(bytes int64, forMerge bool) bool {
-	if s.ledger.tryHold(bytes, forMerge) {
+func (s *Store) hold(bytes int64, as claim) bool {
+	if s.ledger.tryHold(bytes, as) {
 		return true
 	}
 	s.Space()
-	return s.ledger.tryHold(bytes, forMerge)
+	return s.ledger.tryHold(bytes, as)
 }
 
 // Reserve takes room in the budget for something else that is kept in the folder, such as a cache.
 // If there is room, write, then call done.
 func (s *Store) Reserve(bytes int64) (done func(), ok bool) {
-	if !s.hold(bytes, false) {
+	if !s.hold(bytes, ordinary) {
 		return nil, false
 	}
 	return func() { s.ledger.spend(bytes) }, true
@@ -170,7 +178,7 @@ func (s *Store) Reserve(bytes int64) (done func(), ok bool) {
 // reserveMerge is Reserve for rewriting segments, which may use the room that is kept from writers.
 func (s *Store) reserveMerge(fileBytes int64) (done func(), err error) {
 	cost := mergeCost(fileBytes)
-	if !s.hold(cost, true) {
+	if !s.hold(cost, merging) {
 		return nil, s.Space().full("there is no room to rewrite segments")
 	}
 	return func() { s.ledger.spend(cost) }, nil

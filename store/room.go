@@ -66,7 +66,11 @@ func (h *head) sealCost() int64 {
 
 // holdRoom waits for as long as room is being made, since giving up would only bring the batch back.
 func (c *writeCall) holdRoom(bytes int64) error {
-	for !c.hold(bytes, false) {
+	as := ordinary
+	if c.overdrawn {
+		as = finishing
+	}
+	for !c.hold(bytes, as) {
 		run := c.startRelief(bytes)
 		select {
 		case <-run.done:
@@ -76,7 +80,9 @@ func (c *writeCall) holdRoom(bytes int64) error {
 		if c.life.Err() != nil {
 			return ErrClosed
 		}
-		if run.err != nil {
+		if run.err != nil && c.batches > 0 && as == ordinary { // its sender would repeat what is stored
+			as, c.overdrawn = finishing, true
+		} else if run.err != nil {
 			return c.unavailable(run.err)
 		}
 	}

@@ -98,6 +98,7 @@ type writeCall struct {
 	batches      int
 	wantsUrgency bool
 	held         int64 // of the disk budget, for the batch at hand
+	overdrawn    bool  // no more room could be made, and it goes on only to finish
 }
 
 func (s *Store) newWriteCall(ctx context.Context) writeCall {
