@@ -31,10 +31,11 @@ type catalog struct {
 	mutex sync.Mutex // held from reading the store's segments until they are replaced
 	catalogFile
 	catalogState
-	saved      map[segment.ID]*stored // what the file holds
-	homes      []Home
-	homesSaved bool
-	doomed     []doom
+	saved          map[segment.ID]*stored // what the file holds
+	homes          []Home
+	homesSaved     bool
+	doomed         []doom
+	doomedUnsynced bool
 
 	clock     *runningClock
 	historian historian
