@@ -121,6 +121,7 @@ func prepareFolder(cfg *config.Config, how access) error {
 		}
 		notef("edgelog: warning: %s is in RAM, so its records will not survive a power cut", cfg.Data)
 	}
+	shareWithGroup(info)
 	limitMemory(cfg.Memory.Bytes)
 	addThread()
 	return nil

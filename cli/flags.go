@@ -26,7 +26,7 @@ func addParams[R any](cmd *cobra.Command, params api.Params[R]) url.Values {
 		if param.Kind == api.Switch {
 			flag.NoOptDefVal = "true"
 		}
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(param.Choices, cobra.ShellCompDirectiveNoFileComp))
+		_ = cmd.RegisterFlagCompletionFunc(name, completion(name, param.Choices))
 	}
 	return values
 }

@@ -14,7 +14,7 @@ func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe becomes an error, so the folder is closed properly
 	adoptZone()
 
-	root := newRoot()
+	root := Root()
 	root.SetErr(stderr)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
@@ -25,7 +25,8 @@ func Main() int {
 	return report(cmd, err)
 }
 
-func newRoot() *cobra.Command {
+// Root is the tree of commands, from which the reference and the man pages are made too.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "edgelog",
 		Short: "A log database for IoT gateways",
@@ -46,35 +47,24 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 	flags.String("server", "", "use the gateway at this `URL` in place of a local folder")
 	_ = root.MarkPersistentFlagDirname("data")
 
-	root.AddCommand(
-		benchCommand(),
-		withAgainst(checkCommand()),
-		compactCommand(),
-		configCommand(),
-		deleteCommand(),
-		demoCommand(),
-		devicesCommand(),
-		exportCommand(),
-		flushCommand(),
-		forgetCommand(),
-		gatewaysCommand(),
-		historyCommand(),
-		ingestCommand(),
-		patternsCommand(),
-		planCommand(),
-		queryCommand(),
-		restoreCommand(),
-		serveCommand(),
-		sqlCommand(),
-		statusCommand(),
-		tailCommand(),
-		usageCommand(),
-		versionCommand(),
-		warmCommand(),
-		viewsCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Start:", demoCommand(), serveCommand(), ingestCommand())
+	addGroup(root, "Ask:", queryCommand(), tailCommand(), patternsCommand(), sqlCommand(), devicesCommand(), historyCommand(), viewsCommand())
+	addGroup(root, "Look after the gateway:", statusCommand(), withAgainst(checkCommand()), compactCommand(), deleteCommand(),
+		usageCommand(), planCommand(), configCommand())
+	addGroup(root, "Cold tier and fleet:", flushCommand(), warmCommand(), exportCommand(), gatewaysCommand(), restoreCommand(), forgetCommand())
+	root.AddCommand(benchCommand(), versionCommand())
 	refuseUnknownTopics(root)
 	return root
+}
+
+// addGroup lists commands under a heading of their own in the help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // refuseUnknownTopics makes cobra's own commands fail on a wrong word. They would print help and
@@ -85,11 +75,16 @@ func refuseUnknownTopics(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "help":
+			cmd.Short, cmd.Example = "Explain a command, with its flags and examples", "  edgelog help query"
 			cmd.Args = func(_ *cobra.Command, topic []string) error {
 				_, _, err := root.Find(topic)
 				return err
 			}
 		case "completion":
+			cmd.Short, cmd.Example = "Print a script that completes commands, devices, streams and views", "  source <(edgelog completion bash)"
+			for _, shell := range cmd.Commands() {
+				shell.Example = "  edgelog completion " + shell.Name()
+			}
 			cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, fish, powershell or zsh") }
 		}
 	}

@@ -95,6 +95,7 @@ func serve(cmd *cobra.Command) (err error) {
 	failed := make(chan error, 1)
 	go func() { failed <- port.Serve() }()
 	log.Info("serving", "url", port.URL(), "data", cfg.Data)
+	announceReady(ctx, holder.Server.Ping, log)
 
 	for {
 		select {

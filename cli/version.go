@@ -3,25 +3,23 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
+// Version is this release's number. The packages take theirs from the binary.
+const Version = "0.1.0"
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return printf("edgelog version %s", version()) },
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  edgelog version",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return printf("edgelog version %s", version()) },
 	}
 }
 
-// version is the tag or commit that the Go tool stamped into the binary.
 func version() string {
-	release := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		release = build.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

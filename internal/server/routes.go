@@ -19,6 +19,7 @@ func (s *Server) newRoutes() *router {
 	t.read("GET /api/v1/sql", s.sql)
 	t.read("POST /api/v1/sql", s.sql)
 	t.read("GET /api/v1/devices", directories.queueing(s.devices))
+	t.readState("GET /api/v1/streams", s.streams)
 	t.readState("GET /api/v1/status", directories.queueing(s.status))
 	t.readState("GET /metrics", directories.queueing(s.metrics))
 	t.admin("POST /api/v1/compact", s.compact)

@@ -1,0 +1,6 @@
+package api
+
+// A StreamList names the streams that have records.
+type StreamList struct {
+	Streams []string `json:"streams"`
+}
