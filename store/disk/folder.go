@@ -97,10 +97,16 @@ func Publish(path string, fill func(*os.File) error) error {
 
 // WriteFile publishes a file that holds data.
 func WriteFile(path string, data []byte) error {
-	return Publish(path, func(file *os.File) error {
+	fill := func(file *os.File) error {
 		_, err := File{file}.WriteAt(data, 0)
 		return err
-	})
+	}
+	err := Publish(path, fill)
+	// Syncing again would mean nothing, but writing it all again ends the doubt.
+	if errors.Is(err, ErrUnsynced) && Publish(path, fill) == nil {
+		return nil
+	}
+	return err
 }
 
 // A Draft is a file under a temporary name. End it with Publish or Discard.
