@@ -35,7 +35,7 @@ func sourceRows(sources []api.Source) (rows [][]string) {
 		for _, each := range []struct {
 			n    int64
 			what string
-		}{{s.Duplicates, "duplicate"}, {s.Unparsed, "unparsed"}, {s.Refused, "refused"}, {s.Dropped, "dropped"}} {
+		}{{s.Duplicates, "duplicate"}, {s.Unparsed, "unparsed"}, {s.Refused, "refused"}, {s.Dropped, "dropped"}, {s.Lost, "lost"}} {
 			if each.n > 0 {
 				counts = append(counts, humanize.Comma(each.n)+" "+each.what)
 			}

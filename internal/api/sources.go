@@ -23,7 +23,8 @@ type Source struct {
 	Duplicates int64       `json:"duplicates"`
 	Unparsed   int64       `json:"unparsed"`
 	Refused    int64       `json:"refused"` // past a limit
-	Dropped    int64       `json:"dropped"` // datagrams that found no room, and records held when the source stopped
+	Dropped    int64       `json:"dropped"` // by a stream's drop_when
+	Lost       int64       `json:"lost"`    // datagrams that found no room, and records held when the source stopped
 	LastRecord string      `json:"last_record,omitempty"`
 	Problems   []string    `json:"problems,omitempty"`     // what is wrong now
 	Warning    string      `json:"last_warning,omitempty"` // the latest mishap, with its time

@@ -19,8 +19,10 @@ import (
 
 const syslogSettings = "[[sources.syslog]]\nlisten = '127.0.0.1:0'\n"
 
-func (g *gateway) address() string {
-	_, address, _ := strings.Cut(g.status().Detail, "://")
+func (g *gateway) address() string { return addressOf(g.status()) }
+
+func addressOf(s api.Source) string {
+	_, address, _ := strings.Cut(s.Detail, "://")
 	return address
 }
 

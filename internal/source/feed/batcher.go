@@ -121,7 +121,7 @@ func (b *Batcher[Mark]) write() error {
 		batch.Positions, ack = b.stage(g.marks)
 	}
 	if err := b.feed.Write(batch, ack); err != nil {
-		b.feed.Count(func(s *api.Source) { s.Dropped += int64(len(g.messages)) })
+		b.feed.Count(func(s *api.Source) { s.Lost += int64(len(g.messages)) })
 		b.feed.Warn("stopped before the store took %d records, which are not acknowledged", len(g.messages))
 		return err
 	}

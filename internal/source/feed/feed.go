@@ -137,6 +137,7 @@ func (f *Feed) count(batch *store.Batch, result *store.AppendResult) {
 		s.Records += int64(result.Accepted)
 		s.Duplicates += int64(result.Duplicates)
 		s.Unparsed += int64(result.Unparsed)
+		s.Dropped += int64(result.Dropped)
 		s.Refused += int64(len(result.Refused) + result.Unlisted)
 		if result.Accepted > 0 {
 			f.last = time.Now()

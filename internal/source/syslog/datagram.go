@@ -36,7 +36,7 @@ func (r *receiver) serveUDP(ctx context.Context, socket *net.UDPConn) {
 			return err
 		}
 		if total := dropsIn(control[:controlBytes]); total != drops && total != 0 {
-			r.feed.Count(func(s *api.Source) { s.Dropped += int64(total - drops) })
+			r.feed.Count(func(s *api.Source) { s.Lost += int64(total - drops) })
 			r.feed.Warn("datagrams came faster than they could be stored, and some were lost: send over TCP, or raise net.core.rmem_max")
 			drops = total
 		}
