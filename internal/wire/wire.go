@@ -4,6 +4,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"edgelog/store"
@@ -41,16 +42,29 @@ type Decoder struct {
 	names     names
 	onRefusal func(number int)
 
-	messages []parse.Message
-	numbers  []int // of the messages
-	labels   []parse.Label
-	bodies   []byte
-	bytes    int // of the batch
-	total    int
+	*batch
+	bytes int // of the batch
+	total int
 
 	group, own entry // what some records share, and the record in hand
 	body, text []byte
 }
+
+// A batch's memory serves one request after another.
+type batch struct {
+	messages []parse.Message
+	numbers  []int // of the messages
+	labels   []parse.Label
+	bodies   []byte
+}
+
+func (b *batch) reset() {
+	clear(b.messages)
+	clear(b.labels)
+	b.messages, b.numbers, b.labels, b.bodies = b.messages[:0], b.numbers[:0], b.labels[:0], b.bodies[:0]
+}
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // NewDecoder gives a decoder for one request. The keys name labels that give parts, in place of the defaults.
 func NewDecoder(keys parse.Keys, sink Sink) *Decoder {
@@ -59,7 +73,9 @@ func NewDecoder(keys parse.Keys, sink Sink) *Decoder {
 
 // add ends the record in hand. The body is copied.
 func (d *Decoder) add(body []byte, at time.Time, level record.Level) error {
-	d.Records++
+	if d.Records++; d.batch == nil { // not sooner: the request may first wait for its turn
+		d.batch = batches.Get().(*batch)
+	}
 	own, size := &d.own, len(body)+d.own.bytes+labelOverhead
 	if size > parse.MaxRecordBytes+labelOverhead {
 		own.refuse(parse.TooLong)
@@ -107,7 +123,7 @@ func (d *Decoder) refuse(number int, reason string) {
 }
 
 func (d *Decoder) flush(full bool) error {
-	if len(d.messages) == 0 {
+	if d.batch == nil || len(d.messages) == 0 {
 		return nil
 	}
 	var refused []parse.Refusal
@@ -117,7 +133,8 @@ func (d *Decoder) flush(full bool) error {
 			d.refuse(d.numbers[r.Line-1], r.Reason)
 		}
 	}
-	d.messages, d.numbers, d.labels, d.bodies, d.bytes = d.messages[:0], d.numbers[:0], d.labels[:0], d.bodies[:0], 0
+	d.reset()
+	d.bytes = 0
 	return d.failure
 }
 
@@ -141,7 +158,13 @@ func rootOf(err error) error {
 }
 
 // Release drops the buffers, and keeps what a reply needs.
-func (d *Decoder) Release() { *d = Decoder{Records: d.Records, Refused: d.Refused, Reasons: d.Reasons} }
+func (d *Decoder) Release() {
+	if d.batch != nil && cap(d.bodies) <= 2*store.MaxBatchBytes {
+		d.reset()
+		batches.Put(d.batch)
+	}
+	*d = Decoder{Records: d.Records, Refused: d.Refused, Reasons: d.Reasons}
+}
 
 // Complaint sums up the refusals, if there are any.
 func (d *Decoder) Complaint() string {
