@@ -55,6 +55,9 @@ func TestOddNumbersAreNamed(t *testing.T) {
 }
 
 func TestAmbiguousDates(t *testing.T) {
+	if batch := new(Parser).ParseMessages([]Message{{Body: []byte("01/02/2026 10:00 up")}}, Options{}, now); batch.Unstamped != 1 || len(batch.Malformed) != 1 {
+		t.Errorf("a message's date is guessed or not named: %v", batch.Malformed)
+	}
 	for text, isAmbiguous := range map[string]bool{
 		"time,v\n01/02/2026 10:00,1\n03/02/2026 10:00,1": true,
 		"time,v\n01/02/2026 10:00,1\n13/02/2026 10:00,1": false,

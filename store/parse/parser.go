@@ -27,7 +27,7 @@ type Batch struct {
 	Blocks    []Block
 	Lines     int       // line ends, or messages
 	Unparsed  int       // records that are not in the format, and were kept as text
-	Malformed []Refusal // why, for the first of those; and the first CSV value that only looks like a number
+	Malformed []Refusal // why, for the first of those; and the first date or CSV number that stayed text
 	Refused   []Refusal
 	Unstamped int // records that took the time of arrival
 

@@ -52,8 +52,8 @@ func (p *Parser) addRow(row []byte, number int) {
 	problem := p.readRow(row)
 	switch {
 	case problem == "":
-		if !wasOdd && p.oddNumber != nil && p.rules == nil && len(p.batch.Malformed) < MaxMalformed {
-			p.batch.Malformed = append(p.batch.Malformed, Refusal{number, fmt.Sprintf("%.40q is not read as a number, unlike -1234.5", p.oddNumber)})
+		if !wasOdd && p.oddNumber != nil && p.rules == nil {
+			p.explain(Refusal{number, fmt.Sprintf("%.40q is not read as a number, unlike -1234.5", p.oddNumber)})
 		}
 		p.redactedLine = nil
 		p.addLine(number)
@@ -94,7 +94,12 @@ func (p *Parser) addUnparsed(text []byte, why Refusal) {
 }
 
 func (p *Parser) countUnparsed(why Refusal) {
-	if p.batch.Unparsed++; len(p.batch.Malformed) < MaxMalformed {
+	p.batch.Unparsed++
+	p.explain(why)
+}
+
+func (p *Parser) explain(why Refusal) {
+	if len(p.batch.Malformed) < MaxMalformed {
 		p.batch.Malformed = append(p.batch.Malformed, why)
 	}
 }

@@ -31,6 +31,7 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 	if len(p.clock.ambiguous) > 0 && found.of[block.Stamp] == nil && !p.given.hasTime {
 		if p.batch.Ambiguous++; p.batch.Ambiguous == 1 {
 			p.batch.Ambiguity = Refusal{number, ambiguous(p.clock.ambiguous)}
+			p.explain(p.batch.Ambiguity)
 		}
 	}
 	return found, true
