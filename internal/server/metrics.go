@@ -85,9 +85,10 @@ func (s *Server) exposeSources(e *exposition) {
 			name = source.Kind + " " + name
 		}
 		e.intake(name, intakeCounts{accepted: source.Records, duplicates: source.Duplicates, refused: source.Refused, unparsed: source.Unparsed, bytes: source.Bytes})
+		e.counter("ingest_records", "", source.Dropped, "source", name, "result", "dropped")
 		e.gauge("source_up", "Whether the source is running, and not retrying or held back.", up, "source", name, "kind", source.Kind)
 		e.gauge("source_open", "The source's connections, files or partitions.", source.Open, "source", name)
-		e.counter("source_lost_datagrams", "Datagrams for which the system had no room.", source.Dropped, "source", name)
+		e.counter("source_lost_datagrams", "Datagrams for which the system had no room.", source.Lost, "source", name)
 	}
 }
 
