@@ -34,7 +34,7 @@ func (w *window) received(now time.Time) (hurry bool) {
 	if w.suspect > 0 {
 		w.size, w.suspect = min(w.suspect, w.size), 0
 	} else if w.unacked > w.size {
-		w.size = min(max(w.usual, w.unacked), roomyWindow)
+		w.size = w.usual // and no more: Mosquitto 2.0 oversteps its limit at times, and then keeps to it
 	}
 	if hurry = w.unhurried >= w.size; hurry {
 		w.unhurried = 0
