@@ -48,7 +48,7 @@ func cargoes(n int) []cargo {
 		scope.AppendMessage(1).AppendString(1, "modbus")
 		var values, records []string
 		for i := first; i < min(first+perDevice, n); i++ {
-			at, temp := int64(firstTime+i*1e6), 20+float64(i%100)/4
+			at, temp := firstTime+int64(i)*1e6, 20+float64(i%100)/4
 			text := fmt.Sprintf("read of holding register %d from unit %d took %d ms after %d retries on bus rs485-0", 40000+i%64, i%7, i%900, i%3)
 			line := fmt.Sprintf(`{"ts":%d,"host":%q,"level":"warn","module":"modbus","msg":%q,"temp":%v}`+"\n", at, device, text, temp)
 			lines.WriteString(line)
