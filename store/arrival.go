@@ -65,7 +65,7 @@ func (s *Store) resume() {
 		s.segments[i] = notAfter(now, seg)
 	}
 	for _, h := range s.heads {
-		if h.lastArrival > now || h.replayed != nil && h.replayed.Damaged > 0 { // a reading may be what was lost
+		if h.lastArrival > now || h.replayed != nil && !h.replayed.Whole { // a reading may be what was lost
 			h.lastArrival = now
 		}
 		h.held = h.sealCost()

@@ -52,10 +52,11 @@ func (s *Store) saveDoomed(doomed []doom) error {
 		data, _ := json.Marshal(doomed)
 		err = disk.WriteFile(s.path(doomedName), pack.AppendStored(nil, data))
 	}
-	if err != nil {
+	// A list that is in place may survive, so there is no turning back: the outputs must stay.
+	if err != nil && !errors.Is(err, disk.ErrUnsynced) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	s.catalog.doomed = doomed
+	s.catalog.doomed, s.catalog.doomedUnsynced = doomed, err != nil
 	return nil
 }
 
@@ -110,6 +111,9 @@ func (s *Store) doom(ids []segment.ID) error {
 func (s *Store) Doomed() (objects []Object) {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
+	if c := s.catalog; c.doomedUnsynced && (s.life.Err() != nil || s.saveDoomed(c.doomed) != nil || c.doomedUnsynced) {
+		return nil // a power cut could yet bring their segments back
+	}
 	for _, d := range s.catalog.doomed {
 		if d.Object.Name != "" {
 			objects = append(objects, d.Object)

@@ -47,7 +47,7 @@ func (s *Store) period(stream string) time.Duration {
 // cohort is the end of the period in which a segment's last record arrived.
 func (s *Store) cohort(seg *segment.Info) time.Duration {
 	period := s.period(seg.Stream)
-	return (seg.Arrived/period + 1) * period
+	return seg.Arrived.Truncate(period) + period
 }
 
 // notAfter holds a segment's arrival to the clock, which is behind it if its readings were lost.
