@@ -27,7 +27,8 @@ type fault struct {
 	lasting bool
 }
 
-// suffer plays the story with a fault. It returns the step that failed, or "" if there are not that many.
+// suffer plays the story with a fault, and also cuts the power after it.
+// It returns the step that failed, or "" if there are not that many.
 func (g *gateway) suffer(f fault) (failed string, err error) {
 	image{g.root + "/": nil}.restore(g.t, g.root)
 	g.sent, g.noEvidence = nil, "*.lost" // a segment that could not be deleted is set aside later
@@ -35,7 +36,15 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 	defer c.eject()
 	defer g.stop()
 	s, scenesLeft := &telling{gateway: g, edit: c.locked}, 0
+	var afterFault []crash
+	random := rand.New(rand.NewPCG(7, uint64(f.step)))
+	cutPower := func(step string) {
+		afterFault = append(afterFault, crash{"a fault", step, c.cut(random, 1-random.Float64()/4), slices.Clone(g.sent), slices.Clone(s.source)})
+	}
 	c.fault = func(step disk.Step) error {
+		if slices.Contains([]int{2, 4, 7}, c.steps-f.step) { // while the failure is being cleared up
+			cutPower(fmt.Sprint(step))
+		}
 		if c.steps == f.step {
 			if failed = fmt.Sprint(step.Op, " ", step.Path); f.lasting {
 				scenesLeft = 2
@@ -45,16 +54,13 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 		}
 		return f.errno
 	}
-	var afterFault []crash
-	random := rand.New(rand.NewPCG(7, uint64(f.step)))
 	for i, scene := range story {
 		if err := s.playDespiteFaults(scene, i == 0); err != nil {
 			return failed, fmt.Errorf("%s: %w", scene.name, err)
 		}
 		c.locked(func() {
-			// The power fails too: once as the fault ends, and once at the end.
-			if scenesLeft = max(0, scenesLeft-1); failed != "" && scenesLeft == 0 && (afterFault == nil || i == len(story)-1) {
-				afterFault = append(afterFault, crash{scene.name, "the next scene", c.cut(random, random.Float64()), slices.Clone(g.sent), slices.Clone(s.source)})
+			if scenesLeft = max(0, scenesLeft-1); i == len(story)-1 {
+				cutPower("the end")
 			}
 		})
 	}
