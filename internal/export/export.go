@@ -42,7 +42,7 @@ type Exporter struct {
 
 // New makes an exporter that keeps within a share of memory, the whole process's budget.
 func New(db *store.Store, tiers *cold.Tiers, dataDir string, memory int64) *Exporter {
-	return &Exporter{db: db, tiers: tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 20), fileWeight: 16 << 20,
+	return &Exporter{db: db, tiers: tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 40), fileWeight: 16 << 20,
 		running: semaphore.NewWeighted(1)}
 }
 

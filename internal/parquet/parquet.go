@@ -59,8 +59,8 @@ type Writer struct {
 // NewWriter starts a file whose row groups end when their values take groupBytes of memory.
 func NewWriter(out io.Writer, groupBytes int) *Writer {
 	w := &Writer{out: out, groupBytes: groupBytes}
-	w.zstd, w.err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true),
-		zstd.WithAllLitEntropyCompression(true), zstd.WithZeroFrames(true))
+	w.zstd, w.err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(128<<10),
+		zstd.WithLowerEncoderMem(true), zstd.WithAllLitEntropyCompression(true), zstd.WithZeroFrames(true))
 	w.write([]byte(magic))
 	return w
 }
