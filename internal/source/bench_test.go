@@ -35,8 +35,8 @@ func BenchmarkSources(b *testing.B) {
 			go func() { _, _ = io.Copy(io.Discard, publisher) }()
 			out := bufio.NewWriter(publisher)
 			t.must((&v3.ConnectPacket{FixedHeader: v3.FixedHeader{MessageType: v3.Connect}, ProtocolName: "MQTT", ProtocolVersion: 4, CleanSession: true}).Write(out))
-			// Mosquitto drops what is 1,000 past the messages in flight.
-			t.measure(map[string]int{"5": 5000, "3.1.1": 900}[version], func(from, to int) {
+			// Mosquitto drops what is 1,000 past its window, and a message that is stored may not be acknowledged yet.
+			t.measure(map[string]int{"5": 4500, "3.1.1": 400}[version], func(from, to int) {
 				for i := from; i < to; i++ {
 					t.must((&v3.PublishPacket{FixedHeader: v3.FixedHeader{MessageType: v3.Publish, Qos: 1}, MessageID: uint16(i%60_000 + 1),
 						TopicName: fmt.Sprintf("site/d-%d/log", i%1000), Payload: []byte(records[i])}).Write(out))

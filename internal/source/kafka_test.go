@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -164,6 +165,23 @@ func TestKafkaLogsInOverTLS(t *testing.T) {
 		g.until("its partitions", func(s api.Source) bool { return s.State == api.SourceRunning && s.Open == 4 })
 		g.set.Close()
 	}
+}
+
+func TestKafkaOutlastsItsBroker(t *testing.T) {
+	t.Parallel()
+	g, folder := newGateway(t), kfake.DataDir(t.TempDir())
+	c := newCluster(t, kfake.NumBrokers(1), folder)
+	before, after := numbered("before", 100), numbered("after", 100)
+	c.produce(before)
+	g.run(kafkaSettings, c.address)
+	g.holds(before...)
+	c.Close()
+	g.until("a problem", func(s api.Source) bool { return s.State == api.SourceRetrying })
+	c = newCluster(t, kfake.Ports(int(netip.MustParseAddrPort(c.address).Port())), folder)
+	c.produce(after)
+	g.holds(slices.Concat(before, after)...)
+	g.until("running", func(s api.Source) bool { return s.State == api.SourceRunning })
+	c.Close() // and the source must stop all the same
 }
 
 func TestKafkaNamesAMissingTopic(t *testing.T) {

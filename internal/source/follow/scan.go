@@ -108,7 +108,7 @@ func (s *scan) open(found sighting) *file {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.problems[found.path] = cannotFollow(found.path, err)
 	} else if err != nil || f.identity != identify(found) {
-		if s.scanWithin(0); f != nil {
+		if s.scanWithin(retryAfter); f != nil {
 			_ = f.Close()
 		}
 		return nil

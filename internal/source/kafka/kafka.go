@@ -53,13 +53,15 @@ func (c *consumer) run(ctx context.Context) error {
 		return positions, func() { c.commit(offsets) }
 	})
 	defer c.batcher.Close()
-	client, err := kgo.NewClient(append(clientOptions(c.source, unpacker), kgo.WithHooks(c),
+	life, hangUp := context.WithCancel(context.Background()) // outlasts ctx, for the last commit
+	defer hangUp()
+	client, err := kgo.NewClient(append(clientOptions(c.source, unpacker), kgo.WithContext(life), kgo.WithHooks(c),
 		kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))...)
 	if err != nil {
 		return err
 	}
 	c.client.Store(client)
-	defer c.leave(client)
+	defer c.leave(client, hangUp)
 	if err := c.probe(ctx, client); err != nil {
 		return err
 	}
@@ -75,12 +77,13 @@ func (c *consumer) run(ctx context.Context) error {
 	return nil
 }
 
-func (c *consumer) leave(client *kgo.Client) {
+func (c *consumer) leave(client *kgo.Client, hangUp func()) {
 	_ = c.batcher.Flush() // the feed has reported it
 	client.AllowRebalance()
 	patience, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	_ = client.LeaveGroupContext(patience) // if not, the group notices by itself
+	hangUp()
 	client.Close()
 	c.feed.Count(func(s *api.Source) { s.Open = 0 })
 }
