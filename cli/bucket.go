@@ -17,6 +17,7 @@ import (
 	"edgelog/internal/client"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
+	"edgelog/internal/resident"
 	"edgelog/store"
 )
 
@@ -92,7 +93,7 @@ func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client)
 		return err
 	}
 	defer removeAtExit(scratch.Data)()
-	limitMemory(cfg.Memory.Bytes)
+	resident.Limit(cfg.Memory.Bytes)
 	shared := folder.New(&scratch, newLogger(slog.LevelWarn))
 	shared.Mount(objects)
 	defer func() { err = errors.Join(err, shared.Close()) }()

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 	"edgelog/internal/client"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
+	"edgelog/internal/resident"
 )
 
 // access says whether a command brings data, and so may create the folder.
@@ -122,21 +122,9 @@ func prepareFolder(cfg *config.Config, how access) error {
 		notef("edgelog: warning: %s is in RAM, so its records will not survive a power cut", cfg.Data)
 	}
 	shareWithGroup(info)
-	limitMemory(cfg.Memory.Bytes)
+	resident.Limit(cfg.Memory.Bytes)
 	addThread()
 	return nil
-}
-
-// limitMemory gives the Go runtime what is left of the resident budget after the pages of the
-// program and of mapped files, which the runtime does not count.
-func limitMemory(budget int64) {
-	const uncounted = 21 << 20
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget - uncounted)
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // a small heap would be collected every few queries, which each time slows some
-	}
 }
 
 // addThread keeps the cores busy during a sync, which holds one of the runtime's threads for a while.

@@ -14,6 +14,7 @@ import (
 
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
+	"edgelog/internal/resident"
 	"edgelog/internal/server"
 )
 
@@ -94,6 +95,7 @@ func serve(cmd *cobra.Command) (err error) {
 	defer port.Stop(stopGrace)
 	failed := make(chan error, 1)
 	go func() { failed <- port.Serve() }()
+	resident.Shed() // what starting needed
 	log.Info("serving", "url", port.URL(), "data", cfg.Data)
 	announceReady(ctx, holder.Server.Ping, log)
 

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package resident
+
+// Shed does nothing here.
+func Shed() {}
