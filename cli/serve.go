@@ -97,7 +97,8 @@ func serve(cmd *cobra.Command) (err error) {
 	go func() { failed <- port.Serve() }()
 	resident.Shed() // what starting needed
 	log.Info("serving", "url", port.URL(), "data", cfg.Data)
-	announceReady(ctx, holder.Server.Ping, log)
+	announceStop := announceReady(ctx, holder.Server.Ping, log)
+	defer announceStop()
 
 	for {
 		select {

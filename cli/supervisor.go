@@ -8,23 +8,23 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 )
 
-// announceReady tells systemd, if it started this process, that serve is up. It then feeds the
-// watchdog for as long as ping returns, and says when ctx ends that serve is stopping.
-func announceReady(ctx context.Context, ping func(), log *slog.Logger) {
+// announceReady tells systemd, if it started this process, that serve is up. Until ctx ends, it then
+// feeds the watchdog each time that ping returns.
+func announceReady(ctx context.Context, ping func(), log *slog.Logger) (announceStop func()) {
 	notify := func(state string) {
 		if _, err := daemon.SdNotify(false, state); err != nil {
 			log.Warn("cannot notify systemd", "error", err)
 		}
 	}
 	notify(daemon.SdNotifyReady)
-	context.AfterFunc(ctx, func() { notify(daemon.SdNotifyStopping) })
+	announceStop = func() { notify(daemon.SdNotifyStopping) }
 
 	patience, err := daemon.SdWatchdogEnabled(false)
 	if err != nil {
 		log.Warn("cannot feed systemd's watchdog", "error", err)
 	}
 	if patience == 0 {
-		return
+		return announceStop
 	}
 	go func() {
 		for {
@@ -37,4 +37,5 @@ func announceReady(ctx context.Context, ping func(), log *slog.Logger) {
 			}
 		}
 	}()
+	return announceStop
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"log/slog"
 	"net"
 	"os"
@@ -35,16 +34,14 @@ func TestWatchdogIsFedOnlyWhenTheStoreAnswers(t *testing.T) {
 		}
 	}
 
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
 	answers := make(chan struct{})
-	announceReady(ctx, func() { <-answers }, slog.New(slog.DiscardHandler))
+	announceStop := announceReady(t.Context(), func() { <-answers }, slog.New(slog.DiscardHandler))
 	hears("READY=1", time.Minute)
 	for range 3 {
 		hears("", 30*time.Millisecond)
 		answers <- struct{}{}
 		hears("WATCHDOG=1", time.Minute)
 	}
-	stop()
+	announceStop()
 	hears("STOPPING=1", time.Minute)
 }
