@@ -109,13 +109,13 @@ func TestFollowKeepsRecordsWhole(t *testing.T) {
 	g := newGateway(t)
 	long := strings.Repeat("x", 600_000)
 	const trace = "2027-01-02 10:00:00 ERROR boom\njava.lang.IllegalStateException: no\n\tat a.B.c(B.java:1)"
-	g.write("app.log", "\x00\x00\x00\ufefffirst\r\n"+long+"\n"+strings.Repeat("y", 3*parse.MaxRecordBytes)+"\n"+trace+"\nhalf a")
+	g.write("app.log", "\x00\x00\x00\ufefffirst\r\n"+long+"\n"+strings.Repeat("y", 3*parse.MaxRecordBytes)+"\n"+trace+"\n")
 	g.write("readings.csv", "device;temp\nm-1;20\n")
 	g.run("[[sources.file]]\npaths = ['*.log']\n[[sources.file]]\npaths = ['*.csv']\nformat = 'csv'")
 	g.records(4)
 	equal(t, "refused", g.status().Refused, 1)
 	g.stop()
-	g.append("app.log", " line\n")
+	g.append("app.log", "last\n")
 	g.append("readings.csv", "m-2;21\n")
 	g.run("[[sources.file]]\npaths = ['*.log']\n[[sources.file]]\npaths = ['*.csv']\nformat = 'csv'")
 	var got []string
@@ -124,7 +124,22 @@ func TestFollowKeepsRecordsWhole(t *testing.T) {
 	}
 	slices.Sort(got)
 	equal(t, "records", fmt.Sprintf("%.120q", got),
-		fmt.Sprintf("%.120q", []string{"app.log " + trace, "app.log first", "app.log half a line", "app.log " + long, "m-1 m-1;20", "m-2 m-2;21"}))
+		fmt.Sprintf("%.120q", []string{"app.log " + trace, "app.log first", "app.log last", "app.log " + long, "m-1 m-1;20", "m-2 m-2;21"}))
+}
+
+func TestFollowWaitsForALineEndOnlyInAGrowingLog(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	g.write("growing.log", "first\n")
+	g.run(fileSettings, "*.log")
+	g.holds("first")
+	g.stop()
+	g.append("growing.log", "half a")
+	g.write("saved.log", "one\ntwo")
+	g.run(fileSettings, "*.log")
+	g.holds("first", "one", "two")
+	g.append("growing.log", " line\n")
+	g.holds("first", "one", "two", "half a line")
 }
 
 func TestFollowFindsNewFoldersAndLeavesOutWhatIsNoLog(t *testing.T) {

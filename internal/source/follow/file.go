@@ -20,6 +20,8 @@ import (
 const (
 	// quietAfter is how long a file's last record waits for lines that continue it.
 	quietAfter = 500 * time.Millisecond
+	// savedAfter is the silence after which a file that was written in one go is taken to be whole.
+	savedAfter = 5 * time.Second
 	// edgeBytes of a file's start and of its latest records are kept, to notice a copy and a truncation.
 	edgeBytes = 256
 	// maxEarlier points let a copy that was made just before a truncation resume near its end.
@@ -38,6 +40,7 @@ type file struct {
 	tail     []byte // the bytes just before offset
 
 	size    int64
+	begun   time.Time // when reading began at its start; zero if it was resumed
 	grew    time.Time
 	due     time.Time     // when to read it next; zero if only on news
 	retire  time.Duration // if it matches no glob any more, the silence after which it is closed
@@ -61,7 +64,7 @@ func openFile(path string) (*file, error) {
 }
 
 func (f *file) startOver() {
-	f.name, f.point, f.earlier = newName(), point{}, nil
+	f.name, f.point, f.earlier, f.begun = newName(), point{}, nil, time.Now()
 	f.digest, f.head, f.tail, f.ignored = xxh3.New(), nil, nil, false
 }
 
@@ -75,7 +78,7 @@ func (f *file) resume(p *place) bool {
 		return false
 	}
 	edge := min(found.offset, edgeBytes)
-	f.name, f.origin, f.point, f.digest = p.name, p.origin, found, digest
+	f.name, f.origin, f.point, f.digest, f.begun = p.name, p.origin, found, digest, time.Time{}
 	f.head, f.tail = f.peek(0, edge), f.peek(found.offset-edge, edge)
 	return true
 }
@@ -92,6 +95,10 @@ func (f *file) wasTruncated() bool {
 	n, err := f.ReadAt(data, f.offset-int64(len(data)))
 	return (err == nil || err == io.EOF) && !bytes.Equal(data[:n], f.tail)
 }
+
+// wasSavedWhole tells a file that may just lack its last line end from a log whose writer flushes
+// in blocks, and so stops in the middle of lines.
+func (f *file) wasSavedWhole() bool { return f.grew.Sub(f.begun) < savedAfter && f.size%512 != 0 }
 
 var errTruncated = errors.New("the file was truncated")
 
@@ -120,7 +127,7 @@ func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records 
 			return data[:zeros], f.context, false, nil
 		}
 		flow := parse.Flowing
-		if atEnd && ended {
+		if atEnd && (ended || f.wasSavedWhole() && time.Since(f.grew) >= savedAfter) {
 			flow = parse.Ended
 		} else if atEnd && (f.retire > 0 || time.Since(f.grew) >= quietAfter) {
 			flow = parse.Quiet

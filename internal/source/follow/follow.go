@@ -169,6 +169,8 @@ func (w *follower) read(f *file) error {
 		f.due = f.grew.Add(f.retire)
 	case f.retire == deletedSilence, f.offset < f.size && time.Since(f.grew) < 2*quietAfter: // there is no news of a deleted file
 		f.due = time.Now().Add(quietAfter)
+	case f.offset < f.size && f.wasSavedWhole() && time.Since(f.grew) < savedAfter+quietAfter:
+		f.due = f.grew.Add(savedAfter + quietAfter)
 	}
 	return nil
 }

@@ -92,7 +92,10 @@ func (w *follower) wait() {
 				f.due = sooner(f.due, time.Now().Add(feed.Linger))
 				due = sooner(due, f.due)
 			}
-		case <-failures: // news was lost
+		case err := <-failures: // news was lost
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				w.feed.Warn("cannot watch for changes: %v", err)
+			}
 			w.scanWithin(feed.Linger)
 		case <-w.portEnded:
 			w.scanWithin(0)
