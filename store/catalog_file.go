@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -108,6 +109,9 @@ func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
 		if err := c.evidence.keep(c.path); err != nil {
 			return err
 		}
+	}
+	if err := disk.SyncPath(filepath.Dir(c.path)); err != nil {
+		return err
 	}
 	err := disk.Publish(c.path, func(file *os.File) error {
 		db, err := disk.OpenBolt(file.Name(), bolt.Options{NoSync: true})

@@ -110,7 +110,7 @@ func (e *evidence) keep(path string) error {
 // linkOrCopy prefers a link, which needs no room and no reading. FAT has none.
 func linkOrCopy(from, to string) error {
 	if disk.Link(from, to) == nil {
-		return disk.SyncFolder(filepath.Dir(to))
+		return disk.SyncPath(filepath.Dir(to))
 	}
 	data, _, err := disk.ReadFile(from)
 	if errors.Is(err, pack.ErrDamaged) { // it cannot even be opened, so only its name can move

@@ -63,6 +63,9 @@ func (c *checking) mended(what string, err error) {
 }
 
 func (s *Store) forgetHomes(ctx context.Context) error {
+	if err := s.evidence.note(homesName, "the records of any cold tier are left out, since the catalog and the list of tiers were both lost"); err != nil {
+		return err
+	}
 	if err := s.adopt(ctx, nil, true); err != nil {
 		return err
 	}

@@ -22,12 +22,12 @@ import (
 	"edgelog/store/segment"
 )
 
-// repair expects to leave no problem, and to name as lost something that has the given text, or nothing.
+// repair expects to leave no problem, and to name as lost something that has the given text.
 func (f *fixture) repair(lost string) {
 	f.t.Helper()
 	result, err := f.Repair(f.t.Context(), true)
 	f.must(err)
-	if said := strings.Join(result.Lost, "\n"); len(result.Problems) > 0 || !strings.Contains(said, lost) || lost == "" && said != "" {
+	if said := strings.Join(result.Lost, "\n"); len(result.Problems) > 0 || !strings.Contains(said, lost) {
 		f.t.Fatalf("got %+v", result)
 	}
 }
@@ -103,7 +103,7 @@ func TestLosingCatalogAndTiersIsReported(t *testing.T) {
 		f.verify(lines)
 	}
 	f.boot(files.with("tiers", nil).with(catalogName, nil))
-	f.repair("")
+	f.repair("any cold tier")
 	f.restart()
 	f.verify(lines[30:])
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"edgelog/internal/s3test"
@@ -208,27 +210,37 @@ func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost in
 // One trial in ten wounds two files. Ids are random, so a seed repeats a trial only roughly.
 func TestSeededDamage(t *testing.T) {
 	t.Parallel()
-	v, counts := newVictim(t), tally{}
-	for seed := range rounds("EDGELOG_DAMAGES", 200, 10_000) {
-		random, files := rand.New(rand.NewPCG(uint64(seed), 9)), maps.Clone(v.whole)
-		wounds := []wound{v.wound(random, files)}
-		if seed%10 == 9 {
-			wounds = append(wounds, v.wound(random, files))
-		}
-		lost, err := v.endure(files, wounds, random)
-		if err != nil {
-			t.Errorf("seed %d, %v: %v", seed, wounds, err)
-			if counts["failures"]++; counts["failures"] == 10 {
-				break
+	var next atomic.Int64
+	var mutex sync.Mutex
+	counts, trials := tally{}, int64(rounds("EDGELOG_DAMAGES", 200, 10_000))
+	t.Cleanup(func() { t.Log("trials:", counts) })
+	for worker := range rounds("", 1, 4) {
+		t.Run(fmt.Sprint(worker), func(t *testing.T) {
+			t.Parallel()
+			v := newVictim(t)
+			for seed := next.Add(1); seed <= trials; seed = next.Add(1) {
+				name, lost := v.trial(seed)
+				mutex.Lock()
+				if counts[name]++; lost > 0 {
+					counts[name+", with records lost"]++
+				}
+				if mutex.Unlock(); seed%1000 == 0 {
+					t.Log("at trial", seed)
+				}
 			}
-		}
-		name := wounds[0].kind
-		if len(wounds) > 1 {
-			name = "two files"
-		}
-		if counts[name]++; lost > 0 {
-			counts[name+", with records lost"]++
-		}
+		})
 	}
-	t.Log("trials:", counts)
+}
+
+func (v *victim) trial(seed int64) (name string, lost int) {
+	random, files := rand.New(rand.NewPCG(uint64(seed), 9)), maps.Clone(v.whole)
+	wounds := []wound{v.wound(random, files)}
+	if name = wounds[0].kind; seed%10 == 9 {
+		name, wounds = "two files", append(wounds, v.wound(random, files))
+	}
+	lost, err := v.endure(files, wounds, random)
+	if err != nil {
+		v.t.Fatalf("seed %d, %v: %v", seed, wounds, err)
+	}
+	return name, lost
 }

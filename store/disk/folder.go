@@ -175,3 +175,25 @@ func SyncFolder(path string) error {
 	}
 	return errors.Join(Do(OpSyncFolder, path, folder.Sync), folder.Close())
 }
+
+// SyncPath is SyncFolder for a folder and those above it on its file system. They may have been made
+// by a process that was killed, or whose sync failed.
+func SyncPath(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	for err = SyncFolder(path); err == nil && !isMountPoint(path); {
+		path = filepath.Dir(path)
+		if err = SyncFolder(path); errors.Is(err, fs.ErrPermission) {
+			return nil // so this user made nothing in it
+		}
+	}
+	return err
+}
+
+func isMountPoint(path string) bool {
+	own, err := os.Stat(path)
+	parent, parentErr := os.Stat(filepath.Dir(path))
+	return err != nil || parentErr != nil || os.SameFile(own, parent) || own.Sys().(*syscall.Stat_t).Dev != parent.Sys().(*syscall.Stat_t).Dev
+}
