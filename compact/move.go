@@ -106,7 +106,7 @@ func (c *Compactor) prepare(ctx context.Context, plan flushPlan) (leaving run, e
 // move uploads a segment, drops the local copy if asked, and returns the object's size. That is 0 if
 // the segment has left the gateway by other means.
 func (c *Compactor) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
-	err = c.WithoutUploads(ctx, func() error {
+	err = c.withoutUploads(ctx, func() error {
 		found := c.local().where(func(seg store.Segment) bool { return seg.ID == id })
 		if len(found) == 0 {
 			return nil

@@ -10,8 +10,8 @@ import (
 	"edgelog/store"
 )
 
-// WithoutUploads calls do while no upload is running. It may have to wait for one to end.
-func (c *Compactor) WithoutUploads(ctx context.Context, do func() error) error {
+// withoutUploads calls do while no upload is running. It may have to wait for one to end.
+func (c *Compactor) withoutUploads(ctx context.Context, do func() error) error {
 	if err := c.uploading.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (c *Compactor) Purge(ctx context.Context) (left int, err error) {
 		return len(c.deletable()), errNoTiers
 	}
 	// Or a PUT that is under way could land after its DELETE.
-	err = c.WithoutUploads(ctx, func() (failure error) {
+	err = c.withoutUploads(ctx, func() (failure error) {
 		var deleted []store.Object
 		down := map[string]bool{}
 		for _, object := range c.store.Doomed() {

@@ -95,7 +95,7 @@ func (c *Compactor) Forget(ctx context.Context, url string, dryRun bool) (lost s
 		return lost, nil
 	}
 	segments := c.store.Segments()
-	err = c.WithoutUploads(ctx, func() (err error) {
+	err = c.withoutUploads(ctx, func() (err error) {
 		lost, err = c.store.ForgetTier(url, false)
 		return err
 	})

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,20 +49,20 @@ type catalogState struct {
 
 func (c *catalog) load(tx *bolt.Tx) error {
 	defer disk.ReleasePages(tx)
-	if err := getJSON(tx.Bucket(stateBucket).Get(stateKey), &c.catalogState); err != nil {
+	if err := unpackJSON(tx.Bucket(stateBucket).Get(stateKey), &c.catalogState); err != nil {
 		return err
 	}
 	if c.Version > catalogVersion {
 		return fmt.Errorf("catalog format %d: %w", c.Version, pack.ErrNewerFormat)
 	}
 	if packed := tx.Bucket(stateBucket).Get(historyKey); packed != nil {
-		if err := getJSON(packed, &c.historian.history); err != nil {
+		if err := unpackJSON(packed, &c.historian.history); err != nil {
 			return err
 		}
 	}
 	err := tx.Bucket(segmentsBucket).ForEach(func(key, value []byte) error {
 		seg := new(stored)
-		if err := getJSON(value, seg); err != nil {
+		if err := unpackJSON(value, seg); err != nil {
 			return err
 		}
 		if c.saved[seg.ID] != nil || string(key) != seg.ID.String() { // keys have no checksum
@@ -100,7 +99,7 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 	}
 	state.Segments = len(live)
 	update := func(tx *bolt.Tx) error {
-		bucket, err := tx.Bucket(segmentsBucket), putJSON(tx.Bucket(stateBucket), stateKey, state)
+		bucket, err := tx.Bucket(segmentsBucket), tx.Bucket(stateBucket).Put(stateKey, packJSON(&state))
 		for id := range c.saved {
 			if live[id] == nil {
 				err = errors.Join(err, bucket.Delete([]byte(id.String())))
@@ -108,10 +107,10 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 		}
 		for id, seg := range live {
 			if c.saved[id] != seg || c.lost {
-				err = errors.Join(err, putJSON(bucket, []byte(id.String()), seg))
+				err = errors.Join(err, bucket.Put([]byte(id.String()), packJSON(seg)))
 			}
 		}
-		err = errors.Join(err, putJSON(tx.Bucket(stateBucket), historyKey, c.historian.toSave(c.clock.read())))
+		err = errors.Join(err, tx.Bucket(stateBucket).Put(historyKey, packJSON(new(c.historian.toSave(c.clock.read())))))
 		return errors.Join(err, saveDirectories(tx.Bucket(devicesBucket), segments, changed))
 	}
 	if err := c.update(update); err != nil {
@@ -125,18 +124,4 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 	}
 	c.saved = live
 	return nil
-}
-
-// bbolt checks only its meta pages, so each value is a pack.
-func putJSON[T catalogState | history | *stored](bucket *bolt.Bucket, key []byte, value T) error {
-	text, err := json.Marshal(value)
-	return errors.Join(err, bucket.Put(key, pack.AppendStored(nil, text)))
-}
-
-func getJSON[T catalogState | history | stored](packed []byte, value *T) error {
-	text, err := pack.Unpack(nil, packed)
-	if err == nil && json.Unmarshal(text, value) != nil {
-		return pack.Damaged("an entry of the catalog is not JSON")
-	}
-	return err
 }

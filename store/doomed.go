@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,16 +26,9 @@ type doom struct {
 
 func doomOf(seg *stored) doom { return doom{seg.ID, *cmp.Or(seg.Object, new(Object))} }
 
-func (s *Store) loadDoomed() error {
-	data, _, err := disk.ReadFile(s.path(doomedName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil {
-		data, err = pack.Unpack(nil, data)
-	}
-	if errors.Is(err, pack.ErrDamaged) || err == nil && json.Unmarshal(data, &s.catalog.doomed) != nil {
-		s.catalog.doomed, err = nil, nil
+func (s *Store) loadDoomed() (err error) {
+	if s.catalog.doomed, err = readList[[]doom](s.path(doomedName)); errors.Is(err, pack.ErrDamaged) {
+		err = nil
 		s.problems.set(doomedName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", s.path(doomedName)), s.options.Log)
 	}
 	return err
@@ -46,11 +38,8 @@ func (s *Store) loadDoomed() error {
 func (s *Store) saveDoomed(doomed []doom) error {
 	// Files that were deleted must stay so, once nothing is left to say that they were replaced.
 	err := disk.SyncFolder(s.files.dir)
-	if err == nil && len(doomed) == 0 {
-		err = disk.Remove(s.path(doomedName))
-	} else if err == nil {
-		data, _ := json.Marshal(doomed)
-		err = disk.WriteFile(s.path(doomedName), pack.AppendStored(nil, data))
+	if err == nil {
+		err = writeList(s.path(doomedName), doomed)
 	}
 	// A list that is in place may survive, so there is no turning back: the outputs must stay.
 	if err != nil && !errors.Is(err, disk.ErrUnsynced) {

@@ -1,12 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"edgelog/store/disk"
@@ -79,21 +76,15 @@ func (s *Store) readFilter(filter string) (*Query, error) {
 }
 
 // loadErasures does not fail for damage: then the records come back, and every answer says so.
-func (s *Store) loadErasures() error {
+func (s *Store) loadErasures() (err error) {
 	path := s.path(erasuresName)
-	data, _, err := disk.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil && !errors.Is(err, pack.ErrDamaged) {
-		return err
-	}
-	if text, err := pack.Unpack(nil, data); err != nil || json.Unmarshal(text, &s.erasures) != nil || slices.Contains(s.erasures, nil) {
-		s.erasures = nil
+	if s.erasures, err = readList[[]*erasure](path); errors.Is(err, pack.ErrDamaged) || slices.Contains(s.erasures, nil) {
+		s.erasures, err = nil, nil
 		if s.evidence.note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
 			_ = s.evidence.remove(path) // or else the next start tries
 		}
 	}
-	return nil
+	return err
 }
 
 // saveErasures needs the merging lock.
@@ -101,11 +92,8 @@ func (s *Store) saveErasures(erasures []*erasure) (err error) {
 	if s.life.Err() != nil {
 		return ErrClosed
 	}
-	if len(erasures) == 0 {
-		err = cmp.Or(disk.Remove(s.path(erasuresName)), disk.SyncFolder(s.dir))
-	} else {
-		text, _ := json.Marshal(erasures)
-		err = disk.WriteFile(s.path(erasuresName), pack.AppendStored(nil, text))
+	if err = writeList(s.path(erasuresName), erasures); err == nil && len(erasures) == 0 {
+		err = disk.SyncFolder(s.dir)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
