@@ -92,7 +92,7 @@ func (b *folderBucket) open(ctx context.Context, name string) (*os.File, error) 
 	return os.Open(b.path(name))
 }
 
-// Size also syncs the file's folder: a Put cut short after its rename must not pass as durable.
+// Size also syncs the file's folders: a Put cut short after its rename must not pass as durable.
 func (b *folderBucket) Size(ctx context.Context, name string) (int64, error) {
 	if err := b.Probe(ctx); err != nil {
 		return 0, err
@@ -101,7 +101,7 @@ func (b *folderBucket) Size(ctx context.Context, name string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), disk.SyncFolder(filepath.Dir(b.path(name)))
+	return info.Size(), disk.SyncPath(filepath.Dir(b.path(name)))
 }
 
 func (b *folderBucket) Read(ctx context.Context, name string, p []byte, offset int64) (int64, error) {
