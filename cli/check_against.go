@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ import (
 func withAgainst(cmd *cobra.Command) *cobra.Command {
 	paths := cmd.Flags().StringArray("against", nil, "prove that every record of this `FILE` is stored; the flags below are then as for 'ingest'")
 	reading := addParams(cmd, readingParams())
-	limitParams := slices.DeleteFunc(slices.Clone(api.FilterParams), func(p api.Param[api.Query]) bool { return p.Name != "cold_limit" })
+	limitParams := api.FilterParams.Only("cold_limit")
 	limit := addParams(cmd, limitParams)
 	cmd.Long += `
 

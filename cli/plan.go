@@ -59,9 +59,7 @@ data folder. Prices come from [cost] in the configuration.`,
 
 // readingParams are those of ingest that say how to read a file, less some that a command has of its own.
 func readingParams(without ...string) api.Params[api.Ingest] {
-	return slices.DeleteFunc(slices.Clone(api.IngestParams), func(p api.Param[api.Ingest]) bool {
-		return p.Name == "idempotency_key" || slices.Contains(without, p.Name)
-	})
+	return api.IngestParams.Without("idempotency_key").Without(without...)
 }
 
 // planSample stores files in a scratch folder, and plans from that.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/api"
+	"edgelog/internal/units"
 )
 
 // namedZone reads a value of TZ. It is nil if that is neither a zone's name nor a rule.
@@ -16,7 +16,7 @@ func namedZone(tz string) *time.Location {
 	}
 	zone, err := time.LoadLocation(tz)
 	if err != nil {
-		zone, _ = api.LoadZone(api.RulePrefix + tz)
+		zone, _ = units.LoadZone(units.RulePrefix + tz)
 	}
 	return zone
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/store"
 )
@@ -22,7 +21,7 @@ type Status struct {
 
 // FlushParams are those of /api/v1/flush.
 var FlushParams = Params[compact.FlushOptions]{
-	{Name: "cold", Set: func(f *compact.FlushOptions, v string) (err error) { f.ColdURL, err = cold.ParseURL(v); return err }},
+	{Name: "cold", Set: func(f *compact.FlushOptions, v string) error { return setColdURL(&f.ColdURL, v) }},
 	{Name: "older_than", Help: "move records older than `DURATION`; 0s is all (default the hot window)",
 		Set: func(f *compact.FlushOptions, v string) error { return setDuration(&f.OlderThan, v) }},
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/cold"
 	"edgelog/store"
 )
 
@@ -17,7 +16,7 @@ type Restore struct {
 
 // RestoreParams are those of /api/v1/restore.
 var RestoreParams = Params[Restore]{
-	{Name: "cold", Set: func(r *Restore, v string) (err error) { r.ColdURL, err = cold.ParseURL(v); return err }},
+	{Name: "cold", Set: func(r *Restore, v string) error { return setColdURL(&r.ColdURL, v) }},
 	{Name: "gateway", Set: func(r *Restore, v string) error { return setText(&r.Gateway, v) }},
 	{Name: "take_over", Kind: Switch, Help: "also expire and delete the objects from now on, since the old gateway is gone for good",
 		Set: func(r *Restore, v string) error { return setSwitch(&r.TakeOver, v) }},

@@ -37,14 +37,6 @@ var DeleteParams = slices.Concat(keptFilters(func(d *Delete, name, value string)
 
 const asOf = "as_of"
 
-// keptFilters are FilterParams for a request that keeps them as text, to be decoded later.
-func keptFilters[R any](keep func(request *R, name, value string) error) (params Params[R]) {
-	for _, p := range FilterParams {
-		params = append(params, Param[R]{p.Name, p.Short, p.Kind, p.Help, p.Choices, func(r *R, v string) error { return keep(r, p.Name, v) }})
-	}
-	return params
-}
-
 // Check refuses a request whose filter lets everything through by leaving all out.
 func (d *Delete) Check() error {
 	picks := slices.ContainsFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"time"
-
-	"edgelog/internal/units"
 )
 
 // A Device is one row of /api/v1/devices.
@@ -66,10 +64,4 @@ func (d *Devices) Compare(a, b Device) int {
 		order = cmp.Compare(b.Errors, a.Errors)
 	}
 	return cmp.Or(order, cmp.Compare(a.Gateway, b.Gateway), cmp.Compare(a.ID, b.ID))
-}
-
-func setDuration(to **time.Duration, text string) error {
-	span, err := units.ParseDuration(text)
-	*to = &span
-	return err
 }

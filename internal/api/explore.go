@@ -2,9 +2,7 @@ package api
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"edgelog/internal/output"
@@ -29,13 +27,6 @@ var viewParams = Params[Query]{
 	{Name: "after_context", Short: "A", Help: "show the device's `N` records from just after each match",
 		Set: func(q *Query, v string) error { return setCount(&q.View.After, v, maxContext) }},
 	{Name: "collapse", Help: "show a device's same event within this `SPAN`, such as 30s, once with a count", Set: (*Query).setCollapse},
-}
-
-func setCount(to *int, text string, most int) (err error) {
-	if *to, err = strconv.Atoi(text); err != nil || *to < 0 || *to > most {
-		return fmt.Errorf("%q is not a number of records from 0 to %d", text, most)
-	}
-	return nil
 }
 
 func (q *Query) setCollapse(text string) (err error) {
@@ -71,18 +62,9 @@ type Patterns struct {
 }
 
 // PatternsParams are those of /api/v1/patterns.
-var PatternsParams = slices.Concat(filtersOf(func(p *Patterns) *Query { return p.Query }), Params[Patterns]{
+var PatternsParams = slices.Concat(ForPart(FilterParams, func(p *Patterns) *Query { return p.Query }), Params[Patterns]{
 	{Name: "new_since", Help: "only kinds that no record before this `TIME` has, such as 24h or a date",
 		Set: func(p *Patterns, v string) error { return p.setTime(&p.NewSince, v) }},
 	{Name: "limit", Short: "n", Help: "the commonest `N` kinds; 0 is all (default 100)",
 		Set: func(p *Patterns, v string) error { return p.setLimit(v) }},
 })
-
-// filtersOf gives FilterParams to a request that holds a Query.
-func filtersOf[R any](query func(*R) *Query) (params Params[R]) {
-	for _, p := range FilterParams {
-		params = append(params, Param[R]{Name: p.Name, Short: p.Short, Kind: p.Kind, Help: p.Help, Choices: p.Choices,
-			Set: func(request *R, value string) error { return p.Set(query(request), value) }})
-	}
-	return params
-}

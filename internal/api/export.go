@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"slices"
 
-	"edgelog/cold"
 	"edgelog/internal/units"
 )
 
@@ -20,35 +19,27 @@ type Export struct {
 // NewExport gives a request with the defaults.
 func NewExport() Export { return Export{Filter: url.Values{}, ColdLimit: DefaultColdLimit} }
 
-// DefaultColdLimit is what one export may download unless told, as one query may.
-const DefaultColdLimit = 256 << 20
-
 // ExportFormats are the kinds of file.
 var ExportFormats = []string{"parquet", "json"}
 
 // ExportParams are those of /api/v1/export.
 var ExportParams = slices.Concat(Params[Export]{
 	{Name: "to", Help: "write to this `DIR`, or s3:// or oss:// URL (default each export in the configuration)",
-		Set: func(e *Export, v string) (err error) { e.To, err = cold.ParseURL(v); return err }},
+		Set: func(e *Export, v string) error { return setColdURL(&e.To, v) }},
 	{Name: "format", Choices: ExportFormats, Help: "write this `FORMAT`: parquet or json (default parquet)",
 		Set: func(e *Export, v string) error { return SetChoice(&e.Format, v, ExportFormats) }},
 	{Name: "skip_unreadable", Kind: Switch, Help: "go on past records that cannot be read, which are then never exported",
 		Set: func(e *Export, v string) error { return setSwitch(&e.SkipUnreadable, v) }},
-}, exportFilters())
+}, keptFilters((*Export).keepFilter))
 
-func exportFilters() (params Params[Export]) {
-	for _, p := range FilterParams {
-		set := func(e *Export, v string) error {
-			e.Filter[p.Name] = append(e.Filter[p.Name], v)
-			slices.Sort(e.Filter[p.Name])
-			return nil
-		}
-		if p.Name == "cold_limit" {
-			set = func(e *Export, v string) (err error) { e.ColdLimit, err = units.ParseSize(v); return err }
-		}
-		params = append(params, Param[Export]{p.Name, p.Short, p.Kind, p.Help, p.Choices, set})
+func (e *Export) keepFilter(name, value string) (err error) {
+	if name == "cold_limit" { // it picks no records, so each run may have its own
+		e.ColdLimit, err = units.ParseSize(value)
+		return err
 	}
-	return params
+	e.Filter.Add(name, value)
+	slices.Sort(e.Filter[name])
+	return nil
 }
 
 // An ExportResult says what one export wrote.

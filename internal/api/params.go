@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -79,31 +78,31 @@ func (params Params[R]) names() string {
 	return strings.Join(names, ", ")
 }
 
-func setSwitch(to *bool, value string) (err error) {
-	if value == "" {
-		value = "true"
-	}
-	if *to, err = strconv.ParseBool(value); err != nil {
-		return fmt.Errorf("%q is neither true nor false", value)
-	}
-	return nil
+// Only gives the parameters that have these names.
+func (params Params[R]) Only(names ...string) Params[R] {
+	return slices.DeleteFunc(slices.Clone(params), func(p Param[R]) bool { return !slices.Contains(names, p.Name) })
 }
 
-func setText(to *string, value string) error {
-	*to = value
-	return nil
+// Without gives the parameters that have other names.
+func (params Params[R]) Without(names ...string) Params[R] {
+	return slices.DeleteFunc(slices.Clone(params), func(p Param[R]) bool { return slices.Contains(names, p.Name) })
 }
 
-func addText(to *[]string, value string) error {
-	*to = append(*to, value)
-	return nil
+// ForPart gives a request the parameters of another that it holds.
+func ForPart[R, Part any](params Params[Part], part func(*R) *Part) Params[R] {
+	return redirect(params, func(request *R, p Param[Part], value string) error { return p.Set(part(request), value) })
 }
 
-// SetChoice stores value if it is one of the choices.
-func SetChoice[T ~string](to *T, value string, choices []string) error {
-	if !slices.Contains(choices, value) {
-		return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+// keptFilters are FilterParams for a request that keeps them as text, to be decoded later.
+func keptFilters[R any](keep func(request *R, name, value string) error) Params[R] {
+	return redirect(FilterParams, func(request *R, p Param[Query], value string) error { return keep(request, p.Name, value) })
+}
+
+// redirect gives the same parameters to another kind of request, whose values all go to set.
+func redirect[R, From any](params Params[From], set func(request *R, p Param[From], value string) error) Params[R] {
+	all := make(Params[R], len(params))
+	for i, p := range params {
+		all[i] = Param[R]{p.Name, p.Short, p.Kind, p.Help, p.Choices, func(request *R, value string) error { return set(request, p, value) }}
 	}
-	*to = T(value)
-	return nil
+	return all
 }

@@ -24,10 +24,13 @@ type Query struct {
 	ViewName   string
 }
 
+// DefaultColdLimit is what one query or export may download unless told.
+const DefaultColdLimit = 256 << 20
+
 // NewQuery gives a query with the defaults.
 func NewQuery(now time.Time) *Query {
 	return &Query{
-		Query: scan.Query{Limit: 100, ColdLimit: 256 << 20},
+		Query: scan.Query{Limit: 100, ColdLimit: DefaultColdLimit},
 		Style: output.Style{Format: output.JSON, Zone: time.Local},
 		Now:   now,
 	}
@@ -160,4 +163,10 @@ func (q *Query) setMeta(value string) error {
 	}
 	q.Form = scan.Meta
 	return nil
+}
+
+func (q *Query) addWhere(condition string) error {
+	added, err := sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
+	q.Conditions = append(q.Conditions, added)
+	return err
 }

@@ -2,8 +2,6 @@ package api
 
 import (
 	"slices"
-
-	"edgelog/internal/sql"
 )
 
 // SQL asks for the answer to a statement. Of its Query it has only the zone and the cold limit.
@@ -17,12 +15,4 @@ type SQL struct {
 var SQLParams = slices.Concat(Params[SQL]{
 	{Name: "q", Set: func(s *SQL, v string) error { return setText(&s.Statement, v) }},
 	{Name: "zoned", Kind: Switch, Set: func(s *SQL, v string) error { return setSwitch(&s.Zoned, v) }},
-}, slices.DeleteFunc(filtersOf(func(s *SQL) *Query { return s.Query }), func(p Param[SQL]) bool {
-	return p.Name != "timezone" && p.Name != "cold_limit"
-}))
-
-func (q *Query) addWhere(condition string) error {
-	added, err := sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
-	q.Conditions = append(q.Conditions, added)
-	return err
-}
+}, ForPart(FilterParams.Only("timezone", "cold_limit"), func(s *SQL) *Query { return s.Query }))

@@ -66,14 +66,11 @@ type History struct {
 var historyOutputs = []string{string(output.Text), string(output.JSON), string(output.CSV)}
 
 // HistoryParams are those of /api/v1/history.
-var HistoryParams = slices.Concat(filtersOf(func(h *History) *Query { return h.Query }), Params[History]{
+var HistoryParams = slices.Concat(ForPart(FilterParams, func(h *History) *Query { return h.Query }), Params[History]{
 	{Name: "key", Set: func(h *History, v string) error { return setText(&h.Key, v) }},
 	{Name: "limit", Short: "n", Help: "at most `N` changes; 0 is all (default 100)",
 		Set: func(h *History, v string) error { return h.setLimit(v) }},
-	{Name: "forward", Kind: Switch, Help: "oldest first",
-		Set: func(h *History, v string) error { return setSwitch(&h.Forward, v) }},
-	{Name: "cursor", Help: "continue after the page that ended with this `CURSOR`",
-		Set: func(h *History, v string) error { return h.setCursor(v) }},
+}, ForPart(QueryParams.Only("forward", "cursor"), func(h *History) *Query { return h.Query }), Params[History]{
 	{Name: "output", Short: "o", Choices: historyOutputs, Help: "print as this `FORMAT`: text, json or csv (default text)",
 		Set: func(h *History, v string) error { return SetChoice(&h.Format, v, historyOutputs) }},
 })

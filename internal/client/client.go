@@ -136,6 +136,19 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	return nil, &Error{response.StatusCode, failure.Error, response.Header.Get("Retry-After")}
 }
 
+// stream is send for a reply that is read as it comes, and must have a certain type.
+func (c *Client) stream(ctx context.Context, r request, contentType string) (io.ReadCloser, error) {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if response.Header.Get("Content-Type") != contentType {
+		_ = response.Body.Close()
+		return nil, c.notEdgelog(response)
+	}
+	return response.Body, nil
+}
+
 // classify says whether a failure to get any reply is worth another try. A folder's holder may
 // vanish at any moment, but a gateway that has never answered is more likely a wrong address.
 func (c *Client) classify(err error) error {

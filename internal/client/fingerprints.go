@@ -20,15 +20,12 @@ func (c *Client) Fingerprints(ctx context.Context, params url.Values, start func
 		if err != nil {
 			return err
 		}
-		response, err := c.send(ctx, request{method: http.MethodGet, route: "fingerprints", params: params})
+		reply, err := c.stream(ctx, request{method: http.MethodGet, route: "fingerprints", params: params}, api.FingerprintsType)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = response.Body.Close() }()
-		if response.Header.Get("Content-Type") != api.FingerprintsType {
-			return c.notEdgelog(response)
-		}
-		body, entry := bufio.NewReaderSize(response.Body, 64<<10), make([]byte, 1+len(store.Fingerprint{}))
+		defer func() { _ = reply.Close() }()
+		body, entry := bufio.NewReaderSize(reply, 64<<10), make([]byte, 1+len(store.Fingerprint{}))
 		for next, _ := body.Peek(1); len(next) == 1 && next[0] == api.MoreFingerprints; next, _ = body.Peek(1) {
 			if _, err := io.ReadFull(body, entry); err != nil {
 				return brokenError{err}

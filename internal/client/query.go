@@ -14,13 +14,8 @@ import (
 	"edgelog/internal/api"
 )
 
-// Query writes the answer to out as the server formats it, and counts its records. If the
+// List writes the answer of a route to out as the server formats it, and counts its records. If the
 // connection ends, it goes on from the last whole frame. The limit is the one in force for params.
-func (c *Client) Query(ctx context.Context, params url.Values, limit int, out io.Writer) (records int, end api.End, err error) {
-	return c.List(ctx, "query", params, limit, out)
-}
-
-// List is Query for any route that answers in frames.
 func (c *Client) List(ctx context.Context, route string, params url.Values, limit int, out io.Writer) (records int, end api.End, err error) {
 	q := &query{out: out, limit: limit, request: request{
 		method: http.MethodGet, route: route, params: maps.Clone(params), header: http.Header{"Accept": {api.FramesType}},
@@ -51,18 +46,15 @@ type query struct {
 
 // advance prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
 func (c *Client) advance(ctx context.Context, q *query) error {
-	response, err := c.send(ctx, q.request)
+	reply, err := c.stream(ctx, q.request, api.FramesType)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = response.Body.Close() }()
-	if response.Header.Get("Content-Type") != api.FramesType {
-		return c.notEdgelog(response)
-	}
+	defer func() { _ = reply.Close() }()
 	q.earlierGaps, q.gaps = append(q.earlierGaps, q.gaps...), nil
 	var frame api.Frame
 	var text []byte
-	for body, before := bufio.NewReader(response.Body), q.records; q.end == nil; {
+	for body, before := bufio.NewReader(reply), q.records; q.end == nil; {
 		if frame, text, err = api.ReadFrame(body, text); err != nil {
 			if q.records > before {
 				return nil
@@ -74,7 +66,7 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 		}
 		q.pass(frame)
 	}
-	_, _ = io.Copy(io.Discard, response.Body) // lets the server finish its reply
+	_, _ = io.Copy(io.Discard, reply) // lets the server finish its reply
 	return nil
 }
 

@@ -85,7 +85,7 @@ func TestQueryResumesWithNothingLostOrDoubled(t *testing.T) {
 	query := func(format string, limit int) (string, string) {
 		var out strings.Builder
 		params := url.Values{"output": {format}, "forward": {"true"}, "since": {"1h"}, "limit": {strconv.Itoa(limit)}}
-		_, end, err := c.Query(t.Context(), params, limit, &out)
+		_, end, err := c.List(t.Context(), "query", params, limit, &out)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -110,7 +110,7 @@ func TestOtherProgramsAreToldApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	if _, _, err := c.Query(t.Context(), url.Values{}, 0, io.Discard); err == nil || !strings.Contains(err.Error(), "not as edgelog does") {
+	if _, _, err := c.List(t.Context(), "query", url.Values{}, 0, io.Discard); err == nil || !strings.Contains(err.Error(), "not as edgelog does") {
 		t.Errorf("got %v", err)
 	}
 }

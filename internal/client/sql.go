@@ -7,13 +7,13 @@ import (
 	"net/http"
 	"net/url"
 
+	"edgelog/internal/api"
 	"edgelog/internal/output"
-	"edgelog/internal/sql"
 )
 
 // SQL runs a statement and prints its rows as they come. Only if it does not write is it sent again
 // when the connection breaks, and then only until the reply begins.
-func (c *Client) SQL(ctx context.Context, statement string, writes bool, params url.Values, out output.Rows) (result sql.Result, err error) {
+func (c *Client) SQL(ctx context.Context, statement string, writes bool, params url.Values, out output.Rows) (result api.End, err error) {
 	attempt := func() error {
 		response, err := c.send(ctx, request{method: http.MethodPost, route: "sql", params: params, body: []byte(statement)})
 		if err != nil {
@@ -31,7 +31,7 @@ func (c *Client) SQL(ctx context.Context, statement string, writes bool, params 
 	return result, err
 }
 
-func (c *Client) readRows(response *http.Response, out output.Rows) (result sql.Result, err error) {
+func (c *Client) readRows(response *http.Response, out output.Rows) (result api.End, err error) {
 	reply := sqlReply{Decoder: json.NewDecoder(response.Body)}
 	var columns []string
 	for reply.token(); reply.err == nil && reply.More(); {

@@ -23,17 +23,14 @@ func (c *Client) Tail(ctx context.Context, params url.Values, out io.Writer, onG
 
 // follow prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
 func (c *Client) follow(ctx context.Context, r *request, out io.Writer, onGap func(string)) error {
-	response, err := c.send(ctx, *r)
+	reply, err := c.stream(ctx, *r, api.FramesType)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = response.Body.Close() }()
-	if response.Header.Get("Content-Type") != api.FramesType {
-		return c.notEdgelog(response)
-	}
+	defer func() { _ = reply.Close() }()
 	var frame api.Frame
 	var text []byte
-	for body, first := bufio.NewReader(response.Body), true; ; first = false {
+	for body, first := bufio.NewReader(reply), true; ; first = false {
 		switch frame, text, err = api.ReadFrame(body, text); {
 		case err != nil && first:
 			return brokenError{err}

@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"edgelog/internal/api"
+	"edgelog/internal/units"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
@@ -58,7 +58,7 @@ type Zone struct{ Name string }
 // UnmarshalText reads a name such as Europe/Berlin, or an offset.
 func (z *Zone) UnmarshalText(text []byte) error {
 	z.Name = string(text)
-	_, err := api.LoadZone(z.Name)
+	_, err := units.LoadZone(z.Name)
 	return err
 }
 
@@ -69,6 +69,6 @@ func (z Zone) location() *time.Location {
 	if z.Name == "" {
 		return nil
 	}
-	zone, _ := api.LoadZone(z.Name) // it was checked when it was read
+	zone, _ := units.LoadZone(z.Name) // it was checked when it was read
 	return zone
 }

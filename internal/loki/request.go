@@ -72,7 +72,7 @@ func (f *form) scope(db *store.Store, span time.Duration) logql.Scope {
 	} else if end.Sub(start) > latest.Sub(time.Unix(0, 0)) {
 		f.fail("since reaches too far back")
 	}
-	return logql.Scope{Store: db, Start: start, End: end, ColdLimit: api.NewQuery(end).ColdLimit}
+	return logql.Scope{Store: db, Start: start, End: end, ColdLimit: api.DefaultColdLimit}
 }
 
 // time reads RFC 3339, nanoseconds, or seconds, which have a fraction or at most ten digits.

@@ -1,4 +1,4 @@
-// Package units reads and spells durations and sizes the way people write them.
+// Package units reads and spells durations, sizes, counts and time zones the way people write them.
 package units
 
 import (

@@ -1,4 +1,4 @@
-package api
+package units
 
 import (
 	"fmt"
@@ -42,9 +42,4 @@ func loadRule(name string) (*time.Location, error) {
 		return nil, fmt.Errorf("%q is not a rule", name)
 	}
 	return zone, nil
-}
-
-func setZone(to **time.Location, name string) (err error) {
-	*to, err = LoadZone(name)
-	return err
 }
