@@ -28,13 +28,13 @@ type surrounder struct {
 	query       store.Query
 	lead, trail int           // Before and After, in the order of the answer
 	previous    *record.Place // the match before
-	coldLeft    int64
+	downloaded  int64
 	gaps        []string
 }
 
 func withContext(ctx context.Context, db *store.Store, q store.Query, view View, emit func(*Finding) error) (store.Result, error) {
 	q.ColdLimit -= q.ColdLimit / 2 // half is for the matches, half for their context
-	s := surrounder{db: db, query: q, lead: view.After, trail: view.Before, previous: q.After, coldLeft: q.ColdLimit}
+	s := surrounder{db: db, query: q, lead: view.After, trail: view.Before, previous: q.After}
 	if q.Forward {
 		s.lead, s.trail = view.Before, view.After
 	}
@@ -47,7 +47,7 @@ func withContext(ctx context.Context, db *store.Store, q store.Query, view View,
 		s.previous = &finding.Match.Place
 		return emit(finding)
 	})
-	result.Incomplete = addGaps(result.Incomplete, s.gaps...)
+	result.Incomplete = scan.AddGaps(result.Incomplete, s.gaps...)
 	return result, err
 }
 
@@ -110,7 +110,7 @@ func (s *surrounder) fetch(ctx context.Context, finding *Finding, match *store.R
 		} else if bytes += r.Size(); bytes <= maxContextBytes {
 			*side = append(*side, r.Clone())
 		} else {
-			s.gaps = addGaps(s.gaps, "the context of a match was cut short at 1 MiB: ask for less of it")
+			s.gaps = scan.AddGaps(s.gaps, "the context of a match was cut short at 1 MiB: ask for less of it")
 		}
 		if r.Place == last {
 			return errEnough
@@ -120,11 +120,9 @@ func (s *surrounder) fetch(ctx context.Context, finding *Finding, match *store.R
 }
 
 func (s *surrounder) run(ctx context.Context, q store.Query, emit func(*store.Record) error) error {
-	if q.ColdLimit = s.query.ColdLimit; q.ColdLimit > 0 {
-		q.ColdLimit = max(1, s.coldLeft)
-	}
+	q.ColdLimit = scan.ColdLeft(s.query.ColdLimit, s.downloaded)
 	result, err := s.db.Query(ctx, q, emit)
-	s.coldLeft, s.gaps = s.coldLeft-result.Stats.Downloaded, addGaps(s.gaps, result.Incomplete...)
+	s.downloaded, s.gaps = s.downloaded+result.Stats.Downloaded, scan.AddGaps(s.gaps, result.Incomplete...)
 	if errors.Is(err, errEnough) {
 		return nil
 	}

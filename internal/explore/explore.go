@@ -4,7 +4,6 @@ package explore
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -75,18 +74,4 @@ func Find(ctx context.Context, db *store.Store, q store.Query, view View, emit f
 		plain.Match = r
 		return emit(&plain)
 	})
-}
-
-// addGaps adds what is news to a list of gaps, which it keeps short enough to read.
-func addGaps(gaps []string, more ...string) []string {
-	const maxGaps = 40
-	for _, gap := range more {
-		if len(gaps) >= maxGaps {
-			gap = "there are more gaps like these"
-		}
-		if !slices.Contains(gaps, gap) {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
 }

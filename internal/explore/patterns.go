@@ -51,14 +51,12 @@ func Patterns(ctx context.Context, db *store.Store, q store.Query, newSince time
 		return nil, err
 	}
 	if newSince.After(q.Since) && len(c.kinds) > 0 {
-		if earlier.Until = newSince; q.ColdLimit > 0 {
-			earlier.ColdLimit = max(1, q.ColdLimit-result.Stats.Downloaded)
-		}
+		earlier.Until, earlier.ColdLimit = newSince, scan.ColdLeft(q.ColdLimit, result.Stats.Downloaded)
 		before, err := db.Scan(ctx, earlier, func() scan.Visitor { return (&counter{census: c}).forget })
 		if err != nil {
 			return nil, err
 		}
-		result.Incomplete = addGaps(result.Incomplete, before.Incomplete...)
+		result.Incomplete = scan.AddGaps(result.Incomplete, before.Incomplete...)
 	}
 	list := c.list(q.Limit)
 	list.Incomplete = append(result.Incomplete, c.gaps()...)

@@ -180,22 +180,14 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 
 // read runs a query in order of time.
 func (r *run) read(q scan.Query, emit func(*store.Record) error) error {
-	q.Forward, q.ColdLimit = true, r.coldLeft()
+	q.Forward, q.ColdLimit = true, scan.ColdLeft(r.ColdLimit, r.downloaded)
 	return r.settle(r.db.Query(r.ctx, q, emit))
 }
 
 // scan runs a query in no order.
 func (r *run) scan(q scan.Query, visit scan.Visitor) error {
-	q.ColdLimit = r.coldLeft()
+	q.ColdLimit = scan.ColdLeft(r.ColdLimit, r.downloaded)
 	return r.settle(r.db.Scan(r.ctx, q, func() scan.Visitor { return visit }))
-}
-
-// coldLeft shares the limit out over the run's queries.
-func (r *run) coldLeft() int64 {
-	if r.ColdLimit == 0 {
-		return 0
-	}
-	return max(1, r.ColdLimit-r.downloaded)
 }
 
 // maxGaps bounds what a result says of the records that it skipped.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"edgelog/internal/pick"
 )
 
 const (
@@ -79,7 +81,7 @@ func (j jsonParser) apply(e *entry) bool {
 	}
 	for _, path := range j.paths {
 		e.name = append(e.name[:0], path.Name...)
-		e.extract(textOf(gjson.Get(e.line, path.Value)))
+		e.extract(pick.Text(gjson.Get(e.line, path.Value)))
 	}
 	return true
 }
@@ -91,18 +93,10 @@ func flatten(e *entry, object gjson.Result) {
 		if e.extendName(key.Str); value.IsObject() {
 			flatten(e, value)
 		} else if !value.IsArray() {
-			e.extract(textOf(value))
+			e.extract(pick.Text(value))
 		}
 		return true
 	})
-}
-
-// textOf keeps a number as it was spelled.
-func textOf(value gjson.Result) string {
-	if value.Type == gjson.String || value.Type == gjson.Null {
-		return value.Str
-	}
-	return value.Raw
 }
 
 // A logfmtParser extracts each key=value, and passes over any other word.

@@ -86,25 +86,11 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 		if err != nil && !errors.Is(err, errEnough) {
 			return nil, nil, err
 		}
-		if warnings = addWarnings(warnings, result.Incomplete); result.Next == nil {
+		if warnings = scan.AddGaps(warnings, result.Incomplete...); result.Next == nil {
 			return streams, warnings, nil
 		}
-		q.After, q.ColdLimit = result.Next, coldLeft(q.ColdLimit, result)
+		q.After, q.ColdLimit = result.Next, scan.ColdLeft(q.ColdLimit, result.Stats.Downloaded)
 	}
-}
-
-// coldLeft is what remains of a limit on downloads, where 0 is none.
-func coldLeft(limit int64, used store.Result) int64 {
-	return min(limit, max(1, limit-used.Stats.Downloaded))
-}
-
-func addWarnings(warnings, more []string) []string {
-	for _, warning := range more {
-		if !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	return warnings
 }
 
 // Tail is Store.Tail for a selection. Each line is a stream of its own, which keeps the order of

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"edgelog/store/scan"
 )
 
 // These hold for all the selectors of a query together.
@@ -75,7 +77,7 @@ func (o *overTime) evaluate(ctx context.Context, e *evaluation) ([]Series, error
 	scope := e.Scope
 	scope.Start, scope.End = e.Start.Add(1-o.span), e.grid.At(e.grid.Points-1).Add(1)
 	result, err := t.run(ctx, o.selection, scope)
-	e.warnings, e.ColdLimit = addWarnings(e.warnings, result.Incomplete), coldLeft(e.ColdLimit, result)
+	e.warnings, e.ColdLimit = scan.AddGaps(e.warnings, result.Incomplete...), scan.ColdLeft(e.ColdLimit, result.Stats.Downloaded)
 	for _, series := range t.series {
 		for i, count := range series.Values {
 			if count == 0 {

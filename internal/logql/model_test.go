@@ -24,7 +24,7 @@ type sent struct {
 	labels map[string]string
 }
 
-func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 // seeded fills two streams, in segments and in the head. The records are in order of time.
 func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
@@ -40,12 +40,12 @@ func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
 		var body strings.Builder
 		for range count {
 			s := sent{time: epoch.Add(time.Duration(len(all)) * time.Second), labels: map[string]string{"stream": stream,
-				"device": pick(r, "pump-1", "pump-2", "pump.3", "valve*"), "level": pick(r, "info", "warn", "error"), "temp": strconv.Itoa(r.IntN(9) - 2)}}
-			extra := pick(r, ``, `,"type":"lock"`, `,"net":{"ip":"a"}`, `,"net_ip":"b"`, `,"errors":[]`, `,"timeout_ms":null`, `,"rx":[{"temp":77}]`)
+				"device": oneOf(r, "pump-1", "pump-2", "pump.3", "valve*"), "level": oneOf(r, "info", "warn", "error"), "temp": strconv.Itoa(r.IntN(9) - 2)}}
+			extra := oneOf(r, ``, `,"type":"lock"`, `,"net":{"ip":"a"}`, `,"net_ip":"b"`, `,"errors":[]`, `,"timeout_ms":null`, `,"rx":[{"temp":77}]`)
 			maps.Copy(s.labels, map[string]map[string]string{
 				`,"type":"lock"`: {"type": "lock"}, `,"net":{"ip":"a"}`: {"net_ip": "a"}, `,"net_ip":"b"`: {"net_ip": "b"}}[extra])
 			s.line = fmt.Sprintf(`{"ts":"%s","device":"%s","level":"%s","msg":"%s","temp":%s%s}`, s.time.Format(time.RFC3339), s.labels["device"],
-				s.labels["level"], pick(r, "Timeout after 12 ms", "timeout", `one\nfoo`, `\u001b[0m said \"hi\"`, "电池 low", "300 \u212Aelvin", "id a4cf12ab9900"), s.labels["temp"], extra)
+				s.labels["level"], oneOf(r, "Timeout after 12 ms", "timeout", `one\nfoo`, `\u001b[0m said \"hi\"`, "电池 low", "300 \u212Aelvin", "id a4cf12ab9900"), s.labels["temp"], extra)
 			all = append(all, s)
 			body.WriteString(s.line + "\n")
 		}
@@ -63,7 +63,7 @@ func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
 func randomSelection(r *rand.Rand, all []sent) (text string, holds func(sent) bool) {
 	var tests []func(sent) bool
 	compare := func(name string, values ...string) string {
-		operator, value := pick(r, "=", "=", "!=", "=~", "=~", "!~"), pick(r, values...)
+		operator, value := oneOf(r, "=", "=", "!=", "=~", "=~", "!~"), oneOf(r, values...)
 		expression := regexp.MustCompile("^(?:" + value + ")$")
 		tests = append(tests, func(s sent) bool {
 			return (operator[len(operator)-1] == '~' && expression.MatchString(s.labels[name]) ||
@@ -83,9 +83,9 @@ func randomSelection(r *rand.Rand, all []sent) (text string, holds func(sent) bo
 	}
 	text = "{" + text + "}"
 	for range r.IntN(3) {
-		line := pick(r, all...).line
+		line := oneOf(r, all...).line
 		from := r.IntN(len(line))
-		needle := pick(r, strings.ToValidUTF8(line[from:min(len(line), from+r.IntN(12))], ""), "timeout", "errors", "nfoo", "001b", "kelvin", "TIMEOUT")
+		needle := oneOf(r, strings.ToValidUTF8(line[from:min(len(line), from+r.IntN(12))], ""), "timeout", "errors", "nfoo", "001b", "kelvin", "TIMEOUT")
 		expression := regexp.MustCompile("(?i)" + regexp.QuoteMeta(needle))
 		switch r.IntN(5) {
 		case 0:
@@ -129,7 +129,7 @@ func TestLinesMatchTheModel(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 500 {
 		text, holds := randomSelection(r, all)
-		first, end, limit, forward := r.IntN(100), len(all)-1-r.IntN(100), pick(r, 1, 20, 1000), r.IntN(2) == 0
+		first, end, limit, forward := r.IntN(100), len(all)-1-r.IntN(100), oneOf(r, 1, 20, 1000), r.IntN(2) == 0
 		matches := slices.DeleteFunc(slices.Clone(all[first:end]), func(s sent) bool { return !holds(s) })
 		if count := min(limit, len(matches)); forward {
 			matches = matches[:count]
@@ -157,8 +157,8 @@ func TestMetricsMatchTheModel(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 400 {
 		selection, holds := randomSelection(r, all)
-		by, window, step := pick(r, "level", "device", "stream", "temp", "net_ip", "type"), pick(r, time.Second, time.Minute, time.Hour), pick(r, 7*time.Second, time.Minute)
-		text := fmt.Sprintf(pick(r, "sum by (%s) (count_over_time(%s[%v]))", "sum(sum by (%s, level) (count_over_time(%s[%v])) * 1) by (%[1]s)"), by, selection, window)
+		by, window, step := oneOf(r, "level", "device", "stream", "temp", "net_ip", "type"), oneOf(r, time.Second, time.Minute, time.Hour), oneOf(r, 7*time.Second, time.Minute)
+		text := fmt.Sprintf(oneOf(r, "sum by (%s) (count_over_time(%s[%v]))", "sum(sum by (%s, level) (count_over_time(%s[%v])) * 1) by (%[1]s)"), by, selection, window)
 		scope := Scope{Store: db, Start: all[r.IntN(100)].time, End: all[500].time}
 		want, got := map[string]float64{}, map[string]float64{}
 		for _, s := range all {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 )
 
 // maxRegexpSize bounds the instructions of a query's expressions: x{1000} alone is a thousand.
@@ -66,14 +67,14 @@ func (p *parser) stage(s *Selection) {
 	}
 }
 
-var jsonPath = regexp.MustCompile(`^[\w-]+(\.[\w-]+|\[\d+\])*$`)
+var jsonPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]+(\.[\w-]+|\[\d+\])*$`) })
 
 func (p *parser) jsonParser() (j jsonParser) {
 	for more := p.token.kind == word; more; more = p.accept(",") {
 		name := p.take(word, "a label's name")
 		path := name
 		if p.accept("=") {
-			if !jsonPath.MatchString(p.token.text) {
+			if !jsonPath().MatchString(p.token.text) {
 				p.expected(`a path such as "net.ip" or "rxInfo[0].rssi"`)
 			}
 			path = strings.NewReplacer("[", ".", "]", "").Replace(p.take(quoted, "a quoted path"))

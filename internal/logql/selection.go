@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -115,7 +116,7 @@ func (s *Selection) narrowed(scope Scope) store.Query {
 var unescapeGlob = strings.NewReplacer(".*", "*", ".+", "*", `\.`, ".", `\-`, "-", `\/`, "/")
 
 // simpleChoice is the part of an expression that a glob can stand for. Grafana's variables give these.
-var simpleChoice = regexp.MustCompile(`^(?:[\pL\pN_:/ @-]|\\[./-]|\.[*+])+$`)
+var simpleChoice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\pL\pN_:/ @-]|\\[./-]|\.[*+])+$`) })
 
 // globs lists names with * of which every match has one. It gives nil if it cannot.
 func (c *textComparison) globs() (globs []string) {
@@ -130,7 +131,7 @@ func (c *textComparison) globs() (globs []string) {
 		choices = choices[1 : len(choices)-1]
 	}
 	for choice := range strings.SplitSeq(choices, "|") {
-		if !simpleChoice.MatchString(choice) {
+		if !simpleChoice().MatchString(choice) {
 			return nil
 		}
 		globs = append(globs, unescapeGlob.Replace(choice))
@@ -157,7 +158,7 @@ func (f *lineFilter) words() (words []string) {
 }
 
 // escapeEnd is what a line may have of an escape such as \n or \u001b, where the value has a control code.
-var escapeEnd = regexp.MustCompile(`^(?i:[nrt]|u?[0-9a-f]{0,4})`)
+var escapeEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i:[nrt]|u?[0-9a-f]{0,4})`) })
 
 func wordsOf(text string, isFolded bool) (words []string) {
 	const minWordBytes = 2
@@ -168,7 +169,7 @@ func wordsOf(text string, isFolded bool) (words []string) {
 		}
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/", r)
 	}) {
-		if word = word[len(escapeEnd.FindString(word)):]; len(word) >= minWordBytes {
+		if word = word[len(escapeEnd().FindString(word)):]; len(word) >= minWordBytes {
 			words = append(words, word)
 		}
 	}

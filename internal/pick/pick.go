@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -18,8 +17,6 @@ const (
 	// A batch shares its look-ups, and is held whole.
 	batchRows  = 2048
 	batchBytes = 512 << 10
-
-	maxGaps = 40
 )
 
 // A Row has the values of one record at some paths.
@@ -67,13 +64,7 @@ type Session struct {
 }
 
 // AddGaps notes what the answer lacks.
-func (s *Session) AddGaps(gaps []string) {
-	for _, gap := range gaps {
-		if len(s.Incomplete) < maxGaps && !slices.Contains(s.Incomplete, gap) {
-			s.Incomplete = append(s.Incomplete, gap)
-		}
-	}
-}
+func (s *Session) AddGaps(gaps []string) { s.Incomplete = scan.AddGaps(s.Incomplete, gaps...) }
 
 // What the user of a batch may return.
 var (
@@ -85,12 +76,9 @@ var (
 // read runs one query, until take has had enough. It leaves the gaps to its caller.
 func (s *Session) read(ctx context.Context, q scan.Query, paths []string, take func(Row) (more bool)) (scan.Result, error) {
 	w := newWriter(paths)
-	q.Write, q.Form, q.ColdLimit, q.Nested = w, scan.Full, s.ColdLimit, s.running > 0
+	q.Write, q.Form, q.ColdLimit, q.Nested = w, scan.Full, scan.ColdLeft(s.ColdLimit, s.downloaded), s.running > 0
 	s.running++
 	defer func() { s.running-- }()
-	if s.ColdLimit > 0 {
-		q.ColdLimit = max(1, s.ColdLimit-s.downloaded)
-	}
 	result, err := s.DB.Query(ctx, q, func(r *record.Record) error {
 		if !take(Row{r.Place, r.Stream, w.paths, r.Raw}) {
 			return ErrEnough
