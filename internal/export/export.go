@@ -157,14 +157,9 @@ func (e *Exporter) sealedHead() (head uint32) {
 
 // query picks the batch's records of a stream, or of all, in a range of time.
 func (r *run) query(stream string, since, until int64) scan.Query {
-	after, upTo := int64(r.progress.Head), int64(r.progress.Batch.Head)
-	inBatch := func(f *block.Frame, rows []uint32) ([]uint32, error) {
-		heads := f.Vector(block.Head)
-		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= after || heads[row] > upTo }), nil
-	}
 	q := r.filter
 	if q.Object == "" {
-		q = q.And(func() scan.Filter { return inBatch })
+		q = withHeads(q, r.progress.Head, r.progress.Batch.Head)
 	}
 	if q.AfterHead = r.progress.Head; stream != "" {
 		q.Stream = stream
@@ -176,6 +171,14 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 		q.Until = to
 	}
 	return q
+}
+
+func withHeads(q scan.Query, after, upTo uint32) scan.Query {
+	between := func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		heads := f.Vector(block.Head)
+		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= int64(after) || heads[row] > int64(upTo) }), nil
+	}
+	return q.And(func() scan.Filter { return between })
 }
 
 // read runs a query in order of time.

@@ -23,6 +23,7 @@ type memory struct {
 	Destinations []destination `json:"destinations"`
 	// Tokens name the latest batches. Progress with any other was made from other data, even under the same gateway's name.
 	Tokens []string `json:"tokens"`
+	Legacy *legacy  `json:"legacy,omitempty"`
 }
 
 type destination struct {
@@ -65,6 +66,10 @@ func (m *memory) remember(dataDir string, to destination, p *progress, outdated 
 	if m.Tokens = append(m.Tokens[max(0, len(m.Tokens)-maxTokens):], p.Token); p.Previous != "" {
 		m.Tokens = append(m.Tokens, p.Previous)
 	}
+	return m.save(dataDir)
+}
+
+func (m *memory) save(dataDir string) error {
 	data, err := json.MarshalIndent(m, "", "\t")
 	if err != nil {
 		return err

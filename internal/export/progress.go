@@ -29,6 +29,9 @@ type progress struct {
 	Previous string `json:"previous,omitempty"`
 	Batch    *batch `json:"batch,omitempty"` // if it is unfinished
 
+	Began time.Time `json:"began,omitzero"`  // after every record of the batches so far had arrived
+	Heirs []string  `json:"heirs,omitempty"` // the restores that have gone on with it
+
 	// Objects is not nil if the records come straight from a bucket. It has the segment of each that is exported.
 	Objects     map[string]string `json:"objects,omitzero"`
 	Interrupted []interrupted     `json:"interrupted,omitempty"`
@@ -55,36 +58,57 @@ func (r *run) readProgress(now time.Time) error {
 	if direct {
 		r.progress.Objects = map[string]string{}
 	}
-	var found progress
-	exists, err := readJSON(r.ctx, r.outlet, r.progressName(), &found)
-	switch own := direct || slices.Contains(r.memory.Tokens, found.Token); {
+	found, exists, err := r.findProgress()
+	switch {
 	case err != nil:
 		return err
-	case !own && r.to.Gateway != r.gateway: // nothing here goes on under the old name
-		r.to.Gateway = r.gateway
-		return r.readProgress(now)
 	case !exists:
 		return nil
 	case direct != (found.Objects != nil):
 		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
 			"export to a new folder or prefix", r.To, r.to.Gateway)
-	case !own:
-		return fmt.Errorf("%s holds an export of the gateway %q from another data folder, or another copy of this one: "+
-			"export to a new folder or prefix, or give this gateway a name of its own", r.To, r.to.Gateway)
 	case found.Format != cmp.Or(r.Format, found.Format):
 		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", store.ErrInvalid, r.To, found.Format)
 	case found.Filter != r.progress.Filter:
 		return fmt.Errorf("%w: %s holds an export with %s, and other filters would skip or double records: keep to those, "+
 			"or export to a new folder or prefix", store.ErrInvalid, r.To, describeFilter(found.Filter))
 	}
+	if !r.owns(&found) {
+		err = r.inherit(&found)
+	}
 	r.progress = found
-	return nil
+	return err
+}
+
+func (r *run) owns(p *progress) bool {
+	return r.db.Mounted() != nil || slices.Contains(r.memory.Tokens, p.Token)
+}
+
+// findProgress also settles the name that the export goes by: the one it started under, that of a
+// restored gateway whose records would otherwise be written again, or the present one.
+func (r *run) findProgress() (found progress, exists bool, err error) {
+	names := []string{r.to.Gateway, r.gateway}
+	if old := r.memory.Legacy; old != nil {
+		names = []string{r.to.Gateway, old.Gateway, r.gateway}
+	}
+	for _, name := range slices.Compact(names) {
+		r.to.Gateway, found = name, progress{}
+		exists, err = readJSON(r.ctx, r.outlet, r.progressName(), &found)
+		isRestored := r.memory.Legacy != nil && name == r.memory.Legacy.Gateway && !slices.Contains(found.Heirs, r.memory.Legacy.ID)
+		if err != nil || exists && (r.owns(&found) || isRestored) {
+			break
+		}
+	}
+	return found, exists, err
 }
 
 // begin starts a batch.
 func (r *run) begin(head uint32) error {
 	p, outdated := &r.progress, r.progress.Previous
 	p.Token, p.Previous, p.Batch = strings.ToLower(rand.Text()[:12]), p.Token, &batch{Head: head}
+	if now := time.Now(); now.After(p.Began) {
+		p.Began = now
+	}
 	if err := r.memory.remember(r.dataDir, r.to, p, outdated); err != nil {
 		return err
 	}

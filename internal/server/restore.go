@@ -34,6 +34,9 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.Restore(r.Context(), home, objects); err != nil {
 		return err
 	}
+	if err := s.exporter.NoteRestore(r.Context(), gateway.Name, home, request.TakeOver); err != nil {
+		return err
+	}
 	if request.TakeOver {
 		if err := s.store.TakeOver(home); err != nil {
 			return err

@@ -1,0 +1,87 @@
+package export
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"edgelog/store"
+	"edgelog/store/scan"
+)
+
+// A legacy is what a restore brought. Those records keep the heads that the old gateway gave them, and the
+// folder's own come after, so the old gateway's progress says which of them a destination has.
+type legacy struct {
+	ID        string `json:"id"`
+	Gateway   string `json:"gateway"`
+	Head      uint32 `json:"head"`            // the newest that was restored
+	Mixed     bool   `json:"mixed,omitempty"` // records of the folder's own may share those heads
+	TakenOver bool   `json:"taken_over,omitempty"`
+}
+
+// NoteRestore lets the exports of a restored gateway go on. Call it while its objects are still Borrowed.
+func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.Home, takeOver bool) error {
+	if err := e.running.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.running.Release(1)
+	found := legacy{ID: rand.Text(), Gateway: gateway}
+	for _, seg := range e.db.Segments() {
+		if seg.Object != nil && seg.Object.Borrowed && home.Has(*seg.Object) {
+			found.Head = max(found.Head, seg.Head)
+		} else {
+			found.Mixed = true
+		}
+	}
+	m, err := readMemory(e.dataDir)
+	if err != nil || found.Head == 0 {
+		return err
+	}
+	if m.Legacy == nil || m.Legacy.Gateway != gateway || m.Legacy.Head < found.Head {
+		m.Legacy = &found
+	}
+	m.Legacy.TakenOver = takeOver
+	return m.save(e.dataDir)
+}
+
+// inherit makes another folder's progress this one's, or says why that could skip or double records.
+func (r *run) inherit(p *progress) error {
+	const anew = "export to a new folder or prefix, which gets all that this gateway has"
+	old, whose := r.memory.Legacy, fmt.Sprintf("%s holds an export of the gateway %q", r.To, r.to.Gateway)
+	switch {
+	case old == nil || old.Gateway != r.to.Gateway || slices.Contains(p.Heirs, old.ID):
+		return fmt.Errorf("%s from another data folder, or another copy of this one: if this gateway replaces that one, "+
+			"run 'edgelog restore --take-over'; if not, give it a name of its own, or export to a new folder or prefix", whose)
+	case old.Mixed:
+		return fmt.Errorf("%s, which was restored among records of this folder's own, so some could be skipped or doubled: %s", whose, anew)
+	case !old.TakenOver:
+		return fmt.Errorf("%s, which may still be running: once it is gone for good, run 'edgelog restore --take-over', "+
+			"and this export goes on from where that one stopped", whose)
+	}
+	// Heads past the restored ones were lost with the old gateway, and this folder uses their numbers again.
+	if p.Head = min(p.Head, old.Head); p.Head == old.Head {
+		p.Batch = nil
+	}
+	covered := p.Head
+	if p.Batch != nil {
+		p.Batch.Head = min(p.Batch.Head, old.Head)
+		covered = p.Batch.Head
+	}
+	// So did any gateway in between, and if that one never exported here, its records only seem to be done.
+	later := p.Began.Add(time.Second) // arrivals are kept in whole seconds
+	q := withHeads(scan.Query{ReceivedSince: later, Form: scan.Meta, Limit: 1}, 0, covered)
+	err := r.read(q, func(*store.Record) error {
+		return fmt.Errorf("%s that is older than records which it seems to cover, as after two replacements or a wrong clock: %s", whose, anew)
+	})
+	if err != nil {
+		return err
+	}
+	// This is saved before the folder knows the token, after which it would believe the heads as they were.
+	if err := writeJSON(r.ctx, r.outlet, r.progressName(), p); err != nil {
+		return err
+	}
+	p.Heirs = append(p.Heirs, old.ID)
+	return nil
+}

@@ -1,0 +1,102 @@
+package export
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"edgelog/cold"
+	"edgelog/internal/api"
+)
+
+// replacement is a new gateway that has restored g's objects, and exports to the same place.
+func (g *gateway) replacement(tier string) *gateway {
+	next := newGateway(g.TB, cold.Keys{})
+	next.lake, next.sent = g.lake, g.sent
+	next.restore(tier, false)
+	return next
+}
+
+func (g *gateway) restore(tier string, takeOver bool) {
+	g.Helper()
+	objects, err := g.tiers.ListGateways(g.Context(), tier, "plant-7")
+	must(g, err)
+	home := cold.HomeOf(tier, "plant-7")
+	must(g, g.db.Restore(g.Context(), home, objects))
+	must(g, g.NoteRestore(g.Context(), "plant-7", home, takeOver))
+	if takeOver {
+		must(g, g.db.TakeOver(home))
+	}
+}
+
+func (g *gateway) refuses(want string) {
+	g.Helper()
+	if result, err := g.try(api.Export{}); err == nil || !strings.Contains(err.Error(), want) {
+		g.Fatalf("%+v, %v; want an error with %q", result, err, want)
+	}
+}
+
+func TestExportGoesOnAfterARestore(t *testing.T) {
+	// Each letter is a step of the old gateway: take 10 records, export, upload.
+	for life, missing := range map[string]int{"teu": 0, "tetu": 10, "tutetete": 0, "tetututete": 0, "tetutu": 20} {
+		for _, name := range []string{"plant-7", "other-host"} {
+			t.Run(life+"/"+name, func(t *testing.T) {
+				old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+				for _, step := range life {
+					switch step {
+					case 't':
+						old.send("logs", 10, monday, time.Hour)
+					case 'e':
+						_, err := old.try(api.Export{})
+						must(t, err)
+					case 'u':
+						old.flush(tier)
+					}
+				}
+				g := old.replacement(tier)
+				g.name = name
+				g.send("logs", 3, monday, time.Hour)
+				g.refuses("--take-over")
+				g.restore(tier, true)
+				g.export(api.Export{}, missing+3)
+				g.send("logs", 4, monday, time.Hour)
+				g.export(api.Export{}, 4)
+				g.export(api.Export{}, 0)
+				seen, rows := map[any]bool{}, g.rows()
+				for _, r := range rows {
+					seen[r["seq"]] = true
+				}
+				if len(rows) != g.sent || len(seen) != g.sent {
+					t.Errorf("%d rows of %d records; want %d", len(rows), len(seen), g.sent)
+				}
+				old.refuses("another data folder")
+			})
+		}
+	}
+}
+
+func TestRestoredExportRefusesToSkipOrDouble(t *testing.T) {
+	old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+	old.send("logs", 10, monday, time.Hour)
+	old.flush(tier)
+	for range 4 {
+		old.send("logs", 10, monday, time.Hour)
+		_, err := old.try(api.Export{})
+		must(t, err)
+	}
+	time.Sleep(time.Second) // no gateway is replaced within the second of its last export
+	second, twin := old.replacement(tier), old.replacement(tier)
+	second.restore(tier, true)
+	second.send("logs", 5, monday, time.Hour)
+	second.flush(tier)
+
+	third := second.replacement(tier)
+	third.restore(tier, true)
+	third.refuses("two replacements")
+
+	twin.send("logs", 5, monday, time.Hour)
+	twin.restore(tier, true)
+	twin.refuses("folder's own")
+
+	second.export(api.Export{}, 5)
+}
