@@ -58,7 +58,7 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 		sources = append(sources, source)
 	}
 	result, err := query(ctx, sources)
-	result.Stats.Downloaded = session.downloaded
+	result.Stats.Downloaded, result.Stats.ReachedColdLimit = session.downloaded, session.spent
 	return result, cmp.Or(err, context.Cause(ctx))
 }
 

@@ -198,12 +198,12 @@ const maxGaps = 50
 
 func (r *run) settle(result scan.Result, err error) error {
 	r.downloaded += result.Stats.Downloaded
+	if result.Stats.ReachedColdLimit && len(result.Incomplete) > 0 { // these are not lost, so they are never skipped
+		r.result.Incomplete = append(r.result.Incomplete, fmt.Sprintf("the export reached its limit of %s from the cold tier: "+
+			"run it again for more, or raise --cold-limit", units.FormatSize(r.ColdLimit)))
+		return cmp.Or(err, errIncomplete)
+	}
 	for _, gap := range result.Incomplete {
-		if strings.Contains(gap, "raise the cold limit") { // these are not lost, so they are never skipped
-			r.result.Incomplete = append(r.result.Incomplete, fmt.Sprintf("the export reached its limit of %s from the cold tier: "+
-				"run it again for more, or raise --cold-limit", units.FormatSize(r.ColdLimit)))
-			return cmp.Or(err, errIncomplete)
-		}
 		if len(r.result.Incomplete) < maxGaps && !slices.Contains(r.result.Incomplete, gap) {
 			r.result.Incomplete = append(r.result.Incomplete, gap)
 		}

@@ -114,4 +114,5 @@ type Result struct {
 type Stats struct {
 	Segments, Blocks  int64
 	Bytes, Downloaded int64
+	ReachedColdLimit  bool // so some of its gaps may be records that a higher limit would read
 }
