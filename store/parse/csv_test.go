@@ -37,6 +37,10 @@ func TestOddTables(t *testing.T) {
 		{"a,b\n1,2,3\n\"4,5\n6,\n", "arrival|||||1,2,3||\narrival|||||\"4,5||\n" + `arrival|||||||{"a":6}`, CSV, 2},
 		{"a\tb\n1,234\t2", `arrival|||||||{"a":"1,234","b":2}`, CSV, 0},
 		{"hello, world\ngood, bye", "arrival|||||hello, world||\narrival|||||good, bye||", Auto, 0},
+		{"starting,ok\nsensor,12", "arrival|||||starting,ok||\narrival|||||sensor,12||", Auto, 0},
+		{"Dear Bob, thanks\nWell, 12", "arrival|||||Dear Bob, thanks||\narrival|||||Well, 12||", Auto, 0},
+		{"$GPTXT,ANT,OK\n$GPGGA,1,2", "arrival|||||$GPTXT,ANT,OK||\narrival|||||$GPGGA,1,2||", Auto, 0},
+		{"temp,state\n21,ok", `arrival|||||||{"temp":21,"state":"ok"}`, Auto, 0},
 		{"up,ok\nINFO x", "arrival|||||up,ok||\narrival|||INFO||x||", Auto, 0},
 	} {
 		batch := new(Parser).Parse([]byte(test.text), 1, Options{Format: test.format, Zone: east}, now)

@@ -102,10 +102,12 @@ func namedDelimiter(line []byte) byte {
 type sampleRow struct {
 	text                 []byte
 	cells, filled        int
-	values, keys, spaced int // cells that are numbers or dates; that name a part; that are like prose
+	values, keys, spaced int  // cells that are numbers or dates; that name a part; that are like prose
+	isKeyed              bool // its first cell is a number, or some cell is a date, as in a table of readings
 }
 
-// settleTable finds the delimiter and header. Under Auto it needs good signs that there are any.
+// settleTable finds the delimiter and header. Under Auto it needs good signs that there are any,
+// since a line that is taken for a header is not stored.
 func (f *framer) settleTable(sample []byte, isAll bool) {
 	first, _, _ := bytes.Cut(sample, []byte{f.lineEnd()})
 	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && (!isLetter(first[0]) || bytes.IndexByte(first, ':') >= 0) {
@@ -141,10 +143,12 @@ func (f *framer) settleTable(sample []byte, isAll bool) {
 // findHeader returns the header's row, or -1, and how well the rows suit their delimiter.
 func (f *framer) findHeader(rows []sampleRow) (header, score int) {
 	for i := range min(len(rows), maxTitleRows+1) {
-		row, rest, alike, withValues := &rows[i], rows[i+1:], 0, 0
+		row, rest, alike, keyed := &rows[i], rows[i+1:], 0, 0
 		for _, other := range rest {
 			if other.cells == row.cells {
-				alike, withValues = alike+1, withValues+min(other.values, 1)
+				if alike++; other.isKeyed {
+					keyed++
+				}
 			}
 		}
 		isTitle := row.filled < 2 || slices.ContainsFunc(rest[:min(len(rest), maxTitleRows)], func(other sampleRow) bool {
@@ -161,7 +165,7 @@ func (f *framer) findHeader(rows []sampleRow) (header, score int) {
 		case !row.isHeader():
 		case f.format == CSV:
 			return i, row.cells * (alike + 2)
-		case alike > 0 && 4*alike >= 3*len(rest) && (row.keys >= 2 || row.spaced == 0 && (row.keys > 0 || 2*withValues > alike)):
+		case alike > 0 && 4*alike >= 3*len(rest) && (row.keys >= 2 || row.spaced == 0 && (row.keys > 0 || 2*keyed > alike)):
 			if f.head.read(row.text, Auto, nil); f.head.style == plainStyle || row.keys >= 2 {
 				return i, row.cells * (alike + 2)
 			}
@@ -206,7 +210,7 @@ func (r *sampleRow) add(text []byte, isPadded bool) {
 	_, stampLength := readCalendar(text)
 	switch {
 	case stampLength > 0 || len(bytes.Trim(text, "0123456789+-.,:")) == 0 && len(text) > bytes.Count(text, []byte{'-'}):
-		r.values++
+		r.values, r.isKeyed = r.values+1, r.isKeyed || r.cells == 1 || stampLength > 0
 	case len(text) <= longestName && isDefaultKey(normalKey(string(text))):
 		r.keys++
 	case len(text) > longestName || bytes.ContainsAny(text, "={") || isPadded && bytes.IndexByte(text, ' ') >= 0 || bytes.Count(text, []byte{' '}) > 3:

@@ -31,6 +31,7 @@ var prefixes = sync.OnceValue(func() []*step {
 		levels  = []string{"{LEVEL} - ", "{LEVEL} | ", "{LEVEL} ", "[{level}] ", "[{level}]", "[ {level}] ", "[{level} ] ", "{level}: ", "<{level}> ",
 			"{level}\t", "{LEVEL}|", "{LEVEL},", "{LEVEL};"}
 		sources = []string{"[{thread}] {module} - ", "[{thread}] {logger}: ", "[{module}] ", "{pid} --- [{thread}] {module} : ",
+			"{pid} --- [{application}] [{thread}] {module} : ", "({thread}) [{module}] ",
 			"{logger} - ", "{logger}: ", "{logger} | ", ""}
 	)
 	return compile([]prefix{
@@ -42,11 +43,13 @@ var prefixes = sync.OnceValue(func() []*step {
 		// log4j, logback, Python's logging, Spring, zap, spdlog, nginx and their like.
 		{ownsLines: true, endsNamed: true, choices: c{stamps, levels, sources}},
 		{ownsLines: true, choices: c{stamps, {"[{thread}] {LEVEL} {module} - ", "{module} - {LEVEL} - ", "[{module}] {LEVEL} ", "[{module}] [{level}] ",
-			"[{thread}] {LEVEL} ", "{logger} {LEVEL} "}}},
+			"[{thread}] {LEVEL} ", "{logger} {LEVEL} ", "[{pid}] [{level}] ", "[{module}:{level}] "}}},
+		// logback's default, which has no date, and Celery.
+		{ownsLines: true, choices: c{{"{clock} [{thread}] {LEVEL} {module} - ", "[{time}: {LEVEL}/{thread}] "}}},
 		{isSyslog: true, choices: c{{"{time} "}, {"{syslog host} {module}[{pid}]: ", "{syslog host} {module}: ", "{syslog host} {module}[{pid}] "}}},
 		{isSyslog: true, choices: c{{"{time} "}, {hostTag[0], tags[0]}}},
 		// logcat: threadtime, time and brief.
-		{choices: c{{"{short time} ", "{time} "}, {"{pid} {tid} {letter} {tag}: ", "{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
+		{choices: c{{"{short time} ", "{time} "}, {"{pid} {tid} {letter} : ", "{pid} {tid} {letter} {tag}: ", "{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
 		{choices: c{{"{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
 		// A stamp alone.
 		{choices: c{stamps, {"[{module}] ", ""}}},
@@ -54,10 +57,11 @@ var prefixes = sync.OnceValue(func() []*step {
 		{choices: c{{"{letter} ({uptime_ms}) ", "{letter} ({short time}) ", "{letter} ({clock}) "}, {"{tag}: ", "{module}:", ""}}},
 		{choices: c{{"[ {uptime_ms}]", "[{uptime_ms}]", "[{clock}]"}, {"[{letter}][{module}:{line}]", "[{letter}][{module}]"}, {": ", " "}}},
 		// Zephyr, and its minimal form, which MCUboot uses.
-		{choices: c{{"[{uptime clock}] \x1b<{level}> ", "<{level}> "}, {"{module}: ", ""}}},
+		{choices: c{{"[{uptime clock}] \x1b<{level}> ", "[ {uptime}] \x1b<{level}> ", "[{time},{micros}] \x1b<{level}> ", "<{level}> "}, {"{module}: ", ""}}},
 		{choices: c{{"{letter}: "}}},
 		// dmesg.
-		{choices: c{{"[ {uptime}] ", "[{uptime}] "}, {"{logger}: ", ""}}},
+		{choices: c{{"[ {uptime}]", "[{uptime}]"}, {" ", "[{thread}] "}, {"{logger}: ", ""}}},
+		{choices: c{{"{facility} :", "{facility}:"}, {"{level} : ", "{level}: "}, {"[ {uptime}] ", "[{uptime}] "}, {"{logger}: ", ""}}},
 		// klog and glog.
 		{ownsLines: true, choices: c{{"{letter}{short time} {pid} {module}:{line}] "}}},
 		// The level first, as in Python's default; Rust's env_logger.
@@ -70,7 +74,8 @@ var prefixes = sync.OnceValue(func() []*step {
 		{ownsLines: true, rest: "data", closer: `"`, choices: c{{`"{time}","{module}","{msg}","`}}},
 		// Crashes of Go programs and of ESP chips.
 		{isDump: true, level: record.Fatal, choices: c{{"panic: ", "fatal error: ", "Guru Meditation Error: ", "Core {core} panic'ed",
-			"abort() was called", "assert failed: ", "Exception ({core}):", "Soft WDT reset"}}},
+			"abort() was called", "assert failed: ", "Exception ({core}):", "Soft WDT reset", "***ERROR*** A stack overflow", "ESP_ERROR_CHECK failed: ",
+			"CORRUPT HEAP: ", "Stack smashing protect failure", "Brownout detector was triggered"}}},
 	})
 })
 
@@ -91,8 +96,10 @@ func classOf(name string) (class, string) {
 		return hostClass, name
 	case "syslog host":
 		return syslogHostClass, "host"
-	case "module", "client", "user":
+	case "module", "user", "application":
 		return nameClass, name
+	case "client":
+		return hostClass, name
 	case "logger":
 		return loggerClass, "module"
 	case "tag":

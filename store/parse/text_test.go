@@ -62,6 +62,22 @@ var textRecords = [][2]string{
 	{"E1229 10:00:00.000001      12 kubelet.go:77] lost", `2026-12-29T09:00:00.000001Z|||E|kubelet.go|lost||{"pid":12,"line":77}`},
 	{"panic: nil\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:1", "arrival|||fatal||panic: nil\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:1||"},
 	{"Core  0 panic'ed (x).\r\n\r\nCore  0 register dump:\r\nMEPC    : 0x42", "arrival|||fatal||Core  0 panic'ed (x).\r\n\r\nCore  0 register dump:\r\nMEPC    : 0x42||"},
+	{"ESP_ERROR_CHECK failed: 0x103\nfile: \"a.c\" line 1\nfunc: main", "arrival|||fatal||ESP_ERROR_CHECK failed: 0x103\nfile: \"a.c\" line 1\nfunc: main||"},
+	{"***ERROR*** A stack overflow in task a", "arrival|||fatal||***ERROR*** A stack overflow in task a||"},
+	{"[    5.123456] <dbg> bt: sent", `arrival|||dbg|bt|sent||{"uptime":5.123456}`},
+	{"[2026-12-29 10:00:00.123,456] <wrn> net: down", `2026-12-29T09:00:00.123Z|||wrn|net|down||{"micros":456}`},
+	{"[    3.000001][    T1] mmc0: up", `arrival||||mmc0|up||{"uptime":3.000001,"thread":"T1"}`},
+	{"kern  :err   : [    2.000001] mmc0: late", `arrival|||err|mmc0|late||{"facility":"kern","uptime":2.000001}`},
+	{"12-29 10:00:00.123  12  34 I         : no tag", `2026-12-29T09:00:00.123Z|||I||no tag||{"pid":12,"tid":34}`},
+
+	// Servers.
+	{"10:00:01.123 [main] WARN  a.Pump - slow", `arrival|||WARN|a.Pump|slow||{"clock":"10:00:01.123","thread":"main"}`},
+	{"2026-12-29 10:00:00 INFO 7 --- [shop] [ main] a.Pump  : up", `2026-12-29T09:00:00Z|||INFO|a.Pump|up||{"pid":7,"application":"shop","thread":"main"}`},
+	{"2026-12-29 10:00:00 WARNING (MainThread) [a.loader] old", `2026-12-29T09:00:00Z|||WARNING|a.loader|old||{"thread":"MainThread"}`},
+	{"[2026-12-29 10:00:00 +0000] [7] [INFO] Booting", `2026-12-29T10:00:00Z|||INFO||Booting||{"pid":7}`},
+	{"[2026-12-29 10:00:00,001: ERROR/Main] lost", `2026-12-29T09:00:00.001Z|||ERROR||lost||{"thread":"Main"}`},
+	{"[Tue Dec 29 10:00:00 2026] [core:error] no", "2026-12-29T09:00:00Z|||error|core|no||"},
+	{`2001:db8::1 - - [29/Dec/2026:10:00:00 +0000] "GET /"`, `2026-12-29T10:00:00Z|||||"GET /"||{"client":"2001:db8::1"}`},
 
 	// logfmt.
 	{`ts=2026-12-29T10:00:00Z level=warn msg="a \"b\"\n" n=1.50 id=12E45 s="7" ok=true e=`,

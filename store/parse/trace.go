@@ -17,7 +17,8 @@ var (
 	chainStarts     = []string{"During handling of the above exception", "The above exception was the direct cause"}
 	exceptionEnds   = []string{"Exception", "Error", "Throwable", "Interrupt", "Exit", "Warning", "Timeout"}
 	dumpLinesStarts = []string{"goroutine ", "[signal ", "created by ", "runtime stack:", "exit status ", "...", "Core ", "Debug exception reason",
-		"Stack memory:", "Stack dump detected", "ELF file SHA256", "Rebooting...", "epc1=", ">>>stack>>>", "<<<stack<<<", "ctx: ", "sp: "}
+		"Stack memory:", "Stack dump detected", "ELF file SHA256", "Rebooting...", "epc1=", ">>>stack>>>", "<<<stack<<<", "ctx: ", "sp: ",
+		`file: "`, "func: ", "expression: "}
 )
 
 // continues is asked of each line that is not blank and does not start a record by its own right.
