@@ -11,8 +11,9 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/api"
 	"edgelog/store"
@@ -34,7 +35,7 @@ func (e *ReadError) Unwrap() error { return e.Cause }
 
 // Ingest sends the records of input in chunks, and passes each result to stored, with its lines
 // counted from the start of input. Every chunk has its own idempotency key, so it can be sent again.
-// Those keys are random, unless params has one: then they follow from it and from name.
+// Those keys are random, unless params has one: then they follow from it, from name and from the chunks before.
 func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, params url.Values, stored func(store.AppendResult)) error {
 	params = maps.Clone(params)
 	run, wait := rand.Text()[:16], linger
@@ -48,19 +49,20 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 
 	chunks := newChunker(input, parse.Options{Format: parse.Format(params.Get("format")), Pattern: params.Get("pattern")}, wait)
 	defer chunks.close()
-	for offset, lines := int64(0), 0; ; {
+	before := xxh3.New() // in each key, or an equal chunk of an input with another start would count as stored
+	for isFirst, lines := true, 0; ; isFirst = false {
 		chunk, readErr := chunks.next()
-		if readErr == nil && offset == 0 {
+		if readErr == nil && isFirst {
 			readErr = parse.CheckStart(chunk)
 		}
 		// Even empty input is sent, so that it makes the folder and has its options checked.
-		if readErr == io.EOF && offset > 0 {
+		if readErr == io.EOF && !isFirst {
 			return nil
 		} else if readErr != nil && readErr != io.EOF {
 			return &ReadError{lines + 1, readErr}
 		}
 		params.Set("context", string(chunks.options.Context))
-		result, err := c.sendChunk(ctx, chunk, run+"."+strconv.FormatInt(offset, 10), params)
+		result, err := c.sendChunk(ctx, chunk, fmt.Sprintf("%s.%x", run, before.Sum64()), params)
 		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest {
 			return &ReadError{lines + 1, err}
 		} else if err != nil {
@@ -71,7 +73,8 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 		if stored(result); readErr == io.EOF {
 			return nil
 		}
-		offset, lines = offset+int64(len(chunk)), lines+chunks.options.Context.Lines(chunk)
+		_, _ = before.Write(chunk)
+		lines += chunks.options.Context.Lines(chunk)
 		params.Del("check_dates")
 	}
 }

@@ -114,3 +114,18 @@ func TestOtherProgramsAreToldApart(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOnlyAnEqualStartIsSkipped(t *testing.T) {
+	c, _ := flaky(t, func(int64) int64 { return 1 << 30 })
+	const lines = 40_000
+	for _, test := range []struct {
+		start string
+		want  int
+	}{{"monday", lines}, {"friday", lines}, {"friday", 0}} {
+		stored, input := 0, strings.NewReader(test.start+numbered(lines))
+		err := c.Ingest(t.Context(), "day.log", input, url.Values{"idempotency_key": {"k"}}, func(result store.AppendResult) { stored += result.Accepted })
+		if err != nil || stored != test.want {
+			t.Errorf("%s: stored %d, want %d: %v", test.start, stored, test.want, err)
+		}
+	}
+}
