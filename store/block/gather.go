@@ -1,8 +1,10 @@
 package block
 
 import (
-	"maps"
+	"cmp"
+	"iter"
 	"slices"
+	"strings"
 )
 
 // A Pick is a row of one of several blocks.
@@ -52,22 +54,13 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
 	g.times = resize(g.times, len(picks))
 
-	columns := map[Name][]sourceColumn{roleNames[Head]: nil, roleNames[Rank]: nil}
-	for source, b := range sources {
-		if len(g.movesOf(source)) == 0 {
-			continue
-		}
-		for column, entry := range b.columns {
-			columns[entry.name] = append(columns[entry.name], sourceColumn{int32(source), int32(column)})
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(columns)) {
+	for name, columns := range g.columnsByName(sources) {
 		if g.Packer.Level = g.Levels.Detail; name.Role() < Received {
 			g.Packer.Level = g.Levels.Meta
 		}
 		var err error
 		if role := name.Role(); !role.IsVector() {
-			err = g.gatherColumn(sources, name, columns[name], ends)
+			err = g.gatherColumn(sources, name, columns, ends)
 		} else if !g.Unplaced || role == Time || role == Received {
 			err = g.gatherVector(sources, role, ends)
 		}
@@ -82,6 +75,38 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 		}
 	}
 	return nil
+}
+
+// columnsByName goes through the columns of the sources that give rows, in order. Head and Rank are always
+// among the names. A map would take many times the memory when no two records share a key.
+func (g *Gatherer) columnsByName(sources []*Block) iter.Seq2[Name, []sourceColumn] {
+	const noSource = -1
+	nameOf := func(c sourceColumn) Name {
+		if c.source == noSource {
+			return roleNames[c.column]
+		}
+		return sources[c.source].columns[c.column].name
+	}
+	all := []sourceColumn{{noSource, int32(Head)}, {noSource, int32(Rank)}}
+	for source, b := range sources {
+		for column := 0; column < len(b.columns) && len(g.movesOf(source)) > 0; column++ {
+			all = append(all, sourceColumn{int32(source), int32(column)})
+		}
+	}
+	slices.SortFunc(all, func(a, b sourceColumn) int { return strings.Compare(string(nameOf(a)), string(nameOf(b))) })
+	return func(yield func(Name, []sourceColumn) bool) {
+		for rest := all; len(rest) > 0; {
+			name, count := nameOf(rest[0]), 1
+			for count < len(rest) && nameOf(rest[count]) == name {
+				count++
+			}
+			slices.SortFunc(rest[:count], func(a, b sourceColumn) int { return cmp.Compare(a.source, b.source) })
+			if !yield(name, rest[:count]) {
+				return
+			}
+			rest = rest[count:]
+		}
+	}
 }
 
 func (g *Gatherer) movesOf(source int) []move {
