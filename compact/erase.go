@@ -17,29 +17,53 @@ func (c *Compactor) FinishErasing(ctx context.Context) error {
 }
 
 func (c *Compactor) erase(ctx context.Context) error {
-	if !c.store.Erasing() {
+	if !c.store.Erasing() && len(c.remains()) == 0 {
 		return nil
 	}
 	if err := c.erasing.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer c.erasing.Release(1)
-	return c.store.FinishErasing(ctx, func(old store.Segment) error { return c.replaceObject(ctx, old) })
+	err := c.store.FinishErasing(ctx, func(old store.Segment) error { return c.replaceObject(ctx, old) })
+	if err != nil || len(c.remains()) == 0 {
+		return err
+	}
+	return c.putBack(ctx, c.remains(), c.tierOf, func(seg store.Segment) bool { return seg.Newest < c.options.Load().horizon(seg.Stream) })
 }
 
-// replaceObject puts what is left of a segment where that was. The old object goes first, so that
-// whoever reads the bucket never finds a record twice.
+// remains are what is left of objects, and has yet to go back: an outage or a crash came between.
+func (c *Compactor) remains() run {
+	return c.local().where(func(seg store.Segment) bool {
+		return len(seg.Formerly) > 0 && !verified(seg) && !seg.Damaged && c.tiers != nil && c.tierOf(seg) != ""
+	})
+}
+
+func (c *Compactor) tierOf(seg store.Segment) string {
+	if seg.Object != nil {
+		return seg.Object.Tier
+	}
+	return cmp.Or(c.options.Load().stream(seg.Stream).ColdURL, c.lastSharedTier())
+}
+
+// replaceObject puts what is left of a segment where that was.
 func (c *Compactor) replaceObject(ctx context.Context, old store.Segment) error {
-	if _, err := c.Purge(ctx); err != nil || !verified(old) {
+	left := c.local().where(func(seg store.Segment) bool { return verified(old) && slices.Contains(seg.Replaces, old.ID) })
+	return c.putBack(ctx, left, func(store.Segment) string { return old.Object.Tier }, func(store.Segment) bool { return old.FileBytes == 0 })
+}
+
+// putBack deletes the old objects first, so that whoever reads the bucket never finds a record twice.
+func (c *Compactor) putBack(ctx context.Context, segments run, tier func(store.Segment) string, drop func(store.Segment) bool) error {
+	if _, err := c.Purge(ctx); err != nil {
 		return err
 	}
-	uploader, err := c.tiers.Uploader(ctx, c.store, old.Object.Tier, c.options.Load().Gateway)
-	if err != nil {
-		return err
+	for _, seg := range segments {
+		uploader, err := c.tiers.Uploader(ctx, c.store, tier(seg), c.options.Load().Gateway)
+		if err == nil {
+			_, err = c.move(ctx, uploader, seg.ID, drop(seg))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for _, seg := range c.local().where(func(seg store.Segment) bool { return slices.Contains(seg.Replaces, old.ID) }) {
-		_, failure := c.move(ctx, uploader, seg.ID, old.FileBytes == 0)
-		err = cmp.Or(err, failure)
-	}
-	return err
+	return nil
 }
