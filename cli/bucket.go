@@ -73,7 +73,9 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]stor
 		return nil, err
 	}
 	objects, err := cold.New(cold.Options{Keys: keys, Access: access}).ListGateways(cmd.Context(), cfg.ColdURL(), gateways)
-	if err == nil && len(objects) == 0 {
+	if err == nil && len(objects) == 0 && gateways == "*" {
+		err = fmt.Errorf("%s has no gateway's objects: check the bucket and the prefix", cfg.ColdURL())
+	} else if err == nil && len(objects) == 0 {
 		err = fmt.Errorf("%s has no objects of a gateway named %q: check the prefix, or list the names with 'edgelog gateways'", cfg.ColdURL(), gateways)
 	}
 	return objects, err

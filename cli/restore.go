@@ -13,7 +13,7 @@ import (
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore",
-		Short: "Rebuild an empty data folder from the bucket",
+		Short: "Bring a replaced gateway's records back from the bucket",
 		Long: `Bring a replaced gateway back from the bucket alone. Only indexes are downloaded: the records stay
 in the cold tier, and queries find them there. What the old gateway never uploaded is not in the bucket.
 
@@ -34,7 +34,7 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 		}
 		if tier := cfg.ColdURL(); cmd.Flag("cold").Changed || serverAddress(cmd) == "" && tier != "" {
 			params.Set("cold", tier)
-		} else if serverAddress(cmd) == "" {
+		} else if serverAddress(cmd) == "" && !exists(cfg.Data) { // or else serve may know it
 			return errNoBucket
 		}
 		if cmd.Flag("gateway").Changed {
@@ -45,7 +45,7 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 			return c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
 		})
 		if err == nil {
-			err = printRestore(result, format)
+			err = printRestore(result, format, result.Name == cfg.Gateway && !cmd.Flag("gateway").Changed)
 		}
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 	return cmd
 }
 
-func printRestore(r api.RestoreResult, format *reportFormat) error {
+func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 	if format.isJSON() {
 		return printJSON(r)
 	}
@@ -64,6 +64,8 @@ func printRestore(r api.RestoreResult, format *reportFormat) error {
 	if !r.TakenOver {
 		notef("Retention and 'delete' leave these objects alone. Once the old gateway is gone for good, run this again with --take-over.")
 	}
-	notef("To go on uploading beside them, set gateway = %q in the configuration.", r.Name)
+	if !isOwn {
+		notef("To go on uploading beside them, the configuration must have gateway = %q.", r.Name)
+	}
 	return err
 }

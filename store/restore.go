@@ -3,16 +3,18 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"edgelog/store/disk"
 	"edgelog/store/segment"
 )
 
 // Restore enters the objects of a home, reading only their indexes and lists of devices. They are
-// Borrowed until TakeOver. The store must be empty, unless it has used or restored this home before.
+// Borrowed until TakeOver. The store's own records must all be newer, unless it has used or restored this home before.
 func (s *Store) Restore(ctx context.Context, home Home, listed []Listed) error {
-	if err := s.admitHome(home); err != nil {
+	if err := s.admitHome(home, listed); err != nil {
 		return err
 	}
 	known := map[string]bool{}
@@ -37,13 +39,22 @@ func (s *Store) Restore(ctx context.Context, home Home, listed []Listed) error {
 	return s.passHead(ctx, newest)
 }
 
-func (s *Store) admitHome(home Home) error {
+// admitHome allows for what a replacement has taken in since it was switched on. Records of the same time
+// could be the same ones, or share a place with them.
+func (s *Store) admitHome(home Home, listed []Listed) error {
 	if slices.Contains(s.Homes(), home) {
 		return nil
 	}
-	if unsealed, _, _ := s.Unsealed(); unsealed > 0 || len(s.currentSegments()) > 0 {
-		return fmt.Errorf("%s has records of its own: restore into an empty folder, then copy these there with "+
-			"'edgelog query --limit 0 --forward -o raw | edgelog ingest --data NEW'", s.dir)
+	oldest := int64(math.MaxInt64)
+	if unsealed, _, first := s.Unsealed(); unsealed > 0 {
+		oldest = first.UnixNano()
+	}
+	for _, seg := range s.currentSegments() {
+		oldest = min(oldest, seg.Oldest)
+	}
+	if slices.ContainsFunc(listed, func(object Listed) bool { return object.Newest >= oldest }) {
+		return fmt.Errorf("%s has records of its own, from %s on, which is before those of the bucket end: restore into an empty folder, "+
+			"then copy these there with 'edgelog query --limit 0 --forward -o raw | edgelog ingest --data NEW'", s.dir, time.Unix(0, oldest).UTC().Format(time.RFC3339))
 	}
 	return s.AddHome(home)
 }
