@@ -18,6 +18,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/client"
 	"edgelog/internal/unpack"
+	"edgelog/internal/wire"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
@@ -51,6 +52,7 @@ added since. Exit code 0 means that every record is on flash; 3, that some line 
 	cmd.Flags().BoolVar(&job.again, "again", false, "store a file's records even if an earlier run did")
 	cmd.MarkFlagsMutuallyExclusive("again", "idempotency-key")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		job.zone = params.Get("timezone")
 		passZone(params)
 		var in api.Ingest
 		if err := decodeFlags(api.IngestParams, params, &in); err != nil {
@@ -87,6 +89,7 @@ type ingestJob struct {
 	read     func(ctx context.Context, path string, input io.Reader, params url.Values) error
 	params   url.Values
 	again    bool
+	zone     string // only if it was asked for: TZ may differ between two runs that mean the same
 	format   *reportFormat
 	progress *progress
 	summary  ingestSummary
@@ -142,6 +145,9 @@ func (j *ingestJob) ingestFile(interrupted context.Context, path string) error {
 	if err != nil {
 		return &client.ReadError{Line: 1, Cause: err}
 	}
+	if format := j.params.Get("format"); format == "" || format == string(parse.Auto) {
+		lines = wire.FlattenOTLP(lines)
+	}
 	return j.read(context.WithoutCancel(interrupted), path, lines, j.paramsOf(path, file))
 }
 
@@ -158,7 +164,8 @@ func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && path != "-" && !j.again && params.Get("idempotency_key") == "" {
 		host, _ := os.Hostname()
 		place, _ := filepath.Abs(path)
-		params.Set("idempotency_key", host+":"+place)
+		target, _ := filepath.EvalSymlinks(place)
+		params.Set("idempotency_key", host+":"+cmp.Or(target, place))
 	}
 	return params
 }
@@ -168,7 +175,7 @@ func baseName(path string) string {
 }
 
 func (j *ingestJob) send(ctx context.Context, path string, input io.Reader, params url.Values) error {
-	return j.client.Ingest(ctx, baseName(path), input, params, func(result store.AppendResult) {
+	return j.client.Ingest(ctx, baseName(path)+"\x00"+j.zone, input, params, func(result store.AppendResult) {
 		j.progress.clear()
 		j.summary.add(inputName(path), result)
 		j.progress.draw(j.summary.Accepted)

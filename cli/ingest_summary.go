@@ -85,8 +85,8 @@ func (s *ingestSummary) print(format *reportFormat) error {
 		counts = append(counts, "refused "+units.Count(s.Refused, "line"))
 	}
 	notef("%s.", strings.Join(counts, ", "))
-	if s.Accepted == 0 && s.Replayed > 0 {
-		notef("To store them once more, add --again.")
+	if s.Replayed > 0 {
+		notef("If those have since been deleted or have expired, --again stores the whole file once more.")
 	}
 	if s.Accepted > 0 {
 		notef("Device key: %s. Time key: %s.",
