@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"edgelog/bench"
 	"edgelog/bench/drive"
-	"edgelog/internal/units"
 )
 
 func benchCommand() *cobra.Command {
@@ -85,34 +81,4 @@ func ownServer(cmd *cobra.Command) (*drive.Edgelog, error) {
 	}
 	binary, err := os.Executable()
 	return &drive.Edgelog{Binary: binary}, err
-}
-
-type sizeFlag int64
-
-func (f *sizeFlag) Type() string { return "size" }
-
-func (f *sizeFlag) String() string {
-	if *f%1e9 == 0 { // cards are sold in these
-		return fmt.Sprintf("%d GB", *f/1e9)
-	}
-	return units.FormatSize(int64(*f))
-}
-
-func (f *sizeFlag) Set(text string) error {
-	size, err := units.ParseSize(text)
-	*f = sizeFlag(size)
-	return err
-}
-
-type positiveFlag float64
-
-func (f *positiveFlag) Type() string   { return "number" }
-func (f *positiveFlag) String() string { return fmt.Sprint(float64(*f)) }
-
-func (f *positiveFlag) Set(text string) error {
-	number, err := strconv.ParseFloat(text, 64)
-	if *f = positiveFlag(number); err != nil || !(number > 0) || math.IsInf(number, 0) {
-		return errors.New("it must be a number more than 0")
-	}
-	return nil
 }

@@ -34,7 +34,7 @@ func devicesCommand() *cobra.Command {
 		}
 		printDevices := printDeviceTable
 		if format.isJSON() {
-			printDevices = printDeviceLines
+			printDevices = printJSONLines[api.Device]
 		}
 		if err := printDevices(list.Devices); err != nil {
 			return err
@@ -57,13 +57,4 @@ func printDeviceTable(devices []api.Device) error {
 				strconv.FormatInt(d.Records, 10), strconv.FormatInt(d.Errors, 10)}[first:])
 		}
 	})
-}
-
-func printDeviceLines(devices []api.Device) error {
-	for i := range devices {
-		if err := printJSON(&devices[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -61,14 +61,3 @@ func isUsage(err error) bool {
 	_, ok := errors.AsType[usageError](err)
 	return ok || errors.Is(err, config.ErrOverride)
 }
-
-// reportGaps says what an answer lacks.
-func reportGaps(incomplete []string) error {
-	for _, gap := range incomplete {
-		notef("edgelog: incomplete: %s", gap)
-	}
-	if len(incomplete) > 0 {
-		return errPartial
-	}
-	return nil
-}

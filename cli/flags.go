@@ -10,7 +10,6 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/output"
 )
 
 // addParams gives cmd a flag for each parameter, and returns where their values collect.
@@ -63,6 +62,13 @@ func decodeFlags[R any](params api.Params[R], values url.Values, request *R) err
 	return err
 }
 
+// decodeSearch is decodeFlags for a command whose arguments are text to look for.
+func decodeSearch[R any](params api.Params[R], values url.Values, words []string, request *R) error {
+	values["q"] = words
+	passZone(values)
+	return decodeFlags(params, values, request)
+}
+
 // addSettings adds flags that override the configuration.
 func addSettings(flags *pflag.FlagSet, names ...string) {
 	for _, setting := range config.Overrides {
@@ -71,20 +77,3 @@ func addSettings(flags *pflag.FlagSet, names ...string) {
 		}
 	}
 }
-
-// A reportFormat is the -o flag of a command that prints a report and not records.
-type reportFormat output.Format
-
-var reportFormats = []string{string(output.Text), string(output.JSON)}
-
-func addReportFormat(cmd *cobra.Command) *reportFormat {
-	format := reportFormat(output.Text)
-	cmd.Flags().VarP(&format, "output", "o", "print as this `FORMAT`: text or json")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
-	return &format
-}
-
-func (f *reportFormat) String() string         { return string(*f) }
-func (f *reportFormat) Type() string           { return "string" }
-func (f *reportFormat) Set(value string) error { return api.SetChoice(f, value, reportFormats) }
-func (f *reportFormat) isJSON() bool           { return output.Format(*f) == output.JSON }

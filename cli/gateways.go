@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
 	"edgelog/internal/units"
 )
 
@@ -45,21 +43,15 @@ A gateway is marked as stopped once it has uploaded nothing for twice its usual 
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"GATEWAY", "OBJECTS", "SIZE", "OLDEST", "NEWEST", "LAST UPLOAD", "STATE"}}
-		for _, g := range api.SumGateways(objects, time.Now(), silence) {
-			if silence > 0 && !g.Stopped {
-				continue
-			}
-			if rows = append(rows, gatewayRow(g)); format.isJSON() {
-				if err := printJSON(g); err != nil {
-					return err
-				}
-			}
-		}
+		gateways := slices.DeleteFunc(api.SumGateways(objects, time.Now(), silence), func(g api.Gateway) bool { return silence > 0 && !g.Stopped })
 		if format.isJSON() {
-			return nil
+			return printJSONLines(gateways)
 		}
-		return output.WriteTable(os.Stdout, slices.Values(rows))
+		rows := [][]string{{"GATEWAY", "OBJECTS", "SIZE", "OLDEST", "NEWEST", "LAST UPLOAD", "STATE"}}
+		for _, g := range gateways {
+			rows = append(rows, gatewayRow(g))
+		}
+		return printTable(rows)
 	}
 	return cmd
 }
@@ -71,5 +63,3 @@ func gatewayRow(g api.Gateway) []string {
 	}
 	return []string{g.Name, strconv.Itoa(g.Objects), units.FormatSize(g.Bytes), localTime(g.Oldest), localTime(g.Newest), localTime(g.LastUpload), state}
 }
-
-func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }

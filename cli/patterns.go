@@ -29,10 +29,8 @@ are masked as <*>. Under each kind is its newest record.`,
 	params := addParams(cmd, api.PatternsParams)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		params["q"] = words
-		passZone(params)
 		request := api.Patterns{Query: api.NewQuery(time.Now())}
-		if err := decodeFlags(api.PatternsParams, params, &request); err != nil {
+		if err := decodeSearch(api.PatternsParams, params, words, &request); err != nil {
 			return err
 		}
 		var list explore.PatternList
@@ -40,9 +38,7 @@ are masked as <*>. Under each kind is its newest record.`,
 		switch {
 		case err != nil:
 		case format.isJSON():
-			for i := 0; i < len(list.Patterns) && err == nil; i++ {
-				err = printJSON(&list.Patterns[i])
-			}
+			err = printJSONLines(list.Patterns)
 		case list.Kinds == 0:
 			notef("No kinds of message match.")
 		default:

@@ -68,12 +68,10 @@ func printList(cmd *cobra.Command, l list, out io.Writer) error {
 
 // prepareSearch completes the parameters of a command that prints records, and says where to print.
 func prepareSearch(table api.Params[api.Query], params url.Values, words []string, q *api.Query) (io.Writer, error) {
-	params["q"] = words
-	passZone(params)
 	if !params.Has("output") {
 		params.Set("output", string(output.Text))
 	}
-	if err := decodeFlags(table, params, q); err != nil {
+	if err := decodeSearch(table, params, words, q); err != nil {
 		return nil, err
 	}
 	if q.Format == output.Text && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
@@ -135,4 +136,12 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port
 	port.SetCredentials(credentials)
 	log.Info("reloaded the settings")
 	return nil
+}
+
+// addSourceFlags lets --syslog and --mqtt-topic be given more than once.
+func addSourceFlags(flags *pflag.FlagSet) {
+	addSettings(flags, "syslog", "mqtt", "mqtt-topic")
+	for _, name := range []string{"syslog", "mqtt-topic"} {
+		flags.Lookup(name).Value = new(commaList)
+	}
 }

@@ -74,12 +74,6 @@ Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, lag and lead, unnest
 	return cmd
 }
 
-func reportNotes(notes []string) {
-	for _, note := range notes {
-		notef("edgelog: note: %s", note)
-	}
-}
-
 func statementOf(args []string) (string, error) {
 	switch {
 	case len(args) != 1:

@@ -2,15 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
-	"os"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
 	"edgelog/internal/units"
 )
 
@@ -31,7 +31,7 @@ func statusCommand() *cobra.Command {
 		if format.isJSON() {
 			return printJSON(status)
 		}
-		return output.WriteTable(os.Stdout, slices.Values(statusRows(status)))
+		return printTable(statusRows(status))
 	}
 	return cmd
 }
@@ -66,6 +66,66 @@ func statusRows(s api.Status) [][]string {
 	return rows
 }
 
-func inSegments(bytes int64, segments int) string {
-	return units.FormatSize(bytes) + " in " + units.Count(segments, "segment")
+// lifeRows tell of the disk budget, of uploads, and of what was deleted.
+func lifeRows(s api.Status) [][]string {
+	backlog := inSegments(s.BacklogBytes, s.BacklogSegments)
+	if s.UploadsPaused {
+		backlog += "; paused by the schedule"
+	}
+	retention := "for ever"
+	if len(s.Retention) > 0 {
+		var each []string
+		for _, stream := range slices.Sorted(maps.Keys(s.Retention)) {
+			each = append(each, stream+" "+s.Retention[stream])
+		}
+		retention = strings.Join(each, ", ") + "; other streams for ever"
+	}
+	rows := [][]string{
+		{"To upload", backlog},
+		{"Disk", units.FormatSize(s.Used) + " of " + units.FormatSize(s.Budget) + "; when full, " + s.WhenFull},
+		{"Retention", retention},
+	}
+	if s.Expired.Records > 0 {
+		rows = append(rows, []string{"Expired", removed(s.Expired)})
+	}
+	if s.Dropped.Records > 0 {
+		rows = append(rows, []string{"Dropped", removed(s.Dropped) + ", lost to a full disk"})
+	}
+	if s.DoomedObjects > 0 {
+		rows = append(rows, []string{"To delete", units.Count(s.DoomedObjects, "object") + " in the cold tier"})
+	}
+	if s.BorrowedObjects > 0 {
+		rows = append(rows, []string{"Borrowed", units.Count(s.BorrowedObjects, "object") + " that another folder uploaded, and that this one never deletes"})
+	}
+	return rows
+}
+
+// sourceRows are the rows of status for the sources. Their problems are among the others.
+func sourceRows(sources []api.Source) (rows [][]string) {
+	for _, s := range sources {
+		state := s.Kind + " " + s.Name + ": " + string(s.State)
+		if s.Detail != "" && !strings.HasSuffix(s.Detail, s.Name) {
+			state += " (" + s.Detail + ")"
+		}
+		counts := []string{units.Count(s.Records, "record")}
+		for _, each := range []struct {
+			n    int64
+			what string
+		}{{s.Duplicates, "duplicate"}, {s.Unparsed, "unparsed"}, {s.Refused, "refused"}, {s.Dropped, "dropped"}, {s.Lost, "lost"}} {
+			if each.n > 0 {
+				counts = append(counts, humanize.Comma(each.n)+" "+each.what)
+			}
+		}
+		if noun := map[string]string{"syslog": "connection", "kafka": "partition", "file": "file"}[s.Kind]; noun != "" && s.Open > 0 {
+			counts = append(counts, units.Count(s.Open, noun))
+		}
+		if s.LastRecord != "" {
+			counts = append(counts, "last at "+s.LastRecord)
+		}
+		rows = append(rows, []string{"Source", state}, []string{"", "  " + strings.Join(counts, ", ")})
+		if s.Warning != "" {
+			rows = append(rows, []string{"", "  " + s.Warning})
+		}
+	}
+	return rows
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -30,12 +29,6 @@ var stdout = sync.OnceValue(func() io.Writer {
 func printf(format string, args ...any) error {
 	_, err := fmt.Fprintf(output.Escaping(os.Stdout), format+"\n", args...)
 	return err
-}
-
-func printJSON(value any) error {
-	encoder := json.NewEncoder(stdout())
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
 	"edgelog/internal/units"
 )
 
@@ -78,15 +76,6 @@ func printUsage(u api.Usage) error {
 	return printTables(u.Estimates, shares, bill)
 }
 
-func printTables(notes []string, tables ...[][]string) error {
-	for _, rows := range tables {
-		if err := output.WriteTable(os.Stdout, slices.Values(rows)); err != nil {
-			return err
-		}
-	}
-	return printf("\n%s", strings.Join(notes, "\n"))
-}
-
 // shareRows is a table with a bar for each row's bytes, which about marks as estimates.
 func shareRows(title string, shares []api.Share, about string) [][]string {
 	if len(shares) == 0 {
@@ -109,35 +98,6 @@ func shareRows(title string, shares []api.Share, about string) [][]string {
 	return append(rows, nil)
 }
 
-func costRows(title string, cost api.Cost) [][]string {
-	rows := [][]string{{title, "~" + money(cost.Total, cost.Currency)}}
-	for _, item := range cost.Items {
-		quantity := units.Count(int64(math.Ceil(item.Quantity)), "request")
-		if item.Unit == "GiB" {
-			quantity = units.FormatSize(int64(item.Quantity * (1 << 30)))
-		}
-		if item.Quantity > 0 {
-			rows = append(rows, []string{"  " + item.Name, "~" + money(item.Cost, cost.Currency) + " for " + quantity})
-		}
-	}
-	if cost.Budget > 0 {
-		verdict := "on target"
-		if cost.Flag != "" {
-			verdict = fmt.Sprintf("%s by %.0f%%", strings.ToUpper(cost.Flag), 100*math.Abs(cost.Total/cost.Budget-1))
-		}
-		rows = append(rows, []string{"Budget", money(cost.Budget, cost.Currency) + ": " + verdict})
-	}
-	return rows
-}
-
 func riseRow(title string, rise api.Rise) []string {
 	return []string{title, fmt.Sprintf("%s: ~%s a day this week, ~%s before", rise.Name, units.FormatSize(rise.Now), units.FormatSize(rise.Before))}
-}
-
-// money shows more digits of a small amount, since one gateway's are often under a cent.
-func money(amount float64, currency string) string {
-	if amount != 0 && math.Abs(amount) < 0.1 {
-		return fmt.Sprintf("%.4f %s", amount, currency)
-	}
-	return fmt.Sprintf("%.2f %s", amount, currency)
 }

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"net/http"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
 )
 
 func viewsCommand() *cobra.Command {
@@ -45,12 +42,7 @@ A value that cannot be translated is shown as it is, followed by (?).`,
 			return err
 		}
 		if format.isJSON() {
-			for _, v := range list.Views {
-				if err := printJSON(v); err != nil {
-					return err
-				}
-			}
-			return nil
+			return printJSONLines(list.Views)
 		}
 		if len(list.Views) == 0 {
 			notef("There are no views: 'edgelog help views' shows how to add one.")
@@ -64,7 +56,7 @@ A value that cannot be translated is shown as it is, followed by (?).`,
 			}
 			rows = append(rows, []string{v.Name, v.Title, strings.Join(labels, ", ")})
 		}
-		return output.WriteTable(os.Stdout, slices.Values(rows))
+		return printTable(rows)
 	}
 	return cmd
 }

@@ -25,9 +25,7 @@ To keep some devices warm all the time, add a [[warm]] rule to the configuration
 	params := addParams(cmd, api.FilterParams)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
-		params["q"] = words
-		passZone(params)
-		if err := decodeFlags(api.FilterParams, params, api.NewQuery(time.Now())); err != nil {
+		if err := decodeSearch(api.FilterParams, params, words, api.NewQuery(time.Now())); err != nil {
 			return err
 		}
 		var result api.WarmResult
