@@ -1,8 +1,6 @@
 package config
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,31 +21,12 @@ type Token struct {
 	Devices []string `toml:"devices,omitempty"`
 }
 
-// TLS names the files with which serve proves who it is, and with which commands check that.
-type TLS struct {
-	CertFile string `toml:"cert_file,omitempty"`
-	KeyFile  string `toml:"key_file,omitempty"`
-	CAFile   string `toml:"ca_file,omitempty"`
-}
-
 // Token reads the token that commands send, and to which serve gives every right. It is empty if none is set.
 func (c *Config) Token() (string, error) {
 	if c.TokenFile == "" {
 		return strings.TrimSpace(os.Getenv(tokenEnv)), nil
 	}
 	return readToken(c.TokenFile)
-}
-
-func readToken(path string) (string, error) {
-	text, err := readText(path)
-	if err != nil {
-		return "", fmt.Errorf("cannot read the token: %w", err)
-	}
-	words := strings.Fields(string(text))
-	if len(words) != 1 {
-		return "", fmt.Errorf("%s must hold one word, the token", path)
-	}
-	return words[0], nil
 }
 
 // Grants reads every token that serve accepts.
@@ -102,9 +81,7 @@ func (t Token) check() error {
 
 // settleAccess checks the tokens of a file, and passes the names of their files through resolve.
 func (c *Config) settleAccess(resolve func(*string)) error {
-	for _, name := range []*string{&c.TLS.CertFile, &c.TLS.KeyFile, &c.TLS.CAFile} {
-		resolve(name)
-	}
+	c.TLS.settle(resolve)
 	for _, name := range slices.Sorted(maps.Keys(c.Tokens)) {
 		token := c.Tokens[name]
 		if err := token.check(); err != nil {
@@ -119,43 +96,4 @@ func (c *Config) settleAccess(resolve func(*string)) error {
 		c.Tokens[name] = token
 	}
 	return nil
-}
-
-// Certificate reads what serve shows to its clients. It is nil if serve speaks plain HTTP.
-func (t TLS) Certificate() (*tls.Certificate, error) {
-	if t.CertFile == "" && t.KeyFile == "" {
-		return nil, nil
-	}
-	if t.CertFile == "" || t.KeyFile == "" {
-		return nil, errors.New("TLS needs a certificate and its key: give both --tls-cert and --tls-key, or tls.cert_file and tls.key_file")
-	}
-	chain, err := readText(t.CertFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the TLS certificate: %w", err)
-	}
-	key, err := readText(t.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the TLS key: %w", err)
-	}
-	pair, err := tls.X509KeyPair(chain, key)
-	if err != nil {
-		return nil, fmt.Errorf("%s and %s are not a certificate and its key, as PEM with no password: %w", t.CertFile, t.KeyFile, err)
-	}
-	return &pair, nil
-}
-
-// Authorities reads whom commands trust to vouch for a gateway. It is nil for the system's own list.
-func (t TLS) Authorities() (*x509.CertPool, error) {
-	if t.CAFile == "" {
-		return nil, nil
-	}
-	text, err := readText(t.CAFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the CA's certificate: %w", err)
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("%s holds no certificate as PEM: convert it with 'openssl x509 -inform der'", t.CAFile)
-	}
-	return pool, nil
 }

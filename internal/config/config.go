@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"edgelog/compact"
 	"edgelog/internal/history"
@@ -54,57 +53,6 @@ type Stream struct {
 	History *history.Spec `toml:"history,omitempty"`
 	Intake
 }
-
-// An Override is a setting that a flag or an environment variable can give.
-type Override struct {
-	Flag, Help string
-	set        func(c *Config, text []byte) error
-}
-
-// Env names the override's environment variable.
-func (o Override) Env() string {
-	return "EDGELOG_" + strings.ToUpper(strings.ReplaceAll(o.Flag, "-", "_"))
-}
-
-// Overrides lists them all.
-var Overrides = []Override{
-	{"data", "keep the data in this `DIR` (default " + systemFolder + " if it exists, else your data folder)",
-		func(c *Config, text []byte) error { c.Data = string(text); return nil }},
-	{"listen", "serve HTTP at this `ADDRESS` (default " + defaultListen + ")",
-		func(c *Config, text []byte) error { return c.Listen.UnmarshalText(text) }},
-	{"gateway", "this gateway's `NAME` in the cold tier (default the host name)",
-		func(c *Config, text []byte) error { c.Gateway = string(text); return nil }},
-	{"memory", "stay within this `SIZE` of resident memory (default 64MiB)",
-		func(c *Config, text []byte) error { return c.Memory.UnmarshalText(text) }},
-	{"token-file", "read the HTTP token from this `FILE` (default $" + tokenEnv + ")",
-		func(c *Config, text []byte) error { c.TokenFile = string(text); return nil }},
-	{"tls-cert", "serve HTTPS with the certificate in this `FILE`",
-		func(c *Config, text []byte) error { c.TLS.CertFile = string(text); return nil }},
-	{"tls-key", "read the certificate's key from this `FILE`",
-		func(c *Config, text []byte) error { c.TLS.KeyFile = string(text); return nil }},
-	{"ca-file", "with --server, trust only the CA or certificate in this `FILE`",
-		func(c *Config, text []byte) error { c.TLS.CAFile = string(text); return nil }},
-	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
-		(*Config).setColdURL},
-	{"syslog", "take syslog at this `ADDRESS`: :514 for UDP and TCP, or udp://, tcp:// or unix://; repeatable", setSyslog},
-	{"mqtt", "take messages from the MQTT broker at this `URL`", setMQTT},
-	{"mqtt-topic", "subscribe to this `TOPIC`, in which {device} and {type} stand for a level; repeatable", setMQTTTopics},
-	{"hot-window", "keep records on the gateway for this `DURATION` (default 30d)",
-		func(c *Config, text []byte) error {
-			return c.editLogs(func(s *Stream) error { return s.HotWindow.UnmarshalText(text) })
-		}},
-	{"retention", "delete the records of stream logs, hot or cold, this `DURATION` after they arrive (default forever)",
-		func(c *Config, text []byte) error {
-			return c.editLogs(func(s *Stream) error { return s.Retention.UnmarshalText(text) })
-		}},
-	{"disk", "keep the data folder within this `SIZE` (default all but a reserve for the system)",
-		func(c *Config, text []byte) error { return c.Disk.UnmarshalText(text) }},
-	{"when-full", "`ACTION` when nothing else makes room: refuse or drop-oldest (default refuse)",
-		func(c *Config, text []byte) error { return c.WhenFull.UnmarshalText(text) }},
-}
-
-// ErrOverride marks a bad value in a flag or an environment variable.
-var ErrOverride = errors.New("invalid value")
 
 // Load reads the settings. The flags are those given, by name; "config" names the file.
 func Load(flags map[string]string) (*Config, error) {

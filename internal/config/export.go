@@ -12,7 +12,6 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
-	"edgelog/internal/units"
 )
 
 // An Export is a copy of the records that serve keeps up to date.
@@ -23,20 +22,6 @@ type Export struct {
 	Stream string    `toml:"stream,omitempty"`
 	Where  Condition `toml:"where,omitempty"`
 }
-
-// A Period is the time between exports.
-type Period struct{ Span time.Duration }
-
-// UnmarshalText reads a duration such as 6h.
-func (p *Period) UnmarshalText(text []byte) (err error) {
-	if p.Span, err = units.ParseDuration(string(text)); err == nil && p.Span < time.Minute {
-		return fmt.Errorf("an export every %s would make a great many small files: give at least 1m", text)
-	}
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (p Period) MarshalText() ([]byte, error) { return []byte(units.FormatDuration(p.Span)), nil }
 
 // ExportURL gives the one spelling of a destination, which is a URL or a folder's path.
 func ExportURL(to string) (string, error) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -37,19 +38,12 @@ func (c *Config) readFile(path string) error {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
 	}
-	for _, name := range []*string{&c.Data, &c.TokenFile} {
-		resolve(name)
-	}
-	if err := c.settleLife(resolve); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if err := c.settleAccess(resolve); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if err := c.settleExports(resolve); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
+	resolve(&c.Data)
+	resolve(&c.TokenFile)
 	c.Sources.settle(resolve)
+	if err := cmp.Or(c.settleLife(resolve), c.settleAccess(resolve), c.settleExports(resolve)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	c.File = path
 	return nil
 }
@@ -58,16 +52,7 @@ func (c *Config) decode(text []byte) error {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return err
 	}
-	if err := c.checkViews(); err != nil {
-		return err
-	}
-	if err := c.Sources.check(); err != nil {
-		return err
-	}
-	if err := c.Cost.check(); err != nil {
-		return err
-	}
-	return nil
+	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check())
 }
 
 // locate rewrites an error of decode as file:line: cause.

@@ -32,18 +32,6 @@ type Route struct {
 	Stream string    `toml:"stream"`
 }
 
-// A Condition is what could follow WHERE.
-type Condition struct{ SQL string }
-
-// UnmarshalText checks the condition.
-func (c *Condition) UnmarshalText(text []byte) error {
-	c.SQL = string(text)
-	return restrict(new(store.Query), c.SQL, time.Now())
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (c Condition) MarshalText() ([]byte, error) { return []byte(c.SQL), nil }
-
 func restrict(q *store.Query, condition string, now time.Time) error {
 	_, err := sql.Restrict(q, condition, now)
 	return err

@@ -47,23 +47,6 @@ type Shift struct {
 	Rates
 }
 
-func (c *Config) editLogs(edit func(*Stream) error) error {
-	logs := c.Streams[store.DefaultStream]
-	err := edit(&logs)
-	c.Streams[store.DefaultStream] = logs
-	return err
-}
-
-func (c *Config) setColdURL(text []byte) error {
-	tier := c.Cold[DefaultTier]
-	err := tier.URL.UnmarshalText(text)
-	if c.Cold == nil {
-		c.Cold = map[string]Tier{}
-	}
-	c.Cold[DefaultTier] = tier
-	return err
-}
-
 // settleLife checks a file's tiers and rates, and passes the names of its files through resolve.
 func (c *Config) settleLife(resolve func(*string)) error {
 	named := map[ColdURL]string{}

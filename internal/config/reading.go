@@ -1,9 +1,6 @@
 package config
 
 import (
-	"time"
-
-	"edgelog/internal/units"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
@@ -50,25 +47,4 @@ func (r Reading) Check() error {
 		return err
 	}
 	return store.CheckStreamName(r.Stream)
-}
-
-// A Zone is a time zone's name, so that equal settings compare equal.
-type Zone struct{ Name string }
-
-// UnmarshalText reads a name such as Europe/Berlin, or an offset.
-func (z *Zone) UnmarshalText(text []byte) error {
-	z.Name = string(text)
-	_, err := units.LoadZone(z.Name)
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (z Zone) MarshalText() ([]byte, error) { return []byte(z.Name), nil }
-
-func (z Zone) location() *time.Location {
-	if z.Name == "" {
-		return nil
-	}
-	zone, _ := units.LoadZone(z.Name) // it was checked when it was read
-	return zone
 }

@@ -61,3 +61,15 @@ func readKeys(path string) (cold.Keys, error) {
 func keysFrom(get func(name string) string) cold.Keys {
 	return cold.Keys{ID: get("AWS_ACCESS_KEY_ID"), Secret: get("AWS_SECRET_ACCESS_KEY"), Token: get("AWS_SESSION_TOKEN")}
 }
+
+func readToken(path string) (string, error) {
+	text, err := readText(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the token: %w", err)
+	}
+	words := strings.Fields(string(text))
+	if len(words) != 1 {
+		return "", fmt.Errorf("%s must hold one word, the token", path)
+	}
+	return words[0], nil
+}

@@ -7,16 +7,13 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/units"
+	"edgelog/store"
 )
 
-// Each type here checks its own text, so that the file's errors come with a line. They are structs
+// Each type of value checks its own text, so that the file's errors come with a line. They are structs
 // because the TOML decoder fills a string or a number directly, unchecked.
 
-const (
-	defaultListen = "127.0.0.1:9480"
-	minMemory     = 32 << 20 // the program itself takes about half of this
-)
+const defaultListen = "127.0.0.1:9480"
 
 // Listen is a TCP address.
 type Listen struct{ Address string }
@@ -34,45 +31,6 @@ func (l *Listen) UnmarshalText(text []byte) error {
 // MarshalText is the inverse of UnmarshalText.
 func (l Listen) MarshalText() ([]byte, error) { return []byte(l.Address), nil }
 
-// Memory is a budget.
-type Memory struct{ Bytes int64 }
-
-// UnmarshalText reads a size such as 64MiB.
-func (m *Memory) UnmarshalText(text []byte) error {
-	size, err := units.ParseSize(string(text))
-	if err == nil && size < minMemory {
-		err = fmt.Errorf("%s is too little memory: give at least %dMiB", text, minMemory>>20)
-	}
-	m.Bytes = size
-	return err
-}
-
-// MarshalText spells the budget exactly.
-func (m Memory) MarshalText() ([]byte, error) {
-	if m.Bytes%(1<<20) != 0 {
-		return fmt.Appendf(nil, "%dB", m.Bytes), nil
-	}
-	return fmt.Appendf(nil, "%dMiB", m.Bytes>>20), nil
-}
-
-// Window is the age at which records go to the cold tier.
-type Window struct{ Span time.Duration }
-
-// UnmarshalText reads a duration such as 30d.
-func (w *Window) UnmarshalText(text []byte) error {
-	span, err := units.ParseDuration(string(text))
-	if err == nil && span < time.Second {
-		err = fmt.Errorf("%s is too short: give at least 1s, or run 'edgelog flush --older-than 0s'", text)
-	}
-	w.Span = span
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (w Window) MarshalText() ([]byte, error) {
-	return []byte(units.FormatDuration(w.Span)), nil
-}
-
 // ColdURL names a cold tier.
 type ColdURL struct{ Canonical string }
 
@@ -85,3 +43,36 @@ func (u *ColdURL) UnmarshalText(text []byte) error {
 
 // MarshalText is the inverse of UnmarshalText.
 func (u ColdURL) MarshalText() ([]byte, error) { return []byte(u.Canonical), nil }
+
+// WhenFull is what happens once nothing else makes room.
+type WhenFull struct{ DropOldest bool }
+
+// UnmarshalText reads "refuse" or "drop-oldest".
+func (w *WhenFull) UnmarshalText(text []byte) error {
+	if w.DropOldest = string(text) == "drop-oldest"; !w.DropOldest && string(text) != "refuse" {
+		return fmt.Errorf(`when_full is "refuse" or "drop-oldest", not %q`, text)
+	}
+	return nil
+}
+
+// MarshalText is the inverse of UnmarshalText.
+func (w WhenFull) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
+func (w WhenFull) String() string {
+	if w.DropOldest {
+		return "drop-oldest"
+	}
+	return "refuse"
+}
+
+// A Condition is what could follow WHERE.
+type Condition struct{ SQL string }
+
+// UnmarshalText checks the condition.
+func (c *Condition) UnmarshalText(text []byte) error {
+	c.SQL = string(text)
+	return restrict(new(store.Query), c.SQL, time.Now())
+}
+
+// MarshalText is the inverse of UnmarshalText.
+func (c Condition) MarshalText() ([]byte, error) { return []byte(c.SQL), nil }

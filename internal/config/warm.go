@@ -1,10 +1,8 @@
 package config
 
 import (
-	"errors"
 	"time"
 
-	"edgelog/internal/units"
 	"edgelog/store"
 )
 
@@ -23,17 +21,3 @@ func (w Warm) Query(now time.Time) store.Query {
 	}
 	return q
 }
-
-// An Age is a span of time that is longer than none.
-type Age struct{ Span time.Duration }
-
-// UnmarshalText reads a duration such as 90d.
-func (a *Age) UnmarshalText(text []byte) (err error) {
-	if a.Span, err = units.ParseDuration(string(text)); err == nil && a.Span <= 0 {
-		return errors.New("give a duration longer than 0")
-	}
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (a Age) MarshalText() ([]byte, error) { return []byte(units.FormatDuration(a.Span)), nil }
