@@ -3,9 +3,6 @@ package cli_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,16 +23,8 @@ type uplink struct {
 }
 
 func newUplink(t *testing.T) *uplink {
-	direct, keys := s3test.Start(t)
-	bucket, endpoint, _ := strings.Cut(direct, "?endpoint=")
-	target, err := url.Parse(endpoint)
-	if err != nil {
-		t.Fatal(err)
-	}
-	u := &uplink{env: []string{"AWS_ACCESS_KEY_ID=" + keys.ID, "AWS_SECRET_ACCESS_KEY=" + keys.Secret}}
-	next := httputil.NewSingleHostReverseProxy(target)
-	next.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	u := new(uplink)
+	address, keys := s3test.StartBehind(t, func(w http.ResponseWriter, r *http.Request, bucket http.Handler) {
 		if r.Header.Get("Range") != "" {
 			u.reads.Add(1)
 		} else if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -45,10 +34,9 @@ func newUplink(t *testing.T) *uplink {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		next.ServeHTTP(w, r)
-	}))
-	t.Cleanup(proxy.Close)
-	u.url = bucket + "?endpoint=" + proxy.URL
+		bucket.ServeHTTP(w, r)
+	})
+	u.url, u.env = address, []string{"AWS_ACCESS_KEY_ID=" + keys.ID, "AWS_SECRET_ACCESS_KEY=" + keys.Secret}
 	return u
 }
 

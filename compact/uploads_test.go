@@ -3,9 +3,6 @@ package compact_test
 import (
 	"errors"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -168,20 +165,16 @@ func TestLateRecordsOverwriteNoObject(t *testing.T) {
 }
 
 func TestSkewedBucketKeepsTheDataAndIsNamed(t *testing.T) {
-	direct, keys := s3test.Start(t)
-	bucket, endpoint, _ := strings.Cut(direct, "?endpoint=")
 	var ahead atomic.Int64
 	ahead.Store(int64(time.Hour))
-	next := httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint)))
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	tier, keys := s3test.StartBehind(t, func(w http.ResponseWriter, r *http.Request, bucket http.Handler) {
 		if !s3test.RefuseSkew(w, r, time.Duration(ahead.Load())) {
-			next.ServeHTTP(w, r)
+			bucket.ServeHTTP(w, r)
 		}
-	}))
-	defer proxy.Close()
+	})
 	g := newGateway(t, keys)
 	g.writeSegment(40 * day)
-	defer g.run(bucket + "?endpoint=" + proxy.URL)()
+	defer g.run(tier)()
 	for len(g.Status().Failures) == 0 {
 		time.Sleep(time.Millisecond)
 	}
