@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"edgelog/internal/source/topic"
 	"edgelog/store"
 )
 
@@ -73,4 +74,37 @@ func (c *Config) setColdURL(text []byte) error {
 	}
 	c.Cold[DefaultTier] = tier
 	return err
+}
+
+func setSyslog(c *Config, text []byte) error {
+	c.Sources.Syslog = nil
+	for address := range strings.SplitSeq(string(text), ",") {
+		var source SyslogSource
+		if err := source.Listen.UnmarshalText([]byte(strings.TrimSpace(address))); err != nil {
+			return err
+		}
+		c.Sources.Syslog = append(c.Sources.Syslog, source)
+	}
+	return nil
+}
+
+func setMQTT(c *Config, text []byte) error {
+	c.Sources.MQTT = make([]MQTTSource, 1)
+	return c.Sources.MQTT[0].URL.UnmarshalText(text)
+}
+
+func setMQTTTopics(c *Config, text []byte) error {
+	if len(c.Sources.MQTT) != 1 {
+		return errors.New("it needs one broker: add --mqtt tcp://127.0.0.1:1883")
+	}
+	source := &c.Sources.MQTT[0]
+	source.Topics = nil
+	for pattern := range strings.SplitSeq(string(text), ",") {
+		pattern = strings.TrimSpace(pattern)
+		if _, err := topic.Parse(pattern); err != nil {
+			return err
+		}
+		source.Topics = append(source.Topics, pattern)
+	}
+	return nil
 }

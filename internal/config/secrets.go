@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -72,4 +73,50 @@ func readToken(path string) (string, error) {
 		return "", fmt.Errorf("%s must hold one word, the token", path)
 	}
 	return words[0], nil
+}
+
+// The variables that hold a password, where a source names no other place.
+const (
+	MQTTPasswordEnv  = "EDGELOG_MQTT_PASSWORD"
+	KafkaPasswordEnv = "EDGELOG_KAFKA_PASSWORD"
+)
+
+// A Login names a user, and says where the password is kept.
+type Login struct {
+	Username     string `toml:"username,omitempty"`
+	PasswordFile string `toml:"password_file,omitempty"`
+	PasswordEnv  string `toml:"password_env,omitempty"`
+}
+
+func (l Login) check() error {
+	switch {
+	case l.PasswordFile != "" && l.PasswordEnv != "":
+		return errors.New("give password_file or password_env, not both")
+	case l.Username == "" && l != Login{}:
+		return errors.New("a password needs a username")
+	}
+	return nil
+}
+
+// Password reads the password, by default from the given variable. It is empty if there is none.
+func (l Login) Password(variable string) (string, error) {
+	if l.Username == "" {
+		return "", nil
+	}
+	if l.PasswordFile == "" {
+		password := os.Getenv(cmp.Or(l.PasswordEnv, variable))
+		if password == "" && l.PasswordEnv != "" { // not quoted: people put the password itself there
+			return "", errors.New("the variable that password_env names is not set")
+		}
+		return password, nil
+	}
+	text, err := readText(l.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the password: %w", err)
+	}
+	password := strings.Trim(string(text), "\r\n")
+	if password == "" || strings.ContainsAny(password, "\r\n") {
+		return "", fmt.Errorf("%s must hold one line, the password", l.PasswordFile)
+	}
+	return password, nil
 }

@@ -81,3 +81,17 @@ func (r Rate) MarshalText() ([]byte, error) {
 	}
 	return fmt.Appendf(nil, "%dB/s", r.Rate), nil
 }
+
+// A BatchSize bounds a batch of Kafka records.
+type BatchSize struct{ Bytes int64 }
+
+// UnmarshalText reads a size such as 4MiB.
+func (b *BatchSize) UnmarshalText(text []byte) (err error) {
+	if b.Bytes, err = units.ParseSize(string(text)); err == nil && (b.Bytes < 1<<20 || b.Bytes > 1<<30) {
+		err = fmt.Errorf("max_batch cannot be %s: give from 1MiB to 1GiB", text)
+	}
+	return err
+}
+
+// MarshalText spells the size exactly.
+func (b BatchSize) MarshalText() ([]byte, error) { return Memory(b).MarshalText() }

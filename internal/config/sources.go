@@ -2,13 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	"edgelog/internal/source/topic"
 )
 
 // Sources are what serve takes records from, besides HTTP.
@@ -77,126 +71,24 @@ func (s KafkaSource) Title() string { return cmp.Or(s.Name, strings.Join(s.Topic
 // Title is as for an MQTTSource.
 func (s FileSource) Title() string { return cmp.Or(s.Name, strings.Join(s.Paths, ",")) }
 
-func (s MQTTSource) check() error {
-	switch {
-	case s.URL.Host == "":
-		return errors.New(`name the broker, such as url = "tcp://127.0.0.1:1883"`)
-	case len(s.Topics) == 0:
-		return errors.New(`name the topics, such as topics = ["site/{type}/{device}/log"]`)
-	case !slices.Contains([]string{"", "5", "3.1.1"}, s.Version):
-		return fmt.Errorf(`%q is not a version: use "5" or "3.1.1", or leave the key out`, s.Version)
-	case s.TLS != TLS{} && !s.URL.TLS:
-		return errors.New("certificates are of no use without TLS: start the url with tls://")
-	case s.Username != "" && s.URL.Username != "":
-		return errors.New("the url and username both name a user: keep one")
-	}
-	for _, text := range s.Topics {
-		if _, err := topic.Parse(text); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(s.User().check(), s.Check())
-}
-
 // User is the login, with any name that the URL gives.
 func (s MQTTSource) User() Login {
 	s.Username = cmp.Or(s.Username, s.URL.Username)
 	return s.Login
 }
 
-func (s SyslogSource) check() error {
-	switch isTLS := s.Listen.Network == "tls"; {
-	case s.Listen.Address == "":
-		return errors.New(`say where to listen, such as listen = "127.0.0.1:514"`)
-	case s.MaxConnections < 0:
-		return errors.New("max_connections cannot be negative")
-	case isTLS && (s.CertFile == "" || s.KeyFile == ""):
-		return errors.New("syslog over TLS needs cert_file and key_file, under [[sources.syslog]]")
-	case !isTLS && s.TLS != TLS{}:
-		return errors.New("certificates are of no use without TLS: start listen with tls://")
-	}
-	return s.Check()
-}
-
-func (s KafkaSource) check() error {
-	switch {
-	case len(s.Brokers) == 0 || slices.Contains(s.Brokers, ""):
-		return errors.New(`name the brokers, such as brokers = ["127.0.0.1:9092"]`)
-	case slices.ContainsFunc(s.Brokers, func(broker string) bool { return strings.ContainsAny(broker, "/@, ") }):
-		return errors.New(`write each broker as "HOST:PORT", with no scheme or user`)
-	case len(s.Topics) == 0 || slices.Contains(s.Topics, ""):
-		return errors.New(`name the topics, such as topics = ["logs"]`)
-	case !slices.Contains([]string{"", "earliest", "latest"}, s.Start):
-		return fmt.Errorf(`%q is not a start: use "earliest" or "latest"`, s.Start)
-	case !slices.Contains([]string{"", "plain", "scram-sha-256", "scram-sha-512"}, strings.ToLower(s.SASL)):
-		return fmt.Errorf("%q is not a SASL mechanism: use plain, scram-sha-256 or scram-sha-512", s.SASL)
-	case (s.SASL == "") != (s.Username == ""):
-		return errors.New(`a login needs both username and sasl, such as sasl = "scram-sha-256"`)
-	case s.TLS != TLS{} && !s.UseTLS:
-		return errors.New("certificates are of no use without TLS: set tls = true")
-	}
-	return cmp.Or(s.Login.check(), s.Check())
-}
-
-func (s FileSource) check() error {
-	if len(s.Paths) == 0 || slices.Contains(s.Paths, "") {
-		return errors.New(`name the files, such as paths = ["/var/log/app/*.log"]`)
-	}
-	for _, glob := range slices.Concat(s.Paths, s.Exclude) {
-		if strings.Contains(glob, "**") {
-			return fmt.Errorf("%q: ** is not supported: list each depth, such as /logs/*.log and /logs/*/*.log", glob)
-		}
-		for part := range strings.SplitSeq(glob, "/") {
-			if _, err := filepath.Match(part, ""); err != nil {
-				return fmt.Errorf("%q is not a glob: use *, ? and [a-z]", glob)
-			}
-		}
-	}
-	if s.Baud < 0 {
-		return errors.New("baud cannot be negative")
-	}
-	return s.Check()
-}
-
-type checkedSource interface {
-	Title() string
-	check() error
-}
-
-func checkEach[S checkedSource](kind string, sources []S) error {
-	for i, s := range sources {
-		err := s.check()
-		if err == nil && slices.ContainsFunc(sources[:i], func(other S) bool { return other.Title() == s.Title() }) {
-			err = fmt.Errorf(`an earlier source is also called %q: give this one its own name = "..."`, s.Title())
-		}
-		if err != nil && i > 0 {
-			return fmt.Errorf("sources.%s, number %d: %w", kind, i+1, err)
-		} else if err != nil {
-			return fmt.Errorf("sources.%s: %w", kind, err)
-		}
-	}
-	return nil
-}
-
-func (s *Sources) check() error {
-	return cmp.Or(checkEach("mqtt", s.MQTT), checkEach("syslog", s.Syslog), checkEach("kafka", s.Kafka), checkEach("file", s.File))
-}
-
 // settle passes the names of all files through resolve.
 func (s *Sources) settle(resolve func(*string)) {
-	each := func(t *TLS, others ...*string) {
-		for _, name := range append(others, &t.CertFile, &t.KeyFile, &t.CAFile) {
-			resolve(name)
-		}
-	}
 	for i := range s.MQTT {
-		each(&s.MQTT[i].TLS, &s.MQTT[i].PasswordFile)
+		s.MQTT[i].settle(resolve)
+		resolve(&s.MQTT[i].PasswordFile)
 	}
 	for i := range s.Kafka {
-		each(&s.Kafka[i].TLS, &s.Kafka[i].PasswordFile)
+		s.Kafka[i].settle(resolve)
+		resolve(&s.Kafka[i].PasswordFile)
 	}
 	for i := range s.Syslog {
-		if each(&s.Syslog[i].TLS); s.Syslog[i].Listen.Network == "unix" {
+		if s.Syslog[i].settle(resolve); s.Syslog[i].Listen.Network == "unix" {
 			resolve(&s.Syslog[i].Listen.Address)
 		}
 	}
@@ -205,41 +97,6 @@ func (s *Sources) settle(resolve func(*string)) {
 			resolve(&source.Paths[i])
 		}
 	}
-}
-
-// CheckSources says what would keep a source from starting, short of trying it. It reads their secrets.
-func (c *Config) CheckSources() error {
-	s := &c.Sources
-	if len(s.MQTT) == 1 && len(s.MQTT[0].Topics) == 0 { // a file that lacks them is refused earlier
-		return fmt.Errorf("%w: --mqtt needs a topic, such as --mqtt-topic 'site/{type}/{device}/log'", ErrOverride)
-	}
-	if err := s.check(); err != nil {
-		return fmt.Errorf("%w: %w", ErrOverride, err)
-	}
-	var problems []error
-	read := func(title string, t TLS, login Login, variable string) {
-		_, tlsErr := t.ForClient()
-		_, loginErr := login.Password(variable)
-		if err := cmp.Or(tlsErr, loginErr); err != nil {
-			problems = append(problems, fmt.Errorf("source %s: %w", title, err))
-		}
-	}
-	ids := map[string]bool{}
-	for _, m := range s.MQTT {
-		read(m.Title(), m.TLS, m.User(), MQTTPasswordEnv)
-		if id := m.URL.Host + "/" + m.ID(c.Gateway); ids[id] {
-			problems = append(problems, fmt.Errorf("source %s: another source has the client id %q: give it its own client_id", m.Title(), m.ID(c.Gateway)))
-		} else {
-			ids[id] = true
-		}
-	}
-	for _, k := range s.Kafka {
-		read(k.Title(), k.TLS, k.Login, KafkaPasswordEnv)
-	}
-	for _, l := range s.Syslog {
-		read(l.Title(), l.TLS, Login{}, "")
-	}
-	return errors.Join(problems...)
 }
 
 // ID is the client id, under which the broker keeps the session.

@@ -59,3 +59,29 @@ func (t *TLS) settle(resolve func(*string)) {
 	resolve(&t.KeyFile)
 	resolve(&t.CAFile)
 }
+
+// ForClient reads the files: the CA that vouches for the server, and the client's own certificate.
+func (t TLS) ForClient() (*tls.Config, error) {
+	if (t.CertFile == "") != (t.KeyFile == "") {
+		return nil, errors.New("give both cert_file and key_file, or neither")
+	}
+	own, err := t.Certificate()
+	if err != nil {
+		return nil, err
+	}
+	settings := &tls.Config{MinVersion: tls.VersionTLS12}
+	if own != nil {
+		settings.Certificates = []tls.Certificate{*own}
+	}
+	settings.RootCAs, err = t.Authorities()
+	return settings, err
+}
+
+// ForServer reads the files. With a CA, every client must show a certificate from it.
+func (t TLS) ForServer() (*tls.Config, error) {
+	settings, err := t.ForClient()
+	if err == nil && settings.RootCAs != nil {
+		settings.ClientCAs, settings.ClientAuth = settings.RootCAs, tls.RequireAndVerifyClientCert
+	}
+	return settings, err
+}

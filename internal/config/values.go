@@ -2,47 +2,13 @@ package config
 
 import (
 	"fmt"
-	"net"
-	"strconv"
 	"time"
 
-	"edgelog/cold"
 	"edgelog/store"
 )
 
 // Each type of value checks its own text, so that the file's errors come with a line. They are structs
 // because the TOML decoder fills a string or a number directly, unchecked.
-
-const defaultListen = "127.0.0.1:9480"
-
-// Listen is a TCP address.
-type Listen struct{ Address string }
-
-// UnmarshalText reads HOST:PORT.
-func (l *Listen) UnmarshalText(text []byte) error {
-	_, port, _ := net.SplitHostPort(string(text))
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return fmt.Errorf("%q is not an address: write it like %s", text, defaultListen)
-	}
-	l.Address = string(text)
-	return nil
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (l Listen) MarshalText() ([]byte, error) { return []byte(l.Address), nil }
-
-// ColdURL names a cold tier.
-type ColdURL struct{ Canonical string }
-
-// UnmarshalText reads an s3, oss or file URL.
-func (u *ColdURL) UnmarshalText(text []byte) error {
-	canonical, err := cold.ParseURL(string(text))
-	u.Canonical = canonical
-	return err
-}
-
-// MarshalText is the inverse of UnmarshalText.
-func (u ColdURL) MarshalText() ([]byte, error) { return []byte(u.Canonical), nil }
 
 // WhenFull is what happens once nothing else makes room.
 type WhenFull struct{ DropOldest bool }
