@@ -93,7 +93,7 @@ func (r *run) weigh(stream string, s slice) (map[string]*histogram, error) {
 func (r *run) rowWeight(b *block.Block) int64 {
 	const ratio = 16
 	bytes := max(int64(b.Text)/ratio, 2*b.Length())
-	if r.progress.Format == JSON && !r.outlet.IsFolder() {
+	if r.progress.Format == asJSON && !r.outlet.IsFolder() {
 		bytes = max(bytes, int64(b.Text))
 	}
 	return 1 + bytes/int64(b.Rows())
@@ -133,7 +133,7 @@ func (r *run) writeSlices(stream string, s slice, weights *histogram) (err error
 func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	b, q := r.progress.Batch, r.query(stream, s.since, s.until)
 	write, suffix := r.writeLines, "jsonl"
-	if r.progress.Format == Parquet {
+	if r.progress.Format == asParquet {
 		write, suffix = r.writeParquet, "parquet"
 		if err := r.extendSchema(q); err != nil {
 			return err

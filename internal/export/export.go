@@ -26,8 +26,8 @@ import (
 
 // The formats.
 const (
-	Parquet = "parquet"
-	JSON    = "json"
+	asParquet = "parquet"
+	asJSON    = "json"
 )
 
 // An Exporter runs the exports of one store, one at a time.
@@ -53,7 +53,7 @@ type run struct {
 	ctx      context.Context
 	gateway  string
 	outlet   *cold.Outlet
-	memory   memory
+	register register
 	to       destination
 	progress progress
 	filter   scan.Query
@@ -98,10 +98,10 @@ func (r *run) open() (err error) {
 	if r.outlet, err = r.tiers.Outlet(r.To, filepath.Join(r.dataDir, "export")); err != nil {
 		return err
 	}
-	if r.memory, err = readMemory(r.dataDir); err != nil {
+	if r.register, err = readRegister(r.dataDir); err != nil {
 		return err
 	}
-	r.to = r.memory.find(r.To, r.gateway)
+	r.to = r.register.find(r.To, r.gateway)
 	if err := r.readProgress(time.Now()); err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (r *run) open() (err error) {
 func (r *run) catchUp() error {
 	if r.progress.Batch != nil {
 		// The destination may have been moved, and delete must name where it is now.
-		if err := r.memory.remember(r.dataDir, r.to, &r.progress, ""); err != nil {
+		if err := r.register.remember(r.dataDir, r.to, &r.progress, ""); err != nil {
 			return err
 		}
 		if err := r.finishBatch(); err != nil {

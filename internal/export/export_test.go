@@ -59,7 +59,7 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 	stopped := errors.New("stopped")
 	disk.Intercept(func(step disk.Step, do func() error) error {
 		g := watched.Load()
-		if g != nil && (strings.HasPrefix(step.Path, g.lake) || strings.Contains(step.Path, memoryName)) && left.Add(-1) < 0 {
+		if g != nil && (strings.HasPrefix(step.Path, g.lake) || strings.Contains(step.Path, registerName)) && left.Add(-1) < 0 {
 			return stopped
 		}
 		if step.Op == disk.OpSync || step.Op == disk.OpSyncFolder {
@@ -150,16 +150,16 @@ func TestADestinationKeepsItsFormatFilterAndOwner(t *testing.T) {
 	g, errorsOnly := newGateway(t, cold.Keys{}), url.Values{"level": {"error"}}
 	g.send("logs", 100, monday, time.Second)
 	g.export(api.Export{Filter: errorsOnly}, 20)
-	for _, other := range []api.Export{{}, {Filter: errorsOnly, Format: JSON}} {
+	for _, other := range []api.Export{{}, {Filter: errorsOnly, Format: asJSON}} {
 		if _, err := g.try(other); !errors.Is(err, store.ErrInvalid) {
 			t.Errorf("%+v: %v", other, err)
 		}
 	}
 
-	// A gateway cloned from this one's card has its name and its memory, but other records.
+	// A gateway cloned from this one's card has its name and its register, but other records.
 	clone := newGateway(t, cold.Keys{})
-	remembered, err := os.ReadFile(filepath.Join(g.dataDir, memoryName))
-	must(t, errors.Join(err, os.WriteFile(filepath.Join(clone.dataDir, memoryName), remembered, 0o600)))
+	remembered, err := os.ReadFile(filepath.Join(g.dataDir, registerName))
+	must(t, errors.Join(err, os.WriteFile(filepath.Join(clone.dataDir, registerName), remembered, 0o600)))
 	g.name, clone.lake = "renamed", g.lake
 	g.send("logs", 100, monday, time.Second)
 	g.export(api.Export{Filter: errorsOnly}, 20)

@@ -35,7 +35,7 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 			found.Mixed = true
 		}
 	}
-	m, err := readMemory(e.dataDir)
+	m, err := readRegister(e.dataDir)
 	if err != nil || found.Head == 0 {
 		return err
 	}
@@ -49,7 +49,7 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 // inherit makes another folder's progress this one's, or says why that could skip or double records.
 func (r *run) inherit(p *progress) error {
 	const anew = "export to a new folder or prefix, which gets all that this gateway has"
-	old, whose := r.memory.Legacy, fmt.Sprintf("%s holds an export of the gateway %q", r.To, r.to.Gateway)
+	old, whose := r.register.Legacy, fmt.Sprintf("%s holds an export of the gateway %q", r.To, r.to.Gateway)
 	switch {
 	case old == nil || old.Gateway != r.to.Gateway || slices.Contains(p.Heirs, old.ID):
 		return fmt.Errorf("%s from another data folder, or another copy of this one: if this gateway replaces that one, "+

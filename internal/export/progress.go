@@ -53,7 +53,7 @@ func (r *run) progressName() string {
 
 // readProgress refuses to go on where that could skip records or write them twice.
 func (r *run) readProgress(now time.Time) error {
-	r.progress = progress{Format: cmp.Or(r.Format, Parquet), Filter: r.Filter.Encode(), Started: now}
+	r.progress = progress{Format: cmp.Or(r.Format, asParquet), Filter: r.Filter.Encode(), Started: now}
 	direct := r.db.Mounted() != nil
 	if direct {
 		r.progress.Objects = map[string]string{}
@@ -81,20 +81,20 @@ func (r *run) readProgress(now time.Time) error {
 }
 
 func (r *run) owns(p *progress) bool {
-	return r.db.Mounted() != nil || slices.Contains(r.memory.Tokens, p.Token)
+	return r.db.Mounted() != nil || slices.Contains(r.register.Tokens, p.Token)
 }
 
 // findProgress also settles the name that the export goes by: the one it started under, that of a
 // restored gateway whose records would otherwise be written again, or the present one.
 func (r *run) findProgress() (found progress, exists bool, err error) {
 	names := []string{r.to.Gateway, r.gateway}
-	if old := r.memory.Legacy; old != nil {
+	if old := r.register.Legacy; old != nil {
 		names = []string{r.to.Gateway, old.Gateway, r.gateway}
 	}
 	for _, name := range slices.Compact(names) {
 		r.to.Gateway, found = name, progress{}
 		exists, err = readJSON(r.ctx, r.outlet, r.progressName(), &found)
-		isRestored := r.memory.Legacy != nil && name == r.memory.Legacy.Gateway && !slices.Contains(found.Heirs, r.memory.Legacy.ID)
+		isRestored := r.register.Legacy != nil && name == r.register.Legacy.Gateway && !slices.Contains(found.Heirs, r.register.Legacy.ID)
 		if err != nil || exists && (r.owns(&found) || isRestored) {
 			break
 		}
@@ -109,7 +109,7 @@ func (r *run) begin(head uint32) error {
 	if now := time.Now(); now.After(p.Began) {
 		p.Began = now
 	}
-	if err := r.memory.remember(r.dataDir, r.to, p, outdated); err != nil {
+	if err := r.register.remember(r.dataDir, r.to, p, outdated); err != nil {
 		return err
 	}
 	return r.saveProgress()

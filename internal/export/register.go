@@ -1,0 +1,78 @@
+package export
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"edgelog/store/disk"
+)
+
+const (
+	registerName = "exports"
+	// maxTokens is far more than the two that each destination needs. The rest are of batches that never began.
+	maxTokens = 1000
+)
+
+// A register is what the data folder knows of its exports. How far each has come is kept with its files.
+type register struct {
+	Destinations []destination `json:"destinations"`
+	// Tokens name the latest batches. Progress with any other was made from other data, even under the same gateway's name.
+	Tokens []string `json:"tokens"`
+	Legacy *legacy  `json:"legacy,omitempty"`
+}
+
+type destination struct {
+	URL     string `json:"url"`
+	Gateway string `json:"gateway"` // at the first export, so that a new name does not start it again
+}
+
+func readRegister(dataDir string) (r register, err error) {
+	path := filepath.Join(dataDir, registerName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	}
+	if err == nil && json.Unmarshal(data, &r) != nil {
+		err = fmt.Errorf("%s is damaged: delete it, and export to a new folder or prefix", path)
+	}
+	return r, err
+}
+
+// Destinations lists the URLs that a data folder's records were ever exported to.
+func Destinations(dataDir string) (urls []string, err error) {
+	r, err := readRegister(dataDir)
+	for _, known := range r.Destinations {
+		urls = append(urls, known.URL)
+	}
+	return urls, err
+}
+
+func (r *register) find(url, gateway string) destination {
+	if at := slices.IndexFunc(r.Destinations, func(known destination) bool { return known.URL == url }); at >= 0 {
+		return r.Destinations[at]
+	}
+	return destination{url, gateway}
+}
+
+// remember makes a destination and its progress known, before the progress is written there.
+func (r *register) remember(dataDir string, to destination, p *progress, outdated string) error {
+	r.Destinations = append(slices.DeleteFunc(r.Destinations, func(known destination) bool { return known.URL == to.URL }), to)
+	r.Tokens = slices.DeleteFunc(r.Tokens, func(token string) bool { return token == outdated || token == p.Previous || token == p.Token })
+	if r.Tokens = append(r.Tokens[max(0, len(r.Tokens)-maxTokens):], p.Token); p.Previous != "" {
+		r.Tokens = append(r.Tokens, p.Previous)
+	}
+	return r.save(dataDir)
+}
+
+func (r *register) save(dataDir string) error {
+	data, err := json.MarshalIndent(r, "", "\t")
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(filepath.Join(dataDir, registerName), append(data, '\n'))
+}
