@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"edgelog/bench/drive"
+	"edgelog/bench/workload"
 	"edgelog/internal/output"
 	"edgelog/internal/units"
 )
@@ -31,8 +32,7 @@ func (r Report) WriteText(w io.Writer) error {
 		{"edgelog", r.Version},
 		{"Machine", r.Machine.String()},
 		{"Storage", "that of " + r.Storage},
-		{"Workload", fmt.Sprintf("%s of %.0f bytes from %s, %d a request over %s",
-			units.Count(r.Records, "record"), r.SentBytes, units.Count(r.Devices, "device"), r.BatchSize, units.Count(r.Connections, "connection"))},
+		{"Workload", Describe(workload.Workload{Records: r.Records, Devices: r.Devices, BatchSize: r.BatchSize, Connections: r.Connections}, r.SentBytes)},
 	}
 	ingest := figureRows("Ingest, with merging", append(r.Figures(),
 		drive.Figure{Label: "A lone record: acknowledgement, ms", Value: r.Trickle.AckMedianMS},
@@ -47,6 +47,12 @@ func (r Report) WriteText(w io.Writer) error {
 	}
 	_, err := fmt.Fprintf(w, "  Assumes %s.\n", r.Card)
 	return err
+}
+
+// Describe says how much a workload sends, and how.
+func Describe(w workload.Workload, recordBytes float64) string {
+	return fmt.Sprintf("%s of %.0f bytes from %s, %d a request over %s",
+		units.Count(w.Records, "record"), recordBytes, units.Count(w.Devices, "device"), w.BatchSize, units.Count(w.Connections, "connection"))
 }
 
 func figureRows(title string, figures []drive.Figure) [][]string {

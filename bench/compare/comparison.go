@@ -86,11 +86,6 @@ func (c comparison) table(title string) table {
 	return t
 }
 
-func describe(w workload.Workload, recordBytes float64) string {
-	return fmt.Sprintf("%s: %s of %.0f bytes from %s, %d a request over %s",
-		w.Name, units.Count(w.Records, "record"), recordBytes, units.Count(w.Devices, "device"), w.BatchSize, units.Count(w.Connections, "connection"))
-}
-
 // agreement says how much the agreement rests on, since empty answers agree too.
 func agreement(queries []drive.Timing) string {
 	rows := 0

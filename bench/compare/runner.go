@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"edgelog/bench"
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
 )
@@ -133,7 +134,7 @@ func (r *runner) compare(ctx context.Context, w workload.Workload) (table, error
 		c = append(c, column{e.name, bestFigures(results)})
 	}
 
-	title := describe(w, ours.SentBytes)
+	title := w.Name + ": " + bench.Describe(w, ours.SentBytes)
 	if r.chart == "" {
 		r.chart = c.chart(title)
 	}

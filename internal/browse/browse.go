@@ -4,9 +4,7 @@ package browse
 
 import (
 	"context"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"edgelog/store"
 	"edgelog/store/scan"
@@ -41,15 +39,4 @@ func firstTime(ctx context.Context, db *store.Store, q store.Query) (first time.
 		return nil
 	})
 	return first, err
-}
-
-// clip copies the start of a text, so that it keeps no page of records alive.
-func clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return strings.Clone(text)
-	}
-	for bytes > 0 && !utf8.RuneStart(text[bytes]) {
-		bytes--
-	}
-	return text[:bytes] + "…"
 }

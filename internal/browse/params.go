@@ -10,14 +10,12 @@ import (
 
 // Params gives the filters of a query, and those of its other parameters that are named.
 func Params(names ...string) api.Params[api.Query] {
-	return slices.Concat(api.FilterParams, slices.DeleteFunc(slices.Clone(api.QueryParams), func(p api.Param[api.Query]) bool {
-		return !slices.Contains(names, p.Name)
-	}))
+	return slices.Concat(api.FilterParams, api.QueryParams.Only(names...))
 }
 
 // FleetParams are those of a FleetQuery.
 func FleetParams() api.Params[FleetQuery] {
-	params := api.Params[FleetQuery]{
+	return slices.Concat(api.Params[FleetQuery]{
 		{Name: "match", Set: func(q *FleetQuery, v string) error { q.Match = v; return nil }},
 		{Name: "id", Set: func(q *FleetQuery, v string) error { q.ID = v; return nil }},
 		{Name: "show", Set: func(q *FleetQuery, v string) error { return api.SetChoice(&q.Show, v, []string{"errors", "silent"}) }},
@@ -27,10 +25,5 @@ func FleetParams() api.Params[FleetQuery] {
 			}
 			return nil
 		}},
-	}
-	for _, p := range api.DevicesParams {
-		params = append(params, api.Param[FleetQuery]{Name: p.Name, Kind: p.Kind,
-			Set: func(q *FleetQuery, v string) error { return p.Set(&q.Devices, v) }})
-	}
-	return params
+	}, api.ForPart(api.DevicesParams, func(q *FleetQuery) *api.Devices { return &q.Devices }))
 }

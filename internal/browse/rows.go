@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/output"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/record"
@@ -38,13 +39,13 @@ type Row struct {
 func rowOf(r *store.Record) Row {
 	var preview strings.Builder
 	eachField(r.Fields, func(f Field) bool {
-		preview.WriteString(clip(f.Name, previewBytes) + "=" + clip(f.Value, previewBytes) + " ")
+		preview.WriteString(output.Clip(f.Name, previewBytes) + "=" + output.Clip(f.Value, previewBytes) + " ")
 		return preview.Len() < previewBytes
 	})
 	return Row{
 		Place: r.Place.Cursor(), Time: r.Time().UTC(), Stream: r.Stream, Device: strings.Clone(r.Device),
-		Type: clip(r.Type, previewBytes), Level: r.Level.String(), Module: clip(r.Module, previewBytes),
-		Msg: clip(r.Msg, previewBytes), Preview: clip(strings.TrimSuffix(preview.String(), " "), previewBytes),
+		Type: output.Clip(r.Type, previewBytes), Level: r.Level.String(), Module: output.Clip(r.Module, previewBytes),
+		Msg: output.Clip(r.Msg, previewBytes), Preview: output.Clip(strings.TrimSuffix(preview.String(), " "), previewBytes),
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"edgelog/internal/output"
 )
 
 // maxNameBytes keeps a long key from being repeated in the name of all that it holds.
@@ -58,7 +60,7 @@ func (d *differ) compare(field, unindexed string, old, now gjson.Result) {
 // members goes through those of now in their order, and then those that only old has.
 func (d *differ) members(field, unindexed string, old, now gjson.Result) {
 	if len(field) > maxNameBytes {
-		field = strings.ToValidUTF8(field[:maxNameBytes], "") + "…"
+		field = output.Clip(field, maxNameBytes)
 	}
 	if field != "" {
 		field, unindexed = field+".", unindexed[:min(len(unindexed), maxNameBytes)]+"."

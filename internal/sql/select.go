@@ -4,21 +4,12 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
 	"edgelog/internal/sql/syntax"
-	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
 )
-
-// A relation is what FROM gives: rows, and the names in them.
-type relation struct {
-	step
-	star []string
-	find func(name *syntax.Expr) *expr.Node // gives nil for an unknown name
-}
 
 // A selection is a planned SELECT. Its outputs are computed by whichever step uses them, so those
 // of a subquery cost nothing unless they are needed.
@@ -182,68 +173,6 @@ func (s *selection) groupKeys(source *syntax.Select) (keys []*syntax.Expr) {
 		}
 	}
 	return keys
-}
-
-func (p *plan) from(source *syntax.Select) relation {
-	from := relation{step: oneRow{p}, find: func(*syntax.Expr) *expr.Node { return nil }}
-	switch {
-	case source.Table != nil:
-		p.openTable(source.Table)
-		from = relation{&scanStep{plan: p}, table.Star, p.tableColumn}
-		if p.db.Mounted() != nil {
-			from.star = slices.Insert(slices.Clone(table.Star), 1, "gateway")
-		}
-	case source.From != nil:
-		from = p.subquery(p.selection(source.From))
-	}
-	if find := from.find; source.Alias != "" {
-		from.find = func(name *syntax.Expr) *expr.Node {
-			return find(column(name.At, strings.TrimPrefix(name.Name, source.Alias+".")))
-		}
-	}
-	for _, array := range source.Unnests {
-		from = p.unnest(from, array)
-	}
-	return from
-}
-
-func (p *plan) openTable(name *syntax.Expr) {
-	p.base.Stream = name.Name
-	p.table, p.tableName = table.New(p.base, &p.shape), name
-}
-
-func (p *plan) tableColumn(name *syntax.Expr) *expr.Node { return p.table.Column(name.Name) }
-
-func (p *plan) subquery(s *selection) relation {
-	r := relation{step: s.step}
-	for _, o := range s.outputs {
-		r.star = append(r.star, o.Name)
-	}
-	r.find = func(name *syntax.Expr) *expr.Node {
-		for _, exactly := range []bool{true, false} {
-			for _, o := range s.outputs {
-				if o.Name == name.Name || !exactly && (o.listed || s.others == nil) && strings.HasPrefix(name.Name, o.Name+".") {
-					p.weigh(name.At, o.weight)
-					return p.reach(name, o.Name, o.node)
-				}
-			}
-		}
-		if s.others == nil {
-			return nil
-		}
-		return s.others(name)
-	}
-	return r
-}
-
-func (p *plan) scopeOf(from relation) scope {
-	return columnsOf(func(name *syntax.Expr) *expr.Node {
-		n := from.find(name)
-		if n == nil && len(from.star) > 0 {
-			syntax.Fail(name.At, "the subquery has no column %q%s", name.Name, syntax.Suggest(name.Name, from.star))
-		}
-		return n
-	})
 }
 
 func (p *plan) limit(input step, source *syntax.Select) step {

@@ -144,3 +144,17 @@ func (l *limitStep) run(ctx context.Context, d demand, sink expr.Sink) error {
 	}
 	return err
 }
+
+func without(slots []int, own ...int) []int {
+	return slices.DeleteFunc(slices.Clone(slots), func(slot int) bool { return slices.Contains(own, slot) })
+}
+
+// untilDone is for the steps that make rows without asking the store, which would notice a cancellation.
+func untilDone(ctx context.Context, sink expr.Sink) expr.Sink {
+	return func(b *expr.Batch) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return sink(b)
+	}
+}

@@ -38,14 +38,6 @@ type source interface {
 	fetch(ctx context.Context, r *run, keys []string) []answer
 }
 
-// clip gives a short copy, which keeps nothing larger in memory.
-func clip(text string) string {
-	if len(text) > maxAnswerBytes {
-		return strings.ToValidUTF8(text[:maxAnswerBytes], "") + "…"
-	}
-	return strings.Clone(text)
-}
-
 func (f *field) paths() []string {
 	if f.log != nil {
 		return f.log.Paths()

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
+	"edgelog/internal/output"
 	"edgelog/internal/pick"
 	"edgelog/internal/units"
 )
@@ -186,7 +187,7 @@ func (s *service) interpret(status int, body []byte) (a answer, outage string) {
 		found := pick.Within(gjson.ParseBytes(body), s.Value)
 		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: pick.Text(value)} }).text
 	}
-	if a.text = clip(a.text); a.text == "" {
+	if a.text = output.Clip(a.text, maxAnswerBytes); a.text == "" {
 		a.failure = unknownToService
 	}
 	return a, ""

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 
+	"edgelog/internal/output"
 	"edgelog/internal/pick"
 	"edgelog/store/scan"
 )
@@ -19,7 +20,7 @@ func (t streamTable) fetch(ctx context.Context, r *run, keys []string) []answer 
 	for i, key := range keys {
 		wants[i] = &pick.Want{Key: key, Before: pick.Newest, Take: func(row *pick.Row) bool {
 			value := row.Get(t.value)
-			answers[i].text = clip(pick.Text(value))
+			answers[i].text = output.Clip(pick.Text(value), maxAnswerBytes)
 			return value.Exists()
 		}}
 	}
