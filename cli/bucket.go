@@ -101,6 +101,7 @@ func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client)
 	defer func() { err = errors.Join(err, shared.Close()) }()
 	c := client.Local(shared.Dial)
 	defer c.Close()
+	c.OnNote = reportNote
 	return use(c)
 }
 

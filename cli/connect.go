@@ -78,8 +78,11 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	}
 	defer c.Close()
 	c.OnWait = func(cause error) { notef("edgelog: %v; trying again", cause) }
+	c.OnNote = reportNote
 	return use(c)
 }
+
+func reportNote(note string) { reportNotes([]string{note}) }
 
 func remoteClient(cmd *cobra.Command, cfg *config.Config, address string) (*client.Client, error) {
 	if cmd.Flag("data").Changed {

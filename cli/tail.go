@@ -22,6 +22,7 @@ A tail never slows the writers. If it falls far behind, it skips to the present,
 says so, and the exit code is 3.`,
 		Example: `  edgelog tail --device pump-7
   edgelog tail timeout --level warn -n 50
+  edgelog tail --view pumps
   edgelog tail -n 0 -o json | jq .fields.rssi`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

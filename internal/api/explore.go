@@ -50,7 +50,7 @@ func NewTail(now time.Time) *Query {
 var TailParams = slices.Concat(FilterParams, Params[Query]{
 	{Name: "limit", Short: "n", Help: "start with the last `N` records (default 10)",
 		Set: func(q *Query, v string) error { return setCount(&q.Limit, v, maxHistory) }},
-}, styleParams)
+}, styleParams, viewParam)
 
 // BookmarkHeader holds the id of the last event that a broken tail got, as browsers send it.
 const BookmarkHeader = "Last-Event-ID"

@@ -16,6 +16,9 @@ const (
 	// the last whole frame, with a space between. Now lets "since=15m" keep its meaning.
 	ResumeHeader = "Edgelog-Resume"
 
+	// NoteHeader holds a percent-encoded note on a request's filters, such as a field that no record has.
+	NoteHeader = "Edgelog-Note"
+
 	// maxFrameBytes is far above any real frame: one record with every byte escaped is 6 MiB.
 	maxFrameBytes = 16 << 20
 )

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +22,10 @@ import (
 type Client struct {
 	// OnWait, if set, hears why a call is about to wait noticeably before it tries again.
 	OnWait func(cause error)
+	// OnNote, if set, hears each of the server's notes on the filters once.
+	OnNote func(note string)
 
+	noted     []string
 	base      string
 	token     string
 	transport *http.Transport
@@ -125,6 +129,12 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		return nil, c.classify(err)
 	}
 	c.expected = true
+	for _, encoded := range response.Header.Values(api.NoteHeader) {
+		if note, err := url.PathUnescape(encoded); err == nil && c.OnNote != nil && !slices.Contains(c.noted, note) {
+			c.noted = append(c.noted, note)
+			c.OnNote(note)
+		}
+	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
 	}

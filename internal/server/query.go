@@ -1,9 +1,7 @@
 package server
 
 import (
-	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,12 +47,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	for _, condition := range q.Conditions {
-		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)
-	}
-	if answer.last == (explore.Cursor{}) && q.Stream != "" && !slices.Contains(s.store.Streams(), q.Stream) {
-		end.Notes = append(end.Notes, fmt.Sprintf("there is no stream %q: SHOW TABLES in SQL lists them", q.Stream))
-	}
+	end.Notes = s.doubts(r.Context(), q, answer.last != (explore.Cursor{}))
 	answer.finish(end)
 	return nil
 }

@@ -36,6 +36,7 @@ func (s *Server) newRoutes() *router {
 	s.addPageRoutes(t)
 	s.addUsageRoutes(t)
 	s.addExportRoutes(t)
+	s.doubtFilters(t)
 	t.anyone("/", t.noRoute)
 	return t
 }

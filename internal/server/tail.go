@@ -23,11 +23,16 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) (err error) {
 		}
 	}
 	s.relist(r.Context())
-	f := &feed{w: w, query: q, inFrames: r.Header.Get("Accept") == api.FramesType}
+	f := &feed{w: w, query: q, spell: q.AppendRecord, inFrames: r.Header.Get("Accept") == api.FramesType}
 	if from == nil {
 		f.header = q.AppendHeader(nil)
 	}
-	switch err = s.store.Tail(r.Context(), q.Query, from, f.send); {
+	if q.ViewName != "" {
+		err = s.tailView(r, f, from)
+	} else {
+		err = s.store.Tail(r.Context(), q.Query, from, f.send)
+	}
+	switch {
 	case isStopping(err) || f.broken:
 		panic(http.ErrAbortHandler) // clients take that as a reason to ask again
 	case !f.started:
@@ -44,6 +49,7 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) (err error) {
 type feed struct {
 	w        http.ResponseWriter
 	query    *api.Query
+	spell    func([]byte, *store.Record) []byte
 	inFrames bool
 	header   []byte // until it is sent
 
@@ -78,7 +84,7 @@ func (f *feed) start(contentType string) {
 func (f *feed) writeFrame(batch *store.TailBatch) error {
 	text := f.header
 	for i := range batch.Records {
-		text = f.query.AppendRecord(text, &batch.Records[i])
+		text = f.spell(text, &batch.Records[i])
 	}
 	return api.WriteFrame(f.w, api.Frame{Records: len(batch.Records), Cursor: batch.Bookmark.String(), Incomplete: batch.Incomplete}, text)
 }
@@ -96,7 +102,7 @@ func (f *feed) events(batch *store.TailBatch) (events []byte) {
 		if i > 0 {
 			events = append(events, '\n')
 		}
-		text = f.query.AppendRecord(text[:0], &batch.Records[i])
+		text = f.spell(text[:0], &batch.Records[i])
 		events = appendData(events, text)
 	}
 	return fmt.Appendf(events, "id: %s\n\n", batch.Bookmark)

@@ -48,24 +48,35 @@ type run struct {
 	notes   []string
 }
 
+func (v *View) newRun(s *pick.Session, request Request) *run {
+	return &run{View: v, Request: request, session: s, words: newWords(request),
+		answers: map[*field]map[string]answer{}, missing: map[*field]map[string]bool{}, outages: map[*service]string{}}
+}
+
+// plan gives the query for the records to render, and the paths that they are read at.
+func (r *run) plan() (q scan.Query, paths []string, err error) {
+	q, paths = r.Query, r.words.paths()
+	q.Text, q.Not, q.WholeWords = nil, nil, false // they may be in a translation
+	for _, f := range r.fields {
+		paths = append(paths, f.paths()...)
+	}
+	err = r.restrict(&q)
+	return q, paths, err
+}
+
 // Render emits the view's records in order, a batch at a time.
 func (v *View) Render(ctx context.Context, s *pick.Session, request Request, emit func([]Record) error) (Result, error) {
-	r := &run{View: v, Request: request, session: s, words: newWords(request),
-		answers: map[*field]map[string]answer{}, missing: map[*field]map[string]bool{}, outages: map[*service]string{}}
-	q, left, paths := request.Query, request.Query.Limit, r.words.paths()
-	q.Text, q.Not, q.WholeWords = nil, nil, false // they may be in a translation
-	if err := v.restrict(&q); err != nil {
+	r, left := v.newRun(s, request), request.Query.Limit
+	q, paths, err := r.plan()
+	if err != nil {
 		return Result{}, err
 	}
 	if q.Limit > 0 {
 		q.Limit++ // to see whether there are more
 	}
-	for _, f := range v.fields {
-		paths = append(paths, f.paths()...)
-	}
 	var last record.Place
 	var next *record.Place
-	err := s.Batches(ctx, q, paths, func(rows []pick.Row) error {
+	err = s.Batches(ctx, q, paths, func(rows []pick.Row) error {
 		records, err := r.render(ctx, rows)
 		if err != nil {
 			return err

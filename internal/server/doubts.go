@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/sql"
+	"edgelog/internal/sql/syntax"
+)
+
+// doubtFilters makes the routes that take filters, but have no notes of their own, point out likely typos.
+// All are closed to confined tokens, which must not learn the names of streams and fields.
+func (s *Server) doubtFilters(t *router) {
+	routes := []string{"tail", "patterns", "devices", "history", "usage", "plan", "warm", "delete", "export"}
+	for _, e := range t.endpoints {
+		if answer := e.answer; !e.confines && slices.Contains(routes, path.Base(e.pattern)) {
+			e.answer = func(w http.ResponseWriter, r *http.Request) error {
+				for _, note := range s.doubtsOf(r) {
+					w.Header().Add(api.NoteHeader, url.PathEscape(note))
+				}
+				return answer(w, r)
+			}
+		}
+	}
+}
+
+func (s *Server) doubtsOf(r *http.Request) []string {
+	asked, filters, q := r.URL.Query(), url.Values{}, api.NewQuery(time.Now())
+	for _, name := range []string{"stream", "where", "field", "cold_limit"} {
+		if asked.Has(name) {
+			filters[name] = asked[name]
+		}
+	}
+	if api.FilterParams.Decode(filters, q) != nil {
+		return nil // the route says what is wrong
+	}
+	return s.doubts(r.Context(), q, false)
+}
+
+// doubts names the stream and the fields of a query that no record has. A match vouches for all but those of conditions.
+func (s *Server) doubts(ctx context.Context, q *api.Query, matched bool) (notes []string) {
+	if !matched && q.Stream != "" {
+		if streams := s.store.Streams(); !slices.Contains(streams, q.Stream) {
+			return []string{fmt.Sprintf("there is no stream %q (SHOW TABLES in SQL lists them)%s", q.Stream, syntax.Suggest(q.Stream, streams))}
+		}
+	}
+	for _, condition := range q.Conditions {
+		notes = append(notes, condition.Notes(ctx, s.store)...)
+	}
+	for i := 0; i < len(q.Fields) && !matched; i++ {
+		scope, name := q.Query, strings.ReplaceAll(strings.ReplaceAll(q.Fields[i].Path, `"`, `""`), ".", `"."`)
+		if condition, err := sql.Restrict(&scope, `"`+name+`" IS NULL`, q.Now); err == nil {
+			for _, note := range condition.Notes(ctx, s.store) {
+				notes = append(notes, strings.Replace(note, ", so it is NULL", "", 1))
+			}
+		}
+	}
+	return notes
+}
