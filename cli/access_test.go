@@ -1,11 +1,7 @@
 package cli_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"math/big"
@@ -18,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"edgelog/internal/sourcetest"
 )
 
 // save writes a file beside the data folder, and returns its path.
@@ -29,18 +27,12 @@ func (s *site) save(name, text string) string {
 
 // certify makes a new cert.pem and key.pem for the loopback address, and a copy of the first to trust.
 func (s *site) certify(copyName string) string {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	s.must(err)
 	form := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, err := x509.CreateCertificate(rand.Reader, form, form, key.Public(), key)
-	s.must(err)
-	secret, err := x509.MarshalPKCS8PrivateKey(key)
-	s.must(err)
-	text := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
-	s.save("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})))
-	s.save("cert.pem", text)
-	return s.save(copyName, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	certificate, key := sourcetest.SelfSigned(s, form)
+	s.save("key.pem", string(key))
+	s.save("cert.pem", string(certificate))
+	return s.save(copyName, "\ufeff"+strings.ReplaceAll(string(certificate), "\n", "\r\n"))
 }
 
 func TestTokensAndCertificatesReload(t *testing.T) {

@@ -1,29 +1,26 @@
 package client
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"math/big"
 	"net"
 	"testing"
 	"time"
+
+	"edgelog/internal/sourcetest"
 )
 
 func selfSigned(t *testing.T, fromYear int) (tls.Certificate, *x509.CertPool) {
-	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	from := time.Date(fromYear, 3, 1, 0, 0, 0, 0, time.UTC)
 	form := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: from, NotAfter: from.AddDate(1, 0, 0), DNSNames: []string{"plant-7"}}
-	encoded, err := x509.CreateCertificate(rand.Reader, form, form, key.Public(), key)
+	pair, err := tls.X509KeyPair(sourcetest.SelfSigned(t, form))
 	if err != nil {
 		t.Fatal(err)
 	}
-	parsed, _ := x509.ParseCertificate(encoded)
 	pool := x509.NewCertPool()
-	pool.AddCert(parsed)
-	return tls.Certificate{Certificate: [][]byte{encoded}, PrivateKey: key}, pool
+	pool.AddCert(pair.Leaf)
+	return pair, pool
 }
 
 func TestTrustWithAnUnsetClock(t *testing.T) {

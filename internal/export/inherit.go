@@ -35,15 +35,15 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 			found.Mixed = true
 		}
 	}
-	m, err := readRegister(e.dataDir)
+	known, err := readRegister(e.dataDir)
 	if err != nil || found.Head == 0 {
 		return err
 	}
-	if m.Legacy == nil || m.Legacy.Gateway != gateway || m.Legacy.Head < found.Head {
-		m.Legacy = &found
+	if known.Legacy == nil || known.Legacy.Gateway != gateway || known.Legacy.Head < found.Head {
+		known.Legacy = &found
 	}
-	m.Legacy.TakenOver = takeOver
-	return m.save(e.dataDir)
+	known.Legacy.TakenOver = takeOver
+	return known.save(e.dataDir)
 }
 
 // inherit makes another folder's progress this one's, or says why that could skip or double records.

@@ -2,11 +2,7 @@ package source_test
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -204,16 +200,11 @@ func lines(records []string) string { return strings.Join(records, "\n") + "\n" 
 
 // certify writes NAME.pem and NAME.key, for 127.0.0.1. The certificate is its own authority.
 func (g *gateway) certify(name string) config.TLS {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	g.must(err)
 	template := &x509.Certificate{NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
 	template.Subject.CommonName = name
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	g.must(err)
-	secret, err := x509.MarshalPKCS8PrivateKey(key)
-	g.must(err)
-	g.write(name+".pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
-	g.write(name+".key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})))
+	certificate, key := sourcetest.SelfSigned(g, template)
+	g.write(name+".pem", string(certificate))
+	g.write(name+".key", string(key))
 	return config.TLS{CertFile: g.path(name + ".pem"), KeyFile: g.path(name + ".key"), CAFile: g.path(name + ".pem")}
 }

@@ -1,4 +1,4 @@
-// Package sourcetest gives tests the real programs that feed the sources, on loopback.
+// Package sourcetest gives tests what talks to a gateway: real programs on loopback, and certificates.
 package sourcetest
 
 import (
