@@ -10,7 +10,7 @@ import (
 )
 
 // A Message is a record whose bounds its source knows, so line breaks in Body are part of it. Only a
-// JSON array of objects, JSON lines, or CSV under that Format make it several records.
+// JSON array of objects, JSON lines, CSV under that Format, or a console's lines make it several records.
 //
 // The other members give a part if the record gives none. Labels are fields, but not in the raw record.
 type Message struct {
@@ -48,15 +48,15 @@ func (p *Parser) ParseMessages(messages []Message, options Options, now time.Tim
 	p.framer.start(nil, &options, Ended)
 	for i := range messages {
 		p.give(&messages[i])
-		p.readMessage(messages[i].Body, i+1, &options)
+		p.readMessage(&messages[i], i+1, &options)
 	}
 	p.batch.Lines, p.strayText = len(messages), p.strayText[:0]
 	return p.finish()
 }
 
-func (p *Parser) readMessage(body []byte, number int, options *Options) {
+func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	f := &p.framer
-	body = bytes.TrimPrefix(body, byteOrderMark)
+	body := bytes.TrimPrefix(m.Body, byteOrderMark)
 	text, ended := bytes.CutSuffix(body, []byte{'\n'})
 	if ended {
 		text = bytes.TrimSuffix(text, []byte{'\r'})
@@ -67,7 +67,7 @@ func (p *Parser) readMessage(body []byte, number int, options *Options) {
 		return
 	case first == len(text):
 		f.kind = textKind
-	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options):
+	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options), m.Time.IsZero() && p.holdsLines(text, options):
 		f.start(body, options, Ended)
 		for p.clock.turnTo(body, f); f.next(); {
 			p.take(number)
@@ -98,4 +98,19 @@ func (p *Parser) holdsRecords(body []byte, first int, options *Options) bool {
 		}
 	}
 	return true
+}
+
+// holdsLines reports whether a body is several records that each have a prefix, as from a device that sends its
+// console in batches. Syslog's do not count: a line within a datagram must not pass for another host's.
+func (p *Parser) holdsLines(body []byte, options *Options) bool {
+	f, records := &p.framer, 0
+	if f.format != Auto && f.format != Text || bytes.IndexByte(body, '\n') < 0 {
+		return false
+	}
+	for f.start(body, options, Ended); f.next(); records++ {
+		if f.kind != textKind || f.head.style != userStyle && (f.head.style != prefixStyle || f.head.match.prefix.isSyslog) {
+			return false
+		}
+	}
+	return records > 1
 }

@@ -187,3 +187,19 @@ func TestOnly(t *testing.T) {
 		t.Errorf("got %q, refused %v", got, some.Refused)
 	}
 }
+
+func TestAMessageOfConsoleLines(t *testing.T) {
+	for _, test := range []struct {
+		Message
+		records int
+	}{
+		{Message{Body: []byte("I (100) a: one\nE (200) b: two\n  more\n")}, 2},
+		{Message{Body: []byte("I (100) a: one\nE (200) b: two"), Time: now}, 1},
+		{Message{Body: []byte("I (100) a: one\nno prefix")}, 1},
+		{Message{Body: []byte("<14>a: one\n<11>b: two")}, 1},
+	} {
+		if got := rawOf(t, new(Parser).ParseMessages([]Message{test.Message}, Options{}, now)); len(got) != test.records {
+			t.Errorf("%q gave %q", test.Body, got)
+		}
+	}
+}
