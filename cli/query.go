@@ -74,6 +74,9 @@ func prepareSearch(table api.Params[api.Query], params url.Values, words []strin
 	if err := decodeSearch(table, params, words, q); err != nil {
 		return nil, err
 	}
+	if q.Format == output.Text && isTerminal(os.Stdout) { // in a pipe, a record stays one line for grep
+		params.Set("unfold", "true")
+	}
 	if q.Format == output.Text && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {
 		params.Set("color", "true")
 		return os.Stdout, nil // text comes escaped, but for its colours

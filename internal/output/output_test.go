@@ -39,6 +39,11 @@ func TestText(t *testing.T) {
 	if got := string(style.AppendRecord(nil, r)); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
+	style.Unfold, r.Msg = true, "beacon\r\n\tlost\x1b\r\n"
+	want = `2026-12-29T08:00:00.071+08:00 pump\x07 WARN  wifi: beacon {"rssi":-86}` + "\n    \tlost\\x1b\n"
+	if got := string(style.AppendRecord(nil, r)); got != want {
+		t.Errorf("unfolded: got %q\nwant %q", got, want)
+	}
 	style.Color = true
 	if got := string(style.AppendRecord(nil, r)); !strings.Contains(got, yellow+"WARN "+reset) || strings.Contains(got, "\x07") {
 		t.Errorf("in colour: %q", got)

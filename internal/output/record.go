@@ -27,6 +27,7 @@ type Style struct {
 	Fleet  bool           // records have a gateway
 	Zone   *time.Location // for Text; the other formats use UTC
 	Color  bool           // for Text
+	Unfold bool           // for Text: a message's further lines follow its record
 }
 
 // AppendHeader appends what comes before the first record.

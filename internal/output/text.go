@@ -40,8 +40,16 @@ func (s *Style) appendText(dst []byte, r *record.Record) []byte {
 	if r.Module != "" && r.Msg != "" {
 		dst = append(dst, ':')
 	}
-	dst = s.appendWord(dst, plain, strings.TrimRight(r.Msg, "\r\n"))
-	return s.appendWord(dst, faint, r.Fields)
+	msg, more := strings.TrimRight(r.Msg, "\r\n"), ""
+	if s.Unfold {
+		msg, more, _ = strings.Cut(msg, "\n")
+		msg = strings.TrimSuffix(msg, "\r")
+	}
+	dst = s.appendWord(s.appendWord(dst, plain, msg), faint, r.Fields)
+	for line := range strings.Lines(more) { // indented, so that none can pass for a record
+		dst = AppendEscaped(append(dst, "\n    "...), strings.TrimRight(line, "\r\n"))
+	}
+	return dst
 }
 
 func (s *Style) appendWord(dst []byte, color, word string) []byte {
