@@ -11,6 +11,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/store"
+	"edgelog/store/segment"
 )
 
 var errNoTiers = fmt.Errorf("%w: this program was set up without cold tiers", store.ErrInvalid)
@@ -69,11 +70,11 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 		return result, err
 	}
 	if relistErr != nil {
-		return result, fmt.Errorf("moved %d records, but others may wait for the lost catalog to be rebuilt: %w", result.Records, relistErr)
+		return result, fmt.Errorf("moved %s, but others may wait for the lost catalog to be rebuilt: %w", segment.Records(result.Records), relistErr)
 	}
 	c.flusher.hurry() // the tier may be back
 	if len(stuck) > 0 {
-		return result, fmt.Errorf("moved %d records, but damaged segments %v stay on the gateway: run edgelog check", result.Records, stuck.ids())
+		return result, fmt.Errorf("moved %s, but damaged segments %v stay on the gateway: run edgelog check", segment.Records(result.Records), stuck.ids())
 	}
 	if _, err := c.purgeStep(ctx); err != nil {
 		current.Log.Warn("some objects are still to be deleted from the cold tier", "error", err)

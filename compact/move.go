@@ -75,7 +75,7 @@ func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResu
 		}
 	}
 	if prepareErr != nil {
-		return fmt.Errorf("moved %d records, but could not get all the others ready: %w", result.Records, prepareErr)
+		return fmt.Errorf("moved %s, but could not get all the others ready: %w", segment.Records(result.Records), prepareErr)
 	}
 	return nil
 }

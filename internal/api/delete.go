@@ -43,6 +43,8 @@ func (d *Delete) Check() error {
 		return name != "timezone" && name != "cold_limit" && name != "word"
 	})
 	switch {
+	case d.Filter.Get("cold_limit") == "skip":
+		return errors.New("delete cannot skip the cold tier: to spare older records, give --since")
 	case d.Finish && (picks || d.DryRun):
 		return errors.New("--finish takes no filters and no --dry-run")
 	case !d.Finish && !picks:

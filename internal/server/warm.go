@@ -8,6 +8,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/store/scan"
 )
 
 const (
@@ -21,6 +22,9 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 	q := api.NewQuery(time.Now())
 	if err := decode(r, api.FilterParams, q); err != nil {
 		return err
+	}
+	if q.ColdLimit == scan.SkipCold {
+		return refuse(http.StatusBadRequest, "warm cannot skip the cold tier: give --cold-limit a size")
 	}
 	s.relist(r.Context())
 	q.ColdLimit = min(cmp.Or(q.ColdLimit, warmBytes), warmBytes)

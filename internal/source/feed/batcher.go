@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/units"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
@@ -122,7 +123,7 @@ func (b *Batcher[Mark]) write() error {
 	}
 	if err := b.feed.Write(batch, ack); err != nil {
 		b.feed.Count(func(s *api.Source) { s.Lost += int64(len(g.messages)) })
-		b.feed.Warn("stopped before the store took %d records, which are not acknowledged", len(g.messages))
+		b.feed.Warn("stopped before the store took %s: nothing of that is acknowledged", units.Count(len(g.messages), "record"))
 		return err
 	}
 	if g.hurried {
