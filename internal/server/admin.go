@@ -98,3 +98,20 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	}
 	return reply(w, checked)
 }
+
+func (s *Server) streams(w http.ResponseWriter, r *http.Request) error {
+	if err := noParams(r); err != nil {
+		return err
+	}
+	return reply(w, api.StreamList{Streams: append([]string{}, s.store.Streams()...)}) // [] and not null
+}
+
+// addSources puts each source into a status, and what is wrong with it among the problems.
+func (s *Server) addSources(status *api.Status) {
+	status.Sources = s.sources.Status()
+	for _, source := range status.Sources {
+		for _, problem := range source.Problems {
+			status.Problems = append(status.Problems, source.Kind+" source "+source.Name+": "+problem)
+		}
+	}
+}

@@ -174,8 +174,7 @@ func (a *answer) setEndHeaders(end api.End) {
 func (a *answer) send(end *api.End) error {
 	records, count := a.buffer, a.buffered
 	a.buffer, a.buffered, a.started, a.sentAt = a.buffer[:0], 0, true, time.Now()
-	connection := http.NewResponseController(a.w)
-	_ = connection.SetWriteDeadline(a.sentAt.Add(stallTimeout))
+	cutOffIfStalled(a.w)
 	if a.envelope != frames {
 		_, err := a.w.Write(records)
 		return err
@@ -190,5 +189,13 @@ func (a *answer) send(end *api.End) error {
 	if err := api.WriteFrame(a.w, frame, records); err != nil || end != nil {
 		return err
 	}
-	return connection.Flush()
+	return http.NewResponseController(a.w).Flush()
+}
+
+func appendTexts(dst []byte, texts []string) []byte {
+	dst = append(dst, '[')
+	for _, text := range texts {
+		dst = append(record.AppendQuoted(dst, text), ',')
+	}
+	return append(dst[:len(dst)-1], ']')
 }

@@ -51,9 +51,7 @@ func (s *Server) doubts(ctx context.Context, q *api.Query, matched bool) (notes 
 			return []string{fmt.Sprintf("there is no stream %q (SHOW TABLES in SQL lists them)%s", q.Stream, syntax.Suggest(q.Stream, streams))}
 		}
 	}
-	for _, condition := range q.Conditions {
-		notes = append(notes, condition.Notes(ctx, s.store)...)
-	}
+	notes = s.conditionNotes(ctx, q)
 	for i := 0; i < len(q.Fields) && !matched; i++ {
 		scope, name := q.Query, strings.ReplaceAll(strings.ReplaceAll(q.Fields[i].Path, `"`, `""`), ".", `"."`)
 		if condition, err := sql.Restrict(&scope, `"`+name+`" IS NULL`, q.Now); err == nil {
@@ -61,6 +59,14 @@ func (s *Server) doubts(ctx context.Context, q *api.Query, matched bool) (notes 
 				notes = append(notes, strings.Replace(note, ", so it is NULL", "", 1))
 			}
 		}
+	}
+	return notes
+}
+
+// conditionNotes says what may be wrong with the conditions of a query that has run.
+func (s *Server) conditionNotes(ctx context.Context, q *api.Query) (notes []string) {
+	for _, condition := range q.Conditions {
+		notes = append(notes, condition.Notes(ctx, s.store)...)
 	}
 	return notes
 }

@@ -21,7 +21,7 @@ func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
 	q.Limit = 0
 	result, err := s.store.Fingerprints(r.Context(), q.Query, func(sum store.Fingerprint) error {
 		if entry = append(entry[:1], sum[:]...); out.Available() < len(entry) {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+			cutOffIfStalled(w)
 		}
 		_, err := out.Write(entry)
 		return err
@@ -31,7 +31,7 @@ func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		result.Incomplete = append(result.Incomplete, "the search stopped: "+err.Error())
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	cutOffIfStalled(w)
 	_ = json.NewEncoder(out).Encode(api.End{Incomplete: result.Incomplete})
 	_ = out.Flush() // either fails only if the client has left
 	return nil

@@ -31,13 +31,14 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
 }
 
 // intakeCounts are the same for a protocol of HTTP and for a source.
-type intakeCounts struct{ accepted, duplicates, refused, unparsed, bytes int64 }
+type intakeCounts struct{ accepted, duplicates, refused, dropped, unparsed, bytes int64 }
 
 func (e *exposition) intake(source string, c intakeCounts) {
 	const records, help = "ingest_records", "Records that arrived, by what became of them."
 	e.counter(records, help, c.accepted, "source", source, "result", "accepted")
 	e.counter(records, help, c.duplicates, "source", source, "result", "duplicate")
 	e.counter(records, help, c.refused, "source", source, "result", "refused")
+	e.counter(records, help, c.dropped, "source", source, "result", "dropped")
 	e.counter("ingest_unparsed_records", "Accepted records that were kept as text.", c.unparsed, "source", source)
 	e.counter("ingest_bytes", "Bytes that arrived, unpacked.", c.bytes, "source", source)
 }
@@ -45,8 +46,7 @@ func (e *exposition) intake(source string, c intakeCounts) {
 func (m *meters) expose(e *exposition) {
 	for via, name := range protocolNames {
 		in := &m.intake[via]
-		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.refused.Load(), in.unparsed.Load(), in.bytes.Load()})
-		e.counter("ingest_records", "", in.dropped.Load(), "source", name, "result", "dropped")
+		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.refused.Load(), in.dropped.Load(), in.unparsed.Load(), in.bytes.Load()})
 	}
 	e.gauge("http_connections", "Open TCP connections.", m.connections.Load())
 	e.counter("http_evicted_connections", "Idle or stalled connections that were closed to make room.", m.evicted.Load())
@@ -84,8 +84,7 @@ func (s *Server) exposeSources(e *exposition) {
 		if slices.Contains(protocolNames[:], name) {
 			name = source.Kind + " " + name
 		}
-		e.intake(name, intakeCounts{accepted: source.Records, duplicates: source.Duplicates, refused: source.Refused, unparsed: source.Unparsed, bytes: source.Bytes})
-		e.counter("ingest_records", "", source.Dropped, "source", name, "result", "dropped")
+		e.intake(name, intakeCounts{source.Records, source.Duplicates, source.Refused, source.Dropped, source.Unparsed, source.Bytes})
 		e.gauge("source_up", "Whether the source is running, and not retrying or held back.", up, "source", name, "kind", source.Kind)
 		e.gauge("source_open", "The source's connections, files or partitions.", source.Open, "source", name)
 		e.counter("source_lost_datagrams", "Datagrams for which the system had no room.", source.Lost, "source", name)

@@ -64,9 +64,7 @@ func (s *Server) extent(ctx context.Context, q *api.Query) (browse.Extent, error
 
 func (s *Server) pageRows(ctx context.Context, q *api.Query) (browse.List, error) {
 	list, err := browse.Rows(ctx, s.store, q.Query)
-	for _, condition := range q.Conditions {
-		list.Notes = append(list.Notes, condition.Notes(ctx, s.store)...)
-	}
+	list.Notes = s.conditionNotes(ctx, q)
 	return list, err
 }
 
@@ -100,25 +98,20 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {
 }
 
 // pageTail sends each batch of a tail as a line of JSON, whose next is a bookmark.
-func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) (err error) {
-	q := api.NewTail(time.Now())
-	if err := decode(r, api.TailParams, q); err != nil {
+func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) error {
+	q, from, err := decodeTail(r, api.TailParams.Without("view"))
+	if err != nil {
 		return err
 	}
-	var from *store.Bookmark
-	if id := r.Header.Get(api.BookmarkHeader); id != "" {
-		if from, err = store.ParseBookmark(id); err != nil {
-			return err
-		}
-	}
-	connection, lines, started := http.NewResponseController(w), json.NewEncoder(w), false
+	lines, started := json.NewEncoder(w), false
 	err = s.store.Tail(r.Context(), q.Query, from, func(batch *store.TailBatch) error {
 		w.Header().Set("Content-Type", "application/x-ndjson")
-		started, _ = true, connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+		started = true
+		cutOffIfStalled(w)
 		if err := lines.Encode(browse.ListOf(batch)); err != nil {
 			return err
 		}
-		return connection.Flush()
+		return http.NewResponseController(w).Flush()
 	})
 	if started {
 		panic(http.ErrAbortHandler) // the page asks again, and then learns the cause

@@ -118,6 +118,7 @@ func TestEachRowLeadsToItsOwnRecord(t *testing.T) {
 		t.Errorf("another device has %+v", other.Record)
 	}
 	g.refuses(http.StatusBadRequest, "place of a row", pageRoutes+"record", "")
+	g.refuses(http.StatusBadRequest, "view: unknown parameter", pageRoutes+"tail?view=pumps", "") // it would show every record
 }
 
 func TestFleetListsTheFirstAndCountsAll(t *testing.T) {

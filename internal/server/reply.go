@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"edgelog/internal/api"
 	"edgelog/store"
@@ -41,6 +42,11 @@ func reply(w http.ResponseWriter, body any) error {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(body) // it fails only if the client has left
 	return nil
+}
+
+// cutOffIfStalled bounds the wait for a client to take what is written next.
+func cutOffIfStalled(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
 }
 
 // A refusal is an error that knows its HTTP status.

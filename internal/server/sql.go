@@ -11,7 +11,6 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
-	"edgelog/store/record"
 )
 
 func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
@@ -102,14 +101,6 @@ func newRows(w http.ResponseWriter, columns []string) *rows {
 	return &rows{w: w, zone: time.UTC, buffer: append(buffer, `,"rows":[`...)}
 }
 
-func appendTexts(dst []byte, texts []string) []byte {
-	dst = append(dst, '[')
-	for _, text := range texts {
-		dst = append(record.AppendQuoted(dst, text), ',')
-	}
-	return append(dst[:len(dst)-1], ']')
-}
-
 func (r *rows) add(row []value.Value) error {
 	if r.count++; r.count > 1 {
 		r.buffer = append(r.buffer, ',')
@@ -134,7 +125,7 @@ func (r *rows) finish(result sql.Result) {
 
 func (r *rows) send() error {
 	r.w.Header()["Content-Type"] = jsonType
-	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	cutOffIfStalled(r.w)
 	_, err := r.w.Write(r.buffer)
 	r.buffer, r.started = r.buffer[:0], true
 	return err

@@ -11,16 +11,10 @@ import (
 	"edgelog/store/record"
 )
 
-func (s *Server) tail(w http.ResponseWriter, r *http.Request) (err error) {
-	q := api.NewTail(time.Now())
-	if err := decode(r, api.TailParams, q); err != nil {
+func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
+	q, from, err := decodeTail(r, api.TailParams)
+	if err != nil {
 		return err
-	}
-	var from *store.Bookmark
-	if id := r.Header.Get(api.BookmarkHeader); id != "" {
-		if from, err = store.ParseBookmark(id); err != nil {
-			return err
-		}
 	}
 	s.relist(r.Context())
 	f := &feed{w: w, query: q, spell: q.AppendRecord, inFrames: r.Header.Get("Accept") == api.FramesType}
@@ -45,6 +39,16 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) (err error) {
 	return nil
 }
 
+// decodeTail also gives the bookmark of a tail that broke off.
+func decodeTail(r *http.Request, params api.Params[api.Query]) (q *api.Query, from *store.Bookmark, err error) {
+	q = api.NewTail(time.Now())
+	err = decode(r, params, q)
+	if id := r.Header.Get(api.BookmarkHeader); err == nil && id != "" {
+		from, err = store.ParseBookmark(id)
+	}
+	return q, from, err
+}
+
 // A feed writes a tail's batches as server-sent events, or as frames.
 type feed struct {
 	w        http.ResponseWriter
@@ -57,8 +61,7 @@ type feed struct {
 }
 
 func (f *feed) send(batch *store.TailBatch) (err error) {
-	connection := http.NewResponseController(f.w)
-	_ = connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+	cutOffIfStalled(f.w)
 	if f.inFrames {
 		f.start(api.FramesType)
 		err = f.writeFrame(batch)
@@ -67,7 +70,7 @@ func (f *feed) send(batch *store.TailBatch) (err error) {
 		_, err = f.w.Write(f.events(batch))
 	}
 	if f.header = nil; err == nil {
-		err = connection.Flush()
+		err = http.NewResponseController(f.w).Flush()
 	}
 	f.broken = err != nil
 	return err

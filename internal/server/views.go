@@ -113,10 +113,7 @@ func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query,
 	if err != nil {
 		return err
 	}
-	end.Notes = result.Notes
-	for _, condition := range q.Conditions {
-		end.Notes = append(end.Notes, condition.Notes(r.Context(), s.store)...)
-	}
+	end.Notes = append(result.Notes, s.conditionNotes(r.Context(), q)...)
 	a.finish(end)
 	return nil
 }
