@@ -48,7 +48,7 @@ func (e *SourceError) Error() string { return e.Err.Error() }
 func (e *SourceError) Unwrap() error { return e.Err }
 
 // Gather encodes the picked rows, each picked once, in order. A block ends at each of ends, the last
-// of which is len(picks). The bytes passed to emit are reused.
+// of which is len(picks). A source with no picks may be nil. The bytes passed to emit are reused.
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
 	g.planMoves(sources, picks)
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
@@ -89,7 +89,7 @@ func (g *Gatherer) columnsByName(sources []*Block) iter.Seq2[Name, []sourceColum
 	}
 	all := []sourceColumn{{noSource, int32(Head)}, {noSource, int32(Rank)}}
 	for source, b := range sources {
-		for column := 0; column < len(b.columns) && len(g.movesOf(source)) > 0; column++ {
+		for column := 0; len(g.movesOf(source)) > 0 && column < len(b.columns); column++ {
 			all = append(all, sourceColumn{int32(source), int32(column)})
 		}
 	}
