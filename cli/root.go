@@ -16,6 +16,7 @@ func Main() int {
 
 	root := Root()
 	root.SetErr(stderr)
+	root.SetFlagErrorFunc(suggestFlag)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteC()

@@ -43,7 +43,7 @@ SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops clea
 			return serve(cmd)
 		},
 	}
-	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "retention", "disk", "when-full")
+	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "upload-after", "retention", "disk", "when-full")
 	addSourceFlags(cmd.Flags())
 	return cmd
 }

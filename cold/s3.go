@@ -10,8 +10,10 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -152,6 +154,12 @@ func (b *s3Bucket) explain(ctx context.Context, name string, err error) error {
 		}
 		if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 			err = fmt.Errorf("%w; is this machine's clock right?", err)
+		} else if errors.Is(err, http.ErrSchemeMismatch) {
+			err = fmt.Errorf("%w; write the endpoint with http://", err)
+		} else if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+			err = fmt.Errorf("%w; install the server's CA, or name its file in SSL_CERT_FILE", err)
+		} else if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET) {
+			err = fmt.Errorf("%w; check that the server runs, and the endpoint's port", err)
 		}
 		return unreachable(b.url, err)
 	}

@@ -61,7 +61,7 @@ func locate(path string, text []byte, err error) error {
 		var all []error
 		for _, each := range unknown.Errors {
 			line, _ := each.Position()
-			all = append(all, fmt.Errorf("%s:%d: unknown key %q", path, line, strings.Join(each.Key(), ".")))
+			all = append(all, fmt.Errorf("%s:%d: unknown key %q%s", path, line, strings.Join(each.Key(), "."), suggestKey(each.Key())))
 		}
 		return fmt.Errorf("%w\n'edgelog help config' lists the keys", errors.Join(all...))
 	}

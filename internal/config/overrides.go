@@ -46,6 +46,10 @@ var Overrides = []Override{
 		func(c *Config, text []byte) error {
 			return c.editLogs(func(s *Stream) error { return s.HotWindow.UnmarshalText(text) })
 		}},
+	{"upload-after", "copy the records of stream logs to the cold tier at this `AGE`, so a lost card costs no more (default the hot window)",
+		func(c *Config, text []byte) error {
+			return c.editLogs(func(s *Stream) error { return s.UploadAfter.UnmarshalText(text) })
+		}},
 	{"retention", "delete the records of stream logs, hot or cold, this `DURATION` after they arrive (default forever)",
 		func(c *Config, text []byte) error {
 			return c.editLogs(func(s *Stream) error { return s.Retention.UnmarshalText(text) })

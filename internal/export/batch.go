@@ -157,6 +157,7 @@ func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 		return err
 	}
 	b.Files, b.Day, b.Stream, b.Since = b.Files+1, date.Truncate(time.Duration(day)).UnixNano(), stream, s.until
+	r.progress.Empty = false
 	r.result.Records, r.result.Files, r.result.Bytes = r.result.Records+records, r.result.Files+1, r.result.Bytes+size
 	return r.saveProgress()
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,7 +95,25 @@ func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) 
 	return r.result, r.progress.Head, err
 }
 
+// isInDataFolder is true of a destination whose files would crowd out records, or under drop-oldest delete them.
+func (r *run) isInDataFolder() bool {
+	to, err := url.Parse(r.To)
+	data, dataErr := os.Stat(r.dataDir)
+	if err != nil || dataErr != nil || to.Scheme != "file" {
+		return false
+	}
+	for dir := filepath.Clean(to.Path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, data) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *run) open() (err error) {
+	if r.isInDataFolder() {
+		return fmt.Errorf("%w: %s is in the data folder, whose disk budget is for records: export to a folder outside it", store.ErrInvalid, r.To)
+	}
 	if r.outlet, err = r.tiers.Outlet(r.To, filepath.Join(r.dataDir, "export")); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type progress struct {
 	Previous string `json:"previous,omitempty"`
 	Batch    *batch `json:"batch,omitempty"` // if it is unfinished
 
+	Empty bool      `json:"empty,omitempty"` // no file has been counted yet
 	Began time.Time `json:"began,omitzero"`  // after every record of the batches so far had arrived
 	Heirs []string  `json:"heirs,omitempty"` // the restores that have gone on with it
 
@@ -53,7 +54,7 @@ func (r *run) progressName() string {
 
 // readProgress refuses to go on where that could skip records or write them twice.
 func (r *run) readProgress(now time.Time) error {
-	r.progress = progress{Format: cmp.Or(r.Format, asParquet), Filter: r.Filter.Encode(), Started: now}
+	r.progress = progress{Format: cmp.Or(r.Format, asParquet), Filter: r.Filter.Encode(), Started: now, Empty: true}
 	direct := r.db.Mounted() != nil
 	if direct {
 		r.progress.Objects = map[string]string{}
@@ -62,7 +63,7 @@ func (r *run) readProgress(now time.Time) error {
 	switch {
 	case err != nil:
 		return err
-	case !exists:
+	case !exists, r.mayReplace(&found):
 		return nil
 	case direct != (found.Objects != nil):
 		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
@@ -78,6 +79,11 @@ func (r *run) readProgress(now time.Time) error {
 	}
 	r.progress = found
 	return err
+}
+
+// mayReplace lets a filter be corrected, as long as it has matched nothing.
+func (r *run) mayReplace(p *progress) bool {
+	return p.Empty && p.Batch == nil && p.Interrupted == nil && r.owns(p) && p.Filter != r.progress.Filter
 }
 
 func (r *run) owns(p *progress) bool {

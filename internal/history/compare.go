@@ -85,11 +85,17 @@ func (l *Log) describe(c *Change, field string, old, now gjson.Result) {
 	if now.Type == gjson.Null {
 		now = gjson.Result{}
 	}
-	if field == "" && !old.IsObject() && !now.IsObject() {
-		field = cmp.Or(l.Snapshot, "value") // the state is one value, such as a firmware version
-	}
 	d := differ{log: l, fields: []Difference{}}
-	d.compare(field, field, old, now)
+	if field != "" {
+		d.compare(field, field, old, now)
+	} else {
+		// A state that is one value, such as a firmware version, needs a name for ignore and only to judge it by.
+		oldObject, oldValue := splitState(old)
+		nowObject, nowValue := splitState(now)
+		name := cmp.Or(l.Snapshot, "value")
+		d.members("", "", oldObject, nowObject)
+		d.compare(name, name, oldValue, nowValue)
+	}
 	switch c.Fields = d.fields; {
 	case l.Field == "" && !old.Exists() && now.Exists():
 		c.Action = Created
@@ -100,4 +106,11 @@ func (l *Log) describe(c *Change, field string, old, now gjson.Result) {
 	default:
 		c.Action = ""
 	}
+}
+
+func splitState(state gjson.Result) (object, value gjson.Result) {
+	if state.IsObject() {
+		return state, value
+	}
+	return object, state
 }

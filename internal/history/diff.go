@@ -28,9 +28,6 @@ func (d *differ) compare(field, unindexed string, old, now gjson.Result) {
 		return
 	}
 	shown, within := d.log.shows(unindexed)
-	if field == "" {
-		shown, within = true, true
-	}
 	whole := shown && !d.log.hidesWithin(unindexed)
 	switch {
 	case !within:

@@ -47,7 +47,7 @@ func (s *Server) doubtsOf(r *http.Request) []string {
 // doubts names the stream and the fields of a query that no record has. A match vouches for all but those of conditions.
 func (s *Server) doubts(ctx context.Context, q *api.Query, matched bool) (notes []string) {
 	if !matched && q.Stream != "" {
-		if streams := s.store.Streams(); !slices.Contains(streams, q.Stream) {
+		if streams := append(s.store.Streams(), s.config.Load().StreamNames()...); !slices.Contains(streams, q.Stream) {
 			return []string{fmt.Sprintf("there is no stream %q (SHOW TABLES in SQL lists them)%s", q.Stream, syntax.Suggest(q.Stream, streams))}
 		}
 	}

@@ -23,7 +23,8 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r)})
+	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r),
+		Streams: s.config.Load().StreamNames()})
 	if err != nil {
 		return refuse(http.StatusBadRequest, "%v", err)
 	}

@@ -27,14 +27,15 @@ const (
 // A plan is what the steps of one statement share. There are no joins, so it has at most one table.
 type plan struct {
 	*Engine
-	text    string
-	env     expr.Env
-	base    scan.Query
-	shape   expr.Shape
-	weight  int
-	notes   notes
-	refused []string // the rows that an INSERT could not store
-	share   *memory.Share
+	text     string
+	env      expr.Env
+	base     scan.Query
+	declared []string // tables that exist even with no records
+	shape    expr.Shape
+	weight   int
+	notes    notes
+	refused  []string // the rows that an INSERT could not store
+	share    *memory.Share
 
 	table     *table.Table
 	tableName *syntax.Expr

@@ -37,6 +37,7 @@ type Options struct {
 	Now       time.Time // in the zone that times are read and bucketed in
 	ColdLimit int64     // bytes that it may download; 0 is no limit
 	Device    string    // for inserted records that name none
+	Streams   []string  // those that are tables even with no records
 }
 
 // A Result is what goes beside an answer's rows.
@@ -75,7 +76,7 @@ func (e *Engine) Prepare(text string, options Options) (s *Statement, err error)
 	defer syntax.Catch(text, &err)
 	source := syntax.Parse(text)
 	p := newPlan(text, options.Now, scan.Query{ColdLimit: options.ColdLimit})
-	p.Engine = e
+	p.Engine, p.declared = e, options.Streams
 	switch source.Verb {
 	case syntax.Insert:
 		s = p.insert(source, options.Device)
@@ -151,7 +152,7 @@ func (p *plan) checkTable() (err error) {
 	if name == store.DefaultStream || p.table.Result.Stats.Segments > 0 {
 		return nil
 	}
-	if names := p.db.Streams(); !slices.Contains(names, name) {
+	if names := append(p.db.Streams(), p.declared...); !slices.Contains(names, name) {
 		defer syntax.Catch(p.text, &err)
 		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, syntax.Suggest(name, names))
 	}

@@ -94,7 +94,7 @@ func Plan(sample api.Sample, request api.PlanRequest, prices config.Cost) (api.P
 		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", store.ErrInvalid)
 	}
 	kept := cmp.Or(request.Retention, year)
-	p := api.Plan{Sample: sample, Rate: rate, HotWindow: units.FormatDuration(request.HotWindow), Retention: units.FormatDuration(kept)}
+	p := api.Plan{Sample: sample, Rate: rate, HotWindow: units.FormatDuration(min(request.HotWindow, kept)), Retention: units.FormatDuration(kept)}
 	daily, days := rate*day.Seconds()*sample.ColdBytes, func(span time.Duration) float64 { return float64(span) / float64(day) }
 	if daily*days(kept) > 1<<60 {
 		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", store.ErrInvalid)

@@ -25,7 +25,7 @@ var meanings = map[string]string{
 // flagKeys says which key each flag, and its variable, overrides.
 var flagKeys = map[string]string{
 	"tls-cert": "tls.cert_file", "tls-key": "tls.key_file", "ca-file": "tls.ca_file", "cold": "cold.default.url",
-	"hot-window": "streams.logs.hot_window", "retention": "streams.logs.retention",
+	"hot-window": "streams.logs.hot_window", "upload-after": "streams.logs.upload_after", "retention": "streams.logs.retention",
 	"syslog": "sources.syslog", "mqtt": "sources.mqtt", "mqtt-topic": "sources.mqtt.topics",
 }
 
