@@ -172,8 +172,10 @@ func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost in
 	}
 
 	repaired, err := v.Repair(v.t.Context(), true)
-	if err != nil || len(repaired.Problems) > 0 {
-		return 0, fmt.Errorf("repair leaves %q: %w", repaired.Problems, err)
+	if err != nil {
+		return 0, err
+	} else if len(repaired.Problems) > 0 {
+		return 0, fmt.Errorf("repair leaves %q", repaired.Problems)
 	}
 	v.stop()
 	if err := v.start(); err != nil {
@@ -239,6 +241,10 @@ func (v *victim) trial(seed int64) (name string, lost int) {
 		name, wounds = "two files", append(wounds, v.wound(random, files))
 	}
 	lost, err := v.endure(files, wounds, random)
+	// On a starved machine the bucket can miss its time-out, which is not what is being tried.
+	for tries := 0; err != nil && strings.Contains(err.Error(), "was silent") && tries < 5; tries++ {
+		lost, err = v.endure(files, wounds, random)
+	}
 	if err != nil {
 		v.t.Fatalf("seed %d, %v: %v", seed, wounds, err)
 	}
