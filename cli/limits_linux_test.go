@@ -14,9 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -85,15 +83,12 @@ func crowds() []crowd {
 
 // TestCrowdsNeitherStarveNorSwell sends each crowd at a server that holds some records, and an honest sender after it.
 func TestCrowdsNeitherStarveNorSwell(t *testing.T) {
-	const budgetKiB = 64 << 10
 	all, schemes := crowds(), []string{"http", "https"}
 	if os.Getenv("EDGELOG_LONG") == "" {
 		schemes, all = schemes[:1], slices.DeleteFunc(all, func(c crowd) bool {
 			return !slices.Contains([]string{"many headers", "stalled bodies", "stalled pushes", "zstd bombs as OTLP", "snappy bombs"}, c.name)
 		})
 	}
-	build, _ := debug.ReadBuildInfo()
-	measured := !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	for _, scheme := range schemes {
 		for _, c := range all {
 			t.Run(scheme+"/"+c.name, func(t *testing.T) {
@@ -108,10 +103,9 @@ func TestCrowdsNeitherStarveNorSwell(t *testing.T) {
 				if len(schemes) > 1 {
 					time.Sleep(2 * time.Second) // for the memory to reach its peak
 				}
-				status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", serve.Process.Pid))
-				s.must(err)
-				peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-				if t.Logf("peak %d MiB; the honest sender waited %v", peak>>10, waited.Round(time.Millisecond)); measured && peak > budgetKiB {
+				status := serve.proc("status")
+				peak := figure(status, "VmHWM")
+				if t.Logf("peak %d MiB; the honest sender waited %v", peak>>10, waited.Round(time.Millisecond)); !underRaceDetector() && peak > budgetKiB {
 					t.Errorf("the peak is over %d MiB:\n%s", budgetKiB>>10, regexp.MustCompile(`(?m)^Rss.*\n`).FindAll(status, -1))
 				}
 			})
