@@ -27,15 +27,23 @@ func Limit(budget int64) {
 	startShedding()
 }
 
-var startShedding = sync.OnceFunc(func() { shedAfterCollection(time.Now()) })
+var startShedding = sync.OnceFunc(func() {
+	collected := make(chan struct{}, 1)
+	go restWhenQuiet(collected, quietTime)
+	shedAfterCollection(time.Now(), collected)
+})
 
 // shedAfterCollection goes by the collector, so that an idle process needs no timer.
-func shedAfterCollection(last time.Time) {
+func shedAfterCollection(last time.Time, collected chan<- struct{}) {
 	runtime.AddCleanup(new([32]byte), func(last time.Time) {
 		if time.Since(last) >= shedEvery {
 			Shed()
 			last = time.Now()
 		}
-		shedAfterCollection(last)
+		select {
+		case collected <- struct{}{}:
+		default:
+		}
+		shedAfterCollection(last, collected)
 	}, last)
 }
