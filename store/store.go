@@ -116,6 +116,7 @@ type Store struct {
 
 	rules    atomic.Pointer[rules]
 	intake   *intake
+	longTurn chan struct{} // holds it while it is free
 	engine   *scan.Engine
 	builder  *segment.Builder
 	catalog  *catalog
@@ -157,6 +158,8 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, fmt.Errorf("%w: the memory budget is negative", ErrInvalid)
 	}
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
+	s.longTurn = make(chan struct{}, 1)
+	s.longTurn <- struct{}{}
 	s.writer.positions, s.clock = positions{}, newRunningClock()
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
 	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.segmentSettings)

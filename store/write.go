@@ -13,6 +13,7 @@ import (
 	"edgelog/store/pack"
 	"edgelog/store/parse"
 	"edgelog/store/record"
+	"edgelog/store/strain"
 	"edgelog/store/wal"
 )
 
@@ -138,6 +139,17 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 	for _, position := range batch.Positions {
 		if size := len(position.Name) + len(position.Value); size > maxPositionBytes {
 			return fmt.Errorf("%w: the position %.80q takes %d bytes, and may take %d", ErrInvalid, position.Name, size, maxPositionBytes)
+		}
+	}
+	if batch.isLong() {
+		end, err := c.takeLongTurn()
+		if err != nil {
+			return err
+		}
+		defer end()
+	} else if len(c.snapshotHeads()) > 1 && strain.High() {
+		if err := c.awaitSeal(); err != nil {
+			return err
 		}
 	}
 	if err := c.wait(c.intake.turns); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/store/block"
 	"edgelog/store/record"
+	"edgelog/store/strain"
 )
 
 // Blocks are in order of device, so an answer in order of time draws on many at once. It is made a
@@ -63,7 +64,7 @@ type selection struct {
 func (s *selection) nextPage() error {
 	var page atomic.Pointer[page]
 	drop := func() { page.Store(nil) }
-	isLarge := s.pageBytes > smallPageBytes && s.takeLargePage()
+	isLarge := s.pageBytes > smallPageBytes && !strain.High() && s.takeLargePage()
 	if !isLarge {
 		s.pageBytes = smallPageBytes
 	} else {

@@ -7,6 +7,7 @@ import (
 
 	"edgelog/store/block"
 	"edgelog/store/disk"
+	"edgelog/store/strain"
 )
 
 // Blocks are cut by load: a row counts as its decoded bytes, but at least rowLoad.
@@ -110,8 +111,9 @@ type sourceWeight struct {
 func (j *job) run(fill func() error) ([]File, error) {
 	j.buffers = j.takeTurn()
 	j.picks = j.picks[:0]
+	defer func() { j.endTurn(j.buffers) }() // also after a panic, which a server outlives
 	err := fill()
-	if j.endTurn(j.buffers); err == nil {
+	if err == nil {
 		return j.files, nil
 	}
 	if j.writer != nil {
@@ -128,7 +130,11 @@ func (j *job) addSource(source *block.Block) uint32 {
 	j.sources = append(j.sources, source)
 	// The largest column is held several times over while it is encoded or read.
 	load := max(rowLoad, source.Decoded/rows, min(source.Gather/rows, maxLoad)*4)
-	j.weights = append(j.weights, sourceWeight{load: min(load, maxLoad), window: pickBytes + source.Gather/rows})
+	window := pickBytes + source.Gather/rows
+	if load >= sharedLoad { // a row this long is gathered and stored alone
+		load, window = maxLoad, j.window
+	}
+	j.weights = append(j.weights, sourceWeight{load: load, window: window})
 	return uint32(len(j.sources) - 1)
 }
 
@@ -182,7 +188,7 @@ func (j *job) gather() error {
 		}
 	}
 	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
-	if j.givesWay {
+	if strain.Ease(); j.givesWay {
 		j.endTurn(j.buffers)
 		j.buffers = j.takeTurn()
 		j.picks = j.picks[:0]

@@ -36,12 +36,12 @@ func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]Fil
 		if err != nil {
 			return err
 		}
-		total := 0
+		total := int64(0)
 		for _, source := range head.Blocks {
 			number := j.addSource(source)
-			total += source.Rows() * j.weights[number].window
+			total += int64(source.Rows()) * int64(j.weights[number].window)
 		}
-		j.slack = j.window - total/(total/j.window+1)
+		j.slack = j.window - int(total/(total/int64(j.window)+1))
 		for _, rows := range order.periods {
 			if head.Late || j.settings.Key != nil {
 				j.identities = len(rows)

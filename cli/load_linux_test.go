@@ -1,0 +1,84 @@
+package cli_test
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// TestFullLoadStaysInBudget has twelve senders of large bodies, then a merge, and readers throughout.
+func TestFullLoadStaysInBudget(t *testing.T) {
+	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
+	}
+	random := rand.NewChaCha8([32]byte{})
+	long := func(int) string {
+		noise := make([]byte, 675<<10)
+		_, _ = random.Read(noise)
+		return base64.StdEncoding.EncodeToString(noise)
+	}
+	short := func(i int) string {
+		return fmt.Sprintf(`{"device":"pump-%d","msg":"took %d ms","trace":"%x"}`, random.Uint64()%50_000, i, random.Uint64())
+	}
+	scans := []string{"query?limit=20", "query?q=abc&limit=5000", "query?limit=0", "patterns",
+		"sql?q=" + url.QueryEscape("SELECT device, max(length(msg)) FROM logs GROUP BY device")}
+	for _, load := range []struct {
+		name    string
+		record  func(int) string
+		records int
+		readers int
+		mostKiB int
+	}{
+		{"long records", long, 8, 0, budgetKiB},
+		{"short records and readers", short, 50_000, 10, budgetKiB},
+		{"long records and readers", long, 8, 10, budgetKiB * 3 / 2}, // past the budget, as docs/access.md says
+	} {
+		t.Run(load.name, func(t *testing.T) {
+			k := &soak{site: newSite(t), counts: map[string]int{}}
+			k.useRealProgram()
+			k.server, k.url = k.serve()
+			var lines, entries []string
+			for i := range load.records {
+				lines = append(lines, load.record(i))
+				entries = append(entries, fmt.Sprintf(`["0",%q]`, lines[i]))
+			}
+			paths := []string{"/api/v1/ingest", "/loki/api/v1/push"}
+			bodies := []string{strings.Join(lines, "\n"), `{"streams":[{"values":[` + strings.Join(entries, ",") + `]}]}`}
+
+			ctx, stop := context.WithCancel(t.Context())
+			var readers, senders sync.WaitGroup
+			for i := range load.readers {
+				repeat(ctx, &readers, 100*time.Millisecond, func(int) {
+					if response, err := http.Get(k.url + "/api/v1/" + scans[i%len(scans)]); err == nil {
+						_, _ = io.Copy(io.Discard, response.Body)
+						_ = response.Body.Close()
+					}
+				})
+			}
+			for i := range 12 {
+				senders.Go(func() {
+					// A refusal may reach a sender that is still sending as a broken connection.
+					for began := time.Now(); k.deliver(fmt.Sprint(paths[i%2], "?idempotency_key=", i), bodies[i%2]) != nil && time.Since(began) < hangTime/2; {
+					}
+				})
+			}
+			senders.Wait()
+			k.compact(0)
+			stop()
+			readers.Wait()
+			peak, stored := figure(k.server.proc("status"), "VmHWM"), k.sourceStatus().Records
+			if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > load.mostKiB || stored != int64(12*load.records) {
+				t.Errorf("%d records are stored, and the peak may be %d MiB", stored, load.mostKiB>>10)
+			}
+		})
+	}
+}

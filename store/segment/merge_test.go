@@ -1,0 +1,23 @@
+package segment
+
+import "testing"
+
+// The second part is gathered after the first has let go of its sources.
+func TestMergeWithACut(t *testing.T) {
+	input, _ := sample(t)
+	builder := NewBuilder(t.TempDir(), 1<<20, func(string) Settings { return Settings{} })
+	files, err := builder.Merge(t.Context(), []*Reader{input}, 1_750_000_010e9, nil)
+	if must(t, err); len(files) != 2 || files[0].Records != 10 || files[1].Records != 30 {
+		t.Errorf("got %+v", files)
+	}
+}
+
+func TestAPanicLeavesTheBuilderItsTurn(t *testing.T) {
+	j := job{Builder: NewBuilder(t.TempDir(), 1<<20, nil)}
+	defer func() {
+		if recover() == nil || len(j.turn) != 1 {
+			t.Error("no seal could ever follow")
+		}
+	}()
+	_, _ = j.run(func() error { panic("a fault that a server outlives") })
+}
