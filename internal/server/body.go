@@ -110,32 +110,31 @@ func tooLargeToHold(limit int) error {
 		"this format is read whole, and the body is over %s: send smaller batches, or give serve more --memory", units.FormatSize(int64(limit)))
 }
 
-// whole reads a body of up to limit bytes.
-func (u *upload) whole(body io.Reader, limit int) ([]byte, error) {
-	if u.length > int64(limit) {
-		return nil, tooLargeToHold(limit)
-	}
-	buffer := make([]byte, 0, min(max(u.length, freeChunkBytes), usualWholeBytes)+1)
-	for {
-		n, err := body.Read(buffer[len(buffer):cap(buffer)])
-		switch buffer = buffer[:len(buffer)+n]; {
-		case len(buffer) > limit:
-			return nil, tooLargeToHold(limit)
-		case err == io.EOF:
-			return buffer, nil
-		case err != nil:
-			return nil, err
-		case len(buffer) < cap(buffer):
-		case len(buffer) <= usualWholeBytes:
-			buffer = append(make([]byte, 0, min(4*len(buffer), usualWholeBytes+1)), buffer...)
-		default:
-			large, err := u.largeBuffer(limit)
-			if err != nil {
+// start reads a body to its end, or to one byte past limit.
+func (u *upload) start(body io.Reader, limit int) (buffer []byte, err error) {
+	for size := int(min(max(u.length, freeChunkBytes), int64(limit))); err == nil && len(buffer) <= limit; {
+		if len(buffer) == cap(buffer) {
+			if buffer, err = u.grow(buffer, size, limit); err != nil {
 				return nil, err
 			}
-			buffer = append(large, buffer...)
+			size = min(4*size, limit)
 		}
+		var n int
+		n, err = body.Read(buffer[len(buffer):cap(buffer)])
+		buffer = buffer[:len(buffer)+n]
 	}
+	if err == io.EOF {
+		err = nil
+	}
+	return buffer, err
+}
+
+func (u *upload) grow(buffer []byte, size, limit int) ([]byte, error) {
+	if len(buffer) <= usualWholeBytes && u.length <= usualWholeBytes {
+		return append(make([]byte, 0, min(size, usualWholeBytes)+1), buffer...), nil
+	}
+	large, err := u.largeBuffer(limit)
+	return append(large, buffer...), err
 }
 
 // unsnapped undoes snappy's block format, whose start says how long the result is.

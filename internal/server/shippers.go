@@ -30,7 +30,7 @@ type shipment struct {
 	options api.Ingest
 	meter   *intakeMeter
 
-	whole    []byte          // the body, if it is held
+	whole    []byte          // the body or its start, if it is held
 	receipts []store.Receipt // one for each batch
 	stored   int
 }
@@ -89,12 +89,13 @@ func (c *shipment) open(isText bool) (err error) {
 	return err
 }
 
-func (c *shipment) readWhole(isText bool, limit int) (err error) {
-	if c.r.ContentLength > int64(limit) {
-		return tooLargeToHold(limit)
-	}
+// read holds the body, which decodes fastest, or its start if it is over limit.
+func (c *shipment) read(isText bool, limit int) (err error) {
 	if err = c.open(isText); err == nil {
-		c.whole, err = uploadOf(c.r).whole(c.body, limit)
+		c.whole, err = uploadOf(c.r).start(c.body, limit)
+	}
+	if len(c.whole) > limit {
+		c.Rest = c.body
 	}
 	return err
 }
@@ -144,13 +145,19 @@ func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 	}
 	limit := c.wholeLimit()
 	if !strings.Contains(cmp.Or(c.contentType(), "protobuf"), "protobuf") {
-		if err := c.readWhole(true, limit); err != nil {
+		if err := c.read(true, limit); err != nil {
 			return nil, err
 		}
 		return answer, c.LokiJSON(c.whole)
 	}
-	err := c.readWhole(false, limit/2) // it is held both packed and unpacked
-	if err == nil {
+	packedLimit := limit / 2 // snappy's block format is held both packed and unpacked
+	if c.r.ContentLength > int64(packedLimit) {
+		return nil, tooLargeToHold(packedLimit)
+	}
+	err := c.read(false, packedLimit)
+	if c.Rest != nil {
+		err = tooLargeToHold(packedLimit)
+	} else if err == nil {
 		c.whole, err = uploadOf(c.r).unsnapped(c.whole, limit)
 	}
 	if err != nil {
@@ -162,7 +169,7 @@ func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 
 func (c *shipment) otlp() (func(http.ResponseWriter) error, error) {
 	isProtobuf := strings.Contains(c.contentType(), "protobuf")
-	if err := c.readWhole(!isProtobuf, c.wholeLimit()); err != nil {
+	if err := c.read(!isProtobuf, c.wholeLimit()); err != nil {
 		return nil, err
 	}
 	contentType, decode := "application/json", c.OTLPJSON

@@ -137,8 +137,11 @@ func TestShippersAreToldWhetherToRetry(t *testing.T) {
 	g.refuses(400, "Content-Type: application/json", lokiPush, `{"streams":[]}`, "Content-Type", asProto)
 	g.refuses(400, "unknown parameter", "POST /_bulk?straem=a", "")
 	g.refuses(413, "8.0 MiB", lokiPush, string(binary.AppendUvarint(nil, 1<<30)), "Content-Type", asProto)
-	g.refuses(413, "8.0 MiB", otlpLogs, strings.Repeat(gzipped(long), 1000), "Content-Encoding", "gzip")
-	g.refuses(413, "8.0 MiB", otlpLogs, strings.Repeat(zstandard(long, 1<<20), 1000), "Content-Encoding", "zstd")
+	g.refuses(400, "cannot decode", otlpLogs, strings.Repeat(gzipped(long), 1000), "Content-Encoding", "gzip")
+	g.refuses(413, "under 2 MiB", otlpLogs, zstandard(`{"a":"`, 1<<20)+strings.Repeat(zstandard(long, 1<<20), 1000), "Content-Encoding", "zstd")
+	g.refuses(413, "one resource", otlpLogs, gzipped("\n\xff\xff\xff\x07")+strings.Repeat(gzipped(long), 1000), "Content-Encoding", "gzip", "Content-Type", asProto)
+	unknownField := gzipped("\x12\x81\x80\x40" + long)
+	g.refuses(413, "64 MiB", otlpLogs, strings.Repeat(unknownField, 1000), "Content-Encoding", "gzip", "Content-Type", asProto)
 	g.refuses(413, "64 MiB", "POST /_bulk", gzipped(`{"index":{}}`+"\n")+strings.Repeat(gzipped(long), 1000))
 
 	if err := g.api.Close(); err != nil {
@@ -216,6 +219,30 @@ func TestLargeBodiesShareTheirBuffers(t *testing.T) {
 		g.refuses(400, "cannot", c.line, c.body[:len(c.body)/2], "Content-Encoding", "zstd", "Content-Type", c.contentType)
 		if g.ship(c, "Content-Encoding", "zstd"); g.records() != 30_000 {
 			t.Errorf("%s: %d records are stored", c.name, g.records())
+		}
+	}
+}
+
+func TestBodiesTooLongToHoldAreStreamed(t *testing.T) {
+	for _, c := range cargoes(20_000) {
+		if c.line != otlpLogs && (c.line != lokiPush || c.contentType != asJSON) {
+			continue
+		}
+		var answers [2]string
+		for i, memory := range []int64{64 << 20, 8 << 20} { // with the latter, 1 MiB is held
+			g := start(t)
+			cfg := *g.api.config.Load()
+			cfg.Memory.Bytes = memory
+			g.api.config.Store(&cfg)
+			g.ship(c)
+			g.ship(c) // a retry
+			_, answers[i] = g.ask("GET /api/v1/sql?q=SELECT+ts,device,module,level,msg,temp+FROM+logs+ORDER+BY+ts", "")
+			if g.records() != 20_000 || len(c.body) < 2<<20 {
+				t.Errorf("%s: %d records are stored of %d bytes", c.name, g.records(), len(c.body))
+			}
+		}
+		if answers[0] != answers[1] || !strings.Contains(answers[0], "pump-399") {
+			t.Errorf("%s: held, %.300s\nstreamed, %.300s", c.name, answers[0], answers[1])
 		}
 	}
 }

@@ -14,8 +14,7 @@ var byteOrderMark = []byte("\ufeff")
 
 // document reads a body that is one object, and calls each for the elements of its list.
 // An object that has other members and no such list is some other format, and must not pass for empty.
-func document(body []byte, list, alias string, each func(*jx.Decoder) error) error {
-	j := jx.DecodeBytes(bytes.TrimPrefix(body, byteOrderMark))
+func document(j *jx.Decoder, list, alias string, each func(*jx.Decoder) error) error {
 	var found, others bool
 	err := j.ObjBytes(func(j *jx.Decoder, key []byte) error {
 		if string(key) != list && string(key) != alias {
@@ -88,7 +87,7 @@ func integer(j *jx.Decoder) (int64, error) {
 }
 
 // headed reads an object whose list needs its head read first, whichever comes first.
-func headed(j *jx.Decoder, head string, readHead func(*jx.Decoder, []byte) error, list, alias string, each func(*jx.Decoder) error) error {
+func (d *Decoder) headed(j *jx.Decoder, head string, readHead func(*jx.Decoder, []byte) error, list, alias string, each func(*jx.Decoder) error) error {
 	var seen bool
 	var early []byte
 	err := members(j, func(j *jx.Decoder, key []byte) (err error) {
@@ -102,6 +101,9 @@ func headed(j *jx.Decoder, head string, readHead func(*jx.Decoder, []byte) error
 			return elements(j, each)
 		}
 		early, err = j.Raw()
+		if d.Rest != nil { // the next read would overwrite it
+			early = bytes.Clone(early)
+		}
 		return err
 	})
 	if err != nil || early == nil {

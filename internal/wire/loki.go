@@ -97,14 +97,14 @@ func timeOf(nanoseconds int64) time.Time {
 
 // LokiJSON decodes a push request.
 func (d *Decoder) LokiJSON(body []byte) error {
-	return d.finish("a Loki push as JSON", document(body, "streams", "streams", d.lokiJSONStream))
+	return d.finish("a Loki push as JSON", document(d.openJSON(body), "streams", "streams", d.lokiJSONStream))
 }
 
 func (d *Decoder) lokiJSONStream(j *jx.Decoder) error {
 	d.beginGroup()
 	label := func(j *jx.Decoder, key []byte) error { return d.lokiJSONLabel(j, &d.group, key) }
 	// Loki's first API had "entries" of another shape. Reading them fails, which is better than skipping them.
-	return headed(j, "stream", label, "values", "entries", d.lokiJSONEntry)
+	return d.headed(j, "stream", label, "values", "entries", d.lokiJSONEntry)
 }
 
 func (d *Decoder) lokiJSONLabel(j *jx.Decoder, e *entry, key []byte) (err error) {

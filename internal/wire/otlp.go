@@ -17,7 +17,10 @@ const perLevel = 4
 
 // OTLPProtobuf decodes an ExportLogsServiceRequest.
 func (d *Decoder) OTLPProtobuf(body []byte) error {
-	var err error
+	return d.finish("OTLP logs as protobuf", d.inWindows(body, d.resourceLogs))
+}
+
+func (d *Decoder) resourceLogs(body []byte) (err error) {
 	for request := (message{rest: body, err: &err}); request.find(1); {
 		d.beginGroup()
 		for logs := request.inner(); logs.find(1); {
@@ -30,7 +33,7 @@ func (d *Decoder) OTLPProtobuf(body []byte) error {
 			d.scopeLogs(logs.inner())
 		}
 	}
-	return d.finish("OTLP logs as protobuf", err)
+	return err
 }
 
 func (d *Decoder) scopeLogs(m message) {

@@ -13,14 +13,14 @@ import (
 
 // OTLPJSON decodes an ExportLogsServiceRequest. Like protobuf's own JSON, it takes snake_case too.
 func (d *Decoder) OTLPJSON(body []byte) error {
-	return d.finish("OTLP logs as JSON", document(body, "resourceLogs", "resource_logs", d.jsonResourceLogs))
+	return d.finish("OTLP logs as JSON", document(d.openJSON(body), "resourceLogs", "resource_logs", d.jsonResourceLogs))
 }
 
 func (d *Decoder) jsonResourceLogs(j *jx.Decoder) error {
 	d.beginGroup()
-	return headed(j, "resource", d.jsonOrigin, "scopeLogs", "scope_logs", func(j *jx.Decoder) error {
+	return d.headed(j, "resource", d.jsonOrigin, "scopeLogs", "scope_logs", func(j *jx.Decoder) error {
 		defer func(resource entry) { d.group = resource }(d.group)
-		return headed(j, "scope", d.jsonOrigin, "logRecords", "log_records", d.jsonLogRecord)
+		return d.headed(j, "scope", d.jsonOrigin, "logRecords", "log_records", d.jsonLogRecord)
 	})
 }
 
@@ -103,12 +103,12 @@ func (d *Decoder) jsonID(j *jx.Decoder, name string) error {
 
 func (d *Decoder) jsonAttributes(j *jx.Decoder, e *entry) error {
 	return elements(j, func(j *jx.Decoder) error {
-		var name []byte
+		d.name = d.name[:0]
 		v := value{text: null, isJSON: true}
 		err := members(j, func(j *jx.Decoder, key []byte) (err error) {
 			switch string(key) {
 			case "key":
-				name, err = j.StrBytes()
+				d.name, err = j.StrAppend(d.name[:0])
 			case "value":
 				v, err = d.jsonValue(j, e)
 			default:
@@ -117,7 +117,7 @@ func (d *Decoder) jsonAttributes(j *jx.Decoder, e *entry) error {
 			return err
 		})
 		if err == nil {
-			d.label(e, name, v.text, v.isJSON)
+			d.label(e, d.name, v.text, v.isJSON)
 		}
 		return err
 	})
@@ -210,7 +210,7 @@ func (d *Decoder) appendJSONMember(j *jx.Decoder, e *entry, depth int) error {
 	err := members(j, func(j *jx.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "key":
-			name, err = j.StrBytes()
+			name, err = j.StrAppend(nil)
 			return err
 		case "value":
 			d.text = d.text[:start]

@@ -4,6 +4,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -37,6 +38,9 @@ type Decoder struct {
 	Refused int             // of those
 	Reasons []parse.Refusal // the first thousand; a Line is a record's number, from 1
 
+	// Rest is what follows the body that is passed to LokiJSON, OTLPJSON or OTLPProtobuf, if that is only a start.
+	Rest io.Reader
+
 	sink      Sink
 	failure   error // of the sink, or of a limit
 	names     names
@@ -48,6 +52,7 @@ type Decoder struct {
 
 	group, own entry // what some records share, and the record in hand
 	body, text []byte
+	name       []byte // of an attribute, which must outlast the reading of its value
 }
 
 // A batch's memory serves one request after another.

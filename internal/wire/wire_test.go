@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/VictoriaMetrics/easyproto"
@@ -276,6 +277,16 @@ func fuzz(f *testing.F, name string) {
 				t.Errorf("of %d records, %d were passed on and %d refused", d.Records, passed, d.Refused)
 			case err != nil && (errors.Is(err, io.EOF) || !errors.Is(err, ErrMalformed) && !errors.Is(err, ErrTooLarge)):
 				t.Errorf("the sender is not blamed for %v", err)
+			case err == nil && strings.HasSuffix(name, "-json") && len(body) < maxStride:
+				held, _, _ := spelled(s.read, body, parse.Keys{})
+				streamed, _, err := spelled(func(d *Decoder, body []byte) error {
+					start := min(len(body), len(byteOrderMark))
+					d.Rest = iotest.OneByteReader(bytes.NewReader(body[start:]))
+					return s.read(d, body[:start])
+				}, body, parse.Keys{})
+				if streamed != held || err != nil {
+					t.Errorf("held:\n%s\nstreamed: %v\n%s", held, err, streamed)
+				}
 			}
 		})
 	}
