@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ type uplink struct {
 	reads, other atomic.Int64 // requests that read an object, and those that change something
 	down         atomic.Bool
 	delay        atomic.Int64
+	stall        sync.RWMutex // locking it holds up every request
 }
 
 func newUplink(t *testing.T) *uplink {
@@ -30,6 +32,8 @@ func newUplink(t *testing.T) *uplink {
 		} else if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			u.other.Add(1)
 		}
+		u.stall.RLock()
+		defer u.stall.RUnlock()
 		if time.Sleep(time.Duration(u.delay.Load())); u.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return

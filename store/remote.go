@@ -55,6 +55,8 @@ type coldReader struct {
 	remote  Remote
 	counted int64
 	forgot  atomic.Bool
+
+	beforeDownload func() error
 }
 
 func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, error) {
@@ -72,6 +74,7 @@ func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, err
 		return nil, err
 	}
 	r := &coldReader{session: c, object: object, remote: remote}
+	r.beforeDownload, _ = ctx.Value(downloadKey{}).(func() error)
 	if err = r.readIndex(); r.Failed(0, err) {
 		err = r.readIndex()
 	}
@@ -83,6 +86,10 @@ func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, err
 }
 
 func (r *coldReader) readIndex() error {
+	length := max(r.object.Index, 1)
+	if err := r.approach(segment.Extent{Offset: r.object.Size - length, Length: length}); err != nil {
+		return err
+	}
 	packed, err := r.remote.Index()
 	if err != nil {
 		return err
@@ -91,7 +98,7 @@ func (r *coldReader) readIndex() error {
 	if err != nil {
 		return fmt.Errorf("object %s: %w", r.object.Name, err)
 	}
-	r.Reader = segment.NewReader(index, r.remote)
+	r.Reader = segment.NewReader(index, r)
 	return nil
 }
 
@@ -110,6 +117,9 @@ func (r *coldReader) Prefetch(numbers []int, metaOnly bool) error {
 	// What is cached may always be read: the records of a page are, when it comes to writing them out.
 	if missing := r.remote.Missing(extents); missing > 0 {
 		if err := r.session.afford(r, missing); err != nil {
+			return err
+		}
+		if err := r.approach(extents...); err != nil {
 			return err
 		}
 		defer func() { _ = r.session.afford(r, 0) }()

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 // maxSummaries bounds the answers that are held whole, since each may take some megabytes.
 const maxSummaries = 2
 
+// maxAnnexed more of any kind may be held whole while they read the cold tier.
+const maxAnnexed = 4
+
 // maxDirectories bounds the requests that hold every device at once.
 const maxDirectories = 2
 
@@ -18,11 +22,18 @@ const maxDirectories = 2
 type gate chan struct{}
 
 func (g gate) enter(r *http.Request) (leave func(), err error) {
+	if e := errandOf(r); e != nil {
+		return e.enter(g)
+	}
+	return g.leave, g.wait(r.Context())
+}
+
+func (g gate) wait(ctx context.Context) error {
 	select {
 	case g <- struct{}{}:
-		return g.leave, nil
-	case <-r.Context().Done():
-		return nil, r.Context().Err()
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -43,6 +43,8 @@ type Port struct {
 	places         gate // one for each connection
 	readers        gate // so that however slowly they read, writers find a place
 	tails, answers gate // of the readers
+	coldAnswers    gate // likewise
+	coldQueue      gate // before those
 	largeHeaders   gate
 	crowded        atomic.Bool // a connection is waiting for a place
 	life           context.Context
@@ -71,6 +73,7 @@ func (s *Server) Listen(address string, credentials Credentials) (*Port, error) 
 	}
 	p.places, p.readers = make(gate, places), make(gate, places*3/8)
 	p.tails, p.answers = make(gate, maxTails), make(gate, s.memory()/budgetPerAnswer)
+	p.coldAnswers, p.coldQueue = make(gate, s.memory()/budgetPerColdAnswer), make(gate, s.memory()/budgetPerColdWait)
 	p.web = NewHTTP(http.HandlerFunc(p.answer), s.log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
 	p.web.ConnState = func(c net.Conn, state http.ConnState) {
@@ -139,11 +142,15 @@ func (p *Port) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.takePlace() {
+	waited := !p.places.tryEnter()
+	if waited && !p.takePlace() {
 		_ = raw.Close()
 		return nil, net.ErrClosed
 	}
 	c := newConn(p, raw)
+	if waited { // or else each portful of a silent crowd would be given the whole patience anew
+		c.idleSince = c.idleSince.Add(-silentFor(raw))
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns[c] = struct{}{}
@@ -152,9 +159,6 @@ func (p *Port) Accept() (net.Conn, error) {
 }
 
 func (p *Port) takePlace() bool {
-	if p.places.tryEnter() {
-		return true
-	}
 	p.crowded.Store(true)
 	defer p.crowded.Store(false)
 	for {

@@ -18,6 +18,7 @@ type router struct {
 	mux       http.ServeMux
 	endpoints []*endpoint
 	inlet     *inlet
+	annex     gate
 }
 
 // An endpoint is a route and who may use it.
@@ -30,6 +31,7 @@ type endpoint struct {
 	anySite  bool // it tells nothing, so a link from another site may open it
 
 	inlet *inlet
+	annex gate
 	meter routeMeter
 }
 
@@ -69,7 +71,7 @@ func (t *router) anyone(pattern string, answer route) {
 }
 
 func (t *router) add(e *endpoint) {
-	e.inlet = t.inlet
+	e.inlet, e.annex = t.inlet, t.annex
 	t.endpoints = append(t.endpoints, e)
 	t.mux.Handle(e.pattern, e)
 }
@@ -101,10 +103,13 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 			}
 		}
 	}
-	if c, ok := r.Context().Value(connKey{}).(*conn); ok && e.needs == access.Read {
+	if e.needs != access.Read {
+		return e.answer(w, r)
+	}
+	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
 		return c.port.readInTurn(e, w, r)
 	}
-	return e.answer(w, r)
+	return e.read(nil, w, r)
 }
 
 // noRoute tells a wrong method from a wrong path, which the mux would do in plain text.

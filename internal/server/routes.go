@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Server) newRoutes() *router {
-	t := &router{inlet: newInlet()}
+	t := &router{inlet: newInlet(), annex: make(gate, maxAnnexed)}
 	directories := make(gate, maxDirectories)
 	t.public("GET /health", health)
 	t.anyone("GET /api/v1/access", showAccess)
