@@ -143,6 +143,9 @@ func (r *run) catchUp() error {
 			return err
 		}
 	}
+	if err := r.payOwed(); err != nil {
+		return err
+	}
 	// An open head would take more records under the serial number that was exported.
 	if err := r.db.Seal(r.ctx); err != nil {
 		return err
@@ -152,7 +155,7 @@ func (r *run) catchUp() error {
 		// This reads nothing, but says if the catalog itself is incomplete.
 		return r.read(scan.Query{AfterHead: head, Form: scan.Meta, Limit: 1}, func(*store.Record) error { return nil })
 	}
-	if err := r.begin(head); err != nil {
+	if err := r.begin(batch{Head: head}); err != nil {
 		return err
 	}
 	return r.finishBatch()
@@ -176,11 +179,17 @@ func (e *Exporter) sealedHead() (head uint32) {
 
 // query picks the batch's records of a stream, or of all, in a range of time.
 func (r *run) query(stream string, since, until int64) scan.Query {
-	q := r.filter
-	if q.Object == "" {
-		q = withHeads(q, r.progress.Head, r.progress.Batch.Head)
+	q, b, after := r.filter, r.progress.Batch, r.progress.Head
+	if b.From != 0 {
+		after, since = 0, max(since, b.From)
 	}
-	if q.AfterHead = r.progress.Head; stream != "" {
+	if b.Until != 0 {
+		until = min(until, b.Until)
+	}
+	if q.Object == "" {
+		q = withHeads(q, after, b.Head)
+	}
+	if q.AfterHead = after; stream != "" {
 		q.Stream = stream
 	}
 	if from := time.Unix(0, since); from.After(q.Since) {

@@ -1,9 +1,11 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -11,14 +13,20 @@ import (
 	"edgelog/store/scan"
 )
 
+const anew = "export to a new folder or prefix, which gets all that this gateway has"
+
 // A legacy is what a restore brought. Those records keep the heads that the old gateway gave them, and the
 // folder's own come after, so the old gateway's progress says which of them a destination has.
 type legacy struct {
-	ID        string `json:"id"`
-	Gateway   string `json:"gateway"`
-	Head      uint32 `json:"head"`            // the newest that was restored
-	Mixed     bool   `json:"mixed,omitempty"` // records of the folder's own may share those heads
-	TakenOver bool   `json:"taken_over,omitempty"`
+	ID      string `json:"id"`
+	Gateway string `json:"gateway"`
+	Head    uint32 `json:"head"` // the newest that was restored
+	// Records that the folder had before the restore share those heads. They are the ones stamped from OwnFrom on, unless Mixed.
+	OwnFrom int64 `json:"own_from,omitempty"`
+	Mixed   bool  `json:"mixed,omitempty"`
+	// Outdated are the tokens of exports from before the restore, whose heads would pass for the restored ones.
+	Outdated  []string `json:"outdated,omitempty"`
+	TakenOver bool     `json:"taken_over,omitempty"`
 }
 
 // NoteRestore lets the exports of a restored gateway go on. Call it while its objects are still Borrowed.
@@ -28,19 +36,23 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 	}
 	defer e.running.Release(1)
 	found := legacy{ID: rand.Text(), Gateway: gateway}
+	newest, ownOldest := int64(math.MinInt64), int64(math.MaxInt64)
 	for _, seg := range e.db.Segments() {
 		if seg.Object != nil && seg.Object.Borrowed && home.Has(*seg.Object) {
-			found.Head = max(found.Head, seg.Head)
+			found.Head, newest = max(found.Head, seg.Head), max(newest, seg.Newest)
 		} else {
-			found.Mixed = true
+			ownOldest = min(ownOldest, seg.Oldest)
 		}
+	}
+	if ownOldest != math.MaxInt64 {
+		found.OwnFrom, found.Mixed = newest+1, ownOldest <= newest
 	}
 	known, err := readRegister(e.dataDir)
 	if err != nil || found.Head == 0 {
 		return err
 	}
 	if known.Legacy == nil || known.Legacy.Gateway != gateway || known.Legacy.Head < found.Head {
-		known.Legacy = &found
+		known.Legacy, found.Outdated = &found, slices.Clone(known.Tokens)
 	}
 	known.Legacy.TakenOver = takeOver
 	return known.save(e.dataDir)
@@ -48,13 +60,12 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 
 // inherit makes another folder's progress this one's, or says why that could skip or double records.
 func (r *run) inherit(p *progress) error {
-	const anew = "export to a new folder or prefix, which gets all that this gateway has"
 	old, whose := r.register.Legacy, fmt.Sprintf("%s holds an export of the gateway %q", r.To, r.to.Gateway)
 	switch {
 	case old == nil || old.Gateway != r.to.Gateway || slices.Contains(p.Heirs, old.ID):
 		return fmt.Errorf("%s from another data folder, or another copy of this one: if this gateway replaces that one, "+
 			"run 'edgelog restore --take-over'; if not, give it a name of its own, or export to a new folder or prefix", whose)
-	case old.Mixed:
+	case old.Mixed, p.Batch != nil && p.Batch.From != 0:
 		return fmt.Errorf("%s, which was restored among records of this folder's own, so some could be skipped or doubled: %s", whose, anew)
 	case !old.TakenOver:
 		return fmt.Errorf("%s, which may still be running: once it is gone for good, run 'edgelog restore --take-over', "+
@@ -67,11 +78,14 @@ func (r *run) inherit(p *progress) error {
 	covered := p.Head
 	if p.Batch != nil {
 		p.Batch.Head = min(p.Batch.Head, old.Head)
-		covered = p.Batch.Head
+		covered, p.Batch.Until = p.Batch.Head, cmp.Or(p.Batch.Until, old.OwnFrom)
 	}
 	// So did any gateway in between, and if that one never exported here, its records only seem to be done.
 	later := p.Began.Add(time.Second) // arrivals are kept in whole seconds
 	q := withHeads(scan.Query{ReceivedSince: later, Form: scan.Meta, Limit: 1}, 0, covered)
+	if p.Owed = old.OwnFrom; p.Owed != 0 {
+		q.Until = time.Unix(0, p.Owed)
+	}
 	err := r.read(q, func(*store.Record) error {
 		return fmt.Errorf("%s that is older than records which it seems to cover, as after two replacements or a wrong clock: %s", whose, anew)
 	})
@@ -84,4 +98,18 @@ func (r *run) inherit(p *progress) error {
 	}
 	p.Heirs = append(p.Heirs, old.ID)
 	return nil
+}
+
+// payOwed writes the folder's own records that lie in heads which the old gateway's progress covers.
+func (r *run) payOwed() error {
+	p := &r.progress
+	if p.Owed == 0 {
+		return nil
+	}
+	owed := batch{Head: p.Head, From: p.Owed}
+	p.Owed = 0
+	if err := r.begin(owed); err != nil {
+		return err
+	}
+	return r.finishBatch()
 }

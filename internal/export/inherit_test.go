@@ -1,6 +1,8 @@
 package export
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -62,13 +64,7 @@ func TestExportGoesOnAfterARestore(t *testing.T) {
 				g.send("logs", 4, monday, time.Hour)
 				g.export(api.Export{}, 4)
 				g.export(api.Export{}, 0)
-				seen, rows := map[any]bool{}, g.rows()
-				for _, r := range rows {
-					seen[r["seq"]] = true
-				}
-				if len(rows) != g.sent || len(seen) != g.sent {
-					t.Errorf("%d rows of %d records; want %d", len(rows), len(seen), g.sent)
-				}
+				g.hasEachOnce()
 				old.refuses("another data folder")
 			})
 		}
@@ -99,4 +95,59 @@ func TestRestoredExportRefusesToSkipOrDouble(t *testing.T) {
 	twin.refuses("folder's own")
 
 	second.export(api.Export{}, 5)
+}
+
+// A service that starts by itself has records before anyone restores, in heads that the old export has passed.
+func TestExportGoesOnBesideEarlierRecords(t *testing.T) {
+	old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+	for range 3 {
+		old.send("logs", 10, monday, time.Hour)
+		old.export(api.Export{}, 10)
+	}
+	old.send("logs", 10, monday, time.Hour)
+	old.flush(tier)
+
+	g, elsewhere := newGateway(t, cold.Keys{}), api.Export{To: "file://" + t.TempDir()}
+	g.lake, g.sent = old.lake, old.sent
+	g.send("logs", 5, monday.Add(10*time.Hour), time.Hour)
+	g.export(elsewhere, 5)
+	g.restore(tier, true)
+	g.send("logs", 2, monday, time.Hour)
+	g.export(api.Export{}, 10+5+2)
+	g.export(api.Export{}, 0)
+	g.hasEachOnce()
+	if _, err := g.try(elsewhere); err == nil || !strings.Contains(err.Error(), "began before") {
+		t.Errorf("an export from before the restore gave %v", err)
+	}
+}
+
+func TestInterruptedExportIsInherited(t *testing.T) {
+	old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+	old.send("logs", 60, monday, time.Hour)
+	obstacle := filepath.Join(old.lake, "stream=logs", "date=2024-03-05")
+	must(t, os.MkdirAll(filepath.Dir(obstacle), 0o750))
+	must(t, os.WriteFile(obstacle, nil, 0o600))
+	if result, err := old.try(api.Export{}); err == nil || result.Records != 24 {
+		t.Fatalf("%+v, %v; want a failure after one day", result, err)
+	}
+	must(t, os.Remove(obstacle))
+	old.flush(tier)
+
+	g := newGateway(t, cold.Keys{})
+	g.lake, g.sent = old.lake, old.sent
+	g.send("logs", 5, monday.Add(60*time.Hour), time.Hour)
+	g.restore(tier, true)
+	g.export(api.Export{}, 36+5)
+	g.hasEachOnce()
+}
+
+func (g *gateway) hasEachOnce() {
+	g.Helper()
+	seen, rows := map[any]bool{}, g.rows()
+	for _, r := range rows {
+		seen[r["seq"]] = true
+	}
+	if len(rows) != g.sent || len(seen) != g.sent {
+		g.Errorf("%d rows of %d records; want %d", len(rows), len(seen), g.sent)
+	}
 }

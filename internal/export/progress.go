@@ -31,6 +31,7 @@ type progress struct {
 
 	Empty bool      `json:"empty,omitempty"` // no file has been counted yet
 	Began time.Time `json:"began,omitzero"`  // after every record of the batches so far had arrived
+	Owed  int64     `json:"owed,omitempty"`  // from this time on, the records of the heads up to Head are not exported after all
 	Heirs []string  `json:"heirs,omitempty"` // the restores that have gone on with it
 
 	// Objects is not nil if the records come straight from a bucket. It has the segment of each that is exported.
@@ -46,6 +47,10 @@ type batch struct {
 	Day    int64  `json:"day,omitempty"` // these three are where the next file starts
 	Stream string `json:"stream,omitempty"`
 	Since  int64  `json:"since,omitempty"`
+
+	// After a restore, these part the old gateway's records from the folder's own. With From, it has all heads up to Head.
+	From  int64 `json:"from,omitempty"`
+	Until int64 `json:"until,omitempty"`
 }
 
 func (r *run) progressName() string {
@@ -68,6 +73,8 @@ func (r *run) readProgress(now time.Time) error {
 	case direct != (found.Objects != nil):
 		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
 			"export to a new folder or prefix", r.To, r.to.Gateway)
+	case r.register.Legacy != nil && slices.Contains(r.register.Legacy.Outdated, found.Token):
+		return fmt.Errorf("the export to %s began before %q was restored here, so it would skip some of those records: %s", r.To, r.register.Legacy.Gateway, anew)
 	case found.Format != cmp.Or(r.Format, found.Format):
 		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", store.ErrInvalid, r.To, found.Format)
 	case found.Filter != r.progress.Filter:
@@ -109,9 +116,9 @@ func (r *run) findProgress() (found progress, exists bool, err error) {
 }
 
 // begin starts a batch.
-func (r *run) begin(head uint32) error {
+func (r *run) begin(b batch) error {
 	p, outdated := &r.progress, r.progress.Previous
-	p.Token, p.Previous, p.Batch = strings.ToLower(rand.Text()[:12]), p.Token, &batch{Head: head}
+	p.Token, p.Previous, p.Batch = strings.ToLower(rand.Text()[:12]), p.Token, &b
 	if now := time.Now(); now.After(p.Began) {
 		p.Began = now
 	}
