@@ -35,7 +35,7 @@ func gather(b *block.Block, effort block.Effort) (encoded []byte, err error) {
 		picks[row].Row = uint32(row)
 	}
 	gatherer.Effort = effort
-	err = gatherer.Gather([]*block.Block{b}, picks, []int{len(picks)}, func(data []byte) error {
+	err = gatherer.Gather([]*block.Block{b, nil}, picks, []int{len(picks)}, func(data []byte) error {
 		encoded = bytes.Clone(data)
 		return nil
 	})

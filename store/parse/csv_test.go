@@ -41,6 +41,7 @@ func TestOddTables(t *testing.T) {
 		{"Dear Bob, thanks\nWell, 12", "arrival|||||Dear Bob, thanks||\narrival|||||Well, 12||", Auto, 0},
 		{"$GPTXT,ANT,OK\n$GPGGA,1,2", "arrival|||||$GPTXT,ANT,OK||\narrival|||||$GPGGA,1,2||", Auto, 0},
 		{"temp,state\n21,ok", `arrival|||||||{"temp":21,"state":"ok"}`, Auto, 0},
+		{`{"a":1}`, `arrival|||||||{"column1":"{\"a\":1}"}`, CSV, 0},
 		{"up,ok\nINFO x", "arrival|||||up,ok||\narrival|||INFO||x||", Auto, 0},
 	} {
 		batch := new(Parser).Parse([]byte(test.text), 1, Options{Format: test.format, Zone: east}, now)

@@ -176,7 +176,8 @@ func (f *framer) findHeader(rows []sampleRow) (header, score int) {
 }
 
 func (r *sampleRow) isHeader() bool {
-	return len(r.text) <= maxHeaderBytes && r.cells <= MaxFields && (r.values == 0 || r.keys > 0 && r.text[0]-'0' > 9 && r.isNamed())
+	return len(r.text) <= maxHeaderBytes && r.cells <= MaxFields && !isJSONLine(r.text) &&
+		(r.values == 0 || r.keys > 0 && r.text[0]-'0' > 9 && r.isNamed())
 }
 
 // isNamed takes a header such as "time,1,2,3" for one.
