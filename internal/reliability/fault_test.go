@@ -65,6 +65,9 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 		})
 	}
 	c.locked(func() { c.idle = true })
+	if f.lasting { // spare the pause before a failed seal is tried again
+		_ = g.Seal(g.t.Context())
+	}
 	if err := g.carryOn(s.source); err != nil {
 		return failed, err
 	}
