@@ -42,3 +42,6 @@ func (c *writeCall) awaitSeal() error {
 	}
 	return c.wait(attempt)
 }
+
+// isStrained leaves writers their full speed for as long as the memory is theirs alone.
+func (s *Store) isStrained() bool { return strain.Severe() || s.queries.Load() > 1 && strain.High() }

@@ -35,6 +35,8 @@ func inStream(stream string) func(*stored) bool {
 func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []scan.Source) (Result, error)) (Result, error) {
 	ctx, done := s.during(ctx)
 	defer done()
+	s.queries.Add(1)
+	defer s.queries.Add(-1)
 	gaps := s.gaps()
 	snap := s.snapshot(func(seg *stored) bool { return inStream(q.Stream)(seg) && seg.Head > q.AfterHead })
 	defer snap.release()

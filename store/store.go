@@ -118,6 +118,7 @@ type Store struct {
 	intake   *intake
 	longTurn chan struct{} // holds it while it is free
 	engine   *scan.Engine
+	queries  atomic.Int32 // that are running
 	builder  *segment.Builder
 	catalog  *catalog
 	files    *hotFiles

@@ -13,7 +13,6 @@ import (
 	"edgelog/store/pack"
 	"edgelog/store/parse"
 	"edgelog/store/record"
-	"edgelog/store/strain"
 	"edgelog/store/wal"
 )
 
@@ -147,7 +146,7 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 			return err
 		}
 		defer end()
-	} else if len(c.snapshotHeads()) > 1 && strain.High() {
+	} else if len(c.snapshotHeads()) > 1 && c.isStrained() {
 		if err := c.awaitSeal(); err != nil {
 			return err
 		}

@@ -37,6 +37,7 @@ var (
 type conn struct {
 	net.Conn     // after TLS
 	raw          net.Conn
+	handshake    func() error // until it has run
 	port         *Port
 	writingSince atomic.Pointer[time.Time]
 	closing      sync.Once
@@ -52,7 +53,8 @@ type conn struct {
 func newConn(p *Port, raw net.Conn) *conn {
 	c := &conn{Conn: raw, raw: raw, port: p, idleSince: time.Now(), inHeader: true}
 	if p.secure != nil {
-		c.Conn = tls.Server(raw, p.secure)
+		secure := tls.Server(raw, p.secure)
+		c.Conn, c.handshake = secure, secure.Handshake
 	}
 	return c
 }
@@ -99,6 +101,9 @@ func (c *conn) idleFor() time.Duration {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
+	if c.handshake != nil {
+		c.shakeHands()
+	}
 	if len(p) == 1 { // net/http is only watching for the peer to leave
 		return c.Conn.Read(p)
 	}
@@ -115,6 +120,17 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, turnAway(c.raw, errNotTLS)
 	}
 	return n, err
+}
+
+// shakeHands leaves a peer that is through with TLS no more patience than a plain one.
+func (c *conn) shakeHands() {
+	_ = c.handshake() // the read that follows has the same error
+	c.handshake = nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if since := time.Now().Add(crowdedPatience - crowdedTLSPatience); since.Before(c.idleSince) {
+		c.idleSince = since
+	}
 }
 
 // checkHeader runs before a read: only the wish for more shows that the bytes so far held no body.

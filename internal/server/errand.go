@@ -97,7 +97,7 @@ func (e *errand) moveToCold() error {
 			return
 		}
 		// One that waits keeps the head that it began with, however many are sealed meanwhile.
-		if waiting := len(e.port.coldQueue); waiting >= strainedAnswers && strain.High() || !e.port.coldQueue.tryEnter() {
+		if waiting := len(e.port.coldQueue); waiting >= strainedAnswers && strain.Severe() || !e.port.coldQueue.tryEnter() {
 			e.err = fmt.Errorf("%d other queries are waiting for the cold tier: try again", waiting)
 			return
 		}

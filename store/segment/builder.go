@@ -187,8 +187,12 @@ func (j *job) gather() error {
 			j.sources[source] = nil
 		}
 	}
+	isLong := len(j.picks) == 1 && j.picked >= j.window
 	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
-	if strain.Ease(); j.givesWay {
+	if isLong || strain.Severe() {
+		strain.Ease()
+	}
+	if j.givesWay {
 		j.endTurn(j.buffers)
 		j.buffers = j.takeTurn()
 		j.picks = j.picks[:0]

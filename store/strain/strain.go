@@ -8,8 +8,12 @@ import (
 	"sync"
 )
 
-// highPercent of the limit leaves room for a seal that begins, and for the collector to work in.
-const highPercent = 65
+const (
+	// highPercent of the limit leaves room for a seal that begins, and for the collector to work in.
+	highPercent = 60
+	// severePercent is more than writing at full speed takes by itself.
+	severePercent = 78
+)
 
 var gauge = struct {
 	sync.Mutex
@@ -17,11 +21,16 @@ var gauge = struct {
 }{samples: [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/gomemlimit:bytes"}}}
 
 // High reports whether the last collection left little room.
-func High() bool {
+func High() bool { return isOver(highPercent) }
+
+// Severe reports whether it left hardly any.
+func Severe() bool { return isOver(severePercent) }
+
+func isOver(percent uint64) bool {
 	gauge.Lock()
 	defer gauge.Unlock()
 	metrics.Read(gauge.samples[:])
-	return gauge.samples[0].Value.Uint64() > gauge.samples[1].Value.Uint64()/100*highPercent
+	return gauge.samples[0].Value.Uint64() > gauge.samples[1].Value.Uint64()/100*percent
 }
 
 // Ease follows work that leaves megabytes of garbage, which would otherwise outrun the collector.
