@@ -147,8 +147,8 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 		listed = append(listed, store.Listed{Object: object.(memoryObject).object})
 	}
 	home := store.Home{Tier: "memory://", Prefix: "gateway/"}
-	if old.Restore(t.Context(), store.Home{Tier: home.Tier, Prefix: "other/"}, nil) == nil {
-		t.Error("restored into a folder with records")
+	if old.Restore(t.Context(), store.Home{Tier: home.Tier, Prefix: "other/"}, []store.Listed{{Newest: 1 << 62}}) == nil {
+		t.Error("restored beside records that are no newer")
 	}
 	f.must(f.Restore(t.Context(), home, listed))
 	f.verify(lines)

@@ -95,12 +95,14 @@ func (s *Store) saveErasures(erasures []*erasure) (err error) {
 	if err = writeList(s.path(erasuresName), erasures); err == nil && len(erasures) == 0 {
 		err = disk.SyncFolder(s.dir)
 	}
+	if err == nil || errors.Is(err, disk.ErrUnsynced) { // the next start may obey that list, so obey it now
+		s.view.Lock()
+		s.erasures = erasures
+		s.view.Unlock()
+	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	s.view.Lock()
-	defer s.view.Unlock()
-	s.erasures = erasures
 	return nil
 }
 
