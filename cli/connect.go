@@ -82,8 +82,6 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	return use(c)
 }
 
-func reportNote(note string) { reportNotes([]string{note}) }
-
 func remoteClient(cmd *cobra.Command, cfg *config.Config, address string) (*client.Client, error) {
 	if cmd.Flag("data").Changed {
 		return nil, usagef("--data and --server name two different places: give one")

@@ -59,9 +59,11 @@ func printTables(notes []string, tables ...[][]string) error {
 	return printf("\n%s", strings.Join(notes, "\n"))
 }
 
+func reportNote(note string) { notef("edgelog: note: %s", note) }
+
 func reportNotes(notes []string) {
 	for _, note := range notes {
-		notef("edgelog: note: %s", note)
+		reportNote(note)
 	}
 }
 

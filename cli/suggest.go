@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"edgelog/internal/sql/syntax"
+	"edgelog/internal/typo"
 )
 
 // suggestFlag adds the nearest flag to the error for an unknown one.
@@ -22,5 +22,5 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 			names = append(names, "--"+flag.Name)
 		}
 	})
-	return fmt.Errorf("%w%s", err, syntax.Suggest("--"+unknown.GetSpecifiedName(), names))
+	return fmt.Errorf("%w%s", err, typo.Suggest("--"+unknown.GetSpecifiedName(), names))
 }

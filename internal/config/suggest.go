@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/sql/syntax"
+	"edgelog/internal/typo"
 )
 
 // suggestKey finds the first part of a key that its table lacks, and names the nearest that it has.
@@ -26,7 +26,7 @@ func suggestKey(key []string) string {
 		}
 		if !known[part] && !known["NAME"] {
 			delete(known, "*")
-			return syntax.Suggest(part, slices.Sorted(maps.Keys(known)))
+			return typo.Suggest(part, slices.Sorted(maps.Keys(known)))
 		}
 		paths = slices.DeleteFunc(paths, func(path []string) bool { return !slices.Contains([]string{part, "NAME", "*"}, path[depth]) })
 	}

@@ -12,7 +12,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/sql"
-	"edgelog/internal/sql/syntax"
+	"edgelog/internal/typo"
 )
 
 // doubtFilters makes the routes that take filters, but have no notes of their own, point out likely typos.
@@ -48,7 +48,7 @@ func (s *Server) doubtsOf(r *http.Request) []string {
 func (s *Server) doubts(ctx context.Context, q *api.Query, matched bool) (notes []string) {
 	if !matched && q.Stream != "" {
 		if streams := append(s.store.Streams(), s.config.Load().StreamNames()...); !slices.Contains(streams, q.Stream) {
-			return []string{fmt.Sprintf("there is no stream %q (SHOW TABLES in SQL lists them)%s", q.Stream, syntax.Suggest(q.Stream, streams))}
+			return []string{fmt.Sprintf("there is no stream %q (SHOW TABLES in SQL lists them)%s", q.Stream, typo.Suggest(q.Stream, streams))}
 		}
 	}
 	notes = s.conditionNotes(ctx, q)

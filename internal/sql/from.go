@@ -7,6 +7,7 @@ import (
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
+	"edgelog/internal/typo"
 )
 
 // A relation is what FROM gives: rows, and the names in them.
@@ -72,7 +73,7 @@ func (p *plan) scopeOf(from relation) scope {
 	return columnsOf(func(name *syntax.Expr) *expr.Node {
 		n := from.find(name)
 		if n == nil && len(from.star) > 0 {
-			syntax.Fail(name.At, "the subquery has no column %q%s", name.Name, syntax.Suggest(name.Name, from.star))
+			syntax.Fail(name.At, "the subquery has no column %q%s", name.Name, typo.Suggest(name.Name, from.star))
 		}
 		return n
 	})

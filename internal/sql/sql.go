@@ -14,6 +14,7 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/typo"
 	"edgelog/store"
 	"edgelog/store/scan"
 )
@@ -154,7 +155,7 @@ func (p *plan) checkTable() (err error) {
 	}
 	if names := append(p.db.Streams(), p.declared...); !slices.Contains(names, name) {
 		defer syntax.Catch(p.text, &err)
-		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, syntax.Suggest(name, names))
+		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, typo.Suggest(name, names))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/typo"
 	"edgelog/store/record"
 )
 
@@ -71,7 +72,7 @@ func define(source *syntax.Expr) definition {
 	}
 	names = append(names, strings.Fields("count sum avg min max first last median percentile stddev regr_slope lag lead row_number")...)
 	slices.Sort(names)
-	syntax.Fail(source.At, "the function %s is not supported%s", source.Name, syntax.Suggest(source.Name, names))
+	syntax.Fail(source.At, "the function %s is not supported%s", source.Name, typo.Suggest(source.Name, names))
 	return definition{}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	library "github.com/AfterShip/clickhouse-sql-parser/parser"
+
+	"edgelog/internal/typo"
 )
 
 // MaxBytes bounds the text of a statement.
@@ -104,7 +106,7 @@ func (r *reader) unexpected(failure *library.ParseError) {
 	}
 	i := r.find(failure.Pos)
 	if before := tokenOr(r.tokens, i-1); expected == "" && before.kind == name {
-		expected = Suggest(before.text, strings.Fields("FROM WHERE GROUP ORDER HAVING LIMIT"))
+		expected = typo.Suggest(before.text, strings.Fields("FROM WHERE GROUP ORDER HAVING LIMIT"))
 	}
 	if tokenOr(r.tokens, i-1).shown == "is" {
 		expected = ": IS takes NULL or NOT NULL"

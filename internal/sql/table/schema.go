@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/typo"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/pattern"
@@ -86,7 +86,7 @@ func (t *Table) Unknown(ctx context.Context, db *store.Store) (notes []string) {
 		which = "no record that was read"
 	}
 	for _, c := range unseen {
-		notes = append(notes, fmt.Sprintf("%s has the field %q, so it is NULL%s", which, c.name, syntax.Suggest(c.name, names)))
+		notes = append(notes, fmt.Sprintf("%s has the field %q, so it is NULL%s", which, c.name, typo.Suggest(c.name, names)))
 	}
 	return notes
 }
