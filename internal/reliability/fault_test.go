@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -128,14 +126,7 @@ func TestEachStepFailsInTurn(t *testing.T) {
 // flakyBucket puts a proxy before a test bucket. It fails the requests that fails picks, by number:
 // either at once, or by dropping the reply to one that has taken effect.
 func flakyBucket(t *testing.T, g *gateway, fails func() (fail, afterEffect bool)) {
-	coldURL, keys := s3test.Start(t)
-	address, err := url.Parse(coldURL)
-	must(t, err)
-	query := address.Query()
-	endpoint, err := url.Parse(query.Get("endpoint"))
-	must(t, err)
-	bucket := httputil.NewSingleHostReverseProxy(endpoint)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	g.coldURL, g.keys = s3test.StartBehind(t, func(w http.ResponseWriter, r *http.Request, bucket http.Handler) {
 		fail, afterEffect := fails()
 		if !fail {
 			bucket.ServeHTTP(w, r)
@@ -145,11 +136,7 @@ func flakyBucket(t *testing.T, g *gateway, fails func() (fail, afterEffect bool)
 			bucket.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		w.WriteHeader(http.StatusServiceUnavailable)
-	}))
-	t.Cleanup(proxy.Close)
-	query.Set("endpoint", proxy.URL)
-	address.RawQuery = query.Encode()
-	g.coldURL, g.keys = address.String(), keys
+	})
 }
 
 func TestEachBucketCallFailsInTurn(t *testing.T) {
