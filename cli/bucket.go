@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -91,7 +89,7 @@ func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client)
 		notef("edgelog: %s has uploaded up to %s", g.Name, localTime(g.Newest))
 	}
 	scratch := *cfg
-	if scratch.Data, err = os.MkdirTemp("", "edgelog-bucket-"); err != nil {
+	if scratch.Data, err = makeScratch("bucket"); err != nil {
 		return err
 	}
 	defer removeAtExit(scratch.Data)()
@@ -103,23 +101,4 @@ func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client)
 	defer c.Close()
 	c.OnNote = reportNote
 	return use(c)
-}
-
-// removeAtExit removes a folder when the function that it returns is called, or a signal ends the process.
-func removeAtExit(dir string) func() {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	go func() {
-		if received, ok := <-signals; ok {
-
-			_ = os.RemoveAll(dir)
-			signal.Reset()
-			_ = syscall.Kill(os.Getpid(), received.(syscall.Signal))
-		}
-	}()
-	return func() {
-		_ = os.RemoveAll(dir)
-		signal.Stop(signals)
-		close(signals)
-	}
 }

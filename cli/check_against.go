@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -63,7 +62,7 @@ func checkAgainst(cmd *cobra.Command, paths []string, reading, limit url.Values)
 		tally, err := against.New(cfg.Data) // on a gateway, /tmp is RAM
 		if err != nil {
 			if tally, err = against.New(""); err != nil {
-				return fmt.Errorf("%w\nname a folder for scratch files in TMPDIR", err)
+				return noScratch(err)
 			}
 		}
 		defer tally.Close()
@@ -75,14 +74,8 @@ func checkAgainst(cmd *cobra.Command, paths []string, reading, limit url.Values)
 			}
 			return tally.Read(inputName(path), input, cfg.StoreOptions(), options)
 		}
-		for _, path := range paths {
-			err := job.ingestFile(cmd.Context(), path)
-			if bad, ok := errors.AsType[*client.ReadError](err); ok {
-				reportUnread(path, bad)
-				return errFailed
-			} else if err != nil {
-				return fmt.Errorf("%s: %w", inputName(path), err)
-			}
+		if err := job.readAll(cmd.Context(), paths); err != nil {
+			return err
 		}
 		var end api.End
 		if filter := tally.Filter(); filter != nil {

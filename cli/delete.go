@@ -35,12 +35,8 @@ them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		if len(words) > 0 {
-			params["q"] = words
-		}
-		passZone(params)
 		request := api.NewDelete(time.Now())
-		if err := decodeFlags(api.DeleteParams, params, request); err != nil {
+		if err := decodeSearch(api.DeleteParams, params, words, request); err != nil {
 			return err
 		}
 		if err := decodeFlags(api.FilterParams, request.Filter, api.NewQuery(time.Now())); err != nil {

@@ -43,7 +43,7 @@ Your own records and settings are not used.`,
 		}
 		ctx, stop := untilStopped(cmd.Context())
 		defer stop()
-		if d.scratch, err = os.MkdirTemp("", "edgelog-demo-"); err != nil {
+		if d.scratch, err = makeScratch("demo"); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(d.scratch)) }()

@@ -125,6 +125,21 @@ func (j *ingestJob) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
+// readAll is for a command whose answer needs every file, so it stops at the first that cannot be read.
+func (j *ingestJob) readAll(ctx context.Context, paths []string) error {
+	for _, path := range paths {
+		err := j.ingestFile(ctx, path)
+		j.progress.clear()
+		if bad, ok := errors.AsType[*client.ReadError](err); ok {
+			reportUnread(path, bad)
+			return errFailed
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", inputName(path), err)
+		}
+	}
+	return nil
+}
+
 // ingestFile fails with a client.ReadError if the fault is the file's.
 // Once interrupted it reads no more, but stores what it has read.
 func (j *ingestJob) ingestFile(interrupted context.Context, path string) error {

@@ -75,9 +75,9 @@ func planSample(cmd *cobra.Command, paths []string, reading, params url.Values, 
 	}
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
-	scratch, err := os.MkdirTemp("", "edgelog-plan-")
+	scratch, err := makeScratch("plan")
 	if err != nil {
-		return fmt.Errorf("%w\nname a folder for scratch files in TMPDIR", err)
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	if err := cmd.Flags().Set("data", scratch); err != nil {
@@ -86,15 +86,8 @@ func planSample(cmd *cobra.Command, paths []string, reading, params url.Values, 
 	return withClient(cmd, existing, func(c *client.Client) error {
 		job := &ingestJob{client: c, params: reading, progress: newProgress(paths)}
 		job.read = job.send
-		for _, path := range paths {
-			err := job.ingestFile(ctx, path)
-			job.progress.clear()
-			if bad, ok := errors.AsType[*client.ReadError](err); ok {
-				reportUnread(path, bad)
-				return errFailed
-			} else if err != nil {
-				return err
-			}
+		if err := job.readAll(ctx, paths); err != nil {
+			return err
 		}
 		if job.summary.Accepted == 0 {
 			return errors.New("the sample has no records")
