@@ -23,6 +23,7 @@ const hangTime = 2 * time.Minute
 type site struct {
 	*testing.T
 	data    string
+	dir     string // to run in
 	program string
 	env     []string
 	user    *syscall.Credential
@@ -59,7 +60,7 @@ func (s *site) command(args ...string) *process {
 	ctx, cancel := context.WithTimeout(s.Context(), hangTime)
 	p := &process{Cmd: exec.CommandContext(ctx, s.program, args...), site: s}
 	p.Env = append(append(os.Environ(), "EDGELOG_DATA="+s.data), s.env...)
-	p.Stdout, p.Stderr = &p.out, &p.err
+	p.Dir, p.Stdout, p.Stderr = s.dir, &p.out, &p.err
 	p.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
 	s.Cleanup(func() {
 		cancel()
