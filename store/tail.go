@@ -127,7 +127,7 @@ func (t *tail) step(ctx context.Context) error {
 		t.missed = 0
 		t.view.Unlock()
 		t.skip(skipped)
-		t.lacks(fmt.Sprintf("the reader fell behind, so records were skipped unread (%d): a query finds them", missed))
+		t.lacks(fmt.Sprintf("the reader fell behind, so %d records were skipped unread: a query finds them", missed))
 		return t.send()
 	case len(t.queue) > 0:
 		next := t.queue[0]

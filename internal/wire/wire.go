@@ -176,6 +176,6 @@ func (d *Decoder) Complaint() string {
 	if d.Refused == 0 {
 		return ""
 	}
-	return fmt.Sprintf("refused %d of %d records, and stored the others; record %d: %s",
+	return fmt.Sprintf("%d of %d records were refused, and the others are stored; record %d: %s",
 		d.Refused, d.Records, d.Reasons[0].Line, d.Reasons[0].Reason)
 }
