@@ -18,9 +18,16 @@ func addSeeds(f *testing.F) {
 }
 
 // checkMessage demands that a text record comes back byte for byte, and that its fields are JSON.
+// A message with no time of its own may be a console's lines, unless it is syslog: then none may be lost.
 func checkMessage(t *testing.T, body string, options Options) {
-	batch := new(Parser).ParseMessages([]Message{{Body: []byte(body + "\r\n")}}, options, now)
+	message := Message{Body: []byte(body + "\r\n")}
+	batch := new(Parser).ParseMessages([]Message{message}, options, now)
 	want, count := strings.TrimPrefix(body, "\ufeff"), 0
+	if records := rawOf(t, batch); options.Format == Text && len(records) > 1 {
+		checkNothingLost(t, want, records, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff") == "" })
+		message.Time = now
+		batch = new(Parser).ParseMessages([]Message{message}, options, now)
+	}
 	eachRowOf(t, batch, func(f *block.Frame, row uint32) {
 		if got := f.AppendRaw(nil, row); string(got) != want {
 			t.Fatalf("got %q", got)
