@@ -38,7 +38,7 @@ type soak struct {
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	length, long := 4*time.Second, os.Getenv("EDGELOG_LONG") != ""
-	k := &soak{uplink: newUplink(t), broker: sourcetest.StartMosquitto(t, "max_queued_messages 100000"),
+	k := &soak{uplink: newUplink(t), broker: sourcetest.StartMosquitto(t, "max_queued_messages 100000", "log_type error"),
 		syslog: "127.0.0.1:" + sourcetest.FreePort(t), folder: t.TempDir(), counts: map[string]int{}}
 	k.site = k.uplink.newSite(t)
 	if long {
@@ -70,7 +70,9 @@ func TestSoak(t *testing.T) {
 	stop()
 	load.Wait()
 	k.holdsEachRecordOnce()
-	k.run("check", "--cold-data")
+	if check := k.command("check", "--cold-data"); check.Run() != nil {
+		t.Errorf("check: %s%s", check.out.String(), check.err.String())
+	}
 	k.staysFlat(samples)
 	k.comesToRest(fresh, long)
 	k.server.stop()

@@ -65,8 +65,12 @@ func (s *Store) check(ctx context.Context, coldData bool) *checking {
 		if seg.isLocal() && ctx.Err() == nil && c.checkFile(seg) {
 			c.badFiles[seg.ID] = true
 		}
-		if coldData && seg.isUploaded() && ctx.Err() == nil && c.checkObject(session, seg) {
-			c.badObjects[seg.ID] = true
+		if before := len(c.Problems); coldData && seg.isUploaded() && ctx.Err() == nil && c.checkObject(session, seg) {
+			if _, err := findSegment(s.currentSegments(), seg.ID); err != nil {
+				c.Problems = c.Problems[:before] // it has expired or been erased meanwhile
+			} else {
+				c.badObjects[seg.ID] = true
+			}
 		}
 	}
 	return c
