@@ -45,6 +45,8 @@ func TestSoak(t *testing.T) {
 		var err error
 		length, err = time.ParseDuration(cmp.Or(os.Getenv("EDGELOG_TEST_SOAK"), "30m"))
 		k.must(err)
+	}
+	if long || os.Getenv("EDGELOG_TEST_BINARY") != "" {
 		k.useRealProgram()
 	}
 	k.cycle = min(length/2, time.Minute).Truncate(time.Second)
