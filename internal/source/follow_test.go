@@ -187,3 +187,18 @@ func TestFollowBoundsItsFiles(t *testing.T) {
 	g.untilProblem("more than 1024 files")
 	equal(t, "open", g.status().Open, 1024)
 }
+
+// The same happens to a follower that the store holds back for two rotations.
+func TestAFileBegunAndRotatedBetweenTwoLooks(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	g.append("app.log", "first\n")
+	g.run(fileSettings, "app.log")
+	g.holds("first")
+	g.rename("app.log", "app.log.1")
+	g.append("app.log", "second\n")
+	g.rename("app.log.1", "app.log.2")
+	g.rename("app.log", "app.log.1")
+	g.append("app.log", "third\n")
+	g.holds("first", "second", "third")
+}

@@ -33,6 +33,7 @@ func (s *scan) locate(f *file) {
 		s.orphans = append(s.orphans, f.place)
 		f.startOver()
 	}
+	wasMatched := f.retire == 0
 	f.due, f.retire = time.Now(), renamedSilence
 	if path := s.matched[f.identity]; path != "" {
 		f.path = path
@@ -40,6 +41,9 @@ func (s *scan) locate(f *file) {
 	}
 	for _, other := range s.neighbours(f.path) {
 		if identify(other) == f.identity {
+			if wasMatched {
+				s.moves = append(s.moves, move{f.place, other})
+			}
 			f.path = other.path
 			return
 		}
@@ -96,7 +100,7 @@ func (s *scan) settle(p place) bool {
 	return !unreadable
 }
 
-// holdMissedRotations takes the files that were both begun and rotated while we were away.
+// holdMissedRotations takes the files that were both begun and rotated while we were away or held back.
 func (s *scan) holdMissedRotations(m move) {
 	if m.to.path == m.from.path {
 		return
