@@ -118,7 +118,7 @@ func TestWarmRecordsAreThereWithTheUplinkDown(t *testing.T) {
 	settings := filepath.Join(t.TempDir(), "edgelog.toml")
 	s.must(os.WriteFile(settings, []byte("[[warm]]\ndevices = ['pump-*']\nsince = '7d'\n"), 0o600))
 	server, _ := s.serve("--config", settings)
-	s.eventually("the rule", func() bool { return len(s.glob(s.data, "cache", "*")) == 2 })
+	s.eventually("the rule", func() bool { return s.command("query", "--since", "7d", "--cold-limit", "1B").Run() == nil })
 	server.stop()
 	u.down.Store(true)
 	s.sameLines(s.all("--since", "7d"), recent)

@@ -9,8 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -109,7 +109,7 @@ type Store struct {
 	dir     string
 	options Options
 	budget  budget
-	lock    *os.File
+	lock    io.Closer
 	life    context.Context
 	end     context.CancelCauseFunc
 	changed chan struct{}

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -10,8 +11,15 @@ import (
 // ErrLocked means that another process holds the lock.
 var ErrLocked = errors.New("the folder is in use by another process")
 
-// Lock takes the lock file at path, without waiting. Closing the file or exiting releases it.
-func Lock(path string) (*os.File, error) {
+// A heldLock unlocks before it closes: a child that was just forked may still share its file.
+type heldLock struct{ file *os.File }
+
+func (l heldLock) Close() error {
+	return errors.Join(syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN), l.file.Close())
+}
+
+// Lock takes the lock file at path, without waiting. Closing it or exiting releases it.
+func Lock(path string) (io.Closer, error) {
 	file, err := Create(path)
 	if err != nil && !errors.Is(err, fs.ErrPermission) { // a disk that is read-only or full can still be queried
 		if readOnly, readErr := os.Open(path); readErr == nil {
@@ -28,5 +36,5 @@ func Lock(path string) (*os.File, error) {
 		}
 		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
 	}
-	return file, nil
+	return heldLock{file}, nil
 }
