@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -205,7 +206,7 @@ func (k *soak) holdsEachRecordOnce() {
 		sent := len(seen[from.name])
 		if k.Logf("%s: %d sent, %d absent, %d doubled", from.name, sent, lost, doubled); sent == 0 || doubled > 0 ||
 			from.kept && (lost == sent || lost > 0 && !from.lossy) {
-			k.Errorf("the records of %s are wrong", from.name)
+			k.Errorf("the records of %s are wrong; the first absent is %d", from.name, slices.Index(seen[from.name], 0))
 		}
 	}
 }
