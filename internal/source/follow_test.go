@@ -202,3 +202,15 @@ func TestAFileBegunAndRotatedBetweenTwoLooks(t *testing.T) {
 	g.append("app.log", "third\n")
 	g.holds("first", "second", "third")
 }
+
+func TestAFileRotatedAfterAStopThatCameBeforeItsFirstRecord(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	g.append("app.log", "first\n")
+	g.run(fileSettings, "app.log")
+	g.stop() // while the line waits for others that continue it
+	g.rename("app.log", "app.log.1")
+	g.append("app.log", "second\n")
+	g.run(fileSettings, "app.log")
+	g.holds("first", "second")
+}

@@ -198,14 +198,17 @@ func (w *follower) drop(f *file) {
 }
 
 // close reads a deleted file to its end, since no later run can. The others keep their positions.
-// A renamed file that has none yet gets one, since no glob would find it again.
+// One that has none yet gets one, since after a rotation nothing else would find it again.
 func (w *follower) close() {
 	if len(w.ports) == 0 { // a scan opens them
 		w.scan()
 	}
 	for _, f := range slices.Clone(w.files) {
-		if f.retire == renamedSilence && f.offset == 0 {
-			_ = w.read(f) // the feed has said why
+		for range 2 { // the first read may find that it has just grown
+			if f.retire != deletedSilence && f.offset == 0 {
+				f.grew = time.Now().Add(-quietAfter)
+				_ = w.read(f) // the feed has said why
+			}
 		}
 		for size, offset := f.size, int64(-1); f.retire == deletedSilence && offset < f.offset && f.offset <= size; {
 			if offset, f.grew = f.offset, (time.Time{}); w.read(f) != nil || !slices.Contains(w.files, f) {
