@@ -24,13 +24,14 @@ func (c *Compactor) Run(ctx context.Context) {
 	var rhythm rhythm
 	var earlySeals, tinyFlushes allowance
 	toFlush, toExpire, toPurge := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
-	toTidy := make(chan struct{}, 1)
+	toTidy, toWatch := make(chan struct{}, 1), make(chan struct{}, 1)
 	closed := make(chan struct{})
 	tasks.Go(func() {
 		for {
 			select {
 			case <-c.store.Changed():
 				signal(toTidy)
+				signal(toWatch)
 				signal(toExpire)
 				signal(toPurge)
 			case <-closed:
@@ -53,8 +54,12 @@ func (c *Compactor) Run(ctx context.Context) {
 	tasks.Go(func() {
 		c.repeat(ctx, c.relister, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
 	})
+	watching, stopWatching := context.WithCancel(ctx)
+	tasks.Go(func() { c.sealAfterBursts(watching, toWatch) })
 	tasks.Go(func() { c.repeat(ctx, c.expirer, toExpire, c.store.Expire) })
 	tasks.Go(func() { c.repeat(ctx, c.purger, toPurge, c.purgeStep) })
+	<-closed
+	stopWatching()
 	tasks.Wait()
 }
 

@@ -1,0 +1,53 @@
+package compact
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// A head of burstRecords or more that fills within burstTime is sealed once none come for lull.
+	burstRecords = 20_000
+	lull         = 10 * time.Millisecond
+)
+
+// sealAfterBursts gets an import's last records out of the head, where one device's lie in a hundred
+// blocks, before anyone asks for them. It rests after each seal, in case the lull was only a sender's pace.
+func (c *Compactor) sealAfterBursts(ctx context.Context, headBegun <-chan struct{}) {
+	for {
+		select {
+		case <-headBegun:
+		case <-ctx.Done():
+			return
+		}
+		if c.awaitLull(ctx) {
+			_ = c.store.Seal(ctx) // the store reports a failure, and tries again
+			pause(ctx, quietTime)
+		}
+	}
+}
+
+// awaitLull reports false if the head turns out to be no burst's.
+func (c *Compactor) awaitLull(ctx context.Context) bool {
+	for before := int64(0); pause(ctx, lull); {
+		records, age, _ := c.store.Unsealed()
+		if records == 0 || age > burstTime {
+			return false
+		}
+		if records == before && records >= burstRecords {
+			return true
+		}
+		before = records
+	}
+	return false
+}
+
+// pause reports false if the context ended first.
+func pause(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-time.After(span):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
