@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -87,12 +88,13 @@ type Log struct {
 	mark  uint64
 	start int64 // its size when opened
 
-	mutex        sync.Mutex
-	synced       *sync.Cond
-	end, durable int64
-	syncing      bool
-	writeErr     error // what was written before it can still be synced
-	syncErr      error
+	mutex          sync.Mutex
+	synced         *sync.Cond
+	end, durable   int64
+	waiting, crowd int // callers of Sync now, and when the last sync ended
+	syncing        bool
+	writeErr       error // what was written before it can still be synced
+	syncErr        error
 }
 
 func newLog(file File, mark uint64, end int64) *Log {
@@ -148,6 +150,8 @@ func (l *Log) Append(frame Frame) (int64, error) {
 func (l *Log) Sync(end int64) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	l.waiting++
+	defer func() { l.waiting-- }()
 	for l.durable < end {
 		switch {
 		case l.syncing:
@@ -163,17 +167,32 @@ func (l *Log) Sync(end int64) error {
 
 // sync covers all that has been written so far, whoever wrote it.
 func (l *Log) sync() {
-	written := l.end
 	l.syncing = true
+	l.awaitCompany()
+	written := l.end
 	l.mutex.Unlock()
 	err := l.file.Sync()
 	l.mutex.Lock()
+	l.crowd = l.waiting
 	if l.syncing = false; err == nil {
 		l.durable = written
 	} else {
 		l.syncErr = err
 	}
 	l.synced.Broadcast()
+}
+
+// awaitCompany lets more of a crowd of small writers share a sync, since each costs the card a page or two.
+// The wait is less than serving the crowd takes, so it slows them little.
+func (l *Log) awaitCompany() {
+	const leastCrowd, smallBytes, waitForEach, longestWait = 6, 16 << 10, 20 * time.Microsecond, 4 * time.Millisecond
+	if l.crowd < leastCrowd || l.end-l.durable > smallBytes {
+		return
+	}
+	wait := min(time.Duration(l.crowd)*waitForEach, longestWait)
+	l.mutex.Unlock()
+	time.Sleep(wait)
+	l.mutex.Lock()
 }
 
 // End is the size of the log.
