@@ -82,10 +82,7 @@ func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.D
 		err = cmp.Or(err, c.free(ctx, ample(space)))
 	}
 	if err == nil && wait <= 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(flushPause):
-		}
+		pause(ctx, flushPause)
 	}
 	return max(wait, 0), err
 }

@@ -14,6 +14,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/store"
 	"edgelog/store/pack"
 )
 
@@ -44,6 +45,22 @@ func TestHeadsAreSealedDailyAndMerged(t *testing.T) {
 		pass(40 * day)
 		g.wantSegments(1, 0)
 		g.wantAllRecords()
+	})
+}
+
+func TestABurstIsSealedWhenItEnds(t *testing.T) {
+	inBubble(t, func(g *gateway, _ string) {
+		defer g.run("")()
+		burst := func() {
+			must(g.db.Append(g.Context(), strings.NewReader(strings.Repeat("pump ran\n", 20_000)), store.AppendOptions{}))
+			pass(time.Second)
+		}
+		burst()
+		g.wantSegments(1, 0)
+		burst() // so soon after, it is a sender's pace
+		if unsealed, _, _ := g.db.Unsealed(); unsealed != 20_000 {
+			g.Errorf("%d records are unsealed", unsealed)
+		}
 	})
 }
 

@@ -180,7 +180,7 @@ func paced(batches iter.Seq[workload.Batch], rate float64) iter.Seq[workload.Bat
 
 // restart learns how many records a head holds by watching one be sealed, and kills the server when the next is nearly as full.
 func (s *serviceTrial) restart(ctx context.Context) error {
-	var full, unsealed int64
+	var full, unsealed, seals int64
 	for batch := range s.sequel(5_000_000).Batches() {
 		if err := s.Send(ctx, batch); err != nil {
 			return err
@@ -191,9 +191,9 @@ func (s *serviceTrial) restart(ctx context.Context) error {
 			return err
 		}
 		if status.HeadRecords < unsealed {
-			full = unsealed
+			full, seals = max(full, unsealed), seals+1
 		}
-		if unsealed = status.HeadRecords; full > 0 && unsealed >= full*9/10 {
+		if unsealed = status.HeadRecords; seals > 2 && unsealed >= full*9/10 { // the first heads may be sealed early
 			return s.killAndStart(ctx, unsealed)
 		}
 	}

@@ -63,11 +63,6 @@ func (g *Grant) AllowsView(name string) bool {
 	return len(g.Views) == 0 || slices.Contains(g.Views, name)
 }
 
-// AllowsDevice reports whether the caller may see a device.
-func (g *Grant) AllowsDevice(id string) bool {
-	return len(g.Devices) == 0 || scan.MatchesAny(g.Devices, id)
-}
-
 // Narrow keeps a query to the caller's devices, whichever ones it asks for.
 func (g *Grant) Narrow(q *scan.Query) { q.AmongDevices = g.Devices }
 

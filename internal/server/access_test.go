@@ -24,7 +24,7 @@ func (g gateway) withTokens() gateway {
 	} {
 		tokens.Add(grant.Name, grant)
 	}
-	g.guard.SetTokens(tokens)
+	g.guard.setTokens(tokens)
 	return g
 }
 

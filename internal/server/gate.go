@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"edgelog/store"
 )
@@ -74,6 +73,6 @@ func (g gate) queueing(answer route) route {
 
 // replyInTime is reply for a request inside a gate, which a stalled client must not keep shut.
 func replyInTime(w http.ResponseWriter, body any) error {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	cutOffIfStalled(w)
 	return reply(w, body)
 }

@@ -12,21 +12,21 @@ import (
 	"edgelog/internal/api"
 )
 
-// A Guard stands between a TCP port and the API. The folder's socket needs none: file permissions guard it.
-type Guard struct {
+// A guard stands between a TCP port and the API. The folder's socket needs none: file permissions guard it.
+type guard struct {
 	routes *router
 	tokens atomic.Pointer[access.Tokens]
 }
 
-// NewGuard guards a server. With no tokens, it is fit only for a loopback port.
-func NewGuard(s *Server, tokens access.Tokens) *Guard {
-	g := &Guard{routes: s.routes}
-	g.SetTokens(tokens)
+// newGuard guards a server. With no tokens, it is fit only for a loopback port.
+func newGuard(s *Server, tokens access.Tokens) *guard {
+	g := &guard{routes: s.routes}
+	g.setTokens(tokens)
 	return g
 }
 
-// SetTokens replaces the tokens.
-func (g *Guard) SetTokens(tokens access.Tokens) { g.tokens.Store(&tokens) }
+// setTokens replaces the tokens.
+func (g *guard) setTokens(tokens access.Tokens) { g.tokens.Store(&tokens) }
 
 // Callers without a token.
 var (
@@ -34,7 +34,7 @@ var (
 	rebound  = &access.Grant{} // a page that has pointed its own name at 127.0.0.1, and so counts as the same site
 )
 
-func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["X-Content-Type-Options"] = noSniff
 	g.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), identify(*g.tokens.Load(), r))))
 }

@@ -34,7 +34,7 @@ type Credentials struct {
 type Port struct {
 	net.Listener
 	web         *http.Server
-	guard       *Guard
+	guard       *guard
 	meters      *meters
 	secure      *tls.Config // nil for plain HTTP
 	certificate atomic.Pointer[tls.Certificate]
@@ -60,7 +60,7 @@ func (s *Server) Listen(address string, credentials Credentials) (*Port, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{Listener: listener, guard: NewGuard(s, nil), meters: &s.meters, patience: crowdedPatience,
+	p := &Port{Listener: listener, guard: newGuard(s, nil), meters: &s.meters, patience: crowdedPatience,
 		largeHeaders: make(gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.SetCredentials(credentials)
@@ -92,7 +92,7 @@ func (p *Port) SetCredentials(credentials Credentials) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := *p.guard.tokens.Load()
-	p.guard.SetTokens(credentials.Tokens)
+	p.guard.setTokens(credentials.Tokens)
 	for c := range p.conns {
 		if r := c.running(); r != nil && !reflect.DeepEqual(identify(before, r), identify(credentials.Tokens, r)) {
 			_ = c.raw.Close()

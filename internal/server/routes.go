@@ -41,7 +41,7 @@ func (s *Server) newRoutes() *router {
 	return t
 }
 
-// ServeHTTP answers a caller who has every right. A TCP port needs a Guard instead.
+// ServeHTTP answers a caller who has every right. A TCP port needs a guard instead.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Owner)))
 }

@@ -21,7 +21,7 @@ type gateway struct {
 	*testing.T
 	*httptest.Server
 	api   *Server
-	guard *Guard
+	guard *guard
 }
 
 func start(t *testing.T) gateway {
@@ -29,7 +29,7 @@ func start(t *testing.T) gateway {
 	if err != nil {
 		t.Fatal(err)
 	}
-	guard := NewGuard(s, nil)
+	guard := newGuard(s, nil)
 	web := httptest.NewServer(guard)
 	t.Cleanup(func() {
 		web.Close()
@@ -181,7 +181,7 @@ func TestGuard(t *testing.T) {
 
 	tokens := access.Tokens{}
 	tokens.Add("secret", &access.Grant{Rights: access.All})
-	g.guard.SetTokens(tokens)
+	g.guard.setTokens(tokens)
 	g.refuses(401, "token", status, "")
 	g.refuses(401, "token", "POST /api/v1/ingest", "a\n", "Authorization", "Bearer secre")
 	get[api.Status](g, status, "", "Authorization", "Basic dXNlcjpzZWNyZXQ=")

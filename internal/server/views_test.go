@@ -186,7 +186,7 @@ func TestConfinedTokenLearnsOnlyWhatItsViewShows(t *testing.T) {
 	g.shows("view=v&device=own-1&q=hidden+bar", `4 bar|rpm: hidden → 1`)
 	tokens := access.Tokens{}
 	tokens.Add("supplier", &access.Grant{Rights: access.Read, Views: []string{"v"}, Devices: []string{"own-*"}})
-	g.guard.SetTokens(tokens)
+	g.guard.setTokens(tokens)
 	token := []string{"Authorization", "Bearer supplier"}
 
 	both := []string{"4 bar|+ rpm: 1", "5 bar|rpm: 1 → 2"}
