@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/store/block"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
@@ -39,12 +38,11 @@ func (s *Store) FinishErasing(ctx context.Context, replaced func(old Segment) er
 		return err
 	}
 	e := erasing{Store: s, ctx: ctx, veil: v, clean: map[segment.ID]bool{}, replaced: replaced}
-	for _, local := range []bool{true, false} {
+	for _, localOnly := range []bool{true, false} {
 		for _, seg := range s.currentSegments() {
-			if (seg.isLocal() == local || !local) && !e.clean[seg.ID] && !slices.Contains(e.whole, seg.ID) && v.over(seg.ID) != nil && ctx.Err() == nil {
-				if err := e.erase(seg); err != nil {
-					e.failure = cmp.Or(e.failure, err)
-				}
+			if (seg.isLocal() || !localOnly) && !e.clean[seg.ID] && !slices.Contains(e.whole, seg.ID) && v.over(seg.ID) != nil && ctx.Err() == nil {
+				err := e.erase(seg)
+				e.failure = cmp.Or(e.failure, err)
 			}
 		}
 		if err := e.settle(); err != nil {
@@ -86,14 +84,10 @@ func (e *erasing) count(seg *stored) (most int64, err error) {
 			return seg.Records, nil
 		}
 		var matching atomic.Int64
-		visit := func(_ *block.Frame, _ string, rows []uint32) error {
-			matching.Add(int64(len(rows)))
-			return nil
-		}
 		counting := *q
 		counting.Form, counting.ColdLimit = scan.Meta, 0
 		result, err := e.runOn(e.ctx, snap, counting, func(ctx context.Context, sources []scan.Source) (Result, error) {
-			return e.engine.Each(ctx, sources, counting, func() scan.Visitor { return visit })
+			return e.engine.Each(ctx, sources, counting, scan.Counting(&matching))
 		})
 		if err == nil && len(result.Incomplete) > 0 {
 			err = errors.New(result.Incomplete[0])

@@ -169,7 +169,7 @@ func (s *Store) lift(pile *directoryPile, snap *snapshot) (incomplete []string, 
 	}
 	writer := segment.DirectoryWriter{Packer: &pile.packer}
 	err = segment.Combine(pile.directories, func(d *segment.Device) error {
-		if !slices.ContainsFunc(whole, func(q *Query) bool { return q.WantsDevice(d.ID) }) {
+		if !slices.ContainsFunc(whole, func(q *Query) bool { return len(q.Devices) == 0 || scan.MatchesAny(q.Devices, string(d.ID)) }) {
 			writer.Add(d)
 		}
 		return nil

@@ -11,7 +11,6 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/export"
 	"edgelog/store"
-	"edgelog/store/block"
 	"edgelog/store/scan"
 )
 
@@ -61,11 +60,7 @@ func (s *Server) count(ctx context.Context, filter string) (records int64, incom
 		return 0, nil, refuse(http.StatusBadRequest, "%v", err)
 	}
 	var matching atomic.Int64
-	visit := func(_ *block.Frame, _ string, rows []uint32) error {
-		matching.Add(int64(len(rows)))
-		return nil
-	}
 	q.Form = scan.Meta
-	result, err := s.store.Scan(ctx, q, func() scan.Visitor { return visit })
+	result, err := s.store.Scan(ctx, q, scan.Counting(&matching))
 	return matching.Load(), result.Incomplete, err
 }

@@ -38,6 +38,16 @@ func NewEngine(pageBytes int) *Engine {
 // needs and check the frame's Err before it acts on any of it, because a block that fails may come again.
 type Visitor func(f *block.Frame, stream string, rows []uint32) error
 
+// Counting makes visitors that add their rows to total.
+func Counting(total *atomic.Int64) func() Visitor {
+	return func() Visitor {
+		return func(_ *block.Frame, _ string, rows []uint32) error {
+			total.Add(int64(len(rows)))
+			return nil
+		}
+	}
+}
+
 // Each visits the records that match, in no order, and ignores the query's Limit. It calls
 // newVisitor once for each goroutine of the scan, and never for two at once. The Form Meta
 // promises that neither the visitors nor Where read the detail family.

@@ -1,10 +1,8 @@
 package scan
 
 import (
-	"bytes"
 	"math"
 	"slices"
-	"strings"
 
 	"edgelog/store/block"
 	"edgelog/store/segment"
@@ -95,14 +93,4 @@ func (q *Query) TakesWhole(s *Source) bool {
 	others.Devices = nil
 	return (q.Stream == "" || s.Stream == q.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
 		span.after.Time < s.Oldest && s.Newest < span.before.Time
-}
-
-// WantsDevice reports whether the query's Devices let a device's records through.
-func (q *Query) WantsDevice(id []byte) bool {
-	return len(q.Devices) == 0 || slices.ContainsFunc(q.Devices, func(name string) bool {
-		if !strings.Contains(name, "*") {
-			return name == string(id)
-		}
-		return fitsGlob(id, bytes.Split([]byte(name), []byte("*")))
-	})
 }
