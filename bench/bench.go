@@ -9,7 +9,7 @@ import (
 
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 const (

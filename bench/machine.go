@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A Machine is the hardware that figures were taken on. What the system does not tell is empty.

@@ -7,8 +7,8 @@ import (
 
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 // A Report is what Run measured, and on what.

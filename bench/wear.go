@@ -3,7 +3,7 @@ package bench
 import (
 	"fmt"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A Card holds the assumptions behind the projection of flash wear. No card tells them, so none is measured.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 )
 
 // save writes a file beside the data folder, and returns its path.

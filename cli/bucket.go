@@ -12,7 +12,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/resident"

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 )
 
 // An uplink stands between sites and a bucket.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 func checkCommand() *cobra.Command {

@@ -13,11 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"edgelog/internal/against"
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/api/client"
+	"edgelog/internal/report/against"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 // withAgainst lets check compare source files with the store, in place of its usual work.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/compact"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func compactCommand() *cobra.Command {

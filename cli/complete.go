@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 )
 
 const (

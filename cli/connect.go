@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/resident"

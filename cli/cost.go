@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func costRows(title string, cost api.Cost) [][]string {

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/units"
+	"edgelog/internal/api/client"
+	"edgelog/internal/text/units"
 )
 
 func deleteCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 	"edgelog/internal/config"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func exportCommand() *cobra.Command {

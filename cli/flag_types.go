@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 type sizeFlag int64

@@ -8,7 +8,7 @@ import (
 
 	"edgelog/compact"
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func gatewaysCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 func historyCommand() *cobra.Command {

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/unpack"
-	"edgelog/internal/wire"
+	"edgelog/internal/api/client"
+	"edgelog/internal/source/unpack"
+	"edgelog/internal/source/wire"
 	"edgelog/store"
 	"edgelog/store/parse"
 )

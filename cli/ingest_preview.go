@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/output"
+	"edgelog/internal/api/client"
+	"edgelog/internal/text/output"
 	"edgelog/store"
 	"edgelog/store/record"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/explore"
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/query/explore"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 func patternsCommand() *cobra.Command {

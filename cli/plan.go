@@ -15,8 +15,8 @@ import (
 
 	"edgelog/compact"
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/units"
+	"edgelog/internal/api/client"
+	"edgelog/internal/text/units"
 )
 
 func planCommand() *cobra.Command {

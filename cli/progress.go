@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 const barWidth = 30

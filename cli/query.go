@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/output"
+	"edgelog/internal/api/client"
+	"edgelog/internal/text/output"
 )
 
 func queryCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

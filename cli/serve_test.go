@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 )
 
 // post reports whether the server acknowledged the request.

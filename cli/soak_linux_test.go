@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 )
 
 // A soak is one serve under everything at once.

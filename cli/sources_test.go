@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"edgelog/internal/api"
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 )
 
 func (s *site) sourceStatus() (status api.Status) {

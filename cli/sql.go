@@ -10,9 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
-	"edgelog/internal/output"
+	"edgelog/internal/api/client"
 	"edgelog/internal/sql"
+	"edgelog/internal/text/output"
 )
 
 const tableFormat output.Format = "table"

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func statusCommand() *cobra.Command {

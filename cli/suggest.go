@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 )
 
 // suggestFlag adds the nearest flag to the error for an unknown one.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"edgelog/internal/api"
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 )
 
 func tailCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 // stderr takes all but results. Messages quote file names and records, so it escapes control codes.

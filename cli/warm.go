@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 func warmCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // namedZone reads a value of TZ. It is nil if that is neither a zone's name nor a rule.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"edgelog/cold"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 	"edgelog/store/segment"
 )

@@ -12,7 +12,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"edgelog/compact"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
 

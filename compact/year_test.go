@@ -13,7 +13,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/usage"
+	"edgelog/internal/report/usage"
 	"edgelog/store"
 )
 

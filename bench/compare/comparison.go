@@ -7,7 +7,7 @@ import (
 
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A comparison has edgelog's column first. All columns have the same figures in the same order.

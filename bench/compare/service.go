@@ -13,7 +13,7 @@ import (
 
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 // A table's first row is its header.

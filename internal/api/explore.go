@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/internal/output"
-	"edgelog/internal/units"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 const (

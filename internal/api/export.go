@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"slices"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // An Export asks for the records that a destination lacks.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A PlanRequest describes a load.

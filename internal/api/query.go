@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/explore"
-	"edgelog/internal/output"
+	"edgelog/internal/query/explore"
 	"edgelog/internal/sql"
-	"edgelog/internal/units"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 )

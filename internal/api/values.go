@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // These read one value of a parameter into its place in a request.

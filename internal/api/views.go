@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"edgelog/internal/history"
-	"edgelog/internal/output"
+	"edgelog/internal/query/history"
+	"edgelog/internal/text/output"
 	"edgelog/internal/view"
 )
 

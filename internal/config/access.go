@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/access"
+	"edgelog/internal/api/access"
 )
 
 const tokenEnv = "EDGELOG_TOKEN"

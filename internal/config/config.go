@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"edgelog/compact"
-	"edgelog/internal/history"
+	"edgelog/internal/query/history"
 	"edgelog/internal/view"
 	"edgelog/store"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"edgelog/compact"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

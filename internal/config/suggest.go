@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 )
 
 // suggestKey finds the first part of a key that its table lacks, and names the nearest that it has.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // Window is the age at which records go to the cold tier.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"edgelog/internal/history"
+	"edgelog/internal/query/history"
 	"edgelog/internal/view"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/scan"

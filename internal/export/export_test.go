@@ -16,7 +16,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 	"edgelog/store/disk"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"edgelog/internal/parquet"
+	"edgelog/internal/export/parquet"
 	"edgelog/store/block"
 )
 

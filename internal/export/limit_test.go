@@ -10,7 +10,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 )
 
 // An answer names only its first few gaps, so the limit may not be among them.

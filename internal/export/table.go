@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/parquet"
+	"edgelog/internal/export/parquet"
 	"edgelog/store/block"
 	"edgelog/store/scan"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"edgelog/internal/parquet"
+	"edgelog/internal/export/parquet"
 	"edgelog/store/block"
 	"edgelog/store/pattern"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A lineFilter holds when any of its texts or expressions is in the line, or when none is.

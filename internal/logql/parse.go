@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 	"edgelog/store/disk"
 )

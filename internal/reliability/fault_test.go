@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"edgelog/cold"
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 	"edgelog/store/disk"
 )

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"edgelog/internal/s3test"
+	"edgelog/internal/testkit/s3test"
 )
 
 // written counts the bytes that the volume's device has taken, once all that is pending has reached it.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 )
 
 // withTokens gives the gateway tokens that are their own names.

@@ -7,7 +7,7 @@ import (
 
 	"edgelog/compact"
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/explore"
-	"edgelog/internal/output"
+	"edgelog/internal/query/explore"
+	"edgelog/internal/text/output"
 	"edgelog/store/record"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"edgelog/internal/units"
-	"edgelog/internal/unpack"
+	"edgelog/internal/source/unpack"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

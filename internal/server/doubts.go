@@ -12,7 +12,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/sql"
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 )
 
 // doubtFilters makes the routes that take filters, but have no notes of their own, point out likely typos.

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"edgelog/internal/loki"
+	"edgelog/internal/logql/loki"
 )
 
 func (s *Server) addLokiRoutes(t *router) {

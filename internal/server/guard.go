@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 )
 
 // A guard stands between a TCP port and the API. The folder's socket needs none: file permissions guard it.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"edgelog/internal/api"
-	"edgelog/internal/history"
-	"edgelog/internal/output"
-	"edgelog/internal/pick"
+	"edgelog/internal/query/history"
+	"edgelog/internal/query/pick"
+	"edgelog/internal/text/output"
 )
 
 func (s *Server) listEntities(w http.ResponseWriter, r *http.Request) error {

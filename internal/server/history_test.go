@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/history"
+	"edgelog/internal/query/history"
 )
 
 func spell(c history.Change) string {

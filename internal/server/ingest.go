@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/parse"
 )

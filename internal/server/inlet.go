@@ -7,7 +7,7 @@ import (
 	"time"
 	"weak"
 
-	"edgelog/internal/unpack"
+	"edgelog/internal/source/unpack"
 	"edgelog/store"
 )
 

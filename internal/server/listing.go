@@ -1,6 +1,6 @@
 package server
 
-import "edgelog/internal/access"
+import "edgelog/internal/api/access"
 
 // A Route is a pattern of the API, and who may use it.
 type Route struct {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/browse"
 	"edgelog/internal/web"
+	"edgelog/internal/web/browse"
 	"edgelog/store"
 )
 

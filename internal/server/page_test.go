@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/browse"
+	"edgelog/internal/web/browse"
 )
 
 const pageRoutes = "GET /api/v1/page/"

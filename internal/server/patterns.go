@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/explore"
+	"edgelog/internal/query/explore"
 )
 
 func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {

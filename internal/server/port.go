@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/internal/access"
+	"edgelog/internal/api/access"
 )
 
 const (

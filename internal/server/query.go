@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
-	"edgelog/internal/explore"
+	"edgelog/internal/api/access"
+	"edgelog/internal/query/explore"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {

@@ -10,7 +10,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

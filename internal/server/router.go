@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/access"
+	"edgelog/internal/api/access"
 )
 
 // A route answers a request. It returns an error only if it has written nothing.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"net/http"
 
-	"edgelog/internal/access"
+	"edgelog/internal/api/access"
 )
 
 func (s *Server) newRoutes() *router {

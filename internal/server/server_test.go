@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/store"
 )

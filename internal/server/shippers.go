@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/api"
-	"edgelog/internal/wire"
+	"edgelog/internal/source/wire"
 	"edgelog/store"
 	"edgelog/store/parse"
 )

@@ -3,8 +3,8 @@ package server
 import (
 	"net/http"
 
-	"edgelog/internal/access"
-	"edgelog/internal/output"
+	"edgelog/internal/api/access"
+	"edgelog/internal/text/output"
 	"edgelog/internal/view"
 	"edgelog/store"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/usage"
+	"edgelog/internal/report/usage"
 	"edgelog/store"
 )
 

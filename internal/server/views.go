@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
-	"edgelog/internal/output"
-	"edgelog/internal/pick"
+	"edgelog/internal/api/access"
+	"edgelog/internal/query/pick"
+	"edgelog/internal/text/output"
 	"edgelog/internal/view"
 )
 

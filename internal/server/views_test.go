@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"edgelog/internal/access"
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 )
 

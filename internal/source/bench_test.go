@@ -18,7 +18,7 @@ import (
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
 	"edgelog/internal/api"
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 )
 
 // BenchmarkSources feeds the real binary, with its default settings. An operation is one message:

@@ -19,7 +19,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/source"
 	"edgelog/internal/source/feed"
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 	"edgelog/store"
 	"edgelog/store/record"
 	"edgelog/store/scan"

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"edgelog/internal/api"
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 	"edgelog/store/parse"
 	"edgelog/store/record"
 )

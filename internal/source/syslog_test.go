@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 	"edgelog/store"
 	"edgelog/store/parse"
 )

@@ -7,7 +7,7 @@ import (
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 )
 
 // A relation is what FROM gives: rows, and the names in them.

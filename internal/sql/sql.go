@@ -14,7 +14,7 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 	"edgelog/store"
 	"edgelog/store/scan"
 )

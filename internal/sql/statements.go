@@ -9,7 +9,7 @@ import (
 
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/parse"
 	"edgelog/store/record"

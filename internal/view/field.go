@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/history"
-	"edgelog/internal/pick"
+	"edgelog/internal/query/history"
+	"edgelog/internal/query/pick"
 	"edgelog/store/record"
 )
 

@@ -3,7 +3,7 @@ package view
 import (
 	"context"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 	"edgelog/store"
 )
 

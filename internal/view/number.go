@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 )
 
 const (

@@ -1,7 +1,7 @@
 package view
 
 import (
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 // mark follows a value that is not translated, wherever there is only text.

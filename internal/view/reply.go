@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"edgelog/internal/history"
+	"edgelog/internal/query/history"
 	"edgelog/store/record"
 )
 

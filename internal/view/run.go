@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/history"
-	"edgelog/internal/pick"
+	"edgelog/internal/query/history"
+	"edgelog/internal/query/pick"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 )

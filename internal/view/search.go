@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 	"edgelog/store/pattern"
 	"edgelog/store/record"
 	"edgelog/store/scan"

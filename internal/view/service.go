@@ -15,9 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
-	"edgelog/internal/output"
-	"edgelog/internal/pick"
-	"edgelog/internal/units"
+	"edgelog/internal/query/pick"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
 )
 
 const (

@@ -3,8 +3,8 @@ package view
 import (
 	"context"
 
-	"edgelog/internal/output"
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
+	"edgelog/internal/text/output"
 	"edgelog/store/scan"
 )
 

@@ -14,7 +14,7 @@ interface Access {
   devices?: string[];
 }
 
-// internal/browse
+// internal/web/browse
 
 interface Extent {
   gateway: string;
@@ -94,7 +94,7 @@ interface Fleet extends Answer {
   silent: number;
 }
 
-// internal/history and internal/view
+// internal/query/history and internal/view
 
 interface Change {
   ts: string;

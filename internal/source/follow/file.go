@@ -12,7 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/internal/unpack"
+	"edgelog/internal/source/unpack"
 	"edgelog/store"
 	"edgelog/store/parse"
 )

@@ -9,7 +9,7 @@ import (
 
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 	"edgelog/store/record"
 )
 

@@ -8,7 +8,7 @@ import (
 	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // An Aggregate is one call, and its state for every group.

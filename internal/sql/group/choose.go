@@ -6,7 +6,7 @@ import (
 
 	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 )
 
 // A chooser keeps the first argument of the row that is least or greatest in some way.

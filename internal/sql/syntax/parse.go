@@ -7,7 +7,7 @@ import (
 
 	library "github.com/AfterShip/clickhouse-sql-parser/parser"
 
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 )
 
 // MaxBytes bounds the text of a statement.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"edgelog/internal/sql/value"
-	"edgelog/internal/typo"
+	"edgelog/internal/text/typo"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/pattern"

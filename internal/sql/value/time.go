@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store/parse"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/record"

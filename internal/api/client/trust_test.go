@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/sourcetest"
+	"edgelog/internal/testkit/sourcetest"
 )
 
 func selfSigned(t *testing.T, fromYear int) (tls.Certificate, *x509.CertPool) {

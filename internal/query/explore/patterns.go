@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/block"
 	"edgelog/store/scan"

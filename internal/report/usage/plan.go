@@ -10,7 +10,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/segment"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 	"edgelog/store/scan"
 )
 

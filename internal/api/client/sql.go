@@ -8,7 +8,7 @@ import (
 	"net/url"
 
 	"edgelog/internal/api"
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 // SQL runs a statement and prints its rows as they come. Only if it does not write is it sent again

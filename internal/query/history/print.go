@@ -5,8 +5,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/output"
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
+	"edgelog/internal/text/output"
 )
 
 // CSVHeader names the columns of a change in CSV, which has a row for each field.

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"edgelog/internal/client"
+	"edgelog/internal/api/client"
 	"edgelog/internal/config"
 	"edgelog/internal/server"
 	"edgelog/store"

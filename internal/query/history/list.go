@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 )

@@ -4,7 +4,7 @@ package output
 import (
 	"time"
 
-	"edgelog/internal/explore"
+	"edgelog/internal/query/explore"
 	"edgelog/store/record"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/logql"
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 

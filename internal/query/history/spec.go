@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/pick"
+	"edgelog/internal/query/pick"
 	"edgelog/internal/sql"
 	"edgelog/store/scan"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/output"
+	"edgelog/internal/text/output"
 )
 
 // maxNameBytes keeps a long key from being repeated in the name of all that it holds.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"edgelog/internal/explore"
+	"edgelog/internal/query/explore"
 	"edgelog/store/record"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"edgelog/internal/units"
+	"edgelog/internal/text/units"
 	"edgelog/store/parse"
 )
 

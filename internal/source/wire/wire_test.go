@@ -150,7 +150,7 @@ func TestOpenTelemetrysExamples(t *testing.T) {
 		"logs.json":   `|my.service|info|Example log record|service.name=my.service scope.name=my.library`,
 		"events.json": `|my.service|info|{"type":0,"url":"https://`,
 	} {
-		body, err := os.ReadFile("../../../shared/data/formats/otlp/" + name)
+		body, err := os.ReadFile("../../../../shared/data/formats/otlp/" + name)
 		if err != nil {
 			t.Skip(err)
 		}
