@@ -54,16 +54,16 @@ func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) erro
 	if err != nil {
 		return err
 	}
-	session, packer := s.newColdSession(0), new(pack.Packer)
+	packer := new(pack.Packer)
 	a := adoption{found: map[segment.ID]*stored{}, devices: coldDevices{}}
 	for _, object := range objects {
-		reader, err := session.open(ctx, object)
+		reader, err := s.openObject(ctx, object)
 		if err == nil {
 			err = s.consider(&a, reader, discarded, packer)
 			reader.Close()
 		}
 		if errors.Is(err, pack.ErrDamaged) {
-			err = s.evidence.note(object.Name, fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err))
+			err = s.evidence.Note(object.Name, fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err))
 		}
 		if err != nil {
 			return err
@@ -103,12 +103,12 @@ func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded ma
 }
 
 func (s *Store) consider(a *adoption, reader *coldReader, discarded map[segment.ID]bool, packer *pack.Packer) error {
-	now := s.clock.now()
+	now := s.clock.Now()
 	seg := notAfter(now, &stored{Segment: Segment{Info: reader.Info, Object: new(reader.object)}})
 	if seg.Object.Borrowed { // it arrived by another folder's clock
 		seg.Arrived = now
 	}
-	twin, _ := findSegment(s.currentSegments(), seg.ID)
+	twin, _ := s.find(seg.ID)
 	switch {
 	case discarded[seg.ID]:
 		a.doomed = append(a.doomed, doomOf(seg))
@@ -129,10 +129,8 @@ func (s *Store) consider(a *adoption, reader *coldReader, discarded map[segment.
 func (s *Store) enter(a adoption, complete bool) error {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
-	if len(a.doomed) > 0 {
-		if err := s.saveDoomed(slices.Concat(s.catalog.doomed, a.doomed)); err != nil {
-			return err
-		}
+	if err := s.addDoomed(a.doomed...); err != nil {
+		return err
 	}
 	segments, state := slices.Clone(s.currentSegments()), s.catalog.catalogState
 	for i, seg := range segments {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"edgelog/store/internal/keyring"
 	"edgelog/store/parse"
 )
 
@@ -60,7 +61,7 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 	if failure := a.Sync(); failure != nil {
 		a.Accepted, err = 0, failure
 	} else if errors.Is(err, ErrUnavailable) {
-		s.problems.set("write", err, s.options.Log) // the sync of its earlier pieces says nothing of this
+		s.problems.set("write", err) // the sync of its earlier pieces says nothing of this
 	}
 	return a.AppendResult, err
 }
@@ -147,21 +148,21 @@ func (a *appending) cutLast(data []byte) (int, parse.Context) {
 // knownStart finds how much of data an earlier call stored as one piece, when its body may have ended there.
 func (a *appending) knownStart(data []byte) int {
 	var ends []int
-	var keys []pieceKey
+	var keys []keyring.Key
 	digest, start := *a.digest, 0
 	for line := range bytes.Lines(data) {
 		text := bytes.TrimRight(line, "\r\n")
 		for _, part := range [...][]byte{text, line[len(text):]} {
 			if start += len(part); len(part) > 0 {
 				_, _ = digest.Write(part)
-				ends, keys = append(ends, start), append(keys, newPieceKey(digest.Sum64(), a.batches == 0))
+				ends, keys = append(ends, start), append(keys, keyring.NewKey(digest.Sum64(), a.batches == 0))
 			}
 		}
 	}
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	for i, key := range slices.Backward(keys) {
-		if a.writer.keys.has(key) {
+		if a.writer.keys.Has(key) {
 			return ends[i]
 		}
 	}
@@ -183,10 +184,10 @@ func (o *AppendOptions) checkStart(piece []byte, isStart bool, r *rules, now tim
 }
 
 func (a *appending) storePiece(piece []byte) error {
-	var key pieceKey
+	var key keyring.Key
 	if a.digest != nil {
 		_, _ = a.digest.Write(piece)
-		key = newPieceKey(a.digest.Sum64(), a.batches == 0)
+		key = keyring.NewKey(a.digest.Sum64(), a.batches == 0)
 	}
 	return a.write(&Batch{Options: a.Options, Stream: a.Stream, Lines: piece}, key)
 }

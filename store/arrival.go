@@ -1,10 +1,9 @@
 package store
 
 import (
-	"encoding/binary"
 	"time"
 
-	"edgelog/store/pack"
+	"edgelog/store/internal/clock"
 	"edgelog/store/wal"
 )
 
@@ -15,25 +14,19 @@ const (
 	stampEvery = time.Second
 )
 
-func (r reading) position() Position {
-	return Position{clockPosition, binary.LittleEndian.AppendUint64(binary.AppendVarint(binary.AppendVarint(nil, int64(r.Running)), int64(r.Uptime)), r.Boot)}
-}
+// RunningTime is the clock that Segment.Arrived is on.
+func (s *Store) RunningTime() time.Duration { return s.clock.Now() }
+
+func stampOf(r clock.Reading) []Position { return []Position{{clockPosition, r.Encode()}} }
 
 // loggedClock is the last reading in the log, or zero. It needs the writing lock.
-func (s *Store) loggedClock() reading {
-	r := pack.NewReader(s.writer.positions[clockPosition])
-	running, uptime, boot := r.Int(), r.Int(), r.Take(8)
-	if r.Err() != nil {
-		return reading{}
-	}
-	return reading{time.Duration(running), binary.LittleEndian.Uint64(boot), time.Duration(uptime)}
-}
+func (s *Store) loggedClock() clock.Reading { return clock.Decode(s.writer.positions[clockPosition]) }
 
 // noteArrival comes before records are logged. It saves the clock with them, now and then.
 func (s *Store) noteArrival(h *head) error {
-	now := s.clock.read()
+	now := s.clock.Read()
 	if last := s.loggedClock(); now.Running-last.Running >= stampEvery || now.Boot != last.Boot {
-		stamp := []Position{now.position()}
+		stamp := stampOf(now)
 		if _, err := h.log.Append(wal.NewFrame(nil, entry{positions: stamp}.appendTo(nil))); err != nil {
 			return err
 		}
@@ -57,9 +50,9 @@ func (s *Store) replayArrival(h *head) {
 
 // resume starts the clock from its last reading, once all is recovered, and holds room for the heads.
 func (s *Store) resume() {
-	s.clock.resume(s.catalog.historian.Clock)
-	s.clock.resume(s.loggedClock())
-	now := s.clock.now()
+	s.clock.Resume(s.catalog.historian.Clock)
+	s.clock.Resume(s.loggedClock())
+	now := s.clock.Now()
 	s.sealedAtOpen = s.catalog.Sealed
 	for i, seg := range s.segments {
 		s.segments[i] = notAfter(now, seg)
@@ -69,6 +62,6 @@ func (s *Store) resume() {
 			h.lastArrival = now
 		}
 		h.held = h.sealCost()
-		s.ledger.held.Add(h.held)
+		s.ledger.Overdraw(h.held)
 	}
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -10,6 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/clock"
 	"edgelog/store/pack"
 	"edgelog/store/segment"
 )
@@ -36,7 +39,7 @@ type catalog struct {
 	doomed         []doom
 	doomedUnsynced bool
 
-	clock     *runningClock
+	clock     *clock.Clock
 	historian historian
 }
 
@@ -45,6 +48,26 @@ type catalogState struct {
 	Sealed   uint32 `json:"sealed"`   // the newest head that is all in segments
 	Segments int    `json:"segments"` // so that a damaged page cannot lose one unnoticed
 	Unlisted bool   `json:"unlisted"`
+}
+
+func newCatalog(file catalogFile) *catalog {
+	return &catalog{catalogFile: file, saved: map[segment.ID]*stored{}, catalogState: catalogState{Version: catalogVersion}}
+}
+
+// openCatalog writes nothing. A catalog that is missing or damaged is empty.
+func openCatalog(file catalogFile, log *slog.Logger) (*catalog, error) {
+	c := newCatalog(file)
+	err := c.view(c.load)
+	if err == nil {
+		return c, nil
+	}
+	if err = errors.Join(err, c.close()); errors.Is(err, pack.ErrDamaged) {
+		log.Error("rebuilding the catalog", "error", err)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", file.path, err)
+	}
+	file.lost = true
+	return newCatalog(file), nil
 }
 
 func (c *catalog) load(tx *bolt.Tx) error {
@@ -110,7 +133,7 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 				err = errors.Join(err, bucket.Put([]byte(id.String()), packJSON(seg)))
 			}
 		}
-		err = errors.Join(err, tx.Bucket(stateBucket).Put(historyKey, packJSON(new(c.historian.toSave(c.clock.read())))))
+		err = errors.Join(err, tx.Bucket(stateBucket).Put(historyKey, packJSON(new(c.historian.toSave(c.clock.Read())))))
 		return errors.Join(err, saveDirectories(tx.Bucket(devicesBucket), segments, changed))
 	}
 	if err := c.update(update); err != nil {
@@ -124,4 +147,16 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 	}
 	c.saved = live
 	return nil
+}
+
+func (c *catalog) close() error {
+	if c == nil {
+		return nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.closed = true; c.db == nil {
+		return nil
+	}
+	return c.db.Close()
 }

@@ -3,50 +3,24 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/evidence"
 	"edgelog/store/pack"
-	"edgelog/store/segment"
 )
 
 // A catalogFile is open for reading only, until there is something to write. So a store starts on a
 // disk that is read-only or full, even with no catalog, and the first save that can mends it.
 type catalogFile struct {
 	path     string
-	evidence *evidence
+	evidence *evidence.Folder
 	db       *bolt.DB
 	lost     bool // missing or damaged, and not yet made again
 	closed   bool
-}
-
-// openCatalog writes nothing. A catalog that is missing or damaged is empty.
-func openCatalog(path string, evidence *evidence) (*catalog, error) {
-	c := newCatalog(path, evidence)
-	db, err := disk.OpenBolt(path, bolt.Options{ReadOnly: true})
-	if err == nil {
-		c.db = db
-		if err = c.view(c.load); err == nil {
-			return c, nil
-		}
-		err = errors.Join(err, db.Close())
-	}
-	if errors.Is(err, pack.ErrDamaged) {
-		evidence.log.Error("rebuilding the catalog", "error", err)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	c = newCatalog(path, evidence)
-	c.lost = true
-	return c, nil
-}
-
-func newCatalog(path string, evidence *evidence) *catalog {
-	return &catalog{catalogFile: catalogFile{path: path, evidence: evidence}, saved: map[segment.ID]*stored{}, catalogState: catalogState{Version: catalogVersion}}
 }
 
 // view needs the catalog's lock. It does not call read while the catalog is lost, and so holds nothing.
@@ -106,7 +80,7 @@ func (c *catalogFile) update(change func(*bolt.Tx) error) error {
 // one would disown every segment.
 func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
 	if _, err := os.Lstat(c.path); err == nil {
-		if err := c.evidence.keep(c.path); err != nil {
+		if err := c.evidence.Keep(c.path); err != nil {
 			return err
 		}
 	}
@@ -131,16 +105,4 @@ func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
 	})
 	c.lost = err != nil
 	return err
-}
-
-func (c *catalog) close() error {
-	if c == nil {
-		return nil
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.closed = true; c.db == nil {
-		return nil
-	}
-	return c.db.Close()
 }

@@ -60,13 +60,12 @@ func (s *Store) check(ctx context.Context, coldData bool) *checking {
 	for _, stream := range snap.streams {
 		c.Blocks, c.Records = c.Blocks+len(stream.blocks), c.Records+stream.records
 	}
-	session := s.newColdSession(0)
 	for _, seg := range snap.segments {
 		if seg.isLocal() && ctx.Err() == nil && c.checkFile(seg) {
 			c.badFiles[seg.ID] = true
 		}
-		if before := len(c.Problems); coldData && seg.isUploaded() && ctx.Err() == nil && c.checkObject(session, seg) {
-			if _, err := findSegment(s.currentSegments(), seg.ID); err != nil {
+		if before := len(c.Problems); coldData && seg.isUploaded() && ctx.Err() == nil && c.checkObject(seg) {
+			if _, err := s.find(seg.ID); err != nil {
 				c.Problems = c.Problems[:before] // it has expired or been erased meanwhile
 			} else {
 				c.badObjects[seg.ID] = true
@@ -101,7 +100,7 @@ func (s *Store) checkCatalog() error {
 		if err := disk.CheckBolt(tx.DB()); err != nil {
 			return err
 		}
-		return newCatalog("", nil).load(tx)
+		return newCatalog(catalogFile{}).load(tx)
 	})
 }
 
@@ -117,10 +116,6 @@ func checkLog(path string) error {
 		return pack.Damaged(fmt.Sprintf("%d bytes; 'edgelog check --repair' saves the records that are still in memory", replayed.Damaged))
 	}
 	return err
-}
-
-func (s *Segment) describe() string {
-	return fmt.Sprintf("%s %s", segment.Records(s.Records), segment.Span(s.Oldest, s.Newest))
 }
 
 func (c *checking) checkFile(seg *stored) (damaged bool) {
@@ -148,8 +143,8 @@ func (c *checking) checkFile(seg *stored) (damaged bool) {
 	return damaged
 }
 
-func (c *checking) checkObject(session *coldSession, seg *stored) (damaged bool) {
-	reader, err := session.open(c.ctx, *seg.Object)
+func (c *checking) checkObject(seg *stored) (damaged bool) {
+	reader, err := c.openObject(c.ctx, *seg.Object)
 	if err != nil {
 		return c.report(seg.describe(), err)
 	}

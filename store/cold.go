@@ -43,3 +43,21 @@ type Remote interface {
 	// Forget drops what is cached of the object, after a checksum failed.
 	Forget()
 }
+
+type downloadKey struct{}
+
+// BeforeDownload gives a context whose queries call approach whenever they are about to wait for the
+// cold tier, at which they hold nothing that other queries need. If it fails, the answer is incomplete.
+func BeforeDownload(ctx context.Context, approach func() error) context.Context {
+	return context.WithValue(ctx, downloadKey{}, approach)
+}
+
+// Describe reads an object's index.
+func (s *Store) Describe(ctx context.Context, object Object) (segment.Info, error) {
+	reader, err := s.openObject(ctx, object)
+	if err != nil {
+		return segment.Info{}, err
+	}
+	defer reader.Close()
+	return reader.Info, nil
+}

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/store/disk"
 	"edgelog/store/filter"
+	"edgelog/store/internal/pile"
 	"edgelog/store/pack"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
@@ -109,7 +110,7 @@ func saveDirectories(bucket *bolt.Bucket, segments []*stored, changed coldDevice
 }
 
 // pileCold adds the devices of the segments that are only cold, ends tx, and says which it lacks.
-func pileCold(pile *directoryPile, tx *bolt.Tx, segments []*stored) (incomplete []string) {
+func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete []string) {
 	if tx == nil { // the catalog is lost, and with it those segments
 		return nil
 	}
@@ -117,7 +118,7 @@ func pileCold(pile *directoryPile, tx *bolt.Tx, segments []*stored) (incomplete 
 	for key := range directoriesOf(segments) {
 		err := disk.Guard(func() error {
 			defer disk.ReleasePages(tx)
-			return pile.add(slices.Clone(tx.Bucket(devicesBucket).Get([]byte(key))))
+			return devices.Add(slices.Clone(tx.Bucket(devicesBucket).Get([]byte(key))))
 		})
 		if err != nil {
 			incomplete = append(incomplete, "some devices of the cold tier were not read: "+err.Error())
@@ -145,12 +146,12 @@ func (s *Store) Recount(ctx context.Context) (failure error) {
 	const batch = 32 // segments in a transaction
 	ctx, done := s.during(ctx)
 	defer done()
-	session, packer := s.newColdSession(0), new(pack.Packer)
+	packer := new(pack.Packer)
 	for segments := range slices.Chunk(uncounted(s.currentSegments()), batch) {
 		counted, added := map[*stored]*stored{}, coldDevices{}
 		for _, seg := range segments {
 			again := *seg
-			reader, err := session.open(ctx, *seg.Object)
+			reader, err := s.openObject(ctx, *seg.Object)
 			if err == nil {
 				err = s.makeCold(&again, reader.Reader, added, packer)
 				reader.Close()

@@ -5,12 +5,13 @@ import (
 	"fmt"
 
 	"edgelog/store/block"
+	"edgelog/store/internal/keyring"
 	"edgelog/store/wal"
 )
 
 // A writer is the state under the writing lock.
 type writer struct {
-	keys      keyRing
+	keys      keyring.Ring
 	positions positions
 	lateness  lateness
 	frame     block.Frame
@@ -36,7 +37,7 @@ func (c *writeCall) commit(w *intakeWorker) error {
 	// in earlier logs is safe, or this one would not be open.
 	c.log, c.upTo = h.log, h.log.End()
 	offered := w.rows()
-	if c.writer.keys.has(w.key) {
+	if c.writer.keys.Has(w.key) {
 		c.Duplicates, c.Replayed = c.Duplicates+offered, c.Replayed+offered
 		return nil
 	}
@@ -57,7 +58,7 @@ func (c *writeCall) commit(w *intakeWorker) error {
 			return c.unavailable(err)
 		}
 		c.upTo, h.written = end, true
-		c.writer.keys.add(w.key)
+		c.writer.keys.Add(w.key)
 		c.writer.positions.update(w.positions)
 	}
 	for _, l := range w.lots {
@@ -79,7 +80,7 @@ func (c *writeCall) makeRoom() (*head, error) {
 			return nil, ErrClosed
 		}
 		h := c.active()
-		if h.isFull(c.budget.head) || h.logFailed() || c.untilStale(h, c.clock.now()) <= 0 {
+		if h.isFull(c.budget.head) || h.logFailed() || c.untilStale(h, c.clock.Now()) <= 0 {
 			if c.tryFreeze() {
 				continue
 			}
@@ -120,8 +121,8 @@ func (s *Store) openLog(h *head) (err error) {
 			s.freeze()
 		}
 	} else {
-		s.writer.positions.update([]Position{s.clock.read().position()})
-		first := entry{keys: s.writer.keys.order, positions: s.writer.positions.list()}.appendTo(nil)
+		s.writer.positions.update(stampOf(s.clock.Read()))
+		first := entry{keys: s.writer.keys.All(), positions: s.writer.positions.list()}.appendTo(nil)
 		log, err = wal.Create(wal.Path(s.path(logsName), h.serial), first)
 	}
 	s.view.Lock()
@@ -142,6 +143,6 @@ func (s *Store) unavailable(err error) error {
 		return nil
 	}
 	err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-	s.problems.set("write", err, s.options.Log)
+	s.problems.set("write", err)
 	return err
 }

@@ -29,7 +29,7 @@ func doomOf(seg *stored) doom { return doom{seg.ID, *cmp.Or(seg.Object, new(Obje
 func (s *Store) loadDoomed() (err error) {
 	if s.catalog.doomed, err = readList[[]doom](s.path(doomedName)); errors.Is(err, pack.ErrDamaged) {
 		err = nil
-		s.problems.set(doomedName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", s.path(doomedName)), s.options.Log)
+		s.problems.set(doomedName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", s.path(doomedName)))
 	}
 	return err
 }
@@ -47,6 +47,14 @@ func (s *Store) saveDoomed(doomed []doom) error {
 	}
 	s.catalog.doomed, s.catalog.doomedUnsynced = doomed, err != nil
 	return nil
+}
+
+// addDoomed needs the catalog's lock.
+func (s *Store) addDoomed(more ...doom) error {
+	if len(more) == 0 {
+		return nil
+	}
+	return s.saveDoomed(slices.Concat(s.catalog.doomed, more))
 }
 
 func (c *catalog) doomedSegments() map[segment.ID]bool {
@@ -86,7 +94,7 @@ func (s *Store) doom(ids []segment.ID) error {
 	defer s.catalog.mutex.Unlock()
 	doomed := slices.Clone(s.catalog.doomed)
 	for _, id := range ids {
-		seg, err := findSegment(s.currentSegments(), id)
+		seg, err := s.find(id)
 		if err != nil {
 			return err
 		}
@@ -148,7 +156,8 @@ func (s *Store) finishDiscards(r *reconciliation) (files []segment.ID) {
 
 // doomReplaced dooms the objects of segments that were rewritten just before a crash.
 func (s *Store) doomReplaced(live map[segment.ID]*stored) error {
-	doomed, known := slices.Clone(s.catalog.doomed), s.catalog.doomedSegments()
+	var doomed []doom
+	known := s.catalog.doomedSegments()
 	for _, seg := range live {
 		for _, id := range seg.Replaces {
 			if old := s.catalog.saved[id]; old != nil && old.Object != nil && !known[id] {
@@ -156,8 +165,5 @@ func (s *Store) doomReplaced(live map[segment.ID]*stored) error {
 			}
 		}
 	}
-	if len(doomed) == len(s.catalog.doomed) {
-		return nil
-	}
-	return s.saveDoomed(doomed)
+	return s.addDoomed(doomed...)
 }

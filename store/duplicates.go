@@ -59,9 +59,9 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 				continue
 			}
 			time := parsed.Times[row]
-			_, inHead := active.identities.add(identity)
+			_, inHead := active.identities.Add(identity)
 			for _, earlier := range heads[:len(heads)-1] {
-				inHead = inHead || earlier.identities.has(identity)
+				inHead = inHead || earlier.identities.Has(identity)
 			}
 			isLate, inSegment := s.writer.lateness.isLate(time), false
 			for _, seg := range segments {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"edgelog/store/block"
+	"edgelog/store/internal/keyring"
 	"edgelog/store/pack"
 	"edgelog/store/parse"
 	"edgelog/store/wal"
@@ -11,7 +12,7 @@ import (
 
 // An entry of the log holds the keys of pieces, positions, and blocks with their streams' names.
 type entry struct {
-	keys      []pieceKey
+	keys      []keyring.Key
 	positions []Position
 	lots      []lot
 }
@@ -45,7 +46,7 @@ func (e entry) appendTo(dst []byte) []byte {
 func readEntry(data []byte) (e entry, err error) {
 	r := pack.NewReader(data)
 	for packed := r.Take(8 * r.Count(r.Len()/8)); len(packed) > 0; packed = packed[8:] {
-		e.keys = append(e.keys, pieceKey(binary.LittleEndian.Uint64(packed)))
+		e.keys = append(e.keys, keyring.Key(binary.LittleEndian.Uint64(packed)))
 	}
 	for range r.Count(r.Len() / 2) {
 		e.positions = append(e.positions, Position{string(r.Bytes()), r.Bytes()})
@@ -59,7 +60,7 @@ func readEntry(data []byte) (e entry, err error) {
 // An intakeWorker parses a batch and makes it ready to commit, all outside the writing lock.
 type intakeWorker struct {
 	sorting
-	key       pieceKey
+	key       keyring.Key
 	positions []Position
 	entry     []byte
 	logFrame  wal.Frame
@@ -74,7 +75,7 @@ func (w *intakeWorker) prepare() error {
 	}
 	e := entry{positions: w.positions, lots: w.lots}
 	if w.key != 0 {
-		e.keys = []pieceKey{w.key}
+		e.keys = []keyring.Key{w.key}
 	}
 	w.entry = e.appendTo(w.entry[:0])
 	w.logFrame = wal.NewFrame(w.logFrame, w.entry)

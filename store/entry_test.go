@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"testing"
 
+	"edgelog/store/internal/clock"
 	"edgelog/store/internal/fuzzing"
+	"edgelog/store/internal/keyring"
 	"edgelog/store/parse"
 )
 
 // An entry that can be read is read the same after it is written again.
 func FuzzLogEntry(f *testing.F) {
-	sound := entry{keys: []pieceKey{1, 2}, positions: []Position{reading{Running: 5, Boot: 6}.position(), {"file", []byte("12")}},
+	sound := entry{keys: []keyring.Key{1, 2}, positions: []Position{stampOf(clock.Reading{Running: 5, Boot: 6})[0], {"file", []byte("12")}},
 		lots: []lot{{stream: DefaultStream, parsed: []parse.Block{{Encoded: []byte("a block")}}}}}
 	for mutant := range fuzzing.Mutants(sound.appendTo(nil), 200) {
 		f.Add(mutant)

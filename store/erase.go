@@ -112,7 +112,7 @@ func (e *erasing) rewrite(seg *stored) error {
 			return fmt.Errorf("segment %s is damaged: run 'edgelog check --repair'", seg.ID)
 		}
 	} else {
-		remote, err := e.newColdSession(0).open(e.ctx, *seg.Object)
+		remote, err := e.openObject(e.ctx, *seg.Object)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (e *erasing) rewrite(seg *stored) error {
 	}
 	e.merging.Lock()
 	defer e.merging.Unlock()
-	if _, err := findSegment(e.currentSegments(), seg.ID); err != nil {
+	if _, err := e.find(seg.ID); err != nil {
 		return nil // a merge has done it
 	}
 	return e.merge(e.ctx, []*segment.Reader{reader}, max(seg.FileBytes, seg.Bytes), time.Time{})
@@ -135,7 +135,7 @@ func (e *erasing) settle() error {
 	e.merging.Lock()
 	defer e.merging.Unlock()
 	isGone := func(id segment.ID) bool {
-		_, err := findSegment(e.currentSegments(), id)
+		_, err := e.find(id)
 		return err != nil
 	}
 	if e.whole = slices.DeleteFunc(e.whole, isGone); len(e.whole) > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/pile"
 	"edgelog/store/pack"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
@@ -80,8 +81,8 @@ func (s *Store) loadErasures() (err error) {
 	path := s.path(erasuresName)
 	if s.erasures, err = readList[[]*erasure](path); errors.Is(err, pack.ErrDamaged) || slices.Contains(s.erasures, nil) {
 		s.erasures, err = nil, nil
-		if s.evidence.note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
-			_ = s.evidence.remove(path) // or else the next start tries
+		if s.evidence.Note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
+			_ = s.evidence.Remove(path) // or else the next start tries
 		}
 	}
 	return err
@@ -158,7 +159,7 @@ func (s *stored) source() scan.Source {
 }
 
 // lift takes deleted devices out of a pile that has only the cold segments so far, and says if it cannot.
-func (s *Store) lift(pile *directoryPile, snap *snapshot) (incomplete []string, err error) {
+func (s *Store) lift(devices *pile.Pile, snap *snapshot) (incomplete []string, err error) {
 	v, err := s.newVeil(snap.erasures)
 	whole, exact := v.takesDevices(snap.segments)
 	if !exact {
@@ -167,13 +168,7 @@ func (s *Store) lift(pile *directoryPile, snap *snapshot) (incomplete []string, 
 	if err != nil || len(whole) == 0 {
 		return incomplete, err
 	}
-	writer := segment.DirectoryWriter{Packer: &pile.packer}
-	err = segment.Combine(pile.directories, func(d *segment.Device) error {
-		if !slices.ContainsFunc(whole, func(q *Query) bool { return len(q.Devices) == 0 || scan.MatchesAny(q.Devices, string(d.ID)) }) {
-			writer.Add(d)
-		}
-		return nil
+	return incomplete, devices.Keep(func(id string) bool {
+		return !slices.ContainsFunc(whole, func(q *Query) bool { return len(q.Devices) == 0 || scan.MatchesAny(q.Devices, id) })
 	})
-	pile.directories = []segment.Directory{writer.Finish()}
-	return incomplete, err
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"edgelog/store/block"
-	"edgelog/store/pack"
+	"edgelog/store/internal/pile"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
 )
@@ -76,15 +76,13 @@ func (r mountedReader) Block(number int) (*block.Block, error) {
 // mountedDevices is Devices for a mounted store: each gateway's in turn.
 func (s *Store) mountedDevices(ctx context.Context, stream string, emit func(Device) error) (incomplete []string, err error) {
 	objects := slices.DeleteFunc(slices.Clone(s.mounted), func(o Listed) bool { return stream != "" && o.Stream != stream })
-	piles, unread := map[string]*directoryPile{}, 0
+	piles, unread := map[string]*pile.Pile{}, 0
 	var cause error
 	s.readDirectories(ctx, objects, func(object *Listed, directory segment.Directory, err error) {
-		if piles[object.Gateway] == nil {
-			piles[object.Gateway] = new(directoryPile)
-		}
-		if err == nil {
-			err = piles[object.Gateway].add(directory)
-			piles[object.Gateway].packer = pack.Packer{} // hundreds of encoders would not fit
+		own := cmp.Or(piles[object.Gateway], new(pile.Pile))
+		if piles[object.Gateway] = own; err == nil {
+			err = own.Add(directory)
+			own.Trim() // there may be hundreds
 		}
 		if err != nil {
 			unread, cause = unread+1, cmp.Or(cause, err)
@@ -94,7 +92,7 @@ func (s *Store) mountedDevices(ctx context.Context, stream string, emit func(Dev
 		incomplete = []string{fmt.Sprintf("the devices of %d of the objects were not read: %v", unread, cause)}
 	}
 	for _, gateway := range slices.Sorted(maps.Keys(piles)) {
-		err := segment.Combine(piles[gateway].directories, func(d *segment.Device) error { return emit(newDevice(gateway, d)) })
+		err := piles[gateway].Each(func(d *segment.Device) error { return emit(newDevice(gateway, d)) })
 		if err != nil {
 			return nil, err
 		}
@@ -111,7 +109,7 @@ func (s *Store) readDirectories(ctx context.Context, objects []Listed, take func
 	for i := 0; i < len(objects) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			var directory segment.Directory
-			reader, err := s.newColdSession(0).open(ctx, objects[i].Object)
+			reader, err := s.openObject(ctx, objects[i].Object)
 			if err == nil {
 				directory, err = reader.Devices()
 				reader.Close()

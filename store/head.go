@@ -6,6 +6,7 @@ import (
 
 	"edgelog/store/block"
 	"edgelog/store/filter"
+	"edgelog/store/internal/tally"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
 )
@@ -24,8 +25,8 @@ type head struct {
 	firstArrival time.Duration // in running time
 
 	// These need the writing lock.
-	times       tally // for ranks
-	identities  tally
+	times       tally.Set // for ranks
+	identities  tally.Set
 	late        int
 	written     bool // its log has grown, if only by positions
 	lastArrival time.Duration
@@ -80,7 +81,7 @@ func (h *head) stream(name string) *headStream {
 func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
 	var ranks []uint32
 	for row, time := range times {
-		if rank := h.times.count(filter.Mix(uint64(time))); rank > 0 {
+		if rank := h.times.Count(filter.Mix(uint64(time))); rank > 0 {
 			if ranks == nil {
 				ranks = make([]uint32, len(times))
 			}

@@ -4,15 +4,17 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"edgelog/store/internal/clock"
 )
 
 // A history is what the store has counted over its life. It is saved with every change of the
 // catalog, and causes no write of its own until Close.
 type history struct {
-	Clock   reading   `json:"clock"`
-	Traffic []Traffic `json:"traffic,omitempty"`
-	Expired Removal   `json:"expired,omitzero"`
-	Dropped Removal   `json:"dropped,omitzero"`
+	Clock   clock.Reading `json:"clock"`
+	Traffic []Traffic     `json:"traffic,omitempty"`
+	Expired Removal       `json:"expired,omitzero"`
+	Dropped Removal       `json:"dropped,omitzero"`
 }
 
 // Traffic is one calendar month's use of one cold tier, failed requests included.
@@ -25,6 +27,12 @@ type Traffic struct {
 	Gets       int64  `json:"gets"` // and HEADs
 	Lists      int64  `json:"lists"`
 	Deletes    int64  `json:"deletes"`
+}
+
+// Add adds the counts of more.
+func (t *Traffic) Add(more Traffic) {
+	t.Uploaded, t.Downloaded = t.Uploaded+more.Uploaded, t.Downloaded+more.Downloaded
+	t.Puts, t.Gets, t.Lists, t.Deletes = t.Puts+more.Puts, t.Gets+more.Gets, t.Lists+more.Lists, t.Deletes+more.Deletes
 }
 
 // A Removal sums up the records that the store has deleted for one reason.
@@ -74,44 +82,51 @@ func (h *historian) edit(change func(*history)) {
 }
 
 // toSave returns the history as it is now.
-func (h *historian) toSave(clock reading) history {
-	h.edit(func(*history) {
-		if h.unsavedTraffic = false; clock.Running >= h.Clock.Running { // which it may not be during Open
-			h.Clock = clock
-		}
-	})
+func (h *historian) toSave(now clock.Reading) history {
+	h.mutex.Lock()
+	if h.unsavedTraffic = false; now.Running >= h.Clock.Running { // which it may not be during Open
+		h.Clock = now
+	}
+	h.mutex.Unlock()
 	return h.get()
+}
+
+// isDue reports that there is more to lose than a short command that only read has.
+func (h *historian) isDue(c *clock.Clock) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.unsavedTraffic || c.Now()-max(h.Clock.Running, c.Start().Running) > unsavedTime
 }
 
 // CountTraffic adds to this month's use of a tier.
 func (s *Store) CountTraffic(more Traffic) {
 	month, h := s.options.Now().UTC().Format("2006-01"), &s.catalog.historian
-	h.edit(func(*history) {
-		at := slices.IndexFunc(h.Traffic, func(t Traffic) bool { return t.Month == month && t.Tier == more.Tier })
-		if at < 0 {
-			h.Traffic = append(h.Traffic[max(0, len(h.Traffic)+1-maxTraffic):], Traffic{Month: month, Tier: more.Tier})
-			at = len(h.Traffic) - 1
-		}
-		t := &h.Traffic[at]
-		t.Uploaded, t.Downloaded = t.Uploaded+more.Uploaded, t.Downloaded+more.Downloaded
-		t.Puts, t.Gets, t.Lists, t.Deletes = t.Puts+more.Puts, t.Gets+more.Gets, t.Lists+more.Lists, t.Deletes+more.Deletes
-		h.unsavedTraffic = h.unsavedTraffic || more.Uploaded+more.Downloaded+more.Deletes > 0
-	})
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	at := slices.IndexFunc(h.Traffic, func(t Traffic) bool { return t.Month == month && t.Tier == more.Tier })
+	if at < 0 {
+		h.Traffic = append(h.Traffic[max(0, len(h.Traffic)+1-maxTraffic):], Traffic{Month: month, Tier: more.Tier})
+		at = len(h.Traffic) - 1
+	}
+	h.Traffic[at].Add(more)
+	h.unsavedTraffic = h.unsavedTraffic || more.Uploaded+more.Downloaded+more.Deletes > 0
 }
 
 // Traffic lists the use of the cold tiers by month and tier, in the order in which it began.
 func (s *Store) Traffic() []Traffic { return s.catalog.historian.get().Traffic }
 
-// saveHistory keeps what a close would otherwise lose. A short command that only read loses nothing.
+// saveHistory keeps what a close would otherwise lose.
 func (s *Store) saveHistory() {
 	c := s.catalog
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	due := false
-	c.historian.edit(func(h *history) {
-		due = c.historian.unsavedTraffic || s.clock.now()-max(h.Clock.Running, s.clock.start.Running) > unsavedTime
-	})
-	if due {
+	if c.historian.isDue(&s.clock) {
 		_ = c.save(s.currentSegments(), c.catalogState, nil) // only counts are at stake
 	}
+}
+
+// Removed counts the records that retention, and DropOldest, have ever deleted.
+func (s *Store) Removed() (expired, dropped Removal) {
+	h := s.catalog.historian.get()
+	return h.Expired, h.Dropped
 }

@@ -26,10 +26,10 @@ const (
 // path, so no copy of the folder goes on using it.
 func (s *Store) Mark() uint32 {
 	path, err := filepath.Abs(s.dir)
-	if err != nil || s.clock.start.Boot == 0 {
+	if err != nil || s.clock.Start().Boot == 0 {
 		return rand.Uint32()
 	}
-	return uint32(xxh3.HashStringSeed(path, s.clock.start.Boot))
+	return uint32(xxh3.HashStringSeed(path, s.clock.Start().Boot))
 }
 
 // marks are the lines of their file.

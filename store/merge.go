@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"edgelog/store/block"
-	"edgelog/store/disk"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
 )
@@ -29,7 +28,7 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 	var inputs []*segment.Reader
 	var fileBytes int64
 	for i, id := range ids {
-		seg, err := findSegment(s.currentSegments(), id)
+		seg, err := s.find(id)
 		if err != nil {
 			return err
 		}
@@ -80,11 +79,10 @@ func (s *Store) merge(ctx context.Context, inputs []*segment.Reader, fileBytes i
 		return nil
 	}
 	// An input may have an object, and there may be no output to say that it was replaced.
-	err = s.discard(c)
-	for i := 0; i < len(c.added) && err != nil; i++ {
-		err = errors.Join(err, disk.Remove(c.added[i].ID.Path(s.files.dir)))
+	if err := s.discard(c); err != nil {
+		return s.abandon(c.added, err)
 	}
-	return err
+	return nil
 }
 
 func (s *Store) mergeVisible(ctx context.Context, inputs []*segment.Reader, cut int64) ([]segment.File, error) {
@@ -101,4 +99,18 @@ func (s *Store) mergeVisible(ctx context.Context, inputs []*segment.Reader, cut 
 		}
 	}
 	return s.builder.Merge(ctx, inputs, cut, hidden, s.formerly(inputs)...)
+}
+
+// maxFormer bounds Info.Formerly to the latest rewrites.
+const maxFormer = 256
+
+// formerly gives Info.Formerly for what a merge makes of its inputs.
+func (s *Store) formerly(inputs []*segment.Reader) (ids []segment.ID) {
+	for _, input := range inputs {
+		ids = append(ids, input.Formerly...)
+		if seg, err := s.find(input.ID); err == nil && seg.Object != nil {
+			ids = append(ids, input.ID)
+		}
+	}
+	return ids[max(0, len(ids)-maxFormer):]
 }

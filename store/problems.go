@@ -9,12 +9,13 @@ import (
 
 // problems are what Status reports.
 type problems struct {
+	log     *slog.Logger
 	mutex   sync.Mutex
 	current map[string]string // by the work that failed
 }
 
 // set records how some work last went.
-func (p *problems) set(work string, err error, log *slog.Logger) {
+func (p *problems) set(work string, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if err == nil {
@@ -25,7 +26,7 @@ func (p *problems) set(work string, err error, log *slog.Logger) {
 		p.current = map[string]string{}
 	}
 	if _, known := p.current[work]; !known {
-		log.Error(err.Error())
+		p.log.Error(err.Error())
 	}
 	p.current[work] = err.Error()
 }

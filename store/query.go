@@ -66,7 +66,7 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 
 // gaps are what every answer may lack.
 func (s *Store) gaps() []string {
-	gaps := s.evidence.open()
+	gaps := s.evidence.Losses()
 	if s.homesLost() {
 		gaps = append(gaps, errHomesLost.Error())
 	} else if s.Unlisted() {

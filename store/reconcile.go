@@ -55,7 +55,7 @@ func (s *Store) reconcile(logs []uint32) error {
 	disowned := r.admit(logs)
 
 	s.sweep()
-	s.problems.set("discard", s.doomReplaced(r.live), s.options.Log)
+	s.problems.set("discard", s.doomReplaced(r.live))
 	s.settleMissing(&r, outdated)
 	s.segments = sortSegments(uncount(slices.Collect(maps.Values(c.saved)), slices.Collect(maps.Values(r.live))))
 	changed := c.lost || r.state != c.catalogState || !maps.Equal(r.live, c.saved)
@@ -63,9 +63,9 @@ func (s *Store) reconcile(logs []uint32) error {
 		_ = s.restoreHomes() // or else the next upload or start does
 	}
 	if changed {
-		s.problems.set("catalog", c.save(s.segments, r.state, nil), s.options.Log)
+		s.problems.set("catalog", c.save(s.segments, r.state, nil))
 	}
-	s.problems.set("remove", s.removeLeftovers(&r, discarded, disowned), s.options.Log)
+	s.problems.set("remove", s.removeLeftovers(&r, discarded, disowned))
 	return nil
 }
 
@@ -153,10 +153,10 @@ func (s *Store) removeLeftovers(r *reconciliation, discarded, disowned []segment
 	for _, id := range leftovers {
 		path, failure := id.Path(s.files.dir), error(nil)
 		if cause := r.unreadable[id]; cause != nil && !r.upToDate {
-			failure = s.evidence.note(path, fmt.Sprintf("records of unknown devices and times are lost: %s is not in the catalog, and is %v", path, cause))
+			failure = s.evidence.Note(path, fmt.Sprintf("records of unknown devices and times are lost: %s is not in the catalog, and is %v", path, cause))
 		}
 		if failure == nil && (r.unreadable[id] != nil || slices.Contains(disowned, id)) {
-			failure = s.evidence.keep(path)
+			failure = s.evidence.Keep(path)
 		}
 		if failure == nil {
 			failure = disk.Remove(path)

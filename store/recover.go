@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/evidence"
 	"edgelog/store/wal"
 )
 
@@ -22,8 +23,7 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
-	s.evidence.dir, s.evidence.log = s.path(DamagedFolder), s.options.Log
-	s.evidence.load()
+	s.evidence = evidence.Open(s.path(DamagedFolder), s.options.Log)
 	if err := errors.Join(s.loadErasures(), s.loadCatalog()); err != nil {
 		return err
 	}
@@ -43,12 +43,12 @@ func (s *Store) recover() error {
 	}
 	// Finish a seal. Left in place, its log would double the records if they went cold and the catalog was lost.
 	if len(logs) > 0 && logs[0] <= s.catalog.Sealed && (logs[len(logs)-1] > s.catalog.Sealed || s.openLog(s.active()) == nil) {
-		s.problems.set("log", s.removeLogsUpTo(s.catalog.Sealed), s.options.Log)
+		s.problems.set("log", s.removeLogsUpTo(s.catalog.Sealed))
 	}
 	// From the first seal on there is always a log.
 	if len(logs) == 0 && s.catalog.Sealed > 0 {
 		path := wal.Path(s.path(logsName), s.active().serial)
-		if s.evidence.note(path, fmt.Sprintf("the records that arrived last, of any device, may be lost: %s is missing", path)) == nil {
+		if s.evidence.Note(path, fmt.Sprintf("the records that arrived last, of any device, may be lost: %s is missing", path)) == nil {
 			_ = s.openLog(s.active()) // so that the next start finds one
 		}
 	}
@@ -56,7 +56,7 @@ func (s *Store) recover() error {
 }
 
 func (s *Store) loadCatalog() (err error) {
-	if s.catalog, err = openCatalog(s.path(catalogName), &s.evidence); err != nil {
+	if s.catalog, err = openCatalog(catalogFile{path: s.path(catalogName), evidence: s.evidence}, s.options.Log); err != nil {
 		return err
 	}
 	s.catalog.clock = &s.clock

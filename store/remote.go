@@ -59,6 +59,11 @@ type coldReader struct {
 	beforeDownload func() error
 }
 
+// openObject is for work other than a query, which has no limit.
+func (s *Store) openObject(ctx context.Context, object Object) (*coldReader, error) {
+	return s.newColdSession(0).open(ctx, object)
+}
+
 func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, error) {
 	if c.limit == scan.SkipCold {
 		return nil, errors.New("the cold tier was skipped")
@@ -125,6 +130,32 @@ func (r *coldReader) Prefetch(numbers []int, metaOnly bool) error {
 		defer func() { _ = r.session.afford(r, 0) }()
 	}
 	return r.remote.Fetch(extents)
+}
+
+func (r *coldReader) fetchAll() error {
+	numbers := make([]int, len(r.Blocks))
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return r.Prefetch(numbers, false)
+}
+
+// approach precedes the reading of extents that the cache may lack.
+func (r *coldReader) approach(extents ...segment.Extent) error {
+	if r.beforeDownload == nil || r.remote.Missing(extents) == 0 {
+		return nil
+	}
+	return r.beforeDownload()
+}
+
+// ReadAt approaches for the summary and the other parts, which follow the blocks. Those are prefetched.
+func (r *coldReader) ReadAt(p []byte, offset int64) (int, error) {
+	if last := len(r.Blocks) - 1; last >= 0 && offset >= r.Blocks[last].Offset+r.Blocks[last].Length {
+		if err := r.approach(segment.Extent{Offset: offset, Length: int64(len(p))}); err != nil {
+			return 0, err
+		}
+	}
+	return r.remote.ReadAt(p, offset)
 }
 
 // Failed blames the cache first, which is not synced.

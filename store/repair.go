@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
-	"edgelog/store/disk"
 	"edgelog/store/segment"
 )
 
@@ -30,7 +28,7 @@ func (s *Store) Repair(ctx context.Context, coldData bool) (CheckResult, error) 
 		c.mended("forgot any cold tiers that this folder had", s.forgetHomes(ctx))
 	}
 	for _, path := range c.badLogs {
-		err := s.evidence.keep(path)
+		err := s.evidence.Keep(path)
 		if err == nil {
 			err = s.Seal(ctx)
 		}
@@ -45,7 +43,7 @@ func (s *Store) Repair(ctx context.Context, coldData bool) (CheckResult, error) 
 		return c.CheckResult, context.Cause(ctx)
 	}
 	var err error
-	if c.Lost, err = s.evidence.accept(s.options.Now()); err != nil {
+	if c.Lost, err = s.evidence.Accept(s.options.Now()); err != nil {
 		c.report("recording the losses", err)
 	}
 	if found == 0 {
@@ -63,7 +61,7 @@ func (c *checking) mended(what string, err error) {
 }
 
 func (s *Store) forgetHomes(ctx context.Context) error {
-	if err := s.evidence.note(homesName, "the records of any cold tier are left out, since the catalog and the list of tiers were both lost"); err != nil {
+	if err := s.evidence.Note(homesName, "the records of any cold tier are left out, since the catalog and the list of tiers were both lost"); err != nil {
 		return err
 	}
 	if err := s.adopt(ctx, nil, true); err != nil {
@@ -113,7 +111,7 @@ func (s *Store) disownObject(id segment.ID) error {
 		}
 		object := spare(seg.Object)
 		seg.Object = nil
-		return nil, s.saveDoomed(append(slices.Clip(s.catalog.doomed), doom{Object: object}))
+		return nil, s.addDoomed(doom{Object: object})
 	})
 }
 
@@ -122,7 +120,7 @@ func (s *Store) disownObject(id segment.ID) error {
 func (s *Store) salvage(ctx context.Context, id segment.ID, where string) (saved int64, err error) {
 	s.merging.Lock()
 	defer s.merging.Unlock()
-	seg, err := findSegment(s.currentSegments(), id)
+	seg, err := s.find(id)
 	if err != nil {
 		return 0, err
 	}
@@ -131,23 +129,21 @@ func (s *Store) salvage(ctx context.Context, id segment.ID, where string) (saved
 	}
 	files, lost, err := s.rewriteSound(ctx, seg)
 	if err == nil && len(lost) > 0 {
-		err = s.evidence.note(id.Path(s.files.dir), fmt.Sprintf("%s were lost with %s", strings.Join(lost, "; "), where))
+		err = s.evidence.Note(id.Path(s.files.dir), fmt.Sprintf("%s were lost with %s", strings.Join(lost, "; "), where))
 	}
 	if err == nil && seg.isLocal() {
-		err = s.evidence.keep(id.Path(s.files.dir))
+		err = s.evidence.Keep(id.Path(s.files.dir))
 	}
 	if err == nil {
 		s.catalog.mutex.Lock()
-		err = s.saveDoomed(append(slices.Clip(s.catalog.doomed), doom{Segment: id, Object: spare(seg.Object)}))
+		err = s.addDoomed(doom{Segment: id, Object: spare(seg.Object)})
 		s.catalog.mutex.Unlock()
 	}
-	for _, file := range files {
-		if saved += file.Records; err != nil {
-			err = errors.Join(err, disk.Remove(file.ID.Path(s.files.dir)))
-		}
-	}
 	if err != nil {
-		return 0, err
+		return 0, s.abandon(files, err)
+	}
+	for _, file := range files {
+		saved += file.Records
 	}
 	s.publish(change{added: files, removed: []segment.ID{id}})
 	signal(s.changed)
@@ -187,7 +183,7 @@ func (s *Store) openDamaged(ctx context.Context, seg *stored) (reader *segment.R
 		}
 		return local.Reader, local.Close, nil
 	}
-	cold, err := s.newColdSession(0).open(ctx, *seg.Object)
+	cold, err := s.openObject(ctx, *seg.Object)
 	if err == nil {
 		return cold.Reader, cold.Close, nil
 	} else if !isLoss(err) {

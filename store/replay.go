@@ -27,13 +27,13 @@ func (s *Store) replay(serial uint32) error {
 			return err
 		}
 		for _, key := range e.keys {
-			s.writer.keys.add(key)
+			s.writer.keys.Add(key)
 		}
 		s.writer.positions.update(e.positions)
 		return nil
 	})
 	if err == nil && replayed.Damaged > 0 {
-		_ = s.evidence.note(path, describeLogLoss(path, replayed)) // or else before the log goes
+		_ = s.evidence.Note(path, describeLogLoss(path, replayed)) // or else before the log goes
 	}
 	if err != nil || serial <= s.catalog.Sealed {
 		return err
@@ -96,7 +96,7 @@ func (s *Store) replayBlock(h *head, stream string, encoded []byte, identities [
 		if identity == 0 {
 			continue
 		}
-		if h.identities.add(identity); s.writer.lateness.isLate(times[row]) {
+		if h.identities.Add(identity); s.writer.lateness.isLate(times[row]) {
 			h.late++
 		}
 	}

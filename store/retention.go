@@ -89,13 +89,13 @@ func (s *Store) untilHeadsStale() time.Duration {
 	defer s.view.Unlock()
 	wait := never
 	for _, h := range s.heads {
-		wait = min(wait, s.untilStale(h, s.clock.now()))
+		wait = min(wait, s.untilStale(h, s.clock.Now()))
 	}
 	return wait
 }
 
 func (s *Store) expired() (expired []*stored, next time.Duration) {
-	next, now := never, s.clock.now()
+	next, now := never, s.clock.Now()
 	for _, seg := range s.currentSegments() {
 		if wait := s.untilExpiry(seg, now); wait <= 0 {
 			expired = append(expired, seg)
@@ -164,30 +164,4 @@ func (s *Store) remove(segments []*stored, reason func(*history) *Removal) error
 		s.catalog.historian.edit(func(h *history) { *reason(h) = before })
 	}
 	return err
-}
-
-// Removed counts the records that retention, and DropOldest, have ever deleted.
-func (s *Store) Removed() (expired, dropped Removal) {
-	h := s.catalog.historian.get()
-	return h.Expired, h.Dropped
-}
-
-// An UnsealedStream is a stream's records in one head.
-type UnsealedStream struct {
-	Stream string
-	Age    time.Duration // of the head, by whichever clock says that it is older
-	Oldest int64         // of the records' times
-}
-
-// UnsealedStreams is Unsealed for each stream.
-func (s *Store) UnsealedStreams() (streams []UnsealedStream) {
-	s.view.Lock()
-	defer s.view.Unlock()
-	for _, h := range s.heads {
-		age := max(s.options.Now().Sub(h.since), s.clock.now()-h.firstArrival)
-		for _, stream := range h.streams {
-			streams = append(streams, UnsealedStream{stream.name, age, stream.oldest})
-		}
-	}
-	return streams
 }

@@ -3,10 +3,9 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
-	"github.com/dustin/go-humanize"
+	"edgelog/store/internal/ledger"
 )
 
 // What sealing writes is bounded by a quarter more than the blocks, and these.
@@ -38,13 +37,6 @@ func (s *Store) SetRelief(relief Relief) {
 	s.reliever.relief = relief
 }
 
-func (s Space) full(cause string) error {
-	if s.Squeezed {
-		return fmt.Errorf("the disk is full but for the system's reserve, and %s; free some space", cause)
-	}
-	return fmt.Errorf("the disk budget of %s is used up, and %s; raise it with --disk", humanize.IBytes(uint64(s.Budget)), cause)
-}
-
 // diskCost bounds what logging and sealing the batch adds to a head, or to any if that is nil.
 func (w *intakeWorker) diskCost(h *head) int64 {
 	cost := int64(len(w.logFrame) + sealedRowBytes*w.rows())
@@ -66,11 +58,11 @@ func (h *head) sealCost() int64 {
 
 // holdRoom waits for as long as room is being made, since giving up would only bring the batch back.
 func (c *writeCall) holdRoom(bytes int64) error {
-	as := ordinary
+	as := ledger.Ordinary
 	if c.overdrawn {
-		as = finishing
+		as = ledger.Finishing
 	}
-	for !c.hold(bytes, as) {
+	for !c.ledger.Hold(bytes, as) {
 		run := c.startRelief(bytes)
 		select {
 		case <-run.done:
@@ -80,8 +72,8 @@ func (c *writeCall) holdRoom(bytes int64) error {
 		if c.life.Err() != nil {
 			return ErrClosed
 		}
-		if run.err != nil && c.batches > 0 && as == ordinary { // its sender would repeat what is stored
-			as, c.overdrawn = finishing, true
+		if run.err != nil && c.batches > 0 && as == ledger.Ordinary { // its sender would repeat what is stored
+			as, c.overdrawn = ledger.Finishing, true
 		} else if run.err != nil {
 			return c.unavailable(run.err)
 		}

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// DefaultDedupeWindow is short of the time in which a device's counter is likely to start again.
-	DefaultDedupeWindow = time.Hour
+	// defaultDedupeWindow is short of the time in which a device's counter is likely to start again.
+	defaultDedupeWindow = time.Hour
 
 	maxDedupeWindow = 366 * 24 * time.Hour
 )
 
-// DefaultKeywords are the words that people look for when something is broken.
-var DefaultKeywords = []string{"timeout", "timed out", "panic", "watchdog", "exception", "assert", "fail", "reboot", "reset", "overflow", "out of memory", "denied", "refused"}
+// defaultKeywords are the words that people look for when something is broken.
+var defaultKeywords = []string{"timeout", "timed out", "panic", "watchdog", "exception", "assert", "fail", "reboot", "reset", "overflow", "out of memory", "denied", "refused"}
 
 // StreamRules say how one stream takes its records.
 type StreamRules struct {
@@ -94,7 +94,7 @@ func (o Options) CheckRules() error {
 func newRules(options Options) (*rules, error) {
 	r := &rules{streams: map[string]*streamRules{}, routes: slices.Clone(options.Routes), restrict: options.Restrict}
 	if options.Keywords == nil {
-		options.Keywords = DefaultKeywords
+		options.Keywords = defaultKeywords
 	}
 	for _, keyword := range options.Keywords {
 		r.others.indexing.Keywords = append(r.others.indexing.Keywords, strings.ToLower(keyword))
@@ -130,7 +130,7 @@ func (r *rules) addStream(name string, given StreamRules) error {
 		if path == "ts" {
 			picks = func(column block.Name) bool { return column.Role() == block.Stamp }
 		}
-		own.key, own.window = append(own.key, picks), int64(cmp.Or(given.DedupeWindow, DefaultDedupeWindow))
+		own.key, own.window = append(own.key, picks), int64(cmp.Or(given.DedupeWindow, defaultDedupeWindow))
 	}
 	if own.indexing.Key = own.key; given.DedupeWindow < 0 || given.DedupeWindow > maxDedupeWindow {
 		return fmt.Errorf("%w: the window for duplicates may be a year at most", ErrInvalid)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/tally"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
 )
@@ -46,8 +47,8 @@ func (s *Store) freezeFor(nextSerial uint32) {
 	} else if h.log != nil {
 		h.unsafe = h.log.Close() != nil
 	}
-	next := &head{serial: nextSerial, times: tally{expect: h.times.used}, identities: tally{expect: h.identities.used}}
-	h.times = tally{}
+	next := &head{serial: nextSerial, times: h.times.Successor(), identities: h.identities.Successor()}
+	h.times = tally.Set{}
 	s.view.Lock()
 	s.heads = append(slices.Clip(s.heads), next)
 	s.view.Unlock()
@@ -85,22 +86,6 @@ func (s *Store) Seal(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// Unsealed counts the records that are not in segments yet, and gives how long the first of them
-// has waited and the oldest of their times.
-func (s *Store) Unsealed() (records int64, age time.Duration, oldest time.Time) {
-	s.view.Lock()
-	defer s.view.Unlock()
-	for _, h := range s.heads {
-		for _, stream := range h.streams {
-			if t := time.Unix(0, stream.oldest); records == 0 || t.Before(oldest) {
-				oldest = t
-			}
-			records, age = records+stream.records, max(age, s.options.Now().Sub(h.since))
-		}
-	}
-	return records, age, oldest
-}
-
 func (s *Store) startSealer() {
 	s.sealer = sealer{wake: make(chan struct{}, 1), done: make(chan struct{}), attempt: make(chan struct{})}
 	go func() {
@@ -126,7 +111,7 @@ func (s *Store) startSealer() {
 func (s *Store) stopSealer() error {
 	<-s.sealer.done
 	s.writing.Lock()
-	if h := s.active(); h.logFailed() || h.rows > 0 && h.logBytes()-8*int64(len(s.writer.keys.order)) > quickReplayBytes {
+	if h := s.active(); h.logFailed() || h.rows > 0 && h.logBytes()-8*int64(len(s.writer.keys.All())) > quickReplayBytes {
 		s.freeze()
 	}
 	s.writing.Unlock()
@@ -146,7 +131,7 @@ func (s *Store) sealOldest() error {
 	if err == nil {
 		s.publish(change{added: files, sealed: h})
 	}
-	s.problems.set("seal", err, s.options.Log)
+	s.problems.set("seal", err)
 
 	s.writing.Lock()
 	// A newer log must exist before this one goes: it carries on the keys and the serial numbers.
@@ -156,10 +141,10 @@ func (s *Store) sealOldest() error {
 	}
 	s.writing.Unlock()
 	if superseded {
-		s.problems.set("log", s.removeLogsUpTo(h.serial), s.options.Log)
+		s.problems.set("log", s.removeLogsUpTo(h.serial))
 	}
 	if err == nil {
-		s.ledger.spend(h.held)
+		s.ledger.Spend(h.held)
 		s.Space()
 	}
 
@@ -177,10 +162,7 @@ func (s *Store) writeHead(h *head) (files []segment.File, err error) {
 		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Arrived: h.lastArrival, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
 		written, err := s.builder.Seal(context.Background(), unsealed, s.options.Now())
 		if err != nil {
-			for _, file := range files {
-				err = errors.Join(err, disk.Remove(file.ID.Path(s.files.dir)))
-			}
-			return nil, fmt.Errorf("sealing the head: %w", err)
+			return nil, fmt.Errorf("sealing the head: %w", s.abandon(files, err))
 		}
 		files = append(files, written...)
 	}
@@ -191,7 +173,7 @@ func (s *Store) removeLogsUpTo(last uint32) error {
 	serials, err := wal.List(s.path(logsName))
 	for _, serial := range serials {
 		if serial <= last && err == nil { // a start takes the heads before the first log for sealed
-			err = s.evidence.remove(wal.Path(s.path(logsName), serial))
+			err = s.evidence.Remove(wal.Path(s.path(logsName), serial))
 		}
 	}
 	return errors.Join(err, disk.SyncFolder(s.path(logsName)))

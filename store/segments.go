@@ -2,10 +2,12 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"edgelog/store/disk"
 	"edgelog/store/filter"
 	"edgelog/store/segment"
 )
@@ -36,6 +38,10 @@ func newStored(file segment.File) *stored {
 func (s *Segment) isLocal() bool    { return s.FileBytes > 0 }
 func (s *Segment) isUploaded() bool { return s.Object != nil && s.Object.Size > 0 }
 
+func (s *Segment) describe() string {
+	return fmt.Sprintf("%s %s", segment.Records(s.Records), segment.Span(s.Oldest, s.Newest))
+}
+
 func sortSegments(segments []*stored) []*stored {
 	slices.SortFunc(segments, func(a, b *stored) int {
 		return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Oldest, b.Oldest), cmp.Compare(a.Head, b.Head), cmp.Compare(a.ID, b.ID))
@@ -61,9 +67,11 @@ func (s *Store) currentSegments() []*stored {
 	return s.segments
 }
 
-func findSegment(segments []*stored, id segment.ID) (*stored, error) {
-	if at := slices.IndexFunc(segments, func(seg *stored) bool { return seg.ID == id }); at >= 0 {
-		return segments[at], nil
+func (s *Store) find(id segment.ID) (*stored, error) {
+	for _, seg := range s.currentSegments() {
+		if seg.ID == id {
+			return seg, nil
+		}
 	}
 	return nil, fmt.Errorf("there is no segment %s", id)
 }
@@ -108,6 +116,14 @@ type change struct {
 	sealed  *head
 }
 
+// abandon deletes the files of a change that failed, and adds to its error.
+func (s *Store) abandon(files []segment.File, err error) error {
+	for _, file := range files {
+		err = errors.Join(err, disk.Remove(file.ID.Path(s.files.dir)))
+	}
+	return err
+}
+
 // publish shows a change to queries in one step. It cannot fail: if the catalog cannot be written
 // now, the next change writes it, or the next Open reads the change from the files.
 func (s *Store) publish(c change) {
@@ -115,17 +131,52 @@ func (s *Store) publish(c change) {
 	defer s.catalog.mutex.Unlock()
 	segments := slices.DeleteFunc(slices.Clone(s.currentSegments()), func(seg *stored) bool { return slices.Contains(c.removed, seg.ID) })
 	for _, file := range c.added {
-		segments = append(segments, notAfter(s.clock.now(), newStored(file)))
+		segments = append(segments, notAfter(s.clock.Now(), newStored(file)))
 	}
 	segments = uncount(s.currentSegments(), segments)
 	if c.sealed != nil {
 		s.catalog.Sealed = c.sealed.serial
 	}
-	s.problems.set("catalog", s.catalog.save(sortSegments(segments), s.catalog.catalogState, nil), s.options.Log)
+	s.problems.set("catalog", s.catalog.save(sortSegments(segments), s.catalog.catalogState, nil))
 	s.view.Lock()
 	if s.segments = segments; c.sealed != nil {
 		s.heads = slices.Clone(s.heads[1:])
 	}
 	s.view.Unlock()
-	s.problems.set("remove", s.files.retire(c.removed...), s.options.Log)
+	s.problems.set("remove", s.files.retire(c.removed...))
+}
+
+// edit changes a copy of a segment's entry, and shows it only once it is durable.
+func (s *Store) edit(id segment.ID, change func(*stored) (added coldDevices, err error)) error {
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	if s.life.Err() != nil {
+		return ErrClosed
+	}
+	segments := slices.Clone(s.currentSegments())
+	seg, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	edited := *seg
+	added, err := change(&edited)
+	if err != nil {
+		return err
+	}
+	segments[slices.Index(segments, seg)] = &edited
+	return s.replaceSegments(segments, s.catalog.catalogState, added)
+}
+
+// replaceSegments also adds the devices of segments that have become only cold. It needs the catalog's lock.
+func (s *Store) replaceSegments(segments []*stored, state catalogState, added coldDevices) error {
+	if err := s.joinKnown(added); err != nil {
+		return err
+	}
+	if err := s.catalog.save(segments, state, added); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	s.view.Lock()
+	defer s.view.Unlock()
+	s.segments, s.catalog.Unlisted = segments, state.Unlisted
+	return nil
 }

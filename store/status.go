@@ -60,7 +60,7 @@ func (s *Store) Totals() (status Status) {
 		}
 		status.HotSegments, status.HotBytes = status.HotSegments+1, status.HotBytes+seg.FileBytes
 		if err := s.files.damage(seg.ID); err != nil {
-			status.Problems = append(status.Problems, fmt.Sprintf("%v; it has %s %s", err, segment.Records(seg.Records), segment.Span(seg.Oldest, seg.Newest)))
+			status.Problems = append(status.Problems, fmt.Sprintf("%v; it has %s", err, seg.describe()))
 		}
 	}
 	return status

@@ -1,7 +1,3 @@
-// Package store is the embeddable log database: Open a folder, Append lines, Query records, Close.
-//
-// It syncs what it is given and seals full heads into segments by itself. Package compact merges
-// those and moves old ones to a cold tier; without it a store only grows.
 package store
 
 import (
@@ -17,6 +13,9 @@ import (
 	"time"
 
 	"edgelog/store/disk"
+	"edgelog/store/internal/clock"
+	"edgelog/store/internal/evidence"
+	"edgelog/store/internal/ledger"
 	"edgelog/store/record"
 	"edgelog/store/scan"
 	"edgelog/store/segment"
@@ -65,7 +64,7 @@ type Options struct {
 
 	// Indexes lists, for each stream, the fields to index in segments written from now on.
 	Indexes map[string][]string
-	// Keywords are indexed in every field. They are DefaultKeywords if nil.
+	// Keywords are indexed in every field. If nil, they are words such as "timeout" and "panic".
 	Keywords []string
 	// Streams has the rules of those that have any.
 	Streams map[string]StreamRules
@@ -123,12 +122,12 @@ type Store struct {
 	catalog  *catalog
 	files    *hotFiles
 	problems problems
-	evidence evidence
+	evidence *evidence.Folder
 	healing  healer
 
-	clock      runningClock
+	clock      clock.Clock
 	retentions atomic.Pointer[map[string]time.Duration]
-	ledger     ledger
+	ledger     *ledger.Ledger
 	reliever   reliever
 
 	writing sync.Mutex
@@ -161,8 +160,9 @@ func Open(dir string, options Options) (*Store, error) {
 	s := &Store{dir: dir, options: options, budget: newBudget(options.Memory), changed: make(chan struct{}, 1), intake: newIntake()}
 	s.longTurn = make(chan struct{}, 1)
 	s.longTurn <- struct{}{}
-	s.writer.positions, s.clock = positions{}, newRunningClock()
+	s.writer.positions, s.clock = positions{}, clock.New()
 	s.engine, s.files = scan.NewEngine(s.budget.page), newHotFiles(s.path(segmentsName), int64(s.budget.indexes))
+	s.ledger, s.problems.log = ledger.New(dir, s.measureFiles), options.Log
 	s.builder = segment.NewBuilder(s.files.dir, s.budget.window, s.segmentSettings)
 	if err := s.Reconfigure(options); err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"edgelog/store/pack"
 	"edgelog/store/segment"
@@ -25,7 +24,7 @@ func (s *Store) BeginUpload(id segment.ID, tier, name string) error {
 			return nil, fmt.Errorf("segment %s has no local copy to upload", id)
 		}
 		if begun := seg.Object; begun != nil && begun.Tier != tier { // it may have arrived there
-			if err := s.saveDoomed(append(slices.Clip(s.catalog.doomed), doom{Object: *begun})); err != nil {
+			if err := s.addDoomed(doom{Object: *begun}); err != nil {
 				return nil, err
 			}
 		}
@@ -42,7 +41,7 @@ func (s *Store) BeginUpload(id segment.ID, tier, name string) error {
 func (s *Store) Export(ctx context.Context, id segment.ID, w io.Writer) (index []byte, err error) {
 	ctx, done := s.during(ctx)
 	defer done()
-	seg, err := findSegment(s.currentSegments(), id)
+	seg, err := s.find(id)
 	if err != nil {
 		return nil, err
 	}
@@ -90,39 +89,4 @@ func (s *Store) DropLocal(id segment.ID) error {
 		return err
 	}
 	return s.files.retire(id)
-}
-
-// edit changes a copy of a segment's entry, and shows it only once it is durable.
-func (s *Store) edit(id segment.ID, change func(*stored) (added coldDevices, err error)) error {
-	s.catalog.mutex.Lock()
-	defer s.catalog.mutex.Unlock()
-	if s.life.Err() != nil {
-		return ErrClosed
-	}
-	segments := slices.Clone(s.currentSegments())
-	seg, err := findSegment(segments, id)
-	if err != nil {
-		return err
-	}
-	edited := *seg
-	added, err := change(&edited)
-	if err != nil {
-		return err
-	}
-	segments[slices.Index(segments, seg)] = &edited
-	return s.replaceSegments(segments, s.catalog.catalogState, added)
-}
-
-// replaceSegments also adds the devices of segments that have become only cold. It needs the catalog's lock.
-func (s *Store) replaceSegments(segments []*stored, state catalogState, added coldDevices) error {
-	if err := s.joinKnown(added); err != nil {
-		return err
-	}
-	if err := s.catalog.save(segments, state, added); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	s.view.Lock()
-	defer s.view.Unlock()
-	s.segments, s.catalog.Unlisted = segments, state.Unlisted
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/store/block"
+	"edgelog/store/internal/keyring"
 	"edgelog/store/pack"
 	"edgelog/store/parse"
 	"edgelog/store/record"
@@ -53,7 +54,7 @@ func (r Receipt) Sync() error {
 	if err := r.log.Sync(r.upTo); err != nil {
 		return r.store.unavailable(err)
 	}
-	r.store.problems.set("write", nil, r.store.options.Log)
+	r.store.problems.set("write", nil)
 	return nil
 }
 
@@ -69,7 +70,7 @@ func (s *Store) Write(ctx context.Context, batch Batch) (Receipt, error) {
 	return c.Receipt, err
 }
 
-func (b *Batch) pieceKey() pieceKey {
+func (b *Batch) pieceKey() keyring.Key {
 	if b.Key == "" {
 		return 0
 	}
@@ -86,7 +87,7 @@ func (b *Batch) pieceKey() pieceKey {
 		_, _ = digest.Write(pack.AppendCount(head, len(m.Body)))
 		_, _ = digest.Write(m.Body)
 	}
-	return newPieceKey(digest.Sum64(), true)
+	return keyring.NewKey(digest.Sum64(), true)
 }
 
 // A writeCall is one call of Write or Append, and sums up the batches that it has stored.
@@ -128,7 +129,7 @@ func (c *writeCall) wait(ready <-chan struct{}) error {
 	}
 }
 
-func (c *writeCall) write(batch *Batch, key pieceKey) error {
+func (c *writeCall) write(batch *Batch, key keyring.Key) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
@@ -167,7 +168,7 @@ func (c *writeCall) write(batch *Batch, key pieceKey) error {
 	if err := c.holdRoom(w.diskCost(nil)); err != nil {
 		return err
 	}
-	defer func() { c.ledger.held.Add(-c.held) }()
+	defer func() { c.ledger.Release(c.held) }()
 	if err := c.commit(w); err != nil {
 		return err
 	}

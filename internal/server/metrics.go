@@ -118,8 +118,7 @@ func (s *Server) exposeStore(e *exposition) {
 	e.counter("cache_lookups", "", misses, "result", "miss")
 	var sum store.Traffic
 	for _, t := range s.store.Traffic() {
-		sum.Uploaded, sum.Downloaded = sum.Uploaded+t.Uploaded, sum.Downloaded+t.Downloaded
-		sum.Puts, sum.Gets, sum.Lists, sum.Deletes = sum.Puts+t.Puts, sum.Gets+t.Gets, sum.Lists+t.Lists, sum.Deletes+t.Deletes
+		sum.Add(t)
 	}
 	e.counter("cold_bytes", "Bytes sent to and fetched from the cold tier.", sum.Uploaded, "direction", "up")
 	e.counter("cold_bytes", "", sum.Downloaded, "direction", "down")

@@ -1,4 +1,6 @@
-package store
+// Package evidence keeps damaged files, and notes on the records that they lost. It deletes no file
+// that it has kept.
+package evidence
 
 import (
 	"bytes"
@@ -25,9 +27,8 @@ const (
 	acceptedName = "accepted.txt"
 )
 
-// evidence is the folder of damaged files, and of notes on what they lost. The store deletes no file
-// that it has kept there.
-type evidence struct {
+// A Folder is safe for concurrent use.
+type Folder struct {
 	dir string
 	log *slog.Logger
 
@@ -40,10 +41,11 @@ type loss struct {
 	saved bool
 }
 
-func (e *evidence) notePath(name string) string { return filepath.Join(e.dir, name+lossSuffix) }
+func (e *Folder) notePath(name string) string { return filepath.Join(e.dir, name+lossSuffix) }
 
-func (e *evidence) load() {
-	e.losses = map[string]*loss{}
+// Open reads the notes in a folder, which is made only when there is something to keep.
+func Open(dir string, log *slog.Logger) *Folder {
+	e := &Folder{dir: dir, log: log, losses: map[string]*loss{}}
 	entries, _ := os.ReadDir(e.dir) // most folders have none
 	for _, entry := range entries {
 		if name, isNote := strings.CutSuffix(entry.Name(), lossSuffix); isNote {
@@ -54,11 +56,12 @@ func (e *evidence) load() {
 			e.losses[name] = &loss{string(text), true}
 		}
 	}
+	return e
 }
 
-// note reports a loss from now on. If it fails, the note is only in memory, and the damaged file must
+// Note reports a loss from now on. If it fails, the note is only in memory, and the damaged file must
 // stay for the next start to find.
-func (e *evidence) note(path, text string) error {
+func (e *Folder) Note(path, text string) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	name := filepath.Base(path)
@@ -69,7 +72,7 @@ func (e *evidence) note(path, text string) error {
 	return e.save(name)
 }
 
-func (e *evidence) save(name string) error {
+func (e *Folder) save(name string) error {
 	l := e.losses[name]
 	if l == nil || l.saved {
 		return nil
@@ -82,9 +85,9 @@ func (e *evidence) save(name string) error {
 	return err
 }
 
-// keep durably gives a file a second name among the evidence, after any note on it, so that the first
+// Keep durably gives a file a second name among the evidence, after any note on it, so that the first
 // can go. It replaces no earlier evidence.
-func (e *evidence) keep(path string) error {
+func (e *Folder) Keep(path string) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if err := errors.Join(e.save(filepath.Base(path)), disk.MakeFolder(e.dir)); err != nil {
@@ -121,21 +124,21 @@ func linkOrCopy(from, to string) error {
 	return disk.WriteFile(to, data)
 }
 
-// remove deletes a file, but first keeps it if it lost records.
-func (e *evidence) remove(path string) error {
+// Remove deletes a file, but first keeps it if it lost records.
+func (e *Folder) Remove(path string) error {
 	e.mutex.Lock()
 	_, lostRecords := e.losses[filepath.Base(path)]
 	e.mutex.Unlock()
 	if lostRecords {
-		if err := e.keep(path); err != nil {
+		if err := e.Keep(path); err != nil {
 			return err
 		}
 	}
 	return disk.Remove(path)
 }
 
-// open lists the losses that the user has not accepted. Deleting a note accepts it too.
-func (e *evidence) open() (lines []string) {
+// Losses lists the losses that the user has not accepted. Deleting a note accepts it too.
+func (e *Folder) Losses() (lines []string) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, name := range e.openNames() {
@@ -144,15 +147,15 @@ func (e *evidence) open() (lines []string) {
 	return lines
 }
 
-func (e *evidence) openNames() []string {
+func (e *Folder) openNames() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.losses)), func(name string) bool {
 		_, err := os.Lstat(e.notePath(name))
 		return e.losses[name].saved && errors.Is(err, fs.ErrNotExist)
 	})
 }
 
-// accept ends the open losses, and returns them.
-func (e *evidence) accept(now time.Time) (lines []string, err error) {
+// Accept ends the open losses, and returns them.
+func (e *Folder) Accept(now time.Time) (lines []string, err error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	names, path := e.openNames(), filepath.Join(e.dir, acceptedName)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"time"
 
 	"edgelog/store/block"
 	"edgelog/store/segment"
@@ -40,4 +41,40 @@ func (s *Store) Holdings(ctx context.Context) ([]Segment, error) {
 		holdings = append(holdings, seg.Segment)
 	}
 	return holdings, nil
+}
+
+// Unsealed counts the records that are not in segments yet, and gives how long the first of them
+// has waited and the oldest of their times.
+func (s *Store) Unsealed() (records int64, age time.Duration, oldest time.Time) {
+	s.view.Lock()
+	defer s.view.Unlock()
+	for _, h := range s.heads {
+		for _, stream := range h.streams {
+			if t := time.Unix(0, stream.oldest); records == 0 || t.Before(oldest) {
+				oldest = t
+			}
+			records, age = records+stream.records, max(age, s.options.Now().Sub(h.since))
+		}
+	}
+	return records, age, oldest
+}
+
+// An UnsealedStream is a stream's records in one head.
+type UnsealedStream struct {
+	Stream string
+	Age    time.Duration // of the head, by whichever clock says that it is older
+	Oldest int64         // of the records' times
+}
+
+// UnsealedStreams is Unsealed for each stream.
+func (s *Store) UnsealedStreams() (streams []UnsealedStream) {
+	s.view.Lock()
+	defer s.view.Unlock()
+	for _, h := range s.heads {
+		age := max(s.options.Now().Sub(h.since), s.clock.Now()-h.firstArrival)
+		for _, stream := range h.streams {
+			streams = append(streams, UnsealedStream{stream.name, age, stream.oldest})
+		}
+	}
+	return streams
 }
