@@ -34,6 +34,7 @@ type gateway struct {
 
 	full, failSyncs atomic.Bool
 	syncs           atomic.Int64 // that were tried
+	synced          atomic.Int64 // that are over
 }
 
 func newGateway(t testing.TB) *gateway { return newGatewayWith(t, store.Options{}) }
@@ -79,6 +80,7 @@ func (f flaky) Write(ctx context.Context, batch store.Batch) (feed.Receipt, erro
 		if f.syncs.Add(1); f.failSyncs.Load() {
 			return errors.New("the card is worn out")
 		}
+		defer f.synced.Add(1)
 		return sync()
 	}
 	return receipt, err

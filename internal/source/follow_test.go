@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/store"
 	"edgelog/store/parse"
 )
 
@@ -31,13 +32,14 @@ func (g *gateway) read(name string) string {
 	return string(text)
 }
 
+var rotations = map[string]func(g *gateway, to string){
+	"rename":       func(g *gateway, to string) { g.rename("app.log", to) },
+	"copytruncate": func(g *gateway, to string) { g.write(to, g.read("app.log")); g.write("app.log", "") },
+}
+
 // Any mix of writing, rotating and restarting must leave each line once.
 func TestFollowAcrossRotationsAndRestarts(t *testing.T) {
 	t.Parallel()
-	rotations := map[string]func(g *gateway, to string){
-		"rename":       func(g *gateway, to string) { g.rename("app.log", to) },
-		"copytruncate": func(g *gateway, to string) { g.write(to, g.read("app.log")); g.write("app.log", "") },
-	}
 	for name, rotate := range rotations {
 		for _, glob := range []string{"app.log", "app.log*"} {
 			t.Run(name+" "+glob, func(t *testing.T) {
@@ -203,14 +205,54 @@ func TestAFileBegunAndRotatedBetweenTwoLooks(t *testing.T) {
 	g.holds("first", "second", "third")
 }
 
-func TestAFileRotatedAfterAStopThatCameBeforeItsFirstRecord(t *testing.T) {
+// kill goes on with what the data folder holds after the next sync, as if the process had died then.
+func (g *gateway) kill() {
+	g.until("a sync", func(api.Source) bool { return g.synced.Load() > 0 })
+	g.must(os.CopyFS(g.path("image"), os.DirFS(g.path("data"))))
+	g.close()
+	g.must(os.RemoveAll(g.path("data")))
+	g.rename("image", "data")
+	g.open(store.Options{})
+}
+
+func TestAFileWithNothingStoredIsFoundAfterRotation(t *testing.T) {
+	t.Parallel()
+	for name, rotate := range rotations {
+		for how, end := range map[string]func(*gateway){"stop": (*gateway).stop, "kill": (*gateway).kill} {
+			for _, start := range []string{"", strings.Repeat("x", 512)} { // a block of a line waits for its end
+				t.Run(fmt.Sprint(name, " ", how, " ", len(start)), func(t *testing.T) {
+					t.Parallel()
+					g := newGateway(t)
+					g.write("app.log", start)
+					g.write("app.log-0", "rotated before it was followed\n")
+					g.run(fileSettings, "app.log")
+					end(g)
+					for i, text := range []string{"first\n", "second\n"} {
+						time.Sleep(20 * time.Millisecond) // file times are coarse
+						g.append("app.log", text)
+						rotate(g, fmt.Sprint("app.log-", i+1))
+					}
+					g.append("app-2.log", "of another program\n")
+					g.append("app.log", "third\n")
+					for range 2 {
+						g.run(fileSettings, "app.log")
+						g.holds(start+"first", "second", "third")
+						g.stop()
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestAFileCopiedAndTruncatedBeforeItsFirstRecord(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t)
-	g.append("app.log", "first\n")
-	g.run(fileSettings, "app.log")
-	g.stop() // while the line waits for others that continue it
-	g.rename("app.log", "app.log.1")
-	g.append("app.log", "second\n")
-	g.run(fileSettings, "app.log")
-	g.holds("first", "second")
+	g.write("app.log", strings.Repeat("x", 512)) // a block of a line, which waits for its end
+	g.write("witness.log", "seen\n")
+	g.run(fileSettings, "*.log")
+	g.holds("seen")
+	g.write("app.log.1", g.read("app.log")+"\n")
+	g.write("app.log", "second\n")
+	g.holds("seen", strings.Repeat("x", 512), "second")
 }

@@ -18,6 +18,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/server"
 	"edgelog/store"
+	"edgelog/store/parse"
 )
 
 // flaky gives a client of a real server, whose nth connection ends after allowance(n) bytes of replies.
@@ -126,6 +127,29 @@ func TestOnlyAnEqualStartIsSkipped(t *testing.T) {
 		err := c.Ingest(t.Context(), "day.log", input, url.Values{"idempotency_key": {"k"}}, func(result store.AppendResult) { stored += result.Accepted })
 		if err != nil || stored != test.want {
 			t.Errorf("%s: stored %d, want %d: %v", test.start, stored, test.want, err)
+		}
+	}
+}
+
+// The grown input is cut before the last record that fits a chunk, since the next line may continue it.
+func TestAnInputThatEndedWhereAChunkIsFullGrows(t *testing.T) {
+	c, _ := flaky(t, func(int64) int64 { return 1 << 30 })
+	text := numbered(40_000)
+	full := strings.LastIndexByte(text[:parse.CutBytes], '\n') + 1
+	line := len(numbered(20_001)) - len(numbered(20_000))
+	for _, first := range []int{full - line, full - 1, full, full + line} {
+		var stored, skipped int
+		for _, input := range []string{text[:first], text, text} {
+			skipped = 0
+			err := c.Ingest(t.Context(), "day.log", strings.NewReader(input), url.Values{"idempotency_key": {strconv.Itoa(first)}}, func(result store.AppendResult) {
+				stored, skipped = stored+result.Accepted, skipped+result.Replayed
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if stored != 40_000 || skipped != 40_000 {
+			t.Errorf("after %d bytes: stored %d, and last skipped %d", first, stored, skipped)
 		}
 	}
 }

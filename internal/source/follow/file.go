@@ -38,6 +38,8 @@ type file struct {
 	digest   *xxh3.Hasher // of the bytes before offset
 	head     []byte
 	tail     []byte // the bytes just before offset
+	glimpse  []byte // at offset 0: the first of the bytes that wait there
+	marked   bool   // at offset 0: it has a position all the same
 
 	size    int64
 	begun   time.Time // when reading began at its start; zero if it was resumed
@@ -66,6 +68,7 @@ func openFile(path string) (*file, error) {
 func (f *file) startOver() {
 	f.name, f.point, f.earlier, f.begun = newName(), point{}, nil, time.Now()
 	f.digest, f.head, f.tail, f.ignored = xxh3.New(), nil, nil, false
+	f.glimpse, f.marked = nil, false
 }
 
 // subject is what the file's problems are filed under.
@@ -91,9 +94,13 @@ func (f *file) peek(offset, length int64) []byte {
 
 // wasTruncated also notices a file that has since grown past the offset.
 func (f *file) wasTruncated() bool {
-	data := make([]byte, len(f.tail))
-	n, err := f.ReadAt(data, f.offset-int64(len(data)))
-	return (err == nil || err == io.EOF) && !bytes.Equal(data[:n], f.tail)
+	known, at := f.tail, f.offset-int64(len(f.tail))
+	if f.offset == 0 {
+		known = f.glimpse
+	}
+	data := make([]byte, len(known))
+	n, err := f.ReadAt(data, at)
+	return (err == nil || err == io.EOF) && !bytes.Equal(data[:n], known)
 }
 
 // wasSavedWhole tells a file that may just lack its last line end from a log whose writer flushes
@@ -121,6 +128,7 @@ func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records 
 			if f.ignored, err = isNotText(data); f.ignored {
 				return nil, "", true, err
 			}
+			f.glimpse = append(f.glimpse[:0], data[:min(n, edgeBytes)]...)
 		}
 		// A power cut leaves zeros, and so does a writer that keeps its offset across a truncation.
 		if zeros := n - len(bytes.TrimLeft(data, "\x00")); zeros > 0 {

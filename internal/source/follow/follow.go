@@ -36,12 +36,12 @@ type follower struct {
 	globs  []glob
 	data   string // our own folder, which must not feed itself
 
-	files     []*file // of those with one origin, the older comes first
-	orphans   []place // positions whose files are not found yet
-	forgotten []store.Position
-	copies    map[identity]time.Time // when each possible copy was first seen
-	reported  map[string]error
-	buffers   sync.Pool
+	files    []*file                // of those with one origin, the older comes first
+	orphans  []place                // positions whose files are not found yet
+	unsaved  []store.Position       // marks, and positions to forget
+	copies   map[identity]time.Time // when each possible copy was first seen
+	reported map[string]error
+	buffers  sync.Pool
 
 	watcher *fsnotify.Watcher // nil when polling
 	scanDue time.Time
@@ -122,6 +122,9 @@ func (w *follower) showState() {
 
 // readDue gives each file that is due a turn of one batch. It fails only if the feed is abandoned.
 func (w *follower) readDue() error {
+	if err := w.savePositions(); err != nil {
+		return err
+	}
 	behind := map[string]bool{} // origins of which an older file has more
 	for _, f := range slices.Clone(w.files) {
 		if !isDue(f.due) || behind[f.origin] || w.ctx.Err() != nil {
@@ -132,11 +135,7 @@ func (w *follower) readDue() error {
 		}
 		behind[f.origin] = isDue(f.due)
 	}
-	if forgotten := w.forgotten; len(forgotten) > 0 {
-		w.forgotten = nil
-		return w.feed.Write(store.Batch{Positions: forgotten}, nil)
-	}
-	return nil
+	return w.savePositions()
 }
 
 func (w *follower) read(f *file) error {
@@ -158,7 +157,7 @@ func (w *follower) read(f *file) error {
 	}
 	switch {
 	case ended && (err != nil || f.ignored || atEnd && f.offset == f.size):
-		w.forgotten = append(w.forgotten, f.position(nil)...)
+		w.forget(f)
 		w.drop(f)
 		w.scanWithin(0) // another may have been waiting for room
 	case err != nil && !f.ignored:
@@ -198,18 +197,12 @@ func (w *follower) drop(f *file) {
 }
 
 // close reads a deleted file to its end, since no later run can. The others keep their positions.
-// One that has none yet gets one, since after a rotation nothing else would find it again.
 func (w *follower) close() {
 	if len(w.ports) == 0 { // a scan opens them
 		w.scan()
 	}
+	_ = w.savePositions() // the feed has said why
 	for _, f := range slices.Clone(w.files) {
-		for range 2 { // the first read may find that it has just grown
-			if f.retire != deletedSilence && f.offset == 0 {
-				f.grew = time.Now().Add(-quietAfter)
-				_ = w.read(f) // the feed has said why
-			}
-		}
 		for size, offset := f.size, int64(-1); f.retire == deletedSilence && offset < f.offset && f.offset <= size; {
 			if offset, f.grew = f.offset, (time.Time{}); w.read(f) != nil || !slices.Contains(w.files, f) {
 				break

@@ -40,6 +40,7 @@ type place struct {
 	origin string // the path that matched a glob, from which the device id comes
 	path   string // where the file was last seen, with no symbolic links
 	inode  uint64 // only a hint: FAT makes them up at each mount
+	since  int64  // at offset 0: files changed after this, in Unix nanoseconds, may be copies of it
 
 	earlier []point // newest last; not stored
 }
@@ -51,6 +52,9 @@ func (p *place) encode() (data []byte) {
 	for _, number := range []uint64{p.inode, uint64(p.offset), p.sum} {
 		data = binary.AppendUvarint(data, number)
 	}
+	if p.offset == 0 {
+		data = binary.AppendUvarint(data, uint64(p.since))
+	}
 	return data
 }
 
@@ -58,6 +62,9 @@ func decodePlace(name string, data []byte) (place, error) {
 	r := pack.NewReader(data)
 	p := place{name: name, owner: string(r.Bytes()), origin: string(r.Bytes()), path: string(r.Bytes())}
 	p.context, p.inode, p.offset, p.sum = parse.Context(r.Bytes()), r.Uint(), int64(r.Uint()), r.Uint()
+	if p.offset == 0 {
+		p.since = int64(r.Uint())
+	}
 	return p, r.Err()
 }
 

@@ -70,6 +70,11 @@ func (s *scan) settle(p place) bool {
 	if len(all) == 0 && len(s.orphans) <= maxFiles {
 		return false // its disk may not be mounted yet
 	}
+	if p.offset == 0 {
+		s.holdUnread(p)
+		s.unsaved = append(s.unsaved, store.Position{Name: p.name}) // each of those gets a mark of its own
+		return true
+	}
 	var candidates []sighting
 	for _, found := range slices.Backward(all) {
 		switch {
@@ -95,7 +100,7 @@ func (s *scan) settle(p place) bool {
 		}
 	}
 	if !unreadable {
-		s.forgotten = append(s.forgotten, store.Position{Name: p.name})
+		s.unsaved = append(s.unsaved, store.Position{Name: p.name})
 	}
 	return !unreadable
 }

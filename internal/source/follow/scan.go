@@ -41,6 +41,7 @@ func (w *follower) scan() {
 			f.retire = 0
 		}
 	}
+	s.markUnread()
 	s.report()
 	w.watch()
 }
