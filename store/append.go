@@ -25,6 +25,8 @@ type AppendOptions struct {
 	IdempotencyKey string
 	// MayGrow extends that to a body that has had more added to its end.
 	MayGrow bool
+	// OnlyKnown, with MayGrow, stores nothing, and reads only as far as earlier calls have stored.
+	OnlyKnown bool
 	// CheckDates makes it an error if the first records' dates could be read in two ways. For CSV it always is.
 	CheckDates bool
 }
@@ -81,6 +83,12 @@ func (a *appending) readPieces(body io.Reader) error {
 		if length == 0 && err == nil {
 			size = parse.CutBytes
 			continue
+		}
+		if a.OnlyKnown && (a.isFresh || !a.MayGrow || a.digest == nil) {
+			_, err := io.Copy(io.Discard, body) // or its sender may never hear the reply
+			return err
+		} else if a.OnlyKnown {
+			a.KnownBytes += length
 		}
 		if a.batches == 0 {
 			if err := a.checkStart(data[:length], isStart, a.rules.Load(), a.options.Now()); err != nil {

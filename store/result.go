@@ -10,8 +10,9 @@ import (
 type AppendResult struct {
 	Accepted   int             `json:"accepted"`
 	Duplicates int             `json:"duplicates"`
-	Replayed   int             `json:"replayed,omitempty"` // those of Duplicates that the idempotency key recognised
-	Dropped    int             `json:"dropped,omitempty"`  // by a stream's DropWhen
+	Replayed   int             `json:"replayed,omitempty"`    // those of Duplicates that the idempotency key recognised
+	KnownBytes int             `json:"known_bytes,omitempty"` // with OnlyKnown, how much of the body those are
+	Dropped    int             `json:"dropped,omitempty"`     // by a stream's DropWhen
 	Unparsed   int             `json:"unparsed"`
 	Refused    []parse.Refusal `json:"refused"`                    // never nil
 	Unlisted   int             `json:"refused_unlisted,omitempty"` // refusals past the thousand that are listed

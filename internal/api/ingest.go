@@ -41,6 +41,7 @@ var IngestParams = Params[Ingest]{
 	// These are for a client that sends a long input in parts.
 	{Name: "context", Set: func(in *Ingest, v string) error { return setText((*string)(&in.Context), v) }},
 	{Name: "may_grow", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.MayGrow, v) }},
+	{Name: "only_known", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.OnlyKnown, v) }},
 	{Name: "check_dates", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.CheckDates, v) }},
 }
 

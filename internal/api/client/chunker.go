@@ -78,6 +78,18 @@ func (c *chunker) next() ([]byte, error) {
 	}
 }
 
+// withWaiting returns the last chunk, and the whole lines after it that waited for one that may continue them.
+func (c *chunker) withWaiting() []byte {
+	length, _ := parse.Cut(c.pending[:min(len(c.pending), chunkBytes)], new(c.options), parse.Quiet)
+	return c.pending[:max(length, c.given)]
+}
+
+// endAt moves the end of the last chunk, and returns that.
+func (c *chunker) endAt(length int) []byte {
+	c.given, c.after = parse.Cut(c.pending[:length], new(c.options), parse.Ended)
+	return c.pending[:c.given]
+}
+
 // fill reads until there is a chunk's worth, the source ends, or some bytes have lingered long enough.
 // Those in hand do not count if they are stale.
 func (c *chunker) fill(isStale bool) {

@@ -50,6 +50,7 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 	chunks := newChunker(input, parse.Options{Format: parse.Format(params.Get("format")), Pattern: params.Get("pattern")}, wait)
 	defer chunks.close()
 	before := xxh3.New() // in each key, or an equal chunk of an input with another start would count as stored
+	mayBeKnown := params.Has("may_grow")
 	for isFirst, lines := true, 0; ; isFirst = false {
 		chunk, readErr := chunks.next()
 		if readErr == nil && isFirst {
@@ -62,7 +63,18 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 			return &ReadError{lines + 1, readErr}
 		}
 		params.Set("context", string(chunks.options.Context))
-		result, err := c.sendChunk(ctx, chunk, fmt.Sprintf("%s.%x", run, before.Sum64()), params)
+		key := fmt.Sprintf("%s.%x", run, before.Sum64())
+		var result store.AppendResult
+		var err error
+		if mayBeKnown {
+			result, err = c.askKnown(ctx, chunks.withWaiting(), len(chunk), key, params)
+		}
+		if result.KnownBytes >= max(len(chunk), 1) {
+			chunk = chunks.endAt(result.KnownBytes)
+		} else if err == nil {
+			result, err = c.sendChunk(ctx, chunk, key, params)
+			mayBeKnown = mayBeKnown && result.Accepted == 0
+		}
 		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest {
 			return &ReadError{lines + 1, err}
 		} else if err != nil {
@@ -90,6 +102,17 @@ func FirstChunk(input io.Reader, options *parse.Options) ([]byte, error) {
 	return chunk, nil
 }
 
+// askKnown finds how much of lines is stored, if they are more than a chunk: an earlier run, whose
+// input ended there, took them all as one.
+func (c *Client) askKnown(ctx context.Context, lines []byte, chunkLength int, key string, params url.Values) (store.AppendResult, error) {
+	if len(lines) == chunkLength {
+		return store.AppendResult{}, nil
+	}
+	params = maps.Clone(params)
+	params.Set("only_known", "true")
+	return c.sendChunk(ctx, lines, key, params)
+}
+
 func (c *Client) sendChunk(ctx context.Context, chunk []byte, key string, params url.Values) (result store.AppendResult, err error) {
 	attempts := 0
 	err = c.retry(ctx, true, func() error {
@@ -98,7 +121,7 @@ func (c *Client) sendChunk(ctx context.Context, chunk []byte, key string, params
 		header := http.Header{api.KeyHeader: {key}, "Content-Encoding": {"identity"}}
 		return c.exchange(ctx, request{http.MethodPost, "ingest", params, header, chunk}, &result)
 	})
-	if attempts > 1 { // what the key recognised came from an attempt whose reply was lost
+	if attempts > 1 && !params.Has("only_known") { // what the key recognised came from an attempt whose reply was lost
 		result.Accepted += result.Replayed
 		result.Duplicates -= result.Replayed
 		result.Replayed = 0
