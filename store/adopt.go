@@ -79,20 +79,20 @@ func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) erro
 func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded map[segment.ID]bool, err error) {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
-	known := map[Object]bool{}
+	known := map[address]bool{}
 	for _, d := range s.catalog.doomed {
-		known[Object{Tier: d.Object.Tier, Name: d.Object.Name}] = true
+		known[d.Object.address()] = true
 	}
 	for _, seg := range s.currentSegments() {
 		if seg.Object != nil {
-			known[Object{Tier: seg.Object.Tier, Name: seg.Object.Name}] = true
+			known[seg.Object.address()] = true
 		}
 	}
 	own, err := s.readMarks()
 	var borrowed []Object
 	for _, object := range objects {
 		switch object.Borrowed = object.Borrowed || !own.cover(object.Name); {
-		case known[Object{Tier: object.Tier, Name: object.Name}]:
+		case known[object.address()]:
 		case object.Borrowed:
 			borrowed = append(borrowed, object)
 		default:

@@ -19,6 +19,11 @@ type Object struct {
 	Borrowed bool `json:"borrowed,omitempty"`
 }
 
+// An address is what tells objects apart.
+type address struct{ tier, name string }
+
+func (o *Object) address() address { return address{o.Tier, o.Name} }
+
 // Cold is how the store reads objects.
 type Cold interface {
 	// Open starts one query's use of an object. The context governs all reads of the result.

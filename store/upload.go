@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"edgelog/store/pack"
 	"edgelog/store/segment"
@@ -56,15 +58,21 @@ func (s *Store) Export(ctx context.Context, id segment.ID, w io.Writer) (index [
 	return index, err
 }
 
-// FinishUpload records that a segment's object is verified.
+// FinishUpload records that a segment's object is verified. If the object is doomed, by a BeginUpload
+// for another tier that got no further, it fails, and the next upload takes a new name.
 func (s *Store) FinishUpload(id segment.ID, object Object) error {
-	return s.edit(id, func(seg *stored) (coldDevices, error) {
-		if seg.Object == nil || seg.Object.Tier != object.Tier || seg.Object.Name != object.Name {
+	var givenUp error
+	err := s.edit(id, func(seg *stored) (coldDevices, error) {
+		if seg.Object == nil || seg.Object.address() != object.address() {
 			return nil, fmt.Errorf("segment %s was not being uploaded as %s", id, object.Name)
 		}
 		seg.Object = &object
+		if slices.ContainsFunc(s.catalog.doomed, func(d doom) bool { return d.Object.address() == object.address() }) {
+			seg.Object, givenUp = nil, fmt.Errorf("object %s is to be deleted, so segment %s needs another upload", object.Name, id)
+		}
 		return nil, nil
 	})
+	return cmp.Or(err, givenUp)
 }
 
 // DropLocal deletes the local copy of a segment whose upload is verified.
