@@ -51,6 +51,10 @@ func decode(b *block.Block) (raw []string, err error) {
 	f.Limit(b.Rows()/2 + 1)
 	f.AppendRaw(nil, uint32(b.Rows()/2))
 	f.Reset(b)
+	f.Window(uint32(b.Rows()/3), uint32(b.Rows()/2))
+	f.AppendRaw(nil, 0)
+	f.Place(0)
+	f.Reset(b)
 	for row := range uint32(b.Rows()) {
 		raw = append(raw, string(f.AppendRaw(nil, row)))
 		f.AppendFields(nil, row)
@@ -123,6 +127,44 @@ func TestALimitedFrameGivesTheSameRows(t *testing.T) {
 		f.Limit(row + 1)
 		if got := f.AppendRaw(nil, uint32(row)); string(got) != want[row] || f.Err() != nil {
 			t.Fatalf("row %d is %s, not %s: %v", row, got, want[row], f.Err())
+		}
+	}
+}
+
+func TestAWindowGivesTheSameRows(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var lines []byte
+	for n, boot := 0, 0; n < 1500; n++ {
+		if random.IntN(9) == 0 {
+			boot = random.IntN(1e6)
+		}
+		// Runs of values that are predicted from time, some in columns that few rows have.
+		at := 1_750_000_000 + n/4*100
+		lines = fmt.Appendf(lines, `{"ts":%d,"up":%d,"k%d":"at %d","key":"%s","of":%d,"msg":"kind%c %d"}`+"\n", at, at-boot, n/50%2, at,
+			"aB3dE5gH7jK9mN1pQ"+strconv.Itoa(n/3), random.IntN(5)*7919%1000*1e9+n%2, 'a'+random.IntN(1+n/100), random.Uint64()>>random.IntN(64)>>5)
+	}
+	parsed, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, time.Unix(1_760_000_000, 0)).Blocks[0].Encoded)
+	must(t, err)
+	for _, source := range []*block.Block{parsed, sampleBlock(t, 600)} {
+		for _, effort := range []block.Effort{block.Quick, block.Compact} {
+			encoded, err := gather(source, effort)
+			must(t, err)
+			b, err := block.Parse(encoded)
+			must(t, err)
+			var whole, f block.Frame
+			whole.Reset(b)
+			for range 300 {
+				first := random.Uint32N(uint32(b.Rows()))
+				last := min(first+random.Uint32N(40), uint32(b.Rows()-1))
+				f.Reset(b)
+				f.Window(first, last)
+				for row := first; row <= last; row++ {
+					got, want := f.AppendRaw(nil, row-first), whole.AppendRaw(nil, row)
+					if !bytes.Equal(got, want) || f.Place(row-first) != whole.Place(row) || f.Err() != nil {
+						t.Fatalf("row %d, in a window from %d, is %s, not %s: %v", row, first, got, want, f.Err())
+					}
+				}
+			}
 		}
 	}
 }

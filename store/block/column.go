@@ -17,6 +17,9 @@ type Column struct {
 	Patterns  []Pattern
 	Dense     bool // every row has one cell
 
+	blockRows []uint32 // of each cell, counted from the start of the block
+	leadRow   uint32   // likewise, of the first value, whose run may start before the window
+
 	streams streamReader
 	loaded  bool
 	varsAt  []uint32 // of each value
@@ -32,7 +35,7 @@ type Pattern struct {
 	Slots []pattern.Slot
 	Count int // of the values that have it, if it has variables
 
-	stored   int // which is more if the frame is limited
+	stretch  // of its streams that is in the frame's window
 	firstVar int
 	members  []member // of a shape, once it has been written out
 }

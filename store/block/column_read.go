@@ -25,52 +25,34 @@ func (c *Column) readOutline(f *Frame, column int) {
 		outline.Fail()
 		return
 	}
-	c.Rows = f.ascending(f.rows)
-	if !c.Dense {
-		c.readRows(f, cells)
+	// Cells count from the start of the block here, up to the last that is in the frame's window.
+	blockRows, skipped := f.ascending(f.first+f.rows), f.first
+	if c.Rows = f.ascending(f.rows); !c.Dense {
+		blockRows = c.readRows(f, cells)
+		skipped, _ = slices.BinarySearch(blockRows, uint32(f.first))
+		c.Rows = f.inWindow(blockRows[skipped:])
 	}
 	c.Values = f.ascending(len(c.Rows))
+	own, runStart := stretch{skipped, values}, skipped
 	if flags&inRuns != 0 {
-		c.readRuns(f, values, cells)
+		own.skip, runStart = c.readRuns(f, values, stretch{skipped, cells})
 	}
 	wanted := 0
-	if len(c.Values) > 0 && outline.Err() == nil {
-		wanted = int(c.Values[len(c.Values)-1]) + 1
+	if outline.Err() != nil {
+		return
+	} else if len(c.Rows) > 0 {
+		wanted, c.blockRows, c.leadRow = int(c.Values[len(c.Values)-1])+1, blockRows[skipped:], blockRows[runStart]
 	}
 	if len(c.Patterns) == 1 {
-		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].stored = f.zeros(wanted), wanted, values
+		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].stretch = f.zeros(wanted), wanted, own
 		return
 	}
-	c.readPatternNumbers(f, wanted, values)
-}
-
-func (c *Column) readPatternNumbers(f *Frame, wanted, values int) {
-	read, hasVariables := wanted, slices.ContainsFunc(c.Patterns, func(p Pattern) bool { return len(p.Slots) > 0 })
-	if hasVariables {
-		read = values // for the lengths of the variables' streams
+	var counted []Pattern // for the lengths of the variables' streams
+	if slices.ContainsFunc(c.Patterns, func(p Pattern) bool { return len(p.Slots) > 0 }) {
+		counted = c.Patterns
 	}
-	numbers := f.numbers.take(read)
-	c.PatternOf = numbers[:wanted]
-	if !c.streams.firstSeen(numbers, values, len(c.Patterns)) || !hasVariables {
-		return
-	}
-	// Four sets of counts, because one pattern often comes many times running and each step would wait for the last.
-	counts := f.numbers.take(4 * len(c.Patterns))
-	clear(counts)
-	count := func(numbers []uint32) {
-		for value, number := range numbers {
-			counts[4*int(number)+value&3]++
-		}
-	}
-	total := func(i int) int { return int(counts[4*i] + counts[4*i+1] + counts[4*i+2] + counts[4*i+3]) }
-	count(c.PatternOf)
-	for i := range c.Patterns {
-		c.Patterns[i].Count = total(i)
-	}
-	count(numbers[wanted:])
-	for i := range c.Patterns {
-		c.Patterns[i].stored = total(i)
-	}
+	c.PatternOf = f.numbers.take(wanted)
+	c.streams.firstSeen(c.PatternOf, own, len(c.Patterns), counted)
 }
 
 func (c *Column) readPatterns(f *Frame, count int) {
@@ -84,40 +66,45 @@ func (c *Column) readPatterns(f *Frame, count int) {
 	}
 }
 
-func (c *Column) readRows(f *Frame, cells int) {
+// readRows returns the row of each cell, up to the end of the window.
+func (c *Column) readRows(f *Frame, cells int) []uint32 {
 	f.scratch = resize(f.scratch, cells)
-	c.streams.stream(f.scratch, cells, nil)
-	c.Rows = f.numbers.take(cells)[:0]
-	row := uint64(0)
+	c.streams.stream(f.scratch, stretch{total: cells}, nil)
+	rows, row := f.numbers.take(cells)[:0], uint64(0)
 	for _, gap := range f.scratch {
 		if row += uint64(uint32(gap)); row >= uint64(f.block.rows) {
 			c.streams.outline.Fail()
 		}
-		if row >= uint64(f.rows) {
-			return
-		}
-		c.Rows = append(c.Rows, uint32(row))
-	}
-}
-
-func (c *Column) readRuns(f *Frame, values, storedCells int) {
-	f.scratch = resize(f.scratch, min(values-1, len(c.Rows)))
-	if c.streams.stream(f.scratch, values-1, nil); values == 1 {
-		c.Values = f.zeros(len(c.Rows))
-		return
-	}
-	// Marking where runs start and then summing takes no branch on their lengths.
-	cells, start := f.numbers.take(len(c.Rows)), int64(0)
-	clear(cells)
-	for _, length := range f.scratch {
-		if length <= 0 || length >= int64(storedCells)-start {
-			c.streams.outline.Fail()
-			return
-		}
-		if start += length; start >= int64(len(cells)) {
+		if row >= uint64(f.first+f.rows) {
 			break
 		}
-		cells[start] = 1
+		rows = append(rows, uint32(row))
+	}
+	return rows
+}
+
+// readRuns returns how many runs end before the window, and the cell at which the next starts.
+func (c *Column) readRuns(f *Frame, values int, own stretch) (ended, runStart int) {
+	f.scratch = resize(f.scratch, min(values-1, own.skip+len(c.Rows)))
+	if c.streams.stream(f.scratch, stretch{total: values - 1}, nil); values == 1 {
+		c.Values = f.zeros(len(c.Rows))
+		return 0, 0
+	}
+	// Marking where runs start and then summing takes no branch on their lengths.
+	cells, start := f.numbers.take(len(c.Rows)), 0
+	clear(cells)
+	for _, length := range f.scratch {
+		if length <= 0 || length >= int64(own.total-start) {
+			c.streams.outline.Fail()
+			return 0, 0
+		}
+		if start += int(length); start <= own.skip {
+			ended, runStart = ended+1, start
+		} else if start-own.skip < len(cells) {
+			cells[start-own.skip] = 1
+		} else {
+			break
+		}
 	}
 	value := uint32(0)
 	for cell, starts := range cells {
@@ -125,6 +112,7 @@ func (c *Column) readRuns(f *Frame, values, storedCells int) {
 		cells[cell] = value
 	}
 	c.Values = cells
+	return ended, runStart
 }
 
 func (c *Column) readVariables(f *Frame) {
@@ -140,8 +128,8 @@ func (c *Column) readVariables(f *Frame) {
 	c.vars, c.blobs = f.ints.take(total), f.chunk(&c.streams.blobs)
 	c.placeVariables(f)
 	blobs := pack.NewReader(c.blobs)
-	var rowAt []uint32 // for each place in a pattern's first stream, the row of its value
-	for i := range c.Patterns {
+	var rowAt []uint32
+	for i := 0; i < len(c.Patterns) && c.Patterns[i].firstVar < total; i++ { // the rest have none in the window
 		p := &c.Patterns[i]
 		rows := func() []uint32 {
 			if rowAt == nil {
@@ -152,13 +140,13 @@ func (c *Column) readVariables(f *Frame) {
 		for at, slot := range p.Slots {
 			stream, width := c.Stream(p, at), slot.BlobWidth()
 			if width == 0 {
-				c.streams.stream(stream, p.stored, rows)
+				c.streams.stream(stream, p.stretch, rows)
 				continue
 			}
 			for i := range stream {
-				stream[i] = int64(len(c.blobs) - blobs.Len() + i*width)
+				stream[i] = int64(len(c.blobs) - blobs.Len() + (p.skip+i)*width)
 			}
-			blobs.Take(p.stored * width)
+			blobs.Take(p.total * width)
 		}
 	}
 	f.fail(blobs.Err())
@@ -180,15 +168,20 @@ func (c *Column) placeVariables(f *Frame) {
 	}
 }
 
+// valueRows gives, for each place in a pattern's first stream, the block's row of that value's first cell.
 func (c *Column) valueRows(f *Frame) []uint32 {
-	if len(c.Patterns) == 1 && len(c.PatternOf) == len(c.Rows) {
-		return c.Rows
+	if len(c.Patterns) == 1 && len(c.PatternOf) == len(c.Rows) && c.leadRow == c.blockRows[0] {
+		return c.blockRows
 	}
 	rows := f.numbers.take(len(c.vars))
-	for cell := len(c.Rows) - 1; cell >= 0; cell-- { // so that a run's first cell counts
-		if value := c.Values[cell]; len(c.Patterns[c.PatternOf[value]].Slots) > 0 {
-			rows[c.varsAt[value]] = c.Rows[cell]
+	note := func(value, row uint32) {
+		if len(c.Patterns[c.PatternOf[value]].Slots) > 0 {
+			rows[c.varsAt[value]] = row
 		}
 	}
+	for cell := len(c.Rows) - 1; cell > 0; cell-- {
+		note(c.Values[cell], c.blockRows[cell])
+	}
+	note(0, c.leadRow)
 	return rows
 }

@@ -138,7 +138,7 @@ func (e *Encoder) rowGaps(d *draft, rows []uint32, previous uint32) {
 	for i, row := range rows {
 		e.ints[i], previous = int64(row-previous), row
 	}
-	e.plain(d, e.ints, 0, 0)
+	e.plain(d, e.ints, plan{})
 }
 
 func (e *Encoder) runLengths(d *draft) {
@@ -146,7 +146,7 @@ func (e *Encoder) runLengths(d *draft) {
 	for i := range e.ints {
 		e.ints[i] = int64(e.starts[i+1] - e.starts[i])
 	}
-	e.plain(d, e.ints, 0, 0)
+	e.plain(d, e.ints, plan{})
 }
 
 // variables writes a stream for each variable of each pattern.

@@ -13,15 +13,16 @@ import (
 // empty columns and vectors of zeros, so check Err before trusting anything that came from it.
 // The zero value is ready for Reset, and it is not safe for concurrent use.
 type Frame struct {
-	block     *Block
-	rows      int // that are decoded
-	err       error
-	read      int64
-	readAhead bool // packed holds every section
-	columns   []*Column
-	vectors   [Received + 1][]int64
-	parts     [roles]*Part
-	walk      uint64 // counts the rows written out
+	block       *Block
+	first, rows int // of the block's, that are decoded
+	err         error
+	read        int64
+	readAhead   bool // packed holds every section
+	columns     []*Column
+	vectors     [Received + 1][]int64
+	times       []int64 // from the start of the block
+	parts       [roles]*Part
+	walk        uint64 // counts the rows written out
 
 	bytes    arena[byte]
 	numbers  arena[uint32]
@@ -48,7 +49,7 @@ func (f *Frame) Reset(b *Block) {
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
 func (f *Frame) reopen(b *Block) {
 	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, b.headerBytes, false, f.slots[:0]
-	f.rows = b.rows
+	f.first, f.rows, f.times = 0, b.rows, nil
 	clear(f.vectors[:])
 	f.bytes.rewind()
 	f.numbers.rewind()
@@ -65,6 +66,21 @@ func (f *Frame) Limit(rows int) {
 		f.rows = rows
 		clear(f.columns) // those in hand reach past what will be decoded to go with them
 	}
+}
+
+// Window makes a frame that was just reset decode only the rows from first to last, which it numbers from 0.
+func (f *Frame) Window(first, last uint32) { f.first, f.rows = int(first), int(last-first)+1 }
+
+// inWindow numbers some of the block's rows as the window does.
+func (f *Frame) inWindow(rows []uint32) []uint32 {
+	if f.first == 0 {
+		return rows
+	}
+	own := f.numbers.take(len(rows))
+	for i, row := range rows {
+		own[i] = row - uint32(f.first)
+	}
+	return own
 }
 
 // Block returns the block in hand.
@@ -86,6 +102,8 @@ func (f *Frame) fail(err error) {
 func (f *Frame) Vector(role Role) []int64 {
 	switch {
 	case f.vectors[role] != nil:
+	case role == Time:
+		f.vectors[role] = f.timesFromStart()[f.first:]
 	case f.block.object != nil && (role == Head || role == Rank):
 		f.readPlacesInFleet()
 	default:
@@ -94,31 +112,48 @@ func (f *Frame) Vector(role Role) []int64 {
 	return f.vectors[role]
 }
 
+// timesFromStart includes the rows before the window, from which values within it may be predicted.
+func (f *Frame) timesFromStart() []int64 {
+	if f.times != nil {
+		return f.times
+	}
+	f.times = f.ints.take(f.first + f.rows)
+	if !f.readStream(Time, f.times, 0, nil) {
+		f.fail(pack.Damaged("a block has no times"))
+		clear(f.times)
+	}
+	return f.times
+}
+
 func (f *Frame) readVector(role Role) []int64 {
 	b, values := f.block, f.ints.take(f.rows)
-	switch column := b.Find(roleNames[role]); {
-	case column >= 0:
-		var rows func() []uint32
-		if role != Time {
-			rows = func() []uint32 { return f.ascending(f.rows) }
-		}
-		streams := f.openStreams(column)
-		streams.stream(values, b.rows, rows)
-		f.fail(streams.outline.Err())
+	if f.readStream(role, values, f.first, func() []uint32 { return f.ascending(f.first + f.rows)[f.first:] }) {
+		return values
+	}
+	switch clear(values); {
 	case role == Head:
 		for row := range values {
 			values[row] = int64(b.head)
 		}
-	case role == Rank:
-		clear(values)
-		for row, rank := range b.ranks[:min(len(b.ranks), f.rows)] {
-			values[row] = int64(rank)
-		}
-	default:
+	case role == Received:
 		f.fail(pack.Damaged("a block has no times"))
-		clear(values)
+	case b.ranks != nil:
+		for row := range values {
+			values[row] = int64(b.ranks[f.first+row])
+		}
 	}
 	return values
+}
+
+// readStream reports false if the block has no such vector.
+func (f *Frame) readStream(role Role, values []int64, skip int, rows func() []uint32) bool {
+	column := f.block.Find(roleNames[role])
+	if column >= 0 {
+		streams := f.openStreams(column)
+		streams.stream(values, stretch{skip, f.block.rows}, rows)
+		f.fail(streams.outline.Err())
+	}
+	return column >= 0
 }
 
 // Span returns the times of the oldest and the newest row.

@@ -14,11 +14,12 @@ type plan struct {
 
 const maxSamples = 32
 
+var samples = [...]int{Quick: 12, Compact: maxSamples}
+
 // choosePlan tries each way to predict values on a sample of neighbouring pairs.
-func choosePlan(values []int64, times rowTimes) plan {
+func choosePlan(values []int64, times rowTimes, samples int) plan {
 	var here, next [maxSamples]int64
-	samples := min(len(values)-1, maxSamples)
-	if samples == 0 {
+	if samples = min(len(values)-1, samples); samples == 0 {
 		return plan{bits: 64}
 	}
 	// An odd step does not fall in with values that alternate.

@@ -18,7 +18,8 @@ const (
 	scaled                 // all share a factor
 	ownSymbols             // the symbols are a section, not part of the column's
 
-	tabled    = constant | scaled // a stream of the distinct integers, then which each one is
+	tabled    = constant | scaled     // a stream of the distinct integers, then which each one is
+	packed    = constant | ownSymbols // no symbols: all have the same number of bits
 	timeShift = 4
 )
 
@@ -34,7 +35,7 @@ func (e *Encoder) stream(d *draft, values []int64, times rowTimes) {
 		e.outline = binary.AppendVarint(append(e.outline, constant), values[0])
 		return
 	}
-	plan := choosePlan(values, times)
+	plan := choosePlan(values, times, samples[e.Effort])
 	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) {
 		e.planned(d, values, times, plan)
 	}
@@ -45,19 +46,20 @@ func (e *Encoder) planned(d *draft, values []int64, times rowTimes, plan plan) {
 		times.addTo(values, int(power-1), -1)
 	}
 	if plan.flags&deltas == 0 {
-		e.plain(d, values, plan.flags, plan.centre)
+		e.plain(d, values, plan)
 		return
 	}
 	first := values[0]
 	for i, next := range values[1:] {
 		values[i] -= next
 	}
-	e.plain(d, values[:len(values)-1], plan.flags, plan.centre)
+	e.plain(d, values[:len(values)-1], plan)
 	e.outline = binary.AppendVarint(e.outline, first)
 }
 
 // plain encodes each value by its distance from a centre, and overwrites it.
-func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
+func (e *Encoder) plain(d *draft, values []int64, p plan) {
+	flags, centre := p.flags, p.centre
 	if len(values) == 0 {
 		e.outline = append(e.outline, constant, 0)
 		return
@@ -68,6 +70,9 @@ func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
 	}
 	if least == most {
 		e.outline = binary.AppendVarint(append(e.outline, flags|constant), least)
+		return
+	}
+	if e.Effort == Quick && e.tryPacking(values, least, most, p) {
 		return
 	}
 	const direct = directSymbols + smallestDirect
@@ -108,18 +113,31 @@ func (e *Encoder) plain(d *draft, values []int64, flags byte, centre int64) {
 	}
 }
 
-// firstSeen encodes numbers that were given out in order of first use. A new one is written as 0
-// and others as themselves plus one, so that values that never repeat cost nothing here.
-func (e *Encoder) firstSeen(d *draft, numbers []uint32) {
-	e.numbers = resize(e.numbers, len(numbers))
-	next := uint32(0)
-	for i, number := range numbers {
-		if e.numbers[i] = int64(number) + 1; number == next {
-			e.numbers[i] = 0
-			next++
+// tryPacking gives all values one width, unless that is well over what symbols would take. No Huffman
+// coding follows in the log, so there a symbol costs its whole byte.
+func (e *Encoder) tryPacking(values []int64, least, most int64, p plan) bool {
+	const symbolBits = 8
+	span, scale := uint64(most-least), int64(1)
+	if span > math.MaxInt64 {
+		return false
+	}
+	width := bits.Len64(span)
+	if width > symbolBits {
+		scale = commonFactor(values, least)
+		if width = bits.Len64(span / uint64(scale)); width > maxBitsAtOnce || width > symbolBits && float64(width) > p.bits+symbolBits/2 {
+			return false
 		}
 	}
-	e.plain(d, e.numbers, 0, 0)
+	if scale == 1 {
+		e.outline = binary.AppendVarint(append(e.outline, p.flags|packed), least)
+	} else {
+		e.outline = binary.AppendVarint(binary.AppendVarint(append(e.outline, p.flags|packed|scaled), least), scale)
+		divideExactly(values, least, scale)
+		least = 0
+	}
+	e.outline = pack.AppendCount(e.outline, width)
+	e.bits.pack(values, least, uint(width))
+	return true
 }
 
 // tryTable encodes values through a table of the distinct ones, if that beats the given bits a value.
@@ -128,7 +146,7 @@ func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
 	if len(values) < minValues || bitsToBeat < minBits || !e.tabulate(values) {
 		return false
 	}
-	entries := choosePlan(e.distinct, rowTimes{})
+	entries := choosePlan(e.distinct, rowTimes{}, maxSamples)
 	total := entries.bits * float64(len(e.distinct))
 	for _, count := range e.counts {
 		total += float64(count-1) * math.Log2(float64(len(values))/float64(count))

@@ -2,9 +2,7 @@ package block
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
-	"slices"
 	"unsafe"
 )
 
@@ -23,8 +21,13 @@ type meaning struct {
 	base  int64
 	mask  uint64
 	width uint64
-	_     uint64 // a size of 32 makes indexing a shift
+	step  uint64 // the width, plus tooWide if that is over maxBitsAtOnce
 }
+
+const (
+	groupSymbols = 32
+	tooWide      = 1 << 32
+)
 
 var meanings = func() (table [256]meaning) {
 	for symbol := range directSymbols {
@@ -37,23 +40,15 @@ var meanings = func() (table [256]meaning) {
 			table[positiveBase+length] = meaning{base: highest, mask: uint64(highest - 1), width: uint64(length - 1)}
 		}
 	}
+	for symbol, m := range table {
+		table[symbol].step = m.width + m.width/(maxBitsAtOnce+1)*tooWide
+	}
 	return table
 }()
 
-// maxBitsAtOnce is what an eight-byte word holds from any place in its first byte.
-const maxBitsAtOnce = 56
-
-type bitWriter struct {
-	data    []byte
-	pending uint64
-	count   uint // of pending bits; under 8
-}
-
 // symbolise writes each value's symbol to symbols, and its raw bits to w.
 func (w *bitWriter) symbolise(symbols []byte, values []int64) {
-	at, pending, count := len(w.data), w.pending, w.count
-	data := slices.Grow(w.data, 8*len(values)+16)
-	data = data[:cap(data)]
+	data, at, pending, count := w.room(len(values)), len(w.data), w.pending, w.count
 	symbols = symbols[:len(values)]
 	for i, value := range values {
 		// Small and large values are mixed at random, so this does the same work for both rather than branch.
@@ -78,87 +73,74 @@ func (w *bitWriter) symbolise(symbols []byte, values []int64) {
 	w.data, w.pending, w.count = data[:at], pending, count
 }
 
-// flush returns all that was written, valid until the next write, and starts afresh.
-func (w *bitWriter) flush() []byte {
-	data := w.data
-	if w.count > 0 {
-		data = append(data, byte(w.pending))
+// readSymbols fills values from the symbols that follow the first skip. It reports false if the bits run out.
+func (r *bitReader) readSymbols(values []int64, symbols []byte, skip int, s scaling) bool {
+	own := symbols[skip:][:len(values)]
+	if len(r.data) == bitSlack {
+		readDirect(values, own, s)
+		return true
 	}
-	*w = bitWriter{data: data[:0]}
-	return data
+	r.pass(symbols[:skip])
+	r.pass(nil)
+	r.at, r.passed = readWithBits(values, own, r.data, r.at, s), symbols[skip+len(own):]
+	return r.isWithin()
 }
 
-// bitSlack is the padding that a bitReader needs after its data.
-const bitSlack = 16
-
-type bitReader struct {
-	data []byte
-	at   uint64 // in bits
-}
-
-// read sets each value to offset plus scale times the integer of its symbol. It passes over the
-// symbols that are left, and reports false if the bits run out.
-func (r *bitReader) read(values []int64, symbols []byte, offset, scale int64) bool {
-	// The bits are counted first, so that the loop that reads them has no test to make.
-	var total, tooWide uint64
-	if len(r.data) > bitSlack {
-		total, tooWide = countBits(symbols)
+// pass notes symbols whose bits are not wanted. They are counted only if a later stream is.
+func (r *bitReader) pass(symbols []byte) {
+	rest := r.passed
+	for ; len(rest) >= 4; rest = rest[4:] {
+		r.at += meanings[rest[0]].width + meanings[rest[1]].width + meanings[rest[2]].width + meanings[rest[3]].width
 	}
-	if r.at+total > 8*uint64(len(r.data)-bitSlack) {
-		return false
+	for _, symbol := range rest {
+		r.at += meanings[symbol].width
 	}
-	switch symbols = symbols[:len(values)]; {
-	case total == 0:
-		readDirect(values, symbols, offset+scale*smallestDirect, scale)
-	case tooWide == 0:
-		readShort(values, symbols, unsafe.Pointer(&r.data[0]), r.at, offset, scale)
-	default:
-		at := r.at
-		for i, symbol := range symbols {
-			m := &meanings[symbol]
-			word := binary.LittleEndian.Uint64(r.data[at/8:])>>(at%8) | uint64(r.data[at/8+8])<<(64-at%8)
-			values[i], at = offset+scale*(m.base^int64(word&m.mask)), at+m.width
-		}
-	}
-	r.at += total
-	return true
-}
-
-// bitCounts has each symbol's width, and 1 in its upper half if that is over maxBitsAtOnce.
-var bitCounts = func() (table [256]uint64) {
-	for symbol, m := range meanings {
-		table[symbol] = m.width | m.width/(maxBitsAtOnce+1)<<32
-	}
-	return table
-}()
-
-func countBits(symbols []byte) (total, tooWide uint64) {
-	var sum uint64
-	for ; len(symbols) >= 4; symbols = symbols[4:] {
-		sum += bitCounts[symbols[0]] + bitCounts[symbols[1]] + bitCounts[symbols[2]] + bitCounts[symbols[3]]
-	}
-	for _, symbol := range symbols {
-		sum += bitCounts[symbol]
-	}
-	return sum & math.MaxUint32, sum >> 32
+	r.passed = symbols
 }
 
 // These loops stand alone so that each has all the registers.
 
 //go:noinline
-func readDirect(values []int64, symbols []byte, offset, scale int64) {
-	values = values[:len(symbols)]
+func readDirect(values []int64, symbols []byte, s scaling) {
+	values, s.offset = values[:len(symbols)], s.offset+s.scale*smallestDirect
 	for i, symbol := range symbols {
-		values[i] = offset + scale*int64(symbol)
+		s.last = s.next(int64(symbol))
+		values[i] = s.last
 	}
 }
 
-//go:noinline
-func readShort(values []int64, symbols []byte, data unsafe.Pointer, at uint64, offset, scale int64) {
-	values = values[:len(symbols)]
-	for i, symbol := range symbols {
-		m := &meanings[symbol]
-		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, at/8))[:]) >> (at % 8)
-		values[i], at = offset+scale*(m.base^int64(word&m.mask)), at+m.width
+// readWithBits returns the place after the bits that it read. It stops where they run out.
+func readWithBits(values []int64, symbols, data []byte, at uint64, s scaling) uint64 {
+	for end := 8 * uint64(len(data)-bitSlack); len(symbols) > 0 && at <= end; {
+		count := min(len(symbols), groupSymbols)
+		if count == groupSymbols {
+			after := readGroup((*[groupSymbols]int64)(values), (*[groupSymbols]byte)(symbols), unsafe.Pointer(&data[0]), at, &s)
+			if after < tooWide {
+				at, s.last, values, symbols = after, values[count-1], values[count:], symbols[count:]
+				continue
+			}
+		}
+		for i, symbol := range symbols[:count] {
+			m := &meanings[symbol]
+			word := binary.LittleEndian.Uint64(data[at/8:])>>(at%8) | uint64(data[at/8+8])<<(64-at%8)
+			s.last, at = s.next(m.base^int64(word&m.mask)), at+m.width
+			values[i] = s.last
+		}
+		values, symbols = values[count:], symbols[count:]
 	}
+	return at
+}
+
+// readGroup makes no test: the slack holds a group, and one that has too wide a symbol is read again.
+//
+//go:noinline
+func readGroup(values *[groupSymbols]int64, symbols *[groupSymbols]byte, data unsafe.Pointer, at uint64, s *scaling) uint64 {
+	last := s.last
+	for i := range values {
+		m := &meanings[symbols[i]]
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, uint32(at)/8))[:]) >> (at % 8)
+		last = last&s.carry + (s.offset + s.scale*(m.base^int64(word&m.mask)))
+		values[i], at = last, at+m.step
+	}
+	return at
 }

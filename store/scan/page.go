@@ -94,16 +94,16 @@ const (
 
 func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
 	f, text := &w.frame, w.text[:0]
-	last := uint32(0)
+	first, last := p.picks[picks[0]].row, uint32(0)
 	for _, i := range picks {
-		last = max(last, p.picks[i].row)
+		first, last = min(first, p.picks[i].row), max(last, p.picks[i].row)
 	}
-	if f.Limit(int(last) + 1); form != Meta {
+	if f.Window(first, last); form != Meta {
 		f.ReadAhead()
 	}
 	w.rows = w.rows[:0] // here, where each text ends
 	for _, i := range picks {
-		if row := p.picks[i].row; form == Raw {
+		if row := p.picks[i].row - first; form == Raw {
 			text = f.AppendRaw(append(text, 0), row) // never empty, as a lost record is
 		} else {
 			text = appendParts(text, f, row, form)

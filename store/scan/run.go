@@ -172,6 +172,7 @@ func (r *run) closeSources() {
 // plan lists the blocks that the index and the summary cannot rule out.
 func (r *run) plan(t *task, sorted bool) (wanted []int) {
 	want := func(first, end int) {
+		wanted = slices.Grow(wanted, end-first)
 		for number := first; number < end; number++ {
 			if entry := &t.entries[number]; r.span.overlaps(entry.Oldest, entry.Newest) {
 				wanted = append(wanted, number)
@@ -204,9 +205,11 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 			}
 		}
 	}
-	slices.SortStableFunc(wanted, func(a, b int) int {
-		return r.compare(t.entries[a].Oldest, t.entries[a].Newest, t.entries[b].Oldest, t.entries[b].Newest)
-	})
+	if r.newVisitor == nil { // a visitor takes them in any order
+		slices.SortFunc(wanted, func(a, b int) int {
+			return cmp.Or(r.compare(t.entries[a].Oldest, t.entries[a].Newest, t.entries[b].Oldest, t.entries[b].Newest), a-b)
+		})
+	}
 	return wanted
 }
 

@@ -46,6 +46,9 @@ func (s *span) cut(place record.Place, keepNewer bool) {
 }
 
 func (s *span) overlaps(oldest, newest int64) bool {
+	if newest > s.after.Time && oldest < s.before.Time && s.after.Time < s.before.Time {
+		return true // without the rest of the places
+	}
 	if s.after.Compare(s.before) >= 0 {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 	"time"
 
 	"edgelog/internal/sql/memory"
@@ -30,27 +31,59 @@ type total struct {
 func (s *summer) grow(groups int, account *memory.Account) { s.totals.Grow(groups, account) }
 
 func (s *summer) add(r rows) {
-	values, of := r.args[0].Values, r.args[0].Of[:len(r.groups)]
+	values := r.args[0].Values
+	of, repeats := r.tally()
 	for row := 0; row < len(of); {
 		group := r.groups[row]
 		t := s.totals.At(group)
 		count, sum, lost := t.count, t.sum, t.lost // in registers for a run of one group
 		for ; row < len(of) && r.groups[row] == group; row++ {
+			times := int64(1)
+			if repeats != nil {
+				times = int64(repeats[of[row]])
+			}
 			switch v := values[of[row]]; v.Kind {
+			case value.Null:
 			case value.Float, value.Big:
 				f := v.Float()
+				if times > 1 {
+					product := float64(f * float64(times))
+					f, lost = product, lost+math.FMA(f, float64(times), -product)
+				}
 				next := sum + f
 				added := next - sum
-				count, sum, lost = count+1, next, lost+((sum-(next-added))+(f-added))
+				count, sum, lost = count+times, next, lost+((sum-(next-added))+(f-added))
 			case s.unit, value.Bool:
-				low, carry := bits.Add64(t.low, uint64(v.Int()), 0)
-				count, t.low, t.high = count+1, low, t.high+v.Int()>>63+int64(carry)
+				high, product := bits.Mul64(uint64(v.Int()), uint64(times))
+				low, carry := bits.Add64(t.low, product, 0)
+				count, t.low, t.high = count+times, low, t.high+int64(high+carry)-times&(v.Int()>>63)
 			default:
-				s.skip(v)
+				s.skipped += skipped(times)
 			}
 		}
 		t.count, t.sum, t.lost = count, sum, lost
 	}
+}
+
+// tally gives the place of each row's value. If the rows are of one group and share a few values, it gives
+// each of those once instead, and how often it comes.
+func (r rows) tally() (of, repeats []uint32) {
+	values, of := len(r.args[0].Values), r.args[0].Of[:len(r.groups)]
+	if values > len(of)/3 || slices.ContainsFunc(r.groups, func(group uint32) bool { return group != r.groups[0] }) {
+		return of, nil
+	}
+	repeats = r.batch.Indexes(values)
+	clear(repeats)
+	for _, at := range of {
+		repeats[at]++
+	}
+	of = r.batch.Indexes(values)[:0]
+	for at, times := range repeats {
+		if times > 0 {
+			of = append(of, uint32(at))
+		}
+	}
+	return of, repeats
 }
 
 func (s *summer) result(group uint32) value.Value {

@@ -68,10 +68,46 @@ func (r *cellReader) constants(stored *block.Column) {
 		r.batch.Buffer = p.Append(r.batch.Buffer[:0], nil, 0, nil)
 		r.add(r.convert(p.Kind(), r.batch.Buffer))
 	}
+	if len(stored.Patterns) == 1 {
+		fill(of, first)
+		return
+	}
 	patternOf, values := stored.PatternOf, stored.Values
 	for i, row := range r.rows {
 		of[i] = first + patternOf[values[row]]
 	}
+}
+
+func fill(indexes []uint32, with uint32) {
+	indexes[0] = with
+	for done := 1; done < len(indexes); done *= 2 {
+		copy(indexes[done:], indexes[:done])
+	}
+}
+
+// readings is numbers for variables in a narrow range, as a sensor's are. It gives each number of the range
+// one value, and reports false if those would not be far fewer than the rows.
+func (r *cellReader) readings(stored *block.Column) bool {
+	if len(stored.Patterns) > 1 {
+		return false
+	}
+	p, numbers := &stored.Patterns[0], stored.Values
+	variables := stored.Stream(p, 0)
+	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, variable := range variables[numbers[r.rows[0]] : numbers[r.rows[len(r.rows)-1]]+1] {
+		least, most = min(least, variable), max(most, variable)
+	}
+	if uint64(most-least) >= uint64(len(r.rows)/4) {
+		return false
+	}
+	shift, of := int64(len(r.Values))-least, r.Of[:len(r.rows)]
+	for step := range most - least + 1 {
+		r.add(numberOf(p.Slots[0], least+step))
+	}
+	for i, row := range r.rows {
+		of[i] = uint32(variables[numbers[row]] + shift)
+	}
+	return true
 }
 
 // numbers is scalars for a column of plain numbers that every row has, when the rows are close together.

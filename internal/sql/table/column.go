@@ -130,7 +130,9 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 		case stored.Dense && len(stored.Patterns) < len(rows) && !hasVariables(stored):
 			r.constants(stored)
 		case stored.Dense && c.kind == value.Null && room <= 2*len(rows) && isNumeric(stored):
-			r.numbers(stored)
+			if !r.readings(stored) {
+				r.numbers(stored)
+			}
 		default:
 			r.scalars(stored)
 		}

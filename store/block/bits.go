@@ -1,0 +1,92 @@
+package block
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+)
+
+const (
+	// maxBitsAtOnce is what an eight-byte word holds from any place in its first byte.
+	maxBitsAtOnce = 56
+	// bitSlack is the padding that a bitReader needs after its data.
+	bitSlack = 8*groupSymbols + 16
+)
+
+// A bitWriter makes a column's chunk of raw bits, lowest first.
+type bitWriter struct {
+	data    []byte
+	pending uint64
+	count   uint // of pending bits; under 8
+}
+
+// room returns the data, lengthened to take so many more integers.
+func (w *bitWriter) room(integers int) []byte {
+	data := slices.Grow(w.data, 8*integers+16)
+	return data[:cap(data)]
+}
+
+// pack writes each value's distance from least in the same number of bits, at most maxBitsAtOnce.
+func (w *bitWriter) pack(values []int64, least int64, width uint) {
+	data, at, pending, count := w.room(len(values)), len(w.data), w.pending, w.count
+	write := func(word uint64, width uint) {
+		pending, count = pending|word<<(count&7), count+width
+		binary.LittleEndian.PutUint64(data[at:], pending)
+		at, pending, count = at+int(count/8), pending>>(count&56), count&7
+	}
+	for ; len(values) >= 4 && 4*width <= maxBitsAtOnce; values = values[4:] {
+		a, b, c, d := values[0]-least, values[1]-least, values[2]-least, values[3]-least
+		write(uint64(a|b<<(width&15)|(c|d<<(width&15))<<(2*width&31)), 4*width)
+	}
+	for _, value := range values {
+		write(uint64(value-least), width)
+	}
+	w.data, w.pending, w.count = data[:at], pending, count
+}
+
+// flush returns all that was written, valid until the next write, and starts afresh.
+func (w *bitWriter) flush() []byte {
+	data := w.data
+	if w.count > 0 {
+		data = append(data, byte(w.pending))
+	}
+	*w = bitWriter{data: data[:0]}
+	return data
+}
+
+// A scaling turns a stream's stored numbers into its integers.
+type scaling struct {
+	offset, scale int64
+	carry, last   int64 // all ones if each integer builds on the last
+}
+
+func (s scaling) next(stored int64) int64 { return s.last&s.carry + (s.offset + s.scale*stored) }
+
+type bitReader struct {
+	data   []byte
+	at     uint64 // in bits
+	passed []byte // symbols whose bits come next
+}
+
+func (r *bitReader) isWithin() bool { return r.at <= 8*uint64(len(r.data)-bitSlack) }
+
+// readPacked fills values with part of a stream of one width. It reports false if the bits run out.
+func (r *bitReader) readPacked(values []int64, p stretch, width uint64, s scaling) bool {
+	r.pass(nil)
+	at := r.at + uint64(p.skip)*width
+	if r.at += uint64(p.total) * width; !r.isWithin() {
+		return false
+	}
+	unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)
+	return true
+}
+
+//go:noinline
+func unpackBits(values []int64, data unsafe.Pointer, at, width uint64, s scaling) {
+	mask := uint64(1)<<width - 1
+	for i := range values {
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, at/8))[:]) >> (at % 8)
+		s.last, at = s.next(int64(word&mask)), at+width
+		values[i] = s.last
+	}
+}
