@@ -108,6 +108,8 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 		err = printf("No records match.")
 	case request.DryRun:
 		err = printf("This would delete %s.", describeCount(result))
+	case result.InBucket:
+		err = printf("Deleted %s from this gateway, but not yet from the bucket.", describeCount(result))
 	default:
 		err = printf("Deleted %s.", describeCount(result))
 	}
@@ -123,7 +125,11 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	case request.DryRun:
 		return reportGaps(result.Incomplete)
 	case result.Pending != "":
-		notef("No answer shows the deleted records, but some of their bytes remain: %s\n'serve' keeps trying; without it, run 'edgelog delete --finish' later.", result.Pending)
+		notef("No answer of this gateway shows the deleted records, but erasing is not finished: %s", result.Pending)
+		if result.InBucket {
+			notef("The bucket still holds them. Whoever reads it finds them, and if this folder is lost, 'restore' may bring them back.")
+		}
+		notef("'serve' keeps trying; without it, run 'edgelog delete --finish' later.")
 		return errPartial
 	}
 	return nil

@@ -53,6 +53,9 @@ added since. Exit code 0 means that every record is on flash; 3, that some line 
 	cmd.MarkFlagsMutuallyExclusive("again", "idempotency-key")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		job.zone = params.Get("timezone")
+		if job.summary.toRepeat = "add --again"; params.Get("idempotency_key") != "" {
+			job.summary.toRepeat = "give another --idempotency-key"
+		}
 		passZone(params)
 		var in api.Ingest
 		if err := decodeFlags(api.IngestParams, params, &in); err != nil {

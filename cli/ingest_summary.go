@@ -24,9 +24,10 @@ type ingestSummary struct {
 	DeviceKeys []string `json:"device_keys,omitempty"`
 	TimeKeys   []string `json:"time_keys,omitempty"`
 
-	isDry   bool
-	replies int
-	shown   int // unparsed lines
+	isDry    bool
+	toRepeat string // what makes a run skip nothing
+	replies  int
+	shown    int // unparsed lines
 }
 
 // add counts a result, and names its bad lines at once: the input may never end.
@@ -86,7 +87,7 @@ func (s *ingestSummary) print(format *reportFormat) error {
 	}
 	notef("%s.", strings.Join(counts, ", "))
 	if s.Replayed > 0 {
-		notef("If those have since been deleted or have expired, --again stores the whole file once more.")
+		notef("Those are skipped even if 'delete' or retention has removed them since. To store all of the input once more, %s.", s.toRepeat)
 	}
 	if s.Accepted > 0 {
 		notef("Device key: %s. Time key: %s.",

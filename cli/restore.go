@@ -61,6 +61,10 @@ func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 	}
 	err := printf("Restored %s of %s, from %s to %s. They stay in the cold tier (%s).",
 		units.Count(r.Records, "record"), r.Name, localTime(r.Oldest), localTime(r.Newest), units.FormatSize(r.Bytes))
+	if r.Deletions > 0 {
+		notef("That count is from before %s that the old gateway did not finish. No answer shows those records, and after --take-over, "+
+			"'serve' or 'edgelog delete --finish' erases them.", units.Count(r.Deletions, "deletion"))
+	}
 	if !r.TakenOver {
 		notef("Retention and 'delete' leave these objects alone. Once the old gateway is gone for good, run this again with --take-over.")
 	}

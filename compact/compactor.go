@@ -3,6 +3,7 @@ package compact
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -21,8 +22,9 @@ type Compactor struct {
 	// blocks no merge, and uploading for one object at a time, so a backlog blocks no writer.
 	flushing, uploading, merging, listing, erasing *semaphore.Weighted
 
-	leaving atomic.Pointer[run] // what the running flush will upload; merges keep off
-	outages outages
+	leaving   atomic.Pointer[run] // what the running flush will upload; merges keep off
+	outages   outages
+	announced sync.Map // the notices that this process has put and not deleted
 
 	tidier, flusher, relister, expirer, purger *task
 }

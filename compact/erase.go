@@ -20,6 +20,7 @@ func (c *Compactor) erase(ctx context.Context) error {
 	if !c.store.Erasing() && len(c.remains()) == 0 {
 		return nil
 	}
+	c.announce(ctx)
 	if err := c.erasing.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -29,6 +30,26 @@ func (c *Compactor) erase(ctx context.Context) error {
 		return err
 	}
 	return c.putBack(ctx, c.remains(), c.tierOf, func(seg store.Segment) bool { return seg.Newest < c.options.Load().horizon(seg.Stream) })
+}
+
+// announce leaves notices in the tiers that it can reach, and does not wait for earlier erasing to end.
+// Where it fails, so does the erasing that follows, or else no notice is needed.
+func (c *Compactor) announce(ctx context.Context) {
+	down := map[string]bool{}
+	for _, notice := range c.store.Notices() {
+		if _, isSent := c.announced.Load(notice.Object); isSent || c.tiers == nil || down[notice.Tier] {
+			continue
+		}
+		down[notice.Tier] = c.tiers.Probe(ctx, notice.Tier) != nil || c.withoutUploads(ctx, func() error {
+			if isWanted, err := c.store.BeginNotice(notice.Object); err != nil || !isWanted {
+				return err
+			}
+			return c.tiers.PutNotice(ctx, notice)
+		}) != nil
+		if !down[notice.Tier] {
+			c.announced.Store(notice.Object, true)
+		}
+	}
 }
 
 // remains are what is left of objects, and has yet to go back: an outage or a crash came between.

@@ -39,6 +39,7 @@ func (c *Compactor) Purge(ctx context.Context) (left int, err error) {
 				failure, down[object.Tier] = err, errors.Is(err, store.ErrUnreachable)
 			} else {
 				deleted = append(deleted, object)
+				c.announced.Delete(object)
 			}
 		}
 		return errors.Join(failure, c.store.ForgetDoomed(deleted))

@@ -21,8 +21,8 @@ type erasing struct {
 	*Store
 	ctx      context.Context
 	veil     veil
-	clean    map[segment.ID]bool // had nothing to erase
-	whole    []segment.ID        // had nothing else
+	clean    map[segment.ID][]string // had nothing to erase, for these filters
+	whole    []segment.ID            // had nothing else
 	failure  error
 	replaced func(old Segment) error
 }
@@ -37,10 +37,10 @@ func (s *Store) FinishErasing(ctx context.Context, replaced func(old Segment) er
 	if err != nil || v == nil {
 		return err
 	}
-	e := erasing{Store: s, ctx: ctx, veil: v, clean: map[segment.ID]bool{}, replaced: replaced}
+	e := erasing{Store: s, ctx: ctx, veil: v, clean: map[segment.ID][]string{}, replaced: replaced}
 	for _, localOnly := range []bool{true, false} {
 		for _, seg := range s.currentSegments() {
-			if (seg.isLocal() || !localOnly) && !e.clean[seg.ID] && !slices.Contains(e.whole, seg.ID) && v.over(seg.ID) != nil && ctx.Err() == nil {
+			if (seg.isLocal() || !localOnly) && e.clean[seg.ID] == nil && !slices.Contains(e.whole, seg.ID) && v.over(seg.ID) != nil && ctx.Err() == nil {
 				err := e.erase(seg)
 				e.failure = cmp.Or(e.failure, err)
 			}
@@ -58,7 +58,11 @@ func (e *erasing) erase(seg *stored) error {
 	case err != nil:
 		return err
 	case matching == 0:
-		e.clean[seg.ID] = true
+		for each := range e.veil {
+			if each.appliesTo(seg.ID) {
+				e.clean[seg.ID] = append(e.clean[seg.ID], each.Filter)
+			}
+		}
 		return nil
 	case seg.Object != nil && seg.Object.Borrowed:
 		return errBorrowed
@@ -124,7 +128,7 @@ func (e *erasing) rewrite(seg *stored) error {
 	}
 	e.merging.Lock()
 	defer e.merging.Unlock()
-	if _, err := e.find(seg.ID); err != nil {
+	if e.isGone(seg.ID) {
 		return nil // a merge has done it
 	}
 	return e.merge(e.ctx, []*segment.Reader{reader}, max(seg.FileBytes, seg.Bytes), time.Time{})
@@ -134,11 +138,7 @@ func (e *erasing) rewrite(seg *stored) error {
 func (e *erasing) settle() error {
 	e.merging.Lock()
 	defer e.merging.Unlock()
-	isGone := func(id segment.ID) bool {
-		_, err := e.find(id)
-		return err != nil
-	}
-	if e.whole = slices.DeleteFunc(e.whole, isGone); len(e.whole) > 0 {
+	if e.whole = slices.DeleteFunc(e.whole, e.isGone); len(e.whole) > 0 {
 		if err := e.discard(change{removed: e.whole}); err != nil {
 			return err
 		}
@@ -148,27 +148,36 @@ func (e *erasing) settle() error {
 		return err
 	}
 	var left []*erasure
-	changed := false
 	for _, old := range e.currentErasures() {
-		rest := *old
-		rest.Segments = slices.DeleteFunc(slices.Clone(old.Segments), func(id segment.ID) bool { return e.veil[old] != nil && e.clean[id] || isGone(id) })
-		if len(logs) > 0 && logs[0] <= old.Head {
+		rest, isLogged := e.restOf(old), len(logs) > 0 && logs[0] <= old.Head
+		if isLogged {
 			e.failure = cmp.Or(e.failure, fmt.Errorf("%s could not be removed", wal.Path(e.path(logsName), logs[0])))
-		} else if len(rest.Segments) == 0 {
-			changed = true
-			continue
 		}
-		if len(rest.Segments) == len(old.Segments) {
-			left = append(left, old)
-			continue
-		}
-		if left, changed = append(left, &rest), true; e.veil[old] != nil {
-			e.veil[&rest] = e.veil[old]
-			delete(e.veil, old)
+		if isLogged || len(rest.Segments) > 0 {
+			left = append(left, rest)
+		} else if err := e.doomNotices(rest.Notices); err != nil {
+			return err
 		}
 	}
-	if !changed {
+	if slices.Equal(left, e.currentErasures()) {
 		return nil
 	}
 	return e.saveErasures(left)
+}
+
+// restOf leaves out the segments that are done. If there are none, it returns old itself.
+func (e *erasing) restOf(old *erasure) *erasure {
+	rest := *old
+	rest.Segments = slices.DeleteFunc(slices.Clone(old.Segments), func(id segment.ID) bool {
+		return slices.Contains(e.clean[id], old.Filter) || e.isGone(id)
+	})
+	if len(rest.Segments) == len(old.Segments) {
+		return old
+	}
+	return &rest
+}
+
+func (e *erasing) isGone(id segment.ID) bool {
+	_, err := e.find(id)
+	return err != nil
 }

@@ -23,8 +23,9 @@ const erasuresName = "erasures"
 // An erasure is never changed, only replaced.
 type erasure struct {
 	Filter   string       `json:"filter"`
-	Head     uint32       `json:"head"`     // the newest that it applies to
-	Segments []segment.ID `json:"segments"` // that may have matching records, ascending
+	Head     uint32       `json:"head"`              // the newest that it applies to
+	Segments []segment.ID `json:"segments"`          // that may have matching records, ascending
+	Notices  []Object     `json:"notices,omitempty"` // that may be in the tiers
 }
 
 func (e *erasure) appliesTo(id segment.ID) bool {

@@ -27,6 +27,7 @@ type RestoreResult struct {
 	Gateway
 	Records    int64    `json:"records"`
 	TakenOver  bool     `json:"taken_over"`
+	Deletions  int      `json:"unfinished_deletions,omitempty"` // whose records are among Records, and in no answer
 	Incomplete []string `json:"incomplete,omitempty"`
 }
 

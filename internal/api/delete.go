@@ -82,7 +82,8 @@ type DeleteResult struct {
 	Incomplete []string  `json:"incomplete,omitempty"` // what could not be counted; it is deleted all the same
 	AsOf       time.Time `json:"as_of"`
 	// Pending says why some bytes are not erased yet, or after a dry run that some are not. No answer shows them.
-	Pending string   `json:"pending,omitempty"`
-	Exports []string `json:"exports,omitempty"` // may have copies, which edgelog does not reach
-	Damaged string   `json:"damaged,omitempty"` // the folder of damaged files, if it has any: so may they
+	Pending  string   `json:"pending,omitempty"`
+	InBucket bool     `json:"in_bucket,omitempty"` // some of those may be in the cold tier
+	Exports  []string `json:"exports,omitempty"`   // may have copies, which edgelog does not reach
+	Damaged  string   `json:"damaged,omitempty"`   // the folder of damaged files, if it has any: so may they
 }

@@ -49,7 +49,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	if err := s.compactor.FinishErasing(r.Context()); isStopping(err) {
 		return err
 	} else if err != nil {
-		result.Pending = err.Error()
+		result.Pending, result.InBucket = err.Error(), s.store.ErasingObjects() || len(s.store.Doomed()) > 0
 	}
 	return replyInTime(w, result)
 }

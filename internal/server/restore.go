@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -31,6 +32,10 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	home := cold.HomeOf(request.ColdURL, gateway.Name)
+	notices, err := s.tiers.Notices(r.Context(), home)
+	if err != nil {
+		return err
+	}
 	if err := s.store.Restore(r.Context(), home, objects); err != nil {
 		return err
 	}
@@ -51,6 +56,14 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	if entered < len(objects) {
 		status, _ := s.store.Status(r.Context())
 		result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
+	}
+	for _, notice := range notices {
+		notice.Borrowed = !result.TakenOver
+		if err := s.store.TakeUp(notice); err != nil {
+			result.Incomplete = append(result.Incomplete, fmt.Sprintf("deleted records may be back, since the deletion in %s was not taken up: %v", notice.Name, err))
+		} else {
+			result.Deletions++
+		}
 	}
 	return replyInTime(w, result)
 }
