@@ -17,6 +17,7 @@ import (
 	"edgelog/internal/folder"
 	"edgelog/internal/resident"
 	"edgelog/internal/server"
+	"edgelog/internal/server/port"
 )
 
 // stopGrace lets HTTP requests finish on SIGTERM, well within the time that init systems allow.
@@ -49,7 +50,7 @@ SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops clea
 }
 
 // loadServeConfig also reads the files that the settings name.
-func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials server.Credentials, err error) {
+func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials port.Credentials, err error) {
 	if cfg, err = loadConfig(cmd); err != nil {
 		return nil, credentials, err
 	}
@@ -89,22 +90,22 @@ func serve(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, holder.Close()) }()
 
-	port, err := holder.Server.Listen(cfg.Listen.Address, credentials)
+	listener, err := holder.Server.Listen(cfg.Listen.Address, credentials)
 	if err != nil {
 		return fmt.Errorf("%w\nchoose another address with --listen", err)
 	}
-	defer port.Stop(stopGrace)
+	defer listener.Stop(stopGrace)
 	failed := make(chan error, 1)
-	go func() { failed <- port.Serve() }()
+	go func() { failed <- listener.Serve() }()
 	resident.Shed() // what starting needed
-	log.Info("serving", "url", port.URL(), "data", cfg.Data)
+	log.Info("serving", "url", listener.URL(), "data", cfg.Data)
 	announceStop := announceReady(ctx, holder.Server.Ping, log)
 	defer announceStop()
 
 	for {
 		select {
 		case <-hangUps:
-			if err := reload(cmd, cfg, holder.Server, port, log); err != nil {
+			if err := reload(cmd, cfg, holder.Server, listener, log); err != nil {
 				log.Error("keeping the old settings", "error", err)
 			}
 		case err := <-failed:
@@ -117,7 +118,7 @@ func serve(cmd *cobra.Command) (err error) {
 }
 
 // reload applies the settings that can change while running, or none if any is wrong.
-func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port *server.Port, log *slog.Logger) error {
+func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, listener *port.Port, log *slog.Logger) error {
 	cfg, credentials, err := loadServeConfig(cmd)
 	if err != nil {
 		return err
@@ -125,7 +126,7 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port
 	if err := requireToken(atStart.Listen.Address, credentials); err != nil {
 		return err
 	}
-	if port.IsTLS() != (credentials.Certificate != nil) {
+	if listener.IsTLS() != (credentials.Certificate != nil) {
 		return errors.New("turning TLS on or off needs a restart")
 	}
 	if cfg.Data != atStart.Data || cfg.Listen != atStart.Listen || cfg.Memory != atStart.Memory {
@@ -133,7 +134,7 @@ func reload(cmd *cobra.Command, atStart *config.Config, api *server.Server, port
 	}
 	cfg.Data = atStart.Data
 	api.Reload(cfg)
-	port.SetCredentials(credentials)
+	listener.SetCredentials(credentials)
 	log.Info("reloaded the settings")
 	return nil
 }

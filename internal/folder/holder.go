@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/config"
 	"edgelog/internal/server"
+	"edgelog/internal/server/port"
 	"edgelog/store"
 )
 
@@ -47,7 +48,7 @@ func hold(cfg *config.Config, log *slog.Logger, yield func()) (*Holder, error) {
 		}
 		go yield() // it waits for this request
 	})
-	h := &Holder{Server: api, web: server.NewHTTP(mux, log), own: newPipeListener()}
+	h := &Holder{Server: api, web: port.NewHTTP(mux, log), own: newPipeListener()}
 	go func() { _ = h.web.Serve(h.own) }()
 	if h.socket, err = listenSocket(cfg.Data); err != nil {
 		log.Warn("the data folder cannot have a socket, so other commands must wait for this one or use --server", "error", err)
@@ -62,7 +63,7 @@ func (h *Holder) Close() error {
 	if h.socket != nil {
 		_ = h.socket.Close()
 	}
-	server.Stop(h.web, grace)
+	port.Stop(h.web, grace)
 	return h.Server.Close()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
+	"edgelog/internal/server/port"
 )
 
 // withTokens gives the gateway tokens that are their own names.
@@ -24,7 +25,7 @@ func (g gateway) withTokens() gateway {
 	} {
 		tokens.Add(grant.Name, grant)
 	}
-	g.guard.setTokens(tokens)
+	g.port.SetCredentials(port.Credentials{Tokens: tokens})
 	return g
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"edgelog/compact"
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -36,7 +37,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	if homes := s.store.Homes(); len(homes) > 0 {
 		status.LastColdURL = homes[len(homes)-1].Tier
 	}
-	return reply(w, status)
+	return reply.JSON(w, status)
 }
 
 func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
@@ -50,7 +51,7 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, result)
+	return reply.JSON(w, result)
 }
 
 func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
@@ -63,7 +64,7 @@ func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, result)
+	return reply.JSON(w, result)
 }
 
 func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
@@ -96,14 +97,14 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 			checked.Unchecked++
 		}
 	}
-	return reply(w, checked)
+	return reply.JSON(w, checked)
 }
 
 func (s *Server) streams(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
-	return reply(w, api.StreamList{Streams: append([]string{}, s.store.Streams()...)}) // [] and not null
+	return reply.JSON(w, api.StreamList{Streams: append([]string{}, s.store.Streams()...)}) // [] and not null
 }
 
 // addSources puts each source into a status, and what is wrong with it among the problems.
@@ -114,4 +115,19 @@ func (s *Server) addSources(status *api.Status) {
 			status.Problems = append(status.Problems, source.Kind+" source "+source.Name+": "+problem)
 		}
 	}
+}
+
+func (s *Server) forget(w http.ResponseWriter, r *http.Request) error {
+	var request api.Forget
+	if err := decode(r, api.ForgetParams, &request); err != nil {
+		return err
+	}
+	if request.ColdURL == "" {
+		return reply.Refuse(http.StatusBadRequest, "name the tier with cold=URL")
+	}
+	lost, err := s.compactor.Forget(r.Context(), request.ColdURL, !request.Yes)
+	if err != nil {
+		return err
+	}
+	return reply.JSON(w, lost)
 }

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/query/explore"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/output"
 	"edgelog/store/record"
 )
@@ -58,7 +59,7 @@ func newAnswer(w http.ResponseWriter, r *http.Request, q *api.Query) *answer {
 		w.Header().Set("Content-Type", api.FramesType)
 	case q.Format == output.JSON:
 		a.envelope, a.buffer = document, append(a.buffer, `{"records":[`...)
-		w.Header()["Content-Type"] = jsonType
+		reply.MarkJSON(w)
 	case q.Format == output.CSV:
 		a.envelope = lines
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
@@ -121,7 +122,7 @@ func (a *answer) ending(next *record.Place, incomplete []string, err error) (api
 	case err == nil && next != nil:
 		end.Next = explore.Cursor{After: *next, Origin: a.last.Origin}.String()
 	case err == nil:
-	case a.broken || isStopping(err) && (a.started || a.envelope == frames):
+	case a.broken || reply.IsStopping(err) && (a.started || a.envelope == frames):
 		panic(http.ErrAbortHandler) // the reply must not look whole
 	case !a.started:
 		return end, err
@@ -174,7 +175,7 @@ func (a *answer) setEndHeaders(end api.End) {
 func (a *answer) send(end *api.End) error {
 	records, count := a.buffer, a.buffered
 	a.buffer, a.buffered, a.started, a.sentAt = a.buffer[:0], 0, true, time.Now()
-	cutOffIfStalled(a.w)
+	reply.CutOffIfStalled(a.w)
 	if a.envelope != frames {
 		_, err := a.w.Write(records)
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/export"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 	"edgelog/store/scan"
 )
@@ -20,7 +21,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		return err
 	}
 	if err := request.Check(); err != nil {
-		return refuse(http.StatusBadRequest, "%v", err)
+		return reply.Invalid(err)
 	}
 	s.relist(r.Context())
 	result, data := api.DeleteResult{AsOf: request.AsOf}, s.config.Load().Data
@@ -39,25 +40,25 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		if s.store.Erasing() || len(s.store.Doomed()) > 0 {
 			result.Pending = "an earlier deletion is not finished"
 		}
-		return replyInTime(w, result)
+		return reply.JSON(w, result)
 	}
 	if !request.Finish {
 		if err := s.store.Erase(r.Context(), request.Spelled()); err != nil {
 			return err
 		}
 	}
-	if err := s.compactor.FinishErasing(r.Context()); isStopping(err) {
+	if err := s.compactor.FinishErasing(r.Context()); reply.IsStopping(err) {
 		return err
 	} else if err != nil {
 		result.Pending, result.InBucket = err.Error(), s.store.ErasingObjects() || len(s.store.Doomed()) > 0
 	}
-	return replyInTime(w, result)
+	return reply.JSON(w, result)
 }
 
 func (s *Server) count(ctx context.Context, filter string) (records int64, incomplete []string, err error) {
 	q, err := api.ReadFilter(filter)
 	if err != nil {
-		return 0, nil, refuse(http.StatusBadRequest, "%v", err)
+		return 0, nil, reply.Invalid(err)
 	}
 	var matching atomic.Int64
 	q.Form = scan.Meta

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 )
 
@@ -32,7 +33,7 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 	slices.SortFunc(devices, request.Compare)
 
 	// Row by row: as one value, 100,000 devices would be held twice.
-	w.Header()["Content-Type"] = jsonType
+	reply.MarkJSON(w)
 	out := bufio.NewWriterSize(w, sendBytes)
 	rows := json.NewEncoder(out)
 	_, _ = out.WriteString(`{"devices":[`)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -15,19 +14,14 @@ import (
 	"edgelog/internal/text/typo"
 )
 
-// doubtFilters makes the routes that take filters, but have no notes of their own, point out likely typos.
-// All are closed to confined tokens, which must not learn the names of streams and fields.
-func (s *Server) doubtFilters(t *router) {
-	routes := []string{"tail", "patterns", "devices", "history", "usage", "plan", "warm", "delete", "export"}
-	for _, e := range t.endpoints {
-		if answer := e.answer; !e.confines && slices.Contains(routes, path.Base(e.pattern)) {
-			e.answer = func(w http.ResponseWriter, r *http.Request) error {
-				for _, note := range s.doubtsOf(r) {
-					w.Header().Add(api.NoteHeader, url.PathEscape(note))
-				}
-				return answer(w, r)
-			}
+// doubting makes a route that takes filters, but has no notes of its own, point out likely typos.
+// It must be closed to confined tokens, which are not to learn the names of streams and fields.
+func (s *Server) doubting(answer route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		for _, note := range s.doubtsOf(r) {
+			w.Header().Add(api.NoteHeader, url.PathEscape(note))
 		}
+		return answer(w, r)
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/reply"
 )
 
 // elasticPrefix is the base URL for clients that first ask / for a version, since / is the page.
@@ -30,7 +33,7 @@ func (s *Server) addElasticRoutes(t *router) {
 func asElastic(answer route) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("X-Elastic-Product", "Elasticsearch")
-		w.Header()["Content-Type"] = jsonType
+		reply.MarkJSON(w)
 		return answer(w, r)
 	}
 }
@@ -62,7 +65,8 @@ func withoutElasticParams(answer route) route {
 
 func (c *shipment) bulk() (func(http.ResponseWriter) error, error) {
 	start := time.Now()
-	if err := c.open(true); err != nil {
+	var err error
+	if c.body, err = inlet.Of(c.r).ForDecoder(true); err != nil {
 		return nil, err
 	}
 	request, err := c.Bulk(c.body, c.r.PathValue("index"))

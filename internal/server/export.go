@@ -7,12 +7,8 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/server/reply"
 )
-
-func (s *Server) addExportRoutes(t *router) {
-	t.admin("POST /api/v1/export", s.export)
-	t.read("GET /api/v1/fingerprints", s.fingerprints)
-}
 
 func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	asked, cfg := api.NewExport(), s.config.Load()
@@ -33,7 +29,7 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 		}
 		results.Exports = append(results.Exports, result)
 	}
-	return reply(w, results)
+	return reply.JSON(w, results)
 }
 
 // exportsFor lets only a user of the folder's socket choose a destination. A token must not be enough
@@ -43,9 +39,9 @@ func exportsFor(asked api.Export, configured []config.Export, overNetwork bool) 
 	switch {
 	case len(configured) > 0:
 	case asked.To == "":
-		return nil, refuse(http.StatusBadRequest, "name a destination with --to, or add one under [[exports]] in the configuration")
+		return nil, reply.Refuse(http.StatusBadRequest, "name a destination with --to, or add one under [[exports]] in the configuration")
 	case overNetwork:
-		return nil, refuse(http.StatusForbidden, "over the network, an export may go only where [[exports]] in the gateway's configuration says: "+
+		return nil, reply.Refuse(http.StatusForbidden, "over the network, an export may go only where [[exports]] in the gateway's configuration says: "+
 			"add %s there, or run 'edgelog export' on the gateway", asked.To)
 	default:
 		return []api.Export{asked}, nil
@@ -53,7 +49,7 @@ func exportsFor(asked api.Export, configured []config.Export, overNetwork bool) 
 	for _, e := range configured {
 		request := e.Request()
 		if len(asked.Filter) > 0 && asked.Filter.Encode() != request.Filter.Encode() || asked.Format != "" && asked.Format != request.Format {
-			return nil, refuse(http.StatusBadRequest, "the configuration sets the format and the filters of the export to %s: leave them out", e.To)
+			return nil, reply.Refuse(http.StatusBadRequest, "the configuration sets the format and the filters of the export to %s: leave them out", e.To)
 		}
 		request.ColdLimit, request.SkipUnreadable = asked.ColdLimit, asked.SkipUnreadable
 		requests = append(requests, request)

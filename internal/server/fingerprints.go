@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 )
 
@@ -21,17 +22,17 @@ func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
 	q.Limit = 0
 	result, err := s.store.Fingerprints(r.Context(), q.Query, func(sum store.Fingerprint) error {
 		if entry = append(entry[:1], sum[:]...); out.Available() < len(entry) {
-			cutOffIfStalled(w)
+			reply.CutOffIfStalled(w)
 		}
 		_, err := out.Write(entry)
 		return err
 	})
-	if isStopping(err) {
+	if reply.IsStopping(err) {
 		return nil // with no end, so that the client asks again
 	} else if err != nil {
 		result.Incomplete = append(result.Incomplete, "the search stopped: "+err.Error())
 	}
-	cutOffIfStalled(w)
+	reply.CutOffIfStalled(w)
 	_ = json.NewEncoder(out).Encode(api.End{Incomplete: result.Incomplete})
 	_ = out.Flush() // either fails only if the client has left
 	return nil

@@ -9,7 +9,7 @@ import (
 func (s *Server) addLokiRoutes(t *router) {
 	const prefix = " /loki/api/v1/"
 	api := loki.API{Store: s.store}
-	t.read(http.MethodGet+prefix+"tail", api.Tail)
+	t.tail(http.MethodGet+prefix+"tail", api.Tail)
 	for path, answer := range map[string]route{
 		"labels":              api.Labels,
 		"query":               s.summarising(api.Query),

@@ -106,7 +106,7 @@ func TestLokiWarnsOfWhatItCouldNotRead(t *testing.T) {
 func TestLokiTail(t *testing.T) {
 	g := start(t)
 	g.ingest(foundLine)
-	conn, _, err := websocket.Dial(t.Context(), g.URL+"/loki/api/v1/tail?start=1740787210&query="+url.QueryEscape(`{stream="logs"} |= "beacon"`), nil)
+	conn, _, err := websocket.Dial(t.Context(), g.port.URL()+"/loki/api/v1/tail?start=1740787210&query="+url.QueryEscape(`{stream="logs"} |= "beacon"`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

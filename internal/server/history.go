@@ -8,6 +8,8 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/query/history"
 	"edgelog/internal/query/pick"
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/output"
 )
 
@@ -20,7 +22,7 @@ func (s *Server) listEntities(w http.ResponseWriter, r *http.Request) error {
 	for _, l := range logs {
 		list.Streams = append(list.Streams, api.Entity{Stream: l.Stream, Entity: l.Entity, Key: l.Key, Snapshots: l.Snapshot != ""})
 	}
-	return reply(w, list)
+	return reply.JSON(w, list)
 }
 
 func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
@@ -39,7 +41,7 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	q := request.Query
 	logs = slices.DeleteFunc(logs, func(l *history.Log) bool { return q.Stream != "" && l.Stream != q.Stream })
 	s.relist(r.Context())
-	leave, err := s.renderings.enter(r)
+	leave, err := port.Enter(r.Context(), s.renderings)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/parse"
@@ -29,25 +31,20 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	contentType := strings.ToLower(r.Header.Get("Content-Type"))
 	// Its boundaries and headers would be stored as records.
 	if strings.HasPrefix(contentType, "multipart/") {
-		return refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
+		return reply.Refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
 	}
 	if kind, _, _ := strings.Cut(contentType, ";"); opts.Format == "" && (kind == "text/csv" || kind == "text/tab-separated-values") {
 		opts.Format = parse.CSV
 	}
-	u := uploadOf(r)
-	if r.Header.Get("Content-Encoding") == "" {
-		u.streamIfFree()
-	}
-	body, err := unpacked(r, true)
+	body, err := inlet.Of(r).Stream()
 	if err != nil {
 		return err
 	}
-	body.atEnd = u.leaveTurnstiles
 	result, err := s.store.Append(r.Context(), body, opts)
 	s.meters.intake[viaIngest].addStored(&result)
-	s.meters.intake[viaIngest].addBody(body.read, len(result.Refused)+result.Unlisted)
+	s.meters.intake[viaIngest].addBody(body.Size, len(result.Refused)+result.Unlisted)
 	if errors.Is(err, store.ErrBusy) {
-		u.lastBusy.Store(new(time.Now()))
+		inlet.Of(r).NoteBusy()
 	}
 	if err != nil {
 		return afterSome(result.Accepted, err)
@@ -55,7 +52,7 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if !s.serving && (s.ingested.Add(int64(result.Accepted)) > mergeAfterRecords || time.Since(s.opened) > mergeAfterTime) {
 		s.startBackground()
 	}
-	return reply(w, &result)
+	return reply.JSON(w, &result)
 }
 
 func ingestOptions(r *http.Request) (api.Ingest, error) {

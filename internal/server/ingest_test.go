@@ -64,7 +64,7 @@ func TestLargeBodyBreaksOffAndIsResent(t *testing.T) {
 	}
 	body := text.String()
 
-	conn, err := net.Dial("tcp", g.Listener.Addr().String())
+	conn, err := net.Dial("tcp", g.port.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}

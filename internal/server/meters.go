@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/server/port"
 	"edgelog/store"
 )
 
@@ -24,10 +25,8 @@ var protocolNames = [...]string{viaIngest: "ingest", viaLoki: "loki", viaOTLP: "
 
 // meters count what has happened since Open. Nothing reads them until /metrics is asked.
 type meters struct {
-	intake      [len(protocolNames)]intakeMeter
-	connections atomic.Int64
-	evicted     atomic.Int64 // connections that gave way
-	badHeaders  atomic.Int64
+	intake [len(protocolNames)]intakeMeter
+	port   port.Meters
 }
 
 type intakeMeter struct {

@@ -48,9 +48,9 @@ func (m *meters) expose(e *exposition) {
 		in := &m.intake[via]
 		e.intake(name, intakeCounts{in.accepted.Load(), in.duplicates.Load(), in.refused.Load(), in.dropped.Load(), in.unparsed.Load(), in.bytes.Load()})
 	}
-	e.gauge("http_connections", "Open TCP connections.", m.connections.Load())
-	e.counter("http_evicted_connections", "Idle or stalled connections that were closed to make room.", m.evicted.Load())
-	e.counter("http_refused_headers", "Requests that were refused for the size of their headers.", m.badHeaders.Load())
+	e.gauge("http_connections", "Open TCP connections.", m.port.Connections.Load())
+	e.counter("http_evicted_connections", "Idle or stalled connections that were closed to make room.", m.port.Evicted.Load())
+	e.counter("http_refused_headers", "Requests that were refused for the size of their headers.", m.port.BadHeaders.Load())
 }
 
 func (t *router) expose(e *exposition) {
@@ -59,7 +59,7 @@ func (t *router) expose(e *exposition) {
 		for _, status := range slices.Sorted(maps.Keys(counts.failures)) {
 			e.counter("http_failures", "Requests that were refused or failed.", counts.failures[status], "route", route, "status", strconv.Itoa(status))
 		}
-		if counts.seconds == 0 || endpoint.needs == 0 || endpoint.isTail() {
+		if counts.seconds == 0 || endpoint.needs == 0 || endpoint.isTail {
 			continue
 		}
 		latency, total := e.family("edgelog_http_request_duration_seconds", "histogram", "The time that requests took to succeed."), int64(0)

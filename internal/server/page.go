@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/web"
 	"edgelog/internal/web/browse"
 	"edgelog/store"
@@ -18,32 +21,32 @@ func (s *Server) addPageRoutes(t *router) {
 	t.public("GET "+web.Assets, pageFile)
 
 	// Lists and records have gates of their own, so that a slow count does not hold up a click.
-	lists, records := make(gate, 4), make(gate, 1)
+	lists, records := make(gate.Gate, 4), make(gate.Gate, 1)
 	t.read("GET /api/v1/page/extent", browsing(s, lists, browse.Params(), s.extent))
 	t.read("GET /api/v1/page/rows", browsing(s, lists, browse.Params("limit", "forward", "cursor", "meta"), s.pageRows))
 	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
 	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
 	t.read("GET /api/v1/page/names", browsing(s, lists, browse.Params(), s.names))
 	t.read("GET /api/v1/page/fleet", s.summarising(s.fleet))
-	t.read("GET /api/v1/page/tail", s.pageTail)
+	t.tail("GET /api/v1/page/tail", s.pageTail)
 }
 
 func pageFile(w http.ResponseWriter, r *http.Request) error {
 	if !web.Serve(w, r) {
-		return refuse(http.StatusNotFound, "the page has no file %s: reload it", r.URL.Path)
+		return reply.Refuse(http.StatusNotFound, "the page has no file %s: reload it", r.URL.Path)
 	}
 	return nil
 }
 
 // browsing makes a route of a question whose answer is held whole.
-func browsing[A any](s *Server, g gate, params api.Params[api.Query], ask func(context.Context, *api.Query) (A, error)) route {
+func browsing[A any](s *Server, g gate.Gate, params api.Params[api.Query], ask func(context.Context, *api.Query) (A, error)) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		q := api.NewQuery(time.Now())
 		if err := decode(r, params, q); err != nil {
 			return err
 		}
 		s.relist(r.Context())
-		leave, err := g.enter(r)
+		leave, err := port.Enter(r.Context(), g)
 		if err != nil {
 			return err
 		}
@@ -52,7 +55,7 @@ func browsing[A any](s *Server, g gate, params api.Params[api.Query], ask func(c
 		if err != nil {
 			return err
 		}
-		return replyInTime(w, answer)
+		return reply.JSON(w, answer)
 	}
 }
 
@@ -70,7 +73,7 @@ func (s *Server) pageRows(ctx context.Context, q *api.Query) (browse.List, error
 
 func (s *Server) pageRecord(ctx context.Context, q *api.Query) (browse.Detail, error) {
 	if q.After == nil {
-		return browse.Detail{}, refuse(http.StatusBadRequest, "cursor: give the place of a row")
+		return browse.Detail{}, reply.Refuse(http.StatusBadRequest, "cursor: give the place of a row")
 	}
 	place := *q.After
 	q.After = nil
@@ -94,7 +97,7 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyInTime(w, fleet)
+	return reply.JSON(w, fleet)
 }
 
 // pageTail sends each batch of a tail as a line of JSON, whose next is a bookmark.
@@ -107,7 +110,7 @@ func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) error {
 	err = s.store.Tail(r.Context(), q.Query, from, func(batch *store.TailBatch) error {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		started = true
-		cutOffIfStalled(w)
+		reply.CutOffIfStalled(w)
 		if err := lines.Encode(browse.ListOf(batch)); err != nil {
 			return err
 		}

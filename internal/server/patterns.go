@@ -6,6 +6,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/query/explore"
+	"edgelog/internal/server/reply"
 )
 
 func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {
@@ -17,5 +18,5 @@ func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyInTime(w, list)
+	return reply.JSON(w, list)
 }

@@ -9,6 +9,8 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/query/explore"
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
@@ -29,7 +31,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return s.queryView(w, r, q, sent != nil)
 	}
 	if q.Collapse > 0 {
-		leave, err := s.summaries.enter(r)
+		leave, err := port.Enter(r.Context(), s.summaries)
 		if err != nil {
 			return err
 		}
@@ -62,7 +64,7 @@ func resumption(r *http.Request) (began time.Time, sent *explore.Cursor, err err
 	nanoseconds, badNow := strconv.ParseInt(now, 10, 64)
 	place, badCursor := explore.ParseCursor(cursor)
 	if badNow != nil || badCursor != nil {
-		return began, nil, refuse(http.StatusBadRequest, "%s takes a frame's now and cursor, with a space between", api.ResumeHeader)
+		return began, nil, reply.Refuse(http.StatusBadRequest, "%s takes a frame's now and cursor, with a space between", api.ResumeHeader)
 	}
 	return time.Unix(0, nanoseconds), &place, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -25,7 +26,7 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if request.ColdURL == "" {
-		return refuse(http.StatusBadRequest, "name the bucket with --cold URL")
+		return reply.Refuse(http.StatusBadRequest, "name the bucket with --cold URL")
 	}
 	gateway, objects, err := s.findGateway(r.Context(), request.ColdURL, request.Gateway, cfg.Gateway)
 	if err != nil {
@@ -65,7 +66,7 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 			result.Deletions++
 		}
 	}
-	return replyInTime(w, result)
+	return reply.JSON(w, result)
 }
 
 // findGateway lists the named gateway's objects. With no name it takes this one's, or the only one's.
@@ -81,10 +82,10 @@ func (s *Server) findGateway(ctx context.Context, tier, name, own string) (api.G
 	gateways := api.SumGateways(objects, time.Now(), 0)
 	switch {
 	case len(gateways) == 0:
-		return api.Gateway{}, nil, refuse(http.StatusNotFound, "%s has no gateway's objects: check the bucket and the prefix", tier)
+		return api.Gateway{}, nil, reply.Refuse(http.StatusNotFound, "%s has no gateway's objects: check the bucket and the prefix", tier)
 	case len(gateways) == 1 && (!guessing || name == ""):
 		return gateways[0], objects, nil
 	}
-	return api.Gateway{}, nil, refuse(http.StatusNotFound, "%q is not the name of one gateway in %s, which has %s such as %q: 'edgelog gateways' lists them, and --gateway picks one",
+	return api.Gateway{}, nil, reply.Refuse(http.StatusNotFound, "%q is not the name of one gateway in %s, which has %s such as %q: 'edgelog gateways' lists them, and --gateway picks one",
 		cmp.Or(name, own), tier, units.Count(len(gateways), "gateway"), gateways[0].Name)
 }

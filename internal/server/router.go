@@ -1,12 +1,17 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"edgelog/internal/api/access"
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 )
 
 // A route answers a request. It returns an error only if it has written nothing.
@@ -17,8 +22,8 @@ type route func(http.ResponseWriter, *http.Request) error
 type router struct {
 	mux       http.ServeMux
 	endpoints []*endpoint
-	inlet     *inlet
-	annex     gate
+	inlet     *inlet.Inlet
+	annex     gate.Gate
 }
 
 // An endpoint is a route and who may use it.
@@ -27,12 +32,12 @@ type endpoint struct {
 	answer   route
 	needs    access.Rights
 	confines bool // it keeps to the caller's views and devices
-	light    bool
+	light    bool // it reads no records
+	isTail   bool // it runs until its client leaves
 	anySite  bool // it tells nothing, so a link from another site may open it
 
-	inlet *inlet
-	annex gate
-	meter routeMeter
+	router *router
+	meter  routeMeter
 }
 
 // write adds a route that stores records.
@@ -48,6 +53,11 @@ func (t *router) read(pattern string, answer route) {
 // readState is read for a route that reads no records, and so need not queue behind those that do.
 func (t *router) readState(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read, light: true})
+}
+
+// tail is read for a route that runs until its client leaves.
+func (t *router) tail(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read, isTail: true})
 }
 
 // readConfined adds a reading route that shows only what access.Of(r.Context()) allows.
@@ -71,19 +81,16 @@ func (t *router) anyone(pattern string, answer route) {
 }
 
 func (t *router) add(e *endpoint) {
-	e.inlet, e.annex = t.inlet, t.annex
+	e.router = t
 	t.endpoints = append(t.endpoints, e)
 	t.mux.Handle(e.pattern, e)
 }
 
-// isTail reports whether the route runs until its client leaves.
-func (e *endpoint) isTail() bool { return strings.HasSuffix(e.pattern, "/tail") }
-
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	if err := e.serve(w, r); err != nil {
-		e.meter.failed(statusOf(err))
-		fail(w, err)
+		e.meter.failed(reply.StatusOf(err))
+		reply.Fail(w, err)
 	} else {
 		e.meter.succeeded(time.Since(start))
 	}
@@ -94,11 +101,11 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {
-		body := e.inlet.open(w, r)
+		body := e.router.inlet.Open(w, r)
 		defer func() { _ = body.Close() }()
 		// A route that writes first looks at the headers. Others must not wait for a body inside their gates.
 		if r.Body = body; e.needs != access.Write {
-			if err := body.settle(); err != nil {
+			if err := body.Settle(); err != nil {
 				return err
 			}
 		}
@@ -106,10 +113,15 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if e.needs != access.Read {
 		return e.answer(w, r)
 	}
-	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
-		return c.port.readInTurn(e, w, r)
+	leave, err := port.AdmitReader(r.Context(), e.isTail)
+	if err != nil {
+		return err
 	}
-	return e.read(nil, w, r)
+	defer leave()
+	if e.light || e.isTail {
+		return e.answer(w, r)
+	}
+	return port.RunErrand(r.Context(), e.router.annex, func(ctx context.Context) error { return e.answer(w, r.WithContext(ctx)) })
 }
 
 // noRoute tells a wrong method from a wrong path, which the mux would do in plain text.
@@ -120,7 +132,22 @@ func (t *router) noRoute(w http.ResponseWriter, r *http.Request) error {
 	})
 	if len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
+		return reply.Refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
 	}
-	return refuse(http.StatusNotFound, "there is no route %s: try /api/v1/query or /api/v1/status", r.URL.Path)
+	return reply.Refuse(http.StatusNotFound, "there is no route %s: try /api/v1/query or /api/v1/status", r.URL.Path)
+}
+
+// A Route is a pattern of the API, and who may use it.
+type Route struct {
+	Pattern  string        // as for http.ServeMux
+	Needs    access.Rights // none if it takes no token
+	Confined bool          // a token that is confined to views or devices may use it
+}
+
+// Routes lists the API, for its reference.
+func (s *Server) Routes() (routes []Route) {
+	for _, e := range s.routes.endpoints {
+		routes = append(routes, Route{e.pattern, e.needs, e.confines})
+	}
+	return routes
 }

@@ -4,46 +4,83 @@ import (
 	"io"
 	"net/http"
 
-	"edgelog/internal/api/access"
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/port"
+)
+
+// Bounds on the requests that each take some megabytes.
+const (
+	maxSummaries   = 2 // whose answers are held whole
+	maxRenderings  = 3 // views and histories, which hold a batch
+	maxDirectories = 2 // which hold every device at once
+	maxAnnexed     = 4 // more of any kind, while they read the cold tier
 )
 
 func (s *Server) newRoutes() *router {
-	t := &router{inlet: newInlet(), annex: make(gate, maxAnnexed)}
-	directories := make(gate, maxDirectories)
+	t := &router{inlet: inlet.New(), annex: make(gate.Gate, maxAnnexed)}
+	directories := make(gate.Gate, maxDirectories)
 	t.public("GET /health", health)
 	t.anyone("GET /api/v1/access", showAccess)
+
 	t.write("POST /api/v1/ingest", s.ingest)
+	t.write("POST /loki/api/v1/push", s.shipping(viaLoki, (*shipment).loki))
+	t.write("POST /v1/logs", s.shipping(viaOTLP, (*shipment).otlp))
+
 	t.readConfined("GET /api/v1/query", s.query)
-	t.read("GET /api/v1/tail", s.tail)
-	t.read("GET /api/v1/patterns", s.summarising(s.patterns))
+	t.readConfined("GET /api/v1/views", s.listViews)
+	t.tail("GET /api/v1/tail", s.doubting(s.tail))
 	t.read("GET /api/v1/sql", s.sql)
 	t.read("POST /api/v1/sql", s.sql)
-	t.read("GET /api/v1/devices", directories.queueing(s.devices))
+	t.read("GET /api/v1/patterns", s.doubting(s.summarising(s.patterns)))
+	t.read("GET /api/v1/devices", s.doubting(queueing(directories, s.devices)))
+	t.read("GET /api/v1/history", s.doubting(s.history))
+	t.read("GET /api/v1/history/streams", s.listEntities)
+	t.read("GET /api/v1/fingerprints", s.fingerprints)
+	// These two do not relist, which would use the uplink.
+	t.read("GET /api/v1/usage", s.doubting(queueing(s.summaries, s.usage)))
+	t.read("GET /api/v1/plan", s.doubting(queueing(s.summaries, s.plan)))
+
 	t.readState("GET /api/v1/streams", s.streams)
-	t.readState("GET /api/v1/status", directories.queueing(s.status))
-	t.readState("GET /metrics", directories.queueing(s.metrics))
+	t.readState("GET /api/v1/status", queueing(directories, s.status))
+	t.readState("GET /metrics", queueing(directories, s.metrics))
+
 	t.admin("POST /api/v1/compact", s.compact)
 	t.admin("POST /api/v1/flush", s.flush)
 	t.admin("POST /api/v1/forget", s.forget)
 	t.admin("GET /api/v1/check", s.check)
 	t.admin("POST /api/v1/check", s.check)
-	t.admin("POST /api/v1/delete", s.delete)
 	t.admin("POST /api/v1/restore", s.restore)
-	t.admin("POST /api/v1/warm", s.warm)
-	s.addShipperRoutes(t)
+	t.admin("POST /api/v1/delete", s.doubting(s.delete))
+	t.admin("POST /api/v1/warm", s.doubting(s.warm))
+	t.admin("POST /api/v1/export", s.doubting(s.export))
+
+	s.addElasticRoutes(t)
 	s.addLokiRoutes(t)
-	s.addViewRoutes(t)
 	s.addPageRoutes(t)
-	s.addUsageRoutes(t)
-	s.addExportRoutes(t)
-	s.doubtFilters(t)
 	t.anyone("/", t.noRoute)
 	return t
 }
 
-// ServeHTTP answers a caller who has every right. A TCP port needs a guard instead.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Owner)))
+// queueing puts a route behind a gate.
+func queueing(g gate.Gate, answer route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		leave, err := port.Enter(r.Context(), g)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		return answer(w, r)
+	}
+}
+
+// summarising is for a route that reads every tier, and whose answer is held whole.
+func (s *Server) summarising(answer route) route {
+	queued := queueing(s.summaries, answer)
+	return func(w http.ResponseWriter, r *http.Request) error {
+		s.relist(r.Context())
+		return queued(w, r)
+	}
 }
 
 func health(w http.ResponseWriter, _ *http.Request) error {

@@ -1,9 +1,15 @@
-// Package server answers the HTTP API from an open data folder.
+// Package server answers the HTTP API from an open data folder. Start at routes.go, which lists each
+// route with the right that it needs.
+//
+// Its sub-packages keep requests within the memory budget: port bounds the connections and the readers,
+// and inlet the bodies, both with gates.
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -12,8 +18,11 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/port"
 	"edgelog/internal/source"
 	"edgelog/internal/sql"
 	"edgelog/store"
@@ -36,8 +45,8 @@ type Server struct {
 	reloaded  chan struct{}
 
 	meters     meters
-	summaries  gate
-	renderings gate
+	summaries  gate.Gate
+	renderings gate.Gate
 	ingested   atomic.Int64 // records taken since Open
 
 	relisting  sync.Mutex
@@ -74,7 +83,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	s.exports = export.NewSchedule(s.exporter, log)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
-	s.summaries, s.renderings = make(gate, maxSummaries), make(gate, maxRenderings)
+	s.summaries, s.renderings = make(gate.Gate, maxSummaries), make(gate.Gate, maxRenderings)
 	s.sources = source.New(db, log)
 	s.routes = s.newRoutes()
 	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
@@ -129,3 +138,16 @@ func (s *Server) Close() error {
 // Ping returns once the store has answered. It waits for the lock that every query and write
 // passes through, and for no disk, so a slow card does not look like a hang.
 func (s *Server) Ping() { s.store.Streams() }
+
+// memory is the budget that the limits of the server are shares of.
+func (s *Server) memory() int64 { return cmp.Or(s.config.Load().Memory.Bytes, store.DefaultMemory) }
+
+// Listen opens a TCP port, whose callers have the rights of their tokens.
+func (s *Server) Listen(address string, credentials port.Credentials) (*port.Port, error) {
+	return port.Listen(address, credentials, port.Options{Handler: &s.routes.mux, Memory: s.memory(), Meters: &s.meters.port, Log: s.log})
+}
+
+// ServeHTTP answers a caller who has every right. It is for the folder's socket, which file permissions guard.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.routes.mux.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Owner)))
+}

@@ -6,22 +6,22 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
+	"edgelog/internal/server/port"
 	"edgelog/store"
 )
 
-// A gateway is a guarded Server on a loopback port.
+// A gateway is a Server on a loopback port.
 type gateway struct {
 	*testing.T
-	*httptest.Server
-	api   *Server
-	guard *guard
+	api    *Server
+	port   *port.Port
+	client *http.Client
 }
 
 func start(t *testing.T) gateway {
@@ -29,20 +29,23 @@ func start(t *testing.T) gateway {
 	if err != nil {
 		t.Fatal(err)
 	}
-	guard := newGuard(s, nil)
-	web := httptest.NewServer(guard)
+	p, err := s.Listen("127.0.0.1:0", port.Credentials{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = p.Serve() }()
 	t.Cleanup(func() {
-		web.Close()
+		p.Stop(0)
 		_ = s.Close() // some tests have closed it
 	})
-	return gateway{t, web, s, guard}
+	return gateway{t, s, p, &http.Client{Transport: new(http.Transport)}}
 }
 
 // ask sends a request such as "GET /health". The headers are pairs of name and value.
 func (g gateway) ask(line, body string, headers ...string) (*http.Response, string) {
 	g.Helper()
 	method, path, _ := strings.Cut(line, " ")
-	request, err := http.NewRequest(method, g.URL+path, strings.NewReader(body))
+	request, err := http.NewRequest(method, g.port.URL()+path, strings.NewReader(body))
 	if err != nil {
 		g.Fatal(err)
 	}
@@ -50,7 +53,7 @@ func (g gateway) ask(line, body string, headers ...string) (*http.Response, stri
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
-	response, err := g.Client().Do(request)
+	response, err := g.client.Do(request)
 	if err != nil {
 		g.Fatal(err)
 	}
@@ -181,7 +184,7 @@ func TestGuard(t *testing.T) {
 
 	tokens := access.Tokens{}
 	tokens.Add("secret", &access.Grant{Rights: access.All})
-	g.guard.setTokens(tokens)
+	g.port.SetCredentials(port.Credentials{Tokens: tokens})
 	g.refuses(401, "token", status, "")
 	g.refuses(401, "token", "POST /api/v1/ingest", "a\n", "Authorization", "Bearer secre")
 	get[api.Status](g, status, "", "Authorization", "Basic dXNlcjpzZWNyZXQ=")

@@ -10,23 +10,19 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/source/wire"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
-
-func (s *Server) addShipperRoutes(t *router) {
-	t.write("POST /loki/api/v1/push", s.shipping(viaLoki, (*shipment).loki))
-	t.write("POST /v1/logs", s.shipping(viaOTLP, (*shipment).otlp))
-	s.addElasticRoutes(t)
-}
 
 // A shipment is one request from a shipper.
 type shipment struct {
 	*Server
 	*wire.Decoder
 	r       *http.Request
-	body    *limitedBody
+	body    *inlet.Body
 	options api.Ingest
 	meter   *intakeMeter
 
@@ -45,7 +41,7 @@ func (s *Server) shipping(via protocol, format func(*shipment) (answer func(http
 		c.Decoder = wire.NewDecoder(c.options.Keys, c.write)
 		answer, err := format(c)
 		if c.body != nil {
-			c.meter.addBody(c.body.read, c.Refused)
+			c.meter.addBody(c.body.Size, c.Refused)
 		}
 		c.release()
 		for _, receipt := range c.receipts {
@@ -64,43 +60,26 @@ func (s *Server) shipping(via protocol, format func(*shipment) (answer func(http
 func forShipper(err error) error {
 	switch {
 	case errors.Is(err, wire.ErrMalformed):
-		return refuse(http.StatusBadRequest, "%v", err)
+		return reply.Invalid(err)
 	case errors.Is(err, wire.ErrTooLarge):
-		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
-	case errors.Is(err, errSilent), statusOf(err) == http.StatusInternalServerError:
-		return refuse(http.StatusServiceUnavailable, "%v", err)
+		return reply.Refuse(http.StatusRequestEntityTooLarge, "%v", err)
+	case errors.Is(err, inlet.ErrSilent), reply.StatusOf(err) == http.StatusInternalServerError:
+		return reply.Refuse(http.StatusServiceUnavailable, "%v", err)
 	}
 	return err
 }
 
-// open waits for the body and for a decoder's turn.
-func (c *shipment) open(isText bool) (err error) {
-	if c.r.ContentLength > maxBodyBytes {
-		return errTooLarge
-	}
-	u := uploadOf(c.r)
-	if err := u.settle(); err != nil {
-		return err
-	}
-	if err := u.take(&u.decoders); err != nil {
-		return err
-	}
-	c.body, err = unpacked(c.r, isText)
-	return err
-}
-
-// read holds the body, which decodes fastest, or its start if it is over limit.
-func (c *shipment) read(isText bool, limit int) (err error) {
-	if err = c.open(isText); err == nil {
-		c.whole, err = uploadOf(c.r).start(c.body, limit)
+// read holds the body, which decodes fastest, or its start if it is too long for that.
+func (c *shipment) read(isText bool) (err error) {
+	upload, limit := inlet.Of(c.r), inlet.WholeLimit(c.memory())
+	if c.body, err = upload.ForDecoder(isText); err == nil {
+		c.whole, err = upload.Hold(c.body, limit)
 	}
 	if len(c.whole) > limit {
 		c.Rest = c.body
 	}
 	return err
 }
-
-func (c *shipment) wholeLimit() int { return int(min(c.memory()/wholeShare, maxBodyBytes)) }
 
 // write is the decoder's sink.
 func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, error) {
@@ -138,38 +117,28 @@ func (c *shipment) contentType() string { return strings.ToLower(c.r.Header.Get(
 func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 	answer := func(w http.ResponseWriter) error {
 		if c.Refused > 0 { // as Loki does: the shipper logs it, and does not retry
-			return refuse(http.StatusBadRequest, "%s", c.Complaint())
+			return reply.Refuse(http.StatusBadRequest, "%s", c.Complaint())
 		}
 		w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-	limit := c.wholeLimit()
 	if !strings.Contains(cmp.Or(c.contentType(), "protobuf"), "protobuf") {
-		if err := c.read(true, limit); err != nil {
+		if err := c.read(true); err != nil {
 			return nil, err
 		}
 		return answer, c.LokiJSON(c.whole)
 	}
-	packedLimit := limit / 2 // snappy's block format is held both packed and unpacked
-	if c.r.ContentLength > int64(packedLimit) {
-		return nil, tooLargeToHold(packedLimit)
-	}
-	err := c.read(false, packedLimit)
-	if c.Rest != nil {
-		err = tooLargeToHold(packedLimit)
-	} else if err == nil {
-		c.whole, err = uploadOf(c.r).unsnapped(c.whole, limit)
-	}
+	whole, err := inlet.Of(c.r).Unsnap(inlet.WholeLimit(c.memory()))
 	if err != nil {
 		return nil, err
 	}
-	c.body.read = len(c.whole)
+	c.whole, c.body = whole, &inlet.Body{Size: len(whole)}
 	return answer, c.LokiProtobuf(c.whole)
 }
 
 func (c *shipment) otlp() (func(http.ResponseWriter) error, error) {
 	isProtobuf := strings.Contains(c.contentType(), "protobuf")
-	if err := c.read(!isProtobuf, c.wholeLimit()); err != nil {
+	if err := c.read(!isProtobuf); err != nil {
 		return nil, err
 	}
 	contentType, decode := "application/json", c.OTLPJSON

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/inlet"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
 )
@@ -26,11 +28,11 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r),
 		Streams: s.config.Load().StreamNames()})
 	if err != nil {
-		return refuse(http.StatusBadRequest, "%v", err)
+		return reply.Invalid(err)
 	}
 	if statement.Writes && r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
+		return reply.Refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
 	}
 	s.relist(r.Context())
 
@@ -41,12 +43,12 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	result, err := statement.Run(r.Context(), rows.add)
 	switch {
 	case err == nil:
-	case rows.started && isStopping(err):
+	case rows.started && reply.IsStopping(err):
 		panic(http.ErrAbortHandler) // the reply must not look whole
 	case rows.started:
 		result.Incomplete = append(result.Incomplete, "the query stopped early: "+err.Error())
 	case sql.IsRefusal(err):
-		return refuse(http.StatusBadRequest, "%v", err)
+		return reply.Invalid(err)
 	default:
 		return err
 	}
@@ -59,7 +61,7 @@ func readStatement(r *http.Request, request *api.SQL) error {
 	const maxEscapedBytes = 6*sql.MaxBytes + 1<<10 // what is cut off is still too long for the engine
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxEscapedBytes))
 	if err != nil {
-		return badBody(err)
+		return inlet.Blame(err)
 	}
 	request.Statement = string(body)
 	// curl -d calls every body a form, so the body itself decides.
@@ -67,7 +69,7 @@ func readStatement(r *http.Request, request *api.SQL) error {
 	case strings.HasPrefix(strings.TrimSpace(request.Statement), "{"):
 		var object struct{ Q string }
 		if err := json.Unmarshal(body, &object); err != nil {
-			return refuse(http.StatusBadRequest, `a JSON body is {"q":"SELECT …"}: %v`, err)
+			return reply.Refuse(http.StatusBadRequest, `a JSON body is {"q":"SELECT …"}: %v`, err)
 		}
 		request.Statement = object.Q
 	case isForm(request.Statement):
@@ -76,7 +78,7 @@ func readStatement(r *http.Request, request *api.SQL) error {
 			err = api.SQLParams.Decode(form, request)
 		}
 		if err != nil {
-			return refuse(http.StatusBadRequest, "the form is wrong: %v", err)
+			return reply.Refuse(http.StatusBadRequest, "the form is wrong: %v", err)
 		}
 	}
 	return nil
@@ -125,8 +127,8 @@ func (r *rows) finish(result sql.Result) {
 }
 
 func (r *rows) send() error {
-	r.w.Header()["Content-Type"] = jsonType
-	cutOffIfStalled(r.w)
+	reply.MarkJSON(r.w)
+	reply.CutOffIfStalled(r.w)
 	_, err := r.w.Write(r.buffer)
 	r.buffer, r.started = r.buffer[:0], true
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -27,7 +28,7 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 		err = s.store.Tail(r.Context(), q.Query, from, f.send)
 	}
 	switch {
-	case isStopping(err) || f.broken:
+	case reply.IsStopping(err) || f.broken:
 		panic(http.ErrAbortHandler) // clients take that as a reason to ask again
 	case !f.started:
 		return err
@@ -61,7 +62,7 @@ type feed struct {
 }
 
 func (f *feed) send(batch *store.TailBatch) (err error) {
-	cutOffIfStalled(f.w)
+	reply.CutOffIfStalled(f.w)
 	if f.inFrames {
 		f.start(api.FramesType)
 		err = f.writeFrame(batch)

@@ -11,9 +11,9 @@ import (
 
 // listen opens a tail. Next returns its events up to the next one with an id, and that id.
 func (g gateway) listen(params, lastID string) (next func() (events, id string)) {
-	request, _ := http.NewRequestWithContext(g.Context(), http.MethodGet, g.URL+"/api/v1/tail?"+params, nil)
+	request, _ := http.NewRequestWithContext(g.Context(), http.MethodGet, g.port.URL()+"/api/v1/tail?"+params, nil)
 	request.Header.Set(api.BookmarkHeader, lastID)
-	response, err := g.Client().Do(request)
+	response, err := g.client.Do(request)
 	if err != nil || response.Header.Get("Content-Type") != "text/event-stream" {
 		g.Fatalf("%v, %v", response, err)
 	}

@@ -7,29 +7,20 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/report/usage"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 )
-
-func (s *Server) addUsageRoutes(t *router) {
-	t.read("GET /api/v1/usage", s.usage)
-	t.read("GET /api/v1/plan", s.plan)
-}
 
 func (s *Server) usage(w http.ResponseWriter, r *http.Request) error {
 	options := usage.Options{UsageRequest: api.UsageRequest{Top: api.DefaultTop}, Now: time.Now(), Prices: s.config.Load().Cost}
 	if err := decode(r, api.UsageParams, &options.UsageRequest); err != nil {
 		return err
 	}
-	leave, err := s.summaries.enter(r) // and no relisting, which would use the uplink
-	if err != nil {
-		return err
-	}
-	defer leave()
 	report, err := usage.Report(r.Context(), s.store, options)
 	if err != nil {
 		return err
 	}
-	return replyInTime(w, report)
+	return reply.JSON(w, report)
 }
 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
@@ -39,11 +30,6 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.PlanParams, &request); err != nil {
 		return err
 	}
-	leave, err := s.summaries.enter(r)
-	if err != nil {
-		return err
-	}
-	defer leave()
 	sample, err := usage.Measure(r.Context(), s.store, request.Stream, time.Now())
 	if err != nil {
 		return err
@@ -52,5 +38,5 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyInTime(w, plan)
+	return reply.JSON(w, plan)
 }

@@ -9,18 +9,11 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/query/pick"
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 	"edgelog/internal/text/output"
 	"edgelog/internal/view"
 )
-
-// maxRenderings bounds the views and histories in progress, since each holds a batch of a few megabytes.
-const maxRenderings = 3
-
-func (s *Server) addViewRoutes(t *router) {
-	t.readConfined("GET /api/v1/views", s.listViews)
-	t.read("GET /api/v1/history", s.history)
-	t.read("GET /api/v1/history/streams", s.listEntities)
-}
 
 // viewsFor gives the views that the caller may use.
 func (s *Server) viewsFor(grant *access.Grant) ([]*view.View, error) {
@@ -37,13 +30,13 @@ func (s *Server) listViews(w http.ResponseWriter, r *http.Request) error {
 	for _, v := range views {
 		list.Views = append(list.Views, v.Info)
 	}
-	return reply(w, list)
+	return reply.JSON(w, list)
 }
 
 // findView also refuses what the caller may not ask of the view.
 func (s *Server) findView(grant *access.Grant, q *api.Query) (*view.View, error) {
 	if q.ViewName == "" || !grant.AllowsView(q.ViewName) {
-		return nil, refuse(http.StatusForbidden, "this token reaches only its views: /api/v1/views and 'edgelog views' list them")
+		return nil, reply.Refuse(http.StatusForbidden, "this token reaches only its views: /api/v1/views and 'edgelog views' list them")
 	}
 	views, err := s.viewsFor(grant)
 	if err != nil {
@@ -54,22 +47,22 @@ func (s *Server) findView(grant *access.Grant, q *api.Query) (*view.View, error)
 		switch names = append(names, v.Name); {
 		case v.Name != q.ViewName:
 		case q.Stream != "" && v.Stream() != "" && q.Stream != v.Stream():
-			return nil, refuse(http.StatusBadRequest, "the view %s has a stream of its own: leave out the stream", v.Name)
+			return nil, reply.Refuse(http.StatusBadRequest, "the view %s has a stream of its own: leave out the stream", v.Name)
 		case !grant.Confined():
 			return v, nil
 		case len(q.Conditions) > 0:
-			return nil, refuse(http.StatusForbidden, "this token may not use where: filter by device, time, text or a field of the view")
+			return nil, reply.Refuse(http.StatusForbidden, "this token may not use where: filter by device, time, text or a field of the view")
 		default:
 			if err := v.CheckConfined(&q.Query); err != nil {
-				return nil, refuse(http.StatusForbidden, "%v", err)
+				return nil, reply.Refuse(http.StatusForbidden, "%v", err)
 			}
 			return v, nil
 		}
 	}
 	if names == nil {
-		return nil, refuse(http.StatusBadRequest, "there is no view %q: add [views.%s] to the configuration of the process that holds the folder", q.ViewName, q.ViewName)
+		return nil, reply.Refuse(http.StatusBadRequest, "there is no view %q: add [views.%s] to the configuration of the process that holds the folder", q.ViewName, q.ViewName)
 	}
-	return nil, refuse(http.StatusBadRequest, "there is no view %q: the views are %s", q.ViewName, strings.Join(names, ", "))
+	return nil, reply.Refuse(http.StatusBadRequest, "there is no view %q: the views are %s", q.ViewName, strings.Join(names, ", "))
 }
 
 // queryView answers a query that names a view, and any query of a confined caller.
@@ -79,7 +72,7 @@ func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query,
 	if err != nil {
 		return err
 	}
-	leave, err := s.renderings.enter(r)
+	leave, err := port.Enter(r.Context(), s.renderings)
 	if err != nil {
 		return err
 	}

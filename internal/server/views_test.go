@@ -15,6 +15,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
+	"edgelog/internal/server/port"
 )
 
 // configure reloads the gateway with these settings, beside files that are pairs of name and content.
@@ -186,7 +187,7 @@ func TestConfinedTokenLearnsOnlyWhatItsViewShows(t *testing.T) {
 	g.shows("view=v&device=own-1&q=hidden+bar", `4 bar|rpm: hidden → 1`)
 	tokens := access.Tokens{}
 	tokens.Add("supplier", &access.Grant{Rights: access.Read, Views: []string{"v"}, Devices: []string{"own-*"}})
-	g.guard.setTokens(tokens)
+	g.port.SetCredentials(port.Credentials{Tokens: tokens})
 	token := []string{"Authorization", "Bearer supplier"}
 
 	both := []string{"4 bar|+ rpm: 1", "5 bar|rpm: 1 → 2"}

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
 	"edgelog/store/scan"
 )
 
@@ -24,7 +25,7 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if q.ColdLimit == scan.SkipCold {
-		return refuse(http.StatusBadRequest, "warm cannot skip the cold tier: give --cold-limit a size")
+		return reply.Refuse(http.StatusBadRequest, "warm cannot skip the cold tier: give --cold-limit a size")
 	}
 	s.relist(r.Context())
 	q.ColdLimit = min(cmp.Or(q.ColdLimit, warmBytes), warmBytes)
@@ -32,7 +33,7 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyInTime(w, api.WarmResult{Cached: result.Stats.Bytes, Downloaded: result.Stats.Downloaded, Incomplete: result.Incomplete})
+	return reply.JSON(w, api.WarmResult{Cached: result.Stats.Bytes, Downloaded: result.Stats.Downloaded, Incomplete: result.Incomplete})
 }
 
 // keepWarm applies the rules, which share half the cache. What is cached costs no request and no

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package server
+package port
 
 import (
 	"net"

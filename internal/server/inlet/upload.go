@@ -1,4 +1,4 @@
-package server
+package inlet
 
 import (
 	"cmp"
@@ -9,23 +9,28 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"edgelog/internal/server/port"
+	"edgelog/internal/server/reply"
 )
 
-var (
-	errSilent = refuse(http.StatusRequestTimeout, "no part of the body came for %v", stallTimeout)
-	errSlow   = refuse(http.StatusServiceUnavailable,
-		"the body came at under %d KiB a second while others were waiting: send it again, or in smaller parts", slowBytesPerSecond>>10)
-)
+// ErrSilent ends a body whose sender has stalled.
+var ErrSilent = reply.Refuse(http.StatusRequestTimeout, "no part of the body came for %v", reply.StallTimeout)
 
-// An upload is a request's body, and what has been lent for it.
-type upload struct {
-	*inlet
+var errSlow = reply.Refuse(http.StatusServiceUnavailable,
+	"the body came at under %d KiB a second while others were waiting: send it again, or in smaller parts", slowBytesPerSecond>>10)
+
+// An Upload is a request's body, and what has been lent for it.
+type Upload struct {
+	inlet      *Inlet
 	ctx        context.Context
 	source     io.Reader
 	connection *http.ResponseController
 	length     int64 // negative if unknown
+	encoding   string
 
 	settled bool // it is whole, or has a lane
 	ahead   net.Buffers
@@ -40,12 +45,14 @@ type upload struct {
 	reading, cut bool
 }
 
-func (in *inlet) open(w http.ResponseWriter, r *http.Request) *upload {
-	return &upload{inlet: in, ctx: r.Context(), source: r.Body, connection: http.NewResponseController(w), length: r.ContentLength}
+// Open takes over a request's body. Close the result.
+func (in *Inlet) Open(w http.ResponseWriter, r *http.Request) *Upload {
+	return &Upload{inlet: in, ctx: r.Context(), source: r.Body, connection: http.NewResponseController(w),
+		length: r.ContentLength, encoding: strings.ToLower(r.Header.Get("Content-Encoding"))}
 }
 
 // take holds a place at a turnstile until the request ends.
-func (u *upload) take(t *turnstile) error {
+func (u *Upload) take(t *turnstile) error {
 	if slices.Contains(u.held, t) {
 		return nil
 	}
@@ -56,22 +63,17 @@ func (u *upload) take(t *turnstile) error {
 	return err
 }
 
-func (u *upload) hold(t *turnstile) {
+func (u *Upload) hold(t *turnstile) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.held = append(u.held, t)
 }
 
-// streamIfFree spares the copy into chunks while there is a lane to spare.
-func (u *upload) streamIfFree() {
-	if u.length > freeChunkBytes && u.lanes.tryEnter() {
-		u.hold(&u.lanes)
-		u.settled = true
-	}
-}
+// NoteBusy says that the store has turned a body away, so slow senders are in the way for a while.
+func (u *Upload) NoteBusy() { u.inlet.lastBusy.Store(new(time.Now())) }
 
-// settle waits for the whole body, or else for a lane.
-func (u *upload) settle() error {
+// Settle waits for the whole body, or else for a lane.
+func (u *Upload) Settle() error {
 	if u.settled {
 		return nil
 	}
@@ -81,18 +83,18 @@ func (u *upload) settle() error {
 		size = min(size, u.length)
 	}
 	u.readAhead(make([]byte, size+1)) // one more, to meet the end
-	for u.err == nil && len(u.lent) < chunksPerBody && u.chunks.tryEnter() {
-		chunk := u.spare.Get().(*[chunkBytes]byte)
+	for u.err == nil && len(u.lent) < chunksPerBody && u.inlet.chunks.TryEnter() {
+		chunk := u.inlet.spare.Get().(*[chunkBytes]byte)
 		u.lent = append(u.lent, chunk)
 		u.readAhead(chunk[:])
 	}
 	if u.err != nil {
 		return nil
 	}
-	return u.take(&u.lanes)
+	return u.take(&u.inlet.lanes)
 }
 
-func (u *upload) readAhead(chunk []byte) {
+func (u *Upload) readAhead(chunk []byte) {
 	filled := 0
 	for filled < len(chunk) && u.err == nil {
 		filled += u.receive(chunk[filled:])
@@ -100,8 +102,8 @@ func (u *upload) readAhead(chunk []byte) {
 	u.ahead = append(u.ahead, chunk[:filled])
 }
 
-func (u *upload) Read(p []byte) (int, error) {
-	if err := u.settle(); err != nil {
+func (u *Upload) Read(p []byte) (int, error) {
+	if err := u.Settle(); err != nil {
 		u.ahead, u.err = nil, err
 	}
 	if n, _ := u.ahead.Read(p); n > 0 || len(p) == 0 {
@@ -116,9 +118,9 @@ func (u *upload) Read(p []byte) (int, error) {
 }
 
 // receive reads from the network once, and waits as long as bytes keep coming.
-func (u *upload) receive(p []byte) (n int) {
+func (u *Upload) receive(p []byte) (n int) {
 	start := time.Now()
-	_ = u.connection.SetReadDeadline(start.Add(stallTimeout))
+	_ = u.connection.SetReadDeadline(start.Add(reply.StallTimeout))
 	u.mu.Lock()
 	if u.reading = true; u.alarm == nil {
 		u.alarm = time.AfterFunc(slowGrace, u.giveWay)
@@ -137,13 +139,13 @@ func (u *upload) receive(p []byte) (n int) {
 	if u.cut {
 		u.err = errSlow
 	} else if errors.Is(u.err, os.ErrDeadlineExceeded) {
-		u.err = errSilent
+		u.err = ErrSilent
 	}
 	return n
 }
 
 // giveWay runs while a slow sender keeps Read waiting.
-func (u *upload) giveWay() {
+func (u *Upload) giveWay() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	switch {
@@ -156,33 +158,33 @@ func (u *upload) giveWay() {
 	}
 }
 
-func (u *upload) inTheWay() bool {
-	busy := u.lastBusy.Load()
-	return isCrowded(u.ctx) ||
-		len(u.lent) > 0 && u.lanes.waiting.Load() > 0 ||
+func (u *Upload) inTheWay() bool {
+	busy := u.inlet.lastBusy.Load()
+	return port.IsCrowded(u.ctx) ||
+		len(u.lent) > 0 && u.inlet.lanes.waiting.Load() > 0 ||
 		len(u.held) > 0 && busy != nil && time.Since(*busy) < slowGrace ||
 		slices.ContainsFunc(u.held, func(t *turnstile) bool { return t.waiting.Load() > 0 })
 }
 
-func (u *upload) returnChunks() {
+func (u *Upload) returnChunks() {
 	for _, chunk := range u.lent {
-		u.spare.Put(chunk)
-		u.chunks.leave()
+		u.inlet.spare.Put(chunk)
+		u.inlet.chunks.Leave()
 	}
 	u.ahead, u.lent = nil, nil
 }
 
-func (u *upload) leaveTurnstiles() {
+func (u *Upload) leaveTurnstiles() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, t := range u.held {
-		t.leave()
+		t.Leave()
 	}
 	u.held, u.kit = nil, nil
 }
 
 // Close gives back all that was lent.
-func (u *upload) Close() error {
+func (u *Upload) Close() error {
 	u.returnChunks()
 	u.leaveTurnstiles()
 	u.settled, u.err = true, cmp.Or(u.err, http.ErrBodyReadAfterClose)

@@ -1,11 +1,11 @@
-package server
+package port
 
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"sync"
 
+	"edgelog/internal/server/gate"
 	"edgelog/store"
 	"edgelog/store/strain"
 )
@@ -16,9 +16,9 @@ type errand struct {
 	ctx  context.Context
 	port *Port // nil on the folder's socket
 
-	answer gate // of the port: its answers, or its cold answers
-	inner  gate // of the route, or the annex
-	annex  gate
+	answer gate.Gate // of the port: its answers, or its cold answers
+	inner  gate.Gate // of the route, or the annex
+	annex  gate.Gate
 
 	moving sync.Once
 	err    error // of moving
@@ -26,13 +26,10 @@ type errand struct {
 
 type errandKey struct{}
 
-// errandOf gives nil for a request that is not one.
-func errandOf(r *http.Request) *errand {
-	e, _ := r.Context().Value(errandKey{}).(*errand)
-	return e
-}
-
-func (e *errand) run(answer route, w http.ResponseWriter, r *http.Request) error {
+// RunErrand answers a request that reads records, in its turn. While it reads the cold tier, it may
+// trade its place at a route's gate for one in the annex.
+func RunErrand(ctx context.Context, annex gate.Gate, answer func(context.Context) error) error {
+	e := &errand{ctx: ctx, port: of(ctx), annex: annex}
 	if e.port != nil {
 		if err := e.await(e.port.answers); err != nil {
 			return err
@@ -40,10 +37,18 @@ func (e *errand) run(answer route, w http.ResponseWriter, r *http.Request) error
 	}
 	defer e.stepAside()
 	defer e.stay()
-	return answer(w, r.WithContext(store.BeforeDownload(context.WithValue(e.ctx, errandKey{}, e), e.moveToCold)))
+	return answer(store.BeforeDownload(context.WithValue(ctx, errandKey{}, e), e.moveToCold))
 }
 
-func (e *errand) await(g gate) error {
+// Enter queues at a route's gate, whether or not the request is an errand.
+func Enter(ctx context.Context, g gate.Gate) (leave func(), err error) {
+	if e, ok := ctx.Value(errandKey{}).(*errand); ok {
+		return e.enter(g)
+	}
+	return g.Leave, g.Enter(ctx)
+}
+
+func (e *errand) await(g gate.Gate) error {
 	if g == nil {
 		return nil
 	}
@@ -54,9 +59,9 @@ func (e *errand) await(g gate) error {
 	return err
 }
 
-func (e *errand) stepAside() (left gate) {
+func (e *errand) stepAside() (left gate.Gate) {
 	if left, e.answer = e.answer, nil; left != nil {
-		left.leave()
+		left.Leave()
 	}
 	return left
 }
@@ -65,43 +70,43 @@ func (e *errand) stepAside() (left gate) {
 func (e *errand) stay() { e.moving.Do(func() {}) }
 
 // enter holds no place of the port while it queues at a route's gate.
-func (e *errand) enter(g gate) (leave func(), err error) {
-	if !g.tryEnter() {
+func (e *errand) enter(g gate.Gate) (leave func(), err error) {
+	if !g.TryEnter() {
 		left := e.stepAside()
-		if err := g.wait(e.ctx); err != nil {
+		if err := g.Enter(e.ctx); err != nil {
 			return nil, err
 		}
 		if err := e.await(left); err != nil {
-			g.leave()
+			g.Leave()
 			return nil, err
 		}
 	}
 	if e.inner != nil {
-		return g.leave, nil
+		return g.Leave, nil
 	}
 	e.inner = g
 	return func() {
 		e.stay()
-		e.inner.leave()
+		e.inner.Leave()
 		e.inner = nil
 	}, nil
 }
 
 func (e *errand) moveToCold() error {
 	e.moving.Do(func() {
-		if e.inner != nil && e.annex.tryEnter() {
-			e.inner.leave()
+		if e.inner != nil && e.annex.TryEnter() {
+			e.inner.Leave()
 			e.inner = e.annex
 		}
 		if e.port == nil {
 			return
 		}
 		// One that waits keeps the head that it began with, however many are sealed meanwhile.
-		if waiting := len(e.port.coldQueue); waiting >= strainedAnswers && strain.Severe() || !e.port.coldQueue.tryEnter() {
+		if waiting := len(e.port.coldQueue); waiting >= strainedAnswers && strain.Severe() || !e.port.coldQueue.TryEnter() {
 			e.err = fmt.Errorf("%d other queries are waiting for the cold tier: try again", waiting)
 			return
 		}
-		defer e.port.coldQueue.leave()
+		defer e.port.coldQueue.Leave()
 		e.stepAside()
 		e.err = e.await(e.port.coldAnswers)
 	})

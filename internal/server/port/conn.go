@@ -1,4 +1,4 @@
-package server
+package port
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/server/reply"
 	"edgelog/store/record"
 )
 
@@ -25,12 +26,14 @@ const (
 )
 
 var (
-	errHeaderLines = &refusal{http.StatusRequestHeaderFieldsTooLarge, fmt.Sprintf("the request has over %d header lines", maxHeaderLines)}
-	errHeaderBytes = &refusal{http.StatusRequestHeaderFieldsTooLarge,
-		fmt.Sprintf("the URL and headers are over %d KiB: send a long query as the body of a POST", maxHeaderBytes>>10)}
-	errLargeHeaders = &refusal{http.StatusTooManyRequests,
-		fmt.Sprintf("too many requests with over %d KiB of URL and headers are running: try again", usualHeaderBytes>>10)}
-	errNotTLS = &refusal{http.StatusBadRequest, "this port speaks TLS: use https://"}
+	errHeaderLines = &reply.Refusal{Status: http.StatusRequestHeaderFieldsTooLarge,
+		Text: fmt.Sprintf("the request has over %d header lines", maxHeaderLines)}
+	errHeaderBytes = &reply.Refusal{Status: http.StatusRequestHeaderFieldsTooLarge,
+		Text: fmt.Sprintf("the URL and headers are over %d KiB: send a long query as the body of a POST", maxHeaderBytes>>10)}
+	errLargeHeaders = &reply.Refusal{Status: http.StatusTooManyRequests,
+		Text: fmt.Sprintf("too many requests with over %d KiB of URL and headers are running: try again", usualHeaderBytes>>10)}
+	errNotTLS = &reply.Refusal{Status: http.StatusBadRequest,
+		Text: "this port speaks TLS: use https://"}
 )
 
 // A conn bounds what a peer can hold before any route sees its request.
@@ -69,7 +72,7 @@ func (c *conn) expectHeader() {
 func (c *conn) shrink() {
 	if c.large {
 		c.large = false
-		c.port.largeHeaders.leave()
+		c.port.largeHeaders.Leave()
 	}
 }
 
@@ -109,7 +112,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 	inHeader, refused := c.checkHeader()
 	if refused != nil {
-		c.port.meters.badHeaders.Add(1)
+		c.port.meters.BadHeaders.Add(1)
 		return 0, turnAway(c.Conn, refused)
 	}
 	n, err := c.Conn.Read(p)
@@ -134,7 +137,7 @@ func (c *conn) shakeHands() {
 }
 
 // checkHeader runs before a read: only the wish for more shows that the bytes so far held no body.
-func (c *conn) checkHeader() (inHeader bool, refused *refusal) {
+func (c *conn) checkHeader() (inHeader bool, refused *reply.Refusal) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -144,7 +147,7 @@ func (c *conn) checkHeader() (inHeader bool, refused *refusal) {
 	case c.bytes >= maxHeaderBytes:
 		refused = errHeaderBytes
 	case c.bytes >= usualHeaderBytes && !c.large:
-		if c.large = c.port.largeHeaders.tryEnter(); !c.large {
+		if c.large = c.port.largeHeaders.TryEnter(); !c.large {
 			refused = errLargeHeaders
 		}
 	}
@@ -152,12 +155,12 @@ func (c *conn) checkHeader() (inHeader bool, refused *refusal) {
 }
 
 // turnAway answers in net/http's place, and gives the kind of error on which that closes without a word.
-func turnAway(c net.Conn, why *refusal) error {
+func turnAway(c net.Conn, why *reply.Refusal) error {
 	const linger = 200 * time.Millisecond
-	body := fmt.Appendf(nil, "{\"error\":%s}\n", record.AppendQuoted(nil, why.text))
+	body := fmt.Appendf(nil, "{\"error\":%s}\n", record.AppendQuoted(nil, why.Text))
 	_ = c.SetDeadline(time.Now().Add(linger))
 	_, _ = fmt.Fprintf(c, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nRetry-After: 1\r\nConnection: close\r\n\r\n%s",
-		why.status, http.StatusText(why.status), len(body), body)
+		why.Status, http.StatusText(why.Status), len(body), body)
 	_, _ = io.Copy(io.Discard, c) // closing with unread bytes would take the answer with it
 	return &net.OpError{Op: "read", Err: why}
 }
@@ -165,7 +168,7 @@ func turnAway(c net.Conn, why *refusal) error {
 // Write cuts off a peer that takes nothing, whichever route is answering.
 func (c *conn) Write(p []byte) (int, error) {
 	now := time.Now()
-	_ = c.SetWriteDeadline(now.Add(stallTimeout))
+	_ = c.SetWriteDeadline(now.Add(reply.StallTimeout))
 	c.writingSince.Store(&now)
 	defer c.writingSince.Store(nil)
 	return c.Conn.Write(p)

@@ -1,15 +1,16 @@
-package server
+package port
 
 import (
 	"context"
 	"log/slog"
 	"net/http"
 	"time"
+
+	"edgelog/internal/server/reply"
 )
 
 const (
 	headerTimeout = 10 * time.Second
-	stallTimeout  = 30 * time.Second // for a peer that neither sends nor takes a byte
 	idleTimeout   = 2 * time.Minute
 )
 
@@ -18,7 +19,7 @@ func NewHTTP(handler http.Handler, log *slog.Logger) *http.Server {
 	return &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       stallTimeout, // a body that is being read extends it
+		ReadTimeout:       reply.StallTimeout, // a body that is being read extends it
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),

@@ -1,8 +1,11 @@
-package server
+// Package port serves HTTP on TCP within a memory budget. It bounds the connections, their headers and
+// the requests that read, and cuts off a peer who keeps others waiting.
+package port
 
 import (
 	"context"
 	"crypto/tls"
+	"log/slog"
 	"net"
 	"net/http"
 	"reflect"
@@ -11,6 +14,8 @@ import (
 	"time"
 
 	"edgelog/internal/api/access"
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/reply"
 )
 
 const (
@@ -30,22 +35,43 @@ type Credentials struct {
 	Certificate *tls.Certificate // nil for plain HTTP
 }
 
-// A Port serves the API on TCP to a bounded number of connections. The others wait in the system's queue.
+// Protect reports whether a port at the address would be closed to strangers on the network.
+func (c Credentials) Protect(address string) bool {
+	return len(c.Tokens) > 0 || access.IsLoopback(address)
+}
+
+// Options say what a port serves.
+type Options struct {
+	Handler http.Handler // finds the caller with access.Of
+	Memory  int64        // the budget that the port's limits are shares of
+	Meters  *Meters
+	Log     *slog.Logger
+}
+
+// Meters count what happens to connections.
+type Meters struct {
+	Connections atomic.Int64
+	Evicted     atomic.Int64 // connections that gave way
+	BadHeaders  atomic.Int64
+}
+
+// A Port serves a bounded number of connections. The others wait in the system's queue.
 type Port struct {
 	net.Listener
 	web         *http.Server
-	guard       *guard
-	meters      *meters
+	handler     http.Handler
+	meters      *Meters
+	tokens      atomic.Pointer[access.Tokens]
 	secure      *tls.Config // nil for plain HTTP
 	certificate atomic.Pointer[tls.Certificate]
 	patience    time.Duration
 
-	places         gate // one for each connection
-	readers        gate // so that however slowly they read, writers find a place
-	tails, answers gate // of the readers
-	coldAnswers    gate // likewise
-	coldQueue      gate // before those
-	largeHeaders   gate
+	places         gate.Gate // one for each connection
+	readers        gate.Gate // so that however slowly they read, writers find a place
+	tails, answers gate.Gate // of the readers
+	coldAnswers    gate.Gate // likewise
+	coldQueue      gate.Gate // before those
+	largeHeaders   gate.Gate
 	crowded        atomic.Bool // a connection is waiting for a place
 	life           context.Context
 	end            context.CancelFunc
@@ -55,26 +81,26 @@ type Port struct {
 }
 
 // Listen opens a port. Whether it speaks TLS is settled here.
-func (s *Server) Listen(address string, credentials Credentials) (*Port, error) {
+func Listen(address string, credentials Credentials, options Options) (*Port, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{Listener: listener, guard: newGuard(s, nil), meters: &s.meters, patience: crowdedPatience,
-		largeHeaders: make(gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
+	p := &Port{Listener: listener, handler: options.Handler, meters: options.Meters, patience: crowdedPatience,
+		largeHeaders: make(gate.Gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.SetCredentials(credentials)
-	places := s.memory() / budgetPerConn
+	places := options.Memory / budgetPerConn
 	if credentials.Certificate != nil {
 		// Only HTTP/1.1: with HTTP/2, one connection could hold any number of requests.
 		p.secure = &tls.Config{NextProtos: []string{"http/1.1"},
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.certificate.Load(), nil }}
-		places, p.patience = s.memory()/budgetPerTLSConn, crowdedTLSPatience
+		places, p.patience = options.Memory/budgetPerTLSConn, crowdedTLSPatience
 	}
-	p.places, p.readers = make(gate, places), make(gate, places*3/8)
-	p.tails, p.answers = make(gate, maxTails), make(gate, s.memory()/budgetPerAnswer)
-	p.coldAnswers, p.coldQueue = make(gate, s.memory()/budgetPerColdAnswer), make(gate, s.memory()/budgetPerColdWait)
-	p.web = NewHTTP(http.HandlerFunc(p.answer), s.log)
+	p.places, p.readers = make(gate.Gate, places), make(gate.Gate, places*3/8)
+	p.tails, p.answers = make(gate.Gate, maxTails), make(gate.Gate, options.Memory/budgetPerAnswer)
+	p.coldAnswers, p.coldQueue = make(gate.Gate, options.Memory/budgetPerColdAnswer), make(gate.Gate, options.Memory/budgetPerColdWait)
+	p.web = NewHTTP(http.HandlerFunc(p.answer), options.Log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
 	p.web.ConnState = func(c net.Conn, state http.ConnState) {
 		if state == http.StateIdle {
@@ -91,10 +117,9 @@ func (p *Port) SetCredentials(credentials Credentials) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	before := *p.guard.tokens.Load()
-	p.guard.setTokens(credentials.Tokens)
+	before := p.tokens.Swap(&credentials.Tokens)
 	for c := range p.conns {
-		if r := c.running(); r != nil && !reflect.DeepEqual(identify(before, r), identify(credentials.Tokens, r)) {
+		if r := c.running(); r != nil && !reflect.DeepEqual(before.Identify(r), credentials.Tokens.Identify(r)) {
 			_ = c.raw.Close()
 		}
 	}
@@ -129,12 +154,16 @@ func (p *Port) answer(w http.ResponseWriter, r *http.Request) {
 	}
 	if len(r.Header) > maxHeaderLines {
 		w.Header().Set("Connection", "close")
-		p.meters.badHeaders.Add(1)
-		fail(w, errHeaderLines)
+		p.meters.BadHeaders.Add(1)
+		reply.Fail(w, errHeaderLines)
 		return
 	}
-	p.guard.ServeHTTP(w, r)
+	w.Header()["X-Content-Type-Options"] = noSniff
+	p.handler.ServeHTTP(w, r.WithContext(access.With(r.Context(), p.tokens.Load().Identify(r))))
 }
+
+// A shared value spares an allocation a reply.
+var noSniff = []string{"nosniff"}
 
 // Accept returns the next connection once there is a place for it.
 func (p *Port) Accept() (net.Conn, error) {
@@ -142,7 +171,7 @@ func (p *Port) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	waited := !p.places.tryEnter()
+	waited := !p.places.TryEnter()
 	if waited && !p.takePlace() {
 		_ = raw.Close()
 		return nil, net.ErrClosed
@@ -154,23 +183,14 @@ func (p *Port) Accept() (net.Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns[c] = struct{}{}
-	p.meters.connections.Add(1)
+	p.meters.Connections.Add(1)
 	return c, nil
 }
 
 func (p *Port) takePlace() bool {
 	p.crowded.Store(true)
 	defer p.crowded.Store(false)
-	for {
-		p.dropLongest((*conn).idleFor, p.patience)
-		select {
-		case p.places <- struct{}{}:
-			return true
-		case <-p.life.Done():
-			return false
-		case <-time.After(crowdedPoll):
-		}
-	}
+	return p.places.Press(p.life, crowdedPoll, func() { p.dropLongest((*conn).idleFor, p.patience) }) == nil
 }
 
 // dropLongest closes the connection that has kept the port waiting longest, if that is longer than patience.
@@ -186,7 +206,7 @@ func (p *Port) dropLongest(waited func(*conn) time.Duration, patience time.Durat
 	}
 	if idlest != nil {
 		delete(p.conns, idlest)
-		p.meters.evicted.Add(1)
+		p.meters.Evicted.Add(1)
 		_ = idlest.raw.Close() // its goroutine gives up the place
 	}
 }
@@ -195,14 +215,22 @@ func (p *Port) forget(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.conns, c)
-	p.meters.connections.Add(-1)
-	p.places.leave()
+	p.meters.Connections.Add(-1)
+	p.places.Leave()
 }
 
 type connKey struct{}
 
-// isCrowded reports whether a request came through a port at which others are waiting.
-func isCrowded(ctx context.Context) bool {
-	c, ok := ctx.Value(connKey{}).(*conn)
-	return ok && c.port.crowded.Load()
+// of gives the port that a request came through, or nil for the folder's socket.
+func of(ctx context.Context) *Port {
+	if c, ok := ctx.Value(connKey{}).(*conn); ok {
+		return c.port
+	}
+	return nil
+}
+
+// IsCrowded reports whether a request came through a port at which others are waiting.
+func IsCrowded(ctx context.Context) bool {
+	p := of(ctx)
+	return p != nil && p.crowded.Load()
 }

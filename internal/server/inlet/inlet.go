@@ -1,4 +1,6 @@
-package server
+// Package inlet reads and unpacks requests' bodies within a memory budget, and cuts off a slow sender
+// who keeps others waiting.
+package inlet
 
 import (
 	"context"
@@ -7,6 +9,7 @@ import (
 	"time"
 	"weak"
 
+	"edgelog/internal/server/gate"
 	"edgelog/internal/source/unpack"
 	"edgelog/store"
 )
@@ -32,29 +35,25 @@ const (
 
 // A turnstile is a gate that knows whether anyone waits, and at which nobody waits long.
 type turnstile struct {
-	gate
+	gate.Gate
 	waiting atomic.Int32
 }
 
 func (t *turnstile) await(ctx context.Context) error {
-	if t.tryEnter() {
+	if t.TryEnter() {
 		return nil
 	}
 	t.waiting.Add(1)
 	defer t.waiting.Add(-1)
-	select {
-	case t.gate <- struct{}{}:
-		return nil
-	case <-time.After(turnPatience):
-		return store.ErrBusy
-	case <-ctx.Done():
-		return ctx.Err()
+	if entered, err := t.EnterBefore(ctx, time.After(turnPatience)); entered || err != nil {
+		return err
 	}
+	return store.ErrBusy
 }
 
-// An inlet lends out the memory for requests' bodies, which bounds it.
-type inlet struct {
-	chunks gate
+// An Inlet lends out the memory for requests' bodies, which bounds it.
+type Inlet struct {
+	chunks gate.Gate
 	spare  sync.Pool
 
 	lanes, gzips, decoders turnstile
@@ -64,6 +63,13 @@ type inlet struct {
 	lastBusy atomic.Pointer[time.Time] // when the store last turned a body away
 }
 
+// New gives an inlet with nothing lent.
+func New() *Inlet {
+	in := &Inlet{chunks: make(gate.Gate, maxChunks), spare: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
+	in.lanes.Gate, in.gzips.Gate, in.decoders.Gate, in.heavy.Gate = make(gate.Gate, maxLanes), make(gate.Gate, maxGzips), make(gate.Gate, maxDecoders), make(gate.Gate, 1)
+	return in
+}
+
 // A heavyKit passes from one request to the next, since the collector would free it too late for the budget.
 type heavyKit struct {
 	unpack.Unpacker
@@ -71,30 +77,13 @@ type heavyKit struct {
 }
 
 // takeHeavy lends the kit until the request ends.
-func (u *upload) takeHeavy() error {
-	if err := u.take(&u.heavy); err != nil {
+func (u *Upload) takeHeavy() error {
+	if err := u.take(&u.inlet.heavy); err != nil {
 		return err
 	}
-	if u.kit = u.lastKit.Value(); u.kit == nil {
+	if u.kit = u.inlet.lastKit.Value(); u.kit == nil {
 		u.kit = new(heavyKit)
-		u.lastKit = weak.Make(u.kit)
+		u.inlet.lastKit = weak.Make(u.kit)
 	}
 	return nil
-}
-
-// largeBuffer is empty, and has room for one byte more than limit.
-func (u *upload) largeBuffer(limit int) ([]byte, error) {
-	if err := u.takeHeavy(); err != nil {
-		return nil, err
-	}
-	if cap(u.kit.body) <= limit {
-		u.kit.body = make([]byte, 0, limit+1)
-	}
-	return u.kit.body[: 0 : limit+1], nil
-}
-
-func newInlet() *inlet {
-	in := &inlet{chunks: make(gate, maxChunks), spare: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
-	in.lanes.gate, in.gzips.gate, in.decoders.gate, in.heavy.gate = make(gate, maxLanes), make(gate, maxGzips), make(gate, maxDecoders), make(gate, 1)
-	return in
 }

@@ -1,0 +1,59 @@
+package port
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"edgelog/internal/server/gate"
+	"edgelog/internal/server/reply"
+	"edgelog/store/strain"
+)
+
+const (
+	maxTails = 32
+
+	// Of the memory budget, each answer that is being sent may count on this much. It uses about a fifth.
+	budgetPerAnswer = 6 << 20
+
+	// Likewise for those that read the cold tier, which come on top, and for those that wait to.
+	budgetPerColdAnswer = 16 << 20
+	budgetPerColdWait   = 2 << 20
+
+	// While the heap is near its limit, no answer starts beside this many.
+	strainedAnswers = 2
+	strainPoll      = 20 * time.Millisecond
+
+	// While others wait for their answer, a reader who takes nothing for this long gives way.
+	readerPatience = 2 * time.Second
+	readerPoll     = 500 * time.Millisecond
+)
+
+// AdmitReader bounds a port's readers, each of whom holds a page of records for as long as it likes.
+func AdmitReader(ctx context.Context, isTail bool) (leave func(), err error) {
+	p := of(ctx)
+	switch {
+	case p == nil:
+		return func() {}, nil
+	case !p.readers.TryEnter():
+		return nil, reply.Refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(p.readers))
+	case !isTail:
+		return p.readers.Leave, nil
+	case !p.tails.TryEnter():
+		p.readers.Leave()
+		return nil, reply.Refuse(http.StatusTooManyRequests, "%d tails are running, and no more can: stop one", maxTails)
+	}
+	return func() {
+		p.tails.Leave()
+		p.readers.Leave()
+	}, nil
+}
+
+func (p *Port) awaitAnswer(ctx context.Context, answers gate.Gate) error {
+	dropStalled := func() { p.dropLongest((*conn).blockedFor, readerPatience) }
+	for len(answers) >= strainedAnswers && strain.High() && ctx.Err() == nil {
+		dropStalled()
+		time.Sleep(strainPoll)
+	}
+	return answers.Press(ctx, readerPoll, dropStalled)
+}
