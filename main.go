@@ -5,8 +5,6 @@ import (
 	"os"
 	_ "time/tzdata" // a bare gateway may have no zone files
 
-	_ "golang.org/x/crypto/x509roots/fallback" // nor any CA certificates
-
 	"edgelog/cli"
 )
 

@@ -66,11 +66,11 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]stor
 	if cmd.Flag("server").Changed {
 		return nil, usagef("--server and the bucket are two different places: give one")
 	}
-	keys, access, err := cfg.Access()
+	options, err := cfg.ColdOptions()
 	if err != nil {
 		return nil, err
 	}
-	objects, err := cold.New(cold.Options{Keys: keys, Access: access}).ListGateways(cmd.Context(), cfg.ColdURL(), gateways)
+	objects, err := cold.New(options).ListGateways(cmd.Context(), cfg.ColdURL(), gateways)
 	if err == nil && len(objects) == 0 && gateways == "*" {
 		err = fmt.Errorf("%s has no gateway's objects: check the bucket and the prefix", cfg.ColdURL())
 	} else if err == nil && len(objects) == 0 {

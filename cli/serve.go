@@ -54,7 +54,7 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials port.C
 	if cfg, err = loadConfig(cmd); err != nil {
 		return nil, credentials, err
 	}
-	if _, _, err = cfg.Access(); err != nil {
+	if _, err = cfg.ColdOptions(); err != nil {
 		return nil, credentials, err
 	}
 	if _, err = cfg.OpenViews(); err != nil {

@@ -88,7 +88,7 @@ func readTail(from io.ReaderAt, object store.Object, length int64) ([]byte, erro
 
 // newName makes a name that no other upload has, even from a gateway cloned from this one.
 func newName(gateway string, mark uint32, info segment.Info) (string, error) {
-	folders := []string{pathElement(gateway), pathElement(info.Stream)}
+	folders := []string{EscapeName(gateway), EscapeName(info.Stream)}
 	for _, folder := range folders {
 		if folder == "" || len(folder) > maxElementBytes {
 			return "", fmt.Errorf("%w: the names of gateway %q and stream %q must each take 1 to %d bytes in an object's name",
@@ -99,8 +99,8 @@ func newName(gateway string, mark uint32, info segment.Info) (string, error) {
 	return fmt.Sprintf("%s/%s/%s-%s-%08x%08x", folders[0], folders[1], stamp(info.Newest), stamp(info.Oldest), mark, rand.Uint32()), nil
 }
 
-// pathElement escapes text so that it is one folder's name in any bucket or file system.
-func pathElement(text string) string {
+// EscapeName escapes a gateway's or a stream's name so that it is one folder's name in any bucket or file system.
+func EscapeName(text string) string {
 	var element strings.Builder
 	for i, r := range text {
 		innerDot := r == '.' && i > 0 && i < len(text)-1

@@ -134,6 +134,3 @@ func fillFile(file *os.File, sum io.Writer, fill func(io.Writer) error) (size in
 	}
 	return end.Seek(0, io.SeekCurrent)
 }
-
-// EscapeName spells a gateway's name as it stands in the names of objects.
-func EscapeName(gateway string) string { return pathElement(gateway) }

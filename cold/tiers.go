@@ -32,12 +32,14 @@ type Options struct {
 	CacheBytes int64             // DefaultCacheBytes if 0
 	Keys       Keys              // for the tiers that Access does not name
 	Access     map[string]Access // by canonical URL
+	BeforeTLS  func()            // if set, called before a tier that speaks TLS is first used
 }
 
 // Tiers reaches any cold tier by its URL. It implements store.Cold and is safe for concurrent use.
 type Tiers struct {
 	transport *http.Transport
 	timeouts  timeouts
+	beforeTLS func()
 	cache     *cache
 	overflow  overflow
 	flights   flights
@@ -51,7 +53,7 @@ type Tiers struct {
 
 // New does no I/O.
 func New(opts Options) *Tiers {
-	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts}
+	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts, beforeTLS: opts.BeforeTLS}
 	t.cache = newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
 	t.SetAccess(opts.Keys, opts.Access)
 	return t
@@ -143,16 +145,20 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	if place.scheme == "file" {
 		opened.folder = newWatchedFolder(place, t.timeouts)
 		bucket = opened.folder
-	} else if bucket, err = newS3Bucket(place, t.accessTo(opened.url), &link{transport: t.transport, timeouts: t.timeouts}); err != nil {
+	} else if bucket, err = t.openS3(place); err != nil {
 		return nil, unreachable(opened.url, err)
 	}
 	opened.bucket, t.byURL[url] = meteredBucket{bucket, opened.url, &t.meter}, opened
 	return opened, nil
 }
 
-func (t *Tiers) accessTo(url string) Access {
-	if own, named := t.access[url]; named {
-		return own
+func (t *Tiers) openS3(place location) (*s3Bucket, error) {
+	if t.beforeTLS != nil && strings.HasPrefix(place.server(), "https:") {
+		t.beforeTLS()
 	}
-	return Access{Keys: t.keys}
+	access, named := t.access[place.String()]
+	if !named {
+		access = Access{Keys: t.keys}
+	}
+	return newS3Bucket(place, access, &link{transport: t.transport, timeouts: t.timeouts})
 }

@@ -45,7 +45,8 @@ retention = "1y"`)
 	if got := cfg.Policy(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	_, access, err := cfg.Access()
+	options, err := cfg.ColdOptions()
+	access := options.Access
 	if err != nil || access["s3://logs/edge"].Keys.ID != "shared" ||
 		access["s3://audit/edge"] != (cold.Access{Keys: cold.Keys{ID: "own", Secret: "own"}, StorageClass: "STANDARD_IA"}) {
 		t.Errorf("got %v, %v", access, err)

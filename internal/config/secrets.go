@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"edgelog/cold"
+	"edgelog/internal/roots"
 )
 
 // Keys reads the default tier's keys: from the environment if it has them, else from its keys file.
@@ -20,10 +21,10 @@ func (c *Config) Keys() (cold.Keys, error) {
 	return readKeys(path)
 }
 
-// Access reads the keys of every tier, for cold.Options. A tier whose file cannot be read has none.
-func (c *Config) Access() (shared cold.Keys, byURL map[string]cold.Access, err error) {
-	shared, err = c.Keys()
-	byURL = map[string]cold.Access{}
+// ColdOptions say how to reach the tiers, with no cache. A tier whose file of keys cannot be read has none.
+func (c *Config) ColdOptions() (cold.Options, error) {
+	shared, err := c.Keys()
+	byURL := map[string]cold.Access{}
 	for name, tier := range c.Cold {
 		access := cold.Access{Keys: shared, StorageClass: tier.StorageClass}
 		if name != DefaultTier && tier.KeysFile != "" {
@@ -35,7 +36,7 @@ func (c *Config) Access() (shared cold.Keys, byURL map[string]cold.Access, err e
 			byURL[tier.URL.Canonical] = access
 		}
 	}
-	return shared, byURL, err
+	return cold.Options{Keys: shared, Access: byURL, BeforeTLS: roots.Load}, err
 }
 
 func readKeys(path string) (cold.Keys, error) {

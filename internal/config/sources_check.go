@@ -22,7 +22,7 @@ func (c *Config) CheckSources() error {
 	}
 	var problems []error
 	read := func(title string, t TLS, login Login, variable string) {
-		_, tlsErr := t.ForClient()
+		_, tlsErr := t.read()
 		_, loginErr := login.Password(variable)
 		if err := cmp.Or(tlsErr, loginErr); err != nil {
 			problems = append(problems, fmt.Errorf("source %s: %w", title, err))

@@ -5,6 +5,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+
+	"edgelog/internal/roots"
 )
 
 // TLS names the files with which serve proves who it is, and with which commands check that.
@@ -62,6 +64,13 @@ func (t *TLS) settle(resolve func(*string)) {
 
 // ForClient reads the files: the CA that vouches for the server, and the client's own certificate.
 func (t TLS) ForClient() (*tls.Config, error) {
+	if t.CAFile == "" {
+		roots.Load()
+	}
+	return t.read()
+}
+
+func (t TLS) read() (*tls.Config, error) {
 	if (t.CertFile == "") != (t.KeyFile == "") {
 		return nil, errors.New("give both cert_file and key_file, or neither")
 	}
@@ -79,7 +88,7 @@ func (t TLS) ForClient() (*tls.Config, error) {
 
 // ForServer reads the files. With a CA, every client must show a certificate from it.
 func (t TLS) ForServer() (*tls.Config, error) {
-	settings, err := t.ForClient()
+	settings, err := t.read()
 	if err == nil && settings.RootCAs != nil {
 		settings.ClientCAs, settings.ClientAuth = settings.RootCAs, tls.RequireAndVerifyClientCert
 	}

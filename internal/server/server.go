@@ -62,8 +62,9 @@ type Server struct {
 
 // Open takes the data folder, or fails with store.ErrLocked. Only a serving Server uploads by itself.
 func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
-	keys, access, keysErr := cfg.Access()
-	tiers := cold.New(cold.Options{CacheDir: filepath.Join(cfg.Data, "cache"), Keys: keys, Access: access})
+	reach, keysErr := cfg.ColdOptions()
+	reach.CacheDir = filepath.Join(cfg.Data, "cache")
+	tiers := cold.New(reach)
 	options := cfg.StoreOptions()
 	options.Cold, options.Log, options.ReadFilter = tiers, log, api.ReadFilter
 	db, err := store.Open(cfg.Data, options)
@@ -103,8 +104,8 @@ func (s *Server) policy(cfg *config.Config) compact.Options {
 // Reload applies all the settings but the folder, the address and the memory.
 func (s *Server) Reload(cfg *config.Config) {
 	_ = s.store.Reconfigure(cfg.StoreOptions()) // Load has checked them
-	if keys, access, err := cfg.Access(); err == nil {
-		s.tiers.SetAccess(keys, access)
+	if reach, err := cfg.ColdOptions(); err == nil {
+		s.tiers.SetAccess(reach.Keys, reach.Access)
 	}
 	s.compactor.SetOptions(s.policy(cfg))
 	s.sources.Apply(cfg)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"edgelog/internal/query/pick"
+	"edgelog/internal/roots"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 )
@@ -151,6 +152,9 @@ func (s *service) ask(ctx context.Context, key string) (a answer, outage string)
 	}
 	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
+	}
+	if request.URL.Scheme == "https" {
+		roots.Load()
 	}
 	var body []byte
 	response, err := s.client.Do(request)

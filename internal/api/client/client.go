@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/roots"
 )
 
 // A Client talks to one server. It makes one call at a time.
@@ -123,6 +124,9 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	if request.URL.Scheme == "https" && c.transport.TLSClientConfig == nil {
+		roots.Load()
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {

@@ -48,9 +48,11 @@ func dialAs(ctx context.Context, source config.MQTTSource, d dialect) (*link, er
 	if err != nil {
 		return nil, err
 	}
-	settings, err := source.ForClient()
-	if err != nil {
-		return nil, err
+	var settings *tls.Config
+	if source.URL.TLS {
+		if settings, err = source.ForClient(); err != nil {
+			return nil, err
+		}
 	}
 	conn, err := (&net.Dialer{Timeout: patience, KeepAlive: -1}).DialContext(ctx, "tcp", source.URL.Host)
 	if err != nil {
@@ -58,7 +60,7 @@ func dialAs(ctx context.Context, source config.MQTTSource, d dialect) (*link, er
 	}
 	socket := &socket{TCPConn: conn.(*net.TCPConn), ctx: ctx, silence: patience}
 	l := &link{dialect: d, conn: socket}
-	if source.URL.TLS {
+	if settings != nil {
 		settings.ServerName, _, _ = net.SplitHostPort(source.URL.Host)
 		l.conn = tls.Client(socket, settings)
 	}
