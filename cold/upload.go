@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"edgelog/store"
+	"edgelog/store/bug"
 	"edgelog/store/segment"
 )
 
@@ -90,6 +91,7 @@ func (u *Uploader) measure(ctx context.Context, id segment.ID) (content, error) 
 }
 
 func (u *Uploader) write(ctx context.Context, id segment.ID, w io.Writer) (tail []byte, err error) {
+	defer bug.Catch(&err)
 	index, err := u.source.Export(ctx, id, w)
 	if err != nil {
 		return nil, err

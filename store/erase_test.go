@@ -6,10 +6,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"edgelog/store"
+	"edgelog/store/block"
 	"edgelog/store/scan"
 )
 
@@ -209,4 +211,34 @@ func TestMountedGatewaysWithEqualPlacesPageExactly(t *testing.T) {
 	if devices := reader.devices(""); len(devices) != 6 || devices[5].Gateway != "plant-2" || devices[0].Records != each {
 		t.Errorf("got %+v", devices)
 	}
+}
+
+func TestAPanicInAMergeFailsOnlyThatMerge(t *testing.T) {
+	var calls, fatal atomic.Int64
+	f := newFixture(t, store.Options{ReadFilter: func(string) (store.Query, error) {
+		return store.Query{Where: func() scan.Filter {
+			return func(_ *block.Frame, rows []uint32) ([]uint32, error) {
+				if calls.Add(1) == fatal.Load() {
+					panic("a bug")
+				}
+				return rows[:0], nil
+			}
+		}}, nil
+	}})
+	lines := numbered(0, 90)
+	f.writeSegments(lines, 3)
+	f.must(f.Erase(t.Context(), "nothing"))
+	before := len(f.image())
+	fatal.Store(calls.Load() + 4) // once the records before the cut are in a file
+	err := f.Merge(t.Context(), f.mergeable(store.DefaultStream), start.Add(45*time.Second))
+	if err == nil || !strings.Contains(err.Error(), "a bug") || len(f.image()) != before {
+		t.Fatalf("got %v, and %d files for %d", err, len(f.image()), before)
+	}
+	fatal.Store(calls.Load() + 1)
+	if err := f.finishErasing(); err == nil || !strings.Contains(err.Error(), "a bug") {
+		t.Fatalf("got %v", err)
+	}
+	f.mergeAll(time.Time{})
+	f.must(f.finishErasing())
+	f.verify(lines)
 }

@@ -22,6 +22,7 @@ import (
 	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/block"
+	"edgelog/store/bug"
 	"edgelog/store/scan"
 )
 
@@ -74,13 +75,13 @@ func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) 
 }
 
 // run also gives the newest head that is all exported.
-func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) (api.ExportResult, uint32, error) {
+func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) (_ api.ExportResult, _ uint32, err error) {
 	if err := e.running.Acquire(ctx, 1); err != nil {
 		return api.ExportResult{}, 0, err
 	}
 	defer e.running.Release(1)
+	defer bug.Catch(&err)
 	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
-	var err error
 	if objects := e.db.Mounted(); objects != nil {
 		err = r.exportGateways(objects)
 	} else if err = r.open(); err == nil {

@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
+	"edgelog/store/bug"
 )
 
 // A route answers a request. It returns an error only if it has written nothing.
@@ -109,6 +110,9 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 				return err
 			}
 		}
+	}
+	if e.needs == access.Admin { // a client would take the end of its connection for a restart, and try again and again
+		return bug.Contain(func() error { return e.answer(w, r) })
 	}
 	if e.needs != access.Read {
 		return e.answer(w, r)

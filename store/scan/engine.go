@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/store/block"
+	"edgelog/store/bug"
 )
 
 // maxLanes bounds the blocks that all queries together have decoded at once.
@@ -96,7 +97,7 @@ func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error
 	return nil
 }
 
-func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) error {
+func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) (err error) {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
@@ -106,5 +107,6 @@ func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) error
 		r.workers.Put(w)
 		<-r.turns
 	}()
+	defer bug.Catch(&err)
 	return do(l, w, i)
 }

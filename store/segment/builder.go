@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"edgelog/store/block"
+	"edgelog/store/bug"
 	"edgelog/store/disk"
 	"edgelog/store/strain"
 )
@@ -111,11 +112,12 @@ type sourceWeight struct {
 func (j *job) run(fill func() error) ([]File, error) {
 	j.buffers = j.takeTurn()
 	j.picks = j.picks[:0]
-	defer func() { j.endTurn(j.buffers) }() // also after a panic, which a server outlives
-	err := fill()
+	defer func() { j.endTurn(j.buffers) }()
+	err := bug.Contain(fill)
 	if err == nil {
 		return j.files, nil
 	}
+	j.buffers = nil // they may be half changed
 	if j.writer != nil {
 		j.writer.file.discard()
 	}
