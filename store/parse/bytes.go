@@ -80,3 +80,8 @@ func messageEnd(text []byte) int {
 		}
 	}
 }
+
+func firstLine(text []byte) []byte {
+	line, _, _ := bytes.Cut(text, []byte{'\n'})
+	return bytes.TrimSuffix(line, []byte{'\r'})
+}

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,12 +11,14 @@ import (
 	"edgelog/store/block"
 )
 
+const redacted = "[redacted]"
+
 // Fields say what must not be stored. A glob names paths such as net.ip, and all that they hold;
 // * stands for any run of characters, and letter case is ignored.
 type Fields struct {
-	Keep   []string    `toml:"keep_fields"` // if any, other fields are dropped; keys that give parts stay
-	Drop   []string    `toml:"drop_fields"` // even keys that would give parts
-	Redact []Redaction `toml:"redact"`
+	Keep   []string // if any, other fields are dropped; keys that give parts stay
+	Drop   []string // even keys that would give parts
+	Redact []Redaction
 }
 
 // A Redaction replaces what Pattern matches, or else the whole value, in the fields that Field
@@ -26,75 +29,117 @@ type Redaction struct {
 	With    string `toml:"with"`    // "[redacted]" if empty; $1 is Pattern's first group
 }
 
-// rules are Fields, compiled.
-type rules struct {
-	Fields
-	patterns []*regexp.Regexp // of each redaction, or nil
-	byField  bool             // some rule names fields
-}
-
-// A fate is what rules say of one node.
-type fate struct {
-	rules           *rules
-	dropped, unkept bool
-	redactions      []int
-	partRedactions  []int // if it gives its part, by whose name they may call it
-}
-
 // IsEmpty reports that everything is kept.
 func (f *Fields) IsEmpty() bool { return len(f.Keep)+len(f.Drop)+len(f.Redact) == 0 }
 
 // Hides reports whether a rule drops or redacts a path by name.
 func (f *Fields) Hides(path string) bool {
-	return slices.ContainsFunc(f.Drop, func(glob string) bool { return namesPath(glob, path) }) ||
-		slices.ContainsFunc(f.Redact, func(r Redaction) bool { return r.Field != "" && namesPath(r.Field, path) })
+	r, _ := f.compile()
+	return slices.ContainsFunc(r.named, func(r *rule) bool { return r.glob.names(dotted(path)) })
 }
 
 func (f *Fields) equal(other *Fields) bool {
 	return slices.Equal(f.Keep, other.Keep) && slices.Equal(f.Drop, other.Drop) && slices.Equal(f.Redact, other.Redact)
 }
 
+// rules are Fields, compiled. They are not safe for concurrent use.
+type rules struct {
+	Fields
+	keep       []glob
+	redactions []*rule
+	named      []*rule // the drops, and the redactions that have a field
+	byField    bool    // some rule names fields
+
+	finder pairFinder
+	lower  []byte
+}
+
+// A rule drops or redacts.
+type rule struct {
+	field   string
+	glob    glob
+	pattern *regexp.Regexp // nil for the whole value
+	with    []byte         // nil to drop
+}
+
 // compile makes a rule that it cannot read redact everything, and says so.
 func (f *Fields) compile() (r *rules, err error) {
-	r = &rules{Fields: Fields{slices.Clone(f.Keep), slices.Clone(f.Drop), slices.Clone(f.Redact)}, byField: len(f.Keep)+len(f.Drop) > 0}
-	for _, redaction := range f.Redact {
-		expression, bad := compiled(redaction.Pattern)
+	r = &rules{Fields: Fields{slices.Clone(f.Keep), slices.Clone(f.Drop), slices.Clone(f.Redact)}}
+	for _, field := range f.Keep {
+		r.keep = append(r.keep, newGlob(field))
+	}
+	for _, field := range f.Drop {
+		r.named = append(r.named, &rule{field: field, glob: newGlob(field)})
+	}
+	for _, given := range f.Redact {
+		expression, bad := compiled(given.Pattern)
 		if bad != nil {
 			err = fmt.Errorf("the pattern to redact is no regular expression: %w", bad)
-		} else if redaction.Field == "" && redaction.Pattern == "" {
+		} else if given.Field == "" && given.Pattern == "" {
 			err = errors.New("a rule to redact needs a field, a pattern or both")
 		}
-		r.patterns, r.byField = append(r.patterns, expression), r.byField || redaction.Field != ""
+		redaction := &rule{given.Field, newGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted))}
+		if r.redactions = append(r.redactions, redaction); given.Field != "" {
+			r.named = append(r.named, redaction)
+		}
 	}
+	r.byField = len(r.keep)+len(r.named) > 0
 	return r, err
+}
+
+func (r *rule) drops() bool { return r.with == nil }
+
+// apply never changes text in place, and its result must not be changed.
+func (r *rule) apply(text []byte) []byte {
+	switch {
+	case r.pattern == nil:
+		return r.with
+	case r.pattern.Match(text):
+		return r.pattern.ReplaceAll(text, r.with)
+	}
+	return text
+}
+
+// A fate is what rules say of one node.
+type fate struct {
+	rules           *rules
+	path            []byte // as globs want it
+	dropped, unkept bool
+	redactions      []*rule
+	partRedactions  []*rule // if it gives its part, by whose name they may call it
 }
 
 var partNames = [block.Field]string{block.Stamp: "ts", block.Device: "device", block.Type: "type", block.Level: "level",
 	block.Module: "module", block.Msg: "msg", block.Seq: "seq"}
 
 func (r *rules) fateOf(n *node) *fate {
-	if n.fate != nil && n.fate.rules == r {
-		return n.fate
+	if n.fate == nil || n.fate.rules != r {
+		n.fate = r.judge(strings.TrimPrefix(cmp.Or(string(n.path), partNames[block.Msg]), "."), n.role)
+		// No rule could be checked against a path that was cut short.
+		n.fate.dropped = n.fate.dropped || r.byField && len(n.path) >= block.MaxPathBytes
 	}
-	path := strings.ReplaceAll(strings.TrimPrefix(string(n.path), "."), "[]", "")
-	if n.path == "" {
-		path = partNames[block.Msg]
-	}
-	names := func(glob string) bool { return namesPath(glob, path) }
-	f := &fate{rules: r, unkept: len(r.Keep) > 0 && !slices.ContainsFunc(r.Keep, names)}
-	// No rule could be checked against a path that was cut short.
-	f.dropped = slices.ContainsFunc(r.Drop, names) || r.byField && len(n.path) >= block.MaxPathBytes
-	for i, redaction := range r.Redact {
-		applies := redaction.Field == "" || names(redaction.Field)
+	return n.fate
+}
+
+func (r *rules) judge(path string, role block.Role) *fate {
+	f := &fate{rules: r, path: dotted(path)}
+	f.unkept = r.leavesOut(f.path)
+	f.dropped = slices.ContainsFunc(r.named, func(r *rule) bool { return r.drops() && r.glob.names(f.path) })
+	for _, redaction := range r.redactions {
+		applies := redaction.field == "" || redaction.glob.names(f.path)
 		if applies {
-			f.redactions = append(f.redactions, i)
+			f.redactions = append(f.redactions, redaction)
 		}
-		if applies || n.role != block.Field && redaction.Field == partNames[n.role] {
-			f.partRedactions = append(f.partRedactions, i)
+		if applies || role != block.Field && redaction.field == partNames[role] {
+			f.partRedactions = append(f.partRedactions, redaction)
 		}
 	}
-	n.fate = f
 	return f
+}
+
+// leavesOut reports whether there are fields to keep, and a path is none of them.
+func (r *rules) leavesOut(path []byte) bool {
+	return len(r.keep) > 0 && !slices.ContainsFunc(r.keep, func(g glob) bool { return g.names(path) })
 }
 
 func (r *rules) keeps(n *node) bool {
@@ -102,28 +147,18 @@ func (r *rules) keeps(n *node) bool {
 	return !f.dropped && !f.unkept
 }
 
-// namesPath reports whether a glob fits a path, or the path of something that holds it.
-func namesPath(glob, path string) bool {
-	pieces := strings.Split(strings.ToLower(strings.ReplaceAll(glob, "[]", ""))+".", "*")
-	rest, ok := strings.CutPrefix(strings.ToLower(path)+".", pieces[0])
-	for _, piece := range pieces[1:] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, piece)
-		}
-	}
-	return ok
-}
-
 // mayHide reports whether a key, wherever it stands, could be one whose value must not be stored.
 func (r *rules) mayHide(key string) bool {
-	names := func(glob string) bool {
-		for segment := range strings.SplitSeq(glob, ".") {
-			if segment != "*" && namesPath(segment, key) {
+	path := dotted(key)
+	for _, rule := range r.named {
+		for segment := range strings.SplitSeq(rule.field, ".") {
+			if segment != "*" && newGlob(segment).names(path) {
 				return true
 			}
 		}
-		return namesPath(glob, key)
+		if rule.glob.names(path) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(r.Drop, names) || slices.ContainsFunc(r.Redact, func(r Redaction) bool { return r.Field != "" && names(r.Field) }) ||
-		len(r.Keep) > 0 && !slices.ContainsFunc(r.Keep, func(glob string) bool { return namesPath(glob, key) }) && !isDefaultKey(normalKey(key))
+	return r.leavesOut(path) && !isDefaultKey(normalKey(key))
 }

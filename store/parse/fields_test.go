@@ -32,6 +32,8 @@ func TestFields(t *testing.T) {
 		{redact("", `pin=\S+`), `a=1 pin=SECRET b=2`, `a=1 [redacted] b=2`},
 		{redact("", `pin=\S+`), "msg,n\npin=SECRET,1", `[redacted],1`},
 		{redact("", `^SECRET$`), `a=1 b=SECRET`, `a=1 b=[redacted]`},
+		{Fields{Drop: []string{"user"}, Redact: []Redaction{{Pattern: `^[\d.]+`}}}, `10.0.0.1 - SECRET [29/Dec/2026:10:00:00 +0000] "GET /"`,
+			`[redacted] - [redacted] [29/Dec/2026:10:00:00 +0000] "GET /"`},
 		{Fields{Redact: []Redaction{{Pattern: `(\w)\w*@`, With: "$1…@"}}}, "ERROR x\n\tby SECRET@b", "ERROR x\n\tby S…@b"},
 	} {
 		batch := new(Parser).Parse([]byte(test.text), 1, Options{Fields: test.fields}, now)

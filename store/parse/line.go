@@ -84,7 +84,7 @@ func (p *Parser) addLine(number int) {
 	for i := range p.items {
 		it, span := &p.items[i], p.spans[i]
 		if span.spelling != block.Hidden {
-			template, at = block.AppendLiteral(template, p.line[at:span.start]), span.end
+			template, at = p.appendGap(template, p.line[at:span.start]), span.end
 		}
 		if it.node != nil {
 			slot := it.slot()
@@ -92,10 +92,18 @@ func (p *Parser) addLine(number int) {
 			p.table.AddScalar(slot.column, it.kind, p.text(it))
 		}
 	}
-	p.template = block.AppendLiteral(template, p.line[at:])
+	p.template = p.appendGap(template, p.line[at:])
 	// A line that is all message needs no template.
 	if whole := p.own[block.Msg].part.member.Text; len(p.given.labels) > 0 || !bytes.Equal(p.template[1:], whole) {
 		p.addTemplate()
 	}
 	p.endRow(found)
+}
+
+// appendGap adds the text between two values to a template. The user's pattern may leave anything there.
+func (p *Parser) appendGap(template pattern.Pattern, gap []byte) pattern.Pattern {
+	if p.rules != nil && p.options.Pattern != "" {
+		gap = p.rules.hideWithin(gap, 0, p.rules.fateOf(p.own[block.Msg]).path, nil)
+	}
+	return block.AppendLiteral(template, gap)
 }

@@ -32,13 +32,21 @@ type given struct {
 
 func (p *Parser) give(m *Message) {
 	g, o := &p.given, &p.options
-	g.parts[block.Device] = append(g.parts[block.Device][:0], cmp.Or(m.Device, o.Device)...)
-	g.parts[block.Type] = append(g.parts[block.Type][:0], cmp.Or(m.Type, o.Type)...)
-	g.parts[block.Module] = append(g.parts[block.Module][:0], cmp.Or(m.Module, o.Module)...)
+	p.givePart(block.Device, m.Device, o.Device, m.Labels)
+	p.givePart(block.Type, m.Type, o.Type, m.Labels)
+	p.givePart(block.Module, m.Module, o.Module, m.Labels)
 	g.parts[block.Level] = append(g.parts[block.Level][:0], min(m.Level, record.Fatal).String()...)
 	g.hasMore = len(g.parts[block.Type])+len(g.parts[block.Module])+len(g.parts[block.Level]) > 0
 	g.time, g.labels = m.Time.UnixNano(), m.Labels
 	g.hasTime = !o.ArrivalTime && p.clock.believable(g.time) && m.Time.Equal(time.Unix(0, g.time))
+}
+
+func (p *Parser) givePart(role block.Role, value, fallback string, labels []Label) {
+	if part := &p.given.parts[role]; p.rules == nil {
+		*part = append((*part)[:0], cmp.Or(value, fallback)...)
+	} else {
+		*part = append((*part)[:0], p.redactGiven(role, value, fallback, labels)...)
+	}
 }
 
 // ParseMessages is Parse for messages. A Refusal's Line is its message's number, from 1.
@@ -80,8 +88,7 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	}
 	p.clock.order, p.clock.input = p.clock.givenOrder, nil
 	if f.text = text; f.kind == textKind {
-		line, _, _ := bytes.Cut(text, []byte{'\n'})
-		f.head.read(bytes.TrimSuffix(line, []byte{'\r'}), f.format, f.pattern)
+		f.head.read(firstLine(text), f.format, f.pattern)
 	}
 	p.take(number)
 }

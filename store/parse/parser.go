@@ -55,15 +55,15 @@ type Parser struct {
 	arrival int64
 
 	// Of the record in hand.
-	ordinal      uint32
-	found        parts
-	given        given
-	spans        []span
-	template     pattern.Pattern
-	redactedLine []bool // by each rule
-	scratch      []byte
-	labelNodes   []*node
-	aside        scanner // for a label, or for the record while a label is read
+	ordinal        uint32
+	found          parts
+	given          given
+	spans          []span
+	template       pattern.Pattern
+	lineRedactions []*rule // that changed its line as a whole
+	scratch        []byte
+	labelNodes     []*node
+	aside          scanner // for a label, or for the record while a label is read
 
 	table   block.Table
 	encoder block.Encoder

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-
-	"edgelog/store/block"
 )
 
 // read stores the framer's record in the way that its kind calls for.
@@ -55,7 +53,7 @@ func (p *Parser) addRow(row []byte, number int) {
 		if !wasOdd && p.oddNumber != nil && p.rules == nil {
 			p.explain(Refusal{number, fmt.Sprintf("%.40q is not read as a number, unlike -1234.5", p.oddNumber)})
 		}
-		p.redactedLine = nil
+		p.lineRedactions = nil
 		p.addLine(number)
 	case p.rules != nil && p.rules.byField:
 		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")
@@ -65,25 +63,12 @@ func (p *Parser) addRow(row []byte, number int) {
 }
 
 func (p *Parser) addText(text []byte, h *head, number int) {
-	if p.rules != nil && h.style == plainStyle && bytes.Contains(text, []byte(`":`)) {
-		text = p.rules.cutAtHidden(text)
-	}
-	p.readText(text, h)
-	if p.rules == nil {
-		p.addLine(number)
+	if p.rules != nil {
+		p.addRedactedText(text, h, number)
 		return
 	}
-	given := p.given
-	if changed := p.redactLine(text); changed != nil {
-		if found := p.findParts(); found.of[block.Stamp] != nil {
-			p.given.time, p.given.hasTime = found.time, true
-		}
-		line, _, _ := bytes.Cut(changed, []byte{'\n'})
-		h.read(bytes.TrimSuffix(line, []byte{'\r'}), p.framer.format, p.framer.pattern)
-		p.readText(changed, h)
-	}
+	p.readText(text, h)
 	p.addLine(number)
-	p.given = given
 }
 
 func (p *Parser) addUnparsed(text []byte, why Refusal) {

@@ -2,14 +2,11 @@ package parse
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"edgelog/store/block"
 	"edgelog/store/pattern"
 )
-
-const redacted = "[redacted]"
 
 // applyRules finds the parts of the record in hand, and takes out what must not be stored.
 // The time is read first, so no redaction can hide it.
@@ -39,7 +36,7 @@ func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 		if !it.isPart && !p.rules.keeps(it.node) {
 			return from + 1, to
 		}
-		p.redact(&it, nil)
+		p.redact(&it, nil, nil)
 		p.items[to] = it
 		return from + 1, to + 1
 	}
@@ -59,41 +56,8 @@ func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 	return from, to
 }
 
-// pruneLine leaves a gap in the line for each dropped value, and clears its node.
-func (p *Parser) pruneLine() {
-	for i := range p.items {
-		it, span := &p.items[i], &p.spans[i]
-		// A value may be within another, whose text then goes as well.
-		if span.spelling == block.Hidden && span.end > span.start && p.rules.byField && !p.isUntouched(it) {
-			p.hideAround(span)
-		}
-	}
-	for i := range p.items {
-		it, span := &p.items[i], &p.spans[i]
-		if !it.isPart && !p.rules.keeps(it.node) {
-			it.node = nil
-		} else if p.redact(it, p.redactedLine) && span.spelling == block.Comma {
-			span.spelling = block.Plain
-		}
-	}
-}
-
-func (p *Parser) isUntouched(it *item) bool {
-	copied := *it
-	return (it.isPart || p.rules.keeps(it.node)) && !p.redact(&copied, p.redactedLine)
-}
-
-func (p *Parser) hideAround(inner *span) {
-	for i, outer := range p.spans {
-		if outer.spelling != block.Hidden && outer.start <= inner.start && inner.end <= outer.end {
-			p.items[i].kind = pattern.String
-			p.rewrite(&p.items[i], append(p.unescaped, redacted...))
-		}
-	}
-}
-
-// redact applies the rules, but for those that are done, to a scalar. It reports whether it changed.
-func (p *Parser) redact(it *item, done []bool) bool {
+// redact applies the rules, but for those that are done, to a scalar that follows lead. It reports whether it changed.
+func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
 	f, before := p.rules.fateOf(it.node), p.text(it)
 	redactions, text := f.redactions, before
 	if it.isPart {
@@ -102,9 +66,15 @@ func (p *Parser) redact(it *item, done []bool) bool {
 	if it.kind == pattern.Keyword && text[0] == '[' {
 		text = p.rules.cutAtHidden(text)
 	}
-	for _, i := range redactions {
-		if done == nil || !done[i] {
-			text = p.rules.apply(i, text)
+	// Keys first, since a pattern may change them.
+	if len(lead) > 0 {
+		p.scratch = append(append(p.scratch[:0], lead...), text...)
+		text = p.scratch
+	}
+	text = p.rules.hideWithin(text, len(lead), f.path, redactions)
+	for _, redaction := range redactions {
+		if !slices.Contains(done, redaction) {
+			text = redaction.apply(text)
 		}
 	}
 	if bytes.Equal(text, before) {
@@ -115,45 +85,29 @@ func (p *Parser) redact(it *item, done []bool) bool {
 	return true
 }
 
-func (r *rules) apply(redaction int, text []byte) []byte {
-	with, expression := cmp.Or(r.Redact[redaction].With, redacted), r.patterns[redaction]
-	switch {
-	case expression == nil:
-		return []byte(with)
-	case expression.Match(text):
-		return expression.ReplaceAll(text, []byte(with))
-	}
-	return text
-}
-
-// redactLine applies the patterns that name no field to a whole text record, since a match may
-// take in a key and its value. It gives nil if none matched.
-func (p *Parser) redactLine(line []byte) (changed []byte) {
-	p.redactedLine = append(p.redactedLine[:0], make([]bool, len(p.rules.Redact))...)
-	for i, redaction := range p.rules.Redact {
-		if redaction.Field != "" {
+// redactGiven treats a part that the source gave as the labels that it may have come from.
+// If they are all dropped, the part is the fallback.
+func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []Label) []byte {
+	var redactions []*rule
+	kept, dropped := 0, 0
+	for _, label := range labels {
+		if value == "" || label.Value != value {
 			continue
 		}
-		if after := p.rules.apply(i, line); !bytes.Equal(after, line) {
-			line, changed, p.redactedLine[i] = after, after, true
+		p.scratch = append(p.scratch[:0], label.Name...)
+		if f := p.rules.fateOf(p.child(p.root, p.scratch)); f.dropped {
+			dropped++
+		} else {
+			kept, redactions = kept+1, append(redactions, f.redactions...)
 		}
 	}
-	return changed
-}
-
-// cutAtHidden ends JSON that could not be taken apart at the first key that a rule may name.
-func (r *rules) cutAtHidden(text []byte) []byte {
-	for at := 0; r.byField; at++ {
-		colon := bytes.IndexByte(text[at:], ':')
-		if colon < 0 {
-			break
-		}
-		before := bytes.TrimRight(text[at:at+colon], " \t\r\n")
-		key := bytes.TrimRight(before, `"'\`)
-		start := bytes.LastIndexAny(key, "\"'{,") + 1
-		isKey := len(key) < len(before) || start > 0 && key[start-1] != '"' && key[start-1] != '\''
-		if at += colon; isKey && r.mayHide(string(bytes.TrimSpace(key[start:]))) {
-			return slices.Concat(text[:at+1], []byte(redacted))
+	if value == "" || dropped > 0 && kept == 0 {
+		value = fallback
+	}
+	text := []byte(value)
+	for _, r := range p.rules.redactions {
+		if len(text) > 0 && (r.field == "" || r.field == partNames[role] || slices.Contains(redactions, r)) {
+			text = r.apply(text)
 		}
 	}
 	return text
