@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/internal/text/units"
 	"edgelog/store"
 )
 
@@ -54,8 +55,12 @@ func (d *Delete) Check() error {
 }
 
 // Spelled is the filter as ReadFilter reads it. The data folder keeps it until the records are erased.
+// It names its zone, since a machine in another may finish the work.
 func (d *Delete) Spelled() string {
 	values := maps.Clone(d.Filter)
+	if zone := units.LocalZone(); zone != "" && !values.Has("timezone") {
+		values.Set("timezone", zone)
+	}
 	values.Set(asOf, d.AsOf.UTC().Format(time.RFC3339Nano))
 	return values.Encode()
 }

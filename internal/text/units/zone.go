@@ -2,6 +2,7 @@ package units
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 )
@@ -27,6 +28,24 @@ func LoadZone(name string) (*time.Location, error) {
 		return nil, fmt.Errorf("%q is not a time zone: write it like UTC, Europe/Berlin or +08:00", name)
 	}
 	return zone, nil
+}
+
+// LocalZone spells the machine's zone for LoadZone, on any machine. It is empty if that cannot be done.
+func LocalZone() string {
+	names := []string{time.Local.String()}
+	if names[0] == "Local" {
+		link, _ := os.Readlink("/etc/localtime")
+		_, name, _ := strings.Cut(link, "zoneinfo/")
+		file, _ := os.ReadFile("/etc/localtime")
+		footer := strings.TrimSuffix(string(file), "\n")
+		names = []string{name, RulePrefix + footer[strings.LastIndexByte(footer, '\n')+1:]}
+	}
+	for _, name := range names {
+		if _, err := LoadZone(name); err == nil && name != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 // loadRule makes the rule the footer of an empty zone file (RFC 8536), the only place where Go reads one.
