@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/text/units"
-	"edgelog/store/parse"
+	"edgelog/store/parse/stamp"
 )
 
 // parseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.
@@ -24,18 +24,18 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n != 0 && n < 1e8 {
 		return time.Time{}, fmt.Errorf("%q needs a unit, as in %[2]sm or %[2]sh, or to be a date such as 2026-12-29", text, text)
 	}
-	if t, ok := parse.Time(text, now.Location(), now); ok {
+	if t, ok := stamp.Parse(text, now.Location(), now); ok {
 		return t, nil
 	}
 	if ago, err := units.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
 		return now.Add(-ago), nil
 	}
-	if t, ok := parse.Time(now.Format(time.DateOnly)+" "+text, now.Location(), now); ok && strings.Contains(text, ":") {
+	if t, ok := stamp.Parse(now.Format(time.DateOnly)+" "+text, now.Location(), now); ok && strings.Contains(text, ":") {
 		return t, nil
 	}
 	// A URL turns the + of an offset into a space.
 	if at := strings.LastIndexByte(text, ' '); at >= 0 {
-		if t, ok := parse.Time(text[:at]+"+"+text[at+1:], now.Location(), now); ok {
+		if t, ok := stamp.Parse(text[:at]+"+"+text[at+1:], now.Location(), now); ok {
 			return t, nil
 		}
 	}

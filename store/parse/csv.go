@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
+	"edgelog/store/parse/stamp"
 	"edgelog/store/pattern"
 )
 
@@ -44,7 +46,7 @@ func (p *Parser) readRow(row []byte) (problem string) {
 	}
 	p.begin(row)
 	h, count := &p.header, 0
-	for at := len(row) - len(bytes.TrimPrefix(row, byteOrderMark)); at <= len(row); count++ {
+	for at := markLength(row); at <= len(row); count++ {
 		c, outcome := readCell(row, at, h.delimiter, noLineEnd)
 		if at = c.next + 1; outcome != closed {
 			return "a quoted CSV value does not end at a delimiter"
@@ -73,7 +75,7 @@ func (p *Parser) putCell(n *node, c cell) {
 	text := p.line[c.start:c.end]
 	kind := kindOf(text)
 	switch {
-	case p.header.text == "" && kind == pattern.String && len(p.candidates) == 0 && isStamp(text):
+	case p.header.text == "" && kind == pattern.String && len(p.candidates) == 0 && stamp.Length(text) == len(text):
 		p.put(p.own[block.Stamp], kind, c.start, c.end)
 	case kind == pattern.String && hasDecimalComma(text, p.header.delimiter):
 		p.putSpelled(n, pattern.Number, c.start, c.end, block.Comma)
@@ -91,11 +93,6 @@ func (p *Parser) putCell(n *node, c cell) {
 	}
 }
 
-func isStamp(text []byte) bool {
-	_, length := readCalendar(text)
-	return length == len(text)
-}
-
 // isOddNumber knows numbers as spreadsheets show them: 1,234.5 or 1 234, (3), 3- and with a true minus sign.
 func isOddNumber(text []byte) bool {
 	if text[0]-'0' > 9 && text[0] != '-' && text[0] != '(' && text[0] != "−"[0] {
@@ -105,9 +102,9 @@ func isOddNumber(text []byte) bool {
 	if kindOf(bare) == pattern.Number {
 		return true
 	}
-	lead := run(bare, digits)
+	lead := lex.Run(bare, lex.Digits)
 	rest := bytes.TrimLeft(bare[lead:], ",.' \u00a0\u202f")
-	return lead > 0 && lead <= 3 && len(rest) < len(bare)-lead && run(rest, digits) == 3 && bytes.Count(bare, []byte{'.'}) < 3 &&
+	return lead > 0 && lead <= 3 && len(rest) < len(bare)-lead && lex.Run(rest, lex.Digits) == 3 && bytes.Count(bare, []byte{'.'}) < 3 &&
 		len(bytes.Trim(rest, "0123456789,.' \u00a0\u202f")) == 0
 }
 

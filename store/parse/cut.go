@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"edgelog/store/pack"
+	"edgelog/store/parse/stamp"
 )
 
 // CutBytes is enough for Cut to make progress: it holds the longest record with what surrounds it.
@@ -40,8 +41,8 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 	if !f.start(data, options, flow) {
 		return 0, options.Context
 	}
-	if f.order == unknownOrder {
-		f.order, _ = orderOf(data, f.lineEnd())
+	if f.order == stamp.UnknownOrder {
+		f.order, _ = stamp.OrderOf(data, f.lineEnd())
 	}
 	before := f.state
 	for f.next() {
@@ -56,6 +57,15 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 	return f.at, f.context()
 }
 
+// AppendStarts appends, for each of Block.Ordinals in turn, the line ends that come before that record of data.
+func AppendStarts(starts []int, data []byte, options Options) []int {
+	var f framer
+	for f.start(data, &options, Ended); f.next(); {
+		starts = append(starts, f.line)
+	}
+	return starts
+}
+
 // Lines counts the line ends of data, which Cut gave with this context.
 func (c Context) Lines(data []byte) int {
 	s, _ := c.state()
@@ -65,7 +75,7 @@ func (c Context) Lines(data []byte) int {
 // A state is a Context, decoded.
 type state struct {
 	flags
-	order     dateOrder
+	order     stamp.Order
 	delimiter byte    // of CSV; 0 for other input
 	header    string  // of CSV, if it has one
 	skipped   nesting // of a JSON value that was too long, until it ends
@@ -107,9 +117,9 @@ func (c Context) state() (s state, err error) {
 	}
 	b, err := base64.RawURLEncoding.DecodeString(string(c))
 	r := pack.NewReader(b)
-	s = state{flags: flags(r.Uint()), order: dateOrder(r.Uint()), delimiter: byte(r.Uint())}
+	s = state{flags: flags(r.Uint()), order: stamp.Order(r.Uint()), delimiter: byte(r.Uint())}
 	s.skipped = nesting{last: byte(r.Uint()), depth: r.Count(maxNesting), objects: r.Uint()}
-	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || s.order >= mixedOrder || len(s.header) > maxHeaderBytes {
+	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || !s.order.IsValid() || len(s.header) > maxHeaderBytes {
 		return state{}, errContext
 	}
 	return s, nil

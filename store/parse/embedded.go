@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
 )
 
 // maxEmbeddedKey is how far back from its sign a key is looked for.
@@ -56,7 +57,7 @@ func (f *pairFinder) next() bool {
 
 func (f *pairFinder) readKey(sign int) bool {
 	before := bytes.TrimRight(f.text[max(0, sign-maxEmbeddedKey):sign], " \t")
-	before = before[:messageEnd(before)]
+	before = before[:lex.MessageEnd(before)]
 	key := bytes.TrimRight(before, `"'\`)
 	f.keyQuote = before[len(key):]
 	if len(f.keyQuote) > 0 {
@@ -67,12 +68,12 @@ func (f *pairFinder) readKey(sign int) bool {
 	}
 	key = bytes.TrimSuffix(key, []byte{']'}) // as in a form's user[password]
 	start := len(key)
-	for start > 0 && setsOf[key[start-1]]&keyBytes != 0 && key[start-1] != '/' {
+	for start > 0 && lex.KeyBytes.Has(key[start-1]) && key[start-1] != '/' {
 		start--
 	}
 	switch {
-	case start > 1 && key[start-2] == escape:
-		start = max(start, colourEnd(key, start-2))
+	case start > 1 && key[start-2] == lex.Escape:
+		start = max(start, lex.ColourEnd(key, start-2))
 	case start > 0 && start < len(key) && key[start-1] == '\\' && strings.IndexByte("nrt", key[start]) >= 0:
 		start++
 	}
@@ -87,11 +88,11 @@ func (f *pairFinder) readValue(sign int) {
 	if bytes.HasPrefix(text[sign:], []byte("=>")) {
 		at++
 	}
-	switch at = colourEnd(text, at); {
+	switch at = lex.ColourEnd(text, at); {
 	case isColon && !f.isProse:
 		at = skipSpace(text, at)
 	case isColon || text[sign-1] == ' ':
-		at = colourEnd(text, len(text)-len(bytes.TrimLeft(text[at:], " \t")))
+		at = lex.ColourEnd(text, len(text)-len(bytes.TrimLeft(text[at:], " \t")))
 	}
 	quote := quoteAt(text[at:])
 	if len(f.keyQuote) > len(quote) && bytes.HasPrefix(text[at:], f.keyQuote) { // doubled, as in CSV

@@ -8,7 +8,15 @@ import (
 // sampleBytes of an input's start settle its line ends, and whether it is CSV.
 const sampleBytes = 64 << 10
 
-var byteOrderMark = []byte("\ufeff")
+const byteOrderMark = "\ufeff"
+
+// markLength measures the byte order mark that text may start with. Files joined with cat have one in the middle.
+func markLength(text []byte) int {
+	if len(text) >= len(byteOrderMark) && string(text[:len(byteOrderMark)]) == byteOrderMark {
+		return len(byteOrderMark)
+	}
+	return 0
+}
 
 // A kind says how to read a record.
 type kind uint8
@@ -54,8 +62,8 @@ func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	}
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
-	if !f.has(begun) && bytes.HasPrefix(data, byteOrderMark) {
-		f.at = len(byteOrderMark)
+	if !f.has(begun) {
+		f.at = markLength(data)
 	}
 	return f.has(settled) || f.settle(data[f.at:])
 }
@@ -132,8 +140,7 @@ func (f *framer) lineAt(start int) (end, next int, ok bool) {
 func (f *framer) nextLine() bool {
 	end, next, ok := f.lineAt(f.at)
 	line := f.data[f.at:end]
-	// Files joined with cat have a byte order mark in the middle.
-	first := skipSpace(line, len(line)-len(bytes.TrimPrefix(line, byteOrderMark)))
+	first := skipSpace(line, markLength(line))
 	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
 	if opensJSON && line[first] == '[' {
 		if isArray, isKnown := f.opensArray(f.at+first, end, ok); isArray {

@@ -3,6 +3,9 @@ package parse
 import (
 	"bytes"
 	"slices"
+
+	"edgelog/store/parse/lex"
+	"edgelog/store/parse/stamp"
 )
 
 const (
@@ -71,7 +74,7 @@ func (f *framer) nextRow(end, next int) bool {
 			end, next, _ = f.lineAt(c.next - 1)
 		}
 	}
-	row := bytes.TrimPrefix(f.data[f.at:end], byteOrderMark)
+	row := f.data[f.at+markLength(f.data[f.at:end]) : end]
 	switch {
 	case string(row) == f.header:
 		f.flags &^= beforeHeader
@@ -110,7 +113,7 @@ type sampleRow struct {
 // since a line that is taken for a header is not stored.
 func (f *framer) settleTable(sample []byte, isAll bool) {
 	first, _, _ := bytes.Cut(sample, []byte{f.lineEnd()})
-	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && (!isLetter(first[0]) || bytes.IndexByte(first, ':') >= 0) {
+	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && (!lex.Letters.Has(first[0]) || bytes.IndexByte(first, ':') >= 0) {
 		return
 	}
 	best := 0
@@ -208,7 +211,7 @@ func (r *sampleRow) add(text []byte, isPadded bool) {
 		return
 	}
 	r.filled++
-	_, stampLength := readCalendar(text)
+	stampLength := stamp.Length(text)
 	switch {
 	case stampLength > 0 || len(bytes.Trim(text, "0123456789+-.,:")) == 0 && len(text) > bytes.Count(text, []byte{'-'}):
 		r.values, r.isKeyed = r.values+1, r.isKeyed || r.cells == 1 || stampLength > 0

@@ -46,6 +46,6 @@ func (f *framer) nextText(end, next int) bool {
 }
 
 func isJSONLine(line []byte) bool {
-	line = bytes.TrimPrefix(line, byteOrderMark)
+	line = line[markLength(line):]
 	return bytes.HasPrefix(line, []byte(`{"`)) || bytes.HasPrefix(line, []byte(`[{"`))
 }

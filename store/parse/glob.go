@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"unicode"
 	"unicode/utf8"
+
+	"edgelog/store/parse/lex"
 )
 
 // A glob is the text between the stars of a rule's field. Like the paths that it is tried on,
@@ -41,7 +43,7 @@ func (g glob) lastWord() []byte {
 
 // appendLower is bytes.ToLower with no allocation.
 func appendLower(dst, text []byte) []byte {
-	for _, r := range borrow(text) {
+	for _, r := range lex.Borrow(text) {
 		if r >= utf8.RuneSelf {
 			dst = utf8.AppendRune(dst, unicode.ToLower(r))
 		} else if dst = append(dst, byte(r)); 'A' <= r && r <= 'Z' {

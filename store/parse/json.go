@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/stamp"
 	"edgelog/store/pattern"
 )
 
@@ -32,8 +33,8 @@ type scanner struct {
 	signs        signs
 	record       int
 	fields       int
-	prefixStamp  *calendar // of a text record, if it is already read
-	impliedLevel string    // by a text record, which does not spell it
+	prefixStamp  *stamp.Calendar // of a text record, if it is already read
+	impliedLevel string          // by a text record, which does not spell it
 
 	problem   string
 	problemAt int

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
 )
 
@@ -62,7 +63,7 @@ func kindOf(text []byte) pattern.Kind {
 	switch {
 	case len(text) == 0:
 	case text[0] == '-' || text[0]-'0' <= 9:
-		if numberEnd(text, 0) == len(text) && (run(text[1:], digits) == len(text)-1 || bytes.ContainsAny(text[1:], ".+-")) {
+		if numberEnd(text, 0) == len(text) && (lex.Run(text[1:], lex.Digits) == len(text)-1 || bytes.ContainsAny(text[1:], ".+-")) {
 			return pattern.Number
 		}
 	case string(text) == "true" || string(text) == "false":

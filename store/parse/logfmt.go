@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
+	"edgelog/store/parse/prefix"
 	"edgelog/store/pattern"
 )
 
@@ -16,7 +18,7 @@ type pair struct {
 
 // readPair reports false for anything else, with next past the word that is there.
 func readPair(line []byte, at int) (p pair, ok bool) {
-	p = pair{key: at, keyEnd: at + run(line[at:], keyBytes)}
+	p = pair{key: at, keyEnd: at + lex.Run(line[at:], lex.KeyBytes)}
 	ok = p.keyEnd > at && p.keyEnd < len(line) && line[p.keyEnd] == '='
 	if p.start = p.keyEnd; ok {
 		p.start++
@@ -76,12 +78,12 @@ func (p *Parser) readLogfmt(line []byte) {
 // putWords keeps what is no pair. Neighbouring words are one value.
 func (p *Parser) putWords(start, end int) {
 	n := p.own[block.Msg]
-	if last := len(p.items) - 1; last >= 0 && (p.items[last].node == n || p.items[last].node == p.named("words")) {
+	if last := len(p.items) - 1; last >= 0 && (p.items[last].node == n || p.items[last].node == p.named(prefix.Words)) {
 		p.items[last].end, p.spans[last].end = uint32(end), end
 		return
 	}
 	if slices.ContainsFunc(p.candidates, func(i int) bool { return p.items[i].node.role == block.Msg }) {
-		n = p.named("words")
+		n = p.named(prefix.Words)
 	}
 	p.put(n, pattern.String, start, end)
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
+	"edgelog/store/parse/stamp"
 	"edgelog/store/record"
 )
 
@@ -38,7 +40,7 @@ func (p *Parser) give(m *Message) {
 	g.parts[block.Level] = append(g.parts[block.Level][:0], min(m.Level, record.Fatal).String()...)
 	g.hasMore = len(g.parts[block.Type])+len(g.parts[block.Module])+len(g.parts[block.Level]) > 0
 	g.time, g.labels = m.Time.UnixNano(), m.Labels
-	g.hasTime = !o.ArrivalTime && p.clock.believable(g.time) && m.Time.Equal(time.Unix(0, g.time))
+	g.hasTime = !o.ArrivalTime && p.clock.Believes(g.time) && m.Time.Equal(time.Unix(0, g.time))
 }
 
 func (p *Parser) givePart(role block.Role, value, fallback string, labels []Label) {
@@ -52,7 +54,7 @@ func (p *Parser) givePart(role block.Role, value, fallback string, labels []Labe
 // ParseMessages is Parse for messages. A Refusal's Line is its message's number, from 1.
 func (p *Parser) ParseMessages(messages []Message, options Options, now time.Time) *Batch {
 	p.start(options, now)
-	p.clock.isLive, options.Context = true, ""
+	p.clock.IsLive, options.Context = true, ""
 	p.framer.start(nil, &options, Ended)
 	for i := range messages {
 		p.give(&messages[i])
@@ -64,7 +66,7 @@ func (p *Parser) ParseMessages(messages []Message, options Options, now time.Tim
 
 func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	f := &p.framer
-	body := bytes.TrimPrefix(m.Body, byteOrderMark)
+	body := m.Body[markLength(m.Body):]
 	text, ended := bytes.CutSuffix(body, []byte{'\n'})
 	if ended {
 		text = bytes.TrimSuffix(text, []byte{'\r'})
@@ -77,7 +79,7 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 		f.kind = textKind
 	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options), m.Time.IsZero() && p.holdsLines(text, options):
 		f.start(body, options, Ended)
-		for p.clock.turnTo(body, f); f.next(); {
+		for p.clock.TurnTo(body, f.lineEnd(), f.order); f.next(); {
 			p.take(number)
 		}
 		return
@@ -86,9 +88,9 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	default:
 		f.kind = textKind
 	}
-	p.clock.order, p.clock.input = p.clock.givenOrder, nil
+	p.clock.TurnTo(nil, 0, stamp.UnknownOrder)
 	if f.text = text; f.kind == textKind {
-		f.head.read(firstLine(text), f.format, f.pattern)
+		f.head.read(lex.FirstLine(text), f.format, f.pattern)
 	}
 	p.take(number)
 }
@@ -115,7 +117,7 @@ func (p *Parser) holdsLines(body []byte, options *Options) bool {
 		return false
 	}
 	for f.start(body, options, Ended); f.next(); records++ {
-		if f.kind != textKind || f.head.style != userStyle && (f.head.style != prefixStyle || f.head.match.prefix.isSyslog) {
+		if f.kind != textKind || f.head.style != userStyle && (f.head.style != prefixStyle || f.head.isSyslog()) {
 			return false
 		}
 	}

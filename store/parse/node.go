@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/prefix"
 	"edgelog/store/pattern"
 )
 
@@ -102,7 +103,7 @@ type tree struct {
 	columns map[block.Name]*block.Builder
 
 	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
-	prefixNodes  []*node            // the few others that prefixes have
+	prefixNodes  [prefix.Keys]*node // those, and the others that prefixes have had
 	givenColumns [block.Module + 1]*block.Builder
 	templates    *block.Builder
 	header       header
@@ -111,47 +112,32 @@ type tree struct {
 // ownRank lets any key give a part before a prefix does.
 const ownRank = 100
 
-// ownKeys are the keys of tree.own. The message has none.
-var ownKeys = [block.Field]string{block.Stamp: "time", block.Device: "host", block.Level: "level", block.Module: "module"}
-
 func newTree(keys Keys) *tree {
 	t := &tree{keys: keys, columns: map[block.Name]*block.Builder{}}
 	t.root, t.templates = t.newNode("", nil, false), t.column(block.Layout, "")
 	for role := block.Device; role <= block.Module; role++ {
 		t.givenColumns[role] = t.column(role, "")
 	}
-	for _, role := range [...]block.Role{block.Stamp, block.Device, block.Level, block.Module} {
-		key := []byte(ownKeys[role])
+	for role, own := range map[block.Role]prefix.Key{block.Stamp: prefix.Time, block.Device: prefix.Host, block.Level: prefix.Level, block.Module: prefix.Module} {
+		key := []byte(own.String())
 		n := t.newNode(t.root.path.Member(key), key, false)
 		n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
-		t.own[role] = n
+		t.own[role], t.prefixNodes[own] = n, n
 	}
 	t.own[block.Msg] = &node{role: block.Msg, rank: ownRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
+	t.prefixNodes[prefix.Msg] = t.own[block.Msg]
 	return t
 }
 
-// named returns the node of a value in a line's prefix.
-func (t *tree) named(key string) *node {
-	switch key {
-	case ownKeys[block.Stamp]:
-		return t.own[block.Stamp]
-	case ownKeys[block.Device]:
-		return t.own[block.Device]
-	case ownKeys[block.Level]:
-		return t.own[block.Level]
-	case ownKeys[block.Module]:
-		return t.own[block.Module]
-	case "msg":
-		return t.own[block.Msg]
+// named returns the node of a value that a line does not name itself.
+func (t *tree) named(key prefix.Key) *node {
+	if t.prefixNodes[key] == nil {
+		t.addNamed(key)
 	}
-	for _, n := range t.prefixNodes {
-		if string(n.path[1:]) == key {
-			return n
-		}
-	}
-	t.prefixNodes = append(t.prefixNodes, t.child(t.root, []byte(key)))
-	return t.prefixNodes[len(t.prefixNodes)-1]
+	return t.prefixNodes[key]
 }
+
+func (t *tree) addNamed(key prefix.Key) { t.prefixNodes[key] = t.child(t.root, []byte(key.String())) }
 
 func (t *tree) column(role block.Role, path block.Path) *block.Builder {
 	name := block.NameOf(role, path)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"edgelog/store/parse/stamp"
 )
 
 // Limits of one record. A record past one is refused.
@@ -77,7 +79,7 @@ func (o *Options) Check() error {
 		_, err = o.Fields.compile()
 	}
 	if err == nil && o.TimeFormat != "" {
-		err = CheckTimeFormat(o.TimeFormat)
+		err = stamp.CheckFormat(o.TimeFormat)
 	}
 	return err
 }

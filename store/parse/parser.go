@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/stamp"
 	"edgelog/store/pattern"
 )
 
@@ -51,7 +52,7 @@ type Parser struct {
 	framer  framer
 	options Options
 	rules   *rules // nil if there are none
-	clock   clock
+	clock   stamp.Clock
 	arrival int64
 
 	// Of the record in hand.
@@ -83,7 +84,7 @@ func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) 
 	p.give(&Message{})
 	f := &p.framer
 	f.start(data, &options, Ended)
-	p.clock.turnTo(data, f)
+	p.clock.TurnTo(data, f.lineEnd(), f.order)
 	for f.next() {
 		p.take(number + f.line)
 	}
@@ -103,9 +104,7 @@ func (p *Parser) start(options Options, now time.Time) {
 		p.rules, _ = options.Fields.compile()
 	}
 	p.options, p.arrival = options, now.UnixNano()
-	recent := p.clock.recent
-	p.clock = newClock(options.Zone, options.TimeFormat, now)
-	p.clock.recent = recent
+	p.clock.Reset(options.Zone, options.TimeFormat, now)
 	p.spare = append(p.spare, p.batch.Blocks...)
 	p.batch = Batch{Blocks: p.batch.Blocks[:0]}
 	p.ordinal, p.jsonLines, p.textLines, p.strayText = 0, 0, 0, p.strayText[:0]
@@ -114,7 +113,8 @@ func (p *Parser) start(options Options, now time.Time) {
 func (p *Parser) finish() *Batch {
 	p.endBlock()
 	p.oddNumber = nil
-	p.line, p.framer.data, p.framer.text, p.given.labels, p.clock.input = nil, nil, nil, nil, nil
+	p.line, p.framer.data, p.framer.text, p.given.labels = nil, nil, nil, nil
+	p.clock.TurnTo(nil, 0, stamp.UnknownOrder)
 	return &p.batch
 }
 

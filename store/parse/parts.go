@@ -2,6 +2,7 @@ package parse
 
 import (
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
 	"edgelog/store/record"
 )
@@ -55,27 +56,27 @@ func (p *Parser) readStamp(it *item) (int64, bool) {
 	}
 	text := p.text(it)
 	if it.node.rank == ownRank && p.prefixStamp != nil {
-		time, ok := p.clock.readInOrder(*p.prefixStamp, text)
-		return time, ok && p.clock.believable(time)
+		time, ok := p.clock.Place(p.prefixStamp, text)
+		return time, ok && p.clock.Believes(time)
 	}
-	time, ok := p.clock.read(text)
+	time, ok := p.clock.Read(text)
 	if ok && len(text) <= len("2006-01-02") && it.kind == pattern.String {
 		// A date may have its time of day under another key.
 		for _, candidate := range p.candidates {
 			if other := &p.items[candidate]; other != it && other.node.role == block.Stamp {
 				p.scratch = append(append(append(p.scratch[:0], text...), ' '), p.text(other)...)
-				if joined, ok := p.clock.read(p.scratch); ok {
+				if joined, ok := p.clock.Read(p.scratch); ok {
 					time = joined
 				}
 			}
 		}
 	}
-	return time, ok && p.clock.believable(time)
+	return time, ok && p.clock.Believes(time)
 }
 
 // isLevel takes a number only from programs that are known to number their levels.
 func (p *Parser) isLevel(text []byte) bool {
-	name := borrow(text)
+	name := lex.Borrow(text)
 	switch {
 	case record.ParseLevel(name) != record.NoLevel:
 		return true

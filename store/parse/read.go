@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 )
@@ -32,7 +31,7 @@ func (p *Parser) read(number int) {
 func (p *Parser) readJSON(text []byte, number int) {
 	first := 0
 	if text[0] != '{' {
-		first = skipSpace(text, len(text)-len(bytes.TrimPrefix(text, byteOrderMark)))
+		first = skipSpace(text, markLength(text))
 	}
 	switch {
 	case p.scan(text, first):

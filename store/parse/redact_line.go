@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
 )
 
@@ -31,7 +32,7 @@ func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 }
 
 func (p *Parser) readAgain(text []byte, h *head) {
-	h.read(firstLine(text), p.framer.format, p.framer.pattern)
+	h.read(lex.FirstLine(text), p.framer.format, p.framer.pattern)
 	p.readText(text, h)
 }
 

@@ -3,8 +3,10 @@ package parse
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/stamp"
 	"edgelog/store/pattern"
 )
 
@@ -14,7 +16,7 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 		p.refuseRecord(number, tooManyFields)
 		return found, false
 	}
-	if p.clock.ambiguous = p.clock.ambiguous[:0]; p.rules != nil {
+	if p.clock.Ambiguous = p.clock.Ambiguous[:0]; p.rules != nil {
 		found = p.applyRules(isLine)
 	} else {
 		found = p.findParts()
@@ -28,9 +30,9 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 		p.refuseRecord(number, fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes))
 		return found, false
 	}
-	if len(p.clock.ambiguous) > 0 && found.of[block.Stamp] == nil && !p.given.hasTime {
+	if len(p.clock.Ambiguous) > 0 && found.of[block.Stamp] == nil && !p.given.hasTime {
 		if p.batch.Ambiguous++; p.batch.Ambiguous == 1 {
-			p.batch.Ambiguity = Refusal{number, ambiguous(p.clock.ambiguous)}
+			p.batch.Ambiguity = Refusal{number, stamp.Ambiguity(p.clock.Ambiguous)}
 			p.explain(p.batch.Ambiguity)
 		}
 	}
@@ -159,7 +161,7 @@ func noteKey(key *string, it *item) {
 
 func (p *Parser) endBlock() {
 	if p.table.Rows() > 0 {
-		p.open.Encoded = p.table.Encode(p.open.Encoded, &p.encoder, p.clock.now.Unix())
+		p.open.Encoded = p.table.Encode(p.open.Encoded, &p.encoder, time.Unix(0, p.arrival).Unix())
 		p.batch.Blocks, p.open = append(p.batch.Blocks, p.open), Block{}
 	}
 	if p.nodes > maxColumns {

@@ -1,6 +1,10 @@
 package parse
 
-import "bytes"
+import (
+	"bytes"
+
+	"edgelog/store/parse/lex"
+)
 
 // A trace follows the lines after a record's first, to tell which of them belong to it.
 type trace struct {
@@ -23,7 +27,7 @@ var (
 
 // continues is asked of each line that is not blank and does not start a record by its own right.
 func (t *trace) continues(line []byte) bool {
-	line = line[colourEnd(line, 0):]
+	line = line[lex.ColourEnd(line, 0):]
 	switch {
 	case t.ownsLines || len(line) == 0 || line[0] == ' ' || line[0] == '\t' || startsWithAny(line, causeStarts):
 		return true
@@ -53,12 +57,12 @@ func startsWithAny(line []byte, starts []string) bool {
 
 // startsWithName knows the last line of a Python traceback.
 func startsWithName(line []byte) bool {
-	length := run(line, nameBytes)
+	length := lex.Run(line, lex.NameBytes)
 	return length > 0 && (length == len(line) || line[length] == ':')
 }
 
 func isException(line []byte) bool {
-	name := line[:run(line, nameBytes)]
+	name := line[:lex.Run(line, lex.NameBytes)]
 	for _, end := range exceptionEnds {
 		if len(name) > len(end) && bytes.HasSuffix(name, []byte(end)) {
 			return startsWithName(line)
@@ -69,7 +73,7 @@ func isException(line []byte) bool {
 
 // isRegisters knows "PC      : 0x400d15f1", a stack's "3ffffdb0:  feefeffe" and a decoded "0x400d15f1: loop at".
 func isRegisters(line []byte) bool {
-	name := run(line, nameBytes)
+	name := lex.Run(line, lex.NameBytes)
 	rest := line[skipSpace(line, name):]
 	return name > 0 && bytes.HasPrefix(rest, []byte(": ")) && (bytes.HasPrefix(rest, []byte(": 0x")) || name >= 8 && line[0]-'0' <= 9)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/prefix"
 	"edgelog/store/pattern"
 )
 
@@ -65,7 +66,7 @@ func (p *Parser) readGroups(h *head, end int) (int, *node) {
 		n := p.child(p.root, p.scratch)
 		kind := kindOf(p.line[start:stop])
 		if n.role == block.Msg {
-			if kind, rest = pattern.String, p.named("rest"); stop == h.length {
+			if kind, rest = pattern.String, p.named(prefix.Rest); stop == h.length {
 				stop = max(stop, end) // with its stack trace
 			}
 		}

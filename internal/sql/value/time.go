@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"edgelog/internal/text/units"
-	"edgelog/store/parse"
+	"edgelog/store/parse/stamp"
 )
 
 var unitLetters = map[string]string{"nanosecond": "ns", "microsecond": "us", "millisecond": "ms", "second": "s", "sec": "s",
@@ -37,7 +37,7 @@ func (v Value) ToTime(now time.Time) Value {
 		return v
 	}
 	if v.Kind == Text || v.Kind.IsNumber() {
-		if t, ok := parse.Time(v.String(), now.Location(), now); ok {
+		if t, ok := stamp.Parse(v.String(), now.Location(), now); ok {
 			return Of(Time, t.UnixNano())
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"edgelog/store/parse/stamp"
 )
 
 // CheckStart says why an input that starts so would be stored as noise.
@@ -29,10 +31,10 @@ func CheckStart(data []byte) error {
 // and data does not show which is meant. With tablesOnly it passes all input but CSV.
 func CheckDates(data []byte, options Options, tablesOnly bool, now time.Time) error {
 	var f framer
-	if f.start(data, &options, Ended); f.order != unknownOrder || tablesOnly && f.delimiter == 0 {
+	if f.start(data, &options, Ended); f.order != stamp.UnknownOrder || tablesOnly && f.delimiter == 0 {
 		return nil
 	}
-	if order, isAsked := orderOf(data, f.lineEnd()); order != unknownOrder || !isAsked {
+	if order, isAsked := stamp.OrderOf(data, f.lineEnd()); order != stamp.UnknownOrder || !isAsked {
 		return nil
 	}
 	options.Only = nil

@@ -1,69 +1,85 @@
-package parse
+package stamp
 
-import "bytes"
+import (
+	"bytes"
 
-// A calendar is a stamp as it was written.
-type calendar struct {
-	year, month, day int   // the year is 0 if the stamp has none
-	clock            int64 // nanoseconds since midnight
-	offset           int   // seconds east of UTC
-	hasClock         bool
+	"edgelog/store/parse/lex"
+)
+
+// A Calendar is a stamp as it was written.
+type Calendar struct {
+	minute
+	within int64 // nanoseconds since the minute began
+
+	HasClock  bool
+	IsSyslogs bool // it starts with a name, or has a T and an offset
+}
+
+// A minute is what neighbouring stamps have in common.
+type minute struct {
+	year, month, day int // the year is 0 if the stamp has none
+	minutes          int // since midnight
+	offset           int // seconds east of UTC
 	hasZone          bool
-	isSyslogs        bool // it starts with a name, or has a T and an offset
 	anyOrder         bool // month and day are the first two numbers, and may be the other way round
 	anyEnd           bool // the first number could be the year, too
 }
 
-// A stampReader reads a calendar from the start of text. Each method leaves at alone if it fails.
-type stampReader struct {
-	calendar
+// A reader reads a Calendar from the start of text. Each method leaves at alone if it fails.
+type reader struct {
+	*Calendar
 	text []byte
 	at   int
 }
 
-// readCalendar reads the stamp that text starts with, and returns its length, which is 0 if there is none.
-func readCalendar(text []byte) (calendar, int) {
-	r := stampReader{text: text}
-	if len(text) < len("1/2/06") || !r.date() || r.month < 1 || r.day < 1 || r.day > 31 || r.month > 31 || r.month > 12 && (!r.anyOrder || r.day > 12) {
-		return calendar{}, 0
+// Length returns the length of the stamp that text starts with, or 0.
+func Length(text []byte) int { return new(Calendar).Read(text) }
+
+// Read reads the stamp that text starts with, and returns its length, which is 0 if there is none.
+func (c *Calendar) Read(text []byte) int {
+	*c = Calendar{}
+	r := reader{Calendar: c, text: text}
+	if len(text) < len("1/2/06") || !r.date() || c.month < 1 || c.day < 1 || c.day > 31 || c.month > 31 || c.month > 12 && (!c.anyOrder || c.day > 12) {
+		return 0
 	}
-	return r.calendar, r.at
+	return r.at
 }
 
-// readShortCalendar reads the stamps that only their place in a prefix explains:
+// ReadShort is Read for the stamps that only their place in a prefix explains:
 // logcat's 01-02 15:04:05, klog's 0102 15:04:05 and ESP-IDF's 06-01-02 15:04:05.
-func readShortCalendar(text []byte) (calendar, int) {
-	r := stampReader{text: text}
-	ok := r.number(&r.month, 2, 2)
+func (c *Calendar) ReadShort(text []byte) int {
+	*c = Calendar{}
+	r := reader{Calendar: c, text: text}
+	ok := r.number(&c.month, 2, 2)
 	r.skip("-")
-	if ok = ok && r.number(&r.day, 2, 2); ok && r.skip("-") {
-		r.year, r.month = 2000+r.month, r.day
-		ok = r.number(&r.day, 2, 2)
+	if ok = ok && r.number(&c.day, 2, 2); ok && r.skip("-") {
+		c.year, c.month = 2000+c.month, c.day
+		ok = r.number(&c.day, 2, 2)
 	}
-	if !ok || r.month < 1 || r.month > 12 || r.day < 1 || r.day > 31 || !r.clockAfter(" ") {
-		return calendar{}, 0
+	if !ok || c.month < 1 || c.month > 12 || c.day < 1 || c.day > 31 || !r.clockAfter(" ") {
+		return 0
 	}
-	return r.calendar, r.at
+	return r.at
 }
 
-func (r *stampReader) date() bool {
+func (r *reader) date() bool {
 	var first int
 	if !r.number(&first, 1, 4) {
 		return r.namedDate()
 	}
-	digits := r.at
-	if !r.skip("-/. ") || digits == 3 {
+	width := r.at
+	if !r.skip("-/. ") || width == 3 {
 		return false
 	}
 	separator := string(r.text[r.at-1 : r.at])
 	switch {
-	case digits <= 2 && r.monthName():
+	case width <= 2 && r.monthName():
 		if r.day = first; !r.skip(separator) || !r.number(&r.year, 4, 4) {
 			return false
 		}
 	case separator == " " || !r.number(&r.month, 1, 2) || !r.skip(separator):
 		return false
-	case digits == 4:
+	case width == 4:
 		if r.year = first; first == 0 || !r.number(&r.day, 1, 2) {
 			return false
 		}
@@ -74,7 +90,7 @@ func (r *stampReader) date() bool {
 		}
 		// Nobody who writes dots puts the month first.
 		if r.day, r.anyOrder = first, separator != "."; r.at-start == 2 {
-			r.year, r.anyEnd = 1969+(r.year+31)%100, r.anyOrder && digits == 2
+			r.year, r.anyEnd = 1969+(r.year+31)%100, r.anyOrder && width == 2
 		} else if r.year == 0 {
 			return false
 		}
@@ -86,8 +102,8 @@ func (r *stampReader) date() bool {
 }
 
 // namedDate reads syslog's Jan _2 15:04:05, with or without a weekday and a year.
-func (r *stampReader) namedDate() bool {
-	r.isSyslogs = true
+func (r *reader) namedDate() bool {
+	r.IsSyslogs = true
 	hasWeekday := r.text[3] == ' ' && r.name("montuewedthufrisatsun") > 0 && r.skip(" ")
 	if !r.monthName() || !r.skip(" ") {
 		return false
@@ -107,19 +123,19 @@ func (r *stampReader) namedDate() bool {
 	return true
 }
 
-func (r *stampReader) spacedYear() {
+func (r *reader) spacedYear() {
 	if start := r.at; !r.skip(" ") || !r.number(&r.year, 4, 4) || r.year < 1900 {
 		r.at, r.year = start, 0
 	}
 }
 
-func (r *stampReader) monthName() bool {
+func (r *reader) monthName() bool {
 	r.month = r.name("janfebmaraprmayjunjulaugsepoctnovdec")
 	return r.month > 0
 }
 
 // name reads one of some names of three letters, and returns its number from 1.
-func (r *stampReader) name(names string) int {
+func (r *reader) name(names string) int {
 	if text := r.text[r.at:]; len(text) >= 3 && text[0] >= 'A' {
 		a, b, c := text[0]|0x20, text[1]|0x20, text[2]|0x20
 		for i := 0; i+2 < len(names); i += 3 {
@@ -133,7 +149,7 @@ func (r *stampReader) name(names string) int {
 }
 
 // clockAfter reads one of the separators, and then a time of day.
-func (r *stampReader) clockAfter(separators string) bool {
+func (r *reader) clockAfter(separators string) bool {
 	start := r.at
 	var hour, minute, second, fraction int
 	if !r.skip(separators) || r.text[start] == ',' && !r.skip(" ") ||
@@ -155,11 +171,11 @@ func (r *stampReader) clockAfter(separators string) bool {
 	} else if hour <= 12 && r.word(" PM") {
 		hour = hour%12 + 12
 	}
-	r.clock, r.hasClock = int64(hour*3600+minute*60+second)*1e9+int64(fraction), true
+	r.minutes, r.within, r.HasClock = hour*60+minute, int64(second)*1e9+int64(fraction), true
 	return true
 }
 
-func (r *stampReader) zone() {
+func (r *reader) zone() {
 	start := r.at
 	if r.hasZone = r.word("Z") || r.word(" UTC") || r.word(" GMT"); r.hasZone {
 		return
@@ -170,7 +186,7 @@ func (r *stampReader) zone() {
 	if r.skip("+-") && r.number(&hours, 2, 2) && hours <= 14 {
 		r.skip(":")
 		if (r.number(&minutes, 2, 2) || !spaced) && minutes%15 == 0 && minutes < 60 && !r.inWord() {
-			if r.offset, r.hasZone, r.isSyslogs = hours*3600+minutes*60, true, r.isSyslogs || r.text[10] == 'T'; r.text[sign] == '-' {
+			if r.offset, r.hasZone, r.IsSyslogs = hours*3600+minutes*60, true, r.IsSyslogs || r.text[10] == 'T'; r.text[sign] == '-' {
 				r.offset = -r.offset
 			}
 			return
@@ -179,7 +195,7 @@ func (r *stampReader) zone() {
 	r.at = start
 }
 
-func (r *stampReader) word(word string) bool {
+func (r *reader) word(word string) bool {
 	end := r.at + len(word)
 	if end > len(r.text) || r.text[r.at] != word[0] || r.text[end-1]&^0x20 != word[len(word)-1] || !bytes.EqualFold(r.text[r.at:end], []byte(word)) {
 		return false
@@ -190,9 +206,11 @@ func (r *stampReader) word(word string) bool {
 	return r.at == end
 }
 
-func (r *stampReader) inWord() bool { return r.at < len(r.text) && isAlphanumeric(r.text[r.at]) }
+func (r *reader) inWord() bool {
+	return r.at < len(r.text) && (lex.Letters | lex.Digits).Has(r.text[r.at])
+}
 
-func (r *stampReader) skip(oneOf string) bool {
+func (r *reader) skip(oneOf string) bool {
 	for i := 0; i < len(oneOf) && r.at < len(r.text); i++ {
 		if r.text[r.at] == oneOf[i] {
 			r.at++
@@ -202,7 +220,7 @@ func (r *stampReader) skip(oneOf string) bool {
 	return false
 }
 
-func (r *stampReader) number(into *int, least, most int) bool {
+func (r *reader) number(into *int, least, most int) bool {
 	end, value := r.at, 0
 	for ; end < len(r.text) && end-r.at < most && r.text[end]-'0' <= 9; end++ {
 		value = value*10 + int(r.text[end]-'0')
@@ -213,6 +231,3 @@ func (r *stampReader) number(into *int, least, most int) bool {
 	r.at, *into = end, value
 	return true
 }
-
-func isLetter(c byte) bool       { return (c|0x20)-'a' < 26 }
-func isAlphanumeric(c byte) bool { return isLetter(c) || c-'0' <= 9 }

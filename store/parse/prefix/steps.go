@@ -1,8 +1,10 @@
-package parse
+package prefix
 
 import (
 	"slices"
 	"strings"
+
+	"edgelog/store/parse/lex"
 )
 
 // A class says what a step of a prefix takes.
@@ -33,10 +35,53 @@ const (
 
 // A token is one thing that a spelling asks for.
 type token struct {
-	class  class
-	text   string // the literal, or the value's key
-	stop   byte   // that ends a value which may hold anything else
-	hidden bool   // another value follows directly, so the template spells this one out
+	Sort
+	class   class
+	stop    byte // that ends a value which may hold anything else
+	literal string
+}
+
+// placeholder gives the token of a {name}. Any other key's name stands for digits.
+func placeholder(name string) token {
+	value := func(class class, key Key) token { return token{class: class, Sort: Sort{Key: key}} }
+	switch key := Key(slices.Index(keyNames[:], name)); name {
+	case "time":
+		return value(stampClass, Time)
+	case "short time":
+		return token{class: shortStampClass, Sort: Sort{Key: Time, IsShort: true}}
+	case "level":
+		return value(levelClass, Level)
+	case "LEVEL":
+		return value(capitalLevelClass, Level)
+	case "letter":
+		return value(letterClass, Level)
+	case "host", "client":
+		return value(hostClass, key)
+	case "syslog host":
+		return value(syslogHostClass, Host)
+	case "module", "user", "application":
+		return value(nameClass, key)
+	case "logger":
+		return value(loggerClass, Module)
+	case "tag":
+		return value(phraseClass, Module)
+	case "thread":
+		return value(phraseClass, key)
+	case "msg":
+		return value(anyClass, key)
+	case "facility":
+		return value(facilityClass, key)
+	case "pri":
+		return value(priorityClass, key)
+	case "clock":
+		return value(clockClass, key)
+	case "uptime clock":
+		return value(clockClass, Uptime)
+	case "uptime":
+		return token{class: secondsClass, Sort: Sort{Key: key, IsTyped: true}}
+	default:
+		return token{class: digitsClass, Sort: Sort{Key: key, IsTyped: true}}
+	}
 }
 
 // A step is a token and what may follow it, in order of preference. Prefixes that start alike share
@@ -45,17 +90,17 @@ type step struct {
 	token
 	starts   [4]uint64 // the bytes that it may start with; a line's end counts as LF
 	next     []*step
-	prefix   *prefix // that an endClass ends
-	isShared bool    // among the spellings of the choice before it
+	form     *Form // that an endClass ends
+	isShared bool  // among the spellings of the choice before it
 }
 
 // compile returns the steps that a line may start with.
-func compile(all []prefix) []*step {
+func compile(all []Form) []*step {
 	var root step
 	for i := range all {
 		p := &all[i]
 		rest := []*step{newStep(token{class: endClass})}
-		rest[0].prefix = p
+		rest[0].form = p
 		for number, choice := range slices.Backward(p.choices) {
 			first := new(step)
 			if number == 0 {
@@ -80,17 +125,17 @@ func (s *step) extend(spelling string) *step {
 		t, length := token{class: blanksClass}, 1
 		switch spelling[0] {
 		case ' ':
-		case escape:
+		case lex.Escape:
 			t.class = colourClass
 		case '{':
 			length = strings.IndexByte(spelling, '}') + 1
-			t.class, t.text = classOf(spelling[1 : length-1])
-			if t.hidden = spelling[length] == '{'; t.class == phraseClass || t.class == anyClass {
+			t = placeholder(spelling[1 : length-1])
+			if t.IsHidden = spelling[length] == '{'; t.class == phraseClass || t.class == anyClass {
 				t.stop = spelling[length]
 			}
 		default:
 			length = strings.IndexAny(spelling+" ", " {")
-			t = token{text: spelling[:length]}
+			t = token{literal: spelling[:length]}
 		}
 		at := slices.IndexFunc(s.next, func(next *step) bool { return next.token == t && !next.isShared })
 		if at < 0 {
@@ -106,7 +151,7 @@ func newStep(t token) *step {
 	s, starts := &step{token: t}, ""
 	switch t.class {
 	case literalClass:
-		starts = t.text[:1]
+		starts = t.literal[:1]
 	case blanksClass:
 		starts = " \t\r\n"
 	case stampClass:

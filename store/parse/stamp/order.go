@@ -1,24 +1,31 @@
-package parse
+package stamp
 
 import (
 	"bytes"
 	"fmt"
+
+	"edgelog/store/parse/lex"
 )
 
-// A dateOrder says how to read 01/02/2026.
-type dateOrder uint8
+// An Order says how to read 01/02/2026.
+type Order uint8
 
+// UnknownOrder is that of input that has not shown its own.
 const (
-	unknownOrder dateOrder = iota
+	UnknownOrder Order = iota
 	dayFirst
 	monthFirst
 	mixedOrder
 )
 
-// orderOf gives the order that the first such date of each line proves, if they agree, and whether
+// IsValid reports whether OrderOf could have given the order.
+func (o Order) IsValid() bool { return o < mixedOrder }
+
+// OrderOf gives the order that the first such date of each line proves, if they agree, and whether
 // there are any. It looks no further if the first few lines have none.
-func orderOf(data []byte, lineEnd byte) (order dateOrder, seen bool) {
+func OrderOf(data []byte, lineEnd byte) (order Order, seen bool) {
 	const firstLines, lineBytes = 6, 1024
+	var c Calendar
 	for lines := 0; len(data) > 0 && (seen || lines < firstLines); lines++ {
 		var line []byte
 		line, data, _ = bytes.Cut(data, []byte{lineEnd})
@@ -26,10 +33,10 @@ func orderOf(data []byte, lineEnd byte) (order dateOrder, seen bool) {
 			line = line[:min(len(line), lineBytes)]
 		}
 		for at := 0; at+2 < len(line) && (seen || at < firstLines*lineBytes); at++ {
-			if line[at]-'0' > 9 || !isDateSeparator(line[at+1]) && !isDateSeparator(line[at+2]) || at > 0 && (isAlphanumeric(line[at-1]) || isDateSeparator(line[at-1])) {
+			if line[at]-'0' > 9 || !isDateSeparator(line[at+1]) && !isDateSeparator(line[at+2]) || at > 0 && ((lex.Letters|lex.Digits).Has(line[at-1]) || isDateSeparator(line[at-1])) {
 				continue
 			}
-			if c, length := readCalendar(line[at:]); length > 0 && c.anyOrder {
+			if c.Read(line[at:]) > 0 && c.anyOrder {
 				if seen, order = true, order|c.provenOrder(); len(line) <= lineBytes {
 					break
 				}
@@ -41,31 +48,29 @@ func orderOf(data []byte, lineEnd byte) (order dateOrder, seen bool) {
 
 func isDateSeparator(c byte) bool { return c == '/' || c == '-' }
 
-func (c *calendar) provenOrder() dateOrder {
+func (c *minute) provenOrder() Order {
 	switch {
 	case c.month > 12:
 		return monthFirst
 	case c.day > 12 && !c.anyEnd:
 		return dayFirst
 	}
-	return unknownOrder
+	return UnknownOrder
 }
 
 // putInOrder settles month and day, and reports false if that would be a guess.
-func (c *calendar) putInOrder(order dateOrder) bool {
-	if !c.anyOrder {
-		return true
-	}
-	if proven := c.provenOrder(); proven != unknownOrder {
+func (c *minute) putInOrder(order Order) bool {
+	if proven := c.provenOrder(); proven != UnknownOrder {
 		order = proven
 	}
 	if order == monthFirst {
 		c.month, c.day = c.day, c.month
 	}
-	return order != unknownOrder || c.month == c.day && !c.anyEnd
+	return order != UnknownOrder || c.month == c.day && !c.anyEnd
 }
 
-func ambiguous(stamp []byte) string {
+// Ambiguity tells the user how to settle the order of a stamp.
+func Ambiguity(stamp []byte) string {
 	separator, year := "/", "%Y"
 	if !bytes.Contains(stamp, []byte(separator)) {
 		separator = "-"
