@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"time"
@@ -21,11 +24,14 @@ import (
 
 var errNoBucket = usagef("name the bucket with --cold URL")
 
+// holderPatience is how long a command that needs no folder waits for the one that holds it.
+const holderPatience = 10 * time.Second
+
 // readsBucket marks a command that can answer from a bucket in place of a folder.
 const readsBucket = "reads a bucket"
 
 func addColdFlag(cmd *cobra.Command) {
-	cmd.Flags().String("cold", "", "the bucket at this s3://, oss:// or file:// `URL` (default the configuration's)")
+	cmd.Flags().String("cold", "", "the bucket at this s3://, oss:// or file:// `URL` (default that of a running serve, or of the configuration)")
 }
 
 // addBucketFlags lets withClient read a bucket directly.
@@ -59,6 +65,23 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// loadBucketConfig is loadConfig with the --cold of a running serve, unless the user names a bucket.
+func loadBucketConfig(cmd *cobra.Command) (*config.Config, error) {
+	cfg, err := loadConfig(cmd)
+	if err != nil || cmd.Flag("cold").Changed || os.Getenv("EDGELOG_COLD") != "" || serverAddress(cmd) != "" {
+		return cfg, err
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), holderPatience)
+	defer cancel()
+	c := client.Local(func(ctx context.Context) (net.Conn, error) { return folder.DialHolder(ctx, cfg.Data) })
+	defer c.Close()
+	var status api.Status
+	if c.Call(ctx, http.MethodGet, "status", nil, &status) == nil && status.Serving && status.ColdURL != "" && cmd.Flags().Set("cold", status.ColdURL) == nil {
+		return loadConfig(cmd)
+	}
+	return cfg, nil
+}
+
 func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]store.Listed, error) {
 	if cfg.ColdURL() == "" {
 		return nil, errNoBucket
@@ -80,7 +103,11 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]stor
 }
 
 // withBucket runs use with a client of a scratch folder that has the gateways' objects mounted.
-func withBucket(cmd *cobra.Command, cfg *config.Config, use func(*client.Client) error) (err error) {
+func withBucket(cmd *cobra.Command, use func(*client.Client) error) (err error) {
+	cfg, err := loadBucketConfig(cmd)
+	if err != nil {
+		return err
+	}
 	objects, err := listBucket(cmd, cfg, cfg.Gateway)
 	if err != nil {
 		return err

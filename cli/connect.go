@@ -48,12 +48,12 @@ func serverAddress(cmd *cobra.Command) string {
 
 // withClient runs use with a client of the gateway or the folder that cmd names.
 func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) (err error) {
+	if wantsBucket(cmd) {
+		return withBucket(cmd, use)
+	}
 	cfg, err := loadConfig(cmd)
 	if err != nil {
 		return err
-	}
-	if wantsBucket(cmd) {
-		return withBucket(cmd, cfg, use)
 	}
 	if err := checkNoBucket(cmd, cfg); err != nil {
 		return err

@@ -35,7 +35,7 @@ A gateway is marked as stopped once it has uploaded nothing for twice its usual 
 			}
 			silence = max(silence, 1)
 		}
-		cfg, err := loadConfig(cmd)
+		cfg, err := loadBucketConfig(cmd)
 		if err != nil {
 			return err
 		}

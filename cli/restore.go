@@ -28,7 +28,7 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 	params := addParams(cmd, api.RestoreParams)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := loadConfig(cmd)
+		cfg, err := loadBucketConfig(cmd)
 		if err != nil {
 			return err
 		}

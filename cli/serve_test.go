@@ -161,3 +161,17 @@ func TestUnreachableBucketLeavesLocalRows(t *testing.T) {
 	query.says("incomplete: .*2025-03-01")
 	s.sameLines(s.all("--since", "1h"), "new\n")
 }
+
+func TestCommandsTakeTheBucketOfARunningServe(t *testing.T) {
+	t.Parallel()
+	s, tier := newSite(t), "file://"+t.TempDir()
+	s.ingest(readings(firstDay)).exits(0)
+	server, _ := s.serve("--cold", tier)
+	defer server.stop()
+	s.run("flush", "--older-than", "0s")
+	if got := s.run("gateways"); !strings.Contains(got, "2025-03-01") {
+		t.Errorf("got %s", got)
+	}
+	s.sameLines(s.all("--gateway", "*"), readings(firstDay))
+	s.command("gateways", "--cold", tier+"/other").start().exits(1)
+}

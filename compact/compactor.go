@@ -2,7 +2,11 @@
 package compact
 
 import (
+	"context"
+	"errors"
+	"iter"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -105,6 +109,22 @@ func (c *Compactor) Status() Upkeep {
 		}
 	}
 	return status
+}
+
+// AbsentFolders says why each folder tier that has objects cannot be reached. It makes no network call.
+func (c *Compactor) AbsentFolders(ctx context.Context) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		tried := map[string]bool{}
+		for _, seg := range c.store.Segments() {
+			if c.tiers == nil || seg.Object == nil || tried[seg.Object.Tier] || !strings.HasPrefix(seg.Object.Tier, "file:") {
+				continue
+			}
+			tried[seg.Object.Tier] = true
+			if err := c.tiers.Probe(ctx, seg.Object.Tier); errors.Is(err, store.ErrUnreachable) && !yield(seg.Object.Tier, err) {
+				return
+			}
+		}
+	}
 }
 
 func (c *Compactor) local() run {

@@ -47,6 +47,14 @@ func spaceOf(b ledger.Balance) Space {
 	return Space{Used: b.Used, Budget: b.Budget, Free: b.Free, MergeInputs: (b.Left - mergeCost(0)) / 5 * 4, Squeezed: b.Squeezed}
 }
 
+// Problem is nil while there is room for records.
+func (s Space) Problem() error {
+	if s.Free > 0 {
+		return nil
+	}
+	return s.full("the folder's files take " + humanize.IBytes(uint64(s.Used)))
+}
+
 func (s Space) full(cause string) error {
 	if s.Squeezed {
 		return fmt.Errorf("the disk is full but for the system's reserve, and %s; free some space", cause)

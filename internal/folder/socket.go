@@ -20,6 +20,9 @@ const (
 	maxSocketPath = 100
 )
 
+// DialHolder connects to the holder of a folder, and fails if there is none.
+func DialHolder(ctx context.Context, dir string) (net.Conn, error) { return dialSocket(ctx, dir) }
+
 func dialSocket(ctx context.Context, dir string) (conn net.Conn, err error) {
 	err = withSocketPath(dir, func(path string) error {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"edgelog/compact"
 	"edgelog/internal/api"
@@ -24,6 +26,12 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	cfg, uploads := s.config.Load(), s.compactor.Status()
 	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Failures...)
 	stored.Problems = append(stored.Problems, s.exports.Problems()...)
+	if err := uploads.Problem(); err != nil && (!s.serving || uploads.Used > uploads.Budget) { // serve's own work borrows room
+		stored.Problems = addProblem(stored.Problems, "is used up", err)
+	}
+	for tier, err := range s.compactor.AbsentFolders(r.Context()) {
+		stored.Problems = addProblem(stored.Problems, tier, err)
+	}
 	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
 		Status: stored, Upkeep: uploads, WhenFull: cfg.WhenFull.String(), Retention: map[string]string{},
@@ -38,6 +46,14 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 		status.LastColdURL = homes[len(homes)-1].Tier
 	}
 	return reply.JSON(w, status)
+}
+
+// addProblem adds one, unless work that failed has told of its subject.
+func addProblem(problems []string, subject string, err error) []string {
+	if slices.ContainsFunc(problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
+		return problems
+	}
+	return append(problems, err.Error())
 }
 
 func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
