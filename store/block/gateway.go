@@ -36,6 +36,16 @@ func (b *Block) SetOrigin(gateway string, object int) error {
 	return nil
 }
 
+// Gateway is the name that SetOrigin gave the block, if any.
+func (f *Frame) Gateway() string {
+	if f.block.object != nil {
+		if c := f.Column(f.block.Find(Gateway)); f.err == nil {
+			return string(c.AppendText(nil, c.Values[0]))
+		}
+	}
+	return ""
+}
+
 func (f *Frame) readPlacesInFleet() {
 	heads, ranks := f.readVector(Head), f.readVector(Rank)
 	for row := range heads {

@@ -18,13 +18,13 @@ const (
 
 // An event is what makes records the same.
 type event struct {
-	stream, device, module string
-	level                  record.Level
-	msg, fields            string
+	gateway, stream, device, module string
+	level                           record.Level
+	msg, fields                     string
 }
 
 func eventOf(r *store.Record) event {
-	e := event{stream: r.Stream, device: r.Device, module: r.Module, level: r.Level, msg: r.Msg}
+	e := event{gateway: r.Gateway, stream: r.Stream, device: r.Device, module: r.Module, level: r.Level, msg: r.Msg}
 	if r.Msg == "" { // the fields are all that it says
 		e.fields = r.Fields
 	}

@@ -129,14 +129,17 @@ func (s *surrounder) run(ctx context.Context, q store.Query, emit func(*store.Re
 	return err
 }
 
-// ofDevice narrows a query to a record's stream and device.
+// ofDevice narrows a query to a record's gateway, stream and device.
 func ofDevice(q store.Query, r *store.Record) store.Query {
-	if q.Stream, q.Devices = r.Stream, []string{r.Device}; !strings.Contains(r.Device, "*") {
+	if q.Stream, q.Devices = r.Stream, []string{r.Device}; r.Gateway == "" && !strings.Contains(r.Device, "*") {
 		return q
 	}
-	return q.And(func() scan.Filter { // as a filter, that id is a pattern
+	return q.And(func() scan.Filter {
 		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-			devices := f.Part(block.Device)
+			if f.Gateway() != r.Gateway {
+				return nil, nil
+			}
+			devices := f.Part(block.Device) // in Devices, an id with * is a pattern
 			return slices.DeleteFunc(rows, func(row uint32) bool { return string(devices.Text(row)) != r.Device }), nil
 		}
 	})
