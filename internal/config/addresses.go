@@ -126,5 +126,3 @@ func (a SyslogAddress) String() string { return strings.TrimPrefix(a.Network+":/
 
 // MarshalText is the inverse of UnmarshalText.
 func (a SyslogAddress) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
-
-// The flags of the sources replace the file's sources of their kind. Several values are joined by commas.

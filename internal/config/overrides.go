@@ -80,6 +80,8 @@ func (c *Config) setColdURL(text []byte) error {
 	return err
 }
 
+// The flags of the sources replace the file's sources of their kind. Several values are joined by commas.
+
 func setSyslog(c *Config, text []byte) error {
 	c.Sources.Syslog = nil
 	for address := range strings.SplitSeq(string(text), ",") {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"edgelog/internal/export/parquet"
@@ -34,7 +33,7 @@ func (t *table) findSources(f *block.Frame) {
 	b := f.Block()
 	t.frame, t.sources, t.misfits = f, t.sources[:0], append(t.misfits[:0], make([]misfit, b.Rows())...)
 	for i, end := b.WithRole(block.Field); i < end; i++ {
-		if strings.Contains(string(b.Name(i)), "[]") {
+		if b.Name(i).Path().InArray() {
 			continue
 		}
 		c := f.Column(i)

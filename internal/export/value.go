@@ -63,7 +63,7 @@ func kindOf(p *block.Pattern) kind {
 // fieldOf names the field of a stored column, unless that is the record itself or lies in an array.
 func fieldOf(name block.Name) (field string, ok bool) {
 	field, ok = strings.CutPrefix(string(name.Path()), ".")
-	return field, ok && !strings.Contains(field, "[]")
+	return field, ok && !name.Path().InArray()
 }
 
 // cellsOf yields the cells of some rows, each with its row's place among those.

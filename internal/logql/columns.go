@@ -37,7 +37,7 @@ func (j *jsonColumns) open(f *block.Frame, e *entry) {
 		if !isWanted {
 			continue
 		}
-		if strings.Contains(path, "[]") || slices.Contains(j.names, name) {
+		if b.Name(column).Path().InArray() || slices.Contains(j.names, name) {
 			return
 		}
 		j.names, j.columns = append(j.names, name), append(j.columns, f.Column(column))

@@ -194,9 +194,5 @@ func (a *answer) send(end *api.End) error {
 }
 
 func appendTexts(dst []byte, texts []string) []byte {
-	dst = append(dst, '[')
-	for _, text := range texts {
-		dst = append(record.AppendQuoted(dst, text), ',')
-	}
-	return append(dst[:len(dst)-1], ']')
+	return reply.AppendList(dst, texts, record.AppendQuoted)
 }

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"edgelog/internal/logql/loki"
+	"edgelog/internal/server/loki"
 )
 
 func (s *Server) addLokiRoutes(t *router) {

@@ -26,7 +26,7 @@ func spell(c history.Change) string {
 func (g gateway) changes(params string) (all, gaps []string) {
 	g.Helper()
 	for cursor := ""; ; {
-		page := get[api.HistoryPage](g, "GET /api/v1/history?"+params+"&cursor="+cursor, "")
+		page := get[historyPage](g, "GET /api/v1/history?"+params+"&cursor="+cursor, "")
 		for _, c := range page.Changes {
 			all = append(all, spell(c))
 		}
@@ -169,7 +169,7 @@ func TestChangesLargerThanTheirRecordsComeInParts(t *testing.T) {
 		deleted = append(deleted, fmt.Sprintf(`{"device":"d%d","msg":"gone","state":null}`, n))
 	}
 	g.ingestTo("logs", append(wide, deleted...)...)
-	page := get[api.HistoryPage](g, "GET /api/v1/history?q=gone&limit=0&forward", "")
+	page := get[historyPage](g, "GET /api/v1/history?q=gone&limit=0&forward", "")
 	for n, c := range page.Changes {
 		if c.Key != fmt.Sprint("d", n) || c.Action != history.Deleted || len(c.Fields) != len(fields) {
 			t.Fatalf("change %d is %s", n, spell(c))
@@ -178,4 +178,9 @@ func TestChangesLargerThanTheirRecordsComeInParts(t *testing.T) {
 	if len(page.Changes) != len(deleted) {
 		t.Errorf("got %d changes", len(page.Changes))
 	}
+}
+
+type historyPage struct {
+	Changes []history.Change
+	api.End
 }

@@ -16,6 +16,7 @@ import (
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/server/port"
+	"edgelog/internal/view"
 )
 
 // configure reloads the gateway with these settings, beside files that are pairs of name and content.
@@ -41,9 +42,9 @@ func (g gateway) ingestTo(stream string, lines ...string) {
 }
 
 // shows checks the cells of a view's records, oldest first, with a ? after those that are untranslated.
-func (g gateway) shows(params string, want ...string) api.ViewPage {
+func (g gateway) shows(params string, want ...string) viewPage {
 	g.Helper()
-	page := get[api.ViewPage](g, "GET /api/v1/query?forward&"+params, "", "Authorization", "Bearer supplier")
+	page := get[viewPage](g, "GET /api/v1/query?forward&"+params, "", "Authorization", "Bearer supplier")
 	var got []string
 	for _, r := range page.Records {
 		var cells []string
@@ -214,4 +215,10 @@ func TestConfinedTokenLearnsOnlyWhatItsViewShows(t *testing.T) {
 	if list := get[api.ViewList](g, "GET /api/v1/views", "", token...); len(list.Views) != 1 || list.Views[0].Name != "v" {
 		t.Errorf("it lists %+v", list)
 	}
+}
+
+type viewPage struct {
+	View    view.Info
+	Records []view.Record
+	api.End
 }

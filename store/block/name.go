@@ -47,6 +47,12 @@ func (p Path) Element() Path { return (p + "[]").clipped() }
 
 func (p Path) clipped() Path { return p[:min(len(p), MaxPathBytes)] }
 
+// Field is the path as users name it: net.ip, or rxInfo.rssi.
+func (p Path) Field() string { return strings.ReplaceAll(strings.TrimPrefix(string(p), "."), "[]", "") }
+
+// InArray reports whether the path leads through an array.
+func (p Path) InArray() bool { return strings.Contains(string(p), "[]") }
+
 // Is reports whether users name the path so. They leave out the first dot, and may leave out brackets.
 func (p Path) Is(field string) bool {
 	if len(p) <= len(field) {

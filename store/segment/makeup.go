@@ -188,7 +188,7 @@ func label(name block.Name) string {
 	case block.Msg:
 		return "msg"
 	}
-	return cmp.Or(strings.ReplaceAll(strings.TrimPrefix(string(name.Path()), "."), "[]", ""), "(keys)")
+	return cmp.Or(name.Path().Field(), "(keys)")
 }
 
 // Makeup packs what was counted.

@@ -93,7 +93,7 @@ func (r *reader) appendValue(dst []byte, i int, row uint32) []byte {
 		}
 		value := c.Values[cell]
 		switch kind := c.Patterns[c.PatternOf[value]].Text.Kind(); {
-		case !kind.Scalar() || strings.Contains(string(c.Name.Path()), "[]"):
+		case !kind.Scalar() || c.Name.Path().InArray():
 			fields := gjson.Parse(r.allFields(row))
 			found := Within(fields, r.paths[i])
 			if !found.Exists() {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/logql"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -118,7 +119,7 @@ func (a API) Stats(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/json")
+	reply.MarkJSON(w)
 	text := fmt.Appendf(nil, `{"streams":%d,"chunks":%d,"entries":%d,"bytes":%d`, len(inventory.Sets), inventory.Blocks, inventory.Entries, inventory.Bytes)
 	_, _ = w.Write(append(appendWarnings(text, inventory.Warnings), "}\n"...))
 	return nil

@@ -5,19 +5,16 @@ import (
 	"math"
 	"net/http"
 	"strconv"
-	"time"
 
 	"edgelog/internal/logql"
+	"edgelog/internal/server/reply"
 	"edgelog/store/record"
 )
 
-// writeTimeout keeps a client that has stalled from holding an answer in memory.
-const writeTimeout = 30 * time.Second
-
 // succeed writes a reply whose data is a list between two texts. It holds one element at a time.
 func succeed[T any](w http.ResponseWriter, before, after string, list []T, appendOne func([]byte, T) []byte, warnings []string) error {
-	w.Header().Set("Content-Type", "application/json")
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	reply.MarkJSON(w)
+	reply.CutOffIfStalled(w)
 	out := bufio.NewWriterSize(w, 32<<10)
 	text := []byte(`{"status":"success","data":` + before + "[")
 	for i, element := range list {
@@ -41,18 +38,7 @@ func appendWarnings(dst []byte, warnings []string) []byte {
 	if len(warnings) == 0 {
 		return dst
 	}
-	return appendList(append(dst, `,"warnings":`...), warnings, record.AppendQuoted)
-}
-
-func appendList[T any](dst []byte, list []T, appendOne func([]byte, T) []byte) []byte {
-	dst = append(dst, '[')
-	for i, element := range list {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = appendOne(dst, element)
-	}
-	return append(dst, ']')
+	return reply.AppendList(append(dst, `,"warnings":`...), warnings, record.AppendQuoted)
 }
 
 func appendLabels(dst []byte, labels logql.Labels) []byte {
@@ -68,7 +54,7 @@ func appendLabels(dst []byte, labels logql.Labels) []byte {
 
 func appendStream(dst []byte, stream logql.Stream) []byte {
 	dst = append(appendLabels(append(dst, `{"stream":`...), stream.Labels), `,"values":`...)
-	return append(appendList(dst, stream.Lines, func(dst []byte, line logql.Line) []byte {
+	return append(reply.AppendList(dst, stream.Lines, func(dst []byte, line logql.Line) []byte {
 		dst = append(strconv.AppendInt(append(dst, `["`...), line.Time, 10), `",`...)
 		return append(record.AppendQuoted(dst, line.Text), ']')
 	}), '}')

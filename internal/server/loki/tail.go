@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 
 	"edgelog/internal/logql"
+	"edgelog/internal/server/reply"
 	"edgelog/store"
 )
 
@@ -29,9 +30,9 @@ func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx := conn.CloseRead(r.Context())
 	err = selection.Tail(ctx, scope, history, func(streams []logql.Stream, warnings []string) error {
-		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		ctx, cancel := context.WithTimeout(ctx, reply.StallTimeout)
 		defer cancel()
-		message := appendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
+		message := reply.AppendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
 		return conn.Write(ctx, websocket.MessageText, append(message, '}'))
 	})
 	status := websocket.StatusInternalError

@@ -87,3 +87,15 @@ func IsStopping(err error) bool {
 
 // Invalid refuses a request for what err says is wrong with it.
 func Invalid(err error) error { return &Refusal{http.StatusBadRequest, err.Error()} }
+
+// AppendList appends a JSON array.
+func AppendList[T any](dst []byte, list []T, appendOne func([]byte, T) []byte) []byte {
+	dst = append(dst, '[')
+	for i, element := range list {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = appendOne(dst, element)
+	}
+	return append(dst, ']')
+}

@@ -165,13 +165,7 @@ func toNumber(v value.Value) value.Value {
 	case v.Kind != value.Text:
 		return value.Value{}
 	}
-	text := strings.TrimSpace(v.Text())
-	if hex, isHex := strings.CutPrefix(text, "0x"); isHex {
-		if n, err := strconv.ParseInt(hex, 16, 64); err == nil {
-			return value.Of(value.Int, n)
-		}
-	}
-	return value.ParseNumber(text)
+	return value.ParseLiteral(strings.TrimSpace(v.Text()))
 }
 
 func toBool(v value.Value) value.Value {

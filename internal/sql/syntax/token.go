@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -97,12 +96,7 @@ func number(text string, at int) token {
 	for end < len(text) && (text[end] == '.' || (text[end] == '-' || text[end] == '+') && text[end-1]|0x20 == 'e' && !strings.HasPrefix(text[at:], "0x")) {
 		end = wordEnd(text, end+1)
 	}
-	t := token{kind: literal, end: end, value: value.ParseNumber(text[at:end])}
-	if hex, isHex := strings.CutPrefix(text[at:end], "0x"); isHex {
-		if n, err := strconv.ParseInt(hex, 16, 64); err == nil {
-			t.value = value.Of(value.Int, n)
-		}
-	}
+	t := token{kind: literal, end: end, value: value.ParseLiteral(text[at:end])}
 	if t.value.Kind == value.Null {
 		Fail(at, "%s is not a number: text goes in 'single quotes', a name in \"double\" ones, and a span is INTERVAL '5m'", text[at:end])
 	}

@@ -3,7 +3,6 @@ package table
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
@@ -192,7 +191,7 @@ func (r *cellReader) elements(stored *block.Column) {
 
 // containers finds objects and arrays in the whole record, since their contents are in other columns.
 func (r *cellReader) containers(f *block.Frame, stored *block.Column) {
-	path := strings.ReplaceAll(strings.TrimPrefix(string(stored.Name.Path()), "."), "[]", "")
+	path := stored.Name.Path().Field()
 	r.eachCell(stored, func(row uint32, _, _ int) value.Value {
 		if r.batch.Buffer = f.AppendRaw(r.batch.Buffer[:0], row); len(r.batch.Buffer) == 0 {
 			return value.Value{}

@@ -2,7 +2,6 @@ package table
 
 import (
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -77,15 +76,13 @@ func (c *column) size(f *block.Frame) int {
 	b := f.Block()
 	isLong := c.in == nil && !c.role.IsVector()
 	for i := 0; i < b.Columns() && c.in != nil && c.isDetail() && !isLong; i++ {
-		isLong = c.in(b.Name(i)) && (inArray(b.Name(i)) || !isNumeric(f.Outline(i)))
+		isLong = c.in(b.Name(i)) && (b.Name(i).Path().InArray() || !isNumeric(f.Outline(i)))
 	}
 	if isLong {
 		return b.Text / b.Rows()
 	}
 	return shortBytes
 }
-
-func inArray(name block.Name) bool { return strings.Contains(string(name.Path()), "[]") }
 
 func isNumeric(stored *block.Column) bool {
 	return !slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return !p.Text.Numeric() })
@@ -125,7 +122,7 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 		case f.Err() != nil:
 		case hasContainers(stored):
 			r.containers(f, stored)
-		case c.isField() && inArray(name):
+		case c.isField() && name.Path().InArray():
 			r.elements(stored)
 		case stored.Dense && len(stored.Patterns) < len(rows) && !hasVariables(stored):
 			r.constants(stored)

@@ -38,7 +38,7 @@ func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visit
 
 // fieldName gives the name that reaches a stored column's key, or nothing if it has no key.
 func fieldName(stored block.Name) string {
-	name := strings.ReplaceAll(strings.TrimPrefix(string(stored.Path()), "."), "[]", "")
+	name := stored.Path().Field()
 	if _, isPart := parts[name]; isPart && name != "" {
 		return "fields." + name
 	}
@@ -179,7 +179,7 @@ func (d *Description) survey(stored *block.Column) {
 		if p.Text.Kind() == pattern.Keyword && string(p.Text[1:]) == "null" {
 			kind = "null"
 		}
-		if inArray(stored.Name) {
+		if stored.Name.Path().InArray() {
 			kind += "[]"
 		}
 		d.addKinds(kind)

@@ -101,6 +101,16 @@ func ParseNumber(text string) Value {
 	return Value{}
 }
 
+// ParseLiteral is ParseNumber that also reads hex after 0x.
+func ParseLiteral(text string) Value {
+	if hex, isHex := strings.CutPrefix(text, "0x"); isHex {
+		if n, err := strconv.ParseInt(hex, 16, 64); err == nil {
+			return Of(Int, n)
+		}
+	}
+	return ParseNumber(text)
+}
+
 // Int reads a value that Of made.
 func (v Value) Int() int64 { return v.bits }
 
