@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 )
 
 // save writes a file beside the data folder, and returns its path.
@@ -29,7 +29,7 @@ func (s *site) save(name, text string) string {
 func (s *site) certify(copyName string) string {
 	form := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, key := sourcetest.SelfSigned(s, form)
+	certificate, key := testkit.SelfSigned(s, form)
 	s.save("key.pem", string(key))
 	s.save("cert.pem", string(certificate))
 	return s.save(copyName, "\ufeff"+strings.ReplaceAll(string(certificate), "\n", "\r\n"))

@@ -13,15 +13,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 // TestDuckDBAgreesWithSQL reads an export of two runs, in which fields come late and vary in type.
 func TestDuckDBAgreesWithSQL(t *testing.T) {
-	if _, err := exec.LookPath("duckdb"); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal("CI must test the export with DuckDB: put duckdb on PATH")
-	} else if err != nil {
-		t.Skip("duckdb is not on PATH")
-	}
+	testkit.Program(t, "duckdb")
 	dir := t.TempDir()
 	run := func(input, program string, args ...string) [][]string {
 		t.Helper()

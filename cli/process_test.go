@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 // hangTime only keeps a broken test from running for ever.
@@ -109,11 +111,7 @@ func (p *process) says(pattern string) (match string) {
 
 func (s *site) eventually(what string, holds func() bool) {
 	s.Helper()
-	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > hangTime/2 {
-			s.Fatalf("still waiting for %s", what)
-		}
-	}
+	testkit.Eventually(s, what, holds)
 }
 
 func (s *site) run(args ...string) string {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"edgelog/internal/testkit"
 )
 
 func TestTwentyCommandsAtOnce(t *testing.T) {
@@ -145,10 +147,7 @@ func TestSuspendedHolderLetsGo(t *testing.T) {
 
 func TestSudoLeavesTheServiceItsFolder(t *testing.T) {
 	if os.Geteuid() != 0 {
-		if os.Getenv("CI") == "true" {
-			t.Fatal("CI must run this test as root")
-		}
-		t.Skip("needs root, to act as both sudo and the service's user")
+		testkit.Need(t, "root, to act as both sudo and the service's user", os.ErrPermission)
 	}
 	const nobody = 65534
 	root := newSite(t)

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"edgelog/internal/testkit"
 )
 
 // shipperSite serves with a token, for a shipper that is one of the machine's programs or in EDGELOG_TEST_SHIPPERS.
@@ -18,10 +21,7 @@ func shipperSite(t *testing.T, program string) (s *site, address string, shipper
 		path, err = exec.LookPath(filepath.Join(folder, program))
 	}
 	if err != nil || folder == "" && program != "rsyslogd" {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("CI must test with %s", program)
-		}
-		t.Skipf("this needs %s and EDGELOG_TEST_SHIPPERS: see .ci/run", program)
+		testkit.Need(t, program+" and EDGELOG_TEST_SHIPPERS, as in .ci/run", exec.ErrNotFound)
 	}
 	s = newSite(t)
 	s.env = []string{"EDGELOG_TOKEN=secret"}
@@ -84,8 +84,8 @@ ruleset(name="out") {
 }`, filepath.Dir(input), input, server.Port()))
 	p := shipper("-n", "-f", config, "-i", input+".pid").start()
 	s.eventually("the record", func() bool {
-		if said := p.err.String(); strings.Contains(said, "could not load module") && os.Getenv("CI") != "true" {
-			t.Skip(said)
+		if said := p.err.String(); strings.Contains(said, "could not load module") {
+			testkit.Need(t, "rsyslog's modules", errors.New(said))
 		}
 		return s.all() != ""
 	})

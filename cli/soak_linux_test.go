@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 )
 
 // A soak is one serve under everything at once.
@@ -26,7 +26,7 @@ type soak struct {
 	*site
 	server              *process
 	url, syslog, folder string
-	broker              *sourcetest.Mosquitto
+	broker              *testkit.Mosquitto
 	uplink              *uplink
 	cycle               time.Duration // in which each chore is done once
 	senders             []*sender
@@ -39,8 +39,8 @@ type soak struct {
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	length, long := 4*time.Second, os.Getenv("EDGELOG_LONG") != ""
-	k := &soak{uplink: newUplink(t), broker: sourcetest.StartMosquitto(t, "max_queued_messages 100000", "log_type error"),
-		syslog: "127.0.0.1:" + sourcetest.FreePort(t), folder: t.TempDir(), counts: map[string]int{}}
+	k := &soak{uplink: newUplink(t), broker: testkit.StartMosquitto(t, "max_queued_messages 100000", "log_type error"),
+		syslog: "127.0.0.1:" + testkit.FreePort(t), folder: t.TempDir(), counts: map[string]int{}}
 	k.site = k.uplink.newSite(t)
 	if long {
 		var err error
@@ -85,8 +85,7 @@ func TestSoak(t *testing.T) {
 // useRealProgram is for figures of memory, to which the test binary's own libraries would add.
 func (s *site) useRealProgram() {
 	if s.program = os.Getenv("EDGELOG_TEST_BINARY"); s.program == "" {
-		s.program = filepath.Join(s.TempDir(), "edgelog")
-		sourcetest.Run(s, "", "go", "build", "-o", s.program, "..")
+		s.program = testkit.Edgelog(s)
 	}
 }
 

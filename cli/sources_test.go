@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"edgelog/internal/api"
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 )
 
 func (s *site) sourceStatus() (status api.Status) {
@@ -52,7 +52,7 @@ func TestKillingServeLosesAndDoublesNothing(t *testing.T) {
 	for _, version := range []string{"5", "3.1.1"} {
 		t.Run("MQTT "+version, func(t *testing.T) {
 			t.Parallel()
-			broker := sourcetest.StartMosquitto(t, "max_queued_messages 20000")
+			broker := testkit.StartMosquitto(t, "max_queued_messages 20000")
 			killedMidStream(newSite(t), 3, fmt.Sprintf("[[sources.mqtt]]\nurl = '127.0.0.1:%s'\ntopics = ['a']\nversion = %q", broker.Port, version),
 				func(_ int, lines string) { broker.PublishLines("a", lines) })
 		})
@@ -86,7 +86,7 @@ func TestKillingServeLosesAndDoublesNothing(t *testing.T) {
 
 func TestSourceFlagsStatusAndReload(t *testing.T) {
 	t.Parallel()
-	s, broker, folder := newSite(t), sourcetest.StartMosquitto(t), t.TempDir()
+	s, broker, folder := newSite(t), testkit.StartMosquitto(t), t.TempDir()
 	settings, socket := filepath.Join(folder, "edgelog.toml"), filepath.Join(folder, "log")
 	s.must(os.WriteFile(settings, nil, 0o600))
 	serve, _ := s.serve("--config", settings, "--mqtt", "tcp://127.0.0.1:"+broker.Port, "--mqtt-topic", "site/{type}/{device}/log",
@@ -94,7 +94,7 @@ func TestSourceFlagsStatusAndReload(t *testing.T) {
 	serve.says(`MQTT 5`)
 	serve.says(`ERROR.*address already in use`)
 	broker.Publish("site/pump/pump-7/log", "by MQTT")
-	sourcetest.Run(t, "", "logger", "-u", socket, "by syslog")
+	testkit.Run(t, "", "logger", "-u", socket, "by syslog")
 
 	s.must(os.WriteFile(filepath.Join(folder, "app.log"), []byte("from a file\n"), 0o600))
 	s.must(os.WriteFile(settings, []byte("[[sources.file]]\nname = 'apps'\npaths = ['*.log']"), 0o600))

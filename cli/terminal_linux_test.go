@@ -8,16 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/testkit"
+
 	"golang.org/x/sys/unix"
 )
 
 // onTerminal runs a command with its output on a new pseudo-terminal, and returns what the screen was sent.
 func (s *site) onTerminal(args ...string) string {
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-	if err != nil && os.Getenv("CI") != "true" {
-		s.Skip(err)
-	}
-	s.must(err)
+	testkit.Need(s, "a pseudo-terminal", err)
 	defer func() { _ = screen.Close() }()
 	s.must(unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)

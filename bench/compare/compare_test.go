@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/xml"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"edgelog/bench/drive"
 	"edgelog/cli"
+	"edgelog/internal/testkit"
 )
 
 // TestMain puts this test binary on PATH as "edgelog".
@@ -20,9 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func besideSQLite(t *testing.T) options {
-	if _, err := exec.LookPath("sqlite3"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("sqlite3 is not installed")
-	}
+	testkit.Program(t, "sqlite3")
 	dir := t.TempDir()
 	return options{
 		peers: "sqlite", records: 5000, devices: 20, queries: true, edgelog: "edgelog", sqlite: "sqlite3",

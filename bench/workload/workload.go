@@ -1,5 +1,7 @@
 // Package workload makes seeded IoT logs, and the questions to ask about them.
 // The same shape, size and seed always give the same bytes.
+//
+// A Workload is for 'edgelog bench'. A Site, for 'edgelog demo', gives the same devices a story.
 package workload
 
 import (

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"edgelog/internal/testkit"
 )
 
 const stockedRecords = 500 // in each place
@@ -58,9 +60,9 @@ func (s site) refusesWrites(serve *service, sent *ledger) {
 
 func (s site) resumesWrites(v *volume, serve *service, sent *ledger) {
 	s.t.Helper()
-	eventually(s.t, "writes to resume", func() bool { return serve.ingest(sent, "logs", 5) == nil })
+	testkit.Eventually(s.t, "writes to resume", func() bool { return serve.ingest(sent, "logs", 5) == nil })
 	must(s.t, serve.post("compact", ""))
-	eventually(s.t, "the problems to end", func() bool { return len(serve.status().Problems) == 0 })
+	testkit.Eventually(s.t, "the problems to end", func() bool { return len(serve.status().Problems) == 0 })
 	serve.kill()
 	v.cutPower()
 	must(s.t, v.mount("defaults"))
@@ -84,7 +86,7 @@ func (v *volume) fill() {
 }
 
 func (v *volume) remount(options string) {
-	eventually(v.t, "a remount", func() bool { return run("mount", "-o", "remount,"+options, v.dir) == nil })
+	testkit.Eventually(v.t, "a remount", func() bool { return run("mount", "-o", "remount,"+options, v.dir) == nil })
 }
 
 // withAndWithoutCatalog runs a test again with a catalog to rebuild, which needs a write too.

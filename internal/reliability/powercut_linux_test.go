@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/testkit"
+
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sys/unix"
 )
@@ -248,7 +250,7 @@ func (r *rig) life(next func() bool, count func(phase string, within bool)) {
 	must(r.t, errors.Join(r.compact(), r.flush()))
 	must(r.t, r.sent.settle(r.site.all()))
 	r.site.exits(0, "", "check", "--cold-data")
-	eventually(r.t, "the orphans to go", func() bool {
+	testkit.Eventually(r.t, "the orphans to go", func() bool {
 		status := r.serve.status()
 		segments, _ := filepath.Glob(r.path("segments", "*"))
 		objects, _ := filepath.Glob(filepath.Join(r.dir, "tier", "*", "*", "*"))
@@ -287,7 +289,7 @@ func TestPowerCuts(t *testing.T) {
 func TestPowerCutLosesRecordsWithoutSyncs(t *testing.T) {
 	t.Parallel()
 	strace, err := exec.LookPath("strace")
-	lacks(t, "strace", err)
+	testkit.Need(t, "strace", err)
 	r := newRig(t, 0)
 	r.reformat()
 	r.cut("ingest")

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 // hangTime only keeps a broken test from running for ever.
@@ -51,24 +52,6 @@ func run(name string, args ...string) error {
 	return nil
 }
 
-// lacks skips a test that cannot run here. In CI it fails instead.
-func lacks(t *testing.T, what string, err error) {
-	if t.Helper(); err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("CI needs %s: %v", what, err)
-	} else if err != nil {
-		t.Skipf("this test needs %s: %v", what, err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > hangTime {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 // A volume is an ext4 image of the test's own, on a loop device.
 type volume struct {
 	t          *testing.T
@@ -81,8 +64,8 @@ func newVolume(t *testing.T) *volume {
 	v := &volume{t: t, image: filepath.Join(scratch, "image"), dir: filepath.Join(scratch, "mount")}
 	must(t, os.Mkdir(v.dir, 0o700))
 	t.Cleanup(v.unmount)
-	lacks(t, "mkfs.ext4", v.format())
-	lacks(t, "root and a loop device", v.mount("defaults"))
+	testkit.Need(t, "mkfs.ext4", v.format())
+	testkit.Need(t, "root and a loop device", v.mount("defaults"))
 	return v
 }
 
@@ -101,7 +84,7 @@ func (v *volume) mount(options string) error {
 func (v *volume) unmount() {
 	if v.mounted {
 		// A process that another test is starting holds this one's descriptors for a moment.
-		eventually(v.t, "the volume to be free", func() bool { return run("umount", v.dir) == nil })
+		testkit.Eventually(v.t, "the volume to be free", func() bool { return run("umount", v.dir) == nil })
 	}
 	v.mounted = false
 }
@@ -173,7 +156,7 @@ func (s site) launch(args ...string) *service {
 
 func (s site) serve(args ...string) *service {
 	p := s.launch(args...)
-	eventually(s.t, "serve to start", func() bool {
+	testkit.Eventually(s.t, "serve to start", func() bool {
 		if strings.Contains(p.said(), "edgelog: ") && !strings.Contains(p.said(), "edgelog: warning") {
 			s.t.Fatalf("serve does not start:\n%s", p.said())
 		}

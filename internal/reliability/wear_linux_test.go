@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 )
 
@@ -27,7 +28,7 @@ func (v *volume) written() int64 {
 	must(v.t, errors.Join(unix.Syncfs(int(dir.Fd())), unix.Fstat(int(dir.Fd()), &stat), dir.Close()))
 	device := uint64(stat.Dev) //nolint:unconvert // it is 32 bits on some systems
 	counters, err := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(device), unix.Minor(device)))
-	lacks(v.t, "the device's counters", err)
+	testkit.Need(v.t, "the device's counters", err)
 	const sectorsWritten = 6
 	sectors, err := strconv.ParseInt(strings.Fields(string(counters))[sectorsWritten], 10, 64)
 	must(v.t, err)
@@ -74,7 +75,7 @@ func TestNoWritesWhenIdle(t *testing.T) {
 			if bucket == "up" {
 				must(t, serve.post("flush", ""))
 			}
-			eventually(t, "the upload to end or fail", func() bool {
+			testkit.Eventually(t, "the upload to end or fail", func() bool {
 				status := serve.status()
 				return bucket == "up" && status.ColdSegments > 0 || bucket == "down" && len(status.Problems) > 0
 			})

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -18,18 +17,17 @@ import (
 	"edgelog/bench/drive"
 	"edgelog/bench/workload"
 	"edgelog/internal/api"
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 )
 
 // BenchmarkSources feeds the real binary, with its default settings. An operation is one message:
 //
 //	go test ./internal/source -run '^$' -bench Sources -benchtime 500000x
 func BenchmarkSources(b *testing.B) {
-	program := filepath.Join(b.TempDir(), "edgelog")
-	sourcetest.Run(b, "", "go", "build", "-o", program, "edgelog")
+	program := testkit.Edgelog(b)
 	for _, version := range []string{"5", "3.1.1"} {
 		b.Run("MQTT-"+version, func(b *testing.B) {
-			broker, records := sourcetest.StartMosquitto(b), jsonRecords(b.N)
+			broker, records := testkit.StartMosquitto(b), jsonRecords(b.N)
 			t := startTrial(b, program, mqttSettings, broker.Port, version, "'site/{device}/log'")
 			publisher := t.dial("tcp", "127.0.0.1:"+broker.Port)
 			go func() { _, _ = io.Copy(io.Discard, publisher) }()
@@ -116,7 +114,7 @@ func startTrial(b *testing.B, program, format string, args ...any) trial {
 	t.server, err = drive.Serve(b.Context(), exec.Command(program, "serve", "--config", folder+"/edgelog.toml", "--listen", address), address)
 	t.must(err)
 	b.Cleanup(func() { t.must(t.server.Stop()) })
-	sourcetest.Eventually(b, "the source", func() bool { return t.status().State == api.SourceRunning })
+	testkit.Eventually(b, "the source", func() bool { return t.status().State == api.SourceRunning })
 	return t
 }
 
@@ -161,7 +159,7 @@ func (t trial) measure(ahead int, send func(from, to int)) {
 			sent = to
 		}
 		before := stored
-		sourcetest.Eventually(t, "more records", func() bool {
+		testkit.Eventually(t, "more records", func() bool {
 			time.Sleep(10 * time.Millisecond) // asking has a cost too
 			stored = t.stored()
 			return stored > before

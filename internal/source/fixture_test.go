@@ -19,7 +19,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/source"
 	"edgelog/internal/source/feed"
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 	"edgelog/store/record"
 	"edgelog/store/scan"
@@ -129,7 +129,7 @@ func (g *gateway) until(what string, holds func(api.Source) bool) {
 			g.Logf("%+v", g.set.Status())
 		}
 	}()
-	sourcetest.Eventually(g, what, func() bool { return holds(g.status()) })
+	testkit.Eventually(g, what, func() bool { return holds(g.status()) })
 }
 
 func (g *gateway) untilProblem(text string) {
@@ -140,7 +140,7 @@ func (g *gateway) untilProblem(text string) {
 // records waits for at least n, and returns all there are, oldest first.
 func (g *gateway) records(n int) (all []store.Record) {
 	g.Helper()
-	sourcetest.Eventually(g, fmt.Sprint(n, " records"), func() bool {
+	testkit.Eventually(g, fmt.Sprint(n, " records"), func() bool {
 		status, err := g.db.Status(g.Context())
 		g.must(err)
 		return status.Records >= int64(n)
@@ -205,7 +205,7 @@ func (g *gateway) certify(name string) config.TLS {
 	template := &x509.Certificate{NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
 	template.Subject.CommonName = name
-	certificate, key := sourcetest.SelfSigned(g, template)
+	certificate, key := testkit.SelfSigned(g, template)
 	g.write(name+".pem", string(certificate))
 	g.write(name+".key", string(key))
 	return config.TLS{CertFile: g.path(name + ".pem"), KeyFile: g.path(name + ".key"), CAFile: g.path(name + ".pem")}

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"edgelog/internal/api"
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 	"edgelog/store/parse"
 	"edgelog/store/record"
 )
@@ -28,7 +28,7 @@ func eachVersion(t *testing.T, test func(g *gateway, version string)) {
 
 func TestMQTTReadsTopicsAndPayloads(t *testing.T) {
 	eachVersion(t, func(g *gateway, version string) {
-		broker := sourcetest.StartMosquitto(g)
+		broker := testkit.StartMosquitto(g)
 		g.run(mqttSettings, broker.Port, version, "'{site}/{type}/{device}/log/{level}', 'raw/#', 'raw/+'")
 		equal(g, "detail", g.status().Detail, "MQTT "+version)
 		longest := strings.Repeat("x", parse.MaxRecordBytes)
@@ -51,7 +51,7 @@ func TestMQTTReadsTopicsAndPayloads(t *testing.T) {
 
 func TestMQTTTakesWhatWasQueuedAndRetainedOnce(t *testing.T) {
 	eachVersion(t, func(g *gateway, version string) {
-		broker := sourcetest.StartMosquitto(g)
+		broker := testkit.StartMosquitto(g)
 		broker.Publish("a/1", "retained before", "-r")
 		broker.Publish("b/1", "retained elsewhere", "-r")
 		g.run(mqttSettings, broker.Port, version, "'a/#'")
@@ -77,7 +77,7 @@ func TestMQTTTakesWhatWasQueuedAndRetainedOnce(t *testing.T) {
 // With no sync there must be no acknowledgement, so the broker sends all again; and none may double.
 func TestMQTTAcknowledgesOnlyAfterTheSync(t *testing.T) {
 	eachVersion(t, func(g *gateway, version string) {
-		broker := sourcetest.StartMosquitto(g)
+		broker := testkit.StartMosquitto(g)
 		g.run(mqttSettings, broker.Port, version, "'a'")
 		g.failSyncs.Store(true)
 		sent := slices.Repeat([]string{`{"level":"error","msg":"the same each time"}`}, 10)
@@ -103,7 +103,7 @@ func TestMQTTAcknowledgesOnlyAfterTheSync(t *testing.T) {
 
 func TestMQTTOutlastsTheBrokerAndAFullDisk(t *testing.T) {
 	eachVersion(t, func(g *gateway, version string) {
-		broker := sourcetest.StartMosquitto(g)
+		broker := testkit.StartMosquitto(g)
 		g.run(mqttSettings, broker.Port, version, "'a'")
 		before, during := numbered("before", 15), numbered("during", 500)
 		broker.PublishLines("a", lines(before))
@@ -123,7 +123,7 @@ func TestMQTTOutlastsTheBrokerAndAFullDisk(t *testing.T) {
 // Five seconds for each message would take this test far past its limit.
 func TestMQTTLearnsASmallWindow(t *testing.T) {
 	t.Parallel()
-	g, broker := newGateway(t), sourcetest.StartMosquitto(t, "max_inflight_messages 1")
+	g, broker := newGateway(t), testkit.StartMosquitto(t, "max_inflight_messages 1")
 	g.run(mqttSettings, broker.Port, "3.1.1", "'a'")
 	sent := numbered("one at a time", 100)
 	broker.PublishLines("a", lines(sent))
@@ -136,10 +136,10 @@ func TestMQTTLearnsASmallWindow(t *testing.T) {
 func TestMQTTLogsInOverTLS(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t)
-	files, port := g.certify("broker"), sourcetest.FreePort(t)
+	files, port := g.certify("broker"), testkit.FreePort(t)
 	g.write("users", "")
-	sourcetest.Run(t, "", "mosquitto_passwd", "-b", g.path("users"), "edge", "two words")
-	broker := sourcetest.StartMosquitto(t, "password_file "+g.path("users"), "listener "+port+" 127.0.0.1",
+	testkit.Run(t, "", "mosquitto_passwd", "-b", g.path("users"), "edge", "two words")
+	broker := testkit.StartMosquitto(t, "password_file "+g.path("users"), "listener "+port+" 127.0.0.1",
 		"certfile "+files.CertFile, "keyfile "+files.KeyFile, "cafile "+files.CAFile, "require_certificate true")
 	const settings = "[[sources.mqtt]]\nurl = 'tls://edge@127.0.0.1:%s'\ntopics = ['a']\npassword_file = 'password'\n" +
 		"cert_file = 'broker.pem'\nkey_file = 'broker.key'\nca_file = '%s.pem'"
@@ -161,7 +161,7 @@ func TestMQTTLogsInOverTLS(t *testing.T) {
 
 func TestMQTTFallsBackForAnOldBroker(t *testing.T) {
 	t.Parallel()
-	g, broker := newGateway(t), sourcetest.StartMosquitto(t)
+	g, broker := newGateway(t), testkit.StartMosquitto(t)
 	front, err := net.Listen("tcp", "127.0.0.1:0")
 	g.must(err)
 	defer func() { _ = front.Close() }()

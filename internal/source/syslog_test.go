@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 	"edgelog/store/parse"
 )
@@ -172,15 +172,15 @@ func TestSyslogFromLoggerBusyBoxAndRsyslog(t *testing.T) {
 	host, port, _ := net.SplitHostPort(g.address())
 
 	want := []string{"error|pump|unix"}
-	sourcetest.Run(t, "", "logger", "-u", g.path("log"), "-p", "local0.err", "-t", "pump", "unix")
+	testkit.Run(t, "", "logger", "-u", g.path("log"), "-p", "local0.err", "-t", "pump", "unix")
 	for _, options := range []string{"--udp --rfc5424", "--udp --rfc3164", "--tcp --rfc5424", "--tcp --rfc3164 --octet-count"} {
-		sourcetest.Run(t, "", "logger", append(strings.Fields(options), "-n", host, "-P", port, "-p", "warning", "-t", "pump", "--", options)...)
+		testkit.Run(t, "", "logger", append(strings.Fields(options), "-n", host, "-P", port, "-p", "warning", "-t", "pump", "--", options)...)
 		want = append(want, "warn|pump|"+options)
 	}
 
 	// BusyBox's syslogd only reads /dev/log, so its logger and syslogd get a /dev of their own.
 	if os.Getuid() == 0 {
-		sourcetest.Start(t, "unshare", "--mount", sourcetest.Program(t, "busybox"), "sh", "-ec", `
+		testkit.Start(t, "unshare", "--mount", testkit.Program(t, "busybox"), "sh", "-ec", `
 			mount -t tmpfs none /dev; mount -t tmpfs none /var/run; : >/dev/null
 			(until [ -S /dev/log ]; do kill -0 $$; sleep 0.05; done; busybox logger -t valve -p err stuck) &
 			exec busybox syslogd -n -R `+g.address())
@@ -196,15 +196,15 @@ func TestSyslogFromLoggerBusyBoxAndRsyslog(t *testing.T) {
 			action(type="omfwd" target=%[2]q port=%[3]q protocol="tcp")
 			action(type="omfwd" target=%[2]q port=%[3]q protocol="tcp" TCP_Framing="octet-counted" template="RSYSLOG_SyslogProtocol23Format")
 		}`, g.path("relay"), host, port))
-	sourcetest.Start(t, "rsyslogd", "-n", "-f", g.path("rsyslog.conf"), "-i", g.path("rsyslog.pid"))
-	sourcetest.Eventually(t, "rsyslog", func() bool { _, err := os.Stat(g.path("relay")); return err == nil })
-	sourcetest.Run(t, "", "logger", "-u", g.path("relay"), "-p", "info", "-t", "relay", "passed on")
+	testkit.Start(t, "rsyslogd", "-n", "-f", g.path("rsyslog.conf"), "-i", g.path("rsyslog.pid"))
+	testkit.Eventually(t, "rsyslog", func() bool { _, err := os.Stat(g.path("relay")); return err == nil })
+	testkit.Run(t, "", "logger", "-u", g.path("relay"), "-p", "info", "-t", "relay", "passed on")
 	want = append(want, slices.Repeat([]string{"info|relay|passed on"}, 3)...)
 
 	slices.Sort(want)
 	var got []string
 	defer func() { t.Log(got) }()
-	sourcetest.Eventually(t, fmt.Sprint(want), func() bool {
+	testkit.Eventually(t, fmt.Sprint(want), func() bool {
 		got = nil
 		for _, r := range g.records(0) {
 			if slices.Contains([]string{"pump", "valve", "relay"}, r.Module) { // not what the daemons say of themselves

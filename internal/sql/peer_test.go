@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/compact"
+	"edgelog/internal/testkit"
 	"edgelog/store/segment"
 )
 
@@ -25,11 +26,7 @@ const (
 
 // TestAgainstSQLite asks seeded random questions of SQLite and of every tier.
 func TestAgainstSQLite(t *testing.T) {
-	if _, err := exec.LookPath("sqlite3"); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip("the sqlite3 program is not installed")
-	}
+	testkit.Program(t, "sqlite3")
 	g := generator{rand.New(rand.NewPCG(1, 2))}
 	var lines []string
 	for id := range peerRecords {

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/testkit/sourcetest"
+	"edgelog/internal/testkit"
 )
 
 func selfSigned(t *testing.T, fromYear int) (tls.Certificate, *x509.CertPool) {
 	from := time.Date(fromYear, 3, 1, 0, 0, 0, 0, time.UTC)
 	form := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: from, NotAfter: from.AddDate(1, 0, 0), DNSNames: []string{"plant-7"}}
-	pair, err := tls.X509KeyPair(sourcetest.SelfSigned(t, form))
+	pair, err := tls.X509KeyPair(testkit.SelfSigned(t, form))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package sourcetest
+package testkit
 
 import (
 	"crypto/ecdsa"
