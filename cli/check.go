@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,7 +47,7 @@ a problem is left.`,
 		case err != nil:
 			return err
 		case len(result.Problems) > 0:
-			if !cmd.Flag("repair").Changed {
+			if !cmd.Flag("repair").Changed && !slices.ContainsFunc(result.Problems, isDenial) {
 				notef("'edgelog check --repair' saves what can be read.")
 			}
 			return errFailed
@@ -62,7 +63,7 @@ func checkReport(result api.CheckResult) string {
 	var report strings.Builder
 	list := func(label string, lines []string) {
 		for _, line := range lines {
-			report.WriteString(label + output.Escape(line) + "\n")
+			report.WriteString(label + output.Escape(withAdvice(line)) + "\n")
 		}
 	}
 	list("Repaired: ", result.Repaired)

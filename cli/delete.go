@@ -109,7 +109,7 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	case request.DryRun:
 		err = printf("This would delete %s.", describeCount(result))
 	case result.InBucket:
-		err = printf("Deleted %s from this gateway, but not yet from the bucket.", describeCount(result))
+		err = printf("Deleted %s, but not yet from the bucket.", describeCount(result))
 	default:
 		err = printf("Deleted %s.", describeCount(result))
 	}

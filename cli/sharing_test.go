@@ -145,12 +145,14 @@ func TestSuspendedHolderLetsGo(t *testing.T) {
 	s.sameLines(finish(0), seed)
 }
 
-func TestSudoLeavesTheServiceItsFolder(t *testing.T) {
+const nobody = 65534
+
+// newServiceSite gives one data folder to root and to a user with no privileges.
+func newServiceSite(t *testing.T) (root, service *site) {
 	if os.Geteuid() != 0 {
 		testkit.Need(t, "root, to act as both sudo and the service's user", os.ErrPermission)
 	}
-	const nobody = 65534
-	root := newSite(t)
+	root = newSite(t)
 	home, err := os.MkdirTemp("", "edgelog") // unlike the test's own folders, the service can enter it
 	root.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
@@ -161,9 +163,13 @@ func TestSudoLeavesTheServiceItsFolder(t *testing.T) {
 	root.must(err)
 	program, err := os.ReadFile(path)
 	root.must(err)
-	service := &site{T: t, data: root.data, program: filepath.Join(home, "edgelog"), user: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	service = &site{T: t, data: root.data, program: filepath.Join(home, "edgelog"), user: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	root.must(os.WriteFile(service.program, program, 0o755))
+	return root, service
+}
 
+func TestSudoLeavesTheServiceItsFolder(t *testing.T) {
+	root, service := newServiceSite(t)
 	root.ingest("one\n").exits(0)
 	root.run("compact")
 	follower, pipe := root.follow("two\n")
@@ -182,4 +188,22 @@ func TestSudoLeavesTheServiceItsFolder(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestPermissionErrorsNameANextStep(t *testing.T) {
+	root, service := newServiceSite(t)
+	says := func(want string, args ...string) {
+		t.Helper()
+		p := service.command(args...).start()
+		p.says("permission denied(; |\n).*" + want)
+		_ = p.Wait()
+	}
+	shut := filepath.Join(filepath.Dir(root.data), "shut")
+	root.must(os.Mkdir(shut, 0o700))
+	service.ingest("one\n").exits(0)
+	says("chmod", "ingest", shut+"/app.log")
+	says("chmod", "query", "--config", shut+"/edgelog.toml")
+	says("chmod", "flush", "--cold", "file://"+shut+"/usb")
+	root.must(os.Chown(filepath.Join(root.data, "lock"), 0, 0))
+	says("sudo chown -R 65534", "query")
 }

@@ -58,7 +58,7 @@ func statusRows(s api.Status) [][]string {
 	rows = append(rows, lifeRows(s)...)
 	rows = append(rows, sourceRows(s.Sources)...)
 	for _, problem := range s.Problems {
-		rows = append(rows, []string{"Problem", problem})
+		rows = append(rows, []string{"Problem", withAdvice(problem)})
 	}
 	if len(s.Problems) == 0 {
 		rows = append(rows, []string{"Problems", "none"})

@@ -15,7 +15,9 @@ import (
 var stderr = output.Escaping(os.Stderr)
 
 // notef prints a line that is not a result.
-func notef(format string, args ...any) { _, _ = fmt.Fprintf(stderr, format+"\n", args...) }
+func notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(stderr, withAdvice(fmt.Sprintf(format, args...)))
+}
 
 // stdout takes results. A pipe may end at a terminal too, as with ssh.
 var stdout = sync.OnceValue(func() io.Writer {

@@ -139,12 +139,23 @@ func (f *Folder) Close() error {
 	return f.release()
 }
 
+func adviceOnDenial(dir string) string {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Sprintf("create %s for this user, or name another folder with --data", dir)
+	case err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid():
+		return fmt.Sprintf("this user owns the folder, and must be able to read and write all that is in it: sudo chown -R %d %s", os.Geteuid(), dir)
+	}
+	return fmt.Sprintf("run it as the owner of %s or with sudo, or name another folder with --data", dir)
+}
+
 // whileLocked repeats try for as long as it finds the folder locked.
 func whileLocked(ctx context.Context, dir string, try func() error) error {
 	for start := time.Now(); time.Since(start) < lockWait; {
 		err := try()
 		if errors.Is(err, fs.ErrPermission) {
-			return fmt.Errorf("%w\nrun it as the owner of %s or with sudo, or name another folder with --data", err, dir)
+			return fmt.Errorf("%w\n%s", err, adviceOnDenial(dir))
 		}
 		if !errors.Is(err, store.ErrLocked) {
 			return err
