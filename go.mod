@@ -2,6 +2,8 @@ module edgelog
 
 go 1.26.0
 
+toolchain go1.26.10
+
 require (
 	github.com/AfterShip/clickhouse-sql-parser v0.5.6
 	github.com/VictoriaMetrics/easyproto v1.2.0
