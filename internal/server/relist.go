@@ -29,9 +29,9 @@ func (s *Server) catchUp(ctx context.Context, behind func() bool, do func(contex
 	if !behind() || time.Now().Before(s.nextRelist) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, relistTimeout)
+	inTime, cancel := context.WithTimeout(ctx, relistTimeout)
 	defer cancel()
-	if err := do(ctx); err != nil {
+	if err := do(inTime); err != nil && ctx.Err() == nil { // a client's leaving says nothing of the tier
 		s.log.Warn("cannot read the cold tier", "error", err)
 		s.nextRelist = time.Now().Add(relistPause)
 	}

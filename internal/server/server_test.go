@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -193,5 +194,20 @@ func TestGuard(t *testing.T) {
 	}
 	if response, _ := g.ask("GET /health", ""); response.StatusCode != http.StatusOK {
 		t.Errorf("health: %s", response.Status)
+	}
+}
+
+func TestAClientWhoLeavesDoesNotPutOffTheNextListing(t *testing.T) {
+	s, tries := start(t).api, 0
+	left, leave := context.WithCancel(t.Context())
+	leave()
+	for _, ctx := range []context.Context{left, t.Context()} {
+		s.catchUp(ctx, func() bool { return true }, func(ctx context.Context) error {
+			tries++
+			return ctx.Err()
+		})
+	}
+	if tries != 2 {
+		t.Errorf("the tier was tried %d times", tries)
 	}
 }
