@@ -34,6 +34,7 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 
 	// Row by row: as one value, 100,000 devices would be held twice.
 	reply.MarkJSON(w)
+	reply.CutOffIfStalled(w)
 	out := bufio.NewWriterSize(w, sendBytes)
 	rows := json.NewEncoder(out)
 	_, _ = out.WriteString(`{"devices":[`)

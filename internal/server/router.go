@@ -117,7 +117,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if e.needs != access.Read {
 		return e.answer(w, r)
 	}
-	leave, err := port.AdmitReader(r.Context(), e.isTail)
+	leave, err := port.AdmitReader(r.Context())
 	if err != nil {
 		return err
 	}

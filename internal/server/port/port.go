@@ -68,7 +68,7 @@ type Port struct {
 
 	places         gate.Gate // one for each connection
 	readers        gate.Gate // so that however slowly they read, writers find a place
-	tails, answers gate.Gate // of the readers
+	answers gate.Gate // of the readers
 	coldAnswers    gate.Gate // likewise
 	coldQueue      gate.Gate // before those
 	largeHeaders   gate.Gate
@@ -98,7 +98,7 @@ func Listen(address string, credentials Credentials, options Options) (*Port, er
 		places, p.patience = options.Memory/budgetPerTLSConn, crowdedTLSPatience
 	}
 	p.places, p.readers = make(gate.Gate, places), make(gate.Gate, places*3/8)
-	p.tails, p.answers = make(gate.Gate, maxTails), make(gate.Gate, options.Memory/budgetPerAnswer)
+	p.answers = make(gate.Gate, options.Memory/budgetPerAnswer)
 	p.coldAnswers, p.coldQueue = make(gate.Gate, options.Memory/budgetPerColdAnswer), make(gate.Gate, options.Memory/budgetPerColdWait)
 	p.web = NewHTTP(http.HandlerFunc(p.answer), options.Log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	maxTails = 32
 
 	// Of the memory budget, each answer that is being sent may count on this much. It uses about a fifth.
 	budgetPerAnswer = 6 << 20
@@ -30,23 +29,15 @@ const (
 )
 
 // AdmitReader bounds a port's readers, each of whom holds a page of records for as long as it likes.
-func AdmitReader(ctx context.Context, isTail bool) (leave func(), err error) {
-	p := of(ctx)
-	switch {
+func AdmitReader(ctx context.Context) (leave func(), err error) {
+	switch p := of(ctx); {
 	case p == nil:
 		return func() {}, nil
-	case !p.readers.TryEnter():
-		return nil, reply.Refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(p.readers))
-	case !isTail:
+	case p.readers.TryEnter():
 		return p.readers.Leave, nil
-	case !p.tails.TryEnter():
-		p.readers.Leave()
-		return nil, reply.Refuse(http.StatusTooManyRequests, "%d tails are running, and no more can: stop one", maxTails)
+	default:
+		return nil, reply.Refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(p.readers))
 	}
-	return func() {
-		p.tails.Leave()
-		p.readers.Leave()
-	}, nil
 }
 
 func (p *Port) awaitAnswer(ctx context.Context, answers gate.Gate) error {
