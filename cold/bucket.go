@@ -9,9 +9,9 @@ import (
 	"edgelog/store"
 )
 
-// A Bucket holds objects under names with slashes. An error wraps store.ErrUnreachable when no
+// A backend is a bucket or a folder. It holds objects under names with slashes. An error wraps store.ErrUnreachable when no
 // object can be reached, and fs.ErrNotExist when just the one named is missing.
-type Bucket interface {
+type backend interface {
 	// Probe reports quickly whether the bucket can be used.
 	Probe(ctx context.Context) error
 	// Put stores body durably and whole, if it has that size and MD5 sum, or else not at all.

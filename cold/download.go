@@ -19,7 +19,7 @@ const (
 // A tier is a bucket with the state that all its readers share.
 type tier struct {
 	url    string
-	bucket Bucket
+	bucket backend
 	folder *watchedFolder // if the bucket is one
 	slots  chan struct{}
 	outage atomic.Pointer[outage]

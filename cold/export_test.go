@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+type Bucket = backend
+
 func (t *Tiers) Bucket(url string) (Bucket, error) {
 	tier, err := t.tier(url)
 	if err != nil {

@@ -40,10 +40,7 @@ func (b *folderBucket) create() error {
 	}
 	err := disk.MakeFolder(b.root)
 	if err == nil {
-		err = disk.Publish(marker, func(file *os.File) error {
-			_, err := file.WriteString("This folder is a cold tier of edgelog, which will not use it without this file.\n")
-			return err
-		})
+		err = disk.WriteFile(marker, []byte("This folder is a cold tier of edgelog, which will not use it without this file.\n"))
 	}
 	if err != nil {
 		return unreachable(b.url, err)

@@ -92,7 +92,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 
 // A meteredBucket counts a bucket's traffic and paces its uploads.
 type meteredBucket struct {
-	bucket Bucket
+	bucket backend
 	url    string
 	meter  *meter
 }

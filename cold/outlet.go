@@ -23,8 +23,8 @@ const maxOutletRead = 8 << 20
 // An Outlet is a folder or a prefix of a bucket that holds files for other programs.
 // Each file is there whole or not at all, and writing a name again replaces it.
 type Outlet struct {
-	root   string // of a folder
-	bucket Bucket // if it is none
+	root   string  // of a folder
+	bucket backend // if it is none
 	spool  string
 }
 
@@ -98,29 +98,21 @@ func (o *Outlet) Write(ctx context.Context, name string, fill func(io.Writer) er
 }
 
 func (o *Outlet) writeFile(path string, fill func(io.Writer) error) (size int64, err error) {
-	folder := filepath.Dir(path)
 	if err := o.checkMounted(); err != nil {
 		return 0, err
 	}
-	if err := disk.MakeFolder(folder); err != nil {
+	if err := disk.MakeFolder(filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	// Spark reads every name that does not start with a dot, whatever it ends with.
-	draft, err := disk.NewDraft(filepath.Join(folder, "."+filepath.Base(path)))
+	draft, err := disk.NewHiddenDraft(path) // Spark reads every other name, whatever it ends with
 	if err != nil {
 		return 0, err
 	}
-	defer draft.Discard()
 	if size, err = fillFile(draft.File, io.Discard, fill); err != nil {
+		draft.Discard()
 		return 0, err
 	}
-	if err := (disk.File{File: draft.File}).Sync(); err != nil {
-		return 0, err
-	}
-	if err := disk.Rename(draft.Name(), path); err != nil {
-		return 0, err
-	}
-	return size, disk.SyncFolder(folder)
+	return size, draft.Publish()
 }
 
 func fillFile(file *os.File, sum io.Writer, fill func(io.Writer) error) (size int64, err error) {

@@ -1,4 +1,9 @@
 // Package cold keeps segments as objects in S3, OSS or a folder, and reads them back in ranges.
+//
+// Give a [Tiers] to the store, as its Cold. An [Uploader] copies segments out, and an [Outlet] takes
+// files for other programs. A tier's URL (url.go) picks its backend: s3.go over link.go, or folder.go
+// under watchdog.go, each of which pairs requests with their time-outs. A query reads through remote.go
+// and the cache.
 package cold
 
 import (
@@ -141,7 +146,7 @@ func (t *Tiers) tier(url string) (*tier, error) {
 		return nil, fmt.Errorf("%w: %w", store.ErrInvalid, err)
 	}
 	opened := &tier{url: place.String(), slots: make(chan struct{}, maxDownloads)}
-	var bucket Bucket
+	var bucket backend
 	if place.scheme == "file" {
 		opened.folder = newWatchedFolder(place, t.timeouts)
 		bucket = opened.folder

@@ -27,7 +27,7 @@ type Source interface {
 // An Uploader copies one gateway's segments to one tier.
 type Uploader struct {
 	source  Source
-	bucket  Bucket
+	bucket  backend
 	tier    string
 	gateway string
 }

@@ -193,13 +193,7 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 	if q.AfterHead = after; stream != "" {
 		q.Stream = stream
 	}
-	if from := time.Unix(0, since); from.After(q.Since) {
-		q.Since = from
-	}
-	if to := time.Unix(0, until); q.Until.IsZero() || to.Before(q.Until) {
-		q.Until = to
-	}
-	return q
+	return q.Within(time.Unix(0, since), time.Unix(0, until))
 }
 
 func withHeads(q scan.Query, after, upTo uint32) scan.Query {

@@ -117,11 +117,18 @@ type Draft struct {
 }
 
 // NewDraft starts the file that will become path.
-func NewDraft(path string) (*Draft, error) {
-	if err := Remove(path + TempSuffix); err != nil {
+func NewDraft(path string) (*Draft, error) { return newDraft(path, path+TempSuffix) }
+
+// NewHiddenDraft is NewDraft under a name that starts with a dot, for a folder that other programs read.
+func NewHiddenDraft(path string) (*Draft, error) {
+	return newDraft(path, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+TempSuffix))
+}
+
+func newDraft(path, temporary string) (*Draft, error) {
+	if err := Remove(temporary); err != nil {
 		return nil, err
 	}
-	file, err := Create(path + TempSuffix)
+	file, err := Create(temporary)
 	if err != nil {
 		return nil, err
 	}

@@ -66,6 +66,17 @@ type Field struct{ Path, Value string }
 // A Filter narrows some rows of a block, in place, to those that pass.
 type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
 
+// Within returns the query narrowed to a range of time. A zero time is no bound.
+func (q Query) Within(since, until time.Time) Query {
+	if since.After(q.Since) {
+		q.Since = since
+	}
+	if !until.IsZero() && (q.Until.IsZero() || until.Before(q.Until)) {
+		q.Until = until
+	}
+	return q
+}
+
 // And returns the query with a further Where, which sees the rows that pass its own.
 func (q Query) And(where func() Filter) Query {
 	own := q.Where

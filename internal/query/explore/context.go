@@ -147,13 +147,10 @@ func ofDevice(q store.Query, r *store.Record) store.Query {
 
 // upTo gives a query a direction, and ends it with the time of a place unless it ends sooner.
 func upTo(q store.Query, forward bool, end record.Place) store.Query {
-	q.Forward = forward
-	if since := time.Unix(0, end.Time); !forward && since.After(q.Since) {
-		q.Since = since
-	} else if until := since.Add(1); forward && (q.Until.IsZero() || until.Before(q.Until)) {
-		q.Until = until
+	if q.Forward = forward; forward {
+		return q.Within(time.Time{}, time.Unix(0, end.Time+1))
 	}
-	return q
+	return q.Within(time.Unix(0, end.Time), time.Time{})
 }
 
 // justShortOf gives the cursor of a page that starts with a place.

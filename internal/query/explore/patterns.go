@@ -42,16 +42,13 @@ type PatternList struct {
 // zero, it lists only those that no match before then has.
 func Patterns(ctx context.Context, db *store.Store, q store.Query, newSince time.Time) (*PatternList, error) {
 	c := newCensus()
-	recent, earlier := q, q
-	if newSince.After(q.Since) {
-		recent.Since = newSince
-	}
+	recent, earlier := q.Within(newSince, time.Time{}), q.Within(time.Time{}, newSince)
 	result, err := db.Scan(ctx, recent, func() scan.Visitor { return (&counter{census: c}).count })
 	if err != nil {
 		return nil, err
 	}
 	if newSince.After(q.Since) && len(c.kinds) > 0 {
-		earlier.Until, earlier.ColdLimit = newSince, scan.ColdLeft(q.ColdLimit, result.Stats.Downloaded)
+		earlier.ColdLimit = scan.ColdLeft(q.ColdLimit, result.Stats.Downloaded)
 		before, err := db.Scan(ctx, earlier, func() scan.Visitor { return (&counter{census: c}).forget })
 		if err != nil {
 			return nil, err

@@ -66,15 +66,15 @@ type Port struct {
 	certificate atomic.Pointer[tls.Certificate]
 	patience    time.Duration
 
-	places         gate.Gate // one for each connection
-	readers        gate.Gate // so that however slowly they read, writers find a place
-	answers gate.Gate // of the readers
-	coldAnswers    gate.Gate // likewise
-	coldQueue      gate.Gate // before those
-	largeHeaders   gate.Gate
-	crowded        atomic.Bool // a connection is waiting for a place
-	life           context.Context
-	end            context.CancelFunc
+	places       gate.Gate // one for each connection
+	readers      gate.Gate // so that however slowly they read, writers find a place
+	answers      gate.Gate // of the readers
+	coldAnswers  gate.Gate // likewise
+	coldQueue    gate.Gate // before those
+	largeHeaders gate.Gate
+	crowded      atomic.Bool // a connection is waiting for a place
+	life         context.Context
+	end          context.CancelFunc
 
 	mu    sync.Mutex
 	conns map[*conn]struct{}

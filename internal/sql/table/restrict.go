@@ -102,19 +102,7 @@ func (t *Table) compare(c *column, test string, v value.Value) (exact bool) {
 	q, from, to := &t.Query, test[0] != '<', test[0] != '>'
 	switch {
 	case c.role == block.Time && v.Kind == value.Time:
-		at := time.Unix(0, v.Int())
-		if test == ">" || test == "<=" {
-			at = at.Add(1)
-		}
-		if from && at.After(q.Since) {
-			q.Since = at
-		}
-		if test == "=" {
-			at = at.Add(1)
-		}
-		if to && (q.Until.IsZero() || at.Before(q.Until)) {
-			q.Until = at
-		}
+		*q = q.Within(timeRange(test, time.Unix(0, v.Int())))
 		return true
 	case c.role == block.Level && v.Kind == value.Level && from:
 		least := record.Level(v.Int())
@@ -129,6 +117,21 @@ func (t *Table) compare(c *column, test string, v value.Value) (exact bool) {
 		t.compareField(c.name, from, to, v)
 	}
 	return false
+}
+
+// timeRange gives the times that pass a comparison with at.
+func timeRange(test string, at time.Time) (since, until time.Time) {
+	switch test {
+	case "<":
+		return since, at
+	case "<=":
+		return since, at.Add(1)
+	case ">":
+		return at.Add(1), until
+	case ">=":
+		return at, until
+	}
+	return at, at.Add(1)
 }
 
 func (t *Table) compareField(path string, from, to bool, v value.Value) {
