@@ -11,11 +11,12 @@ import (
 
 // A writer is the state under the writing lock.
 type writer struct {
-	keys      keyring.Ring
-	positions positions
-	lateness  lateness
-	frame     block.Frame
-	gatherer  block.Gatherer
+	keys       keyring.Ring
+	positions  positions
+	lateness   lateness
+	frame      block.Frame
+	apartFrame block.Frame // for the blocks of a recall, while frame is in use
+	gatherer   block.Gatherer
 }
 
 // active returns the head that takes records.

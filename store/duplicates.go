@@ -48,18 +48,26 @@ func (s *Store) dropDuplicates(active *head, w *intakeWorker) error {
 func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 	h := hunt{frame: &s.writer.frame, key: l.rules.key, window: l.rules.window}
 	heads, segments := s.overlapping(l)
+	if heads == nil {
+		return nil
+	}
 	defer func() {
 		for _, seg := range segments {
 			seg.Close()
 		}
 	}()
 	for number, parsed := range l.parsed {
+		s.reachIdentities(heads, parsed.Times)
+		apart := h.key == nil && active.identities.setApart(l.blocks[number], parsed.Times)
 		for row, identity := range parsed.Identities {
 			if identity == 0 {
 				continue
 			}
 			time := parsed.Times[row]
-			_, inHead := active.identities.Add(identity)
+			inHead := false
+			if !apart {
+				_, inHead = active.identities.Add(identity)
+			}
 			for _, earlier := range heads[:len(heads)-1] {
 				inHead = inHead || earlier.identities.Has(identity)
 			}
@@ -91,12 +99,23 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 	return slices.DeleteFunc(h.suspects, func(s suspect) bool { return !s.duplicate })
 }
 
+func (s *Store) reachIdentities(heads []*head, times []int64) {
+	for _, h := range heads {
+		h.identities.reach(times, func(b *block.Block) {
+			s.writer.apartFrame.Reset(b)
+			for _, identity := range s.writer.apartFrame.AppendIdentities(nil, nil) {
+				h.identities.Add(identity)
+			}
+		})
+	}
+}
+
 // near reports whether a time is within a window's length of a range.
 func near(time, window, oldest, newest int64) bool {
 	return time+window >= oldest && time-window <= newest
 }
 
-// overlapping opens the local segments that share time with a lot. One that fails hides no twin
+// overlapping opens the local segments that share time with a lot, and gives nothing if it has no identities. One that fails hides no twin
 // that a query could return, so it is passed over.
 func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader) {
 	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)

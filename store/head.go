@@ -6,7 +6,6 @@ import (
 
 	"edgelog/store/block"
 	"edgelog/store/filter"
-	"edgelog/store/internal/tally"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
 )
@@ -25,8 +24,8 @@ type head struct {
 	firstArrival time.Duration // in running time
 
 	// These need the writing lock.
-	times       tally.Set // for ranks
-	identities  tally.Set
+	times       recall // for ranks
+	identities  recall
 	late        int
 	written     bool // its log has grown, if only by positions
 	lastArrival time.Duration
@@ -77,9 +76,17 @@ func (h *head) stream(name string) *headStream {
 	return nil
 }
 
-// addToHead gives a block's rows their places, and shows them to queries.
-func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
-	var ranks []uint32
+// rank gives how often each of a block's times came before in the head, or nil if none did.
+func (h *head) rank(f *block.Frame, b *block.Block, times []int64) (ranks []uint32) {
+	h.times.reach(times, func(earlier *block.Block) {
+		f.Reset(earlier)
+		for _, time := range f.Vector(block.Time) {
+			h.times.Count(filter.Mix(uint64(time)))
+		}
+	})
+	if h.times.setApart(b, times) {
+		return nil
+	}
 	for row, time := range times {
 		if rank := h.times.Count(filter.Mix(uint64(time))); rank > 0 {
 			if ranks == nil {
@@ -88,6 +95,12 @@ func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
 			ranks[row] = rank
 		}
 	}
+	return ranks
+}
+
+// addToHead gives a block's rows their places, and shows them to queries.
+func (s *Store) addToHead(h *head, name string, b *block.Block, times []int64) {
+	ranks := h.rank(&s.writer.apartFrame, b, times)
 	b.Place(h.serial, ranks)
 	entry := segment.Entry{Rows: len(times), Oldest: slices.Min(times), Newest: slices.Max(times)}
 	entry.Length = b.Retained() + int64(entryOverhead+4*len(ranks))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"edgelog/store/disk"
-	"edgelog/store/internal/tally"
 	"edgelog/store/segment"
 	"edgelog/store/wal"
 )
@@ -47,8 +46,8 @@ func (s *Store) freezeFor(nextSerial uint32) {
 	} else if h.log != nil {
 		h.unsafe = h.log.Close() != nil
 	}
-	next := &head{serial: nextSerial, times: h.times.Successor(), identities: h.identities.Successor()}
-	h.times = tally.Set{}
+	next := &head{serial: nextSerial, times: h.times.successor(), identities: h.identities.successor()}
+	h.times = recall{}
 	s.view.Lock()
 	s.heads = append(slices.Clip(s.heads), next)
 	s.view.Unlock()
