@@ -42,7 +42,8 @@ type Builder struct {
 	slots    []pattern.Slot
 	hashes   []uint32 // open addressing; a pattern's number plus one
 	recent   uint32
-	spills   bool // some pattern does
+	lone     uint32 // the number, plus one, of the last pattern that IsLone; such a column seldom has another
+	spills   bool   // some pattern does
 
 	recentDecimal struct {
 		scale  int // plus one
@@ -85,7 +86,7 @@ func (b *Builder) Retained() int {
 }
 
 func (b *Builder) reset(name Name) {
-	b.name, b.recent, b.spills, b.recentDecimal.scale = name, 0, false, 0
+	b.name, b.recent, b.spills, b.recentDecimal.scale, b.lone = name, 0, false, 0, 0
 	b.Vars, b.Blobs, b.cells, b.memos = b.Vars[:0], b.Blobs[:0], b.slice(0, 0), b.memos[:0]
 	b.text, b.patterns, b.slots, b.hashes = b.text[:0], b.patterns[:0], b.slots[:0], b.hashes[:0]
 }
@@ -98,6 +99,11 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 				b.recentDecimal.scale = scale + 1
 			}
 			return b.recentDecimal.number, value
+		}
+	}
+	if b.lone > 0 && kind == pattern.String {
+		if value, ok := b.patternText(b.lone - 1).ReadLone(text); ok {
+			return b.lone - 1, value
 		}
 	}
 	if len(text) > memoBytes || cap(text) <= memoBytes || len(b.rows) < memoCells {
@@ -162,7 +168,9 @@ func (b *Builder) intern(p pattern.Pattern) uint32 {
 	added.spills = spills(b.slots[added.firstSlot:])
 	b.spills = b.spills || added.spills
 	b.recent = uint32(len(b.patterns))
-	b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1
+	if b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1; p.IsLone() {
+		b.lone = b.recent + 1
+	}
 	return b.recent
 }
 

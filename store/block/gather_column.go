@@ -25,6 +25,8 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 	dense := moved == len(g.moves)
 	if dense {
 		b.numbers, b.words = resize(b.numbers, moved), resize(b.words, moved)
+		clear(b.numbers)
+		clear(b.words)
 	}
 	for i := 0; i < len(columns); i++ {
 		from := columns[i]
@@ -65,22 +67,36 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 	return nil
 }
 
+// placeCells leaves out the zeros where it can, since each write lands far from the last.
 func (g *Gatherer) placeCells(c *Column, moves []move) {
 	numbers, words := g.builder.numbers, g.builder.words
 	values, patternOf, vars := c.Values, c.PatternOf, c.vars
-	if r := g.renumber(c, patternOf[values[moves[0].from]]); len(c.Patterns) == 1 && r.wordMask != 0 {
+	switch r := g.renumber(c, patternOf[values[moves[0].from]]); {
+	case len(c.Patterns) > 1 && len(vars) == 0:
 		for _, m := range moves {
-			numbers[m.to], words[m.to] = r.number, vars[values[m.from]]
+			numbers[m.to] = g.renumber(c, patternOf[values[m.from]]).number
 		}
-		return
+	case len(c.Patterns) > 1 || r.spills:
+		g.placeMixed(c, moves)
+	default:
+		for i := 0; r.number != 0 && i < len(moves); i++ {
+			numbers[moves[i].to] = r.number
+		}
+		if r.wordMask != 0 {
+			for _, m := range moves {
+				words[m.to] = vars[values[m.from]]
+			}
+		}
 	}
+}
+
+func (g *Gatherer) placeMixed(c *Column, moves []move) {
+	numbers, words := g.builder.numbers, g.builder.words
+	values, patternOf, vars := c.Values, c.PatternOf, c.vars
 	last, lastWord := ^uint32(0), int64(0)
 	for _, m := range moves {
 		value := values[m.from]
-		r := &g.renumbered[patternOf[value]]
-		if !r.known {
-			g.renumber(c, patternOf[value])
-		}
+		r := g.renumber(c, patternOf[value])
 		var word int64
 		if r.spills {
 			if value != last {
@@ -128,13 +144,17 @@ func skipTo(moves []move, row uint32) []move {
 
 func (g *Gatherer) renumber(c *Column, number uint32) *renumbered {
 	r := &g.renumbered[number]
-	if p := &c.Patterns[number]; !r.known {
-		*r = renumbered{number: g.builder.intern(p.Text), known: true, spills: spills(p.Slots)}
-		if len(p.Slots) == 1 && !r.spills {
-			r.wordMask = -1
-		}
+	if !r.known {
+		g.learn(r, &c.Patterns[number])
 	}
 	return r
+}
+
+func (g *Gatherer) learn(r *renumbered, p *Pattern) {
+	*r = renumbered{number: g.builder.intern(p.Text), known: true, spills: spills(p.Slots)}
+	if len(p.Slots) == 1 && !r.spills {
+		r.wordMask = -1
+	}
 }
 
 // spill copies a value's variables, and returns where they start.

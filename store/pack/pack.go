@@ -37,6 +37,8 @@ const (
 	minCompressBytes = 48 // a frame's own bytes outweigh any gain below this
 	huffmanTableLog  = 9  // a reader fills a table of this many bits for every pack
 	fourStreamBytes  = 1024
+	// Below this, the default level gains too little to pay for the cache misses of its larger tables.
+	smallBytes = 8 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -99,6 +101,8 @@ func (p *Packer) appendSmaller(dst, raw []byte, method byte, payload []byte) []b
 	level := zstd.SpeedDefault
 	if p.Level != 0 {
 		level = zstd.EncoderLevelFromZstd(p.Level)
+	} else if len(raw) < smallBytes {
+		level = zstd.SpeedFastest
 	}
 	if p.zstd[level] == nil {
 		// Fixed, valid options cannot fail. The small window keeps the default encoder to 2 MiB.

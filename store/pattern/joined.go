@@ -1,6 +1,6 @@
 package pattern
 
-import "time"
+import "bytes"
 
 // joined takes a variable of several words that includes text[start:end], such as an address.
 // It returns the variable's end, or 0 if there is none.
@@ -33,14 +33,41 @@ func (s *Splitter) joined(start, end int) int {
 	return 0
 }
 
+// IsLone reports whether the pattern is a string that starts with its only variable, an address or a stamp.
+func (p Pattern) IsLone() bool {
+	if p.Kind() != String || len(p) < 1+slotBytes || p[1] != marker || bytes.IndexByte(p[1+slotBytes:], marker) >= 0 {
+		return false
+	}
+	form := Form(p[2])
+	return form == ipv4 || form == macLower || form == macUpper || form == stamp
+}
+
+// ReadLone is a short cut for a text that is likely to have a pattern that IsLone. It gives the variable.
+func (p Pattern) ReadLone(text []byte) (value int64, ok bool) {
+	length := 0
+	switch form, arg := Form(p[2]), p[3]; form {
+	case ipv4:
+		value, length = readIPv4(text)
+		ok = length > 0
+	case stamp:
+		var own byte
+		value, own, length = readStamp(text)
+		ok = length > 0 && own == arg
+	default:
+		var seen uint8
+		value, seen, ok = readMAC(text)
+		ok, length = ok && text[2] == arg && (seen&upper != 0) == (form == macUpper), macBytes
+	}
+	return value, ok && string(text[length:]) == string(p[1+slotBytes:])
+}
+
 func readIPv4(text []byte) (value int64, length int) {
 	for part := range 4 {
-		end := skip(text, length, digits)
-		if end == length || end-length > 3 || text[length] == '0' && end-length > 1 {
-			return 0, 0
+		end, octet := length, int64(0)
+		for ; end < len(text) && text[end]-'0' <= 9 && end-length <= 3; end++ {
+			octet = octet*10 + int64(text[end]-'0')
 		}
-		octet := decimalValue(0, text[length:end])
-		if octet > 255 || isPoint(text, end) != (part < 3) {
+		if end == length || octet > 255 || text[length] == '0' && end-length > 1 || isPoint(text, end) != (part < 3) {
 			return 0, 0
 		}
 		value, length = value<<8|octet, end+1
@@ -127,7 +154,7 @@ func readStamp(text []byte) (units int64, arg byte, length int) {
 	if yearInCentury > 99 || year < 1970 || year > 2200 || month < 1 || month > 12 || day < 1 {
 		return 0, 0, 0
 	}
-	if day > 28 && day > time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day() {
+	if day > 28 && int64(day) > daysSince1970(year, month+1, 1)-daysSince1970(year, month, 1) {
 		return 0, 0, 0
 	}
 	if units, arg, length = readClock(text[date:]); length == 0 {

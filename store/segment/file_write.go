@@ -51,7 +51,10 @@ func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
 		}
 	}
 	w.lastBucket, w.lastKey = entry.bucket(), entry.key(number)
-	w.values = append(roomFor(w.values, len(encoded)), encoded...)
+	if w.values == nil {
+		w.values = make([]byte, 0, transactionBytes+transactionBytes/2)
+	}
+	w.values = append(w.values, encoded...)
 	return w.put(devicesBucket, w.lastBucket, w.lastKey, slices.Clip(w.values[len(w.values)-len(encoded):]))
 }
 

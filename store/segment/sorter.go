@@ -141,9 +141,12 @@ func (n *nameSet) name(number uint32) []byte { return n.text[n.ends[number]:n.en
 
 func (n *nameSet) add(name []byte) uint32 {
 	at := int(xxh3.Hash(name) >> 32 * uint64(len(n.slots)) >> 32)
-	for ; n.slots[at] != 0; at = (at + 1) % len(n.slots) {
+	for n.slots[at] != 0 {
 		if bytes.Equal(n.name(n.slots[at]-1), name) {
 			return n.slots[at] - 1
+		}
+		if at++; at == len(n.slots) {
+			at = 0
 		}
 	}
 	n.text = append(roomFor(n.text, len(name)), name...)
