@@ -1,5 +1,7 @@
 package filter
 
+import "slices"
+
 // A Bitmap is a set of small numbers. It grows as needed, and nil is the empty set.
 type Bitmap []byte
 
@@ -18,6 +20,15 @@ func (b *Bitmap) Union(other Bitmap) {
 	for i, bits := range other {
 		(*b)[i] |= bits
 	}
+}
+
+// Without returns a copy that lacks all of other.
+func (b Bitmap) Without(other Bitmap) Bitmap {
+	rest := slices.Clone(b)
+	for i := range min(len(rest), len(other)) {
+		rest[i] &^= other[i]
+	}
+	return rest
 }
 
 func (b *Bitmap) grow(size int) {

@@ -30,12 +30,17 @@ type Needle struct {
 
 // NewNeedle prepares a search for text.
 func NewNeedle(text string, reach Reach) *Needle {
-	n := &Needle{text: []byte(text), reach: reach, ascii: true}
-	for _, c := range n.text {
-		n.ascii = n.ascii && c < utf8.RuneSelf
-	}
+	n := &Needle{text: []byte(text), reach: reach, ascii: isASCII([]byte(text))}
 	n.folded = n.appendFolded(nil, n.text)
 	return n
+}
+
+// Text is what a search for the needle was given. It is empty for a run that is folded otherwise than by itself.
+func (n *Needle) Text() string {
+	if n.ascii != isASCII(n.text) {
+		return ""
+	}
+	return string(n.text)
 }
 
 // In reports whether the needle is in a value's text.
@@ -76,11 +81,16 @@ func (n *Needle) InLong(text []byte) bool {
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (n *Needle) appendFolded(dst, text []byte) []byte {
-	start := len(dst)
 	if n.ascii {
-		dst = append(dst, text...)
-		LowerASCII(dst[start:])
-		return dst
+		return appendLowered(dst, text)
+	}
+	return AppendFolded(dst, text)
+}
+
+// AppendFolded appends text in the one letter case that searches compare.
+func AppendFolded(dst, text []byte) []byte {
+	if isASCII(text) {
+		return appendLowered(dst, text)
 	}
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
@@ -94,9 +104,18 @@ func (n *Needle) appendFolded(dst, text []byte) []byte {
 	return dst
 }
 
-// LowerASCII turns A to Z into small letters, in place.
-func LowerASCII(text []byte) {
-	for ; len(text) >= 8; text = text[8:] {
+func isASCII(text []byte) bool {
+	var seen byte
+	for _, c := range text {
+		seen |= c
+	}
+	return seen < utf8.RuneSelf
+}
+
+// appendLowered turns only A to Z into small letters.
+func appendLowered(dst, text []byte) []byte {
+	dst = append(dst, text...)
+	for text = dst[len(dst)-len(text):]; len(text) >= 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text)
 		low := word &^ highs
 		capitals := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ word & highs
@@ -105,6 +124,7 @@ func LowerASCII(text []byte) {
 	for i, c := range text {
 		text[i] = lowered[c]
 	}
+	return dst
 }
 
 var lowered = func() (table [256]byte) {

@@ -107,7 +107,7 @@ func TestLowerASCII(t *testing.T) {
 	for i := range text {
 		text[i] = byte(i + 'A')
 	}
-	LowerASCII(text)
+	text = appendLowered(nil, text)
 	for i, got := range text {
 		want := byte(i + 'A')
 		if want >= 'A' && want <= 'Z' {

@@ -55,7 +55,7 @@ func (q *Query) conditions() (all []condition) {
 			}
 			c.inBlobs = pattern.NewNeedle(text, pattern.Anywhere).InLong
 			c.across = newAcross(text, reach)
-			c.Text, c.negated, c.detail = text, i >= len(q.Text), true
+			c.negated, c.detail = i >= len(q.Text), true
 			all = append(all, c)
 		}
 	}
@@ -118,7 +118,7 @@ func textTest(in func(block.Name) bool, test func([]byte) bool) condition {
 
 func search(in func(block.Name) bool, needle *pattern.Needle) condition {
 	c := textTest(in, needle.In)
-	c.Judge = needle.Judge
+	c.Judge, c.Text = needle.Judge, needle.Text()
 	return c
 }
 
@@ -215,6 +215,7 @@ func withNumbers(c condition, spelled string, number float64) condition {
 	const exactBelow = 1 << 53
 	judge, matches := c.Judge, c.matches
 	var text []byte
+	c.Text = "" // the number may be spelled otherwise
 	c.Numbers, c.Values = &segment.Range{Least: number, Most: number}, append(c.Values, segment.NumberKey(number))
 	c.Judge = func(p pattern.Pattern) (pattern.Verdict, []uint64) {
 		if p.Kind() == pattern.Number {

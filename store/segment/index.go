@@ -43,6 +43,7 @@ const (
 	devicesPart    = "devices"
 	identitiesPart = "identities"
 	filtersPart    = "filters:" // and the column's name
+	gramsPart      = "grams:"   // likewise
 	valuesPart     = "values:"  // likewise
 )
 

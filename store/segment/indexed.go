@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -66,7 +64,7 @@ func (s *summariser) addValues(c *growingColumn, decoded *block.Column, number i
 	before := len(c.values)
 	c.values = append(c.values, make([]byte, 3*(number-c.indexed))...)
 	c.values = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(c.values, s.buffer), least), most)
-	c.indexed, s.filterBytes = number+1, s.filterBytes+len(c.values)-before
+	c.indexed, s.valueBytes = number+1, s.valueBytes+len(c.values)-before
 }
 
 // narrowByValues drops the blocks that an indexed column rules out.
@@ -93,55 +91,4 @@ func (s *Summary) narrowByValues(c *columnSummary, search Search, blocks filter.
 		kept.Set(number)
 	}
 	return kept
-}
-
-// addKeywords notes which keywords a block has in a column whose patterns are not all listed.
-func (s *summariser) addKeywords(c *growingColumn, decoded *block.Column, number int) {
-	const chunkBytes = 32 << 10
-	s.buffer = s.buffer[:0]
-	for value, p := range decoded.PatternOf {
-		if decoded.Patterns[p].Text.Kind().Scalar() {
-			s.buffer = append(decoded.AppendText(s.buffer, uint32(value)), 0)
-		}
-		if len(s.buffer) < chunkBytes && value < len(decoded.PatternOf)-1 {
-			continue
-		}
-		pattern.LowerASCII(s.buffer)
-		for i, keyword := range s.Keywords {
-			if !c.keywords[i].Has(number) && bytes.Contains(s.buffer, []byte(keyword)) {
-				c.keywords[i].Set(number)
-			}
-		}
-		s.buffer = s.buffer[:0]
-	}
-}
-
-// unlist gives up a column's patterns, but for which keywords they may hold.
-func (s *summariser) unlist(c *growingColumn) {
-	for i, keyword := range s.Keywords {
-		needle := pattern.NewNeedle(keyword, pattern.Anywhere)
-		for _, p := range c.patterns {
-			if verdict, _ := needle.Judge(p.text); verdict != pattern.None {
-				c.keywords[i].Union(p.blocks)
-			}
-		}
-	}
-	for _, p := range c.patterns {
-		c.unlisted.Union(p.blocks)
-	}
-	c.patterns, c.patternBytes = nil, 0
-}
-
-// unlistedWith returns the blocks whose unlisted patterns may hold a text.
-func (s *Summary) unlistedWith(c *columnSummary, text string) filter.Bitmap {
-	// Only ASCII is folded here, while a search for other letters folds more.
-	if len(c.unlisted) == 0 || strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return c.unlisted
-	}
-	for i, keyword := range s.keywords {
-		if strings.Contains(strings.ToLower(text), keyword) {
-			return c.keywords[i]
-		}
-	}
-	return c.unlisted
 }

@@ -20,7 +20,7 @@ type Summary struct {
 	keywords []string
 	columns  []columnSummary
 	unlisted filter.Bitmap // blocks that have columns beyond these
-	filters  sync.Map      // the small ones that were read, by column
+	filters  sync.Map      // the small ones that were read, by name
 }
 
 type columnSummary struct {
@@ -131,40 +131,44 @@ func (s *Summary) Find(search Search) *Places {
 }
 
 // filtersOf gives nothing for filters that cannot be read, which rules nothing out.
-func (s *Summary) filtersOf(c *columnSummary) []byte {
+func (s *Summary) filtersOf(kind string, c *columnSummary) []byte {
 	const maxKept = 128 << 10
-	if kept, ok := s.filters.Load(c); ok {
+	name := kind + string(c.name)
+	if kept, ok := s.filters.Load(name); ok {
 		return kept.([]byte)
 	}
-	data, err := s.reader.unpackPart(filtersPart + string(c.name))
+	data, err := s.reader.unpackPart(name)
 	if err == nil && len(data) <= maxKept {
-		s.filters.Store(c, data)
+		s.filters.Store(name, data)
 		s.reader.retained.Add(int64(len(data)))
 	}
 	return data
 }
 
 func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap) {
-	blocks.Union(s.unlistedWith(c, search.Text))
+	grams := gramSearch{summary: s, column: c, text: search.Text}
+	blocks.Union(grams.narrow(-1, s.unlistedWith(c, search.Text)))
 	var keyed filter.Bitmap
 	var keys [2][]uint64 // by the flag of a filter
-	for _, p := range c.patterns {
+	for number, p := range c.patterns {
 		if search.Numbers != nil && len(c.ranges) > 0 && p.text.Kind() == pattern.Number {
 			continue
 		}
 		switch verdict, some := search.Judge(p.text); verdict {
 		case pattern.None:
 		case pattern.WithKey:
-			keyed.Union(p.blocks)
+			keyed.Union(grams.narrow(number, p.blocks))
 			for _, key := range some {
 				keys[byValue], keys[byPattern] = append(keys[byValue], key), append(keys[byPattern], key+saltOf(p.text))
 			}
+		case pattern.Some:
+			blocks.Union(grams.narrow(number, p.blocks))
 		default:
 			blocks.Union(p.blocks)
 		}
 	}
 	if keyed != nil {
-		filters := pack.NewReader(s.filtersOf(c))
+		filters := pack.NewReader(s.filtersOf(filtersPart, c))
 		for number := range s.reader.Blocks {
 			entry := filters.Bytes()
 			if keyed.Has(number) && (len(entry) == 0 || slices.ContainsFunc(keys[entry[0]&byPattern], filter.Bloom(entry[1:]).MayHave)) {

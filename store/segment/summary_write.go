@@ -18,9 +18,9 @@ const (
 	maxPatternBytes = 192 << 10
 	patternOverhead = 64
 
-	// Together these keep the indexes under a tenth of the blocks' size.
-	filterPercent  = 6
-	summaryPercent = 3
+	// Shares of the blocks' size: for filters of ids, for those of text, for both, and for all with the summary.
+	idPercent, gramPercent, filterPercent, indexPercent = 6, 4, 8, 9
+	summaryPercent                                      = 3
 	// The few blocks of a small segment are searched as fast as a summary would be.
 	minSummaryBytes = 512
 )
@@ -33,21 +33,37 @@ type summariser struct {
 	unlisted     filter.Bitmap
 	patternBytes int
 	filterBytes  int
+	valueBytes   int // of indexed fields, which have no share to keep to
 
-	keys   []uint64
-	keyed  []keyedColumn
-	buffer []byte
+	keys           []uint64
+	keyed          []keyedColumn
+	rare           []rareColumn
+	grams          filter.GramSet
+	buffer, folded []byte
 }
 
 type growingColumn struct {
 	columnSummary
-	numbers      map[string]int // of patterns
-	patternBytes int
-	filters      []byte
-	filtered     int // blocks that filters covers
-	isIndexed    bool
-	values       []byte
-	indexed      int // blocks that values covers
+	numbers        map[string]int // of patterns
+	patternBytes   int
+	filters, grams blockList
+	common         filter.Bitmap // of patterns: those that grams do not cover
+	isIndexed      bool
+	values         []byte
+	indexed        int // blocks that values covers
+}
+
+// A blockList has bytes for each block, which are empty for those that it passed over.
+type blockList struct {
+	data   []byte
+	blocks int
+}
+
+// add returns the bytes that the list grew by.
+func (l *blockList) add(number int, entry []byte) int {
+	before := len(l.data)
+	l.data, l.blocks = pack.AppendBytes(append(l.data, make([]byte, number-l.blocks)...), entry), number+1
+	return len(l.data) - before
 }
 
 type keyedColumn struct {
@@ -58,7 +74,7 @@ type keyedColumn struct {
 }
 
 func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
-	s.keys, s.keyed = s.keys[:0], s.keyed[:0]
+	s.keys, s.keyed, s.rare = s.keys[:0], s.keyed[:0], s.rare[:0]
 	for column := range f.Block().Columns() {
 		name := f.Block().Name(column)
 		if name.Role().IsVector() {
@@ -79,7 +95,13 @@ func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
 			s.addValues(c, decoded, number)
 		}
 	}
-	s.addFilters(number, blockBytes*filterPercent/100)
+	spent := s.addFilters(number, blockBytes*idPercent/100)
+	budget := min(blockBytes*gramPercent/100, blockBytes*filterPercent/100-spent)
+	for i, c := range s.rare {
+		own := s.addRare(c, number, budget/(len(s.rare)-i))
+		budget, spent = budget-own, spent+own
+	}
+	s.filterBytes += spent
 }
 
 func (s *summariser) column(name block.Name) *growingColumn {
@@ -101,6 +123,7 @@ func (s *summariser) column(name block.Name) *growingColumn {
 }
 
 func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number int) {
+	var rare filter.Bitmap
 	for i := range decoded.Patterns {
 		text := decoded.Patterns[i].Text
 		if !text.Kind().HasText() {
@@ -110,13 +133,21 @@ func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number
 		if size := len(text) + patternOverhead; !known {
 			if s.patternBytes+size > maxPatternBytes || c.patternBytes+size > maxPatternBytes/2 {
 				c.unlisted.Set(number)
-				s.addKeywords(c, decoded, number)
-				return
+				rare.Set(i)
+				continue
 			}
 			at, s.patternBytes, c.patternBytes = len(c.patterns), s.patternBytes+size, c.patternBytes+size
 			c.numbers[string(text)], c.patterns = at, append(c.patterns, patternSummary{text: slices.Clone(text)})
 		}
 		c.patterns[at].blocks.Set(number)
+		if p := &decoded.Patterns[i]; text.Kind() != pattern.String || len(p.Slots) == 0 || p.Count > maxRareValues {
+			c.common.Set(at)
+		} else if !c.common.Has(at) {
+			rare.Set(i)
+		}
+	}
+	if rare != nil {
+		s.rare = append(s.rare, rareColumn{c, decoded, rare})
 	}
 }
 
@@ -185,18 +216,16 @@ func (s *summariser) appendKeys(c *growingColumn, decoded *block.Column, flag by
 }
 
 // addFilters spends a block's budget on the columns with the fewest ids first.
-func (s *summariser) addFilters(number, budget int) {
+func (s *summariser) addFilters(number, budget int) (spent int) {
 	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.distinct, b.distinct) })
 	for _, keyed := range s.keyed {
-		c, keys := keyed.column, s.keys[keyed.first:keyed.end]
-		if budget -= filter.BloomBytes(keyed.distinct) + 2; budget < 0 {
-			return
+		if spent+filter.BloomBytes(keyed.distinct)+2 > budget {
+			break
 		}
-		s.buffer = filter.AppendBloom(append(s.buffer[:0], keyed.flag), keys)
-		c.filters = pack.AppendBytes(append(c.filters, make([]byte, number-c.filtered)...), s.buffer)
-		s.filterBytes += len(s.buffer) + 2 + number - c.filtered
-		c.filtered = number + 1
+		s.buffer = filter.AppendBloom(append(s.buffer[:0], keyed.flag), s.keys[keyed.first:keyed.end])
+		spent += keyed.column.filters.add(number, s.buffer)
 	}
+	return spent
 }
 
 // finish passes each part to put. To fit its share of blockBytes the summary gives up the patterns
@@ -204,7 +233,7 @@ func (s *summariser) addFilters(number, budget int) {
 func (s *summariser) finish(packer *pack.Packer, blockBytes int, put func(name string, data []byte)) {
 	for {
 		packed := packer.AppendText(nil, s.marshal())
-		fits := len(packed) <= max(minSummaryBytes, blockBytes*summaryPercent/100)
+		fits := len(packed) <= max(minSummaryBytes, min(blockBytes*summaryPercent/100, blockBytes*indexPercent/100-s.filterBytes))
 		if !fits && (s.dropWordiest() || s.dropRanges()) {
 			continue
 		}
@@ -215,8 +244,11 @@ func (s *summariser) finish(packer *pack.Packer, blockBytes int, put func(name s
 		break
 	}
 	for _, c := range s.ordered {
-		if c.filtered > 0 && len(c.patterns) > 0 {
-			put(filtersPart+string(c.name), pack.AppendStored(nil, c.filters))
+		if c.filters.blocks > 0 && len(c.patterns) > 0 {
+			put(filtersPart+string(c.name), pack.AppendStored(nil, c.filters.data))
+		}
+		if c.grams.blocks >= minGramBlocks {
+			put(gramsPart+string(c.name), gramsPartOf(c))
 		}
 		if c.indexed > 0 {
 			put(valuesPart+string(c.name), packer.AppendText(nil, c.values))

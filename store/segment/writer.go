@@ -34,7 +34,7 @@ func newWriter(dir string, info Info, indexing Indexing, identities int) (w *wri
 // fits reports whether the segment has room for a block, and for what that adds to the parts.
 func (w *writer) fits(blockBytes int) bool {
 	const summaryBytes, directoryGrowth = 256 << 10, 256 << 10
-	parts := w.summariser.filterBytes + len(w.directory.done) + summaryBytes + directoryGrowth
+	parts := w.summariser.filterBytes + w.summariser.valueBytes + len(w.directory.done) + summaryBytes + directoryGrowth
 	return w.index.Bytes+int64(parts+blockBytes+blockBytes*filterPercent/100) <= MaxBytes
 }
 
