@@ -3,11 +3,11 @@ package parse
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"edgelog/store/block"
-	"edgelog/store/parse/lex"
 	"edgelog/store/parse/stamp"
 	"edgelog/store/pattern"
 )
@@ -73,47 +73,22 @@ func (p *Parser) readRow(row []byte) (problem string) {
 
 func (p *Parser) putCell(n *node, c cell) {
 	text := p.line[c.start:c.end]
-	kind := kindOf(text)
-	switch {
-	case p.header.text == "" && kind == pattern.String && len(p.candidates) == 0 && stamp.Length(text) == len(text):
+	switch kind := kindOf(text); {
+	case kind != pattern.String:
+		// Whole numbers and fractions then share a template.
+		if p.put(n, kind, c.start, c.end); p.header.delimiter == ';' && kind == pattern.Number && !slices.Contains(text, '.') {
+			p.spans[len(p.spans)-1].spelling = block.Comma
+		}
+	case p.header.text == "" && len(p.candidates) == 0 && stamp.Length(text) == len(text):
 		p.put(p.own[block.Stamp], kind, c.start, c.end)
-	case kind == pattern.String && hasDecimalComma(text, p.header.delimiter):
+	case hasDecimalComma(text, p.header.delimiter):
 		p.putSpelled(n, pattern.Number, c.start, c.end, block.Comma)
-	case kind == pattern.String && c.isQuoted && bytes.IndexByte(text, '"') >= 0:
+	case c.isQuoted && bytes.IndexByte(text, '"') >= 0:
 		p.putSpelled(n, kind, c.start, c.end, block.Doubled)
 	default:
-		if kind == pattern.String && n.role == block.Field && p.oddNumber == nil && isOddNumber(text) {
+		if n.role == block.Field && p.oddNumber == nil && isOddNumber(text) {
 			p.oddNumber = text
 		}
 		p.put(n, kind, c.start, c.end)
-		// Whole numbers and fractions then share a template.
-		if p.header.delimiter == ';' && kind == pattern.Number && bytes.IndexByte(text, '.') < 0 {
-			p.spans[len(p.spans)-1].spelling = block.Comma
-		}
 	}
-}
-
-// isOddNumber knows numbers as spreadsheets show them: 1,234.5 or 1 234, (3), 3- and with a true minus sign.
-func isOddNumber(text []byte) bool {
-	if text[0]-'0' > 9 && text[0] != '-' && text[0] != '(' && text[0] != "−"[0] {
-		return false
-	}
-	bare := bytes.TrimRight(bytes.TrimLeft(text, "(-−"), ")-")
-	if kindOf(bare) == pattern.Number {
-		return true
-	}
-	lead := lex.Run(bare, lex.Digits)
-	rest := bytes.TrimLeft(bare[lead:], ",.' \u00a0\u202f")
-	return lead > 0 && lead <= 3 && len(rest) < len(bare)-lead && lex.Run(rest, lex.Digits) == 3 && bytes.Count(bare, []byte{'.'}) < 3 &&
-		len(bytes.Trim(rest, "0123456789,.' \u00a0\u202f")) == 0
-}
-
-// hasDecimalComma leaves out 1,234 where the comma could as well part the thousands.
-func hasDecimalComma(text []byte, delimiter byte) bool {
-	comma := numberEnd(text, 0)
-	if comma <= 0 || comma+1 >= len(text) || text[comma] != ',' || digitsEnd(text, comma+1) != len(text) || bytes.ContainsAny(text[:comma], ".eE") {
-		return false
-	}
-	whole := bytes.TrimPrefix(text[:comma], []byte{'-'})
-	return delimiter == ';' || len(text)-comma != len(",234") || len(whole) > 3 || whole[0] == '0'
 }

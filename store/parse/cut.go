@@ -45,6 +45,9 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 		f.order, _ = stamp.OrderOf(data, f.lineEnd())
 	}
 	before := f.state
+	if f.next() {
+		f.skipText()
+	}
 	for f.next() {
 	}
 	if f.opening >= 0 && flow != Ended { // a bracket alone would be read as text

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/capture"
 )
 
 const redacted = "[redacted]"
@@ -58,8 +58,8 @@ type rules struct {
 type rule struct {
 	field   string
 	glob    glob
-	pattern *regexp.Regexp // nil for the whole value
-	with    []byte         // nil to drop
+	pattern *capture.Expression // nil for the whole value
+	with    []byte              // nil to drop
 }
 
 // compile makes a rule that it cannot read redact everything, and says so.

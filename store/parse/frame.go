@@ -2,7 +2,9 @@ package parse
 
 import (
 	"bytes"
-	"regexp"
+
+	"edgelog/store/parse/capture"
+	"edgelog/store/parse/lex"
 )
 
 // sampleBytes of an input's start settle its line ends, and whether it is CSV.
@@ -34,7 +36,7 @@ type framer struct {
 	data     []byte
 	flow     Flow
 	format   Format
-	pattern  *regexp.Regexp
+	pattern  *capture.Expression
 	takeJSON bool
 	at       int
 	lines    int // that end before at
@@ -48,14 +50,14 @@ type framer struct {
 	kind    kind
 	problem string // of a stray
 	heads   [2]head
-	head    *head // of text
-	ahead   int   // where the line of the other head starts
+	head    *head                          // of text
+	ahead   struct{ start, end, next int } // the line of the other head
 }
 
 // start reports false if it must see more to know what kind of input this is.
 func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.state, _ = options.Context.state()
-	f.data, f.flow, f.at, f.lines, f.unclosed, f.ahead, f.head = data, flow, 0, 0, 0, -1, &f.heads[0]
+	f.data, f.flow, f.at, f.lines, f.unclosed, f.ahead.start, f.head = data, flow, 0, 0, 0, -1, &f.heads[0]
 	f.opening = -1
 	if f.format = options.Format; f.format == "" {
 		f.format = Auto
@@ -104,6 +106,10 @@ func (f *framer) next() (found bool) {
 			f.at, f.lines = f.at+length+1, f.lines+1
 			return true
 		}
+	}
+	// Next is a line that the text before it has looked at, and that cannot open JSON.
+	if f.at == f.ahead.start && (lex.Letters | lex.Digits).Has(f.data[f.at]) {
+		return f.nextText(f.ahead.end, f.ahead.next)
 	}
 	for moved := true; moved && !found && f.at < len(f.data); {
 		start := f.at
@@ -181,6 +187,15 @@ func (f *framer) take(kind kind, end, next int) bool {
 
 func (f *framer) advance(to int) {
 	f.lines, f.at = f.lines+bytes.Count(f.data[f.at:to], []byte{f.lineEnd()}), to
+}
+
+// takeLine is take for one line, whose ends need no counting.
+func (f *framer) takeLine(kind kind, end, next int) bool {
+	f.text, f.kind, f.line, f.opening, f.at = f.data[f.at:end], kind, f.lines, -1, next
+	if next > end {
+		f.lines++
+	}
+	return true
 }
 
 func (f *framer) skipLine() {

@@ -109,6 +109,27 @@ func TestCutsDoNotChangeRecords(t *testing.T) {
 	}
 }
 
+func TestCutEndsWhereFramingEveryLineDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 0))
+	others := []string{"", "plain", "\tat x", "[", "]", "{", `"a": 1`, "}", `[{"a":1},`, `INFO {"a":1}`}
+	for range 3000 {
+		var data []byte
+		for range 1 + rng.IntN(12) {
+			line := []string{textRecords[rng.IntN(len(textRecords))][0], others[rng.IntN(len(others))]}[rng.IntN(2)]
+			data = append(append(data, line...), '\n')
+		}
+		data = data[:len(data)-rng.IntN(2)]
+		options, flow := Options{Format: Format(Formats[rng.IntN(len(Formats))])}, Flow(rng.IntN(3))
+		_, options.Context = Cut([]byte("INFO first\n"), &options, Ended)
+		var f framer
+		for f.start(data, &options, flow); f.next(); {
+		}
+		if length, _ := Cut(data, &options, flow); length != f.at && f.opening < 0 {
+			t.Fatalf("%q as %s is cut at %d, not %d", data, options.Format, length, f.at)
+		}
+	}
+}
+
 func TestOnlyAQuietInputGivesUpItsLastRecord(t *testing.T) {
 	options := Options{}
 	data := []byte("INFO a\nERROR b\n\tat c\nINFO unfinish")

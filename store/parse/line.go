@@ -1,8 +1,6 @@
 package parse
 
 import (
-	"bytes"
-
 	"edgelog/store/block"
 	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
@@ -24,9 +22,13 @@ func (p *Parser) put(n *node, kind pattern.Kind, start, end int) {
 	if n.role != block.Field {
 		p.candidates = append(p.candidates, len(p.items))
 	}
-	p.items = append(p.items, item{node: n, kind: kind, start: uint32(start), end: uint32(end)})
+	// An item that is built elsewhere and then copied stalls the processor.
+	p.items = append(p.items, item{})
+	it := &p.items[len(p.items)-1]
+	it.node, it.kind, it.start, it.end = n, kind, uint32(start), uint32(end)
 	p.spans = append(p.spans, span{start, end, block.Plain})
-	n.seenIn, p.fields = p.record, p.fields+1
+	n.seenIn = p.record
+	p.fields++
 }
 
 // putSpelled keeps text that the spelling would not give back as it is.
@@ -60,51 +62,18 @@ func (s *scanner) rewrite(it *item, unescaped []byte) {
 
 // kindOf tells the numbers and truth values in text that has no types. An id such as 12E45 is no number.
 func kindOf(text []byte) pattern.Kind {
-	switch {
-	case len(text) == 0:
-	case text[0] == '-' || text[0]-'0' <= 9:
-		if numberEnd(text, 0) == len(text) && (lex.Run(text[1:], lex.Digits) == len(text)-1 || bytes.ContainsAny(text[1:], ".+-")) {
-			return pattern.Number
+	if len(text) == 0 || text[0] != '-' && text[0]-'0' > 9 {
+		if string(text) == "true" || string(text) == "false" {
+			return pattern.Keyword
 		}
-	case string(text) == "true" || string(text) == "false":
-		return pattern.Keyword
+		return pattern.String
 	}
-	return pattern.String
-}
-
-var lineShape = pattern.Pattern{byte(pattern.Line)}
-
-// addLine stores the text record in hand.
-func (p *Parser) addLine(number int) {
-	found, ok := p.admit(number, true)
-	if !ok {
-		return
+	end := 1 + lex.Run(text[1:], lex.Digits)
+	switch isPlain := text[0] > '0'; {
+	case isPlain && end == len(text):
+	case isPlain && text[end] == '.' && digitsEnd(text, end+1) == len(text):
+	case numberEnd(text, 0) != len(text), end < len(text) && text[end] != '.' && text[end+1]-'0' <= 9:
+		return pattern.String
 	}
-	p.table.AddShape(p.root.field.column, lineShape)
-	template, at := append(p.template[:0], byte(pattern.Template)), 0
-	for i := range p.items {
-		it, span := &p.items[i], p.spans[i]
-		if span.spelling != block.Hidden {
-			template, at = p.appendGap(template, p.line[at:span.start]), span.end
-		}
-		if it.node != nil {
-			slot := it.slot()
-			template = block.AppendSpelled(template, slot.member.Text, span.spelling)
-			p.table.AddScalar(slot.column, it.kind, p.text(it))
-		}
-	}
-	p.template = p.appendGap(template, p.line[at:])
-	// A line that is all message needs no template.
-	if whole := p.own[block.Msg].part.member.Text; len(p.given.labels) > 0 || !bytes.Equal(p.template[1:], whole) {
-		p.addTemplate()
-	}
-	p.endRow(found)
-}
-
-// appendGap adds the text between two values to a template. The user's pattern may leave anything there.
-func (p *Parser) appendGap(template pattern.Pattern, gap []byte) pattern.Pattern {
-	if p.rules != nil && p.options.Pattern != "" {
-		gap = p.rules.hideWithin(gap, 0, p.rules.fateOf(p.own[block.Msg]).path, nil)
-	}
-	return block.AppendLiteral(template, gap)
+	return pattern.Number
 }

@@ -16,40 +16,43 @@ type pair struct {
 	isQuoted                      bool
 }
 
-// readPair reports false for anything else, with next past the word that is there.
-func readPair(line []byte, at int) (p pair, ok bool) {
-	p = pair{key: at, keyEnd: at + lex.Run(line[at:], lex.KeyBytes)}
-	ok = p.keyEnd > at && p.keyEnd < len(line) && line[p.keyEnd] == '='
-	if p.start = p.keyEnd; ok {
-		p.start++
+// read reports false for anything else, with next past the word that is there.
+func (p *pair) read(line []byte, at int) bool {
+	p.key, p.keyEnd = at, at+lex.Run(line[at:], lex.KeyBytes)
+	start, ok := p.keyEnd, p.keyEnd > at && p.keyEnd < len(line) && line[p.keyEnd] == '='
+	if ok {
+		start++
 	}
-	if p.isQuoted = ok && p.start < len(line) && line[p.start] == '"'; !p.isQuoted {
-		for p.end = p.start; p.end < len(line) && line[p.end] != ' ' && line[p.end] != '\t'; {
-			p.end++
+	end := start
+	if p.isQuoted = ok && start < len(line) && line[start] == '"'; !p.isQuoted {
+		for end < len(line) && line[end] != ' ' && line[end] != '\t' {
+			end++
 		}
-		p.next = skipSpace(line, p.end)
-		return p, ok
+		p.start, p.end, p.next = start, end, skipSpace(line, end)
+		return ok
 	}
-	p.start++
-	for p.end = plainEnd(line, p.start); p.end < len(line) && line[p.end] != '"'; p.end = plainEnd(line, min(p.end+1, len(line))) {
-		if line[p.end] == '\\' {
-			p.end++
+	for end = plainEnd(line, start+1); end < len(line) && line[end] != '"'; end = plainEnd(line, min(end+1, len(line))) {
+		if line[end] == '\\' {
+			end++
 		}
 	}
-	p.next = skipSpace(line, min(p.end+1, len(line)))
-	return p, p.end < len(line) && (p.next > p.end+1 || p.next == len(line))
+	p.start, p.end, p.next = start+1, end, skipSpace(line, min(end+1, len(line)))
+	return end < len(line) && (p.next > end+1 || p.next == len(line))
 }
 
 // isLogfmt takes a line of several pairs and nothing else. If logfmt is expected, any pair will do.
 func isLogfmt(line []byte, isExpected bool) bool {
-	for at, pairs := 0, 0; ; pairs++ {
-		p, ok := readPair(line, at)
-		switch at = p.next; {
+	if bytes.IndexByte(line, '=') < 0 {
+		return false
+	}
+	var p pair
+	for pairs := 0; ; pairs++ {
+		switch ok := p.read(line, p.next); {
 		case ok == isExpected:
 			return ok
 		case ok && !p.isQuoted && p.end > p.start && line[p.end-1] == ',': // "a=1, b=2" is prose
 			return false
-		case at == len(line):
+		case p.next == len(line):
 			return ok && pairs > 0
 		}
 	}
@@ -57,14 +60,18 @@ func isLogfmt(line []byte, isExpected bool) bool {
 
 // readLogfmt reads the first line of the record in hand.
 func (p *Parser) readLogfmt(line []byte) {
-	for at := 0; at < len(line) && p.fields <= MaxFields; {
-		pair, ok := readPair(line, at)
-		if at = pair.next; !ok {
+	var pair pair
+	for guess := &p.root.first; pair.next < len(line) && p.fields <= MaxFields; {
+		if !pair.read(line, pair.next) {
 			p.putWords(pair.key, min(pair.end, len(line)))
 			continue
 		}
-		n, text := p.child(p.root, line[pair.key:pair.keyEnd]), line[pair.start:pair.end]
-		switch {
+		n, key, text := *guess, line[pair.key:pair.keyEnd], line[pair.start:pair.end]
+		if n == nil || !n.isCalled(key) {
+			n = p.child(p.root, key)
+			*guess = n
+		}
+		switch guess = &n.next; {
 		case !pair.isQuoted:
 			p.put(n, kindOf(text), pair.start, pair.end)
 		case bytes.IndexByte(text, '\\') >= 0:
@@ -73,6 +80,12 @@ func (p *Parser) readLogfmt(line []byte) {
 			p.put(n, pattern.String, pair.start, pair.end)
 		}
 	}
+}
+
+// isCalled may say no for a key with escapes.
+func (n *node) isCalled(key []byte) bool {
+	quoted := n.quoted.text
+	return len(quoted) == len(key)+len(`"":`) && quoted[1:1+len(key)] == string(key)
 }
 
 // putWords keeps what is no pair. Neighbouring words are one value.

@@ -107,6 +107,8 @@ type tree struct {
 	givenColumns [block.Module + 1]*block.Builder
 	templates    *block.Builder
 	header       header
+	groups       groupNodes
+	layout       layout
 }
 
 // ownRank lets any key give a part before a prefix does.
@@ -131,13 +133,16 @@ func newTree(keys Keys) *tree {
 
 // named returns the node of a value that a line does not name itself.
 func (t *tree) named(key prefix.Key) *node {
-	if t.prefixNodes[key] == nil {
-		t.addNamed(key)
+	if n := t.prefixNodes[key]; n != nil {
+		return n
 	}
-	return t.prefixNodes[key]
+	return t.addNamed(key)
 }
 
-func (t *tree) addNamed(key prefix.Key) { t.prefixNodes[key] = t.child(t.root, []byte(key.String())) }
+func (t *tree) addNamed(key prefix.Key) *node {
+	t.prefixNodes[key] = t.child(t.root, []byte(key.String()))
+	return t.prefixNodes[key]
+}
 
 func (t *tree) column(role block.Role, path block.Path) *block.Builder {
 	name := block.NameOf(role, path)
@@ -208,7 +213,7 @@ func (t *tree) roleOf(key string) (block.Role, int) {
 // retained estimates the tree's memory.
 func (t *tree) retained() int {
 	const nodeBytes = 600
-	total := t.nodes * nodeBytes
+	total := t.nodes*nodeBytes + cap(t.layout.template)
 	for _, column := range t.columns {
 		total += column.Retained()
 	}

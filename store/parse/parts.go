@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"slices"
+
 	"edgelog/store/block"
 	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
@@ -88,4 +90,8 @@ func (p *Parser) isLevel(text []byte) bool {
 		return p.signs&syslogSign != 0
 	}
 	return p.signs&timeSign != 0 && p.signs&(pinoSign|hostSign) != 0
+}
+
+func isDefaultKey(key string) bool {
+	return slices.ContainsFunc(defaultKeys[:], func(keys []string) bool { return slices.Contains(keys, key) })
 }

@@ -102,3 +102,11 @@ func (p *Parser) hideAround(inner *span) {
 		}
 	}
 }
+
+// redactGap is for the text between values, where the user's pattern may leave anything.
+func (p *Parser) redactGap(gap []byte) []byte {
+	if p.rules == nil || p.options.Pattern == "" {
+		return gap
+	}
+	return p.rules.hideWithin(gap, 0, p.rules.fateOf(p.own[block.Msg]).path, nil)
+}

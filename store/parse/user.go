@@ -2,11 +2,11 @@ package parse
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
 	"edgelog/store/block"
+	"edgelog/store/parse/capture"
 	"edgelog/store/parse/prefix"
 	"edgelog/store/pattern"
 )
@@ -14,11 +14,11 @@ import (
 // expressions remembers those that were compiled lately.
 var expressions struct {
 	sync.Mutex
-	known map[string]*regexp.Regexp
+	known map[string]*capture.Expression
 }
 
 // compiled gives nil for the empty expression.
-func compiled(expression string) (*regexp.Regexp, error) {
+func compiled(expression string) (*capture.Expression, error) {
 	const maxKnown, maxBytes = 64, 4096
 	if expression == "" {
 		return nil, nil
@@ -31,12 +31,12 @@ func compiled(expression string) (*regexp.Regexp, error) {
 	if known := expressions.known[expression]; known != nil {
 		return known, nil
 	}
-	fresh, err := regexp.Compile(expression)
+	fresh, err := capture.Compile(expression)
 	if err != nil {
 		return nil, err
 	}
 	if expressions.known == nil || len(expressions.known) == maxKnown {
-		expressions.known = map[string]*regexp.Regexp{}
+		expressions.known = map[string]*capture.Expression{}
 	}
 	expressions.known[expression] = fresh
 	return fresh, nil
@@ -53,18 +53,28 @@ func checkPattern(expression string) error {
 	return nil
 }
 
+// groupNodes are those that the groups of an expression have needed so far.
+type groupNodes struct {
+	of    *capture.Expression
+	nodes []*node
+}
+
 // readGroups takes each named group as a key of that name. It returns where the rest of the record,
 // which goes to end, starts, and what that is.
 func (p *Parser) readGroups(h *head, end int) (int, *node) {
-	at, rest := 0, p.own[block.Msg]
-	for i, name := range p.framer.pattern.SubexpNames() {
+	at, rest, names := 0, p.own[block.Msg], p.framer.pattern.SubexpNames()
+	if p.groups.of != p.framer.pattern {
+		p.groups = groupNodes{p.framer.pattern, make([]*node, len(names))}
+	}
+	for i, name := range names {
 		start, stop := h.groups[2*i], h.groups[2*i+1]
 		if name == "" || start == stop {
 			continue
 		}
-		p.scratch = append(p.scratch[:0], name...)
-		n := p.child(p.root, p.scratch)
-		kind := kindOf(p.line[start:stop])
+		if p.groups.nodes[i] == nil {
+			p.groups.nodes[i] = p.child(p.root, []byte(name))
+		}
+		n, kind := p.groups.nodes[i], kindOf(p.line[start:stop])
 		if n.role == block.Msg {
 			if kind, rest = pattern.String, p.named(prefix.Rest); stop == h.length {
 				stop = max(stop, end) // with its stack trace

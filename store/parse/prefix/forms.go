@@ -25,7 +25,7 @@ type Form struct {
 }
 
 // forms are tried in order. Each may have a colour code before it.
-var forms = sync.OnceValue(func() []*step {
+var forms = sync.OnceValue(func() *step {
 	type c = [][]string
 	var (
 		tags    = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", ""}

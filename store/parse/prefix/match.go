@@ -2,7 +2,9 @@ package prefix
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
+	"unicode"
 
 	"edgelog/store/parse/lex"
 	"edgelog/store/parse/stamp"
@@ -58,17 +60,11 @@ func (m *Match) addPhrase(sort *Sort, line []byte, start, end int) {
 	m.add(sort, start, end)
 }
 
-// follow takes the first of some steps that leads to the end of a prefix.
-func (m *Match) follow(steps []*step, line []byte, at int) bool {
-	c, count := byte('\n'), m.count
-	if at < len(line) {
-		c = line[at]
-	}
-	for _, s := range steps {
-		if s.starts[c/64]>>(c%64)&1 == 0 {
-			continue
-		}
-		end := at
+// follow takes the first of the steps after from that leads to the end of a prefix.
+func (m *Match) follow(from *step, line []byte, at int) bool {
+	for viable, count := from.viableAt(line, at), m.count; viable != 0; {
+		s, end := from.next[bits.TrailingZeros64(viable)], at
+		viable, m.count = viable&(viable-1), count
 		switch s.class {
 		case endClass:
 			m.Form, m.End = s.form, at
@@ -92,12 +88,20 @@ func (m *Match) follow(steps []*step, line []byte, at int) bool {
 				m.add(&s.Sort, at, end)
 			}
 		}
-		if m.follow(s.next, line, end) {
+		if viable == 0 { // there is nothing to come back to
+			from, at, viable, count = s, end, s.viableAt(line, end), m.count
+		} else if m.follow(s, line, end) {
 			return true
 		}
-		m.count = count
 	}
 	return false
+}
+
+func (s *step) viableAt(line []byte, at int) uint64 {
+	if at >= len(line) {
+		return s.viable['\n']
+	}
+	return s.viable[min(line[at], unicode.MaxASCII)]
 }
 
 // take returns the length of a value, or 0.
@@ -152,9 +156,15 @@ func takeName(s *token, text []byte) int {
 	for length+2 < len(text) && text[length] == ':' && text[length+1] == ':' { // as in Rust and C++
 		length += 2 + lex.Run(text[length+2:], lex.NameBytes)
 	}
-	isWord := text[0]-'A' < 26 && lex.Run(text[1:], lex.SmallLetters) == length-1
-	isNumber := lex.Run(text, lex.Digits) == length
-	return lengthIf(length <= maxNameBytes && !isNumber && text[0] != '-' && (s.class == nameClass || !isWord && text[0]-'0' > 9), length)
+	switch first := text[0]; {
+	case length > maxNameBytes || first == '-':
+		return 0
+	case first-'0' <= 9:
+		return lengthIf(s.class == nameClass && lex.Run(text, lex.Digits) < length, length)
+	case first-'A' < 26 && s.class == loggerClass:
+		return lengthIf(lex.Run(text[1:], lex.SmallLetters) < length-1, length)
+	}
+	return length
 }
 
 // LoggerAtEnd returns the length of the name with which a message ends, as in " (kafka.log.Log)", or 0.

@@ -3,6 +3,7 @@ package prefix
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"edgelog/store/parse/lex"
 )
@@ -88,19 +89,22 @@ func placeholder(name string) token {
 // their first steps, so a line's stamp is read once.
 type step struct {
 	token
-	starts   [4]uint64 // the bytes that it may start with; a line's end counts as LF
 	next     []*step
-	form     *Form // that an endClass ends
-	isShared bool  // among the spellings of the choice before it
+	viable   *viability // of next
+	form     *Form      // that an endClass ends
+	isShared bool       // among the spellings of the choice before it
 }
 
-// compile returns the steps that a line may start with.
-func compile(all []Form) []*step {
+// A viability has a bit for each of up to 64 steps that may start with a byte.
+// A line's end counts as LF, and all that is not ASCII as DEL.
+type viability [utf8.RuneSelf]uint64
+
+// compile returns a step that takes nothing, and leads to all that a line may start with.
+func compile(all []Form) *step {
 	var root step
 	for i := range all {
 		p := &all[i]
-		rest := []*step{newStep(token{class: endClass})}
-		rest[0].form = p
+		rest := []*step{{token: token{class: endClass}, form: p}}
 		for number, choice := range slices.Backward(p.choices) {
 			first := new(step)
 			if number == 0 {
@@ -116,7 +120,29 @@ func compile(all []Form) []*step {
 			rest = first.next
 		}
 	}
-	return root.next
+	root.index(map[viability]*viability{})
+	return &root
+}
+
+// index fills in viable, here and in all that follows. Most steps can share theirs.
+func (s *step) index(known map[viability]*viability) {
+	if s.viable != nil {
+		return
+	}
+	var v viability
+	for i, next := range s.next {
+		starts := next.starts()
+		for c := range v {
+			if starts == "" || strings.IndexByte(starts, byte(c)) >= 0 {
+				v[c] |= 1 << i
+			}
+		}
+		next.index(known)
+	}
+	if known[v] == nil {
+		known[v] = new(v)
+	}
+	s.viable = known[v]
 }
 
 // extend adds the steps of a spelling, and returns the last.
@@ -139,38 +165,33 @@ func (s *step) extend(spelling string) *step {
 		}
 		at := slices.IndexFunc(s.next, func(next *step) bool { return next.token == t && !next.isShared })
 		if at < 0 {
-			at, s.next = len(s.next), append(s.next, newStep(t))
+			at, s.next = len(s.next), append(s.next, &step{token: t})
 		}
 		s, spelling = s.next[at], spelling[length:]
 	}
 	return s
 }
 
-func newStep(t token) *step {
-	const all, decimal = ^uint64(0), "0123456789"
-	s, starts := &step{token: t}, ""
+// starts gives the bytes that a token may start with, or none if any will do.
+func (t *token) starts() string {
+	const decimal = "0123456789"
 	switch t.class {
 	case literalClass:
-		starts = t.literal[:1]
+		return t.literal[:1]
 	case blanksClass:
-		starts = " \t\r\n"
+		return " \t\r\n"
 	case stampClass:
-		starts = decimal + "JFMASONDTWjfmasondtw"
+		return decimal + "JFMASONDTWjfmasondtw"
 	case shortStampClass, priorityClass, secondsClass, clockClass, digitsClass:
-		starts = decimal
+		return decimal
 	case levelClass:
-		starts = "ACDEFINPSTVWacdefinpstvw"
+		return "ACDEFINPSTVWacdefinpstvw"
 	case capitalLevelClass:
-		starts = "ACDEFINPSTVW"
+		return "ACDEFINPSTVW"
 	case letterClass:
-		starts = "VDIWEF"
+		return "VDIWEF"
 	case facilityClass:
-		starts = "acdfklmnsu"
-	default:
-		s.starts = [...]uint64{all, all, all, all}
+		return "acdfklmnsu"
 	}
-	for _, c := range []byte(starts) {
-		s.starts[c/64] |= 1 << (c % 64)
-	}
-	return s
+	return ""
 }

@@ -1,11 +1,5 @@
 package stamp
 
-import (
-	"bytes"
-
-	"edgelog/store/parse/lex"
-)
-
 // A Calendar is a stamp as it was written.
 type Calendar struct {
 	minute
@@ -23,13 +17,6 @@ type minute struct {
 	hasZone          bool
 	anyOrder         bool // month and day are the first two numbers, and may be the other way round
 	anyEnd           bool // the first number could be the year, too
-}
-
-// A reader reads a Calendar from the start of text. Each method leaves at alone if it fails.
-type reader struct {
-	*Calendar
-	text []byte
-	at   int
 }
 
 // Length returns the length of the stamp that text starts with, or 0.
@@ -63,10 +50,36 @@ func (c *Calendar) ReadShort(text []byte) int {
 }
 
 func (r *reader) date() bool {
-	var first int
-	if !r.number(&first, 1, 4) {
+	if r.text[0]-'0' > 9 {
 		return r.namedDate()
 	}
+	if !r.isoDate() && !r.numberedDate() {
+		return false
+	}
+	if r.clockAfter("T _:,") {
+		r.zone()
+	}
+	return r.at == len(r.text) || r.text[r.at]-'0' > 9
+}
+
+// isoDate is a short cut for the commonest numberedDate.
+func (r *reader) isoDate() bool {
+	const length = len("2006-01-02")
+	text := r.text
+	if len(text) < length || text[4] != '-' || text[7] != '-' {
+		return false
+	}
+	century, year, month, day := pair(text, 0), pair(text, 2), pair(text, 5), pair(text, 8)
+	if century == 0 || max(century, year, month, day) == noPair {
+		return false
+	}
+	r.year, r.month, r.day, r.at = 100*century+year, month, day, length
+	return true
+}
+
+func (r *reader) numberedDate() bool {
+	var first int
+	r.number(&first, 1, 4)
 	width := r.at
 	if !r.skip("-/. ") || width == 3 {
 		return false
@@ -95,10 +108,7 @@ func (r *reader) date() bool {
 			return false
 		}
 	}
-	if r.clockAfter("T _:,") {
-		r.zone()
-	}
-	return r.at == len(r.text) || r.text[r.at]-'0' > 9
+	return true
 }
 
 // namedDate reads syslog's Jan _2 15:04:05, with or without a weekday and a year.
@@ -134,46 +144,53 @@ func (r *reader) monthName() bool {
 	return r.month > 0
 }
 
-// name reads one of some names of three letters, and returns its number from 1.
-func (r *reader) name(names string) int {
-	if text := r.text[r.at:]; len(text) >= 3 && text[0] >= 'A' {
-		a, b, c := text[0]|0x20, text[1]|0x20, text[2]|0x20
-		for i := 0; i+2 < len(names); i += 3 {
-			if names[i] == a && names[i+1] == b && names[i+2] == c {
-				r.at += 3
-				return i/3 + 1
-			}
-		}
-	}
-	return 0
-}
-
 // clockAfter reads one of the separators, and then a time of day.
 func (r *reader) clockAfter(separators string) bool {
-	start := r.at
-	var hour, minute, second, fraction int
-	if !r.skip(separators) || r.text[start] == ',' && !r.skip(" ") ||
-		!r.number(&hour, 1, 2) || !r.skip(":") || !r.number(&minute, 2, 2) || r.skip(":") && !r.number(&second, 2, 2) ||
-		hour > 23 || minute > 59 || second > 59 {
-		r.at = start
+	text, start := r.text, r.at
+	ok := r.skip(separators) && (text[start] != ',' || r.skip(" "))
+	at, hour, second, fraction := r.at+2, pair(text, r.at), 0, 0
+	if r.at = start; hour == noPair && at-2 < len(text) && text[at-2]-'0' <= 9 {
+		at, hour = at-1, int(text[at-2]-'0')
+	}
+	minute := pair(text, at+1)
+	if !ok || hour > 23 || minute > 59 || text[at] != ':' {
 		return false
 	}
-	// After a comma, other numbers of digits are more likely the next column.
-	if point := r.at; r.text[point-6] == ':' && r.skip(".,") && r.number(&fraction, 1, 9) && (r.text[point] == '.' || (r.at-point)%3 == 1) {
-		for range 10 - (r.at - point) {
-			fraction *= 10
+	if at += len(":04"); at < len(text) && text[at] == ':' {
+		if second = pair(text, at+1); second > 59 {
+			return false
 		}
-	} else {
-		r.at, fraction = point, 0
+		var length int
+		fraction, length = readFraction(text[at+len(":05"):])
+		at += len(":05") + length
 	}
-	if hour <= 12 && r.word(" AM") {
-		hour %= 12
-	} else if hour <= 12 && r.word(" PM") {
-		hour = hour%12 + 12
+	if r.at = at; hour <= 12 && at+2 < len(text) && text[at+2]|0x20 == 'm' {
+		if r.word(" AM") {
+			hour %= 12
+		} else if r.word(" PM") {
+			hour = hour%12 + 12
+		}
 	}
 	r.minutes, r.within, r.HasClock = hour*60+minute, int64(second)*1e9+int64(fraction), true
 	return true
 }
+
+// readFraction reads a point or a comma, and up to nine digits.
+func readFraction(text []byte) (nanoseconds, length int) {
+	if len(text) == 0 || text[0] != '.' && text[0] != ',' {
+		return 0, 0
+	}
+	for length = 1; length < min(len(text), 10) && text[length]-'0' <= 9; length++ {
+		nanoseconds = nanoseconds*10 + int(text[length]-'0')
+	}
+	// After a comma, other numbers of digits are more likely the next column.
+	if length == 1 || text[0] == ',' && length%3 != 1 {
+		return 0, 0
+	}
+	return nanoseconds * fractionUnits[length-1], length
+}
+
+var fractionUnits = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func (r *reader) zone() {
 	start := r.at
@@ -193,41 +210,4 @@ func (r *reader) zone() {
 		}
 	}
 	r.at = start
-}
-
-func (r *reader) word(word string) bool {
-	end := r.at + len(word)
-	if end > len(r.text) || r.text[r.at] != word[0] || r.text[end-1]&^0x20 != word[len(word)-1] || !bytes.EqualFold(r.text[r.at:end], []byte(word)) {
-		return false
-	}
-	if r.at = end; r.inWord() {
-		r.at -= len(word)
-	}
-	return r.at == end
-}
-
-func (r *reader) inWord() bool {
-	return r.at < len(r.text) && (lex.Letters | lex.Digits).Has(r.text[r.at])
-}
-
-func (r *reader) skip(oneOf string) bool {
-	for i := 0; i < len(oneOf) && r.at < len(r.text); i++ {
-		if r.text[r.at] == oneOf[i] {
-			r.at++
-			return true
-		}
-	}
-	return false
-}
-
-func (r *reader) number(into *int, least, most int) bool {
-	end, value := r.at, 0
-	for ; end < len(r.text) && end-r.at < most && r.text[end]-'0' <= 9; end++ {
-		value = value*10 + int(r.text[end]-'0')
-	}
-	if end-r.at < least {
-		return false
-	}
-	r.at, *into = end, value
-	return true
 }

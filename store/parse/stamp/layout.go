@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"edgelog/store/parse/lex"
 )
 
 // layouts are the unambiguous forms. Go takes a fraction after the seconds of any of them.
@@ -52,8 +54,12 @@ func (c *Clock) readAnyLayout(text []byte) (int64, bool) {
 		return 0, false
 	}
 	all, spelled := layouts(), strings.ToUpper(strings.TrimSpace(string(text)))
+	startsWithYear := lex.Run(bytes.TrimSpace(text), lex.Digits) >= len("2006")
 	for i := range all {
 		at := (c.recent + i) % len(all)
+		if strings.HasPrefix(all[at], "2006") != startsWithYear { // each failure allocates
+			continue
+		}
 		if nanoseconds, ok := c.readLayout(all[at], spelled); ok {
 			c.recent = at
 			return nanoseconds, true

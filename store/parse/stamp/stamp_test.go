@@ -18,7 +18,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s reads as %v, %v", text, got, ok)
 		}
 	}
-	for _, text := range []string{"", "soon", "12/11/2026", "2026-02-30T00:00:00Z", "2026-12-31 10:20:30 PST", "-5", "99999999999999999999"} {
+	for _, text := range []string{"", "soon", "12/11/2026", "2026-02-30T00:00:00Z", "2026-12-31 10:20:30 PST", "2026-12-31:10:20.5", "-5", "99999999999999999999"} {
 		if got, ok := Parse(text, zone, now); ok {
 			t.Errorf("%s reads as %v", text, got)
 		}
