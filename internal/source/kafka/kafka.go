@@ -44,7 +44,7 @@ type consumer struct {
 }
 
 func (c *consumer) run(ctx context.Context) error {
-	unpacker, err := newUnpacker(c.source)
+	throttle, err := newThrottle(c.source)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (c *consumer) run(ctx context.Context) error {
 	defer c.batcher.Close()
 	life, hangUp := context.WithCancel(context.Background()) // outlasts ctx, for the last commit
 	defer hangUp()
-	client, err := kgo.NewClient(append(clientOptions(c.source, unpacker), kgo.WithContext(life), kgo.WithHooks(c),
+	client, err := kgo.NewClient(append(clientOptions(c.source, throttle), kgo.WithContext(life), kgo.WithHooks(c),
 		kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))...)
 	if err != nil {
 		return err
@@ -66,12 +66,7 @@ func (c *consumer) run(ctx context.Context) error {
 		return err
 	}
 	for ctx.Err() == nil {
-		fetches := client.PollFetches(ctx)
-		unpacker.unpacked.Store(0)
-		fetches.EachError(c.failed)
-		fetches.EachTopic(func(t kgo.FetchTopic) {
-			t.EachPartition(func(p kgo.FetchPartition) { c.take(t.Topic, t.TopicID, p) })
-		})
+		throttle.during(client.PollFetches(ctx), c.takeAll)
 		client.AllowRebalance()
 	}
 	return nil
@@ -86,6 +81,13 @@ func (c *consumer) leave(client *kgo.Client, hangUp func()) {
 	hangUp()
 	client.Close()
 	c.feed.Count(func(s *api.Source) { s.Open = 0 })
+}
+
+func (c *consumer) takeAll(fetches kgo.Fetches) {
+	fetches.EachError(c.failed)
+	fetches.EachTopic(func(t kgo.FetchTopic) {
+		t.EachPartition(func(p kgo.FetchPartition) { c.take(t.Topic, t.TopicID, p) })
+	})
 }
 
 func (c *consumer) take(topic string, topicID [16]byte, p kgo.FetchPartition) {

@@ -1,0 +1,160 @@
+package kafka
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"edgelog/internal/config"
+	"edgelog/store/strain"
+)
+
+const (
+	// A reply longer than largeBytes is one batch that is larger than we asked for.
+	largeBytes = fetchBytes * 5 / 4
+	// unpackBytes is the memory that compressed batches may take at a time, give or take the last of them.
+	unpackBytes = 1 << 20
+	// recordBytes is what the client takes for each record of a batch, beside its key and value.
+	recordBytes = 200
+	// lostAfter ends the wait for a large reply that no poll brings, as after a rebalance.
+	lostAfter = 2 * time.Second
+)
+
+// errLater leaves a batch to be fetched again.
+var errLater = errors.New("enough is unpacked for now")
+
+// A throttle lets in one large batch at a time. The client bounds only each, and holds one for every
+// broker besides the one that is being stored.
+type throttle struct {
+	kgo.Decompressor
+	turn    chan struct{} // full from the start of a large reply until it is stored
+	working atomic.Int32  // large replies that are arriving, and polls that are being stored
+
+	mu       sync.Mutex
+	unpacked int // since the last poll
+}
+
+func newThrottle(source config.KafkaSource) (*throttle, error) {
+	// The library hands out its bounded decompressor only through a client. This one never connects.
+	client, err := kgo.NewClient(kgo.MaxDecompressBatchBytes(maxBatch(source)), kgo.DisableClientMetrics())
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	return &throttle{Decompressor: client.OptValue(kgo.WithDecompressor).(kgo.Decompressor), turn: make(chan struct{}, 1)}, nil
+}
+
+func (t *throttle) Decompress(packed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.unpacked >= unpackBytes {
+		return nil, errLater
+	}
+	data, err := t.Decompressor.Decompress(packed, codec)
+	t.unpacked += len(data) + recordBytes*countRecords(data)
+	return data, err
+}
+
+// countRecords goes by the length that each starts with.
+func countRecords(data []byte) (count int) {
+	for ; ; count++ {
+		length, n := binary.Varint(data)
+		if n <= 0 || length <= 0 || length > int64(len(data)-n) {
+			return count
+		}
+		data = data[n+int(length):]
+	}
+}
+
+// during holds large batches back while store takes those of a poll.
+func (t *throttle) during(fetches kgo.Fetches, store func(kgo.Fetches)) {
+	weight := 0
+	fetches.EachRecord(func(r *kgo.Record) { weight += len(r.Key) + len(r.Value) + recordBytes })
+	t.working.Add(1)
+	defer t.working.Add(-1)
+	t.mu.Lock()
+	if t.unpacked = 0; weight < 2*unpackBytes { // the next batches may be unpacked meanwhile
+		t.mu.Unlock()
+		store(fetches)
+	} else {
+		store(fetches)
+		strain.Ease()
+		t.mu.Unlock()
+	}
+	if weight >= fetchBytes {
+		select {
+		case <-t.turn:
+		default:
+		}
+	}
+}
+
+func (t *throttle) awaitTurn(closed <-chan struct{}) {
+	for {
+		select {
+		case t.turn <- struct{}{}:
+			return
+		case <-closed:
+			return
+		case <-time.After(lostAfter):
+			if t.working.Load() == 0 {
+				return
+			}
+		}
+	}
+}
+
+// A throttledConn holds back the length of a large reply, on which the client would make room for it.
+type throttledConn struct {
+	net.Conn
+	*throttle
+	left    int64       // of the reply
+	isLarge atomic.Bool // it counts as working
+	closed  chan struct{}
+	closing sync.Once
+}
+
+func (t *throttle) wrap(conn net.Conn) net.Conn {
+	return &throttledConn{Conn: conn, throttle: t, closed: make(chan struct{})}
+}
+
+func (c *throttledConn) Read(p []byte) (n int, err error) {
+	const lengthBytes = 4
+	if c.left > 0 {
+		n, err = c.Conn.Read(p[:min(int64(len(p)), c.left)])
+		if c.left -= int64(n); c.left == 0 || err != nil {
+			c.endReply()
+		}
+		return n, err
+	}
+	if len(p) < lengthBytes {
+		return 0, io.ErrShortBuffer
+	}
+	if n, err = io.ReadFull(c.Conn, p[:lengthBytes]); err != nil {
+		return n, err
+	}
+	if c.left = int64(binary.BigEndian.Uint32(p)); c.left > largeBytes {
+		c.awaitTurn(c.closed)
+		c.working.Add(1)
+		c.isLarge.Store(true)
+	}
+	return n, nil
+}
+
+func (c *throttledConn) endReply() {
+	if c.isLarge.Swap(false) {
+		c.working.Add(-1)
+	}
+}
+
+func (c *throttledConn) Close() error {
+	c.closing.Do(func() { close(c.closed) })
+	c.endReply()
+	return c.Conn.Close()
+}
