@@ -148,3 +148,12 @@ func TestZstdLevelChangesOnlyTheSize(t *testing.T) {
 		t.Errorf("sizes %v", sizes)
 	}
 }
+
+func TestStreamNames(t *testing.T) {
+	for name, sound := range map[string]bool{"a": true, "_A.b-9": true, strings.Repeat("a", 64): true, strings.Repeat("a", 65): false,
+		"": false, ".a": false, "-a": false, "a/b": false, "a b": false, "a\n": false, "aéb": false} {
+		if err := store.CheckStreamName(name); (err == nil) != sound {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+}

@@ -3,19 +3,23 @@ package store
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strings"
 )
 
 // MaxStreams bounds the files that one seal writes.
 const MaxStreams = 100
 
-// A stream's name is a table's in SQL and a folder's in a bucket.
-var streamName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+// isStreamName holds for what can name a table in SQL and a folder in a bucket.
+func isStreamName(name string) bool {
+	const inner = "-."
+	const allowed = inner + "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return name != "" && len(name) <= 64 && !strings.Contains(inner, name[:1]) && strings.Trim(name, allowed) == ""
+}
 
 // CheckStreamName says why a name cannot be a stream's.
 func CheckStreamName(name string) error {
-	if name != DefaultStream && !streamName.MatchString(name) {
+	if name != DefaultStream && !isStreamName(name) {
 		return fmt.Errorf("%w: %q cannot name a stream: use up to 64 letters, digits, '_', '-' and '.'", ErrInvalid, name)
 	}
 	return nil
