@@ -36,7 +36,7 @@ func (e *Encoder) stream(d *draft, values []int64, times rowTimes) {
 		return
 	}
 	plan := choosePlan(values, times, samples[e.Effort])
-	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) && !e.tryNoise(values, plan.bits) {
+	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) {
 		e.planned(d, values, times, plan)
 	}
 }
@@ -72,8 +72,7 @@ func (e *Encoder) plain(d *draft, values []int64, p plan) {
 		e.outline = binary.AppendVarint(append(e.outline, flags|constant), least)
 		return
 	}
-	// No Huffman coding follows in the log, so there a symbol would cost its whole byte.
-	if e.Effort == Quick && e.tryPacking(values, least, most, flags, 1, max(8, int(p.bits)+4)) {
+	if e.Effort == Quick && e.tryPacking(values, least, most, p) {
 		return
 	}
 	const direct = directSymbols + smallestDirect
@@ -114,30 +113,22 @@ func (e *Encoder) plain(d *draft, values []int64, p plan) {
 	}
 }
 
-// tryNoise packs wide integers that little is gained by predicting, which makes them twice as fast to read.
-func (e *Encoder) tryNoise(values []int64, bitsToBeat float64) bool {
-	const leastWidth, allowedLoss = 24, 3
-	if bitsToBeat < leastWidth {
-		return false
-	}
-	least, most := slices.Min(values), slices.Max(values)
-	return float64(bits.Len64(uint64(most-least))) <= bitsToBeat+allowedLoss && e.tryPacking(values, least, most, 0, leastWidth, maxBitsAtOnce)
-}
-
-// tryPacking gives all values one width, if that is within a range.
-func (e *Encoder) tryPacking(values []int64, least, most int64, flags byte, narrowest, widest int) bool {
+// tryPacking gives all values one width, unless that is well over what the plan expects. It is for
+// the log, where no Huffman coding follows and a symbol would cost its whole byte.
+func (e *Encoder) tryPacking(values []int64, least, most int64, p plan) bool {
+	const symbolBits = 8
 	span, scale := most-least, int64(1)
 	if span > math.MaxUint8 {
 		scale = commonFactor(values, least)
 	}
 	width := bits.Len64(uint64(span / scale))
-	if span < 0 || width < narrowest || width > min(widest, maxBitsAtOnce) {
+	if span < 0 || width > min(max(symbolBits, int(p.bits)+symbolBits/2), maxBitsAtOnce) {
 		return false
 	}
 	if scale == 1 {
-		e.outline = binary.AppendVarint(append(e.outline, flags|packed), least)
+		e.outline = binary.AppendVarint(append(e.outline, p.flags|packed), least)
 	} else {
-		e.outline = binary.AppendVarint(binary.AppendVarint(append(e.outline, flags|packed|scaled), least), scale)
+		e.outline = binary.AppendVarint(binary.AppendVarint(append(e.outline, p.flags|packed|scaled), least), scale)
 		divideExactly(values, least, scale)
 		least = 0
 	}

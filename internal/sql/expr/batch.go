@@ -107,6 +107,11 @@ var (
 // Flat makes a vector with a value for each row.
 func Flat(values []value.Value) Vector { return Vector{values, counting[:len(values)]} }
 
+// Same makes a vector whose rows all have one value.
+func (b *Batch) Same(v value.Value, rows int) Vector {
+	return Vector{append(b.Values(1)[:0], v), zeros[:rows]}
+}
+
 // Passing lists the rows in which a condition is true.
 func (b *Batch) Passing(condition *Node) []uint32 {
 	v, rows, count := condition.Eval(b), b.Indexes(b.Len), uint32(0)

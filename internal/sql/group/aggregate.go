@@ -32,10 +32,11 @@ type accumulator interface {
 
 // rows are the input of an accumulator.
 type rows struct {
-	groups  []uint32
-	args    []expr.Vector
-	batch   *expr.Batch
-	account *memory.Account
+	groups   []uint32
+	oneGroup bool // is known to have them all
+	args     []expr.Vector
+	batch    *expr.Batch
+	account  *memory.Account
 }
 
 var arguments = map[string]struct{ least, most int }{
@@ -157,6 +158,10 @@ func (c *counter) remark() string                  { return "" }
 
 func (c *counter) add(r rows) {
 	const few, sets = 64, 4
+	if len(r.args) == 0 && r.oneGroup && len(r.groups) > 0 {
+		*c.counts.At(r.groups[0]) += int64(len(r.groups))
+		return
+	}
 	if len(r.args) == 0 && c.groups <= few {
 		// With one count for a group, each of its rows would wait for the last to be added.
 		var counts [few][sets]uint32

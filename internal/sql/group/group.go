@@ -60,7 +60,7 @@ func (t *Table) Add(b *expr.Batch) error {
 	groups, args := Number(&t.groups, vectors[:len(t.keys)], b, t.account), vectors[len(t.keys):]
 	for _, a := range t.aggregates {
 		a.grow(t.groups.Len(), t.account)
-		a.take(rows{groups, args[:len(a.Args)], b, t.account})
+		a.take(rows{groups, areFixed(vectors[:len(t.keys)]), args[:len(a.Args)], b, t.account})
 		args = args[len(a.Args):]
 	}
 	return t.account.Settle()
@@ -73,6 +73,13 @@ func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memo
 	lookUp := func(row int) uint32 {
 		b.Buffer = expr.Encode(b.Buffer[:0], keys, row)
 		return known.Number(b.Buffer, account)
+	}
+	if areFixed(keys) && len(numbers) > 0 {
+		numbers[0] = lookUp(0)
+		for done := 1; done < len(numbers); done *= 2 {
+			copy(numbers[done:], numbers[:done])
+		}
+		return numbers
 	}
 	mixOf, mixes := mix(keys, b)
 	if mixOf == nil {
@@ -96,6 +103,10 @@ func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memo
 		numbers[row] = number - 1
 	}
 	return numbers
+}
+
+func areFixed(keys []expr.Vector) bool {
+	return !slices.ContainsFunc(keys, func(key expr.Vector) bool { return len(key.Values) != 1 })
 }
 
 // mix numbers each row's mix of values, or gives nil if there could be about as many mixes as rows.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"slices"
 	"time"
 
 	"edgelog/internal/sql/memory"
@@ -69,7 +68,7 @@ func (s *summer) add(r rows) {
 // each of those once instead, and how often it comes.
 func (r rows) tally() (of, repeats []uint32) {
 	values, of := len(r.args[0].Values), r.args[0].Of[:len(r.groups)]
-	if values > len(of)/3 || slices.ContainsFunc(r.groups, func(group uint32) bool { return group != r.groups[0] }) {
+	if values > len(of)/3 || !r.oneGroup {
 		return of, nil
 	}
 	repeats = r.batch.Indexes(values)

@@ -28,7 +28,7 @@ func (r *cellReader) scalars(stored *block.Column) {
 	ofPattern, rows, of := r.batch.Indexes(len(stored.Patterns)), r.rows, r.Of
 	clear(ofPattern)
 	cell, _ := slices.BinarySearch(stored.Rows, rows[0])
-	last, at, asNumber := ^uint32(0), uint32(0), r.column.kind == value.Null
+	last, at := ^uint32(0), uint32(0)
 	for i, row := range rows {
 		if stored.Dense {
 			cell = int(row)
@@ -43,8 +43,6 @@ func (r *cellReader) scalars(stored *block.Column) {
 		if number := stored.Values[cell]; number != last {
 			last = number
 			switch p := &stored.Patterns[stored.PatternOf[number]]; {
-			case asNumber && p.Text.Numeric():
-				at = r.add(numberOf(p.Slots[0], stored.Var(number, 0)))
 			case len(p.Slots) > 0:
 				at = r.add(r.decode(stored, number))
 			default:
@@ -67,20 +65,32 @@ func (r *cellReader) constants(stored *block.Column) {
 		r.batch.Buffer = p.Append(r.batch.Buffer[:0], nil, 0, nil)
 		r.add(r.convert(p.Kind(), r.batch.Buffer))
 	}
-	if len(stored.Patterns) == 1 {
-		fill(of, first)
-		return
-	}
 	patternOf, values := stored.PatternOf, stored.Values
 	for i, row := range r.rows {
 		of[i] = first + patternOf[values[row]]
 	}
 }
 
-func fill(indexes []uint32, with uint32) {
-	indexes[0] = with
-	for done := 1; done < len(indexes); done *= 2 {
-		copy(indexes[done:], indexes[:done])
+// span counts a dense column's values from the first row to the last.
+func (r *cellReader) span(stored *block.Column) int {
+	return int(stored.Values[r.rows[len(r.rows)-1]]-stored.Values[r.rows[0]]) + 1
+}
+
+// runs is scalars for a column that every row has, in long runs, as devices are.
+func (r *cellReader) runs(stored *block.Column) {
+	first, last := stored.Values[r.rows[0]], stored.Values[r.rows[len(r.rows)-1]]
+	shift := uint32(len(r.Values)) - first
+	for number := first; number <= last; number++ {
+		r.add(r.decode(stored, number))
+	}
+	r.share(stored, shift)
+}
+
+// share gives each row the value at its stored value's number plus shift.
+func (r *cellReader) share(stored *block.Column, shift uint32) {
+	numbers, of := stored.Values, r.Of[:len(r.rows)]
+	for i, row := range r.rows {
+		of[i] = numbers[row] + shift
 	}
 }
 
@@ -134,10 +144,7 @@ func (r *cellReader) numbers(stored *block.Column) {
 			values[i] = value.OfFloat(slot.Float(variable))
 		}
 	}
-	numbers, of, shift := stored.Values, r.Of[:len(r.rows)], uint32(start)-first
-	for i, row := range r.rows {
-		of[i] = numbers[row] + shift
-	}
+	r.share(stored, uint32(start)-first)
 }
 
 func numberOf(slot pattern.Slot, variable int64) value.Value {
@@ -148,8 +155,12 @@ func numberOf(slot pattern.Slot, variable int64) value.Value {
 }
 
 func (r *cellReader) decode(stored *block.Column, number uint32) value.Value {
+	p := &stored.Patterns[stored.PatternOf[number]]
+	if r.column.kind == value.Null && p.Text.Numeric() {
+		return numberOf(p.Slots[0], stored.Var(number, 0))
+	}
 	r.batch.Buffer = stored.AppendText(r.batch.Buffer[:0], number)
-	return r.convert(stored.Patterns[stored.PatternOf[number]].Text.Kind(), r.batch.Buffer)
+	return r.convert(p.Text.Kind(), r.batch.Buffer)
 }
 
 func (r *cellReader) convert(kind pattern.Kind, text []byte) value.Value {

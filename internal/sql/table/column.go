@@ -109,32 +109,47 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 			return b.Keep(value.JSON, b.Buffer)
 		})
 	}
-	room := 1 + min(2*len(rows), int(rows[len(rows)-1]-rows[0])+1)
-	r := cellReader{column: c, batch: b, rows: rows, Vector: expr.Vector{Values: append(b.Values(room)[:0], value.Value{}), Of: b.Indexes(len(rows))}}
-	clear(r.Of)
+	var few [4]*block.Column
+	all := few[:0]
 	for i := range f.Block().Columns() {
-		name := f.Block().Name(i)
-		if !c.in(name) {
-			continue
+		if c.in(f.Block().Name(i)) {
+			c.seen.Store(true)
+			all = append(all, f.Column(i))
 		}
-		c.seen.Store(true)
-		switch stored := f.Column(i); {
-		case f.Err() != nil:
+	}
+	r := cellReader{column: c, batch: b, rows: rows}
+	if len(all) == 0 || f.Err() != nil {
+		return b.Same(value.Value{}, len(rows))
+	} else if only := all[0]; len(all) == 1 && c.isPlain(only) && r.span(only) == 1 {
+		return b.Same(r.decode(only, only.Values[rows[0]]), len(rows))
+	}
+	room := 1 + min(2*len(rows), int(rows[len(rows)-1]-rows[0])+1)
+	r.Vector = expr.Vector{Values: append(b.Values(room)[:0], value.Value{}), Of: b.Indexes(len(rows))}
+	clear(r.Of)
+	for _, stored := range all {
+		switch {
 		case hasContainers(stored):
 			r.containers(f, stored)
-		case c.isField() && name.Path().InArray():
+		case c.isField() && stored.Name.Path().InArray():
 			r.elements(stored)
-		case stored.Dense && len(stored.Patterns) < len(rows) && !hasVariables(stored):
-			r.constants(stored)
-		case stored.Dense && c.kind == value.Null && room <= 2*len(rows) && isNumeric(stored):
-			if !r.readings(stored) {
-				r.numbers(stored)
-			}
-		default:
+		case !stored.Dense:
 			r.scalars(stored)
+		case len(stored.Patterns) < len(rows) && !hasVariables(stored):
+			r.constants(stored)
+		case r.span(stored) < len(rows)/4:
+			r.runs(stored)
+		case c.kind != value.Null || room > 2*len(rows) || !isNumeric(stored):
+			r.scalars(stored)
+		case !r.readings(stored):
+			r.numbers(stored)
 		}
 	}
 	return r.Vector
+}
+
+// isPlain reports whether each row has one cell, which is all its value.
+func (c *column) isPlain(stored *block.Column) bool {
+	return stored.Dense && !hasContainers(stored) && (!c.isField() || !stored.Name.Path().InArray())
 }
 
 func (c *column) readVector(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector {
