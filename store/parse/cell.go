@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"fmt"
 
 	"edgelog/store/parse/lex"
 	"edgelog/store/pattern"
@@ -69,6 +70,31 @@ func hasDecimalComma(text []byte, delimiter byte) bool {
 	if comma <= 0 || comma+1 >= len(text) || text[comma] != ',' || digitsEnd(text, comma+1) != len(text) || bytes.ContainsAny(text[:comma], ".eE") {
 		return false
 	}
-	whole := bytes.TrimPrefix(text[:comma], []byte{'-'})
-	return delimiter == ';' || len(text)-comma != len(",234") || len(whole) > 3 || whole[0] == '0'
+	return delimiter == ';' || !mayPartThousands(text, ',')
+}
+
+// mayPartThousands reports whether a number with one such mark is spelled like 1,234.
+func mayPartThousands(number []byte, mark byte) bool {
+	at := len(number) - len(",234")
+	if at < 1 || number[at] != mark {
+		return false
+	}
+	whole := bytes.TrimPrefix(number[:at], []byte{'-'})
+	return len(whole) <= 3 && whole[0] != '0' && digitsEnd(number, at+1) == len(number)
+}
+
+// isOddTruth knows TRUE and False, which JSON could not give back so.
+func isOddTruth(text []byte) bool {
+	return len(text) <= len("false") && (bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")))
+}
+
+// whyText explains an odd number or truth value.
+func whyText(text []byte) string {
+	switch {
+	case isOddTruth(text):
+		return fmt.Sprintf("%q is not read as a truth value, unlike %s", text, bytes.ToLower(text))
+	case kindOf(text) == pattern.Number:
+		return fmt.Sprintf("%q is not read as a number, since among decimal commas its point may part the thousands", text)
+	}
+	return fmt.Sprintf("%.40q is not read as a number, unlike -1234.5", text)
 }

@@ -74,21 +74,38 @@ func (p *Parser) readRow(row []byte) (problem string) {
 func (p *Parser) putCell(n *node, c cell) {
 	text := p.line[c.start:c.end]
 	switch kind := kindOf(text); {
-	case kind != pattern.String:
+	case kind != pattern.String && (!p.framer.has(decimalCommas) || !mayPartThousands(text, '.')):
 		// Whole numbers and fractions then share a template.
 		if p.put(n, kind, c.start, c.end); p.header.delimiter == ';' && kind == pattern.Number && !slices.Contains(text, '.') {
 			p.spans[len(p.spans)-1].spelling = block.Comma
 		}
 	case p.header.text == "" && len(p.candidates) == 0 && stamp.Length(text) == len(text):
-		p.put(p.own[block.Stamp], kind, c.start, c.end)
+		p.put(p.own[block.Stamp], pattern.String, c.start, c.end)
 	case hasDecimalComma(text, p.header.delimiter):
 		p.putSpelled(n, pattern.Number, c.start, c.end, block.Comma)
 	case c.isQuoted && bytes.IndexByte(text, '"') >= 0:
-		p.putSpelled(n, kind, c.start, c.end, block.Doubled)
+		p.putSpelled(n, pattern.String, c.start, c.end, block.Doubled)
 	default:
-		if n.role == block.Field && p.oddNumber == nil && isOddNumber(text) {
-			p.oddNumber = text
+		if n.role == block.Field && p.oddCell == nil && (isOddNumber(text) || isOddTruth(text)) {
+			p.oddCell = text
 		}
-		p.put(n, kind, c.start, c.end)
+		p.put(n, pattern.String, c.start, c.end)
+	}
+}
+
+func (p *Parser) addRow(row []byte, number int) {
+	wasOdd := p.oddCell != nil
+	problem := p.readRow(row)
+	switch {
+	case problem == "":
+		if !wasOdd && p.oddCell != nil && p.rules == nil {
+			p.explain(Refusal{number, whyText(p.oddCell)})
+		}
+		p.lineRedactions = nil
+		p.addLine(number)
+	case p.rules != nil && p.rules.byField:
+		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")
+	default:
+		p.addUnparsed(row, Refusal{number, problem})
 	}
 }

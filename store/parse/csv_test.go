@@ -36,6 +36,8 @@ func TestOddTables(t *testing.T) {
 		{"Date,Time,v\n13/01/2026,10:00:00,1", `2026-01-13T09:00:00Z|||||||{"Time":"10:00:00","v":1}`, Auto, 0},
 		{"a,b\n1,2,3\n\"4,5\n6,\n", "arrival|||||1,2,3||\narrival|||||\"4,5||\n" + `arrival|||||||{"a":6}`, CSV, 2},
 		{"a\tb\n1,234\t2", `arrival|||||||{"a":"1,234","b":2}`, CSV, 0},
+		{"a;b;c\n1.234;2,5;0.125", `arrival|||||||{"a":"1.234","b":2.5,"c":0.125}`, CSV, 0},
+		{"a;b\n1.234;2.5", `arrival|||||||{"a":1.234,"b":2.5}`, CSV, 0},
 		{"hello, world\ngood, bye", "arrival|||||hello, world||\narrival|||||good, bye||", Auto, 0},
 		{"starting,ok\nsensor,12", "arrival|||||starting,ok||\narrival|||||sensor,12||", Auto, 0},
 		{"Dear Bob, thanks\nWell, 12", "arrival|||||Dear Bob, thanks||\narrival|||||Well, 12||", Auto, 0},
@@ -52,7 +54,7 @@ func TestOddTables(t *testing.T) {
 }
 
 func TestOddNumbersAreNamed(t *testing.T) {
-	for cell, isOdd := range map[string]bool{`"1,234.5"`: true, "1 234": true, "−3": true, "(3)": true, "3-": true, "10.100.0.1": false, "1-5": false, "007": false, "-": false} {
+	for cell, isOdd := range map[string]bool{`"1,234.5"`: true, "1 234": true, "−3": true, "(3)": true, "3-": true, "TRUE": true, "False": true, "true": false, "1.234": false, "10.100.0.1": false, "1-5": false, "007": false, "-": false} {
 		if batch := new(Parser).Parse([]byte("msg,n\na,"+cell+"\nb,"+cell), 1, Options{Format: CSV}, now); (len(batch.Malformed) == 1) != isOdd || batch.Unparsed > 0 {
 			t.Errorf("%s: %v", cell, batch.Malformed)
 		}

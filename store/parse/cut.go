@@ -93,6 +93,7 @@ const (
 	inArray
 	inLongLine
 	beforeHeader
+	decimalCommas // of CSV, so a point may part the thousands
 )
 
 func (s *state) has(f flags) bool { return s.flags&f != 0 }

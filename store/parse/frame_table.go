@@ -22,6 +22,7 @@ type sampleRow struct {
 	cells, filled        int
 	values, keys, spaced int  // cells that are numbers or dates; that name a part; that are like prose
 	isKeyed              bool // its first cell is a number, or some cell is a date, as in a table of readings
+	hasDecimalComma      bool
 }
 
 // settleTable finds the delimiter and header. Under Auto it needs good signs that there are any,
@@ -55,6 +56,9 @@ func (f *framer) settleTable(sample []byte, isAll bool) {
 	}
 	if f.header != "" {
 		f.flags |= beforeHeader
+	}
+	if f.delimiter != 0 && slices.ContainsFunc(f.sampleRows(sample, f.delimiter, isAll), func(r sampleRow) bool { return r.hasDecimalComma }) {
+		f.flags |= decimalCommas
 	}
 }
 
@@ -108,7 +112,7 @@ func (f *framer) sampleRows(sample []byte, delimiter byte, isAll bool) (rows []s
 		if outcome != closed || c.next == len(sample) && !isAll {
 			break
 		}
-		row.add(sample[c.start:c.end], c.start > at && !c.isQuoted)
+		row.add(sample[c.start:c.end], delimiter, c.start > at && !c.isQuoted)
 		if at = c.next + 1; c.next < len(sample) && sample[c.next] == delimiter {
 			continue
 		}
@@ -120,12 +124,13 @@ func (f *framer) sampleRows(sample []byte, delimiter byte, isAll bool) (rows []s
 	return rows
 }
 
-func (r *sampleRow) add(text []byte, isPadded bool) {
+func (r *sampleRow) add(text []byte, delimiter byte, isPadded bool) {
 	const longestName = 64
 	if r.cells++; len(text) == 0 {
 		return
 	}
 	r.filled++
+	r.hasDecimalComma = r.hasDecimalComma || hasDecimalComma(text, delimiter)
 	stampLength := stamp.Length(text)
 	switch {
 	case stampLength > 0 || len(bytes.Trim(text, "0123456789+-.,:")) == 0 && len(text) > bytes.Count(text, []byte{'-'}):

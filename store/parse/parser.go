@@ -75,7 +75,7 @@ type Parser struct {
 
 	jsonLines, textLines int
 	strayText            []Refusal
-	oddNumber            []byte // the first in a CSV batch
+	oddCell              []byte // the first in a CSV batch
 }
 
 // Parse reads whole records, whose first line has the given number. The result is valid until the next call.
@@ -112,7 +112,7 @@ func (p *Parser) start(options Options, now time.Time) {
 
 func (p *Parser) finish() *Batch {
 	p.endBlock()
-	p.oddNumber = nil
+	p.oddCell = nil
 	p.line, p.framer.data, p.framer.text, p.given.labels = nil, nil, nil, nil
 	p.clock.TurnTo(nil, 0, stamp.UnknownOrder)
 	return &p.batch

@@ -44,23 +44,6 @@ func (p *Parser) readJSON(text []byte, number int) {
 	}
 }
 
-func (p *Parser) addRow(row []byte, number int) {
-	wasOdd := p.oddNumber != nil
-	problem := p.readRow(row)
-	switch {
-	case problem == "":
-		if !wasOdd && p.oddNumber != nil && p.rules == nil {
-			p.explain(Refusal{number, fmt.Sprintf("%.40q is not read as a number, unlike -1234.5", p.oddNumber)})
-		}
-		p.lineRedactions = nil
-		p.addLine(number)
-	case p.rules != nil && p.rules.byField:
-		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")
-	default:
-		p.addUnparsed(row, Refusal{number, problem})
-	}
-}
-
 func (p *Parser) addText(text []byte, h *head, number int) {
 	if p.rules != nil {
 		p.addRedactedText(text, h, number)

@@ -1,5 +1,12 @@
 package stamp
 
+import (
+	"strings"
+	"time"
+
+	"edgelog/store/parse/lex"
+)
+
 // A Calendar is a stamp as it was written.
 type Calendar struct {
 	minute
@@ -51,12 +58,16 @@ func (c *Calendar) ReadShort(text []byte) int {
 
 func (r *reader) date() bool {
 	if r.text[0]-'0' > 9 {
-		return r.namedDate()
+		// Mail and HTTP write Mon, 02 Jan 2006.
+		if r.text[3] != ',' || r.text[4] != ' ' || r.name(weekdays) == 0 {
+			return r.namedDate()
+		}
+		r.at += len(", ")
 	}
 	if !r.isoDate() && !r.numberedDate() {
 		return false
 	}
-	if r.clockAfter("T _:,") {
+	if r.clockAfter("T _:,t") {
 		r.zone()
 	}
 	return r.at == len(r.text) || r.text[r.at]-'0' > 9
@@ -79,17 +90,17 @@ func (r *reader) isoDate() bool {
 
 func (r *reader) numberedDate() bool {
 	var first int
+	start := r.at
 	r.number(&first, 1, 4)
-	width := r.at
-	if !r.skip("-/. ") || width == 3 {
+	width := r.at - start
+	if !r.skip("-/. ") || width == 0 || width == 3 {
 		return false
 	}
 	separator := string(r.text[r.at-1 : r.at])
 	switch {
 	case width <= 2 && r.monthName():
-		if r.day = first; !r.skip(separator) || !r.number(&r.year, 4, 4) {
-			return false
-		}
+		r.day = first
+		return r.skip(separator) && (r.number(&r.year, 4, 4) || separator != " " && r.shortYear())
 	case separator == " " || !r.number(&r.month, 1, 2) || !r.skip(separator):
 		return false
 	case width == 4:
@@ -97,24 +108,29 @@ func (r *reader) numberedDate() bool {
 			return false
 		}
 	default:
-		start := r.at
-		if !r.number(&r.year, 2, 4) || r.at-start == 3 {
-			return false
-		}
 		// Nobody who writes dots puts the month first.
-		if r.day, r.anyOrder = first, separator != "."; r.at-start == 2 {
-			r.year, r.anyEnd = 1969+(r.year+31)%100, r.anyOrder && width == 2
-		} else if r.year == 0 {
-			return false
+		if r.day, r.anyOrder = first, separator != "."; r.number(&r.year, 4, 4) {
+			return r.year != 0
 		}
+		r.anyEnd = r.anyOrder && width == 2
+		return r.shortYear()
 	}
 	return true
 }
 
+// shortYear reads a year from 1969 to 2068 by its last two digits.
+func (r *reader) shortYear() bool {
+	ok := r.number(&r.year, 2, 2)
+	r.year = 1969 + (r.year+31)%100
+	return ok
+}
+
+const weekdays, months = "montuewedthufrisatsun", "janfebmaraprmayjunjulaugsepoctnovdec"
+
 // namedDate reads syslog's Jan _2 15:04:05, with or without a weekday and a year.
 func (r *reader) namedDate() bool {
 	r.IsSyslogs = true
-	hasWeekday := r.text[3] == ' ' && r.name("montuewedthufrisatsun") > 0 && r.skip(" ")
+	hasWeekday := r.text[3] == ' ' && r.name(weekdays) > 0 && r.skip(" ")
 	if !r.monthName() || !r.skip(" ") {
 		return false
 	}
@@ -126,7 +142,9 @@ func (r *reader) namedDate() bool {
 	if !r.clockAfter(" ") {
 		return r.year != 0
 	}
-	if hasWeekday && r.year == 0 {
+	if r.year != 0 {
+		r.zone()
+	} else if hasWeekday {
 		r.zone()
 		r.spacedYear()
 	}
@@ -139,75 +157,13 @@ func (r *reader) spacedYear() {
 	}
 }
 
+// monthName takes the first three letters, or all.
 func (r *reader) monthName() bool {
-	r.month = r.name("janfebmaraprmayjunjulaugsepoctnovdec")
+	if r.month = r.name(months); r.month > 0 && r.inWord() {
+		rest := r.text[r.at:]
+		if rest = rest[:lex.Run(rest, lex.Letters)]; strings.EqualFold(lex.Borrow(rest), time.Month(r.month).String()[3:]) {
+			r.at += len(rest)
+		}
+	}
 	return r.month > 0
-}
-
-// clockAfter reads one of the separators, and then a time of day.
-func (r *reader) clockAfter(separators string) bool {
-	text, start := r.text, r.at
-	ok := r.skip(separators) && (text[start] != ',' || r.skip(" "))
-	at, hour, second, fraction := r.at+2, pair(text, r.at), 0, 0
-	if r.at = start; hour == noPair && at-2 < len(text) && text[at-2]-'0' <= 9 {
-		at, hour = at-1, int(text[at-2]-'0')
-	}
-	minute := pair(text, at+1)
-	if !ok || hour > 23 || minute > 59 || text[at] != ':' {
-		return false
-	}
-	if at += len(":04"); at < len(text) && text[at] == ':' {
-		if second = pair(text, at+1); second > 59 {
-			return false
-		}
-		var length int
-		fraction, length = readFraction(text[at+len(":05"):])
-		at += len(":05") + length
-	}
-	if r.at = at; hour <= 12 && at+2 < len(text) && text[at+2]|0x20 == 'm' {
-		if r.word(" AM") {
-			hour %= 12
-		} else if r.word(" PM") {
-			hour = hour%12 + 12
-		}
-	}
-	r.minutes, r.within, r.HasClock = hour*60+minute, int64(second)*1e9+int64(fraction), true
-	return true
-}
-
-// readFraction reads a point or a comma, and up to nine digits.
-func readFraction(text []byte) (nanoseconds, length int) {
-	if len(text) == 0 || text[0] != '.' && text[0] != ',' {
-		return 0, 0
-	}
-	for length = 1; length < min(len(text), 10) && text[length]-'0' <= 9; length++ {
-		nanoseconds = nanoseconds*10 + int(text[length]-'0')
-	}
-	// After a comma, other numbers of digits are more likely the next column.
-	if length == 1 || text[0] == ',' && length%3 != 1 {
-		return 0, 0
-	}
-	return nanoseconds * fractionUnits[length-1], length
-}
-
-var fractionUnits = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
-
-func (r *reader) zone() {
-	start := r.at
-	if r.hasZone = r.word("Z") || r.word(" UTC") || r.word(" GMT"); r.hasZone {
-		return
-	}
-	var hours, minutes int
-	spaced := r.skip(" ")
-	sign := r.at
-	if r.skip("+-") && r.number(&hours, 2, 2) && hours <= 14 {
-		r.skip(":")
-		if (r.number(&minutes, 2, 2) || !spaced) && minutes%15 == 0 && minutes < 60 && !r.inWord() {
-			if r.offset, r.hasZone, r.IsSyslogs = hours*3600+minutes*60, true, r.IsSyslogs || r.text[10] == 'T'; r.text[sign] == '-' {
-				r.offset = -r.offset
-			}
-			return
-		}
-	}
-	r.at = start
 }

@@ -33,14 +33,10 @@ func (r *reader) name(names string) int {
 	return 0
 }
 
-// word takes a word in any letter case, but for its first byte.
+// word takes some capitals in any letter case.
 func (r *reader) word(word string) bool {
-	text := r.text[r.at:]
-	if len(text) < len(word) || text[0] != word[0] {
-		return false
-	}
-	for i := 1; i < len(word); i++ {
-		if text[i]&^0x20 != word[i] {
+	for i := range len(word) {
+		if r.at+i == len(r.text) || r.text[r.at+i]&^0x20 != word[i] {
 			return false
 		}
 	}
