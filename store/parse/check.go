@@ -22,7 +22,11 @@ func CheckStart(data []byte) error {
 		}
 	}
 	if zeros[0]+zeros[1] == utf16Bytes/2 && zeros[0]*zeros[1] == 0 {
-		return fmt.Errorf("it looks like UTF-16 with no byte order mark: pipe it through 'iconv -f UTF-16%s -t UTF-8'", map[bool]string{true: "BE", false: "LE"}[zeros[0] > 0])
+		order := "LE"
+		if zeros[0] > 0 {
+			order = "BE"
+		}
+		return fmt.Errorf("it looks like UTF-16 with no byte order mark: pipe it through 'iconv -f UTF-16%s -t UTF-8'", order)
 	}
 	return nil
 }

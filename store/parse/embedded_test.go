@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 )
 
 var hidePin = Fields{Redact: []Redaction{{Field: "pin", With: "X"}}}
@@ -120,6 +121,23 @@ func TestRulesForPartsFromTheSource(t *testing.T) {
 		if got := describeBatch(t, new(Parser).ParseMessages([]Message{m}, Options{Fields: fields, Device: "sender"}, now)); got != want {
 			t.Errorf("%v: %s", fields, got)
 		}
+	}
+}
+
+func BenchmarkRedact(b *testing.B) {
+	for name, text := range map[string][]byte{
+		"json":     benchInput("", time.RFC3339, benchLayouts[0].record),
+		"pairs":    benchInput("", time.RFC3339, "%s %[3]s [%s] %s, rssi=%d pin=%.2f heap=%d\n"),
+		"brackets": []byte("pin " + strings.Repeat("a={", MaxRecordBytes/4)),
+		"signs":    []byte("pin " + strings.Repeat(`a":`, MaxRecordBytes/4)),
+	} {
+		b.Run(name, func(b *testing.B) {
+			var p Parser
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				p.Parse(text, 1, Options{Fields: hidePin}, now)
+			}
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"cmp"
 
 	"edgelog/store/parse/capture"
 	"edgelog/store/parse/lex"
@@ -57,11 +58,8 @@ type framer struct {
 // start reports false if it must see more to know what kind of input this is.
 func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.state, _ = options.Context.state()
-	f.data, f.flow, f.at, f.lines, f.unclosed, f.ahead.start, f.head = data, flow, 0, 0, 0, -1, &f.heads[0]
-	f.opening = -1
-	if f.format = options.Format; f.format == "" {
-		f.format = Auto
-	}
+	f.data, f.flow, f.format, f.head = data, flow, cmp.Or(options.Format, Auto), &f.heads[0]
+	f.at, f.lines, f.unclosed, f.opening, f.ahead.start = 0, 0, 0, -1, -1
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
 	if !f.has(begun) {

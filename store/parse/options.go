@@ -1,4 +1,8 @@
 // Package parse turns JSON, syslog, logfmt, CSV and text into the columns of a block.
+//
+// A framer (frame*.go) finds the bounds of each record and its kind. A reader for that kind makes it a list
+// of items, each a value at a node of the tree of keys. The items that give parts are found, the rules
+// (redact*.go) take out what must not be stored, and what is left goes to the columns (row.go, layout.go).
 package parse
 
 import (

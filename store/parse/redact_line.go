@@ -79,7 +79,7 @@ func (p *Parser) pruneLine() {
 		// What was read as the end of a prefix may be a key, as in "INFO password: x".
 		var lead []byte
 		if i > 0 && it.node == p.own[block.Msg] && !it.escaped && p.spans[i-1].spelling != block.Hidden {
-			lead = p.line[p.spans[i-1].start:span.start]
+			lead = p.line[max(p.spans[i-1].start, span.start-maxEmbeddedKey):span.start]
 		}
 		if !it.isPart && !p.rules.keeps(it.node) {
 			it.node = nil
