@@ -61,8 +61,8 @@ func TestFetchJoinsAndCachesAcrossRestarts(t *testing.T) {
 		{"around them", blocks(0, 200_000, 1), 2, 100_000},
 		{"a small gap", append(blocks(300_000, 1000, 1), blocks(301_100, 1000, 1)...), 1, 2100},
 		{"a large gap", append(blocks(400_000, 1000, 1), blocks(450_000, 1000, 1)...), 2, 2000},
-		{"many", blocks(500_000, 100_000, 15), 2, 1_500_000},
-		{"one huge", blocks(2_000_000, 2_100_000, 1), 3, 2_100_000},
+		{"many", blocks(500_000, 100_000, 15), 3, 1_500_000},
+		{"one huge", blocks(2_000_000, 2_100_000, 1), 5, 2_100_000},
 	} {
 		missing, downloaded := r.scan(s, step.extents)
 		if requests := r.requests.Swap(0); requests != step.requests || missing != step.bytes || downloaded != step.bytes {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxDownloads bounds a tier's requests in flight, and so their buffers.
-	maxDownloads = 4
+	maxDownloads = 8
 	// A read that fails within retryWithin, as on a passing 503, is tried once more.
 	retryWithin = time.Second
 )

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxRequestBytes bounds what Fetch asks for at once, and so its buffers.
-	maxRequestBytes = 1 << 20
+	maxRequestBytes = 512 << 10
 	// maxGapBytes of unwanted bytes cost the uplink no more than another request's headers.
 	maxGapBytes = 1 << 10
 )
