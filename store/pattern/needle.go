@@ -67,11 +67,15 @@ func (n *Needle) In(text []byte) bool {
 	return false
 }
 
-// InLong is In for an Anywhere needle and a long text in ASCII, which it folds a piece at a time.
+// InLong is In for an Anywhere needle and a long text in ASCII. It folds only the places that may have the
+// needle's first and last bytes, which it looks for at eight places at once.
 func (n *Needle) InLong(text []byte) bool {
-	const pieceBytes = 8 << 10
-	for ; len(text) > pieceBytes+len(n.folded); text = text[pieceBytes:] {
-		if n.In(text[:pieceBytes+len(n.folded)]) {
+	const anyCase = ones * 0x20
+	last := len(n.folded) - 1
+	starts, ends := ones*uint64(n.folded[0])|anyCase, ones*uint64(n.folded[last])|anyCase
+	for ; len(text) >= last+8; text = text[8:] {
+		differs := (binary.LittleEndian.Uint64(text) | anyCase ^ starts) | (binary.LittleEndian.Uint64(text[last:]) | anyCase ^ ends)
+		if (differs-ones)&^differs&highs != 0 && n.In(text[:last+8]) {
 			return true
 		}
 	}

@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -19,8 +18,8 @@ type condition struct {
 	segment.Search
 	// matches decides what Judge left open. It is nil for a condition that only skips blocks.
 	matches func(c *block.Column, value uint32) bool
-	// inBlobs, if set, is false for a column's blobs when none of them can match.
-	inBlobs func(blobs []byte) bool
+	// ruleOut, if set, looks at all of a column's variables at once, which may settle a pattern's verdict as None.
+	ruleOut func(c *block.Column, verdicts []pattern.Verdict)
 	across  *across // of a text search
 	negated bool
 	detail  bool // it reads beyond the meta family
@@ -53,7 +52,7 @@ func (q *Query) conditions() (all []condition) {
 			if q.InKeys {
 				c = withKeys(c, pattern.NewNeedle(text, reach))
 			}
-			c.inBlobs = pattern.NewNeedle(text, pattern.Anywhere).InLong
+			c.ruleOut = notInBlobs(pattern.NewNeedle(text, pattern.Anywhere))
 			c.across = newAcross(text, reach)
 			c.negated, c.detail = i >= len(q.Text), true
 			all = append(all, c)
@@ -122,6 +121,19 @@ func search(in func(block.Name) bool, needle *pattern.Needle) condition {
 	return c
 }
 
+func notInBlobs(needle *pattern.Needle) func(*block.Column, []pattern.Verdict) {
+	return func(column *block.Column, verdicts []pattern.Verdict) {
+		if len(column.Blobs()) == 0 || needle.InLong(column.Blobs()) {
+			return
+		}
+		for i := range column.Patterns {
+			if column.Patterns[i].Text.IsBlob() {
+				verdicts[i] = pattern.None
+			}
+		}
+	}
+}
+
 // withKeys makes a search also find the objects whose shape holds the needle.
 func withKeys(c condition, needle *pattern.Needle) condition {
 	judge := c.Judge
@@ -130,25 +142,6 @@ func withKeys(c condition, needle *pattern.Needle) condition {
 			return pattern.All, nil
 		}
 		return judge(p)
-	}
-	return c
-}
-
-// equals compares variables, with no need to write values out, where a value has the text's own pattern.
-func equals(in func(block.Name) bool, text string) condition {
-	c := search(in, pattern.NewNeedle(text, pattern.Whole))
-	var splitter pattern.Splitter
-	own, byText := splitter.Split(pattern.String, []byte(text)), c.matches
-	c.matches = func(column *block.Column, value uint32) bool {
-		if len(splitter.Blobs) > 0 || !bytes.Equal(column.Patterns[column.PatternOf[value]].Text, own) {
-			return byText(column, value)
-		}
-		for slot, want := range splitter.Vars {
-			if column.Var(value, slot) != want {
-				return false
-			}
-		}
-		return true
 	}
 	return c
 }
@@ -192,48 +185,3 @@ func fitsGlob(text []byte, pieces [][]byte) bool {
 
 // DeviceKey is what a Source's filter holds of each device.
 func DeviceKey(id []byte) uint64 { return xxh3.Hash(id) }
-
-func fieldEquals(field Field) condition {
-	in := Columns(field.Path)
-	c := equals(in, field.Value)
-	c.Values = []uint64{segment.TextKey([]byte(field.Value))}
-	if level := record.ParseLevel(field.Value); field.Path == "level" && level != record.NoLevel {
-		c = textTest(in, func(text []byte) bool { return block.LevelOf(text) == level })
-		byLevel := c.matches
-		c.matches = func(column *block.Column, value uint32) bool {
-			return column.Name.Role() == block.Level && byLevel(column, value) // a tank's level of 3 is no error
-		}
-	} else if number, err := strconv.ParseFloat(field.Value, 64); err == nil && strings.Trim(field.Value, "0123456789+-.eE") == "" {
-		c = withNumbers(c, field.Value, number)
-	}
-	c.detail = true
-	return c
-}
-
-// withNumbers makes a condition compare numbers by value, so that 23.5 finds 23.50.
-func withNumbers(c condition, spelled string, number float64) condition {
-	const exactBelow = 1 << 53
-	judge, matches := c.Judge, c.matches
-	var text []byte
-	c.Text = "" // the number may be spelled otherwise
-	c.Numbers, c.Values = &segment.Range{Least: number, Most: number}, append(c.Values, segment.NumberKey(number))
-	c.Judge = func(p pattern.Pattern) (pattern.Verdict, []uint64) {
-		if p.Kind() == pattern.Number {
-			return pattern.Some, nil
-		}
-		return judge(p)
-	}
-	c.matches = func(column *block.Column, value uint32) bool {
-		p := &column.Patterns[column.PatternOf[value]]
-		if p.Text.Kind() != pattern.Number {
-			return matches(column, value)
-		}
-		if own, _ := column.Number(value); own != number || number > -exactBelow && number < exactBelow {
-			return own == number
-		}
-		// Large ids differ in digits that a float loses.
-		text = column.AppendText(text[:0], value)
-		return string(text) == spelled || bytes.ContainsAny(text, ".eE") || strings.ContainsAny(spelled, ".eE")
-	}
-	return c
-}

@@ -77,13 +77,11 @@ func (s *sieve) judge(f *block.Frame, c *condition, column int) (decoded *block.
 	if f.Err() != nil {
 		return nil
 	}
-	// One search of all the blobs is faster than one for each.
-	if undecided && c.inBlobs != nil && len(decoded.Blobs()) > 0 && !c.inBlobs(decoded.Blobs()) {
-		for i := range decoded.Patterns {
-			if decoded.Patterns[i].Text.IsBlob() {
-				s.verdicts[i] = pattern.None
-			}
-		}
+	if undecided && c.ruleOut != nil {
+		c.ruleOut(decoded, s.verdicts)
+	}
+	if !slices.ContainsFunc(s.verdicts, func(verdict pattern.Verdict) bool { return verdict != pattern.None }) {
+		return nil
 	}
 	return decoded
 }

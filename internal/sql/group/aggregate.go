@@ -173,9 +173,13 @@ func (c *counter) add(r rows) {
 		}
 		return
 	}
-	for row, group := range r.groups {
-		if len(r.args) == 0 || r.args[0].At(row).Kind != value.Null {
-			*c.counts.At(group)++
+	for row := 0; row < len(r.groups); {
+		group, count := r.groups[row], int64(0) // in a register for a run of one group
+		for ; row < len(r.groups) && r.groups[row] == group; row++ {
+			if len(r.args) == 0 || r.args[0].At(row).Kind != value.Null {
+				count++
+			}
 		}
+		*c.counts.At(group) += count
 	}
 }
