@@ -25,6 +25,7 @@ type Block struct {
 
 	rows        int
 	columns     []directoryEntry
+	roleStarts  [roles + 1]int32 // among the columns
 	source      io.ReaderAt
 	sections    []int64 // where each starts in source, and where the last ends
 	metaEnd     int64
@@ -115,6 +116,7 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 		// The header is never written to, so names can point into it.
 		b.columns[i] = directoryEntry{Name(unsafe.String(&name[0], len(name))), r.Bytes()}
 	}
+	b.findRoles()
 	b.retained = int64(cap(header) + 8*len(b.sections) + len(b.columns)*int(unsafe.Sizeof(directoryEntry{})) + int(unsafe.Sizeof(*b)))
 	if b.rows == 0 || b.sections[len(b.sections)-1] != offset+length {
 		r.Fail()
@@ -151,10 +153,28 @@ func (b *Block) Find(name Name) int {
 
 // WithRole returns the range of the columns that have the role.
 func (b *Block) WithRole(role Role) (first, end int) {
-	return b.from(roleNames[role]), b.from(roleNames[role+1])
+	return int(b.roleStarts[role]), int(b.roleStarts[role+1])
 }
 
-var roleNames = func() (names [roles + 1]Name) {
+func (b *Block) findRoles() {
+	at := 0
+	for role := range roles + 1 {
+		for at < len(b.columns) && b.columns[at].name.Role() < role {
+			at++
+		}
+		b.roleStarts[role] = int32(at)
+	}
+}
+
+// pathless returns the number of a role's column that has the empty path, or -1.
+func (b *Block) pathless(role Role) int {
+	if first, end := b.WithRole(role); first < end && b.columns[first].name == roleNames[role] {
+		return first
+	}
+	return -1
+}
+
+var roleNames = func() (names [roles]Name) {
 	for role := range names {
 		names[role] = NameOf(Role(role), "")
 	}

@@ -147,7 +147,7 @@ func (f *Frame) readVector(role Role) []int64 {
 
 // readStream reports false if the block has no such vector.
 func (f *Frame) readStream(role Role, values []int64, skip int, rows func() []uint32) bool {
-	column := f.block.Find(roleNames[role])
+	column := f.block.pathless(role)
 	if column >= 0 {
 		streams := f.openStreams(column)
 		streams.stream(values, stretch{skip, f.block.rows}, rows)

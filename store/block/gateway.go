@@ -32,6 +32,7 @@ func (b *Block) SetOrigin(gateway string, object int) error {
 		return err
 	}
 	b.columns = slices.Insert(b.columns, b.from(Gateway), named.columns[named.Find(Gateway)])
+	b.findRoles()
 	b.object = new(int64(object))
 	return nil
 }

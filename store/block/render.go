@@ -19,8 +19,15 @@ type member struct {
 
 // A cursor is the next cell of a column that the row being written out has not used.
 type cursor struct {
-	walk uint64
-	next int
+	walk   uint64
+	next   int
+	quoted quotedValue
+}
+
+type quotedValue struct {
+	value uint32
+	exact bool
+	json  []byte
 }
 
 // A walk writes out one row.
@@ -55,12 +62,12 @@ func (f *Frame) AppendFields(dst []byte, row uint32) []byte {
 
 func (f *Frame) appendRecord(dst []byte, w walk) []byte {
 	f.walk++
-	return w.value(dst, f.block.Find(roleNames[Field]), 0)
+	return w.value(dst, f.block.pathless(Field), 0)
 }
 
 // IsLine reports whether a record is text rather than JSON.
 func (f *Frame) IsLine(row uint32) bool {
-	column := f.block.Find(roleNames[Field])
+	column := f.block.pathless(Field)
 	if column < 0 {
 		return false
 	}
@@ -171,12 +178,22 @@ func (w walk) members(dst []byte, start int, members []member, order []uint8, de
 	return append(dst, '}')
 }
 
+// quoted keeps the JSON of a value that the next cell shares, as a device's rows do its address.
 func (w walk) quoted(dst []byte, c *Column, value uint32) []byte {
-	text := c.AppendText(w.frame.text[:0], value)
-	if w.frame.text = text; w.exact {
-		return record.AppendQuotedExact(dst, text)
+	const maxKeptBytes = 64
+	if last := &c.cursor.quoted; last.json != nil && last.value == value && last.exact == w.exact {
+		return append(dst, last.json...)
 	}
-	return record.AppendQuoted(dst, text)
+	start, text := len(dst), c.AppendText(w.frame.text[:0], value)
+	if w.frame.text = text; w.exact {
+		dst = record.AppendQuotedExact(dst, text)
+	} else {
+		dst = record.AppendQuoted(dst, text)
+	}
+	if next := c.cursor.next; next < len(c.Values) && c.Values[next] == value && len(text) <= maxKeptBytes {
+		c.cursor.quoted = quotedValue{value, w.exact, w.frame.keep(dst[start:])}
+	}
+	return dst
 }
 
 // membersOf finds the columns that the values of an object's or array's pattern go on in.

@@ -14,10 +14,7 @@ func TestMergeWithACut(t *testing.T) {
 
 func TestAPanicLeavesTheBuilderItsTurn(t *testing.T) {
 	j := job{Builder: NewBuilder(t.TempDir(), 1<<20, nil)}
-	defer func() {
-		if recover() == nil || len(j.turn) != 1 {
-			t.Error("no seal could ever follow")
-		}
-	}()
-	_, _ = j.run(func() error { panic("a fault that a server outlives") })
+	if _, err := j.run(func() error { panic("a fault that a server outlives") }); err == nil || len(j.turn) != 1 {
+		t.Errorf("no seal could ever follow: %v", err)
+	}
 }
