@@ -36,7 +36,7 @@ func TestKeysWithinText(t *testing.T) {
 		for _, m := range []Message{{Body: []byte(`{"a":[` + string(quoted) + `]}`)}, {Labels: []Label{{Name: "a", Value: "[" + string(quoted) + "]", JSON: true}}}} {
 			described := describeBatch(t, new(Parser).ParseMessages([]Message{m}, Options{Fields: hidePin}, now))
 			var got struct{ A [1]string }
-			if err := json.Unmarshal([]byte(strings.TrimLeft(described, "arival|")), &got); err != nil || got.A[0] != want {
+			if err := json.Unmarshal([]byte(strings.TrimPrefix(described, "arrival|||||||")), &got); err != nil || got.A[0] != want {
 				t.Errorf("%q\n got %q\nwant %q", text, got.A[0], want)
 			}
 		}

@@ -42,47 +42,29 @@ type token struct {
 	literal string
 }
 
-// placeholder gives the token of a {name}. Any other key's name stands for digits.
+// placeholders are the {name}s of spellings. The name of any other key stands for digits.
+var placeholders = [...]struct {
+	name  string
+	class class
+	key   Key
+}{
+	{"time", stampClass, Time}, {"short time", shortStampClass, Time},
+	{"level", levelClass, Level}, {"LEVEL", capitalLevelClass, Level}, {"letter", letterClass, Level},
+	{"host", hostClass, Host}, {"syslog host", syslogHostClass, Host}, {"client", hostClass, Client},
+	{"module", nameClass, Module}, {"logger", loggerClass, Module}, {"tag", phraseClass, Module},
+	{"user", nameClass, User}, {"application", nameClass, Application}, {"thread", phraseClass, Thread},
+	{"facility", facilityClass, Facility}, {"pri", priorityClass, Priority},
+	{"clock", clockClass, Clock}, {"uptime clock", clockClass, Uptime}, {"uptime", secondsClass, Uptime},
+	{"msg", anyClass, Msg},
+}
+
 func placeholder(name string) token {
-	value := func(class class, key Key) token { return token{class: class, Sort: Sort{Key: key}} }
-	switch key := Key(slices.Index(keyNames[:], name)); name {
-	case "time":
-		return value(stampClass, Time)
-	case "short time":
-		return token{class: shortStampClass, Sort: Sort{Key: Time, IsShort: true}}
-	case "level":
-		return value(levelClass, Level)
-	case "LEVEL":
-		return value(capitalLevelClass, Level)
-	case "letter":
-		return value(letterClass, Level)
-	case "host", "client":
-		return value(hostClass, key)
-	case "syslog host":
-		return value(syslogHostClass, Host)
-	case "module", "user", "application":
-		return value(nameClass, key)
-	case "logger":
-		return value(loggerClass, Module)
-	case "tag":
-		return value(phraseClass, Module)
-	case "thread":
-		return value(phraseClass, key)
-	case "msg":
-		return value(anyClass, key)
-	case "facility":
-		return value(facilityClass, key)
-	case "pri":
-		return value(priorityClass, key)
-	case "clock":
-		return value(clockClass, key)
-	case "uptime clock":
-		return value(clockClass, Uptime)
-	case "uptime":
-		return token{class: secondsClass, Sort: Sort{Key: key, IsTyped: true}}
-	default:
-		return token{class: digitsClass, Sort: Sort{Key: key, IsTyped: true}}
+	for _, p := range placeholders {
+		if p.name == name {
+			return token{class: p.class, Sort: Sort{Key: p.key, IsTyped: p.class == secondsClass, IsShort: p.class == shortStampClass}}
+		}
 	}
+	return token{class: digitsClass, Sort: Sort{Key: Key(slices.Index(keyNames[:], name)), IsTyped: true}}
 }
 
 // A step is a token and what may follow it, in order of preference. Prefixes that start alike share
