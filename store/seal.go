@@ -158,7 +158,8 @@ func (s *Store) sealOldest() error {
 func (s *Store) writeHead(h *head) (files []segment.File, err error) {
 	for _, stream := range h.streams {
 		const lateShare = 16
-		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Arrived: h.lastArrival, Blocks: stream.blocks, Late: h.late*lateShare > h.rows}
+		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Arrived: h.lastArrival, Blocks: stream.blocks,
+			Hurried: h.isFull(s.budget.head), Late: h.late*lateShare > h.rows}
 		written, err := s.builder.Seal(context.Background(), unsealed, s.options.Now())
 		if err != nil {
 			return nil, fmt.Errorf("sealing the head: %w", s.abandon(files, err))

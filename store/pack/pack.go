@@ -49,6 +49,8 @@ func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 // A Packer makes packs. The zero value is ready, and it is not safe for concurrent use.
 type Packer struct {
 	Level int // of ZSTD, from 1 to 22; 0 is the default
+	// Thorough takes every saving, however small and however slow to read.
+	Thorough bool
 
 	zstd    [zstd.SpeedBestCompression + 1]*zstd.Encoder
 	huffman huff0.Scratch
@@ -74,7 +76,9 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	if len(raw) < minCompressBytes || len(raw) > huff0.BlockSizeMax {
 		return p.AppendText(dst, raw)
 	}
-	if len(raw) <= worth && !p.repeats.worthwhile(raw, true) {
+	if p.Thorough {
+		worth = 0
+	} else if len(raw) <= worth && !p.repeats.worthwhile(raw, true) {
 		return AppendStored(dst, raw)
 	}
 	compress := huff0.Compress1X
@@ -87,7 +91,7 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	if err != nil { // too even to gain, or all one byte
 		method, payload = stored, raw
 	}
-	if p.repeats.worthwhile(raw, len(payload)*2 < len(raw)) {
+	if p.Thorough || p.repeats.worthwhile(raw, len(payload)*2 < len(raw)) {
 		return p.appendSmaller(dst, raw, method, payload)
 	}
 	if len(raw)-len(payload) < worth {
@@ -101,7 +105,7 @@ func (p *Packer) appendSmaller(dst, raw []byte, method byte, payload []byte) []b
 	level := zstd.SpeedDefault
 	if p.Level != 0 {
 		level = zstd.EncoderLevelFromZstd(p.Level)
-	} else if len(raw) < smallBytes {
+	} else if len(raw) < smallBytes && !p.Thorough {
 		level = zstd.SpeedFastest
 	}
 	if p.zstd[level] == nil {

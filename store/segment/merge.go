@@ -26,12 +26,15 @@ type Hidden func(input ID, f *block.Frame) ([]uint32, error)
 // Hidden may be nil.
 func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden, formerly ...ID) ([]File, error) {
 	info, records, late := Info{Stream: inputs[0].Stream, Formerly: formerly}, 0, false
+	var size int64
 	for _, input := range inputs {
+		size += input.Bytes
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		info.Arrived = max(info.Arrived, input.Arrived)
 		records, late = records+int(input.Records), late || input.HasIdentities()
 	}
 	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}, hidden: hidden}
+	m.thorough = records <= thoroughRows && size <= thoroughBytes
 	if late || m.settings.Key != nil {
 		m.identities = records
 	}

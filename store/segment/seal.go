@@ -25,6 +25,7 @@ type Unsealed struct {
 	Head    uint32
 	Arrived time.Duration
 	Blocks  []*block.Block // in order of arrival
+	Hurried bool           // the head was full, so writers may be waiting
 	Late    bool           // many records came out of order, so more may: keep a filter of identities
 }
 
@@ -41,6 +42,7 @@ func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]Fil
 			number := j.addSource(source)
 			total += int64(source.Rows()) * int64(j.weights[number].window)
 		}
+		j.thorough = !head.Hurried && len(order.devices) <= thoroughRows
 		j.slack = j.window - int(total/(total/int64(j.window)+1))
 		for _, rows := range order.periods {
 			if head.Late || j.settings.Key != nil {
