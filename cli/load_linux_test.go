@@ -21,10 +21,12 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
 	}
 	random := rand.NewChaCha8([32]byte{})
-	long := func(int) string {
-		noise := make([]byte, 675<<10)
-		_, _ = random.Read(noise)
-		return base64.StdEncoding.EncodeToString(noise)
+	noise := func(length int) func(int) string {
+		return func(int) string {
+			noise := make([]byte, length/4*3)
+			_, _ = random.Read(noise)
+			return base64.StdEncoding.EncodeToString(noise)
+		}
 	}
 	short := func(i int) string {
 		return fmt.Sprintf(`{"device":"pump-%d","msg":"took %d ms","trace":"%x"}`, random.Uint64()%50_000, i, random.Uint64())
@@ -38,9 +40,12 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		readers int
 		mostKiB int
 	}{
-		{"long records", long, 8, 0, budgetKiB},
+		{"900 KiB records", noise(900 << 10), 8, 0, budgetKiB},
 		{"short records and readers", short, 50_000, 10, budgetKiB},
-		{"long records and readers", long, 8, 10, budgetKiB * 3 / 2}, // past the budget, as docs/access.md says
+		{"900 KiB records and readers", noise(900 << 10), 8, 10, budgetKiB},
+		{"200 KiB records and readers", noise(200 << 10), 36, 10, budgetKiB},
+		{"50 KiB records and readers", noise(50 << 10), 144, 10, budgetKiB},
+		{"1 KiB of noise and readers", noise(1 << 10), 7200, 10, budgetKiB * 3 / 2}, // past the budget, as docs/access.md says
 	} {
 		t.Run(load.name, func(t *testing.T) {
 			k := &soak{site: newSite(t), counts: map[string]int{}}

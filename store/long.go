@@ -1,12 +1,20 @@
 package store
 
-import "edgelog/store/strain"
+import (
+	"cmp"
+	"math"
+
+	"edgelog/store/strain"
+)
 
 // longBytes is more than any batch has, unless one of its records is long. Parsing or sealing such a
 // record holds it about eight times over.
 const longBytes = MaxBatchBytes * 3 / 2
 
-func (b *Batch) isLong() bool {
+// Records of bulkyBytes each fill a head many times faster than usual ones.
+const bulkyBytes = 8 << 10
+
+func (b *Batch) size() int {
 	size := len(b.Lines)
 	for i := range b.Messages {
 		size += len(b.Messages[i].Body)
@@ -14,7 +22,16 @@ func (b *Batch) isLong() bool {
 			size += len(label.Value)
 		}
 	}
-	return size > longBytes
+	return size
+}
+
+// isLong also holds for bulky records, while a query runs. Lines are judged by the batch before.
+func (c *writeCall) isLong(b *Batch) bool {
+	size, records := b.size(), len(b.Messages)
+	if records == 0 {
+		records = cmp.Or(c.lastRecords, math.MaxInt)
+	}
+	return size > longBytes || size >= MaxBatchBytes/2 && size/bulkyBytes >= records && c.queries.Load() > 0
 }
 
 // takeLongTurn lets one long batch at a time be parsed, and only once no head is being sealed.
@@ -22,15 +39,27 @@ func (c *writeCall) takeLongTurn() (end func(), err error) {
 	if err := c.wait(c.longTurn); err != nil {
 		return nil, err
 	}
-	end = func() {
-		strain.Ease()
-		c.longTurn <- struct{}{}
-	}
+	c.freezeEarly()
 	if err := c.awaitSeal(); err != nil {
-		end()
+		c.longTurn <- struct{}{}
 		return nil, err
 	}
-	return end, nil
+	c.engine.ExpectLong()
+	leave := strain.Alone()
+	return func() {
+		leave()
+		c.longTurn <- struct{}{}
+	}, nil
+}
+
+// freezeEarly keeps heads small while they fill so fast that a query outlasts several: each query keeps
+// the one that it began with.
+func (s *Store) freezeEarly() {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.life.Err() == nil && s.active().isFull(s.budget.head/4) {
+		s.tryFreeze()
+	}
 }
 
 // awaitSeal waits for a seal that is under way, so that there is only one head.

@@ -35,6 +35,8 @@ func inStream(stream string) func(*stored) bool {
 func (s *Store) run(ctx context.Context, q Query, query func(context.Context, []scan.Source) (Result, error)) (Result, error) {
 	ctx, done := s.during(ctx)
 	defer done()
+	ctx, leave := s.engine.Admit(ctx, &q)
+	defer leave()
 	s.queries.Add(1)
 	defer s.queries.Add(-1)
 	gaps := s.gaps()

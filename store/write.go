@@ -97,6 +97,7 @@ type writeCall struct {
 	ctx          context.Context
 	line         int // of the next batch
 	batches      int
+	lastRecords  int // of the latest batch
 	wantsUrgency bool
 	held         int64 // of the disk budget, for the batch at hand
 	overdrawn    bool  // no more room could be made, and it goes on only to finish
@@ -141,7 +142,7 @@ func (c *writeCall) write(batch *Batch, key keyring.Key) error {
 			return fmt.Errorf("%w: the position %.80q takes %d bytes, and may take %d", ErrInvalid, position.Name, size, maxPositionBytes)
 		}
 	}
-	if batch.isLong() {
+	if c.isLong(batch) {
 		end, err := c.takeLongTurn()
 		if err != nil {
 			return err
@@ -161,6 +162,7 @@ func (c *writeCall) write(batch *Batch, key keyring.Key) error {
 	if err := w.sort(batch, c.rules.Load(), c.line, c.options.Now()); err != nil {
 		return err
 	}
+	c.lastRecords = w.rows()
 	if err := w.prepare(); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/store/block"
 	"edgelog/store/bug"
+	"edgelog/store/strain"
 )
 
 // maxLanes bounds the blocks that all queries together have decoded at once.
@@ -23,15 +24,19 @@ type Engine struct {
 	largePage  chan struct{} // held by the one query that has one
 	largeSince atomic.Pointer[time.Time]
 	pageBytes  int
+
+	longReader  *strain.Reserve
+	longArrived atomic.Pointer[time.Time]
 }
 
 // NewEngine makes an engine whose largest page of results takes pageBytes.
 func NewEngine(pageBytes int) *Engine {
 	return &Engine{
-		turns:     make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxLanes)),
-		workers:   sync.Pool{New: func() any { return new(worker) }},
-		largePage: make(chan struct{}, 1),
-		pageBytes: max(pageBytes, smallPageBytes),
+		turns:      make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxLanes)),
+		workers:    sync.Pool{New: func() any { return new(worker) }},
+		largePage:  make(chan struct{}, 1),
+		pageBytes:  max(pageBytes, smallPageBytes),
+		longReader: strain.NewReserve(),
 	}
 }
 

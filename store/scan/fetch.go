@@ -61,6 +61,9 @@ func (r *run) lookAhead(current int, span *span) {
 
 // finish ends all that the run started.
 func (r *run) finish() {
+	if r.endAdmission != nil {
+		r.endAdmission()
+	}
 	if r.closeSources(); r.ahead.cancel != nil {
 		r.ahead.cancel()
 		r.ahead.running.Wait()

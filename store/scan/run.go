@@ -6,11 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"edgelog/store/block"
 	"edgelog/store/filter"
 	"edgelog/store/segment"
+	"edgelog/store/strain"
 )
 
 const (
@@ -31,6 +33,10 @@ type run struct {
 	lanes      []*lane
 	newVisitor func() Visitor
 	metaOnly   bool
+
+	admitting    sync.Once
+	admission    *strain.Hold // of the engine's longReader
+	endAdmission func()       // nil if that is not the run's to end
 
 	ahead         lookahead
 	losses        losses
@@ -117,6 +123,9 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 			least = min(max(least, len(wave)), maxWave)
 			err := r.readBlocks(t, wave, func(l *lane, w *worker, number int) error {
 				rows, err := l.filter(w, t, number, span)
+				if isLong(w.frame.Block()) {
+					l.conditions = r.conditions() // with no copies of its text
+				}
 				if err != nil || len(rows) == 0 || w.frame.Err() != nil {
 					return err
 				}
@@ -237,6 +246,9 @@ func (r *run) readBlock(t *task, number int, w *worker, read func() error) error
 	for retried := false; ; retried = true {
 		b, failure := t.blocks.Block(number)
 		if failure == nil {
+			if !retried && isLong(b) {
+				defer r.beginLong(w)()
+			}
 			w.frame.Reset(b)
 			err := read()
 			r.bytes.Add(w.frame.BytesRead())

@@ -184,8 +184,7 @@ func (j *job) gather() error {
 	if err := j.ctx.Err(); err != nil || len(j.picks) == 0 {
 		return err
 	}
-	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
-	if err := j.gatherer.Gather(j.sources, j.picks, j.ends, j.write); err != nil {
+	if err := j.writePicks(); err != nil {
 		return err
 	}
 	for source := range j.sources {
@@ -193,9 +192,8 @@ func (j *job) gather() error {
 			j.sources[source] = nil
 		}
 	}
-	isLong := len(j.picks) == 1 && j.picked >= j.window
 	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
-	if isLong || strain.Severe() {
+	if strain.Severe() {
 		strain.Ease()
 	}
 	if j.givesWay {
@@ -204,6 +202,25 @@ func (j *job) gather() error {
 		j.picks = j.picks[:0]
 	}
 	return nil
+}
+
+func (j *job) writePicks() error {
+	if len(j.picks) == 1 && j.picked >= j.window {
+		defer strain.Alone()()
+		defer j.dropScratch()
+	}
+	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
+	return j.gatherer.Gather(j.sources, j.picks, j.ends, j.write)
+}
+
+// dropScratch frees the buffers that a long row has made grow.
+func (j *job) dropScratch() {
+	packer := j.gatherer.Packer
+	j.gatherer, j.frame = block.Gatherer{}, block.Frame{}
+	j.gatherer.Effort, j.gatherer.Packer = block.Compact, packer
+	if w := j.writer; w != nil {
+		w.summariser.buffer, w.summariser.folded, w.meter.text = nil, nil, nil
+	}
 }
 
 func (j *job) write(encoded []byte) error {

@@ -4,6 +4,7 @@ package strain
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 )
@@ -15,10 +16,30 @@ const (
 	severePercent = 78
 )
 
+// The measures of memory that are compared with the limit.
+const (
+	live      = iota // as of the last collection
+	allocated        // with the garbage since
+	mapped
+	released // of mapped
+	limit
+)
+
 var gauge = struct {
 	sync.Mutex
-	samples [2]metrics.Sample
-}{samples: [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/gomemlimit:bytes"}}}
+	samples [5]metrics.Sample
+}{samples: [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
+	{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/gc/gomemlimit:bytes"}}}
+
+func measure() (bytes [len(gauge.samples)]uint64) {
+	gauge.Lock()
+	defer gauge.Unlock()
+	metrics.Read(gauge.samples[:])
+	for i, sample := range gauge.samples {
+		bytes[i] = sample.Value.Uint64()
+	}
+	return bytes
+}
 
 // High reports whether the last collection left little room.
 func High() bool { return isOver(highPercent) }
@@ -27,15 +48,16 @@ func High() bool { return isOver(highPercent) }
 func Severe() bool { return isOver(severePercent) }
 
 func isOver(percent uint64) bool {
-	gauge.Lock()
-	defer gauge.Unlock()
-	metrics.Read(gauge.samples[:])
-	return gauge.samples[0].Value.Uint64() > gauge.samples[1].Value.Uint64()/100*percent
+	bytes := measure()
+	return bytes[live] > bytes[limit]/100*percent
 }
 
 // Ease follows work that leaves megabytes of garbage, which would otherwise outrun the collector.
 func Ease() {
-	if High() {
+	switch bytes := measure(); {
+	case bytes[mapped]-bytes[released] > bytes[limit]: // Go gives up its limit when collecting takes half the time
+		debug.FreeOSMemory()
+	case bytes[allocated] > bytes[limit]/100*highPercent:
 		runtime.GC()
 	}
 }
