@@ -105,6 +105,32 @@ func TestSnapshotsMatchAModel(t *testing.T) {
 	}
 }
 
+func TestSnapshotsOfMostlyNewKeys(t *testing.T) {
+	g := start(t)
+	g.configure(`streams.logs.history = {key = "order", snapshot = "state"}`)
+	random, states := rand.New(rand.NewPCG(3, 4)), map[int]int{}
+	var lines, want []string
+	const records, listed = 9000, 7000
+	for i := range records {
+		key := random.IntN(2 * records)
+		lines = append(lines, fmt.Sprintf(`{"ts":%d,"device":"d%d","order":"o-%d","state":{"v":%d}}`, 1_750_000_000+i/4, i%3, key, i))
+		if old, known := states[key]; known {
+			want = append(want, fmt.Sprintf("logs o-%d updated  v:%d>%d", key, old, i))
+		} else {
+			want = append(want, fmt.Sprintf("logs o-%d created  v:>%d", key, i))
+		}
+		states[key] = i
+	}
+	g.ingestTo("logs", lines...)
+	want = want[records-listed:]
+	for _, order := range []string{"&forward", ""} {
+		if got, gaps := g.changes(fmt.Sprint("limit=0&since=", 1_750_000_000+(records-listed)/4, order)); !slices.Equal(got, want) || gaps != nil {
+			t.Errorf("%s: got %d changes and the gaps %q; want %d", order, len(got), gaps, len(want))
+		}
+		slices.Reverse(want)
+	}
+}
+
 func TestUnreadSnapshotIsNotTakenForAFirstOne(t *testing.T) {
 	g := start(t)
 	g.configure(`streams.logs.history.snapshot = "state"`)

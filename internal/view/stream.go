@@ -25,7 +25,7 @@ func (t streamTable) fetch(ctx context.Context, r *run, keys []string) []answer 
 		}}
 	}
 	// The table is the view's own, so a caller's devices do not confine it.
-	err := r.session.Latest(ctx, scan.Query{Stream: t.stream}, t.key, []string{t.value}, wants)
+	err := r.session.Latest(ctx, scan.Query{Stream: t.stream}, t.key, []string{t.value}, wants, nil)
 	for i, want := range wants {
 		if err != nil || want.Gaps != nil {
 			answers[i] = answer{failure: "a part of the stream " + t.stream + " was not read"}

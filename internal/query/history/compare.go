@@ -22,6 +22,10 @@ const (
 // Compare gives each row's change. One that tells of none has no Action. A snapshot's previous one is
 // sought in all that scope matches, whichever filters chose the rows. It may fail with pick.ErrTooMany.
 func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, rows []pick.Row) ([]Change, error) {
+	return l.compare(ctx, s, scope, rows, nil)
+}
+
+func (l *Log) compare(ctx context.Context, s *pick.Session, scope scan.Query, rows []pick.Row, survey *pick.Survey) ([]Change, error) {
 	changes := make([]Change, len(rows))
 	bytes := 0
 	isFull := func() bool { return bytes > maxBatchBytes && len(rows) > 1 }
@@ -58,7 +62,7 @@ func (l *Log) Compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 	if err := l.Restrict(&scope); err != nil {
 		return nil, err
 	}
-	if err := s.Latest(ctx, scope, l.key, append(slices.Clip(l.entity.Paths), l.Snapshot), wants); err != nil {
+	if err := s.Latest(ctx, scope, l.key, append(slices.Clip(l.entity.Paths), l.Snapshot), wants, survey); err != nil {
 		return nil, err
 	}
 	for n, want := range wants {

@@ -10,6 +10,9 @@ import (
 	"edgelog/store/scan"
 )
 
+// surveyAfter is how many first snapshots show that a listing has many.
+const surveyAfter = 1024
+
 // A Request asks for changes.
 type Request struct {
 	Query scan.Query // picks the records; its Limit counts changes
@@ -78,10 +81,25 @@ func (l *Log) changes(ctx context.Context, s *pick.Session, r Request) iter.Seq2
 		if q.Limit > 0 {
 			q.Limit++ // to see whether there are more
 		}
-		err := s.Batches(ctx, q, l.Paths(), func(rows []pick.Row) error {
+		var survey *pick.Survey
+		firsts := 0 // snapshots, since the last survey
+		err := s.Batches(ctx, q, l.Paths(), func(rows []pick.Row) (err error) {
+			if firsts >= surveyAfter && !survey.Covers(rows[0].Place) {
+				if survey, err = l.survey(ctx, s, q, r.Scope); err != nil {
+					return err
+				}
+				firsts = 0
+			}
+			last := rows[len(rows)-1].Place
 			rows = slices.DeleteFunc(slices.Clone(rows), func(row pick.Row) bool { return r.Key != "" && l.key.Of(&row) != r.Key })
-			changes, err := l.Compare(ctx, s, r.Scope, rows)
+			changes, err := l.compare(ctx, s, r.Scope, rows, survey)
+			if err == nil {
+				q.After = &last
+			}
 			for i := range changes {
+				if changes[i].Action == Created && l.Snapshot != "" {
+					firsts++
+				}
 				if changes[i].Action != "" && !yield(&changes[i], nil) {
 					return pick.ErrEnough
 				}
@@ -92,4 +110,11 @@ func (l *Log) changes(ctx context.Context, s *pick.Session, r Request) iter.Seq2
 			yield(nil, err)
 		}
 	}
+}
+
+func (l *Log) survey(ctx context.Context, s *pick.Session, listing, scope scan.Query) (*pick.Survey, error) {
+	if err := l.Restrict(&scope); err != nil {
+		return nil, err
+	}
+	return s.Survey(ctx, listing, scope, l.key)
 }

@@ -78,12 +78,13 @@ type search struct {
 	paths []string
 }
 
-// Latest meets the wants from among the records that match q.
-func (s *Session) Latest(ctx context.Context, q scan.Query, key Key, paths []string, wants []*Want) error {
-	wants = slices.Clone(wants)
-	for _, want := range wants {
-		want.unread = want.Before
-	}
+// Latest meets the wants from among the records that match q. A survey, if there is one, must be of those.
+func (s *Session) Latest(ctx context.Context, q scan.Query, key Key, paths []string, wants []*Want, survey *Survey) error {
+	wants = slices.DeleteFunc(slices.Clone(wants), func(want *Want) bool {
+		var mayExist bool
+		want.unread, mayExist = survey.start(want)
+		return !mayExist
+	})
 	find := search{s, q, key, slices.Concat(key, paths)}
 	if err := find.all(ctx, slices.Clone(wants)); err != nil {
 		return err
