@@ -36,6 +36,25 @@ func (g gateway) configure(settings string, files ...string) {
 	g.api.Reload(cfg)
 }
 
+// The store searches for a text only if the view cannot have made it.
+func TestEveryPieceOfWhatAViewShowsIsFound(t *testing.T) {
+	g := start(t)
+	g.configure(`views.v.fields = [
+		{field = "level"}, {field = "module"}, {field = "mode", enum = {1 = "Cooling"}}, {field = "bits", flags = {0 = "Door open", 1 = "Hot"}},
+		{field = "mv", scale = 0.001, unit = "Volt"}, {field = "tags"}, {label = "Span", template = "from {low}~{high}mm"}]`)
+	get[struct{}](g, "POST /api/v1/ingest?device=kiln-7&module=burner", `{"lvl":"W","mode":1,"bits":163,"mv":3712,"tags":["red","big"],"low":"ab","high":"yz"}`)
+	get[struct{}](g, "POST /api/v1/compact", "")
+	const shown = "warn|burner|Cooling|Door open, Hot, 0xa0|3.712 Volt|red, big|from ab~yzmm"
+	for _, cell := range strings.Split(shown+"|kiln-7", "|") {
+		for from := range cell {
+			for to := from + 1; to <= len(cell); to++ {
+				g.shows("view=v&q="+url.QueryEscape(cell[from:to]), strings.Replace(shown, "0xa0", "0xa0?", 1))
+			}
+		}
+	}
+	g.shows("view=v&q=quench")
+}
+
 func (g gateway) ingestTo(stream string, lines ...string) {
 	g.Helper()
 	get[struct{}](g, "POST /api/v1/ingest?stream="+stream, strings.Join(lines, "\n"))

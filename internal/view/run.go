@@ -56,7 +56,7 @@ func (v *View) newRun(s *pick.Session, request Request) *run {
 // plan gives the query for the records to render, and the paths that they are read at.
 func (r *run) plan() (q scan.Query, paths []string, err error) {
 	q, paths = r.Query, r.words.paths()
-	q.Text, q.Not, q.WholeWords = nil, nil, false // they may be in a translation
+	q.Text, q.Not, q.WholeWords, q.InParts = r.storedWords(q.Text), nil, false, true // the rest may be in a translation
 	for _, f := range r.fields {
 		paths = append(paths, f.paths()...)
 	}

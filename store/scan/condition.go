@@ -49,6 +49,9 @@ func (q *Query) conditions() (all []condition) {
 	for i, text := range slices.Concat(q.Text, q.Not) {
 		if text != "" {
 			c := search(wasSent, pattern.NewNeedle(text, reach))
+			if q.InParts {
+				c.In = func(name block.Name) bool { return !name.Role().IsVector() && name != block.Gateway }
+			}
 			if q.InKeys {
 				c = withKeys(c, pattern.NewNeedle(text, reach))
 			}

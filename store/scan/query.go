@@ -28,6 +28,7 @@ type Query struct {
 	Not        []string // none does
 	WholeWords bool     // for Text and Not
 	InKeys     bool     // they may also occur in a key, which no summary can rule out
+	InParts    bool     // or in a device, type or module that the record did not name itself
 	Fields     []Field
 
 	// Where, if set, makes a further filter. It is called once for each goroutine of the scan.

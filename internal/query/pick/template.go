@@ -3,6 +3,8 @@ package pick
 import (
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Template is text with {field} holes. {{ and }} stand for braces.
@@ -42,4 +44,20 @@ func (t Template) Fill(textOf func(path string) string) string {
 		text += textOf(path) + t.texts[i+1]
 	}
 	return text
+}
+
+// MayMake is false if text can lie only within one hole of the filled template. Has says whether some other text holds it.
+func (t Template) MayMake(text string, has func(string) bool) bool {
+	for i, own := range t.texts {
+		first, _ := utf8.DecodeRuneInString(own)
+		last, _ := utf8.DecodeLastRuneInString(own)
+		crosses := func(edge rune) bool {
+			return own != "" && strings.ContainsRune(strings.ToLower(text), unicode.ToLower(edge))
+		}
+		afterHole, beforeHole := i > 0, i < len(t.Paths)
+		if has(own) || afterHole && crosses(first) || beforeHole && crosses(last) || own == "" && afterHole && beforeHole {
+			return true
+		}
+	}
+	return false
 }
