@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"edgelog/store/block"
+	"edgelog/store/internal/tally"
 	"edgelog/store/parse"
 )
 
@@ -56,22 +57,20 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 			seg.Close()
 		}
 	}()
+	// Duplicates never fill a head, so it must keep nothing of a row until the segments are known to lack it.
+	var doubted tally.Set
 	for number, parsed := range l.parsed {
 		s.reachIdentities(heads, parsed.Times)
-		apart := h.key == nil && active.identities.setApart(l.blocks[number], parsed.Times)
+		apart := h.key == nil && len(segments) == 0 && active.identities.setApart(l.blocks[number], parsed.Times)
+		if !apart {
+			active.identities.note(parsed.Times)
+		}
 		for row, identity := range parsed.Identities {
 			if identity == 0 {
 				continue
 			}
 			time := parsed.Times[row]
-			inHead := false
-			if !apart {
-				_, inHead = active.identities.Add(identity)
-			}
-			for _, earlier := range heads[:len(heads)-1] {
-				inHead = inHead || earlier.identities.Has(identity)
-			}
-			isLate, inSegment := s.writer.lateness.isLate(time), false
+			isLate, inSegment, inHead := s.writer.lateness.isLate(time), false, false
 			for _, seg := range segments {
 				if near(time, h.window, seg.Oldest, seg.Newest) {
 					isLate, inSegment = true, inSegment || seg.Identities().MayHave(identity)
@@ -79,6 +78,16 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 			}
 			if isLate && h.key == nil {
 				active.late++
+			}
+			if inSegment {
+				_, inHead = doubted.Add(identity)
+				inHead = inHead || active.identities.Has(identity)
+			} else if !apart {
+				_, inHead = active.identities.Add(identity)
+				inHead = inHead || doubted.Has(identity)
+			}
+			for _, earlier := range heads[:len(heads)-1] {
+				inHead = inHead || earlier.identities.Has(identity)
 			}
 			if inHead || inSegment {
 				h.suspects = append(h.suspects, suspect{Pick: block.Pick{Block: uint32(number), Row: uint32(row)}, time: time, identity: identity, inHead: inHead})
@@ -95,6 +104,11 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 	if slices.ContainsFunc(h.suspects, func(s suspect) bool { return s.inHead }) {
 		h.searchHeads(heads, l.stream)
 		h.searchBatch(l.blocks)
+	}
+	for _, s := range h.suspects {
+		if !s.duplicate {
+			active.identities.Add(s.identity)
+		}
 	}
 	return slices.DeleteFunc(h.suspects, func(s suspect) bool { return !s.duplicate })
 }
@@ -115,8 +129,8 @@ func near(time, window, oldest, newest int64) bool {
 	return time+window >= oldest && time-window <= newest
 }
 
-// overlapping opens the local segments that share time with a lot, and gives nothing if it has no identities. One that fails hides no twin
-// that a query could return, so it is passed over.
+// overlapping opens the local segments that share time with a lot. One that fails hides no twin that
+// a query could return, so it is passed over. A lot with no identities gets no heads either.
 func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader) {
 	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, parsed := range l.parsed {

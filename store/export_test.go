@@ -9,3 +9,10 @@ func (s *Store) Pause(do func()) {
 	defer s.catalog.mutex.Unlock()
 	do()
 }
+
+// MayRecall reports whether the active head spends memory on a record's identity, or on any block set apart.
+func (s *Store) MayRecall(identity uint64) bool {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.active().identities.Has(identity) || len(s.active().identities.apart) > 0
+}

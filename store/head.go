@@ -87,6 +87,7 @@ func (h *head) rank(f *block.Frame, b *block.Block, times []int64) (ranks []uint
 	if h.times.setApart(b, times) {
 		return nil
 	}
+	h.times.note(times)
 	for row, time := range times {
 		if rank := h.times.Count(filter.Mix(uint64(time))); rank > 0 {
 			if ranks == nil {

@@ -38,7 +38,7 @@ func (r *recall) reach(times []int64, count func(*block.Block)) {
 	})
 }
 
-// setApart takes a block whose times have been reached. If it reports false, the caller counts the rows.
+// setApart takes a block whose times have been reached, unless some of them may not be new.
 func (r *recall) setApart(b *block.Block, times []int64) bool {
 	isNew := len(times) >= smallRows && times[0] > r.newest
 	for row := 1; row < len(times) && isNew; row++ {
@@ -46,11 +46,12 @@ func (r *recall) setApart(b *block.Block, times []int64) bool {
 	}
 	if isNew {
 		r.apart = append(r.apart, apartBlock{b, times[0], times[len(times)-1]})
-	} else {
-		r.newest = max(r.newest, slices.Max(times))
 	}
 	return isNew
 }
+
+// note takes the times of a block that was not set apart, whose rows the caller counts.
+func (r *recall) note(times []int64) { r.newest = max(r.newest, slices.Max(times)) }
 
 // successor gives an empty recall that is likely to grow as large as this one.
 func (r *recall) successor() recall { return recall{Set: r.Successor()} }

@@ -7,14 +7,20 @@ import (
 	"testing"
 
 	"edgelog/store"
+	"edgelog/store/block"
 )
+
+// inOrder makes records that have a seq, a second apart.
+func inOrder(count int) (lines []string) {
+	for n := range count {
+		lines = append(lines, fmt.Sprintf(`{"ts":%d,"device":"pump","seq":%d}`, start.Unix()+int64(n), n))
+	}
+	return lines
+}
 
 func TestLateRecordsMeetThoseThatCameInOrder(t *testing.T) {
 	f := newFixture(t, store.Options{})
-	var lines []string
-	for n := range 900 {
-		lines = append(lines, fmt.Sprintf(`{"ts":%d,"device":"pump","seq":%d}`, start.Unix()-1000+int64(n), n))
-	}
+	lines := inOrder(900)
 	for _, first := range []int{0, 600, 300} {
 		f.write(lines[first:][:300])
 	}
@@ -33,4 +39,28 @@ func TestLateRecordsMeetThoseThatCameInOrder(t *testing.T) {
 	if after, _ := f.query(store.Query{}); !slices.EqualFunc(before, after, samePlace) {
 		t.Error("the places changed with a restart")
 	}
+}
+
+// Duplicates never fill a head, so whatever they left in it would grow without bound.
+func TestDuplicatesOfSealedRecordsTakeNoMemory(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), inOrder(300)
+	f.write(lines)
+	f.seal()
+	for _, again := range [][]string{lines, lines[:1]} {
+		if f.send(again, store.AppendOptions{}, 0); f.MayRecall(block.Identity([]byte("pump"), start.UnixNano(), []byte("0"))) {
+			t.Errorf("the head keeps something of %d duplicates", len(again))
+		}
+	}
+}
+
+func TestNewRecordsAmongSealedOnesAreStoredOnce(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), inOrder(600)
+	f.write([]string{lines[0], lines[299]})
+	f.seal()
+	f.send([]string{lines[7], lines[0], lines[7]}, store.AppendOptions{}, 1)
+	f.send(lines, store.AppendOptions{}, len(lines)-3)
+	f.send(lines[:300], store.AppendOptions{}, 0)
+	f.send(lines[300:], store.AppendOptions{}, 0)
+	f.crash()
+	f.send(lines[300:], store.AppendOptions{}, 0)
 }

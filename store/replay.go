@@ -92,7 +92,7 @@ func (s *Store) replayBlock(h *head, stream string, encoded []byte, identities [
 	if f.Err() != nil {
 		return nil, f.Err()
 	}
-	h.identities.newest = max(h.identities.newest, slices.Max(times))
+	h.identities.note(times)
 	for row, identity := range identities {
 		if identity == 0 {
 			continue
