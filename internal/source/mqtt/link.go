@@ -21,6 +21,7 @@ var errClosed = errors.New("the broker closed the connection")
 
 // A link is a connection that the broker has accepted.
 type link struct {
+	socket *socket // under conn
 	packetReader
 	dialect
 	welcome welcome
@@ -59,7 +60,7 @@ func dialAs(ctx context.Context, source config.MQTTSource, d dialect) (*link, er
 		return nil, err
 	}
 	socket := &socket{TCPConn: conn.(*net.TCPConn), ctx: ctx, silence: patience}
-	l := &link{dialect: d, conn: socket}
+	l := &link{dialect: d, conn: socket, socket: socket}
 	if settings != nil {
 		settings.ServerName, _, _ = net.SplitHostPort(source.URL.Host)
 		l.conn = tls.Client(socket, settings)
@@ -107,12 +108,20 @@ func (l *link) send(packets func() []byte) {
 	}
 }
 
+// farewellTime is how long a source that stops waits for the broker to hang up.
+const farewellTime = time.Second
+
 func (l *link) close() {
 	l.send(func() []byte { return appendDisconnect(nil) })
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.idle.Stop()
 	l.idle = nil
+	// Closing on unread messages resets the connection, and the broker may then lose the last acknowledgements.
+	if l.socket.ctx.Err() != nil {
+		_ = l.socket.SetReadDeadline(time.Now().Add(farewellTime))
+		_, _ = io.Copy(io.Discard, l.socket.TCPConn)
+	}
 	_ = l.conn.Close()
 }
 
