@@ -87,7 +87,7 @@ func (s *ingestSummary) print(format *reportFormat) error {
 	}
 	notef("%s.", strings.Join(counts, ", "))
 	if s.Replayed > 0 {
-		notef("Those are skipped even if 'delete' or retention has removed them since. To store all of the input once more, %s.", s.toRepeat)
+		notef("Those are skipped even if 'delete' or retention has removed them since. To store the whole input again, %s; that also repeats those which are still stored.", s.toRepeat)
 	}
 	if s.Accepted > 0 {
 		notef("Device key: %s. Time key: %s.",
