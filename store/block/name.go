@@ -27,6 +27,17 @@ const (
 // IsVector reports whether the role is read with Frame.Vector rather than Frame.Column.
 func (r Role) IsVector() bool { return r <= Rank || r == Received }
 
+var partNames = [roles]string{Time: "ts", Device: "device", Type: "type", Level: "level", Module: "module",
+	Received: "received", Stamp: "ts", Seq: "seq", Msg: "msg"}
+
+// Part is the name that users know the role by, if they do.
+func (r Role) Part() string {
+	if r >= roles {
+		return ""
+	}
+	return partNames[r]
+}
+
 // A Path places a value in its record: ".net.ip", or ".rxInfo[].rssi" within an array. The record
 // itself, and a part that no key gave, have the empty path.
 //

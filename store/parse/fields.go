@@ -109,12 +109,9 @@ type fate struct {
 	partRedactions  []*rule // if it gives its part, by whose name they may call it
 }
 
-var partNames = [block.Field]string{block.Stamp: "ts", block.Device: "device", block.Type: "type", block.Level: "level",
-	block.Module: "module", block.Msg: "msg", block.Seq: "seq"}
-
 func (r *rules) fateOf(n *node) *fate {
 	if n.fate == nil || n.fate.rules != r {
-		n.fate = r.judge(strings.TrimPrefix(cmp.Or(string(n.path), partNames[block.Msg]), "."), n.role)
+		n.fate = r.judge(strings.TrimPrefix(cmp.Or(string(n.path), block.Msg.Part()), "."), n.role)
 		// No rule could be checked against a path that was cut short.
 		n.fate.dropped = n.fate.dropped || r.byField && len(n.path) >= block.MaxPathBytes
 	}
@@ -130,7 +127,7 @@ func (r *rules) judge(path string, role block.Role) *fate {
 		if applies {
 			f.redactions = append(f.redactions, redaction)
 		}
-		if applies || role != block.Field && redaction.field == partNames[role] {
+		if applies || role != block.Field && redaction.field == role.Part() {
 			f.partRedactions = append(f.partRedactions, redaction)
 		}
 	}

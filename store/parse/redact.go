@@ -106,7 +106,7 @@ func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []L
 	}
 	text := []byte(value)
 	for _, r := range p.rules.redactions {
-		if len(text) > 0 && (r.field == "" || r.field == partNames[role] || slices.Contains(redactions, r)) {
+		if len(text) > 0 && (r.field == "" || r.field == role.Part() || slices.Contains(redactions, r)) {
 			text = r.apply(text)
 		}
 	}

@@ -131,6 +131,8 @@ func (e *Entry) bucket() []byte {
 	return []byte(e.First)
 }
 
+const blockKeyBytes = 8 + 4
+
 // key sorts the newest block first, and blocks of equal time by their number.
 func (e *Entry) key(number int) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, uint64(math.MaxInt64-e.Newest)), uint32(number))

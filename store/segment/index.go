@@ -123,3 +123,6 @@ func readExtent(r *pack.Reader) Extent {
 	}
 	return e
 }
+
+// Salvaged reports that the segment's own index is lost.
+func (x *Index) Salvaged() bool { return x.salvaged }

@@ -31,7 +31,8 @@ func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden
 		size += input.Bytes
 		info.Head, info.Replaces = max(info.Head, input.Head), append(info.Replaces, input.ID)
 		info.Arrived = max(info.Arrived, input.Arrived)
-		records, late = records+int(input.Records), late || input.HasIdentities()
+		_, hasIdentities := input.part(identitiesPart)
+		records, late = records+int(input.Records), late || hasIdentities
 	}
 	m := merger{job: job{Builder: b, ctx: ctx, info: info, settings: b.settings(info.Stream), givesWay: true}, hidden: hidden}
 	m.thorough = records <= thoroughRows && size <= thoroughBytes

@@ -3,12 +3,10 @@ package segment
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"edgelog/store/block"
 	"edgelog/store/filter"
@@ -89,12 +87,6 @@ func (r *Reader) Devices() (Directory, error) {
 	return readExtentOf(r.source, at)
 }
 
-// HasIdentities reports whether Identities can rule anything out.
-func (r *Reader) HasIdentities() bool {
-	_, ok := r.part(identitiesPart)
-	return ok
-}
-
 // Identities returns the filter of the records' block.Identity. Only segments that took many late
 // records have one; the others', and a damaged one, rule out nothing.
 func (r *Reader) Identities() filter.Bloom {
@@ -117,32 +109,6 @@ func DeviceRange(entries []Entry, device string, isPrefix bool) (first, end int)
 		}
 	}
 	return first, end
-}
-
-// String names the records of a block, for when they are lost.
-func (e Entry) String() string {
-	if e.Length == 0 {
-		return e.describeGap()
-	}
-	devices := fmt.Sprintf("device %q", e.First)
-	if e.Last != e.First {
-		devices = fmt.Sprintf("devices %q to %q", e.First, e.Last)
-	}
-	return fmt.Sprintf("%s of %s, %s", Records(e.Rows), devices, Span(e.Oldest, e.Newest))
-}
-
-// Records spells a count of them.
-func Records[N int | int64](count N) string {
-	if count == 1 {
-		return "1 record"
-	}
-	return fmt.Sprintf("%d records", count)
-}
-
-// Span spells a range of record times.
-func Span(oldest, newest int64) string {
-	spell := func(t int64) string { return time.Unix(0, t).UTC().Format(time.RFC3339) }
-	return "from " + spell(oldest) + " to " + spell(newest)
 }
 
 // Export writes the blocks and parts end to end, verifying each, and returns the index of the copy.
@@ -193,23 +159,4 @@ func (p part) verify(data []byte) error {
 		return Directory(data).Verify()
 	}
 	return pack.Verify(data)
-}
-
-// Check decodes every record and verifies every part. It reports each failure, naming what it loses.
-func (r *Reader) Check(ctx context.Context, report func(error)) {
-	var checker blockChecker
-	for number, entry := range r.Blocks {
-		if ctx.Err() != nil {
-			return
-		}
-		if err := checker.check(r, number); err != nil {
-			report(fmt.Errorf("%s: %w", entry, err))
-		}
-	}
-	for _, p := range r.parts {
-		data, err := readExtentOf(r.source, p.Extent)
-		if err = cmp.Or(err, p.verify(data)); err != nil {
-			report(fmt.Errorf("part %q, which holds no records: %w", p.name, err))
-		}
-	}
 }

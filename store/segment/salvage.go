@@ -2,10 +2,8 @@ package segment
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -17,8 +15,6 @@ import (
 	"edgelog/store/pack"
 )
 
-const blockKeyBytes = 12
-
 var (
 	errNoIndex = pack.Damaged("the segment's index is lost")
 	// errNoPlace is the failure of an Entry that stands for blocks which were not found without it.
@@ -28,7 +24,7 @@ var (
 // Salvage reads a segment file whose index is lost, by finding its blocks in the leaves of its
 // buckets. Each run of blocks that it cannot find gets an Entry of no length.
 func Salvage(file io.ReaderAt, size int64, info Info) *Reader {
-	s := salvager{source: file, index: Index{Info: info, salvaged: true}}
+	s := newSalvager(file, info)
 	disk.Leaves(file, size, func(key []byte, offset, length int64) {
 		if len(key) == blockKeyBytes {
 			_, _ = s.tryBlock(offset, length, binary.BigEndian.Uint32(key[8:]))
@@ -44,7 +40,7 @@ func Salvage(file io.ReaderAt, size int64, info Info) *Reader {
 // SalvageObject is Salvage for a cold object, whose blocks lie end to end. It goes on as long as
 // their headers can be read.
 func SalvageObject(object io.ReaderAt, size int64, info Info) (*Reader, error) {
-	s := salvager{source: object, index: Index{Info: info, salvaged: true}}
+	s := newSalvager(object, info)
 	for offset, number := int64(0), uint32(0); offset < size; number++ {
 		length, err := s.tryBlock(offset, size-offset, number)
 		if err != nil && !errors.Is(err, pack.ErrDamaged) {
@@ -62,6 +58,10 @@ type salvager struct {
 	index  Index
 	found  map[uint64]foundBlock // by a hash of the bytes, since a replaced leaf may hold them too
 	frame  block.Frame
+}
+
+func newSalvager(source io.ReaderAt, info Info) *salvager {
+	return &salvager{source: source, index: Index{Info: info, salvaged: true}, found: map[uint64]foundBlock{}}
 }
 
 // tryBlock gives the length of the block at an offset if its header is sound, even if the rest is not.
@@ -83,15 +83,13 @@ func (s *salvager) tryBlock(offset, limit int64, number uint32) (int64, error) {
 	if err := cmp.Or(b.Verify(), s.frame.Err()); err != nil {
 		return length, err
 	}
-	if entry.Offset = offset; s.found == nil {
-		s.found = map[uint64]foundBlock{}
-	}
+	entry.Offset = offset
 	s.found[xxh3.Hash(data)] = foundBlock{entry, number}
 	return length, nil
 }
 
 func (s *salvager) reader() *Reader {
-	index := s.index
+	index := s.index // a copy, so that the reader does not keep the salvager
 	index.Blocks = withGaps(slices.Collect(maps.Values(s.found)), index.Info)
 	return NewReader(&index, s.source)
 }
@@ -128,20 +126,6 @@ func withGaps(found []foundBlock, info Info) (entries []Entry) {
 // pastAllDevices sorts after any id that is UTF-8.
 const pastAllDevices = "\xff\xff"
 
-// describeGap is String for an Entry of no length.
-func (e Entry) describeGap() string {
-	devices := fmt.Sprintf("devices %q to %q", e.First, e.Last)
-	switch {
-	case e.First == "" && e.Last == pastAllDevices:
-		devices = "any device"
-	case e.Last == pastAllDevices:
-		devices = fmt.Sprintf("devices from %q on", e.First)
-	case e.First == "":
-		devices = fmt.Sprintf("devices up to %q", e.Last)
-	}
-	return fmt.Sprintf("up to %s of %s, %s", Records(e.Rows), devices, Span(e.Oldest, e.Newest))
-}
-
 // findIndex is Describe for a file whose meta or branch pages are damaged.
 func findIndex(file io.ReaderAt, size int64) (found File, err error) {
 	err = errNoIndex
@@ -155,42 +139,4 @@ func findIndex(file io.ReaderAt, size int64) (found File, err error) {
 		}
 	})
 	return found, err
-}
-
-// Salvaged reports that the segment's own index is lost.
-func (x *Index) Salvaged() bool { return x.salvaged }
-
-// Sound decodes every block, and returns a reader of those that are whole, for Merge. Any failure but
-// damage stops it.
-func (r *Reader) Sound(ctx context.Context) (sound *Reader, lost []Entry, err error) {
-	index := Index{Info: r.Info}
-	var checker blockChecker
-	for number, entry := range r.Blocks {
-		switch err := cmp.Or(ctx.Err(), checker.check(r, number)); {
-		case err == nil:
-			index.Blocks = append(index.Blocks, entry)
-		case errors.Is(err, pack.ErrDamaged):
-			lost = append(lost, entry)
-		default:
-			return nil, nil, err
-		}
-	}
-	return NewReader(&index, r.source), lost, nil
-}
-
-type blockChecker struct {
-	frame block.Frame
-	text  []byte
-}
-
-func (c *blockChecker) check(r *Reader, number int) error {
-	b, err := r.Block(number)
-	if err != nil {
-		return err
-	}
-	c.frame.Reset(b)
-	for row := range uint32(b.Rows()) {
-		c.text = c.frame.AppendRaw(c.text[:0], row)
-	}
-	return cmp.Or(b.Verify(), c.frame.Err())
 }

@@ -140,17 +140,14 @@ func (d *Description) addKinds(kinds ...string) {
 	}
 }
 
-var partOfRole = [...]string{block.Time: "ts", block.Device: "device", block.Type: "type", block.Level: "level", block.Module: "module",
-	block.Received: "received", block.Seq: "seq", block.Msg: "msg", block.Field: "", block.Layout: ""}
-
 func describeBlock(f *block.Frame) (all []Description) {
 	for i := range f.Block().Columns() {
 		stored := f.Block().Name(i)
-		d := Description{Name: partOfRole[stored.Role()]}
+		d := Description{Name: stored.Role().Part()}
 		if stored.Role() == block.Field && !strings.HasSuffix(string(stored), "[]") {
 			d.Name = fieldName(stored)
 		}
-		if d.Name == "" {
+		if d.Name == "" || stored.Role() == block.Stamp { // which only spells the time
 			continue
 		}
 		if kind := parts[d.Name].kind; kind != value.Null {
