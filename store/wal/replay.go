@@ -158,7 +158,7 @@ func readVoucher(data []byte) (synced int64) {
 func guessMark(data []byte) []byte {
 	for at := headerBytes; at+frameBytes < len(data); at++ {
 		// The next frame starts with the same mark, which is far cheaper to test than a checksum.
-		next := int64(at+frameBytes) + int64(binary.LittleEndian.Uint32(data[at+markBytes+4:]))
+		next := int64(at+frameBytes) + int64(binary.LittleEndian.Uint32(data[at+lengthAt:]))
 		if next == int64(len(data)) || next < int64(len(data)) && bytes.HasPrefix(data[next:], data[at:at+markBytes]) {
 			if len(readFrame(data[at:])) > frameBytes {
 				return data[at : at+markBytes]
@@ -173,17 +173,17 @@ func readFrame(data []byte) Frame {
 	if len(data) < frameBytes {
 		return nil
 	}
-	length := binary.LittleEndian.Uint32(data[markBytes+4:])
+	length := binary.LittleEndian.Uint32(data[lengthAt:])
 	if uint64(length) > uint64(len(data)-frameBytes) {
 		return nil
 	}
-	if data = data[:frameBytes+int(length)]; binary.LittleEndian.Uint32(data[markBytes:]) != pack.Checksum(data[markBytes+4:]) {
+	if data = data[:frameBytes+int(length)]; binary.LittleEndian.Uint32(data[checksumAt:]) != pack.Checksum(data[lengthAt:]) {
 		return nil
 	}
 	return data
 }
 
-func (f Frame) synced() int64 { return int64(binary.LittleEndian.Uint32(f[markBytes+8:])) }
+func (f Frame) synced() int64 { return int64(binary.LittleEndian.Uint32(f[syncedAt:])) }
 
 func expand(reuse, payload []byte) ([]byte, error) {
 	if length, err := s2.DecodedLen(payload); err == nil && length <= pack.MaxBytes {

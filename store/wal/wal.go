@@ -36,7 +36,7 @@ const (
 	markBytes = 8
 	// A frame is the mark, a checksum of the rest, the payload's length, how much of the file was
 	// synced when it was written, and the payload.
-	frameBytes = markBytes + 4 + 4 + 4
+	checksumAt, lengthAt, syncedAt, frameBytes = markBytes, markBytes + 4, markBytes + 8, markBytes + 12
 )
 
 // Path is where a folder keeps the log of a head.
@@ -68,9 +68,9 @@ func NewFrame(reuse Frame, entry []byte) Frame {
 
 func (f Frame) seal(mark uint64, synced int64) Frame {
 	binary.LittleEndian.PutUint64(f, mark)
-	binary.LittleEndian.PutUint32(f[markBytes+4:], uint32(len(f)-frameBytes))
-	binary.LittleEndian.PutUint32(f[markBytes+8:], uint32(synced))
-	binary.LittleEndian.PutUint32(f[markBytes:], pack.Checksum(f[markBytes+4:]))
+	binary.LittleEndian.PutUint32(f[lengthAt:], uint32(len(f)-frameBytes))
+	binary.LittleEndian.PutUint32(f[syncedAt:], uint32(synced))
+	binary.LittleEndian.PutUint32(f[checksumAt:], pack.Checksum(f[lengthAt:]))
 	return f
 }
 
