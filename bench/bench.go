@@ -53,7 +53,7 @@ func Run(ctx context.Context, o Options) (report Report, err error) {
 	report.Records, report.Devices, report.BatchSize, report.Connections = w.Records, w.Devices, w.BatchSize, w.Connections
 
 	o.Progress("Storing, merging and querying " + units.Count(w.Records, "record"))
-	trial := drive.Trial{Store: o.Edgelog, Workload: w, Queries: w.Queries()[:workload.StandardQueries], Scratch: scratch}
+	trial := drive.Trial{Store: o.Edgelog, Workload: w, Queries: workload.Standard(w.Queries()), Scratch: scratch}
 	if report.Result, err = trial.Run(ctx); err != nil {
 		return report, err
 	}

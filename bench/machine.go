@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"edgelog/internal/text/units"
@@ -36,18 +37,12 @@ func ThisMachine() Machine {
 }
 
 func (m Machine) String() string {
-	var parts []string
-	add := func(known bool, part string) {
-		if known {
-			parts = append(parts, part)
-		}
+	memory := ""
+	if m.MemoryBytes > 0 {
+		memory = units.FormatSize(m.MemoryBytes)
 	}
-	add(m.Model != "", m.Model)
-	add(m.CPU != "", m.CPU)
-	add(true, units.Count(m.Cores, "core"))
-	add(m.MemoryBytes > 0, units.FormatSize(m.MemoryBytes))
-	add(true, strings.TrimSpace(m.Platform+" "+m.Kernel))
-	return strings.Join(parts, ", ")
+	parts := []string{m.Model, m.CPU, units.Count(m.Cores, "core"), memory, strings.TrimSpace(m.Platform + " " + m.Kernel)}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 func systemFile(path string) string {

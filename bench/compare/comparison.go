@@ -29,15 +29,14 @@ func bestFigures(results []drive.Result) (best []drive.Figure) {
 			}
 		}
 	}
-	if len(results[0].Queries) > 0 {
-		best = append(best, queryMean(best[len(results[0].Figures()):][:len(results[0].Queries)]))
+	if first := results[0]; len(first.Queries) > 0 {
+		queries := best[len(first.Figures()):][:len(first.Queries)]
+		best = append(best, queryMean(workload.Standard(queries)))
 	}
 	return best
 }
 
-// queryMean covers the standard queries, or all of them for a shape that has fewer.
 func queryMean(queries []drive.Figure) drive.Figure {
-	queries = queries[:min(len(queries), workload.StandardQueries)]
 	logs := 0.0
 	for _, query := range queries {
 		logs += math.Log(query.Value)

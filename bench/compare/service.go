@@ -67,8 +67,7 @@ func (s *serviceTrial) freshQueries(ctx context.Context) error {
 		return err
 	}
 	s.stored = s.workload.Records
-	queries := s.workload.Queries()
-	queries = queries[:min(len(queries), workload.StandardQueries)]
+	queries := workload.Standard(s.workload.Queries())
 	fresh, err := drive.Time(ctx, s, s.workload, queries)
 	if err != nil {
 		return err

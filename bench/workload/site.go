@@ -19,6 +19,7 @@ const (
 
 	storySpan   = 42 * day
 	reportEvery = 5 * time.Minute // each device
+	reports     = int(storySpan / reportEvery)
 	updateAgo   = 2 * day
 	drainAgo    = 14 * day
 	silenceAgo  = 12 * time.Hour
@@ -44,7 +45,7 @@ type Site struct {
 func NewSite(now time.Time) *Site {
 	const perKind = 3
 	site := Workload{Devices: perKind * len(kinds), Span: storySpan, End: now.UTC(), Seed: 1}
-	site.Records = site.Devices * int(storySpan/reportEvery)
+	site.Records = site.Devices * reports
 	s := &Site{fleet: newFleet(site), out: bufio.NewWriter(io.Discard), now: now}
 	for i, d := range s.devices {
 		d.heap, d.battery = fullHeap, 4_100_000
@@ -57,7 +58,7 @@ func NewSite(now time.Time) *Site {
 func (s *Site) Logs(w io.Writer) error {
 	s.out.Reset(w)
 	chiller := &s.cast[slices.IndexFunc(s.cast, func(c character) bool { return c.id == TrippingChiller })]
-	for i := range len(s.cast) * int(storySpan/reportEvery) {
+	for i := range len(s.cast) * reports {
 		s.at = s.tick()
 		s.play(&s.cast[i%len(s.cast)])
 		s.trip(chiller)

@@ -8,19 +8,21 @@ import (
 
 // Settings gives the site's audit trail, in which each record has a before and an after.
 func (s *Site) Settings() (lines []byte) {
-	const chiller = `{"mode":1,"target":{"min":2,"max":%d},"fan":{"max_rpm":%d%s}}`
+	chiller := func(warmest, fan int) string {
+		return fmt.Sprintf(`{"mode":1,"target":{"min":2,"max":%d},"fan":{"max_rpm":%d}}`, warmest, fan)
+	}
 	for _, change := range []struct {
 		ago                            time.Duration
 		device, by, why, before, after string
 	}{
-		{41 * day, TrippingChiller, "commissioning", "put into service", "null", fmt.Sprintf(chiller, 8, fullFan, "")},
+		{41 * day, TrippingChiller, "commissioning", "put into service", "null", chiller(8, fullFan)},
 		{33 * day, "meter-1", "energy-team", "finer readings for the audit", `{"report_s":900}`, `{"report_s":300}`},
-		{26 * day, TrippingChiller, "quality", "colder for dairy", fmt.Sprintf(chiller, 8, fullFan, ""), fmt.Sprintf(chiller, 6, fullFan, "")},
+		{26 * day, TrippingChiller, "quality", "colder for dairy", chiller(8, fullFan), chiller(6, fullFan)},
 		{drainAgo, DrainedDoor, "security", "report the door at once", `{"radio":{"sleep_s":300}}`, `{"radio":{"always_on":true}}`},
 		{9 * day, "scale-7", "maintenance", "calibrated", `{"zero_g":120,"span":1.002}`, `{"zero_g":85,"span":0.998}`},
 		{4 * day, "pump-1", "maintenance", "new impeller", `{"mode":0,"target_bar":4.0}`, `{"mode":1,"target_bar":4.2}`},
 		{20 * time.Hour, "tracker-3", "logistics", "moved to the night route", `{"route":"north-2"}`, `{"route":"night-1"}`},
-		{fanChangeAgo, TrippingChiller, "night-shift", "fan is too loud", fmt.Sprintf(chiller, 6, fullFan, ""), fmt.Sprintf(chiller, 6, slowFan, "")},
+		{fanChangeAgo, TrippingChiller, "night-shift", "fan is too loud", chiller(6, fullFan), chiller(6, slowFan)},
 	} {
 		lines = fmt.Appendf(s.appendStart(lines, change.ago, change.device, "settings changed"),
 			`,"user":%q,"reason":%q,"before":%s,"after":%s}`+"\n", change.by, change.why, change.before, change.after)
