@@ -119,6 +119,10 @@ func (t *rowTimes) addTo(values []int64, power int, sign int64) {
 	times, rows, first := t.times, t.rows[:len(values)], t.firstRow
 	// The compiler turns a division by a constant into a multiplication.
 	switch power {
+	case 3:
+		for i, row := range rows {
+			values[i] += sign * (times[row-first] / 1e3)
+		}
 	case 6:
 		for i, row := range rows {
 			values[i] += sign * (times[row-first] / 1e6)
