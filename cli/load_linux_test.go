@@ -45,7 +45,8 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		{"900 KiB records and readers", noise(900 << 10), 8, 10, budgetKiB},
 		{"200 KiB records and readers", noise(200 << 10), 36, 10, budgetKiB},
 		{"50 KiB records and readers", noise(50 << 10), 144, 10, budgetKiB},
-		{"1 KiB of noise and readers", noise(1 << 10), 7200, 10, budgetKiB * 3 / 2}, // past the budget, as docs/access.md says
+		{"4 KiB records and readers", noise(4 << 10), 1800, 10, budgetKiB * 5 / 4}, // these may pass the budget, as docs/access.md says
+		{"1 KiB records and readers", noise(1 << 10), 7200, 10, budgetKiB * 5 / 4},
 	} {
 		t.Run(load.name, func(t *testing.T) {
 			k := &soak{site: newSite(t), counts: map[string]int{}}

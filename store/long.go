@@ -1,18 +1,15 @@
 package store
 
 import (
-	"cmp"
-	"math"
+	"slices"
 
+	"edgelog/store/scan"
 	"edgelog/store/strain"
 )
 
 // longBytes is more than any batch has, unless one of its records is long. Parsing or sealing such a
 // record holds it about eight times over.
 const longBytes = MaxBatchBytes * 3 / 2
-
-// Records of bulkyBytes each fill a head many times faster than usual ones.
-const bulkyBytes = 8 << 10
 
 func (b *Batch) size() int {
 	size := len(b.Lines)
@@ -25,13 +22,19 @@ func (b *Batch) size() int {
 	return size
 }
 
-// isLong also holds for bulky records, while a query runs. Lines are judged by the batch before.
-func (c *writeCall) isLong(b *Batch) bool {
-	size, records := b.size(), len(b.Messages)
-	if records == 0 {
-		records = cmp.Or(c.lastRecords, math.MaxInt)
+// isLong also holds for a large batch if the heads' records are long or, while a query runs, bulky.
+func (s *Store) isLong(b *Batch) bool {
+	size := b.size()
+	if size > longBytes || size < MaxBatchBytes/2 {
+		return size > longBytes
 	}
-	return size > longBytes || size >= MaxBatchBytes/2 && size/bulkyBytes >= records && c.queries.Load() > 0
+	bulky := scan.LongRowBytes
+	if s.queries.Load() > 0 {
+		bulky = scan.BulkyBytes
+	}
+	s.view.Lock()
+	defer s.view.Unlock()
+	return slices.ContainsFunc(s.heads, func(h *head) bool { return h.rows > 0 && h.bytes/h.rows >= bulky })
 }
 
 // takeLongTurn lets one long batch at a time be parsed, and only once no head is being sealed.

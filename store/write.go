@@ -97,7 +97,6 @@ type writeCall struct {
 	ctx          context.Context
 	line         int // of the next batch
 	batches      int
-	lastRecords  int // of the latest batch
 	wantsUrgency bool
 	held         int64 // of the disk budget, for the batch at hand
 	overdrawn    bool  // no more room could be made, and it goes on only to finish
@@ -162,7 +161,6 @@ func (c *writeCall) write(batch *Batch, key keyring.Key) error {
 	if err := w.sort(batch, c.rules.Load(), c.line, c.options.Now()); err != nil {
 		return err
 	}
-	c.lastRecords = w.rows()
 	if err := w.prepare(); err != nil {
 		return err
 	}

@@ -12,13 +12,25 @@ import (
 // visitors. So one such runs at a time, and reads one such block at a time.
 
 const (
-	// A block's records are long if they take this much in all, and that much each.
-	longBytes, longRowBytes = 128 << 10, 8 << 10
+	// LongRowBytes is what a long record takes at least. A block of them counts once it takes longBytes.
+	LongRowBytes = 8 << 10
+	longBytes    = 128 << 10
+	// BulkyBytes is what a record takes at least if it fills heads and blocks many times faster than usual ones.
+	BulkyBytes = 512
 	// longLull is the pause after which long records are no longer arriving.
 	longLull = 2 * time.Second
 )
 
-func isLong(b *block.Block) bool { return b.Decoded >= longBytes && b.Decoded/longRowBytes >= b.Rows() }
+// isLong also holds for bulky records while they arrive, when seals and merges take much of the memory.
+func (e *Engine) isLong(b *block.Block) bool {
+	return b.Decoded >= longBytes && b.Decoded/BulkyBytes >= b.Rows() &&
+		(b.Decoded/LongRowBytes >= b.Rows() || e.expectsLong())
+}
+
+func (e *Engine) expectsLong() bool {
+	arrived := e.longArrived.Load()
+	return arrived != nil && time.Since(*arrived) < longLull
+}
 
 type admissionKey struct{}
 
@@ -28,8 +40,7 @@ func (e *Engine) ExpectLong() { e.longArrived.Store(new(time.Now())) }
 // Admit has a query wait its turn if long records are arriving, or if memory is short and another reads them.
 // Call it before taking the sources: a query that waits with them keeps a head that is sealed meanwhile.
 func (e *Engine) Admit(ctx context.Context, q *Query) (_ context.Context, end func()) {
-	arrived := e.longArrived.Load()
-	if isArriving := arrived != nil && time.Since(*arrived) < longLull; q.Nested || !isArriving && (!e.longReader.IsHeld() || !strain.High()) {
+	if q.Nested || !e.expectsLong() && (!e.longReader.IsHeld() || !strain.High()) {
 		return ctx, func() {}
 	}
 	hold := e.longReader.Take(ctx)

@@ -123,7 +123,7 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 			least = min(max(least, len(wave)), maxWave)
 			err := r.readBlocks(t, wave, func(l *lane, w *worker, number int) error {
 				rows, err := l.filter(w, t, number, span)
-				if isLong(w.frame.Block()) {
+				if r.isLong(w.frame.Block()) {
 					l.conditions = r.conditions() // with no copies of its text
 				}
 				if err != nil || len(rows) == 0 || w.frame.Err() != nil {
@@ -246,7 +246,7 @@ func (r *run) readBlock(t *task, number int, w *worker, read func() error) error
 	for retried := false; ; retried = true {
 		b, failure := t.blocks.Block(number)
 		if failure == nil {
-			if !retried && isLong(b) {
+			if !retried && r.isLong(b) {
 				defer r.beginLong(w)()
 			}
 			w.frame.Reset(b)
