@@ -2,6 +2,8 @@ package store_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,4 +65,24 @@ func TestNewRecordsAmongSealedOnesAreStoredOnce(t *testing.T) {
 	f.send(lines[300:], store.AppendOptions{}, 0)
 	f.crash()
 	f.send(lines[300:], store.AppendOptions{}, 0)
+}
+
+func TestABatchInOrderStartsAtTheNewestTime(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), inOrder(300)
+	f.write([]string{strings.Replace(lines[0], "pump", "valve", 1)})
+	f.write(lines)
+	if oldest, _ := f.query(store.Query{Forward: true}); oldest[0].Place == oldest[1].Place {
+		t.Errorf("two records are at %+v", oldest[0].Place)
+	}
+}
+
+func TestDuplicatesOfAHeadThatWaitsToBeSealed(t *testing.T) {
+	f, lines := newFixture(t, store.Options{}), inOrder(300)
+	f.write(lines)
+	f.must(os.Remove(filepath.Join(f.dir, "segments")))
+	f.must(os.WriteFile(filepath.Join(f.dir, "segments"), nil, 0o600))
+	if f.Seal(t.Context()) == nil {
+		t.Fatal("it was sealed with no folder for its segment")
+	}
+	f.send(lines, store.AppendOptions{}, 0)
 }
