@@ -53,7 +53,7 @@ type Packer struct {
 	Thorough bool
 
 	zstd    [zstd.SpeedBestCompression + 1]*zstd.Encoder
-	huffman huff0.Scratch
+	huffman *huff0.Scratch
 	frame   []byte
 	repeats repeatFinder
 }
@@ -85,9 +85,12 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	if len(raw) >= fourStreamBytes {
 		compress = huff0.Compress4X
 	}
+	if p.huffman == nil {
+		p.huffman = new(huff0.Scratch)
+	}
 	p.huffman.Reuse, p.huffman.TableLog = huff0.ReusePolicyNone, huffmanTableLog
 	method := huffman
-	payload, _, err := compress(raw, &p.huffman)
+	payload, _, err := compress(raw, p.huffman)
 	if err != nil { // too even to gain, or all one byte
 		method, payload = stored, raw
 	}
