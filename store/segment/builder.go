@@ -215,9 +215,8 @@ func (j *job) writePicks() error {
 
 // dropScratch frees the buffers that a long row has made grow.
 func (j *job) dropScratch() {
-	packer := j.gatherer.Packer
 	j.gatherer, j.frame = block.Gatherer{}, block.Frame{}
-	j.gatherer.Effort, j.gatherer.Packer = block.Compact, packer
+	j.gatherer.Effort = block.Compact
 	if w := j.writer; w != nil {
 		w.summariser.buffer, w.summariser.folded, w.meter.text = nil, nil, nil
 	}
