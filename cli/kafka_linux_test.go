@@ -19,7 +19,7 @@ func TestLargeKafkaBatchesStayInBudget(t *testing.T) {
 	}
 	const brokers, batches, batchBytes, recordOverhead = 4, 2, 4_000_000, 14
 	for name, codec := range map[string]kgo.CompressionCodec{"zstd": kgo.ZstdCompression(), "plain": kgo.NoCompression()} {
-		for _, length := range []int{26, 100, 900_000} { // the first makes 100,000 records a batch
+		for _, length := range []int{52, 100, 900_000} { // the first makes 60,000 records a batch
 			t.Run(fmt.Sprint(name, " ", length), func(t *testing.T) {
 				k := &soak{site: newSite(t), counts: map[string]int{}}
 				k.useRealProgram()
