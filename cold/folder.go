@@ -51,7 +51,7 @@ func (b *folderBucket) create() error {
 func (b *folderBucket) Probe(context.Context) error {
 	_, err := os.Stat(b.path(markerName))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("its marker %s is missing: mount the disk, or for a new one, create that file", b.path(markerName))
+		err = fmt.Errorf("its marker %s is missing: check the path and mount the disk, or to start an empty tier there, create that file", b.path(markerName))
 	}
 	if err != nil {
 		return unreachable(b.url, err)
