@@ -2,6 +2,8 @@ package cli_test
 
 import (
 	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,10 +21,12 @@ const (
 	format1Tier = "file:///proc/self/cwd/bucket"
 )
 
-func newFormat1Site(t *testing.T) *site {
+func newFormat1Site(t *testing.T) *site { return newFrozenSite(t, format1) }
+
+func newFrozenSite(t *testing.T, folder string) *site {
 	s := newSite(t)
 	s.dir, s.env = filepath.Dir(s.data), []string{"TZ=UTC", "EDGELOG_GATEWAY=plant-7"}
-	s.must(os.CopyFS(s.dir, os.DirFS(format1)))
+	s.must(os.CopyFS(s.dir, os.DirFS(folder)))
 	return s
 }
 
@@ -87,4 +91,27 @@ func TestFormat1ObjectsRestore(t *testing.T) {
 	s.must(os.RemoveAll(s.data))
 	s.run("restore", "--cold", format1Tier)
 	s.sameLines(s.all(), s.frozenAnswer("uploaded.raw"))
+}
+
+// The folder "large" adds what a small one lacks: an object of enough blocks to have filters of text,
+// the notice of a deletion in its tier, and a log with integers of one width.
+func TestFormat1LargeFolder(t *testing.T) {
+	t.Parallel()
+	s := newFrozenSite(t, format1+"/large")
+	sum, err := os.ReadFile(filepath.Join(s.dir, "records.sha256"))
+	s.must(err)
+	records := s.all()
+	s.sameLines(fmt.Sprintf("%x\n", sha256.Sum256([]byte(records))), string(sum))
+	var uploaded strings.Builder
+	for line := range strings.Lines(records) {
+		if _, step, isRare := strings.Cut(line, "jammed"); isRare {
+			s.sameLines(s.all(strings.TrimRight(step, "\"}\n")), line)
+		}
+		if strings.Contains(line, "pump") {
+			uploaded.WriteString(line)
+		}
+	}
+	s.must(os.RemoveAll(s.data))
+	s.run("restore", "--cold", format1Tier)
+	s.sameLines(s.all(), uploaded.String())
 }
