@@ -19,7 +19,7 @@ const (
 	// A reply longer than largeBytes is one batch that is larger than we asked for.
 	largeBytes = fetchBytes * 5 / 4
 	// unpackBytes is the memory that compressed batches may take at a time, give or take the last of them.
-	unpackBytes = 1 << 20
+	unpackBytes = 2 << 20
 	// recordBytes is what the client takes for each record of a batch, beside its key and value.
 	recordBytes = 200
 	// lostAfter ends the wait for a large reply that no poll brings, as after a rebalance.
@@ -74,12 +74,12 @@ func countRecords(data []byte) (count int) {
 
 // during holds large batches back while store takes those of a poll.
 func (t *throttle) during(fetches kgo.Fetches, store func(kgo.Fetches)) {
-	weight := 0
-	fetches.EachRecord(func(r *kgo.Record) { weight += len(r.Key) + len(r.Value) + recordBytes })
+	t.mu.Lock() // at once: the next fetch is under way, and the client pauses if all of it is put off
 	t.working.Add(1)
 	defer t.working.Add(-1)
-	t.mu.Lock()
-	if t.unpacked = 0; weight < 2*unpackBytes { // the next batches may be unpacked meanwhile
+	weight := 0
+	fetches.EachRecord(func(r *kgo.Record) { weight += len(r.Key) + len(r.Value) + recordBytes })
+	if t.unpacked = 0; weight < unpackBytes { // the next batches may be unpacked meanwhile
 		t.mu.Unlock()
 		store(fetches)
 	} else {
