@@ -39,7 +39,7 @@ func clientOptions(source config.KafkaSource, throttle *throttle) []kgo.Opt {
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(heartbeat),
 		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(fetchBytes), kgo.MaxConcurrentFetches(maxFetches),
-		kgo.BrokerMaxReadBytes(int32(maxBatch(source) + 2*fetchBytes)), kgo.WithDecompressor(throttle),
+		kgo.BrokerMaxReadBytes(int32(maxBatch(source) + 2*fetchBytes)), kgo.WithDecompressor(throttle), kgo.RetryBackoffFn(throttle.pause),
 		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := dial(ctx, source, network, address)
 			if err != nil {

@@ -33,31 +33,45 @@ var errLater = errors.New("enough is unpacked for now")
 // broker besides the one that is being stored.
 type throttle struct {
 	kgo.Decompressor
-	turn    chan struct{} // full from the start of a large reply until it is stored
-	working atomic.Int32  // large replies that are arriving, and polls that are being stored
+	usualPause func(failures int) time.Duration
+	putOff     atomic.Pointer[time.Time] // when a batch last was
+	turn       chan struct{}             // full from the start of a large reply until it is stored
+	working    atomic.Int32              // large replies that are arriving, and polls that are being stored
 
-	mu       sync.Mutex
-	unpacked int // since the last poll
+	mu           sync.Mutex
+	unpacked     int // since the last poll that had records
+	lastUnpacked time.Time
 }
 
 func newThrottle(source config.KafkaSource) (*throttle, error) {
-	// The library hands out its bounded decompressor only through a client. This one never connects.
+	// The library hands out its bounded decompressor and its pauses only through a client. This one never connects.
 	client, err := kgo.NewClient(kgo.MaxDecompressBatchBytes(maxBatch(source)), kgo.DisableClientMetrics())
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
-	return &throttle{Decompressor: client.OptValue(kgo.WithDecompressor).(kgo.Decompressor), turn: make(chan struct{}, 1)}, nil
+	return &throttle{Decompressor: client.OptValue(kgo.WithDecompressor).(kgo.Decompressor),
+		usualPause: client.OptValue(kgo.RetryBackoffFn).(func(int) time.Duration), turn: make(chan struct{}, 1)}, nil
+}
+
+// pause spares a batch that was just put off the seconds that the client would wait after a failure.
+func (t *throttle) pause(failures int) time.Duration {
+	const justNow = 250 * time.Millisecond
+	if at := t.putOff.Load(); at != nil && time.Since(*at) < justNow {
+		return 0
+	}
+	return t.usualPause(failures)
 }
 
 func (t *throttle) Decompress(packed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.unpacked >= unpackBytes {
+		t.putOff.Store(new(time.Now()))
 		return nil, errLater
 	}
 	data, err := t.Decompressor.Decompress(packed, codec)
-	t.unpacked += len(data) + recordBytes*countRecords(data)
+	t.unpacked, t.lastUnpacked = t.unpacked+len(data)+recordBytes*countRecords(data), time.Now()
 	return data, err
 }
 
@@ -74,12 +88,16 @@ func countRecords(data []byte) (count int) {
 
 // during holds large batches back while store takes those of a poll.
 func (t *throttle) during(fetches kgo.Fetches, store func(kgo.Fetches)) {
-	t.mu.Lock() // at once: the next fetch is under way, and the client pauses if all of it is put off
+	t.mu.Lock() // at once, or the fetch that is under way would be put off
 	t.working.Add(1)
 	defer t.working.Add(-1)
 	weight := 0
 	fetches.EachRecord(func(r *kgo.Record) { weight += len(r.Key) + len(r.Value) + recordBytes })
-	if t.unpacked = 0; weight < unpackBytes { // the next batches may be unpacked meanwhile
+	// A poll of nothing but batches that were put off may overtake the one that they wait for.
+	if weight > 0 || time.Since(t.lastUnpacked) > lostAfter {
+		t.unpacked = 0
+	}
+	if weight < unpackBytes { // the next batches may be unpacked meanwhile
 		t.mu.Unlock()
 		store(fetches)
 	} else {
