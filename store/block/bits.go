@@ -22,7 +22,7 @@ type bitWriter struct {
 
 // room returns the data, lengthened to take so many more integers.
 func (w *bitWriter) room(integers int) []byte {
-	data := slices.Grow(w.data, 8*integers+16)
+	data := slices.Grow(w.data, 8*(integers+2))
 	return data[:cap(data)]
 }
 
@@ -57,7 +57,8 @@ func (w *bitWriter) flush() []byte {
 // A scaling turns a stream's stored numbers into its integers.
 type scaling struct {
 	offset, scale int64
-	carry, last   int64 // all ones if each integer builds on the last
+	carry         int64 // all ones if each integer builds on the last
+	last          int64
 }
 
 func (s scaling) next(stored int64) int64 { return s.last&s.carry + (s.offset + s.scale*stored) }

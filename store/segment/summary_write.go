@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -64,13 +63,6 @@ func (l *blockList) add(number int, entry []byte) int {
 	before := len(l.data)
 	l.data, l.blocks = pack.AppendBytes(append(l.data, make([]byte, number-l.blocks)...), entry), number+1
 	return len(l.data) - before
-}
-
-type keyedColumn struct {
-	column     *growingColumn
-	first, end int // of its keys
-	distinct   int
-	flag       byte
 }
 
 func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
@@ -179,53 +171,6 @@ func (c *growingColumn) addRange(decoded *block.Column, number int) {
 
 func appendRange(dst []byte, least, most float32) []byte {
 	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, math.Float32bits(least)), math.Float32bits(most))
-}
-
-// collectKeys ties each id to its pattern, which tells one message with an address from another,
-// unless many ids are in several patterns and the filter would grow by that.
-func (s *summariser) collectKeys(c *growingColumn, decoded *block.Column) {
-	const fewKeys = 512
-	keyed := s.appendKeys(c, decoded, byPattern)
-	if keyed.distinct > fewKeys && len(decoded.Patterns) > 1 {
-		s.keys = s.keys[:keyed.first]
-		keyed = s.appendKeys(c, decoded, byValue)
-	}
-	if keyed.distinct > 0 {
-		s.keyed = append(s.keyed, keyed)
-	}
-}
-
-func (s *summariser) appendKeys(c *growingColumn, decoded *block.Column, flag byte) keyedColumn {
-	keyed := keyedColumn{column: c, first: len(s.keys), flag: flag}
-	for i := range decoded.Patterns {
-		p := &decoded.Patterns[i]
-		for at, slot := range p.Slots {
-			if !slot.IsID() {
-				continue
-			}
-			salt := saltOf(p.Text) * uint64(flag)
-			for _, value := range decoded.Stream(p, at) {
-				s.keys = append(s.keys, slot.Key(value, decoded.Blobs())+salt)
-			}
-		}
-	}
-	if keyed.end = len(s.keys); keyed.end > keyed.first {
-		keyed.distinct = filter.Distinct(s.keys[keyed.first:])
-	}
-	return keyed
-}
-
-// addFilters spends a block's budget on the columns with the fewest ids first.
-func (s *summariser) addFilters(number, budget int) (spent int) {
-	slices.SortStableFunc(s.keyed, func(a, b keyedColumn) int { return cmp.Compare(a.distinct, b.distinct) })
-	for _, keyed := range s.keyed {
-		if spent+filter.BloomBytes(keyed.distinct)+2 > budget {
-			break
-		}
-		s.buffer = filter.AppendBloom(append(s.buffer[:0], keyed.flag), s.keys[keyed.first:keyed.end])
-		spent += keyed.column.filters.add(number, s.buffer)
-	}
-	return spent
 }
 
 // finish passes each part to put. To fit its share of blockBytes the summary gives up the patterns
