@@ -134,6 +134,9 @@ func (c *card) take(step disk.Step, do func() error) (err error) {
 		err = do()
 		c.commit(step, n)
 	default:
+		for at := step.From; n != nil && at < min(step.To, int64(len(n.dropped))); at++ {
+			n.dropped[at]++ // written again, it no longer passes for what was dropped
+		}
 		err = do()
 		c.observe()
 	}

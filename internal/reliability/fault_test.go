@@ -180,3 +180,44 @@ func (g *gateway) verifyObjects() error {
 	}
 	return err
 }
+
+// The system takes the pages of a failed sync for written, and shows them to the next process.
+func TestARetryAfterAFailedSyncAndARestartIsSafe(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	image{g.root + "/": nil}.restore(t, g.root)
+	c := insert(t, g.root)
+	defer c.eject()
+	defer g.stop()
+	must(t, g.start())
+	first, retried := g.sent.issue(40), g.sent.issue(400)
+	must(t, g.send("", first))
+	retry := func() error {
+		_, err := g.Append(t.Context(), strings.NewReader(retried.body()), store.AppendOptions{IdempotencyKey: "once"})
+		return err
+	}
+	c.locked(func() {
+		c.fault = func(step disk.Step) error {
+			if step.Op == disk.OpSync {
+				return syscall.EIO
+			}
+			return nil
+		}
+	})
+	if retry() == nil {
+		t.Fatal("a batch was acknowledged without a sync")
+	}
+	g.stop()
+	c.locked(func() { c.fault = nil })
+	must(t, g.start())
+	must(t, retry())
+	g.sent.set(first, kept)
+	g.sent.set(retried, kept)
+	var left image
+	c.locked(func() { left = c.cut(rand.New(rand.NewPCG(1, 1)), 0) })
+	g.stop()
+	c.eject()
+	if _, err := g.survive(crash{"a retry", "nothing", left, slices.Clone(g.sent), nil}, nil); err != nil {
+		t.Error(err)
+	}
+}

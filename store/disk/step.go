@@ -25,8 +25,9 @@ const (
 
 // A Step is one thing done to a file. All that durability rests on is done in steps.
 type Step struct {
-	Op   Op
-	Path string
+	Op       Op
+	Path     string
+	From, To int64 // the offsets of a write
 }
 
 // An Interceptor stands in for each Step, and calls do to let it happen.
@@ -38,9 +39,11 @@ var interceptor atomic.Pointer[Interceptor]
 func Intercept(i Interceptor) { interceptor.Store(&i) }
 
 // Do takes a step.
-func Do(op Op, path string, do func() error) error {
+func Do(op Op, path string, do func() error) error { return Step{Op: op, Path: path}.take(do) }
+
+func (s Step) take(do func() error) error {
 	if i := interceptor.Load(); i != nil {
-		return (*i)(Step{op, path}, do)
+		return (*i)(s, do)
 	}
 	return do()
 }
@@ -50,7 +53,7 @@ type File struct{ *os.File }
 
 // WriteAt is that of os.File.
 func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
-	err = Do(OpWrite, f.Name(), func() (err error) {
+	err = Step{OpWrite, f.Name(), offset, offset + int64(len(data))}.take(func() (err error) {
 		n, err = f.File.WriteAt(data, offset)
 		return err
 	})

@@ -25,9 +25,10 @@ type Replayed struct {
 	Whole bool
 	Size  int64
 
-	path string
-	mark uint64
-	end  int64 // of the last sound frame
+	path   string
+	mark   uint64
+	end    int64  // of the last sound frame
+	unsure []byte // what comes before that, and is not known to have been synced
 }
 
 // An Entry is what a sound frame holds. Its Data is reused.
@@ -85,7 +86,9 @@ func Replay(path string, take func(Entry) error) (Replayed, error) {
 		}
 	}
 	r.lose(r.end, synced)
-	r.Whole = r.Damaged == 0 && !entry.Stranded
+	if r.Whole = r.Damaged == 0 && !entry.Stranded; r.Whole && synced < r.end {
+		r.unsure = bytes.Clone(data[synced:r.end])
+	}
 	return r, nil
 }
 
@@ -196,7 +199,9 @@ func expand(reuse, payload []byte) ([]byte, error) {
 
 // Resume opens a Whole log for appending. It drops a torn tail, and syncs what
 // a killed process may have left unsynced, since from now on that counts as stored.
-func (r Replayed) Resume() (*Log, error) {
+//
+// It writes those bytes again first: if that process's sync failed, the system takes them for written.
+func (r *Replayed) Resume() (*Log, error) {
 	opened, err := disk.Create(r.path)
 	if err != nil {
 		return nil, err
@@ -205,8 +210,12 @@ func (r Replayed) Resume() (*Log, error) {
 	if r.end < r.Size {
 		err = file.Truncate(r.end)
 	}
+	if len(r.unsure) > 0 && err == nil {
+		_, err = file.WriteAt(r.unsure, r.end-int64(len(r.unsure)))
+	}
 	if err = errors.Join(err, file.Sync(), disk.SyncFolder(filepath.Dir(r.path))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	r.unsure = nil
 	return newLog(file, r.mark, r.end), nil
 }
