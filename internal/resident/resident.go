@@ -11,7 +11,7 @@ import (
 
 const (
 	// uncounted is for the pages of the program and of mapped files, which the Go runtime does not count.
-	uncounted = 21 << 20
+	uncounted = 23 << 20
 	// shedEvery keeps the cost of mapping the pages in use again to a thousandth of the time.
 	shedEvery = 3 * time.Second
 )
@@ -19,7 +19,7 @@ const (
 // Limit gives the Go runtime what the program's own pages leave of the budget, and keeps those few.
 func Limit(budget int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget - uncounted)
+		debug.SetMemoryLimit(max(budget-uncounted, budget/3))
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200) // a small heap would be collected every few queries, which each time slows some
