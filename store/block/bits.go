@@ -73,7 +73,7 @@ func (r *bitReader) isWithin() bool { return r.at <= 8*uint64(len(r.data)-bitSla
 
 // readPacked fills values with part of a stream of one width. It reports false if the bits run out.
 func (r *bitReader) readPacked(values []int64, p stretch, width uint64, s scaling) bool {
-	r.pass(nil)
+	r.catchUp()
 	at := r.at + uint64(p.skip)*width
 	if r.at += uint64(p.total) * width; !r.isWithin() {
 		return false

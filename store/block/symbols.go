@@ -80,22 +80,23 @@ func (r *bitReader) readSymbols(values []int64, symbols []byte, skip int, s scal
 		readDirect(values, own, s)
 		return true
 	}
-	r.pass(symbols[:skip])
-	r.pass(nil)
+	r.catchUp()
+	r.at += countBits(symbols[:skip])
 	r.at, r.passed = readWithBits(values, own, r.data, r.at, s), symbols[skip+len(own):]
 	return r.isWithin()
 }
 
-// pass notes symbols whose bits are not wanted. They are counted only if a later stream is.
-func (r *bitReader) pass(symbols []byte) {
-	rest := r.passed
-	for ; len(rest) >= 4; rest = rest[4:] {
-		r.at += meanings[rest[0]].width + meanings[rest[1]].width + meanings[rest[2]].width + meanings[rest[3]].width
+// catchUp steps over the bits that the last stream left, which are counted only if a later stream is read.
+func (r *bitReader) catchUp() { r.at, r.passed = r.at+countBits(r.passed), nil }
+
+func countBits(symbols []byte) (total uint64) {
+	for ; len(symbols) >= 4; symbols = symbols[4:] {
+		total += meanings[symbols[0]].width + meanings[symbols[1]].width + meanings[symbols[2]].width + meanings[symbols[3]].width
 	}
-	for _, symbol := range rest {
-		r.at += meanings[symbol].width
+	for _, symbol := range symbols {
+		total += meanings[symbol].width
 	}
-	r.passed = symbols
+	return total
 }
 
 // These loops stand alone so that each has all the registers.

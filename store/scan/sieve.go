@@ -32,7 +32,7 @@ func (s *sieve) narrow(f *block.Frame, c *condition, rows []uint32, places *segm
 			continue
 		}
 		if decoded := s.judge(f, c, column); decoded != nil {
-			s.more = s.match(resize(s.more, len(rows)), c, decoded, rows)
+			s.more = s.match(slices.Grow(s.more[:0], len(rows))[:len(rows)], c, decoded, rows)
 			s.addHits()
 		}
 	}
@@ -41,8 +41,6 @@ func (s *sieve) narrow(f *block.Frame, c *condition, rows []uint32, places *segm
 	}
 	return append(rows[:0], s.hits...)
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // addHits merges more into hits, from the back so that it needs no third list.
 func (s *sieve) addHits() {
@@ -92,9 +90,9 @@ func (s *sieve) match(hits []uint32, c *condition, column *block.Column, rows []
 	case !column.Dense:
 		return s.matchCells(hits[:0], c, column, rows)
 	case !slices.ContainsFunc(s.verdicts, isOpen):
-		s.matched = resize(s.matched, len(s.verdicts))
-		for i, verdict := range s.verdicts {
-			s.matched[i] = count(verdict == pattern.All)
+		s.matched = s.matched[:0]
+		for _, verdict := range s.verdicts {
+			s.matched = append(s.matched, oneIf(verdict == pattern.All))
 		}
 		matched, patternOf, values, kept := s.matched, column.PatternOf, column.Values, 0
 		for _, row := range rows {
@@ -108,14 +106,14 @@ func (s *sieve) match(hits []uint32, c *condition, column *block.Column, rows []
 	kept := 0
 	for _, row := range rows {
 		hits[kept] = row
-		kept += int(count(s.holds(c, column, column.Values[row])))
+		kept += int(oneIf(s.holds(c, column, column.Values[row])))
 	}
 	return hits[:kept]
 }
 
 func isOpen(verdict pattern.Verdict) bool { return verdict != pattern.None && verdict != pattern.All }
 
-func count(is bool) uint8 {
+func oneIf(is bool) uint8 {
 	if is {
 		return 1
 	}

@@ -58,9 +58,10 @@ func (t *Table) Add(b *expr.Batch) error {
 	}
 	defer t.mutex.Unlock()
 	groups, args := Number(&t.groups, vectors[:len(t.keys)], b, t.account), vectors[len(t.keys):]
+	oneGroup := areFixed(vectors[:len(t.keys)])
 	for _, a := range t.aggregates {
 		a.grow(t.groups.Len(), t.account)
-		a.take(rows{groups, areFixed(vectors[:len(t.keys)]), args[:len(a.Args)], b, t.account})
+		a.take(rows{groups, oneGroup, args[:len(a.Args)], b, t.account})
 		args = args[len(a.Args):]
 	}
 	return t.account.Settle()
