@@ -17,10 +17,10 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/client"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/unpack"
 	"edgelog/internal/source/wire"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // fileWindow is the largest zstd window that a file may have: 'zstd -20' and below.

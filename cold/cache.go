@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
 )
 
 const (
@@ -140,7 +140,7 @@ func (c *cache) drop(object store.Object) error {
 	if !cached {
 		return nil
 	}
-	return errors.Join(disk.Remove(file.path), disk.SyncFolder(c.dir))
+	return errors.Join(vfs.Remove(file.path), vfs.SyncFolder(c.dir))
 }
 
 func (c *cache) shrink(bytes int64) {
@@ -169,7 +169,7 @@ func (c *cache) evictTo(bytes int64) bool {
 				victim = path
 			}
 		}
-		if victim == "" || disk.Remove(victim) != nil {
+		if victim == "" || vfs.Remove(victim) != nil {
 			return false
 		}
 		c.charge(c.entries[victim], 0)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"edgelog/cold"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 func (r *rig) cacheFiles() []string { return must(filepath.Glob(r.options.CacheDir + "/*")) }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
-	"edgelog/store/segment"
 )
 
 // A file is an open object of a folder tier. It is read in place: no cache, and no download.
@@ -34,7 +34,7 @@ func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote
 
 func (f file) ReadAt(p []byte, offset int64) (int, error) {
 	err := f.folder.read(f.ctx, p, func(own []byte) error {
-		_, err := disk.Reader{File: f.opened}.ReadAt(own, offset)
+		_, err := vfs.Reader{File: f.opened}.ReadAt(own, offset)
 		return err
 	})
 	if err != nil {

@@ -19,9 +19,9 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A source is a store of one segment.

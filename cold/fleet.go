@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // HomeOf is where a gateway's objects are in a tier.

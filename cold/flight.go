@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // flights are the ranges being downloaded, so that readers who want the same bytes share one request.

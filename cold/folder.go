@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/store/disk"
+	"edgelog/internal/vfs"
 )
 
 // markerName tells a tier's folder from the bare mount point of a disk that is not mounted.
@@ -38,9 +38,9 @@ func (b *folderBucket) create() error {
 		return unreachable(b.url, fmt.Errorf("it lies under %s, but on no disk mounted there: mount the disk, "+
 			"or to use the folder as it is, create it with an empty file %s", mountPoint, marker))
 	}
-	err := disk.MakeFolder(b.root)
+	err := vfs.MakeFolder(b.root)
 	if err == nil {
-		err = disk.WriteFile(marker, []byte("This folder is a cold tier of edgelog, which will not use it without this file.\n"))
+		err = vfs.WriteFile(marker, []byte("This folder is a cold tier of edgelog, which will not use it without this file.\n"))
 	}
 	if err != nil {
 		return unreachable(b.url, err)
@@ -63,10 +63,10 @@ func (b *folderBucket) Put(ctx context.Context, name string, body io.Reader, siz
 	if err := b.Probe(ctx); err != nil {
 		return err
 	}
-	if err := disk.MakeFolder(filepath.Dir(b.path(name))); err != nil {
+	if err := vfs.MakeFolder(filepath.Dir(b.path(name))); err != nil {
 		return err
 	}
-	return disk.Publish(b.path(name), func(file *os.File) error {
+	return vfs.Publish(b.path(name), func(file *os.File) error {
 		written, err := io.Copy(file, body)
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ func (b *folderBucket) Size(ctx context.Context, name string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), disk.SyncPath(filepath.Dir(b.path(name)))
+	return info.Size(), vfs.SyncPath(filepath.Dir(b.path(name)))
 }
 
 func (b *folderBucket) Read(ctx context.Context, name string, p []byte, offset int64) (int64, error) {
@@ -115,10 +115,10 @@ func (b *folderBucket) Delete(ctx context.Context, name string) error {
 	if err := b.Probe(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(disk.Remove(b.path(name)), disk.Remove(b.path(name)+disk.TempSuffix)); err != nil {
+	if err := errors.Join(vfs.Remove(b.path(name)), vfs.Remove(b.path(name)+vfs.TempSuffix)); err != nil {
 		return err
 	}
-	if err := disk.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
+	if err := vfs.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -135,7 +135,7 @@ func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name 
 		if name == "lost+found" { // at the top of a disk, and only root may read it
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, disk.TempSuffix) {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, vfs.TempSuffix) {
 			return err
 		}
 		info, err := entry.Info()

@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode"
 
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
 )
 
 // The format is in docs/format/object.md.

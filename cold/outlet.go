@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"edgelog/store/disk"
+	"edgelog/internal/vfs"
 )
 
 // OutletMarker is the folder in an outlet for what is not data. Query engines pass over a name that
@@ -82,12 +82,12 @@ func (o *Outlet) Write(ctx context.Context, name string, fill func(io.Writer) er
 	if o.IsFolder() {
 		return o.writeFile(filepath.Join(o.root, name), fill)
 	}
-	draft, err := disk.NewDraft(o.spool)
+	draft, err := vfs.NewDraft(o.spool)
 	if err != nil {
 		return 0, err
 	}
 	defer draft.Discard()
-	if err := disk.Remove(draft.Name()); err != nil { // so that a kill leaves no records behind
+	if err := vfs.Remove(draft.Name()); err != nil { // so that a kill leaves no records behind
 		return 0, err
 	}
 	sum := md5.New()
@@ -101,10 +101,10 @@ func (o *Outlet) writeFile(path string, fill func(io.Writer) error) (size int64,
 	if err := o.checkMounted(); err != nil {
 		return 0, err
 	}
-	if err := disk.MakeFolder(filepath.Dir(path)); err != nil {
+	if err := vfs.MakeFolder(filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	draft, err := disk.NewHiddenDraft(path) // Spark reads every other name, whatever it ends with
+	draft, err := vfs.NewHiddenDraft(path) // Spark reads every other name, whatever it ends with
 	if err != nil {
 		return 0, err
 	}
@@ -116,7 +116,7 @@ func (o *Outlet) writeFile(path string, fill func(io.Writer) error) (size int64,
 }
 
 func fillFile(file *os.File, sum io.Writer, fill func(io.Writer) error) (size int64, err error) {
-	end := io.NewOffsetWriter(disk.File{File: file}, 0)
+	end := io.NewOffsetWriter(vfs.File{File: file}, 0)
 	buffered := bufio.NewWriterSize(io.MultiWriter(end, sum), 64<<10)
 	if err := fill(buffered); err != nil {
 		return 0, err

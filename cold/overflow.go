@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // maxOverflowBytes holds one round of downloads.

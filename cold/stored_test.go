@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // An index is only ever taken from a tail that appendTrailer would make of it.

@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"edgelog/internal/bug"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/bug"
-	"edgelog/store/segment"
 )
 
 // A Source is the part of a store.Store that uploads use.

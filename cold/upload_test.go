@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/pack"
 	"edgelog/store"
-	"edgelog/store/pack"
 )
 
 func TestUploadListAndReadBack(t *testing.T) {

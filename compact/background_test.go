@@ -14,8 +14,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/pack"
 	"edgelog/store"
-	"edgelog/store/pack"
 )
 
 // inBubble runs on synctest's clock, where days pass at once.

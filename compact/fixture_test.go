@@ -10,8 +10,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 const day = 24 * time.Hour

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 var errNoTiers = fmt.Errorf("%w: this program was set up without cold tiers", store.ErrInvalid)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A flushPlan says what one flush moves of one stream.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // smallGateway has the smallest budget, and a number of batches that would fill it four times.

@@ -3,8 +3,8 @@ package compact
 import (
 	"slices"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A run is a list of segments.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A simulation applies the policy to segments made of clumps of records.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
 )
 
 // Unlisted reports that the catalog was rebuilt and the homes have not all been listed since.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/internal/keyring"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/keyring"
 )
 
 // AppendOptions say how to read records, and where to put them.

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
 )
 
 var keyed = store.AppendOptions{IdempotencyKey: "key"}

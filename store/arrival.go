@@ -3,8 +3,8 @@ package store
 import (
 	"time"
 
-	"edgelog/store/internal/clock"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/clock"
+	"edgelog/internal/storage/wal"
 )
 
 const (

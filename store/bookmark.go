@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
 	"edgelog/store/record"
 )
 

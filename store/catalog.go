@@ -11,10 +11,10 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/clock"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/clock"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 const catalogVersion = 1
@@ -71,7 +71,7 @@ func openCatalog(file catalogFile, log *slog.Logger) (*catalog, error) {
 }
 
 func (c *catalog) load(tx *bolt.Tx) error {
-	defer disk.ReleasePages(tx)
+	defer vfs.ReleasePages(tx)
 	if err := unpackJSON(tx.Bucket(stateBucket).Get(stateKey), &c.catalogState); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (c *catalog) load(tx *bolt.Tx) error {
 		if err := directory.Verify(); err != nil {
 			return err
 		}
-		disk.ReleasePages(tx)
+		vfs.ReleasePages(tx)
 	}
 	return nil
 }

@@ -8,9 +8,9 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/evidence"
-	"edgelog/store/pack"
+	"edgelog/internal/storage/evidence"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
 )
 
 // A catalogFile is open for reading only, until there is something to write. So a store starts on a
@@ -31,7 +31,7 @@ func (c *catalogFile) view(read func(*bolt.Tx) error) error {
 	if err := c.open(true); err != nil {
 		return err
 	}
-	return disk.Guard(func() error { return c.db.View(read) })
+	return vfs.Guard(func() error { return c.db.View(read) })
 }
 
 // begin is view for a transaction that outlasts the lock. It gives nil while the catalog is lost.
@@ -55,7 +55,7 @@ func (c *catalogFile) open(readOnly bool) (err error) {
 	if c.db != nil {
 		_ = c.db.Close() // only read
 	}
-	c.db, err = disk.OpenBolt(c.path, bolt.Options{ReadOnly: readOnly})
+	c.db, err = vfs.OpenBolt(c.path, bolt.Options{ReadOnly: readOnly})
 	return err
 }
 
@@ -64,11 +64,11 @@ func (c *catalogFile) update(change func(*bolt.Tx) error) error {
 	if c.lost && !c.closed {
 		return c.create(change)
 	}
-	err := disk.Do(disk.OpCommit, c.path, func() error {
+	err := vfs.Do(vfs.OpCommit, c.path, func() error {
 		if err := c.open(false); err != nil {
 			return err
 		}
-		return disk.Guard(func() error { return c.db.Update(change) })
+		return vfs.Guard(func() error { return c.db.Update(change) })
 	})
 	if errors.Is(err, pack.ErrDamaged) {
 		return fmt.Errorf("%w; restart edgelog to rebuild it", err)
@@ -84,15 +84,15 @@ func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
 			return err
 		}
 	}
-	if err := disk.SyncPath(filepath.Dir(c.path)); err != nil {
+	if err := vfs.SyncPath(filepath.Dir(c.path)); err != nil {
 		return err
 	}
-	err := disk.Publish(c.path, func(file *os.File) error {
-		db, err := disk.OpenBolt(file.Name(), bolt.Options{NoSync: true})
+	err := vfs.Publish(c.path, func(file *os.File) error {
+		db, err := vfs.OpenBolt(file.Name(), bolt.Options{NoSync: true})
 		if err != nil {
 			return err
 		}
-		return errors.Join(disk.Do(disk.OpWrite, file.Name(), func() error {
+		return errors.Join(vfs.Do(vfs.OpWrite, file.Name(), func() error {
 			return db.Update(func(tx *bolt.Tx) error {
 				for _, name := range [][]byte{segmentsBucket, devicesBucket, stateBucket} {
 					if _, err := tx.CreateBucket(name); err != nil {

@@ -9,10 +9,10 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/storage/wal"
+	"edgelog/internal/vfs"
 )
 
 // A CheckResult counts what was verified.
@@ -97,7 +97,7 @@ func (s *Store) checkCatalog() error {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
 	return s.catalog.view(func(tx *bolt.Tx) error {
-		if err := disk.CheckBolt(tx.DB()); err != nil {
+		if err := vfs.CheckBolt(tx.DB()); err != nil {
 			return err
 		}
 		return newCatalog(catalogFile{}).load(tx)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // An Object is a segment's copy in a cold tier.

@@ -9,12 +9,12 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"edgelog/store/disk"
-	"edgelog/store/filter"
-	"edgelog/store/internal/pile"
-	"edgelog/store/pack"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/pile"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // The catalog keeps the devices of the segments that are only cold, so that listing them needs no
@@ -81,7 +81,7 @@ func uncount(before, after []*stored) []*stored {
 func (s *Store) joinKnown(added coldDevices) error {
 	inUse, packer := directoriesOf(s.currentSegments()), new(pack.Packer)
 	return s.catalog.view(func(tx *bolt.Tx) (err error) {
-		defer disk.ReleasePages(tx)
+		defer vfs.ReleasePages(tx)
 		for key, directory := range added {
 			if inUse[key] && err == nil {
 				added[key], err = segment.Join(packer, tx.Bucket(devicesBucket).Get([]byte(key)), directory)
@@ -116,8 +116,8 @@ func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete [
 	}
 	defer func() { _ = tx.Rollback() }()
 	for key := range directoriesOf(segments) {
-		err := disk.Guard(func() error {
-			defer disk.ReleasePages(tx)
+		err := vfs.Guard(func() error {
+			defer vfs.ReleasePages(tx)
 			return devices.Add(slices.Clone(tx.Bucket(devicesBucket).Get([]byte(key))))
 		})
 		if err != nil {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/keyring"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/wal"
 )
 
 // A writer is the state under the writing lock.

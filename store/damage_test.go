@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/pack"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
 )
 
 // reports expects Check, and then Status, to name a file.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/internal/pile"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pile"
+	"edgelog/internal/storage/segment"
 )
 
 // A Device sums up one device's records. Errors counts those of level error or worse.

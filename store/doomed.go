@@ -9,9 +9,9 @@ import (
 	"os"
 	"slices"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // doomedName lists the segments that were discarded. It is a file of its own so that it outlives
@@ -37,12 +37,12 @@ func (s *Store) loadDoomed() (err error) {
 // saveDoomed needs the catalog's lock.
 func (s *Store) saveDoomed(doomed []doom) error {
 	// Files that were deleted must stay so, once nothing is left to say that they were replaced.
-	err := disk.SyncFolder(s.files.dir)
+	err := vfs.SyncFolder(s.files.dir)
 	if err == nil {
 		err = writeList(s.path(doomedName), doomed)
 	}
 	// A list that is in place may survive, so there is no turning back: the outputs must stay.
-	if err != nil && !errors.Is(err, disk.ErrUnsynced) {
+	if err != nil && !errors.Is(err, vfs.ErrUnsynced) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	s.catalog.doomed, s.catalog.doomedUnsynced = doomed, err != nil

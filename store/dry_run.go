@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
 )
 
 // Preview says what Append would make of some whole records in a store with these options, but for

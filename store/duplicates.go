@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/tally"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/tally"
 )
 
 // A duplicate has the identity and the content of a record on the gateway, or, in a stream with a

@@ -3,11 +3,11 @@ package store
 import (
 	"encoding/binary"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/keyring"
-	"edgelog/store/pack"
-	"edgelog/store/parse"
-	"edgelog/store/wal"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/wal"
 )
 
 // An entry of the log holds the keys of pieces, positions, and blocks with their streams' names.

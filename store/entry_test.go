@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"testing"
 
-	"edgelog/store/internal/clock"
-	"edgelog/store/internal/fuzzing"
-	"edgelog/store/internal/keyring"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/clock"
+	"edgelog/internal/storage/keyring"
+	"edgelog/internal/testkit/fuzzing"
 )
 
 // An entry that can be read is read the same after it is written again.

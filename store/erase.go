@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/store/scan"
-	"edgelog/store/segment"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/storage/wal"
 )
 
 var errBorrowed = errors.New("some objects were restored but not taken over: 'edgelog restore --take-over' lets this gateway change them")

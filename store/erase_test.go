@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // erasable makes a store whose filters are SQL conditions.

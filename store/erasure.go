@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/pile"
-	"edgelog/store/pack"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/pile"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // Deleting takes two steps. Erase records a filter and the segments that it applies to, and from then
@@ -95,9 +95,9 @@ func (s *Store) saveErasures(erasures []*erasure) (err error) {
 		return ErrClosed
 	}
 	if err = writeList(s.path(erasuresName), erasures); err == nil && len(erasures) == 0 {
-		err = disk.SyncFolder(s.dir)
+		err = vfs.SyncFolder(s.dir)
 	}
-	if err == nil || errors.Is(err, disk.ErrUnsynced) { // the next start may obey that list, so obey it now
+	if err == nil || errors.Is(err, vfs.ErrUnsynced) { // the next start may obey that list, so obey it now
 		s.view.Lock()
 		s.erasures = erasures
 		s.view.Unlock()

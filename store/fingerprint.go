@@ -5,8 +5,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/block"
-	"edgelog/store/pack"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pack"
 )
 
 // A Fingerprint is a hash of a record's device and of the record as it is stored.

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
 )
 
 // start is where every test's clock starts. It is past 2038, for the sake of 32-bit builds.

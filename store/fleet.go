@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/pile"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pile"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // A Listed is an object, with what its name and its bucket say of it.

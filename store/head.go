@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/filter"
-	"edgelog/store/segment"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/storage/wal"
 )
 
 // A head holds the records of one log file until they are sealed, as the blocks that the parser made.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
 )
 
 // A healer's lock is held while segments are healed or repaired.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"edgelog/store/internal/clock"
+	"edgelog/internal/storage/clock"
 )
 
 // A history is what the store has counted over its life. It is saved with every change of the

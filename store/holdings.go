@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/segment"
 )
 
 // Holdings lists all the records at one moment, as Segments does. Each stream's part of a head comes

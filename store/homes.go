@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
 )
 
 // A Home is where a gateway's objects go: the tier's URL and the "<gateway>/" that starts their names.
@@ -56,7 +56,7 @@ func (s *Store) AddHome(home Home) error {
 
 // readHomes reports whether their file is there and sound.
 func readHomes(path string) (homes []Home, sound bool, err error) {
-	data, _, err := disk.ReadFile(path)
+	data, _, err := vfs.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, pack.ErrDamaged) {
 		return nil, false, err
 	}
@@ -93,7 +93,7 @@ func (s *Store) rememberHome(home Home) error {
 func (s *Store) saveHomes(homes []Home) error {
 	data, err := json.MarshalIndent(homesFile{append([]Home{}, homes...), checksumOf(homes)}, "", "\t")
 	if err == nil {
-		err = disk.WriteFile(s.path(homesName), append(data, '\n'))
+		err = vfs.WriteFile(s.path(homesName), append(data, '\n'))
 	}
 	if err == nil {
 		s.catalog.homes, s.catalog.homesSaved = homes, true

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"edgelog/store/block"
-	"edgelog/store/disk"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 const (
@@ -78,12 +78,12 @@ func (h *hotFiles) open(seg *stored) (*hotReader, error) {
 		}
 	}
 	if err != nil {
-		return nil, h.noteFailure(seg.ID, disk.AsDamage(err))
+		return nil, h.noteFailure(seg.ID, vfs.AsDamage(err))
 	}
-	reader, err := segment.OpenReader(disk.Reader{File: file}, seg.Index)
+	reader, err := segment.OpenReader(vfs.Reader{File: file}, seg.Index)
 	if errors.Is(err, pack.ErrDamaged) {
 		_ = h.noteFailure(seg.ID, err)
-		reader, err = segment.Salvage(disk.Reader{File: file}, seg.FileBytes, seg.Info), nil
+		reader, err = segment.Salvage(vfs.Reader{File: file}, seg.FileBytes, seg.Info), nil
 	} else if err == nil && reader.ID != seg.ID {
 		err = pack.Damaged("the file holds another segment")
 	}
@@ -168,7 +168,7 @@ func (h *hotFiles) pin(segments []*stored, by int) {
 		if delete(h.pins, seg.ID); h.retired[seg.ID] {
 			delete(h.retired, seg.ID)
 			h.evict(seg.ID)
-			_ = disk.Remove(seg.ID.Path(h.dir) + retiredSuffix) // or else the next Open does
+			_ = vfs.Remove(seg.ID.Path(h.dir) + retiredSuffix) // or else the next Open does
 		}
 	}
 }
@@ -182,12 +182,12 @@ func (h *hotFiles) retire(ids ...segment.ID) (err error) {
 		delete(h.damaged, id)
 		pinned := h.pins[id] > 0
 		if pinned {
-			h.retired[id], err = true, errors.Join(err, disk.Rename(path, path+retiredSuffix))
+			h.retired[id], err = true, errors.Join(err, vfs.Rename(path, path+retiredSuffix))
 		} else {
 			h.evict(id)
 		}
 		if h.mutex.Unlock(); !pinned {
-			err = errors.Join(err, disk.Remove(path))
+			err = errors.Join(err, vfs.Remove(path))
 		}
 	}
 	return err

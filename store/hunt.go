@@ -6,9 +6,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/block"
-	"edgelog/store/filter"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/segment"
 )
 
 // A hunt looks for the twins of a lot's suspects.

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"sync"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 const (

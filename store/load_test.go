@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // churn writes, seals, merges and flushes until stop. Its records share their time with those of tied.

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/strain"
 )
 

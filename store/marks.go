@@ -10,8 +10,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
 )
 
 // Gateways that were cloned from one image share a name, so a listing finds the objects of all. Each
@@ -42,7 +42,7 @@ func markOf(name string) []byte {
 func (m marks) cover(name string) bool { return bytes.Contains(m, markOf(name)) }
 
 func (s *Store) readMarks() (marks, error) {
-	data, _, err := disk.ReadFile(s.path(marksName))
+	data, _, err := vfs.ReadFile(s.path(marksName))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, pack.ErrDamaged) { // without its mark an object is only kept for longer
 		return nil, nil
 	}
@@ -55,5 +55,5 @@ func (s *Store) rememberMark(name string) error {
 	if err != nil || known.cover(name) {
 		return err
 	}
-	return disk.WriteFile(s.path(marksName), append(known, markOf(name)...))
+	return vfs.WriteFile(s.path(marksName), append(known, markOf(name)...))
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // Merge rewrites local segments of one stream whose upload has not started. Records before cut and

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/pattern"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // randomQuery takes its filters from one record, so that most queries find something.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/storage/pattern"
 	"edgelog/store"
-	"edgelog/store/pattern"
 	"edgelog/store/record"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/parse"
-	"edgelog/store/segment"
 )
 
 var extraSeeds = flag.Int("seeds", 0, "how many more seeds the model test tries")

@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/pattern"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
 )
 
 // addWhere asks for a range that starts or ends with a value, as SQL would: by a filter and its bound.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
 )
 
 // Rewriting a home's objects can take days, and the folder may be lost meanwhile. So each erasure

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"sync"
 
-	"edgelog/store/block"
-	"edgelog/store/pack"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/scan"
 )
 
 // A segmentOpener opens a segment for one query, from whichever copy is sound.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io/fs"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
 )
 
 // The catalog's values and the lists beside it are JSON in a pack, which gives them a checksum.
@@ -29,7 +29,7 @@ func unpackJSON[T packable](packed []byte, value *T) error {
 
 // readList gives nothing if the file is missing, and with any error.
 func readList[T []doom | []*erasure](path string) (list T, err error) {
-	data, _, err := disk.ReadFile(path)
+	data, _, err := vfs.ReadFile(path)
 	if err == nil {
 		err = unpackJSON(data, &list)
 	}
@@ -42,7 +42,7 @@ func readList[T []doom | []*erasure](path string) (list T, err error) {
 // writeList removes the file of an empty list.
 func writeList[T []doom | []*erasure](path string, list T) error {
 	if len(list) == 0 {
-		return disk.Remove(path)
+		return vfs.Remove(path)
 	}
-	return disk.WriteFile(path, packJSON(&list))
+	return vfs.WriteFile(path, packJSON(&list))
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"edgelog/store/block"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // Query calls emit for each record that matches, in order, from every tier. The Record is reused,

@@ -3,8 +3,8 @@ package store
 import (
 	"slices"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/tally"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/tally"
 )
 
 // A recall counts something that a head's rows can share only if they share their time.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/storage/block"
 	"edgelog/store"
-	"edgelog/store/block"
 )
 
 // inOrder makes records that have a seq, a second apart.

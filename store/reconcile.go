@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"edgelog/store/disk"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // A reconciliation decides which segments are live. The files that a seal or merge wrote count only
@@ -159,12 +159,12 @@ func (s *Store) removeLeftovers(r *reconciliation, discarded, disowned []segment
 			failure = s.evidence.Keep(path)
 		}
 		if failure == nil {
-			failure = disk.Remove(path)
+			failure = vfs.Remove(path)
 		}
 		err = errors.Join(err, failure)
 	}
 	if len(leftovers) > 0 {
-		return errors.Join(err, disk.SyncFolder(s.files.dir))
+		return errors.Join(err, vfs.SyncFolder(s.files.dir))
 	}
 	return nil
 }

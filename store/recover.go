@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/evidence"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/evidence"
+	"edgelog/internal/storage/wal"
+	"edgelog/internal/vfs"
 )
 
 // recover brings the catalog, the segment files and the logs into agreement. After a clean close it
@@ -71,9 +71,9 @@ func (s *Store) sweep() {
 	for _, folder := range []string{s.dir, s.path(logsName), s.path(segmentsName), s.path(DamagedFolder)} {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
-			if name := entry.Name(); strings.HasSuffix(name, disk.TempSuffix) && (folder != s.dir || isOwnDraft(name)) ||
+			if name := entry.Name(); strings.HasSuffix(name, vfs.TempSuffix) && (folder != s.dir || isOwnDraft(name)) ||
 				strings.HasSuffix(name, retiredSuffix) && folder == s.files.dir {
-				_ = disk.Remove(filepath.Join(folder, name))
+				_ = vfs.Remove(filepath.Join(folder, name))
 			}
 		}
 	}
@@ -81,6 +81,6 @@ func (s *Store) sweep() {
 
 // isOwnDraft spares what the user keeps in the data folder.
 func isOwnDraft(name string) bool {
-	name = strings.TrimSuffix(name, disk.TempSuffix)
+	name = strings.TrimSuffix(name, vfs.TempSuffix)
 	return name == catalogName || name == homesName || name == doomedName || name == marksName || name == erasuresName
 }

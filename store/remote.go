@@ -9,9 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"edgelog/store/pack"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // A coldSession is one query's use of the cold tiers.

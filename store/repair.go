@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // Repair is Check, but mends what it finds. A damaged copy gives way to a sound one, or else is

@@ -16,10 +16,10 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
-	"edgelog/store/pack"
-	"edgelog/store/segment"
 )
 
 // repair expects to leave no problem, and to name as lost something that has the given text.
@@ -125,16 +125,16 @@ func TestUnreadablePageOfALogLosesOnlyItsEntries(t *testing.T) {
 	f, lines := newFixture(t, store.Options{}), numbered(0, 80)
 	files, path, ends := f.logOf(lines)
 	var reads atomic.Int64
-	disk.Intercept(func(step disk.Step, do func() error) error {
+	vfs.Intercept(func(step vfs.Step, do func() error) error {
 		// A log is read whole, and if that fails, page by page. Its second page is bad.
-		if step.Op == disk.OpRead && step.Path == filepath.Join(f.dir, path) {
+		if step.Op == vfs.OpRead && step.Path == filepath.Join(f.dir, path) {
 			if n := (reads.Add(1) - 1) % int64(1+(len(files[path])+pageBytes-1)/pageBytes); n == 0 || n == 2 {
 				return syscall.EIO
 			}
 		}
 		return do()
 	})
-	defer disk.Intercept(func(_ disk.Step, do func() error) error { return do() })
+	defer vfs.Intercept(func(_ vfs.Step, do func() error) error { return do() })
 	f.boot(files)
 	first, _ := slices.BinarySearch(ends, pageBytes+1)
 	last, _ := slices.BinarySearch(ends, 2*pageBytes)

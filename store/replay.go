@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/wal"
 )
 
 // replay reads a log into a head. Of a log whose head was sealed it takes only the keys and positions.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/disk"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // Restore enters the objects of a home, reading only their indexes and lists of devices. They are
@@ -109,7 +109,7 @@ func (s *Store) TakeOver(home Home) error {
 	for i := range doomed {
 		doomed[i].Object = *own(doomed[i].Object)
 	}
-	if err := disk.WriteFile(s.path(marksName), known); err != nil {
+	if err := vfs.WriteFile(s.path(marksName), known); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	if err := s.saveDoomed(doomed); err != nil {

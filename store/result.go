@@ -3,7 +3,7 @@ package store
 import (
 	"cmp"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 // An AppendResult says what became of the lines.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // Running time is cut into periods, and the segments of a stream whose last records arrived in one

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"edgelog/store/internal/ledger"
+	"edgelog/internal/storage/ledger"
 )
 
 // What sealing writes is bounded by a quarter more than the blocks, and these.

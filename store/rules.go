@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 const (

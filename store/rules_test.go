@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/sql"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
 )
 
 func restrict(q *store.Query, condition string, now time.Time) error {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/disk"
-	"edgelog/store/segment"
-	"edgelog/store/wal"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/storage/wal"
+	"edgelog/internal/vfs"
 )
 
 const (
@@ -176,5 +176,5 @@ func (s *Store) removeLogsUpTo(last uint32) error {
 			err = s.evidence.Remove(wal.Path(s.path(logsName), serial))
 		}
 	}
-	return errors.Join(err, disk.SyncFolder(s.path(logsName)))
+	return errors.Join(err, vfs.SyncFolder(s.path(logsName)))
 }

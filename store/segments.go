@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/disk"
-	"edgelog/store/filter"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // A Segment is an entry of the catalog.
@@ -119,7 +119,7 @@ type change struct {
 // abandon deletes the files of a change that failed, and adds to its error.
 func (s *Store) abandon(files []segment.File, err error) error {
 	for _, file := range files {
-		err = errors.Join(err, disk.Remove(file.ID.Path(s.files.dir)))
+		err = errors.Join(err, vfs.Remove(file.ID.Path(s.files.dir)))
 	}
 	return err
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 )
 
 // Conditions see a record as it was sent, and its stream decides how it is read and what is kept.

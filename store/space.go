@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/ledger"
+	"edgelog/internal/storage/ledger"
+	"edgelog/internal/vfs"
 )
 
 // MinDisk is the smallest budget in which the largest record can be logged and sealed.
@@ -80,13 +80,13 @@ func (s *Store) measureFiles() ledger.Files {
 		size := known[filepath.Join(s.dir, name)]
 		if size == 0 {
 			if info, err := entry.Info(); err == nil {
-				size = (info.Size() + disk.PageSize - 1) / disk.PageSize * disk.PageSize
+				size = (info.Size() + vfs.PageSize - 1) / vfs.PageSize * vfs.PageSize
 			}
 		}
 		if name == catalogName {
 			files.Growth += min(size, maxCatalogGrowth)
 		}
-		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, disk.TempSuffix) {
+		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, vfs.TempSuffix) {
 			files.Drafts += size
 		} else {
 			files.Settled += size

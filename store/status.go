@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 // Status sums up the store. A segment that is in both tiers counts in both, but its records once.

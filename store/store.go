@@ -12,13 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/store/disk"
-	"edgelog/store/internal/clock"
-	"edgelog/store/internal/evidence"
-	"edgelog/store/internal/ledger"
+	"edgelog/internal/storage/clock"
+	"edgelog/internal/storage/evidence"
+	"edgelog/internal/storage/ledger"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 	"edgelog/store/record"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 // Test for these with errors.Is.
 var (
 	// ErrLocked is Open's answer while another process has the folder.
-	ErrLocked = disk.ErrLocked
+	ErrLocked = vfs.ErrLocked
 	// ErrClosed ends the calls that are running when the store is closed, and those that follow.
 	ErrClosed = errors.New("the store is closed")
 	// ErrBusy means that nothing was stored, and that trying again soon should work.
@@ -168,12 +168,12 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	for _, folder := range []string{logsName, segmentsName} {
-		if err := disk.MakeFolder(s.path(folder)); err != nil {
+		if err := vfs.MakeFolder(s.path(folder)); err != nil {
 			return nil, err
 		}
 	}
 	var err error
-	if s.lock, err = disk.Lock(s.path(lockName)); err != nil {
+	if s.lock, err = vfs.Lock(s.path(lockName)); err != nil {
 		return nil, err
 	}
 	if err := s.recover(); err != nil {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"edgelog/store/block"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // maxTails bounds the memory of readers that have stalled with a batch in hand.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // tailBatchBytes ends a batch of stored records, and so the history, which is one batch.

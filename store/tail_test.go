@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
 )
 
 // A tailReader collects what tails emit, and goes on from its last bookmark.

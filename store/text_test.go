@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/parse"
-	"edgelog/store/scan"
 )
 
 // Each of these is a device's way to write the time, a number and a word. None implies a value that it does not spell.

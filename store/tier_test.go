@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A memoryTier is a cold tier that needs no cache.

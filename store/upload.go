@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 
-	"edgelog/store/pack"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/segment"
 )
 
 // A segment goes to the cold tier in four steps, each durable before the next: BeginUpload, the PUT

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"edgelog/store/scan"
-	"edgelog/store/segment"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 )
 
 // Warm brings into the cache, newest first, the cold blocks that a query could read. Here ColdLimit

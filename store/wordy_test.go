@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 func TestSearchAmongTooManyPatternsToList(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/block"
-	"edgelog/store/internal/keyring"
-	"edgelog/store/pack"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/wal"
 	"edgelog/store/record"
-	"edgelog/store/wal"
 )
 
 // MaxBatchBytes is how much a Batch should hold, unless it is one record. It bounds the memory of parsing.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 func (f *fixture) writeBatch(batch store.Batch) store.Receipt {

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // KeyHeader carries a request's idempotency key.

@@ -9,10 +9,10 @@ import (
 
 	"edgelog/internal/query/explore"
 	"edgelog/internal/sql"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // A Query asks for records and says how to print them.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/parse/stamp"
 	"edgelog/internal/text/units"
-	"edgelog/store/parse/stamp"
 )
 
 // parseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/sql"
+	"edgelog/internal/storage/block"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/parse"
 )
 
 // An Intake holds a stream's settings for the records that arrive.

@@ -1,8 +1,8 @@
 package config
 
 import (
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // Keys say where records keep their parts, and how they spell times. Streams and sources have them.

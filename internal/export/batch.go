@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 const day = int64(24 * time.Hour)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // Objects reach a bucket in no order of heads, so an export that reads one directly goes by objects.

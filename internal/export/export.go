@@ -19,11 +19,11 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/internal/bug"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/bug"
-	"edgelog/store/scan"
 )
 
 // The formats.

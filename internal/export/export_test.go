@@ -17,8 +17,8 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/config"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
 )
 
 func TestEachRunWritesWhatCameSinceTheLast(t *testing.T) {
@@ -57,17 +57,17 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 	var left atomic.Int64
 	var watched atomic.Pointer[gateway]
 	stopped := errors.New("stopped")
-	disk.Intercept(func(step disk.Step, do func() error) error {
+	vfs.Intercept(func(step vfs.Step, do func() error) error {
 		g := watched.Load()
 		if g != nil && (strings.HasPrefix(step.Path, g.lake) || strings.Contains(step.Path, registerName)) && left.Add(-1) < 0 {
 			return stopped
 		}
-		if step.Op == disk.OpSync || step.Op == disk.OpSyncFolder {
+		if step.Op == vfs.OpSync || step.Op == vfs.OpSyncFolder {
 			return nil // they are slow, and no power is cut here
 		}
 		return do()
 	})
-	defer disk.Intercept(func(_ disk.Step, do func() error) error { return do() })
+	defer vfs.Intercept(func(_ vfs.Step, do func() error) error { return do() })
 	for steps, err := 0, stopped; err != nil; steps++ {
 		g, request := newGateway(t, cold.Keys{}), api.Export{Format: api.ExportFormats[steps%2]}
 		g.fileWeight = 2 << 10

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
 )
 
 // fieldColumns are a field's column for each kind, where it has one.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 const anew = "export to a new folder or prefix, which gets all that this gateway has"

@@ -3,9 +3,9 @@ package export
 import (
 	"io"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // writeLines writes records as 'query -o json' spells them. It goes block by block, since putting

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"edgelog/store/disk"
+	"edgelog/internal/vfs"
 )
 
 const (
@@ -74,5 +74,5 @@ func (r *register) save(dataDir string) error {
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile(filepath.Join(dataDir, registerName), append(data, '\n'))
+	return vfs.WriteFile(filepath.Join(dataDir, registerName), append(data, '\n'))
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"edgelog/store/block"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/store/block"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 )
 
 // chunkBytes is about as much text as is added to a row group before its size is checked.

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/store/block"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
 )
 
 // A kind is the type of a field's column.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"edgelog/store/block"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
 )
 
 // jsonColumns do for "| json" what the parser did on arrival: they hold the wanted labels of a

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
 )
 
 // A Label is a name and a value. One with no value is absent.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // maxLogBytes bounds the lines and labels of one answer, which is held whole to be grouped.

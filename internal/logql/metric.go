@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 // These hold for all the selectors of a query together.

@@ -3,7 +3,7 @@ package logql
 import (
 	"slices"
 
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
 )
 
 // A plan is what a scan must do of a selection, when its result needs only some labels.

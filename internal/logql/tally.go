@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // A tally counts a selection's records by their labels, in a window that ends at each point of a grid.

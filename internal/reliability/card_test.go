@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"edgelog/store/disk"
+	"edgelog/internal/vfs"
 )
 
 const sectorBytes = 512
@@ -39,8 +39,8 @@ type card struct {
 	idle    bool // no more cuts will come, so it only spares the real syncs
 
 	// These are called under the lock, before each step.
-	onStep func(disk.Step)
-	fault  func(disk.Step) error
+	onStep func(vfs.Step)
+	fault  func(vfs.Step) error
 }
 
 // A node is a file or a folder. It stays open, so that it can be read after it has lost its name.
@@ -58,7 +58,7 @@ type renaming map[string]*node
 var cards sync.Map // by root
 
 func init() {
-	disk.Intercept(func(step disk.Step, do func() error) error {
+	vfs.Intercept(func(step vfs.Step, do func() error) error {
 		for root, c := range cards.Range {
 			if strings.HasPrefix(step.Path+"/", root.(string)+"/") {
 				return c.(*card).take(step, do)
@@ -100,12 +100,12 @@ func (c *card) locked(do func()) {
 	do()
 }
 
-func (c *card) take(step disk.Step, do func() error) (err error) {
+func (c *card) take(step vfs.Step, do func() error) (err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.idle && (step.Op == disk.OpSync || step.Op == disk.OpSyncFolder) {
+	if c.idle && (step.Op == vfs.OpSync || step.Op == vfs.OpSyncFolder) {
 		return nil
-	} else if c.idle || step.Op == disk.OpRead {
+	} else if c.idle || step.Op == vfs.OpRead {
 		return do()
 	}
 	c.observe()
@@ -117,20 +117,20 @@ func (c *card) take(step disk.Step, do func() error) (err error) {
 		if err := c.fault(step); errors.Is(err, errPretend) {
 			return nil
 		} else if err != nil {
-			if step.Op == disk.OpSync && n != nil {
+			if step.Op == vfs.OpSync && n != nil {
 				n.dropped = n.contents()
-			} else if step.Op == disk.OpWrite && n != nil {
+			} else if step.Op == vfs.OpWrite && n != nil {
 				c.writeHalf(step.Path, n, do)
 			}
 			return &os.PathError{Op: string(step.Op), Path: step.Path, Err: err}
 		}
 	}
 	switch step.Op {
-	case disk.OpSync:
+	case vfs.OpSync:
 		n.sync()
-	case disk.OpSyncFolder:
+	case vfs.OpSyncFolder:
 		c.syncFolder(step.Path)
-	case disk.OpCommit:
+	case vfs.OpCommit:
 		err = do()
 		c.commit(step, n)
 	default:
@@ -152,8 +152,8 @@ func (c *card) writeHalf(path string, n *node, do func() error) {
 }
 
 // commit passes through the two states of a bbolt transaction in which the power can fail.
-func (c *card) commit(step disk.Step, n *node) {
-	const metaBytes = 2 * disk.PageSize
+func (c *card) commit(step vfs.Step, n *node) {
+	const metaBytes = 2 * vfs.PageSize
 	if n == nil {
 		return
 	}

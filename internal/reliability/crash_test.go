@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
 )
 
 // A crash is what a power cut left of the card, and what had been acknowledged by then.
@@ -28,7 +28,7 @@ func (c crash) String() string {
 // cutsAtEachStep has a card call found with what a power cut might leave at each of its steps. The
 // first two lucks are the extremes, and the rest mix them.
 func cutsAtEachStep(c *card, random *rand.Rand, variants int, found func(step string, left image)) {
-	c.onStep = func(step disk.Step) {
+	c.onStep = func(step vfs.Step) {
 		for variant := range variants {
 			luck := 0.2 + 0.7*random.Float64()
 			if variants > 2 && variant < 2 {
@@ -40,7 +40,7 @@ func cutsAtEachStep(c *card, random *rand.Rand, variants int, found func(step st
 }
 
 // crashesOf plays the story once, and returns the crashes of all its steps.
-func crashesOf(g *gateway, variants int, fault func(disk.Step) error) (crashes []crash) {
+func crashesOf(g *gateway, variants int, fault func(vfs.Step) error) (crashes []crash) {
 	c := insert(g.t, g.root)
 	defer c.eject()
 	defer g.stop()
@@ -52,7 +52,7 @@ func crashesOf(g *gateway, variants int, fault func(disk.Step) error) (crashes [
 	for _, scene := range story {
 		c.locked(func() { current = scene.name })
 		must(g.t, scene.play(s))
-		c.locked(func() { c.onStep(disk.Step{Op: "the next scene"}) })
+		c.locked(func() { c.onStep(vfs.Step{Op: "the next scene"}) })
 	}
 	return crashes
 }
@@ -104,11 +104,11 @@ func TestCrashAtEveryStep(t *testing.T) {
 func TestModelNoticesMissingSyncs(t *testing.T) {
 	t.Parallel()
 	for _, skipped := range []struct {
-		op   disk.Op
+		op   vfs.Op
 		name string
-	}{{disk.OpSync, "*.log"}, {disk.OpSync, "*.seg.tmp"}, {disk.OpSyncFolder, "wal"}, {disk.OpSyncFolder, "segments"}, {disk.OpSyncFolder, "logs"}} {
+	}{{vfs.OpSync, "*.log"}, {vfs.OpSync, "*.seg.tmp"}, {vfs.OpSyncFolder, "wal"}, {vfs.OpSyncFolder, "segments"}, {vfs.OpSyncFolder, "logs"}} {
 		g := newGateway(t)
-		crashes := crashesOf(g, 1, func(step disk.Step) error {
+		crashes := crashesOf(g, 1, func(step vfs.Step) error {
 			if matches, _ := filepath.Match(skipped.name, filepath.Base(step.Path)); matches && step.Op == skipped.op {
 				return errPretend
 			}

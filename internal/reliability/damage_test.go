@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
 )
 
 // blockRows fill a block with two devices, so that half as many again make a second.
@@ -88,14 +88,14 @@ var harms = map[string]func(*rand.Rand, []byte) []byte{
 			at = random.IntN(len(data))
 		}
 		if random.IntN(4) == 0 { // and their structure is at the start of a page
-			at = min(at/disk.PageSize*disk.PageSize+random.IntN(96), len(data)-1)
+			at = min(at/vfs.PageSize*vfs.PageSize+random.IntN(96), len(data)-1)
 		}
 		data[at] ^= 1 << random.IntN(8)
 		return data
 	},
 	"zeroed page": func(random *rand.Rand, data []byte) []byte {
-		at := random.IntN(len(data)) / disk.PageSize * disk.PageSize
-		clear(data[at:min(at+disk.PageSize, len(data))])
+		at := random.IntN(len(data)) / vfs.PageSize * vfs.PageSize
+		clear(data[at:min(at+vfs.PageSize, len(data))])
 		return data
 	},
 	"truncation": func(random *rand.Rand, data []byte) []byte {

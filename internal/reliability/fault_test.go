@@ -14,8 +14,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/vfs"
 	"edgelog/store"
-	"edgelog/store/disk"
 )
 
 // A fault fails a step, and with lasting all that follow it in that scene and the next.
@@ -39,7 +39,7 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 	cutPower := func(step string) {
 		afterFault = append(afterFault, crash{"a fault", step, c.cut(random, 1-random.Float64()/4), slices.Clone(g.sent), slices.Clone(s.source)})
 	}
-	c.fault = func(step disk.Step) error {
+	c.fault = func(step vfs.Step) error {
 		if slices.Contains([]int{2, 4, 7}, c.steps-f.step) { // while the failure is being cleared up
 			cutPower(fmt.Sprint(step))
 		}
@@ -197,8 +197,8 @@ func TestARetryAfterAFailedSyncAndARestartIsSafe(t *testing.T) {
 		return err
 	}
 	c.locked(func() {
-		c.fault = func(step disk.Step) error {
-			if step.Op == disk.OpSync {
+		c.fault = func(step vfs.Step) error {
+			if step.Op == vfs.OpSync {
 				return syscall.EIO
 			}
 			return nil

@@ -11,8 +11,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // A gateway is a store with its cold tier and compactor, in this process. Nothing runs in the

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // largeStart is past the end of 32-bit seconds, signed or not.

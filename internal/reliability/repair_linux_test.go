@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"edgelog/store/segment"
+	"edgelog/internal/storage/segment"
 )
 
 func expect(t *testing.T, text string, parts ...string) {

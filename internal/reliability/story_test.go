@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // A scene is one thing that a gateway does. It keeps the ledger true whether or not it fails.

@@ -11,8 +11,8 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/export"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {

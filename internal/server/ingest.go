@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // Past either of these, a command that holds the folder starts to merge what it takes in.

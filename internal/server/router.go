@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"edgelog/internal/api/access"
+	"edgelog/internal/bug"
 	"edgelog/internal/server/gate"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
-	"edgelog/store/bug"
 )
 
 // A route answers a request. It returns an error only if it has written nothing.

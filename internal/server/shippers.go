@@ -10,11 +10,11 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/source/wire"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // A shipment is one request from a shipper.

@@ -9,7 +9,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 const (

@@ -19,10 +19,10 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/source"
 	"edgelog/internal/source/feed"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/testkit"
 	"edgelog/store"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // A gateway is a store with sources.

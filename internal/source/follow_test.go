@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const fileSettings = "[[sources.file]]\npaths = [%q]\n"

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/testkit"
-	"edgelog/store/parse"
 	"edgelog/store/record"
 )
 

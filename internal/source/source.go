@@ -14,13 +14,13 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/internal/source/follow"
 	"edgelog/internal/source/kafka"
 	"edgelog/internal/source/mqtt"
 	"edgelog/internal/source/syslog"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const (

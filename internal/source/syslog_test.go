@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/testkit"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const syslogSettings = "[[sources.syslog]]\nlisten = '127.0.0.1:0'\n"

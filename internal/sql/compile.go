@@ -10,7 +10,7 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 // An expression's weight stands for its memory. Aliases and WITH can use one many times, so the

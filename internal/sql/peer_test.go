@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"edgelog/compact"
+	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit"
-	"edgelog/store/segment"
 )
 
 const (

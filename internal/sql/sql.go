@@ -14,9 +14,9 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // MaxBytes bounds the text of a statement.

@@ -10,9 +10,9 @@ import (
 	_ "time/tzdata"
 	"unicode/utf8"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/sql"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const sample = `{"ts":"2026-12-29T10:00:00Z","device":"a","level":"WARNING","msg":"took 12 ms","temp":20.50,"id":18446744073709551615,"n":9223372036854775807,"net":{"ip":"10.0.0.1"}}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/parse"
 	"edgelog/store/record"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/pattern"
 	"edgelog/store/record"
 )
 

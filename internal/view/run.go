@@ -10,8 +10,8 @@ import (
 
 	"edgelog/internal/query/history"
 	"edgelog/internal/query/pick"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 const (

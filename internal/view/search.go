@@ -7,9 +7,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/query/pick"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 var parts = []string{"device", "type", "level", "module", "msg", "seq"}

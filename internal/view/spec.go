@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/query/history"
 	"edgelog/internal/query/pick"
 	"edgelog/internal/sql"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 // A Spec is a view as the configuration has it.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"edgelog/internal/query/pick"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
-	"edgelog/store/scan"
 )
 
 // A streamTable looks a value up in the latest record of a stream that has it as its key.

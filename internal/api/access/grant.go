@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 // Rights is a set of rights. None of them implies another.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing/iotest"
 	"time"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 func cut(t *testing.T, source io.Reader) (chunks []string, lines int, err error) {

@@ -16,8 +16,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // linger bounds how long a line from a slow pipe is unseen, and how often such a pipe syncs the flash.

@@ -16,9 +16,9 @@ import (
 
 	"edgelog/internal/api/client"
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/server"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // flaky gives a client of a real server, whose nth connection ends after allowance(n) bytes of replies.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/block"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
 	"edgelog/store/record"
 )
 

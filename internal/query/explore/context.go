@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // maxContextBytes bounds the context of one match, which is held whole.

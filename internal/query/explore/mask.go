@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/pattern"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // A Pattern is one kind of message.

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/query/pick"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 const (

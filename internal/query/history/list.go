@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"edgelog/internal/query/pick"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // surveyAfter is how many first snapshots show that a listing has many.

@@ -10,7 +10,7 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/sql"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/scan"
 )
 
 // A Spec says how a stream's records tell of changes. It has the shape of the configuration.

@@ -3,8 +3,8 @@ package pick
 import (
 	"context"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // Follow is a tail of rows. Each batch comes with a session of its own for its look-ups.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 const (

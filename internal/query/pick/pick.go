@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/store/block"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 // AllFields is the path of the object that holds every key that gave no part.

@@ -10,9 +10,9 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/storage/segment"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 // The two periods of a trend, in days. Today is the last of the recent ones.

@@ -12,8 +12,8 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/storage/segment"
 	"edgelog/store"
-	"edgelog/store/segment"
 )
 
 const day = 24 * time.Hour

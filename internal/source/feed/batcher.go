@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // syncAfter, with the linger and a slow card's sync, keeps a record on flash within five seconds.

@@ -11,9 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // A diary is a store that notes what happens, and when by the test's own clock.

@@ -5,7 +5,7 @@ import (
 	"encoding/base64"
 	"unicode/utf8"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 // minCString is the length from which a final NUL ends a C string, and is not the high byte of a reading.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/source/unpack"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const (

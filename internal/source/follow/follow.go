@@ -17,9 +17,9 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/store/pack"
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
+	"edgelog/internal/storage/pack"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/term"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
-	"edgelog/store/parse"
 )
 
 const (

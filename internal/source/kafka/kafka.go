@@ -17,9 +17,9 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 // commitTimeout is short, since the next sync waits for it and the next commit makes up for it.

@@ -14,10 +14,10 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/internal/source/topic"
 	"edgelog/store"
-	"edgelog/store/parse"
 	"edgelog/store/record"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	v5 "github.com/eclipse/paho.golang/packets"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 const (

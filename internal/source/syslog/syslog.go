@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"edgelog/internal/config"
+	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
-	"edgelog/store/parse"
 )
 
 // keepAlive finds senders that have gone, at little cost to a metered link.

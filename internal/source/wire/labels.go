@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 	"edgelog/store/record"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/VictoriaMetrics/easyproto"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 	"edgelog/store/record"
 )
 

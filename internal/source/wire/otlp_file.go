@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 	"edgelog/store/record"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 	"edgelog/store/record"
 )
 

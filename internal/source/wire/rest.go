@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"edgelog/internal/parse"
 	"edgelog/internal/text/units"
-	"edgelog/store/parse"
 )
 
 // maxStride bounds the JSON from one record to the next in a body that is not held whole, and so any value.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 	"edgelog/store/record"
 )
 

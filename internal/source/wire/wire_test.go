@@ -14,8 +14,8 @@ import (
 
 	"github.com/VictoriaMetrics/easyproto"
 
+	"edgelog/internal/parse"
 	"edgelog/store"
-	"edgelog/store/parse"
 )
 
 type format func(*Decoder, []byte) error

@@ -6,8 +6,8 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
-	"edgelog/store/block"
-	"edgelog/store/pattern"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
 )
 
 // A cellReader fills a vector from the stored columns that one name stands for. Its first value is NULL.

@@ -7,8 +7,8 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
-	"edgelog/store/block"
-	"edgelog/store/scan"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 )
 
 // Arrival names a column that no user can: it orders the records that have the same time.

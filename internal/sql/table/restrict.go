@@ -11,10 +11,10 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
-	"edgelog/store/block"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
 	"edgelog/store/record"
-	"edgelog/store/scan"
-	"edgelog/store/segment"
 )
 
 // Restrict adds a condition. What the store's query can say of it goes there, to skip blocks; and

@@ -10,11 +10,11 @@ import (
 	"sync"
 
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/pattern"
-	"edgelog/store/scan"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
-	"edgelog/store/scan"
 )
 
 // A Table is one query's use of a stream.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/store/parse"
+	"edgelog/internal/parse"
 )
 
 // IsArray reports whether the value is a JSON array.

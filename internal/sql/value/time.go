@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/parse/stamp"
 	"edgelog/internal/text/units"
-	"edgelog/store/parse/stamp"
 )
 
 var unitLetters = map[string]string{"nanosecond": "ns", "microsecond": "us", "millisecond": "ms", "second": "s", "sec": "s",

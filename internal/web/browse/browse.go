@@ -6,8 +6,8 @@ import (
 	"context"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // An Extent is the gateway's clock and where the records lie. Either may be far from the browser's.

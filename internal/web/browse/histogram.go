@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/block"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
-	"edgelog/store/scan"
 )
 
 // Completion reads a sample of the newest records, so that it costs the same on any gateway.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/store"
-	"edgelog/store/block"
 	"edgelog/store/record"
-	"edgelog/store/scan"
 )
 
 const (

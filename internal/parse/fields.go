@@ -1,0 +1,161 @@
+package parse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"edgelog/internal/parse/capture"
+	"edgelog/internal/storage/block"
+)
+
+const redacted = "[redacted]"
+
+// Fields say what must not be stored. A glob names paths such as net.ip, and all that they hold;
+// * stands for any run of characters, and letter case is ignored.
+type Fields struct {
+	Keep   []string // if any, other fields are dropped; keys that give parts stay
+	Drop   []string // even keys that would give parts
+	Redact []Redaction
+}
+
+// A Redaction replaces what Pattern matches, or else the whole value, in the fields that Field
+// names, or else anywhere.
+type Redaction struct {
+	Field   string `toml:"field"`   // a glob
+	Pattern string `toml:"pattern"` // a regular expression
+	With    string `toml:"with"`    // "[redacted]" if empty; $1 is Pattern's first group
+}
+
+// IsEmpty reports that everything is kept.
+func (f *Fields) IsEmpty() bool { return len(f.Keep)+len(f.Drop)+len(f.Redact) == 0 }
+
+// Hides reports whether a rule drops or redacts a path by name.
+func (f *Fields) Hides(path string) bool {
+	r, _ := f.compile()
+	return slices.ContainsFunc(r.named, func(r *rule) bool { return r.glob.names(dotted(path)) })
+}
+
+func (f *Fields) equal(other *Fields) bool {
+	return slices.Equal(f.Keep, other.Keep) && slices.Equal(f.Drop, other.Drop) && slices.Equal(f.Redact, other.Redact)
+}
+
+// rules are Fields, compiled. They are not safe for concurrent use.
+type rules struct {
+	Fields
+	keep       []glob
+	redactions []*rule
+	named      []*rule // the drops, and the redactions that have a field
+	byField    bool    // some rule names fields
+
+	finder pairFinder
+	lower  []byte
+}
+
+// A rule drops or redacts.
+type rule struct {
+	field   string
+	glob    glob
+	pattern *capture.Expression // nil for the whole value
+	with    []byte              // nil to drop
+}
+
+// compile makes a rule that it cannot read redact everything, and says so.
+func (f *Fields) compile() (r *rules, err error) {
+	r = &rules{Fields: Fields{slices.Clone(f.Keep), slices.Clone(f.Drop), slices.Clone(f.Redact)}}
+	for _, field := range f.Keep {
+		r.keep = append(r.keep, newGlob(field))
+	}
+	for _, field := range f.Drop {
+		r.named = append(r.named, &rule{field: field, glob: newGlob(field)})
+	}
+	for _, given := range f.Redact {
+		expression, bad := compiled(given.Pattern)
+		if bad != nil {
+			err = fmt.Errorf("the pattern to redact is no regular expression: %w", bad)
+		} else if given.Field == "" && given.Pattern == "" {
+			err = errors.New("a rule to redact needs a field, a pattern or both")
+		}
+		redaction := &rule{given.Field, newGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted))}
+		if r.redactions = append(r.redactions, redaction); given.Field != "" {
+			r.named = append(r.named, redaction)
+		}
+	}
+	r.byField = len(r.keep)+len(r.named) > 0
+	return r, err
+}
+
+func (r *rule) drops() bool { return r.with == nil }
+
+// apply never changes text in place, and its result must not be changed.
+func (r *rule) apply(text []byte) []byte {
+	switch {
+	case r.pattern == nil:
+		return r.with
+	case r.pattern.Match(text):
+		return r.pattern.ReplaceAll(text, r.with)
+	}
+	return text
+}
+
+// A fate is what rules say of one node.
+type fate struct {
+	rules           *rules
+	path            []byte // as globs want it
+	dropped, unkept bool
+	redactions      []*rule
+	partRedactions  []*rule // if it gives its part, by whose name they may call it
+}
+
+func (r *rules) fateOf(n *node) *fate {
+	if n.fate == nil || n.fate.rules != r {
+		n.fate = r.judge(strings.TrimPrefix(cmp.Or(string(n.path), block.Msg.Part()), "."), n.role)
+		// No rule could be checked against a path that was cut short.
+		n.fate.dropped = n.fate.dropped || r.byField && len(n.path) >= block.MaxPathBytes
+	}
+	return n.fate
+}
+
+func (r *rules) judge(path string, role block.Role) *fate {
+	f := &fate{rules: r, path: dotted(path)}
+	f.unkept = r.leavesOut(f.path)
+	f.dropped = slices.ContainsFunc(r.named, func(r *rule) bool { return r.drops() && r.glob.names(f.path) })
+	for _, redaction := range r.redactions {
+		applies := redaction.field == "" || redaction.glob.names(f.path)
+		if applies {
+			f.redactions = append(f.redactions, redaction)
+		}
+		if applies || role != block.Field && redaction.field == role.Part() {
+			f.partRedactions = append(f.partRedactions, redaction)
+		}
+	}
+	return f
+}
+
+// leavesOut reports whether there are fields to keep, and a path is none of them.
+func (r *rules) leavesOut(path []byte) bool {
+	return len(r.keep) > 0 && !slices.ContainsFunc(r.keep, func(g glob) bool { return g.names(path) })
+}
+
+func (r *rules) keeps(n *node) bool {
+	f := r.fateOf(n)
+	return !f.dropped && !f.unkept
+}
+
+// mayHide reports whether a key, wherever it stands, could be one whose value must not be stored.
+func (r *rules) mayHide(key string) bool {
+	path := dotted(key)
+	for _, rule := range r.named {
+		for segment := range strings.SplitSeq(rule.field, ".") {
+			if segment != "*" && newGlob(segment).names(path) {
+				return true
+			}
+		}
+		if rule.glob.names(path) {
+			return true
+		}
+	}
+	return r.leavesOut(path) && !isDefaultKey(normalKey(key))
+}

@@ -1,0 +1,143 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+
+	"edgelog/internal/parse/lex"
+	"edgelog/internal/parse/stamp"
+)
+
+const (
+	delimiters = "\t;,|"
+	// maxHeaderBytes keeps a Context small enough for a URL.
+	maxHeaderBytes = 16 << 10
+	maxTitleRows   = 5
+	sampleRows     = 24
+)
+
+// A sampleRow is what one delimiter makes of a row.
+type sampleRow struct {
+	text                 []byte
+	cells, filled        int
+	values, keys, spaced int  // cells that are numbers or dates; that name a part; that are like prose
+	isKeyed              bool // its first cell is a number, or some cell is a date, as in a table of readings
+	hasDecimalComma      bool
+}
+
+// settleTable finds the delimiter and header. Under Auto it needs good signs that there are any,
+// since a line that is taken for a header is not stored.
+func (f *framer) settleTable(sample []byte, isAll bool) {
+	first, _, _ := bytes.Cut(sample, []byte{f.lineEnd()})
+	if f.head.read(first, Auto, nil); f.format == Auto && f.head.style != plainStyle && (!lex.Letters.Has(first[0]) || bytes.IndexByte(first, ':') >= 0) {
+		return
+	}
+	best := 0
+	for _, delimiter := range []byte(delimiters) {
+		if bytes.IndexByte(sample, delimiter) < 0 {
+			continue
+		}
+		rows := f.sampleRows(sample, delimiter, isAll)
+		header, score := f.findHeader(rows)
+		if delimiter == ';' || delimiter == '\t' { // the commas of such files are in numbers
+			score *= 2
+		}
+		if score > best {
+			if best, f.delimiter, f.header = score, delimiter, ""; header >= 0 {
+				f.header = string(rows[header].text)
+			}
+		}
+	}
+	if f.format == CSV && best == 0 {
+		f.delimiter = ','
+		if rows := f.sampleRows(sample, ',', isAll); len(rows) > 0 && rows[0].isHeader() {
+			f.header = string(rows[0].text)
+		}
+	}
+	if f.header != "" {
+		f.flags |= beforeHeader
+	}
+	if f.delimiter != 0 && slices.ContainsFunc(f.sampleRows(sample, f.delimiter, isAll), func(r sampleRow) bool { return r.hasDecimalComma }) {
+		f.flags |= decimalCommas
+	}
+}
+
+// findHeader returns the header's row, or -1, and how well the rows suit their delimiter.
+func (f *framer) findHeader(rows []sampleRow) (header, score int) {
+	for i := range min(len(rows), maxTitleRows+1) {
+		row, rest, alike, keyed := &rows[i], rows[i+1:], 0, 0
+		for _, other := range rest {
+			if other.cells == row.cells {
+				if alike++; other.isKeyed {
+					keyed++
+				}
+			}
+		}
+		isTitle := row.filled < 2 || slices.ContainsFunc(rest[:min(len(rest), maxTitleRows)], func(other sampleRow) bool {
+			return other.isHeader() && other.filled > row.filled && (other.cells > row.cells || 2*row.filled <= row.cells)
+		})
+		switch {
+		case isTitle:
+			if f.head.read(row.text, Auto, nil); f.format == Auto && (f.head.style != plainStyle || isJSONLine(row.text)) {
+				return -1, 0
+			}
+			continue
+		case !row.isHeader() && f.format == CSV:
+			return -1, row.cells * (alike + 1)
+		case !row.isHeader():
+		case f.format == CSV:
+			return i, row.cells * (alike + 2)
+		case alike > 0 && 4*alike >= 3*len(rest) && (row.keys >= 2 || row.spaced == 0 && (row.keys > 0 || 2*keyed > alike)):
+			if f.head.read(row.text, Auto, nil); f.head.style == plainStyle || row.keys >= 2 {
+				return i, row.cells * (alike + 2)
+			}
+		}
+		break
+	}
+	return -1, 0
+}
+
+func (r *sampleRow) isHeader() bool {
+	return len(r.text) <= maxHeaderBytes && r.cells <= MaxFields && !isJSONLine(r.text) &&
+		(r.values == 0 || r.keys > 0 && r.text[0]-'0' > 9 && r.isNamed())
+}
+
+// isNamed takes a header such as "time,1,2,3" for one.
+func (r *sampleRow) isNamed() bool { return r.keys+r.values == r.filled }
+
+func (f *framer) sampleRows(sample []byte, delimiter byte, isAll bool) (rows []sampleRow) {
+	row, start := sampleRow{}, 0
+	for at := 0; at <= len(sample) && len(rows) < sampleRows; {
+		c, outcome := readCell(sample, at, delimiter, f.lineEnd())
+		if outcome != closed || c.next == len(sample) && !isAll {
+			break
+		}
+		row.add(sample[c.start:c.end], delimiter, c.start > at && !c.isQuoted)
+		if at = c.next + 1; c.next < len(sample) && sample[c.next] == delimiter {
+			continue
+		}
+		if row.text = bytes.TrimSuffix(sample[start:c.next], []byte{'\r'}); row.filled > 0 && namedDelimiter(row.text) == 0 {
+			rows = append(rows, row)
+		}
+		row, start = sampleRow{}, at
+	}
+	return rows
+}
+
+func (r *sampleRow) add(text []byte, delimiter byte, isPadded bool) {
+	const longestName = 64
+	if r.cells++; len(text) == 0 {
+		return
+	}
+	r.filled++
+	r.hasDecimalComma = r.hasDecimalComma || hasDecimalComma(text, delimiter)
+	stampLength := stamp.Length(text)
+	switch {
+	case stampLength > 0 || len(bytes.Trim(text, "0123456789+-.,:")) == 0 && len(text) > bytes.Count(text, []byte{'-'}):
+		r.values, r.isKeyed = r.values+1, r.isKeyed || r.cells == 1 || stampLength > 0
+	case len(text) <= longestName && isDefaultKey(normalKey(string(text))):
+		r.keys++
+	case len(text) > longestName || bytes.ContainsAny(text, "={") || isPadded && bytes.IndexByte(text, ' ') >= 0 || bytes.Count(text, []byte{' '}) > 3:
+		r.spaced++
+	}
+}

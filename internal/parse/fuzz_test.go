@@ -1,0 +1,117 @@
+package parse
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"edgelog/internal/storage/block"
+)
+
+func addSeeds(f *testing.F) {
+	for _, test := range textRecords {
+		f.Add(test[0])
+	}
+	f.Add("title\ntime;a;\"b\"\r\n13/01/2026 10:00;1,5;\"x\"\"\ny\"\n;;\n1;2;3;4")
+	f.Add("[{\"a\":1},\n{\"b\":[2]} ,x]\n{\n\"c\":\"\\\"\"\n}\n{\"d\":")
+}
+
+// checkMessage demands that a text record comes back byte for byte, and that its fields are JSON.
+// A message with no time of its own may be a console's lines, unless it is syslog: then none may be lost.
+func checkMessage(t *testing.T, body string, options Options) {
+	message := Message{Body: []byte(body + "\r\n")}
+	batch := new(Parser).ParseMessages([]Message{message}, options, now)
+	want, count := strings.TrimPrefix(body, "\ufeff"), 0
+	if records := rawOf(t, batch); options.Format == Text && len(records) > 1 {
+		checkNothingLost(t, want, records, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff") == "" })
+		message.Time = now
+		batch = new(Parser).ParseMessages([]Message{message}, options, now)
+	}
+	eachRowOf(t, batch, func(f *block.Frame, row uint32) {
+		if got := f.AppendRaw(nil, row); string(got) != want {
+			t.Fatalf("got %q", got)
+		}
+		if fields := f.AppendFields(nil, row); len(fields) > 0 && !json.Valid(fields) {
+			t.Fatalf("fields %q", fields)
+		}
+		count++
+	})
+	if count+len(batch.Refused) != 1 && strings.Trim(want, " \t\r\n") != "" {
+		t.Fatalf("%d records", count)
+	}
+}
+
+func fuzzMessages(f *testing.F, options Options) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, body string) { checkMessage(t, body, options) })
+}
+
+func FuzzText(f *testing.F)   { fuzzMessages(f, Options{Format: Text}) }
+func FuzzLogfmt(f *testing.F) { fuzzMessages(f, Options{Format: Logfmt}) }
+
+func FuzzPattern(f *testing.F) {
+	fuzzMessages(f, Options{Format: Text, Pattern: `(?:(?P<a>\d+)|(?P<level>[A-Z]+))+(?P<msg>(?P<b>.)?.*?)(?P<time>\d*)$`})
+}
+
+func FuzzSyslog(f *testing.F) {
+	f.Add(uint8(13), `1 - h a 1 - [a b="\]"] m`)
+	f.Add(uint8(30), "Mar  3 10:00:00 h ntpd[7]: step")
+	f.Fuzz(func(t *testing.T, priority uint8, rest string) {
+		checkMessage(t, "<"+string('0'+rune(priority%10))+">"+rest, Options{Format: Syslog})
+	})
+}
+
+// checkNothingLost demands that records are runs of the input, in order, with only what may be left out between them.
+func checkNothingLost(t *testing.T, text string, records []string, mayLeaveOut func(gap string) bool) {
+	for _, raw := range records {
+		gap, rest, found := strings.Cut(text, raw)
+		if text = rest; !found || !mayLeaveOut(gap) {
+			t.Fatalf("%q is not next; %q comes first", raw, gap)
+		}
+	}
+	if !mayLeaveOut(text) {
+		t.Fatalf("%q is lost", text)
+	}
+}
+
+func FuzzCSV(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, rows string) {
+		const header = "time;msg;ZZZ\n"
+		options := Options{Format: CSV}
+		_, options.Context = Cut([]byte(header), &options, Ended)
+		got, refused := inPieces(t, rows, options, func() int { return 5 })
+		if len(refused) == 0 && !strings.Contains(rows, "ZZZ") {
+			checkNothingLost(t, rows, got, func(gap string) bool { return strings.Trim(gap, " \t\r\n;\"\ufeff") == "" })
+		}
+	})
+}
+
+func FuzzLines(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		batch := new(Parser).Parse([]byte(text), 1, Options{Format: Text}, now)
+		want := rawOf(t, batch)
+		if got, _ := inPieces(t, text, Options{Format: Text}, func() int { return 3 }); !slices.Equal(got, want) {
+			t.Fatalf("%q in pieces, %q at once", got, want)
+		}
+		if len(batch.Refused) == 0 {
+			checkNothingLost(t, strings.TrimPrefix(text, "\ufeff"), want, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff") == "" })
+		}
+	})
+}
+
+// FuzzAuto demands that no letter is lost, whatever the input is taken for and wherever it is cut.
+func FuzzAuto(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = `{"a":1}` + "\n" + text // so no line is a header
+		got, refused := inPieces(t, text, Options{}, func() int { return 4 })
+		if all := strings.Join(got, ""); len(refused) == 0 && strings.Count(all, "z") < strings.Count(text, "z") {
+			t.Fatalf("got %q", got)
+		}
+		rules := Fields{Drop: []string{"a", "pid"}, Keep: []string{"b*"}, Redact: []Redaction{{Pattern: "z+"}, {Field: "bb"}}}
+		rawOf(t, new(Parser).Parse([]byte(text[8:]), 1, Options{Fields: rules}, now))
+	})
+}

@@ -1,0 +1,221 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/internal/parse/prefix"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+)
+
+// A node is a place in records, such as net.ip. The tree of nodes outlives a batch, and remembers
+// which key came after which, so that a record shaped like the last needs no look-up.
+type node struct {
+	path     block.Path
+	quoted   literal // `"key":`, if the key needs no escapes
+	children map[string]*node
+	element  *node
+	first    *node    // of the children, in the last object here
+	next     *node    // the sibling that followed last time
+	shape    shape    // of the last object here
+	order    keyOrder // of the objects here
+	seenIn   int      // the last record that had it
+
+	field     slot
+	part      slot
+	role      block.Role // that it may give; Field if none
+	rank      int        // among the keys that may give the role; lower wins
+	sign      signs
+	inArray   bool
+	lastLabel int // of those with its name, in the message in hand
+	fate      *fate
+}
+
+// A slot is where a node's values go, and how its object's shape says so.
+type slot struct {
+	column *block.Builder
+	member block.Member
+}
+
+func (t *tree) newSlot(role block.Role, path block.Path, key []byte) slot {
+	text := block.AppendMember(nil, role, key)
+	return slot{t.column(role, path), block.Member{Text: text, Hash: uint32(xxh3.Hash(text))}}
+}
+
+// A shape is an object's members, and the pattern that they make.
+type shape struct {
+	slots   []*slot
+	pattern pattern.Pattern
+}
+
+// A keyOrder notices objects whose keys keep changing places. Keys that are only left out never swap.
+type keyOrder struct {
+	objects, swaps int
+	varies         bool
+}
+
+func (o *keyOrder) endObject() {
+	const period = 32
+	if o.objects++; o.objects == period {
+		*o = keyOrder{varies: o.swaps > period/4}
+	}
+}
+
+// signs are keys that show which program wrote a record, and so whether a number is a level.
+type signs uint8
+
+const (
+	syslogSign signs = 1 << iota
+	pinoSign
+	timeSign
+	hostSign
+)
+
+var signKeys = map[string]signs{
+	"__REALTIME_TIMESTAMP": syslogSign, "SYSLOG_IDENTIFIER": syslogSign, "facility": syslogSign, "short_message": syslogSign,
+	"pid": pinoSign, "time": timeSign, "hostname": hostSign,
+}
+
+// defaultKeys are in order of preference, as normalKey spells them.
+var defaultKeys = [block.Field][]string{
+	block.Stamp:  {"ts", "time", "datetime", "timestamp", "date", "realtimetimestamp", "reportedat"},
+	block.Device: {"device", "deviceid", "deveui", "deviceinfo.deveui", "clientid", "host", "hostname"},
+	block.Type:   {"devicetype", "type"},
+	block.Level:  {"level", "severity", "lvl", "loglevel", "priority"},
+	block.Module: {"module", "logger", "component", "tag", "app", "syslogidentifier"},
+	block.Msg:    {"msg", "message", "log"},
+	block.Seq:    {"seq", "sequence"},
+}
+
+var ignoredInKeys = strings.NewReplacer(" ", "", "_", "", "-", "", "@", "")
+
+func normalKey(key string) string { return strings.ToLower(ignoredInKeys.Replace(key)) }
+
+// A tree holds the nodes and columns for one set of Keys.
+type tree struct {
+	keys    Keys
+	root    *node
+	nodes   int
+	columns map[block.Name]*block.Builder
+
+	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
+	prefixNodes  [prefix.Keys]*node // those, and the others that prefixes have had
+	givenColumns [block.Module + 1]*block.Builder
+	templates    *block.Builder
+	header       header
+	groups       groupNodes
+	layout       layout
+}
+
+// ownRank lets any key give a part before a prefix does.
+const ownRank = 100
+
+func newTree(keys Keys) *tree {
+	t := &tree{keys: keys, columns: map[block.Name]*block.Builder{}}
+	t.root, t.templates = t.newNode("", nil, false), t.column(block.Layout, "")
+	for role := block.Device; role <= block.Module; role++ {
+		t.givenColumns[role] = t.column(role, "")
+	}
+	for role, own := range map[block.Role]prefix.Key{block.Stamp: prefix.Time, block.Device: prefix.Host, block.Level: prefix.Level, block.Module: prefix.Module} {
+		key := []byte(own.String())
+		n := t.newNode(t.root.path.Member(key), key, false)
+		n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
+		t.own[role], t.prefixNodes[own] = n, n
+	}
+	t.own[block.Msg] = &node{role: block.Msg, rank: ownRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
+	t.prefixNodes[prefix.Msg] = t.own[block.Msg]
+	return t
+}
+
+// named returns the node of a value that a line does not name itself.
+func (t *tree) named(key prefix.Key) *node {
+	if n := t.prefixNodes[key]; n != nil {
+		return n
+	}
+	return t.addNamed(key)
+}
+
+func (t *tree) addNamed(key prefix.Key) *node {
+	t.prefixNodes[key] = t.child(t.root, []byte(key.String()))
+	return t.prefixNodes[key]
+}
+
+func (t *tree) column(role block.Role, path block.Path) *block.Builder {
+	name := block.NameOf(role, path)
+	if t.columns[name] == nil {
+		t.columns[name] = block.NewBuilder(name)
+	}
+	return t.columns[name]
+}
+
+func (t *tree) newNode(path block.Path, key []byte, inArray bool) *node {
+	t.nodes++
+	return &node{path: path, field: t.newSlot(block.Field, path, key), role: block.Field, inArray: inArray}
+}
+
+func (t *tree) elementOf(parent *node) *node {
+	if parent.element == nil {
+		parent.element = t.newNode(parent.path.Element(), nil, true)
+	}
+	return parent.element
+}
+
+func (t *tree) child(parent *node, key []byte) *node {
+	if n := parent.children[string(key)]; n != nil {
+		return n
+	}
+	n := t.newNode(parent.path.Member(key), key, parent.inArray)
+	if !bytes.ContainsFunc(key, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		n.quoted = newLiteral(`"` + string(key) + `":`)
+	}
+	if parent == t.root {
+		n.sign = signKeys[string(key)]
+	}
+	if !n.inArray {
+		n.role, n.rank = t.roleOf(string(n.path[1:]))
+	}
+	if n.role != block.Field {
+		n.part = t.newSlot(n.role, n.path, key)
+	}
+	if parent.children == nil {
+		parent.children = map[string]*node{}
+	}
+	parent.children[string(key)] = n
+	return n
+}
+
+// roleOf says which part a key may give. A key that the user named beats the defaults of any part.
+func (t *tree) roleOf(key string) (block.Role, int) {
+	named := [block.Field]string{block.Stamp: t.keys.Time, block.Device: t.keys.Device, block.Type: t.keys.Type,
+		block.Level: t.keys.Level, block.Module: t.keys.Module, block.Msg: t.keys.Msg, block.Seq: t.keys.Seq}
+	normal := normalKey(key)
+	for role, name := range named {
+		switch {
+		case name == "":
+		case name == key:
+			return block.Role(role), 0
+		case normalKey(name) == normal:
+			return block.Role(role), 1
+		}
+	}
+	for role, keys := range defaultKeys {
+		if rank := slices.Index(keys, normal); rank >= 0 && named[role] == "" {
+			return block.Role(role), rank
+		}
+	}
+	return block.Field, 0
+}
+
+// retained estimates the tree's memory.
+func (t *tree) retained() int {
+	const nodeBytes = 600
+	total := t.nodes*nodeBytes + cap(t.layout.template)
+	for _, column := range t.columns {
+		total += column.Retained()
+	}
+	return total
+}

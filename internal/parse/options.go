@@ -1,0 +1,95 @@
+// Package parse turns JSON, syslog, logfmt, CSV and text into the columns of a block.
+//
+// A framer (frame*.go) finds the bounds of each record and its kind. A reader for that kind makes it a list
+// of items, each a value at a node of the tree of keys. The items that give parts are found, the rules
+// (redact*.go) take out what must not be stored, and what is left goes to the columns (row.go, layout.go).
+package parse
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"edgelog/internal/parse/stamp"
+)
+
+// Limits of one record. A record past one is refused.
+const (
+	MaxRecordBytes = 1 << 20
+	MaxDepth       = 64
+	MaxFields      = 2000
+	MaxDeviceBytes = 256
+)
+
+// MaxValues bounds the memory of one record. An array that takes a record past it is kept whole, as
+// one value: it comes back as it was sent and a text search finds it, but its elements are not fields.
+const MaxValues = 1 << 16
+
+// A Format says how records are read.
+type Format string
+
+// The formats. Under each, a record that does not parse is kept as text.
+const (
+	Auto   Format = "auto" // CSV if the input starts like it, else each record as what it looks like
+	JSON   Format = "json" // lines, arrays or pretty-printed
+	Text   Format = "text" // with the common prefixes, and stack traces
+	Syslog Format = "syslog"
+	Logfmt Format = "logfmt"
+	CSV    Format = "csv"   // with commas, semicolons, tabs or bars
+	Lines  Format = "lines" // each line is a message, whatever it looks like
+)
+
+// Formats names the formats, for users to choose from.
+var Formats = []string{string(Auto), string(JSON), string(Text), string(Syslog), string(Logfmt), string(CSV), string(Lines)}
+
+// Keys name the keys that give a record's parts, in place of the defaults. A dot reaches into objects.
+type Keys struct {
+	Time, Device, Type, Level, Module, Msg, Seq string
+}
+
+// Options say how to read records. The zero value suits most input.
+type Options struct {
+	Format  Format // Auto if empty
+	Pattern string // a regular expression with named groups, tried on text before the common prefixes
+	Keys    Keys   // the defaults where empty
+	Fields  Fields
+
+	Device, Type, Module string // for records that name none
+
+	Zone        *time.Location // for stamps that name none; the machine's if nil
+	TimeFormat  string         // a Go layout or strftime format, tried before the usual forms
+	ArrivalTime bool           // every record takes it, and its stamp stays a field
+
+	// Context is what came before, if this is not the start of the input. See Cut.
+	Context Context
+	// Only, unless nil, lists the Block.Ordinals of the records to store, ascending.
+	// The others are passed over, and count for nothing in the Batch but its Lines.
+	Only []uint32
+}
+
+// Check says what is wrong with the options.
+func (o *Options) Check() error {
+	switch {
+	case len(o.Device) > MaxDeviceBytes:
+		return fmt.Errorf("the device id is longer than %d bytes", MaxDeviceBytes)
+	case o.Format != "" && !slices.Contains(Formats, string(o.Format)):
+		return fmt.Errorf("unknown format %q: use one of %s", o.Format, strings.Join(Formats, ", "))
+	}
+	_, badContext := o.Context.state()
+	err := cmp.Or(badContext, checkPattern(o.Pattern))
+	if err == nil && !o.Fields.IsEmpty() {
+		_, err = o.Fields.compile()
+	}
+	if err == nil && o.TimeFormat != "" {
+		err = stamp.CheckFormat(o.TimeFormat)
+	}
+	return err
+}
+
+// A Refusal names a record that was not stored, by its first line.
+type Refusal struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}

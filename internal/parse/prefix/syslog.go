@@ -1,0 +1,63 @@
+package prefix
+
+import (
+	"bytes"
+
+	"edgelog/internal/parse/stamp"
+)
+
+var (
+	facilities = [...]string{"kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv", "ftp",
+		"ntp", "audit", "alert", "clock", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"}
+	severities = [...]string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}
+
+	rfc5424      = Form{IsSyslog: true, HasData: true}
+	rfc5424Words = [...]Sort{{Key: Time}, {Key: Host}, {Key: Module}, {Key: PID, IsTyped: true}, {Key: MsgID, IsTyped: true}}
+	prioritySort = Sort{Key: Priority}
+)
+
+func readPriority(text []byte) (priority, length int) {
+	for ; length < min(len(text), 3) && text[length]-'0' <= 9; length++ {
+		priority = priority*10 + int(text[length]-'0')
+	}
+	return priority, lengthIf(priority < len(facilities)*len(severities), length)
+}
+
+// SplitPriority names the two halves of a value for Priority.
+func SplitPriority(text []byte) (facility, severity string) {
+	priority, _ := readPriority(text)
+	return facilities[priority/len(severities)], severities[priority%len(severities)]
+}
+
+// FindRFC5424 is Find for the header of such a message. Files have them with no priority, but then with a stamp.
+func (m *Match) FindRFC5424(line []byte) bool {
+	at := 0
+	if m.count = 0; len(line) > 0 && line[0] == '<' {
+		_, length := readPriority(line[1:])
+		if at = length + len("<>"); length == 0 || at > len(line) || line[at-1] != '>' {
+			return false
+		}
+		m.add(&prioritySort, 1, 1+length)
+	}
+	if !bytes.HasPrefix(line[at:], []byte("1 ")) {
+		return false
+	}
+	hasPriority := at > 0
+	at += len("1 ")
+	var time []byte
+	for i := range rfc5424Words {
+		length := bytes.IndexByte(line[at:], ' ')
+		if length <= 0 || length > maxHostBytes || bytes.IndexByte(line[at:at+length], '\n') >= 0 {
+			return false
+		}
+		if i == 0 {
+			time = line[at : at+length]
+		}
+		if length > 1 || line[at] != '-' {
+			m.add(&rfc5424Words[i], at, at+length)
+		}
+		at += length + 1
+	}
+	m.Form, m.End = &rfc5424, at
+	return hasPriority && (string(time) == "-" || time[0]-'0' <= 9 && bytes.IndexByte(time, ':') > 0) || stamp.Length(time) == len(time)
+}

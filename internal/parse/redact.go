@@ -1,0 +1,114 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+)
+
+// applyRules finds the parts of the record in hand, and takes out what must not be stored.
+// The time is read first, so no redaction can hide it.
+func (p *Parser) applyRules(isLine bool) *parts {
+	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.fateOf(p.items[i].node).dropped })
+	found := p.findParts()
+	found.mark()
+	if isLine {
+		p.pruneLine()
+	} else {
+		_, kept := p.prune(0, 0, true)
+		p.items = p.items[:kept]
+	}
+	clear(found.of[:])
+	for i := range p.items {
+		if it := &p.items[i]; it.isPart && it.node != nil {
+			found.of[it.node.role] = it
+		}
+	}
+	return found
+}
+
+// prune moves the JSON value at from down to the place to, less what is dropped. It returns the places after both.
+func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
+	it := p.items[from]
+	if it.kind.Scalar() {
+		if !it.isPart && !p.rules.keeps(it.node) {
+			return from + 1, to
+		}
+		p.redact(&it, nil, nil)
+		p.items[to] = it
+		return from + 1, to + 1
+	}
+	self, count := to, uint32(0)
+	from, to = from+1, to+1
+	for range it.start {
+		before := to
+		if from, to = p.prune(from, to, false); to > before {
+			count++
+		}
+	}
+	if count == 0 && !isRecord && (it.start > 0 || !p.rules.keeps(it.node)) {
+		return from, self
+	}
+	it.start, it.end = count, uint32(to)
+	p.items[self] = it
+	return from, to
+}
+
+// redact applies the rules, but for those that are done, to a scalar that follows lead. It reports whether it changed.
+func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
+	f, before := p.rules.fateOf(it.node), p.text(it)
+	redactions, text := f.redactions, before
+	if it.isPart {
+		redactions = f.partRedactions
+	}
+	if it.kind == pattern.Keyword && text[0] == '[' {
+		text = p.rules.cutAtHidden(text)
+	}
+	// Keys first, since a pattern may change them.
+	if len(lead) > 0 {
+		p.scratch = append(append(p.scratch[:0], lead...), text...)
+		text = p.scratch
+	}
+	text = p.rules.hideWithin(text, len(lead), f.path, redactions)
+	for _, redaction := range redactions {
+		if !slices.Contains(done, redaction) {
+			text = redaction.apply(text)
+		}
+	}
+	if bytes.Equal(text, before) {
+		return false
+	}
+	it.kind = pattern.String
+	p.rewrite(it, append(p.unescaped, text...))
+	return true
+}
+
+// redactGiven treats a part that the source gave as the labels that it may have come from.
+// If they are all dropped, the part is the fallback.
+func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []Label) []byte {
+	var redactions []*rule
+	kept, dropped := 0, 0
+	for _, label := range labels {
+		if value == "" || label.Value != value {
+			continue
+		}
+		p.scratch = append(p.scratch[:0], label.Name...)
+		if f := p.rules.fateOf(p.child(p.root, p.scratch)); f.dropped {
+			dropped++
+		} else {
+			kept, redactions = kept+1, append(redactions, f.redactions...)
+		}
+	}
+	if value == "" || dropped > 0 && kept == 0 {
+		value = fallback
+	}
+	text := []byte(value)
+	for _, r := range p.rules.redactions {
+		if len(text) > 0 && (r.field == "" || r.field == role.Part() || slices.Contains(redactions, r)) {
+			text = r.apply(text)
+		}
+	}
+	return text
+}

@@ -1,0 +1,112 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+
+	"edgelog/internal/parse/lex"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+)
+
+// addRedactedText is addText under rules. A record that a pattern changes is read again, but keeps its time.
+func (p *Parser) addRedactedText(text []byte, h *head, number int) {
+	if h.style == plainStyle {
+		text = p.rules.cutFragment(text)
+	}
+	p.readText(text, h)
+	given := p.given
+	if changed := p.redactLine(text); len(p.lineRedactions) > 0 {
+		if found := p.findParts(); found.of[block.Stamp] != nil {
+			p.given.time, p.given.hasTime = found.time, true
+		}
+		blanked, named := p.blankNamed()
+		p.readAgain(changed, h)
+		// With its prefix broken, a value has lost the name by which a rule knew it.
+		if _, still := p.blankNamed(); still < named {
+			p.readAgain(p.redactLine(blanked), h)
+		}
+	}
+	p.addLine(number)
+	p.given = given
+}
+
+func (p *Parser) readAgain(text []byte, h *head) {
+	h.read(lex.FirstLine(text), p.framer.format, p.framer.pattern)
+	p.readText(text, h)
+}
+
+// redactLine applies the patterns that name no field to a whole text record, since a match may
+// take in a key and its value.
+func (p *Parser) redactLine(line []byte) []byte {
+	p.lineRedactions = p.lineRedactions[:0]
+	for _, redaction := range p.rules.redactions {
+		if redaction.field != "" {
+			continue
+		}
+		if after := redaction.apply(line); !bytes.Equal(after, line) {
+			line, p.lineRedactions = after, append(p.lineRedactions, redaction)
+		}
+	}
+	return line
+}
+
+// blankNamed returns the line in hand without the values that rules know by name, and counts those.
+func (p *Parser) blankNamed() (line []byte, count int) {
+	copied := 0
+	for i, span := range p.spans {
+		n := p.items[i].node
+		f := p.rules.fateOf(n)
+		isNamed := f.dropped || f.unkept && n.role == block.Field || slices.ContainsFunc(f.partRedactions, func(r *rule) bool { return r.field != "" })
+		if isNamed && n != p.own[block.Msg] && span.start >= copied && span.end > span.start {
+			line, copied, count = append(append(line, p.line[copied:span.start]...), redacted...), span.end, count+1
+		}
+	}
+	return append(line, p.line[copied:]...), count
+}
+
+// pruneLine leaves a gap in the line for each dropped value, and clears its node.
+func (p *Parser) pruneLine() {
+	for i := range p.items {
+		it, span := &p.items[i], &p.spans[i]
+		// A value may be within another, whose text then goes as well.
+		if span.spelling == block.Hidden && span.end > span.start && p.rules.byField && !p.isUntouched(it) {
+			p.hideAround(span)
+		}
+	}
+	for i := range p.items {
+		it, span := &p.items[i], &p.spans[i]
+		// What was read as the end of a prefix may be a key, as in "INFO password: x".
+		var lead []byte
+		if i > 0 && it.node == p.own[block.Msg] && !it.escaped && p.spans[i-1].spelling != block.Hidden {
+			lead = p.line[max(p.spans[i-1].start, span.start-maxEmbeddedKey):span.start]
+		}
+		if !it.isPart && !p.rules.keeps(it.node) {
+			it.node = nil
+		} else if p.redact(it, lead, p.lineRedactions) && span.spelling == block.Comma {
+			span.spelling = block.Plain
+		}
+	}
+}
+
+func (p *Parser) isUntouched(it *item) bool {
+	copied := *it
+	return (it.isPart || p.rules.keeps(it.node)) && !p.redact(&copied, nil, p.lineRedactions)
+}
+
+func (p *Parser) hideAround(inner *span) {
+	for i, outer := range p.spans {
+		if outer.spelling != block.Hidden && outer.start <= inner.start && inner.end <= outer.end {
+			p.items[i].kind = pattern.String
+			p.rewrite(&p.items[i], append(p.unescaped, redacted...))
+		}
+	}
+}
+
+// redactGap is for the text between values, where the user's pattern may leave anything.
+func (p *Parser) redactGap(gap []byte) []byte {
+	if p.rules == nil || p.options.Pattern == "" {
+		return gap
+	}
+	return p.rules.hideWithin(gap, 0, p.rules.fateOf(p.own[block.Msg]).path, nil)
+}

@@ -1,0 +1,170 @@
+package parse
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"edgelog/internal/parse/stamp"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+)
+
+// admit finds the parts of the record in hand and applies the rules, or else refuses it.
+func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
+	if p.fields += len(p.given.labels); p.fields > MaxFields {
+		p.refuseRecord(number, tooManyFields)
+		return found, false
+	}
+	if p.clock.Ambiguous = p.clock.Ambiguous[:0]; p.rules != nil {
+		found = p.applyRules(isLine)
+	} else {
+		found = p.findParts()
+		found.mark()
+	}
+	device := p.given.parts[block.Device]
+	if it := found.of[block.Device]; it != nil {
+		device = p.text(it)
+	}
+	if len(device) > MaxDeviceBytes {
+		p.refuseRecord(number, fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes))
+		return found, false
+	}
+	if len(p.clock.Ambiguous) > 0 && found.of[block.Stamp] == nil && !p.given.hasTime {
+		if p.batch.Ambiguous++; p.batch.Ambiguous == 1 {
+			p.batch.Ambiguity = Refusal{number, stamp.Ambiguity(p.clock.Ambiguous)}
+			p.explain(p.batch.Ambiguity)
+		}
+	}
+	return found, true
+}
+
+// addRecord stores the JSON record in hand.
+func (p *Parser) addRecord(number int) {
+	found, ok := p.admit(number, false)
+	if !ok {
+		return
+	}
+	p.addItems()
+	if len(p.given.labels) > 0 {
+		p.template = append(p.template[:0], byte(pattern.Template))
+		p.addTemplate()
+	}
+	p.endRow(found)
+}
+
+func (p *Parser) addItems() {
+	for i := range p.items {
+		switch it := &p.items[i]; it.kind {
+		case pattern.Object:
+			p.addObject(i)
+		case pattern.Array:
+			p.table.AddArray(it.slot().column, int(it.start))
+		default:
+			p.table.AddScalar(it.slot().column, it.kind, p.text(it))
+		}
+	}
+}
+
+func (it *item) slot() *slot {
+	if it.isPart {
+		return &it.node.part
+	}
+	return &it.node.field
+}
+
+func (p *Parser) addObject(at int) {
+	object := &p.items[at]
+	last, order, column := &object.node.shape, &object.node.order, object.slot().column
+	same := len(last.slots) == int(object.start) && last.pattern != nil
+	if !same {
+		last.slots = slices.Grow(last.slots[:0], int(object.start))[:object.start]
+	}
+	at++
+	for i := range last.slots {
+		it := &p.items[at]
+		if slot := it.slot(); slot != last.slots[i] {
+			last.slots[i], same = slot, false
+		}
+		if at++; !it.kind.Scalar() {
+			at = int(it.end)
+		}
+	}
+	if order.endObject(); order.varies && object.start >= 2 && object.start <= block.MaxShuffled {
+		p.members, last.pattern = p.members[:0], nil
+		for _, slot := range last.slots {
+			p.members = append(p.members, slot.member)
+		}
+		p.table.AddShuffled(column, p.members)
+		return
+	}
+	if !same {
+		last.pattern = append(last.pattern[:0], byte(pattern.Object))
+		for _, slot := range last.slots {
+			last.pattern = append(last.pattern, slot.member.Text...)
+		}
+	}
+	p.table.AddShape(column, last.pattern)
+}
+
+func (p *Parser) endRow(found *parts) {
+	device, time, identity := p.given.parts[block.Device], p.arrival, uint64(0)
+	if it := found.of[block.Device]; it != nil {
+		device = p.text(it)
+		noteKey(&p.batch.DeviceKey, it)
+	} else if len(device) > 0 {
+		p.table.AddScalar(p.givenColumns[block.Device], pattern.String, device)
+	}
+	if p.given.hasMore || p.impliedLevel != "" {
+		p.addGivenParts(found)
+	}
+	switch stamp := found.of[block.Stamp]; {
+	case stamp != nil:
+		time = found.time
+		noteKey(&p.batch.TimeKey, stamp)
+	case p.given.hasTime:
+		time = p.given.time
+	default:
+		p.batch.Unstamped++
+		found.of[block.Seq] = nil
+	}
+	if seq := found.of[block.Seq]; seq != nil {
+		identity = block.Identity(device, time, p.text(seq))
+	}
+	if p.table.Rows() == 0 && len(p.spare) > 0 {
+		spare := p.spare[len(p.spare)-1]
+		p.open, p.spare = Block{spare.Encoded[:0], spare.Times[:0], spare.Identities[:0], spare.Ordinals[:0]}, p.spare[:0]
+	}
+	p.table.EndRow(time)
+	p.open.Times, p.open.Identities = append(p.open.Times, time), append(p.open.Identities, identity)
+	p.open.Ordinals = append(p.open.Ordinals, p.ordinal)
+}
+
+func (p *Parser) addGivenParts(found *parts) {
+	for _, role := range [...]block.Role{block.Type, block.Level, block.Module} {
+		text := p.given.parts[role]
+		if role == block.Level && p.impliedLevel != "" {
+			p.scratch = append(p.scratch[:0], p.impliedLevel...)
+			text = p.scratch
+		}
+		if found.of[role] == nil && len(text) > 0 {
+			p.table.AddScalar(p.givenColumns[role], pattern.String, text)
+		}
+	}
+}
+
+func noteKey(key *string, it *item) {
+	if *key == "" {
+		*key = string(it.node.path[1:])
+	}
+}
+
+func (p *Parser) endBlock() {
+	if p.table.Rows() > 0 {
+		p.open.Encoded = p.table.Encode(p.open.Encoded, &p.encoder, time.Unix(0, p.arrival).Unix())
+		p.batch.Blocks, p.open = append(p.batch.Blocks, p.open), Block{}
+	}
+	if p.nodes > maxColumns {
+		p.tree = newTree(p.keys)
+	}
+}

@@ -1,0 +1,214 @@
+package block
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/internal/storage/pattern"
+)
+
+// cells are values in rows. A value is a pattern's number and a word: 0 if the pattern has no
+// variable, the variable if it has one integer, and else where its variables start in Builder.Vars.
+type cells struct {
+	rows    []uint32
+	numbers []uint32
+	words   []int64
+}
+
+func (c *cells) append(row, number uint32, word int64) {
+	c.rows = append(c.rows, row)
+	c.numbers = append(c.numbers, number)
+	c.words = append(c.words, word)
+}
+
+func (c *cells) slice(first, end int) cells {
+	return cells{c.rows[first:end], c.numbers[first:end], c.words[first:end]}
+}
+
+func (c *cells) resize(n int) {
+	*c = cells{resize(c.rows, n), resize(c.numbers, n), resize(c.words, n)}
+}
+
+// A Builder holds one column's values, each as a pattern from a dictionary and its variables.
+type Builder struct {
+	pattern.Splitter
+	cells
+
+	name     Name
+	text     []byte // of all patterns
+	patterns []builtPattern
+	slots    []pattern.Slot
+	hashes   []uint32 // open addressing; a pattern's number plus one
+	recent   uint32
+	lone     uint32 // the number, plus one, of the last pattern that IsLone; such a column seldom has another
+	spills   bool   // some pattern does
+
+	recentDecimal struct {
+		scale  int // plus one
+		number uint32
+	}
+	memos []memo
+}
+
+type builtPattern struct {
+	start, end         uint32
+	firstSlot, endSlot uint32
+	hash               uint32
+	spills             bool // its variables do not fit a word
+}
+
+func spills(slots []pattern.Slot) bool {
+	return len(slots) > 1 || len(slots) == 1 && slots[0].BlobWidth() > 0
+}
+
+// A memo is a short text that was split lately. Most columns have few values, which come again and again.
+type memo struct {
+	key    [2]uint64 // the text, then its kind and length in the last byte
+	word   int64
+	number uint32
+}
+
+const (
+	memoBytes = 15
+	memoBits  = 6
+	// A column with fewer cells than this has no memos, so that rare keys cost little.
+	memoCells = 8
+)
+
+// NewBuilder starts an empty column.
+func NewBuilder(name Name) *Builder { return &Builder{name: name} }
+
+// Retained estimates the memory that the builder keeps between blocks.
+func (b *Builder) Retained() int {
+	return 8*cap(b.Vars) + cap(b.Blobs) + 16*cap(b.words) + 2*cap(b.text) + 32*(cap(b.patterns)+cap(b.memos))
+}
+
+func (b *Builder) reset(name Name) {
+	b.name, b.recent, b.spills, b.recentDecimal.scale, b.lone = name, 0, false, 0, 0
+	b.Vars, b.Blobs, b.cells, b.memos = b.Vars[:0], b.Blobs[:0], b.slice(0, 0), b.memos[:0]
+	b.text, b.patterns, b.slots, b.hashes = b.text[:0], b.patterns[:0], b.slots[:0], b.hashes[:0]
+}
+
+func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word int64) {
+	if kind == pattern.Number {
+		if value, scale, ok := pattern.ReadDecimal(text); ok {
+			if b.recentDecimal.scale != scale+1 {
+				b.recentDecimal.number, _ = b.split(kind, text)
+				b.recentDecimal.scale = scale + 1
+			}
+			return b.recentDecimal.number, value
+		}
+	}
+	if b.lone > 0 && kind == pattern.String {
+		if value, ok := b.patternText(b.lone - 1).ReadLone(text); ok {
+			return b.lone - 1, value
+		}
+	}
+	if len(text) > memoBytes || cap(text) <= memoBytes || len(b.rows) < memoCells {
+		return b.split(kind, text)
+	}
+	if len(b.memos) == 0 {
+		b.memos = resize(b.memos, 1<<memoBits)
+		clear(b.memos)
+	}
+	padded, bits := text[:memoBytes+1], uint(8*len(text))
+	low := binary.LittleEndian.Uint64(padded) & (1<<bits - 1)
+	high := binary.LittleEndian.Uint64(padded[8:])&(1<<(max(bits, 64)-64)-1) | (uint64(kind)<<4|uint64(len(text)))<<56
+	m := &b.memos[(low^high*31)*0x9e3779b97f4a7c15>>(64-memoBits)]
+	if m.key[0] != low || m.key[1] != high {
+		m.key = [2]uint64{low, high}
+		m.number, m.word = b.split(kind, text)
+	}
+	return m.number, m.word
+}
+
+func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int64) {
+	start := len(b.Vars)
+	return b.value(b.Split(kind, text), start)
+}
+
+// value makes a value of a pattern whose variables end Vars, from start on.
+func (b *Builder) value(p pattern.Pattern, start int) (number uint32, word int64) {
+	switch number = b.intern(p); {
+	case b.patterns[number].spills:
+		word = int64(start)
+	case len(b.Vars) > start:
+		word, b.Vars = b.Vars[start], b.Vars[:start]
+	}
+	return number, word
+}
+
+func (b *Builder) patternText(number uint32) pattern.Pattern {
+	p := &b.patterns[number]
+	return b.text[p.start:p.end]
+}
+
+// intern returns the number of a pattern, and adds it to the dictionary if it is new.
+func (b *Builder) intern(p pattern.Pattern) uint32 {
+	if len(b.patterns) > 0 && bytes.Equal(p, b.patternText(b.recent)) {
+		return b.recent
+	}
+	if 2*len(b.patterns) >= len(b.hashes) {
+		b.growHashes()
+	}
+	hash, mask := uint32(xxh3.Hash(p)), uint32(len(b.hashes)-1)
+	at := hash & mask
+	for ; b.hashes[at] != 0; at = (at + 1) & mask {
+		if number := b.hashes[at] - 1; b.patterns[number].hash == hash && bytes.Equal(p, b.patternText(number)) {
+			b.recent = number
+			return number
+		}
+	}
+	added := builtPattern{start: uint32(len(b.text)), firstSlot: uint32(len(b.slots)), hash: hash}
+	b.text = append(b.text, p...)
+	b.slots, _ = p.AppendSlots(b.slots)
+	added.end, added.endSlot = uint32(len(b.text)), uint32(len(b.slots))
+	added.spills = spills(b.slots[added.firstSlot:])
+	b.spills = b.spills || added.spills
+	b.recent = uint32(len(b.patterns))
+	if b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1; p.IsLone() {
+		b.lone = b.recent + 1
+	}
+	return b.recent
+}
+
+func (b *Builder) growHashes() {
+	b.hashes = resize(b.hashes, max(16, 4*len(b.hashes)))
+	clear(b.hashes)
+	mask := uint32(len(b.hashes) - 1)
+	for number, p := range b.patterns {
+		at := p.hash & mask
+		for b.hashes[at] != 0 {
+			at = (at + 1) & mask
+		}
+		b.hashes[at] = uint32(number + 1)
+	}
+}
+
+// sameVariables compares two values of a pattern that spills.
+func (b *Builder) sameVariables(p *builtPattern, x, y int64) bool {
+	for i, slot := range b.slots[p.firstSlot:p.endSlot] {
+		first, second := b.Vars[int(x)+i], b.Vars[int(y)+i]
+		if first == second {
+			continue
+		}
+		if width := slot.BlobWidth(); width == 0 || !bytes.Equal(b.Blobs[first:][:width], b.Blobs[second:][:width]) {
+			return false
+		}
+	}
+	return true
+}
+
+// ascending returns 0, 1, 2 and so on, n numbers in all, in a buffer that holds nothing else.
+func ascending(buffer []uint32, n int) []uint32 {
+	if n <= cap(buffer) {
+		return buffer[:n]
+	}
+	buffer = make([]uint32, max(n, 2*cap(buffer)))
+	for i := range buffer {
+		buffer[i] = uint32(i)
+	}
+	return buffer[:n]
+}

@@ -1,0 +1,227 @@
+package block
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/pack"
+)
+
+// A stream is a list of integers. It starts with a byte of these flags, whose upper half says
+// whether the row's time was taken off each integer: 0 if not, else 1 plus the unit's power of ten.
+const (
+	deltas     = 1 << iota // each is stored as its distance below the one before
+	constant               // no symbols follow
+	scaled                 // all share a factor
+	ownSymbols             // the symbols are a section, not part of the column's
+
+	tabled    = constant | scaled     // a stream of the distinct integers, then which each one is
+	packed    = constant | ownSymbols // no symbols: all have the same number of bits
+	timeShift = 4
+)
+
+type streamScratch struct {
+	ints, distinct, numbers []int64
+	table, tableNumbers     []uint32
+	counts                  []int
+}
+
+// stream encodes values, which it overwrites. Their times, if given, may predict them.
+func (e *Encoder) stream(d *draft, values []int64, times rowTimes) {
+	if allEqual(values) {
+		e.outline = binary.AppendVarint(append(e.outline, constant), values[0])
+		return
+	}
+	plan := choosePlan(values, times, samples[e.Effort])
+	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) {
+		e.planned(d, values, times, plan)
+	}
+}
+
+func (e *Encoder) planned(d *draft, values []int64, times rowTimes, plan plan) {
+	if power := plan.flags >> timeShift; power > 0 {
+		times.addTo(values, int(power-1), -1)
+	}
+	if plan.flags&deltas == 0 {
+		e.plain(d, values, plan)
+		return
+	}
+	first := values[0]
+	for i, next := range values[1:] {
+		values[i] -= next
+	}
+	e.plain(d, values[:len(values)-1], plan)
+	e.outline = binary.AppendVarint(e.outline, first)
+}
+
+// plain encodes each value by its distance from a centre, and overwrites it.
+func (e *Encoder) plain(d *draft, values []int64, p plan) {
+	flags, centre := p.flags, p.centre
+	if len(values) == 0 {
+		e.outline = append(e.outline, constant, 0)
+		return
+	}
+	least, most := values[0], values[0]
+	for _, value := range values {
+		least, most = min(least, value), max(most, value)
+	}
+	if least == most {
+		e.outline = binary.AppendVarint(append(e.outline, flags|constant), least)
+		return
+	}
+	if e.Effort == Quick && e.tryPacking(values, least, most, p) {
+		return
+	}
+	const direct = directSymbols + smallestDirect
+	scale, narrow := int64(1), uint64(most-least) < direct
+	if narrow && (least < 0 || most >= direct) {
+		centre = least
+	} else if narrow {
+		centre = 0
+	} else {
+		scale = commonFactor(values, centre)
+	}
+	if scale > 1 {
+		flags |= scaled
+		divideExactly(values, centre, scale)
+	} else if !narrow && centre != 0 {
+		for i := range values {
+			values[i] -= centre
+		}
+	}
+	if e.Effort == Compact && len(values) >= minOwnSymbols {
+		flags |= ownSymbols
+	}
+	e.outline = binary.AppendVarint(append(e.outline, flags), centre)
+	if flags&scaled != 0 {
+		e.outline = binary.AppendVarint(e.outline, scale)
+	}
+	start := len(e.symbols)
+	e.symbols = slices.Grow(e.symbols, len(values))[:start+len(values)]
+	if symbols := e.symbols[start:]; narrow {
+		for i, value := range values {
+			symbols[i] = byte(value - centre - smallestDirect)
+		}
+	} else {
+		e.bits.symbolise(symbols, values)
+	}
+	if flags&ownSymbols != 0 {
+		e.outline, e.symbols = pack.AppendCount(e.outline, e.section(d, e.symbols[start:], false)), e.symbols[:start]
+	}
+}
+
+// tryPacking gives all values one width, unless that is well over what the plan expects. It is for
+// the log, where no Huffman coding follows and a symbol would cost its whole byte.
+func (e *Encoder) tryPacking(values []int64, least, most int64, p plan) bool {
+	const symbolBits = 8
+	span, scale := most-least, int64(1)
+	if span > math.MaxUint8 {
+		scale = commonFactor(values, least)
+	}
+	width := bits.Len64(uint64(span / scale))
+	if span < 0 || width > min(max(symbolBits, int(p.bits)+symbolBits/2), maxBitsAtOnce) {
+		return false
+	}
+	if scale == 1 {
+		e.outline = binary.AppendVarint(append(e.outline, p.flags|packed), least)
+	} else {
+		e.outline = binary.AppendVarint(binary.AppendVarint(append(e.outline, p.flags|packed|scaled), least), scale)
+		divideExactly(values, least, scale)
+		least = 0
+	}
+	e.outline = pack.AppendCount(e.outline, width)
+	e.bits.pack(values, least, uint(width))
+	return true
+}
+
+// tryTable encodes values through a table of the distinct ones, if that beats the given bits a value.
+func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
+	const minValues, minBits = 12, 6.5
+	if len(values) < minValues || bitsToBeat < minBits || !e.tabulate(values) {
+		return false
+	}
+	entries := choosePlan(e.distinct, rowTimes{}, maxSamples)
+	total := entries.bits * float64(len(e.distinct))
+	for _, count := range e.counts {
+		total += float64(count-1) * math.Log2(float64(len(values))/float64(count))
+	}
+	if total*1.15+32 > bitsToBeat*float64(len(values)) { // numbers past the direct symbols cost more than their entropy
+		return false
+	}
+	e.outline = pack.AppendCount(append(e.outline, tabled), len(e.distinct))
+	e.planned(d, e.distinct, rowTimes{}, entries)
+	e.firstSeen(d, e.tableNumbers)
+	return true
+}
+
+// tabulate lists the distinct values, unless few values repeat.
+func (e *Encoder) tabulate(values []int64) bool {
+	const trial = 256
+	e.table = resize(e.table, 1<<bits.Len(uint(len(values))))
+	clear(e.table)
+	e.distinct, e.counts, e.tableNumbers = e.distinct[:0], e.counts[:0], resize(e.tableNumbers, len(values))
+	mask := uint64(len(e.table) - 1)
+	for i, value := range values {
+		at := filter.Mix(uint64(value)) & mask
+		for e.table[at] != 0 && e.distinct[e.table[at]-1] != value {
+			at = (at + 1) & mask
+		}
+		if e.table[at] == 0 {
+			if len(e.distinct) > len(values)*2/3 || i >= trial && len(e.distinct) > i*7/8 {
+				return false
+			}
+			e.distinct, e.counts = append(e.distinct, value), append(e.counts, 0)
+			e.table[at] = uint32(len(e.distinct))
+		}
+		e.tableNumbers[i] = e.table[at] - 1
+		e.counts[e.table[at]-1]++
+	}
+	return true
+}
+
+func allEqual(values []int64) bool {
+	for _, value := range values[1:] {
+		if value != values[0] {
+			return false
+		}
+	}
+	return true
+}
+
+// commonFactor returns the greatest divisor of all values' distances from the centre.
+func commonFactor(values []int64, centre int64) int64 {
+	var factor int64
+	for _, value := range values {
+		distance := value - centre
+		if distance == math.MinInt64 {
+			return 1
+		}
+		if factor != 0 && distance%factor == 0 {
+			continue
+		}
+		for distance != 0 {
+			factor, distance = distance, factor%distance
+		}
+		if factor = max(factor, -factor); factor == 1 {
+			break
+		}
+	}
+	return factor
+}
+
+// divideExactly takes the centre off each value and divides it by a factor of them all. Multiplying
+// by the factor's inverse does that without a division, which 32-bit processors do in software.
+func divideExactly(values []int64, centre, factor int64) {
+	twos := bits.TrailingZeros64(uint64(factor)) & 63
+	odd := factor >> twos
+	inverse := odd
+	for range 5 {
+		inverse *= 2 - odd*inverse
+	}
+	for i, value := range values {
+		values[i] = (value - centre) >> twos * inverse
+	}
+}

@@ -1,0 +1,77 @@
+package block
+
+import (
+	"slices"
+
+	"edgelog/internal/storage/pack"
+	"edgelog/store/record"
+)
+
+// Vector returns each row's time, head, rank or second of arrival.
+func (f *Frame) Vector(role Role) []int64 {
+	switch {
+	case f.vectors[role] != nil:
+	case role == Time:
+		f.vectors[role] = f.timesFromStart()[f.first:]
+	case f.block.object != nil && (role == Head || role == Rank):
+		f.readPlacesInFleet()
+	default:
+		f.vectors[role] = f.readVector(role)
+	}
+	return f.vectors[role]
+}
+
+// timesFromStart includes the rows before the window, from which values within it may be predicted.
+func (f *Frame) timesFromStart() []int64 {
+	if f.times != nil {
+		return f.times
+	}
+	f.times = f.ints.take(f.first + f.rows)
+	if !f.readStream(Time, f.times, 0, nil) {
+		f.fail(pack.Damaged("a block has no times"))
+		clear(f.times)
+	}
+	return f.times
+}
+
+func (f *Frame) readVector(role Role) []int64 {
+	b, values := f.block, f.ints.take(f.rows)
+	if f.readStream(role, values, f.first, func() []uint32 { return f.ascending(f.first + f.rows)[f.first:] }) {
+		return values
+	}
+	switch clear(values); {
+	case role == Head:
+		for row := range values {
+			values[row] = int64(b.head)
+		}
+	case role == Received:
+		f.fail(pack.Damaged("a block has no times"))
+	case b.ranks != nil:
+		for row := range values {
+			values[row] = int64(b.ranks[f.first+row])
+		}
+	}
+	return values
+}
+
+// readStream reports false if the block has no such vector.
+func (f *Frame) readStream(role Role, values []int64, skip int, rows func() []uint32) bool {
+	column := f.block.pathless(role)
+	if column >= 0 {
+		streams := f.openStreams(column)
+		streams.stream(values, stretch{skip, f.block.rows}, rows)
+		f.fail(streams.outline.Err())
+	}
+	return column >= 0
+}
+
+// Span returns the times of the oldest and the newest row.
+func (f *Frame) Span() (oldest, newest int64) {
+	times := f.Vector(Time)
+	return slices.Min(times), slices.Max(times)
+}
+
+// Place returns a row's place in the order.
+func (f *Frame) Place(row uint32) record.Place {
+	return record.Place{Time: f.Vector(Time)[row], Head: uint32(f.Vector(Head)[row]), Rank: uint32(f.Vector(Rank)[row])}
+}

@@ -1,0 +1,117 @@
+package scan
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/bug"
+	"edgelog/internal/storage/block"
+	"edgelog/store/strain"
+)
+
+// maxLanes bounds the blocks that all queries together have decoded at once.
+const maxLanes = 4
+
+const joinSpin = 200 * time.Microsecond
+
+// An Engine runs queries within a share of the memory. They take turns, a block at a time.
+type Engine struct {
+	turns      chan struct{}
+	workers    sync.Pool
+	largePage  chan struct{} // held by the one query that has one
+	largeSince atomic.Pointer[time.Time]
+	pageBytes  int
+
+	longReader  *strain.Reserve
+	longArrived atomic.Pointer[time.Time]
+}
+
+// NewEngine makes an engine whose largest page of results takes pageBytes.
+func NewEngine(pageBytes int) *Engine {
+	return &Engine{
+		turns:      make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxLanes)),
+		workers:    sync.Pool{New: func() any { return new(worker) }},
+		largePage:  make(chan struct{}, 1),
+		pageBytes:  max(pageBytes, smallPageBytes),
+		longReader: strain.NewReserve(),
+	}
+}
+
+// A Visitor is given the matching rows of a block, in ascending order. It must decode all that it
+// needs and check the frame's Err before it acts on any of it, because a block that fails may come again.
+type Visitor func(f *block.Frame, stream string, rows []uint32) error
+
+// Counting makes visitors that add their rows to total.
+func Counting(total *atomic.Int64) func() Visitor {
+	return func() Visitor {
+		return func(_ *block.Frame, _ string, rows []uint32) error {
+			total.Add(int64(len(rows)))
+			return nil
+		}
+	}
+}
+
+// Each visits the records that match, in no order, and ignores the query's Limit. It calls
+// newVisitor once for each goroutine of the scan, and never for two at once. The Form Meta
+// promises that neither the visitors nor Where read the detail family.
+func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor func() Visitor) (Result, error) {
+	r := e.newRun(ctx, sources, q)
+	defer r.finish()
+	r.newVisitor = newVisitor
+	err := r.scan(&r.span, func(l *lane, w *worker, t *task, _ int, rows []uint32) error {
+		return l.visit(&w.frame, t.Stream, rows)
+	}, nil)
+	return r.result(), err
+}
+
+// inLanes calls do for each number below count, on as many cores as are worth waking.
+func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error {
+	var next, left atomic.Int64
+	var failure atomic.Pointer[error]
+	left.Store(int64(count))
+	finished := make(chan struct{})
+	// A lane that starts too late finds nothing to do, and nobody waits for it.
+	work := func(l *lane) {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			if failure.Load() == nil {
+				if err := r.takeTurn(l, i, do); err != nil {
+					failure.CompareAndSwap(nil, &err)
+				}
+			}
+			if left.Add(-1) == 0 {
+				close(finished)
+			}
+		}
+	}
+	for number := 1; number < min(count, cap(r.turns)); number++ {
+		go work(r.lane(number))
+	}
+	work(r.lane(0))
+	// The last block is usually done sooner than a sleeping core would wake.
+	for start := time.Now(); left.Load() > 0; runtime.Gosched() {
+		if time.Since(start) > joinSpin {
+			<-finished
+		}
+	}
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) (err error) {
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	r.turns <- struct{}{} // never long: a turn is one block
+	w := r.workers.Get().(*worker)
+	defer func() {
+		r.workers.Put(w)
+		<-r.turns
+	}()
+	defer bug.Catch(&err)
+	return do(l, w, i)
+}

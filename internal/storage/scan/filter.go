@@ -1,0 +1,96 @@
+package scan
+
+import (
+	"math"
+	"slices"
+
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/segment"
+)
+
+// AllRows fills rows with every row of the frame's block.
+func AllRows(rows []uint32, f *block.Frame) []uint32 {
+	return append(rows[:0], allRows[:f.Block().Rows()]...)
+}
+
+// Filter makes a filter of the query's conditions, but for its Stream, for blocks that no engine reads.
+// It is not safe for concurrent use.
+func (q Query) Filter() Filter {
+	var s sieve
+	span, conditions := q.span(), q.conditions()
+	var where Filter
+	if q.Where != nil {
+		where = q.Where()
+	}
+	return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		if !q.Since.IsZero() || !q.Until.IsZero() || !q.ReceivedSince.IsZero() || q.After != nil {
+			rows = span.narrow(f, &segment.Entry{Oldest: math.MinInt64, Newest: math.MaxInt64}, rows)
+		}
+		for i := range conditions {
+			if conditions[i].matches != nil && len(rows) > 0 {
+				rows = s.narrow(f, &conditions[i], rows, nil, 0)
+			}
+		}
+		if where == nil || len(rows) == 0 || f.Err() != nil {
+			return rows, nil
+		}
+		return where(f, rows)
+	}
+}
+
+// A Hider leaves out the rows that match queries. The zero value is ready, and it is not safe for concurrent use.
+type Hider struct {
+	filters map[*Query]Filter
+	rows    []uint32
+}
+
+// Visible narrows rows, in place, to those that match none of the queries.
+func (h *Hider) Visible(hidden []*Query, f *block.Frame, rows []uint32) ([]uint32, error) {
+	for _, q := range hidden {
+		if h.filters == nil {
+			h.filters = map[*Query]Filter{}
+		}
+		if h.filters[q] == nil {
+			h.filters[q] = q.Filter()
+		}
+		h.rows = append(h.rows[:0], rows...)
+		matching, err := h.filters[q](f, h.rows)
+		if err != nil {
+			return nil, err
+		}
+		rows = Without(rows, matching)
+	}
+	return rows, nil
+}
+
+// Without removes, in place, some of the rows. Both are ascending.
+func Without(rows, some []uint32) []uint32 {
+	if len(some) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row uint32) bool {
+		found := len(some) > 0 && some[0] == row
+		if found {
+			some = some[1:]
+		}
+		return found
+	})
+}
+
+// MayMatch reports whether a source can have records of the answer, without opening it.
+func (q *Query) MayMatch(s *Source) bool {
+	span := q.span()
+	return q.mayMatch(s, &span)
+}
+
+func (q *Query) mayMatch(s *Source, span *span) bool {
+	return (q.Stream == "" || s.Stream == q.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
+}
+
+// TakesWhole reports whether the query takes, of the devices that it names, every record that the source has.
+func (q *Query) TakesWhole(s *Source) bool {
+	others, span := *q, q.span()
+	others.Devices = nil
+	return (q.Stream == "" || s.Stream == q.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
+		span.after.Time < s.Oldest && s.Newest < span.before.Time
+}

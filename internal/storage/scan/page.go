@@ -1,0 +1,180 @@
+package scan
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/pattern"
+	"edgelog/store/record"
+)
+
+// A page is some records of an answer, in order and written out.
+type page struct {
+	picks []pick
+	texts []string // empty where the block was lost
+}
+
+// A group is the picks that one block holds.
+type group struct {
+	task   *task
+	number int
+	picks  []uint32
+}
+
+// write decodes each block once, for all its picks.
+func (r *run) write(picks []pick) (*page, error) {
+	p := &page{picks, make([]string, len(picks))}
+	groups := r.groupPicks(picks)
+	for len(groups) > 0 {
+		count := r.prepare(groups)
+		err := r.inLanes(count, func(_ *lane, w *worker, i int) error {
+			g := groups[i]
+			if g.task.dead {
+				return nil
+			}
+			return r.readBlock(g.task, g.number, w, func() error {
+				if r.Write != nil {
+					return p.writeWith(r.Write, w, g.picks)
+				}
+				p.writeGroup(w, g.picks, r.Form)
+				return nil
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+		groups = groups[count:]
+	}
+	return p, nil
+}
+
+func (r *run) groupPicks(picks []pick) (groups []group) {
+	numbers := map[[2]uint32]int{}
+	for i, p := range picks {
+		number, known := numbers[[2]uint32{p.task, p.block}]
+		if !known {
+			number, numbers[[2]uint32{p.task, p.block}] = len(groups), len(groups)
+			groups = append(groups, group{task: &r.tasks[p.task], number: int(p.block)})
+		}
+		groups[number].picks = append(groups[number].picks, uint32(i))
+	}
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(a.task.number-b.task.number, a.number-b.number) })
+	return groups
+}
+
+// prepare opens and fetches as many of the first groups as can be open at once, and counts them.
+func (r *run) prepare(groups []group) (count int) {
+	var numbers []int
+	for count < len(groups) {
+		t := groups[count].task
+		if count > 0 && t.blocks == nil && len(r.open) == maxOpen {
+			break
+		}
+		for numbers = numbers[:0]; count < len(groups) && groups[count].task == t; count++ {
+			numbers = append(numbers, groups[count].number)
+		}
+		if r.openTask(t) {
+			r.prefetch(t, numbers)
+		}
+	}
+	return count
+}
+
+// A record that is not Raw is written as its level, these parts each after its length, its second
+// of arrival, and its fields.
+var writtenParts = [...]block.Role{block.Device, block.Type, block.Module, block.Msg, block.Seq}
+
+const (
+	metaParts   = 3
+	lengthBytes = 4
+)
+
+func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
+	f, text := &w.frame, w.text[:0]
+	first, last := p.picks[picks[0]].row, uint32(0)
+	for _, i := range picks {
+		first, last = min(first, p.picks[i].row), max(last, p.picks[i].row)
+	}
+	if f.Window(first, last); form != Meta {
+		f.ReadAhead()
+	}
+	w.rows = w.rows[:0] // here, where each text ends
+	for _, i := range picks {
+		if row := p.picks[i].row - first; form == Raw {
+			text = f.AppendRaw(append(text, 0), row) // never empty, as a lost record is
+		} else {
+			text = appendParts(text, f, row, form)
+		}
+		w.rows = append(w.rows, uint32(len(text)))
+	}
+	p.keep(w, picks, text)
+}
+
+// keep gives each pick its part of text, which ends where w.rows says.
+func (p *page) keep(w *worker, picks []uint32, text []byte) {
+	if cap(text) <= smallPageBytes {
+		w.text = text
+	}
+	if w.frame.Err() != nil {
+		return
+	}
+	all, start := string(text), uint32(0)
+	for n, i := range picks {
+		p.texts[i], start = all[start:w.rows[n]], w.rows[n]
+	}
+}
+
+func appendParts(text []byte, f *block.Frame, row uint32, form Form) []byte {
+	start := len(text)
+	text, _ = f.AppendPart(text, row, block.Level)
+	text = append(text[:start], byte(block.LevelOf(text[start:])))
+	parts := writtenParts[:metaParts]
+	if form == Full {
+		parts = writtenParts[:]
+	}
+	for _, role := range parts {
+		at := len(text) + lengthBytes
+		var kind pattern.Kind
+		if text, kind = f.AppendPart(append(text, 0, 0, 0, 0), row, role); role == block.Seq && kind == pattern.String {
+			text = record.AppendQuoted(text[:at], string(text[at:]))
+		}
+		binary.LittleEndian.PutUint32(text[at-lengthBytes:], uint32(len(text)-at))
+	}
+	if form == Full {
+		text = f.AppendFields(binary.LittleEndian.AppendUint64(text, uint64(f.Vector(block.Received)[row])), row)
+	} else if form == MetaRaw {
+		text = f.AppendRaw(text, row)
+	}
+	return text
+}
+
+// read fills into with a record, or with only its place if it was lost. It reports false if the page was dropped.
+func (p *page) read(i int, r *run, into *record.Record) bool {
+	if p == nil {
+		return false
+	}
+	*into = record.Record{Place: p.picks[i].place}
+	text := p.texts[i]
+	if text == "" {
+		return true
+	}
+	source := r.tasks[p.picks[i].task].Source
+	if into.Stream, into.Gateway = source.Stream, source.Gateway; r.Form == Raw || r.Write != nil {
+		into.Raw = text[1:]
+		return true
+	}
+	into.Level, text = record.Level(text[0]), text[1:]
+	for _, part := range [...]*string{&into.Device, &into.Type, &into.Module, &into.Msg, &into.Seq} {
+		if text == "" || r.Form == MetaRaw && part == &into.Msg {
+			into.Raw = text
+			return true
+		}
+		end := lengthBytes + binary.LittleEndian.Uint32([]byte(text[:lengthBytes]))
+		*part, text = text[lengthBytes:end], text[end:]
+	}
+	into.Received, into.Fields = time.Unix(int64(binary.LittleEndian.Uint64([]byte(text[:8]))), 0).UTC(), text[8:]
+	return true
+}

@@ -1,0 +1,130 @@
+// Package scan answers queries over any list of block sources.
+package scan
+
+import (
+	"time"
+
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
+)
+
+// A Query picks records and says how to return them. The zero value returns all, newest first.
+// Different conditions must all hold; within Devices, Types and Modules, any one may.
+type Query struct {
+	Stream  string   // every stream if empty
+	Devices []string // * stands for any run of characters, here and in Types and Modules
+	Types   []string
+	Modules []string
+	Level   record.Level // this and worse
+
+	AmongDevices []string // a second list that the device must be in, for a caller who may see only some
+
+	Since         time.Time // inclusive
+	Until         time.Time // exclusive
+	ReceivedSince time.Time
+
+	Text       []string // each occurs in some value of the record, ignoring case
+	Not        []string // none does
+	WholeWords bool     // for Text and Not
+	InKeys     bool     // they may also occur in a key, which no summary can rule out
+	InParts    bool     // or in a device, type or module that the record did not name itself
+	Fields     []Field
+
+	// Where, if set, makes a further filter. It is called once for each goroutine of the scan.
+	Where func() Filter
+	// WhereDetail says that Where reads the detail family, even if the Form is Meta.
+	WhereDetail bool
+	// Bounds are ranges that Where implies. They only serve to skip blocks.
+	Bounds []Bound
+	// AfterHead says that Where passes only records of later heads. It only serves to skip segments.
+	AfterHead uint32
+	// Object, if set, names the only one of a store's mounted objects to read.
+	Object string
+
+	Limit   int           // 0 is no limit
+	Forward bool          // oldest first
+	After   *record.Place // continue past this record
+	Form    Form
+	// Write, if set, fills Raw and nothing else is filled. The Form then only says what it reads.
+	Write Writer
+
+	// Nested says that the query runs while another of its caller's is under way, so it must not wait for that one's memory.
+	Nested bool
+
+	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
+	OnGap func(incomplete []string)
+
+	ColdLimit int64 // bytes that the query may download; 0 is no limit, and see SkipCold
+}
+
+// SkipCold is the ColdLimit of a query that must not touch the cold tier. What it skips is among its gaps.
+const SkipCold = -1
+
+// A Field holds when the part or field at Path has the value. Numbers compare as numbers.
+type Field struct{ Path, Value string }
+
+// A Filter narrows some rows of a block, in place, to those that pass.
+type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
+
+// Within returns the query narrowed to a range of time. A zero time is no bound.
+func (q Query) Within(since, until time.Time) Query {
+	if since.After(q.Since) {
+		q.Since = since
+	}
+	if !until.IsZero() && (q.Until.IsZero() || until.Before(q.Until)) {
+		q.Until = until
+	}
+	return q
+}
+
+// And returns the query with a further Where, which sees the rows that pass its own.
+func (q Query) And(where func() Filter) Query {
+	own := q.Where
+	if q.Where = where; own != nil {
+		q.Where = func() Filter {
+			first, second := own(), where()
+			return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+				rows, err := first(f, rows)
+				if err != nil || len(rows) == 0 {
+					return nil, err
+				}
+				return second(f, rows)
+			}
+		}
+	}
+	return q
+}
+
+// A Bound says that a record matches only if it has, at Path, a number in Range or a value of another
+// kind. If Texts is set, it says instead that it has a string in Texts or a value of another kind.
+type Bound struct {
+	Path string
+	segment.Range
+	Texts *segment.TextRange
+}
+
+// A Form says which members of a record.Record a query fills.
+type Form uint8
+
+// The forms. Each has the place and the stream.
+const (
+	Full    Form = iota // all but Raw
+	Meta                // device, type, level and module
+	Raw                 // only Raw
+	MetaRaw             // what Meta and Raw have
+)
+
+// A Result says what a query left out.
+type Result struct {
+	Next       *record.Place // where the next page starts, if Limit cut the answer short
+	Incomplete []string      // what could not be read, in words
+	Stats      Stats
+}
+
+// Stats count the work of one query.
+type Stats struct {
+	Segments, Blocks  int64
+	Bytes, Downloaded int64
+	ReachedColdLimit  bool // so some of its gaps may be records that a higher limit would read
+}

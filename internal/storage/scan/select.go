@@ -1,0 +1,225 @@
+package scan
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"edgelog/internal/storage/block"
+	"edgelog/store/record"
+	"edgelog/store/strain"
+)
+
+// Blocks are in order of device, so an answer in order of time draws on many at once. It is made a
+// page at a time: find the places of the next records, write those out block by block, and emit them.
+const (
+	smallPageBytes = 1 << 20
+	// pickBytes is what a page keeps for each record, besides its text.
+	pickBytes = 96
+	// A large page is dropped if its reader is slower than this, so that it holds up no other query.
+	largePageTime = time.Second
+)
+
+// A pick is a record that belongs on the page.
+type pick struct {
+	place       record.Place
+	task, block uint32
+	row         uint32
+	size        uint32 // estimated
+}
+
+// Select calls emit for each record that matches, in order. The Record is reused; its strings may be kept.
+func (e *Engine) Select(ctx context.Context, sources []Source, q Query, emit func(*record.Record) error) (Result, error) {
+	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, pageBytes: smallPageBytes, recordBytes: 2 * pickBytes}
+	defer s.finish()
+	if q.Limit <= 0 {
+		s.left = math.MaxInt - 1
+	}
+	var err error
+	for s.more = true; s.more && s.left > 0 && err == nil; {
+		err = s.nextPage()
+	}
+	result := s.result()
+	if s.more && err == nil {
+		result.Next = &s.last
+	}
+	return result, err
+}
+
+type selection struct {
+	*run
+	emit   func(*record.Record) error
+	record record.Record
+	left   int  // records until the limit
+	more   bool // some record comes after last
+	last   record.Place
+
+	pageBytes, recordBytes int
+}
+
+func (s *selection) nextPage() error {
+	var page atomic.Pointer[page]
+	drop := func() { page.Store(nil) }
+	isLarge := s.pageBytes > smallPageBytes && !strain.High() && s.takeLargePage()
+	if !isLarge {
+		s.pageBytes = smallPageBytes
+	} else {
+		drop = sync.OnceFunc(func() {
+			page.Store(nil)
+			<-s.largePage
+		})
+	}
+	defer drop()
+	length, err := s.fill(&page)
+	if err != nil {
+		return err
+	}
+	if s.OnGap != nil && len(s.losses.all) > 0 {
+		s.OnGap(s.losses.describe())
+	}
+	if isLarge {
+		defer time.AfterFunc(largePageTime, drop).Stop()
+	}
+	for i := range length {
+		if !page.Load().read(i, s.run, &s.record) {
+			s.more, s.pageBytes = true, max(smallPageBytes, i*s.recordBytes/2)
+			return nil
+		}
+		s.last = s.record.Place
+		s.span.cut(s.last, s.Forward)
+		if s.record.Stream == "" {
+			continue // its block was lost
+		}
+		s.left--
+		if err := s.emit(&s.record); err != nil {
+			return err
+		}
+	}
+	s.pageBytes = min(4*s.pageBytes, s.Engine.pageBytes)
+	return nil
+}
+
+// takeLargePage waits its turn, but not behind a query that is stuck, as on a slow uplink.
+func (s *selection) takeLargePage() bool {
+	for {
+		select {
+		case s.largePage <- struct{}{}:
+			now := time.Now()
+			s.largeSince.Store(&now)
+			return true
+		case <-s.ctx.Done():
+			return false
+		case <-time.After(largePageTime / 100):
+		}
+		if since := s.largeSince.Load(); s.Nested || since != nil && time.Since(*since) > 2*largePageTime {
+			return false
+		}
+	}
+}
+
+// fill makes the next page, and returns its length.
+func (s *selection) fill(into *atomic.Pointer[page]) (int, error) {
+	want := min(s.left, max(1, s.pageBytes/s.recordBytes))
+	picks, err := s.pick(want + 1) // one more shows whether the answer goes on
+	if err != nil {
+		return 0, err
+	}
+	length, size := 0, 0
+	for ; length < min(want, len(picks)) && size < s.pageBytes; length++ {
+		size += pickBytes + int(picks[length].size)
+	}
+	if s.more = length < len(picks); length > 0 {
+		s.recordBytes = size / length
+	}
+	written, err := s.write(picks[:length])
+	into.Store(written)
+	return length, err
+}
+
+// pick finds the next records of the answer, at most want of them, in order.
+func (s *selection) pick(want int) ([]pick, error) {
+	var mutex sync.Mutex
+	var picks []pick
+	span, trimmedAt := s.span, 0
+	order := func(a, b pick) int { return b.place.Compare(a.place) }
+	if s.Forward {
+		order = func(a, b pick) int { return a.place.Compare(b.place) }
+	}
+	var cutoff *record.Place // nothing past it can be among the first
+	trim := func() {
+		selectFirst(picks, want, order)
+		last := picks[want-1].place
+		picks, cutoff, trimmedAt = picks[:want], &last, want
+	}
+	found := func(_ *lane, w *worker, t *task, number int, rows []uint32) error {
+		f := &w.frame
+		f.Limit(int(rows[len(rows)-1]) + 1)
+		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
+		size := s.recordSize(f)
+		if f.Err() != nil {
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		for _, row := range rows {
+			p := pick{record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row])}, uint32(t.number), uint32(number), row, size}
+			if cutoff != nil && order(p, pick{place: *cutoff}) > 0 {
+				continue
+			}
+			if picks = append(picks, p); len(picks) > want+want/2+64 {
+				trim()
+			}
+		}
+		return nil
+	}
+	err := s.scan(&span, found, func() int {
+		if len(picks) >= want && len(picks)-trimmedAt > want/8 {
+			trim()
+		}
+		if cutoff != nil {
+			span.cut(*cutoff, !s.Forward)
+		}
+		return want - len(picks)
+	})
+	slices.SortFunc(picks, order)
+	return picks[:min(want, len(picks))], err
+}
+
+func (s *selection) recordSize(f *block.Frame) uint32 {
+	const metaBytes = 48
+	if s.Write != nil {
+		return uint32(s.Write.Size(f))
+	}
+	if s.Form == Meta {
+		return metaBytes
+	}
+	return uint32(f.Block().Text / f.Block().Rows())
+}
+
+// selectFirst moves the first n picks to the front, with the last of those in its place.
+func selectFirst(picks []pick, n int, order func(a, b pick) int) {
+	for low, high := 0, len(picks)-1; low < high; {
+		pivot, i, j := picks[low+rand.IntN(high-low+1)], low, high
+		for i <= j {
+			for order(picks[i], pivot) < 0 {
+				i++
+			}
+			for order(picks[j], pivot) > 0 {
+				j--
+			}
+			if i <= j {
+				picks[i], picks[j], i, j = picks[j], picks[i], i+1, j-1
+			}
+		}
+		if j < n-1 {
+			low = i
+		}
+		if i > n-1 {
+			high = j
+		}
+	}
+}

@@ -1,0 +1,259 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"edgelog/internal/bug"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/vfs"
+	"edgelog/store/strain"
+)
+
+// Blocks are cut by load: a row counts as its decoded bytes, but at least rowLoad.
+const (
+	rowLoad = 512
+	// A query for one device decodes much of a shared block, so those end here. A device with as much
+	// has blocks of its own.
+	sharedLoad = 4096 * rowLoad
+	maxLoad    = block.MaxRows * rowLoad
+
+	// pickBytes is what gathering keeps for each row, whatever its columns.
+	pickBytes = 28
+)
+
+// A job this small is soon done and its segment soon scanned, so it is compressed thoroughly, which saves up to a seventh.
+const thoroughRows, thoroughBytes = 64 << 10, 2 << 20
+
+// builderRest is how long a Builder keeps its buffers unused.
+const builderRest = 3 * time.Second
+
+// A Builder writes segments. Its jobs share one set of buffers and take turns with them, which bounds
+// their memory and leaves a core for writers: a seal keeps its turn, and a merge gives way after each window.
+type Builder struct {
+	dir      string
+	window   int
+	settings func(stream string) Settings
+
+	turn chan *buffers // holds them, or nil, between turns
+	rest *time.Timer
+}
+
+// Settings say how a stream's segments are written.
+type Settings struct {
+	Indexing
+	Levels block.Levels
+}
+
+type buffers struct {
+	gatherer  block.Gatherer
+	frame     block.Frame
+	picks     []block.Pick
+	lastNames nameCounts // of the devices of the head before
+}
+
+// NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that
+// are gathered at a time; a larger one decodes each source fewer times.
+func NewBuilder(dir string, window int, settings func(stream string) Settings) *Builder {
+	b := &Builder{dir: dir, window: window, settings: settings, turn: make(chan *buffers, 1)}
+	b.turn <- nil
+	return b
+}
+
+func (b *Builder) takeTurn() *buffers {
+	taken := <-b.turn
+	if b.rest != nil {
+		b.rest.Stop()
+	}
+	if taken == nil {
+		taken = new(buffers)
+		taken.gatherer.Effort = block.Compact
+	}
+	return taken
+}
+
+func (b *Builder) endTurn(taken *buffers) {
+	b.rest = time.AfterFunc(builderRest, func() {
+		select {
+		case <-b.turn:
+			b.turn <- nil
+		default:
+		}
+	})
+	b.turn <- taken
+}
+
+// A job is one seal or merge.
+type job struct {
+	*Builder
+	*buffers
+	ctx        context.Context
+	info       Info
+	settings   Settings
+	givesWay   bool
+	thorough   bool
+	slack      int // of the window, left unused so that the last one is not mostly empty
+	identities int // keys for the filter of each segment; 0 for no filter
+	writer     *writer
+	files      []File
+
+	sources []*block.Block
+	weights []sourceWeight
+	picked  int   // bytes that the picks take
+	ends    []int // of the whole blocks among the picks
+
+	blockStart, deviceStart int // among the picks
+	load, deviceLoad        int
+}
+
+type sourceWeight struct {
+	load, window int // of each row
+	spent        bool
+}
+
+// run calls fill, and leaves no file behind if that fails.
+func (j *job) run(fill func() error) ([]File, error) {
+	j.buffers = j.takeTurn()
+	j.picks = j.picks[:0]
+	defer func() { j.endTurn(j.buffers) }()
+	err := bug.Contain(fill)
+	if err == nil {
+		return j.files, nil
+	}
+	j.buffers = nil // they may be half changed
+	if j.writer != nil {
+		j.writer.file.discard()
+	}
+	for _, file := range j.files {
+		err = errors.Join(err, vfs.Remove(file.ID.Path(j.dir)))
+	}
+	return nil, err
+}
+
+func (j *job) addSource(source *block.Block) uint32 {
+	rows := source.Rows()
+	j.sources = append(j.sources, source)
+	// The largest column is held several times over while it is encoded or read.
+	load := max(rowLoad, source.Decoded/rows, min(source.Gather/rows, maxLoad)*4)
+	window := pickBytes + source.Gather/rows
+	if load >= sharedLoad { // a row this long is gathered and stored alone
+		load, window = maxLoad, j.window
+	}
+	j.weights = append(j.weights, sourceWeight{load: load, window: window})
+	return uint32(len(j.sources) - 1)
+}
+
+// startDevice says that the rows to come are another device's.
+func (j *job) startDevice() (err error) {
+	if j.deviceLoad >= sharedLoad || j.load >= sharedLoad {
+		err = j.endBlock()
+	}
+	j.deviceStart, j.deviceLoad = len(j.picks), 0
+	return err
+}
+
+// add takes the next row of the segment.
+func (j *job) add(pick block.Pick) error {
+	weight := &j.weights[pick.Block]
+	j.picks = append(j.picks, pick)
+	j.picked, j.load = j.picked+weight.window, j.load+weight.load
+	if j.deviceLoad < sharedLoad {
+		if j.deviceLoad += weight.load; j.deviceLoad >= sharedLoad && j.deviceStart > j.blockStart {
+			j.ends, j.blockStart, j.load = append(j.ends, j.deviceStart), j.deviceStart, j.deviceLoad
+		}
+	}
+	if j.load >= maxLoad {
+		return j.endBlock()
+	}
+	return nil
+}
+
+func (j *job) endBlock() error {
+	if end := len(j.picks); end > j.blockStart {
+		j.ends, j.blockStart, j.load = append(j.ends, end), end, 0
+	}
+	if j.picked >= j.window-j.slack {
+		return j.gather()
+	}
+	return nil
+}
+
+// gather writes all the picks, which end with a block.
+func (j *job) gather() error {
+	if err := j.ctx.Err(); err != nil || len(j.picks) == 0 {
+		return err
+	}
+	if err := j.writePicks(); err != nil {
+		return err
+	}
+	for source := range j.sources {
+		if j.weights[source].spent {
+			j.sources[source] = nil
+		}
+	}
+	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
+	if strain.Severe() {
+		strain.Ease()
+	}
+	if j.givesWay {
+		j.endTurn(j.buffers)
+		j.buffers = j.takeTurn()
+		j.picks = j.picks[:0]
+	}
+	return nil
+}
+
+func (j *job) writePicks() error {
+	if len(j.picks) == 1 && j.picked >= j.window {
+		defer strain.Alone()()
+		defer j.dropScratch()
+	}
+	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
+	return j.gatherer.Gather(j.sources, j.picks, j.ends, j.write)
+}
+
+// dropScratch frees the buffers that a long row has made grow.
+func (j *job) dropScratch() {
+	j.gatherer, j.frame = block.Gatherer{}, block.Frame{}
+	j.gatherer.Effort = block.Compact
+	if w := j.writer; w != nil {
+		w.summariser.buffer, w.summariser.folded, w.meter.text = nil, nil, nil
+	}
+}
+
+func (j *job) write(encoded []byte) error {
+	if j.writer != nil && !j.writer.fits(len(encoded)) {
+		if err := j.finishFile(); err != nil {
+			return err
+		}
+	}
+	if j.writer == nil {
+		w, err := newWriter(j.dir, j.info, j.settings.Indexing, j.identities)
+		if err != nil {
+			return err
+		}
+		j.writer = w
+	}
+	return j.writer.add(encoded, j.buffers)
+}
+
+// endSegment writes what is left, so that the rows to come go to another segment.
+func (j *job) endSegment() error {
+	if err := j.endBlock(); err != nil {
+		return err
+	}
+	if err := j.gather(); err != nil || j.writer == nil {
+		return err
+	}
+	j.deviceLoad = 0
+	return j.finishFile()
+}
+
+func (j *job) finishFile() error {
+	file, err := j.writer.finish(&j.gatherer.Packer)
+	if err == nil {
+		j.files, j.writer = append(j.files, file), nil
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package segment
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/pattern"
+)
+
+// People search for what is rare. So each block has a filter of the text of two kinds of values: those of
+// patterns that the summary has no room to list, and those of patterns that no block has more than a few of.
+
+const (
+	maxRareValues = 4
+	// Fewer blocks are searched as fast as their filters would be.
+	minGramBlocks = 8
+)
+
+// A rareColumn is a column of the block in hand, and its patterns of those two kinds.
+type rareColumn struct {
+	*growingColumn
+	decoded *block.Column
+	rare    filter.Bitmap
+}
+
+// addRare also notes which keywords the values have. It returns what it spent of the budget.
+func (s *summariser) addRare(c rareColumn, number, budget int) int {
+	const chunkBytes = 32 << 10
+	s.grams, s.buffer = filter.GramSet{}, s.buffer[:0]
+	for value, p := range c.decoded.PatternOf {
+		if c.rare.Has(int(p)) && c.decoded.Patterns[p].Text.Kind().Scalar() {
+			s.buffer = append(c.decoded.AppendText(s.buffer, uint32(value)), 0)
+		}
+		if len(s.buffer) < chunkBytes && value < len(c.decoded.PatternOf)-1 {
+			continue
+		}
+		s.folded, s.buffer = pattern.AppendFolded(s.folded[:0], s.buffer), s.buffer[:0]
+		for i, keyword := range s.Keywords {
+			if c.unlisted.Has(number) && !c.keywords[i].Has(number) && bytes.Contains(s.folded, []byte(keyword)) {
+				c.keywords[i].Set(number)
+			}
+		}
+		if !s.grams.IsFull() {
+			s.grams.Add(s.folded)
+		}
+	}
+	if s.buffer = s.grams.Append(s.buffer, budget-2); len(s.buffer) == 0 {
+		return 0
+	}
+	return c.grams.add(number, s.buffer)
+}
+
+// gramsPartOf starts with a bitmap of the listed patterns that are not rare.
+func gramsPartOf(c *growingColumn) []byte {
+	return pack.AppendStored(nil, append(pack.AppendBytes(nil, c.common), c.grams.data...))
+}
+
+// unlist gives up a column's patterns, but for which keywords they may hold.
+func (s *summariser) unlist(c *growingColumn) {
+	for i, keyword := range s.Keywords {
+		needle := pattern.NewNeedle(keyword, pattern.Anywhere)
+		for _, p := range c.patterns {
+			if verdict, _ := needle.Judge(p.text); verdict != pattern.None {
+				c.keywords[i].Union(p.blocks)
+			}
+		}
+	}
+	for _, p := range c.patterns {
+		c.unlisted.Union(p.blocks)
+	}
+	// The filters count on the patterns.
+	s.filterBytes -= len(c.filters.data) + len(c.grams.data)
+	c.patterns, c.patternBytes, c.filters, c.grams = nil, 0, blockList{}, blockList{}
+}
+
+// unlistedWith returns the blocks whose unlisted patterns may hold a text, as far as keywords tell.
+func (s *Summary) unlistedWith(c *columnSummary, text string) filter.Bitmap {
+	// A search for other letters than ASCII's finds more than the keywords were looked for in.
+	if len(c.unlisted) == 0 || strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return c.unlisted
+	}
+	for i, keyword := range s.keywords {
+		if strings.Contains(strings.ToLower(text), keyword) {
+			return c.keywords[i]
+		}
+	}
+	return c.unlisted
+}
+
+// A gramSearch tests a text against a column's filters, which it reads when first needed.
+type gramSearch struct {
+	summary *Summary
+	column  *columnSummary
+	text    string
+
+	isRead bool
+	common filter.Bitmap // of patterns
+	absent filter.Bitmap // blocks
+}
+
+func (g *gramSearch) read() {
+	if g.isRead = true; g.text == "" {
+		return
+	}
+	entries, folded := pack.NewReader(g.summary.filtersOf(gramsPart, g.column)), pattern.AppendFolded(nil, []byte(g.text))
+	g.common = entries.Bytes()
+	for number := 0; entries.Len() > 0; number++ {
+		if !filter.Grams(entries.Bytes()).MayHave(folded) {
+			g.absent.Set(number)
+		}
+	}
+}
+
+// narrow returns those of a pattern's blocks that may have the text. The unlisted patterns have the number -1.
+func (g *gramSearch) narrow(number int, blocks filter.Bitmap) filter.Bitmap {
+	if !g.isRead && len(blocks) > 0 {
+		g.read()
+	}
+	if g.absent == nil || number >= 0 && g.common.Has(number) {
+		return blocks
+	}
+	return blocks.Without(g.absent)
+}

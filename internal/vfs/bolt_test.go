@@ -1,0 +1,39 @@
+package vfs_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+
+	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestBoltFileCutShortIsDamaged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	must(t, vfs.WriteFile(path, nil))
+	db, err := vfs.OpenBolt(path, bolt.Options{})
+	must(t, err)
+	must(t, db.Update(func(tx *bolt.Tx) error {
+		bucket, err := tx.CreateBucket([]byte("bucket"))
+		must(t, err)
+		return bucket.Put([]byte("key"), make([]byte, 1<<20))
+	}))
+	must(t, db.Close())
+	must(t, os.Truncate(path, 8*vfs.PageSize))
+	for _, readOnly := range []bool{true, false} {
+		if _, err := vfs.OpenBolt(path, bolt.Options{ReadOnly: readOnly}); !errors.Is(err, pack.ErrDamaged) {
+			t.Fatalf("read-only %t: got %v", readOnly, err)
+		}
+	}
+}

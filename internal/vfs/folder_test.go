@@ -1,0 +1,39 @@
+package vfs_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"edgelog/internal/vfs"
+)
+
+func TestFailedPublishKeepsTheOldFile(t *testing.T) {
+	dir, failure := t.TempDir(), errors.New("the disk is full")
+	path := filepath.Join(dir, "file")
+	must(t, vfs.WriteFile(path, []byte("old")))
+	if err := vfs.Publish(path, func(*os.File) error { return failure }); !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+	data, err := os.ReadFile(path)
+	if left, _ := os.ReadDir(dir); err != nil || string(data) != "old" || len(left) != 1 {
+		t.Errorf("the file holds %q among %v: %v", data, left, err)
+	}
+}
+
+func TestDiscardUndoesAPublishWhoseFolderSyncFailed(t *testing.T) {
+	dir := t.TempDir()
+	draft, err := vfs.NewDraft(filepath.Join(dir, "file"))
+	must(t, err)
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max})) // the folder cannot be opened
+	err = draft.Publish()
+	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit))
+	draft.Discard()
+	if left, _ := os.ReadDir(dir); err == nil || len(left) > 0 {
+		t.Errorf("publishing gave %v and left %v", err, left)
+	}
+}
