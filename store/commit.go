@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/keyring"
@@ -42,13 +43,16 @@ func (c *writeCall) commit(w *intakeWorker) error {
 		c.Duplicates, c.Replayed = c.Duplicates+offered, c.Replayed+offered
 		return nil
 	}
+	if slices.ContainsFunc(w.recordKeys, c.writer.keys.Has) {
+		return errIDTaken
+	}
 	if err := c.admitStreams(h, w.lots); err != nil {
 		return err
 	}
 	if err := c.dropDuplicates(h, w); err != nil {
 		return err
 	}
-	if w.rows() > 0 || len(w.positions) > 0 {
+	if w.rows() > 0 || len(w.positions) > 0 || w.key == keyring.Forget {
 		if err := c.noteArrival(h); err != nil {
 			return c.unavailable(err)
 		}
@@ -60,6 +64,9 @@ func (c *writeCall) commit(w *intakeWorker) error {
 		}
 		c.upTo, h.written = end, true
 		c.writer.keys.Add(w.key)
+		for _, key := range w.recordKeys {
+			c.writer.keys.Add(key)
+		}
 		c.writer.positions.update(w.positions)
 	}
 	for _, l := range w.lots {

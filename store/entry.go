@@ -60,10 +60,11 @@ func readEntry(data []byte) (e entry, err error) {
 // An intakeWorker parses a batch and makes it ready to commit, all outside the writing lock.
 type intakeWorker struct {
 	sorting
-	key       keyring.Key
-	positions []Position
-	entry     []byte
-	logFrame  wal.Frame
+	key        keyring.Key
+	recordKeys []keyring.Key
+	positions  []Position
+	entry      []byte
+	logFrame   wal.Frame
 }
 
 // prepare opens the blocks that are not open yet, and makes the log's frame.
@@ -73,9 +74,9 @@ func (w *intakeWorker) prepare() error {
 			return err
 		}
 	}
-	e := entry{positions: w.positions, lots: w.lots}
+	e := entry{keys: w.recordKeys, positions: w.positions, lots: w.lots}
 	if w.key != 0 {
-		e.keys = []keyring.Key{w.key}
+		e.keys = append(e.keys, w.key)
 	}
 	w.entry = e.appendTo(w.entry[:0])
 	w.logFrame = wal.NewFrame(w.logFrame, w.entry)

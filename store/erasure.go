@@ -46,6 +46,7 @@ func (s *Store) Erase(ctx context.Context, filter string) error {
 	if err := s.Seal(ctx); err != nil {
 		return err
 	}
+	s.forgetRetries(ctx)
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	e := &erasure{Filter: filter}

@@ -2,17 +2,13 @@ package store
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/keyring"
-	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/wal"
 	"edgelog/store/record"
 )
@@ -33,13 +29,16 @@ type Batch struct {
 
 	Positions []Position
 	// Key, if set, makes the same batch under the same key store nothing a second time.
-	Key string
+	Key   string
+	Retry RetryRule
+	IDs   []RecordID // none, or one for each message
 }
 
 // A Receipt is for records that queries show, but that may not be on flash yet.
 type Receipt struct {
 	AppendResult
-	Urgent bool // some record is an error or worse
+	Urgent    bool  // some record is an error or worse
+	Conflicts []int // the messages, from 1, that were left out because their unique ids were taken
 
 	store *Store
 	log   *wal.Log // holds the records
@@ -64,30 +63,13 @@ func (s *Store) Write(ctx context.Context, batch Batch) (Receipt, error) {
 	if err := checkOptions(batch.Options, batch.Stream); err != nil {
 		return Receipt{}, err
 	}
+	if len(batch.IDs) > 0 && len(batch.IDs) != len(batch.Messages) {
+		return Receipt{}, fmt.Errorf("%w: the batch has %d ids for %d messages", ErrInvalid, len(batch.IDs), len(batch.Messages))
+	}
 	c := s.newWriteCall(ctx)
 	c.wantsUrgency = true
-	err := c.write(&batch, batch.pieceKey())
+	err := c.writeUnique(batch)
 	return c.Receipt, err
-}
-
-func (b *Batch) pieceKey() keyring.Key {
-	if b.Key == "" {
-		return 0
-	}
-	digest := xxh3.New()
-	head := pack.AppendBytes(pack.AppendBytes(nil, b.Key), b.Stream)
-	_, _ = digest.Write(head)
-	_, _ = digest.Write(b.Lines)
-	for i := range b.Messages {
-		m := &b.Messages[i]
-		head = binary.AppendVarint(pack.AppendBytes(head[:0], m.Device), m.Time.UnixNano())
-		for _, label := range m.Labels {
-			head = pack.AppendBytes(pack.AppendBytes(head, label.Name), label.Value)
-		}
-		_, _ = digest.Write(pack.AppendCount(head, len(m.Body)))
-		_, _ = digest.Write(m.Body)
-	}
-	return keyring.NewKey(digest.Sum64(), true)
 }
 
 // A writeCall is one call of Write or Append, and sums up the batches that it has stored.
@@ -161,6 +143,7 @@ func (c *writeCall) write(batch *Batch, key keyring.Key) error {
 	if err := w.sort(batch, c.rules.Load(), c.line, c.options.Now()); err != nil {
 		return err
 	}
+	w.chooseKeys(batch)
 	if err := w.prepare(); err != nil {
 		return err
 	}

@@ -25,8 +25,10 @@ type gateway struct {
 	client *http.Client
 }
 
-func start(t *testing.T) gateway {
-	s, err := Open(&config.Config{Data: t.TempDir(), Gateway: "test"}, false, slog.New(slog.DiscardHandler))
+func start(t *testing.T) gateway { return startIn(t, t.TempDir()) }
+
+func startIn(t *testing.T, folder string) gateway {
+	s, err := Open(&config.Config{Data: folder, Gateway: "test"}, false, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

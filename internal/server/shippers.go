@@ -29,6 +29,9 @@ type shipment struct {
 	whole    []byte          // the body or its start, if it is held
 	receipts []store.Receipt // one for each batch
 	stored   int
+
+	retryKey  string
+	retryRule store.RetryRule
 }
 
 // shipping makes a route of a format, which decodes the shipment and gives what to answer once it is on flash.
@@ -83,14 +86,12 @@ func (c *shipment) read(isText bool) (err error) {
 
 // write is the decoder's sink.
 func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, error) {
-	if len(c.receipts) == 0 && full && c.whole != nil && c.options.IdempotencyKey == "" && !messages[0].Time.IsZero() {
-		// Shippers send no key. But so many records with the same times again are a retry, and its start may be stored.
-		c.options.IdempotencyKey = fmt.Sprint(c.options.Device, " ", xxh3.Hash(c.whole))
+	if len(c.receipts) == 0 {
+		c.chooseRetryRule(messages, full)
 	}
-	batch := store.Batch{Options: c.options.Options, Stream: c.options.Stream, Messages: messages}
-	if key := c.options.IdempotencyKey; key != "" {
-		batch.Key = fmt.Sprint(key, " ", len(c.receipts))
-	}
+	// With its number in the key, a batch is stored even if it equals an earlier one of the same request.
+	batch := store.Batch{Options: c.options.Options, Stream: c.options.Stream, Messages: messages, IDs: c.IDs(),
+		Key: fmt.Sprint(c.retryKey, " ", len(c.receipts)), Retry: c.retryRule}
 	receipt, err := c.store.Write(c.r.Context(), batch)
 	for errors.Is(err, store.ErrBusy) && len(c.receipts) > 0 { // 429 says that nothing was stored
 		receipt, err = c.store.Write(c.r.Context(), batch)
@@ -98,11 +99,25 @@ func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, 
 	if err != nil {
 		return nil, err
 	}
+	c.NoteConflicts(receipt.Conflicts)
 	result := receipt.AppendResult
-	receipt.AppendResult = store.AppendResult{}
+	receipt.AppendResult, receipt.Conflicts = store.AppendResult{}, nil
 	c.receipts, c.stored = append(c.receipts, receipt), c.stored+result.Accepted
 	c.meter.addStored(&result)
 	return result.Refused, nil
+}
+
+// chooseRetryRule decides, from its first batch, how a request is recognised if it comes again.
+func (c *shipment) chooseRetryRule(first []parse.Message, full bool) {
+	switch {
+	case c.options.IdempotencyKey != "":
+		c.retryKey, c.retryRule = c.options.IdempotencyKey, store.SameKey
+	case full && c.whole != nil && !first[0].Time.IsZero():
+		// So many records with the same times again are a retry, even if the sender's clock is wrong.
+		c.retryKey, c.retryRule = fmt.Sprint(c.r.URL.RawQuery, " ", xxh3.Hash(c.whole)), store.SameContent
+	default:
+		c.retryKey, c.retryRule = c.r.URL.RawQuery, store.SameStamps
+	}
 }
 
 // release lets others use the shipment's memory during the sync.

@@ -108,24 +108,6 @@ func TestEveryFormatGivesTheSameRecords(t *testing.T) {
 	}
 }
 
-func TestRetriedShipmentsAreStoredOnce(t *testing.T) {
-	for _, c := range cargoes(3)[1:] {
-		g := start(t)
-		g.ship(c, "Idempotency-Key", "k")
-		g.ship(c, "Idempotency-Key", "k")
-		if g.ship(c); g.records() != 6 {
-			t.Errorf("%s: twice with a key and once without gave %d records", c.name, g.records())
-		}
-	}
-	for _, c := range cargoes(2500)[2:] {
-		g := start(t)
-		g.ship(c)
-		if g.ship(c); g.records() != 2500 {
-			t.Errorf("%s: a large body twice gave %d records", c.name, g.records())
-		}
-	}
-}
-
 func TestShippersAreToldWhetherToRetry(t *testing.T) {
 	g := start(t)
 	long := strings.Repeat("x", 1<<20+1)

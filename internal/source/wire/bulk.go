@@ -11,15 +11,17 @@ import (
 	"time"
 
 	"github.com/go-faster/jx"
+	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/parse"
+	"edgelog/store"
 	"edgelog/store/record"
 )
 
 // maxActions bounds a bulk request, whose reply has an item for each.
 const maxActions = 500_000
 
-// An action is an index into actionNames, perhaps marked as failed.
+// An action is an index into actionNames, perhaps marked with its outcome.
 type action uint8
 
 const (
@@ -27,7 +29,10 @@ const (
 	create
 	update
 	remove
-	failed action = 1 << 7
+
+	conflicted action = 1 << 6
+	failed     action = 1 << 7
+	outcomes          = conflicted | failed
 )
 
 var actionNames = [...]string{index: "index", create: "create", update: "update", remove: "delete"}
@@ -36,6 +41,7 @@ var actionNames = [...]string{index: "index", create: "create", update: "update"
 type Bulk struct {
 	*Decoder
 	actions []action
+	id      store.RecordID // of the action in hand
 	lines   *bufio.Reader
 	json    jx.Decoder
 }
@@ -44,7 +50,7 @@ type Bulk struct {
 // A failure of the reader is returned as it is.
 func (d *Decoder) Bulk(body io.Reader, defaultIndex string) (*Bulk, error) {
 	b := &Bulk{Decoder: d, lines: bufio.NewReaderSize(body, 32<<10)}
-	d.onRefusal = func(number int) { b.actions[number-1] |= failed }
+	d.bulk = b
 	var err error
 	for err == nil {
 		err = b.readItem(defaultIndex)
@@ -112,7 +118,7 @@ func (b *Bulk) readItem(defaultIndex string) error {
 }
 
 func (b *Bulk) readAction(line []byte, defaultIndex string) (action, error) {
-	what, indexName := -1, []byte(defaultIndex)
+	what, indexName, id := -1, defaultIndex, ""
 	b.json.ResetBytes(line)
 	err := b.json.ObjBytes(func(j *jx.Decoder, key []byte) error {
 		if what >= 0 {
@@ -122,17 +128,30 @@ func (b *Bulk) readAction(line []byte, defaultIndex string) (action, error) {
 			return errors.New("no action")
 		}
 		return members(j, func(j *jx.Decoder, key []byte) (err error) {
-			if string(key) != "_index" {
-				return j.Skip()
+			switch kind := j.Next(); {
+			case string(key) == "_index":
+				indexName, err = j.Str()
+			case string(key) == "_id" && kind == jx.String:
+				id, err = j.Str()
+			case string(key) == "_id" && kind == jx.Number:
+				var number jx.Num
+				number, err = j.Num()
+				id = number.String()
+			default:
+				err = j.Skip()
 			}
-			indexName, err = j.StrBytes()
 			return err
 		})
 	})
 	if err != nil || what < 0 {
 		return 0, fmt.Errorf(`%.40q is no action such as {"index":{}}; plain JSON lines go to /api/v1/ingest`, line)
 	}
-	b.labelIfSet(&b.own, "_index", indexName)
+	b.labelIfSet(&b.own, "_index", []byte(indexName))
+	b.id = store.RecordID{}
+	if id != "" { // as a hash, since a batch holds a thousand and only a line's length bounds them
+		name := xxh3.HashString128Seed(id, xxh3.HashString(indexName)).Bytes()
+		b.id = store.RecordID{Name: string(name[:]), Unique: action(what) == create}
+	}
 	return action(what), nil
 }
 
@@ -176,15 +195,20 @@ func (b *Bulk) WriteReply(w io.Writer, took time.Duration) error {
 		reasons[r.Line] = r.Reason
 	}
 	out := bufio.NewWriter(w)
-	_, _ = fmt.Fprintf(out, `{"took":%d,"errors":%t,"items":[`, took.Milliseconds(), b.Refused > 0)
+	hasErrors := slices.ContainsFunc(b.actions, func(what action) bool { return what&outcomes != 0 })
+	_, _ = fmt.Fprintf(out, `{"took":%d,"errors":%t,"items":[`, took.Milliseconds(), hasErrors)
 	for i, what := range b.actions {
 		item := out.AvailableBuffer()
 		if i > 0 {
 			item = append(item, ',')
 		}
-		if item = append(append(item, `{"`...), actionNames[what&^failed]...); what&failed == 0 {
+		item = append(append(item, `{"`...), actionNames[what&^outcomes]...)
+		switch what & outcomes {
+		case 0:
 			item = append(item, `":{"status":201}}`...)
-		} else {
+		case conflicted:
+			item = append(item, `":{"status":409,"error":{"type":"version_conflict_engine_exception","reason":"document already exists"}}}`...)
+		default:
 			item = append(item, `":{"status":400,"error":{"type":"illegal_argument_exception","reason":`...)
 			item = append(record.AppendQuoted(item, cmp.Or(reasons[i+1], "it is past a limit, or not an addition")), "}}}"...)
 		}

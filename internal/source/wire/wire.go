@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,10 +42,10 @@ type Decoder struct {
 	// Rest is what follows the body that is passed to LokiJSON, OTLPJSON or OTLPProtobuf, if that is only a start.
 	Rest io.Reader
 
-	sink      Sink
-	failure   error // of the sink, or of a limit
-	names     names
-	onRefusal func(number int)
+	sink    Sink
+	failure error // of the sink, or of a limit
+	names   names
+	bulk    *Bulk // if that is the request's format
 
 	*batch
 	bytes int // of the batch
@@ -58,7 +59,8 @@ type Decoder struct {
 // A batch's memory serves one request after another.
 type batch struct {
 	messages []parse.Message
-	numbers  []int // of the messages
+	numbers  []int            // of the messages
+	ids      []store.RecordID // likewise, in a bulk request
 	labels   []parse.Label
 	bodies   []byte
 }
@@ -66,6 +68,8 @@ type batch struct {
 func (b *batch) reset() {
 	clear(b.messages)
 	clear(b.labels)
+	clear(b.ids)
+	b.ids = b.ids[:0]
 	b.messages, b.numbers, b.labels, b.bodies = b.messages[:0], b.numbers[:0], b.labels[:0], b.bodies[:0]
 }
 
@@ -108,7 +112,25 @@ func (d *Decoder) add(body []byte, at time.Time, level record.Level) error {
 		Device: own.parts[devicePart].value, Type: own.parts[typePart].value, Module: own.parts[modulePart].value,
 	})
 	d.numbers, d.bytes = append(d.numbers, d.Records), d.bytes+size
+	if d.bulk != nil {
+		d.ids = append(d.ids, d.bulk.id)
+	}
 	return nil
+}
+
+// IDs gives a sink the ids of the batch in hand, if its format has any.
+func (d *Decoder) IDs() []store.RecordID {
+	if !slices.ContainsFunc(d.ids, func(id store.RecordID) bool { return id.Name != "" }) {
+		return nil
+	}
+	return d.ids
+}
+
+// NoteConflicts takes from a sink the messages of the batch in hand, from 1, whose unique ids were taken.
+func (d *Decoder) NoteConflicts(messages []int) {
+	for _, message := range messages {
+		d.bulk.actions[d.numbers[message-1]-1] |= conflicted
+	}
 }
 
 // begin starts a record of the group.
@@ -122,8 +144,8 @@ func (d *Decoder) refuse(number int, reason string) {
 	if d.Refused++; len(d.Reasons) < maxListed {
 		d.Reasons = append(d.Reasons, parse.Refusal{Line: number, Reason: reason})
 	}
-	if d.onRefusal != nil {
-		d.onRefusal(number)
+	if d.bulk != nil {
+		d.bulk.actions[number-1] |= failed
 	}
 }
 

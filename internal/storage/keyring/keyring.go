@@ -1,37 +1,57 @@
-// Package keyring remembers which pieces of the newest bodies with an idempotency key are stored.
+// Package keyring remembers the newest writes by hash, so that a retry stores nothing twice.
 package keyring
 
-// A Key hashes an idempotency key, the options, and a body up to the end of one of its pieces.
-// So two senders that use one key for different bodies do not collide. Zero is no key.
+import "slices"
+
+// A Key stands for something that is stored. Its two lowest bits say what, and the rest is a hash. Zero is no key.
 type Key uint64
 
 const (
-	firstPiece Key = 1
+	recordID   Key = iota // a record that its sender gave an id
+	request               // a batch that came with no idempotency key
+	laterPiece            // part of a body that came with one
+	firstPiece
+	kindMask = firstPiece
 
-	// maxBodies is how many of the newest idempotency keys are remembered.
-	maxBodies = 10_000
-	// maxKeys bounds the memory if the bodies are huge: it is 32 GiB of them.
-	maxKeys = 1 << 17
+	// Forget is not remembered. Adding it forgets every request and record id.
+	Forget = request
 )
 
-// NewKey makes the key of a piece, which may be the first of its body.
+// Each kind has bounds of its own, so that a busy shipper cannot push out the keys of an import.
+const (
+	maxBodies    = 10_000
+	maxPieces    = 1 << 17 // bounds the memory if the bodies are huge: it is 32 GiB of them
+	maxRequests  = 10_000
+	maxRecordIDs = 30_000
+)
+
+// NewKey makes the key of a piece, which may be the first of its body. The hash covers the idempotency key, the
+// options, and the body up to the end of the piece, so two senders that use one key for different bodies do not collide.
 func NewKey(hash uint64, isFirst bool) Key {
-	key := Key(hash)&^firstPiece | 2
 	if isFirst {
-		key |= firstPiece
+		return Key(hash)&^kindMask | firstPiece
 	}
-	return key
+	return Key(hash)&^kindMask | laterPiece
 }
+
+// nonZero keeps a hash from being taken for no key, or for Forget.
+const nonZero = kindMask + 1
+
+// RequestKey makes the key of a batch that is known by its content alone.
+func RequestKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | request }
+
+// RecordKey makes the key of a record's id.
+func RecordKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | recordID }
 
 // A Ring is empty at first.
 type Ring struct {
-	order  []Key
-	known  map[Key]struct{}
-	bodies int
+	pieces, requests, recordIDs []Key // oldest first
+	known                       map[Key]struct{}
+	bodies                      int // how many of the pieces are the first of their body
 }
 
-// All lists the keys, oldest first, until the next Add.
-func (r *Ring) All() []Key { return r.order }
+// All lists the keys in an order in which adding them gives the same ring.
+func (r *Ring) All() []Key { return slices.Concat(r.pieces, r.requests, r.recordIDs) }
 
 // Has reports whether a key is remembered.
 func (r *Ring) Has(key Key) bool {
@@ -39,17 +59,48 @@ func (r *Ring) Has(key Key) bool {
 	return known
 }
 
-// Add remembers a key, and forgets the oldest ones past the bounds.
+// CanForget reports whether adding Forget would change anything.
+func (r *Ring) CanForget() bool { return len(r.requests)+len(r.recordIDs) > 0 }
+
+// Add remembers a key, and forgets the oldest ones of its kind that are past the bounds.
 func (r *Ring) Add(key Key) {
+	if key == Forget {
+		r.requests, r.recordIDs = r.keepNewest(r.requests, 0), r.keepNewest(r.recordIDs, 0)
+		return
+	}
 	if key == 0 || r.Has(key) {
 		return
 	}
 	if r.known == nil {
 		r.known = map[Key]struct{}{}
 	}
-	r.order, r.known[key], r.bodies = append(r.order, key), struct{}{}, r.bodies+int(key&firstPiece)
-	for r.bodies > maxBodies || len(r.order) > maxKeys {
-		delete(r.known, r.order[0])
-		r.order, r.bodies = r.order[1:], r.bodies-int(r.order[0]&firstPiece)
+	r.known[key] = struct{}{}
+	switch key & kindMask {
+	case recordID:
+		r.recordIDs = r.keepNewest(append(r.recordIDs, key), maxRecordIDs)
+	case request:
+		r.requests = r.keepNewest(append(r.requests, key), maxRequests)
+	default:
+		r.addPiece(key)
 	}
+}
+
+func (r *Ring) addPiece(key Key) {
+	r.pieces = append(r.pieces, key)
+	if key&kindMask == firstPiece {
+		r.bodies++
+	}
+	for r.bodies > maxBodies || len(r.pieces) > maxPieces {
+		if r.pieces[0]&kindMask == firstPiece {
+			r.bodies--
+		}
+		r.pieces = r.keepNewest(r.pieces, len(r.pieces)-1)
+	}
+}
+
+func (r *Ring) keepNewest(keys []Key, count int) []Key {
+	for ; len(keys) > count; keys = keys[1:] {
+		delete(r.known, keys[0])
+	}
+	return keys
 }
