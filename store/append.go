@@ -197,5 +197,5 @@ func (a *appending) storePiece(piece []byte) error {
 		_, _ = a.digest.Write(piece)
 		key = keyring.NewKey(a.digest.Sum64(), a.batches == 0)
 	}
-	return a.write(&Batch{Options: a.Options, Stream: a.Stream, Lines: piece}, key)
+	return a.write(&Batch{Options: a.Options, Stream: a.Stream, Lines: piece, mayNameStreams: true}, key)
 }

@@ -23,7 +23,7 @@ func (o Options) Preview(data []byte, options AppendOptions, few int, now time.T
 	}
 	var s sorting
 	if err == nil {
-		err = s.sort(&Batch{Options: options.Options, Stream: options.Stream, Lines: data}, r, 1, now)
+		err = s.sort(&Batch{Options: options.Options, Stream: options.Stream, Lines: data, mayNameStreams: true}, r, 1, now)
 	}
 	if err != nil {
 		return nil, result, err
@@ -113,7 +113,7 @@ type expecting struct {
 
 func (e *expecting) read(piece []byte, result *AppendResult) (err error) {
 	s, f := &e.sorting, &e.sorting.frame
-	if err := s.sort(&Batch{Options: e.Options, Stream: e.Stream, Lines: piece}, e.rules, e.line, e.now); err != nil {
+	if err := s.sort(&Batch{Options: e.Options, Stream: e.Stream, Lines: piece, mayNameStreams: true}, e.rules, e.line, e.now); err != nil {
 		return err
 	}
 	e.starts, e.records = parse.AppendStarts(e.starts[:0], piece, e.Options), e.records[:0]

@@ -54,11 +54,16 @@ func (s *sorting) sort(batch *Batch, r *rules, line int, now time.Time) error {
 	}
 	if own := r.of(first); len(routes) == 0 && own.DropWhen == "" {
 		s.Batch = *s.parse(own.Reading, own.Fields, nil)
-		return s.addLot(first, s.Blocks)
+		if len(s.chosenStreams(&s.Batch)) == 0 {
+			return s.addLot(first, s.Blocks)
+		}
 	}
 	s.judge(r.of(first).Reading, nil)
 	s.Batch = parse.Batch{Lines: s.judged.Lines, Refused: s.judged.Refused}
 	shares, err := s.divide(routes, first)
+	if err == nil {
+		shares, err = moveToChosen(shares, s.chosenStreams(s.judged))
+	}
 	for i := 0; i < len(shares) && err == nil; i++ {
 		err = s.addShare(shares[i])
 	}
@@ -98,6 +103,37 @@ func holdsJust(blocks []parse.Block, ordinals []uint32) bool {
 type share struct {
 	stream   string
 	ordinals []uint32
+}
+
+// chosenStreams returns the streams that records name themselves, if those count.
+func (s *sorting) chosenStreams(read *parse.Batch) []parse.StreamChoice {
+	if !s.batch.mayNameStreams || s.batch.Stream != "" {
+		return nil
+	}
+	return read.Streams
+}
+
+// moveToChosen moves the records that name their stream out of the shares that the routes gave them.
+func moveToChosen(shares []share, choices []parse.StreamChoice) ([]share, error) {
+	for _, choice := range choices {
+		if err := CheckStreamName(choice.Stream); err != nil {
+			return nil, err
+		}
+		moved := share{stream: choice.Stream, ordinals: choice.Ordinals}
+		for i := range shares {
+			from := &shares[i]
+			from.ordinals = slices.DeleteFunc(from.ordinals, func(ordinal uint32) bool {
+				_, isChosen := slices.BinarySearch(choice.Ordinals, ordinal)
+				return isChosen
+			})
+			if from.stream == choice.Stream {
+				moved.ordinals, from.ordinals = slices.Concat(from.ordinals, choice.Ordinals), nil
+				slices.Sort(moved.ordinals)
+			}
+		}
+		shares = append(shares, moved)
+	}
+	return slices.DeleteFunc(shares, func(each share) bool { return len(each.ordinals) == 0 }), nil
 }
 
 // divide gives each judged record to the first route that it fits, or else to the last stream.

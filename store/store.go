@@ -23,7 +23,7 @@ import (
 
 const (
 	// DefaultStream takes the records that name no stream.
-	DefaultStream = "logs"
+	DefaultStream = record.DefaultStream
 	// DefaultMemory bounds a process's resident memory unless Options say otherwise.
 	DefaultMemory = 64 << 20
 )

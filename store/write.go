@@ -32,6 +32,10 @@ type Batch struct {
 	Key   string
 	Retry RetryRule
 	IDs   []RecordID // none, or one for each message
+
+	// mayNameStreams lets records choose their stream, as Append's caller could. A source's may not:
+	// a device could then evade the routes.
+	mayNameStreams bool
 }
 
 // A Receipt is for records that queries show, but that may not be on flash yet.

@@ -17,7 +17,7 @@ func (r *run) writeLines(w io.Writer, q scan.Query) (int64, error) {
 		gateway := f.Gateway()
 		for _, row := range rows {
 			out, line = f.Record(row, line)
-			out.Gateway = gateway
+			out.Gateway, out.Stream = gateway, q.Stream
 			line = append(out.AppendJSON(line[:0]), '\n')
 			if _, err := w.Write(line); err != nil {
 				return err

@@ -33,6 +33,7 @@ type scanner struct {
 	signs        signs
 	record       int
 	fields       int
+	isPrinted    bool            // by 'query -o json', so its parts are settled
 	prefixStamp  *stamp.Calendar // of a text record, if it is already read
 	impliedLevel string          // by a text record, which does not spell it
 
@@ -51,6 +52,7 @@ var (
 func (s *scanner) reset(line []byte) {
 	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
 	s.signs, s.fields, s.pastLimit, s.impliedLevel, s.prefixStamp = 0, 0, false, "", nil
+	s.isPrinted = false
 	s.record++
 }
 

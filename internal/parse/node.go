@@ -73,11 +73,12 @@ const (
 	pinoSign
 	timeSign
 	hostSign
+	printedSign
 )
 
 var signKeys = map[string]signs{
 	"__REALTIME_TIMESTAMP": syslogSign, "SYSLOG_IDENTIFIER": syslogSign, "facility": syslogSign, "short_message": syslogSign,
-	"pid": pinoSign, "time": timeSign, "hostname": hostSign,
+	"pid": pinoSign, "time": timeSign, "hostname": hostSign, "received": printedSign,
 }
 
 // defaultKeys are in order of preference, as normalKey spells them.
@@ -104,6 +105,7 @@ type tree struct {
 
 	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
 	prefixNodes  [prefix.Keys]*node // those, and the others that prefixes have had
+	printed      [len(printedKeys)]*node
 	givenColumns [block.Module + 1]*block.Builder
 	templates    *block.Builder
 	header       header

@@ -36,6 +36,8 @@ type Batch struct {
 	Ambiguity Refusal // the first of those
 
 	DeviceKey, TimeKey string // the first keys that gave those parts
+
+	Streams []StreamChoice
 }
 
 // A Block is an encoded block and what the search for duplicates needs to know of its rows.

@@ -53,10 +53,14 @@ func (p *Parser) findParts() *parts {
 }
 
 func (p *Parser) readStamp(it *item) (int64, bool) {
+	text := p.text(it)
+	if p.isPrinted { // it may be a time of arrival, from a gateway whose clock was never set
+		time, ok := p.clock.Read(text)
+		return time, ok && time >= 0 && !p.clock.IsFarAhead(time)
+	}
 	if p.options.ArrivalTime {
 		return 0, false
 	}
-	text := p.text(it)
 	if it.node.rank == ownRank && p.prefixStamp != nil {
 		time, ok := p.clock.Place(p.prefixStamp, text)
 		return time, ok && p.clock.Believes(time)

@@ -33,8 +33,12 @@ func (p *Parser) readJSON(text []byte, number int) {
 	if text[0] != '{' {
 		first = skipSpace(text, markLength(text))
 	}
+	ok := p.scan(text, first)
+	if p.signs&printedSign != 0 {
+		ok = p.scanPrinted(text, first) || p.scan(text, first)
+	}
 	switch {
-	case p.scan(text, first):
+	case ok:
 		p.jsonLines++
 		p.addRecord(number)
 	case p.pastLimit:

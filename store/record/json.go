@@ -5,11 +5,15 @@ import (
 	"unicode/utf8"
 )
 
-// AppendJSON appends the record as one JSON object, with absent parts left out and times in UTC.
+// AppendJSON appends the record as one JSON object, with times in UTC. Absent parts and the default
+// stream are left out. Ingest knows the result by its keys and their order, and reads it back.
 func (r *Record) AppendJSON(dst []byte) []byte {
 	dst = append(dst, `{"ts":"`...)
 	dst = append(r.Time().AppendFormat(dst, time.RFC3339Nano), '"')
 	dst = appendPart(dst, `,"gateway":`, r.Gateway)
+	if r.Stream != DefaultStream {
+		dst = appendPart(dst, `,"stream":`, r.Stream)
+	}
 	dst = appendPart(dst, `,"device":`, r.Device)
 	dst = appendPart(dst, `,"type":`, r.Type)
 	dst = appendPart(dst, `,"level":`, r.Level.String())

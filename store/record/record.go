@@ -3,6 +3,9 @@ package record
 
 import "time"
 
+// DefaultStream takes the records that name no stream.
+const DefaultStream = "logs"
+
 // A Record is one stored log record. Absent parts are empty.
 type Record struct {
 	Place    Place

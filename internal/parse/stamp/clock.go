@@ -68,6 +68,9 @@ func (c *Clock) Believes(nanoseconds int64) bool {
 	return nanoseconds >= earliestBelievable && nanoseconds <= c.latest
 }
 
+// IsFarAhead reports whether a time is over a year ahead.
+func (c *Clock) IsFarAhead(nanoseconds int64) bool { return nanoseconds > c.latest }
+
 // Read reads text that is a stamp and nothing else.
 func (c *Clock) Read(text []byte) (int64, bool) {
 	if c.layout != "" {
