@@ -37,7 +37,7 @@ func addColdFlag(cmd *cobra.Command) {
 // addBucketFlags lets withClient read a bucket directly.
 func addBucketFlags(cmd *cobra.Command, params url.Values) {
 	addColdFlag(cmd)
-	cmd.Flags().String("gateway", "", "read what the gateway of this `NAME` has uploaded, in place of a data folder; * matches any characters")
+	cmd.Flags().Var(new(commaList), "gateway", "read what the gateway of this `NAME` has uploaded, in place of a data folder; * matches any characters (repeatable)")
 	cmd.Annotations = map[string]string{readsBucket: ""}
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		// The default limit is for a gateway's metered uplink.
@@ -102,13 +102,31 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]stor
 	return objects, err
 }
 
+// listNamedGateways lists the objects of every --gateway. A gateway that several names match is listed once.
+func listNamedGateways(cmd *cobra.Command, cfg *config.Config) (all []store.Listed, err error) {
+	listedBy := map[string]int{} // for each gateway, the first flag that matched it
+	for i, name := range *cmd.Flag("gateway").Value.(*commaList) {
+		objects, err := listBucket(cmd, cfg, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if first, listed := listedBy[object.Gateway]; !listed || first == i {
+				listedBy[object.Gateway] = i
+				all = append(all, object)
+			}
+		}
+	}
+	return all, nil
+}
+
 // withBucket runs use with a client of a scratch folder that has the gateways' objects mounted.
 func withBucket(cmd *cobra.Command, use func(*client.Client) error) (err error) {
 	cfg, err := loadBucketConfig(cmd)
 	if err != nil {
 		return err
 	}
-	objects, err := listBucket(cmd, cfg, cfg.Gateway)
+	objects, err := listNamedGateways(cmd, cfg)
 	if err != nil {
 		return err
 	}

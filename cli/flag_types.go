@@ -41,6 +41,7 @@ func (f *positiveFlag) Set(text string) error {
 	return nil
 }
 
+// A commaList is a repeatable flag. As a setting, it is its values with commas between.
 type commaList []string
 
 func (l *commaList) Type() string { return "string" }

@@ -47,10 +47,39 @@ func (f paramFlag) Type() string {
 
 func (f paramFlag) Set(value string) error {
 	if f.kind != api.Repeated {
-		f.values.Del(f.name) // the last one wins, so that an alias can be overridden
+		f.values.Del(f.name) // refuseRepeats lets only equal values through
 	}
 	f.values.Add(f.name, value)
 	return nil
+}
+
+// refuseRepeats fails if the command line gives different values to a flag that holds only one.
+// The flag library would silently keep the last, so the arguments are read a second time here.
+func refuseRepeats(cmd *cobra.Command, args []string) error {
+	if cmd.DisableFlagParsing {
+		return nil
+	}
+	flags := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	flags.AddFlagSet(cmd.Flags())
+	given := map[string]string{}
+	return flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		if earlier, repeated := given[flag.Name]; repeated && earlier != value && !isRepeatable(flag) {
+			return usagef("--%s takes one value, and was given %q and %q", flag.Name, earlier, value)
+		}
+		given[flag.Name] = value
+		return nil
+	})
+}
+
+// isRepeatable reports whether a flag keeps every value that it is given.
+func isRepeatable(flag *pflag.Flag) bool {
+	switch value := flag.Value.(type) {
+	case paramFlag:
+		return value.kind == api.Repeated
+	case *commaList, pflag.SliceValue:
+		return true
+	}
+	return false
 }
 
 // decodeFlags reads the values as the server will, so that a mistake is found before any work.

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -18,7 +19,10 @@ func Main() int {
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(suggestFlag)
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		started = true
+		return refuseRepeats(cmd, os.Args[1:])
+	}
 	cmd, err := root.ExecuteC()
 	if err != nil && !started {
 		err = usageError{err}

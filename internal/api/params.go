@@ -55,14 +55,24 @@ func (params Params[R]) Decode(values url.Values, request *R) error {
 		given[i] = append(given[i], list...)
 	}
 	for i, param := range params {
-		if len(given[i]) > 1 && param.Kind != Repeated {
-			return &ParamError{param.Name, fmt.Errorf("takes one value, and was given %d", len(given[i]))}
+		if param.Kind != Repeated {
+			if err := RefuseRepeat(param.Name, given[i]); err != nil {
+				return err
+			}
 		}
 		for _, value := range given[i] {
 			if err := param.Set(request, value); err != nil {
 				return &ParamError{param.Name, err}
 			}
 		}
+	}
+	return nil
+}
+
+// RefuseRepeat fails if a parameter that takes one value was given several.
+func RefuseRepeat(name string, values []string) error {
+	if len(values) > 1 {
+		return &ParamError{name, fmt.Errorf("takes one value, and was given %d", len(values))}
 	}
 	return nil
 }

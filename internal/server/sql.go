@@ -16,14 +16,16 @@ import (
 )
 
 func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
-	request := api.SQL{Query: api.NewQuery(time.Now())}
-	if err := decode(r, api.SQLParams, &request); err != nil {
+	values, err := urlParams(r)
+	if err == nil && r.Method == http.MethodPost {
+		err = addBodyParams(r, values)
+	}
+	if err != nil {
 		return err
 	}
-	if r.Method == http.MethodPost && request.Statement == "" {
-		if err := readStatement(r, &request); err != nil {
-			return err
-		}
+	request := api.SQL{Query: api.NewQuery(time.Now())}
+	if err := api.SQLParams.Decode(values, &request); err != nil {
+		return reply.Invalid(err)
 	}
 	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r),
 		Streams: s.config.Load().StreamNames()})
@@ -56,31 +58,41 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// readStatement takes a body that is the statement itself, a form, or {"q":"…"}.
-func readStatement(r *http.Request, request *api.SQL) error {
+// addBodyParams adds to the URL's parameters a body that is the statement itself, a form, or {"q":"…"}.
+func addBodyParams(r *http.Request, values url.Values) error {
 	const maxEscapedBytes = 6*sql.MaxBytes + 1<<10 // what is cut off is still too long for the engine
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxEscapedBytes))
 	if err != nil {
 		return inlet.Blame(err)
 	}
-	request.Statement = string(body)
 	// curl -d calls every body a form, so the body itself decides.
-	switch {
-	case strings.HasPrefix(strings.TrimSpace(request.Statement), "{"):
-		var object struct{ Q string }
+	switch text := string(body); {
+	case strings.TrimSpace(text) == "":
+	case strings.HasPrefix(strings.TrimSpace(text), "{"):
+		var object struct{ Q repeatedKey }
 		if err := json.Unmarshal(body, &object); err != nil {
 			return reply.Refuse(http.StatusBadRequest, `a JSON body is {"q":"SELECT …"}: %v`, err)
 		}
-		request.Statement = object.Q
-	case isForm(request.Statement):
-		form, err := url.ParseQuery(request.Statement)
-		if err == nil {
-			err = api.SQLParams.Decode(form, request)
-		}
+		values["q"] = append(values["q"], object.Q...)
+	case isForm(text):
+		form, err := url.ParseQuery(text)
 		if err != nil {
 			return reply.Refuse(http.StatusBadRequest, "the form is wrong: %v", err)
 		}
+		for name, list := range form {
+			values[name] = append(values[name], list...)
+		}
+	default:
+		values.Add("q", text)
 	}
+	return nil
+}
+
+// A repeatedKey keeps every string that a JSON object gives for one key, and not only the last.
+type repeatedKey []string
+
+func (k *repeatedKey) UnmarshalText(text []byte) error {
+	*k = append(*k, string(text))
 	return nil
 }
 

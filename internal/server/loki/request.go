@@ -34,6 +34,11 @@ func readForm(w http.ResponseWriter, r *http.Request) *form {
 	if err := r.ParseForm(); err != nil {
 		f.fail("the parameters cannot be read: %v", err)
 	}
+	for name, values := range f.Form {
+		if err := api.RefuseRepeat(name, values); err != nil && name != "match" && name != "match[]" {
+			f.fail("%.100v", err)
+		}
+	}
 	return f
 }
 
