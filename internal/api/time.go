@@ -16,9 +16,9 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	case "now":
 		return now, nil
 	case "today":
-		return time.Date(year, month, day, 0, 0, 0, 0, now.Location()), nil
+		return units.StartOfDay(year, month, day, now.Location()), nil
 	case "yesterday":
-		return time.Date(year, month, day-1, 0, 0, 0, 0, now.Location()), nil
+		return units.StartOfDay(year, month, day-1, now.Location()), nil
 	}
 	// As an epoch, a short number would be in the 1970s and quietly match everything.
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n != 0 && n < 1e8 {

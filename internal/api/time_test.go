@@ -3,6 +3,7 @@ package api
 import (
 	"testing"
 	"time"
+	_ "time/tzdata"
 )
 
 func TestParseTime(t *testing.T) {
@@ -37,6 +38,26 @@ func TestOffsetsAreZones(t *testing.T) {
 		q, err := decodeQuery(text)
 		if err != nil || q.Now.In(q.Zone).Format("Z07:00") != "+08:00" {
 			t.Errorf("%s: got %v, %v", text, q.Zone, err)
+		}
+	}
+}
+
+func TestDatesWhenClocksChangeAtMidnight(t *testing.T) {
+	for start, name := range map[string]string{
+		"2026-09-06T01:00:00-03:00": "America/Santiago", // midnight is skipped
+		"2021-10-29T00:00:00+03:00": "Asia/Amman",       // midnight comes twice
+	} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, _ := time.Parse(time.RFC3339, start)
+		noon := want.Add(12 * time.Hour).In(zone)
+		for text, now := range map[string]time.Time{"today": noon, "yesterday": noon.Add(24 * time.Hour), "00:00": noon,
+			want.Format(time.DateOnly): noon, want.Format("2006/01/02"): noon, want.Format("Jan _2") + " 00:00:00": noon} {
+			if got, err := parseTime(text, now); err != nil || !got.Equal(want) {
+				t.Errorf("%q in %s: got %v, %v; want %s", text, name, got.In(zone), err, start)
+			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/pattern"
+	"edgelog/internal/text/units"
 )
 
 // Parse reads a stamp in any form that records may use: RFC 3339 and its variations, a bare date,
@@ -123,7 +124,7 @@ func (c *Clock) startOf(m *minute) (int64, bool) {
 	if month > time.December || m.day > 28 && m.day > time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day() {
 		return 0, false
 	}
-	t := time.Date(year, month, m.day, 0, m.minutes, 0, 0, zone)
+	t := units.FromWallClock(time.Date(year, month, m.day, 0, m.minutes, 0, 0, time.UTC), zone)
 	if m.year == 0 {
 		t = c.inLatestYear(month, m.day, time.Duration(m.minutes)*time.Minute, zone)
 		// A device whose clock was never set starts on this day.
@@ -142,8 +143,7 @@ func (c *Clock) inZone(civil int64, suffix []byte) (int64, bool) {
 	case len(suffix) == 1 && suffix[0] == 'Z':
 		return civil, true
 	case len(suffix) == 0:
-		t := time.Unix(0, civil).UTC()
-		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), c.zone).UnixNano(), true
+		return units.FromWallClock(time.Unix(0, civil), c.zone).UnixNano(), true
 	case len(suffix) == len("+01:00") && suffix[3] == ':' && (suffix[0] == '+' || suffix[0] == '-'):
 		hours, okHours := readDigits(suffix[1:3])
 		minutes, okMinutes := readDigits(suffix[4:])
@@ -164,7 +164,7 @@ func (c *Clock) inLatestYear(month time.Month, day int, clock time.Duration, zon
 		year--
 	}
 	for ; ; year-- {
-		dated := time.Date(year, month, day, 0, 0, int(clock/1e9), int(clock%1e9), zone)
+		dated := units.FromWallClock(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Add(clock), zone)
 		if (day != 29 || dated.Month() == month) && dated.Before(limit) {
 			return dated
 		}

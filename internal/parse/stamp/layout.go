@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/text/units"
 )
 
 // layouts are the unambiguous forms. Go takes a fraction after the seconds of any of them.
@@ -69,7 +70,7 @@ func (c *Clock) readAnyLayout(text []byte) (int64, bool) {
 }
 
 func (c *Clock) readLayout(layout, text string) (int64, bool) {
-	t, err := time.ParseInLocation(layout, text, c.zone)
+	t, err := c.parse(layout, text)
 	if err != nil {
 		return 0, false
 	}
@@ -82,4 +83,16 @@ func (c *Clock) readLayout(layout, text string) (int64, bool) {
 		t = c.inLatestYear(t.Month(), t.Day(), time.Duration(hour*3600+minute*60+second)*time.Second+time.Duration(t.Nanosecond()), t.Location())
 	}
 	return t.UnixNano(), fitsNanoseconds(t.Year())
+}
+
+// parse is time.ParseInLocation, with our rule for the times that a change of the clocks skips or repeats.
+func (c *Clock) parse(layout, text string) (time.Time, error) {
+	if strings.Contains(layout, "Z07") || strings.Contains(layout, "-07") || strings.Contains(layout, "MST") {
+		return time.ParseInLocation(layout, text, c.zone)
+	}
+	wall, err := time.Parse(layout, text)
+	if err != nil {
+		return wall, err
+	}
+	return units.FromWallClock(wall, c.zone), nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/sql/value"
+	"edgelog/internal/text/units"
 )
 
 const (
@@ -44,10 +45,10 @@ func dateTrunc(c *call) function {
 			if unit == "year" {
 				month = time.January
 			}
-			return value.Of(value.Time, time.Date(year, month, 1, 0, 0, 0, 0, t.Location()).UnixNano())
+			return value.Of(value.Time, units.StartOfDay(year, month, 1, t.Location()).UnixNano())
 		})
 	}
-	width, err := value.ParseSpan("1 " + unit)
+	width, err := value.ParseSpan("1 " + c.fixedText(0))
 	if err != nil {
 		c.fail(0, "date_trunc takes 'second', 'minute', 'hour', 'day', 'week', 'month' or 'year'")
 	}
@@ -72,8 +73,11 @@ func (env *Env) bucket(v value.Value, width time.Duration) value.Value {
 		into += int64(width)
 	}
 	start := v.Int() - into
-	if start < period.start {
-		start = min(start+period.offset-env.zonePeriod(start).offset, period.start)
+	// Near a change of the clocks, the start may have had another offset, or have come twice or never.
+	// An hour that comes twice stays two buckets of an hour, but does not split a longer one.
+	if start < period.start || width > time.Hour && start-int64(day) < period.start {
+		placed := units.FromWallClock(time.Unix(0, start+period.offset), env.Now.Location())
+		start = min(placed.UnixNano(), max(start, period.start))
 	}
 	return value.Of(value.Time, start)
 }

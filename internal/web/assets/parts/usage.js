@@ -53,7 +53,7 @@ function growth({ days, total, cost }) {
   const last = dates.findLast((time) => time <= Date.now() + day) ?? dates[dates.length - 1];
   const length = Math.max(7, Math.min(daysShown, (last - dates[0]) / day + 1));
   const shown = Array.from({ length }, (_, i) => last - (length - 1 - i) * day);
-  const times = shown.map((time) => time + new Date(last).getTimezoneOffset() * 60_000);
+  const times = shown.map((time) => Date.parse(`${new Date(time).toISOString().slice(0, 10)}T00:00`));
   const frame = { label: 'Bytes stored for each day', since: times[0], until: times[length - 1] + day, times, step: day, isBytes: true };
   const rise = cost.growth?.stream;
   const remarks = [
