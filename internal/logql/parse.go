@@ -3,6 +3,7 @@
 package logql
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -132,7 +133,9 @@ func (p *parser) overTime(perSecond bool) Metric {
 	}
 	p.expect("[")
 	var err error
-	if o.span, err = units.ParseDuration(p.token.text); err != nil || o.span <= 0 || o.span > maxRange {
+	if o.span, err = units.ParseDuration(p.token.text); errors.Is(err, units.ErrAmbiguous) {
+		p.fail("%v", err)
+	} else if err != nil || o.span <= 0 || o.span > maxRange {
 		p.expected("a range from 1ms to 10y, such as 5m")
 	}
 	p.take(amount, "a range such as 5m")

@@ -41,6 +41,7 @@ func TestParseNamesTheCause(t *testing.T) {
 		`{} | json a="#.b"`:                 "expected a path",
 		`topk(3, rate({}[1m]))`:             "topk is not supported",
 		`rate({}[1m] offset 1h)`:            "offset is not supported",
+		`rate({}[1M])`:                      "minutes or months",
 		`rate({}[0s])`:                      "expected a range",
 		`rate({}[$__auto])`:                 `"$" has no meaning`,
 		`rate({}[1m]) > 3`:                  `">" is not supported here`,

@@ -54,6 +54,7 @@ func TestAnswers(t *testing.T) {
 		`SELECT '0x1f'::int, try_cast('x' AS double), CAST(1 AS boolean), 7 / 2, 1 / 0, -7 % 4, 2 - -1, round(1250, -2), sqrt(-1)`:                `31,null,true,3.5,null,-3,3,1300,null`,
 		`SELECT split_part('a/b/c', '/', 2), left('état', 2), right('état', 3), concat('a', NULL, 1), 'it''s\', greatest(1, NULL, 2.5)`:           `"b","ét","tat","a1","it's\\",2.5`,
 		`SELECT 'ÉTAT' ILIKE 'é%', 'ab' ~ '^a', 'ab' !~ 'b$', regexp_replace('a12', '(\d)', '<$1>'), json_extract('{"a": {"b": [1, 2]}}', '$.a')`: `true,true,false,"a<1><2>",{"b":[1,2]}`,
+		`SELECT INTERVAL '5min', INTERVAL '1H 5 MINUTES', INTERVAL 5 MS, INTERVAL '5m'`:                                                           `"5m0s","1h5m0s","5ms","5m0s"`,
 		`SHOW TABLES`: `"logs"`,
 	} {
 		g.want(t, query, want)
@@ -100,6 +101,12 @@ var mistakes = map[string]string{
 	`SELECT (1 + §) FROM logs`:                                   "unexpected )",
 	`SELECT now() - INTERVAL '1 hour', §avrg(x) FROM logs`:       `did you mean "avg"`,
 	`SELECT try_cast(a AS §blob) FROM logs`:                      "type blob is not supported",
+	`SELECT time_bucket(§'1M', ts) FROM logs`:                    "minutes or months",
+	`SELECT INTERVAL §'1y6M'`:                                    "minutes or months",
+	`SELECT INTERVAL §6 M`:                                       "minutes or months",
+	`SELECT now() - §'6M'`:                                       "minutes or months",
+	`SELECT date_trunc(§'M', ts) FROM logs`:                      "date_trunc takes",
+	`SELECT time_bucket(§'1mo', ts) FROM logs`:                   "date_trunc('month', ts)",
 	`SELECT INTERVAL §'1 month'`:                                 "not an interval",
 	`SELECT 1 FROM logs WHERE ts > now() - §1h`:                  "not a number",
 	`SELECT 1 FROM logs WHERE ts > now() - §3600`:                "not an interval",

@@ -138,6 +138,10 @@ func (c *call) require(arg int, kind value.Kind) {
 		return
 	}
 	if c.Args[arg] = Constant(c.env.convert(v, kind)); c.Args[arg].Kind == value.Null {
+		if kind == value.Span && v.Kind == value.Text {
+			_, cause := value.ParseSpan(v.Text())
+			c.fail(arg, "%v", cause)
+		}
 		c.fail(arg, "%s is not %s", c.source.Args[arg], map[value.Kind]string{
 			value.Time:  "a time: write it like '2026-12-29 10:00' or now() - INTERVAL '1 hour'",
 			value.Span:  "an interval: write it like '30s', '5 minutes' or '7 days'",

@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
 
 	"edgelog/internal/sql/value"
+	"edgelog/internal/text/units"
 )
 
 var numbers = map[string]definition{
@@ -37,7 +39,7 @@ func arithmetic(operate func(a, b value.Value) value.Value) definition {
 	return definition{2, 2, func(c *call) function {
 		for i := range c.Args {
 			// Text beside a time is an interval, as in now() - '1h', or another time.
-			if v, _ := c.Args[i].Constant(); v.Kind == value.Text && c.Args[1-i].Kind == value.Time && c.env.convert(v, value.Span).Kind != value.Null {
+			if v, _ := c.Args[i].Constant(); v.Kind == value.Text && c.Args[1-i].Kind == value.Time && isMeantAsInterval(v.Text()) {
 				c.require(i, value.Span)
 			} else if v.Kind == value.Text && isSpelled(c.Args[1-i].Kind) {
 				c.require(i, value.Time)
@@ -50,6 +52,12 @@ func arithmetic(operate func(a, b value.Value) value.Value) definition {
 		}
 		return func(_ *Batch, args []value.Value) value.Value { return operate(args[0], args[1]) }
 	}}
+}
+
+// isMeantAsInterval also holds for '6M', so that the error is about its unit.
+func isMeantAsInterval(text string) bool {
+	_, err := value.ParseSpan(text)
+	return err == nil || errors.Is(err, units.ErrAmbiguous)
 }
 
 func unary(f func(value.Value) value.Value) definition {
