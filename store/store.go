@@ -176,6 +176,9 @@ func Open(dir string, options Options) (*Store, error) {
 	if s.lock, err = vfs.Lock(s.path(lockName)); err != nil {
 		return nil, err
 	}
+	if err := vfs.CheckMapping(s.path(lockName)); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
 	if err := s.recover(); err != nil {
 		return nil, errors.Join(err, s.catalog.close(), s.lock.Close())
 	}

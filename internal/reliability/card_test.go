@@ -105,7 +105,7 @@ func (c *card) take(step vfs.Step, do func() error) (err error) {
 	defer c.mutex.Unlock()
 	if c.idle && (step.Op == vfs.OpSync || step.Op == vfs.OpSyncFolder) {
 		return nil
-	} else if c.idle || step.Op == vfs.OpRead {
+	} else if c.idle || step.Op == vfs.OpRead || step.Op == vfs.OpMap {
 		return do()
 	}
 	c.observe()

@@ -21,6 +21,7 @@ const (
 	OpRemove     Op = "remove"
 	OpCommit     Op = "commit" // a bbolt transaction, which writes and syncs by itself
 	OpRead       Op = "read"   // of a log
+	OpMap        Op = "map"    // into memory, to see whether the file system can
 )
 
 // A Step is one thing done to a file. All that durability rests on is done in steps.
