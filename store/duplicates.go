@@ -48,7 +48,7 @@ func (s *Store) dropDuplicates(active *head, w *intakeWorker) error {
 
 func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 	h := hunt{frame: &s.writer.frame, key: l.rules.key, window: l.rules.window}
-	heads, segments := s.overlapping(l)
+	heads, segments, erasures := s.overlapping(l)
 	if heads == nil {
 		return nil
 	}
@@ -98,8 +98,12 @@ func (s *Store) findDuplicates(active *head, l *lot) []suspect {
 		return nil
 	}
 	h.describe(l.blocks)
-	for _, seg := range segments {
-		h.searchSegment(seg.Reader)
+	// A deleted record is no twin, though its bytes stay until the deletion is finished. If the filters
+	// cannot be read, it is safer to store a record twice than not at all.
+	if deleted, err := s.newVeil(erasures); err == nil {
+		for _, seg := range segments {
+			h.searchSegment(seg.Reader, deleted.over(seg.ID))
+		}
 	}
 	if slices.ContainsFunc(h.suspects, func(s suspect) bool { return s.inHead }) {
 		h.searchHeads(heads, l.stream)
@@ -131,7 +135,7 @@ func near(time, window, oldest, newest int64) bool {
 
 // overlapping opens the local segments that share time with a lot. One that fails hides no twin that
 // a query could return, so it is passed over. A lot with no identities gets no heads either.
-func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader) {
+func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader, erasures []*erasure) {
 	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, parsed := range l.parsed {
 		for row, time := range parsed.Times {
@@ -141,7 +145,7 @@ func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader) {
 		}
 	}
 	if oldest > newest {
-		return nil, nil
+		return nil, nil, nil
 	}
 	snapshot := s.snapshot(func(seg *stored) bool {
 		// A stray time or two must not open all that lies between them.
@@ -155,7 +159,7 @@ func (s *Store) overlapping(l *lot) (heads []*head, open []*hotReader) {
 			open = append(open, reader)
 		}
 	}
-	return snapshot.heads, open
+	return snapshot.heads, open, snapshot.erasures
 }
 
 // keepNew encodes a lot's blocks again, without the duplicates, which are in order.

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/filter"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
 )
 
@@ -24,6 +25,7 @@ type hunt struct {
 	open       map[xxh3.Uint128][]*suspect // by content or key, while they have no twin
 	keys       []xxh3.Uint128              // of the block in hand
 	text       []byte
+	hider      scan.Hider
 }
 
 type suspect struct {
@@ -140,7 +142,7 @@ func (h *hunt) searchHeads(heads []*head, name string) {
 	}
 }
 
-func (h *hunt) searchSegment(seg *segment.Reader) {
+func (h *hunt) searchSegment(seg *segment.Reader, deleted []*Query) {
 	var searched filter.Bitmap
 	for i := range h.suspects {
 		s := &h.suspects[i]
@@ -153,8 +155,25 @@ func (h *hunt) searchSegment(seg *segment.Reader) {
 			}
 			searched.Set(number)
 			if b, err := seg.Block(number); err == nil {
-				h.search(b, nil)
+				h.searchUndeleted(b, deleted)
 			}
 		}
 	}
+}
+
+// searchUndeleted takes for twins only the rows that match none of the deletions' filters.
+func (h *hunt) searchUndeleted(b *block.Block, deleted []*Query) {
+	if len(deleted) == 0 {
+		h.search(b, nil)
+		return
+	}
+	h.frame.Reset(b)
+	visible, err := h.hider.Visible(deleted, h.frame, scan.AllRows(nil, h.frame))
+	if err != nil || h.frame.Err() != nil {
+		return
+	}
+	h.search(b, func(row uint32, _ *suspect) bool {
+		_, found := slices.BinarySearch(visible, row)
+		return found
+	})
 }
