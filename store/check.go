@@ -33,6 +33,7 @@ type checking struct {
 	CheckResult
 	ctx context.Context
 
+	badHead              bool
 	badLogs              []string
 	badFiles, badObjects map[segment.ID]bool
 }
@@ -59,6 +60,13 @@ func (s *Store) check(ctx context.Context, coldData bool) *checking {
 	}
 	for _, stream := range snap.streams {
 		c.Blocks, c.Records = c.Blocks+len(stream.blocks), c.Records+stream.records
+		for i := 0; i < len(stream.blocks) && ctx.Err() == nil; i++ {
+			if err := segment.CheckBlock(stream.blocks[i]); err != nil {
+				entry := &stream.entries[i]
+				c.report(fmt.Sprintf("%s not yet sealed, %s", segment.Records(entry.Rows), segment.Span(entry.Oldest, entry.Newest)), err)
+				c.badHead = true
+			}
+		}
 	}
 	for _, seg := range snap.segments {
 		if seg.isLocal() && ctx.Err() == nil && c.checkFile(seg) {

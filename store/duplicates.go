@@ -184,7 +184,7 @@ func (s *Store) keepNew(l *lot, duplicates []suspect) error {
 		}
 	}
 	next := 0
-	s.writer.gatherer.Unplaced = true
+	s.writer.gatherer.Unplaced, s.writer.gatherer.Memory = true, 0
 	err := s.writer.gatherer.Gather(l.blocks, picks, ends, func(encoded []byte) error {
 		kept[next].Encoded, next = bytes.Clone(encoded), next+1
 		return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
@@ -79,6 +80,9 @@ func (w *intakeWorker) prepare() error {
 		e.keys = append(e.keys, w.key)
 	}
 	w.entry = e.appendTo(w.entry[:0])
+	if len(w.entry) > wal.MaxEntryBytes {
+		return fmt.Errorf("%w: the batch takes %d bytes in the log, and may take %d", ErrInvalid, len(w.entry), wal.MaxEntryBytes)
+	}
 	w.logFrame = wal.NewFrame(w.logFrame, w.entry)
 	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -51,6 +52,8 @@ const (
 
 	// Blocks of few rows are joined, since each repeats its keys and patterns and costs queries a visit.
 	smallRows, smallBytes, joinedBlocks = 128, 16 << 10, 64
+	// joinMemory keeps apart the blocks that are small only until they are decoded.
+	joinMemory = 4 << 20
 )
 
 func (h *head) isFull(budget int) bool {
@@ -140,7 +143,7 @@ func (s *Store) joinSmallBlocks(h *head, stream *headStream) {
 			picks = append(picks, block.Pick{Block: uint32(number), Row: uint32(row)})
 		}
 	}
-	s.writer.gatherer.Unplaced = false
+	s.writer.gatherer.Unplaced, s.writer.gatherer.Memory = false, joinMemory
 	err := s.writer.gatherer.Gather(stream.blocks[first:], picks, []int{len(picks)}, func(encoded []byte) error {
 		b, err := block.Parse(encoded)
 		if err != nil {
@@ -153,7 +156,7 @@ func (s *Store) joinSmallBlocks(h *head, stream *headStream) {
 		h.bytes += int(joined.Length - freed)
 		return nil
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, block.ErrTooLarge) {
 		s.options.Log.Warn("small blocks stay apart", "error", err)
 	}
 }

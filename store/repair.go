@@ -27,6 +27,9 @@ func (s *Store) Repair(ctx context.Context, coldData bool) (CheckResult, error) 
 	if s.homesLost() {
 		c.mended("forgot any cold tiers that this folder had", s.forgetHomes(ctx))
 	}
+	if c.badHead {
+		c.mended("sealed the records that could be read", s.Seal(ctx))
+	}
 	for _, path := range c.badLogs {
 		err := s.evidence.Keep(path)
 		if err == nil {

@@ -156,15 +156,21 @@ func (s *Store) sealOldest() error {
 }
 
 func (s *Store) writeHead(h *head) (files []segment.File, err error) {
+	var left unsealable
 	for _, stream := range h.streams {
 		const lateShare = 16
 		unsealed := segment.Unsealed{Stream: stream.name, Head: h.serial, Arrived: h.lastArrival, Blocks: stream.blocks,
 			Hurried: h.isFull(s.budget.head), Late: h.late*lateShare > h.rows}
-		written, err := s.builder.Seal(context.Background(), unsealed, s.options.Now())
+		written, err := s.sealWhatCan(unsealed, stream.entries, &left)
+		files = append(files, written...)
 		if err != nil {
 			return nil, fmt.Errorf("sealing the head: %w", s.abandon(files, err))
 		}
-		files = append(files, written...)
+	}
+	if left.cause != nil {
+		if err := s.setAside(h, left); err != nil {
+			return nil, fmt.Errorf("setting aside records that cannot be sealed: %w", s.abandon(files, err))
+		}
 	}
 	return files, nil
 }

@@ -135,7 +135,7 @@ func (p *Parser) take(number int) {
 		p.options.Only = only[1:]
 		p.read(number)
 	}
-	if p.ordinal++; p.table.Rows() == block.MaxRows || p.nodes > maxColumns {
+	if p.ordinal++; p.table.Full() || p.nodes > maxColumns {
 		p.endBlock()
 	}
 }

@@ -14,9 +14,6 @@ import (
 	"edgelog/internal/storage/pack"
 )
 
-// MaxRows bounds a block's rows.
-const MaxRows = 8192
-
 const lengthBytes = 4 // of the header's pack, at the start of the block
 
 // A Block is an encoded block whose header has been read. It never changes; a Frame decodes it.

@@ -7,12 +7,6 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// Bounds that no encoder comes near, so that false counts cannot exhaust memory.
-const (
-	maxCells     = 1 << 22
-	maxVariables = 1 << 23
-)
-
 // readOutline decodes all but the variables.
 func (c *Column) readOutline(f *Frame, column int) {
 	c.streams = f.openStreams(column)

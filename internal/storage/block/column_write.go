@@ -36,7 +36,7 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 		p, count := &b.patterns[used.number], int64(used.count)
 		e.outline = pack.AppendBytes(e.outline, b.text[p.start:p.end])
 		patternBytes, textBytes = patternBytes+int64(p.end-p.start)+patternOverhead, textBytes+count*int64(p.end-p.start)
-		bytes := count * 8 * int64(p.endSlot-p.firstSlot)
+		bytes := count * variableBytes * int64(p.endSlot-p.firstSlot)
 		if varBytes += bytes; p.spills {
 			spilledBytes += bytes
 		}
@@ -54,12 +54,13 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 
 	// Sorting the rows another way may break every run, so weigh the cells rather than the values.
 	cellCount := int64(len(c.rows))
+	d.size += cellBytes*cellCount + patternBytes + varBytes
 	perCell := func(bytes int64) int64 { return (bytes + int64(len(e.blobs))) * cellCount / int64(len(values.rows)) }
-	staged := 12*cellCount + perCell(spilledBytes) + patternBytes
+	staged := cellBytes*cellCount + perCell(spilledBytes) + patternBytes
 	if flags&sparse != 0 {
 		staged += 20 * cellCount
 	}
-	e.endColumn(d, b.name, weights{12*cellCount + patternBytes + perCell(varBytes), staged, perCell(textBytes + varBytes/2)})
+	e.endColumn(d, b.name, weights{cellBytes*cellCount + patternBytes + perCell(varBytes), staged, perCell(textBytes + varBytes/2)})
 }
 
 func isDense(rows []uint32, firstRow uint32, blockRows int) bool {

@@ -60,7 +60,8 @@ type draft struct {
 	metaSections int
 	known        map[xxh3.Uint128]int // sections by content: columns that go together share them
 
-	weights // staged is that of the largest column
+	size    int64 // see maxSize
+	weights       // staged is that of the largest column
 }
 
 // weights add up to a block's Weight.
@@ -98,6 +99,7 @@ func (e *Encoder) constantVector(d *draft, role Role, value int64) {
 // endColumn moves the chunks in hand to the draft.
 func (e *Encoder) endColumn(d *draft, name Name, w weights) {
 	start := len(d.chunks)
+	d.size += int64(len(name) + columnOverhead)
 	e.chunk(d, e.outline, true)
 	e.chunk(d, e.symbols, false)
 	e.chunk(d, e.bits.flush(), false)
@@ -111,6 +113,7 @@ func (e *Encoder) endColumn(d *draft, name Name, w weights) {
 }
 
 func (e *Encoder) chunk(d *draft, data []byte, isText bool) {
+	d.size += int64(len(data))
 	if e.Effort == Quick || len(data) < minSectionBytes {
 		d.chunks = append(pack.AppendCount(d.chunks, len(data)<<1), data...)
 		return

@@ -17,6 +17,9 @@ type Gatherer struct {
 	// Unplaced leaves out Head and Rank, for rows that have yet to be given them.
 	Unplaced bool
 	Levels   Levels
+	// Memory, if not 0, bounds the bytes that gathering several rows holds for one column, for one block
+	// when it is decoded, and for the encoded blocks. Weights cannot, since they are averages.
+	Memory int
 
 	frame   Frame
 	builder Builder
@@ -49,6 +52,7 @@ func (e *SourceError) Unwrap() error { return e.Err }
 
 // Gather encodes the picked rows, each picked once, in order. A block ends at each of ends, the last
 // of which is len(picks). A source with no picks may be nil. The bytes passed to emit are reused.
+// It makes no block that cannot be decoded: see ErrTooLarge.
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
 	g.planMoves(sources, picks)
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
@@ -67,6 +71,9 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 		if err != nil {
 			return err
 		}
+		if g.draftsAreTooLarge() {
+			return ErrTooLarge
+		}
 	}
 	for i := range g.drafts {
 		g.encoded = g.finish(g.encoded[:0], &g.drafts[i])
@@ -75,6 +82,22 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 		}
 	}
 	return nil
+}
+
+func (g *Gatherer) draftsAreTooLarge() bool {
+	var encoded int64
+	for i := range g.drafts {
+		d := &g.drafts[i]
+		if len(d.times) > MaxRows || d.size > maxSize || g.exceedsMemory(d.size) {
+			return true
+		}
+		encoded += int64(len(d.sections) + len(d.chunks))
+	}
+	return g.exceedsMemory(encoded)
+}
+
+func (g *Gatherer) exceedsMemory(bytes int64) bool {
+	return g.Memory > 0 && len(g.moves) > 1 && bytes > int64(g.Memory)
 }
 
 // columnsByName goes through the columns of the sources that give rows, in order. Head and Rank are always

@@ -46,6 +46,9 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 			b.reset(name)
 			dense, i = false, -1
 		}
+		if g.exceedsMemory(b.gatheredBytes()) {
+			return ErrTooLarge
+		}
 	}
 	if dense {
 		for i, end := range ends {
@@ -65,6 +68,12 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 		first = last
 	}
 	return nil
+}
+
+// gatheredBytes is the memory that grows with a column's contents. Cells that have a row are copied once more, to sort them.
+func (b *Builder) gatheredBytes() int64 {
+	const sortedCellBytes = 32
+	return sortedCellBytes*int64(len(b.rows)) + variableBytes*int64(len(b.Vars)) + int64(len(b.Blobs)+len(b.text))
 }
 
 // placeCells leaves out the zeros where it can, since each write lands far from the last.

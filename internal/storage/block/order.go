@@ -41,7 +41,7 @@ func (t *Table) AddShuffled(column *Builder, members []Member) {
 	for _, i := range fixed[:len(members)] {
 		shape = append(shape, members[i].Text...)
 	}
-	t.shape = shape
+	t.shape, t.estimate = shape, t.estimate+len(shape)
 	number, word := column.value(shape, start)
 	t.add(column, number, word)
 }

@@ -13,6 +13,8 @@ type Table struct {
 	times   []int64
 	columns []*Builder
 	shape   pattern.Pattern
+
+	estimate int // of the block's size
 }
 
 // EndRow finishes the record whose values were just added.
@@ -21,9 +23,13 @@ func (t *Table) EndRow(time int64) { t.times = append(t.times, time) }
 // Rows counts the finished records.
 func (t *Table) Rows() int { return len(t.times) }
 
+// Full reports that the table must be encoded before it takes another record.
+func (t *Table) Full() bool { return len(t.times) == MaxRows || t.estimate >= fullEstimate }
+
 // AddScalar adds a value of the current record to a column. It is faster if text has spare capacity.
 func (t *Table) AddScalar(column *Builder, kind pattern.Kind, text []byte) {
 	number, word := column.scalar(kind, text)
+	t.estimate += estimatePerByte * len(text)
 	t.add(column, number, word)
 }
 
@@ -34,6 +40,7 @@ func (t *Table) AddArray(column *Builder, elements int) {
 
 // AddShape adds an object or a text line. Its members follow, in the columns that the shape names.
 func (t *Table) AddShape(column *Builder, shape pattern.Pattern) {
+	t.estimate += len(shape)
 	t.add(column, column.intern(shape), 0)
 }
 
@@ -46,6 +53,7 @@ func (t *Table) add(column *Builder, number uint32, word int64) {
 	if len(column.rows) == 0 {
 		t.columns = append(t.columns, column)
 	}
+	t.estimate += estimatePerValue
 	column.append(uint32(len(t.times)), number, word)
 }
 
@@ -60,6 +68,6 @@ func (t *Table) Encode(dst []byte, e *Encoder, received int64) []byte {
 		column.reset(column.name)
 	}
 	dst = e.finish(dst, d)
-	t.times, t.columns = t.times[:0], t.columns[:0]
+	t.times, t.columns, t.estimate = t.times[:0], t.columns[:0], 0
 	return dst
 }

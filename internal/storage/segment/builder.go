@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"edgelog/internal/bug"
@@ -210,7 +211,29 @@ func (j *job) writePicks() error {
 		defer j.dropScratch()
 	}
 	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
-	return j.gatherer.Gather(j.sources, j.picks, j.ends, j.write)
+	j.gatherer.Memory = j.window + maxLoad // a window ends with a whole block
+	return j.writeBlocks(j.picks, j.ends)
+}
+
+// writeBlocks halves the picks until they can be gathered. They were weighed by the averages of their
+// sources, and a device's rows may be far heavier than the rows that they arrived with.
+func (j *job) writeBlocks(picks []block.Pick, ends []int) error {
+	err := j.gatherer.Gather(j.sources, picks, ends, j.write)
+	if !errors.Is(err, block.ErrTooLarge) || len(picks) == 1 {
+		return err
+	}
+	if len(ends) == 1 {
+		ends = []int{len(picks) / 2, len(picks)}
+	}
+	first, second := ends[:len(ends)/2], slices.Clone(ends[len(ends)/2:])
+	cut := first[len(first)-1]
+	for i := range second {
+		second[i] -= cut
+	}
+	if err := j.writeBlocks(picks[:cut], first); err != nil {
+		return err
+	}
+	return j.writeBlocks(picks[cut:], second)
 }
 
 // dropScratch frees the buffers that a long row has made grow.

@@ -57,6 +57,13 @@ func (c *blockChecker) check(r *Reader, number int) error {
 	if err != nil {
 		return err
 	}
+	return c.decode(b)
+}
+
+// CheckBlock decodes every record of a block that is in no segment.
+func CheckBlock(b *block.Block) error { return new(blockChecker).decode(b) }
+
+func (c *blockChecker) decode(b *block.Block) error {
 	c.frame.Reset(b)
 	for row := range uint32(b.Rows()) {
 		c.text = c.frame.AppendRaw(c.text[:0], row)

@@ -2,6 +2,8 @@ package segment
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sort"
 	"time"
 
@@ -19,6 +21,9 @@ const (
 	strayLead = 24 * time.Hour
 )
 
+// ErrUnsealable marks a failure of Seal that lies in the records, so that trying again cannot help.
+var ErrUnsealable = errors.New("the records cannot be sealed")
+
 // Unsealed is one stream's part of a head.
 type Unsealed struct {
 	Stream  string
@@ -32,7 +37,7 @@ type Unsealed struct {
 // Seal writes the records of a head as segments: one, unless their times lie far apart.
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
 	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head, Arrived: head.Arrived}, settings: b.settings(head.Stream)}
-	return j.run(func() error {
+	files, err := j.run(func() error {
 		order, err := sortHead(head.Blocks, j.buffers, now.Add(strayLead).UnixNano())
 		if err != nil {
 			return err
@@ -54,6 +59,10 @@ func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]Fil
 		}
 		return nil
 	})
+	if err != nil && ctx.Err() == nil && !errors.As(err, new(diskError)) {
+		err = fmt.Errorf("%w: %w", ErrUnsealable, err)
+	}
+	return files, err
 }
 
 func (j *job) sealRows(order *headOrder, rows []uint32) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"edgelog/internal/bug"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/filter"
 	"edgelog/internal/storage/pack"
@@ -27,8 +28,23 @@ func newWriter(dir string, info Info, indexing Indexing, identities int) (w *wri
 	if identities > 0 {
 		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
 	}
-	w.file, err = newFileWriter(info.ID.Path(dir))
-	return w, err
+	return w, onDisk(func() (err error) {
+		w.file, err = newFileWriter(info.ID.Path(dir))
+		return err
+	})
+}
+
+// A diskError is a failure to write a segment's file, which says nothing about its records.
+type diskError struct{ error }
+
+func (e diskError) Unwrap() error { return e.error }
+
+// onDisk marks the failures of work on a file. Those include panics, which are bbolt's answer to a bad page.
+func onDisk(work func() error) error {
+	if err := bug.Contain(work); err != nil {
+		return diskError{err}
+	}
+	return nil
 }
 
 // fits reports whether the segment has room for a block, and for what that adds to the parts.
@@ -65,7 +81,7 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 	}
 	x.Oldest, x.Newest = min(x.Oldest, entry.Oldest), max(x.Newest, entry.Newest)
 	x.Records, x.Bytes, x.Blocks = x.Records+int64(entry.Rows), x.Bytes+entry.Length, append(x.Blocks, entry)
-	return w.file.putBlock(&entry, number, encoded)
+	return onDisk(func() error { return w.file.putBlock(&entry, number, encoded) })
 }
 
 // entryOf describes the block in a frame, but for its offset.
@@ -82,7 +98,7 @@ func unreadable(cause error) error {
 	return fmt.Errorf("a block just encoded cannot be decoded: %s", cause.Error())
 }
 
-func (w *writer) finish(packer *pack.Packer) (File, error) {
+func (w *writer) finish(packer *pack.Packer) (file File, err error) {
 	var parts [][]byte
 	put := func(name string, data []byte) {
 		parts, w.index.parts = append(parts, data), append(w.index.parts, part{name, Extent{Length: int64(len(data))}})
@@ -96,5 +112,9 @@ func (w *writer) finish(packer *pack.Packer) (File, error) {
 	if w.index.Devices = w.directory.devices; w.identities != nil {
 		put(identitiesPart, pack.AppendStored(nil, w.identities))
 	}
-	return w.file.finish(&w.index, parts, packer)
+	err = onDisk(func() (err error) {
+		file, err = w.file.finish(&w.index, parts, packer)
+		return err
+	})
+	return file, err
 }

@@ -189,7 +189,7 @@ func readFrame(data []byte) Frame {
 func (f Frame) synced() int64 { return int64(binary.LittleEndian.Uint32(f[syncedAt:])) }
 
 func expand(reuse, payload []byte) ([]byte, error) {
-	if length, err := s2.DecodedLen(payload); err == nil && length <= pack.MaxBytes {
+	if length, err := s2.DecodedLen(payload); err == nil && length <= MaxEntryBytes {
 		if entry, err := s2.Decode(reuse[:cap(reuse)], payload); err == nil {
 			return entry, nil
 		}

@@ -39,6 +39,9 @@ const (
 	checksumAt, lengthAt, syncedAt, frameBytes = markBytes, markBytes + 4, markBytes + 8, markBytes + 12
 )
 
+// MaxEntryBytes bounds an entry. Replay takes a longer one for damaged.
+const MaxEntryBytes = pack.MaxBytes
+
 // Path is where a folder keeps the log of a head.
 func Path(dir string, serial uint32) string {
 	return filepath.Join(dir, fmt.Sprintf("%010d%s", serial, suffix))
@@ -59,7 +62,7 @@ func List(dir string) (serials []uint32, err error) {
 // A Frame is an entry made ready to append. Making it is most of the work, and needs no lock.
 type Frame []byte
 
-// NewFrame compresses an entry into the memory of an earlier frame.
+// NewFrame compresses an entry, of at most MaxEntryBytes, into the memory of an earlier frame.
 func NewFrame(reuse Frame, entry []byte) Frame {
 	frame := slices.Grow(reuse[:0], frameBytes+s2.MaxEncodedLen(len(entry)))
 	payload := s2.Encode(frame[frameBytes:cap(frame)], entry)
@@ -105,6 +108,9 @@ func newLog(file File, mark uint64, end int64) *Log {
 
 // Create durably makes a log that starts with the given entry.
 func Create(path string, first []byte) (*Log, error) {
+	if len(first) > MaxEntryBytes {
+		return nil, fmt.Errorf("the first entry of %s takes %d bytes, and may take %d", path, len(first), MaxEntryBytes)
+	}
 	mark := rand.Uint64()
 	start := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte(magic), version), mark)
 	frame := NewFrame(nil, first).seal(mark, 0)
