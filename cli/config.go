@@ -69,6 +69,9 @@ func checkConfig(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	for _, question := range cfg.Questions() {
+		notef("edgelog: warning: %s", question)
+	}
 	if cfg.File == "" {
 		return printf("There is no %s, and the other settings are valid.", config.DefaultFile)
 	}

@@ -2,16 +2,19 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
 	"edgelog/internal/text/units"
+	"edgelog/store"
 )
 
 func statusCommand() *cobra.Command {
@@ -85,6 +88,9 @@ func lifeRows(s api.Status) [][]string {
 		{"Disk", units.FormatSize(s.Used) + " of " + units.FormatSize(s.Budget) + "; when full, " + s.WhenFull},
 		{"Retention", retention},
 	}
+	for _, pending := range s.PendingRetentions {
+		rows = append(rows, []string{"Will expire", describePending(pending)})
+	}
 	if s.Expired.Records > 0 {
 		rows = append(rows, []string{"Expired", removed(s.Expired)})
 	}
@@ -98,6 +104,18 @@ func lifeRows(s api.Status) [][]string {
 		rows = append(rows, []string{"Borrowed", units.Count(s.BorrowedObjects, "object") + " that another folder uploaded, and that this one never deletes"})
 	}
 	return rows
+}
+
+func describePending(p store.PendingRetention) string {
+	deletes := "no stored records"
+	if p.Deletes.Records > 0 {
+		deletes = removed(p.Deletes)
+	}
+	wait := max((time.Duration(p.Seconds) * time.Second).Round(time.Minute), time.Minute)
+	if wait > time.Hour {
+		wait = wait.Round(time.Hour)
+	}
+	return fmt.Sprintf("%s: %s, when its retention of %s takes effect in %s", p.Stream, deletes, p.Retention, units.FormatDuration(wait))
 }
 
 // sourceRows are the rows of status for the sources. Their problems are among the others.

@@ -61,7 +61,12 @@ func New(db *store.Store, tiers *cold.Tiers, opts Options) *Compactor {
 func (c *Compactor) SetOptions(opts Options) {
 	opts.fillDefaults()
 	c.store.SetDisk(opts.Disk)
-	c.store.SetRetention(opts.retentions())
+	// A service's log always tells, even of a change that a command has seen first.
+	if changed := c.store.SetRetention(opts.retentions()); changed || !opts.OnDemand {
+		for _, pending := range c.store.PendingRetentions() {
+			opts.logPending(pending)
+		}
+	}
 	if c.options.Swap(&opts) != nil {
 		c.outages.clear()
 		c.hurry()
@@ -87,6 +92,8 @@ type Upkeep struct {
 	DoomedObjects   int   `json:"objects_to_delete"`
 	BorrowedObjects int   `json:"borrowed_objects,omitempty"`
 	store.Space
+	PendingRetentions []store.PendingRetention `json:"pending_retentions,omitempty"`
+
 	Expired  store.Removal `json:"expired"`
 	Dropped  store.Removal `json:"dropped"` // to make room
 	Failures []string      `json:"-"`       // to be shown with the store's problems
@@ -98,6 +105,7 @@ func (c *Compactor) Status() Upkeep {
 	rates, _ := opts.rates()
 	status := Upkeep{Space: c.store.Space(), UploadsPaused: rates.Upload == Paused, DoomedObjects: len(c.deletable())}
 	status.Expired, status.Dropped = c.store.Removed()
+	status.PendingRetentions = c.store.PendingRetentions()
 	for _, stream := range c.local().byStream() {
 		backlog := c.backlog(opts, stream)
 		status.BacklogBytes, status.BacklogSegments = status.BacklogBytes+backlog.bytes(), status.BacklogSegments+len(backlog)

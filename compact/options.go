@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"os"
 	"time"
+
+	"edgelog/store"
 )
 
 // DefaultHotWindow is how long records stay on the gateway unless Options say otherwise.
@@ -83,4 +85,15 @@ func (o *Options) retentions() map[string]time.Duration {
 		retentions[name] = stream.Retention
 	}
 	return retentions
+}
+
+// logPending says what a retention that was set or shortened will delete.
+func (o *Options) logPending(p store.PendingRetention) {
+	log := o.Log.With("stream", p.Stream, "retention", p.Retention, "in", time.Duration(p.Seconds)*time.Second)
+	if p.Deletes.Records == 0 {
+		log.Info("the new retention takes effect after a day of grace")
+		return
+	}
+	log.Warn("the new retention will delete stored records from every tier after a day of grace; to keep them, change it back before then",
+		"records", p.Deletes.Records, "oldest", p.Deletes.Oldest, "newest", p.Deletes.Newest)
 }

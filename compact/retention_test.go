@@ -207,7 +207,7 @@ func TestRetentionSetLaterRecountsDevices(t *testing.T) {
 		g.check(os.Rename(tier, tier+".away"))
 		g.setStream("logs", month)
 		g.SetOptions(g.options)
-		pass(time.Minute)
+		pass(day + time.Minute)
 		if problems := must(g.db.Status(g.Context())).Problems; !strings.Contains(strings.Join(problems, ""), "devices of 1 cold records are left out") {
 			g.Errorf("problems: %q", problems)
 		}

@@ -30,7 +30,7 @@
 //	starting    recover, which calls reconcile for the segments and replay for the logs
 //	catalog     catalog, cold_devices, history; and the files that outlive it: homes, marks, doomed, erasure
 //	cold tier   cold, upload, adopt, restore, fleet, forget, warm
-//	removing    retention, erase; space and room for the disk budget
+//	removing    retention, grace, erase; space and room for the disk budget
 //	damage      check, repair, heal, problems
 //
 // The sub-packages know nothing of a Store. In a record's order: parse splits it, pattern and block

@@ -15,6 +15,8 @@ type history struct {
 	Traffic []Traffic     `json:"traffic,omitempty"`
 	Expired Removal       `json:"expired,omitzero"`
 	Dropped Removal       `json:"dropped,omitzero"`
+
+	Retentions retentionRules `json:"retentions,omitempty"` // as they were last set
 }
 
 // Traffic is one calendar month's use of one cold tier, failed requests included.

@@ -26,27 +26,43 @@ const (
 
 // SetRetention says how long each stream's records are kept after they arrive, in running time.
 // Streams that it does not name are kept for ever. Only Expire deletes.
-func (s *Store) SetRetention(byStream map[string]time.Duration) {
-	s.retentions.Store(new(maps.Clone(byStream)))
+//
+// For a stream that has records, a retention that is new or shorter than before takes effect a day later.
+// Until then PendingRetentions lists it. SetRetention reports whether any differs from what the folder last had.
+func (s *Store) SetRetention(byStream map[string]time.Duration) (changed bool) {
+	streams, unlisted := s.Streams(), s.Unlisted()
+	hasRecords := func(stream string) bool { return unlisted || slices.Contains(streams, stream) }
+	c := s.catalog
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	before := c.historian.get().Retentions
+	rules := before.changedTo(byStream, s.clock.Now(), hasRecords)
+	s.retentions.Store(&rules)
+	if maps.Equal(rules, before) {
+		return false
+	}
+	c.historian.edit(func(h *history) { h.Retentions = rules })
+	if err := c.save(s.currentSegments(), c.catalogState, nil); err != nil {
+		s.options.Log.Warn("cannot save the change of retention until the catalog is next written", "error", err)
+	}
+	return true
 }
 
-func (s *Store) retention(stream string) time.Duration {
-	if all := s.retentions.Load(); all != nil {
-		return (*all)[stream]
+// retentionRules has none until SetRetention is called, whatever the catalog remembers.
+func (s *Store) retentionRules() retentionRules {
+	if rules := s.retentions.Load(); rules != nil {
+		return *rules
 	}
-	return 0
-}
-
-func (s *Store) period(stream string) time.Duration {
-	if retention := s.retention(stream); retention > 0 {
-		return max(retention/periodsInRetention, shortestPeriod)
-	}
-	return foreverPeriod
+	return nil
 }
 
 // cohort is the end of the period in which a segment's last record arrived.
 func (s *Store) cohort(seg *segment.Info) time.Duration {
-	period := s.period(seg.Stream)
+	return s.retentionRules()[seg.Stream].cohort(seg, s.clock.Now())
+}
+
+func (r retentionRule) cohort(seg *segment.Info, now time.Duration) time.Duration {
+	period := r.period(now)
 	return seg.Arrived.Truncate(period) + period
 }
 
@@ -60,12 +76,12 @@ func notAfter(now time.Duration, seg *stored) *stored {
 }
 
 // untilExpiry is not positive for a segment that has expired.
-func (s *Store) untilExpiry(seg *stored, now time.Duration) time.Duration {
-	retention := s.retention(seg.Stream)
+func (r retentionRule) untilExpiry(seg *stored, now time.Duration) time.Duration {
+	retention := r.inForce(now)
 	if retention == 0 || seg.Object != nil && seg.Object.Borrowed {
 		return never
 	}
-	age := now - s.cohort(&seg.Info)
+	age := now - r.cohort(&seg.Info, now)
 	if age < 0 && retention > never+age {
 		return never
 	}
@@ -77,8 +93,8 @@ func (s *Store) untilExpiry(seg *stored, now time.Duration) time.Duration {
 func (s *Store) untilStale(h *head, now time.Duration) time.Duration {
 	wait := never
 	for _, stream := range h.streams {
-		if s.retention(stream.name) > 0 {
-			wait = min(wait, s.period(stream.name)-(now-h.firstArrival))
+		if rule := s.retentionRules()[stream.name]; rule.Wanted > 0 {
+			wait = min(wait, rule.period(now)-(now-h.firstArrival))
 		}
 	}
 	return wait
@@ -95,9 +111,10 @@ func (s *Store) untilHeadsStale() time.Duration {
 }
 
 func (s *Store) expired() (expired []*stored, next time.Duration) {
-	next, now := never, s.clock.Now()
+	rules, now := s.retentionRules(), s.clock.Now()
+	next = rules.untilNextChange(now)
 	for _, seg := range s.currentSegments() {
-		if wait := s.untilExpiry(seg, now); wait <= 0 {
+		if wait := rules[seg.Stream].untilExpiry(seg, now); wait <= 0 {
 			expired = append(expired, seg)
 		} else {
 			next = min(next, wait)

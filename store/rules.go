@@ -54,7 +54,8 @@ func (r Reading) under(o parse.Options) parse.Options {
 	return o
 }
 
-// A Route sends the records that meet a condition to a stream.
+// A Route sends the records that meet a condition to a stream. What the Fields of DefaultStream drop or
+// redact is still dropped or redacted in them.
 type Route struct{ When, Stream string }
 
 // rules are those Options that can change, ready for use. They are replaced, never changed.
@@ -62,6 +63,7 @@ type rules struct {
 	streams  map[string]*streamRules
 	others   streamRules
 	routes   []Route
+	routed   map[string]parse.Fields // what is kept of the records that routes send to each stream
 	restrict func(q *Query, condition string, now time.Time) error
 }
 
@@ -92,7 +94,7 @@ func (o Options) CheckRules() error {
 }
 
 func newRules(options Options) (*rules, error) {
-	r := &rules{streams: map[string]*streamRules{}, routes: slices.Clone(options.Routes), restrict: options.Restrict}
+	r := &rules{streams: map[string]*streamRules{}, routes: slices.Clone(options.Routes), routed: map[string]parse.Fields{}, restrict: options.Restrict}
 	if options.Keywords == nil {
 		options.Keywords = defaultKeywords
 	}
@@ -115,17 +117,31 @@ func newRules(options Options) (*rules, error) {
 		if _, err := r.compile(route.When, time.Now()); err != nil || CheckStreamName(route.Stream) != nil {
 			return nil, fmt.Errorf("route %d: %w", i+1, cmp.Or(err, CheckStreamName(route.Stream)))
 		}
+		logs, own := r.of(DefaultStream), r.of(route.Stream)
+		fields := own.Fields.Inherit(own.Keys, logs.Fields, logs.Keys)
+		if err := checkDedupeOn(own.DedupeOn, fields); err != nil {
+			return nil, fmt.Errorf("stream %s, whose routed records keep the rules of %s: %w", route.Stream, DefaultStream, err)
+		}
+		r.routed[route.Stream] = fields
 	}
 	return r, nil
+}
+
+// checkDedupeOn refuses a field that is hidden, since every record would then equal the first.
+func checkDedupeOn(paths []string, fields parse.Fields) error {
+	if at := slices.IndexFunc(paths, fields.Hides); at >= 0 {
+		return fmt.Errorf("%w: %s cannot tell duplicates, since it is dropped or redacted", ErrInvalid, paths[at])
+	}
+	return nil
 }
 
 func (r *rules) addStream(name string, given StreamRules) error {
 	own := &streamRules{StreamRules: given, indexing: r.others.indexing}
 	r.streams[name] = own
+	if err := checkDedupeOn(given.DedupeOn, given.Fields); err != nil {
+		return err
+	}
 	for _, path := range given.DedupeOn {
-		if given.Fields.Hides(path) { // redacted, every record would equal the first
-			return fmt.Errorf("%w: %s cannot tell duplicates, since it is dropped or redacted", ErrInvalid, path)
-		}
 		picks := scan.Columns(path)
 		if path == "ts" {
 			picks = func(column block.Name) bool { return column.Role() == block.Stamp }

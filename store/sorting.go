@@ -207,12 +207,16 @@ func (s *sorting) addShare(own share) error {
 	if len(own.ordinals) == 0 {
 		return nil
 	}
+	fields := r.Fields
+	if s.batch.Stream == "" && own.stream != DefaultStream {
+		fields = s.rules.routed[own.stream]
+	}
 	var read *parse.Batch
-	if r.Fields.IsEmpty() {
+	if fields.IsEmpty() {
 		s.judge(r.Reading, own.ordinals)
 		read = s.judged
 	} else {
-		read = s.parse(r.Reading, r.Fields, own.ordinals)
+		read = s.parse(r.Reading, fields, own.ordinals)
 	}
 	s.sum(read)
 	kept := make([]parse.Block, len(read.Blocks)) // the parser will use its own again

@@ -126,7 +126,7 @@ type Store struct {
 	healing  healer
 
 	clock      clock.Clock
-	retentions atomic.Pointer[map[string]time.Duration]
+	retentions atomic.Pointer[retentionRules]
 	ledger     *ledger.Ledger
 	reliever   reliever
 

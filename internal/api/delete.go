@@ -2,11 +2,14 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
+	"edgelog/internal/sql/syntax"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -38,7 +41,8 @@ var DeleteParams = slices.Concat(keptFilters(func(d *Delete, name, value string)
 
 const asOf = "as_of"
 
-// Check refuses a request whose filter lets everything through by leaving all out.
+// Check refuses a new request whose filter could take more than its writer meant. ReadFilter does not
+// call it, since a deletion that was once accepted must be finished.
 func (d *Delete) Check() error {
 	picks := slices.ContainsFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool {
 		return name != "timezone" && name != "cold_limit" && name != "word"
@@ -50,6 +54,21 @@ func (d *Delete) Check() error {
 		return errors.New("--finish takes no filters and no --dry-run")
 	case !d.Finish && !picks:
 		return errors.New("say which records to delete, such as --device pump-7 or --until 2026-01-01; --device '*' is all of them")
+	}
+	return d.checkSpans()
+}
+
+// checkSpans refuses 6m, which is six minutes but may be meant as six months.
+func (d *Delete) checkSpans() error {
+	for _, name := range []string{"since", "until", "received_since"} {
+		if _, err := units.ParseStrictDuration(strings.TrimPrefix(d.Filter.Get(name), "-")); errors.Is(err, units.ErrAmbiguous) {
+			return fmt.Errorf("--%s: %w", FlagName(name), err)
+		}
+	}
+	for _, condition := range d.Filter["where"] {
+		if err := syntax.CheckStrictSpans(condition); err != nil {
+			return fmt.Errorf("--where: %w", err)
+		}
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ var FilterParams = Params[Query]{
 	// The zone comes before the times that are read in it.
 	{Name: "timezone", Help: "read and print times in this `ZONE` (default the machine's)",
 		Set: func(q *Query, v string) error { return setZone(&q.Zone, v) }},
-	{Name: "since", Help: "from this `TIME` on: a time, a date, or a span ago such as 90m or 7d",
+	{Name: "since", Help: "from this `TIME` on: a time, a date, or a span ago such as 90min or 7d",
 		Set: func(q *Query, v string) error { return q.setTime(&q.Since, v) }},
 	{Name: "until", Help: "before this `TIME`", Set: (*Query).setUntil},
 	{Name: "received_since", Help: "only records that arrived from this `TIME` on",

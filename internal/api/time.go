@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -22,13 +23,15 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	}
 	// As an epoch, a short number would be in the 1970s and quietly match everything.
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n != 0 && n < 1e8 {
-		return time.Time{}, fmt.Errorf("%q needs a unit, as in %[2]sm or %[2]sh, or to be a date such as 2026-12-29", text, text)
+		return time.Time{}, fmt.Errorf("%q needs a unit, as in %[2]smin or %[2]sh, or to be a date such as 2026-12-29", text, text)
 	}
 	if t, ok := stamp.Parse(text, now.Location(), now); ok {
 		return t, nil
 	}
 	if ago, err := units.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
 		return now.Add(-ago), nil
+	} else if errors.Is(err, units.ErrAmbiguous) {
+		return time.Time{}, err
 	}
 	if t, ok := stamp.Parse(now.Format(time.DateOnly)+" "+text, now.Location(), now); ok && strings.Contains(text, ":") {
 		return t, nil
@@ -39,5 +42,5 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, today, 90m or 7d", text)
+	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-12-29T10:00:00Z, '2026-12-29 10:00', 2026-12-29, 10:00, today, 90min or 7d", text)
 }

@@ -6,6 +6,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/sql"
+	"edgelog/internal/sql/syntax"
 	"edgelog/internal/storage/block"
 	"edgelog/store"
 )
@@ -62,6 +63,9 @@ func (c *Config) checkIntake() error {
 	// From this level on, the encoder alone takes 35 MiB.
 	const greedyLevel, greedyMemory, maxLevel = 10, 128 << 20, 22
 	for name, s := range c.Streams {
+		if err := syntax.CheckStrictSpans(s.DropWhen.SQL); err != nil {
+			return fmt.Errorf("streams.%s.drop_when: %w", name, err)
+		}
 		switch least, most := min(s.MetaZstd, s.DetailZstd), max(s.MetaZstd, s.DetailZstd); {
 		case least < 0 || most > maxLevel:
 			return fmt.Errorf("streams.%s: a ZSTD level is from 1 to %d", name, maxLevel)

@@ -111,6 +111,7 @@ func (c *Config) Policy() compact.Options {
 		}
 		opts.Streams[name] = stream
 	}
+	c.keepUploadAfter(opts.Streams)
 	for _, shift := range c.Schedule {
 		opts.Schedule = append(opts.Schedule, compact.Shift{From: shift.From.Span, Until: shift.Until.Span, Rates: shift.rates()})
 	}

@@ -66,18 +66,42 @@ func TestLifeCycleMistakes(t *testing.T) {
 		"upload_rate = '0B/s'":       "too slow",
 		"merge_rate = 'pause'":       "only a [[schedule]]",
 		"[[schedule]]\nfrom = '8am'": "not a time of day",
-		"[[schedule]]\nfrom = '08:00'\nupload_rate = 'pause'":    "two different times",
-		"[streams.a]\nretention = '0s'":                          `or "forever"`,
-		"[streams.a]\nretention = 30":                            "not a duration",
-		"[streams.a]\ncold = 's3://id:secret@logs'":              "takes the name of a tier",
-		"[cold.a]\nkeys_file = 'k'":                              "cold.a: give its url",
-		"[cold.a]\nurl = 'file:///a'\nstorage_class = 'X'":       "a folder has no",
-		"[cold.a]\nurl = 's3://logs'\nstorage_class = 'glacier'": "cannot be read back",
-		"cold.a.url = 'file:///a'\ncold.b.url = 'file:///a/'":    "the same url",
+		"[[schedule]]\nfrom = '08:00'\nupload_rate = 'pause'":     "two different times",
+		"[streams.a]\nretention = '0s'":                           `or "forever"`,
+		"[streams.a]\nretention = '1m'":                           "write 1min for minutes, or 1mo for months",
+		"[streams.a]\nhot_window = '1M'":                          "write 1min for minutes, or 1mo for months",
+		"[streams.a]\ndrop_when = \"ts < now() - INTERVAL '6m'\"": "could mean minutes or months",
+		"[streams.a]\nretention = 30":                             "not a duration",
+		"[streams.a]\ncold = 's3://id:secret@logs'":               "takes the name of a tier",
+		"[cold.a]\nkeys_file = 'k'":                               "cold.a: give its url",
+		"[cold.a]\nurl = 'file:///a'\nstorage_class = 'X'":        "a folder has no",
+		"[cold.a]\nurl = 's3://logs'\nstorage_class = 'glacier'":  "cannot be read back",
+		"cold.a.url = 'file:///a'\ncold.b.url = 'file:///a/'":     "the same url",
 	} {
 		_, err := Load(map[string]string{"config": save(t, text)})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v; want %s", text, err, want)
 		}
+	}
+}
+
+func TestARouteKeepsTheUploadAfterOfLogs(t *testing.T) {
+	cfg := load(t, map[string]string{"config": save(t, `
+routes = [{ when = "a = 1", stream = "bare" }, { when = "a = 2", stream = "later" }, { when = "a = 3", stream = "sooner" }]
+cold = { main.url = "file:///main", own.url = "file:///own" }
+[streams]
+logs   = { upload_after = "1h", cold = "main" }
+later  = { upload_after = "1d", cold = "own" }
+sooner = { upload_after = "5min" }
+named  = {}`)})
+	want := map[string]compact.Stream{
+		"logs":   {UploadAfter: time.Hour, ColdURL: "file:///main", HotWindow: 30 * oneDay},
+		"bare":   {UploadAfter: time.Hour, ColdURL: "file:///main"},
+		"later":  {UploadAfter: time.Hour, ColdURL: "file:///own"},
+		"sooner": {UploadAfter: 5 * time.Minute, ColdURL: "file:///main"},
+		"named":  {},
+	}
+	if got := cfg.Policy().Streams; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -25,10 +25,13 @@ func (w Window) MarshalText() ([]byte, error) {
 // Retention is how long records are kept. Zero is for ever.
 type Retention struct{ Span time.Duration }
 
-// UnmarshalText reads a duration such as 1y, or "forever".
+// UnmarshalText reads a duration such as 1y, or "forever". It refuses 1m, which may be meant as a month.
 func (r *Retention) UnmarshalText(text []byte) error {
 	if r.Span = 0; strings.EqualFold(string(text), "forever") {
 		return nil
+	}
+	if _, err := units.ParseStrictDuration(string(text)); err != nil {
+		return err
 	}
 	return readSpan(&r.Span, text, time.Second, fmt.Errorf(`a retention of %s is too short: give at least 1s, or "forever" to keep everything`, text))
 }

@@ -24,9 +24,29 @@ type Fields struct {
 // A Redaction replaces what Pattern matches, or else the whole value, in the fields that Field
 // names, or else anywhere.
 type Redaction struct {
-	Field   string `toml:"field"`   // a glob
+	Field   string `toml:"field"`   // a glob; one with no dot fits at any depth
 	Pattern string `toml:"pattern"` // a regular expression
 	With    string `toml:"with"`    // "[redacted]" if empty; $1 is Pattern's first group
+
+	inheritedKeys *Keys // those of the stream that the rule was written for, if they are not the parser's
+}
+
+// Inherit returns f together with what base drops and redacts, which comes first. A redaction that names a
+// part, such as msg, goes on hiding the key that gives that part under baseKeys, whatever f's own keys are.
+func (f Fields) Inherit(keys Keys, base Fields, baseKeys Keys) Fields {
+	joined := Fields{Keep: f.Keep, Drop: slices.Concat(base.Drop, f.Drop)}
+	for _, redaction := range base.Redact {
+		if keys != baseKeys {
+			redaction.inheritedKeys = &baseKeys
+		}
+		joined.Redact = append(joined.Redact, redaction)
+	}
+	for _, redaction := range f.Redact {
+		if !slices.Contains(base.Redact, redaction) { // a pattern may match its own replacement
+			joined.Redact = append(joined.Redact, redaction)
+		}
+	}
+	return joined
 }
 
 // IsEmpty reports that everything is kept.
@@ -60,6 +80,17 @@ type rule struct {
 	glob    glob
 	pattern *capture.Expression // nil for the whole value
 	with    []byte              // nil to drop
+
+	inheritedKeys *Keys
+}
+
+// namesInheritedPart reports whether a path gives the rule's part in the stream that the rule comes from.
+func (r *rule) namesInheritedPart(path string) bool {
+	if r.inheritedKeys == nil {
+		return false
+	}
+	role, _ := r.inheritedKeys.roleOf(path)
+	return role.Part() == r.field
 }
 
 // compile makes a rule that it cannot read redact everything, and says so.
@@ -78,7 +109,7 @@ func (f *Fields) compile() (r *rules, err error) {
 		} else if given.Field == "" && given.Pattern == "" {
 			err = errors.New("a rule to redact needs a field, a pattern or both")
 		}
-		redaction := &rule{given.Field, newGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted))}
+		redaction := &rule{given.Field, newRedactionGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted)), given.inheritedKeys}
 		if r.redactions = append(r.redactions, redaction); given.Field != "" {
 			r.named = append(r.named, redaction)
 		}
@@ -123,7 +154,7 @@ func (r *rules) judge(path string, role block.Role) *fate {
 	f.unkept = r.leavesOut(f.path)
 	f.dropped = slices.ContainsFunc(r.named, func(r *rule) bool { return r.drops() && r.glob.names(f.path) })
 	for _, redaction := range r.redactions {
-		applies := redaction.field == "" || redaction.glob.names(f.path)
+		applies := redaction.field == "" || redaction.glob.names(f.path) || redaction.namesInheritedPart(path)
 		if applies {
 			f.redactions = append(f.redactions, redaction)
 		}

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,6 +14,15 @@ import (
 type glob [][]byte
 
 func newGlob(field string) glob { return bytes.Split(dotted(field), []byte{'*'}) }
+
+// newRedactionGlob lets a name with no dot fit at any depth, since a secret is one wherever it stands.
+// A dot in front holds such a name to the top of the record.
+func newRedactionGlob(field string) glob {
+	if strings.Contains(field, ".") {
+		return newGlob(strings.TrimPrefix(field, "."))
+	}
+	return append(glob{nil}, newGlob(field)...)
+}
 
 // dotted spells a path for globs, which do not tell an array from its elements.
 func dotted(path string) []byte {

@@ -178,7 +178,7 @@ func (t *tree) child(parent *node, key []byte) *node {
 		n.sign = signKeys[string(key)]
 	}
 	if !n.inArray {
-		n.role, n.rank = t.roleOf(string(n.path[1:]))
+		n.role, n.rank = t.keys.roleOf(string(n.path[1:]))
 	}
 	if n.role != block.Field {
 		n.part = t.newSlot(n.role, n.path, key)
@@ -191,9 +191,9 @@ func (t *tree) child(parent *node, key []byte) *node {
 }
 
 // roleOf says which part a key may give. A key that the user named beats the defaults of any part.
-func (t *tree) roleOf(key string) (block.Role, int) {
-	named := [block.Field]string{block.Stamp: t.keys.Time, block.Device: t.keys.Device, block.Type: t.keys.Type,
-		block.Level: t.keys.Level, block.Module: t.keys.Module, block.Msg: t.keys.Msg, block.Seq: t.keys.Seq}
+func (k *Keys) roleOf(key string) (block.Role, int) {
+	named := [block.Field]string{block.Stamp: k.Time, block.Device: k.Device, block.Type: k.Type,
+		block.Level: k.Level, block.Module: k.Module, block.Msg: k.Msg, block.Seq: k.Seq}
 	normal := normalKey(key)
 	for role, name := range named {
 		switch {

@@ -25,8 +25,8 @@ func (s *Server) usage(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	cfg := s.config.Load()
-	stream := cfg.Streams[cmp.Or(r.URL.Query().Get("stream"), store.DefaultStream)]
-	request := api.PlanRequest{HotWindow: cmp.Or(stream.HotWindow.Span, cfg.HotWindow()), Retention: stream.Retention.Span, UploadAfter: stream.UploadAfter.Span}
+	stream := cfg.Policy().Streams[cmp.Or(r.URL.Query().Get("stream"), store.DefaultStream)]
+	request := api.PlanRequest{HotWindow: cmp.Or(stream.HotWindow, cfg.HotWindow()), Retention: stream.Retention, UploadAfter: stream.UploadAfter}
 	if err := decode(r, api.PlanParams, &request); err != nil {
 		return err
 	}

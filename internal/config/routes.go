@@ -1,0 +1,69 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"edgelog/compact"
+	"edgelog/internal/text/typo"
+	"edgelog/store"
+)
+
+// routedStreams lists the streams to which a route sends records that would otherwise go to logs.
+func (c *Config) routedStreams() []string {
+	names := map[string]bool{}
+	for _, route := range c.Routes {
+		names[route.Stream] = true
+	}
+	delete(names, store.DefaultStream)
+	return slices.Sorted(maps.Keys(names))
+}
+
+// keepUploadAfter has routed records copied to a cold tier at least as soon as they would be in logs.
+func (c *Config) keepUploadAfter(streams map[string]compact.Stream) {
+	logs := streams[store.DefaultStream]
+	if logs.UploadAfter == 0 {
+		return
+	}
+	for _, name := range c.routedStreams() {
+		routed := streams[name]
+		routed.UploadAfter = min(cmp.Or(routed.UploadAfter, logs.UploadAfter), logs.UploadAfter)
+		if routed.ColdURL == "" && c.ColdURL() == "" { // it would have nowhere to be copied to
+			routed.ColdURL = logs.ColdURL
+		}
+		streams[name] = routed
+	}
+}
+
+// Questions lists the settings that are valid, but that probably do less than their writer meant.
+func (c *Config) Questions() (questions []string) {
+	fed := slices.Concat([]string{store.DefaultStream}, c.routedStreams(), c.Sources.streams())
+	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
+		if !slices.Contains(fed, name) {
+			questions = append(questions, fmt.Sprintf("no route or source feeds [streams.%s], so its settings hold only for senders that name it%s",
+				name, typo.Suggest(name, fed)))
+		}
+	}
+	for _, name := range c.routedStreams() {
+		if len(c.Streams[store.DefaultStream].KeepFields) > 0 && len(c.Streams[name].KeepFields) == 0 {
+			questions = append(questions, fmt.Sprintf("keep_fields of logs does not hold for the records that are routed to %s: give [streams.%[1]s] its own", name))
+		}
+	}
+	return questions
+}
+
+// streams lists those that the sources name.
+func (s *Sources) streams() []string {
+	return slices.Concat(streamsOf(s.MQTT), streamsOf(s.Syslog), streamsOf(s.Kafka), streamsOf(s.File))
+}
+
+func streamsOf[Source interface{ stream() string }](sources []Source) (names []string) {
+	for _, source := range sources {
+		names = append(names, cmp.Or(source.stream(), store.DefaultStream))
+	}
+	return names
+}
+
+func (r Reading) stream() string { return r.Stream }

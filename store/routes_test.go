@@ -1,0 +1,58 @@
+package store_test
+
+import (
+	"slices"
+	"testing"
+
+	"edgelog/internal/parse"
+	"edgelog/store"
+)
+
+func TestARouteKeepsWhatLogsHides(t *testing.T) {
+	logs := store.StreamRules{Reading: store.Reading{Keys: parse.Keys{Msg: "note"}}, Fields: parse.Fields{
+		Drop:   []string{"token"},
+		Redact: []parse.Redaction{{Field: "password"}, {Field: "msg", Pattern: `\d+`, With: "<$0>"}, {Field: "module"}},
+	}}
+	const line = `{"type":"meter","token":"t","user":{"password":"p"},"note":"card 41","logger":"l","pin":1}`
+	const hidden = ` {"type":"meter","user":{"password":"[redacted]"},"note":"card <41>","logger":"[redacted]"`
+	for name, test := range map[string]struct {
+		own  map[string]store.StreamRules
+		want string
+	}{
+		"with no settings":      {nil, hidden + `,"pin":1}`},
+		"with rules of its own": {map[string]store.StreamRules{"metering": {Fields: parse.Fields{Drop: []string{"pin"}}}}, hidden + `}`},
+		"with keys of its own":  {map[string]store.StreamRules{"metering": {Reading: store.Reading{Keys: parse.Keys{Module: "unit"}}}}, hidden + `,"pin":1}`},
+		"with the same rules":   {map[string]store.StreamRules{"metering": logs}, hidden + `,"pin":1}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			streams := map[string]store.StreamRules{"logs": logs}
+			for name, own := range test.own {
+				streams[name] = own
+			}
+			f := newFixture(t, store.Options{Restrict: restrict, Streams: streams, Routes: []store.Route{{When: "type = 'meter'", Stream: "metering"}}})
+			f.send([]string{line}, store.AppendOptions{}, 1)
+			if got := f.sent("metering"); !slices.Equal(got, []string{test.want}) {
+				t.Errorf("got %q\nwant %q", got, test.want)
+			}
+		})
+	}
+}
+
+func TestARecordThatNamesItsStreamTakesNoRulesFromLogs(t *testing.T) {
+	f := newFixture(t, store.Options{Restrict: restrict, Routes: []store.Route{{When: "true", Stream: "audit"}},
+		Streams: map[string]store.StreamRules{"logs": {Fields: parse.Fields{Drop: []string{"token"}}}, "audit": {DropWhen: "level = 'debug'"}}})
+	f.send([]string{`{"token":1}`}, store.AppendOptions{Stream: "audit"}, 1)
+	if got := f.sent("audit"); !slices.Equal(got, []string{` {"token":1}`}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestARoutedStreamCannotDedupeOnWhatLogsHides(t *testing.T) {
+	options := store.Options{Restrict: restrict, Routes: []store.Route{{When: "true", Stream: "audit"}}, Streams: map[string]store.StreamRules{
+		"logs":  {Fields: parse.Fields{Redact: []parse.Redaction{{Field: "id"}}}},
+		"audit": {DedupeOn: []string{"user.id"}},
+	}}
+	if options.CheckRules() == nil {
+		t.Error("every routed record of a device would be a duplicate of its first")
+	}
+}
