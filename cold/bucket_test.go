@@ -39,12 +39,12 @@ func TestBucketReadsExactRanges(t *testing.T) {
 		}
 		for _, want := range []string{"0", "345", "9", data} {
 			got := make([]byte, len(want))
-			if _, err := bucket.Read(r.Context(), name, got, int64(strings.Index(data, want))); string(got) != want || err != nil {
+			if _, err := bucket.Read(r.Context(), name, 10, got, int64(strings.Index(data, want))); string(got) != want || err != nil {
 				r.Errorf("Read = %q, %v; want %q", got, err, want)
 			}
 		}
 		for _, offset := range []int64{8, 10} {
-			if _, err := bucket.Read(r.Context(), name, make([]byte, 3), offset); err == nil {
+			if _, err := bucket.Read(r.Context(), name, 10, make([]byte, 3), offset); err == nil {
 				r.Errorf("read past the end from %d", offset)
 			}
 		}
@@ -63,7 +63,7 @@ func TestBucketStoresWholeOrNothing(t *testing.T) {
 				r.Errorf("took a %s body", name)
 			}
 			_, sizeErr := bucket.Size(r.Context(), name)
-			_, readErr := bucket.Read(r.Context(), name, make([]byte, 1), 0)
+			_, readErr := bucket.Read(r.Context(), name, 5, make([]byte, 1), 0)
 			if !errors.Is(sizeErr, fs.ErrNotExist) || !errors.Is(readErr, fs.ErrNotExist) {
 				r.Errorf("after a %s body: %v, and %v", name, sizeErr, readErr)
 			}

@@ -67,7 +67,7 @@ func TestTrafficIsWhatTheServerSaw(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := store.Traffic{Uploaded: s.Object.Size, Downloaded: s.Object.Size + s.Object.Index, Puts: 1, Gets: 4, Lists: 1, Deletes: 1}
-	if r.wantRequests(7); counts.Traffic != want {
+	if r.wantRequests(8); counts.Traffic != want {
 		t.Errorf("counted %+v, want %+v", counts.Traffic, want)
 	}
 }
@@ -131,7 +131,7 @@ func TestSilentFolderIsUnreachableUntilItAnswers(t *testing.T) {
 		}
 	}
 	_ = must(os.OpenFile(pipe, os.O_WRONLY, 0)).Close()
-	for r.tiers.Probe(t.Context(), r.url) != nil {
+	for r.tiers.Probe(t.Context(), s.homes[0]) != nil {
 		time.Sleep(time.Millisecond)
 	}
 	r.wantWhole(s)
@@ -141,7 +141,7 @@ func TestOSSMockKeepsItsRules(t *testing.T) {
 	r := ossRig(t)
 	s := r.stored(1000)
 	got := make([]byte, 400)
-	if _, err := must(r.tiers.Bucket(r.url)).Read(t.Context(), s.Object.Name, got, 1000); err == nil || !strings.Contains(err.Error(), "1320 bytes in all") {
+	if _, err := must(r.tiers.Bucket(r.url)).Read(t.Context(), s.Object.Name, s.Object.Size, got, 1000); err == nil || !strings.Contains(err.Error(), "1320 bytes in all") {
 		t.Errorf("a range that is too long gave %v", err)
 	}
 	r.url += "&addressing=path"

@@ -33,7 +33,7 @@ type outage struct {
 }
 
 // download waits its turn and reads a range. It counts the bytes that failed tries cost too.
-func (t *tier) download(ctx context.Context, name string, offset, length int64) (data []byte, downloaded int64, err error) {
+func (t *tier) download(ctx context.Context, object store.Object, offset, length int64) (data []byte, downloaded int64, err error) {
 	select {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
@@ -45,10 +45,10 @@ func (t *tier) download(ctx context.Context, name string, offset, length int64) 
 		return nil, 0, down.err
 	}
 	data = make([]byte, length)
-	downloaded, err = t.bucket.Read(ctx, name, data, offset)
+	downloaded, err = t.bucket.Read(ctx, object.Name, object.Size, data, offset)
 	if errors.Is(err, store.ErrUnreachable) && time.Since(start) < retryWithin {
 		wasted := downloaded
-		downloaded, err = t.bucket.Read(ctx, name, data, offset)
+		downloaded, err = t.bucket.Read(ctx, object.Name, object.Size, data, offset)
 		downloaded += wasted
 	}
 	if errors.Is(err, store.ErrUnreachable) {

@@ -23,8 +23,11 @@ func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote
 		return nil, err
 	}
 	w := tier.folder
-	opened, err := watched(ctx, w, w.timeouts.folderRead(), func(ctx context.Context, _ func()) (*os.File, error) {
-		return w.folder.open(ctx, object.Name) // if nobody is left to close it, the collector does
+	opened, err := watched(ctx, w, w.timeouts.folderRead(), func(context.Context, func()) (*os.File, error) {
+		if err := w.folder.checkDisk(object); err != nil {
+			return nil, err
+		}
+		return w.folder.open(object.Name) // if nobody is left to close it, the collector does
 	})
 	if err != nil {
 		return nil, err
@@ -34,8 +37,10 @@ func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote
 
 func (f file) ReadAt(p []byte, offset int64) (int, error) {
 	err := f.folder.read(f.ctx, p, func(own []byte) error {
-		_, err := vfs.Reader{File: f.opened}.ReadAt(own, offset)
-		return err
+		if _, err := (vfs.Reader{File: f.opened}).ReadAt(own, offset); err != nil {
+			return f.folder.folder.ifStillMounted(err) // a disk that was pulled out reads like a damaged one
+		}
+		return nil
 	})
 	if err != nil {
 		return 0, err

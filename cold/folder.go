@@ -40,7 +40,7 @@ func (b *folderBucket) create() error {
 	}
 	err := vfs.MakeFolder(b.root)
 	if err == nil {
-		err = vfs.WriteFile(marker, []byte("This folder is a cold tier of edgelog, which will not use it without this file.\n"))
+		err = vfs.WriteFile(marker, []byte(markerText))
 	}
 	if err != nil {
 		return unreachable(b.url, err)
@@ -48,19 +48,27 @@ func (b *folderBucket) create() error {
 	return nil
 }
 
-func (b *folderBucket) Probe(context.Context) error {
-	_, err := os.Stat(b.path(markerName))
+func (b *folderBucket) Probe(context.Context, string) error { return b.checkMarker() }
+
+func (b *folderBucket) checkMarker() error {
+	if _, err := os.Stat(b.path(markerName)); err != nil {
+		return b.markerError(err)
+	}
+	return nil
+}
+
+func (b *folderBucket) markerError(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("its marker %s is missing: check the path and mount the disk, or to start an empty tier there, create that file", b.path(markerName))
 	}
-	if err != nil {
-		return unreachable(b.url, err)
-	}
-	return nil
+	return unreachable(b.url, err)
 }
 
-func (b *folderBucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
-	if err := b.Probe(ctx); err != nil {
+// ifStillMounted returns a call's outcome, unless the disk has gone meanwhile, which makes any outcome worthless.
+func (b *folderBucket) ifStillMounted(outcome error) error { return cmp.Or(b.checkMarker(), outcome) }
+
+func (b *folderBucket) Put(_ context.Context, name string, body io.Reader, size int64, sum []byte) error {
+	if err := b.label(name); err != nil {
 		return err
 	}
 	if err := vfs.MakeFolder(filepath.Dir(b.path(name))); err != nil {
@@ -82,27 +90,31 @@ func (b *folderBucket) Put(ctx context.Context, name string, body io.Reader, siz
 	})
 }
 
-func (b *folderBucket) open(ctx context.Context, name string) (*os.File, error) {
-	if err := b.Probe(ctx); err != nil {
+func (b *folderBucket) open(name string) (*os.File, error) {
+	if err := b.checkMarker(); err != nil {
 		return nil, err
 	}
-	return os.Open(b.path(name))
+	file, err := os.Open(b.path(name))
+	if err != nil {
+		return nil, b.ifStillMounted(err)
+	}
+	return file, nil
 }
 
 // Size also syncs the file's folders: a Put cut short after its rename must not pass as durable.
-func (b *folderBucket) Size(ctx context.Context, name string) (int64, error) {
-	if err := b.Probe(ctx); err != nil {
+func (b *folderBucket) Size(_ context.Context, name string) (int64, error) {
+	if err := b.checkMarker(); err != nil {
 		return 0, err
 	}
 	info, err := os.Stat(b.path(name))
 	if err != nil {
-		return 0, err
+		return 0, b.ifStillMounted(err)
 	}
 	return info.Size(), vfs.SyncPath(filepath.Dir(b.path(name)))
 }
 
-func (b *folderBucket) Read(ctx context.Context, name string, p []byte, offset int64) (int64, error) {
-	file, err := b.open(ctx, name)
+func (b *folderBucket) Read(_ context.Context, name string, _ int64, p []byte, offset int64) (int64, error) {
+	file, err := b.open(name)
 	if err != nil {
 		return 0, err
 	}
@@ -111,27 +123,27 @@ func (b *folderBucket) Read(ctx context.Context, name string, p []byte, offset i
 }
 
 // Delete also removes what a Put that was cut short has left.
-func (b *folderBucket) Delete(ctx context.Context, name string) error {
-	if err := b.Probe(ctx); err != nil {
+func (b *folderBucket) Delete(_ context.Context, name string) error {
+	if err := b.checkMarker(); err != nil {
 		return err
 	}
 	if err := errors.Join(vfs.Remove(b.path(name)), vfs.Remove(b.path(name)+vfs.TempSuffix)); err != nil {
 		return err
 	}
 	if err := vfs.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return b.ifStillMounted(err)
 	}
-	return nil
+	return b.checkMarker()
 }
 
 func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
-	if err := b.Probe(ctx); err != nil {
+	if err := b.checkMarker(); err != nil {
 		return err
 	}
 	if _, err := os.Stat(b.path(prefix)); errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return b.checkMarker()
 	}
-	return fs.WalkDir(os.DirFS(b.root), cmp.Or(strings.TrimSuffix(prefix, "/"), "."), func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(b.root), cmp.Or(strings.TrimSuffix(prefix, "/"), "."), func(name string, entry fs.DirEntry, err error) error {
 		if name == "lost+found" { // at the top of a disk, and only root may read it
 			return fs.SkipDir
 		}
@@ -145,4 +157,5 @@ func (b *folderBucket) List(ctx context.Context, prefix string, visit func(name 
 		visit(name, info.Size(), info.ModTime())
 		return ctx.Err()
 	})
+	return b.ifStillMounted(err)
 }

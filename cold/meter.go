@@ -104,9 +104,9 @@ func (b meteredBucket) count(traffic store.Traffic) {
 	}
 }
 
-func (b meteredBucket) Probe(ctx context.Context) error {
+func (b meteredBucket) Probe(ctx context.Context, prefix string) error {
 	b.count(store.Traffic{Lists: 1})
-	return b.bucket.Probe(ctx)
+	return b.bucket.Probe(ctx, prefix)
 }
 
 func (b meteredBucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
@@ -121,8 +121,8 @@ func (b meteredBucket) Size(ctx context.Context, name string) (int64, error) {
 	return b.bucket.Size(ctx, name)
 }
 
-func (b meteredBucket) Read(ctx context.Context, name string, p []byte, offset int64) (int64, error) {
-	downloaded, err := b.bucket.Read(ctx, name, p, offset)
+func (b meteredBucket) Read(ctx context.Context, name string, size int64, p []byte, offset int64) (int64, error) {
+	downloaded, err := b.bucket.Read(ctx, name, size, p, offset)
 	b.count(store.Traffic{Gets: 1, Downloaded: downloaded})
 	return downloaded, err
 }

@@ -35,7 +35,7 @@ func (t *Tiers) Notices(ctx context.Context, home store.Home) (notices []store.N
 		notice := store.Notice{Object: objects[i]}
 		if notice.Size > 0 && notice.Size <= maxObjectBytes {
 			notice.Content = make([]byte, notice.Size)
-			_, err = tier.bucket.Read(patiently(ctx), notice.Name, notice.Content, 0)
+			_, err = tier.bucket.Read(patiently(ctx), notice.Name, notice.Size, notice.Content, 0)
 		}
 		if errors.Is(err, fs.ErrNotExist) { // its erasure has just ended
 			err = nil

@@ -68,12 +68,12 @@ func (o *Outlet) Read(ctx context.Context, name string) ([]byte, error) {
 		data, err := io.ReadAll(io.LimitReader(file, maxOutletRead))
 		return data, errors.Join(err, file.Close())
 	}
-	size, err := o.bucket.Size(ctx, name)
+	size, err := o.bucket.Size(patiently(ctx), name)
 	if err != nil || size == 0 {
 		return nil, err
 	}
 	data := make([]byte, min(size, maxOutletRead))
-	_, err = o.bucket.Read(ctx, name, data, 0)
+	_, err = o.bucket.Read(ctx, name, size, data, 0)
 	return data, err
 }
 

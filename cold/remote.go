@@ -132,7 +132,7 @@ func (r *remote) download(ctx context.Context, extent segment.Extent) ([]byte, e
 		return nil, err
 	}
 	defer land()
-	data, downloaded, err := tier.download(ctx, r.object.Name, extent.Offset, extent.Length)
+	data, downloaded, err := tier.download(ctx, r.object, extent.Offset, extent.Length)
 	r.downloaded.Add(downloaded)
 	if err != nil {
 		return nil, err

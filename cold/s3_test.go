@@ -59,7 +59,7 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 		{"SignatureDoesNotMatch", "AWS_SECRET_ACCESS_KEY", true},
 		{"AuthorizationHeaderMalformed", "region=eu-west-1", true},
 		{"InvalidObjectState", "archived", false},
-		{"NoSuchKey", s.Object.Name, false},
+		{"NoSuchKey", "proxy", true}, // since the bucket lists the object,
 	} {
 		r.restart()
 		keys := r.options.Keys
@@ -102,7 +102,7 @@ func TestAddressing(t *testing.T) {
 		"oss://logs/p?endpoint=http://127.0.0.1:9":                       "127.0.0.1:9/logs/p/x",
 		"oss://logs/p?endpoint=http://cold.store.test&addressing=domain": "cold.store.test/p/x",
 	} {
-		_, _ = must(tiers.Bucket(url)).Size(t.Context(), "x")
+		_, _ = must(tiers.Bucket(url)).Read(t.Context(), "x", 1, make([]byte, 1), 0)
 		if got := asked.Load(); got != want {
 			t.Errorf("%s asked for %v, want %s", url, got, want)
 		}

@@ -1,7 +1,7 @@
 // Package cold keeps segments as objects in S3, OSS or a folder, and reads them back in ranges.
 //
 // Give a [Tiers] to the store, as its Cold. An [Uploader] copies segments out, and an [Outlet] takes
-// files for other programs. A tier's URL (url.go) picks its backend: s3.go over link.go, or folder.go
+// files for other programs. A tier's URL (url.go) picks its backend: s3.go over screen.go and link.go, or folder.go
 // under watchdog.go, each of which pairs requests with their time-outs. A query reads through remote.go
 // and the cache.
 package cold
@@ -80,14 +80,21 @@ func (t *Tiers) SetAccess(keys Keys, access map[string]Access) {
 
 // Delete removes an object from the cache and, unless it is Borrowed, from its tier.
 func (t *Tiers) Delete(ctx context.Context, object store.Object) error {
-	var err error
-	if !object.Borrowed {
-		var tier *tier
-		if tier, err = t.tier(object.Tier); err == nil {
-			err = tier.bucket.Delete(ctx, object.Name)
-		}
+	if object.Borrowed {
+		return t.Uncache(object)
 	}
-	return errors.Join(err, t.Uncache(object))
+	return errors.Join(t.deleteFromTier(ctx, object), t.Uncache(object))
+}
+
+func (t *Tiers) deleteFromTier(ctx context.Context, object store.Object) error {
+	tier, err := t.tier(object.Tier)
+	if err != nil {
+		return err
+	}
+	if err := tier.checkDisk(ctx, object); err != nil {
+		return err
+	}
+	return tier.bucket.Delete(ctx, object.Name)
 }
 
 // Uncache deletes what the cache has of an object, durably.
@@ -105,13 +112,13 @@ func (t *Tiers) Open(ctx context.Context, object store.Object) (store.Remote, er
 	return &remote{ctx: ctx, tiers: t, object: object, cached: t.cache.acquire(object)}, nil
 }
 
-// Probe reports whether a tier can be reached.
-func (t *Tiers) Probe(ctx context.Context, url string) error {
-	tier, err := t.tier(url)
+// Probe reports whether a gateway's part of a tier can be reached.
+func (t *Tiers) Probe(ctx context.Context, home store.Home) error {
+	tier, err := t.tier(home.Tier)
 	if err != nil {
 		return err
 	}
-	return tier.bucket.Probe(ctx)
+	return tier.bucket.Probe(ctx, home.Prefix)
 }
 
 // List finds a home's objects, and passes over files that are not named like one.
@@ -125,12 +132,16 @@ func (t *Tiers) list(ctx context.Context, home store.Home, visit func(object sto
 	if err != nil {
 		return err
 	}
-	if err := tier.bucket.Probe(ctx); err != nil { // it gives up sooner than a listing
+	if err := tier.bucket.Probe(ctx, home.Prefix); err != nil { // it gives up sooner than a listing
+		return err
+	}
+	disk, err := tier.diskID(ctx)
+	if err != nil {
 		return err
 	}
 	return tier.bucket.List(ctx, home.Prefix, func(name string, size int64, uploaded time.Time) {
 		if namePattern.MatchString(name) {
-			visit(store.Object{Tier: home.Tier, Name: name, Size: size}, uploaded)
+			visit(store.Object{Tier: home.Tier, Name: name, Size: size, Disk: disk}, uploaded)
 		}
 	})
 }

@@ -27,8 +27,7 @@ type Source interface {
 // An Uploader copies one gateway's segments to one tier.
 type Uploader struct {
 	source  Source
-	bucket  backend
-	tier    string
+	tier    *tier
 	gateway string
 }
 
@@ -47,10 +46,10 @@ func (t *Tiers) Uploader(ctx context.Context, source Source, url, gateway string
 			return nil, err
 		}
 	}
-	if err := tier.bucket.Probe(ctx); err != nil {
+	if err := tier.bucket.Probe(ctx, HomeOf(url, gateway).Prefix); err != nil {
 		return nil, err
 	}
-	return &Uploader{source: source, bucket: tier.bucket, tier: tier.url, gateway: gateway}, nil
+	return &Uploader{source: source, tier: tier, gateway: gateway}, nil
 }
 
 // Upload copies a local segment, verifies the copy and records it. It takes up an interrupted
@@ -64,7 +63,11 @@ func (u *Uploader) Upload(ctx context.Context, seg store.Segment) (store.Object,
 	if err != nil {
 		return store.Object{}, err
 	}
-	object := store.Object{Tier: u.tier, Name: name, Size: content.size, Index: int64(len(content.tail))}
+	disk, err := u.tier.diskID(ctx)
+	if err != nil {
+		return store.Object{}, err
+	}
+	object := store.Object{Tier: u.tier.url, Name: name, Size: content.size, Index: int64(len(content.tail)), Disk: disk}
 	return object, u.source.FinishUpload(seg.ID, object)
 }
 
@@ -103,7 +106,7 @@ func (u *Uploader) write(ctx context.Context, id segment.ID, w io.Writer) (tail 
 
 // place returns the name of a verified object with the content.
 func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (string, error) {
-	if begun := seg.Object; begun != nil && begun.Tier == u.tier {
+	if begun := seg.Object; begun != nil && begun.Tier == u.tier.url {
 		switch err := u.verify(ctx, begun.Name, c); {
 		case errors.Is(err, fs.ErrNotExist):
 			return begun.Name, u.send(ctx, begun.Name, c)
@@ -115,7 +118,7 @@ func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (str
 	if err != nil {
 		return "", err
 	}
-	if err := u.source.BeginUpload(seg.ID, u.tier, name); err != nil {
+	if err := u.source.BeginUpload(seg.ID, u.tier.url, name); err != nil {
 		return "", err
 	}
 	return name, u.send(ctx, name, c)
@@ -141,7 +144,7 @@ func (u *Uploader) put(ctx context.Context, name string, c content) error {
 		pipe.CloseWithError(err)
 		exported <- err
 	}()
-	err := u.bucket.Put(ctx, name, body, c.size, c.sum)
+	err := u.tier.bucket.Put(ctx, name, body, c.size, c.sum)
 	_ = body.Close()
 	if exportErr := <-exported; exportErr != nil && !errors.Is(exportErr, io.ErrClosedPipe) {
 		return exportErr
@@ -152,7 +155,7 @@ func (u *Uploader) put(ctx context.Context, name string, c content) error {
 // verify compares size and tail. The bucket checked the sum of all the bytes when it took them,
 // so the uplink need not carry them back.
 func (u *Uploader) verify(ctx context.Context, name string, c content) error {
-	size, err := u.bucket.Size(ctx, name)
+	size, err := u.tier.bucket.Size(patiently(ctx), name)
 	if err != nil {
 		return err
 	}
@@ -160,7 +163,7 @@ func (u *Uploader) verify(ctx context.Context, name string, c content) error {
 		return fmt.Errorf("object %s: %w: %d for %d", name, errDiffers, size, c.size)
 	}
 	tail := make([]byte, len(c.tail))
-	if _, err := u.bucket.Read(patiently(ctx), name, tail, size-int64(len(tail))); err != nil {
+	if _, err := u.tier.bucket.Read(patiently(ctx), name, size, tail, size-int64(len(tail))); err != nil {
 		return err
 	}
 	if !bytes.Equal(tail, c.tail) {

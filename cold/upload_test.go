@@ -150,7 +150,7 @@ func TestForeignObjectHasNoIndex(t *testing.T) {
 		s := r.stored(1000)
 		bucket := must(r.tiers.Bucket(r.url))
 		whole := make([]byte, s.Object.Size)
-		must(bucket.Read(r.Context(), s.Object.Name, whole, 0))
+		must(bucket.Read(r.Context(), s.Object.Name, s.Object.Size, whole, 0))
 		flipped := func(fromEnd int) []byte {
 			data := bytes.Clone(whole)
 			data[len(data)-fromEnd] ^= 0x80

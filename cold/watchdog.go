@@ -71,8 +71,8 @@ func (w *watchedFolder) create(ctx context.Context) error {
 	return w.write(ctx, func(context.Context, func()) error { return w.folder.create() })
 }
 
-func (w *watchedFolder) Probe(ctx context.Context) error {
-	_, err := watched(ctx, w, w.timeouts.folderRead(), func(ctx context.Context, _ func()) (struct{}, error) { return struct{}{}, w.folder.Probe(ctx) })
+func (w *watchedFolder) Probe(ctx context.Context, _ string) error {
+	_, err := watched(ctx, w, w.timeouts.folderRead(), func(context.Context, func()) (struct{}, error) { return struct{}{}, w.folder.checkMarker() })
 	return err
 }
 
@@ -90,9 +90,9 @@ func (w *watchedFolder) Size(ctx context.Context, name string) (int64, error) {
 	return watched(ctx, w, w.timeouts.folderWrite(), func(ctx context.Context, _ func()) (int64, error) { return w.folder.Size(ctx, name) })
 }
 
-func (w *watchedFolder) Read(ctx context.Context, name string, p []byte, offset int64) (int64, error) {
+func (w *watchedFolder) Read(ctx context.Context, name string, size int64, p []byte, offset int64) (int64, error) {
 	return 0, w.read(ctx, p, func(own []byte) error {
-		_, err := w.folder.Read(ctx, name, own, offset)
+		_, err := w.folder.Read(ctx, name, size, own, offset)
 		return err
 	})
 }

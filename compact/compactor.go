@@ -28,7 +28,8 @@ type Compactor struct {
 
 	leaving   atomic.Pointer[run] // what the running flush will upload; merges keep off
 	outages   outages
-	announced sync.Map // the notices that this process has put and not deleted
+	announced sync.Map     // the notices that this process has put and not deleted
+	vanished  atomic.Int64 // records whose objects were found gone since the options were set
 
 	tidier, flusher, relister, expirer, purger *task
 }
@@ -69,6 +70,7 @@ func (c *Compactor) SetOptions(opts Options) {
 	}
 	if c.options.Swap(&opts) != nil {
 		c.outages.clear()
+		c.vanished.Store(0)
 		c.hurry()
 	}
 }
@@ -116,6 +118,9 @@ func (c *Compactor) Status() Upkeep {
 			status.Failures = append(status.Failures, *problem)
 		}
 	}
+	if records := c.vanished.Load(); records > 0 {
+		status.Failures = append(status.Failures, vanishedProblem(records))
+	}
 	return status
 }
 
@@ -128,11 +133,24 @@ func (c *Compactor) AbsentFolders(ctx context.Context) iter.Seq2[string, error] 
 				continue
 			}
 			tried[seg.Object.Tier] = true
-			if err := c.tiers.Probe(ctx, seg.Object.Tier); errors.Is(err, store.ErrUnreachable) && !yield(seg.Object.Tier, err) {
+			if err := c.probe(ctx, seg.Object.Tier); errors.Is(err, store.ErrUnreachable) && !yield(seg.Object.Tier, err) {
 				return
 			}
 		}
 	}
+}
+
+// probe tries a tier under each name that this gateway has used there, since its keys may be confined to one.
+func (c *Compactor) probe(ctx context.Context, url string) (err error) {
+	for _, home := range slices.Backward(c.store.Homes()) {
+		if home.Tier != url {
+			continue
+		}
+		if err = c.tiers.Probe(ctx, home); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 func (c *Compactor) local() run {

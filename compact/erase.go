@@ -40,7 +40,7 @@ func (c *Compactor) announce(ctx context.Context) {
 		if _, isSent := c.announced.Load(notice.Object); isSent || c.tiers == nil || down[notice.Tier] {
 			continue
 		}
-		down[notice.Tier] = c.tiers.Probe(ctx, notice.Tier) != nil || c.withoutUploads(ctx, func() error {
+		down[notice.Tier] = c.probe(ctx, notice.Tier) != nil || c.withoutUploads(ctx, func() error {
 			if isWanted, err := c.store.BeginNotice(notice.Object); err != nil || !isWanted {
 				return err
 			}

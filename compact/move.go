@@ -62,11 +62,22 @@ func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResu
 	// On a full disk this fails, and then moving what is ready matters most.
 	leaving, prepareErr := c.prepare(ctx, plan)
 	defer c.leaving.Store(nil)
+	down := map[string]bool{} // earlier tiers, which must not hold up the moves to this one
+	var downErr error
 	for _, seg := range leaving {
 		if rates, _ := c.options.Load().rates(); rates.Upload == Paused && !plan.asked {
 			return nil
 		}
+		inEarlierTier := verified(seg) && seg.Object.Tier != plan.ColdURL
+		if inEarlierTier && down[seg.Object.Tier] {
+			continue
+		}
 		size, err := c.move(ctx, uploader, seg.ID, plan.drops(seg))
+		if inEarlierTier && errors.Is(err, store.ErrUnreachable) {
+			down[seg.Object.Tier], downErr = true, fmt.Errorf("some records stay on the gateway until their copies can be confirmed: %w; "+
+				"if it is gone for good, run: edgelog forget '%s'", err, seg.Object.Tier)
+			continue
+		}
 		if err != nil && (stopped(ctx, err) || plan.due(c.local()).has(seg.ID)) { // else it was found damaged, which the store reports
 			return err
 		}
@@ -77,7 +88,7 @@ func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResu
 	if prepareErr != nil {
 		return fmt.Errorf("moved %s, but could not get all the others ready: %w", segment.Records(result.Records), prepareErr)
 	}
-	return nil
+	return downErr
 }
 
 // prepare brings the records that are to move into few segments, and reserves those.
@@ -107,11 +118,16 @@ func (c *Compactor) prepare(ctx context.Context, plan flushPlan) (leaving run, e
 // the segment has left the gateway by other means.
 func (c *Compactor) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
 	err = c.withoutUploads(ctx, func() error {
-		found := c.local().where(func(seg store.Segment) bool { return seg.ID == id })
-		if len(found) == 0 {
+		seg, isLocal := c.local().find(id)
+		if isLocal && verified(seg) && drop {
+			if err := c.confirmObject(ctx, seg); err != nil {
+				return err
+			}
+			seg, isLocal = c.local().find(id) // no longer verified, if the object has gone
+		}
+		if !isLocal {
 			return nil
 		}
-		seg := found[0]
 		if !verified(seg) {
 			object, err := uploader.Upload(ctx, seg)
 			if err != nil {

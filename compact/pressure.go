@@ -23,7 +23,13 @@ func (c *Compactor) relieve(ctx context.Context, need int64) error {
 	if stopped(ctx, err) {
 		return cmp.Or(err, context.Cause(ctx))
 	}
-	free, opts := c.store.Space().Free, c.options.Load()
+	opts := c.options.Load()
+	if opts.DropOldest && c.store.Space().Free < need+spare/8 {
+		if err := c.dropUnconfirmedCopies(need + spare/2); err != nil {
+			return err
+		}
+	}
+	free := c.store.Space().Free
 	if droppable := c.local().fileBytes(); opts.DropOldest && free < need+spare/8 && free+droppable >= need {
 		dropped, err := c.store.DropOldest(need + spare/2 - free)
 		if err != nil {
@@ -52,13 +58,13 @@ func (c *Compactor) free(ctx context.Context, want int64) (failure error) {
 	var stuck run
 	for lacking() > 0 {
 		movable := c.local().where(func(seg store.Segment) bool {
-			if stuck.has(seg.ID) || verified(seg) {
-				return !stuck.has(seg.ID)
+			if stuck.has(seg.ID) {
+				return false
 			}
-			url := opts.stream(seg.Stream).ColdURL
+			url := opts.earlyTier(seg)
 			down := c.outages.of(url)
 			failure = cmp.Or(failure, down)
-			return url != "" && down == nil && !seg.Damaged
+			return url != "" && down == nil && (verified(seg) || !seg.Damaged)
 		})
 		if len(movable) == 0 {
 			return failure
@@ -66,7 +72,7 @@ func (c *Compactor) free(ctx context.Context, want int64) (failure error) {
 		if copied := movable.where(verified); len(copied) > 0 {
 			movable = copied
 		}
-		oldest := slices.MinFunc(movable, func(a, b store.Segment) int { return cmp.Compare(a.Newest, b.Newest) })
+		oldest := slices.MinFunc(movable, byNewest)
 		if err := c.moveEarly(ctx, oldest, opts); stopped(ctx, err) {
 			return err
 		} else if err != nil {
@@ -76,23 +82,63 @@ func (c *Compactor) free(ctx context.Context, want int64) (failure error) {
 	return nil
 }
 
-func (c *Compactor) moveEarly(ctx context.Context, seg store.Segment, opts *Options) error {
-	if verified(seg) { // which need not wait for another's upload
-		if err := c.store.DropLocal(seg.ID); err != nil && c.local().has(seg.ID) {
+// earlyTier is the tier that has to answer before a segment can leave the gateway, or "" if it has none.
+func (o *Options) earlyTier(seg store.Segment) string {
+	if seg.Object != nil && (verified(seg) || o.stream(seg.Stream).ColdURL == "") {
+		return seg.Object.Tier
+	}
+	return o.stream(seg.Stream).ColdURL
+}
+
+func (c *Compactor) moveEarly(ctx context.Context, seg store.Segment, opts *Options) (err error) {
+	url, start := opts.earlyTier(seg), time.Now()
+	defer func() {
+		if errors.Is(err, store.ErrUnreachable) {
+			c.outages.add(url, fmt.Errorf("uploading failed: %w", err), time.Since(start))
+		}
+	}()
+	// A copy need not wait for another's upload. If its object has gone, move sees to it in its turn.
+	if verified(seg) {
+		if err := c.tiers.Confirm(ctx, *seg.Object); err == nil {
+			return c.dropCopy(seg)
+		} else if !isGone(err) {
 			return err
 		}
-		return nil
 	}
-	url, start := opts.stream(seg.Stream).ColdURL, time.Now()
 	uploader, err := c.tiers.Uploader(ctx, c.store, url, opts.Gateway)
 	if err == nil {
 		_, err = c.move(ctx, uploader, seg.ID, true)
 	}
-	if errors.Is(err, store.ErrUnreachable) {
-		c.outages.add(url, fmt.Errorf("uploading failed: %w", err), time.Since(start))
-	}
 	return err
 }
+
+// dropCopy does not mind if the segment has left the gateway by other means.
+func (c *Compactor) dropCopy(seg store.Segment) error {
+	if err := c.store.DropLocal(seg.ID); err != nil && c.local().has(seg.ID) {
+		return err
+	}
+	return nil
+}
+
+// dropUnconfirmedCopies is for when records would be dropped otherwise. Their loss is certain, while an object
+// that was verified once is very likely still there.
+func (c *Compactor) dropUnconfirmedCopies(want int64) error {
+	copies := c.local().where(verified)
+	slices.SortFunc(copies, byNewest)
+	for _, seg := range copies {
+		if c.store.Space().Free >= want {
+			break
+		}
+		if err := c.dropCopy(seg); err != nil {
+			return err
+		}
+		c.options.Load().Log.Warn("the disk budget is used up, so a local copy was dropped though its object could not be confirmed",
+			"records", seg.Records, "object", seg.Object.Name)
+	}
+	return nil
+}
+
+func byNewest(a, b store.Segment) int { return cmp.Compare(a.Newest, b.Newest) }
 
 // outages spare each writer the wait to learn that a tier is still down.
 type outages struct{ byURL sync.Map }

@@ -82,28 +82,3 @@ func (c *Compactor) findHomes(ctx context.Context, opts *Options) error {
 	}
 	return nil
 }
-
-// Forget gives up a tier that is gone for good. See store.ForgetTier. It refuses one that answers.
-func (c *Compactor) Forget(ctx context.Context, url string, dryRun bool) (lost store.Removal, err error) {
-	if lost, err = c.store.ForgetTier(url, true); err != nil {
-		return lost, err
-	}
-	if c.tiers != nil && c.tiers.Probe(ctx, url) == nil {
-		return store.Removal{}, fmt.Errorf("%w: %s can be reached, so it is not gone; to erase records, use 'edgelog delete'", store.ErrInvalid, url)
-	}
-	if dryRun {
-		return lost, nil
-	}
-	segments := c.store.Segments()
-	err = c.withoutUploads(ctx, func() (err error) {
-		lost, err = c.store.ForgetTier(url, false)
-		return err
-	})
-	for _, seg := range segments {
-		if err == nil && c.tiers != nil && verified(seg) && seg.Object.Tier == url {
-			err = c.tiers.Uncache(*seg.Object)
-		}
-	}
-	c.hurry()
-	return lost, err
-}

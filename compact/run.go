@@ -58,7 +58,15 @@ func (r run) ids() []segment.ID {
 }
 
 func (r run) has(id segment.ID) bool {
-	return slices.ContainsFunc(r, func(seg store.Segment) bool { return seg.ID == id })
+	_, found := r.find(id)
+	return found
+}
+
+func (r run) find(id segment.ID) (store.Segment, bool) {
+	if i := slices.IndexFunc(r, func(seg store.Segment) bool { return seg.ID == id }); i >= 0 {
+		return r[i], true
+	}
+	return store.Segment{}, false
 }
 
 func (r run) bytes() (sum int64) {

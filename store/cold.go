@@ -14,6 +14,9 @@ type Object struct {
 	Size  int64  `json:"size"`  // 0 until the upload is verified
 	Index int64  `json:"index"` // bytes at its end that hold the index, so one request reads it
 
+	// Disk is the id of the disk that took the object, in a folder tier whose marker has one.
+	Disk string `json:"disk,omitempty"`
+
 	// Borrowed marks an object that another gateway may still count on, as after a restore that has
 	// not taken over. It does not expire, and is never deleted from its tier.
 	Borrowed bool `json:"borrowed,omitempty"`

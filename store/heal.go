@@ -47,7 +47,8 @@ func (s *Store) heal(ctx context.Context, seg *stored) error {
 		return err
 	}
 	defer reader.Close()
-	if err := reader.fetchAll(); err != nil {
+	reader.remote.Forget() // the cache may have what the tier has lost
+	if err := errors.Join(reader.readIndex(), reader.fetchAll()); err != nil {
 		return err
 	}
 	reader.Check(ctx, func(failure error) { err = cmp.Or(err, failure) })

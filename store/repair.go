@@ -79,7 +79,7 @@ func (c *checking) mend(seg *stored) (what string, err error) {
 	path := seg.ID.Path(c.files.dir)
 	switch {
 	case seg.isLocal() && !c.badFiles[seg.ID]:
-		return "will upload " + path + " again, in place of object " + seg.Object.Name, c.disownObject(seg.ID)
+		return "will upload " + path + " again, in place of object " + seg.Object.Name, c.DisownObject(seg.ID)
 	case seg.isLocal() && seg.isUploaded() && !c.badObjects[seg.ID]:
 		// If the tier is only out of reach, its copy is worth waiting for.
 		if err := c.heal(c.ctx, seg); !isLoss(err) {
@@ -105,7 +105,8 @@ func spare(object *Object) Object {
 	return spared
 }
 
-func (s *Store) disownObject(id segment.ID) error {
+// DisownObject has a local segment uploaded anew, under another name. Its old object is never read or deleted.
+func (s *Store) DisownObject(id segment.ID) error {
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	return s.edit(id, func(seg *stored) (coldDevices, error) {

@@ -75,7 +75,8 @@ func (s *Store) FinishUpload(id segment.ID, object Object) error {
 	return cmp.Or(err, givenUp)
 }
 
-// DropLocal deletes the local copy of a segment whose upload is verified.
+// DropLocal deletes the local copy of a segment whose upload is verified. Unless that was just now, look
+// for the object first.
 func (s *Store) DropLocal(id segment.ID) error {
 	err := s.edit(id, func(seg *stored) (coldDevices, error) {
 		if !seg.isUploaded() || !seg.isLocal() {

@@ -1,0 +1,44 @@
+package cold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"edgelog/internal/storage/pack"
+	"edgelog/store"
+)
+
+// Confirm asks the tier, and never the cache, whether an object is still there with its size and a sound index.
+// An error wraps fs.ErrNotExist if it is missing, and pack.ErrDamaged if it has changed. Any other error proves nothing.
+func (t *Tiers) Confirm(ctx context.Context, object store.Object) error {
+	tier, err := t.tier(object.Tier)
+	if err != nil {
+		return err
+	}
+	size, err := tier.bucket.Size(ctx, object.Name) // not patiently, since a writer may be waiting for room
+	if err != nil {
+		return err
+	}
+	if size != object.Size {
+		return fmt.Errorf("object %s: %w", object.Name, pack.Damaged(fmt.Sprintf("it has %d bytes, and had %d", size, object.Size)))
+	}
+	_, err = readIndex(uncachedObject{patiently(ctx), tier.bucket, object}, object)
+	if errors.Is(err, errArchived) { // it is safe, if slow to get back
+		return nil
+	}
+	return err
+}
+
+type uncachedObject struct {
+	ctx    context.Context
+	bucket backend
+	object store.Object
+}
+
+func (o uncachedObject) ReadAt(p []byte, offset int64) (int, error) {
+	if _, err := o.bucket.Read(o.ctx, o.object.Name, o.object.Size, p, offset); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
