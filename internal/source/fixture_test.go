@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,10 +32,28 @@ type gateway struct {
 	folder string
 	db     *store.Store
 	set    *source.Set
+	log    logBuffer
 
 	full, failSyncs atomic.Bool
 	syncs           atomic.Int64 // that were tried
 	synced          atomic.Int64 // that are over
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(line)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }
 
 func newGateway(t testing.TB) *gateway { return newGatewayWith(t, store.Options{}) }
@@ -50,7 +69,7 @@ func (g *gateway) open(options store.Options) {
 	var err error
 	g.db, err = store.Open(g.path("data"), options)
 	g.must(err)
-	g.set = source.New(g.db, slog.New(slog.DiscardHandler))
+	g.set = source.New(g.db, slog.New(slog.NewTextHandler(&g.log, nil)))
 	g.set.Intercept(func(db feed.Store) feed.Store { return flaky{db, g} })
 }
 
@@ -135,6 +154,15 @@ func (g *gateway) until(what string, holds func(api.Source) bool) {
 func (g *gateway) untilProblem(text string) {
 	g.Helper()
 	g.until(text, func(s api.Source) bool { return strings.Contains(strings.Join(s.Problems, "\n"), text) })
+}
+
+// reportsLoss waits for a problem that is in the log too.
+func (g *gateway) reportsLoss(text string) {
+	g.Helper()
+	g.untilProblem(text)
+	if !strings.Contains(g.log.String(), text) {
+		g.Errorf("the log lacks %q: %s", text, &g.log)
+	}
 }
 
 // records waits for at least n, and returns all there are, oldest first.

@@ -16,6 +16,8 @@ const (
 	warnEvery = time.Minute
 	// maxProblems bounds what status lists for one source.
 	maxProblems = 20
+	// lossListed is how long status lists a loss, which nothing can put right.
+	lossListed = 24 * time.Hour
 
 	aboutLink  = "" // the subjects of the problems that decide the state
 	aboutWrite = "\x00write"
@@ -31,8 +33,14 @@ type Meter struct {
 	mu       sync.Mutex
 	status   api.Source
 	problems map[string]string // by subject
+	losses   []loss            // oldest first
 	last     time.Time         // of the latest record
 	warned   time.Time
+}
+
+type loss struct {
+	text string
+	at   time.Time
 }
 
 // NewMeter returns the meter of a source that is starting.
@@ -91,6 +99,22 @@ func (m *Meter) Problem(subject string, err error) {
 	}
 }
 
+// Loss says that a broker has lost records before we could take them. It is a problem for a day,
+// even if the source restarts.
+func (m *Meter) Loss(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	latest := loss{err.Error(), time.Now()}
+	same := slices.IndexFunc(m.losses, func(l loss) bool { return l.text == latest.text })
+	if same >= 0 && latest.at.Sub(m.losses[same].at) < warnEvery {
+		return
+	} else if same >= 0 {
+		m.losses = slices.Delete(m.losses, same, same+1)
+	}
+	m.losses = append(m.losses[max(len(m.losses)+1-maxProblems, 0):], latest)
+	m.log.Error(latest.text)
+}
+
 // Warn notes a mishap that needs no clearing.
 func (m *Meter) Warn(format string, args ...any) {
 	text, now := fmt.Sprintf(format, args...), time.Now()
@@ -122,6 +146,11 @@ func (m *Meter) Status() api.Source {
 	defer m.mu.Unlock()
 	status := m.status
 	status.Problems = slices.Compact(slices.Sorted(maps.Values(m.problems)))
+	for _, l := range m.losses {
+		if time.Since(l.at) < lossListed {
+			status.Problems = append(status.Problems, "at "+l.at.UTC().Format(time.RFC3339)+", "+l.text)
+		}
+	}
 	if m.problems[aboutWrite] != "" || m.problems[aboutSync] != "" {
 		status.State = api.SourceWaiting
 	}

@@ -29,13 +29,10 @@ const (
 
 // clientOptions reads the secrets anew for each connection, so that renewing them needs no reload.
 func clientOptions(source config.KafkaSource, throttle *throttle) []kgo.Opt {
-	start := kgo.NewOffset().AtStart()
-	if source.Start == "latest" {
-		start = kgo.NewOffset().AtEnd()
-	}
 	options := []kgo.Opt{
 		kgo.SeedBrokers(source.Brokers...), kgo.ClientID("edgelog"), kgo.DisableClientMetrics(),
-		kgo.ConsumerGroup(source.Group), kgo.ConsumeTopics(source.Topics...), kgo.ConsumeStartOffset(start),
+		kgo.ConsumerGroup(source.Group), kgo.ConsumeTopics(source.Topics...),
+		kgo.KeepControlRecords(), // or the offset of a transaction's marker would look unread when retention removes it
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(heartbeat),
 		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(fetchBytes), kgo.MaxConcurrentFetches(maxFetches),

@@ -16,28 +16,34 @@ import (
 )
 
 // probe finds a wrong address, login or topic, about which the client would only keep trying in silence.
-func (c *consumer) probe(ctx context.Context, client *kgo.Client) error {
-	request := kmsg.NewPtrMetadataRequest()
-	for _, topic := range c.source.Topics {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
-	}
-	reply, err := request.RequestWith(ctx, client)
+func (c *consumer) probe(ctx context.Context) error {
+	topics, err := c.describeTopics(ctx)
 	if err != nil {
 		return err
 	}
 	var problems []error
-	for _, topic := range reply.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && topic.Topic != nil {
-			problems = append(problems, fmt.Errorf("topic %s: %w", *topic.Topic, err))
-			c.feed.Problem(*topic.Topic, problems[len(problems)-1])
-		} else if topic.Topic != nil {
-			c.feed.Problem(*topic.Topic, nil)
+	for _, name := range c.source.Topics {
+		topic := topics[name]
+		if c.startsAtLatest() && errors.Is(topic.err, kerr.UnknownTopicOrPartition) {
+			if _, err := c.firstSeen(name, topicShape{}); err != nil {
+				return err
+			}
 		}
+		if topic.err != nil {
+			topic.err = fmt.Errorf("topic %s: %w", name, topic.err)
+			problems = append(problems, topic.err)
+		}
+		c.feed.Problem(name, topic.err)
 	}
-	if len(problems) == len(reply.Topics) {
+	if len(problems) == len(c.source.Topics) {
 		return cmp.Or(problems...)
 	}
 	return nil
+}
+
+func (c *consumer) running() {
+	c.joined.Store(true)
+	c.feed.Running("group " + c.source.Group)
 }
 
 // OnGroupManageError is a hook of the client.
@@ -50,7 +56,7 @@ func (c *consumer) OnGroupManageError(err error) {
 // OnBrokerConnect is a hook of the client.
 func (c *consumer) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if err == nil && c.joined.Load() {
-		c.feed.Running("group " + c.source.Group)
+		c.running()
 	} else if err != nil && !errors.Is(err, context.Canceled) {
 		c.feed.Down(explain(err))
 	}

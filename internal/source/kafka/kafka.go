@@ -41,6 +41,8 @@ type consumer struct {
 	batcher *feed.Batcher[mark]
 	client  atomic.Pointer[kgo.Client]
 	joined  atomic.Bool
+
+	staleTopic string // one that the client knows by the id of a deleted topic; only the poller uses it
 }
 
 func (c *consumer) run(ctx context.Context) error {
@@ -55,19 +57,22 @@ func (c *consumer) run(ctx context.Context) error {
 	defer c.batcher.Close()
 	life, hangUp := context.WithCancel(context.Background()) // outlasts ctx, for the last commit
 	defer hangUp()
-	client, err := kgo.NewClient(append(clientOptions(c.source, throttle), kgo.WithContext(life), kgo.WithHooks(c),
+	client, err := kgo.NewClient(append(clientOptions(c.source, throttle), kgo.WithContext(life), kgo.WithHooks(c), kgo.AdjustFetchOffsetsFn(c.chooseOffsets),
 		kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))...)
 	if err != nil {
 		return err
 	}
 	c.client.Store(client)
 	defer c.leave(client, hangUp)
-	if err := c.probe(ctx, client); err != nil {
+	if err := c.probe(ctx); err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
 		throttle.during(client.PollFetches(ctx), c.takeAll)
 		client.AllowRebalance()
+		if c.staleTopic != "" { // a client never takes a topic's new id, so it needs a successor
+			return fmt.Errorf("topic %s was deleted", c.staleTopic)
+		}
 	}
 	return nil
 }
@@ -99,12 +104,15 @@ func (c *consumer) take(topic string, topicID [16]byte, p kgo.FetchPartition) {
 	if p.Err == nil {
 		c.feed.Problem(fmt.Sprint(r.partition), nil)
 	}
+	c.noteRemoved(r, min(p.LogStartOffset, p.Records[0].Offset))
 	labels := []parse.Label{{Name: "topic", Value: topic}}
 	for _, record := range p.Records {
 		var m parse.Message
-		if r.span.add(record, topicID) {
+		switch isStored := r.span.add(record, topicID); {
+		case record.Attrs.IsControl():
+		case isStored:
 			c.feed.Count(func(s *api.Source) { s.Duplicates++ })
-		} else {
+		default:
 			m = parse.Message{Device: c.feed.Sender(topic), Time: record.Timestamp, Labels: labels}
 			if key := record.Key; len(key) > 0 && len(key) <= parse.MaxDeviceBytes && utf8.Valid(key) {
 				m.Labels = append(labels[:1:1], parse.Label{Name: "key", Value: string(key)})
@@ -121,7 +129,9 @@ func (c *consumer) failed(topic string, number int32, err error) {
 		c.feed.Problem(subject, fmt.Errorf("topic %s, partition %d waits at offset %d: the batch there unpacks to more than %d bytes; raise max_batch",
 			topic, number, large.Offset, maxBatch(c.source)))
 	} else if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-		c.feed.Warn("%v", err)
+		c.feed.Loss(err)
+	} else if errors.Is(err, kerr.UnknownTopicID) {
+		c.staleTopic = topic
 	} else if topic != "" && !errors.Is(err, errLater) {
 		c.feed.Problem(subject, fmt.Errorf("topic %s, partition %d: %w", topic, number, err))
 	}
@@ -148,9 +158,12 @@ func (c *consumer) commit(offsets map[*reading]kgo.EpochOffset) {
 	})
 }
 
-func (c *consumer) assigned(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
-	c.joined.Store(true)
-	c.feed.Running("group " + c.source.Group)
+// assigned comes before chooseOffsets, which is called only if there are partitions.
+func (c *consumer) assigned(_ context.Context, client *kgo.Client, partitions map[string][]int32) {
+	c.client.Store(client) // NewClient may not have returned yet
+	if len(partitions) == 0 {
+		c.running()
+	}
 	c.countPartitions(partitions, +1)
 }
 

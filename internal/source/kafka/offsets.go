@@ -28,7 +28,7 @@ type span struct {
 // add takes a record into the span, and reports whether it was there before.
 func (s *span) add(r *kgo.Record, topicID [16]byte) (isStored bool) {
 	stamp := r.Timestamp.UnixMilli()
-	sameTopic := topicID == s.TopicID || topicID == [16]byte{} || s.TopicID == [16]byte{}
+	sameTopic := isSameTopic(topicID, s.TopicID)
 	switch {
 	case sameTopic && r.Offset < s.First:
 		return false // the group was set back to before our time; keep the span for when it gets there
@@ -52,7 +52,10 @@ type mark struct {
 type reading struct {
 	partition
 	position string
-	span     span // up to the last record polled; only the poller uses it
+
+	// Once the partition is begun, only the poller uses these.
+	from int64 // the offset at which it was begun; negative for wherever it starts
+	span span  // up to the last record polled
 
 	staged, committed kgo.EpochOffset // under the ledger's lock
 }

@@ -24,8 +24,6 @@ const (
 	keepAlive = time.Minute
 	// receiveMaximum replaces the broker's limit on messages in flight, so that they need not wait for each sync.
 	receiveMaximum = 8192
-
-	subscribeID, unsubscribeID = 1, 2
 )
 
 var errVersion = errors.New("the broker does not speak this version of MQTT")
@@ -46,8 +44,9 @@ func (d dialect) connect(w io.Writer, id, username, password string) error {
 
 // A welcome is what a broker says on accepting a connection.
 type welcome struct {
-	resumed   bool // it has kept the session
-	keepAlive time.Duration
+	resumed        bool // it has kept the session
+	keepAlive      time.Duration
+	receiveMaximum int // 0 if it names none
 }
 
 func (d dialect) welcome(p packet) (welcome, error) {
@@ -73,17 +72,20 @@ func (d dialect) welcome(p packet) (welcome, error) {
 		if seconds := reply.Properties.ServerKeepAlive; seconds != nil && *seconds > 0 {
 			w.keepAlive = min(keepAlive, time.Duration(*seconds)*time.Second)
 		}
+		if count := reply.Properties.ReceiveMaximum; count != nil {
+			w.receiveMaximum = int(*count)
+		}
 	}
 	return w, nil
 }
 
 // subscribe asks for retained messages only for filters that are not known, where the version can say so.
-func (d dialect) subscribe(w io.Writer, filters, known []string) error {
+func (d dialect) subscribe(w io.Writer, id uint16, filters, known []string) error {
 	if d == mqtt311 {
-		return (&v3.SubscribePacket{FixedHeader: v3.FixedHeader{MessageType: v3.Subscribe, Qos: 1}, MessageID: subscribeID,
+		return (&v3.SubscribePacket{FixedHeader: v3.FixedHeader{MessageType: v3.Subscribe, Qos: 1}, MessageID: id,
 			Topics: filters, Qoss: bytes.Repeat([]byte{1}, len(filters))}).Write(w)
 	}
-	request := v5.Subscribe{PacketID: subscribeID, Properties: &v5.Properties{}}
+	request := v5.Subscribe{PacketID: id, Properties: &v5.Properties{}}
 	for _, filter := range filters {
 		options := v5.SubOptions{Topic: filter, QoS: 1}
 		if slices.Contains(known, filter) {
@@ -95,12 +97,12 @@ func (d dialect) subscribe(w io.Writer, filters, known []string) error {
 	return err
 }
 
-func (d dialect) unsubscribe(w io.Writer, filters []string) error {
+func (d dialect) unsubscribe(w io.Writer, id uint16, filters []string) error {
 	if d == mqtt311 {
-		return (&v3.UnsubscribePacket{FixedHeader: v3.FixedHeader{MessageType: v3.Unsubscribe, Qos: 1}, MessageID: unsubscribeID,
+		return (&v3.UnsubscribePacket{FixedHeader: v3.FixedHeader{MessageType: v3.Unsubscribe, Qos: 1}, MessageID: id,
 			Topics: filters}).Write(w)
 	}
-	_, err := (&v5.Unsubscribe{PacketID: unsubscribeID, Topics: filters, Properties: &v5.Properties{}}).WriteTo(w)
+	_, err := (&v5.Unsubscribe{PacketID: id, Topics: filters, Properties: &v5.Properties{}}).WriteTo(w)
 	return err
 }
 

@@ -50,8 +50,8 @@ type page struct {
 	ids    []uint16
 }
 
-func newLedger(prefix string, pages map[string][]byte, d dialect, resumed bool) *ledger {
-	l := &ledger{prefix: prefix, stored: map[uint64]struct{}{}, window: newWindow(d)}
+func newLedger(prefix string, pages map[string][]byte, w window, resumed bool) *ledger {
+	l := &ledger{prefix: prefix, stored: map[uint64]struct{}{}, window: w}
 	for name, prints := range pages {
 		number, _ := strconv.ParseUint(name[len(prefix):], 10, 64)
 		l.next, l.old = max(l.next, number+1), append(l.old, name)
@@ -62,17 +62,38 @@ func newLedger(prefix string, pages map[string][]byte, d dialect, resumed bool) 
 	return l
 }
 
-// received reports whether a message is already stored, and whether its sync must not wait.
-func (l *ledger) received(m mark) (isStored, hurry bool) {
+// An urgency says when a message must be synced, so that the broker goes on sending.
+type urgency uint8
+
+const (
+	syncAsUsual urgency = iota
+	syncAfterSilence
+	syncNow
+)
+
+// received reports whether a message is already stored, and when to sync it.
+func (l *ledger) received(m mark) (isStored bool, u urgency) {
 	if m.id == 0 {
-		return false, false
+		return false, syncAsUsual
 	}
 	if _, isStored = l.stored[m.print]; isStored {
 		delete(l.stored, m.print)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return isStored && m.redelivered, l.window.received(time.Now())
+	if l.window.received(time.Now()) {
+		u = syncNow
+	} else if l.window.mayBeFull() {
+		u = syncAfterSilence
+	}
+	return isStored && m.redelivered, u
+}
+
+// probe reports whether to sync after a silence.
+func (l *ledger) probe() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.window.probe()
 }
 
 // stage returns the positions of a batch, and the number of the first page after it.

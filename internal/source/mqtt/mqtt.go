@@ -7,8 +7,7 @@ package mqtt
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
+	"time"
 
 	v5 "github.com/eclipse/paho.golang/packets"
 
@@ -34,8 +33,9 @@ func Run(ctx context.Context, f *feed.Feed, source config.MQTTSource) {
 		if err != nil {
 			return err
 		}
-		s := &session{link: link, feed: f, patterns: patterns, filters: topic.Filters(patterns), filtersName: prefix + "filters"}
-		s.ledger = newLedger(prefix+"page/", f.Positions(prefix+"page/"), link.dialect, link.welcome.resumed)
+		s := &session{link: link, feed: f, patterns: patterns,
+			subscriptions: subscriptions{filters: topic.Filters(patterns), filtersName: prefix + "filters"}}
+		s.ledger = newLedger(prefix+"page/", f.Positions(prefix+"page/"), newWindow(link.dialect, link.welcome.receiveMaximum), link.welcome.resumed)
 		return plain(s.run())
 	})
 }
@@ -47,10 +47,8 @@ type session struct {
 	ledger   *ledger
 	batcher  *feed.Batcher[mark]
 	patterns []topic.Pattern
-
-	filters     []string
-	known       []string // the filters that this folder has subscribed to before
-	filtersName string   // the position that holds them
+	silence  *time.Timer // runs while the broker may be waiting for us
+	subscriptions
 
 	lastTopic string // and what it says, since a device often sends several in a row
 	fromTopic parse.Message
@@ -64,6 +62,12 @@ func (s *session) run() error {
 		return positions, func() { s.send(func() []byte { return s.ledger.acks(end) }) }
 	})
 	defer s.batcher.Close()
+	s.silence = time.AfterFunc(probeSilence, func() {
+		if s.ledger.probe() {
+			s.batcher.Hurry()
+		}
+	})
+	defer s.silence.Stop()
 	s.feed.Count(func(status *api.Source) { status.Open = 1 })
 	defer s.feed.Count(func(status *api.Source) { status.Open = 0 })
 
@@ -88,46 +92,6 @@ func (s *session) run() error {
 	}
 }
 
-// requestTopics subscribes even in a session that was kept, which may have ended before it got that far.
-func (s *session) requestTopics() error {
-	if stored := s.feed.Positions(s.filtersName)[s.filtersName]; len(stored) > 0 {
-		s.known = strings.Split(string(stored), "\n")
-	}
-	var requests strings.Builder
-	err := s.subscribe(&requests, s.filters, s.known)
-	unwanted := slices.DeleteFunc(slices.Clone(s.known), func(filter string) bool { return slices.Contains(s.filters, filter) })
-	if err == nil && len(unwanted) > 0 {
-		err = s.unsubscribe(&requests, unwanted)
-	}
-	s.send(func() []byte { return []byte(requests.String()) })
-	return err
-}
-
-func (s *session) subscribed(p packet) error {
-	codes, err := granted(p, len(s.filters))
-	if err != nil {
-		return err
-	}
-	var accepted []string
-	for i, filter := range s.filters {
-		var problem error
-		if codes[i] > 2 {
-			problem = fmt.Errorf("the broker refused the topic %s with code %#x: check its access rules", filter, codes[i])
-		} else if accepted = append(accepted, filter); codes[i] == 0 {
-			problem = fmt.Errorf("the broker grants only QoS 0 for %s, so it keeps nothing while edgelog is away", filter)
-		}
-		s.feed.Problem(filter, problem)
-	}
-	if len(accepted) == 0 {
-		return fmt.Errorf("the broker refused every topic")
-	}
-	s.feed.Running("MQTT " + string(s.dialect))
-	if slices.Equal(accepted, s.known) {
-		return nil
-	}
-	return s.feed.Write(store.Batch{Positions: []store.Position{{Name: s.filtersName, Value: []byte(strings.Join(accepted, "\n"))}}}, nil)
-}
-
 // take acknowledges even what it does not store: the broker would otherwise send it for ever.
 func (s *session) take(p packet) error {
 	m, err := p.message(s.dialect == mqtt5)
@@ -135,7 +99,7 @@ func (s *session) take(p packet) error {
 		return err
 	}
 	mark := markOf(m)
-	isStored, hurry := s.ledger.received(mark)
+	isStored, urgency := s.ledger.received(mark)
 	var kept parse.Message
 	switch {
 	case isStored, m.retained && !m.redelivered && s.dialect == mqtt311 && s.isKnown(string(m.topic)):
@@ -149,18 +113,14 @@ func (s *session) take(p packet) error {
 		}
 		feed.SetPayload(&kept, m.payload)
 	}
-	if s.batcher.Add(kept, mark); hurry {
+	s.batcher.Add(kept, mark)
+	switch urgency {
+	case syncNow:
 		s.batcher.Hurry()
+	case syncAfterSilence:
+		s.silence.Reset(probeSilence)
 	}
 	return nil
-}
-
-// isKnown reports whether an earlier subscription has had its chance at a topic's retained message.
-func (s *session) isKnown(name string) bool {
-	return slices.ContainsFunc(s.known, func(filter string) bool {
-		pattern, err := topic.Parse(filter)
-		return err == nil && pattern.Match(name, nil)
-	})
 }
 
 // readTopic returns what the first pattern that fits makes of a topic.

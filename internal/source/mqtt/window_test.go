@@ -6,7 +6,7 @@ import (
 )
 
 func TestWindowShrinksToAStalledBrokerAndNeverGrowsPastTheUsual(t *testing.T) {
-	w, now := newWindow(mqtt311), time.Now()
+	w, now := newWindow(mqtt311, 0), time.Now()
 	round := func(messages int, pause time.Duration, stalled bool) (hurriedAt int) {
 		for i := range messages {
 			if w.received(now) && hurriedAt == 0 {
@@ -23,5 +23,37 @@ func TestWindowShrinksToAStalledBrokerAndNeverGrowsPastTheUsual(t *testing.T) {
 		round(5, 0, false), round(30, 0, false), round(20, 0, false)}
 	if want := [...]int{20, 20, 0, 0, 5, 5, 20}; got != want {
 		t.Errorf("hurried at %v, want %v", got, want)
+	}
+}
+
+func TestAnnouncedLimitIsBelievedOnlyIfTheBrokerKeepsToIt(t *testing.T) {
+	const announced = 32
+	// syncs counts those for ten bursts of 320 messages, from a broker that keeps so many in flight.
+	syncs := func(limit int) (hurried, probed int) {
+		w, now := newWindow(mqtt5, announced), time.Now()
+		for range 10 {
+			for left := 320; left > 0; {
+				count, hurry := min(limit, left), false
+				for range count {
+					hurry = w.received(now) || hurry
+				}
+				if hurry {
+					hurried++
+				} else if w.probe() {
+					probed++
+				}
+				w.acked(count, now)
+				if left -= count; left == 0 {
+					w.answered()
+				}
+			}
+		}
+		return hurried, probed
+	}
+	if hurried, probed := syncs(announced); hurried != 99 || probed != 1 {
+		t.Errorf("a broker that keeps to it got %d syncs at once and %d after a silence, want 99 and 1", hurried, probed)
+	}
+	if hurried, probed := syncs(receiveMaximum); hurried != 0 || probed != maxProbes {
+		t.Errorf("a broker that sends more got %d syncs at once and %d after a silence, want 0 and %d", hurried, probed, maxProbes)
 	}
 }

@@ -28,6 +28,14 @@ type packet struct {
 	cut         bool // body is only the start of a message that is too long
 }
 
+// id gives the packet id of an answer, or 0 if it has none.
+func (p packet) id() uint16 {
+	if len(p.body) < 2 {
+		return 0
+	}
+	return binary.BigEndian.Uint16(p.body)
+}
+
 // A packetReader bounds what a broker can make it hold. The libraries' readers allocate any length
 // that a packet claims, up to 256 MiB.
 type packetReader struct{ *bufio.Reader }

@@ -1,0 +1,144 @@
+package source_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"edgelog/internal/api"
+)
+
+const kafkaFromLatest = kafkaSettings + "start = 'latest'\n"
+
+func eachStart(t *testing.T, test func(c *cluster, g *gateway, settings string)) {
+	t.Parallel()
+	for name, settings := range map[string]string{"earliest": kafkaSettings, "latest": kafkaFromLatest} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newCluster(t), newGateway(t), settings)
+		})
+	}
+}
+
+func (c *cluster) request(request kmsg.Request) {
+	c.Helper()
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.address))
+	if err == nil {
+		defer client.Close()
+		_, err = client.Request(c.Context(), request)
+	}
+	if err != nil {
+		c.Fatal(err)
+	}
+}
+
+func TestKafkaFromLatestMissesNothingAfterItsFirstStart(t *testing.T) {
+	t.Parallel()
+	for name, whileAway := range map[string]func(*cluster){
+		"idle partitions": func(*cluster) {},
+		"expired offsets": func(c *cluster) { c.request(&kmsg.DeleteGroupsRequest{Groups: []string{"edge"}}) },
+		"more partitions": func(c *cluster) {
+			c.request(&kmsg.CreatePartitionsRequest{Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: "logs", Count: 6}}})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, g := newCluster(t), newGateway(t)
+			c.produce(numbered("history", 2))
+			g.run(kafkaFromLatest, c.address)
+			g.stop()
+			whileAway(c)
+			sent := numbered("while away", 12)
+			c.produce(sent)
+			g.run(kafkaFromLatest, c.address)
+			g.holds(sent...)
+			equal(t, "problems", len(g.status().Problems), 0)
+		})
+	}
+}
+
+func TestKafkaFromLatestTellsTheGroupWhereItBegan(t *testing.T) {
+	t.Parallel()
+	c, first, successor := newCluster(t), newGateway(t), newGateway(t)
+	c.produce(numbered("history", 2))
+	first.run(kafkaFromLatest, c.address)
+	first.stop()
+	sent := numbered("in between", 8)
+	c.produce(sent)
+	successor.run(kafkaFromLatest, c.address)
+	successor.holds(sent...)
+}
+
+func TestKafkaReadsATopicThatIsMadeAnew(t *testing.T) {
+	eachStart(t, func(c *cluster, g *gateway, settings string) {
+		var sent []string
+		produce := func(label string, count int) {
+			c.produce(numbered(label, count))
+			sent = append(sent, numbered(label, count)...)
+		}
+		makeAnew := func() {
+			g.must(c.DeleteTopic("logs"))
+			g.must(c.CreateTopic("logs", 4, nil))
+		}
+		g.run(settings, c.address)
+		produce("first", 8)
+		g.holds(sent...)
+		makeAnew()
+		produce("while running", 16)
+		g.holds(sent...)
+		g.reportsLoss("topic logs was deleted and made anew")
+		g.stop()
+		makeAnew()
+		produce("while away", 24)
+		g.run(settings, c.address)
+		g.holds(sent...)
+	})
+}
+
+func TestKafkaReportsWhatRetentionRemoved(t *testing.T) {
+	eachStart(t, func(c *cluster, g *gateway, settings string) {
+		toFirstPartition := kgo.RecordPartitioner(kgo.ManualPartitioner())
+		read, missed := numbered("read", 5), numbered("missed", 10)
+		g.run(settings, c.address)
+		c.produce(read, toFirstPartition)
+		g.holds(read...)
+		g.stop()
+		g.must(c.DeleteRecords("logs", 0, 5))
+		g.run(settings, c.address)
+		equal(g, "problems when only what was read is gone", len(g.status().Problems), 0)
+		g.stop()
+		c.produce(missed, toFirstPartition)
+		g.must(c.DeleteRecords("logs", 0, 12))
+		g.run(settings, c.address)
+		g.reportsLoss("topic logs, partition 0: the broker removed offsets 5 to 11")
+		g.holds(slices.Concat(read, missed[7:])...)
+	})
+}
+
+func TestKafkaReportsRetentionThatOvertakesIt(t *testing.T) {
+	t.Parallel()
+	c, g := newCluster(t, kfake.NumBrokers(1)), newGateway(t)
+	toFirstPartition := kgo.RecordPartitioner(kgo.ManualPartitioner())
+	sent := numbered("reading", 10)
+	c.produce(sent[:3], toFirstPartition)
+	overtaken := make(chan struct{})
+	c.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		c.SleepControl(func() {
+			select {
+			case <-overtaken:
+			case <-t.Context().Done():
+			}
+		})
+		return nil, nil, false
+	})
+	g.run(kafkaSettings, c.address)
+	c.produce(sent[3:], toFirstPartition)
+	g.must(c.DeleteRecords("logs", 0, 6))
+	close(overtaken)
+	g.holds(sent[6:]...)
+	g.reportsLoss("removed offsets 0 to 5")
+	g.until("running", func(s api.Source) bool { return s.State == api.SourceRunning })
+}
