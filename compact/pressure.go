@@ -150,7 +150,7 @@ type outage struct {
 
 // add holds an outage for ten times as long as it took to find, so writers wait a tenth of the time.
 func (o *outages) add(url string, err error, took time.Duration) {
-	o.byURL.Store(url, outage{err, time.Now().Add(min(max(10*took, firstRetry), lastRetry))})
+	o.byURL.Store(url, outage{err, time.Now().Add(min(max(10*took, retryPolicy.First), retryPolicy.Max))})
 }
 
 func (o *outages) of(url string) error {

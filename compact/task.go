@@ -5,20 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/backoff"
 	"edgelog/store"
 )
 
-const (
-	// A task that fails waits firstRetry, then twice as long each time, up to lastRetry.
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Minute
+const untilWoken = time.Duration(math.MaxInt64)
 
-	untilWoken = time.Duration(math.MaxInt64)
-)
+// retryPolicy spaces the attempts of a task that fails.
+var retryPolicy = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
 
 // A task is one kind of background work.
 type task struct {
@@ -45,14 +42,14 @@ func signal(ch chan<- struct{}) {
 // repeat runs a task's step until the context or the store ends. It logs only the first of a
 // series of failures, since its own log may be on the flash.
 func (c *Compactor) repeat(ctx context.Context, t *task, wake <-chan struct{}, do step) {
-	for retry := firstRetry; ; {
+	for pauses := backoff.New(retryPolicy); ; {
 		sleep, err := do(ctx)
 		if stopped(ctx, err) {
 			return
 		}
 		log, woken := c.options.Load().Log, wake
 		if err == nil {
-			retry = firstRetry
+			pauses.Reset()
 			if t.problem.Swap(nil) != nil {
 				log.Info(t.name + " works again")
 			}
@@ -60,8 +57,7 @@ func (c *Compactor) repeat(ctx context.Context, t *task, wake <-chan struct{}, d
 			if t.problem.Swap(new(fmt.Sprintf("%s failed: %v", t.name, err))) == nil {
 				log.Warn(t.name+" failed and will be retried", "error", err)
 			}
-			// Spread out, or a fleet that lost its uplink together comes back together.
-			sleep, woken, retry = retry-rand.N(retry/4), nil, min(2*retry, lastRetry)
+			sleep, woken = pauses.Next(), nil
 		}
 		select {
 		case <-ctx.Done():

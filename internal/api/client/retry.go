@@ -7,15 +7,15 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"edgelog/internal/backoff"
 )
 
-const (
-	// patience is the most that one call waits between tries, in all. It covers a restart of serve.
-	patience = 30 * time.Second
+// patience is the most that one call waits between tries, in all. It covers a restart of serve.
+const patience = 30 * time.Second
 
-	firstPause = time.Millisecond
-	maxPause   = 250 * time.Millisecond
-)
+// reconnectPolicy spaces the tries after a broken connection.
+var reconnectPolicy = backoff.Policy{First: time.Millisecond, Max: 250 * time.Millisecond}
 
 // A brokenError is a connection that ended before the reply did.
 type brokenError struct{ error }
@@ -25,10 +25,10 @@ func (e brokenError) Error() string { return "the connection broke: " + e.error.
 // retry repeats attempt while the connection breaks or the server is busy, and with
 // awaitRepair also while the server is unavailable.
 func (c *Client) retry(ctx context.Context, awaitRepair bool, attempt func() error) error {
-	told := false
+	told, pauses := false, backoff.New(reconnectPolicy)
 	for waited := time.Duration(0); ; {
 		err := attempt()
-		pause, again := pauseAfter(err, waited, awaitRepair)
+		pause, again := pauseAfter(err, &pauses, awaitRepair)
 		if !again {
 			return err
 		}
@@ -47,12 +47,12 @@ func (c *Client) retry(ctx context.Context, awaitRepair bool, attempt func() err
 	}
 }
 
-func pauseAfter(err error, waited time.Duration, awaitRepair bool) (pause time.Duration, again bool) {
+func pauseAfter(err error, pauses *backoff.Backoff, awaitRepair bool) (pause time.Duration, again bool) {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		seconds, _ := strconv.Atoi(refusal.retryAfter)
 		again = refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable && awaitRepair
 		return time.Duration(max(seconds, 1)) * time.Second, again
 	}
 	_, again = errors.AsType[brokenError](err)
-	return min(firstPause+waited/2, maxPause), again
+	return pauses.Next(), again
 }

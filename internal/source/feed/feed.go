@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/backoff"
 	"edgelog/internal/parse"
 	"edgelog/store"
 )
@@ -103,13 +104,13 @@ func (f *Feed) Write(batch store.Batch, ack func()) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	receipt, err := f.db.Write(f.life, batch)
-	for backoff := (Backoff{}); err != nil; receipt, err = f.db.Write(f.life, batch) {
+	for pauses := backoff.New(retryPolicy); err != nil; receipt, err = f.db.Write(f.life, batch) {
 		if f.life.Err() != nil || errors.Is(err, store.ErrClosed) {
 			f.abandon() // a later batch must not pass this one
 			return err
 		}
 		f.Problem(aboutWrite, fmt.Errorf("holding records back: %w", err))
-		backoff.Wait(f.life)
+		pauses.Wait(f.life)
 	}
 	f.Problem(aboutWrite, nil)
 	f.count(&batch, &receipt.AppendResult)
@@ -152,7 +153,7 @@ func (f *Feed) count(batch *store.Batch, result *store.AppendResult) {
 func (f *Feed) Hurry() { f.due.Reset(0) }
 
 func (f *Feed) syncWhenDue() {
-	var backoff Backoff
+	pauses := backoff.New(retryPolicy)
 	for {
 		select {
 		case <-f.due.C:
@@ -160,9 +161,9 @@ func (f *Feed) syncWhenDue() {
 			return
 		}
 		if f.Sync() == nil {
-			backoff = Backoff{}
+			pauses.Reset()
 		} else {
-			f.due.Reset(backoff.Next())
+			f.due.Reset(pauses.Next())
 		}
 	}
 }
@@ -209,7 +210,7 @@ func (f *Feed) postpone(failed func() error, ack func()) {
 	defer f.mu.Unlock()
 	if f.sync == nil {
 		f.sync, f.spent = failed, true
-		f.due.Reset(firstPause)
+		f.due.Reset(retryPolicy.First)
 	}
 	if f.ack == nil {
 		f.ack = ack

@@ -2,43 +2,17 @@ package feed
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
+
+	"edgelog/internal/backoff"
 )
 
-const (
-	firstPause = 100 * time.Millisecond
-	// A broker on the gateway is back within seconds, and queues little. Only a long outage earns long pauses.
-	shortPause, shortOutage = 2 * time.Second, 2 * time.Minute
-	longPause               = 30 * time.Second
-)
-
-// A Backoff spaces the attempts at something that keeps failing. The zero value is ready.
-type Backoff struct{ pause, total time.Duration }
-
-// Next returns how long to pause now.
-func (b *Backoff) Next() time.Duration {
-	limit := shortPause
-	if b.total > shortOutage {
-		limit = longPause
-	}
-	b.pause = min(max(2*b.pause, firstPause), limit)
-	b.total += b.pause
-	return b.pause - rand.N(b.pause/4) // so that a fleet does not return all at once
-}
-
-// Wait pauses, and reports whether ctx is still live.
-func (b *Backoff) Wait(ctx context.Context) bool {
-	select {
-	case <-time.After(b.Next()):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
+// A broker on the gateway is back within seconds, and queues little. Only a long outage earns long pauses.
+var retryPolicy = backoff.Policy{First: 100 * time.Millisecond, EarlyMax: 2 * time.Second, Early: 2 * time.Minute, Max: 30 * time.Second}
 
 // Retry calls run until ctx ends, and shows each failure in the status.
 func (m *Meter) Retry(ctx context.Context, run func(context.Context) error) {
-	var backoff Backoff
+	pauses := backoff.New(retryPolicy)
 	for {
 		started := time.Now()
 		err := run(ctx)
@@ -46,10 +20,10 @@ func (m *Meter) Retry(ctx context.Context, run func(context.Context) error) {
 			return
 		}
 		m.Down(err)
-		if time.Since(started) > longPause {
-			backoff = Backoff{}
+		if time.Since(started) > retryPolicy.Max {
+			pauses.Reset()
 		}
-		if !backoff.Wait(ctx) {
+		if !pauses.Wait(ctx) {
 			return
 		}
 	}
