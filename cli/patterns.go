@@ -33,7 +33,7 @@ are masked as <*>. Under each kind is its newest record.`,
 		if err := decodeSearch(api.PatternsParams, params, words, &request); err != nil {
 			return err
 		}
-		var list explore.PatternList
+		var list api.PatternList
 		err := call(cmd, http.MethodGet, "patterns", params, &list)
 		switch {
 		case err != nil:

@@ -95,7 +95,7 @@ func (g *gateway) query() (lines, incomplete []string) {
 		lines = append(lines, string(r.Raw))
 		return nil
 	}))
-	return lines, result.Incomplete
+	return lines, scan.Explain(result.Incomplete)
 }
 
 func (g *gateway) wantAllRecords() {

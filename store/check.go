@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/storage/wal"
 	"edgelog/internal/vfs"
@@ -47,7 +48,7 @@ func (s *Store) Check(ctx context.Context, coldData bool) (CheckResult, error) {
 }
 
 func (s *Store) check(ctx context.Context, coldData bool) *checking {
-	c := &checking{Store: s, ctx: ctx, CheckResult: CheckResult{Problems: s.gaps()}, badFiles: map[segment.ID]bool{}, badObjects: map[segment.ID]bool{}}
+	c := &checking{Store: s, ctx: ctx, CheckResult: CheckResult{Problems: scan.Explain(s.gaps())}, badFiles: map[segment.ID]bool{}, badObjects: map[segment.ID]bool{}}
 	snap := s.snapshot(inStream(""))
 	defer snap.release()
 	if err := s.checkCatalog(); err != nil {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -110,7 +109,7 @@ func saveDirectories(bucket *bolt.Bucket, segments []*stored, changed coldDevice
 }
 
 // pileCold adds the devices of the segments that are only cold, ends tx, and says which it lacks.
-func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete []string) {
+func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete []Gap) {
 	if tx == nil { // the catalog is lost, and with it those segments
 		return nil
 	}
@@ -121,7 +120,7 @@ func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete [
 			return devices.Add(slices.Clone(tx.Bucket(devicesBucket).Get([]byte(key))))
 		})
 		if err != nil {
-			incomplete = append(incomplete, "some devices of the cold tier were not read: "+err.Error())
+			incomplete = append(incomplete, scan.Gapf(scan.CauseOf(err), "some devices of the cold tier were not read: %v", err))
 		}
 	}
 	var records int64
@@ -129,7 +128,7 @@ func pileCold(devices *pile.Pile, tx *bolt.Tx, segments []*stored) (incomplete [
 		records += seg.Records
 	}
 	if records > 0 {
-		incomplete = append(incomplete, fmt.Sprintf("the devices of %d cold records are left out until the cold tier is reached to count them again", records))
+		incomplete = append(incomplete, scan.Gapf(scan.Unlisted, "the devices of %d cold records are left out until the cold tier is reached to count them again", records))
 	}
 	return incomplete
 }

@@ -3,11 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"edgelog/internal/storage/pile"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
 )
 
@@ -21,7 +21,7 @@ type Device struct {
 
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
 // tier with no network call, and returns what it could not read.
-func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []string, err error) {
+func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {
 	if s.mounted != nil {
 		return s.mountedDevices(ctx, stream, emit)
 	}
@@ -32,7 +32,7 @@ func newDevice(gateway string, d *segment.Device) Device {
 	return Device{gateway, string(d.ID), string(d.Type), time.Unix(0, d.First).UTC(), time.Unix(0, d.Last).UTC(), d.Records, d.Errors}
 }
 
-func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*segment.Device) error) (incomplete []string, err error) {
+func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*segment.Device) error) (incomplete []Gap, err error) {
 	ctx, done := s.during(ctx)
 	defer done()
 	// A segment's devices move to the catalog when it leaves, so both are read under its lock.
@@ -53,7 +53,7 @@ func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*se
 			continue
 		}
 		if err := s.pileSegment(&devices, seg); err != nil {
-			incomplete = append(incomplete, fmt.Sprintf("the devices of %s were not read: %v", seg.describe(), err))
+			incomplete = append(incomplete, scan.Gapf(scan.CauseOf(err), "the devices of %s were not read: %v", seg.describe(), err))
 		}
 	}
 	for _, head := range snap.streams {

@@ -94,7 +94,7 @@ func (e *erasing) count(seg *stored) (most int64, err error) {
 			return e.engine.Each(ctx, sources, counting, scan.Counting(&matching))
 		})
 		if err == nil && len(result.Incomplete) > 0 {
-			err = errors.New(result.Incomplete[0])
+			err = errors.New(result.Incomplete[0].String())
 		}
 		if most = max(most, matching.Load()); err != nil {
 			return 0, err

@@ -161,11 +161,11 @@ func (s *stored) source() scan.Source {
 }
 
 // lift takes deleted devices out of a pile that has only the cold segments so far, and says if it cannot.
-func (s *Store) lift(devices *pile.Pile, snap *snapshot) (incomplete []string, err error) {
+func (s *Store) lift(devices *pile.Pile, snap *snapshot) (incomplete []Gap, err error) {
 	v, err := s.newVeil(snap.erasures)
 	whole, exact := v.takesDevices(snap.segments)
 	if !exact {
-		incomplete = []string{"the counts include records that are deleted but not yet erased"}
+		incomplete = []Gap{scan.Gapf(scan.Erasing, "the counts include records that are deleted but not yet erased")}
 	}
 	if err != nil || len(whole) == 0 {
 		return incomplete, err

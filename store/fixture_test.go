@@ -187,7 +187,7 @@ func (f *fixture) holds(want []string) (incomplete []string) {
 	f.t.Helper()
 	records, result := f.query(store.Query{Forward: true, Form: scan.Raw})
 	f.must(difference(rawLines(records), want))
-	return result.Incomplete
+	return scan.Explain(result.Incomplete)
 }
 
 // verify expects just these lines, and a store with nothing to report.

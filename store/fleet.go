@@ -74,7 +74,7 @@ func (r mountedReader) Block(number int) (*block.Block, error) {
 }
 
 // mountedDevices is Devices for a mounted store: each gateway's in turn.
-func (s *Store) mountedDevices(ctx context.Context, stream string, emit func(Device) error) (incomplete []string, err error) {
+func (s *Store) mountedDevices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {
 	objects := slices.DeleteFunc(slices.Clone(s.mounted), func(o Listed) bool { return stream != "" && o.Stream != stream })
 	piles, unread := map[string]*pile.Pile{}, 0
 	var cause error
@@ -89,7 +89,7 @@ func (s *Store) mountedDevices(ctx context.Context, stream string, emit func(Dev
 		}
 	})
 	if unread > 0 {
-		incomplete = []string{fmt.Sprintf("the devices of %d of the objects were not read: %v", unread, cause)}
+		incomplete = []Gap{scan.Gapf(scan.CauseOf(cause), "the devices of %d of the objects were not read: %v", unread, cause)}
 	}
 	for _, gateway := range slices.Sorted(maps.Keys(piles)) {
 		err := piles[gateway].Each(func(d *segment.Device) error { return emit(newDevice(gateway, d)) })

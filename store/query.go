@@ -67,12 +67,14 @@ func (s *Store) runOn(ctx context.Context, snap *snapshot, q Query, query func(c
 }
 
 // gaps are what every answer may lack.
-func (s *Store) gaps() []string {
-	gaps := s.evidence.Losses()
+func (s *Store) gaps() (gaps []Gap) {
+	for _, loss := range s.evidence.Losses() {
+		gaps = append(gaps, Gap{Cause: scan.Damaged, Detail: loss})
+	}
 	if s.homesLost() {
-		gaps = append(gaps, errHomesLost.Error())
+		gaps = append(gaps, Gap{Cause: scan.Unlisted, Detail: errHomesLost.Error()})
 	} else if s.Unlisted() {
-		gaps = append(gaps, "the catalog was rebuilt and the cold tier has not been listed since, so its records were not read")
+		gaps = append(gaps, scan.Gapf(scan.Unlisted, "the catalog was rebuilt and the cold tier has not been listed since, so its records were not read"))
 	}
 	return gaps
 }

@@ -42,7 +42,7 @@ func (c *coldSession) afford(r *coldReader, more int64) error {
 		return c.noRoom()
 	}
 	if c.spent = c.spent || c.limit > 0 && c.downloaded+more > c.limit; c.spent {
-		return fmt.Errorf("the query reached its limit of %s from the cold tier; narrow it or raise the cold limit", humanize.IBytes(uint64(c.limit)))
+		return scan.Errorf(scan.ColdLimited, "the query reached its limit of %s from the cold tier; narrow it or raise the cold limit", humanize.IBytes(uint64(c.limit)))
 	}
 	return nil
 }
@@ -66,10 +66,10 @@ func (s *Store) openObject(ctx context.Context, object Object) (*coldReader, err
 
 func (c *coldSession) open(ctx context.Context, object Object) (*coldReader, error) {
 	if c.limit == scan.SkipCold {
-		return nil, errors.New("the cold tier was skipped")
+		return nil, scan.Errorf(scan.ColdSkipped, "the cold tier was skipped")
 	}
 	if c.cold == nil {
-		return nil, errors.New("this program has no access to the cold tier")
+		return nil, scan.Errorf(scan.Unreachable, "this program has no access to the cold tier")
 	}
 	if err := c.afford(nil, 0); err != nil {
 		return nil, err

@@ -35,8 +35,8 @@ func (s *Store) Status(ctx context.Context) (Status, error) {
 	status := s.Totals()
 	status.Devices = devices
 	for _, gap := range incomplete {
-		if !slices.Contains(status.Problems, gap) {
-			status.Problems = append(status.Problems, gap)
+		if !slices.Contains(status.Problems, gap.String()) {
+			status.Problems = append(status.Problems, gap.String())
 		}
 	}
 	return status, nil

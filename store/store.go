@@ -41,7 +41,7 @@ var (
 	// ErrInvalid marks bad options.
 	ErrInvalid = errors.New("invalid request")
 	// ErrUnreachable is wrapped by Cold when a whole tier is out of reach.
-	ErrUnreachable = errors.New("the cold tier is unreachable")
+	ErrUnreachable = scan.Errorf(scan.Unreachable, "the cold tier is unreachable")
 )
 
 type (
@@ -49,6 +49,8 @@ type (
 	Query = scan.Query
 	// A Result says what a query left out.
 	Result = scan.Result
+	// A Gap is something that an answer lacks.
+	Gap = scan.Gap
 	// A Record is one stored log record.
 	Record = record.Record
 )

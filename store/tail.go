@@ -49,7 +49,7 @@ func (s *Store) offer(h *head, stream *headStream, b *block.Block, entry segment
 // A TailBatch is a step of a tail. It is valid until the next.
 type TailBatch struct {
 	Records    []Record
-	Incomplete []string // what was skipped before them, in words
+	Incomplete []Gap    // what was skipped before them
 	Bookmark   Bookmark // where a later Tail can go on
 }
 
@@ -127,7 +127,7 @@ func (t *tail) step(ctx context.Context) error {
 		t.missed = 0
 		t.view.Unlock()
 		t.skip(skipped)
-		t.lacks(fmt.Sprintf("the reader fell behind, so %d records were skipped unread: a query finds them", missed))
+		t.lacks(tailGap(int64(missed), "the reader fell behind, so %d records were skipped unread: a query finds them"))
 		return t.send()
 	case len(t.queue) > 0:
 		next := t.queue[0]
@@ -175,7 +175,12 @@ func (t *tail) skip(arrivals []arrival) {
 	}
 }
 
-func (t *tail) lacks(gaps ...string) { t.batch.Incomplete = append(t.batch.Incomplete, gaps...) }
+// tailGap is the gap of records that a tail passed over. The format takes their count.
+func tailGap(records int64, format string) Gap {
+	return Gap{Cause: scan.TailSkipped, Records: records, Exact: true, Detail: fmt.Sprintf(format, records)}
+}
+
+func (t *tail) lacks(gaps ...Gap) { t.batch.Incomplete = append(t.batch.Incomplete, gaps...) }
 
 func (t *tail) send() error {
 	err := t.emit(&t.batch)

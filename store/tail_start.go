@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -27,7 +26,7 @@ func (t *tail) history(ctx context.Context, snap *snapshot, arrived []arrival, c
 		q.Limit, q.Forward = count, false
 		t.lacks(t.gaps()...)
 		if err = t.fill(ctx, snap, q); errors.Is(err, errBatchFull) {
-			t.lacks(fmt.Sprintf("the history stops at %d records, which is all that fits: a query finds more", len(t.batch.Records)))
+			t.lacks(scan.Gapf(scan.Truncated, "the history stops at %d records, which is all that fits: a query finds more", len(t.batch.Records)))
 			err = nil
 		}
 	}
@@ -58,7 +57,7 @@ func (t *tail) fill(ctx context.Context, snap *snapshot, q Query) error {
 // resume emits what came after a bookmark, and releases the snapshot.
 func (t *tail) resume(ctx context.Context, snap *snapshot, arrived []arrival, from Bookmark) error {
 	if from.head > snap.heads[len(snap.heads)-1].serial {
-		t.lacks("the bookmark is not of this folder, so the tail starts from now")
+		t.lacks(scan.Gapf(scan.TailSkipped, "the bookmark is not of this folder, so the tail starts from now"))
 		return t.history(ctx, snap, arrived, 0)
 	}
 	mark, sealed := &t.batch.Bookmark, t.batch.Bookmark.head-1
@@ -138,7 +137,7 @@ func (t *tail) countUnplaceable(ctx context.Context, snap *snapshot) error {
 		})
 	})
 	if missed := covered.Load(); missed > 0 {
-		t.lacks(fmt.Sprintf("%d late-stamped records that arrived as the connection broke were skipped unread: a query finds them", missed))
+		t.lacks(tailGap(int64(missed), "%d late-stamped records that arrived as the connection broke were skipped unread: a query finds them"))
 	}
 	return err
 }

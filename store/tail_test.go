@@ -50,7 +50,7 @@ func (r *tailReader) readUntil(done func() bool) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
 	defer cancel()
 	err := r.Tail(ctx, r.query, r.bookmark, func(batch *store.TailBatch) (err error) {
-		r.lines, r.gaps = append(r.lines, rawLines(batch.Records)...), append(r.gaps, batch.Incomplete...)
+		r.lines, r.gaps = append(r.lines, rawLines(batch.Records)...), append(r.gaps, scan.Explain(batch.Incomplete)...)
 		if r.bookmark, err = store.ParseBookmark(batch.Bookmark.String()); err == nil && done() {
 			return errTailDone
 		}

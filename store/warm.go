@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/dustin/go-humanize"
@@ -50,5 +49,5 @@ func (c *coldSession) want(extents []segment.Extent) error {
 }
 
 func (c *coldSession) noRoom() error {
-	return fmt.Errorf("they would take what is kept at hand past %s; narrow the filters", humanize.IBytes(uint64(c.room)))
+	return scan.Errorf(scan.ColdLimited, "they would take what is kept at hand past %s; narrow the filters", humanize.IBytes(uint64(c.room)))
 }

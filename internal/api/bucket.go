@@ -33,9 +33,9 @@ type RestoreResult struct {
 
 // WarmResult is the reply of /api/v1/warm, which takes FilterParams.
 type WarmResult struct {
-	Cached     int64    `json:"cached_bytes"`
-	Downloaded int64    `json:"downloaded_bytes"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Cached     int64 `json:"cached_bytes"`
+	Downloaded int64 `json:"downloaded_bytes"`
+	Omissions
 }
 
 // A Gateway sums up one gateway's objects in a bucket.

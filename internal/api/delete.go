@@ -102,9 +102,9 @@ func ReadFilter(spelled string) (store.Query, error) {
 
 // DeleteResult is the reply of /api/v1/delete.
 type DeleteResult struct {
-	Records    int64     `json:"records"`
-	Incomplete []string  `json:"incomplete,omitempty"` // what could not be counted; it is deleted all the same
-	AsOf       time.Time `json:"as_of"`
+	Records   int64     `json:"records"`
+	Omissions           // what could not be counted; it is deleted all the same
+	AsOf      time.Time `json:"as_of"`
 	// Pending says why some bytes are not erased yet, or after a dry run that some are not. No answer shows them.
 	Pending  string   `json:"pending,omitempty"`
 	InBucket bool     `json:"in_bucket,omitempty"` // some of those may be in the cold tier

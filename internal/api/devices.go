@@ -19,8 +19,8 @@ type Device struct {
 
 // DeviceList is the reply of /api/v1/devices.
 type DeviceList struct {
-	Devices    []Device `json:"devices"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Devices []Device `json:"devices"`
+	Omissions
 }
 
 // Devices asks for a list of devices.

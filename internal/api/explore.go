@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/internal/query/explore"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 )
@@ -68,3 +69,10 @@ var PatternsParams = slices.Concat(ForPart(FilterParams, func(p *Patterns) *Quer
 	{Name: "limit", Short: "n", Help: "the commonest `N` kinds; 0 is all (default 100)",
 		Set: func(p *Patterns, v string) error { return p.setLimit(v) }},
 })
+
+// PatternList is the reply of /api/v1/patterns.
+type PatternList struct {
+	Patterns []explore.Pattern `json:"patterns"`
+	Kinds    int               `json:"kinds"`
+	Omissions
+}

@@ -44,13 +44,13 @@ func (e *Export) keepFilter(name, value string) (err error) {
 
 // An ExportResult says what one export wrote.
 type ExportResult struct {
-	To         string   `json:"to"`
-	Format     string   `json:"format"`
-	Records    int64    `json:"records"`
-	Files      int      `json:"files"`
-	Bytes      int64    `json:"bytes"`
-	Incomplete []string `json:"incomplete,omitempty"`
-	Stopped    bool     `json:"stopped,omitempty"` // before the records that Incomplete names; the next export goes on from there
+	To      string `json:"to"`
+	Format  string `json:"format"`
+	Records int64  `json:"records"`
+	Files   int    `json:"files"`
+	Bytes   int64  `json:"bytes"`
+	Omissions
+	Stopped bool `json:"stopped,omitempty"` // before the records that Incomplete names; the next export goes on from there
 }
 
 // ExportResults is the reply of /api/v1/export.

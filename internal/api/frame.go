@@ -32,15 +32,15 @@ type Frame struct {
 	Now     int64  `json:"now"`              // when the query began, in nanoseconds since 1970
 	End     *End   `json:"end,omitempty"`    // only in the last frame, which also has the last record
 
-	Incomplete []string `json:"incomplete,omitempty"` // what the reply has left out so far
-	Error      string   `json:"error,omitempty"`      // ends a tail, which has no End and whose cursor is a bookmark
+	Omissions        // what the reply has left out so far
+	Error     string `json:"error,omitempty"` // ends a tail, which has no End and whose cursor is a bookmark
 }
 
 // End says what an answer left out.
 type End struct {
-	Next       string   `json:"next,omitempty"`
-	Notes      []string `json:"notes,omitempty"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Next  string   `json:"next,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	Omissions
 }
 
 // WriteFrame sends one frame.

@@ -37,8 +37,8 @@ type Usage struct {
 	Traffic Traffic `json:"traffic"`
 	Cost    Cost    `json:"cost"`
 	// Estimates has a sentence for each kind of figure that is not exact.
-	Estimates  []string `json:"estimates"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Estimates []string `json:"estimates"`
+	Omissions
 }
 
 // A Share is the part of the store that one tier, stream, device, field or day takes.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
 	"edgelog/store"
 )
@@ -104,7 +105,7 @@ func (r *run) describeFresh(objects []store.Listed) (fresh []object, err error) 
 		info, err := r.db.Describe(r.ctx, o.Object)
 		if err == nil {
 			fresh = append(fresh, object{o, segment.Info{ID: info.ID, Formerly: info.Formerly}})
-		} else if err := r.settle(store.Result{Incomplete: []string{o.Name + " was not read: " + err.Error()}}, r.ctx.Err()); err != nil {
+		} else if err := r.settle(store.Result{Incomplete: []scan.Gap{unreadObject(o, err)}}, r.ctx.Err()); err != nil {
 			return nil, err
 		}
 	}
@@ -125,4 +126,10 @@ func (r *run) forgetGone(objects []store.Listed) {
 		listed[keyOf(o)] = true
 	}
 	maps.DeleteFunc(r.progress.Objects, func(key, _ string) bool { return !listed[key] })
+}
+
+func unreadObject(o store.Listed, err error) scan.Gap {
+	gap := scan.Gapf(scan.CauseOf(err), "%s was not read: %v", o.Name, err)
+	gap.Gateway, gap.Stream = o.Gateway, o.Stream
+	return gap
 }

@@ -63,6 +63,7 @@ type run struct {
 
 	result     api.ExportResult
 	downloaded int64
+	gaps       []scan.Gap
 }
 
 // errIncomplete stops a run before it passes records that it could not read.
@@ -87,7 +88,8 @@ func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) 
 	} else if err = r.open(); err == nil {
 		err = r.catchUp()
 	}
-	switch r.result.Format = r.progress.Format; {
+	r.result.Format, r.result.Omissions = r.progress.Format, api.Omitting(r.gaps)
+	switch {
 	case errors.Is(err, errIncomplete):
 		r.result.Stopped, err = true, nil
 	case errors.Is(err, fs.ErrPermission):
@@ -216,21 +218,14 @@ func (r *run) scan(q scan.Query, visit scan.Visitor) error {
 	return r.settle(r.db.Scan(r.ctx, q, func() scan.Visitor { return visit }))
 }
 
-// maxGaps bounds what a result says of the records that it skipped.
-const maxGaps = 50
-
 func (r *run) settle(result scan.Result, err error) error {
 	r.downloaded += result.Stats.Downloaded
 	if result.Stats.ReachedColdLimit && len(result.Incomplete) > 0 { // these are not lost, so they are never skipped
-		r.result.Incomplete = append(r.result.Incomplete, fmt.Sprintf("the export reached its limit of %s from the cold tier: "+
+		r.gaps = append(r.gaps, scan.Gapf(scan.ColdLimited, "the export reached its limit of %s from the cold tier: "+
 			"run it again for more, or raise --cold-limit", units.FormatSize(r.ColdLimit)))
 		return cmp.Or(err, errIncomplete)
 	}
-	for _, gap := range result.Incomplete {
-		if len(r.result.Incomplete) < maxGaps && !slices.Contains(r.result.Incomplete, gap) {
-			r.result.Incomplete = append(r.result.Incomplete, gap)
-		}
-	}
+	r.gaps = scan.AddGaps(r.gaps, result.Incomplete...)
 	if err == nil && len(result.Incomplete) > 0 && !r.SkipUnreadable {
 		return errIncomplete
 	}

@@ -3,7 +3,6 @@ package logql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ func (s *Selection) filtered(scope Scope) store.Query {
 var errEnough = errors.New("no more lines are needed")
 
 // Lines returns the newest lines, or the oldest, by stream. The warnings say what the answer lacks.
-func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward bool) (streams []Stream, warnings []string, err error) {
+func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward bool) (streams []Stream, warnings []scan.Gap, err error) {
 	var e entry
 	var key []byte
 	numbers, lines, bytes := map[string]int{}, 0, 0
@@ -64,7 +63,7 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 			return nil
 		}
 		if bytes > maxLogBytes {
-			warnings = append(warnings, fmt.Sprintf("the answer stops at %d lines, which is all that fits in memory: narrow the time range", lines))
+			warnings = append(warnings, scan.Gapf(scan.Truncated, "the answer stops at %d lines, which is all that fits in memory: narrow the time range", lines))
 			return errEnough
 		}
 		key = e.labels.appendKey(key[:0])
@@ -95,7 +94,7 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 
 // Tail is Store.Tail for a selection. Each line is a stream of its own, which keeps the order of
 // arrival.
-func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit func(streams []Stream, warnings []string) error) error {
+func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit func(streams []Stream, warnings []scan.Gap) error) error {
 	const maxStreams = 100 // at once: with a parser's labels, a batch is many times its size
 	q := s.filtered(Scope{ColdLimit: scope.ColdLimit})
 	q.Limit = history

@@ -31,14 +31,14 @@ type evaluation struct {
 	Scope
 	grid     Grid
 	room     room
-	warnings []string
+	warnings []scan.Gap
 }
 
 // A Matrix is a metric's answer.
 type Matrix struct {
 	Grid     Grid
 	Series   []Series
-	Warnings []string // what it lacks
+	Warnings []scan.Gap // what it lacks
 }
 
 // Evaluate gives a metric's values at each step from the scope's start to its end, both included.

@@ -132,7 +132,7 @@ func (c *counter) seriesOf(labels Labels) int {
 type Inventory struct {
 	Sets                   []Labels // in order
 	Entries, Bytes, Blocks int64    // the bytes are an estimate
-	Warnings               []string
+	Warnings               []scan.Gap
 }
 
 // Inventory lists the different sets that the named labels make among the selection's records.
@@ -145,7 +145,7 @@ func (s *Selection) Inventory(ctx context.Context, scope Scope, names ...string)
 		inventory.Sets = append(inventory.Sets, series.Labels)
 	}
 	if t.isFull {
-		inventory.Warnings = append(inventory.Warnings, "there are too many to list, so some were left out: narrow the selector or the time range")
+		inventory.Warnings = append(inventory.Warnings, scan.Gapf(scan.Truncated, "there are too many to list, so some were left out: narrow the selector or the time range"))
 	}
 	return inventory, err
 }

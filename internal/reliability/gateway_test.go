@@ -89,7 +89,7 @@ func (g *gateway) answer(q store.Query) (lines, incomplete []string, err error) 
 		lines = append(lines, r.Raw)
 		return nil
 	})
-	return lines, result.Incomplete, err
+	return lines, scan.Explain(result.Incomplete), err
 }
 
 func (g *gateway) wholeAnswer() ([]string, error) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/query/explore"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/store/record"
 )
@@ -42,7 +44,7 @@ type answer struct {
 	buffer   []byte
 	buffered int // findings in buffer
 	last     explore.Cursor
-	gaps     []string // so far; each frame has them, in case it is the last to get through
+	gaps     []scan.Gap // so far; each frame has them, in case it is the last to get through
 	sentAt   time.Time
 	started  bool // some of the reply has gone
 	broken   bool // the client has left or stalled
@@ -116,8 +118,8 @@ func (a *answer) addLines(place record.Place, appendLines func([]byte) []byte) e
 }
 
 // ending says how the answer ends after its search did. It returns the search's error if nothing has been sent.
-func (a *answer) ending(next *record.Place, incomplete []string, err error) (api.End, error) {
-	end := api.End{Incomplete: incomplete}
+func (a *answer) ending(next *record.Place, incomplete []scan.Gap, err error) (api.End, error) {
+	end := api.End{Omissions: api.Omitting(incomplete)}
 	switch {
 	case err == nil && next != nil:
 		end.Next = explore.Cursor{After: *next, Origin: a.last.Origin}.String()
@@ -127,9 +129,13 @@ func (a *answer) ending(next *record.Place, incomplete []string, err error) (api
 	case !a.started:
 		return end, err
 	default:
-		end = api.End{Next: a.last.String(), Incomplete: append(incomplete, "the query stopped early: "+err.Error())}
+		end = api.End{Next: a.last.String(), Omissions: api.Omitting(append(incomplete, stoppedEarly(err)))}
 	}
 	return end, nil
+}
+
+func stoppedEarly(err error) scan.Gap {
+	return scan.Gapf(scan.Stopped, "the query stopped early: %v", err)
 }
 
 func (a *answer) finish(end api.End) {
@@ -155,8 +161,14 @@ func appendEnd(dst []byte, end api.End) []byte {
 	}
 	if len(end.Incomplete) > 0 {
 		dst = appendTexts(append(dst, `,"incomplete":`...), end.Incomplete)
+		dst = reply.AppendList(append(dst, `,"gaps":`...), end.Gaps, appendGap)
 	}
 	return append(dst, "}\n"...)
+}
+
+func appendGap(dst []byte, gap api.Gap) []byte {
+	text, _ := json.Marshal(gap) // it has only strings, numbers and times of records
+	return append(dst, text...)
 }
 
 func (a *answer) setEndHeaders(end api.End) {
@@ -182,7 +194,7 @@ func (a *answer) send(end *api.End) error {
 	}
 	frame := api.Frame{Records: count, Now: a.query.Now.UnixNano(), End: end}
 	if end == nil {
-		frame.Incomplete = a.gaps
+		frame.Omissions = api.Omitting(a.gaps)
 	}
 	if count > 0 {
 		frame.Cursor = a.last.String()

@@ -32,7 +32,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		result.Damaged = filepath.Join(data, store.DamagedFolder)
 	}
 	if !request.Finish {
-		if result.Records, result.Incomplete, err = s.count(r.Context(), request.Spelled()); err != nil {
+		if result.Records, result.Omissions, err = s.count(r.Context(), request.Spelled()); err != nil {
 			return err
 		}
 	}
@@ -55,13 +55,13 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	return reply.JSON(w, result)
 }
 
-func (s *Server) count(ctx context.Context, filter string) (records int64, incomplete []string, err error) {
+func (s *Server) count(ctx context.Context, filter string) (records int64, omitted api.Omissions, err error) {
 	q, err := api.ReadFilter(filter)
 	if err != nil {
-		return 0, nil, reply.Invalid(err)
+		return 0, omitted, reply.Invalid(err)
 	}
 	var matching atomic.Int64
 	q.Form = scan.Meta
 	result, err := s.store.Scan(ctx, q, scan.Counting(&matching))
-	return matching.Load(), result.Incomplete, err
+	return matching.Load(), api.Omitting(result.Incomplete), err
 }

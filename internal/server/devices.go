@@ -44,7 +44,7 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 		}
 		_ = rows.Encode(&devices[i])
 	}
-	_, _ = out.Write(appendEnd(nil, api.End{Incomplete: incomplete}))
+	_, _ = out.Write(appendEnd(nil, api.End{Omissions: api.Omitting(incomplete)}))
 	_ = out.Flush() // any of these fails only if the client has left
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
 
@@ -30,10 +31,10 @@ func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
 	if reply.IsStopping(err) {
 		return nil // with no end, so that the client asks again
 	} else if err != nil {
-		result.Incomplete = append(result.Incomplete, "the search stopped: "+err.Error())
+		result.Incomplete = append(result.Incomplete, scan.Gapf(scan.Stopped, "the search stopped: %v", err))
 	}
 	reply.CutOffIfStalled(w)
-	_ = json.NewEncoder(out).Encode(api.End{Incomplete: result.Incomplete})
+	_ = json.NewEncoder(out).Encode(api.End{Omissions: api.Omitting(result.Incomplete)})
 	_ = out.Flush() // either fails only if the client has left
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/web/browse"
 )
 
@@ -148,9 +149,16 @@ func TestSkippingTheColdTierTouchesNoObject(t *testing.T) {
 		t.Errorf("with the cold tier, all time starts at %d", got.Since)
 	}
 	for _, route := range []string{"page/rows?", "page/histogram?", "query?B=1&", "patterns?new_since=1h&", "sql?q=SELECT+absent+FROM+logs&"} {
-		gaps := get[api.End](g, "GET /api/v1/"+route+"cold_limit=skip", "").Incomplete
-		if len(gaps) != 1 || !strings.HasSuffix(gaps[0], "the cold tier was skipped") {
-			t.Errorf("%s: the gaps are %q", route, gaps)
+		end := get[api.End](g, "GET /api/v1/"+route+"cold_limit=skip", "")
+		if len(end.Gaps) != 1 || !slices.Equal(end.Incomplete, []string{end.Gaps[0].Message}) {
+			t.Fatalf("%s: the reply ends with %+v", route, end)
+		}
+		if gap := end.Gaps[0]; gap.Cause != scan.ColdSkipped || gap.Stream != "logs" || gap.Records != 1 || gap.Oldest.Year() != 2021 ||
+			!strings.HasSuffix(gap.Message, "the cold tier was skipped") {
+			t.Errorf("%s: the gap is %#v", route, gap)
+		}
+		if gaps := get[api.End](g, "GET /api/v1/"+route, "").Gaps; len(gaps) != 1 || gaps[0].Cause != scan.Unreachable {
+			t.Errorf("%s: with the tier gone, the gaps are %#v", route, gaps)
 		}
 	}
 }

@@ -18,5 +18,5 @@ func (s *Server) patterns(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply.JSON(w, list)
+	return reply.JSON(w, api.PatternList{Patterns: list.Patterns, Kinds: list.Kinds, Omissions: api.Omitting(list.Incomplete)})
 }

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/query/explore"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 )
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
@@ -43,7 +44,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	if sent == nil {
 		answer.buffer = q.AppendHeader(answer.buffer)
 	}
-	q.OnGap = func(incomplete []string) { answer.gaps = incomplete }
+	q.OnGap = func(incomplete []scan.Gap) { answer.gaps = incomplete }
 	result, err := explore.Find(r.Context(), s.store, q.Query, q.View, answer.add)
 	end, err := answer.ending(result.Next, result.Incomplete, err)
 	if err != nil {

@@ -48,7 +48,7 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	case rows.started && reply.IsStopping(err):
 		panic(http.ErrAbortHandler) // the reply must not look whole
 	case rows.started:
-		result.Incomplete = append(result.Incomplete, "the query stopped early: "+err.Error())
+		result.Incomplete = append(result.Incomplete, stoppedEarly(err))
 	case sql.IsRefusal(err):
 		return reply.Invalid(err)
 	default:
@@ -134,7 +134,7 @@ func (r *rows) add(row []value.Value) error {
 }
 
 func (r *rows) finish(result sql.Result) {
-	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Incomplete: result.Incomplete})
+	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Omissions: api.Omitting(result.Incomplete)})
 	_ = r.send() // nobody is left to tell
 }
 

@@ -90,13 +90,14 @@ func (f *feed) writeFrame(batch *store.TailBatch) error {
 	for i := range batch.Records {
 		text = f.spell(text, &batch.Records[i])
 	}
-	return api.WriteFrame(f.w, api.Frame{Records: len(batch.Records), Cursor: batch.Bookmark.String(), Incomplete: batch.Incomplete}, text)
+	return api.WriteFrame(f.w, api.Frame{Records: len(batch.Records), Cursor: batch.Bookmark.String(), Omissions: api.Omitting(batch.Incomplete)}, text)
 }
 
 // events puts the bookmark in the batch's last record, so that a reader gets both or neither.
 func (f *feed) events(batch *store.TailBatch) (events []byte) {
-	for _, gap := range batch.Incomplete {
-		events = append(record.AppendQuoted(append(events, "event: incomplete\ndata: "...), gap), "\n\n"...)
+	for _, gap := range api.Omitting(batch.Incomplete).Gaps {
+		events = append(record.AppendQuoted(append(events, "event: incomplete\ndata: "...), gap.Message), "\n\n"...)
+		events = append(appendGap(append(events, "event: gap\ndata: "...), gap), "\n\n"...)
 	}
 	if len(f.header) > 0 {
 		events = append(appendData(append(events, "event: header\n"...), f.header), '\n')

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/query/pick"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/internal/view"
 )
@@ -112,9 +113,9 @@ func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query,
 }
 
 // gapsFor tells a confined caller only that there are gaps, since their text names devices, files and buckets.
-func gapsFor(grant *access.Grant, session *pick.Session) []string {
+func gapsFor(grant *access.Grant, session *pick.Session) []scan.Gap {
 	if grant.Confined() && len(session.Incomplete) > 0 {
-		return []string{"some records were not read: they are damaged, or in a cold tier that was skipped or cannot be reached"}
+		return []scan.Gap{scan.Gapf(scan.Unreadable, "some records were not read: they are damaged, or in a cold tier that was skipped or cannot be reached")}
 	}
 	return session.Incomplete
 }

@@ -33,7 +33,7 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply.JSON(w, api.WarmResult{Cached: result.Stats.Bytes, Downloaded: result.Stats.Downloaded, Incomplete: result.Incomplete})
+	return reply.JSON(w, api.WarmResult{Cached: result.Stats.Bytes, Downloaded: result.Stats.Downloaded, Omissions: api.Omitting(result.Incomplete)})
 }
 
 // keepWarm applies the rules, which share half the cache. What is cached costs no request and no

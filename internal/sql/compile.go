@@ -34,7 +34,7 @@ type plan struct {
 	shape    expr.Shape
 	weight   int
 	notes    notes
-	refused  []string // the rows that an INSERT could not store
+	refused  []scan.Gap // the rows that an INSERT could not store
 	share    *memory.Share
 
 	table     *table.Table

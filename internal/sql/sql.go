@@ -44,7 +44,7 @@ type Options struct {
 // A Result is what goes beside an answer's rows.
 type Result struct {
 	Notes      []string
-	Incomplete []string
+	Incomplete []scan.Gap
 }
 
 // A Statement is ready to run, once.

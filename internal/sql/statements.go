@@ -10,6 +10,7 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -78,7 +79,7 @@ func (p *plan) insert(source *syntax.Statement, device string) *Statement {
 			return err
 		}
 		for _, refusal := range result.Refused {
-			p.refused = append(p.refused, fmt.Sprintf("row %d was refused: %s", refusal.Line, refusal.Reason))
+			p.refused = append(p.refused, scan.Gapf(scan.Refused, "row %d was refused: %s", refusal.Line, refusal.Reason))
 		}
 		if result.Duplicates > 0 {
 			p.notes.add(units.Count(result.Duplicates, "duplicate") + " dropped")

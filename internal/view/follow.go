@@ -14,7 +14,7 @@ type Feed interface {
 	// Add takes the batch's records, in one or more parts.
 	Add([]Record)
 	// Send ends the batch.
-	Send(bookmark store.Bookmark, incomplete []string) error
+	Send(bookmark store.Bookmark, incomplete []store.Gap) error
 }
 
 // Follow renders a tail. Each batch looks its values up anew, since a tail outlasts any answer.

@@ -3,7 +3,12 @@
 interface Answer {
   next?: string;
   notes?: string[];
-  incomplete?: string[];
+  gaps?: Gap[];
+}
+
+interface Gap {
+  cause: string;
+  message: string;
 }
 
 interface Access {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"edgelog/internal/api"
@@ -25,11 +24,7 @@ func (c *Client) List(ctx context.Context, route string, params url.Values, limi
 			return q.records, end, err
 		}
 	}
-	for _, gap := range q.earlierGaps {
-		if !slices.Contains(q.end.Incomplete, gap) {
-			q.end.Incomplete = append(q.end.Incomplete, gap)
-		}
-	}
+	q.end.Merge(q.earlierGaps)
 	return q.records, *q.end, nil
 }
 
@@ -41,7 +36,7 @@ type query struct {
 	records int
 	end     *api.End
 
-	gaps, earlierGaps []string // of the reply in hand, and of those that broke off
+	gaps, earlierGaps api.Omissions // of the reply in hand, and of those that broke off
 }
 
 // advance prints the frames of one reply. It succeeds if there was any, so that patience starts afresh.
@@ -51,7 +46,8 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 		return err
 	}
 	defer func() { _ = reply.Close() }()
-	q.earlierGaps, q.gaps = append(q.earlierGaps, q.gaps...), nil
+	q.earlierGaps.Merge(q.gaps)
+	q.gaps = api.Omissions{}
 	var frame api.Frame
 	var text []byte
 	for body, before := bufio.NewReader(reply), q.records; q.end == nil; {
@@ -72,7 +68,7 @@ func (c *Client) advance(ctx context.Context, q *query) error {
 
 func (q *query) pass(frame api.Frame) {
 	q.records += frame.Records
-	q.end, q.gaps = frame.End, frame.Incomplete
+	q.end, q.gaps = frame.End, frame.Omissions
 	q.header = http.Header{"Accept": {api.FramesType}, api.ResumeHeader: {fmt.Sprint(frame.Now, " ", frame.Cursor)}}
 	if q.limit > 0 {
 		q.params.Set("limit", strconv.Itoa(q.limit-q.records))

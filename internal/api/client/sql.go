@@ -46,6 +46,8 @@ func (c *Client) readRows(response *http.Response, out output.Rows) (result api.
 			reply.decode(&result.Notes)
 		case "incomplete":
 			reply.decode(&result.Incomplete)
+		case "gaps":
+			reply.decode(&result.Gaps)
 		default:
 			reply.decode(new(json.RawMessage))
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -69,7 +70,7 @@ func collapse(ctx context.Context, db *store.Store, q store.Query, view View, em
 	}
 	if c.overflown {
 		result.Incomplete = append(result.Incomplete,
-			"one span had too many different events to hold, so some repeats are listed apart: shorten it, or add filters")
+			scan.Gapf(scan.Truncated, "one span had too many different events to hold, so some repeats are listed apart: shorten it, or add filters"))
 	}
 	return result, err
 }

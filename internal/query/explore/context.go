@@ -29,7 +29,7 @@ type surrounder struct {
 	lead, trail int           // Before and After, in the order of the answer
 	previous    *record.Place // the match before
 	downloaded  int64
-	gaps        []string
+	gaps        []scan.Gap
 }
 
 func withContext(ctx context.Context, db *store.Store, q store.Query, view View, emit func(*Finding) error) (store.Result, error) {
@@ -110,7 +110,7 @@ func (s *surrounder) fetch(ctx context.Context, finding *Finding, match *store.R
 		} else if bytes += r.Size(); bytes <= maxContextBytes {
 			*side = append(*side, r.Clone())
 		} else {
-			s.gaps = scan.AddGaps(s.gaps, "the context of a match was cut short at 1 MiB: ask for less of it")
+			s.gaps = scan.AddGaps(s.gaps, scan.Gapf(scan.Truncated, "the context of a match was cut short at 1 MiB: ask for less of it"))
 		}
 		if r.Place == last {
 			return errEnough

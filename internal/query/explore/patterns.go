@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,9 +32,9 @@ type Example struct {
 
 // A PatternList has the commonest kinds first.
 type PatternList struct {
-	Patterns   []Pattern `json:"patterns"`
-	Kinds      int       `json:"kinds"` // how many there are, whatever the limit
-	Incomplete []string  `json:"incomplete,omitempty"`
+	Patterns   []Pattern
+	Kinds      int // how many there are, whatever the limit
+	Incomplete []scan.Gap
 }
 
 // Patterns lists up to q.Limit kinds of message among the records that match. Unless newSince is
@@ -75,13 +74,13 @@ func (c *census) list(limit int) *PatternList {
 	return list
 }
 
-func (c *census) gaps() (gaps []string) {
+func (c *census) gaps() (gaps []scan.Gap) {
 	if c.leftOut > 0 {
-		gaps = append(gaps, fmt.Sprintf("there are too many kinds to hold, so those of %s were left out: add filters",
+		gaps = append(gaps, scan.Gapf(scan.Truncated, "there are too many kinds to hold, so those of %s were left out: add filters",
 			units.Count(c.leftOut, "record")))
 	}
 	if c.devicesLeftOut {
-		gaps = append(gaps, "there are too many devices to hold for each kind, so some counts of devices are too low: add filters")
+		gaps = append(gaps, scan.Gapf(scan.Truncated, "there are too many devices to hold for each kind, so some counts of devices are too low: add filters"))
 	}
 	return gaps
 }

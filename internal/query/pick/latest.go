@@ -64,7 +64,7 @@ type Want struct {
 	Take func(*Row) bool
 
 	Found bool
-	Gaps  []string // unread records, among which the right one may be
+	Gaps  []scan.Gap // unread records, among which the right one may be
 
 	at     record.Place // of what was found
 	unread record.Place // the search goes on before here
@@ -124,8 +124,8 @@ func (s search) round(ctx context.Context, wants []*Want, limit int) ([]*Want, e
 	}
 	q := s.key.Narrow(s.query, slices.Sorted(maps.Keys(waiting)))
 	start := wants[0].unread
-	var gaps []string
-	q.After, q.Limit, q.OnGap = &start, limit, func(all []string) { gaps = all }
+	var gaps []scan.Gap
+	q.After, q.Limit, q.OnGap = &start, limit, func(all []scan.Gap) { gaps = all }
 	result, err := s.read(ctx, q, s.paths, func(row Row) bool {
 		key := s.key.Of(&row)
 		queue := waiting[key]
@@ -158,7 +158,7 @@ func (s search) round(ctx context.Context, wants []*Want, limit int) ([]*Want, e
 // confirm keeps only the gaps that lie between a want and what was found. Most are older than both.
 func (s search) confirm(ctx context.Context, want *Want) error {
 	q := s.key.Narrow(s.query, []string{want.Key})
-	q.After, q.Since, q.OnGap = &want.Before, time.Unix(0, want.at.Time), func(gaps []string) { want.Gaps = gaps }
+	q.After, q.Since, q.OnGap = &want.Before, time.Unix(0, want.at.Time), func(gaps []scan.Gap) { want.Gaps = gaps }
 	want.Gaps = nil
 	_, err := s.read(ctx, q, s.paths, func(Row) bool { return true })
 	return err

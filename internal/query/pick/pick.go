@@ -57,14 +57,14 @@ func Text(value gjson.Result) string {
 type Session struct {
 	DB         *store.Store
 	ColdLimit  int64
-	Incomplete []string
+	Incomplete []scan.Gap
 
 	downloaded int64
 	running    int // queries, of which all but one are paused
 }
 
 // AddGaps notes what the answer lacks.
-func (s *Session) AddGaps(gaps []string) { s.Incomplete = scan.AddGaps(s.Incomplete, gaps...) }
+func (s *Session) AddGaps(gaps []scan.Gap) { s.Incomplete = scan.AddGaps(s.Incomplete, gaps...) }
 
 // What the user of a batch may return.
 var (

@@ -145,7 +145,8 @@ func Report(ctx context.Context, db *store.Store, options Options) (api.Usage, e
 	for _, number := range slices.Sorted(maps.Keys(c.days)) {
 		u.Days = append(u.Days, share(time.Unix(0, number*int64(day)).UTC().Format(time.DateOnly), c.days[number]))
 	}
-	u.Devices, u.Incomplete, err = c.noisiest(ctx, db, options.UsageRequest)
+	devices, gaps, err := c.noisiest(ctx, db, options.UsageRequest)
+	u.Devices, u.Omissions = devices, api.Omitting(gaps)
 	return u, err
 }
 
@@ -156,7 +157,7 @@ var estimates = []string{
 }
 
 // noisiest lists the devices with the most records.
-func (c *census) noisiest(ctx context.Context, db *store.Store, request api.UsageRequest) (top []api.Share, incomplete []string, err error) {
+func (c *census) noisiest(ctx context.Context, db *store.Store, request api.UsageRequest) (top []api.Share, incomplete []store.Gap, err error) {
 	shared := c.blocks
 	for _, own := range c.devices {
 		shared = shared.Plus(segment.Amount{Records: -own.Records, Bytes: -own.Bytes, Raw: -own.Raw})

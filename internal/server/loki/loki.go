@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/logql"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -93,10 +94,11 @@ func (a API) Series(w http.ResponseWriter, r *http.Request) error {
 	} else if len(selectors) > maxSelectors {
 		f.fail("match: there are more than %d selectors", maxSelectors)
 	}
-	var sets, warnings []string
+	var sets []string
+	var warnings []scan.Gap
 	for _, selector := range selectors {
 		if len(sets) > maxSets {
-			warnings = append(warnings, "there are too many series to list, so some selectors were left out")
+			warnings = append(warnings, scan.Gapf(scan.Truncated, "there are too many series to list, so some selectors were left out"))
 			break
 		}
 		inventory, err := a.inventory(f, selector, logql.LabelNames()...)
@@ -107,9 +109,9 @@ func (a API) Series(w http.ResponseWriter, r *http.Request) error {
 			sets = append(sets, string(appendLabels(nil, set)))
 		}
 		slices.Sort(sets)
-		sets, warnings = slices.Compact(sets), append(warnings, inventory.Warnings...)
+		sets, warnings = slices.Compact(sets), scan.AddGaps(warnings, inventory.Warnings...)
 	}
-	return succeed(w, "", "", sets, func(dst []byte, set string) []byte { return append(dst, set...) }, slices.Compact(warnings))
+	return succeed(w, "", "", sets, func(dst []byte, set string) []byte { return append(dst, set...) }, warnings)
 }
 
 // Stats says how much a selector matches. A chunk is a block that had to be read.

@@ -8,11 +8,12 @@ import (
 
 	"edgelog/internal/logql"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
 
 // succeed writes a reply whose data is a list between two texts. It holds one element at a time.
-func succeed[T any](w http.ResponseWriter, before, after string, list []T, appendOne func([]byte, T) []byte, warnings []string) error {
+func succeed[T any](w http.ResponseWriter, before, after string, list []T, appendOne func([]byte, T) []byte, warnings []scan.Gap) error {
 	reply.MarkJSON(w)
 	reply.CutOffIfStalled(w)
 	out := bufio.NewWriterSize(w, 32<<10)
@@ -30,15 +31,17 @@ func succeed[T any](w http.ResponseWriter, before, after string, list []T, appen
 	return nil
 }
 
-func succeedWithResult[T any](w http.ResponseWriter, resultType string, list []T, appendOne func([]byte, T) []byte, warnings []string) error {
+func succeedWithResult[T any](w http.ResponseWriter, resultType string, list []T, appendOne func([]byte, T) []byte, warnings []scan.Gap) error {
 	return succeed(w, `{"resultType":"`+resultType+`","result":`, "}", list, appendOne, warnings)
 }
 
-func appendWarnings(dst []byte, warnings []string) []byte {
+func appendWarnings(dst []byte, warnings []scan.Gap) []byte {
 	if len(warnings) == 0 {
 		return dst
 	}
-	return reply.AppendList(append(dst, `,"warnings":`...), warnings, record.AppendQuoted)
+	return reply.AppendList(append(dst, `,"warnings":`...), warnings, func(dst []byte, gap scan.Gap) []byte {
+		return record.AppendQuoted(dst, gap.String())
+	})
 }
 
 func appendLabels(dst []byte, labels logql.Labels) []byte {

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/logql"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
 
@@ -29,7 +30,7 @@ func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
 		return nil // Accept has said why
 	}
 	ctx := conn.CloseRead(r.Context())
-	err = selection.Tail(ctx, scope, history, func(streams []logql.Stream, warnings []string) error {
+	err = selection.Tail(ctx, scope, history, func(streams []logql.Stream, warnings []scan.Gap) error {
 		ctx, cancel := context.WithTimeout(ctx, reply.StallTimeout)
 		defer cancel()
 		message := reply.AppendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
@@ -46,11 +47,11 @@ func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
 }
 
 // asLines makes lines of warnings, since a live view shows nothing else.
-func asLines(warnings []string) (streams []logql.Stream) {
+func asLines(warnings []scan.Gap) (streams []logql.Stream) {
 	for _, warning := range warnings {
 		streams = append(streams, logql.Stream{
 			Labels: logql.Labels{{Name: "edgelog", Value: "incomplete"}, {Name: "level", Value: "warn"}},
-			Lines:  []logql.Line{{Time: time.Now().UnixNano(), Text: "edgelog: " + warning}},
+			Lines:  []logql.Line{{Time: time.Now().UnixNano(), Text: "edgelog: " + warning.String()}},
 		})
 	}
 	return streams

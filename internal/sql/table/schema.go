@@ -122,7 +122,7 @@ func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Descriptio
 		return nil
 	})
 	if tooMany {
-		t.Result.Incomplete = append(t.Result.Incomplete, fmt.Sprintf("only %d of the fields are listed", maxNames))
+		t.Result.Incomplete = append(t.Result.Incomplete, scan.Gapf(scan.Truncated, "only %d of the fields are listed", maxNames))
 	}
 	for _, name := range slices.Concat(Star, slices.Sorted(maps.Keys(found))) {
 		if d := found[name]; d != nil {

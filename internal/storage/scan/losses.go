@@ -1,67 +1,83 @@
 package scan
 
 import (
-	"fmt"
 	"slices"
 	"sync"
-
-	"edgelog/internal/storage/segment"
+	"time"
 )
 
-// maxLosses bounds what an answer says of its gaps. The rest are summed up.
+// maxLosses bounds the gaps that one query lists separately. The rest are summed up by cause.
 const maxLosses = 20
 
-// losses are what a query could not read.
+// losses collect the gaps of one query.
 type losses struct {
 	mutex sync.Mutex
-	all   []loss
+	all   []Gap
 }
 
-type loss struct {
-	cause          string
-	block          *segment.Entry // if just one
-	records        int64
-	oldest, newest int64
-}
-
-func (l *losses) addSource(s *Source, cause error) {
+// addSource reports a whole source as unread.
+func (l *losses) addSource(s *Source, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.add(loss{cause: cause.Error(), records: s.Records, oldest: s.Oldest, newest: s.Newest})
+	l.add(newGap(s, s.Records, s.Oldest, s.Newest, err))
 }
 
-func (l *losses) addBlock(t *task, number int, cause error) {
+// addBlock reports one block as unread, unless that was done before.
+func (l *losses) addBlock(t *task, number int, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if entry := t.entries[number]; !t.lost.Has(number) {
-		t.lost.Set(number)
-		l.add(loss{cause.Error(), &entry, int64(entry.Rows), entry.Oldest, entry.Newest})
+	if t.lost.Has(number) {
+		return
+	}
+	t.lost.Set(number)
+	entry := &t.entries[number]
+	gap := newGap(t.Source, int64(entry.Rows), entry.Oldest, entry.Newest, err)
+	gap.Exact, gap.Devices = !entry.IsHole(), new(DeviceRange)
+	gap.Devices.First, gap.Devices.Last, gap.Devices.OpenEnded = entry.Devices()
+	l.add(gap)
+}
+
+func newGap(s *Source, records, oldest, newest int64, err error) Gap {
+	return Gap{
+		Cause: CauseOf(err), Detail: err.Error(), Gateway: s.Gateway, Stream: s.Stream,
+		Records: records, Oldest: time.Unix(0, oldest).UTC(), Newest: time.Unix(0, newest).UTC(),
 	}
 }
 
-// add joins sources that failed for one reason, such as all those of a tier.
-func (l *losses) add(added loss) {
+// add joins sources that failed for one reason, such as all those of a tier, into one gap.
+func (l *losses) add(added Gap) {
 	if len(l.all) >= maxLosses {
-		added.cause, added.block = "more failures like these", nil
+		added.Detail, added.Devices, added.Exact = "more failures like these", nil, false
 	}
-	at := slices.IndexFunc(l.all, func(known loss) bool { return known.cause == added.cause && known.block == nil && added.block == nil })
+	at := slices.IndexFunc(l.all, func(known Gap) bool {
+		return known.Cause == added.Cause && known.Detail == added.Detail && known.Devices == nil && added.Devices == nil
+	})
 	if at < 0 {
 		l.all = append(l.all, added)
 		return
 	}
-	known := &l.all[at]
-	known.records, known.oldest, known.newest = known.records+added.records, min(known.oldest, added.oldest), max(known.newest, added.newest)
+	l.all[at].widen(added)
 }
 
-func (l *losses) describe() (lines []string) {
-	for _, loss := range l.all {
-		what := fmt.Sprintf("up to %s %s", segment.Records(loss.records), segment.Span(loss.oldest, loss.newest))
-		if loss.records == 0 {
-			what = "some records " + segment.Span(loss.oldest, loss.newest)
-		} else if loss.block != nil {
-			what = loss.block.String()
-		}
-		lines = append(lines, what+" were not read: "+loss.cause)
+// widen makes the gap cover another too.
+func (g *Gap) widen(other Gap) {
+	if g.Records == 0 || other.Records == 0 { // one count is unknown, so the sum is too
+		g.Records = 0
+	} else {
+		g.Records += other.Records
 	}
-	return lines
+	if other.Oldest.Before(g.Oldest) {
+		g.Oldest = other.Oldest
+	}
+	if other.Newest.After(g.Newest) {
+		g.Newest = other.Newest
+	}
+	if g.Gateway != other.Gateway {
+		g.Gateway = ""
+	}
+	if g.Stream != other.Stream {
+		g.Stream = ""
+	}
 }
+
+func (l *losses) gaps() []Gap { return slices.Clone(l.all) }

@@ -53,7 +53,7 @@ type Query struct {
 	Nested bool
 
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
-	OnGap func(incomplete []string)
+	OnGap func(incomplete []Gap)
 
 	ColdLimit int64 // bytes that the query may download; 0 is no limit, and see SkipCold
 }
@@ -118,7 +118,7 @@ const (
 // A Result says what a query left out.
 type Result struct {
 	Next       *record.Place // where the next page starts, if Limit cut the answer short
-	Incomplete []string      // what could not be read, in words
+	Incomplete []Gap         // what the answer lacks
 	Stats      Stats
 }
 

@@ -264,5 +264,5 @@ func (r *run) readBlock(t *task, number int, w *worker, read func() error) error
 }
 
 func (r *run) result() Result {
-	return Result{Incomplete: r.losses.describe(), Stats: Stats{Segments: r.segments, Blocks: r.blocks.Load(), Bytes: r.bytes.Load()}}
+	return Result{Incomplete: r.losses.gaps(), Stats: Stats{Segments: r.segments, Blocks: r.blocks.Load(), Bytes: r.bytes.Load()}}
 }

@@ -79,7 +79,7 @@ func (s *selection) nextPage() error {
 		return err
 	}
 	if s.OnGap != nil && len(s.losses.all) > 0 {
-		s.OnGap(s.losses.describe())
+		s.OnGap(s.losses.gaps())
 	}
 	if isLarge {
 		defer time.AfterFunc(largePageTime, drop).Stop()

@@ -5,25 +5,39 @@ import (
 	"time"
 )
 
-// String names the records of a block, or of a gap in a salvaged segment, for when they are lost.
-func (e Entry) String() string {
-	isGap := e.Length == 0
-	records, devices := Records(e.Rows), fmt.Sprintf("devices %q to %q", e.First, e.Last)
-	switch {
-	case !isGap && e.First == e.Last:
-		devices = fmt.Sprintf("device %q", e.First)
-	case !isGap:
-	case e.First == "" && e.Last == pastAllDevices:
-		devices = "any device"
-	case e.Last == pastAllDevices:
-		devices = fmt.Sprintf("devices from %q on", e.First)
-	case e.First == "":
-		devices = fmt.Sprintf("devices up to %q", e.Last)
+// IsHole reports that the entry stands for records that a salvaged segment has lost, rather than for a block.
+func (e Entry) IsHole() bool { return e.Length == 0 }
+
+// Devices gives the range of the entry's devices. Only a hole can be open-ended.
+func (e Entry) Devices() (first, last string, openEnded bool) {
+	if e.IsHole() && e.Last == pastAllDevices {
+		return e.First, "", true
 	}
-	if isGap {
+	return e.First, e.Last, false
+}
+
+// String names the records of a block or a hole, for when they are lost.
+func (e Entry) String() string {
+	records := Records(e.Rows)
+	if e.IsHole() {
 		records = "up to " + records
 	}
-	return fmt.Sprintf("%s of %s, %s", records, devices, Span(e.Oldest, e.Newest))
+	return fmt.Sprintf("%s of %s, %s", records, DescribeDevices(e.Devices()), Span(e.Oldest, e.Newest))
+}
+
+// DescribeDevices spells a range of devices.
+func DescribeDevices(first, last string, openEnded bool) string {
+	switch {
+	case openEnded && first == "":
+		return "any device"
+	case openEnded:
+		return fmt.Sprintf("devices from %q on", first)
+	case first == last:
+		return fmt.Sprintf("device %q", first)
+	case first == "":
+		return fmt.Sprintf("devices up to %q", last)
+	}
+	return fmt.Sprintf("devices %q to %q", first, last)
 }
 
 // Records spells a count of them.

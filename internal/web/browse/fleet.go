@@ -30,7 +30,7 @@ type Fleet struct {
 	Total      int          `json:"total"`
 	WithErrors int          `json:"with_errors"`
 	Silent     int          `json:"silent"`
-	Incomplete []string     `json:"incomplete,omitempty"`
+	api.Omissions
 }
 
 // Survey holds only about twice the limit, however large the fleet is.
@@ -41,7 +41,7 @@ func Survey(ctx context.Context, db *store.Store, q FleetQuery, now time.Time) (
 		fleet.Devices = fleet.Devices[:min(len(fleet.Devices), q.Limit)]
 	}
 	match := strings.ToLower(q.Match)
-	fleet.Incomplete, err = db.Devices(ctx, q.Stream, func(d store.Device) error {
+	gaps, err := db.Devices(ctx, q.Stream, func(d store.Device) error {
 		if q.ID != "" && d.ID != q.ID || !strings.Contains(strings.ToLower(d.ID), match) && !strings.Contains(strings.ToLower(d.Type), match) {
 			return nil
 		}
@@ -61,6 +61,7 @@ func Survey(ctx context.Context, db *store.Store, q FleetQuery, now time.Time) (
 		}
 		return nil
 	})
+	fleet.Omissions = api.Omitting(gaps)
 	trim()
 	return fleet, err
 }

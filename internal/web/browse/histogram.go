@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/api"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
@@ -34,9 +35,9 @@ type Histogram struct {
 	Total  int64              `json:"total"`
 	Later  int64              `json:"later,omitempty"` // matches stamped ahead of the clock, which are in no bar
 
-	Culprits   []Culprit `json:"culprits"`                  // the devices with the most errors
-	Unranked   int64     `json:"unranked_errors,omitempty"` // of devices past maxCulprits
-	Incomplete []string  `json:"incomplete,omitempty"`
+	Culprits []Culprit `json:"culprits"`                  // the devices with the most errors
+	Unranked int64     `json:"unranked_errors,omitempty"` // of devices past maxCulprits
+	api.Omissions
 }
 
 // A Culprit is a device and its records of level error or worse.
@@ -61,7 +62,7 @@ func Count(ctx context.Context, db *store.Store, q store.Query, now time.Time) (
 	c := &counter{Histogram: h, bars: (h.Until - h.Start + h.Step - 1) / h.Step, errors: map[string]*int64{}}
 	q.Form = scan.Meta
 	result, err := db.Scan(ctx, q, c.newVisitor)
-	h.Incomplete = result.Incomplete
+	h.Omissions = api.Omitting(result.Incomplete)
 	c.finish()
 	return h, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/api"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
@@ -51,10 +52,10 @@ func rowOf(r *store.Record) Row {
 
 // A List is a page of rows.
 type List struct {
-	Rows       []Row    `json:"rows"`
-	Next       string   `json:"next,omitempty"`
-	Notes      []string `json:"notes,omitempty"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Rows  []Row    `json:"rows"`
+	Next  string   `json:"next,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	api.Omissions
 }
 
 // Rows answers a query with at most maxRows.
@@ -67,7 +68,8 @@ func Rows(ctx context.Context, db *store.Store, q store.Query) (List, error) {
 		list.Rows = append(list.Rows, rowOf(r))
 		return nil
 	})
-	if list.Incomplete = result.Incomplete; result.Next != nil {
+	list.Omissions = api.Omitting(result.Incomplete)
+	if result.Next != nil {
 		list.Next = result.Next.Cursor()
 	}
 	return list, err
@@ -75,7 +77,7 @@ func Rows(ctx context.Context, db *store.Store, q store.Query) (List, error) {
 
 // ListOf shortens a batch of a tail to its last maxRows, which is more than the page keeps.
 func ListOf(batch *store.TailBatch) List {
-	list := List{Rows: []Row{}, Next: batch.Bookmark.String(), Incomplete: batch.Incomplete}
+	list := List{Rows: []Row{}, Next: batch.Bookmark.String(), Omissions: api.Omitting(batch.Incomplete)}
 	for i := max(0, len(batch.Records)-maxRows); i < len(batch.Records); i++ {
 		list.Rows = append(list.Rows, rowOf(&batch.Records[i]))
 	}
@@ -84,8 +86,8 @@ func ListOf(batch *store.TailBatch) List {
 
 // A Detail is one record in full. Without a Record, there is none at the place or it could not be read.
 type Detail struct {
-	Record     *Whole   `json:"record,omitempty"`
-	Incomplete []string `json:"incomplete,omitempty"`
+	Record *Whole `json:"record,omitempty"`
+	api.Omissions
 }
 
 // A Whole is a Row with nothing cut off, and the rest of its record.
@@ -119,7 +121,8 @@ func At(ctx context.Context, db *store.Store, q store.Query, place record.Place)
 		detail.Record = wholeOf(new(r.Clone()))
 		return nil
 	})
-	if detail.Incomplete = result.Incomplete; err != nil || detail.Record == nil {
+	detail.Omissions = api.Omitting(result.Incomplete)
+	if err != nil || detail.Record == nil {
 		return detail, err
 	}
 	q.Form = scan.Raw
@@ -127,7 +130,7 @@ func At(ctx context.Context, db *store.Store, q store.Query, place record.Place)
 		detail.Record.Raw = strings.Clone(r.Raw)
 		return nil
 	})
-	detail.Incomplete = result.Incomplete
+	detail.Omissions = api.Omitting(result.Incomplete)
 	return detail, err
 }
 

@@ -19,9 +19,9 @@ export function downloads(outputs, query, notices) {
   /** @param {string} output */
   const start = (output) =>
     loader.load(performance.now(), async (signal) => {
-      const { records, next, incomplete } = await download({ ...(await query(signal)), output }, `edgelog.${formats[output][1]}`, signal);
+      const { records, next, gaps } = await download({ ...(await query(signal)), output }, `edgelog.${formats[output][1]}`, signal);
       const saved = count(records, 'record');
-      return { incomplete, notes: [next ? `saved only the newest ${saved}: narrow the search, or use edgelog export` : `saved ${saved}`] };
+      return { gaps, notes: [next ? `saved only the newest ${saved}: narrow the search, or use edgelog export` : `saved ${saved}`] };
     });
   const items = outputs.map((output) => menuItem(formats[output][0], () => start(output)));
   const hint = h('p', 'hint', `Up to ${number(maxDownload)} records, newest first.`);

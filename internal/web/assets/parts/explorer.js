@@ -138,11 +138,11 @@ export class Explorer {
  * @param {Params} query
  * @param {Answer} answer
  */
-function nothingFound(query, { incomplete }) {
-  const title = incomplete ? 'Nothing matches among the records that were read' : 'No records match';
+function nothingFound(query, { gaps }) {
+  const title = gaps ? 'Nothing matches among the records that were read' : 'No records match';
   if (query.since || query.until) {
     return empty(`${title} in this range`, h('a', { class: 'button', href: linkWith({ since: 'all', until: null }) }, 'Search all time'));
   }
-  if (incomplete || [...chipNames, 'level'].some((name) => query[name])) return empty(title);
+  if (gaps || [...chipNames, 'level'].some((name) => query[name])) return empty(title);
   return empty('No records yet', h('p', {}, 'Send some, then refresh:'), h('code', {}, 'edgelog ingest device.log'));
 }

@@ -29,8 +29,8 @@ async function* batches(response) {
 export async function follow(list, filters, signal, say, onRows) {
   /** @type {Row[]} */
   let waiting = [];
-  /** @type {string[]} */
-  let incomplete = [];
+  /** @type {Gap[]} */
+  let gaps = [];
   let bookmark = '';
   const painter = setInterval(() => {
     if (!waiting.length || signal.aborted) return;
@@ -44,13 +44,13 @@ export async function follow(list, filters, signal, say, onRows) {
   while (!signal.aborted) {
     try {
       const response = await request('page/tail', { ...filters, limit: 50 }, signal, { 'Last-Event-ID': bookmark });
-      say(noticesOf({ incomplete }));
+      say(noticesOf({ gaps }));
       for await (const batch of batches(response)) {
         waiting = [...waiting, ...batch.rows].slice(-keptRows);
         bookmark = batch.next ?? '';
-        if (!batch.incomplete) continue;
-        incomplete = [...incomplete, ...batch.incomplete].slice(-5);
-        say(noticesOf({ incomplete }));
+        if (!batch.gaps) continue;
+        gaps = [...gaps, ...batch.gaps].slice(-5);
+        say(noticesOf({ gaps }));
       }
     } catch (error) {
       if (signal.aborted) return;

@@ -91,14 +91,14 @@ export class Loader {
  */
 export function more(label, next, append) {
   const notices = new Notices();
-  /** @type {Required<Pick<Answer, 'incomplete'>>} */
-  const lacking = { incomplete: [] };
+  /** @type {Required<Pick<Answer, 'gaps'>>} */
+  const lacking = { gaps: [] };
   const control = button(label, () =>
     loader.load(next, async (signal) => {
       const page = await append(next ?? '', signal);
       next = page.next;
       control.hidden = !next;
-      lacking.incomplete.push(...(page.incomplete ?? []));
+      lacking.gaps.push(...(page.gaps ?? []));
       return lacking;
     }),
   );

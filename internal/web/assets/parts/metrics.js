@@ -6,6 +6,7 @@ import { fill, h, iconButton, select } from '../lib/dom.js';
 import { common, fieldPath, ofDevice, sqlName, sqlText } from '../lib/filters.js';
 import { iso, number, second } from '../lib/format.js';
 import { lineChart } from './chart.js';
+import { gapsOf } from './notices.js';
 import { zoomTo } from './range.js';
 
 /** On a phone the charts are one above the other, with the records below. */
@@ -51,7 +52,7 @@ export async function showMetrics(element, device, span, marks, signal) {
   const others = numeric.filter((metric) => !shown.includes(metric)).map(({ name }) => [name, name]);
   const add = select('Add a chart', [['', 'Add a chart…'], ...others], (name) => update({ metric: [...chosen, name] }));
   fill(element, numeric.length > 0 && [h('header', {}, h('h2', {}, 'Metrics'), others.length > 0 && add), h('div', 'grid', charts)]);
-  return { incomplete: tables.flatMap(({ incomplete }) => incomplete ?? []) };
+  return gapsOf(tables);
 }
 
 /**

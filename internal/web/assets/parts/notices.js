@@ -15,19 +15,23 @@ import { causeOf, sentence } from '../lib/format.js';
 
 const icons = /** @type {const} */ ({ cold: 'cold', slow: 'clock', incomplete: 'warning', failed: 'warning', note: 'info', fine: 'check' });
 
-/** How the server ends a gap that cold_limit=skip made. */
-const skipped = 'the cold tier was skipped';
+/**
+ * What several answers lack, as one answer.
+ * @param {Answer[]} answers
+ * @returns {Answer}
+ */
+export const gapsOf = (answers) => ({ gaps: answers.flatMap(({ gaps }) => gaps ?? []) });
 
 /**
  * @param {Answer} answer
  * @returns {Notice[]}
  */
-export function noticesOf({ incomplete = [], notes = [] }) {
+export function noticesOf({ gaps = [], notes = [] }) {
   /** @type {Notice[]} */
   const notices = notes.map((note) => ({ kind: 'note', title: sentence(note) }));
-  const gaps = incomplete.filter((gap) => !gap.includes(skipped));
-  if (gaps.length) notices.push({ kind: 'incomplete', title: 'This answer is incomplete.', details: gaps.map(sentence) });
-  if (gaps.length < incomplete.length) {
+  const unread = gaps.filter(({ cause }) => cause !== 'cold_skipped').map(({ message }) => sentence(message));
+  if (unread.length) notices.push({ kind: 'incomplete', title: 'This answer is incomplete.', details: unread });
+  if (unread.length < gaps.length) {
     const details = ['Reading them may use the gateway’s uplink.'];
     const title = 'Older records are in the cold tier, and were left out.';
     notices.push({ kind: 'cold', title, details, action: ['Read the cold tier', () => setReadsCold(true)] });

@@ -7,7 +7,7 @@ import { adding, common, exactly, fieldIs, ofDevice, rangeNames } from '../lib/f
 import { causeOf, count, day, iso, stamp } from '../lib/format.js';
 import { changeElement } from './changes.js';
 import { Loader, more } from './loader.js';
-import { empty, Notices } from './notices.js';
+import { empty, gapsOf, Notices } from './notices.js';
 import { levelTag, rowElement, rowList } from './rows.js';
 
 /** @typedef {import('../lib/filters.js').Filter} Filter */
@@ -45,7 +45,7 @@ export class RecordPanel {
       if (detail.record) return this.#showRecord(detail.record, detail, signal);
       fill(
         this.#body,
-        detail.incomplete ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'),
+        detail.gaps ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'),
       );
       return detail;
     });
@@ -65,14 +65,14 @@ export class RecordPanel {
     this.element.scrollTop = 0;
     // The record is worth having even if these fail.
     const lacking = (/** @type {string} */ what) => (/** @type {unknown} */ error) => ({
-      incomplete: [`${what} were not read: ${causeOf(error)}`],
+      gaps: [{ cause: 'unreadable', message: `${what} were not read: ${causeOf(error)}` }],
     });
     const answers = await Promise.all([
       answer,
       showChanges(changes, record, signal).catch(lacking('the changes')),
       showAround(around, record, signal).catch(lacking('the records around it')),
     ]);
-    return { incomplete: answers.flatMap(({ incomplete }) => incomplete ?? []) };
+    return gapsOf(answers);
   }
 }
 
@@ -159,5 +159,5 @@ async function showAround(element, record, signal) {
       return next;
     });
   fill(element, h('h3', {}, 'Around it on this device'), extend(true), list, extend(false));
-  return { incomplete: [...(newer.incomplete ?? []), ...(older.incomplete ?? [])] };
+  return gapsOf([newer, older]);
 }

@@ -1,0 +1,41 @@
+package api
+
+import (
+	"slices"
+
+	"edgelog/internal/storage/scan"
+)
+
+// Omissions are the members of a reply that say what it lacks. Both lists have the same gaps in the same order.
+type Omissions struct {
+	Incomplete []string `json:"incomplete,omitempty"`
+	Gaps       []Gap    `json:"gaps,omitempty"`
+}
+
+// A Gap is a scan.Gap with its sentence, for clients that cannot compose that themselves.
+type Gap struct {
+	scan.Gap
+	Message string `json:"message"`
+}
+
+// Omitting puts gaps into words, for a reply.
+func Omitting(gaps []scan.Gap) (o Omissions) {
+	for _, gap := range gaps {
+		message := gap.String()
+		o.Incomplete, o.Gaps = append(o.Incomplete, message), append(o.Gaps, Gap{gap, message})
+	}
+	return o
+}
+
+// Merge adds the gaps of another reply that this one does not have.
+func (o *Omissions) Merge(other Omissions) {
+	for i, message := range other.Incomplete {
+		if slices.Contains(o.Incomplete, message) {
+			continue
+		}
+		o.Incomplete = append(o.Incomplete, message)
+		if i < len(other.Gaps) { // a server of release 0.1.0 sends only the words
+			o.Gaps = append(o.Gaps, other.Gaps[i])
+		}
+	}
+}
