@@ -47,7 +47,7 @@ func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder,
 		return n
 	}
 	for i, key := range keys {
-		add(key, g.keys[i].Kind)
+		add(key, g.keys[i].Kind).IsMessage = g.keys[i].IsMessage
 	}
 	return g, func(e *syntax.Expr) *expr.Node {
 		switch n := known[e.String()]; {
@@ -56,7 +56,9 @@ func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder,
 		case group.IsAggregate(e) && order != nil:
 			a := group.Compile(e, p.compileAll(aggregated(e), in), func() []*expr.Node { return order(e.At) })
 			g.aggregates = append(g.aggregates, a)
-			return add(e, a.Kind)
+			result := add(e, a.Kind)
+			result.IsMessage = e.Name != "count" && a.Args[0].IsMessage
+			return result
 		case e.Form == syntax.Column, group.IsAggregate(e):
 			syntax.Fail(e.At, "%s %s", e, rule)
 		}

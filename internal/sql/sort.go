@@ -31,7 +31,7 @@ type sortStep struct {
 func (p *plan) sort(input step, order []syntax.Order, in scope) step {
 	s := &sortStep{plan: p, input: input, sources: order}
 	for _, key := range order {
-		s.keys, s.directions = append(s.keys, p.compile(key.Expr, in)), append(s.directions, key.Direction)
+		s.keys, s.directions = append(s.keys, expr.AsNumber(p.compile(key.Expr, in))), append(s.directions, key.Direction)
 	}
 	if len(order) == 0 || len(order) == 1 && p.table != nil && p.table.IsTime(s.keys[0]) && p.readInOrder(input, !order[0].Desc) {
 		return input

@@ -105,7 +105,7 @@ func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 		return Result{p.notes.all, p.refused}, err
 	}
 	if err == nil {
-		p.notes.add(p.table.Unknown(ctx, p.db)...)
+		p.notes.add(p.table.Notes(ctx, p.db)...)
 	}
 	return Result{p.notes.all, p.table.Result.Incomplete}, err
 }
@@ -115,7 +115,7 @@ type Condition struct{ plan *plan }
 
 // Notes says what may be wrong with the condition, once its query has run.
 func (c Condition) Notes(ctx context.Context, db *store.Store) []string {
-	c.plan.notes.add(c.plan.table.Unknown(ctx, db)...)
+	c.plan.notes.add(c.plan.table.Notes(ctx, db)...)
 	return c.plan.notes.all
 }
 

@@ -80,7 +80,7 @@ func (w *windowStep) add(e *syntax.Expr, in scope) *expr.Node {
 		c.offset = -c.offset
 	}
 	n := w.plan.newColumn(kind)
-	c.slot = n.Slot()
+	c.slot, n.IsMessage = n.Slot(), c.arg.IsMessage
 	w.calls, w.behind, w.ahead = append(w.calls, c), max(w.behind, -c.offset), max(w.ahead, c.offset)
 	return n
 }

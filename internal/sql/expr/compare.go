@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"edgelog/internal/sql/value"
@@ -23,25 +24,32 @@ var comparisons = map[string]definition{
 type comparer struct {
 	env    *Env
 	remark func()
+	// readsNumbers makes a text that meets a number count as the number that it spells.
+	readsNumbers bool
 }
 
 // newComparer first gives constants the kind of what they are compared with.
 func newComparer(c *call) comparer {
 	c.Kind = value.Bool
+	// A name is equal to a number only as it is spelled, but ordering it by its spelling would put 10 before 9.
+	orders := c.Name == "between" || strings.ContainsAny(c.Name, "<>")
+	readsNumbers := slices.ContainsFunc(c.Args, func(n *Node) bool { return n.IsMessage || orders && isTextColumn(n) })
 	for i := 1; i < len(c.Args); i++ {
-		c.match(i, c.Args[0].Kind)
-		c.match(0, c.Args[i].Kind)
+		c.match(i, c.Args[0].Kind, readsNumbers)
+		c.match(0, c.Args[i].Kind, readsNumbers)
 	}
-	return comparer{c.env, sync.OnceFunc(func() {
+	return comparer{env: c.env, readsNumbers: readsNumbers, remark: sync.OnceFunc(func() {
 		c.env.Note(fmt.Sprintf("%.80s met a number that is written as text, which equals no number: convert one side with try_cast", c.source))
 	})}
 }
 
-func (c *call) match(arg int, kind value.Kind) {
+func isTextColumn(n *Node) bool { return n.slot >= 0 && n.Kind == value.Text }
+
+func (c *call) match(arg int, kind value.Kind, readsNumbers bool) {
 	switch v, _ := c.Args[arg].Constant(); {
 	case isSpelled(kind):
 		c.require(arg, kind)
-	case kind == value.Text && v.Kind.IsNumber() && slices.ContainsFunc(c.Args, func(n *Node) bool { return n.slot >= 0 && n.Kind == kind }):
+	case kind == value.Text && v.Kind.IsNumber() && !readsNumbers && slices.ContainsFunc(c.Args, isTextColumn):
 		c.Args[arg] = Constant(value.OfString(value.Text, v.String())) // as in device = 17
 	}
 }
@@ -54,10 +62,12 @@ func (c comparer) order(a, b value.Value) (order int, ok bool) {
 			b = c.env.convert(b, a.Kind)
 		case isSpelled(b.Kind):
 			a = c.env.convert(a, b.Kind)
+		case c.readsNumbers && (a.Kind.IsNumber() || b.Kind.IsNumber()):
+			a, b = spelledNumber(a), spelledNumber(b)
 		case a.Kind.IsNumber() && looksNumeric(b), b.Kind.IsNumber() && looksNumeric(a):
 			c.remark()
 		}
-		if a.Kind != b.Kind {
+		if a.Kind.Class() != b.Kind.Class() {
 			return 0, false
 		}
 	}

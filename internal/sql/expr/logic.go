@@ -9,14 +9,14 @@ var logic = map[string]definition{
 	"or":       plain(2, 2, value.Bool, func(_ *Batch, args []value.Value) value.Value { return or(args[0], args[1]) }),
 	"not":      plain(1, 1, value.Bool, func(_ *Batch, args []value.Value) value.Value { return not(args[0]) }),
 	"is null":  plain(1, 1, value.Bool, func(_ *Batch, args []value.Value) value.Value { return value.OfBool(args[0].Kind == value.Null) }),
-	"case":     plain(3, many, value.Null, firstTrue),
-	"if":       plain(3, 3, value.Null, firstTrue),
+	"case":     choosing(3, many, firstTrue),
+	"if":       choosing(3, 3, firstTrue),
 	"switch":   {4, many, firstEqual},
-	"coalesce": plain(1, many, value.Null, coalesce),
-	"ifnull":   plain(2, 2, value.Null, coalesce),
+	"coalesce": choosing(1, many, coalesce),
+	"ifnull":   choosing(2, 2, coalesce),
 	"nullif":   {2, 2, nullIf},
-	"least":    extreme(-1),
-	"greatest": extreme(1),
+	"least":    onNumbers(extreme(-1)),
+	"greatest": onNumbers(extreme(1)),
 	"typeof": plain(1, 1, value.Text, func(_ *Batch, args []value.Value) value.Value {
 		return value.OfString(value.Text, args[0].Kind.String())
 	}),
@@ -65,7 +65,7 @@ func firstTrue(_ *Batch, args []value.Value) value.Value {
 }
 
 func firstEqual(call *call) function {
-	c := comparer{call.env, func() {}}
+	c := comparer{env: call.env, remark: func() {}, readsNumbers: call.Args[0].IsMessage}
 	return func(_ *Batch, args []value.Value) value.Value {
 		subject := args[0]
 		for args = args[1:]; len(args) > 1; args = args[2:] {
@@ -88,7 +88,7 @@ func coalesce(_ *Batch, args []value.Value) value.Value {
 
 func nullIf(call *call) function {
 	c := newComparer(call)
-	call.Kind = call.Args[0].Kind
+	call.Kind, call.IsMessage = call.Args[0].Kind, call.Args[0].IsMessage
 	return func(_ *Batch, args []value.Value) value.Value {
 		if c.equal(args[0], args[1]).IsTrue() {
 			return value.Value{}

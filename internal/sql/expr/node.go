@@ -13,6 +13,8 @@ type Node struct {
 	Args []*Node
 	// Implied are texts that the first argument holds, in some letter case, if a pattern matches it.
 	Implied []string
+	// IsMessage marks records' messages, which are text but may spell numbers. See AsNumber.
+	IsMessage bool
 
 	slot     int
 	constant []value.Value

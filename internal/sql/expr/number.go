@@ -26,7 +26,7 @@ var numbers = map[string]definition{
 	"ceil":     rounding(math.Ceil),
 	"ceiling":  rounding(math.Ceil),
 	"trunc":    rounding(math.Trunc),
-	"round":    plain(1, 2, value.Float, round),
+	"round":    onNumbers(plain(1, 2, value.Float, round)),
 	"sqrt":     onFloat(math.Sqrt),
 	"exp":      onFloat(math.Exp),
 	"ln":       onFloat(math.Log),
@@ -36,7 +36,7 @@ var numbers = map[string]definition{
 }
 
 func arithmetic(operate func(a, b value.Value) value.Value) definition {
-	return definition{2, 2, func(c *call) function {
+	return onNumbers(definition{2, 2, func(c *call) function {
 		for i := range c.Args {
 			// Text beside a time is an interval, as in now() - '1h', or another time.
 			if v, _ := c.Args[i].Constant(); v.Kind == value.Text && c.Args[1-i].Kind == value.Time && isMeantAsInterval(v.Text()) {
@@ -51,7 +51,7 @@ func arithmetic(operate func(a, b value.Value) value.Value) definition {
 			c.Kind = operate(value.Of(a, 1), value.Of(b, 1)).Kind
 		}
 		return func(_ *Batch, args []value.Value) value.Value { return operate(args[0], args[1]) }
-	}}
+	}})
 }
 
 // isMeantAsInterval also holds for '6M', so that the error is about its unit.
@@ -61,7 +61,7 @@ func isMeantAsInterval(text string) bool {
 }
 
 func unary(f func(value.Value) value.Value) definition {
-	return plain(1, 1, value.Null, func(_ *Batch, args []value.Value) value.Value { return f(args[0]) })
+	return onNumbers(plain(1, 1, value.Null, func(_ *Batch, args []value.Value) value.Value { return f(args[0]) }))
 }
 
 func onFloat(f func(float64) float64) definition {

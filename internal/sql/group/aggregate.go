@@ -55,6 +55,12 @@ func IsAggregate(e *syntax.Expr) bool {
 func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) *Aggregate {
 	name := source.Name
 	expr.CheckArguments(source, len(args), arguments[name].least, arguments[name].most)
+	for i := range args {
+		// first and last give their first argument as it is, and count tells messages apart by their spelling.
+		if i > 0 || name != "first" && name != "last" && name != "count" {
+			args[i] = expr.AsNumber(args[i])
+		}
+	}
 	a := &Aggregate{Args: args, source: source, opensArrays: len(args) > 0}
 	sign := -1
 	if name == "max" || name == "last" {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -23,13 +24,17 @@ func (r *cellReader) add(v value.Value) uint32 {
 	return uint32(len(r.Values) - 1)
 }
 
-// scalars decodes each stored value once, and each pattern with no variables once.
+// scalars decodes each stored value once, and each pattern with no variables once. It passes over
+// the rows that have a value, and takes the first cell of a row that has several.
 func (r *cellReader) scalars(stored *block.Column) {
 	ofPattern, rows, of := r.batch.Indexes(len(stored.Patterns)), r.rows, r.Of
 	clear(ofPattern)
 	cell, _ := slices.BinarySearch(stored.Rows, rows[0])
 	last, at := ^uint32(0), uint32(0)
 	for i, row := range rows {
+		if of[i] != 0 {
+			continue
+		}
 		if stored.Dense {
 			cell = int(row)
 		} else {
@@ -179,11 +184,13 @@ func (r *cellReader) convert(kind pattern.Kind, text []byte) value.Value {
 	return value.OfBool(string(text) == "true")
 }
 
-// eachCell calls read for the rows that have cells and no value yet.
-func (r *cellReader) eachCell(stored *block.Column, read func(row uint32, first, end int) value.Value) {
-	for i, row := range r.rows {
-		if first, end := stored.Cells(row); first < end && r.Of[i] == 0 {
-			r.Of[i] = r.add(read(row, first, end))
+// unread yields the rows that have cells and no value yet: each one's place in the batch, and its cells' stored values.
+func (r *cellReader) unread(stored *block.Column) iter.Seq2[int, []uint32] {
+	return func(yield func(int, []uint32) bool) {
+		for i, row := range r.rows {
+			if first, end := stored.Cells(row); first < end && r.Of[i] == 0 && !yield(i, stored.Values[first:end]) {
+				return
+			}
 		}
 	}
 }
@@ -191,26 +198,31 @@ func (r *cellReader) eachCell(stored *block.Column, read func(row uint32, first,
 // elements gives an array of each row's cells, for a path that goes through an array.
 func (r *cellReader) elements(stored *block.Column) {
 	var array []byte
-	r.eachCell(stored, func(_ uint32, first, end int) value.Value {
+	for i, numbers := range r.unread(stored) {
 		array = array[:0]
-		for _, number := range stored.Values[first:end] {
+		for _, number := range numbers {
 			array = r.decode(stored, number).AppendJSON(value.AppendSeparator(array), nil)
 		}
-		return r.batch.Keep(value.JSON, append(array, ']'))
-	})
+		r.Of[i] = r.add(r.batch.Keep(value.JSON, append(array, ']')))
+	}
 }
 
-// containers finds objects and arrays in the whole record, since their contents are in other columns.
+// containers reads the rows that have an object or an array. It looks in the whole record, since their
+// contents are in other columns.
 func (r *cellReader) containers(f *block.Frame, stored *block.Column) {
 	path := stored.Name.Path().Field()
-	r.eachCell(stored, func(row uint32, _, _ int) value.Value {
-		if r.batch.Buffer = f.AppendRaw(r.batch.Buffer[:0], row); len(r.batch.Buffer) == 0 {
-			return value.Value{}
+	isContainer := func(number uint32) bool { return !stored.Patterns[stored.PatternOf[number]].Text.Kind().Scalar() }
+	for i, numbers := range r.unread(stored) {
+		if !slices.ContainsFunc(numbers, isContainer) {
+			continue
 		}
-		v := value.OfBytes(value.JSON, r.batch.Buffer).At(path)
+		var v value.Value
+		if r.batch.Buffer = f.AppendRaw(r.batch.Buffer[:0], r.rows[i]); len(r.batch.Buffer) > 0 {
+			v = value.OfBytes(value.JSON, r.batch.Buffer).At(path)
+		}
 		if v.Kind.HasText() {
-			return r.batch.Keep(v.Kind, v.Bytes())
+			v = r.batch.Keep(v.Kind, v.Bytes())
 		}
-		return v
-	})
+		r.Of[i] = r.add(v)
+	}
 }

@@ -24,6 +24,9 @@ type column struct {
 	kind value.Kind            // of all its values, or Null
 	in   func(block.Name) bool // picks the stored columns; nil for vectors and the whole of the fields
 	seen atomic.Bool           // some block had it
+
+	ownKey   block.Name  // of a part: the column of a record's key that has its name and did not give it
+	hidesKey atomic.Bool // some block had that column
 }
 
 var parts = map[string]struct {
@@ -45,6 +48,10 @@ func newColumn(name string) *column {
 	case !c.role.IsVector() && c.role != block.Field:
 		c.in = func(stored block.Name) bool { return stored.Role() == c.role }
 	}
+	// A time that was not believed always stays among the fields, which is no news.
+	if isPart && name != "ts" && name != Arrival && c.role != block.Field {
+		c.ownKey = block.NameOf(block.Field, block.Path("."+name))
+	}
 	return c
 }
 
@@ -53,6 +60,9 @@ func (c *column) isDetail() bool { return c.role >= block.Received }
 
 // load decodes all that read will need, so that a damaged block is known before any of it is used.
 func (c *column) load(f *block.Frame) {
+	if c.ownKey != "" && f.Block().Find(c.ownKey) >= 0 {
+		c.hidesKey.Store(true)
+	}
 	if c.role.IsVector() {
 		if f.Vector(c.role); c.role == block.Rank {
 			f.Vector(block.Head)
@@ -96,7 +106,8 @@ func hasContainers(stored *block.Column) bool {
 	return slices.ContainsFunc(stored.Patterns, func(p block.Pattern) bool { return !p.Text.Kind().Scalar() })
 }
 
-// read gives the column for some rows, which are ascending.
+// read gives the column for some rows, which are ascending. A row's value is in the first stored column that
+// has a cell for it, and depends on nothing but the row's own cells: its neighbours change when it is sealed.
 func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector {
 	switch {
 	case c.role.IsVector():
@@ -126,13 +137,14 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 	room := 1 + min(2*len(rows), int(rows[len(rows)-1]-rows[0])+1)
 	r.Vector = expr.Vector{Values: append(b.Values(room)[:0], value.Value{}), Of: b.Indexes(len(rows))}
 	clear(r.Of)
-	for _, stored := range all {
-		switch {
-		case hasContainers(stored):
+	for i, stored := range all {
+		if hasContainers(stored) {
 			r.containers(f, stored)
+		}
+		switch {
 		case c.isField() && stored.Name.Path().InArray():
 			r.elements(stored)
-		case !stored.Dense:
+		case i > 0 || !c.isPlain(stored): // the readers below give every row a value
 			r.scalars(stored)
 		case len(stored.Patterns) < len(rows) && !hasVariables(stored):
 			r.constants(stored)

@@ -47,8 +47,23 @@ func fieldName(stored block.Name) string {
 
 var errAllSeen = errors.New("every field was found")
 
-// Unknown gives a note on each field that the query named and no record has.
-func (t *Table) Unknown(ctx context.Context, db *store.Store) (notes []string) {
+// Notes points out the names in a query that may not mean what its author thinks, once it has run.
+func (t *Table) Notes(ctx context.Context, db *store.Store) []string {
+	return append(t.hiddenKeys(), t.unknownFields(ctx, db)...)
+}
+
+// hiddenKeys gives a note on each part that hides a key of the same name, as a tank's level of 3 is no severity.
+func (t *Table) hiddenKeys() (notes []string) {
+	for _, slot := range slices.Sorted(maps.Keys(t.columns)) {
+		if c := t.columns[slot]; c.hidesKey.Load() && t.nodes["fields"] == nil && t.nodes["fields."+c.name] == nil {
+			notes = append(notes, fmt.Sprintf("some records have a key %q that the column %[1]s does not hold: write fields.%[1]s to read it", c.name))
+		}
+	}
+	return notes
+}
+
+// unknownFields gives a note on each field that the query named and no record has.
+func (t *Table) unknownFields(ctx context.Context, db *store.Store) (notes []string) {
 	var unseen []*column
 	for _, slot := range slices.Sorted(maps.Keys(t.columns)) {
 		if c := t.columns[slot]; c.isField() && !c.seen.Load() {

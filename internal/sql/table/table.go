@@ -33,6 +33,7 @@ func (t *Table) Column(name string) *expr.Node {
 	if t.nodes[name] == nil {
 		c, slot := newColumn(name), t.shape.NewSlot()
 		t.columns[slot], t.nodes[name] = c, expr.Column(slot, c.kind)
+		t.nodes[name].IsMessage = c.role == block.Msg
 	}
 	return t.nodes[name]
 }

@@ -32,6 +32,7 @@ func (v Value) leaves(yield func(Value) bool) (more bool) {
 }
 
 // At follows a dotted path into an object. A path through an array gives an array of all that it reaches.
+// Otherwise the first value counts, if keys that have dots give the path several.
 func (v Value) At(path string) Value {
 	if v.Kind != JSON {
 		return Value{}
@@ -45,6 +46,7 @@ func (v Value) At(path string) Value {
 
 type pathSearch struct {
 	single Value
+	found  bool   // single is set
 	array  []byte // not yet closed
 }
 
@@ -58,7 +60,9 @@ func (s *pathSearch) follow(within gjson.Result, path string, inArray bool) {
 		case rest == "" && inArray:
 			s.array = append(AppendSeparator(s.array), member.Raw...)
 		case rest == "":
-			s.single = ofJSON(member)
+			if !s.found {
+				s.single, s.found = ofJSON(member), true
+			}
 			return false
 		case rest[0] == '.' && member.Type == gjson.JSON:
 			s.follow(member, rest[1:], inArray)

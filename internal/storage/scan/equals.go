@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -50,16 +51,43 @@ func fieldEquals(field Field) condition {
 		c.matches = func(column *block.Column, value uint32) bool {
 			return column.Name.Role() == block.Level && byLevel(column, value) // a tank's level of 3 is no error
 		}
-	} else if number, err := strconv.ParseFloat(field.Value, 64); err == nil && strings.Trim(field.Value, "0123456789+-.eE") == "" {
+	} else if number, ok := readNumber(field.Value); ok && math.IsInf(number, 0) {
+		// Too large to compare by value, so it matches only as it is spelled. An index has it as a number all the same.
+		c.Values = append(c.Values, segment.NumberKey(number))
+	} else if ok && field.Path == "msg" {
+		c = textTest(in, func(text []byte) bool { // a message is text, and counts as the number that it spells
+			text = bytes.TrimSpace(text)
+			own, ok := readNumber(text)
+			return ok && own == number && (math.Abs(number) < exactBelow || sameDigits(text, field.Value))
+		})
+	} else if ok {
 		c = withNumbers(c, field.Value, number)
 	}
 	c.detail = true
 	return c
 }
 
+// readNumber reads a decimal number. One that is too large for a float is infinite.
+func readNumber[T string | []byte](text T) (float64, bool) {
+	for i := range len(text) {
+		if strings.IndexByte("0123456789+-.eE", text[i]) < 0 {
+			return 0, false
+		}
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	return number, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// exactBelow is where floats stop holding every integer.
+const exactBelow = 1 << 53
+
+// sameDigits compares two spellings of one large float. Ids differ in digits that a float loses.
+func sameDigits(a []byte, b string) bool {
+	return string(a) == b || bytes.ContainsAny(a, ".eE") || strings.ContainsAny(b, ".eE")
+}
+
 // withNumbers makes a condition compare numbers by value, so that 23.5 finds 23.50.
 func withNumbers(c condition, spelled string, number float64) condition {
-	const exactBelow = 1 << 53
 	judge, matches, ruleOut := c.Judge, c.matches, c.ruleOut
 	var text []byte
 	c.Text = "" // the number may be spelled otherwise
@@ -86,9 +114,8 @@ func withNumbers(c condition, spelled string, number float64) condition {
 		if own, _ := column.Number(value); own != number || number > -exactBelow && number < exactBelow {
 			return own == number
 		}
-		// Large ids differ in digits that a float loses.
 		text = column.AppendText(text[:0], value)
-		return string(text) == spelled || bytes.ContainsAny(text, ".eE") || strings.ContainsAny(spelled, ".eE")
+		return sameDigits(text, spelled)
 	}
 	return c
 }
