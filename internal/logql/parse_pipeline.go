@@ -3,6 +3,7 @@ package logql
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -63,7 +64,11 @@ func (p *parser) stage(s *Selection) {
 	case p.sees("line_format", "label_format", "regexp", "pattern", "unpack", "unwrap", "decolorize"):
 		p.fail("%s is not supported: there are json, logfmt, drop, keep and comparisons of labels", p.token.text)
 	default:
-		s.addFilter(p.anyOf())
+		f := p.anyOf()
+		if slices.Contains(f.reads(), messageLabel) {
+			s.stages = append(s.stages, numberParser{})
+		}
+		s.addFilter(f)
 	}
 }
 
