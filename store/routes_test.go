@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"edgelog/internal/parse"
@@ -54,5 +55,13 @@ func TestARoutedStreamCannotDedupeOnWhatLogsHides(t *testing.T) {
 	}}
 	if options.CheckRules() == nil {
 		t.Error("every routed record of a device would be a duplicate of its first")
+	}
+}
+
+func TestAPrintedRecordGetsTheRulesOfTheStreamThatItNames(t *testing.T) {
+	f := newFixture(t, store.Options{Streams: map[string]store.StreamRules{"audit": {Fields: parse.Fields{Redact: []parse.Redaction{{Pattern: "hunter2"}}}}}})
+	f.send([]string{`{"ts":"2025-03-01T10:00:00Z","stream":"audit","msg":"hunter2","received":"2025-03-01T10:00:00Z"}`}, store.AppendOptions{}, 1)
+	if got := f.sent("audit"); len(got) != 1 || strings.Contains(got[0], "hunter2") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -208,8 +208,8 @@ func (s *sorting) addShare(own share) error {
 		return nil
 	}
 	fields := r.Fields
-	if s.batch.Stream == "" && own.stream != DefaultStream {
-		fields = s.rules.routed[own.stream]
+	if routed, ok := s.rules.routed[own.stream]; ok && s.batch.Stream == "" && own.stream != DefaultStream {
+		fields = routed
 	}
 	var read *parse.Batch
 	if fields.IsEmpty() {
