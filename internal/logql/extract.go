@@ -23,6 +23,7 @@ type stage interface{ apply(*entry) bool }
 type entry struct {
 	line   string
 	labels Labels
+	source Labels            // those that came with the record
 	wanted map[string]string // the names that anything reads, each under itself; nil for all
 	name   []byte            // of the label that is being extracted
 
@@ -30,30 +31,44 @@ type entry struct {
 	isParsed bool
 }
 
-// extendName adds a key to the name, with _ for what a name cannot hold.
-func (e *entry) extendName(key string) {
-	if len(e.name) > 0 || key != "" && isDigit(key[0]) {
-		e.name = append(e.name, '_')
+func (e *entry) extendName(key string) { e.name = appendName(e.name, key) }
+
+// appendName adds a key to a label's name, with _ for what a name cannot hold.
+func appendName(name []byte, key string) []byte {
+	if len(name) > 0 || key != "" && isDigit(key[0]) {
+		name = append(name, '_')
 	}
 	for _, r := range key {
 		if r >= 0x80 || !isLetter(byte(r)) && !isDigit(byte(r)) {
 			r = '_'
 		}
-		e.name = append(e.name, byte(r))
+		name = append(name, byte(r))
 	}
+	return name
+}
+
+// extractedSuffix is added to an extracted label whose name is taken.
+const extractedSuffix = "_extracted"
+
+// addExtracted never hides a source label, nor is hidden by one.
+func (e *entry) addExtracted(name, value string) {
+	if taken := e.source.get(name); taken != "" && taken != value && e.labels.get(name) == taken {
+		name += extractedSuffix
+	}
+	e.labels.add(name, value)
 }
 
 // extract adds a label under the name in hand.
 func (e *entry) extract(value string) {
 	if name, isWanted := e.wantedName(); isWanted && len(e.labels) < maxLabels {
-		e.labels.add(name, value)
+		e.addExtracted(name, value)
 	}
 }
 
 // wantedName finishes the name in hand, which never takes the place of one of the record's own.
 func (e *entry) wantedName() (name string, isWanted bool) {
 	if isOwn(borrow(e.name)) {
-		e.name = append(e.name, "_extracted"...)
+		e.name = append(e.name, extractedSuffix...)
 	}
 	if e.wanted == nil {
 		return string(e.name), len(e.name) > 0
@@ -68,7 +83,7 @@ type jsonParser struct{ paths []Label }
 func (j jsonParser) apply(e *entry) bool {
 	if e.isParsed {
 		for _, label := range e.parsed {
-			e.labels.add(label.Name, label.Value)
+			e.addExtracted(label.Name, label.Value)
 		}
 		return true
 	}

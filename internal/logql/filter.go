@@ -34,15 +34,36 @@ type textComparison struct {
 	name, text string
 	regexp     *regexp.Regexp // of text, if it is an expression
 	negated    bool
+	orSource   bool // the source label that has the same name as one of our own may match instead
 }
 
-func (c *textComparison) reads() []string { return []string{unalias(c.name)} }
+func (c *textComparison) reads() []string {
+	if c.orSource {
+		return []string{c.name, c.name + labelSuffix}
+	}
+	return []string{unalias(c.name)}
+}
+
+func (c *textComparison) matches(value string) bool {
+	if c.regexp != nil {
+		return c.regexp.MatchString(value)
+	}
+	return value == c.text
+}
 
 func (c *textComparison) apply(e *entry) bool {
-	if c.regexp != nil {
-		return c.regexp.MatchString(e.labels.get(c.name)) != c.negated
+	matches := c.matches(e.labels.get(c.name))
+	if !matches && c.orSource {
+		value := e.source.get(c.name + labelSuffix)
+		matches = value != "" && c.matches(value)
 	}
-	return e.labels.get(c.name) == c.text != c.negated
+	return matches != c.negated
+}
+
+// asksBeyond reports whether the comparison is about some value that is not in a list.
+func (c *textComparison) asksBeyond(values []string) bool {
+	return !slices.ContainsFunc(values, c.matches) ||
+		slices.ContainsFunc(c.globs(), func(glob string) bool { return !strings.Contains(glob, "*") && !slices.Contains(values, glob) })
 }
 
 // An amountComparison never holds for a value that is not an amount of its kind.

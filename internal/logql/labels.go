@@ -24,7 +24,15 @@ var partLabels = [...]struct {
 	role block.Role
 }{{"device", block.Device}, {levelLabel, block.Level}, {"module", block.Module}, {"type", block.Type}}
 
-// LabelNames lists the labels that records have without any parser.
+// partValue gives the label of one of partLabels from its stored text, which it may borrow.
+func partValue(part int, text []byte) string {
+	if partLabels[part].role == block.Level {
+		return block.LevelOf(text).String()
+	}
+	return borrow(text)
+}
+
+// LabelNames lists the labels that edgelog itself gives records.
 func LabelNames() []string { return []string{"device", levelLabel, "module", streamLabel, "type"} }
 
 var ownLabels = append(LabelNames(), levelAlias)

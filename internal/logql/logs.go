@@ -28,8 +28,8 @@ type Line struct {
 }
 
 // filtered is narrowed with the pipeline as its Where, so that only matches are put in order. A
-// Where does not know the stream, so filters on that are left to label.
-func (s *Selection) filtered(scope Scope) store.Query {
+// Where does not know the stream, so filters on that are left to passes.
+func (s *Selection) filtered(scope Scope) (store.Query, lineWriter) {
 	onStream := func(s stage) bool {
 		f, ok := s.(filter)
 		return ok && slices.Contains(f.reads(), streamLabel)
@@ -40,7 +40,9 @@ func (s *Selection) filtered(scope Scope) store.Query {
 		stages:   slices.DeleteFunc(slices.Clone(s.stages), onStream),
 	}
 	p, q := streamless.plan(grouping{}), s.narrowed(scope)
-	q.Form, q.Where = scan.MetaRaw, func() scan.Filter {
+	writer := lineWriter{s.sourceLabels(grouping{without: true})}
+	q.Form, q.Write = scan.MetaRaw, writer
+	q.Where = func() scan.Filter {
 		sieve := p.newSieve()
 		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
 			kept := rows[:0]
@@ -48,18 +50,20 @@ func (s *Selection) filtered(scope Scope) store.Query {
 			return kept, nil
 		}
 	}
-	return q
+	return q, writer
 }
 
 var errEnough = errors.New("no more lines are needed")
 
 // Lines returns the newest lines, or the oldest, by stream. The warnings say what the answer lacks.
 func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward bool) (streams []Stream, warnings []scan.Gap, err error) {
+	s = s.in(scope.Store)
+	q, writer := s.filtered(scope)
 	var e entry
 	var key []byte
 	numbers, lines, bytes := map[string]int{}, 0, 0
 	add := func(r *store.Record) error {
-		if !s.label(r, &e) {
+		if writer.read(r, &e); !s.passes(&e) {
 			return nil
 		}
 		if bytes > maxLogBytes {
@@ -72,13 +76,12 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 			number, numbers[string(key)] = len(streams), len(streams)
 			streams, bytes = append(streams, Stream{Labels: e.labels.clone()}), bytes+e.labels.size()
 		}
-		streams[number].Lines = append(streams[number].Lines, Line{r.Place.Time, strings.Clone(r.Raw)})
-		if lines, bytes = lines+1, bytes+len(r.Raw); lines == limit {
+		streams[number].Lines = append(streams[number].Lines, Line{r.Place.Time, strings.Clone(e.line)})
+		if lines, bytes = lines+1, bytes+len(e.line); lines == limit {
 			return errEnough
 		}
 		return nil
 	}
-	q := s.filtered(scope)
 	// One page is enough, unless a filter on the stream rules some of it out.
 	for q.Limit, q.Forward = limit, forward; ; q.Limit = 0 {
 		result, err := scope.Store.Query(ctx, q, add)
@@ -96,16 +99,18 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 // arrival.
 func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit func(streams []Stream, warnings []scan.Gap) error) error {
 	const maxStreams = 100 // at once: with a parser's labels, a batch is many times its size
-	q := s.filtered(Scope{ColdLimit: scope.ColdLimit})
+	s = s.in(scope.Store)
+	q, writer := s.filtered(Scope{ColdLimit: scope.ColdLimit})
 	q.Limit = history
 	return scope.Store.Tail(ctx, q, nil, func(batch *store.TailBatch) error {
 		var streams []Stream
 		warnings := batch.Incomplete
 		for i := range batch.Records {
 			var e entry
-			if r := &batch.Records[i]; !r.Time().Before(scope.Start) && s.label(r, &e) {
+			r := &batch.Records[i]
+			if writer.read(r, &e); !r.Time().Before(scope.Start) && s.passes(&e) {
 				e.labels.sort()
-				streams = append(streams, Stream{e.labels, []Line{{r.Place.Time, r.Raw}}})
+				streams = append(streams, Stream{e.labels, []Line{{r.Place.Time, e.line}}})
 			}
 			if len(streams) == maxStreams {
 				if err := emit(streams, warnings); err != nil {

@@ -196,9 +196,9 @@ func TestStagesSetLabels(t *testing.T) {
 		{`logfmt | took != 3`, `took=soon`, `ruled out`},
 		{`drop device | device="d"`, ``, `ruled out`},
 	} {
-		var e entry
+		e := entry{line: c.line, labels: Labels{{"device", "d"}}}
 		got := "ruled out"
-		if mustParse(t, "{} | "+c.pipeline).Logs.label(&store.Record{Device: "d", Raw: c.line}, &e) {
+		if mustParse(t, "{} | "+c.pipeline).Logs.passes(&e) {
 			e.labels.sort()
 			got = fmt.Sprint(e.labels)
 		}

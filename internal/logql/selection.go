@@ -58,14 +58,59 @@ func (s *Selection) passesLine(line string) bool {
 	return true
 }
 
-// label runs a record of the form MetaRaw through the pipeline.
-func (s *Selection) label(r *store.Record, e *entry) bool {
-	e.line, e.labels = r.Raw, e.labels[:0]
-	for i, value := range [...]string{r.Device, r.Level.String(), r.Module, r.Type} {
-		e.labels.add(partLabels[i].name, value)
-	}
-	e.labels.add(streamLabel, r.Stream)
+// passes runs an entry through the pipeline.
+func (s *Selection) passes(e *entry) bool {
 	return applyAll(s.matchers, e) && s.passesLine(e.line) && applyAll(s.stages, e)
+}
+
+// in returns the selection as it applies to a store. Shippers push labels named stream and level too, so
+// a comparison with a value that ours cannot have, such as stream="stderr", also looks at theirs.
+func (s *Selection) in(db *store.Store) *Selection {
+	ownValues := map[string][]string{streamLabel: append(db.Streams(), "")}
+	for level := range record.Fatal + 1 {
+		ownValues[levelLabel] = append(ownValues[levelLabel], level.String())
+	}
+	return &Selection{matchers: widenAll(s.matchers, ownValues), lines: s.lines, stages: widenAll(s.stages, ownValues)}
+}
+
+func widenAll[S stage](stages []S, ownValues map[string][]string) []S {
+	stages = slices.Clone(stages)
+	for i := range stages {
+		switch s := stage(stages[i]).(type) {
+		case junction:
+			stages[i] = stage(junction{widenAll(s.filters, ownValues), s.isAny}).(S)
+		case *textComparison:
+			if values := ownValues[s.name]; values != nil && s.asksBeyond(values) {
+				wider := *s
+				wider.orSource = true
+				stages[i] = stage(&wider).(S)
+			}
+		}
+	}
+	return stages
+}
+
+func readBy[S stage](stages []S) (names []string) {
+	for _, s := range stages {
+		if f, ok := stage(s).(filter); ok {
+			names = append(names, f.reads()...)
+		}
+	}
+	return names
+}
+
+// sourceLabels says which of them the selection and its result need.
+func (s *Selection) sourceLabels(result grouping) *labelChoice {
+	early, late := readBy(s.matchers), slices.Concat(readBy(s.stages), result.names)
+	choice := &labelChoice{all: result.without, standIns: early}
+	if !slices.ContainsFunc(s.stages, isParser) { // or else a field would hide what the parser extracts
+		choice.standIns = slices.Concat(early, late)
+	}
+	for _, name := range slices.Concat(early, late) {
+		choice.names = append(choice.names, name, strings.TrimSuffix(name, extractedSuffix))
+	}
+	choice.names = slices.DeleteFunc(choice.names, isOwn)
+	return choice
 }
 
 // A Scope is where and when a query looks.
@@ -80,7 +125,7 @@ func (s *Selection) narrowed(scope Scope) store.Query {
 	q := store.Query{Since: scope.Start, Until: scope.End, ColdLimit: scope.ColdLimit, InKeys: true}
 	for _, m := range s.matchers {
 		c, ok := m.(*textComparison)
-		if !ok || c.negated {
+		if !ok || c.negated || c.orSource {
 			continue
 		}
 		switch globs := c.globs(); {

@@ -11,6 +11,7 @@ type plan struct {
 	Selection
 	parts  [len(partLabels)]bool // which to read
 	wanted map[string]string     // see entry
+	source *labelChoice
 
 	parses      bool
 	fromColumns bool // its only parser is a plain "| json", of which it wants few labels
@@ -18,26 +19,19 @@ type plan struct {
 
 // plan leaves out the parsers and parts that neither a filter nor the result reads.
 func (s *Selection) plan(result grouping) *plan {
-	p := &plan{Selection: Selection{matchers: s.matchers, stages: s.stages}}
+	p := &plan{Selection: Selection{matchers: s.matchers, stages: s.stages}, source: s.sourceLabels(result)}
 	p.lines = slices.DeleteFunc(slices.Clone(s.lines), func(f lineFilter) bool { return f.isIdle() })
-	read := slices.Clone(result.names)
-	for _, f := range s.matchers {
-		read = append(read, f.reads()...)
-	}
-	for _, stage := range s.stages {
-		if f, ok := stage.(filter); ok {
-			read = append(read, f.reads()...)
-		}
-	}
+	readLate := slices.Concat(result.names, readBy(s.stages))
+	read := slices.Concat(readBy(s.matchers), readLate)
 	for i, part := range partLabels {
-		p.parts[i] = result.keeps(part.name) || slices.Contains(read, part.name)
+		p.parts[i] = result.without || result.keeps(part.name) || slices.Contains(read, part.name)
 	}
 	if !result.without {
 		p.wanted = map[string]string{}
-		for _, name := range read {
+		for _, name := range slices.Concat(read, p.source.names) {
 			p.wanted[name] = name
 		}
-		if !slices.ContainsFunc(read, isExtracted) {
+		if !slices.ContainsFunc(readLate, isExtracted) {
 			p.stages = slices.DeleteFunc(slices.Clone(s.stages), isParser)
 		}
 	}
@@ -57,6 +51,7 @@ type sieve struct {
 	entry  entry
 	line   []byte
 	json   jsonColumns
+	reader labelReader
 	parts  [len(partLabels)]*block.Part
 	groups map[partKey]int // of the block in hand
 }
@@ -70,7 +65,7 @@ const (
 )
 
 func (p *plan) newSieve() *sieve {
-	return &sieve{plan: p, entry: entry{wanted: p.wanted}, groups: map[partKey]int{}}
+	return &sieve{plan: p, entry: entry{wanted: p.wanted}, reader: labelReader{labelChoice: p.source}, groups: map[partKey]int{}}
 }
 
 // sift calls keep for each row that passes, with the number that group gave its labels. Group may
@@ -83,6 +78,10 @@ func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(La
 	}
 	if clear(s.groups); s.fromColumns {
 		s.json.open(f, &s.entry)
+	}
+	if s.reader.open(f); s.reader.isNeeded {
+		s.siftBySource(f, stream, rows, group, keep)
+		return
 	}
 	lastKey, lastGroup := partKey{^uint32(0)}, ruledOut
 	for _, row := range rows {
@@ -98,6 +97,20 @@ func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(La
 			number = s.finish(group)
 		}
 		if number != ruledOut {
+			keep(row, number)
+		}
+	}
+}
+
+// siftBySource is sift for a block in which the parts do not settle a row's labels.
+func (s *sieve) siftBySource(f *block.Frame, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+	for _, row := range rows {
+		s.setLabels(s.keyOf(row), stream)
+		s.source.addTo(&s.entry, s.reader.read(row))
+		if !applyAll(s.matchers, &s.entry) || s.readsLines() && !s.read(f, row) {
+			continue
+		}
+		if number := s.finish(group); number != ruledOut {
 			keep(row, number)
 		}
 	}
@@ -148,16 +161,10 @@ func (s *sieve) finish(group func(Labels) int) int {
 }
 
 func (s *sieve) setLabels(key partKey, stream string) {
-	s.entry.labels = append(s.entry.labels[:0], Label{streamLabel, stream})
+	s.entry.labels, s.entry.source = append(s.entry.labels[:0], Label{streamLabel, stream}), nil
 	for i, part := range &s.parts {
-		if part == nil {
-			continue
+		if part != nil {
+			s.entry.labels.add(partLabels[i].name, partValue(i, part.Texts[key[i]]))
 		}
-		text := part.Texts[key[i]]
-		value := borrow(text)
-		if partLabels[i].role == block.Level {
-			value = block.LevelOf(text).String()
-		}
-		s.entry.labels.add(partLabels[i].name, value)
 	}
 }

@@ -31,10 +31,7 @@ type tally struct {
 type room struct{ series, bytes int }
 
 func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Result, error) {
-	p, q := s.plan(t.grouping), s.narrowed(scope)
-	if !p.readsLines() {
-		q.Form = scan.Meta
-	}
+	p, q := s.prepare(scope, t.grouping)
 	t.numbers = map[string]int{}
 	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
 		return (&counter{tally: t, sieve: p.newSieve()}).visit
@@ -46,6 +43,16 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Resul
 	}
 	sortSeries(t.series)
 	return result, err
+}
+
+// prepare gives the plan and the query for a scan whose result has some labels, and no lines.
+func (s *Selection) prepare(scope Scope, result grouping) (*plan, store.Query) {
+	s = s.in(scope.Store)
+	p, q := s.plan(result), s.narrowed(scope)
+	if !p.readsLines() && p.source.isEmpty() {
+		q.Form = scan.Meta
+	}
+	return p, q
 }
 
 func sortSeries(series []Series) {
@@ -126,28 +133,6 @@ func (c *counter) seriesOf(labels Labels) int {
 	c.numbers[string(c.key)] = len(c.series)
 	c.series = append(c.series, Series{c.labels.clone(), make([]float64, c.grid.Points)})
 	return len(c.series) - 1
-}
-
-// An Inventory says what a selection holds.
-type Inventory struct {
-	Sets                   []Labels // in order
-	Entries, Bytes, Blocks int64    // the bytes are an estimate
-	Warnings               []scan.Gap
-}
-
-// Inventory lists the different sets that the named labels make among the selection's records.
-func (s *Selection) Inventory(ctx context.Context, scope Scope, names ...string) (*Inventory, error) {
-	const maxSets = 20_000
-	t := tally{grouping: grouping{names: names}, room: &room{maxSets, maxSeriesBytes}}
-	result, err := t.run(ctx, s, scope)
-	inventory := &Inventory{Entries: t.entries, Bytes: t.bytes, Blocks: result.Stats.Blocks, Warnings: result.Incomplete}
-	for _, series := range t.series {
-		inventory.Sets = append(inventory.Sets, series.Labels)
-	}
-	if t.isFull {
-		inventory.Warnings = append(inventory.Warnings, scan.Gapf(scan.Truncated, "there are too many to list, so some were left out: narrow the selector or the time range"))
-	}
-	return inventory, err
 }
 
 // A Grid is the times at which a metric has values.

@@ -11,7 +11,7 @@ func (s *Server) addLokiRoutes(t *router) {
 	api := loki.API{Store: s.store}
 	t.tail(http.MethodGet+prefix+"tail", api.Tail)
 	for path, answer := range map[string]route{
-		"labels":              api.Labels,
+		"labels":              s.summarising(api.Labels),
 		"query":               s.summarising(api.Query),
 		"query_range":         s.summarising(api.QueryRange),
 		"label/{name}/values": s.summarising(api.LabelValues),

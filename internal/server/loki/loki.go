@@ -67,9 +67,18 @@ func (a API) Query(w http.ResponseWriter, r *http.Request) error {
 	return succeedWithResult(w, "vector", answer.Series, matrix{answer}.appendInstant, answer.Warnings)
 }
 
-// Labels lists the names of labels, which are always the same.
-func (API) Labels(w http.ResponseWriter, _ *http.Request) error {
-	return succeed(w, "", "", logql.LabelNames(), record.AppendQuoted, nil)
+// Labels lists the names of labels.
+func (a API) Labels(w http.ResponseWriter, r *http.Request) error {
+	f := readForm(w, r)
+	selection, scope := f.selection(f.Form.Get("query")), f.scope(a.Store, labelSpan)
+	if f.err != nil {
+		return f.err
+	}
+	names, warnings, err := selection.Names(r.Context(), scope)
+	if err != nil {
+		return err
+	}
+	return succeed(w, "", "", names, record.AppendQuoted, warnings)
 }
 
 // LabelValues lists the values of the label that the path's wildcard "name" holds.
@@ -101,7 +110,7 @@ func (a API) Series(w http.ResponseWriter, r *http.Request) error {
 			warnings = append(warnings, scan.Gapf(scan.Truncated, "there are too many series to list, so some selectors were left out"))
 			break
 		}
-		inventory, err := a.inventory(f, selector, logql.LabelNames()...)
+		inventory, err := a.inventory(f, selector)
 		if err != nil {
 			return err
 		}
