@@ -142,3 +142,27 @@ func TestKafkaReportsRetentionThatOvertakesIt(t *testing.T) {
 	g.reportsLoss("removed offsets 0 to 5")
 	g.until("running", func(s api.Source) bool { return s.State == api.SourceRunning })
 }
+
+func TestKafkaTakesNoTransactionsMarkerForARecordOrALoss(t *testing.T) {
+	t.Parallel()
+	c, g := newCluster(t), newGateway(t)
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.address), kgo.DefaultProduceTopic("logs"),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.TransactionalID("test"))
+	g.must(err)
+	defer client.Close()
+	transact := func(value string, end kgo.TransactionEndTry) {
+		g.must(client.BeginTransaction())
+		g.must(client.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+		g.must(client.EndTransaction(t.Context(), end))
+	}
+	transact("aborted", kgo.TryAbort)
+	transact("committed", kgo.TryCommit)
+	g.run(kafkaSettings, c.address)
+	g.holds("committed")
+	g.stop()
+	g.must(c.DeleteRecords("logs", 0, 4)) // two records, and the marker of each
+	transact("later", kgo.TryCommit)
+	g.run(kafkaSettings, c.address)
+	g.holds("committed", "later")
+	equal(t, "problems", len(g.status().Problems), 0)
+}
