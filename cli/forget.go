@@ -16,7 +16,8 @@ func forgetCommand() *cobra.Command {
 		Long: `Stop looking for records in a bucket that was deleted or on a disk that has died, so that answers
 are complete again. Records that are also on the gateway stay, and are uploaded anew.
 
-Nothing in the tier is touched, and a tier that can be reached is refused.`,
+Nothing in the tier is touched, and a tier that can be reached is refused. In a folder that has a
+new disk, only the objects of the earlier disks are given up.`,
 		Example: `  edgelog forget file:///mnt/usb/logs
   edgelog forget 's3://logs/edge?region=eu-west-1' --yes`,
 		Args: cobra.ExactArgs(1),

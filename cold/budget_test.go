@@ -34,6 +34,12 @@ func (l *ledger) CountTraffic(more store.Traffic) {
 	l.Puts, l.Gets, l.Lists, l.Deletes = l.Puts+more.Puts, l.Gets+more.Gets, l.Lists+more.Lists, l.Deletes+more.Deletes
 }
 
+func (l *ledger) total() store.Traffic {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.Traffic
+}
+
 func TestDeleteClearsTierAndCache(t *testing.T) {
 	eachKind(t, func(r *rig) {
 		kept, borrowed, doomed := r.stored(1000), r.stored(2000), r.stored(3000)
@@ -54,22 +60,6 @@ func TestDeleteClearsTierAndCache(t *testing.T) {
 		r.wantWhole(kept)
 		r.wantWhole(borrowed)
 	})
-}
-
-func TestTrafficIsWhatTheServerSaw(t *testing.T) {
-	r, s, counts := s3Rig(t), newSource(5000), new(ledger)
-	r.tiers.SetBudgets(cold.Budgets{Ledger: counts})
-	if err := r.upload(s); err != nil {
-		t.Fatal(err)
-	}
-	r.wantWhole(s)
-	if err := r.tiers.Delete(t.Context(), *s.Object); err != nil {
-		t.Fatal(err)
-	}
-	want := store.Traffic{Uploaded: s.Object.Size, Downloaded: s.Object.Size + s.Object.Index, Puts: 1, Gets: 4, Lists: 1, Deletes: 1}
-	if r.wantRequests(8); counts.Traffic != want {
-		t.Errorf("counted %+v, want %+v", counts.Traffic, want)
-	}
 }
 
 func TestCacheGivesWayToTheDiskBudget(t *testing.T) {

@@ -2,6 +2,7 @@ package cold
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"time"
 )
@@ -24,3 +25,7 @@ func (t *Tiers) SetTimeouts(answer, stall time.Duration) {
 func (t *Tiers) SetDial(dial func(ctx context.Context, network, address string) (net.Conn, error)) {
 	t.transport.Proxy, t.transport.DialContext = nil, dial
 }
+
+func (t *Tiers) SetTLS(config *tls.Config) { t.transport.TLSClientConfig = config }
+
+func (t *Tiers) SetMountInfo(path string) { t.mountInfo = path }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -38,6 +39,7 @@ func patiently(ctx context.Context) context.Context {
 type link struct {
 	transport *http.Transport
 	timeouts  timeouts
+	count     counter
 	heard     pulse        // from any request: on a full link, one reply queues behind the others
 	ahead     atomic.Int64 // how far the server's clock was, in its last reply
 }
@@ -45,6 +47,8 @@ type link struct {
 func newTransport() *http.Transport {
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         new(net.Dialer).DialContext,
+		ForceAttemptHTTP2:   true,                    // which setting DialContext turns off
 		TLSHandshakeTimeout: defaultTimeouts.patient, // a handshake outlives the request that began it
 		MaxIdleConnsPerHost: maxDownloads,
 		IdleConnTimeout:     30 * time.Second, // before a mobile network's NAT forgets the connection
@@ -53,6 +57,7 @@ func newTransport() *http.Transport {
 }
 
 func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
+	l.count(requestTraffic(request))
 	ctx, cancel := context.WithCancelCause(request.Context())
 	w := &watch{link: l, ctx: ctx, cancel: cancel, patient: ctx.Value(patientKey{}) != nil}
 	w.moved.beat()

@@ -71,7 +71,6 @@ type pacedBody struct {
 	ctx   context.Context
 	body  io.Reader
 	meter *meter
-	sent  atomic.Int64
 }
 
 func (b *pacedBody) Read(p []byte) (int, error) {
@@ -86,59 +85,15 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
-	b.sent.Add(int64(n))
 	return n, err
 }
 
-// A meteredBucket counts a bucket's traffic and paces its uploads.
-type meteredBucket struct {
-	bucket backend
-	url    string
-	meter  *meter
+// A pacedBucket keeps its uploads to the rate.
+type pacedBucket struct {
+	backend
+	meter *meter
 }
 
-func (b meteredBucket) count(traffic store.Traffic) {
-	if budgets := b.meter.budgets.Load(); budgets != nil {
-		traffic.Tier = b.url
-		budgets.Ledger.CountTraffic(traffic)
-	}
-}
-
-func (b meteredBucket) Probe(ctx context.Context, prefix string) error {
-	b.count(store.Traffic{Lists: 1})
-	return b.bucket.Probe(ctx, prefix)
-}
-
-func (b meteredBucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
-	paced := &pacedBody{ctx: ctx, body: body, meter: b.meter}
-	err := b.bucket.Put(ctx, name, paced, size, sum)
-	b.count(store.Traffic{Puts: 1, Uploaded: paced.sent.Load()})
-	return err
-}
-
-func (b meteredBucket) Size(ctx context.Context, name string) (int64, error) {
-	b.count(store.Traffic{Gets: 1})
-	return b.bucket.Size(ctx, name)
-}
-
-func (b meteredBucket) Read(ctx context.Context, name string, size int64, p []byte, offset int64) (int64, error) {
-	downloaded, err := b.bucket.Read(ctx, name, size, p, offset)
-	b.count(store.Traffic{Gets: 1, Downloaded: downloaded})
-	return downloaded, err
-}
-
-func (b meteredBucket) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
-	const namesInReply = 1000
-	var names int64
-	err := b.bucket.List(ctx, prefix, func(name string, size int64, modified time.Time) {
-		names++
-		visit(name, size, modified)
-	})
-	b.count(store.Traffic{Lists: 1 + names/namesInReply})
-	return err
-}
-
-func (b meteredBucket) Delete(ctx context.Context, name string) error {
-	b.count(store.Traffic{Deletes: 1})
-	return b.bucket.Delete(ctx, name)
+func (b pacedBucket) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
+	return b.backend.Put(ctx, name, &pacedBody{ctx: ctx, body: body, meter: b.meter}, size, sum)
 }

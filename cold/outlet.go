@@ -31,6 +31,9 @@ type Outlet struct {
 // Outlet opens a URL like a tier's. A file for a bucket waits in a nameless file, made as spool, until it is sent.
 func (t *Tiers) Outlet(url, spool string) (*Outlet, error) {
 	if place, err := parseLocation(url); err == nil && place.scheme == "file" {
+		if err := t.checkLasting(place.path); err != nil {
+			return nil, err
+		}
 		return &Outlet{root: place.path}, nil
 	}
 	tier, err := t.tier(url)

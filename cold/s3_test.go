@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,6 +59,7 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 		{"RequestTimeTooSkewed", "clocks", true},
 		{"SignatureDoesNotMatch", "AWS_SECRET_ACCESS_KEY", true},
 		{"AuthorizationHeaderMalformed", "region=eu-west-1", true},
+		{"PublicEndpointForbidden", "addressing=domain", true},
 		{"InvalidObjectState", "archived", false},
 		{"NoSuchKey", "proxy", true}, // since the bucket lists the object,
 	} {
@@ -70,6 +72,26 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 			t.Errorf("%s: %v", test.code, err)
 		}
 	}
+}
+
+func TestOSSNamesItsOwnRights(t *testing.T) {
+	r := ossRig(t)
+	r.fault.Store(new(refuse(http.StatusForbidden, "AccessDenied", "Access denied by policy.")))
+	wantError(t, r.upload(newSource(10)), "allow the keys oss:ListObjects on logs/edge/gw/")
+}
+
+// A bucket that encrypts has ETags that are not the MD5 sum.
+func TestOpaqueETagIsConfirmedByListing(t *testing.T) {
+	r := s3Rig(t)
+	r.fault.Store(new(fault(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		reply := httptest.NewRecorder()
+		next.ServeHTTP(reply, request)
+		w.Header().Set("ETag", `"opaque"`)
+		w.WriteHeader(reply.Code)
+		_, _ = w.Write(regexp.MustCompile(`<ETag>.*?</ETag>`).ReplaceAll(reply.Body.Bytes(), []byte(`<ETag>"opaque"</ETag>`)))
+	})))
+	r.put(must(r.tiers.Bucket(r.url)), "gw/object", []byte("records"))
+	r.wantRequests(2)
 }
 
 func TestUnusableTierIsNotRecorded(t *testing.T) {

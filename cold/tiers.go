@@ -42,8 +42,9 @@ type Options struct {
 
 // Tiers reaches any cold tier by its URL. It implements store.Cold and is safe for concurrent use.
 type Tiers struct {
-	transport *http.Transport
+	transport *http.Transport // each bucket gets a copy
 	timeouts  timeouts
+	mountInfo string // the path of the kernel's list of mounts
 	beforeTLS func()
 	cache     *cache
 	overflow  overflow
@@ -58,7 +59,7 @@ type Tiers struct {
 
 // New does no I/O.
 func New(opts Options) *Tiers {
-	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts, beforeTLS: opts.BeforeTLS}
+	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts, mountInfo: "/proc/self/mountinfo", beforeTLS: opts.BeforeTLS}
 	t.cache = newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
 	t.SetAccess(opts.Keys, opts.Access)
 	return t
@@ -159,12 +160,15 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	opened := &tier{url: place.String(), slots: make(chan struct{}, maxDownloads)}
 	var bucket backend
 	if place.scheme == "file" {
+		if err := t.checkLasting(place.path); err != nil {
+			return nil, err
+		}
 		opened.folder = newWatchedFolder(place, t.timeouts)
-		bucket = opened.folder
+		bucket = countedFolder{opened.folder, t.meter.counter(opened.url)}
 	} else if bucket, err = t.openS3(place); err != nil {
 		return nil, unreachable(opened.url, err)
 	}
-	opened.bucket, t.byURL[url] = meteredBucket{bucket, opened.url, &t.meter}, opened
+	opened.bucket, t.byURL[url] = pacedBucket{bucket, &t.meter}, opened
 	return opened, nil
 }
 
@@ -176,5 +180,6 @@ func (t *Tiers) openS3(place location) (*s3Bucket, error) {
 	if !named {
 		access = Access{Keys: t.keys}
 	}
-	return newS3Bucket(place, access, &link{transport: t.transport, timeouts: t.timeouts})
+	count := t.meter.counter(place.String())
+	return newS3Bucket(place, access, &link{transport: countBytes(t.transport, count), timeouts: t.timeouts, count: count})
 }

@@ -123,9 +123,32 @@ func TestEachStepFailsInTurn(t *testing.T) {
 	}
 }
 
-// flakyBucket puts a proxy before a test bucket. It fails the requests that fails picks, by number:
-// either at once, or by dropping the reply to one that has taken effect.
-func flakyBucket(t *testing.T, g *gateway, fails func() (fail, afterEffect bool)) {
+// loseObjects copies the local segments to the tier, as upload_after does, and then takes those objects away,
+// as a lifecycle rule does. The next flush has to notice.
+func (s *telling) loseObjects() error {
+	ctx := s.t.Context()
+	uploader, err := s.tiers.Uploader(ctx, s.Store, s.coldURL, "plant")
+	if err != nil {
+		return err
+	}
+	for _, seg := range s.Segments() {
+		if seg.FileBytes == 0 {
+			continue
+		}
+		object, err := uploader.Upload(ctx, seg)
+		if err == nil {
+			err = s.tiers.Delete(ctx, object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flakyBucket puts a proxy before a test bucket. It gives the failure in reply to the requests that fails picks:
+// either at once, or after the request has taken effect.
+func flakyBucket(t *testing.T, g *gateway, failure http.HandlerFunc, fails func() (fail, afterEffect bool)) {
 	g.coldURL, g.keys = s3test.StartBehind(t, func(w http.ResponseWriter, r *http.Request, bucket http.Handler) {
 		fail, afterEffect := fails()
 		if !fail {
@@ -135,41 +158,57 @@ func flakyBucket(t *testing.T, g *gateway, fails func() (fail, afterEffect bool)
 		if afterEffect {
 			bucket.ServeHTTP(httptest.NewRecorder(), r)
 		}
-		w.WriteHeader(http.StatusServiceUnavailable)
+		failure(w, r)
 	})
 }
 
 func TestEachBucketCallFailsInTurn(t *testing.T) {
 	t.Parallel()
-	runs, stride := 0, rounds("", 9, 1)
-	for call := 2; ; call += stride { // each call twice: before and after its effect
-		reached := false
-		t.Run(fmt.Sprint(call), func(t *testing.T) {
-			g := newGateway(t)
-			var calls atomic.Int64
-			var down, over atomic.Bool // for the rest of the scene, so that no retry hides the failure
-			flakyBucket(t, g, func() (fail, afterEffect bool) {
-				first := calls.Add(1) == int64(call/2) && !over.Load()
-				return down.Swap(down.Load() || first) || first, first && call%2 == 1
-			})
-			s := &telling{gateway: g, edit: func(edit func()) { edit() }}
-			for _, scene := range story {
-				if err := scene.play(s); err != nil && !down.Load() && !reached {
-					t.Fatalf("%s: %v", scene.name, err)
-				}
-				reached = down.Swap(false) || reached
+	for name, failure := range map[string]http.HandlerFunc{
+		"overloaded": func(w http.ResponseWriter, _ *http.Request) {
+			s3test.Refuse(w, http.StatusServiceUnavailable, "SlowDown", "slow down")
+		},
+		"foreign 404": s3test.ForeignReplies["page 404"],
+		"foreign 200": s3test.ForeignReplies["page 200"],
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			runs, stride := 0, rounds("", 13, 1)
+			for call, reached := 2, true; reached && !t.Failed(); call += stride { // each call twice: before and after its effect
+				t.Run(fmt.Sprint(call), func(t *testing.T) { reached = failBucketCall(t, failure, int64(call/2), call%2 == 1) })
+				runs++
 			}
-			over.Store(true)
-			must(t, s.restart()) // which forgets that the tier was down
-			must(t, g.carryOn(s.source))
-			must(t, g.verifyObjects())
+			t.Log("bucket calls failed:", runs-1)
 		})
-		if !reached || t.Failed() {
-			break
-		}
-		runs++
 	}
-	t.Log("bucket calls failed:", runs)
+}
+
+// failBucketCall plays the story with a bucket that fails from one call on, and reports whether there were that many.
+func failBucketCall(t *testing.T, failure http.HandlerFunc, call int64, afterEffect bool) (reached bool) {
+	g := newGateway(t)
+	var calls atomic.Int64
+	var down, over atomic.Bool // for the rest of the scene, so that no retry hides the failure
+	flakyBucket(t, g, failure, func() (bool, bool) {
+		first := calls.Add(1) == call && !over.Load()
+		return down.Swap(down.Load() || first) || first, first && afterEffect
+	})
+	s := &telling{gateway: g, edit: func(edit func()) { edit() }}
+	for _, scene := range story {
+		if err := scene.play(s); err != nil && !down.Load() && !reached {
+			t.Fatalf("%s: %v", scene.name, err)
+		}
+		if down.Load() { // the worst time to repair
+			if result, err := g.Repair(t.Context(), true); err != nil || len(result.Repaired)+len(result.Lost) > 0 {
+				t.Fatalf("after %s, repair gave %+v, %v", scene.name, result, err)
+			}
+		}
+		reached = down.Swap(false) || reached
+	}
+	over.Store(true)
+	must(t, s.restart()) // which forgets that the tier was down
+	must(t, g.carryOn(s.source))
+	must(t, g.verifyObjects())
+	return reached
 }
 
 // verifyObjects expects the bucket to hold just the objects that the catalog lists.

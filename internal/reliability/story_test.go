@@ -45,6 +45,7 @@ var story = []scene{
 	{"delete", (*telling).deleteDevice},
 	{"ingest", (*telling).ingest},
 	{"expiry", (*telling).expire},
+	{"vanished object", (*telling).loseObjects},
 	{"flush", func(s *telling) error { return s.flush() }},
 	{"ingest", (*telling).ingest},
 }

@@ -1,0 +1,111 @@
+package cold
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"edgelog/store"
+)
+
+// A counter adds to one tier's traffic.
+type counter func(store.Traffic)
+
+func (m *meter) counter(tier string) counter {
+	return func(traffic store.Traffic) {
+		if budgets := m.budgets.Load(); budgets != nil {
+			traffic.Tier = tier
+			budgets.Ledger.CountTraffic(traffic)
+		}
+	}
+}
+
+// countBytes gives a tier connections of its own and counts what crosses them. A carrier bills headers,
+// TLS handshakes and failed tries too, and for a small object they are most of the bytes.
+func countBytes(template *http.Transport, count counter) *http.Transport {
+	transport := template.Clone()
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := template.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return countedConn{conn, count}, nil
+	}
+	return transport
+}
+
+type countedConn struct {
+	net.Conn
+	count counter
+}
+
+func (c countedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.count(store.Traffic{Downloaded: int64(n)})
+	}
+	return n, err
+}
+
+func (c countedConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	if n > 0 {
+		c.count(store.Traffic{Uploaded: int64(n)})
+	}
+	return n, err
+}
+
+// requestTraffic is one request, of the kind that a provider bills it as.
+func requestTraffic(request *http.Request) store.Traffic {
+	switch {
+	case request.Method == http.MethodPut:
+		return store.Traffic{Puts: 1}
+	case request.Method == http.MethodDelete:
+		return store.Traffic{Deletes: 1}
+	case isListing(request):
+		return store.Traffic{Lists: 1}
+	}
+	return store.Traffic{Gets: 1}
+}
+
+// A countedFolder counts a folder's calls as a bucket's requests, and the bytes of the objects that it stores.
+type countedFolder struct {
+	folder backend
+	count  counter
+}
+
+func (f countedFolder) Probe(ctx context.Context, prefix string) error {
+	f.count(store.Traffic{Lists: 1})
+	return f.folder.Probe(ctx, prefix)
+}
+
+func (f countedFolder) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
+	f.count(store.Traffic{Puts: 1})
+	err := f.folder.Put(ctx, name, body, size, sum)
+	if err == nil {
+		f.count(store.Traffic{Uploaded: size})
+	}
+	return err
+}
+
+func (f countedFolder) Size(ctx context.Context, name string) (int64, error) {
+	f.count(store.Traffic{Gets: 1})
+	return f.folder.Size(ctx, name)
+}
+
+func (f countedFolder) Read(ctx context.Context, name string, size int64, p []byte, offset int64) (int64, error) {
+	f.count(store.Traffic{Gets: 1})
+	return f.folder.Read(ctx, name, size, p, offset)
+}
+
+func (f countedFolder) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
+	f.count(store.Traffic{Lists: 1})
+	return f.folder.List(ctx, prefix, visit)
+}
+
+func (f countedFolder) Delete(ctx context.Context, name string) error {
+	f.count(store.Traffic{Deletes: 1})
+	return f.folder.Delete(ctx, name)
+}
