@@ -2,18 +2,22 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/client"
+	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 )
 
@@ -22,7 +26,10 @@ func deleteCommand() *cobra.Command {
 		Use:   "delete [TEXT...]",
 		Short: "Erase the matching records from every tier",
 		Long: `Erase the records that 'query' finds with the same filters: from the log, the segments, the cache
-and the bucket. It shows their count and asks first. This cannot be undone.
+and the bucket. It shows what they are and asks first. This cannot be undone.
+
+It refuses --level, which means "and worse": give --where "level = 'debug'" or --where "level <= 'debug'".
+It also refuses a span such as 6m: write 6min or 6mo.
 
 They leave every answer at once. If the bucket is out of reach, the exit code is 3 and 'serve' erases
 them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
@@ -32,6 +39,7 @@ them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.DeleteParams)
+	_ = cmd.Flags().MarkHidden("level") // it is there to be refused with advice
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
@@ -76,6 +84,7 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 	if reportGaps(found.Incomplete) == nil && found.Records == 0 {
 		return url.Values{"finish": {"true"}}, nil
 	}
+	showPreview(found.Preview)
 	_, _ = fmt.Fprintf(stderr, "Delete %s for good? [y/N] ", describeCount(found))
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	if !isTerminal(os.Stdin) {
@@ -87,6 +96,35 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 	}
 	params.Set("as_of", found.AsOf.Format(time.RFC3339Nano))
 	return params, nil
+}
+
+// showPreview writes to standard error, beside the question.
+func showPreview(preview *api.DeletePreview) {
+	if preview == nil {
+		return
+	}
+	rows := [][]string{
+		{"Streams", describeBreakdown(preview.Streams)},
+		{"Devices", describeBreakdown(preview.Devices)},
+		{"Levels", describeBreakdown(preview.Levels)},
+		{"Times", preview.Oldest.Format(time.RFC3339) + " to " + preview.Newest.Format(time.RFC3339)},
+	}
+	title := "Newest"
+	for _, sample := range preview.Samples {
+		rows, title = append(rows, []string{title, sample}), ""
+	}
+	_ = output.WriteTable(stderr, slices.Values(rows))
+}
+
+func describeBreakdown(breakdown api.Breakdown) string {
+	var each []string
+	for _, count := range breakdown.Most {
+		each = append(each, fmt.Sprintf("%s (%s)", cmp.Or(count.Name, "none"), humanize.Comma(count.Records)))
+	}
+	if breakdown.OtherRecords > 0 {
+		each = append(each, fmt.Sprintf("others (%s)", humanize.Comma(breakdown.OtherRecords)))
+	}
+	return strings.Join(each, ", ")
 }
 
 func describeCount(result api.DeleteResult) string {
@@ -107,6 +145,7 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	case !matched:
 		err = printf("No records match.")
 	case request.DryRun:
+		showPreview(result.Preview)
 		err = printf("This would delete %s.", describeCount(result))
 	case result.InBucket:
 		err = printf("Deleted %s, but not yet from the bucket.", describeCount(result))

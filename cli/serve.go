@@ -106,6 +106,7 @@ func serve(cmd *cobra.Command) (err error) {
 		select {
 		case <-hangUps:
 			if err := reload(cmd, cfg, holder.Server, listener, log); err != nil {
+				holder.Server.RejectReload(err)
 				log.Error("keeping the old settings", "error", err)
 			}
 		case err := <-failed:

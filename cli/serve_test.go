@@ -124,6 +124,9 @@ func TestRemoteGatewayAndReload(t *testing.T) {
 	service.signal(syscall.SIGHUP)
 	service.says("keeping the old settings.*edgelog.toml:3")
 	gatewayIs("before")
+	if out := laptop.command("status", "--check").start().exits(1); !strings.Contains(out, "edgelog.toml:3") {
+		t.Errorf("status does not list the rejected reload:\n%s", out)
+	}
 
 	save("edgelog.toml", "gateway = 'after'\ntoken_file = 'token'\n")
 	service.signal(syscall.SIGHUP)
@@ -131,6 +134,7 @@ func TestRemoteGatewayAndReload(t *testing.T) {
 	laptop.command("status").start().exits(1)
 	laptop.env = append(laptop.env, "EDGELOG_TOKEN=second")
 	gatewayIs("after")
+	laptop.run("status", "--check")
 	service.stop()
 }
 

@@ -22,21 +22,31 @@ func statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show what is stored where, and any problems",
 		Example: `  edgelog status
-  edgelog status --server http://plant-7:9480 -o json`,
+  edgelog status --server http://plant-7:9480 -o json
+  edgelog status --check`,
 		Args: cobra.NoArgs,
 	}
+	check := cmd.Flags().Bool("check", false, "exit with 1 if there is any problem")
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var status api.Status
 		if err := call(cmd, http.MethodGet, "status", nil, &status); err != nil {
 			return err
 		}
-		if format.isJSON() {
-			return printJSON(status)
+		err := printStatus(status, format)
+		if *check && len(status.Problems) > 0 { // even if the output was closed early, as by head
+			return errFailed
 		}
-		return printTable(statusRows(status))
+		return err
 	}
 	return cmd
+}
+
+func printStatus(status api.Status, format *reportFormat) error {
+	if format.isJSON() {
+		return printJSON(status)
+	}
+	return printTable(statusRows(status))
 }
 
 func statusRows(s api.Status) [][]string {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 )
@@ -11,7 +10,7 @@ import (
 type problems struct {
 	log     *slog.Logger
 	mutex   sync.Mutex
-	current map[string]string // by the work that failed
+	current map[string]error // by the work that failed
 }
 
 // set records how some work last went.
@@ -23,16 +22,28 @@ func (p *problems) set(work string, err error) {
 		return
 	}
 	if p.current == nil {
-		p.current = map[string]string{}
+		p.current = map[string]error{}
 	}
 	if _, known := p.current[work]; !known {
 		p.log.Error(err.Error())
 	}
-	p.current[work] = err.Error()
+	p.current[work] = err
+}
+
+// get returns how some work last failed, or nil if it did not.
+func (p *problems) get(work string) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.current[work]
 }
 
 func (p *problems) all() []string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return append([]string{}, slices.Sorted(maps.Values(p.current))...)
+	texts := []string{}
+	for _, err := range p.current {
+		texts = append(texts, err.Error())
+	}
+	slices.Sort(texts)
+	return texts
 }

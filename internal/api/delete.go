@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/text/units"
 	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // A Delete asks for the records that match a filter to be erased, or only counted.
@@ -33,7 +35,7 @@ var DeleteParams = slices.Concat(keptFilters(func(d *Delete, name, value string)
 	d.Filter.Add(name, value)
 	return nil
 }), Params[Delete]{
-	{Name: "dry_run", Kind: Switch, Help: "only count the records", Set: func(d *Delete, v string) error { return setSwitch(&d.DryRun, v) }},
+	{Name: "dry_run", Kind: Switch, Help: "only show and count the records", Set: func(d *Delete, v string) error { return setSwitch(&d.DryRun, v) }},
 	{Name: "finish", Kind: Switch, Help: "only erase what earlier deletions could not reach",
 		Set: func(d *Delete, v string) error { return setSwitch(&d.Finish, v) }},
 	{Name: asOf, Set: func(d *Delete, v string) error { return d.AsOf.UnmarshalText([]byte(v)) }},
@@ -50,12 +52,21 @@ func (d *Delete) Check() error {
 	switch {
 	case d.Filter.Get("cold_limit") == "skip":
 		return errors.New("delete cannot skip the cold tier: to spare older records, give --since")
+	case d.Filter.Has("level"):
+		return refuseLevel(d.Filter.Get("level"))
 	case d.Finish && (picks || d.DryRun):
 		return errors.New("--finish takes no filters and no --dry-run")
 	case !d.Finish && !picks:
 		return errors.New("say which records to delete, such as --device pump-7 or --until 2026-01-01; --device '*' is all of them")
 	}
 	return d.checkSpans()
+}
+
+// refuseLevel explains that --level debug, which reads like "only debug", also takes the errors.
+func refuseLevel(name string) error {
+	return fmt.Errorf(`delete does not take --level, which means that level and all that are worse: `+
+		`give --where "level = '%[1]s'" for that level alone, or --where "level <= '%[1]s'" to include the milder ones (level >= '%[1]s' is what --level means)`,
+		cmp.Or(record.ParseLevel(name), record.Debug))
 }
 
 // checkSpans refuses 6m, which is six minutes but may be meant as six months.
@@ -94,10 +105,15 @@ func ReadFilter(spelled string) (store.Query, error) {
 	if err != nil {
 		return store.Query{}, err
 	}
+	q, err := d.Query()
+	return q.Query, err
+}
+
+// Query finds all the records that the filter picks.
+func (d *Delete) Query() (*Query, error) {
 	q := NewQuery(d.AsOf.Local())
 	q.Limit = 0
-	err = FilterParams.Decode(d.Filter, q)
-	return q.Query, err
+	return q, FilterParams.Decode(d.Filter, q)
 }
 
 // DeleteResult is the reply of /api/v1/delete.
@@ -110,4 +126,28 @@ type DeleteResult struct {
 	InBucket bool     `json:"in_bucket,omitempty"` // some of those may be in the cold tier
 	Exports  []string `json:"exports,omitempty"`   // may have copies, which edgelog does not reach
 	Damaged  string   `json:"damaged,omitempty"`   // the folder of damaged files, if it has any: so may they
+
+	Preview *DeletePreview `json:"preview,omitempty"` // after a dry run that found records
+}
+
+// A DeletePreview sums up the records that a deletion would take.
+type DeletePreview struct {
+	Oldest  time.Time `json:"oldest"`
+	Newest  time.Time `json:"newest"`
+	Streams Breakdown `json:"streams"`
+	Devices Breakdown `json:"devices"`
+	Levels  Breakdown `json:"levels"`
+	Samples []string  `json:"samples"` // the newest few, as text, cut short
+}
+
+// A Breakdown counts records by a name that they have, such as their device's.
+type Breakdown struct {
+	Most         []NameCount `json:"most"`
+	OtherRecords int64       `json:"other_records,omitempty"`
+}
+
+// A NameCount is one entry of a Breakdown. The name is empty for records that have none.
+type NameCount struct {
+	Name    string `json:"name"`
+	Records int64  `json:"records"`
 }

@@ -100,6 +100,9 @@ func (v *volume) path(names ...string) string {
 	return filepath.Join(v.dir, "data", filepath.Join(names...))
 }
 
+// token lets the tests delete and name tiers through the port.
+const token = "test"
+
 // A site runs edgelog on one data folder.
 type site struct {
 	t            *testing.T
@@ -113,7 +116,7 @@ func (s site) command(args ...string) *exec.Cmd {
 	must(s.t, err)
 	args = slices.Concat(s.under, []string{path}, args)
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env = append([]string{"EDGELOG_DATA=" + s.data, "EDGELOG_CONFIG=" + cmp.Or(s.config, os.DevNull), "TZ=UTC"}, s.env...)
+	cmd.Env = append([]string{"EDGELOG_DATA=" + s.data, "EDGELOG_CONFIG=" + cmp.Or(s.config, os.DevNull), "TZ=UTC", "EDGELOG_TOKEN=" + token}, s.env...)
 	return cmd
 }
 
@@ -199,6 +202,7 @@ func (p *service) call(method, route, body string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := p.client.Do(request)
 	if err != nil {
 		return nil, err

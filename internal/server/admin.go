@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"edgelog/compact"
 	"edgelog/internal/api"
@@ -24,11 +22,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	cfg, uploads := s.config.Load(), s.compactor.Status()
-	stored.Problems = append(append([]string{}, stored.Problems...), uploads.Failures...)
-	stored.Problems = append(stored.Problems, s.exports.Problems()...)
-	if err := uploads.Problem(); err != nil && (!s.serving || uploads.Used > uploads.Budget) { // serve's own work borrows room
-		stored.Problems = addProblem(stored.Problems, "is used up", err)
-	}
+	stored.Problems = s.problems(stored.Problems, uploads)
 	for tier, err := range s.compactor.AbsentFolders(r.Context()) {
 		stored.Problems = addProblem(stored.Problems, tier, err)
 	}
@@ -46,14 +40,6 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 		status.LastColdURL = homes[len(homes)-1].Tier
 	}
 	return reply.JSON(w, status)
-}
-
-// addProblem adds one, unless work that failed has told of its subject.
-func addProblem(problems []string, subject string, err error) []string {
-	if slices.ContainsFunc(problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
-		return problems
-	}
-	return append(problems, err.Error())
 }
 
 func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
@@ -75,6 +61,11 @@ func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.FlushParams, &opts); err != nil {
 		return err
 	}
+	if opts.ColdURL != "" {
+		if err := requireAdmin(r, "naming a tier"); err != nil {
+			return err
+		}
+	}
 	s.relist(r.Context())
 	result, err := s.compactor.Flush(r.Context(), opts)
 	if err != nil {
@@ -92,6 +83,9 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	if request.Repair {
 		if r.Method != http.MethodPost {
 			return fmt.Errorf("%w: repair changes data, so send it with POST", store.ErrInvalid)
+		}
+		if err := requireAdmin(r, "a repair"); err != nil {
+			return err
 		}
 		// Repair would give up the lost list of tiers, which a tier that is only down can still restore.
 		if len(s.store.Homes()) == 0 {

@@ -32,7 +32,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		result.Damaged = filepath.Join(data, store.DamagedFolder)
 	}
 	if !request.Finish {
-		if result.Records, result.Omissions, err = s.count(r.Context(), request.Spelled()); err != nil {
+		if err := s.count(r.Context(), request, &result); err != nil {
 			return err
 		}
 	}
@@ -55,13 +55,18 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	return reply.JSON(w, result)
 }
 
-func (s *Server) count(ctx context.Context, filter string) (records int64, omitted api.Omissions, err error) {
-	q, err := api.ReadFilter(filter)
+// count fills in the records that a request picks, and for a dry run their preview.
+func (s *Server) count(ctx context.Context, request *api.Delete, result *api.DeleteResult) error {
+	q, err := request.Query()
 	if err != nil {
-		return 0, omitted, reply.Invalid(err)
+		return reply.Invalid(err)
+	}
+	if request.DryRun {
+		return s.preview(ctx, q, result)
 	}
 	var matching atomic.Int64
 	q.Form = scan.Meta
-	result, err := s.store.Scan(ctx, q, scan.Counting(&matching))
-	return matching.Load(), api.Omitting(result.Incomplete), err
+	scanned, err := s.store.Scan(ctx, q.Query, scan.Counting(&matching))
+	result.Records, result.Omissions = matching.Load(), api.Omitting(scanned.Incomplete)
+	return err
 }

@@ -29,7 +29,7 @@ func eachTierWithLabels(t *testing.T, test func(g gateway)) {
 		t.Fatal(err)
 	}
 	test(g)
-	get[struct{}](g, "POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
+	get[struct{}](g.overSocket(), "POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
 	test(g)
 }
 

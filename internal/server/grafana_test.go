@@ -92,7 +92,7 @@ func TestLokiWarnsOfWhatItCouldNotRead(t *testing.T) {
 	if err := os.Mkdir(tier, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	get[struct{}](g, "POST /api/v1/flush?older_than=0s&cold=file://"+tier, "")
+	get[struct{}](g.overSocket(), "POST /api/v1/flush?older_than=0s&cold=file://"+tier, "")
 	if err := os.RemoveAll(tier); err != nil {
 		t.Fatal(err)
 	}

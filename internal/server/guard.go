@@ -26,16 +26,27 @@ func (e *endpoint) admit(w http.ResponseWriter, r *http.Request) error {
 		return reply.Refuse(http.StatusForbidden, "this needs a token with the %s right, and %q lacks it", e.needs, caller.Name)
 	case caller.Confined() && !e.confines:
 		return reply.Refuse(http.StatusForbidden, "the token %q is confined to some views and devices: ask through a view", caller.Name)
+	case e.needs == access.Admin && !e.upkeep:
+		return requireAdmin(r, r.URL.Path)
 	}
 	return nil
+}
+
+// requireAdmin keeps what destroys records, or sends them elsewhere, from the users of a port with no tokens.
+func requireAdmin(r *http.Request, what string) error {
+	if access.Of(r.Context()) != access.Local {
+		return nil
+	}
+	return reply.Refuse(http.StatusForbidden, "every user of this machine can reach this port, so %s needs the data folder's socket or a token: "+
+		"run the command on the gateway without --server, or give serve a --token-file", what)
 }
 
 func showAccess(w http.ResponseWriter, r *http.Request) error {
 	caller := access.Of(r.Context())
 	w.Header().Set("Cache-Control", "no-store")
 	return reply.JSON(w, api.Access{
-		TokenRequired: caller != access.Owner, Name: caller.Name,
-		Write: caller.Has(access.Write), Read: caller.Has(access.Read), Admin: caller.Has(access.Admin),
+		TokenRequired: caller != access.Owner && caller != access.Local, Name: caller.Name,
+		Write: caller.Has(access.Write), Read: caller.Has(access.Read), Admin: caller.Has(access.Admin) && caller != access.Local,
 		Confined: caller.Confined(), Views: caller.Views, Devices: caller.Devices,
 	})
 }

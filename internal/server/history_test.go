@@ -77,7 +77,7 @@ func TestSnapshotsMatchAModel(t *testing.T) {
 			g.ingestTo(stream, lines...)
 		}
 		if route := []string{"flush?older_than=0s&cold=file://" + t.TempDir(), "compact", ""}[phase]; route != "" {
-			get[struct{}](g, "POST /api/v1/"+route, "")
+			get[struct{}](g.overSocket(), "POST /api/v1/"+route, "")
 		}
 	}
 
@@ -138,7 +138,7 @@ func TestUnreadSnapshotIsNotTakenForAFirstOne(t *testing.T) {
 		return fmt.Sprintf(`{"ts":"2025-01-%02dT00:00:00Z","device":%q,"state":{"v":%d}}`, day, device, v)
 	}
 	g.ingestTo("logs", at(2, "a", 1), at(2, "b", 1))
-	get[struct{}](g, "POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
+	get[struct{}](g.overSocket(), "POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
 	g.ingestTo("logs", at(3, "a", 2), at(4, "a", 3), at(1, "b", 0), at(5, "b", 2)) // b's first comes late
 
 	for params, want := range map[string]string{

@@ -99,7 +99,7 @@ func (s *Server) exposeStore(e *exposition) {
 	e.gauge("stored_bytes", "", stored.ColdBytes, "tier", "cold")
 	e.gauge("segments", "Files and objects of records.", int64(stored.HotSegments), "tier", "hot")
 	e.gauge("segments", "", int64(stored.ColdSegments), "tier", "cold")
-	e.gauge("problems", "Problems of storage, uploads and exports that status lists.", int64(len(stored.Problems)+len(upkeep.Failures)+len(s.exports.Problems())))
+	e.gauge("problems", "Problems of storage, uploads, exports and settings that status lists.", int64(len(s.problems(stored.Problems, upkeep))))
 
 	e.gauge("disk_used_bytes", "Bytes of every file in the data folder.", upkeep.Used)
 	e.gauge("disk_budget_bytes", "Bytes that the data folder may take.", upkeep.Budget)
@@ -109,6 +109,11 @@ func (s *Server) exposeStore(e *exposition) {
 	e.gauge("delete_backlog_objects", "Cold objects that are still to be deleted.", int64(upkeep.DoomedObjects))
 	e.counter("removed_records", "Records that were deleted by retention or to make room.", upkeep.Expired.Records, "reason", "expired")
 	e.counter("removed_records", "", upkeep.Dropped.Records, "reason", "disk_full")
+	var expiring int64
+	for _, pending := range upkeep.PendingRetentions {
+		expiring += pending.Deletes.Records
+	}
+	e.gauge("pending_retention_records", "Records that a new or shorter retention will delete after its day of grace.", expiring)
 
 	used, budget := s.tiers.CacheBytes()
 	e.gauge("cache_bytes", "Bytes of cold data in the cache.", used)

@@ -11,7 +11,7 @@ func TestMetrics(t *testing.T) {
 	g.ingest("one\n{broken\n" + strings.Repeat("x", 1<<20+1) + "\n")
 	g.ship(cargoes(3)[3])
 	g.ask("GET /api/v1/query?since=soon", "")
-	g.ask("POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
+	g.overSocket().ask("POST /api/v1/flush?older_than=0s&cold=file://"+t.TempDir(), "")
 	g.ask("GET /api/v1/query", "")
 	_, page := g.ask("GET /metrics", "")
 	for _, want := range []string{

@@ -140,7 +140,7 @@ func TestFleetListsTheFirstAndCountsAll(t *testing.T) {
 func TestSkippingTheColdTierTouchesNoObject(t *testing.T) {
 	g, tier := start(t), t.TempDir()
 	g.ingest(`{"ts":"2021-01-01T00:00:00Z","device":"a","msg":"old"}`)
-	g.ask("POST /api/v1/flush?cold="+url.QueryEscape("file://"+tier), "")
+	g.overSocket().ask("POST /api/v1/flush?cold="+url.QueryEscape("file://"+tier), "")
 	g.ingest(`{"device":"a","msg":"new"}`)
 	if err := os.RemoveAll(tier); err != nil { // any read would now fail, and say so
 		t.Fatal(err)

@@ -35,6 +35,7 @@ type endpoint struct {
 	confines bool // it keeps to the caller's views and devices
 	light    bool // it reads no records
 	isTail   bool // it runs until its client leaves
+	upkeep   bool // it is open to access.Local, though it needs Admin
 	anySite  bool // it tells nothing, so a link from another site may open it
 
 	router *router
@@ -66,7 +67,14 @@ func (t *router) readConfined(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Read, confines: true})
 }
 
+// upkeep is admin for a route that loses no record and sends none to a new place, and so stays open while no
+// token is set. If some of its parameters do more than that, it must call requireAdmin for them.
+func (t *router) upkeep(pattern string, answer route) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Admin, upkeep: true})
+}
+
 // admin adds a route that changes or erases what is stored, or reaches a place that the caller names.
+// It needs the folder's socket or a token.
 func (t *router) admin(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Admin})
 }

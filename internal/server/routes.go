@@ -1,7 +1,6 @@
 package server
 
 import (
-	"io"
 	"net/http"
 
 	"edgelog/internal/server/gate"
@@ -21,6 +20,7 @@ func (s *Server) newRoutes() *router {
 	t := &router{inlet: inlet.New(), annex: make(gate.Gate, maxAnnexed)}
 	directories := make(gate.Gate, maxDirectories)
 	t.public("GET /health", health)
+	t.anyone("GET /ready", queueing(make(gate.Gate, 1), s.ready)) // it measures the folder
 	t.anyone("GET /api/v1/access", showAccess)
 
 	t.write("POST /api/v1/ingest", s.ingest)
@@ -45,14 +45,14 @@ func (s *Server) newRoutes() *router {
 	t.readState("GET /api/v1/status", queueing(directories, s.status))
 	t.readState("GET /metrics", queueing(directories, s.metrics))
 
-	t.admin("POST /api/v1/compact", s.compact)
-	t.admin("POST /api/v1/flush", s.flush)
+	t.upkeep("POST /api/v1/compact", s.compact)
+	t.upkeep("POST /api/v1/flush", s.flush)
 	t.admin("POST /api/v1/forget", s.forget)
-	t.admin("GET /api/v1/check", s.check)
-	t.admin("POST /api/v1/check", s.check)
+	t.upkeep("GET /api/v1/check", s.check)
+	t.upkeep("POST /api/v1/check", s.check)
 	t.admin("POST /api/v1/restore", s.restore)
 	t.admin("POST /api/v1/delete", s.doubting(s.delete))
-	t.admin("POST /api/v1/warm", s.doubting(s.warm))
+	t.upkeep("POST /api/v1/warm", s.doubting(s.warm))
 	t.admin("POST /api/v1/export", s.doubting(s.export))
 
 	s.addElasticRoutes(t)
@@ -81,9 +81,4 @@ func (s *Server) summarising(answer route) route {
 		s.relist(r.Context())
 		return queued(w, r)
 	}
-}
-
-func health(w http.ResponseWriter, _ *http.Request) error {
-	_, _ = io.WriteString(w, "ok\n")
-	return nil
 }

@@ -44,6 +44,8 @@ type Server struct {
 	opened    time.Time
 	reloaded  chan struct{}
 
+	rejectedReload atomic.Pointer[string] // a problem, if the last reload failed
+
 	meters     meters
 	summaries  gate.Gate
 	renderings gate.Gate
@@ -111,6 +113,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
+	s.rejectedReload.Store(nil)
 	select {
 	case s.reloaded <- struct{}{}:
 	default:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -42,6 +43,20 @@ func startIn(t *testing.T, folder string) gateway {
 		_ = s.Close() // some tests have closed it
 	})
 	return gateway{t, s, p, &http.Client{Transport: new(http.Transport)}}
+}
+
+// overSocket gives a gateway whose requests are answered as those on the folder's socket are.
+func (g gateway) overSocket() gateway {
+	g.client = &http.Client{Transport: socket{g.api}}
+	return g
+}
+
+type socket struct{ *Server }
+
+func (s socket) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply := httptest.NewRecorder()
+	s.ServeHTTP(reply, r)
+	return reply.Result(), nil
 }
 
 // ask sends a request such as "GET /health". The headers are pairs of name and value.
@@ -100,7 +115,7 @@ type page struct {
 }
 
 func TestReplyShapes(t *testing.T) {
-	g := start(t)
+	g := start(t).overSocket()
 	for _, step := range []struct{ line, body, want string }{
 		{"GET /health", "", "ok\n"},
 		{"GET /api/v1/query", "", `{"records":[]}` + "\n"},

@@ -136,7 +136,7 @@ func TestDeletedRecordsCanBeShippedAgain(t *testing.T) {
 		g, c := start(t), cargoes(3)[2]
 		g.ship(c)
 		g.create("a")
-		get[api.DeleteResult](g, "POST /api/v1/delete?device=pump*", "")
+		get[api.DeleteResult](g.overSocket(), "POST /api/v1/delete?device=pump*", "")
 		g.holds(0, "deleted")
 		if restarts {
 			g = g.restart()

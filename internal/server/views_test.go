@@ -102,7 +102,7 @@ func TestStreamLookUpTakesTheLatestRecord(t *testing.T) {
 	g.shows("view=v&q=ELEV", "eleven")
 	g.shows("view=v&not=new&limit=1", "eleven")
 
-	get[struct{}](g, "POST /api/v1/flush?older_than=30d&cold=file://"+t.TempDir(), "")
+	get[struct{}](g.overSocket(), "POST /api/v1/flush?older_than=30d&cold=file://"+t.TempDir(), "")
 	g.shows("view=v&limit=1", "new")
 	if page := g.shows("view=v&cold_limit=skip&limit=1", "1?"); page.Incomplete != nil || len(page.Notes) != 1 {
 		t.Errorf("a failed look-up gave %+v", page.End)

@@ -61,6 +61,7 @@ var subjects = []subject{
 	about("/{$} "+web.Assets+"…", "The page's own files"),
 	about("/metrics", "[Prometheus metrics](metrics.md)"),
 	about("/health", "`ok`"),
+	about("/ready", "`ok`, or 503 [while writes are refused](metrics.md#checks-for-a-monitor)"),
 }
 
 func (s subject) covers(path string) bool {

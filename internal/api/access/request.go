@@ -10,6 +10,9 @@ import (
 
 // Callers without a token.
 var (
+	// Local is any user of the machine, on a port with no tokens. The server keeps it from the part of
+	// Admin that destroys records or sends them elsewhere.
+	Local    = &Grant{Rights: All}
 	Stranger = &Grant{}
 	Rebound  = &Grant{} // a page that has pointed its own name at 127.0.0.1, and so counts as the same site
 )
@@ -20,7 +23,7 @@ func (t Tokens) Identify(r *http.Request) *Grant {
 	case len(t) > 0:
 		return cmp.Or(t.Find(tokenOf(r)), Stranger)
 	case IsLoopback(r.Host):
-		return Owner
+		return Local
 	}
 	return Rebound
 }

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"edgelog/compact"
+	"edgelog/internal/server/reply"
+)
+
+// health says only that the process answers.
+func health(w http.ResponseWriter, _ *http.Request) error {
+	_, _ = io.WriteString(w, "ok\n")
+	return nil
+}
+
+// ready fails while writes are refused. It takes no token, so it leaves the cause to status.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
+	space := s.store.Space()
+	isFull := space.Used > space.Budget && !s.config.Load().WhenFull.DropOldest // no write need have failed yet
+	if isFull || s.store.CheckWritable(r.Context()) != nil {
+		return reply.Refuse(http.StatusServiceUnavailable, "writes are refused: 'edgelog status' says why")
+	}
+	return health(w, r)
+}
+
+// RejectReload lists among the problems, until the next Reload, that new settings were not taken.
+func (s *Server) RejectReload(cause error) {
+	s.rejectedReload.Store(new(fmt.Sprintf("the new settings were rejected, so the old ones are still in force: %v", cause)))
+}
+
+// problems joins those of the store with the others that status and the metrics both count.
+func (s *Server) problems(stored []string, upkeep compact.Upkeep) []string {
+	problems := append([]string{}, slices.Concat(stored, upkeep.Failures, s.exports.Problems())...) // [] and not null
+	if rejected := s.rejectedReload.Load(); rejected != nil {
+		problems = append(problems, *rejected)
+	}
+	if err := upkeep.Problem(); err != nil && (!s.serving || upkeep.Used > upkeep.Budget) { // serve's own work borrows room
+		problems = addProblem(problems, "is used up", err)
+	}
+	return problems
+}
+
+// addProblem adds one, unless work that failed has told of its subject.
+func addProblem(problems []string, subject string, err error) []string {
+	if slices.ContainsFunc(problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
+		return problems
+	}
+	return append(problems, err.Error())
+}
