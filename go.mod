@@ -5,7 +5,6 @@ go 1.26.0
 toolchain go1.26.10
 
 require (
-	github.com/AfterShip/clickhouse-sql-parser v0.5.6
 	github.com/VictoriaMetrics/easyproto v1.2.0
 	github.com/coder/websocket v1.8.17
 	github.com/coreos/go-systemd/v22 v22.7.0

@@ -13,29 +13,36 @@ import (
 // A relation is what FROM gives: rows, and the names in them.
 type relation struct {
 	step
-	star []string
+	star []string                           // the columns that * stands for
 	find func(name *syntax.Expr) *expr.Node // gives nil for an unknown name
 }
 
-func (p *plan) from(source *syntax.Select) relation {
-	from := relation{step: oneRow{p}, find: func(*syntax.Expr) *expr.Node { return nil }}
-	switch {
-	case source.Table != nil:
+func (p *plan) from(query *syntax.Select) relation {
+	if query.From == nil {
+		return relation{step: oneRow{p}, find: func(*syntax.Expr) *expr.Node { return nil }}
+	}
+	from := p.source(query.From)
+	for _, array := range query.Unnests {
+		from = p.unnest(from, array)
+	}
+	return from
+}
+
+// source plans a table or a subquery. Its columns can be named with or without its alias.
+func (p *plan) source(source *syntax.Source) (from relation) {
+	if source.Query != nil {
+		from = p.subquery(p.selection(source.Query))
+	} else {
 		p.openTable(source.Table)
 		from = relation{&scanStep{plan: p}, table.Star, p.tableColumn}
 		if p.db.Mounted() != nil {
 			from.star = slices.Insert(slices.Clone(table.Star), 1, "gateway")
 		}
-	case source.From != nil:
-		from = p.subquery(p.selection(source.From))
 	}
 	if find := from.find; source.Alias != "" {
 		from.find = func(name *syntax.Expr) *expr.Node {
 			return find(column(name.At, strings.TrimPrefix(name.Name, source.Alias+".")))
 		}
-	}
-	for _, array := range source.Unnests {
-		from = p.unnest(from, array)
 	}
 	return from
 }
@@ -47,6 +54,7 @@ func (p *plan) openTable(name *syntax.Expr) {
 
 func (p *plan) tableColumn(name *syntax.Expr) *expr.Node { return p.table.Column(name.Name) }
 
+// subquery makes a relation of a SELECT. A name is first sought among its outputs, then as a path into one.
 func (p *plan) subquery(s *selection) relation {
 	r := relation{step: s.step}
 	for _, o := range s.outputs {

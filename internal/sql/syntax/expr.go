@@ -1,175 +1,162 @@
 package syntax
 
-import (
-	"strings"
+import "edgelog/internal/sql/value"
 
-	library "github.com/AfterShip/clickhouse-sql-parser/parser"
+// A precedence says how tightly an operator binds. Operators of one precedence group from the left.
+type precedence uint8
 
-	"edgelog/internal/sql/value"
+const (
+	loosest precedence = iota
+	precedenceOr
+	precedenceAnd
+	precedenceNot
+	precedenceIs
+	precedenceCompare
+	precedenceMatch
+	precedenceIn
+	precedenceConcat
+	precedenceAdd
+	precedenceMultiply
+	precedenceCast
 )
 
-// maxDepth bounds the recursion of all that walks a tree. A chain of ORs is as deep as it is long.
-const maxDepth = 200
-
-func call(at int, name string, args ...*Expr) *Expr {
-	return &Expr{Form: Call, At: at, Name: name, Args: args}
+// An operator follows its first operand, and becomes a call of a function.
+type operator struct {
+	precedence precedence
+	function   string
+	takesNot   bool // NOT may come before it, as in NOT IN
 }
 
-func text(at int, s string) *Expr { return &Expr{At: at, Value: value.OfString(value.Text, s)} }
-
-func negatedIf(negated bool, e *Expr) *Expr {
-	if negated {
-		return call(e.At, "not", e)
-	}
-	return e
+var operators = map[string]operator{
+	"or":      {precedenceOr, "or", false},
+	"and":     {precedenceAnd, "and", false},
+	"is":      {precedenceIs, "is null", false},
+	"=":       {precedenceCompare, "=", false},
+	"==":      {precedenceCompare, "=", false},
+	"!=":      {precedenceCompare, "!=", false},
+	"<>":      {precedenceCompare, "!=", false},
+	"<":       {precedenceCompare, "<", false},
+	"<=":      {precedenceCompare, "<=", false},
+	">":       {precedenceCompare, ">", false},
+	">=":      {precedenceCompare, ">=", false},
+	"~":       {precedenceCompare, "regexp", false},
+	"!~":      {precedenceCompare, "regexp", false},
+	"between": {precedenceMatch, "between", true},
+	"like":    {precedenceMatch, "like", true},
+	"ilike":   {precedenceMatch, "ilike", true},
+	"regexp":  {precedenceMatch, "regexp", true},
+	"in":      {precedenceIn, "in", true},
+	"||":      {precedenceConcat, "||", false},
+	"+":       {precedenceAdd, "+", false},
+	"-":       {precedenceAdd, "-", false},
+	"*":       {precedenceMultiply, "*", false},
+	"/":       {precedenceMultiply, "/", false},
+	"%":       {precedenceMultiply, "%", false},
+	"::":      {precedenceCast, "try_cast", false},
 }
 
-func (r *reader) expr(node library.Expr) *Expr {
-	if node == nil {
-		return nil
+func (p *parser) expr() *Expr { return p.binary(loosest) }
+
+// binary reads an operand, and then every operator that binds more tightly than outer (precedence climbing).
+func (p *parser) binary(outer precedence) *Expr {
+	if p.depth++; p.depth > maxDepth {
+		failTooDeep(p.peek().at)
 	}
-	if r.depth++; r.depth > maxDepth {
-		Fail(r.tokenAt(node).at, "the expression is nested more than %d deep: for a long list of values, use IN", maxDepth)
+	left := p.unary()
+	for p.nextOperator().precedence > outer {
+		left = p.operation(left)
 	}
-	defer func() { r.depth-- }()
-	at := r.tokenAt(node).at
-	switch node := node.(type) {
-	case *library.Ident:
-		return r.leaf(r.tokenAt(node))
-	case *library.ColumnExpr:
-		if node.Alias != nil {
-			Fail(r.tokenAt(node.Alias).at, "AS names a column only after SELECT")
+	p.depth--
+	return left
+}
+
+// nextOperator looks past a NOT. Its precedence is loosest if no operator comes next.
+func (p *parser) nextOperator() operator {
+	if !p.sees("not") {
+		return operators[p.peek().word]
+	}
+	op := operators[p.ahead(1).word]
+	if !op.takesNot {
+		p.take()
+		p.expected("IN, BETWEEN, LIKE, ILIKE or REGEXP after NOT")
+	}
+	return op
+}
+
+// operation reads an operator and its other operands.
+func (p *parser) operation(left *Expr) *Expr {
+	op := p.nextOperator()
+	negated := p.accept("not")
+	t, args := p.take(), []*Expr{left}
+	switch t.word {
+	case "::":
+		return p.castTo(left)
+	case "is":
+		negated = p.accept("not")
+		if !p.accept("null") {
+			p.expected("NULL or NOT NULL after IS")
 		}
-		return r.expr(node.Expr)
-	case *library.ParamExprList:
-		if list := r.list(node); len(list) == 1 && node.ColumnArgList == nil {
-			return list[0]
-		}
-		Fail(at, "these brackets take one value")
-	case *library.BinaryOperation:
-		return r.binary(node)
-	case *library.UnaryExpr:
-		return call(at, map[library.TokenKind]string{"NOT": "not", "-": "negate", "+": "coalesce"}[node.Kind], r.expr(node.Expr))
-	case *library.IsNullExpr:
-		return call(at, "is null", r.expr(node.Expr))
-	case *library.IsNotNullExpr:
-		return negatedIf(true, call(at, "is null", r.expr(node.Expr)))
-	case *library.BetweenClause:
-		return negatedIf(node.Not, call(at, "between", r.expr(node.Expr), r.expr(node.Between), r.expr(node.And)))
-	case *library.CaseExpr:
-		return r.choice(at, node)
-	case *library.CastExpr:
-		return r.cast(node.Expr, node.AsType)
-	case *library.FunctionExpr:
-		return r.function(node)
-	case *library.WindowFunctionExpr:
-		e := r.function(node.Function)
-		e.Over = r.window(node.OverExpr)
-		return e
-	case *library.SubQuery, *library.SelectQuery:
-		r.unsupported(node, "a subquery outside FROM")
-	}
-	r.unsupported(node, "this expression")
-	return nil
-}
-
-func (r *reader) leaf(t *token) *Expr {
-	switch {
-	case t.kind == name:
-		return &Expr{Form: Column, At: t.at, Name: t.text}
-	case t.kind == literal && t.word != "":
-		return call(t.at, "try_cast", &Expr{At: t.at, Value: t.value}, text(t.at, t.word))
-	case t.kind == literal:
-		return &Expr{At: t.at, Value: t.value}
-	case t.word != "*":
-		Fail(t.at, "unexpected %s: expected a value or a column", r.spelling(t))
-	}
-	return &Expr{Form: Star, At: t.at}
-}
-
-func (r *reader) exprs(nodes []library.Expr) []*Expr {
-	list := make([]*Expr, len(nodes))
-	for i, node := range nodes {
-		list[i] = r.expr(node)
-	}
-	return list
-}
-
-func (r *reader) list(node library.Expr) []*Expr {
-	switch node := node.(type) {
-	case *library.ParamExprList:
-		return r.list(node.Items)
-	case *library.ColumnExprList:
-		if len(node.Items) > 0 && !node.HasDistinct {
-			return r.exprs(node.Items)
-		}
-	case *library.SubQuery:
-		r.unsupported(node, "a subquery outside FROM")
-	}
-	Fail(r.tokenAt(node).at, "expected a list of values here")
-	return nil
-}
-
-func (r *reader) binary(node *library.BinaryOperation) *Expr {
-	name, negated := strings.CutPrefix(strings.ToLower(string(node.Operation)), "not ")
-	if name == "::" {
-		return r.cast(node.LeftExpr, node.RightExpr)
-	}
-	right := r.find(node.RightExpr.Pos())
-	operator := tokenOr(r.tokens, right-1)
-	e := call(operator.at, name, r.expr(node.LeftExpr))
-	switch operator.word {
 	case "in":
-		e.Args = append(e.Args, r.list(node.RightExpr)...)
-		return negatedIf(negated, e)
-	case "~", "!~", "regexp":
-		e.Name, negated = "regexp", negated || operator.word == "!~"
-	case "==":
-		e.Name = "="
-	case "<>":
-		e.Name = "!="
-	}
-	if e.Args = append(e.Args, r.expr(node.RightExpr)); r.tokens[right].escape != "" {
-		e.Args = append(e.Args, text(operator.at, r.tokens[right].escape))
-	}
-	return negatedIf(negated, e)
-}
-
-// choice gives case(when, then, …, else), or switch(subject, when, then, …, else).
-func (r *reader) choice(at int, node *library.CaseExpr) *Expr {
-	e := call(at, "case")
-	if node.Expr != nil {
-		e = call(at, "switch", r.expr(node.Expr))
-	}
-	for _, branch := range node.Whens {
-		e.Args = append(e.Args, r.expr(branch.When), r.expr(branch.Then))
-	}
-	if len(node.Whens) == 0 {
-		Fail(at, "CASE needs a WHEN")
-	}
-	if e.Args = append(e.Args, &Expr{At: at}); node.Else != nil {
-		e.Args[len(e.Args)-1] = r.expr(node.Else)
-	}
-	return e
-}
-
-func (r *reader) cast(operand, kind library.Expr) *Expr {
-	e, to := r.expr(operand), r.name(kind)
-	return call(e.At, "try_cast", e, text(to.At, strings.ToLower(to.Name)))
-}
-
-func (r *reader) function(node *library.FunctionExpr) *Expr {
-	t := r.tokenAt(node.Name)
-	if t.kind != name || t.word == "" {
-		Fail(t.at, "%s is not a function", r.spelling(t))
-	}
-	e := call(t.at, t.word, r.exprs(node.Params.Items.Items)...)
-	e.Distinct = node.Params.Items.HasDistinct
-	if filter := node.Params.ColumnArgList; filter != nil {
-		if len(filter.Items) != 1 {
-			Fail(r.tokenAt(filter).at, "FILTER takes one condition")
+		if !p.sees("(") {
+			p.expected("a list of values in brackets")
 		}
-		e.Filter = r.expr(filter.Items[0])
+		args = append(args, bracketedList(p, p.expr)...)
+	case "between":
+		low := p.binary(op.precedence)
+		p.expect("and")
+		args = append(args, low, p.binary(op.precedence))
+	case "like", "ilike":
+		args = append(args, p.binary(op.precedence))
+		if p.sees("escape") && p.ahead(1).isString() {
+			p.take()
+			args = append(args, p.literal())
+		}
+	default:
+		args = append(args, p.binary(op.precedence))
+	}
+	e := call(t.at, op.function, args...)
+	if negated || t.word == "!~" {
+		return call(t.at, "not", e)
 	}
 	return e
+}
+
+// unary reads
+//
+//	NOT expr | - operand | + operand | operand
+func (p *parser) unary() *Expr {
+	at := p.peek().at
+	switch {
+	case p.accept("not"):
+		return call(at, "not", p.binary(precedenceNot))
+	case p.sees("-") && p.ahead(1).value.Kind.IsNumber():
+		// The sign is part of the literal, or the least 64-bit integer could not be written.
+		p.take()
+		return &Expr{At: at, Value: value.ParseNumber("-" + p.take().value.String())}
+	case p.accept("-"):
+		return call(at, "negate", p.binary(precedenceCast))
+	case p.accept("+"):
+		return call(at, "coalesce", p.binary(precedenceCast)) // of one value, it is that value
+	}
+	return p.operand()
+}
+
+// call makes a node, and keeps the tree within maxDepth.
+func call(at int, name string, args ...*Expr) *Expr {
+	e := &Expr{Form: Call, At: at, Name: name, Args: args}
+	for _, arg := range args {
+		e.holds(arg)
+	}
+	return e
+}
+
+// holds makes an expression higher than one of its parts.
+func (e *Expr) holds(part *Expr) {
+	if e.height = max(e.height, part.height+1); e.height > maxDepth {
+		failTooDeep(e.At)
+	}
+}
+
+func failTooDeep(at int) {
+	Fail(at, "the expression is nested more than %d deep: for a long list of values, use IN", maxDepth)
 }

@@ -2,174 +2,227 @@ package syntax
 
 import (
 	"maps"
-	"slices"
-
-	library "github.com/AfterShip/clickhouse-sql-parser/parser"
-
-	"edgelog/internal/sql/value"
+	"strings"
 )
 
-func (r *reader) query(node library.Expr) *Select {
-	q, ok := node.(*library.SelectQuery)
-	switch {
-	case !ok:
-		r.unsupported(node, "WITH of anything but a SELECT")
-	case q.InnerQuery != nil:
-		return r.query(q.InnerQuery)
-	case q.LimitBy != nil:
-		r.unsupported(q.LimitBy, "LIMIT BY")
-	case len(q.SelectItems) == 0:
-		Fail(r.tokenAt(q).end, "SELECT needs some columns")
+func (p *parser) seesQuery() bool { return p.seesAny("select", "with") }
+
+// query reads
+//
+//	[WITH name AS (query), …] select
+func (p *parser) query() *Select {
+	outer := p.with
+	if p.sees("with", "recursive") {
+		Fail(p.peek().at, "WITH RECURSIVE is not supported")
 	}
-	defer func(with map[string]*Select, windows map[string]*Window) {
-		r.with, r.windows = with, windows
-	}(r.with, r.windows)
-	r.define(q)
-	s := &Select{Distinct: q.HasDistinct}
-	for _, item := range q.SelectItems {
-		s.Items = append(s.Items, r.item(item.Expr, item.Alias))
-	}
-	if q.From != nil {
-		r.from(s, q.From.Expr)
-	}
-	if q.Where != nil {
-		s.Where = r.expr(q.Where.Expr)
-	}
-	if q.GroupBy != nil {
-		if s.GroupAll = q.GroupBy.Expr == nil; !s.GroupAll {
-			s.GroupBy = r.list(q.GroupBy.Expr)
+	if p.accept("with") {
+		p.with = map[string]*Select{}
+		maps.Copy(p.with, outer)
+		p.namedQuery()
+		for p.accept(",") {
+			p.namedQuery()
 		}
 	}
-	if q.Having != nil {
-		s.Having = r.expr(q.Having.Expr)
+	s := p.selectClauses()
+	if p.seesAny("union", "intersect", "except") {
+		Fail(p.peek().at, "%s is not supported", strings.ToUpper(p.peek().word))
 	}
-	if s.OrderBy = r.orderBy(q.OrderBy); q.Limit != nil {
-		s.Limit, s.Offset = r.expr(q.Limit.Limit), r.expr(q.Limit.Offset)
-	}
+	p.with = outer
 	return s
 }
 
-// define takes in the names that WITH and WINDOW give.
-func (r *reader) define(q *library.SelectQuery) {
-	if r.windows = nil; q.With != nil {
-		outer := r.with
-		r.with = map[string]*Select{}
-		maps.Copy(r.with, outer)
-		for _, named := range q.With.CTEs {
-			if _, ok := named.Expr.(*library.Ident); !ok {
-				Fail(r.tokenAt(named.Expr).at, "write WITH name AS (SELECT …), and name the columns within the SELECT")
-			}
-			r.with[r.name(named.Expr).Name] = r.query(named.Alias)
-		}
+func (p *parser) namedQuery() {
+	const example = ", as in WITH hot AS (SELECT …)"
+	name := p.name("a name" + example)
+	if p.sees("(") {
+		Fail(name.At, "write WITH name AS (SELECT …), and name the columns within the SELECT")
 	}
-	if q.Window != nil {
-		r.windows = map[string]*Window{}
-		for _, named := range q.Window.Windows {
-			r.windows[r.name(named.Name).Name] = r.window(named.Expr)
-		}
+	if !p.accept("as") {
+		p.expected("AS" + example)
 	}
+	p.with[name.Name] = p.subquery()
 }
 
-func (r *reader) item(node library.Expr, alias *library.Ident) Item {
-	e := r.expr(node)
+// subquery reads a query in one or more pairs of brackets.
+func (p *parser) subquery() (s *Select) {
+	p.openBracket()
+	if p.sees("(") {
+		s = p.subquery()
+	} else {
+		s = p.query()
+	}
+	p.closeBracket()
+	return s
+}
+
+// selectClauses reads
+//
+//	SELECT [DISTINCT] item, … [FROM …] [WHERE expr] [GROUP BY ALL | expr, …] [HAVING expr]
+//	[WINDOW …] [ORDER BY …] [LIMIT expr] [OFFSET expr]
+func (p *parser) selectClauses() *Select {
+	outer := p.windows
+	p.windows = nil
+	s := &Select{}
+	p.selectList(s)
+	if p.accept("from") {
+		p.from(s)
+	}
+	if p.accept("where") {
+		s.Where = p.expr()
+	}
+	if p.accept("group") {
+		p.expect("by")
+		if s.GroupAll = p.accept("all"); !s.GroupAll {
+			s.GroupBy = commaList(p, p.expr)
+		}
+	}
+	if p.accept("having") {
+		s.Having = p.expr()
+	}
+	if p.accept("window") {
+		commaList(p, p.defineWindow)
+	}
+	s.OrderBy = p.orderBy()
+	p.limit(s)
+	p.checkWindowNames()
+	p.windows = outer
+	return s
+}
+
+func (p *parser) selectList(s *Select) {
+	p.expect("select")
 	switch {
-	case alias != nil:
-		return Item{e, r.name(alias).Name}
+	case p.sees("top") && p.ahead(1).kind == literal:
+		Fail(p.peek().at, "TOP is not supported: use LIMIT")
+	case p.sees("distinct", "on"):
+		Fail(p.peek().at, "DISTINCT ON is not supported")
+	}
+	s.Distinct = p.accept("distinct")
+	s.Items = commaList(p, p.item)
+}
+
+// item reads
+//
+//	expr [[AS] name]
+func (p *parser) item() Item {
+	e := p.expr()
+	switch alias := p.alias(); {
+	case alias != "":
+		return Item{e, alias}
 	case e.Form == Column:
 		return Item{e, e.Name}
 	}
 	return Item{e, e.String()}
 }
 
-func (r *reader) from(s *Select, node library.Expr) {
-	switch node := node.(type) {
-	case nil:
-	case *library.JoinExpr:
-		r.from(s, node.Left)
-		r.from(s, node.Right)
-	case *library.JoinTableExpr:
-		r.table(s, node.Table.Expr, "")
-	default:
-		Fail(r.tokenAt(node).at, noJoins)
+// notAliases can follow an item or a table, so they are aliases only after AS.
+var notAliases = strings.Fields("regexp asc desc limit offset end over window values union intersect except null true false")
+
+// alias reads [AS] name, and gives "" if none comes next.
+func (p *parser) alias() string {
+	if p.accept("as") {
+		return p.name("a name").Name
+	}
+	if p.seesName() && !p.seesAny(notAliases...) && p.ahead(1).word != "by" && !p.seesJoin() {
+		p.bareAlias = p.take()
+		return p.bareAlias.text
+	}
+	return ""
+}
+
+// from reads what follows FROM:
+//
+//	source { (, | [CROSS] JOIN) unnest(expr) [AS] name }
+func (p *parser) from(s *Select) {
+	s.From = p.source()
+	for p.sees(",") || p.seesJoin() {
+		at := p.peek().at
+		if p.accept(",") {
+			at = p.peek().at
+		} else if !p.accept("cross", "join") && !p.accept("join") {
+			Fail(at, noJoins)
+		}
+		if !p.sees("unnest", "(") {
+			Fail(at, noJoins)
+		}
+		s.Unnests = append(s.Unnests, p.unnest())
 	}
 }
 
-func (r *reader) table(s *Select, node library.Expr, alias string) {
-	isFirst := s.Table == nil && s.From == nil
-	switch node := node.(type) {
-	case *library.AliasExpr:
-		r.table(s, node.Expr, r.name(node.Alias).Name)
-		return
-	case *library.TableFunctionExpr:
-		if isFirst || r.tokenAt(node).word != "unnest" || len(node.Args.Args) != 1 || alias == "" {
-			Fail(r.tokenAt(node).at, "the one function in FROM is unnest, after a table and with a name, as in FROM logs, unnest(rxInfo) AS rx")
-		}
-		s.Unnests = append(s.Unnests, Item{r.expr(node.Args.Args[0]), alias})
-		return
-	case *library.SubQuery:
-		s.From = r.query(node.Select)
-	default:
-		table := r.name(node)
-		if s.From = r.with[table.Name]; s.From == nil {
-			s.Table = table
-		} else if alias == "" {
-			alias = table.Name
-		}
-	}
-	if s.Alias = alias; !isFirst {
-		Fail(r.tokenAt(node).at, noJoins)
-	}
+const (
+	noJoins     = "joins are not supported, except with unnest of an array, as in FROM logs, unnest(rxInfo) AS rx"
+	unnestUsage = "the one function in FROM is unnest, after a table and with a name, as in FROM logs, unnest(rxInfo) AS rx"
+)
+
+func (p *parser) seesJoin() bool {
+	second := p.ahead(1).word
+	return p.seesAny("join", "cross") || p.seesAny("left", "right", "inner", "full", "natural") && (second == "join" || second == "outer")
 }
 
-func (r *reader) orderBy(clause *library.OrderByClause) (keys []Order) {
-	if clause == nil {
+// source reads
+//
+//	(table | (query)) [[AS] name]
+func (p *parser) source() *Source {
+	if p.sees("(") {
+		query := p.subquery()
+		return &Source{Query: query, Alias: p.alias()}
+	}
+	table := p.name("a table or a subquery")
+	if p.sees("(") {
+		Fail(table.At, unnestUsage)
+	}
+	alias, named := p.alias(), p.with[table.Name]
+	if named == nil {
+		return &Source{Table: table, Alias: alias}
+	}
+	if alias == "" {
+		alias = table.Name
+	}
+	return &Source{Query: named, Alias: alias}
+}
+
+func (p *parser) unnest() Item {
+	at := p.take().at
+	arguments := bracketedList(p, p.expr)
+	alias := p.alias()
+	if len(arguments) != 1 || alias == "" {
+		Fail(at, unnestUsage)
+	}
+	return Item{arguments[0], alias}
+}
+
+// orderBy reads
+//
+//	[ORDER BY expr [ASC | DESC] [NULLS FIRST | NULLS LAST], …]
+func (p *parser) orderBy() []Order {
+	if !p.accept("order") {
 		return nil
 	}
-	for _, item := range clause.Items {
-		key, ok := item.(*library.OrderExpr)
-		if !ok || key.Alias != nil {
-			r.unsupported(item, "this key of ORDER BY")
+	p.expect("by")
+	return commaList(p, func() Order {
+		key := Order{Expr: p.expr()}
+		key.Desc = !p.accept("asc") && p.accept("desc")
+		if p.accept("nulls") {
+			if key.NullsFirst = p.accept("first"); !key.NullsFirst && !p.accept("last") {
+				p.expected("FIRST or LAST")
+			}
 		}
-		keys = append(keys, Order{r.expr(key.Expr), value.Direction{Desc: key.Direction == library.OrderDirectionDesc, NullsFirst: r.nullsFirst(key)}})
-	}
-	return keys
+		return key
+	})
 }
 
-// nullsFirst looks through the tokens of one key.
-func (r *reader) nullsFirst(key *library.OrderExpr) bool {
-	depth := 0
-	for _, t := range r.tokens[r.find(key.OrderPos):] {
-		if depth == 0 && slices.Contains([]string{",", ")", "limit", "offset"}, t.shown) {
-			break
-		}
-		switch t.shown {
-		case "(":
-			depth++
-		case ")":
-			depth--
-		}
-		if depth == 0 && t.nullsFirst {
-			return true
+// limit reads
+//
+//	[LIMIT count] [OFFSET skipped] | LIMIT skipped, count
+func (p *parser) limit(s *Select) {
+	if p.accept("limit") {
+		s.Limit = p.expr()
+		if p.accept(",") {
+			s.Offset, s.Limit = s.Limit, p.expr()
+			return
 		}
 	}
-	return false
-}
-
-func (r *reader) window(node library.Expr) *Window {
-	spec, ok := node.(*library.WindowExpr)
-	if !ok {
-		named := r.windows[r.name(node).Name]
-		if named == nil {
-			Fail(r.tokenAt(node).at, "no WINDOW has this name")
-		}
-		return named
+	if p.accept("offset") {
+		s.Offset = p.expr()
 	}
-	if spec.WindowName != nil {
-		r.unsupported(spec.WindowName, "a window that builds on another")
-	}
-	w := &Window{OrderBy: r.orderBy(spec.OrderBy)}
-	if spec.PartitionBy != nil {
-		w.PartitionBy = r.list(spec.PartitionBy.Expr)
-	}
-	return w
 }

@@ -11,27 +11,32 @@ import (
 type tokenKind uint8
 
 const (
-	symbol  tokenKind = iota
-	name              // a word or a dotted path, perhaps quoted
-	keyword           // a word that fit found to be one
-	literal
+	endOfText tokenKind = iota
+	symbol
+	name    // a word or a dotted path, perhaps quoted. Keywords are names too: the parser tells them apart
+	literal // a number, or text in single quotes
 )
 
+// A token is one word, symbol or literal of a statement.
 type token struct {
 	kind    tokenKind
-	at, end int
-	text    string // a name without its quotes, or a symbol
-	word    string // in small letters, if it is a symbol or might be a keyword
-	value   value.Value
+	at, end int         // in the text, in bytes
+	text    string      // a name without its quotes
+	word    string      // a symbol, or in lower case a name that has no quotes or dots, and so may be a keyword
+	value   value.Value // of a literal
+}
 
-	shown      string // what the library sees of a keyword or symbol
-	nullsFirst bool   // it ends a key of an ORDER BY, and NULLS FIRST followed
-	escape     string // it is a LIKE's pattern, and ESCAPE followed
+// tokenOr gives a token of kind endOfText for an index that is out of range.
+func tokenOr(tokens []token, i int) *token {
+	if i < 0 || i >= len(tokens) {
+		return &token{}
+	}
+	return &tokens[i]
 }
 
 func (t *token) isString() bool { return t.kind == literal && t.value.Kind == value.Text }
 
-// split cuts text into tokens, without space and comments.
+// split is the lexer. It cuts text into tokens, and leaves out space and comments.
 func split(text string) (tokens []token) {
 	for at := 0; at < len(text); {
 		rest := text[at:]
@@ -68,7 +73,7 @@ func split(text string) (tokens []token) {
 	return tokens
 }
 
-func isDigit(text string, at int) bool { return at < len(text) && text[at]-'0' <= 9 }
+func isDigit(text string, at int) bool { return at < len(text) && '0' <= text[at] && text[at] <= '9' }
 
 func inWord(r rune) bool {
 	return r == '_' || r == '@' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
@@ -91,18 +96,24 @@ func quoted(text string, at int) (content string, end int) {
 	return strings.ReplaceAll(text[at+1:end-1], quote+quote, quote), end
 }
 
+// number takes in any letters that follow the digits, so that 1h is one mistake and not 1 with the alias h.
 func number(text string, at int) token {
-	end := wordEnd(text, at)
-	for end < len(text) && (text[end] == '.' || (text[end] == '-' || text[end] == '+') && text[end-1]|0x20 == 'e' && !strings.HasPrefix(text[at:], "0x")) {
+	end, isHex := wordEnd(text, at), strings.HasPrefix(text[at:], "0x")
+	for end < len(text) {
+		isExponentSign := (text[end] == '-' || text[end] == '+') && (text[end-1] == 'e' || text[end-1] == 'E') && !isHex
+		if text[end] != '.' && !isExponentSign {
+			break
+		}
 		end = wordEnd(text, end+1)
 	}
 	t := token{kind: literal, end: end, value: value.ParseLiteral(text[at:end])}
 	if t.value.Kind == value.Null {
-		Fail(at, "%s is not a number: text goes in 'single quotes', a name in \"double\" ones, and a span is INTERVAL '5m'", text[at:end])
+		Fail(at, "%s is not a number: text goes in 'single quotes', a name in \"double\" ones, and an interval is INTERVAL '5m'", text[at:end])
 	}
 	return t
 }
 
+// path reads a name, whose parts between dots are each a word or quoted.
 func path(text string, at int) token {
 	t := token{kind: name, end: at}
 	for {
@@ -115,7 +126,8 @@ func path(text string, at int) token {
 		if part == "" {
 			Fail(t.end, "a name is missing here")
 		}
-		if t.text, t.end = t.text+part, end; !strings.HasPrefix(text[end:], ".") {
+		t.text, t.end = t.text+part, end
+		if !strings.HasPrefix(text[end:], ".") {
 			break
 		}
 		t.text, t.end = t.text+".", end+1
@@ -126,12 +138,13 @@ func path(text string, at int) token {
 	return t
 }
 
+// symbols has the longer ones first, so that <= is not read as <.
 var symbols = []string{"<=", ">=", "<>", "!=", "==", "!~", "||", "::", "(", ")", ",", ";", "=", "<", ">", "~", "+", "-", "*", "/", "%"}
 
 func punctuation(text string, at int) token {
 	for _, s := range symbols {
 		if strings.HasPrefix(text[at:], s) {
-			return token{kind: symbol, end: at + len(s), text: s, word: s, shown: strings.ReplaceAll(s, "~", "=")}
+			return token{kind: symbol, end: at + len(s), word: s}
 		}
 	}
 	r, _ := utf8.DecodeRuneInString(text[at:])

@@ -1,5 +1,11 @@
-// Package syntax reads SQL into a small tree. A parser library does the grammar; this package fits
-// the dialect to it, and keeps every place so that errors can point into the text.
+// Package syntax reads SQL into a small tree, in which every node knows its place in the text so that
+// errors can point at it.
+//
+// token.go is the lexer. The parser is recursive descent, and each method's comment gives its rule:
+// statement.go, select.go and window.go read clauses, expr.go operators, and operand.go all else.
+// A new operator is a line in the table of operators, and a new clause is a step of selectClauses.
+// What is not supported is refused where its rule would go: joins in from, frames in window, UNION in
+// query, and other subqueries in operand.
 package syntax
 
 import (
@@ -31,13 +37,11 @@ type Statement struct {
 	Rows    [][]*Expr
 }
 
-// A Select is one query. Its FROM is Table, From or neither; a name that WITH gave is already From.
+// A Select is one query. A clause that it lacks is nil.
 type Select struct {
 	Distinct bool
 	Items    []Item
-	Table    *Expr
-	From     *Select
-	Alias    string
+	From     *Source
 	Unnests  []Item
 	Where    *Expr
 	GroupBy  []*Expr
@@ -46,6 +50,13 @@ type Select struct {
 	OrderBy  []Order
 
 	Limit, Offset *Expr
+}
+
+// A Source is what FROM reads: a table or a query. A name that WITH gave has been replaced by its query.
+type Source struct {
+	Table *Expr
+	Query *Select
+	Alias string
 }
 
 // An Item is an expression and the name that it goes by.
@@ -81,13 +92,15 @@ const (
 type Expr struct {
 	Form  Form
 	At    int    // in the text, in bytes
-	Name  string // a column's path, or a function's name in small letters
+	Name  string // a column's path, or a function's name in lower case
 	Value value.Value
 	Args  []*Expr
 
 	Distinct bool
 	Filter   *Expr
 	Over     *Window
+
+	height int // the levels below it, which the parser bounds
 }
 
 // Find gives the expression, or the first argument within it, that passes a test; or nil.
@@ -103,7 +116,7 @@ func (e *Expr) Find(test func(*Expr) bool) *Expr {
 	return nil
 }
 
-// String spells the expression in one standard way, which names a column and finds a GROUP BY's keys.
+// String gives the expression's canonical text. That names a result's column, and matches an expression to a key of GROUP BY.
 func (e *Expr) String() string {
 	switch {
 	case e.Form == Call:
@@ -128,6 +141,7 @@ func (e *Expr) isInfix() bool {
 	return e.Form == Call && len(e.Args) == 2 && slices.Contains(infix, e.Name)
 }
 
+// operand is String, in brackets if the expression has an operator of its own.
 func (e *Expr) operand() string {
 	if e.isInfix() || e.Form == Call && (e.Name == "not" || e.Name == "in" || e.Name == "between" || e.Name == "is null") {
 		return "(" + e.String() + ")"
@@ -180,7 +194,7 @@ func (w *Window) String() string {
 	return "(" + strings.Join(clauses, " ") + ")"
 }
 
-// List spells things with commas between.
+// List joins the texts of things with commas.
 func List[T interface{ String() string }](things []T) string {
 	texts := make([]string, len(things))
 	for i, thing := range things {
