@@ -13,8 +13,8 @@ import (
 	"edgelog/internal/storage/scan"
 )
 
-// An expression's weight stands for its memory. Aliases and WITH can use one many times, so the
-// length of the text does not bound it.
+// A weight estimates the memory that an expression takes once compiled. The length of the text does not
+// bound that, since an alias or a WITH name can use one expression many times.
 const (
 	literalWeight = 1
 	nodeWeight    = 20 // it takes a value for each row of a batch
@@ -47,10 +47,12 @@ func newPlan(text string, now time.Time, base scan.Query) *plan {
 	return p
 }
 
+// sizeBatches gives a heavier statement fewer rows in each batch, so that a batch's memory is bounded.
 func (p *plan) sizeBatches() {
 	p.shape.Rows = min(expr.MaxRows, batchValues*nodeWeight/(p.weight+1))
 }
 
+// weigh adds to the statement's weight, and fails at the given place if that passes the limit.
 func (p *plan) weigh(at, weight int) {
 	if p.weight += weight; p.weight > maxWeight {
 		syntax.Fail(at, "the query has too many expressions: split it up")
@@ -60,7 +62,8 @@ func (p *plan) weigh(at, weight int) {
 // newColumn gives a node for a slot that some step will fill.
 func (p *plan) newColumn(kind value.Kind) *expr.Node { return expr.Column(p.shape.NewSlot(), kind) }
 
-// A scope gives the expressions that stand for its columns, and nil for the others.
+// A scope resolves the expressions that an earlier step has computed, such as columns, keys of GROUP BY
+// and aggregates. It gives nil for any other.
 type scope func(*syntax.Expr) *expr.Node
 
 // columnsOf makes a scope of a function that finds names.
@@ -73,6 +76,7 @@ func columnsOf(find func(name *syntax.Expr) *expr.Node) scope {
 	}
 }
 
+// compile turns an expression into a node that can be evaluated on a batch.
 func (p *plan) compile(e *syntax.Expr, in scope) *expr.Node {
 	if e.Form == syntax.Literal {
 		p.weigh(e.At, literalWeight)
@@ -92,9 +96,13 @@ func (p *plan) compile(e *syntax.Expr, in scope) *expr.Node {
 		syntax.Fail(e.At, "%s is an aggregate, and goes only in SELECT, HAVING and ORDER BY, outside other aggregates", e.Name)
 	case isWindowFunction(e):
 		syntax.Fail(e.At, "%s needs OVER, as in OVER (PARTITION BY device ORDER BY ts)", e.Name)
-	case e.Distinct || e.Filter != nil:
+	}
+	// The name comes before the arguments, which may be wrong only because a misspelt aggregate is none.
+	expr.CheckFunction(e)
+	if e.Distinct || e.Filter != nil {
 		syntax.Fail(e.At, "DISTINCT and FILTER are for aggregates, and %s is not one", e.Name)
-	case strings.HasPrefix(e.Name, "regexp"):
+	}
+	if strings.HasPrefix(e.Name, "regexp") {
 		p.weigh(e.At, regexpWeight)
 	}
 	return p.env.Call(e, p.compileAll(e.Args, in)...)
@@ -133,7 +141,8 @@ func column(at int, name string) *syntax.Expr {
 	return &syntax.Expr{Form: syntax.Column, At: at, Name: name}
 }
 
-// reach gives the node that goes by own if name is that, or a path into it.
+// reach resolves name against the column n, which is called own. It gives n itself, a path into n's JSON
+// if name is like own.a.b, or else nil.
 func (p *plan) reach(name *syntax.Expr, own string, n *expr.Node) *expr.Node {
 	if name.Name == own {
 		return n

@@ -3,12 +3,14 @@ package sql
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/text/typo"
 )
 
 // A groupStep serves GROUP BY and DISTINCT. Unless its rows are sorted later, they are in order of key.
@@ -21,7 +23,8 @@ type groupStep struct {
 	slots      []int // of the keys, then the aggregates
 }
 
-// A timeOrder gives what first and last go by, for the call at a place.
+// A timeOrder gives the columns that first and last order rows by unless told: ts, then arrival.
+// At is the place of the call, for errors.
 type timeOrder func(at int) []*expr.Node
 
 func (p *plan) timeOrder(from relation) timeOrder {
@@ -30,15 +33,17 @@ func (p *plan) timeOrder(from relation) timeOrder {
 		if time == nil {
 			syntax.Fail(at, "first and last go by ts, which is not here: say what to go by, as in last(temp, t)")
 		}
-		if p.weigh(at, 2*nodeWeight); arrival == nil || !p.table.IsTime(time) {
+		p.weigh(at, 2*nodeWeight)
+		if arrival == nil || !p.table.IsTime(time) {
 			return []*expr.Node{time}
 		}
 		return []*expr.Node{time, arrival}
 	}
 }
 
-// group gives the step, and the scope of what comes after it. With no order, that has no aggregates.
-func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder, rule string) (step, scope) {
+// group plans a grouping, and gives the scope of the clauses after it. For DISTINCT, order is nil, and that
+// scope has no aggregates. It calls refuse, which must fail, for a column or an aggregate that it does not have.
+func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder, refuse func(*syntax.Expr)) (step, scope) {
 	g := &groupStep{plan: p, input: input, sources: keys, keys: p.compileAll(keys, in)}
 	known := map[string]*expr.Node{}
 	add := func(e *syntax.Expr, kind value.Kind) *expr.Node {
@@ -60,10 +65,40 @@ func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder,
 			result.IsMessage = e.Name != "count" && a.Args[0].IsMessage
 			return result
 		case e.Form == syntax.Column, group.IsAggregate(e):
-			syntax.Fail(e.At, "%s %s", e, rule)
+			refuse(e)
 		}
 		return nil
 	}
+}
+
+// refuseUngrouped fails because a column is not among the keys of GROUP BY. If a key looks like a
+// misspelling of it, the error points there instead. Known lists the columns that surely exist.
+func (s *selection) refuseUngrouped(column *syntax.Expr, keys []*syntax.Expr, known []string) {
+	meant := []string{column.Name}
+	for _, o := range s.outputs {
+		if o.Expr.Find(func(e *syntax.Expr) bool { return e == column }) != nil {
+			meant = append(meant, o.Name)
+		}
+	}
+	isSuspect := func(key *syntax.Expr) bool {
+		return key.Form == syntax.Column && !s.selects(key.Name) && typo.Suggest(key.Name, meant) != ""
+	}
+	suggestion := ""
+	for _, key := range keys {
+		switch suspect := key.Find(isSuspect); {
+		case suspect == nil:
+		case slices.Contains(known, suspect.Name):
+			suggestion = typo.Suggest(column.Name, []string{suspect.Name})
+		default:
+			syntax.Fail(suspect.At, "GROUP BY has %s, which leaves %s ungrouped%s", suspect, column, typo.Suggest(suspect.Name, meant))
+		}
+	}
+	syntax.Fail(column.At, "%s must be in GROUP BY, or inside an aggregate such as last(…)%s", column, suggestion)
+}
+
+// selects reports whether any output uses the column of this name.
+func (s *selection) selects(name string) bool {
+	return s.first(nil, func(e *syntax.Expr) bool { return e.Form == syntax.Column && e.Name == name }) != nil
 }
 
 // aggregated gives an aggregate's arguments. A FILTER makes the first NULL, which every aggregate skips.

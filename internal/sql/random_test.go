@@ -124,7 +124,7 @@ func (g generator) text() both {
 		some("$1($2)", "", g.of("lower", "trim"), g.text),
 		some("upper($1)", "", g.of("device", "module")),
 		some("($1 || $2)", "", g.text, g.of("'-'", "code", "type")),
-		some("substr($1, $2, $3)", "", g.text, g.of("0", "1", "3", "-2", "-30"), g.of("0", "2", "9")),
+		some("substr($1, $2, $3)", "", g.text, g.of("0", "1", "3", "-2", "-30"), g.of("0", "2", "9", "-2")),
 		some("replace($1, 'o', $2)", "", g.text, g.of("''", "'oo'")),
 		some("coalesce($1, 'none')", "", g.text))
 }

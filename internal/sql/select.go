@@ -16,15 +16,16 @@ import (
 type selection struct {
 	step
 	outputs []output
-	// others finds the columns that a * passes on without listing them.
+	// others finds the fields that a * passes on to an outer query, beyond the columns that it expands to.
 	others func(name *syntax.Expr) *expr.Node
 }
 
+// An output is one column of a SELECT's result.
 type output struct {
 	syntax.Item
 	node   *expr.Node
-	weight int
-	listed bool // by name rather than by *
+	weight int  // is counted again at each use by an outer query
+	listed bool // it was written out, and does not come from a *
 }
 
 func (p *plan) query(source *syntax.Select) *Statement {
@@ -53,6 +54,7 @@ func (p *plan) query(source *syntax.Select) *Statement {
 	return s
 }
 
+// selection plans the clauses in the order that SQL applies them. Each adds a step, and may change the names in scope.
 func (p *plan) selection(source *syntax.Select) *selection {
 	from := p.from(source)
 	s, in := &selection{step: from.step}, p.scopeOf(from)
@@ -65,7 +67,8 @@ func (p *plan) selection(source *syntax.Select) *selection {
 		order[i].Expr = s.byPosition(order[i].Expr)
 	}
 	if source.GroupBy != nil || source.GroupAll || source.Having != nil || s.first(order, group.IsAggregate) != nil {
-		s.step, in = p.group(s.step, s.groupKeys(source), in, p.timeOrder(from), "must be in GROUP BY, or inside an aggregate such as last(…)")
+		keys := s.groupKeys(source)
+		s.step, in = p.group(s.step, keys, in, p.timeOrder(from), func(e *syntax.Expr) { s.refuseUngrouped(e, keys, from.star) })
 	}
 	if source.Having != nil {
 		s.step = p.restrict(s.step, p.compile(source.Having, p.withAliases(s, in)))
@@ -74,12 +77,15 @@ func (p *plan) selection(source *syntax.Select) *selection {
 		s.step, in = p.window(s.step, call.Over, in)
 	}
 	if source.Distinct {
-		s.step, in = p.group(s.step, s.exprs(), in, nil, "must be among the columns of SELECT DISTINCT")
+		s.step, in = p.group(s.step, s.exprs(), in, nil, func(e *syntax.Expr) {
+			syntax.Fail(e.At, "%s must be among the columns of SELECT DISTINCT", e)
+		})
 	}
 	for i := range s.outputs {
 		o, before := &s.outputs[i], p.weight
 		o.node = p.compile(o.Expr, in)
-		if o.weight = p.weight - before; !o.listed && !source.Distinct {
+		o.weight = p.weight - before
+		if !o.listed && !source.Distinct {
 			s.others = from.find
 		}
 	}
@@ -87,6 +93,7 @@ func (p *plan) selection(source *syntax.Select) *selection {
 	return s
 }
 
+// expand makes the outputs from the items, with the columns of star in place of each *.
 func (s *selection) expand(items []syntax.Item, star []string) {
 	for _, item := range items {
 		if item.Expr.Form != syntax.Star {
@@ -109,7 +116,7 @@ func (s *selection) exprs() (all []*syntax.Expr) {
 	return all
 }
 
-// first finds an expression that passes a test, anywhere among the outputs and their order.
+// first finds an expression that passes a test, anywhere within the outputs and the keys of ORDER BY.
 func (s *selection) first(order []syntax.Order, test func(*syntax.Expr) bool) (found *syntax.Expr) {
 	all := s.exprs()
 	for _, key := range order {
@@ -144,7 +151,8 @@ func (s *selection) aliased(e *syntax.Expr) *syntax.Expr {
 	return nil
 }
 
-// withAliases puts the names of outputs before those of a scope, but not within the outputs themselves.
+// withAliases is the scope of HAVING and ORDER BY, where an alias hides a column of the same name.
+// Within an output's own expression it does not, so that avg(temp) AS temp does not refer to itself.
 func (p *plan) withAliases(s *selection, in scope) scope {
 	own := s.exprs()
 	return func(e *syntax.Expr) *expr.Node {
@@ -158,6 +166,7 @@ func (p *plan) withAliases(s *selection, in scope) scope {
 	}
 }
 
+// groupKeys gives the expressions that GROUP BY stands for, with ALL, aliases and positions resolved.
 func (s *selection) groupKeys(source *syntax.Select) (keys []*syntax.Expr) {
 	isKey := func(e *syntax.Expr) bool {
 		return e != nil && e.Find(func(e *syntax.Expr) bool { return group.IsAggregate(e) || e.Over != nil }) == nil

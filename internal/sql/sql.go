@@ -33,7 +33,7 @@ func New(db *store.Store, residentBytes int64) *Engine {
 	return &Engine{db, memory.Budget{Bytes: residentBytes / 3}}
 }
 
-// Options are the circumstances of one statement.
+// Options are the settings for one statement.
 type Options struct {
 	Now       time.Time // in the zone that times are read and bucketed in
 	ColdLimit int64     // bytes that it may download; 0 is no limit
@@ -41,7 +41,7 @@ type Options struct {
 	Streams   []string  // those that are tables even with no records
 }
 
-// A Result is what goes beside an answer's rows.
+// A Result has the notes on an answer, and says which data could not be read for it.
 type Result struct {
 	Notes      []string
 	Incomplete []scan.Gap

@@ -14,8 +14,8 @@ import (
 
 const (
 	windowAdvice = "narrow it with WHERE, select fewer columns, partition by something with fewer values"
-	// maxReach bounds how far lag and lead look, since each partition holds that many rows.
-	maxReach = 100
+	// maxOffset bounds how far lag and lead look, since each partition holds that many rows.
+	maxOffset = 100
 )
 
 // A windowStep computes lag, lead and row_number in one pass over ordered rows.
@@ -30,8 +30,8 @@ type windowStep struct {
 
 type windowCall struct {
 	slot          int
-	numbers       bool // it is row_number
-	offset        int  // negative for lag
+	isRowNumber   bool
+	offset        int // negative for lag
 	arg, fallback *expr.Node
 }
 
@@ -39,7 +39,7 @@ func isWindowFunction(e *syntax.Expr) bool {
 	return e.Name == "lag" || e.Name == "lead" || e.Name == "row_number"
 }
 
-// window gives the step, and the scope of what comes after it.
+// window plans the window functions of a SELECT, and gives the scope that resolves their calls.
 func (p *plan) window(input step, source *syntax.Window, in scope) (step, scope) {
 	w := &windowStep{plan: p, input: p.sort(input, source.OrderBy, in), source: source, partition: p.compileAll(source.PartitionBy, in)}
 	known := map[string]*expr.Node{}
@@ -63,14 +63,14 @@ func (p *plan) window(input step, source *syntax.Window, in scope) (step, scope)
 
 func (w *windowStep) add(e *syntax.Expr, in scope) *expr.Node {
 	null := expr.Constant(value.Value{})
-	c, kind := windowCall{numbers: e.Name == "row_number", arg: null, fallback: null}, value.Int
-	if c.numbers {
+	c, kind := windowCall{isRowNumber: e.Name == "row_number", arg: null, fallback: null}, value.Int
+	if c.isRowNumber {
 		expr.CheckArguments(e, len(e.Args), 0, 0)
 	} else {
 		expr.CheckArguments(e, len(e.Args), 1, 3)
 		c.arg, c.offset = w.plan.compile(e.Args[0], in), 1
 		if kind = c.arg.Kind; len(e.Args) > 1 {
-			c.offset = w.plan.count(e.Args[1], e.Name, maxReach)
+			c.offset = w.plan.count(e.Args[1], e.Name, maxOffset)
 		}
 		if len(e.Args) > 2 {
 			c.fallback, kind = w.plan.compile(e.Args[2], in), value.Null
@@ -109,11 +109,13 @@ func (w *windowStep) run(ctx context.Context, d demand, sink expr.Sink) error {
 	})
 }
 
-// A windowPass holds each partition's latest rows. A row goes out once all that lead looks at have come.
+// A windowPass is one run of a windowStep. It holds the latest rows of each partition, and emits a row
+// once the later rows that lead needs have arrived.
 type windowPass struct {
 	*windowStep
-	args, rest []*expr.Node // what neighbours see of a row; and the calls' defaults, then the carried columns
-	out        *expr.Collector
+	args []*expr.Node // the calls' first arguments, which lag and lead read from neighbouring rows
+	rest []*expr.Node // the calls' defaults, then the columns that later steps need
+	out  *expr.Collector
 
 	account    *memory.Account
 	keys       memory.Keys
@@ -124,8 +126,8 @@ type windowPass struct {
 }
 
 type partition struct {
-	rows []byte // each after its length: its args, and the rest unless it has gone out
-	seen int64
+	rows []byte // each row is its length, its args and, until it has been emitted, its rest
+	seen int64  // rows so far
 }
 
 func (p *windowPass) add(b *expr.Batch) error {
@@ -166,13 +168,13 @@ func (part *partition) split(rows [][]byte) [][]byte {
 	return rows
 }
 
-// emit sends out one of the held rows, the last of which is the partition's seen-th.
+// emit sends out the held row at an index. Seen is the row number of the last held row.
 func (p *windowPass) emit(at int, seen int64) error {
 	rest := value.DecodeRow(p.neighbour, p.held[at])
 	value.DecodeRow(p.row, rest)
 	p.held[at] = p.held[at][:len(p.held[at])-len(rest)]
 	for i, c := range p.calls {
-		if c.numbers {
+		if c.isRowNumber {
 			p.row[i] = value.Of(value.Int, seen-int64(len(p.held)-1-at))
 		} else if other := at + c.offset; other >= 0 && other < len(p.held) {
 			value.DecodeRow(p.neighbour[:i+1], p.held[other])

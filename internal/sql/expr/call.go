@@ -13,7 +13,7 @@ import (
 	"edgelog/store/record"
 )
 
-// An Env is what a query's functions know of the world.
+// An Env is the context that a query's functions run in.
 type Env struct {
 	Now  time.Time    // in the zone that times are read and bucketed in
 	Note func(string) // tells the user something beside the answer; it is called concurrently
@@ -59,6 +59,9 @@ func (env *Env) Call(source *syntax.Expr, args ...*Node) *Node {
 	}
 	return Constant(result)
 }
+
+// CheckFunction fails if no function has the name of a call.
+func CheckFunction(source *syntax.Expr) { define(source) }
 
 func define(source *syntax.Expr) definition {
 	for _, family := range families {
@@ -126,7 +129,7 @@ func (env *Env) convert(v value.Value, to value.Kind) value.Value {
 	return value.Value{}
 }
 
-// isSpelled reports whether users write values of the kind as text.
+// isSpelled reports whether literals of the kind are written as text, as '10:00', '5m' and 'warn' are.
 func isSpelled(kind value.Kind) bool {
 	return kind == value.Time || kind == value.Span || kind == value.Level
 }

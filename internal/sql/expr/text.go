@@ -127,7 +127,8 @@ func substring(_ *Batch, text string, args []value.Value) value.Value {
 	to := len(text)
 	if ok && len(args) == 3 {
 		to, ok = count(args[2])
-		to += from
+		// A negative length takes the characters before the position.
+		from, to = min(from, from+to), max(from, from+to)
 	}
 	if !ok {
 		return value.Value{}
@@ -135,18 +136,28 @@ func substring(_ *Batch, text string, args []value.Value) value.Value {
 	return characters(text, from, to)
 }
 
+// left takes the first n characters, or with a negative n all but the last -n.
 func left(_ *Batch, text string, args []value.Value) value.Value {
-	if n, ok := count(args[1]); ok {
-		return characters(text, 0, n)
+	n, ok := count(args[1])
+	if !ok {
+		return value.Value{}
 	}
-	return value.Value{}
+	if n < 0 {
+		n += utf8.RuneCountInString(text)
+	}
+	return characters(text, 0, n)
 }
 
+// right takes the last n characters, or with a negative n all but the first -n.
 func right(_ *Batch, text string, args []value.Value) value.Value {
-	if n, ok := count(args[1]); ok {
-		return characters(text, utf8.RuneCountInString(text)-n, len(text))
+	n, ok := count(args[1])
+	if !ok {
+		return value.Value{}
 	}
-	return value.Value{}
+	if n < 0 {
+		return characters(text, -n, len(text))
+	}
+	return characters(text, utf8.RuneCountInString(text)-n, len(text))
 }
 
 func replace(b *Batch, text string, args []value.Value) value.Value {
@@ -162,17 +173,27 @@ func replace(b *Batch, text string, args []value.Value) value.Value {
 	return b.Keep(value.Text, b.Buffer)
 }
 
+// splitPart takes the nth part, counted from 1, or from the end if n is negative. An empty separator
+// makes each character a part. A part that does not exist is empty.
 func splitPart(b *Batch, text string, args []value.Value) value.Value {
 	separator := b.textOf(args[1])
 	n, ok := count(args[2])
-	if !ok || n < 1 || separator == "" {
+	switch {
+	case !ok:
 		return value.Value{}
+	case n < 0 && separator == "":
+		n += utf8.RuneCountInString(text) + 1
+	case n < 0:
+		parts := strings.Count(text, separator) + 1
+		n += parts + 1
 	}
-	for ; n > 1 && text != ""; n-- {
-		_, text, _ = strings.Cut(text, separator)
+	for part := range strings.SplitSeq(text, separator) {
+		if n == 1 {
+			return value.OfString(value.Text, part)
+		}
+		n--
 	}
-	text, _, _ = strings.Cut(text, separator)
-	return value.OfString(value.Text, text)
+	return value.OfString(value.Text, "")
 }
 
 func position(b *Batch, text string, args []value.Value) value.Value {
