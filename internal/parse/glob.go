@@ -7,13 +7,21 @@ import (
 	"unicode/utf8"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/text/wildcard"
 )
 
-// A glob is the text between the stars of a rule's field. Like the paths that it is tried on,
+// A glob is a rule's field, in which * matches any characters. Like the paths that it is tried on,
 // it is in lower case and has a dot at each end.
-type glob [][]byte
+type glob struct {
+	fromStart, fromAnyKey wildcard.Pattern
+	lastWord              []byte // text that the last key must have, which may be empty
+}
 
-func newGlob(field string) glob { return bytes.Split(dotted(field), []byte{'*'}) }
+func newGlob(field string) glob {
+	text := string(dotted(field))
+	last := strings.TrimSuffix(strings.TrimSuffix(text, "."), "*")
+	return glob{wildcard.Star(text + "*"), wildcard.Star("*" + text + "*"), []byte(last[strings.LastIndexAny(last, ".*")+1:])}
+}
 
 // newRedactionGlob lets a name with no dot fit at any depth, since a secret is one wherever it stands.
 // A dot in front holds such a name to the top of the record.
@@ -21,7 +29,9 @@ func newRedactionGlob(field string) glob {
 	if strings.Contains(field, ".") {
 		return newGlob(strings.TrimPrefix(field, "."))
 	}
-	return append(glob{nil}, newGlob(field)...)
+	g := newGlob(field)
+	g.fromStart = g.fromAnyKey
+	return g
 }
 
 // dotted spells a path for globs, which do not tell an array from its elements.
@@ -30,26 +40,10 @@ func dotted(path string) []byte {
 }
 
 // names reports whether the glob fits a path, or the path of something that holds it.
-func (g glob) names(path []byte) bool { return bytes.HasPrefix(path, g[0]) && g.namesPartOf(path) }
+func (g glob) names(path []byte) bool { return g.fromStart.Matches(path) }
 
 // namesPartOf is names from any key of the path on.
-func (g glob) namesPartOf(path []byte) (ok bool) {
-	for _, piece := range g {
-		if _, path, ok = bytes.Cut(path, piece); !ok {
-			break
-		}
-	}
-	return ok
-}
-
-// lastWord returns text that the last key of the glob must have, which may be empty.
-func (g glob) lastWord() []byte {
-	last := bytes.TrimSuffix(g[len(g)-1], []byte{'.'})
-	if len(last) == 0 && len(g) > 1 {
-		last = g[len(g)-2]
-	}
-	return last[bytes.LastIndexByte(last, '.')+1:]
-}
+func (g glob) namesPartOf(path []byte) bool { return g.fromAnyKey.Matches(path) }
 
 // appendLower is bytes.ToLower with no allocation.
 func appendLower(dst, text []byte) []byte {

@@ -13,7 +13,7 @@ func (r *rules) hideWithin(text []byte, from int, path []byte, applied []*rule) 
 	}
 	r.lower = appendLower(r.lower[:0], text)
 	for _, rule := range r.named {
-		if bytes.Contains(r.lower, rule.glob.lastWord()) && !slices.Contains(applied, rule) {
+		if bytes.Contains(r.lower, rule.glob.lastWord) && !slices.Contains(applied, rule) {
 			text = rule.applyWithin(&r.finder, text, from, path)
 		}
 	}

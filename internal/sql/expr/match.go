@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"regexp"
 	resyntax "regexp/syntax"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"edgelog/internal/sql/value"
+	"edgelog/internal/text/wildcard"
 )
 
 var matching = map[string]definition{
@@ -20,74 +20,8 @@ var matching = map[string]definition{
 	"regexp_replace": {3, 3, replaceMatches},
 }
 
-// A likePattern has the pieces between its % signs. In a piece, anyRune stands for _.
-type likePattern [][]byte
-
-const anyRune = 0xff // never part of UTF-8
-
-func parseLike(text, escape string) likePattern {
-	pieces, escaped := likePattern{nil}, false
-	for _, r := range text {
-		switch last := &pieces[len(pieces)-1]; {
-		case !escaped && string(r) == escape:
-			escaped = true
-		case !escaped && r == '%':
-			pieces = append(pieces, nil)
-		case !escaped && r == '_':
-			*last = append(*last, anyRune)
-		default:
-			*last, escaped = utf8.AppendRune(*last, r), false
-		}
-	}
-	return pieces
-}
-
-func (p likePattern) matches(text []byte) bool {
-	text, ok := cutPiece(text, p[0])
-	if !ok || len(p) == 1 {
-		return ok && len(text) == 0
-	}
-	for i := 1; i < len(p); i++ {
-		if text, ok = findPiece(text, p[i], i == len(p)-1); !ok {
-			return false
-		}
-	}
-	return true
-}
-
-func cutPiece(text, piece []byte) (rest []byte, ok bool) {
-	for _, c := range piece {
-		size := 1
-		if len(text) == 0 || c != anyRune && c != text[0] {
-			return nil, false
-		} else if c == anyRune {
-			_, size = utf8.DecodeRune(text)
-		}
-		text = text[size:]
-	}
-	return text, true
-}
-
-func findPiece(text, piece []byte, atEnd bool) (rest []byte, ok bool) {
-	switch {
-	case bytes.IndexByte(piece, anyRune) >= 0:
-	case atEnd:
-		return nil, bytes.HasSuffix(text, piece)
-	default:
-		_, rest, ok = bytes.Cut(text, piece)
-		return rest, ok
-	}
-	for len(text) > 0 {
-		if rest, ok = cutPiece(text, piece); ok && (!atEnd || len(rest) == 0) {
-			return rest, true
-		}
-		_, size := utf8.DecodeRune(text)
-		text = text[size:]
-	}
-	return nil, false
-}
-
-// fold leaves ASCII and other letters apart, as a search for words does: no Kelvin sign is a k.
+// fold removes letter case as a text search does. It never turns another letter into an ASCII one,
+// such as the Kelvin sign into k.
 func fold(r rune) rune {
 	if folded := unicode.ToLower(unicode.ToUpper(r)); folded < utf8.RuneSelf == (r < utf8.RuneSelf) {
 		return folded
@@ -105,18 +39,14 @@ func like(c *call) function {
 	if c.Kind = value.Bool; anyCase {
 		text, escape = strings.Map(fold, text), strings.Map(fold, escape)
 	}
-	pattern := parseLike(text, escape)
-	for _, piece := range pattern {
-		for literal := range bytes.SplitSeq(piece, []byte{anyRune}) {
-			c.Implied = append(c.Implied, string(literal))
-		}
-	}
+	pattern := wildcard.Like(text, escape)
+	c.Implied = pattern.Literals()
 	return anyElement(0, onText(func(b *Batch, text string, _ []value.Value) value.Value {
 		if anyCase {
 			b.Buffer = appendMapped(b.Buffer[:0], text, fold)
-			return value.OfBool(pattern.matches(b.Buffer))
+			return value.OfBool(pattern.Matches(b.Buffer))
 		}
-		return value.OfBool(pattern.matches(value.OfString(value.Text, text).Bytes()))
+		return value.OfBool(pattern.Matches(value.OfString(value.Text, text).Bytes()))
 	}))
 }
 

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/wildcard"
 	"edgelog/store/record"
 )
 
@@ -154,14 +154,14 @@ func anyName(role block.Role, names []string) (c condition) {
 		c = equals(hasRole(role), names[0])
 	} else {
 		exact := map[string]bool{}
-		var globs [][][]byte
+		var globs []wildcard.Pattern
 		for _, name := range names {
 			if exact[name] = true; strings.Contains(name, "*") {
-				globs = append(globs, bytes.Split([]byte(name), []byte("*")))
+				globs = append(globs, wildcard.Star(name))
 			}
 		}
 		c = textTest(hasRole(role), func(text []byte) bool {
-			return exact[string(text)] || slices.ContainsFunc(globs, func(pieces [][]byte) bool { return fitsGlob(text, pieces) })
+			return exact[string(text)] || slices.ContainsFunc(globs, func(glob wildcard.Pattern) bool { return glob.Matches(text) })
 		})
 	}
 	c.unaided = role == block.Device
@@ -171,19 +171,8 @@ func anyName(role block.Role, names []string) (c condition) {
 // MatchesAny reports whether a name is one of those that a list such as Query.Devices picks.
 func MatchesAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return glob == name || strings.Contains(glob, "*") && fitsGlob([]byte(name), bytes.Split([]byte(glob), []byte("*")))
+		return glob == name || strings.Contains(glob, "*") && wildcard.Star(glob).Matches([]byte(name))
 	})
-}
-
-// fitsGlob matches text against the pieces between a glob's stars.
-func fitsGlob(text []byte, pieces [][]byte) bool {
-	text, ok := bytes.CutPrefix(text, pieces[0])
-	for _, piece := range pieces[1 : len(pieces)-1] {
-		if ok {
-			_, text, ok = bytes.Cut(text, piece)
-		}
-	}
-	return ok && bytes.HasSuffix(text, pieces[len(pieces)-1])
 }
 
 // DeviceKey is what a Source's filter holds of each device.
