@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bytes"
 	"iter"
 	"math"
 	"slices"
@@ -39,21 +38,17 @@ func (k kind) valid() bool { return k.index() >= 0 }
 
 // kindOf calls every number a number.
 func kindOf(p *block.Pattern) kind {
-	switch p.Text.Kind() {
-	case pattern.String:
+	switch p.Text.Type() {
+	case pattern.TextType:
 		return text
-	case pattern.Number:
+	case pattern.NumberType:
 		return number
-	case pattern.Array:
+	case pattern.BooleanType:
+		return boolean
+	case pattern.ArrayType:
 		return nested
-	case pattern.Keyword:
-		if bytes.HasPrefix(p.Text[1:], []byte("[")) {
-			return nested
-		} else if string(p.Text[1:]) != "null" {
-			return boolean
-		}
-	case pattern.Object:
-		if len(p.Text.Members()) == 0 {
+	case pattern.ObjectType:
+		if p.Text.Kind() == pattern.Object && len(p.Text.Members()) == 0 {
 			return nested
 		}
 	}

@@ -55,10 +55,31 @@ func TestAnswers(t *testing.T) {
 		`SELECT split_part('a/b/c', '/', 2), left('état', 2), right('état', 3), concat('a', NULL, 1), 'it''s\', greatest(1, NULL, 2.5)`:           `"b","ét","tat","a1","it's\\",2.5`,
 		`SELECT 'ÉTAT' ILIKE 'é%', 'ab' ~ '^a', 'ab' !~ 'b$', regexp_replace('a12', '(\d)', '<$1>'), json_extract('{"a": {"b": [1, 2]}}', '$.a')`: `true,true,false,"a<1><2>",{"b":[1,2]}`,
 		`SELECT INTERVAL '5min', INTERVAL '1H 5 MINUTES', INTERVAL 5 MS, INTERVAL '5m'`:                                                           `"5m0s","1h5m0s","5ms","5m0s"`,
+		`SELECT msg FROM logs ORDER BY level NULLS FIRST, msg LIMIT 2`:                                                                            `"took 7 ms" | null`,
 		`SHOW TABLES`: `"logs"`,
 	} {
 		g.want(t, query, want)
 	}
+}
+
+// TestNegativeTextArguments has the answers of DuckDB.
+func TestNegativeTextArguments(t *testing.T) {
+	g := open(t, nil)
+	for call, want := range map[string]string{
+		`left('état', -1)`: "éta", `left('état', -9)`: "", `right('état', -1)`: "tat", `right('état', -9)`: "", `right('état', 0)`: "",
+		`split_part('a/b/c', '/', -1)`: "c", `split_part('a/b/c', '/', -3)`: "a", `split_part('a/b/c', '/', -4)`: "",
+		`split_part('a/b/c', '/', 0)`: "", `split_part('a/b', '/', 5)`: "", `split_part('aaa', 'aa', -1)`: "a",
+		`split_part('état', '', 2)`: "t", `split_part('été', '', -1)`: "é", `split_part('', '', 1)`: "",
+		`substr('abcdef', 3, -2)`: "ab", `substr('abcdef', -2, -2)`: "cd", `substr('abcdef', 9, -5)`: "def", `substr('abcdef', 0, -1)`: "",
+	} {
+		g.want(t, "SELECT "+call, `"`+want+`"`)
+	}
+}
+
+func TestDescribeCallsEveryArrayAnArray(t *testing.T) {
+	g := open(t, nil)
+	g.write(t, `{"none":[],"wave":[`+strings.Repeat("7,", parse.MaxValues)+`8]}`)
+	g.want(t, `DESCRIBE logs`, `"ts","time",1 | "received","time",1 | "none","array",1 | "wave","array",1`)
 }
 
 func TestAnArrayKeptWholeIsStillAnArray(t *testing.T) {
@@ -95,45 +116,71 @@ func TestNotes(t *testing.T) {
 
 // mistakes have a § where the error must point.
 var mistakes = map[string]string{
-	`SELECT 'é', §'open FROM logs`:                               "no closing",
-	"SELECT a,\n  b FROM logs WHERE§":                            "ends too early",
-	`SELECT a FORM §logs`:                                        `did you mean "FROM"`,
-	`SELECT (1 + §) FROM logs`:                                   "unexpected )",
-	`SELECT now() - INTERVAL '1 hour', §avrg(x) FROM logs`:       `did you mean "avg"`,
-	`SELECT try_cast(a AS §blob) FROM logs`:                      "type blob is not supported",
-	`SELECT time_bucket(§'1M', ts) FROM logs`:                    "minutes or months",
-	`SELECT INTERVAL §'1y6M'`:                                    "minutes or months",
-	`SELECT INTERVAL §6 M`:                                       "minutes or months",
-	`SELECT now() - §'6M'`:                                       "minutes or months",
-	`SELECT date_trunc(§'M', ts) FROM logs`:                      "date_trunc takes",
-	`SELECT time_bucket(§'1mo', ts) FROM logs`:                   "date_trunc('month', ts)",
-	`SELECT INTERVAL §'1 month'`:                                 "not an interval",
-	`SELECT 1 FROM logs WHERE ts > now() - §1h`:                  "not a number",
-	`SELECT 1 FROM logs WHERE ts > now() - §3600`:                "not an interval",
-	`SELECT 1 FROM logs WHERE level > §'loud'`:                   "not a level",
-	`SELECT 1 FROM logs WHERE ts > §'soon'`:                      "not a time",
-	`SELECT 1 FROM logs WHERE msg ~ §'('`:                        "missing closing )",
-	`SELECT 1 FROM logs WHERE §count(*) > 1`:                     "is an aggregate",
-	`SELECT 1 FROM logs WHERE §lag(a) OVER (ORDER BY ts) > 1`:    "put it in a subquery",
-	`SELECT §msg, count(*) FROM logs GROUP BY device`:            "must be in GROUP BY",
-	`SELECT DISTINCT device FROM logs ORDER BY §ts`:              "SELECT DISTINCT",
-	`SELECT §sum(a) OVER (ORDER BY ts) FROM logs`:                "not supported with OVER",
-	`SELECT percentile(a, §95) FROM logs`:                        "from 0 to 1",
-	`SELECT §tmp FROM (SELECT temp FROM logs)`:                   `did you mean "temp"`,
-	`SELECT a FROM logs ORDER BY §2`:                             "position",
-	`SELECT a FROM logs LIMIT §-1`:                               "whole number",
-	`SELECT a FROM §lgos`:                                        `did you mean "logs"`,
-	`DESCRIBE §lgos`:                                             "no table",
-	`SELECT a FROM logs §LEFT JOIN b ON a = b`:                   "joins are not supported",
-	`SELECT a FROM logs, §other`:                                 "joins are not supported",
-	`SELECT 1 §UNION SELECT 2`:                                   "UNION is not supported",
-	`SELECT 1 FROM logs WHERE a IN (§SELECT 1)`:                  "subquery outside FROM",
-	`SELECT 1; §SELECT 2`:                                        "one statement",
-	`§DELETE FROM logs`:                                          "DELETE is not supported",
-	`INSERT INTO logs (a, b) VALUES §(1)`:                        "a value for each",
-	`INSERT INTO logs (a) VALUES (§"text")`:                      "single quotes",
-	"SELECT " + strings.Repeat("(", 48) + "§(1":                  "nested more than",
-	"SELECT 1" + strings.Repeat(" ", sql.MaxBytes-8) + "§ + 1.5": "longer than",
+	`SELECT 'é', §'open FROM logs`:                                            "no closing",
+	"SELECT a,\n  b FROM logs WHERE§":                                         "ends too early",
+	`SELECT a FORM §logs`:                                                     `did you mean "FROM"`,
+	`SELECT a FROM logs ORDER §ts`:                                            `did you mean "ORDER BY"`,
+	`SELECT a FROM logs §GRUOP BY a`:                                          `did you mean "GROUP"`,
+	`SELECT a FROM logs WHERE a = 1 §LIMTI 5`:                                 `did you mean "LIMIT"`,
+	`SELECT a,§`:                                                              "ends too early: expected a value or a column",
+	`SELECT abs(1§`:                                                           "ends too early: expected )",
+	`SELECT 1 FROM logs WHERE §from = 'a'`:                                    `goes in "double quotes"`,
+	`SELECT 1 FROM logs WHERE a IS §TRUE`:                                     "NULL or NOT NULL",
+	`SELECT 1 FROM logs WHERE a NOT §NULL`:                                    "after NOT",
+	`SELECT 1 FROM logs WHERE a IN §1`:                                        "in brackets",
+	`SELECT CASE WHEN a THEN 1 §FROM logs`:                                    "expected END",
+	`SELECT lag(a) OVER §v FROM logs WINDOW w AS (ORDER BY ts)`:               "no WINDOW has this name",
+	`SELECT 1 FROM logs WINDOW w AS (ORDER BY ts), §w AS ()`:                  "another WINDOW",
+	`SELECT lag(a) OVER w FROM logs WINDOW w AS (ORDER BY lag(a) §OVER w)`:    "subquery",
+	`SELECT lag(a) OVER (ORDER BY ts §ROWS 1 PRECEDING) FROM logs`:            "frames are not supported",
+	`SELECT a FROM logs §JOIN b USING (a)`:                                    "joins are not supported",
+	`SELECT a FROM §unnest(a) AS b`:                                           "after a table",
+	`SELECT §TOP 5 a FROM logs`:                                               "use LIMIT",
+	`INSERT INTO logs §VALUES (1)`:                                            "expected the columns",
+	`SELECT (1 + §) FROM logs`:                                                "unexpected )",
+	`SELECT now() - INTERVAL '1 hour', §avrg(x) FROM logs`:                    `did you mean "avg"`,
+	`SELECT try_cast(a AS §blob) FROM logs`:                                   "type blob is not supported",
+	`SELECT time_bucket(§'1M', ts) FROM logs`:                                 "minutes or months",
+	`SELECT INTERVAL §'1y6M'`:                                                 "minutes or months",
+	`SELECT INTERVAL §6 M`:                                                    "minutes or months",
+	`SELECT now() - §'6M'`:                                                    "minutes or months",
+	`SELECT date_trunc(§'M', ts) FROM logs`:                                   "date_trunc takes",
+	`SELECT time_bucket(§'1mo', ts) FROM logs`:                                "date_trunc('month', ts)",
+	`SELECT INTERVAL §'1 month'`:                                              "not an interval",
+	`SELECT 1 FROM logs WHERE ts > now() - §1h`:                               "not a number",
+	`SELECT 1 FROM logs WHERE ts > now() - §3600`:                             "not an interval",
+	`SELECT 1 FROM logs WHERE level > §'loud'`:                                "not a level",
+	`SELECT 1 FROM logs WHERE ts > §'soon'`:                                   "not a time",
+	`SELECT 1 FROM logs WHERE msg ~ §'('`:                                     "missing closing )",
+	`SELECT 1 FROM logs WHERE §count(*) > 1`:                                  "is an aggregate",
+	`SELECT 1 FROM logs WHERE §lag(a) OVER (ORDER BY ts) > 1`:                 "put it in a subquery",
+	`SELECT §msg, count(*) FROM logs GROUP BY device`:                         "must be in GROUP BY",
+	`SELECT device, §avrg(temp) FROM logs GROUP BY device`:                    `did you mean "avg"`,
+	`SELECT §cuont(*) FROM logs`:                                              `did you mean "count"`,
+	`SELECT §cuont(DISTINCT a) FROM logs`:                                     `did you mean "count"`,
+	`SELECT device, count(*) FROM logs GROUP BY §devcie`:                      `did you mean "device"`,
+	`SELECT lower(temp), count(*) FROM logs GROUP BY lower(§tmep)`:            `did you mean "temp"`,
+	`SELECT time_bucket('1h', ts) AS hour, count(*) FROM logs GROUP BY §huor`: `did you mean "hour"`,
+	`SELECT §devcie, count(*) FROM logs GROUP BY device`:                      `did you mean "device"`,
+	`SELECT temp1, §temp2, count(*) FROM logs GROUP BY temp1`:                 "must be in GROUP BY",
+	`SELECT DISTINCT device FROM logs ORDER BY §ts`:                           "SELECT DISTINCT",
+	`SELECT §sum(a) OVER (ORDER BY ts) FROM logs`:                             "not supported with OVER",
+	`SELECT percentile(a, §95) FROM logs`:                                     "from 0 to 1",
+	`SELECT §tmp FROM (SELECT temp FROM logs)`:                                `did you mean "temp"`,
+	`SELECT a FROM logs ORDER BY §2`:                                          "position",
+	`SELECT a FROM logs LIMIT §-1`:                                            "whole number",
+	`SELECT a FROM §lgos`:                                                     `did you mean "logs"`,
+	`DESCRIBE §lgos`:                                                          "no table",
+	`SELECT a FROM logs §LEFT JOIN b ON a = b`:                                "joins are not supported",
+	`SELECT a FROM logs, §other`:                                              "joins are not supported",
+	`SELECT 1 §UNION SELECT 2`:                                                "UNION is not supported",
+	`SELECT 1 FROM logs WHERE a IN (§SELECT 1)`:                               "subquery outside FROM",
+	`SELECT 1; §SELECT 2`:                                                     "one statement",
+	`§DELETE FROM logs`:                                                       "DELETE is not supported",
+	`INSERT INTO logs (a, b) VALUES §(1)`:                                     "a value for each",
+	`INSERT INTO logs (a) VALUES (§"text")`:                                   "single quotes",
+	"SELECT " + strings.Repeat("(", 48) + "§(1":                               "nested more than",
+	"SELECT 1" + strings.Repeat(" ", sql.MaxBytes-8) + "§ + 1.5":              "longer than",
 }
 
 func TestErrorsPointAtTheirPlace(t *testing.T) {

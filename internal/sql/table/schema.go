@@ -11,7 +11,6 @@ import (
 
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
 	"edgelog/store"
@@ -113,8 +112,6 @@ type Description struct {
 	Records int64 // that have it
 }
 
-var kindNames = map[pattern.Kind]string{pattern.String: "text", pattern.Number: "number", pattern.Keyword: "boolean", pattern.Object: "object", pattern.Array: "array"}
-
 // Describe lists the parts and then the fields that the table's records have.
 func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Description, err error) {
 	found := map[string]*Description{}
@@ -187,10 +184,7 @@ func (d *Description) survey(stored *block.Column) {
 		return
 	}
 	for _, p := range stored.Patterns {
-		kind := kindNames[p.Text.Kind()]
-		if p.Text.Kind() == pattern.Keyword && string(p.Text[1:]) == "null" {
-			kind = "null"
-		}
+		kind := string(p.Text.Type())
 		if stored.Name.Path().InArray() {
 			kind += "[]"
 		}

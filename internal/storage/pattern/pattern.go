@@ -8,7 +8,7 @@ import "bytes"
 // a zero, its Form and the form's argument.
 type Pattern []byte
 
-// A Kind is the type of a value.
+// A Kind says how a value is stored.
 type Kind byte
 
 // The kinds. The last five give a record its structure.
