@@ -20,6 +20,7 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/source/unpack"
 	"edgelog/internal/source/wire"
+	"edgelog/internal/text/charset"
 	"edgelog/store"
 )
 
@@ -160,6 +161,9 @@ func (j *ingestJob) ingestFile(interrupted context.Context, path string) error {
 	if err == nil {
 		lines, err = unpack.Reader(lines, packing, fileWindow)
 	}
+	if err == nil {
+		lines, err = charset.Reader(lines, j.params.Get("encoding"))
+	}
 	if err != nil {
 		return &client.ReadError{Line: 1, Cause: err}
 	}
@@ -172,6 +176,7 @@ func (j *ingestJob) ingestFile(interrupted context.Context, path string) error {
 // paramsOf adds what a file's name says to the user's parameters.
 func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
 	params, name := maps.Clone(j.params), baseName(path)
+	params.Del("encoding") // the input is decoded before it is sent
 	if params.Get("device") == "" {
 		params.Set("device", name)
 	}

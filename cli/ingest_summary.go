@@ -23,6 +23,7 @@ type ingestSummary struct {
 	Unstamped  int      `json:"unstamped"`
 	DeviceKeys []string `json:"device_keys,omitempty"`
 	TimeKeys   []string `json:"time_keys,omitempty"`
+	NotUTF8    bool     `json:"not_utf8,omitempty"`
 
 	isDry    bool
 	toRepeat string // what makes a run skip nothing
@@ -42,6 +43,7 @@ func (s *ingestSummary) add(file string, result store.AppendResult) {
 	s.Unstamped += min(result.Unstamped, result.Accepted)
 	s.DeviceKeys = addKey(s.DeviceKeys, result.DeviceKey)
 	s.TimeKeys = addKey(s.TimeKeys, result.TimeKey)
+	s.NotUTF8 = s.NotUTF8 || result.NotUTF8
 
 	for _, line := range result.Malformed[:min(len(result.Malformed), unparsedShown-s.shown)] {
 		notef("%s:%d: %s; kept as text", file, line.Line, line.Reason)
@@ -92,6 +94,9 @@ func (s *ingestSummary) print(format *reportFormat) error {
 	if s.Accepted > 0 {
 		notef("Device key: %s. Time key: %s.",
 			cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))
+	}
+	if s.NotUTF8 {
+		notef("Some text is not UTF-8, and was kept as it is. To make it readable, name its --encoding, such as windows-1252, gbk or utf-16le.")
 	}
 	if s.Unstamped > 0 && s.Accepted > 0 {
 		notef("%s had no believable time and took the time of arrival; see --time-key and --time-format.",

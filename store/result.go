@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-
 	"edgelog/internal/parse"
 )
 
@@ -18,8 +16,7 @@ type AppendResult struct {
 	Unlisted   int             `json:"refused_unlisted,omitempty"` // refusals past the thousand that are listed
 	Malformed  []parse.Refusal `json:"unparsed_lines,omitempty"`   // the first few of Unparsed
 	Unstamped  int             `json:"unstamped,omitempty"`        // records that took the arrival time
-	DeviceKey  string          `json:"device_key,omitempty"`       // the first key that gave a device
-	TimeKey    string          `json:"time_key,omitempty"`
+	parse.Findings
 }
 
 const maxRefusals = 1000
@@ -28,7 +25,7 @@ func (r *AppendResult) count(batch *parse.Batch) {
 	r.refuse(batch.Refused)
 	r.Unparsed, r.Unstamped = r.Unparsed+batch.Unparsed, r.Unstamped+batch.Unstamped
 	r.Malformed = append(r.Malformed, batch.Malformed[:min(len(batch.Malformed), parse.MaxMalformed-len(r.Malformed))]...)
-	r.DeviceKey, r.TimeKey = cmp.Or(r.DeviceKey, batch.DeviceKey), cmp.Or(r.TimeKey, batch.TimeKey)
+	r.Findings.Add(batch.Findings)
 }
 
 func (r *AppendResult) refuse(refusals []parse.Refusal) {

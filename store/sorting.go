@@ -234,7 +234,7 @@ func (s *sorting) sum(read *parse.Batch) {
 		}
 	}
 	s.Unparsed, s.Unstamped, s.Malformed = s.Unparsed+read.Unparsed, s.Unstamped+read.Unstamped, append(s.Malformed, read.Malformed...)
-	s.DeviceKey, s.TimeKey = cmp.Or(s.DeviceKey, read.DeviceKey), cmp.Or(s.TimeKey, read.TimeKey)
+	s.Findings.Add(read.Findings)
 }
 
 func (s *sorting) addLot(stream string, parsed []parse.Block) error {

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"cmp"
+
 	"edgelog/internal/parse"
+	"edgelog/internal/text/charset"
 	"edgelog/store"
 )
 
@@ -17,6 +20,8 @@ var IngestParams = Params[Ingest]{
 		Set: func(in *Ingest, v string) error { return SetChoice(&in.Format, v, parse.Formats) }},
 	{Name: "pattern", Help: "take text lines apart with this `REGEXP`, whose named groups are their keys",
 		Set: func(in *Ingest, v string) error { return setText(&in.Pattern, v) }},
+	{Name: "encoding", Help: "read text in this `ENCODING`, such as windows-1252, gbk or utf-16le (default UTF-8)",
+		Set: func(in *Ingest, v string) error { return cmp.Or(setText(&in.Encoding, v), charset.Check(v)) }},
 	{Name: "device", Short: "d", Help: "the device `ID` of records that name none (default the file's name, or stdin)",
 		Set: func(in *Ingest, v string) error { return setText(&in.Device, v) }},
 	{Name: "type", Help: "the device `TYPE` of records that name none",

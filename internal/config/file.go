@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"edgelog/internal/text/charset"
 )
 
 // readText reads a file that a person saved, with or without a byte order mark.
@@ -20,8 +20,7 @@ func readText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	return text, err
+	return charset.Bytes(text, ""), nil
 }
 
 func (c *Config) readFile(path string) error {

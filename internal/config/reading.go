@@ -25,18 +25,19 @@ func (k Keys) reading() store.Reading {
 
 // A Reading says how a source's records are read, and where they go.
 type Reading struct {
-	Stream  string `toml:"stream,omitempty"` // if empty, the routes choose
-	Format  string `toml:"format,omitempty"`
-	Pattern string `toml:"pattern,omitempty"`
-	Device  string `toml:"device,omitempty"`
-	Type    string `toml:"type,omitempty"`
+	Stream   string `toml:"stream,omitempty"` // if empty, the routes choose
+	Format   string `toml:"format,omitempty"`
+	Pattern  string `toml:"pattern,omitempty"`
+	Encoding string `toml:"encoding,omitempty"`
+	Device   string `toml:"device,omitempty"`
+	Type     string `toml:"type,omitempty"`
 	Keys
 }
 
 // Options are the same settings, for the parser.
 func (r Reading) Options() parse.Options {
 	keys := r.reading()
-	return parse.Options{Format: parse.Format(r.Format), Pattern: r.Pattern, Device: r.Device, Type: r.Type,
+	return parse.Options{Format: parse.Format(r.Format), Pattern: r.Pattern, Encoding: r.Encoding, Device: r.Device, Type: r.Type,
 		Keys: keys.Keys, Zone: keys.Zone, TimeFormat: keys.TimeFormat}
 }
 

@@ -1,11 +1,12 @@
 package logql
 
 import (
-	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/parse/logfmt"
 	"edgelog/internal/query/pick"
 )
 
@@ -118,25 +119,13 @@ func flatten(e *entry, object gjson.Result) {
 type logfmtParser struct{}
 
 func (logfmtParser) apply(e *entry) bool {
-	const spaces = " \t\r\n"
-	for rest := e.line; ; {
-		key, after, found := strings.Cut(rest, "=")
-		if !found {
-			return true
+	line := unsafe.Slice(unsafe.StringData(e.line), len(e.line))
+	for pair := (logfmt.Pair{}); pair.Next < len(line); {
+		if pair.Read(line) {
+			e.name = e.name[:0]
+			e.extendName(e.line[pair.Key:pair.KeyEnd])
+			e.extract(pair.Value(e.line))
 		}
-		length := strings.IndexAny(after, spaces)
-		if length < 0 {
-			length = len(after)
-		}
-		value := after[:length]
-		if strings.HasPrefix(value, `"`) {
-			if spelled, err := strconv.QuotedPrefix(after); err == nil {
-				value, _ = strconv.Unquote(spelled)
-				length = len(spelled)
-			}
-		}
-		e.name, rest = e.name[:0], after[length:]
-		e.extendName(key[strings.LastIndexAny(key, spaces)+1:])
-		e.extract(value)
 	}
+	return true
 }

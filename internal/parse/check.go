@@ -11,22 +11,9 @@ import (
 
 // CheckStart says why an input that starts so would be stored as noise.
 func CheckStart(data []byte) error {
-	const tarMagicAt, utf16Bytes = 257, 16
+	const tarMagicAt = 257
 	if len(data) > tarMagicAt && bytes.HasPrefix(data[tarMagicAt:], []byte("ustar")) && data[tarMagicAt-1] == 0 {
 		return errors.New("it is a tar archive: unpack it, or pipe it through 'tar -xO' ('tar -xzO' for a .tgz)")
-	}
-	var zeros [2]int
-	for i, c := range data[:min(len(data), utf16Bytes)] {
-		if c == 0 {
-			zeros[i%2]++
-		}
-	}
-	if zeros[0]+zeros[1] == utf16Bytes/2 && zeros[0]*zeros[1] == 0 {
-		order := "LE"
-		if zeros[0] > 0 {
-			order = "BE"
-		}
-		return fmt.Errorf("it looks like UTF-16 with no byte order mark: pipe it through 'iconv -f UTF-16%s -t UTF-8'", order)
 	}
 	return nil
 }
@@ -38,7 +25,7 @@ func CheckDates(data []byte, options Options, tablesOnly bool, now time.Time) er
 	if f.start(data, &options, Ended); f.order != stamp.UnknownOrder || tablesOnly && f.delimiter == 0 {
 		return nil
 	}
-	if order, isAsked := stamp.OrderOf(data, f.lineEnd()); order != stamp.UnknownOrder || !isAsked {
+	if order, isAsked := stamp.OrderOf(f.data, f.lineEnd()); order != stamp.UnknownOrder || !isAsked {
 		return nil
 	}
 	options.Only = nil

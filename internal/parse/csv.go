@@ -46,7 +46,7 @@ func (p *Parser) readRow(row []byte) (problem string) {
 	}
 	p.begin(row)
 	h, count := &p.header, 0
-	for at := markLength(row); at <= len(row); count++ {
+	for at := 0; at <= len(row); count++ {
 		c, outcome := readCell(row, at, h.delimiter, noLineEnd)
 		if at = c.next + 1; outcome != closed {
 			return "a quoted CSV value does not end at a delimiter"

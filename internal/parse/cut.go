@@ -42,7 +42,7 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 		return 0, options.Context
 	}
 	if f.order == stamp.UnknownOrder {
-		f.order, _ = stamp.OrderOf(data, f.lineEnd())
+		f.order, _ = stamp.OrderOf(f.data, f.lineEnd())
 	}
 	before := f.state
 	if f.next() {
@@ -53,11 +53,13 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 	if f.opening >= 0 && flow != Ended { // a bracket alone would be read as text
 		f.at, f.flags = f.opening, f.flags&^inArray
 	}
-	if f.at == 0 {
+	if f.at == 0 && options.Encoding != "" && len(data) >= CutBytes && flow != Ended {
+		return Cut(data, options, Ended) // the text is shorter than its bytes, and no more of those fit
+	} else if f.at == 0 {
 		return 0, options.Context
 	}
 	options.Context = before.context()
-	return f.at, f.context()
+	return options.encodedLength(data, f.at, flow), f.context()
 }
 
 // AppendStarts appends, for each of Block.Ordinals in turn, the line ends that come before that record of data.

@@ -2,20 +2,19 @@ package parse
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
-
-	"edgelog/internal/parse/capture"
 )
 
 // expressions remembers those that were compiled lately.
 var expressions struct {
 	sync.Mutex
-	known map[string]*capture.Expression
+	known map[string]*regexp.Regexp
 }
 
 // compiled gives nil for the empty expression.
-func compiled(expression string) (*capture.Expression, error) {
+func compiled(expression string) (*regexp.Regexp, error) {
 	const maxKnown, maxBytes = 64, 4096
 	if expression == "" {
 		return nil, nil
@@ -28,12 +27,12 @@ func compiled(expression string) (*capture.Expression, error) {
 	if known := expressions.known[expression]; known != nil {
 		return known, nil
 	}
-	fresh, err := capture.Compile(expression)
+	fresh, err := regexp.Compile(expression)
 	if err != nil {
 		return nil, err
 	}
 	if expressions.known == nil || len(expressions.known) == maxKnown {
-		expressions.known = map[string]*capture.Expression{}
+		expressions.known = map[string]*regexp.Regexp{}
 	}
 	expressions.known[expression] = fresh
 	return fresh, nil

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"edgelog/internal/parse/capture"
 	"edgelog/internal/storage/block"
 )
 
@@ -78,8 +78,8 @@ type rules struct {
 type rule struct {
 	field   string
 	glob    glob
-	pattern *capture.Expression // nil for the whole value
-	with    []byte              // nil to drop
+	pattern *regexp.Regexp // nil for the whole value
+	with    []byte         // nil to drop
 
 	inheritedKeys *Keys
 }

@@ -3,8 +3,8 @@ package parse
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 
-	"edgelog/internal/parse/capture"
 	"edgelog/internal/parse/lex"
 )
 
@@ -13,12 +13,23 @@ const sampleBytes = 64 << 10
 
 const byteOrderMark = "\ufeff"
 
-// markLength measures the byte order mark that text may start with. Files joined with cat have one in the middle.
-func markLength(text []byte) int {
-	if len(text) >= len(byteOrderMark) && string(text[:len(byteOrderMark)]) == byteOrderMark {
-		return len(byteOrderMark)
+// zeroRun is what a power cut leaves in a file. It ends the line that it interrupts.
+var zeroRun = make([]byte, 4)
+
+// padding measures what may stand before a line's text, and is no part of it: zeros, and the
+// U+FEFF that joining files with cat leaves.
+func padding(text []byte) (length int) {
+	for length < len(text) {
+		switch {
+		case text[length] == 0:
+			length++
+		case text[length] == byteOrderMark[0] && bytes.HasPrefix(text[length:], []byte(byteOrderMark)):
+			length += len(byteOrderMark)
+		default:
+			return length
+		}
 	}
-	return 0
+	return length
 }
 
 // A kind says how to read a record.
@@ -37,8 +48,10 @@ type framer struct {
 	data     []byte
 	flow     Flow
 	format   Format
-	pattern  *capture.Expression
+	pattern  *regexp.Regexp
 	takeJSON bool
+	hasNUL   bool
+	hasZeros bool // data has a zeroRun
 	at       int
 	lines    int // that end before at
 	// A value that opened before this never closed, so none that opens here is followed past its line.
@@ -58,14 +71,14 @@ type framer struct {
 // start reports false if it must see more to know what kind of input this is.
 func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.state, _ = options.Context.state()
+	data = options.decode(data, flow)
 	f.data, f.flow, f.format, f.head = data, flow, cmp.Or(options.Format, Auto), &f.heads[0]
 	f.at, f.lines, f.unclosed, f.opening, f.ahead.start = 0, 0, 0, -1, -1
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
-	if !f.has(begun) {
-		f.at = markLength(data)
-	}
-	return f.has(settled) || f.settle(data[f.at:])
+	f.hasNUL = bytes.IndexByte(data, 0) >= 0
+	f.hasZeros = f.hasNUL && bytes.Contains(data, zeroRun)
+	return f.has(settled) || f.settle(data[padding(data):])
 }
 
 func (f *framer) settle(data []byte) bool {
@@ -98,7 +111,7 @@ func (f *framer) settle(data []byte) bool {
 // next finds a record, or reports false if the rest is not yet one.
 func (f *framer) next() (found bool) {
 	// The commonest record of all is a line that is an object.
-	if rest := f.data[f.at:]; f.flags == settled|begun && f.takeJSON && f.delimiter == 0 && f.skipped.depth == 0 && len(rest) > 0 && rest[0] == '{' {
+	if rest := f.data[f.at:]; f.flags == settled|begun && f.takeJSON && f.delimiter == 0 && f.skipped.depth == 0 && !f.hasZeros && len(rest) > 0 && rest[0] == '{' {
 		if length := bytes.IndexByte(rest, '\n'); length > 0 && rest[length-1] == '}' {
 			f.text, f.kind, f.line = rest[:length], jsonKind, f.lines
 			f.at, f.lines = f.at+length+1, f.lines+1
@@ -131,6 +144,11 @@ func (f *framer) next() (found bool) {
 
 // lineAt returns the end of a line's text, and the start of the next. It reports false if the line is unfinished.
 func (f *framer) lineAt(start int) (end, next int, ok bool) {
+	if f.hasZeros {
+		if end, ok := f.zerosInLine(start); ok {
+			return end, end, true
+		}
+	}
 	length := bytes.IndexByte(f.data[start:], f.lineEnd())
 	if length < 0 {
 		return len(f.data), len(f.data), f.flow == Ended
@@ -141,10 +159,24 @@ func (f *framer) lineAt(start int) (end, next int, ok bool) {
 	return end, next, true
 }
 
+// zerosInLine finds a zeroRun that follows some text of a line.
+func (f *framer) zerosInLine(start int) (int, bool) {
+	for at := start + padding(f.data[start:]); at < len(f.data) && f.data[at] != f.lineEnd(); at++ {
+		if f.data[at] == 0 && bytes.HasPrefix(f.data[at:], zeroRun) {
+			return at, true
+		}
+	}
+	return 0, false
+}
+
 func (f *framer) nextLine() bool {
+	if length := padding(f.data[f.at:]); length > 0 {
+		f.at += length
+		return false
+	}
 	end, next, ok := f.lineAt(f.at)
 	line := f.data[f.at:end]
-	first := skipSpace(line, markLength(line))
+	first := skipSpace(line, 0)
 	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
 	if opensJSON && line[first] == '[' {
 		if isArray, isKnown := f.opensArray(f.at+first, end, ok); isArray {
@@ -198,7 +230,7 @@ func (f *framer) takeLine(kind kind, end, next int) bool {
 
 func (f *framer) skipLine() {
 	end, next, _ := f.lineAt(f.at)
-	if f.advance(next); next > end {
+	if f.advance(next); end < len(f.data) {
 		f.flags &^= inLongLine
 	}
 }

@@ -23,7 +23,7 @@ func (f *framer) nextRow(end, next int) bool {
 			end, next, _ = f.lineAt(c.next - 1)
 		}
 	}
-	row := f.data[f.at+markLength(f.data[f.at:end]) : end]
+	row := f.data[f.at:end]
 	switch {
 	case string(row) == f.header:
 		f.flags &^= beforeHeader

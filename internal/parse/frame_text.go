@@ -33,7 +33,7 @@ func (f *framer) nextText(end, next int) bool {
 			start = after
 			continue
 		}
-		if !ok || f.takeJSON && isJSONLine(line) {
+		if !ok || padding(line) > 0 || f.takeJSON && isJSONLine(line) {
 			break
 		}
 		if other.read(line, f.format, f.pattern); other.style != plainStyle || !t.continues(line) {
@@ -52,7 +52,7 @@ func (f *framer) nextText(end, next int) bool {
 // A line with a prefix starts a record whatever came before it, unless that was JSON.
 func (f *framer) skipText() {
 	const linesToTry = 64
-	if f.kind != textKind || f.format == JSON || f.has(inArray|inLongLine) || f.delimiter != 0 {
+	if f.kind != textKind || f.format == JSON || f.has(inArray|inLongLine) || f.hasZeros || f.delimiter != 0 {
 		return
 	}
 	rest := f.data[f.at:]
@@ -80,13 +80,12 @@ func (f *framer) beforeJSON(lines []byte) int {
 			return len(lines)
 		}
 		at += length
-		if before := bytes.TrimRight(lines[:at], " \t\r\n["+byteOrderMark); len(before) == 0 || bytes.IndexByte(lines[len(before):at], f.lineEnd()) >= 0 {
+		if before := bytes.TrimRight(lines[:at], " \t\r\n[\x00"+byteOrderMark); len(before) == 0 || bytes.IndexByte(lines[len(before):at], f.lineEnd()) >= 0 {
 			return len(before)
 		}
 	}
 }
 
 func isJSONLine(line []byte) bool {
-	line = line[markLength(line):]
 	return bytes.HasPrefix(line, []byte(`{"`)) || bytes.HasPrefix(line, []byte(`[{"`))
 }

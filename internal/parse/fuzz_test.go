@@ -22,9 +22,9 @@ func addSeeds(f *testing.F) {
 func checkMessage(t *testing.T, body string, options Options) {
 	message := Message{Body: []byte(body + "\r\n")}
 	batch := new(Parser).ParseMessages([]Message{message}, options, now)
-	want, count := strings.TrimPrefix(body, "\ufeff"), 0
+	want, count := body[padding([]byte(body)):], 0
 	if records := rawOf(t, batch); options.Format == Text && len(records) > 1 {
-		checkNothingLost(t, want, records, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff") == "" })
+		checkNothingLost(t, want, records, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff\x00") == "" })
 		message.Time = now
 		batch = new(Parser).ParseMessages([]Message{message}, options, now)
 	}
@@ -83,7 +83,7 @@ func FuzzCSV(f *testing.F) {
 		_, options.Context = Cut([]byte(header), &options, Ended)
 		got, refused := inPieces(t, rows, options, func() int { return 5 })
 		if len(refused) == 0 && !strings.Contains(rows, "ZZZ") {
-			checkNothingLost(t, rows, got, func(gap string) bool { return strings.Trim(gap, " \t\r\n;\"\ufeff") == "" })
+			checkNothingLost(t, rows, got, func(gap string) bool { return strings.Trim(gap, " \t\r\n;\"\ufeff\x00") == "" })
 		}
 	})
 }
@@ -97,7 +97,7 @@ func FuzzLines(f *testing.F) {
 			t.Fatalf("%q in pieces, %q at once", got, want)
 		}
 		if len(batch.Refused) == 0 {
-			checkNothingLost(t, strings.TrimPrefix(text, "\ufeff"), want, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff") == "" })
+			checkNothingLost(t, strings.TrimPrefix(text, "\ufeff"), want, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff\x00") == "" })
 		}
 	})
 }

@@ -1,7 +1,8 @@
 package parse
 
 import (
-	"edgelog/internal/parse/capture"
+	"regexp"
+
 	"edgelog/internal/parse/prefix"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
@@ -9,7 +10,7 @@ import (
 
 // groupNodes are those that the groups of an expression have needed so far.
 type groupNodes struct {
-	of    *capture.Expression
+	of    *regexp.Regexp
 	nodes []*node
 }
 

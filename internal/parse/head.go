@@ -2,8 +2,8 @@ package parse
 
 import (
 	"bytes"
+	"regexp"
 
-	"edgelog/internal/parse/capture"
 	"edgelog/internal/parse/prefix"
 )
 
@@ -25,13 +25,13 @@ type head struct {
 	groups []int // of the user's pattern
 }
 
-func (h *head) read(line []byte, format Format, user *capture.Expression) {
+func (h *head) read(line []byte, format Format, user *regexp.Regexp) {
 	h.style, h.length = plainStyle, len(line)
 	if len(line) == 0 || len(line) > MaxRecordBytes || format == Lines {
 		return
 	}
 	if user != nil {
-		if h.groups = user.Groups(h.groups, line); len(h.groups) > 0 {
+		if h.groups = user.FindSubmatchIndex(line); len(h.groups) > 0 {
 			h.style = userStyle
 			return
 		}
@@ -57,7 +57,7 @@ func (h *head) trace(line []byte) trace {
 }
 
 // misfit says why a record is not what the options led to expect, if it is not.
-func (h *head) misfit(format Format, user *capture.Expression) string {
+func (h *head) misfit(format Format, user *regexp.Regexp) string {
 	switch {
 	case h.style == userStyle:
 	case format == JSON:

@@ -5,54 +5,31 @@ import (
 	"slices"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/parse/logfmt"
 	"edgelog/internal/parse/prefix"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 )
 
-// A pair is key=value. The value is from start to end, without its quotes.
-type pair struct {
-	key, keyEnd, start, end, next int
-	isQuoted                      bool
-}
-
-// read reports false for anything else, with next past the word that is there.
-func (p *pair) read(line []byte, at int) bool {
-	p.key, p.keyEnd = at, at+lex.Run(line[at:], lex.KeyBytes)
-	start, ok := p.keyEnd, p.keyEnd > at && p.keyEnd < len(line) && line[p.keyEnd] == '='
-	if ok {
-		start++
-	}
-	end := start
-	if p.isQuoted = ok && start < len(line) && line[start] == '"'; !p.isQuoted {
-		for end < len(line) && line[end] != ' ' && line[end] != '\t' {
-			end++
-		}
-		p.start, p.end, p.next = start, end, skipSpace(line, end)
-		return ok
-	}
-	for end = plainEnd(line, start+1); end < len(line) && line[end] != '"'; end = plainEnd(line, min(end+1, len(line))) {
-		if line[end] == '\\' {
-			end++
-		}
-	}
-	p.start, p.end, p.next = start+1, end, skipSpace(line, min(end+1, len(line)))
-	return end < len(line) && (p.next > end+1 || p.next == len(line))
+// readPair is stricter than pair.Read: a key has only the bytes of a name, and a quote must close.
+func readPair(pair *logfmt.Pair, line []byte) bool {
+	return pair.Read(line) && lex.Run(line[pair.Key:pair.KeyEnd], lex.KeyBytes) == pair.KeyEnd-pair.Key &&
+		(pair.IsQuoted || pair.Start == pair.End || line[pair.Start] != '"')
 }
 
 // isLogfmt takes a line of several pairs and nothing else. If logfmt is expected, any pair will do.
 func isLogfmt(line []byte, isExpected bool) bool {
-	if bytes.IndexByte(line, '=') < 0 {
+	if bytes.IndexByte(line, '=') < 0 || !isExpected && !lex.KeyBytes.Has(line[0]) {
 		return false
 	}
-	var p pair
+	var p logfmt.Pair
 	for pairs := 0; ; pairs++ {
-		switch ok := p.read(line, p.next); {
+		switch ok := readPair(&p, line); {
 		case ok == isExpected:
 			return ok
-		case ok && !p.isQuoted && p.end > p.start && line[p.end-1] == ',': // "a=1, b=2" is prose
+		case ok && !p.IsQuoted && p.End > p.Start && line[p.End-1] == ',': // "a=1, b=2" is prose
 			return false
-		case p.next == len(line):
+		case p.Next == len(line):
 			return ok && pairs > 0
 		}
 	}
@@ -60,24 +37,24 @@ func isLogfmt(line []byte, isExpected bool) bool {
 
 // readLogfmt reads the first line of the record in hand.
 func (p *Parser) readLogfmt(line []byte) {
-	var pair pair
-	for guess := &p.root.first; pair.next < len(line) && p.fields <= MaxFields; {
-		if !pair.read(line, pair.next) {
-			p.putWords(pair.key, min(pair.end, len(line)))
+	var pair logfmt.Pair
+	for guess := &p.root.first; pair.Next < len(line) && p.fields <= MaxFields; {
+		if !readPair(&pair, line) {
+			p.putWords(pair.Key, pair.End)
 			continue
 		}
-		n, key, text := *guess, line[pair.key:pair.keyEnd], line[pair.start:pair.end]
+		n, key, text := *guess, line[pair.Key:pair.KeyEnd], line[pair.Start:pair.End]
 		if n == nil || !n.isCalled(key) {
 			n = p.child(p.root, key)
 			*guess = n
 		}
 		switch guess = &n.next; {
-		case !pair.isQuoted:
-			p.put(n, kindOf(text), pair.start, pair.end)
+		case !pair.IsQuoted:
+			p.put(n, kindOf(text), pair.Start, pair.End)
 		case bytes.IndexByte(text, '\\') >= 0:
-			p.putSpelled(n, pattern.String, pair.start, pair.end, block.Escaped)
+			p.putSpelled(n, pattern.String, pair.Start, pair.End, block.Escaped)
 		default:
-			p.put(n, pattern.String, pair.start, pair.end)
+			p.put(n, pattern.String, pair.Start, pair.End)
 		}
 	}
 }

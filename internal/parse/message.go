@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"time"
+	"unicode/utf8"
 
 	"edgelog/internal/parse/lex"
 	"edgelog/internal/parse/stamp"
@@ -54,7 +55,7 @@ func (p *Parser) givePart(role block.Role, value, fallback string, labels []Labe
 // ParseMessages is Parse for messages. A Refusal's Line is its message's number, from 1.
 func (p *Parser) ParseMessages(messages []Message, options Options, now time.Time) *Batch {
 	p.start(options, now)
-	p.clock.IsLive, options.Context = true, ""
+	p.clock.IsLive, options.Context, options.Encoding = true, "", "" // each body is decoded before it is framed
 	p.framer.start(nil, &options, Ended)
 	for i := range messages {
 		p.give(&messages[i])
@@ -66,7 +67,9 @@ func (p *Parser) ParseMessages(messages []Message, options Options, now time.Tim
 
 func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	f := &p.framer
-	body := m.Body[markLength(m.Body):]
+	body := p.options.decode(m.Body, Ended)
+	body = body[padding(body):]
+	p.batch.NotUTF8 = p.batch.NotUTF8 || !utf8.Valid(body)
 	text, ended := bytes.CutSuffix(body, []byte{'\n'})
 	if ended {
 		text = bytes.TrimSuffix(text, []byte{'\r'})

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"edgelog/internal/parse/stamp"
+	"edgelog/internal/text/charset"
 )
 
 // Limits of one record. A record past one is refused.
@@ -51,10 +53,11 @@ type Keys struct {
 
 // Options say how to read records. The zero value suits most input.
 type Options struct {
-	Format  Format // Auto if empty
-	Pattern string // a regular expression with named groups, tried on text before the common prefixes
-	Keys    Keys   // the defaults where empty
-	Fields  Fields
+	Format   Format // Auto if empty
+	Pattern  string // a regular expression with named groups, tried on text before the common prefixes
+	Encoding string // a WHATWG label; if empty, bytes are kept as they are
+	Keys     Keys   // the defaults where empty
+	Fields   Fields
 
 	Device, Type, Module string // for records that name none
 
@@ -78,7 +81,7 @@ func (o *Options) Check() error {
 		return fmt.Errorf("unknown format %q: use one of %s", o.Format, strings.Join(Formats, ", "))
 	}
 	_, badContext := o.Context.state()
-	err := cmp.Or(badContext, checkPattern(o.Pattern))
+	err := cmp.Or(badContext, charset.Check(o.Encoding), checkPattern(o.Pattern))
 	if err == nil && !o.Fields.IsEmpty() {
 		_, err = o.Fields.compile()
 	}
@@ -86,6 +89,26 @@ func (o *Options) Check() error {
 		err = stamp.CheckFormat(o.TimeFormat)
 	}
 	return err
+}
+
+// decode gives data as UTF-8. Unless the input has ended, it leaves off a character that is cut short.
+func (o *Options) decode(data []byte, flow Flow) []byte {
+	if o.Encoding == "" {
+		return data
+	}
+	const maxGrowth = 3 // one byte may become U+FFFD
+	text := make([]byte, maxGrowth*len(data)+utf8.UTFMax)
+	length, _, _ := charset.Decoder(o.Encoding).Transform(text, data, flow == Ended)
+	return text[:length]
+}
+
+// encodedLength says how many bytes of data give the first length bytes of its decoded text.
+func (o *Options) encodedLength(data []byte, length int, flow Flow) int {
+	if o.Encoding == "" {
+		return length
+	}
+	_, length, _ = charset.Decoder(o.Encoding).Transform(make([]byte, length), data, flow == Ended)
+	return length
 }
 
 // A Refusal names a record that was not stored, by its first line.

@@ -3,6 +3,7 @@ package parse
 import (
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/block"
@@ -35,8 +36,7 @@ type Batch struct {
 	Ambiguous int     // those of Unstamped whose date has more than one reading
 	Ambiguity Refusal // the first of those
 
-	DeviceKey, TimeKey string // the first keys that gave those parts
-
+	Findings
 	Streams []StreamChoice
 }
 
@@ -86,7 +86,8 @@ func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) 
 	p.give(&Message{})
 	f := &p.framer
 	f.start(data, &options, Ended)
-	p.clock.TurnTo(data, f.lineEnd(), f.order)
+	p.clock.TurnTo(f.data, f.lineEnd(), f.order)
+	p.batch.NotUTF8 = !utf8.Valid(f.data)
 	for f.next() {
 		p.take(number + f.line)
 	}

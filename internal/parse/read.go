@@ -1,8 +1,11 @@
 package parse
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+
+	"edgelog/internal/parse/lex"
 )
 
 // read stores the framer's record in the way that its kind calls for.
@@ -29,10 +32,7 @@ func (p *Parser) read(number int) {
 }
 
 func (p *Parser) readJSON(text []byte, number int) {
-	first := 0
-	if text[0] != '{' {
-		first = skipSpace(text, markLength(text))
-	}
+	first := skipSpace(text, 0)
 	ok := p.scan(text, first)
 	if p.signs&printedSign != 0 {
 		ok = p.scanPrinted(text, first) || p.scan(text, first)
@@ -49,6 +49,9 @@ func (p *Parser) readJSON(text []byte, number int) {
 }
 
 func (p *Parser) addText(text []byte, h *head, number int) {
+	if p.framer.hasNUL && bytes.IndexByte(text[:lex.MessageEnd(text)], 0) >= 0 { // as in UTF-16
+		p.batch.NotUTF8 = true
+	}
 	if p.rules != nil {
 		p.addRedactedText(text, h, number)
 		return

@@ -18,7 +18,7 @@ func (p *Parser) readStructuredData(start int) int {
 	if at > start && at < len(line) && line[at] == ' ' {
 		at++
 	}
-	return at + markLength(line[at:])
+	return at + padding(line[at:]) // a message in UTF-8 starts with U+FEFF
 }
 
 // elementEnd reads an element of structured data, [id name="value"], whose fields are called id.name.

@@ -36,10 +36,11 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if kind, _, _ := strings.Cut(contentType, ";"); opts.Format == "" && (kind == "text/csv" || kind == "text/tab-separated-values") {
 		opts.Format = parse.CSV
 	}
-	body, err := inlet.Of(r).Stream()
+	body, err := inlet.Of(r).Stream(opts.Encoding)
 	if err != nil {
 		return err
 	}
+	opts.Encoding = "" // the body is UTF-8 now
 	result, err := s.store.Append(r.Context(), body, opts)
 	s.meters.intake[viaIngest].addStored(&result)
 	s.meters.intake[viaIngest].addBody(body.Size, len(result.Refused)+result.Unlisted)

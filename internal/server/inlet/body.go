@@ -7,6 +7,7 @@ import (
 
 	"edgelog/internal/server/reply"
 	"edgelog/internal/source/unpack"
+	"edgelog/internal/text/charset"
 	"edgelog/store"
 )
 
@@ -22,7 +23,8 @@ var errTooLarge = reply.Refuse(http.StatusRequestEntityTooLarge,
 func Of(r *http.Request) *Upload { return r.Body.(*Upload) }
 
 // Stream gives a body of text, for a reader that holds no more than a piece of it.
-func (u *Upload) Stream() (*Body, error) {
+// It is decoded from the named character encoding, if there is one.
+func (u *Upload) Stream(encoding string) (*Body, error) {
 	if u.length > maxBodyBytes {
 		return nil, errTooLarge
 	}
@@ -33,6 +35,9 @@ func (u *Upload) Stream() (*Body, error) {
 	body, err := u.unpacked(true)
 	if err == nil {
 		body.atEnd = u.leaveTurnstiles
+	}
+	if err == nil && (u.encoding != "identity" || encoding != "") { // such a body may be the middle of a file
+		err = body.decode(encoding)
 	}
 	return body, err
 }
@@ -48,7 +53,11 @@ func (u *Upload) ForDecoder(isText bool) (*Body, error) {
 	if err := u.take(&u.inlet.decoders); err != nil {
 		return nil, err
 	}
-	return u.unpacked(isText)
+	body, err := u.unpacked(isText)
+	if err == nil && isText {
+		err = body.decode("")
+	}
+	return body, err
 }
 
 // unpacked gives a body without its compression. It believes Content-Encoding, and without one
@@ -95,6 +104,11 @@ type Body struct {
 	body  io.Reader
 	Size  int // so far
 	atEnd func()
+}
+
+func (b *Body) decode(encoding string) (err error) {
+	b.body, err = charset.Reader(b.body, encoding)
+	return Blame(err)
 }
 
 func (b *Body) Read(p []byte) (int, error) {

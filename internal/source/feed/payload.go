@@ -3,6 +3,7 @@ package feed
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"unicode/utf8"
 
 	"edgelog/internal/parse"
@@ -12,8 +13,11 @@ import (
 const minCString = 9
 
 // SetPayload makes a broker's payload the body of m. One that is not text becomes base64, and a label says so.
-func SetPayload(m *parse.Message, payload []byte) {
-	m.Body = payload
+// If the source names an encoding, every payload is text.
+func SetPayload(m *parse.Message, payload []byte, encoding string) {
+	if m.Body = payload; encoding != "" {
+		return
+	}
 	if len(payload) >= minCString {
 		m.Body = bytes.TrimSuffix(payload, []byte{0})
 	}
@@ -31,5 +35,6 @@ func isText(payload []byte) bool {
 			return false
 		}
 	}
-	return utf8.Valid(payload) && len(bytes.TrimSpace(payload)) > 0
+	text := bytes.TrimSpace(payload)
+	return len(text) > 0 && (utf8.Valid(text) || (text[0] == '{' || text[0] == '[') && json.Valid(text)) // which takes any bytes in a string
 }

@@ -125,13 +125,13 @@ func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records 
 			f.size, f.grew, ended = end, time.Now(), false
 		}
 		if f.offset == 0 {
-			if f.ignored, err = isNotText(data); f.ignored {
+			if f.ignored, err = isNotText(data, options.Encoding); f.ignored {
 				return nil, "", true, err
 			}
 			f.glimpse = append(f.glimpse[:0], data[:min(n, edgeBytes)]...)
 		}
 		// A power cut leaves zeros, and so does a writer that keeps its offset across a truncation.
-		if zeros := n - len(bytes.TrimLeft(data, "\x00")); zeros > 0 {
+		if zeros := n - len(bytes.TrimLeft(data, "\x00")); zeros > 0 && options.Encoding == "" {
 			return data[:zeros], f.context, false, nil
 		}
 		flow := parse.Flowing
@@ -149,16 +149,14 @@ func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records 
 }
 
 // isNotText gives no error for a compressed file, which is what rotation makes of one that was read.
-func isNotText(start []byte) (bool, error) {
+func isNotText(start []byte, encoding string) (bool, error) {
 	const binaryRuns = 8 // of zeros; a serial line's noise or a power cut leaves fewer
 	start = start[:min(len(start), 1<<10)]
 	switch packing, _, foreign := unpack.Sniff(bytes.NewReader(start)); {
-	case packing == unpack.UTF16:
-		return true, errors.New("it is UTF-16: load it with 'edgelog ingest'")
 	case packing != unpack.Plain, foreign != nil:
 		return true, nil
-	case len(bytes.FieldsFunc(start, func(r rune) bool { return r == 0 })) > binaryRuns:
-		return true, errors.New("it is not text: leave it out with exclude")
+	case encoding == "" && len(bytes.FieldsFunc(start, func(r rune) bool { return r == 0 })) > binaryRuns:
+		return true, errors.New("it is not text: leave it out with exclude, or if it is UTF-16, set encoding")
 	}
 	return false, nil
 }

@@ -111,7 +111,7 @@ func (s *session) take(p packet) error {
 		if kept.Device == "" {
 			kept.Device = s.feed.Sender(s.lastTopic)
 		}
-		feed.SetPayload(&kept, m.payload)
+		feed.SetPayload(&kept, m.payload, s.feed.Reading().Encoding)
 	}
 	s.batcher.Add(kept, mark)
 	switch urgency {

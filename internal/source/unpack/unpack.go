@@ -9,7 +9,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // A Packing is a way in which lines may be wrapped.
@@ -20,7 +19,6 @@ const (
 	Plain Packing = iota
 	Gzip
 	Zstd
-	UTF16
 )
 
 // ErrWindow means that zstd data needs more memory than Reader was allowed.
@@ -48,8 +46,6 @@ func Sniff(r io.Reader) (Packing, io.Reader, error) {
 		return Gzip, whole, err
 	case "\x28\xb5":
 		return Zstd, whole, err
-	case "\xff\xfe", "\xfe\xff":
-		return UTF16, whole, err
 	}
 	return Plain, whole, err
 }
@@ -99,8 +95,6 @@ func (u *Unpacker) Reader(r io.Reader, packing Packing, maxWindow int64) (io.Rea
 	switch packing {
 	case Plain:
 		return r, nil
-	case UTF16:
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(r), nil
 	case Gzip:
 		r, err = gzip.NewReader(r)
 	case Zstd:
@@ -120,8 +114,6 @@ func (u *Unpacker) Reader(r io.Reader, packing Packing, maxWindow int64) (io.Rea
 		return nil, ErrWindow
 	case err != nil:
 		return nil, fmt.Errorf("cannot unpack: %w", err)
-	case packing == UTF16:
-		return Reader(r, packing, 0)
 	case packing != Plain:
 		return nil, errors.New("it is compressed twice: unpack it once first")
 	}

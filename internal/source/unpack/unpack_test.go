@@ -41,16 +41,12 @@ func zstandard(w io.Writer) io.WriteCloser {
 }
 
 func TestPackings(t *testing.T) {
-	const utf16 = "\xff\xfe\xe9\x00\n\x00"
 	for name, c := range map[string]struct{ in, want string }{
-		"empty":             {"", ""},
-		"one byte":          {"a", "a"},
-		"bytes stay":        {"\xef\xbb\xbfa\xff\r\n", "\xef\xbb\xbfa\xff\r\n"},
-		"UTF-16":            {utf16, "é\n"},
-		"UTF-16 big-endian": {"\xfe\xff\x00\xe9\x00\n", "é\n"},
-		"joined gzip":       {pack(t, "a\n", gzipped) + pack(t, "b\n", gzipped), "a\nb\n"},
-		"zstd":              {pack(t, "a\n", zstandard), "a\n"},
-		"gzip of UTF-16":    {pack(t, utf16, gzipped), "é\n"},
+		"empty":       {"", ""},
+		"one byte":    {"a", "a"},
+		"bytes stay":  {"\xef\xbb\xbfa\xff\r\n", "\xef\xbb\xbfa\xff\r\n"},
+		"joined gzip": {pack(t, "a\n", gzipped) + pack(t, "b\n", gzipped), "a\nb\n"},
+		"zstd":        {pack(t, "a\n", zstandard), "a\n"},
 	} {
 		if got, err := read(iotest.OneByteReader(strings.NewReader(c.in))); err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)

@@ -99,7 +99,7 @@ func (b *Bulk) readItem(defaultIndex string) error {
 		return b.failure
 	}
 	b.begin()
-	what, err := b.readAction(bytes.TrimPrefix(line, byteOrderMark), defaultIndex)
+	what, err := b.readAction(line, defaultIndex)
 	if err != nil {
 		return err
 	}

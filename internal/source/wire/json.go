@@ -10,8 +10,6 @@ import (
 	"github.com/go-faster/jx"
 )
 
-var byteOrderMark = []byte("\ufeff")
-
 // document reads a body that is one object, and calls each for the elements of its list.
 // An object that has other members and no such list is some other format, and must not pass for empty.
 func document(j *jx.Decoder, list, alias string, each func(*jx.Decoder) error) error {

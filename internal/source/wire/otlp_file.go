@@ -28,14 +28,12 @@ func FlattenOTLP(input io.Reader) io.Reader {
 	if !startsWith(buffered, `{"resourceLogs":[`) {
 		return buffered
 	}
-	_, _ = buffered.ReadString('{') // a byte order mark is no JSON
-	_ = buffered.UnreadByte()
 	f := &otlpFile{limited: io.LimitedReader{R: buffered}}
 	f.exports = json.NewDecoder(&f.limited)
 	return f
 }
 
-// startsWith passes over blanks and a byte order mark, and waits for no byte past the first that differs.
+// startsWith passes over blanks, and waits for no byte past the first that differs.
 func startsWith(input *bufio.Reader, want string) bool {
 	for at := 0; want != ""; at++ {
 		switch start, err := input.Peek(at + 1); {
@@ -43,7 +41,7 @@ func startsWith(input *bufio.Reader, want string) bool {
 			return false
 		case start[at] == want[0]:
 			want = want[1:]
-		case strings.IndexByte(" \t\r\n\ufeff", start[at]) < 0:
+		case strings.IndexByte(" \t\r\n", start[at]) < 0:
 			return false
 		}
 	}

@@ -38,7 +38,7 @@ func (s *stride) Read(p []byte) (int, error) {
 
 func (d *Decoder) openJSON(body []byte) *jx.Decoder {
 	const bufferBytes = 32 << 10
-	if body = bytes.TrimPrefix(body, byteOrderMark); d.Rest == nil {
+	if d.Rest == nil {
 		return jx.DecodeBytes(body)
 	}
 	return jx.Decode(&stride{Decoder: d, body: io.MultiReader(bytes.NewReader(body), d.Rest)}, bufferBytes)

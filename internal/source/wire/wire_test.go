@@ -103,7 +103,7 @@ var samples = []struct {
 	body []byte
 	want string
 }{
-	{"loki-json", lokiJSON, []byte("\ufeff" + `{"streams":[{"values":[["1700000000000000005","two\nlines"],
+	{"loki-json", lokiJSON, []byte(`{"streams":[{"values":[["1700000000000000005","two\nlines"],
 		[1.700000001e18,"x",{"device":"pump-8","level":"error"}]],"stream":{"host":"pump-7","job":"app","level":"WARNING","note":"a \"b\""}},
 		{"stream":null,"values":[["0","bare",null]]}]}` + "\r\n"), lokiWant},
 	{"loki-protobuf", lokiProtobuf, proto(
@@ -124,7 +124,7 @@ var samples = []struct {
 		{"logRecords":[{"observedTimeUnixNano":7,"severityText":"ERR","body":{"kvlistValue":{"values":[{"key":"k","value":{"intValue":1}}]}}},
 		{"body":{"intValue":5}},{"eventName":"boot","body":null,"future":[1]}]}],
 		"resource":{"attributes":[{"key":"host.name","value":{"stringValue":"pump-7"}},{"key":"service.name","value":{"stringValue":"modbus"}}]}}]}`), otlpWant},
-	{"bulk", bulkFormat, []byte("\ufeff" + `{"index":{"_index":"sys"}}` + "\r\n" + `{"fromhost":"gw","timereported":"2023-11-14T22:13:20Z"}` + "\r\n\r\n" +
+	{"bulk", bulkFormat, []byte(`{"index":{"_index":"sys"}}` + "\r\n" + `{"fromhost":"gw","timereported":"2023-11-14T22:13:20Z"}` + "\r\n\r\n" +
 		`{"create":{}}` + "\n" + `{"host":{"name":"pump-7"},"log":{"level":"warn","logger":"wifi"}}` + "\n" + `{"index":{}}` + "\nnot JSON"),
 		`1700000000000000000|gw||||{"fromhost":"gw","timereported":"2023-11-14T22:13:20Z"}|_index=sys` + "\n" +
 			`|pump-7||wifi|warn|{"host":{"name":"pump-7"},"log":{"level":"warn","logger":"wifi"}}|` + "\n|||||not JSON|"},
