@@ -280,7 +280,7 @@ func fuzz(f *testing.F, name string) {
 			case err == nil && strings.HasSuffix(name, "-json") && len(body) < maxStride:
 				held, _, _ := spelled(s.read, body, parse.Keys{})
 				streamed, _, err := spelled(func(d *Decoder, body []byte) error {
-					start := min(len(body), len(byteOrderMark))
+					start := min(len(body), 3)
 					d.Rest = iotest.OneByteReader(bytes.NewReader(body[start:]))
 					return s.read(d, body[:start])
 				}, body, parse.Keys{})
