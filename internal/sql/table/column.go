@@ -123,8 +123,11 @@ func (c *column) read(f *block.Frame, rows []uint32, b *expr.Batch) expr.Vector 
 	var few [4]*block.Column
 	all := few[:0]
 	for i := range f.Block().Columns() {
-		if c.in(f.Block().Name(i)) {
+		if name := f.Block().Name(i); c.in(name) {
 			c.seen.Store(true)
+			if name == block.Gateway { // which hides a record's own key of that name, as a part does
+				all = all[:0]
+			}
 			all = append(all, f.Column(i))
 		}
 	}
