@@ -131,7 +131,7 @@ func withBucket(cmd *cobra.Command, use func(*client.Client) error) (err error) 
 		return err
 	}
 	for _, g := range api.SumGateways(objects, time.Now(), 0) {
-		notef("edgelog: %s has uploaded up to %s", g.Name, localTime(g.Newest))
+		notef("edgelog: %s has uploaded up to %s", g.Name, localTime(g.UploadedUpTo))
 	}
 	scratch := *cfg
 	if scratch.Data, err = makeScratch("bucket"); err != nil {

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -85,12 +83,7 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 		return url.Values{"finish": {"true"}}, nil
 	}
 	showPreview(found.Preview)
-	_, _ = fmt.Fprintf(stderr, "Delete %s for good? [y/N] ", describeCount(found))
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if !isTerminal(os.Stdin) {
-		notef("")
-	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	if !confirm(fmt.Sprintf("Delete %s for good?", describeCount(found))) {
 		notef("Nothing was deleted. Answer y, or add --yes.")
 		return nil, errFailed
 	}

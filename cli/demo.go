@@ -92,7 +92,8 @@ func (d demo) scenes() []scene {
 		{"A view shows the chillers in a technician's words.", []string{"query", "--view", "chillers", "--limit", "3"}},
 		{"A pump is crashing. What comes just before?", []string{"query", "--level", "fatal", "--limit", "1", "-B", "3"}},
 		{"What changed on it? Its snapshots are compared.", []string{"history", pump, "--since", "7d"}},
-		{"Has any device gone quiet?", []string{"devices", "--silent", "1h"}},
+		{"Has any device gone quiet?", []string{"sql", "SELECT device, max(type) AS type, max(ts) AS last FROM logs " +
+			"GROUP BY device HAVING max(ts) < now() - INTERVAL '1 hour'"}},
 		{"Its battery, as SQL sees it.", []string{"sql", "SELECT time_bucket('3d', ts) AS days, min(battery_mv) FROM logs " +
 			"WHERE device = '" + door + "' AND ts > now() - INTERVAL '18 days' GROUP BY days ORDER BY days"}},
 		{"Its first record is in the cold tier, and needs no flag.", []string{"query", "--device", door, "--forward", "--limit", "1"}},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -48,8 +49,9 @@ func TestFormat1FolderOpensWhole(t *testing.T) {
 	for _, step := range [][]string{{"check", "--cold-data"}, {"delete", "--finish"}, {"compact"}, {"flush", "--older-than", "0s"}} {
 		s.run(step...)
 		s.sameLines(s.all(), s.frozenAnswer("records.raw"))
-		s.sameLines(s.all("-o", "json"), records)
-		s.sameLines(s.run("devices", "-o", "json"), s.frozenAnswer("devices.jsonl"))
+		s.sameLines(s.run("query", "-o", "json", "--forward", "--limit", "0"), records)
+		devices := regexp.MustCompile(`,"received":"[^"]+"`).ReplaceAllString(s.run("devices", "-o", "json"), "") // which 0.1.0 did not print
+		s.sameLines(devices, s.frozenAnswer("devices.jsonl"))
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,8 @@ func restoreCommand() *cobra.Command {
 in the cold tier, and queries find them there. What the old gateway never uploaded is not in the bucket.
 
 The objects are only read until you run it with --take-over, which you can also do later. From then on
-retention and 'delete' remove them, so the old gateway must be gone for good.`,
+retention and 'delete' remove them, so the old gateway must be gone for good. If it has uploaded lately,
+you are asked first.`,
 		Example: `  edgelog restore --cold 's3://logs/edge?endpoint=https://minio.example.com' --gateway plant-7
   edgelog restore --cold file:///mnt/usb/logs --gateway plant-7 --take-over`,
 		Args: cobra.NoArgs,
@@ -42,6 +44,16 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 		}
 		var result api.RestoreResult
 		err = withClient(cmd, creating, func(c *client.Client) error {
+			err := c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
+			if refusal, ok := errors.AsType[*client.Error](err); !ok || refusal.Status != http.StatusConflict {
+				return err
+			}
+			notef("%v.", err)
+			if !confirm("Take over all the same?") {
+				notef("Nothing was restored.")
+				return errFailed
+			}
+			params.Set("yes", "true")
 			return c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
 		})
 		if err == nil {
@@ -58,6 +70,9 @@ retention and 'delete' remove them, so the old gateway must be gone for good.`,
 func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 	if format.isJSON() {
 		return printJSON(r)
+	}
+	if r.Objects == 0 {
+		return printf("The bucket no longer has any records of %s.", r.Name)
 	}
 	err := printf("Restored %s of %s, from %s to %s. They stay in the cold tier (%s).",
 		units.Count(r.Records, "record"), r.Name, localTime(r.Oldest), localTime(r.Newest), units.FormatSize(r.Bytes))

@@ -113,6 +113,9 @@ func lifeRows(s api.Status) [][]string {
 	if s.BorrowedObjects > 0 {
 		rows = append(rows, []string{"Borrowed", units.Count(s.BorrowedObjects, "object") + " that another folder uploaded, and that this one never deletes"})
 	}
+	for _, advice := range s.Advice {
+		rows = append(rows, []string{"Advice", advice})
+	}
 	return rows
 }
 

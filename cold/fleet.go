@@ -1,6 +1,7 @@
 package cold
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -40,4 +41,11 @@ func readName(object store.Object) (listed store.Listed, ok bool) {
 	oldest, badOldest := time.Parse(stampLayout, stamps[1])
 	listed = store.Listed{Object: object, Gateway: gateway, Stream: stream, Oldest: oldest.UnixNano(), Newest: newest.Add(time.Second - 1).UnixNano()}
 	return listed, badGateway == nil && badStream == nil && badNewest == nil && badOldest == nil
+}
+
+// gatewayOf is the name that a segment is uploaded under. What a deletion or a repair has left of an
+// object keeps that object's.
+func gatewayOf(seg store.Segment, own string) string {
+	former, _ := url.PathUnescape(strings.TrimSuffix(seg.Prefix, "/")) // a listing passes over names that fail here
+	return cmp.Or(former, own)
 }

@@ -21,7 +21,8 @@ func (t *Tiers) PutNotice(ctx context.Context, notice store.Notice) error {
 	return tier.bucket.Put(ctx, notice.Name, bytes.NewReader(notice.Content), int64(len(notice.Content)), sum[:])
 }
 
-// Notices reads those of a home. One too long to be a notice gets no content.
+// Notices reads those of a home. One too long to be a notice gets no content, and one that is refused, as when
+// it is archived, gets an Err.
 func (t *Tiers) Notices(ctx context.Context, home store.Home) (notices []store.Notice, err error) {
 	tier, err := t.tier(home.Tier)
 	if err != nil {
@@ -31,17 +32,22 @@ func (t *Tiers) Notices(ctx context.Context, home store.Home) (notices []store.N
 	err = tier.bucket.List(ctx, home.Prefix+store.NoticeFolder, func(name string, size int64, _ time.Time) {
 		objects = append(objects, store.Object{Tier: home.Tier, Name: name, Size: size})
 	})
-	for i := 0; i < len(objects) && err == nil; i++ {
-		notice := store.Notice{Object: objects[i]}
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		notice := store.Notice{Object: object}
 		if notice.Size > 0 && notice.Size <= maxObjectBytes {
 			notice.Content = make([]byte, notice.Size)
-			_, err = tier.bucket.Read(patiently(ctx), notice.Name, notice.Size, notice.Content, 0)
+			_, notice.Err = tier.bucket.Read(patiently(ctx), notice.Name, notice.Size, notice.Content, 0)
 		}
-		if errors.Is(err, fs.ErrNotExist) { // its erasure has just ended
-			err = nil
-		} else {
+		switch {
+		case errors.Is(notice.Err, fs.ErrNotExist): // its erasure has just ended
+		case errors.Is(notice.Err, store.ErrUnreachable):
+			return nil, notice.Err
+		default:
 			notices = append(notices, notice)
 		}
 	}
-	return notices, err
+	return notices, context.Cause(ctx)
 }

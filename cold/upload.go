@@ -114,7 +114,7 @@ func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (str
 			return begun.Name, err
 		}
 	}
-	name, err := newName(u.gateway, u.source.Mark(), seg.Info)
+	name, err := newName(gatewayOf(seg, u.gateway), u.source.Mark(), seg.Info)
 	if err != nil {
 		return "", err
 	}

@@ -54,6 +54,7 @@ func (c *Compactor) Run(ctx context.Context) {
 	tasks.Go(func() {
 		c.repeat(ctx, c.relister, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
 	})
+	tasks.Go(func() { c.suggestRestores(ctx) })
 	watching, stopWatching := context.WithCancel(ctx)
 	tasks.Go(func() { c.sealAfterBursts(watching, toWatch) })
 	tasks.Go(func() { c.repeat(ctx, c.expirer, toExpire, c.store.Expire) })

@@ -28,6 +28,7 @@ type Compactor struct {
 
 	leaving   atomic.Pointer[run] // what the running flush will upload; merges keep off
 	outages   outages
+	namesakes namesakes
 	announced sync.Map     // the notices that this process has put and not deleted
 	vanished  atomic.Int64 // records whose objects were found gone since the options were set
 
@@ -98,7 +99,8 @@ type Upkeep struct {
 
 	Expired  store.Removal `json:"expired"`
 	Dropped  store.Removal `json:"dropped"` // to make room
-	Failures []string      `json:"-"`       // to be shown with the store's problems
+	Advice   []string      `json:"advice,omitempty"`
+	Failures []string      `json:"-"` // to be shown with the store's problems
 }
 
 // Status makes no network call.
@@ -106,6 +108,7 @@ func (c *Compactor) Status() Upkeep {
 	opts := c.options.Load()
 	rates, _ := opts.rates()
 	status := Upkeep{Space: c.store.Space(), UploadsPaused: rates.Upload == Paused, DoomedObjects: len(c.deletable())}
+	status.Advice = c.namesakes.all()
 	status.Expired, status.Dropped = c.store.Removed()
 	status.PendingRetentions = c.store.PendingRetentions()
 	for _, stream := range c.local().byStream() {

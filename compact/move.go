@@ -59,6 +59,7 @@ func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResu
 		return err
 	}
 	c.outages.clear()
+	c.suggestRestore(ctx, plan.ColdURL)
 	// On a full disk this fails, and then moving what is ready matters most.
 	leaving, prepareErr := c.prepare(ctx, plan)
 	defer c.leaving.Store(nil)

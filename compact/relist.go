@@ -56,16 +56,8 @@ func (c *Compactor) relist(ctx context.Context, opts *Options) error {
 // findHomes takes the tiers of the options for the homes that were lost with the catalog, if they
 // have objects under this gateway's name. If none has, the name or a URL may be wrong.
 func (c *Compactor) findHomes(ctx context.Context, opts *Options) error {
-	urls := []string{opts.ColdURL}
-	for _, stream := range opts.Streams {
-		urls = append(urls, stream.ColdURL)
-	}
-	slices.Sort(urls)
 	var homes []store.Home
-	for _, url := range slices.Compact(urls) {
-		if url == "" {
-			continue
-		}
+	for _, url := range opts.coldURLs() {
 		home := cold.HomeOf(url, opts.Gateway)
 		objects, err := c.tiers.List(ctx, home)
 		if err != nil {
@@ -81,4 +73,14 @@ func (c *Compactor) findHomes(ctx context.Context, opts *Options) error {
 		}
 	}
 	return nil
+}
+
+// coldURLs lists each tier of the options once.
+func (o *Options) coldURLs() []string {
+	urls := []string{o.ColdURL}
+	for _, stream := range o.Streams {
+		urls = append(urls, stream.ColdURL)
+	}
+	slices.Sort(urls)
+	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool { return url == "" })
 }

@@ -3,6 +3,7 @@ package compact_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -46,7 +47,7 @@ func TestWhatIsAboutToExpireIsNotUploaded(t *testing.T) {
 		defer g.run("file://" + tier)()
 		g.send("logs", "a", time.Minute)
 		pass(35 * day)
-		if g.wantDevices(); len(g.db.Traffic()) > 0 {
+		if g.wantDevices(); slices.ContainsFunc(g.db.Traffic(), func(t store.Traffic) bool { return t.Puts+t.Gets > 0 || t.Lists > 1 }) {
 			g.Errorf("traffic %+v", g.db.Traffic())
 		}
 	})

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
@@ -25,6 +27,7 @@ func (s *Store) MayHaveObject(seg Segment) bool { return seg.Head <= s.sealedAtO
 
 // Adopt enters the objects that listing every home found, and ends Unlisted. Their Index may be 0.
 // Those that this folder did not upload become Borrowed. Damaged ones are reported as a loss and left alone.
+// If one cannot be read for now, as when it is archived, Adopt enters the others and fails.
 func (s *Store) Adopt(ctx context.Context, objects []Object) error {
 	if len(objects) == 0 && s.homesLost() {
 		return errHomesLost
@@ -37,11 +40,29 @@ func (s *Store) AdoptSome(ctx context.Context, objects []Object) error {
 	return s.adopt(ctx, objects, false)
 }
 
+// An unreadError says that some objects of a listing were refused one by one, and the rest were entered.
+type unreadError struct {
+	objects int
+	first   string // of their names
+	cause   error  // of the first
+}
+
+func (e *unreadError) Error() string {
+	return fmt.Sprintf("%d of the objects could not be read, such as %s: %v", e.objects, e.first, e.cause)
+}
+
+func (e *unreadError) Unwrap() error { return e.cause }
+
 // An adoption is what a listing adds to the store.
 type adoption struct {
+	listed    []Object
+	marks     marks
+	discarded map[segment.ID]bool
+
 	found   map[segment.ID]*stored
 	devices coldDevices
 	doomed  []doom
+	unread  unreadError
 }
 
 func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) error {
@@ -50,33 +71,52 @@ func (s *Store) adopt(ctx context.Context, objects []Object, complete bool) erro
 	// With this lock no upload starts and no merge ends, so no segment comes or goes but by a seal.
 	s.merging.Lock()
 	defer s.merging.Unlock()
-	objects, discarded, err := s.unknownObjects(objects)
+	a := &adoption{listed: objects, found: map[segment.ID]*stored{}, devices: coldDevices{}}
+	if err := s.readUnknown(ctx, a); err != nil {
+		return err
+	}
+	if complete = complete && a.unread.objects == 0; complete || len(a.found)+len(a.doomed) > 0 {
+		if err := s.enter(ctx, a, complete); err != nil {
+			return err
+		}
+	}
+	if a.unread.objects > 0 {
+		return &a.unread
+	}
+	return nil
+}
+
+// readUnknown reads the index and the devices of each listed object that the store does not know.
+func (s *Store) readUnknown(ctx context.Context, a *adoption) error {
+	objects, err := s.unknownObjects(a)
 	if err != nil {
 		return err
 	}
 	packer := new(pack.Packer)
-	a := adoption{found: map[segment.ID]*stored{}, devices: coldDevices{}}
 	for _, object := range objects {
 		reader, err := s.openObject(ctx, object)
 		if err == nil {
-			err = s.consider(&a, reader, discarded, packer)
+			err = s.consider(a, reader, packer)
 			reader.Close()
 		}
-		if errors.Is(err, pack.ErrDamaged) {
-			err = s.evidence.Note(object.Name, fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err))
-		}
-		if err != nil {
+		switch {
+		case err == nil:
+		case ctx.Err() != nil || errors.Is(err, ErrUnreachable):
 			return err
+		case errors.Is(err, pack.ErrDamaged):
+			loss := fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err)
+			if err := s.evidence.Note(object.Name, loss); err != nil {
+				return err
+			}
+		default:
+			a.unread = unreadError{a.unread.objects + 1, cmp.Or(a.unread.first, object.Name), cmp.Or(a.unread.cause, err)}
 		}
 	}
-	if !complete && len(a.found)+len(a.doomed) == 0 {
-		return nil
-	}
-	return s.enter(a, complete)
+	return nil
 }
 
-// unknownObjects returns the objects that are neither listed nor doomed, this folder's own first.
-func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded map[segment.ID]bool, err error) {
+// unknownObjects returns the objects that are neither in the catalog nor doomed, this folder's own first.
+func (s *Store) unknownObjects(a *adoption) (unknown []Object, err error) {
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
 	known := map[address]bool{}
@@ -88,10 +128,11 @@ func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded ma
 			known[seg.Object.address()] = true
 		}
 	}
-	own, err := s.readMarks()
+	a.discarded = s.catalog.doomedSegments()
+	a.marks, err = s.readMarks()
 	var borrowed []Object
-	for _, object := range objects {
-		switch object.Borrowed = object.Borrowed || !own.cover(object.Name); {
+	for _, object := range a.listed {
+		switch object.Borrowed = object.Borrowed || !a.marks.cover(object.Name); {
 		case known[object.address()]:
 		case object.Borrowed:
 			borrowed = append(borrowed, object)
@@ -99,18 +140,17 @@ func (s *Store) unknownObjects(objects []Object) (unknown []Object, discarded ma
 			unknown = append(unknown, object)
 		}
 	}
-	return append(unknown, borrowed...), s.catalog.doomedSegments(), err
+	return append(unknown, borrowed...), err
 }
 
-func (s *Store) consider(a *adoption, reader *coldReader, discarded map[segment.ID]bool, packer *pack.Packer) error {
-	now := s.clock.Now()
-	seg := notAfter(now, &stored{Segment: Segment{Info: reader.Info, Object: new(reader.object)}})
-	if seg.Object.Borrowed { // it arrived by another folder's clock
-		seg.Arrived = now
+func (s *Store) consider(a *adoption, reader *coldReader, packer *pack.Packer) error {
+	seg := notAfter(s.clock.Now(), &stored{Segment: Segment{Info: reader.Info, Object: new(reader.object)}})
+	if seg.Object.Borrowed || !a.marks.wrote(seg.Object.Name) {
+		seg.Origin, seg.Arrived = seg.ForeignOrigin(), s.arrivalOfForeign(seg)
 	}
 	twin, _ := s.find(seg.ID)
 	switch {
-	case discarded[seg.ID]:
+	case a.discarded[seg.ID]:
 		a.doomed = append(a.doomed, doomOf(seg))
 	case a.found[seg.ID] != nil:
 	case twin == nil:
@@ -126,20 +166,60 @@ func (s *Store) consider(a *adoption, reader *coldReader, discarded map[segment.
 	return nil
 }
 
-func (s *Store) enter(a adoption, complete bool) error {
+// arrivalOfForeign is when this folder first had a segment's records. Its own Arrived is by another folder's clock.
+func (s *Store) arrivalOfForeign(seg *stored) time.Duration {
+	for _, id := range seg.Formerly {
+		if former, err := s.find(id); err == nil {
+			return former.Arrived
+		}
+	}
+	return s.clock.Now()
+}
+
+// enter puts what was found in the catalog, in one transaction with the removal of what it replaces.
+func (s *Store) enter(ctx context.Context, a *adoption, complete bool) error {
+	var newest uint32
+	for _, seg := range a.found {
+		newest = max(newest, seg.Head)
+	}
+	if err := s.passHead(ctx, newest); err != nil {
+		return err
+	}
+	if err := s.extendErasures(a.found); err != nil {
+		return err
+	}
 	s.catalog.mutex.Lock()
 	defer s.catalog.mutex.Unlock()
 	if err := s.addDoomed(a.doomed...); err != nil {
 		return err
 	}
-	segments, state := slices.Clone(s.currentSegments()), s.catalog.catalogState
-	for i, seg := range segments {
-		segments[i] = cmp.Or(a.found[seg.ID], seg)
+	all, state := slices.Clone(s.currentSegments()), s.catalog.catalogState
+	for i, seg := range all {
+		all[i] = cmp.Or(a.found[seg.ID], seg)
 		delete(a.found, seg.ID)
 	}
-	for _, seg := range a.found {
-		segments = append(segments, seg)
-	}
+	all = slices.AppendSeq(all, maps.Values(a.found))
+	kept, replaced := keepOneVersion(all, a.listed)
 	state.Unlisted = state.Unlisted && !complete
-	return s.replaceSegments(sortSegments(segments), state, a.devices)
+	if err := s.replaceSegments(sortSegments(uncount(all, kept)), state, a.devices); err != nil {
+		return err
+	}
+	return s.addDoomed(replaced...)
+}
+
+// passHead makes the heads to come newer than the given one. A start takes the newest head of any
+// local segment for sealed, and an export takes that of any segment for done.
+// It seals an empty head of that number, since the catalog expects each log to follow the last seal.
+func (s *Store) passHead(ctx context.Context, serial uint32) error {
+	for s.active().serial <= serial {
+		s.writing.Lock()
+		if heads := s.snapshotHeads(); len(heads) == 1 && heads[0].serial <= serial && s.life.Err() == nil {
+			s.freezeFor(max(serial, heads[0].serial+1))
+		}
+		s.writing.Unlock()
+		if err := s.Seal(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -53,12 +53,22 @@ func (b *Bookmark) covers(f *block.Frame, row uint32) bool {
 type spelledBookmark struct {
 	Head, Through   uint32
 	Received        int64
-	Newest, Reached record.Place
+	Newest, Reached ownPlace
 }
+
+// An ownPlace is a record.Place with no origin: a tail passes only records that arrived in this folder.
+type ownPlace struct {
+	Time       int64
+	Head, Rank uint32
+}
+
+func ownPlaceOf(p record.Place) ownPlace { return ownPlace{p.Time, p.Head, p.Rank} }
+
+func (p ownPlace) place() record.Place { return record.Place{Time: p.Time, Head: p.Head, Rank: p.Rank} }
 
 // String spells the bookmark for use in URLs and headers.
 func (b Bookmark) String() string {
-	data, _ := binary.Append(nil, binary.BigEndian, spelledBookmark{b.head, b.through, b.received, b.newest, b.reached})
+	data, _ := binary.Append(nil, binary.BigEndian, spelledBookmark{b.head, b.through, b.received, ownPlaceOf(b.newest), ownPlaceOf(b.reached)})
 	data, _ = binary.Append(data, binary.BigEndian, b.rows)
 	return base64.RawURLEncoding.EncodeToString(data)
 }
@@ -71,7 +81,7 @@ func ParseBookmark(text string) (*Bookmark, error) {
 	if badText != nil || badData != nil || fixed.Head == 0 || fixed.Through != 0 && fixed.Through < fixed.Head {
 		return nil, fmt.Errorf("%w: %.100q is not a bookmark: pass the id of the tail's last event", ErrInvalid, text)
 	}
-	b := &Bookmark{fixed.Head, make([]uint32, (len(data)-used)/4), fixed.Received, fixed.Newest, fixed.Through, fixed.Reached}
+	b := &Bookmark{fixed.Head, make([]uint32, (len(data)-used)/4), fixed.Received, fixed.Newest.place(), fixed.Through, fixed.Reached.place()}
 	_, err := binary.Decode(data[used:], binary.BigEndian, b.rows)
 	return b, err
 }

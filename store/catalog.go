@@ -17,7 +17,7 @@ import (
 	"edgelog/internal/vfs"
 )
 
-const catalogVersion = 1
+const catalogVersion = 2
 
 var (
 	segmentsBucket = []byte("segments")
@@ -91,6 +91,9 @@ func (c *catalog) load(tx *bolt.Tx) error {
 		if c.saved[seg.ID] != nil || string(key) != seg.ID.String() { // keys have no checksum
 			return pack.Damaged("the catalog lists a segment wrongly")
 		}
+		if seg.Object != nil && seg.Object.Borrowed { // format 1 has no origins
+			seg.Origin = seg.ForeignOrigin()
+		}
 		c.saved[seg.ID] = seg
 		return nil
 	})
@@ -120,7 +123,7 @@ func (c *catalog) save(segments []*stored, state catalogState, changed coldDevic
 	for _, seg := range segments {
 		live[seg.ID] = seg
 	}
-	state.Segments = len(live)
+	state.Version, state.Segments = catalogVersion, len(live)
 	update := func(tx *bolt.Tx) error {
 		bucket, err := tx.Bucket(segmentsBucket), tx.Bucket(stateBucket).Put(stateKey, packJSON(&state))
 		for id := range c.saved {

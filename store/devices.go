@@ -17,6 +17,14 @@ type Device struct {
 	ID, Type        string
 	First, Last     time.Time
 	Records, Errors int64
+	// Received is when its latest record arrived, to the second, by the gateway's clock. Segments of
+	// format 1 do not say, so for a device that is only in those, it is Last.
+	Received time.Time
+}
+
+// IsSilent reports that no record of the device has arrived for that long. Its own clock may be wrong.
+func (d *Device) IsSilent(now time.Time, silence time.Duration) bool {
+	return now.Sub(d.Received) >= silence
 }
 
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
@@ -29,7 +37,11 @@ func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) er
 }
 
 func newDevice(gateway string, d *segment.Device) Device {
-	return Device{gateway, string(d.ID), string(d.Type), time.Unix(0, d.First).UTC(), time.Unix(0, d.Last).UTC(), d.Records, d.Errors}
+	first, last, received := time.Unix(0, d.First).UTC(), time.Unix(0, d.Last).UTC(), time.Unix(d.Received, 0).UTC()
+	if d.Received == 0 {
+		received = last
+	}
+	return Device{gateway, string(d.ID), string(d.Type), first, last, d.Records, d.Errors, received}
 }
 
 func (s *Store) combineDevices(ctx context.Context, stream string, emit func(*segment.Device) error) (incomplete []Gap, err error) {

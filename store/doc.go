@@ -29,7 +29,7 @@
 //	reading     query, segments, opener, hot, remote; tail, bookmark; devices, holdings, status
 //	starting    recover, which calls reconcile for the segments and replay for the logs
 //	catalog     catalog, cold_devices, history; and the files that outlive it: homes, marks, doomed, erasure
-//	cold tier   cold, upload, adopt, restore, fleet, forget, warm
+//	cold tier   cold, upload, adopt, versions, restore, fleet, forget, warm
 //	removing    retention, grace, erase; space and room for the disk budget
 //	damage      check, repair, heal, problems
 //

@@ -149,9 +149,6 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 		listed = append(listed, store.Listed{Object: object.(memoryObject).object})
 	}
 	home := store.Home{Tier: "memory://", Prefix: "gateway/"}
-	if old.Restore(t.Context(), store.Home{Tier: home.Tier, Prefix: "other/"}, []store.Listed{{Newest: 1 << 62}}) == nil {
-		t.Error("restored beside records that are no newer")
-	}
 	f.must(f.Restore(t.Context(), home, listed))
 	f.verify(lines)
 
@@ -167,7 +164,7 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 		t.Errorf("got %v and %d objects", err, len(f.tier.list()))
 	}
 	f.holds(want)
-	f.must(f.TakeOver(home))
+	f.must(f.TakeOver(home, listed))
 	f.must(f.finishErasing())
 	if f.verify(want); len(f.tier.list()) != 0 {
 		t.Error("an object stays")

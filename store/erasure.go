@@ -33,6 +33,11 @@ func (e *erasure) appliesTo(id segment.ID) bool {
 	return found
 }
 
+// spares reports that a segment may have come after the erasure. A restored one's heads say nothing of that.
+func (e *erasure) spares(seg *stored) bool {
+	return seg.Head > e.Head || seg.Origin != 0 && !e.appliesTo(seg.ID)
+}
+
 // Erase takes the records that match a filter, as Options.ReadFilter reads it, out of every answer,
 // durably and with no network. Their bytes stay until FinishErasing. Later records are not affected.
 func (s *Store) Erase(ctx context.Context, filter string) error {
@@ -144,7 +149,7 @@ func (v veil) takesDevices(segments []*stored) (whole []*Query, exact bool) {
 			applies = applies || e.appliesTo(seg.ID)
 			if seg.isLocal() {
 				exact = exact && !e.appliesTo(seg.ID)
-			} else if !q.TakesWhole(&source) || seg.Head > e.Head && q.MayMatch(&source) {
+			} else if !q.TakesWhole(&source) || e.spares(seg) && q.MayMatch(&source) {
 				takes = false
 			}
 		}

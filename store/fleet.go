@@ -25,11 +25,14 @@ type Listed struct {
 	Uploaded        time.Time
 }
 
+// maxMounted bounds the objects that one answer can draw on, whose names are all held in memory.
+const maxMounted = 1 << 20
+
 // Mount makes an empty store answer from the objects of any number of gateways, in place of records
 // of its own. It reads nothing until a query needs it, and remembers nothing. Call it before any other method.
 func (s *Store) Mount(objects []Listed) error {
-	if len(objects) > block.MaxObjects {
-		return fmt.Errorf("%w: one answer can draw on %d objects, and these gateways have %d: name fewer", ErrInvalid, block.MaxObjects, len(objects))
+	if len(objects) > maxMounted {
+		return fmt.Errorf("%w: one answer can draw on %d objects, and these gateways have %d: name fewer", ErrInvalid, maxMounted, len(objects))
 	}
 	s.mounted = append([]Listed{}, objects...)
 	slices.SortStableFunc(s.mounted, func(a, b Listed) int { return cmp.Compare(a.Gateway, b.Gateway) })
@@ -70,7 +73,8 @@ func (r mountedReader) Block(number int) (*block.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, b.SetOrigin(r.from.Gateway, r.from.number)
+	b.SetOrigin(uint64(r.from.number))
+	return b, b.SetGateway(r.from.Gateway)
 }
 
 // mountedDevices is Devices for a mounted store: each gateway's in turn.

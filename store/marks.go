@@ -22,14 +22,19 @@ const (
 	idDigits, markDigits = 16, 8
 )
 
+// takenOver starts the line of a mark that another folder used, whose objects this one has taken over.
+const takenOver = "taken over "
+
 // Mark is what the ids of new objects are to start with. It changes with the boot and the folder's
-// path, so no copy of the folder goes on using it.
+// path, so no copy of the folder goes on using it. A folder's first mark is random and goes into the
+// others, so a new folder in the place of an old one does not either.
 func (s *Store) Mark() uint32 {
+	known, _ := s.readMarks() // a random mark will always do
 	path, err := filepath.Abs(s.dir)
-	if err != nil || s.clock.Start().Boot == 0 {
+	if err != nil || s.clock.Start().Boot == 0 || known.firstUsed() == "" {
 		return rand.Uint32()
 	}
-	return uint32(xxh3.HashStringSeed(path, s.clock.Start().Boot))
+	return uint32(xxh3.HashStringSeed(known.firstUsed()+path, s.clock.Start().Boot))
 }
 
 // marks are the lines of their file.
@@ -39,7 +44,24 @@ func markOf(name string) []byte {
 	return fmt.Appendf(nil, "%.*s\n", markDigits, name[max(0, len(name)-idDigits):])
 }
 
+func takenOverMarkOf(name string) []byte { return append([]byte(takenOver), markOf(name)...) }
+
+// cover reports that an object is this folder's to delete.
 func (m marks) cover(name string) bool { return bytes.Contains(m, markOf(name)) }
+
+// wrote reports that this folder uploaded an object.
+func (m marks) wrote(name string) bool {
+	return m.cover(name) && !bytes.Contains(m, takenOverMarkOf(name))
+}
+
+func (m marks) firstUsed() string {
+	for line := range bytes.Lines(m) {
+		if !bytes.HasPrefix(line, []byte(takenOver)) {
+			return string(line)
+		}
+	}
+	return ""
+}
 
 func (s *Store) readMarks() (marks, error) {
 	data, _, err := vfs.ReadFile(s.path(marksName))

@@ -35,6 +35,9 @@ func (s *Store) Merge(ctx context.Context, ids []segment.ID, cut time.Time) erro
 		if !seg.isLocal() || seg.Object != nil || slices.Contains(ids[:i], id) || i > 0 && seg.Stream != inputs[0].Stream {
 			return fmt.Errorf("%w: segment %s cannot be part of this merge", ErrInvalid, id)
 		}
+		if i > 0 && seg.Origin != inputs[0].Origin {
+			return fmt.Errorf("%w: segment %s has records of another origin than the rest of this merge", ErrInvalid, id)
+		}
 		if s.MayHaveObject(seg.Segment) {
 			return errors.New("segments cannot be merged until the cold tier has been listed, since some may be there already")
 		}
@@ -98,19 +101,25 @@ func (s *Store) mergeVisible(ctx context.Context, inputs []*segment.Reader, cut 
 			return scan.Without(scan.AllRows(nil, f), visible), err
 		}
 	}
-	return s.builder.Merge(ctx, inputs, cut, hidden, s.formerly(inputs)...)
+	return s.builder.Merge(ctx, inputs, cut, hidden, s.ancestry(inputs))
 }
 
 // maxFormer bounds Info.Formerly to the latest rewrites.
 const maxFormer = 256
 
-// formerly gives Info.Formerly for what a merge makes of its inputs.
-func (s *Store) formerly(inputs []*segment.Reader) (ids []segment.ID) {
+// ancestry goes by the catalog, since an object does not say that it was restored, or under which name it lies.
+func (s *Store) ancestry(inputs []*segment.Reader) (from segment.Ancestry) {
 	for _, input := range inputs {
-		ids = append(ids, input.Formerly...)
-		if seg, err := s.find(input.ID); err == nil && seg.Object != nil {
-			ids = append(ids, input.ID)
+		seg, err := s.find(input.ID)
+		if err != nil {
+			continue
+		}
+		from.Formerly = append(from.Formerly, seg.Formerly...)
+		from.Origin, from.Prefix = seg.Origin, cmp.Or(from.Prefix, seg.Prefix)
+		if seg.Object != nil {
+			from.Formerly, from.Prefix = append(from.Formerly, seg.ID), seg.Object.home().Prefix
 		}
 	}
-	return ids[max(0, len(ids)-maxFormer):]
+	from.Formerly = from.Formerly[max(0, len(from.Formerly)-maxFormer):]
+	return from
 }

@@ -161,6 +161,9 @@ func (m *model) compareDevices(stream string) {
 		}
 		d := sums[r.Device]
 		d.ID, d.Type, d.First, d.Last = r.Device, cmp.Or(r.Type, d.Type), cmp.Or(d.First, r.Time()), r.Time()
+		if r.Received.After(d.Received) {
+			d.Received = r.Received
+		}
 		if d.Records++; r.Level >= record.Error {
 			d.Errors++
 		}

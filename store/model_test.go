@@ -27,6 +27,7 @@ type model struct {
 	*generator
 	records []*modelRecord // in order of time, then of arrival
 	keyed   []modelBatch
+	other   *namesake // another folder that uploads under the same name
 }
 
 type modelBatch struct {
@@ -90,7 +91,7 @@ func (m *model) compareAll(queries int) {
 }
 
 func (m *model) step() {
-	switch m.IntN(24) {
+	switch m.IntN(27) {
 	case 0:
 		m.seal()
 	case 1, 2:
@@ -117,6 +118,12 @@ func (m *model) step() {
 		}
 	case 13:
 		m.writeBatch(scaled(1500, 200))
+	case 14, 15:
+		m.namesakeActs()
+	case 16:
+		if m.oneIn(3) {
+			m.replaceGateway()
+		}
 	default:
 		m.writeBatch(1 + m.IntN(60))
 	}
@@ -161,11 +168,4 @@ func (m *model) flushOne() {
 			r.canRepeat = false
 		}
 	}
-}
-
-func (m *model) loseCatalog() {
-	files := m.image()
-	delete(files, catalogName)
-	m.boot(files)
-	m.relist()
 }

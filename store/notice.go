@@ -20,6 +20,7 @@ const NoticeFolder = ".deleting/"
 type Notice struct {
 	Object
 	Content []byte
+	Err     error // why it has none, if its tier would not give it
 }
 
 // Notices lists those that should be in the tiers. Call BeginNotice and then put each, while no doomed
@@ -34,7 +35,7 @@ func (s *Store) Notices() (notices []Notice) {
 		}
 		for home, ids := range byHome {
 			slices.Sort(ids)
-			notices = append(notices, Notice{e.noticeIn(home), packJSON(&[]*erasure{{Filter: e.Filter, Segments: ids}})})
+			notices = append(notices, Notice{Object: e.noticeIn(home), Content: packJSON(&[]*erasure{{Filter: e.Filter, Segments: ids}})})
 		}
 	}
 	return notices
@@ -48,6 +49,9 @@ func (s *Store) ErasingObjects() bool {
 func (s *Store) objectsUnder(e *erasure) []*stored {
 	return slices.DeleteFunc(slices.Clone(s.currentSegments()), func(seg *stored) bool { return seg.Object == nil || !e.appliesTo(seg.ID) })
 }
+
+// isBorrowed reports that the erasure is another folder's, whose objects this one has not taken over.
+func (e *erasure) isBorrowed() bool { return len(e.Notices) == 1 && e.Notices[0].Borrowed }
 
 func (e *erasure) noticeIn(home Home) Object {
 	return Object{Tier: home.Tier, Name: fmt.Sprintf("%s%s%016x", home.Prefix, NoticeFolder, xxh3.HashString(e.Filter))}
@@ -70,6 +74,9 @@ func (s *Store) BeginNotice(notice Object) (isWanted bool, err error) {
 // TakeUp goes on with the erasure of a notice, once its home is restored. Doing so again changes only
 // whether the notice is Borrowed.
 func (s *Store) TakeUp(notice Notice) error {
+	if notice.Err != nil {
+		return notice.Err
+	}
 	var told []*erasure
 	if err := unpackJSON(notice.Content, &told); err != nil {
 		return err
@@ -89,7 +96,7 @@ func (s *Store) TakeUp(notice Notice) error {
 		e.Head = max(e.Head, seg.Head)
 	}
 	others := slices.DeleteFunc(slices.Clone(s.currentErasures()), func(known *erasure) bool {
-		return len(known.Notices) == 1 && known.Notices[0].Name == notice.Name && known.Notices[0].Borrowed
+		return known.isBorrowed() && known.Notices[0].Name == notice.Name
 	})
 	if slices.ContainsFunc(others, func(known *erasure) bool { return slices.Contains(known.Notices, e.noticeIn(notice.home())) }) {
 		return nil // it is this folder's own

@@ -70,6 +70,7 @@ func (o *segmentOpener) openCold(ctx context.Context) (scan.Blocks, error) {
 	if err != nil {
 		return nil, err
 	}
+	reader.Origin = o.Origin // the object itself does not know that it was restored
 	return reader, nil
 }
 

@@ -171,7 +171,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	for path, newer := range map[string]image{
 		log:         files.with(catalogName, nil).with(log, newerLog),
 		seg:         files.with(catalogName, nil).with(seg, f.setBoltValue(files[seg], "meta", "index", pack.AppendStored(nil, []byte{segment.Version + 1}))),
-		catalogName: files.with(catalogName, f.setBoltValue(files[catalogName], "state", "state", pack.AppendStored(nil, []byte(`{"version":2}`)))),
+		catalogName: files.with(catalogName, f.setBoltValue(files[catalogName], "state", "state", pack.AppendStored(nil, []byte(`{"version":99}`)))),
 	} {
 		f.must(os.RemoveAll(f.dir))
 		for path, data := range newer {

@@ -2,84 +2,98 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/vfs"
 )
 
-// Restore enters the objects of a home, reading only their indexes and lists of devices. They are
-// Borrowed until TakeOver. The store's own records must all be newer, unless it has used or restored this home before.
+// Restore makes the store agree with a whole listing of a home, beside any records of its own. It enters
+// the new objects, reading only their indexes and lists of devices, and they are Borrowed until TakeOver.
+// Those that the home's gateway has deleted or rewritten since an earlier call leave the store.
+//
+// An object that cannot be read, as when it is archived, keeps out no other. Every answer says that it
+// is missing, until a later call reads it.
 func (s *Store) Restore(ctx context.Context, home Home, listed []Listed) error {
-	if err := s.admitHome(home, listed); err != nil {
-		return err
-	}
-	known := map[string]bool{}
-	for _, seg := range s.currentSegments() {
-		if seg.Object != nil {
-			known[seg.Object.Name] = true
+	if !slices.Contains(s.Homes(), home) {
+		if err := s.AddHome(home); err != nil {
+			return err
 		}
 	}
-	listed = slices.DeleteFunc(slices.Clone(listed), func(object Listed) bool { return known[object.Name] })
-	s.readDirectories(ctx, listed, func(*Listed, segment.Directory, error) {}) // into the cache, for adopting, which goes one by one
+	s.prefetchUnknown(ctx, listed)
 	objects := make([]Object, len(listed))
 	for i := range listed {
 		objects[i] = listed[i].Object
 	}
-	if err := s.AdoptSome(ctx, objects); err != nil {
+	note, err := fmt.Sprintf("restore-%016x", xxh3.HashString(home.Tier+home.Prefix)), s.AdoptSome(ctx, objects)
+	if unread, ok := errors.AsType[*unreadError](err); ok {
+		err = s.evidence.Note(note, fmt.Sprintf("some records are left out until 'edgelog restore' is run again, since %v", unread))
+	} else if err == nil {
+		err = s.evidence.Withdraw(note)
+	}
+	if err != nil {
 		return err
 	}
-	var newest uint32
-	for _, seg := range s.currentSegments() {
-		newest = max(newest, seg.Head)
-	}
-	return s.passHead(ctx, newest)
+	// A deletion removes an object before it uploads what is left of it. If this folder is erasing from
+	// that object too, the segment has to stay, or the erasure would end before the new version turns up.
+	return s.dropDeleted(home, listed, func(id segment.ID) bool {
+		return slices.ContainsFunc(s.currentErasures(), func(e *erasure) bool { return !e.isBorrowed() && e.appliesTo(id) })
+	})
 }
 
-// admitHome allows for what a replacement has taken in since it was switched on. Records of the same time
-// could be the same ones, or share a place with them.
-func (s *Store) admitHome(home Home, listed []Listed) error {
-	if slices.Contains(s.Homes(), home) {
+// prefetchUnknown fills the cache several objects at a time, since adopting goes one by one.
+func (s *Store) prefetchUnknown(ctx context.Context, listed []Listed) {
+	known := map[address]bool{}
+	for _, seg := range s.currentSegments() {
+		if seg.Object != nil {
+			known[seg.Object.address()] = true
+		}
+	}
+	unknown := slices.DeleteFunc(slices.Clone(listed), func(object Listed) bool { return known[object.address()] })
+	s.readDirectories(ctx, unknown, func(*Listed, segment.Directory, error) {})
+}
+
+// dropDeleted takes out the Borrowed objects of a home that its listing no longer has, but for those that
+// are still needed. They are not doomed, so one that comes back can be restored again.
+func (s *Store) dropDeleted(home Home, listed []Listed, isNeeded func(segment.ID) bool) error {
+	isListed := map[address]bool{}
+	for _, object := range listed {
+		isListed[object.address()] = true
+	}
+	s.merging.Lock()
+	defer s.merging.Unlock()
+	s.catalog.mutex.Lock()
+	defer s.catalog.mutex.Unlock()
+	all := s.currentSegments()
+	kept := slices.DeleteFunc(slices.Clone(all), func(seg *stored) bool {
+		return seg.Object != nil && seg.Object.Borrowed && home.Has(*seg.Object) && !isListed[seg.Object.address()] && !isNeeded(seg.ID)
+	})
+	if len(kept) == len(all) {
 		return nil
 	}
-	oldest := int64(math.MaxInt64)
-	if unsealed, _, first := s.Unsealed(); unsealed > 0 {
-		oldest = first.UnixNano()
-	}
-	for _, seg := range s.currentSegments() {
-		oldest = min(oldest, seg.Oldest)
-	}
-	if slices.ContainsFunc(listed, func(object Listed) bool { return object.Newest >= oldest }) {
-		return fmt.Errorf("%s has records of its own, from %s on, which is before those of the bucket end: restore into an empty folder, "+
-			"then copy these there with 'edgelog query --limit 0 --forward -o raw | edgelog ingest --data NEW'", s.dir, time.Unix(0, oldest).UTC().Format(time.RFC3339))
-	}
-	return s.AddHome(home)
-}
-
-// passHead makes the heads to come newer than the given one, so that no two records share a place.
-// It seals an empty head of that number, since the catalog expects each log to follow the last seal.
-func (s *Store) passHead(ctx context.Context, serial uint32) error {
-	for s.active().serial <= serial {
-		s.writing.Lock()
-		if heads := s.snapshotHeads(); len(heads) == 1 && heads[0].serial <= serial && s.life.Err() == nil {
-			s.freezeFor(max(serial, heads[0].serial+1))
-		}
-		s.writing.Unlock()
-		if err := s.Seal(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	defer signal(s.changed)
+	return s.replaceSegments(uncount(all, kept), s.catalog.catalogState, nil)
 }
 
 // Has reports whether an object is in the home.
 func (h Home) Has(object Object) bool { return object.home() == h }
 
-// TakeOver makes the Borrowed objects of a home this folder's own, to expire and to delete.
-func (s *Store) TakeOver(home Home) error {
+// NotOwned picks from a listing the objects that this folder has neither uploaded nor taken over.
+func (s *Store) NotOwned(listed []Listed) ([]Listed, error) {
+	known, err := s.readMarks()
+	return slices.DeleteFunc(slices.Clone(listed), func(object Listed) bool { return known.cover(object.Name) }), err
+}
+
+// TakeOver makes the Borrowed objects of a home this folder's own, to expire and to delete. Give it the
+// listing that Restore was given.
+func (s *Store) TakeOver(home Home, listed []Listed) error {
+	if err := s.dropDeleted(home, listed, func(segment.ID) bool { return false }); err != nil {
+		return err
+	}
 	s.merging.Lock()
 	defer s.merging.Unlock()
 	s.catalog.mutex.Lock()
@@ -94,7 +108,7 @@ func (s *Store) TakeOver(home Home) error {
 	own := func(object Object) *Object {
 		if object.Borrowed && home.Has(object) {
 			if object.Borrowed = false; !known.cover(object.Name) {
-				known = append(known, markOf(object.Name)...)
+				known = append(known, takenOverMarkOf(object.Name)...)
 			}
 		}
 		return &object

@@ -91,7 +91,8 @@ func (t *tail) resume(ctx context.Context, snap *snapshot, arrived []arrival, fr
 
 // sealedSince is the part of a snapshot that can have sealed records of a head or a later one.
 func sealedSince(snap *snapshot, head uint32) *snapshot {
-	return &snapshot{erasures: snap.erasures, segments: slices.DeleteFunc(slices.Clone(snap.segments), func(seg *stored) bool { return seg.Head < head })}
+	isEarlierOrRestored := func(seg *stored) bool { return seg.Head < head || seg.Origin != 0 }
+	return &snapshot{erasures: snap.erasures, segments: slices.DeleteFunc(slices.Clone(snap.segments), isEarlierOrRestored)}
 }
 
 // catchUp emits the next batch of the heads that were sealed while the tail was away, in order of time.

@@ -11,7 +11,7 @@ import (
 // A Restore asks for a gateway's objects to be entered in the folder.
 type Restore struct {
 	ColdURL, Gateway string
-	TakeOver         bool
+	TakeOver, Yes    bool
 }
 
 // RestoreParams are those of /api/v1/restore.
@@ -20,6 +20,8 @@ var RestoreParams = Params[Restore]{
 	{Name: "gateway", Set: func(r *Restore, v string) error { return setText(&r.Gateway, v) }},
 	{Name: "take_over", Kind: Switch, Help: "also expire and delete the objects from now on, since the old gateway is gone for good",
 		Set: func(r *Restore, v string) error { return setSwitch(&r.TakeOver, v) }},
+	{Name: "yes", Short: "y", Kind: Switch, Help: "take over without asking, even from a gateway that has uploaded lately",
+		Set: func(r *Restore, v string) error { return setSwitch(&r.Yes, v) }},
 }
 
 // RestoreResult is the reply of /api/v1/restore.
@@ -46,7 +48,9 @@ type Gateway struct {
 	Oldest     time.Time `json:"oldest"` // of its records' times, to the second
 	Newest     time.Time `json:"newest"`
 	LastUpload time.Time `json:"last_upload"`
-	Stopped    bool      `json:"stopped"`
+	// UploadedUpTo is Newest, but takes no record for later than its upload, whatever its device's clock said.
+	UploadedUpTo time.Time `json:"uploaded_up_to"`
+	Stopped      bool      `json:"stopped"`
 }
 
 // SumGateways sums up objects by gateway, in order of name. One has stopped if it has been silent for
@@ -57,17 +61,21 @@ func SumGateways(objects []store.Listed, now time.Time, silence time.Duration) (
 	})
 	for len(objects) > 0 {
 		g, own := Gateway{Name: objects[0].Gateway}, objects
-		oldest, newest := own[0].Oldest, own[0].Newest
+		oldest, newest, upTo := own[0].Oldest, own[0].Newest, newestByUpload(own[0])
 		for ; len(objects) > 0 && objects[0].Gateway == g.Name; objects = objects[1:] {
 			g.Objects, g.Bytes, g.LastUpload = g.Objects+1, g.Bytes+objects[0].Size, objects[0].Uploaded.UTC().Truncate(time.Second)
-			oldest, newest = min(oldest, objects[0].Oldest), max(newest, objects[0].Newest)
+			oldest, newest, upTo = min(oldest, objects[0].Oldest), max(newest, objects[0].Newest), max(upTo, newestByUpload(objects[0]))
 		}
 		g.Oldest, g.Newest = time.Unix(0, oldest).UTC(), time.Unix(0, newest).UTC().Truncate(time.Second)
+		g.UploadedUpTo = time.Unix(0, upTo).UTC().Truncate(time.Second)
 		g.Stopped = now.Sub(g.LastUpload) > cmp.Or(silence, usualSilence(own[:g.Objects]))
 		gateways = append(gateways, g)
 	}
 	return gateways
 }
+
+// newestByUpload is the time of an object's newest record, which cannot have arrived after its upload.
+func newestByUpload(object store.Listed) int64 { return min(object.Newest, object.Uploaded.UnixNano()) }
 
 // usualSilence goes by the spans of objects too, which are all there is to go by after a first upload.
 func usualSilence(byUpload []store.Listed) time.Duration {
@@ -75,7 +83,7 @@ func usualSilence(byUpload []store.Listed) time.Duration {
 	longest := 12 * time.Hour
 	byUpload = byUpload[max(0, len(byUpload)-latest):]
 	for i, object := range byUpload {
-		longest = max(longest, object.Uploaded.Sub(byUpload[max(0, i-1)].Uploaded), min(time.Duration(object.Newest-object.Oldest), longestSpan))
+		longest = max(longest, object.Uploaded.Sub(byUpload[max(0, i-1)].Uploaded), min(time.Duration(newestByUpload(object)-object.Oldest), longestSpan))
 	}
 	return 2 * longest
 }

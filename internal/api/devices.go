@@ -8,13 +8,14 @@ import (
 
 // A Device is one row of /api/v1/devices.
 type Device struct {
-	Gateway string    `json:"gateway,omitempty"`
-	ID      string    `json:"device"`
-	Type    string    `json:"type,omitempty"`
-	First   time.Time `json:"first"`
-	Last    time.Time `json:"last"`
-	Records int64     `json:"records"`
-	Errors  int64     `json:"errors"`
+	Gateway  string    `json:"gateway,omitempty"`
+	ID       string    `json:"device"`
+	Type     string    `json:"type,omitempty"`
+	First    time.Time `json:"first"`
+	Last     time.Time `json:"last"`
+	Records  int64     `json:"records"`
+	Errors   int64     `json:"errors"`
+	Received time.Time `json:"received"`
 }
 
 // DeviceList is the reply of /api/v1/devices.
@@ -37,7 +38,7 @@ var deviceOrders = []string{"device", "type", "first", "last", "records", "error
 var DevicesParams = Params[Devices]{
 	{Name: "stream", Help: "count only this `STREAM` (default all)",
 		Set: func(d *Devices, v string) error { return setText(&d.Stream, v) }},
-	{Name: "silent", Help: "only devices with no record in the last `DURATION`, such as 1h",
+	{Name: "silent", Help: "only devices from which no record has arrived in the last `DURATION`, such as 1h",
 		Set: func(d *Devices, v string) error { return setDuration(&d.Silent, v) }},
 	{Name: "sort", Choices: deviceOrders, Help: "order by this `COLUMN`: " + strings.Join(deviceOrders, ", "),
 		Set: func(d *Devices, v string) error { return SetChoice(&d.Sort, v, deviceOrders) }},

@@ -21,6 +21,8 @@ type legacy struct {
 	ID      string `json:"id"`
 	Gateway string `json:"gateway"`
 	Head    uint32 `json:"head"` // the newest that was restored
+	// Arrived is when the latest of them came here, in running time. A later restore can bring older heads.
+	Arrived time.Duration `json:"arrived,omitempty"`
 	// Records that the folder had before the restore share those heads. They are the ones stamped from OwnFrom on, unless Mixed.
 	OwnFrom int64 `json:"own_from,omitempty"`
 	Mixed   bool  `json:"mixed,omitempty"`
@@ -29,17 +31,18 @@ type legacy struct {
 	TakenOver bool     `json:"taken_over,omitempty"`
 }
 
-// NoteRestore lets the exports of a restored gateway go on. Call it while its objects are still Borrowed.
+// NoteRestore lets the exports of a restored gateway go on. Call it before its objects are taken over.
 func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.Home, takeOver bool) error {
 	if err := e.running.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer e.running.Release(1)
 	found := legacy{ID: rand.Text(), Gateway: gateway}
-	newest, ownOldest := int64(math.MinInt64), int64(math.MaxInt64)
+	newest, ownOldest, anyBorrowed := int64(math.MinInt64), int64(math.MaxInt64), false
 	for _, seg := range e.db.Segments() {
-		if seg.Object != nil && seg.Object.Borrowed && home.Has(*seg.Object) {
-			found.Head, newest = max(found.Head, seg.Head), max(newest, seg.Newest)
+		if seg.Object != nil && seg.Origin != 0 && home.Has(*seg.Object) {
+			found.Head, found.Arrived, newest = max(found.Head, seg.Head), max(found.Arrived, seg.Arrived), max(newest, seg.Newest)
+			anyBorrowed = anyBorrowed || seg.Object.Borrowed
 		} else {
 			ownOldest = min(ownOldest, seg.Oldest)
 		}
@@ -51,10 +54,10 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.H
 	if err != nil || found.Head == 0 {
 		return err
 	}
-	if known.Legacy == nil || known.Legacy.Gateway != gateway || known.Legacy.Head < found.Head {
+	if old := known.Legacy; old == nil || old.Gateway != gateway || old.Head < found.Head || old.Arrived != 0 && old.Arrived < found.Arrived {
 		known.Legacy, found.Outdated = &found, slices.Clone(known.Tokens)
 	}
-	known.Legacy.TakenOver = takeOver
+	known.Legacy.TakenOver = takeOver || !anyBorrowed
 	return known.save(e.dataDir)
 }
 

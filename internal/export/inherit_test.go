@@ -1,14 +1,17 @@
 package export
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/store"
 )
 
 // replacement is a new gateway that has restored g's objects, and exports to the same place.
@@ -27,7 +30,7 @@ func (g *gateway) restore(tier string, takeOver bool) {
 	must(g, g.db.Restore(g.Context(), home, objects))
 	must(g, g.NoteRestore(g.Context(), "plant-7", home, takeOver))
 	if takeOver {
-		must(g, g.db.TakeOver(home))
+		must(g, g.db.TakeOver(home, objects))
 	}
 }
 
@@ -150,4 +153,21 @@ func (g *gateway) hasEachOnce() {
 	if len(rows) != g.sent || len(seen) != g.sent {
 		g.Errorf("%d rows of %d records; want %d", len(rows), len(seen), g.sent)
 	}
+}
+
+// An object can turn up late, as when it was archived, with heads that an export has already passed.
+func TestExportRefusesToSkipALateObject(t *testing.T) {
+	old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+	for range 2 {
+		old.send("logs", 10, monday, time.Hour)
+		old.flush(tier)
+	}
+	first := slices.MinFunc(old.db.Segments(), func(a, b store.Segment) int { return cmp.Compare(a.Head, b.Head) })
+	object, away := filepath.Join(strings.TrimPrefix(tier, "file://"), first.Object.Name), filepath.Join(t.TempDir(), "away")
+	must(t, os.Rename(object, away))
+	g := old.replacement(tier)
+	g.export(api.Export{}, 10)
+	must(t, os.Rename(away, object))
+	g.restore(tier, false)
+	g.refuses("began before")
 }

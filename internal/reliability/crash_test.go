@@ -39,8 +39,8 @@ func cutsAtEachStep(c *card, random *rand.Rand, variants int, found func(step st
 	}
 }
 
-// crashesOf plays the story once, and returns the crashes of all its steps.
-func crashesOf(g *gateway, variants int, fault func(vfs.Step) error) (crashes []crash) {
+// crashesOf plays a story once, and returns the crashes of all its steps.
+func crashesOf(g *gateway, story []scene, variants int, fault func(vfs.Step) error) (crashes []crash) {
 	c := insert(g.t, g.root)
 	defer c.eject()
 	defer g.stop()
@@ -82,7 +82,7 @@ func TestCrashAtEveryStep(t *testing.T) {
 	t.Parallel()
 	g, random, counts := newGateway(t), rand.New(rand.NewPCG(3, 4)), tally{}
 	recoveryShare := rounds("", 40, 4)
-	for _, c := range crashesOf(g, rounds("EDGELOG_VARIANTS", 1, 8), nil) {
+	for _, c := range crashesOf(g, story, rounds("EDGELOG_VARIANTS", 1, 8), nil) {
 		during, err := g.survive(c, random)
 		if counts[c.scene]++; err != nil {
 			t.Fatalf("%v\n%v", c, err)
@@ -108,7 +108,7 @@ func TestModelNoticesMissingSyncs(t *testing.T) {
 		name string
 	}{{vfs.OpSync, "*.log"}, {vfs.OpSync, "*.seg.tmp"}, {vfs.OpSyncFolder, "wal"}, {vfs.OpSyncFolder, "segments"}, {vfs.OpSyncFolder, "logs"}} {
 		g := newGateway(t)
-		crashes := crashesOf(g, 1, func(step vfs.Step) error {
+		crashes := crashesOf(g, story, 1, func(step vfs.Step) error {
 			if matches, _ := filepath.Match(skipped.name, filepath.Base(step.Path)); matches && step.Op == skipped.op {
 				return errPretend
 			}

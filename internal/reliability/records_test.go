@@ -69,6 +69,7 @@ const (
 	absent    fate = iota // never sent, or its removal was acknowledged
 	uncertain             // its arrival or removal was not acknowledged
 	kept
+	deletedElsewhere // by the gateway that uploaded it, so it goes at the next restore
 )
 
 // A ledger has the fate of each record, by number.

@@ -21,8 +21,7 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 	var devices []api.Device
 	now := time.Now()
 	incomplete, err := s.store.Devices(r.Context(), request.Stream, func(d store.Device) error {
-		if request.Silent == nil || now.Sub(d.Last) >= *request.Silent {
-			d.First, d.Last = d.First.UTC(), d.Last.UTC()
+		if request.Silent == nil || d.IsSilent(now, *request.Silent) {
 			devices = append(devices, api.Device(d))
 		}
 		return nil

@@ -130,8 +130,12 @@ func TestFleetListsTheFirstAndCountsAll(t *testing.T) {
 	}
 	g.ingest(body.String())
 	all := get[api.DeviceList](g, "GET /api/v1/devices?sort=last&reverse", "").Devices
-	got := get[browse.Fleet](g, pageRoutes+"fleet?sort=last&reverse&limit=7&silent=599h30m&show=silent&match=pUMP", "")
-	if !slices.Equal(got.Devices, all[:7]) || got.Total != 1000 || got.WithErrors != 250 || got.Silent != 400 || got.Picked != 400 {
+	got := get[browse.Fleet](g, pageRoutes+"fleet?sort=last&reverse&limit=7&silent=0s&show=silent&match=pUMP", "")
+	if !slices.Equal(got.Devices, all[:7]) || got.Total != 1000 || got.WithErrors != 250 || got.Silent != 1000 || got.Picked != 1000 {
+		t.Errorf("got %+v", got)
+	}
+	// However old their stamps are, all the records have just arrived.
+	if got := get[browse.Fleet](g, pageRoutes+"fleet?silent=1d&show=silent", ""); got.Total != 1000 || got.Silent != 0 || got.Picked != 0 {
 		t.Errorf("got %+v", got)
 	}
 	g.refuses(http.StatusBadRequest, "from 1 to 2000", pageRoutes+"fleet?limit=0", "")

@@ -33,31 +33,35 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	home := cold.HomeOf(request.ColdURL, gateway.Name)
+	if request.TakeOver && !request.Yes {
+		if err := s.refuseIfRunning(objects); err != nil {
+			return err
+		}
+	}
 	notices, err := s.tiers.Notices(r.Context(), home)
 	if err != nil {
 		return err
 	}
-	if err := s.store.Restore(r.Context(), home, objects); err != nil {
+	if err := s.compactor.Restore(r.Context(), home, objects); err != nil {
 		return err
 	}
 	if err := s.exporter.NoteRestore(r.Context(), gateway.Name, home, request.TakeOver); err != nil {
 		return err
 	}
 	if request.TakeOver {
-		if err := s.store.TakeOver(home); err != nil {
+		if err := s.store.TakeOver(home, objects); err != nil {
 			return err
 		}
 	}
-	result, entered := api.RestoreResult{Gateway: gateway, TakenOver: true}, 0
+	result := api.RestoreResult{Gateway: gateway, TakenOver: true}
 	for _, seg := range s.store.Segments() {
 		if seg.Object != nil && home.Has(*seg.Object) {
-			entered, result.Records, result.TakenOver = entered+1, result.Records+seg.Records, result.TakenOver && !seg.Object.Borrowed
+			result.Records, result.TakenOver = result.Records+seg.Records, result.TakenOver && !seg.Object.Borrowed
 		}
 	}
-	if entered < len(objects) {
-		status, _ := s.store.Status(r.Context())
-		result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
-	}
+	s.recount(r.Context())
+	status, _ := s.store.Status(r.Context())
+	result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
 	for _, notice := range notices {
 		notice.Borrowed = !result.TakenOver
 		if err := s.store.TakeUp(notice); err != nil {
@@ -69,10 +73,26 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	return reply.JSON(w, result)
 }
 
+// refuseIfRunning guards against taking over from a gateway that still counts on its objects.
+func (s *Server) refuseIfRunning(objects []store.Listed) error {
+	others, err := s.store.NotOwned(objects)
+	if err != nil {
+		return err
+	}
+	if gateways := api.SumGateways(others, time.Now(), 0); len(gateways) > 0 && !gateways[0].Stopped {
+		return reply.Refuse(http.StatusConflict, "%s last uploaded at %s, so it may still be running, and would lose the records that this gateway "+
+			"then expires or deletes: if it is gone for good, add --yes", gateways[0].Name, gateways[0].LastUpload.Format(time.RFC3339))
+	}
+	return nil
+}
+
 // findGateway lists the named gateway's objects. With no name it takes this one's, or the only one's.
 func (s *Server) findGateway(ctx context.Context, tier, name, own string) (api.Gateway, []store.Listed, error) {
 	objects, err := s.tiers.ListGateways(ctx, tier, cmp.Or(name, own))
 	guessing := err == nil && len(objects) == 0
+	if guessing && slices.Contains(s.store.Homes(), cold.HomeOf(tier, cmp.Or(name, own))) { // it has deleted all that it had
+		return api.Gateway{Name: cmp.Or(name, own)}, nil, nil
+	}
 	if guessing {
 		objects, err = s.tiers.ListGateways(ctx, tier, "*")
 	}

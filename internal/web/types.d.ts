@@ -88,6 +88,7 @@ interface Device {
   last: string;
   records: number;
   errors: number;
+  received: string;
 }
 
 interface Fleet extends Answer {

@@ -38,7 +38,7 @@ var subjects = []subject{
 	about("/api/v1/history", "[Changes](history.md#http)"),
 	about("/api/v1/history/streams", "The streams that have them"),
 	about("/api/v1/views", "The [views](views.md#api)"),
-	about("/api/v1/devices", "`{\"devices\":[{\"device\",\"type\",\"first\",\"last\",\"records\",\"errors\"}],\"incomplete\":[\"…\"]}`"),
+	about("/api/v1/devices", "`{\"devices\":[{\"device\",\"type\",\"first\",\"last\",\"records\",\"errors\",\"received\"}],\"incomplete\":[\"…\"]}`"),
 	about("/api/v1/streams", "`{\"streams\":[\"…\"]}`: those that have records"),
 	about("/api/v1/status", members(api.Status{})),
 	about("/api/v1/usage", "[Bytes and cost](cost.md#usage)"),

@@ -111,7 +111,7 @@ func (c *counter) count(f *block.Frame, _ string, rows []uint32) error {
 	times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
 	c.levels = levels.Levels(c.levels)
 	for _, row := range rows {
-		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row])}
+		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: f.Block().Origin()}
 		if s := &c.shares[c.shareOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
 			s.newestRow = row
 		}

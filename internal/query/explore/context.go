@@ -3,7 +3,6 @@ package explore
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -155,13 +154,8 @@ func upTo(q store.Query, forward bool, end record.Place) store.Query {
 
 // justShortOf gives the cursor of a page that starts with a place.
 func justShortOf(p record.Place, forward bool) *record.Place {
-	switch {
-	case !forward:
-		p.Rank++
-	case p.Rank > 0:
-		p.Rank--
-	default:
-		p.Head, p.Rank = p.Head-1, math.MaxUint32
+	if forward {
+		return new(p.Previous())
 	}
-	return &p
+	return new(p.Next())
 }

@@ -105,7 +105,5 @@ func (v *Survey) start(want *Want) (record.Place, bool) {
 	if known.first != want.Before {
 		return want.Before, true
 	}
-	after := known.previous
-	after.Rank++
-	return after, known.previous != record.Place{}
+	return known.previous.Next(), known.previous != record.Place{}
 }

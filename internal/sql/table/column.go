@@ -171,8 +171,12 @@ func (c *column) readVector(f *block.Frame, rows []uint32, b *expr.Batch) expr.V
 	numbers, values, unit := f.Vector(c.role), b.Values(len(rows)), int64(1)
 	switch c.role {
 	case block.Rank:
-		heads := f.Vector(block.Head)
-		return eachRow(rows, b, func(row uint32) value.Value { return value.Of(value.Int, heads[row]<<32|numbers[row]) })
+		// A head has fewer than 2^22 records, which leaves room for enough of the origin to settle ties.
+		const rankBits, originBits = 22, 14
+		heads, origin := f.Vector(block.Head), int64(f.Block().Origin()%(1<<originBits))
+		return eachRow(rows, b, func(row uint32) value.Value {
+			return value.Of(value.Int, (heads[row]<<rankBits|numbers[row])<<originBits|origin)
+		})
 	case block.Received:
 		unit = int64(time.Second)
 	}

@@ -33,7 +33,8 @@ type Block struct {
 	head  uint32
 	ranks []uint32
 
-	object *int64 // see SetOrigin
+	origin     uint64 // see SetOrigin
+	hasGateway bool   // see SetGateway
 }
 
 // A Weight estimates, in bytes, what working with a whole block takes.

@@ -6,21 +6,17 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// Gateway names the column that SetOrigin adds. No key has such a path, and users call it "gateway".
+// Gateway names the column that SetGateway adds. No key has such a path, and users call it "gateway".
 const Gateway = Name(rune(Field)) + "@gateway"
 
-// Two gateways may give their records equal places. To tell those apart, the 64 bits of head and
-// rank are shared out anew: head, rank, and the number of the object.
-const (
-	rankBits   = 22
-	objectBits = 20
-	// MaxObjects is how many objects of several gateways one answer can draw on.
-	MaxObjects = 1 << objectBits
-)
+// SetOrigin gives the rows of a block that was just opened their record.Place.Origin, before it is shared.
+func (b *Block) SetOrigin(origin uint64) { b.origin = origin }
 
-// SetOrigin makes a block that was just opened one of many gateways', before it is shared. Each row
-// gets the gateway's name, and a place that no row of an object with another number has.
-func (b *Block) SetOrigin(gateway string, object int) error {
+// Origin is the record.Place.Origin of every row.
+func (b *Block) Origin() uint64 { return b.origin }
+
+// SetGateway gives each row of a block that was just opened the name of its gateway, before it is shared.
+func (b *Block) SetGateway(gateway string) error {
 	var table Table
 	column, name := NewBuilder(Gateway), []byte(gateway)
 	for range b.rows {
@@ -33,25 +29,16 @@ func (b *Block) SetOrigin(gateway string, object int) error {
 	}
 	b.columns = slices.Insert(b.columns, b.from(Gateway), named.columns[named.Find(Gateway)])
 	b.findRoles()
-	b.object = new(int64(object))
+	b.hasGateway = true
 	return nil
 }
 
-// Gateway is the name that SetOrigin gave the block, if any.
+// Gateway is the name that SetGateway gave the block, if any.
 func (f *Frame) Gateway() string {
-	if f.block.object != nil {
+	if f.block.hasGateway {
 		if c := f.Column(f.block.Find(Gateway)); f.err == nil {
 			return string(c.AppendText(nil, c.Values[0]))
 		}
 	}
 	return ""
-}
-
-func (f *Frame) readPlacesInFleet() {
-	heads, ranks := f.readVector(Head), f.readVector(Rank)
-	for row := range heads {
-		order := (heads[row]<<rankBits|ranks[row])<<objectBits | *f.block.object
-		heads[row], ranks[row] = int64(uint32(order>>32)), int64(uint32(order))
-	}
-	f.vectors[Head], f.vectors[Rank] = heads, ranks
 }

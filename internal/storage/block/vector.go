@@ -13,8 +13,6 @@ func (f *Frame) Vector(role Role) []int64 {
 	case f.vectors[role] != nil:
 	case role == Time:
 		f.vectors[role] = f.timesFromStart()[f.first:]
-	case f.block.object != nil && (role == Head || role == Rank):
-		f.readPlacesInFleet()
 	default:
 		f.vectors[role] = f.readVector(role)
 	}
@@ -73,5 +71,5 @@ func (f *Frame) Span() (oldest, newest int64) {
 
 // Place returns a row's place in the order.
 func (f *Frame) Place(row uint32) record.Place {
-	return record.Place{Time: f.Vector(Time)[row], Head: uint32(f.Vector(Head)[row]), Rank: uint32(f.Vector(Rank)[row])}
+	return record.Place{Time: f.Vector(Time)[row], Head: uint32(f.Vector(Head)[row]), Rank: uint32(f.Vector(Rank)[row]), Origin: f.block.origin}
 }

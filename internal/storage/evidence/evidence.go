@@ -181,3 +181,22 @@ func (e *Folder) Accept(now time.Time) (lines []string, err error) {
 	}
 	return lines, vfs.SyncFolder(e.dir)
 }
+
+// Withdraw ends the note on records that have turned up after all, if there is one.
+func (e *Folder) Withdraw(path string) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	name := filepath.Base(path)
+	known := e.losses[name]
+	if known == nil {
+		return nil
+	}
+	if err := vfs.Remove(e.notePath(name)); err != nil {
+		return err
+	}
+	delete(e.losses, name)
+	if !known.saved { // the folder may not exist
+		return nil
+	}
+	return vfs.SyncFolder(e.dir)
+}

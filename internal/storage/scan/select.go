@@ -159,14 +159,14 @@ func (s *selection) pick(want int) ([]pick, error) {
 		f := &w.frame
 		f.Limit(int(rows[len(rows)-1]) + 1)
 		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
-		size := s.recordSize(f)
+		size, origin := s.recordSize(f), f.Block().Origin()
 		if f.Err() != nil {
 			return nil
 		}
 		mutex.Lock()
 		defer mutex.Unlock()
 		for _, row := range rows {
-			p := pick{record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row])}, uint32(t.number), uint32(number), row, size}
+			p := pick{record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: origin}, uint32(t.number), uint32(number), row, size}
 			if cutoff != nil && order(p, pick{place: *cutoff}) > 0 {
 				continue
 			}

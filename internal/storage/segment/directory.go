@@ -28,24 +28,26 @@ type Device struct {
 	ID, Type        []byte // the type is that of its newest record that has one
 	First, Last     int64
 	Records, Errors int64
+	Received        int64 // the second at which its latest record arrived; 0 if all are in format 1, which does not say
 }
 
 // Add counts more records of the same device.
 func (d *Device) Add(more *Device) {
 	if d.Records == 0 {
 		d.ID, d.Type, d.First, d.Last = append(d.ID[:0], more.ID...), d.Type[:0], more.First, more.Last
+		d.Received = 0
 	}
 	if len(more.Type) > 0 && (len(d.Type) == 0 || more.Last > d.Last) {
 		d.Type = append(d.Type[:0], more.Type...)
 	}
-	d.First, d.Last = min(d.First, more.First), max(d.Last, more.Last)
+	d.First, d.Last, d.Received = min(d.First, more.First), max(d.Last, more.Last), max(d.Received, more.Received)
 	d.Records, d.Errors = d.Records+more.Records, d.Errors+more.Errors
 }
 
 // SumDevices sums up each run of a block's rows that have one device. The Device is reused.
 func SumDevices(f *block.Frame, emit func(*Device)) {
 	devices, types, levels, times := f.Part(block.Device), f.Part(block.Type), f.Part(block.Level), f.Vector(block.Time)
-	severities := levels.Levels(nil)
+	severities, received := levels.Levels(nil), f.Vector(block.Received)
 	var sum Device
 	for row := 0; row < len(times); {
 		id := devices.Of[row]
@@ -58,6 +60,7 @@ func SumDevices(f *block.Frame, emit func(*Device)) {
 				sum.Errors++
 			}
 			sum.First, sum.Last, sum.Records = min(sum.First, times[row]), max(sum.Last, times[row]), sum.Records+1
+			sum.Received = max(sum.Received, received[row])
 		}
 		emit(&sum)
 	}
@@ -99,20 +102,46 @@ func (w *DirectoryWriter) endDevice() {
 		step, span = step/1000, span/1000
 	}
 	entries := pack.AppendBytes(pack.AppendCount(w.entries, shared), d.ID[shared:])
+	flags := thousands | arrivalBase(d, previous)
 	if bytes.Equal(d.Type, previous.Type) {
-		entries = pack.AppendCount(entries, thousands)
+		entries = pack.AppendCount(entries, flags)
 	} else {
-		entries = pack.AppendBytes(pack.AppendCount(entries, thousands|newType), d.Type)
+		entries = pack.AppendBytes(pack.AppendCount(entries, flags|newType), d.Type)
 	}
 	w.entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(d.Records)), uint64(d.Errors))
 	w.times = appendInts(w.times, step, span)
+	if flags&arrivalAfterLast != 0 {
+		w.times = appendInts(w.times, d.Received-d.Last/1e9)
+	} else if flags&arrivalAfterPrevious != 0 {
+		w.times = appendInts(w.times, d.Received-previous.Received)
+	}
 	w.current, w.previous = Device{ID: previous.ID[:0], Type: previous.Type}, w.current
 	if len(w.entries) >= directoryPackBytes {
 		w.endPack()
 	}
 }
 
-const newType = 4
+// The flags of an entry, above the two bits of its unit of time. With neither arrival flag, it
+// arrived in the same second as the entry before.
+const (
+	newType              = 4
+	arrivalAfterLast     = 8
+	arrivalAfterPrevious = 16
+	maxFlags             = arrivalAfterPrevious | newType | 3
+)
+
+// arrivalBase picks what an arrival is nearest to: live records arrive at about their own time, and
+// imported ones all together.
+func arrivalBase(d, previous *Device) (flag int) {
+	fromLast, fromPrevious := d.Received-d.Last/1e9, d.Received-previous.Received
+	switch {
+	case fromPrevious == 0:
+		return 0
+	case max(fromLast, -fromLast) <= max(fromPrevious, -fromPrevious):
+		return arrivalAfterLast
+	}
+	return arrivalAfterPrevious
+}
 
 func (w *DirectoryWriter) endPack() {
 	if len(w.entries) > 0 {
@@ -154,7 +183,7 @@ func (r *directoryReader) next() (err error) {
 		r.entries, r.times = pack.NewReader(r.buffer[:entryBytes]), pack.NewReader(r.buffer[entryBytes:])
 	}
 	d.ID = append(d.ID[:r.entries.Count(len(d.ID))], r.entries.Bytes()...)
-	flags := r.entries.Count(newType | 3)
+	flags := r.entries.Count(maxFlags)
 	if flags&newType != 0 {
 		d.Type = append(d.Type[:0], r.entries.Bytes()...)
 	}
@@ -162,6 +191,11 @@ func (r *directoryReader) next() (err error) {
 	unit := [...]int64{1, 1e3, 1e6, 1e9}[flags&3]
 	d.Last += r.times.Int() * unit
 	d.First = d.Last - r.times.Int()*unit
+	if flags&arrivalAfterLast != 0 {
+		d.Received = d.Last/1e9 + r.times.Int()
+	} else if flags&arrivalAfterPrevious != 0 {
+		d.Received += r.times.Int()
+	}
 	return cmp.Or(r.entries.Err(), r.times.Err())
 }
 

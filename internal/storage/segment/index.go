@@ -11,8 +11,8 @@ import (
 	"edgelog/internal/storage/pack"
 )
 
-// Version is the format of segments and their blocks.
-const Version = 1
+// Version is the format of new segments and their blocks.
+const Version = 2
 
 // An Index locates all that a segment holds, in a local file or a cold object alike.
 type Index struct {
@@ -20,6 +20,7 @@ type Index struct {
 	Blocks []Entry
 	parts  []part
 
+	version  int // kept by a copy, so that an upload which an older release began ends in the same bytes
 	salvaged bool
 }
 
@@ -57,7 +58,7 @@ func (x *Index) part(name string) (Extent, bool) {
 }
 
 func (x *Index) marshal(packer *pack.Packer) []byte {
-	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, Version), uint64(x.ID)), x.Stream)
+	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, x.version), uint64(x.ID)), x.Stream)
 	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head), int64(x.Arrived))
 	for _, ids := range [...][]ID{x.Replaces, x.Formerly} {
 		b = pack.AppendCount(b, len(ids))
@@ -73,6 +74,9 @@ func (x *Index) marshal(packer *pack.Packer) []byte {
 	b = pack.AppendCount(b, len(x.parts))
 	for _, p := range x.parts {
 		b = appendInts(pack.AppendBytes(b, p.name), p.Offset, p.Length)
+	}
+	if x.version >= 2 {
+		b = pack.AppendBytes(binary.AppendUvarint(b, x.Origin), x.Prefix)
 	}
 	return packer.AppendText(nil, b)
 }
@@ -91,10 +95,11 @@ func ParseIndex(packed []byte) (*Index, error) {
 		return nil, fmt.Errorf("index: %w", err)
 	}
 	r := pack.NewReader(data)
-	if version := r.Uint(); version > Version {
+	version := r.Uint()
+	if version > Version {
 		return nil, fmt.Errorf("segment format %d: %w", version, pack.ErrNewerFormat)
 	}
-	x := &Index{Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
+	x := &Index{version: int(version), Info: Info{ID: ID(r.Uint()), Stream: string(r.Bytes()), Records: r.Int(), Devices: r.Int(), Oldest: r.Int(), Newest: r.Int(),
 		Bytes: r.Int(), Head: uint32(r.Int()), Arrived: time.Duration(r.Int())}}
 	for _, ids := range [...]*[]ID{&x.Replaces, &x.Formerly} {
 		for range r.Count(r.Len()) {
@@ -112,6 +117,9 @@ func ParseIndex(packed []byte) (*Index, error) {
 	}
 	for range r.Count(r.Len() / 3) {
 		x.parts = append(x.parts, part{string(r.Bytes()), readExtent(&r)})
+	}
+	if x.version >= 2 {
+		x.Origin, x.Prefix = r.Uint(), string(r.Bytes())
 	}
 	return x, r.Err()
 }

@@ -28,6 +28,30 @@ type Info struct {
 
 	// Arrived is when its last record did, in the running time of the folder that made it.
 	Arrived time.Duration `json:"arrived"`
+
+	// Origin is the record.Place.Origin of its records: 0 unless they were restored from another folder's object.
+	Origin uint64 `json:"origin,omitempty"`
+	// Prefix is the "<gateway>/" of the object that it is what remains of. It goes back under that name.
+	Prefix string `json:"prefix,omitempty"`
+}
+
+// An Ancestry is what a merge hands down to the Info of its outputs.
+type Ancestry struct {
+	Formerly []ID
+	Origin   uint64
+	Prefix   string
+}
+
+// ForeignOrigin is the Origin that the segment has in any folder but the one that took its records.
+// Rewriting the segment does not change it.
+func (i *Info) ForeignOrigin() uint64 {
+	switch {
+	case i.Origin != 0:
+		return i.Origin
+	case len(i.Formerly) > 0:
+		return uint64(i.Formerly[0])
+	}
+	return uint64(i.ID)
 }
 
 // MaxBytes bounds Info.Bytes, so that a segment and its index go up in one PUT of 16 MiB.

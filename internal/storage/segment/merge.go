@@ -24,8 +24,8 @@ type Hidden func(input ID, f *block.Frame) ([]uint32, error)
 
 // Merge rewrites segments of one stream. Records before cut and from cut on go to different segments.
 // Hidden may be nil.
-func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden, formerly ...ID) ([]File, error) {
-	info, records, late := Info{Stream: inputs[0].Stream, Formerly: formerly}, 0, false
+func (b *Builder) Merge(ctx context.Context, inputs []*Reader, cut int64, hidden Hidden, from Ancestry) ([]File, error) {
+	info, records, late := Info{Stream: inputs[0].Stream, Formerly: from.Formerly, Origin: from.Origin, Prefix: from.Prefix}, 0, false
 	var size int64
 	for _, input := range inputs {
 		size += input.Bytes

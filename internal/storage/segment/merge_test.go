@@ -6,7 +6,7 @@ import "testing"
 func TestMergeWithACut(t *testing.T) {
 	input, _ := sample(t)
 	builder := NewBuilder(t.TempDir(), 1<<20, func(string) Settings { return Settings{} })
-	files, err := builder.Merge(t.Context(), []*Reader{input}, 1_750_000_010e9, nil)
+	files, err := builder.Merge(t.Context(), []*Reader{input}, 1_750_000_010e9, nil, Ancestry{})
 	if must(t, err); len(files) != 2 || files[0].Records != 10 || files[1].Records != 30 {
 		t.Errorf("got %+v", files)
 	}

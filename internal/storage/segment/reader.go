@@ -59,10 +59,14 @@ func (r *Reader) Block(number int) (*block.Block, error) {
 		return nil, errNoPlace
 	}
 	b, err := block.Open(r.source, entry.Offset, entry.Length)
-	if err == nil && b.Rows() != entry.Rows {
+	if err != nil {
+		return nil, err
+	}
+	if b.Rows() != entry.Rows {
 		return nil, pack.Damaged("a block is not the one that the index names")
 	}
-	return b, err
+	b.SetOrigin(r.Origin)
+	return b, nil
 }
 
 // unpackPart gives nil for a part that the segment lacks.
@@ -116,7 +120,7 @@ func (r *Reader) Export(ctx context.Context, w io.Writer) ([]byte, error) {
 	if r.salvaged {
 		return nil, errNoIndex
 	}
-	copied := Index{Info: r.Info, Blocks: slices.Clone(r.Blocks)}
+	copied := Index{Info: r.Info, Blocks: slices.Clone(r.Blocks), version: r.version}
 	var offset int64
 	move := func(at *Extent, verify func([]byte) error) error {
 		data, err := readExtentOf(r.source, *at)

@@ -24,7 +24,7 @@ type writer struct {
 
 func newWriter(dir string, info Info, indexing Indexing, identities int) (w *writer, err error) {
 	info.ID = ID(rand.Uint64())
-	w = &writer{index: Index{Info: info}, summariser: summariser{Indexing: indexing}}
+	w = &writer{index: Index{Info: info, version: Version}, summariser: summariser{Indexing: indexing}}
 	if identities > 0 {
 		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
 	}

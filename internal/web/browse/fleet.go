@@ -45,7 +45,7 @@ func Survey(ctx context.Context, db *store.Store, q FleetQuery, now time.Time) (
 		if q.ID != "" && d.ID != q.ID || !strings.Contains(strings.ToLower(d.ID), match) && !strings.Contains(strings.ToLower(d.Type), match) {
 			return nil
 		}
-		isSilent := q.Silent != nil && now.Sub(d.Last) >= *q.Silent
+		isSilent := q.Silent != nil && d.IsSilent(now, *q.Silent)
 		if fleet.Total++; isSilent {
 			fleet.Silent++
 		}

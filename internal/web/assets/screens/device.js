@@ -100,7 +100,7 @@ async function showFacts(element, id, signal) {
   const found = fleet.devices.find(({ device }) => device === id);
   const facts = found && [
     found.type && h('span', 'value', found.type),
-    h('span', { title: moment(found.last) }, `last seen ${ago(found.last, fleet.now)}`),
+    h('span', { title: moment(found.received) }, `last seen ${ago(found.received, fleet.now)}`),
     h('span', {}, `${count(found.records, 'record')} and ${count(found.errors, 'error')} since ${date(found.first)}`),
     h('a', { href: link('search', { ...ofDevice(id), ...pick(rangeNames) }) }, 'Search its records'),
   ];

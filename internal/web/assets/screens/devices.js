@@ -15,7 +15,7 @@ const silences = new Map([
   ['1d', ['a day', day]],
   ['7d', ['a week', 7 * day]],
 ]);
-const columns = { device: 'Device', type: 'Type', last: 'Last seen', errors: 'Errors', records: 'Records', first: 'First seen' };
+const columns = { device: 'Device', type: 'Type', last: 'Last record', errors: 'Errors', records: 'Records', first: 'First record' };
 const pageSize = 100;
 const mostShown = 2000;
 
@@ -106,8 +106,8 @@ function list({ devices, picked, now }) {
     const order = ['device', 'type'].includes(name) === isReversed ? 'descending' : 'ascending';
     return h('th', { class: name, 'aria-sort': name === sort && order }, h('a', { id: `sort-${name}`, href }, label));
   });
-  const rows = devices.map(({ device, type, first, last, records, errors }) => {
-    const isSilent = Date.parse(now) - Date.parse(last) >= (silences.get(silent)?.[1] ?? hour);
+  const rows = devices.map(({ device, type, first, last, records, errors, received }) => {
+    const isSilent = Date.parse(now) - Date.parse(received) >= (silences.get(silent)?.[1] ?? hour);
     return h(
       'tr',
       {},
@@ -118,7 +118,7 @@ function list({ devices, picked, now }) {
         { class: 'last', title: moment(last) },
         h('i', `dot ${isSilent ? 'wary' : 'good'}`),
         ago(last, now),
-        isSilent && h('span', 'tag wary', 'silent'),
+        isSilent && h('span', { class: 'tag wary', title: `Nothing has arrived since ${moment(received)}` }, 'silent'),
       ),
       h('td', `errors ${errors ? 'bad' : 'zero'}`, number(errors)),
       h('td', 'records', number(records)),
