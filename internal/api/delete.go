@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/query/filters"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 	"edgelog/store/record"
 )
 
@@ -43,8 +43,7 @@ var DeleteParams = slices.Concat(keptFilters(func(d *Delete, name, value string)
 
 const asOf = "as_of"
 
-// Check refuses a new request whose filter could take more than its writer meant. ReadFilter does not
-// call it, since a deletion that was once accepted must be finished.
+// Check refuses a new request whose filter could take more than its writer meant.
 func (d *Delete) Check() error {
 	picks := slices.ContainsFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool {
 		return name != "timezone" && name != "cold_limit" && name != "word"
@@ -84,36 +83,20 @@ func (d *Delete) checkSpans() error {
 	return nil
 }
 
-// Spelled is the filter as ReadFilter reads it. The data folder keeps it until the records are erased.
-// It names its zone, since a machine in another may finish the work.
-func (d *Delete) Spelled() string {
-	values := maps.Clone(d.Filter)
-	if zone := units.LocalZone(); zone != "" && !values.Has("timezone") {
-		values.Set("timezone", zone)
-	}
-	values.Set(asOf, d.AsOf.UTC().Format(time.RFC3339Nano))
-	return values.Encode()
-}
-
-// ReadFilter is the inverse of Delete.Spelled.
-func ReadFilter(spelled string) (store.Query, error) {
-	d := NewDelete(time.Time{})
-	values, err := url.ParseQuery(spelled)
-	if err == nil {
-		err = DeleteParams.Decode(values, d)
-	}
-	if err != nil {
-		return store.Query{}, err
-	}
-	q, err := d.Query()
-	return q.Query, err
-}
-
 // Query finds all the records that the filter picks.
 func (d *Delete) Query() (*Query, error) {
 	q := NewQuery(d.AsOf.Local())
 	q.Limit = 0
 	return q, FilterParams.Decode(d.Filter, q)
+}
+
+// Written gives the filter that the data folder keeps until the records are erased.
+func (d *Delete) Written() (string, error) {
+	q, err := d.Query()
+	if err != nil {
+		return "", err
+	}
+	return filters.Write(filters.Filter{AsOf: d.AsOf, Zone: d.Filter.Get("timezone"), Match: q.Flags.Predicate()})
 }
 
 // DeleteResult is the reply of /api/v1/delete.

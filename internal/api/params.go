@@ -27,6 +27,9 @@ type Param[R any] struct {
 	Help    string   // a back-quoted word names the value; with no help there is no flag
 	Choices []string // for shell completion
 	Set     func(request *R, value string) error
+	// Finish, if set, completes a group of parameters that all have the same one. It runs once, after every
+	// Set, if any of the group was given. A request has at most one such group.
+	Finish func(request *R) error
 }
 
 // Params lists a request's parameters in the order that they are applied.
@@ -54,7 +57,11 @@ func (params Params[R]) Decode(values url.Values, request *R) error {
 		}
 		given[i] = append(given[i], list...)
 	}
+	finish := func(*R) error { return nil }
 	for i, param := range params {
+		if len(given[i]) > 0 && param.Finish != nil {
+			finish = param.Finish
+		}
 		if param.Kind != Repeated {
 			if err := RefuseRepeat(param.Name, given[i]); err != nil {
 				return err
@@ -66,7 +73,7 @@ func (params Params[R]) Decode(values url.Values, request *R) error {
 			}
 		}
 	}
-	return nil
+	return finish(request)
 }
 
 // RefuseRepeat fails if a parameter that takes one value was given several.
@@ -100,7 +107,13 @@ func (params Params[R]) Without(names ...string) Params[R] {
 
 // ForPart gives a request the parameters of another that it holds.
 func ForPart[R, Part any](params Params[Part], part func(*R) *Part) Params[R] {
-	return redirect(params, func(request *R, p Param[Part], value string) error { return p.Set(part(request), value) })
+	all := redirect(params, func(request *R, p Param[Part], value string) error { return p.Set(part(request), value) })
+	for i, p := range params {
+		if p.Finish != nil {
+			all[i].Finish = func(request *R) error { return p.Finish(part(request)) }
+		}
+	}
+	return all
 }
 
 // keptFilters are FilterParams for a request that keeps them as text, to be decoded later.
@@ -112,7 +125,8 @@ func keptFilters[R any](keep func(request *R, name, value string) error) Params[
 func redirect[R, From any](params Params[From], set func(request *R, p Param[From], value string) error) Params[R] {
 	all := make(Params[R], len(params))
 	for i, p := range params {
-		all[i] = Param[R]{p.Name, p.Short, p.Kind, p.Help, p.Choices, func(request *R, value string) error { return set(request, p, value) }}
+		all[i] = Param[R]{Name: p.Name, Short: p.Short, Kind: p.Kind, Help: p.Help, Choices: p.Choices,
+			Set: func(request *R, value string) error { return set(request, p, value) }}
 	}
 	return all
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"edgelog/internal/query/explore"
+	"edgelog/internal/query/filters"
 	"edgelog/internal/sql"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
-	"edgelog/store/record"
 )
 
 // A Query asks for records and says how to print them.
@@ -20,6 +20,7 @@ type Query struct {
 	scan.Query
 	output.Style
 	Now        time.Time       // what "90m" counts back from
+	Flags      filters.Flags   // as given; decoding FilterParams narrows the Query by them
 	Conditions []sql.Condition // already part of the Query
 	ViewName   string
 }
@@ -36,42 +37,54 @@ func NewQuery(now time.Time) *Query {
 	}
 }
 
-var (
-	levels  = []string{"trace", "debug", "info", "warn", "error", "fatal"}
-	outputs = []string{string(output.Text), string(output.JSON), string(output.Raw), string(output.CSV)}
-)
+var outputs = []string{string(output.Text), string(output.JSON), string(output.Raw), string(output.CSV)}
 
 // FilterParams pick records. Every command that reads records takes them all.
-var FilterParams = Params[Query]{
-	{Name: "q", Kind: Repeated, Set: func(q *Query, v string) error { return addText(&q.Text, v) }},
+var FilterParams = thenNarrow(Params[Query]{
+	{Name: "q", Kind: Repeated, Set: func(q *Query, v string) error { return addText(&q.Flags.Text, v) }},
 	{Name: "not", Kind: Repeated, Help: "leave out records that contain `TEXT` (repeatable)",
-		Set: func(q *Query, v string) error { return addText(&q.Not, v) }},
+		Set: func(q *Query, v string) error { return addText(&q.Flags.Not, v) }},
 	{Name: "word", Short: "w", Kind: Switch, Help: "match TEXT and --not as whole words",
-		Set: func(q *Query, v string) error { return setSwitch(&q.WholeWords, v) }},
+		Set: func(q *Query, v string) error { return setSwitch(&q.Flags.WholeWords, v) }},
 	{Name: "stream", Help: "only this `STREAM` (default all)",
-		Set: func(q *Query, v string) error { return setText(&q.Stream, v) }},
+		Set: func(q *Query, v string) error { return setText(&q.Flags.Stream, v) }},
 	{Name: "device", Short: "d", Kind: Repeated, Help: "only this device `ID`; * matches any characters (repeatable)",
-		Set: func(q *Query, v string) error { return addText(&q.Devices, v) }},
+		Set: func(q *Query, v string) error { return addText(&q.Flags.Devices, v) }},
 	{Name: "type", Kind: Repeated, Help: "only this device `TYPE` (repeatable)",
-		Set: func(q *Query, v string) error { return addText(&q.Types, v) }},
+		Set: func(q *Query, v string) error { return addText(&q.Flags.Types, v) }},
 	{Name: "module", Kind: Repeated, Help: "only this `MODULE` (repeatable)",
-		Set: func(q *Query, v string) error { return addText(&q.Modules, v) }},
-	{Name: "level", Short: "l", Choices: levels, Help: "only this `LEVEL` and worse: " + strings.Join(levels, ", "),
-		Set: (*Query).setLevel},
+		Set: func(q *Query, v string) error { return addText(&q.Flags.Modules, v) }},
+	{Name: "level", Short: "l", Choices: filters.Levels, Help: "only this `LEVEL` and worse: " + strings.Join(filters.Levels, ", "),
+		Set: func(q *Query, v string) error { return q.Flags.SetLevel(v) }},
 	{Name: "field", Kind: Repeated, Help: "only records with this `KEY=VALUE`; dots reach into objects (repeatable)",
-		Set: (*Query).addField},
+		Set: func(q *Query, v string) error { return q.Flags.AddField(v) }},
 	// The zone comes before the times that are read in it.
 	{Name: "timezone", Help: "read and print times in this `ZONE` (default the machine's)",
 		Set: func(q *Query, v string) error { return setZone(&q.Zone, v) }},
 	{Name: "since", Help: "from this `TIME` on: a time, a date, or a span ago such as 90min or 7d",
-		Set: func(q *Query, v string) error { return q.setTime(&q.Since, v) }},
+		Set: func(q *Query, v string) error { return q.setTime(&q.Flags.Since, v) }},
 	{Name: "until", Help: "before this `TIME`", Set: (*Query).setUntil},
 	{Name: "received_since", Help: "only records that arrived from this `TIME` on",
-		Set: func(q *Query, v string) error { return q.setTime(&q.ReceivedSince, v) }},
-	// This narrows the filters above, so it comes after.
-	{Name: "where", Kind: Repeated, Help: "only records that pass this SQL `CONDITION`, such as 'temp > 30' (repeatable)", Set: (*Query).addWhere},
+		Set: func(q *Query, v string) error { return q.setTime(&q.Flags.ReceivedSince, v) }},
+	{Name: "where", Kind: Repeated, Help: "only records that pass this SQL `CONDITION`, such as 'temp > 30' (repeatable)",
+		Set: func(q *Query, v string) error { return addText(&q.Flags.Where, v) }},
 	{Name: "cold_limit", Help: "download at most `SIZE` from the cold tier; 0 is no limit (default 256MiB)",
 		Set: (*Query).setColdLimit},
+})
+
+// thenNarrow makes the filters narrow the query once they are all set.
+func thenNarrow(params Params[Query]) Params[Query] {
+	for i := range params {
+		params[i].Finish = (*Query).narrow
+	}
+	return params
+}
+
+func (q *Query) narrow() (err error) {
+	if q.Conditions, err = filters.Narrow(&q.Query, q.Flags.Predicate(), q.Now.In(q.Zone)); err != nil {
+		return &ParamError{"where", err} // the others were checked as they were set
+	}
+	return nil
 }
 
 // QueryParams are those of /api/v1/query.
@@ -91,35 +104,18 @@ var styleParams = Params[Query]{
 	{Name: "unfold", Kind: Switch, Set: func(q *Query, v string) error { return setSwitch(&q.Unfold, v) }},
 }
 
-func (q *Query) setLevel(name string) error {
-	if q.Level = record.ParseLevel(name); q.Level == record.NoLevel {
-		return fmt.Errorf("%q is not one of %s", name, strings.Join(levels, ", "))
-	}
-	return nil
-}
-
-func (q *Query) addField(pair string) error {
-	path, value, ok := strings.Cut(pair, "=")
-	// temp>=30 would name a key that no record has, and quietly match nothing.
-	if !ok || path == "" || strings.ContainsAny(path[len(path)-1:], "!<>~ ") {
-		return fmt.Errorf("%q is not KEY=VALUE: write it like net.ip=10.0.1.15, or compare with --where 'temp >= 30'", pair)
-	}
-	q.Fields = append(q.Fields, scan.Field{Path: path, Value: value})
-	return nil
-}
-
 func (q *Query) setTime(to *time.Time, text string) (err error) {
-	*to, err = parseTime(text, q.Now.In(q.Zone))
+	*to, err = filters.ParseTime(text, q.Now.In(q.Zone))
 	return err
 }
 
 func (q *Query) setUntil(text string) error {
-	if err := q.setTime(&q.Until, text); err != nil {
+	if err := q.setTime(&q.Flags.Until, text); err != nil {
 		return err
 	}
-	if q.Until.Before(q.Since) {
+	if q.Flags.Until.Before(q.Flags.Since) {
 		return fmt.Errorf("%s is before the start, %s: swap since and until",
-			q.Until.In(q.Zone).Format(time.RFC3339), q.Since.In(q.Zone).Format(time.RFC3339))
+			q.Flags.Until.In(q.Zone).Format(time.RFC3339), q.Flags.Since.In(q.Zone).Format(time.RFC3339))
 	}
 	return nil
 }
@@ -164,10 +160,4 @@ func (q *Query) setMeta(value string) error {
 	}
 	q.Form = scan.Meta
 	return nil
-}
-
-func (q *Query) addWhere(condition string) error {
-	added, err := sql.Restrict(&q.Query, condition, q.Now.In(q.Zone))
-	q.Conditions = append(q.Conditions, added)
-	return err
 }

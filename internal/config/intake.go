@@ -2,10 +2,9 @@ package config
 
 import (
 	"fmt"
-	"time"
 
 	"edgelog/internal/parse"
-	"edgelog/internal/sql"
+	"edgelog/internal/query/filters"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/storage/block"
 	"edgelog/store"
@@ -33,14 +32,9 @@ type Route struct {
 	Stream string    `toml:"stream"`
 }
 
-func restrict(q *store.Query, condition string, now time.Time) error {
-	_, err := sql.Restrict(q, condition, now)
-	return err
-}
-
 // StoreOptions are the settings that concern the store, without its tiers and its log.
 func (c *Config) StoreOptions() store.Options {
-	options := store.Options{Memory: c.Memory.Bytes, Keywords: c.Keywords, Restrict: restrict,
+	options := store.Options{Memory: c.Memory.Bytes, Keywords: c.Keywords, Restrict: filters.Restrict,
 		Indexes: map[string][]string{}, Streams: map[string]store.StreamRules{}}
 	for name, s := range c.Streams {
 		if len(s.Index) > 0 {

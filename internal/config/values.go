@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"edgelog/internal/query/filters"
 	"edgelog/store"
 )
 
@@ -37,7 +38,7 @@ type Condition struct{ SQL string }
 // UnmarshalText checks the condition.
 func (c *Condition) UnmarshalText(text []byte) error {
 	c.SQL = string(text)
-	return restrict(new(store.Query), c.SQL, time.Now())
+	return filters.Restrict(new(store.Query), c.SQL, time.Now())
 }
 
 // MarshalText is the inverse of UnmarshalText.

@@ -18,6 +18,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/api"
+	"edgelog/internal/query/filters"
 	"edgelog/store"
 )
 
@@ -34,7 +35,7 @@ type gateway struct {
 func newGateway(t testing.TB, keys cold.Keys) *gateway {
 	dir := t.TempDir()
 	tiers := cold.New(cold.Options{Keys: keys}) // with no cache, every read of an object is seen
-	db, err := store.Open(dir, store.Options{Cold: tiers, ReadFilter: api.ReadFilter})
+	db, err := store.Open(dir, store.Options{Cold: tiers, ReadFilter: filters.Read})
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	return &gateway{TB: t, Exporter: New(db, tiers, dir, store.DefaultMemory), name: "plant-7", lake: t.TempDir()}

@@ -42,14 +42,14 @@ func (s *Selection) filtered(scope Scope) (store.Query, lineWriter) {
 	p, q := streamless.plan(grouping{}), s.narrowed(scope)
 	writer := lineWriter{s.sourceLabels(grouping{without: true})}
 	q.Form, q.Write = scan.MetaRaw, writer
-	q.Where = func() scan.Filter {
+	q = q.And(func() scan.Filter {
 		sieve := p.newSieve()
 		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
 			kept := rows[:0]
 			sieve.sift(f, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
 			return kept, nil
 		}
-	}
+	})
 	return q, writer
 }
 

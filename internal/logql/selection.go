@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 
+	"edgelog/internal/query/predicate"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -121,41 +123,57 @@ type Scope struct {
 }
 
 // narrowed gives a query that has every record of the selection, and as few others as it can.
-func (s *Selection) narrowed(scope Scope) store.Query {
-	q := store.Query{Since: scope.Start, Until: scope.End, ColdLimit: scope.ColdLimit, InKeys: true}
+func (s *Selection) narrowed(scope Scope) scan.Query {
+	q := scan.Query{Since: scope.Start, Until: scope.End, ColdLimit: scope.ColdLimit}
+	implied := s.implied()
+	_ = implied.Narrow(&q, nil) // only an expression can fail
+	return q
+}
+
+// implied gives a predicate that every record of the selection meets.
+func (s *Selection) implied() (p predicate.Predicate) {
 	for _, m := range s.matchers {
-		c, ok := m.(*textComparison)
-		if !ok || c.negated || c.orSource {
-			continue
-		}
-		switch globs := c.globs(); {
-		case len(globs) == 0:
-		case c.name == "device":
-			q.Devices = globs
-		case c.name == "type":
-			q.Types = globs
-		case c.name == "module":
-			q.Modules = globs
-		case c.name == streamLabel && len(globs) == 1 && !strings.Contains(globs[0], "*"):
-			q.Stream = globs[0]
-		case unalias(c.name) == levelLabel:
-			q.Level = record.Fatal
-			for _, name := range globs {
-				if q.Level = min(q.Level, record.ParseLevel(name)); strings.Contains(name, "*") {
-					q.Level = record.NoLevel
-				}
-			}
+		if c, ok := m.(*textComparison); ok && !c.negated && !c.orSource {
+			p.All = append(p.All, c.implied())
 		}
 	}
+	var words []string
 	for _, f := range s.lines {
 		if !f.negated && len(f.texts)+len(f.regexps) == 1 {
-			q.Text = append(q.Text, f.words()...)
+			words = append(words, f.words()...)
 		}
 	}
-	const enoughWords = 3
-	slices.SortStableFunc(q.Text, func(a, b string) int { return len(b) - len(a) })
-	q.Text = q.Text[:min(len(q.Text), enoughWords)]
-	return q
+	const enoughWords = 3 // the longest, which rule out the most
+	slices.SortStableFunc(words, func(a, b string) int { return len(b) - len(a) })
+	for _, word := range words[:min(len(words), enoughWords)] {
+		p.All = append(p.All, predicate.Predicate{Text: &predicate.Text{Contains: predicate.String(word), InKeys: true}})
+	}
+	return p
+}
+
+// implied gives a predicate that holds wherever the comparison does, unless that is negated.
+func (c *textComparison) implied() (p predicate.Predicate) {
+	switch globs := c.globs(); {
+	case len(globs) == 0:
+	case c.name == "device":
+		p.Devices = globs
+	case c.name == "type":
+		p.Types = globs
+	case c.name == "module":
+		p.Modules = globs
+	case c.name == streamLabel && len(globs) == 1 && !strings.Contains(globs[0], "*"):
+		p.Stream = predicate.String(globs[0])
+	case unalias(c.name) == levelLabel:
+		least := record.Fatal
+		for _, name := range globs {
+			if strings.Contains(name, "*") {
+				return p
+			}
+			least = min(least, record.ParseLevel(name))
+		}
+		p.Level = least.String()
+	}
+	return p
 }
 
 var unescapeGlob = strings.NewReplacer(".*", "*", ".+", "*", `\.`, ".", `\-`, "-", `\/`, "/")

@@ -23,6 +23,10 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	if err := request.Check(); err != nil {
 		return reply.Invalid(err)
 	}
+	written, err := request.Written()
+	if err != nil {
+		return reply.Invalid(err)
+	}
 	s.relist(r.Context())
 	result, data := api.DeleteResult{AsOf: request.AsOf}, s.config.Load().Data
 	if result.Exports, err = export.Destinations(data); err != nil {
@@ -43,7 +47,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		return reply.JSON(w, result)
 	}
 	if !request.Finish {
-		if err := s.store.Erase(r.Context(), request.Spelled()); err != nil {
+		if err := s.store.Erase(r.Context(), written); err != nil {
 			return err
 		}
 	}

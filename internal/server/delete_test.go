@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"edgelog/internal/api"
+	"edgelog/internal/query/filters"
 )
 
 func TestDeleteRefusesSlipsOverHTTP(t *testing.T) {
@@ -21,7 +21,7 @@ func TestDeleteRefusesSlipsOverHTTP(t *testing.T) {
 }
 
 func TestADeletionThatWasAcceptedBeforeIsStillRead(t *testing.T) {
-	if _, err := api.ReadFilter("as_of=2026-01-01T00%3A00%3A00Z&level=warn&until=6m"); err != nil {
+	if _, err := filters.Read("as_of=2026-01-01T00%3A00%3A00Z&level=warn&until=6m"); err != nil {
 		t.Error(err)
 	}
 }

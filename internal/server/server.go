@@ -17,10 +17,10 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
-	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
+	"edgelog/internal/query/filters"
 	"edgelog/internal/server/gate"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
@@ -68,7 +68,7 @@ func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
 	reach.CacheDir = filepath.Join(cfg.Data, "cache")
 	tiers := cold.New(reach)
 	options := cfg.StoreOptions()
-	options.Cold, options.Log, options.ReadFilter = tiers, log, api.ReadFilter
+	options.Cold, options.Log, options.ReadFilter = tiers, log, filters.Read
 	db, err := store.Open(cfg.Data, options)
 	if err != nil {
 		return nil, err

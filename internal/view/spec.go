@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/query/filters"
 	"edgelog/internal/query/history"
 	"edgelog/internal/query/pick"
-	"edgelog/internal/sql"
 	"edgelog/internal/storage/scan"
 )
 
@@ -112,7 +112,7 @@ func (v *View) Stream() string { return v.spec.Stream }
 // restrict narrows a query to the view's records.
 func (v *View) restrict(q *scan.Query) (err error) {
 	if q.Stream = cmp.Or(v.spec.Stream, q.Stream); v.spec.Where != "" {
-		_, err = sql.Restrict(q, v.spec.Where, time.Now())
+		err = filters.Restrict(q, v.spec.Where, time.Now())
 	}
 	for _, f := range v.fields {
 		if f.log != nil && err == nil {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/query/filters"
 	"edgelog/internal/query/pick"
-	"edgelog/internal/sql"
 	"edgelog/internal/storage/scan"
 )
 
@@ -67,7 +67,7 @@ func (l *Log) Paths() []string {
 // Restrict narrows a query to the log's records.
 func (l *Log) Restrict(q *scan.Query) (err error) {
 	if q.Stream = cmp.Or(l.Stream, q.Stream); l.Where != "" {
-		_, err = sql.Restrict(q, l.Where, time.Now())
+		err = filters.Restrict(q, l.Where, time.Now())
 	}
 	return err
 }

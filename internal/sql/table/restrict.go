@@ -2,32 +2,40 @@ package table
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"edgelog/internal/query/predicate"
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/scan"
-	"edgelog/internal/storage/segment"
 	"edgelog/store/record"
 )
 
-// Restrict adds a condition. What the store's query can say of it goes there, to skip blocks; and
-// unless that is exactly the condition, the rows that are left are tested.
+// Restrict adds a condition. As much of it as a predicate can say narrows the query, which then skips
+// blocks. Unless that is the whole condition, the rows that are left are tested too.
 func (t *Table) Restrict(condition *expr.Node) {
-	if !t.push(condition) {
+	var l lowering
+	if exact := l.lower(condition, t.columns); !exact {
 		t.conditions = append(t.conditions, condition)
 	}
+	implied := predicate.Predicate{All: l.implied}
+	_ = implied.Narrow(&t.Query, nil) // only an expression can fail
 }
 
+// A lowering collects the predicates that a condition implies.
+type lowering struct{ implied []predicate.Predicate }
+
+func (l *lowering) add(p predicate.Predicate) { l.implied = append(l.implied, p) }
+
+// mirrored gives the comparison that means the same with its sides swapped.
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-func (t *Table) push(n *expr.Node) (exact bool) {
+// lower adds what a condition implies, and reports whether that is all that it says.
+func (l *lowering) lower(n *expr.Node, columns map[int]*column) (exact bool) {
 	if len(n.Args) < 2 {
 		return false
 	}
@@ -35,43 +43,48 @@ func (t *Table) push(n *expr.Node) (exact bool) {
 	if args[0].Slot() < 0 && mirrored[test] != "" {
 		test, args = mirrored[test], []*expr.Node{args[1], args[0]}
 	}
-	c, operands := t.columns[args[0].Slot()], make([]value.Value, len(args)-1)
+	c, operands := columns[args[0].Slot()], make([]value.Value, len(args)-1)
 	for i, arg := range args[1:] {
 		if operands[i], _ = arg.Constant(); operands[i].Kind == value.Null || c == nil {
 			return false
 		}
 	}
-	switch names := t.names(c); {
-	case names != nil && len(*names) == 0 && (test == "=" || test == "in" || test == "like"):
-		*names = namePatterns(test, operands)
-		return *names != nil
+	switch {
+	case isName(c.role) && (test == "=" || test == "in" || test == "like"):
+		return l.oneOf(c.role, namePatterns(test, operands))
 	case test == "between":
-		from, to := t.compare(c, ">=", operands[0]), t.compare(c, "<=", operands[1])
+		from, to := l.compare(c, ">=", operands[0]), l.compare(c, "<=", operands[1])
 		return from && to
 	case test == "in":
 		least, most := slices.MinFunc(operands, value.Compare), slices.MaxFunc(operands, value.Compare)
 		if least.Kind.Class() == most.Kind.Class() {
-			t.compare(c, ">=", least)
-			t.compare(c, "<=", most)
+			l.compare(c, ">=", least)
+			l.compare(c, "<=", most)
 		}
 	case mirrored[test] != "":
-		return t.compare(c, test, operands[0])
+		return l.compare(c, test, operands[0])
 	case c.role == block.Msg && n.Kind == value.Bool && len(n.Implied) > 0:
-		t.search(slices.MaxFunc(n.Implied, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+		l.search(slices.MaxFunc(n.Implied, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
 	}
 	return false
 }
 
-func (t *Table) names(c *column) *[]string {
-	switch c.role {
-	case block.Device:
-		return &t.Query.Devices
-	case block.Type:
-		return &t.Query.Types
-	case block.Module:
-		return &t.Query.Modules
+func isName(role block.Role) bool {
+	return role == block.Device || role == block.Type || role == block.Module
+}
+
+func (l *lowering) oneOf(role block.Role, patterns []string) (exact bool) {
+	switch {
+	case patterns == nil:
+		return false
+	case role == block.Device:
+		l.add(predicate.Predicate{Devices: patterns})
+	case role == block.Type:
+		l.add(predicate.Predicate{Types: patterns})
+	default:
+		l.add(predicate.Predicate{Modules: patterns})
 	}
-	return nil
+	return true
 }
 
 // namePatterns gives nil unless the store's patterns, in which * is any text, can say the same.
@@ -92,29 +105,30 @@ func namePatterns(test string, operands []value.Value) (patterns []string) {
 }
 
 // search skips the blocks and rows in which no value has a text. A short one would rule out too few.
-func (t *Table) search(text string) {
-	if len(text) >= 3 && !t.Query.WholeWords && !strings.ContainsRune(text, utf8.RuneError) {
-		t.Query.Text = append(t.Query.Text, text)
+func (l *lowering) search(text string) {
+	if len(text) >= 3 && !strings.ContainsRune(text, utf8.RuneError) {
+		l.add(predicate.Predicate{Hint: &predicate.Hint{Contains: predicate.String(text)}})
 	}
 }
 
-func (t *Table) compare(c *column, test string, v value.Value) (exact bool) {
-	q, from, to := &t.Query, test[0] != '<', test[0] != '>'
+func (l *lowering) compare(c *column, test string, v value.Value) (exact bool) {
+	from, to := test[0] != '<', test[0] != '>'
 	switch {
 	case c.role == block.Time && v.Kind == value.Time:
-		*q = q.Within(timeRange(test, time.Unix(0, v.Int())))
+		since, until := timeRange(test, time.Unix(0, v.Int()).UTC())
+		l.add(predicate.Predicate{Since: since, Until: until})
 		return true
 	case c.role == block.Level && v.Kind == value.Level && from:
 		least := record.Level(v.Int())
 		if test == ">" {
 			least++
 		}
-		q.Level = max(q.Level, min(least, record.Fatal))
+		l.add(predicate.Predicate{Level: min(least, record.Fatal).String()})
 		return !to && least <= record.Fatal
 	case c.role == block.Msg && test == "=" && v.Kind == value.Text:
-		t.search(v.Text())
+		l.search(v.Text())
 	case c.isField() || c.role == block.Seq:
-		t.compareField(c.name, from, to, v)
+		l.compareField(c.name, from, to, v)
 	}
 	return false
 }
@@ -134,25 +148,27 @@ func timeRange(test string, at time.Time) (since, until time.Time) {
 	return at, at.Add(1)
 }
 
-func (t *Table) compareField(path string, from, to bool, v value.Value) {
-	bound := scan.Bound{Path: path, Range: segment.Range{Least: math.Inf(-1), Most: math.Inf(1)}}
+// compareField is told whether v is a lower end, an upper end, or both.
+func (l *lowering) compareField(name string, from, to bool, v value.Value) {
+	path := predicate.String(name)
+	hint := predicate.Hint{Path: path}
 	switch isText := v.Kind == value.Text && v.Text() != ""; {
 	case from && to && v.Kind == value.Float:
-		t.Query.Fields = append(t.Query.Fields, scan.Field{Path: path, Value: strconv.FormatFloat(v.Float(), 'e', -1, 64)})
+		l.add(predicate.Predicate{Field: &predicate.Field{Path: path, Equals: predicate.String(strconv.FormatFloat(v.Float(), 'e', -1, 64))}})
 		return
 	case from && to && (isText || v.Kind.IsNumber() || v.Kind == value.Bool):
-		t.Query.Fields = append(t.Query.Fields, scan.Field{Path: path, Value: v.String()})
+		l.add(predicate.Predicate{Field: &predicate.Field{Path: path, Equals: predicate.String(v.String())}})
 		return
 	case isText && from:
-		bound.Texts = &segment.TextRange{Least: v.Text()}
+		hint.LeastText = predicate.String(v.Text())
 	case isText:
-		bound.Texts = &segment.TextRange{Most: v.Text()}
+		hint.MostText = predicate.String(v.Text())
 	case !v.Kind.IsNumber():
 		return
 	case from:
-		bound.Least = v.Float()
+		hint.Least = new(v.Float())
 	default:
-		bound.Most = v.Float()
+		hint.Most = new(v.Float())
 	}
-	t.Query.Bounds = append(t.Query.Bounds, bound)
+	l.add(predicate.Predicate{Hint: &hint})
 }

@@ -102,8 +102,7 @@ func (r *run) lane(number int) *lane {
 // scan passes each block's matching rows to found. Between waves of blocks it calls narrow, if
 // given, which may shrink the span, and says how many more rows would be enough.
 func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number int, rows []uint32) error, narrow func() int) error {
-	r.metaOnly = r.Form == Meta && !r.WhereDetail && r.ReceivedSince.IsZero() &&
-		!slices.ContainsFunc(r.lane(0).conditions, func(c condition) bool { return c.detail })
+	r.metaOnly = r.Form == Meta && !r.needsDetail(r.lane(0).conditions)
 	var wave []int
 	for i := range r.tasks {
 		t := &r.tasks[i]

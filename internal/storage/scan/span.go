@@ -57,6 +57,9 @@ func (s *span) overlaps(oldest, newest int64) bool {
 }
 
 func (s *span) narrow(f *block.Frame, entry *segment.Entry, rows []uint32) []uint32 {
+	if s.after.Time > s.before.Time { // it ends before it starts, which narrowByPlace would take for a very wide span
+		return rows[:0]
+	}
 	if entry.Oldest <= s.after.Time || entry.Newest >= s.before.Time {
 		rows = s.narrowByPlace(f, rows)
 	}

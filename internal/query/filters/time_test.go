@@ -1,4 +1,4 @@
-package api
+package filters
 
 import (
 	"testing"
@@ -22,22 +22,13 @@ func TestParseTime(t *testing.T) {
 		"1740823200":                "2025-03-01T10:00:00Z",
 		"0":                         "1970-01-01T00:00:00Z",
 	} {
-		if got, err := parseTime(text, now); err != nil || got.UTC().Format(time.RFC3339) != want {
+		if got, err := ParseTime(text, now); err != nil || got.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q: got %v, %v; want %s", text, got.UTC(), err, want)
 		}
 	}
 	for _, text := range []string{"", "5", "2026", "20261229", "25:00", "01/02/2026", "soon", "2026-12-01 10"} {
-		if got, err := parseTime(text, now); err == nil {
+		if got, err := ParseTime(text, now); err == nil {
 			t.Errorf("%q: got %v; want an error", text, got)
-		}
-	}
-}
-
-func TestOffsetsAreZones(t *testing.T) {
-	for _, text := range []string{"timezone=%2B08:00", "timezone=+08:00", "timezone=+0800"} {
-		q, err := decodeQuery(text)
-		if err != nil || q.Now.In(q.Zone).Format("Z07:00") != "+08:00" {
-			t.Errorf("%s: got %v, %v", text, q.Zone, err)
 		}
 	}
 }
@@ -55,7 +46,7 @@ func TestDatesWhenClocksChangeAtMidnight(t *testing.T) {
 		noon := want.Add(12 * time.Hour).In(zone)
 		for text, now := range map[string]time.Time{"today": noon, "yesterday": noon.Add(24 * time.Hour), "00:00": noon,
 			want.Format(time.DateOnly): noon, want.Format("2006/01/02"): noon, want.Format("Jan _2") + " 00:00:00": noon} {
-			if got, err := parseTime(text, now); err != nil || !got.Equal(want) {
+			if got, err := ParseTime(text, now); err != nil || !got.Equal(want) {
 				t.Errorf("%q in %s: got %v, %v; want %s", text, name, got.In(zone), err, start)
 			}
 		}

@@ -1,4 +1,4 @@
-package api
+package filters
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 	"edgelog/internal/text/units"
 )
 
-// parseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.
-func parseTime(text string, now time.Time) (time.Time, error) {
+// ParseTime reads a stamp, a date, a time of today, or a span ago. Now has the zone to read them in.
+func ParseTime(text string, now time.Time) (time.Time, error) {
 	switch year, month, day := now.Date(); text {
 	case "now":
 		return now, nil
