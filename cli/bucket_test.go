@@ -21,7 +21,8 @@ type uplink struct {
 	reads, other atomic.Int64 // requests that read an object, and those that change something
 	down         atomic.Bool
 	delay        atomic.Int64
-	stall        sync.RWMutex // locking it holds up every request
+	archived     atomic.Pointer[string] // occurs in the names of the objects that cannot be read
+	stall        sync.RWMutex           // locking it holds up every request
 }
 
 func newUplink(t *testing.T) *uplink {
@@ -36,6 +37,13 @@ func newUplink(t *testing.T) *uplink {
 		defer u.stall.RUnlock()
 		if time.Sleep(time.Duration(u.delay.Load())); u.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		if archived := u.archived.Load(); archived != nil && r.Method == http.MethodGet && strings.Contains(r.URL.Path, *archived) {
+			w.Header().Set("Content-Type", "application/xml")
+			w.Header().Set("X-Amz-Request-Id", "1")
+			w.WriteHeader(http.StatusForbidden)
+			_, _ = w.Write([]byte("<Error><Code>InvalidObjectState</Code><RequestId>1</RequestId></Error>"))
 			return
 		}
 		bucket.ServeHTTP(w, r)
@@ -101,6 +109,27 @@ func TestFleetIsReadFromTheBucketAlone(t *testing.T) {
 	if _, err := os.Stat(laptop.data); u.other.Load() > 0 || err == nil {
 		t.Errorf("reading made %d changes to the bucket, or a data folder", u.other.Load())
 	}
+}
+
+func TestRestorePassesOverAnArchivedObject(t *testing.T) {
+	t.Parallel()
+	u := newUplink(t)
+	old, s, secondDay := u.newSite(t), u.newSite(t), firstDay.AddDate(0, 0, 1)
+	for _, day := range []time.Time{firstDay, secondDay} {
+		old.ingest(readings(day)).exits(0)
+		old.run("flush", "--cold", u.url, "--older-than", "0s")
+	}
+	u.archived.Store(new("/20250301T"))
+	restore := s.command("restore", "--cold", u.url).start()
+	restore.exits(3)
+	restore.says("is archived")
+	query := s.command("query", "-o", "raw", "--forward", "--limit", "0").start()
+	s.sameLines(query.exits(3), readings(secondDay))
+	query.says("is archived")
+
+	u.archived.Store(nil)
+	s.run("restore", "--cold", u.url)
+	s.sameLines(s.all(), readings(firstDay)+readings(secondDay))
 }
 
 func TestWarmRecordsAreThereWithTheUplinkDown(t *testing.T) {
