@@ -42,6 +42,11 @@ func (s *site) frozenAnswer(name string) string {
 	return string(answer)
 }
 
+// without takes from lines of JSON a key that 0.1.0 did not print.
+func without(key, lines string) string {
+	return regexp.MustCompile(`,"`+key+`":"[^"]+"`).ReplaceAllString(lines, "")
+}
+
 func TestFormat1FolderOpensWhole(t *testing.T) {
 	t.Parallel()
 	s := newFormat1Site(t)
@@ -49,9 +54,8 @@ func TestFormat1FolderOpensWhole(t *testing.T) {
 	for _, step := range [][]string{{"check", "--cold-data"}, {"delete", "--finish"}, {"compact"}, {"flush", "--older-than", "0s"}} {
 		s.run(step...)
 		s.sameLines(s.all(), s.frozenAnswer("records.raw"))
-		s.sameLines(s.run("query", "-o", "json", "--forward", "--limit", "0"), records)
-		devices := regexp.MustCompile(`,"received":"[^"]+"`).ReplaceAllString(s.run("devices", "-o", "json"), "") // which 0.1.0 did not print
-		s.sameLines(devices, s.frozenAnswer("devices.jsonl"))
+		s.sameLines(without("stream", s.run("query", "-o", "json", "--forward", "--limit", "0")), records)
+		s.sameLines(without("received", s.run("devices", "-o", "json")), s.frozenAnswer("devices.jsonl"))
 	}
 }
 
