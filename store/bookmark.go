@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/store/record"
 )
 
@@ -36,7 +37,7 @@ func (b *Bookmark) pass(a arrival, f *block.Frame) {
 	}
 	b.rows[a.stream] += uint32(a.entry.Rows - a.seen)
 	for row := range uint32(a.entry.Rows) {
-		if !b.covers(f, row) {
+		if !b.covers(columnar.Of(f), row) {
 			b.received, b.newest = f.Vector(block.Received)[row], f.Place(row)
 		}
 	}
@@ -44,7 +45,7 @@ func (b *Bookmark) pass(a arrival, f *block.Frame) {
 
 // covers holds for each row of the bookmark's head that was passed. It also holds for one that came
 // later in the same second with an older time.
-func (b *Bookmark) covers(f *block.Frame, row uint32) bool {
+func (b *Bookmark) covers(f *columnar.Block, row uint32) bool {
 	place := f.Place(row)
 	return place.Head == b.newest.Head && cmp.Or(cmp.Compare(f.Vector(block.Received)[row], b.received), place.Compare(b.newest)) <= 0
 }

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // Preview says what Append would make of some whole records in a store with these options, but for
@@ -122,7 +123,7 @@ func (e *expecting) read(piece []byte, result *AppendResult) (err error) {
 			f.Reset(b)
 			parsed := &l.parsed[i]
 			for row := range uint32(b.Rows()) {
-				e.records = append(e.records, Expected{fingerprintOf(f, row, &e.scratch), e.line + e.starts[parsed.Ordinals[row]],
+				e.records = append(e.records, Expected{fingerprintOf(columnar.Of(f), row, &e.scratch), e.line + e.starts[parsed.Ordinals[row]],
 					string(f.Part(block.Device).Text(row)), parsed.Times[row], parsed.Identities[row] != 0})
 			}
 			err = errors.Join(err, f.Err())

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -214,7 +214,7 @@ func TestAPanicInAMergeFailsOnlyThatMerge(t *testing.T) {
 	var calls, fatal atomic.Int64
 	f := newFixture(t, store.Options{ReadFilter: func(string) (store.Query, error) {
 		return store.Query{Where: func() scan.Filter {
-			return func(_ *block.Frame, rows []uint32) ([]uint32, error) {
+			return func(_ *columnar.Block, rows []uint32) ([]uint32, error) {
 				if calls.Add(1) == fatal.Load() {
 					panic("a bug")
 				}

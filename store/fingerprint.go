@@ -5,15 +5,15 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/pack"
 )
 
 // A Fingerprint is a hash of a record's device and of the record as it is stored.
 type Fingerprint [16]byte
 
-func fingerprintOf(f *block.Frame, row uint32, scratch *[]byte) Fingerprint {
-	*scratch = f.AppendRaw(pack.AppendBytes((*scratch)[:0], f.Part(block.Device).Text(row)), row)
+func fingerprintOf(f *columnar.Block, row uint32, scratch *[]byte) Fingerprint {
+	*scratch = f.AppendRaw(pack.AppendBytes((*scratch)[:0], f.Part(columnar.Device).Text(row)), row)
 	return xxh3.Hash128(*scratch).Bytes()
 }
 
@@ -25,9 +25,9 @@ func (s *Store) Fingerprints(ctx context.Context, q Query, emit func(Fingerprint
 
 type fingerprinter struct{}
 
-func (fingerprinter) Size(*block.Frame) int { return len(Fingerprint{}) }
+func (fingerprinter) Size(*columnar.Block) int { return len(Fingerprint{}) }
 
-func (fingerprinter) Write(f *block.Frame, rows []uint32, add func([]byte)) error {
+func (fingerprinter) Write(f *columnar.Block, rows []uint32, add func([]byte)) error {
 	var scratch []byte
 	var sum Fingerprint
 	for _, row := range rows {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
@@ -21,8 +22,8 @@ func (m *model) addWhere(q *store.Query, value modelValue) {
 		bound.Texts = &segment.TextRange{Least: value.text, Most: oneOf(m.generator, "", value.text)}
 	}
 	q.Bounds, q.Where = []scan.Bound{bound}, func() scan.Filter {
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-			passed := rowsWithin(f, bound)
+		return func(b *columnar.Block, rows []uint32) ([]uint32, error) {
+			passed := rowsWithin((*block.Frame)(b), bound)
 			return slices.DeleteFunc(rows, func(row uint32) bool { return !passed[row] }), nil
 		}
 	}
@@ -62,7 +63,7 @@ func (f *fixture) count(q store.Query) int {
 	f.t.Helper()
 	var total atomic.Int64
 	_, err := f.Scan(f.t.Context(), q, func() scan.Visitor {
-		return func(_ *block.Frame, _ string, rows []uint32) error {
+		return func(_ *columnar.Block, _ string, rows []uint32) error {
 			total.Add(int64(len(rows)))
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 )
 
@@ -183,7 +184,7 @@ func (s *sorting) test(condition string) ([]uint32, error) {
 		s.filters[condition] = q.Filter()
 	}
 	s.passed = append(s.passed[:0], s.rows...)
-	passed, err := s.filters[condition](&s.frame, s.passed)
+	passed, err := s.filters[condition](columnar.Of(&s.frame), s.passed)
 	if err = cmp.Or(err, s.frame.Err()); err != nil {
 		return nil, fmt.Errorf("testing %q: %w", condition, err)
 	}

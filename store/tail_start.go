@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
@@ -99,7 +99,7 @@ func sealedSince(snap *snapshot, head uint32) *snapshot {
 func (t *tail) catchUp(ctx context.Context, snap *snapshot) error {
 	mark := &t.batch.Bookmark
 	q := t.query.And(func() scan.Filter {
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		return func(f *columnar.Block, rows []uint32) ([]uint32, error) {
 			return slices.DeleteFunc(rows, func(row uint32) bool {
 				head := f.Place(row).Head
 				return head < mark.head || head > mark.through || mark.covers(f, row)
@@ -128,7 +128,7 @@ func (t *tail) countUnplaceable(ctx context.Context, snap *snapshot) error {
 	q := Query{ColdLimit: t.query.ColdLimit}
 	_, err := t.runOn(ctx, snap, q, func(ctx context.Context, sources []scan.Source) (Result, error) {
 		return t.engine.Each(ctx, sources, q, func() scan.Visitor {
-			return func(f *block.Frame, _ string, rows []uint32) error {
+			return func(f *columnar.Block, _ string, rows []uint32) error {
 				rows = slices.DeleteFunc(rows, func(row uint32) bool { return !mark.covers(f, row) })
 				if f.Err() == nil {
 					covered.Add(int64(len(rows)))

@@ -6,7 +6,6 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/query/filters"
 	"edgelog/internal/sql/syntax"
-	"edgelog/internal/storage/block"
 	"edgelog/store"
 )
 
@@ -42,9 +41,11 @@ func (c *Config) StoreOptions() store.Options {
 		}
 		reading := s.reading()
 		reading.ArrivalTime = s.Time == byArrival
-		options.Streams[name] = store.StreamRules{Reading: reading, DropWhen: s.DropWhen.SQL,
+		rules := store.StreamRules{Reading: reading, DropWhen: s.DropWhen.SQL,
 			Fields:   parse.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
-			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span, Levels: block.Levels{Meta: s.MetaZstd, Detail: s.DetailZstd}}
+			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span}
+		rules.Levels.Meta, rules.Levels.Detail = s.MetaZstd, s.DetailZstd
+		options.Streams[name] = rules
 	}
 	for _, route := range c.Routes {
 		options.Routes = append(options.Routes, store.Route{When: route.When.SQL, Stream: route.Stream})

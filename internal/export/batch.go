@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -70,9 +70,9 @@ func (r *run) weigh(stream string, s slice) (map[string]*histogram, error) {
 	var mutex sync.Mutex
 	streams, q, step := map[string]*histogram{}, r.query(stream, s.since, s.until), s.step()
 	q.Form = scan.Meta
-	return streams, r.scan(q, func(f *block.Frame, stream string, rows []uint32) error {
-		times, weight := f.Vector(block.Time), r.rowWeight(f.Block())
-		if f.Err() != nil {
+	return streams, r.scan(q, func(block *columnar.Block, stream string, rows []uint32) error {
+		times, weight := block.Vector(columnar.Time), r.rowWeight(block)
+		if block.Err() != nil {
 			return nil
 		}
 		mutex.Lock()
@@ -90,13 +90,13 @@ func (r *run) weigh(stream string, s slice) (map[string]*histogram, error) {
 
 // rowWeight estimates what a row adds to a file. A file for a bucket waits on the gateway's flash and
 // goes up in one request, so it must be small. JSON for a folder may be as large as the text behind a Parquet file.
-func (r *run) rowWeight(b *block.Block) int64 {
+func (r *run) rowWeight(block *columnar.Block) int64 {
 	const ratio = 16
-	bytes := max(int64(b.Text)/ratio, 2*b.Length())
+	bytes := max(int64(block.TextBytes())/ratio, 2*block.StoredBytes())
 	if r.progress.Format == asJSON && !r.outlet.IsFolder() {
-		bytes = max(bytes, int64(b.Text))
+		bytes = max(bytes, int64(block.TextBytes()))
 	}
-	return 1 + bytes/int64(b.Rows())
+	return 1 + bytes/int64(block.Rows())
 }
 
 func (r *run) split(stream string, s slice) error {
@@ -163,29 +163,22 @@ func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 }
 
 // writeBlocks decodes blocks side by side, and passes them to write one at a time.
-func (r *run) writeBlocks(q scan.Query, write func(f *block.Frame, rows []uint32) error) (records int64, err error) {
+func (r *run) writeBlocks(q scan.Query, write func(block *columnar.Block, rows []uint32) error) (records int64, err error) {
 	var mutex sync.Mutex
 	var failure error
-	err = r.scan(q, func(f *block.Frame, _ string, rows []uint32) error {
+	err = r.scan(q, func(block *columnar.Block, _ string, rows []uint32) error {
 		// A block that fails may come again, so nothing is written before all of it is decoded.
-		f.ReadAhead()
-		for i := range f.Block().Columns() {
-			if role := f.Block().Name(i).Role(); role.IsVector() {
-				f.Vector(role)
-			} else {
-				f.Column(i)
-			}
-		}
-		if f.Err() != nil {
+		block.DecodeAll()
+		if block.Err() != nil {
 			return nil
 		}
 		mutex.Lock()
 		defer mutex.Unlock()
 		if failure == nil {
-			failure, records = write(f, rows), records+int64(len(rows))
+			failure, records = write(block, rows), records+int64(len(rows))
 		}
-		if f.Err() != nil {
-			failure = fmt.Errorf("a block proved damaged after some of it was written; run 'edgelog check': %w", f.Err())
+		if block.Err() != nil {
+			failure = fmt.Errorf("a block proved damaged after some of it was written; run 'edgelog check': %w", block.Err())
 		}
 		return failure
 	})

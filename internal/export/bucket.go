@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/storage/segment"
 	"edgelog/store"
 )
 
@@ -17,7 +16,8 @@ import (
 // An object is one that is not exported yet.
 type object struct {
 	store.Listed
-	info segment.Info
+	id        string   // of its segment
+	formerIDs []string // that the segment had before deletes replaced it
 }
 
 // An interrupted batch waits for its object, which is missing for a while if a delete is replacing it.
@@ -34,7 +34,7 @@ func keyOf(o store.Listed) string {
 
 // holds reports whether the object's records are those of a segment, or what a delete has left of them.
 func (o *object) holds(id string) bool {
-	return o.info.ID.String() == id || slices.ContainsFunc(o.info.Formerly, func(former segment.ID) bool { return former.String() == id })
+	return o.id == id || slices.Contains(o.formerIDs, id)
 }
 
 // exportGateways goes through objects that are in order of gateway.
@@ -72,7 +72,7 @@ func (r *run) exportGateway(objects []store.Listed) error {
 				return err
 			}
 		}
-		p.Objects[keyOf(o.Listed)], p.Batch = o.info.ID.String(), nil
+		p.Objects[keyOf(o.Listed)], p.Batch = o.id, nil
 		if err := r.saveProgress(); err != nil {
 			return err
 		}
@@ -82,7 +82,7 @@ func (r *run) exportGateway(objects []store.Listed) error {
 
 func (r *run) exportObject(o object) error {
 	p := &r.progress
-	r.filter.Object, p.Token, p.Batch = o.Name, o.info.ID.String(), new(batch)
+	r.filter.Object, p.Token, p.Batch = o.Name, o.id, new(batch)
 	if at := slices.IndexFunc(p.Interrupted, func(i interrupted) bool { return o.holds(i.Token) }); at >= 0 {
 		p.Token, *p.Batch = p.Interrupted[at].Token, p.Interrupted[at].batch
 		p.Interrupted = slices.Delete(p.Interrupted, at, at+1)
@@ -104,7 +104,11 @@ func (r *run) describeFresh(objects []store.Listed) (fresh []object, err error) 
 		}
 		info, err := r.db.Describe(r.ctx, o.Object)
 		if err == nil {
-			fresh = append(fresh, object{o, segment.Info{ID: info.ID, Formerly: info.Formerly}})
+			described := object{Listed: o, id: info.ID.String()}
+			for _, id := range info.Formerly {
+				described.formerIDs = append(described.formerIDs, id.String())
+			}
+			fresh = append(fresh, described)
 		} else if err := r.settle(store.Result{Incomplete: []scan.Gap{unreadObject(o, err)}}, r.ctx.Err()); err != nil {
 			return nil, err
 		}

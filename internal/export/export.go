@@ -20,7 +20,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/api"
 	"edgelog/internal/bug"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
@@ -199,8 +199,8 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 }
 
 func withHeads(q scan.Query, after, upTo uint32) scan.Query {
-	between := func(f *block.Frame, rows []uint32) ([]uint32, error) {
-		heads := f.Vector(block.Head)
+	between := func(block *columnar.Block, rows []uint32) ([]uint32, error) {
+		heads := block.Vector(columnar.Head)
 		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= int64(after) || heads[row] > int64(upTo) }), nil
 	}
 	return q.And(func() scan.Filter { return between })

@@ -3,11 +3,10 @@ package export
 import (
 	"bytes"
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // fieldColumns are a field's column for each kind, where it has one.
@@ -29,46 +28,45 @@ const (
 )
 
 // findSources sorts a block's columns, and marks the rows that are known not to fit.
-func (t *table) findSources(f *block.Frame) {
-	b := f.Block()
-	t.frame, t.sources, t.misfits = f, t.sources[:0], append(t.misfits[:0], make([]misfit, b.Rows())...)
-	for i, end := b.WithRole(block.Field); i < end; i++ {
-		if b.Name(i).Path().InArray() {
+func (t *table) findSources(block *columnar.Block) {
+	t.block, t.sources, t.misfits = block, t.sources[:0], append(t.misfits[:0], make([]misfit, block.Rows())...)
+	for i, end := block.WithRole(columnar.Field); i < end; i++ {
+		if block.Name(i).Path().InArray() {
 			continue
 		}
-		c := f.Column(i)
-		mark := func(why misfit, applies func(p *block.Pattern) bool) {
-			if !slices.ContainsFunc(c.Patterns, func(p block.Pattern) bool { return applies(&p) }) {
+		c := block.Column(i)
+		mark := func(why misfit, applies func(p columnar.Pattern) bool) {
+			if !c.Any(applies) {
 				return
 			}
-			for cell, row := range c.Rows {
-				if applies(&c.Patterns[c.PatternOf[c.Values[cell]]]) {
+			for cell, row := range c.Rows() {
+				if applies(c.PatternOf(c.Values()[cell])) {
 					t.misfits[row] = max(t.misfits[row], why)
 				}
 			}
 		}
 		// A key such as "ids[]" has the path of an array's elements.
-		mark(ambiguous, func(p *block.Pattern) bool { return !p.Text.Kind().Scalar() && bytes.Contains(p.Text, []byte("[]")) })
-		for cell := 1; !c.Dense && cell < len(c.Rows); cell++ {
-			if c.Rows[cell] == c.Rows[cell-1] {
-				t.misfits[c.Rows[cell]] = ambiguous
+		mark(ambiguous, func(p columnar.Pattern) bool { return p.MayHaveKey("[]") })
+		for cell := 1; !c.IsDense() && cell < len(c.Rows()); cell++ {
+			if c.Rows()[cell] == c.Rows()[cell-1] {
+				t.misfits[c.Rows()[cell]] = ambiguous
 			}
 		}
-		if field, ok := fieldOf(b.Name(i)); ok && t.fields[field] != nil {
+		if field, ok := fieldOf(block.Name(i)); ok && t.fields[field] != nil {
 			t.sources = append(t.sources, source{i, t.fields[field]})
 		} else if ok {
-			mark(partly, func(p *block.Pattern) bool { return kindOf(p) != none })
+			mark(partly, func(p columnar.Pattern) bool { return kindOf(p) != none })
 		}
 	}
 }
 
 func (t *table) writeFields(rows []uint32) {
 	for _, s := range t.sources {
-		c := t.frame.Column(s.column)
+		c := t.block.Column(s.column)
 		var last *parquet.Column // took lastValue, exactly
 		lastValue, lastRow := uint32(0), -1
 		for i, cell := range cellsOf(c, rows) {
-			switch value := c.Values[cell]; {
+			switch value := c.Values()[cell]; {
 			case i == lastRow: // the first of a row's values stands
 			case last != nil && value == lastValue:
 				last.Repeat(i)
@@ -80,7 +78,7 @@ func (t *table) writeFields(rows []uint32) {
 	}
 	for i, row := range rows {
 		if t.misfits[row] != fits {
-			t.buffer = t.frame.AppendFields(t.buffer[:0], row)
+			t.buffer = t.block.AppendFields(t.buffer[:0], row)
 			t.setJSON(t.rest, i)
 		}
 	}
@@ -96,8 +94,8 @@ func (t *table) setJSON(out *parquet.Column, i int) {
 }
 
 // writeValue returns the column that took the value, if an equal one may follow it there unexamined.
-func (t *table) writeValue(s source, c *block.Column, value uint32, i int, row uint32) *parquet.Column {
-	p := &c.Patterns[c.PatternOf[value]]
+func (t *table) writeValue(s source, c columnar.Column, value uint32, i int, row uint32) *parquet.Column {
+	p := c.PatternOf(value)
 	k := kindOf(p)
 	if k == none {
 		return nil
@@ -114,7 +112,7 @@ func (t *table) writeValue(s source, c *block.Column, value uint32, i int, row u
 		out.SetText(i, t.text(c, value))
 		return out
 	case k == boolean:
-		out.SetBool(i, p.Text[1] == 't')
+		out.SetBool(i, p.IsTrue())
 		return out
 	case k == number:
 		nearest, exact := t.float(c, value)
@@ -125,7 +123,7 @@ func (t *table) writeValue(s source, c *block.Column, value uint32, i int, row u
 			return out
 		}
 	case t.misfits[row] != ambiguous:
-		t.buffer = t.frame.AppendValue(t.buffer[:0], s.column, row)
+		t.buffer = t.block.AppendValue(t.buffer[:0], s.column, row)
 		t.setJSON(out, i)
 		return nil // arrays of one length share a value, but not their elements
 	}

@@ -3,7 +3,7 @@ package export
 import (
 	"io"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -12,11 +12,11 @@ import (
 // them in order of time would take several times as long.
 func (r *run) writeLines(w io.Writer, q scan.Query) (int64, error) {
 	var line []byte
-	return r.writeBlocks(q, func(f *block.Frame, rows []uint32) error {
+	return r.writeBlocks(q, func(block *columnar.Block, rows []uint32) error {
 		var out store.Record
-		gateway := f.Gateway()
+		gateway := block.Gateway()
 		for _, row := range rows {
-			out, line = f.Record(row, line)
+			out, line = block.Record(row, line)
 			out.Gateway, out.Stream = gateway, q.Stream
 			line = append(out.AppendJSON(line[:0]), '\n')
 			if _, err := w.Write(line); err != nil {

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 )
 
@@ -125,17 +125,17 @@ func newSurvey(s *schema) *survey {
 	return v
 }
 
-func (v *survey) visit(f *block.Frame, _ string, rows []uint32) error {
+func (v *survey) visit(block *columnar.Block, _ string, rows []uint32) error {
 	var reader valueReader
-	for i, end := f.Block().WithRole(block.Field); i < end; i++ {
-		field, ok := fieldOf(f.Block().Name(i))
-		isNew := func(p block.Pattern) bool { k := kindOf(&p); return k != none && !v.known[key{field, k}] }
-		if !ok || len(field) > maxPathBytes || !slices.ContainsFunc(f.Outline(i).Patterns, isNew) {
+	for i, end := block.WithRole(columnar.Field); i < end; i++ {
+		field, ok := fieldOf(block.Name(i))
+		isNew := func(p columnar.Pattern) bool { k := kindOf(p); return k != none && !v.known[key{field, k}] }
+		if !ok || len(field) > maxPathBytes || !block.Outline(i).Any(isNew) {
 			continue
 		}
-		c, counts, last, run := f.Column(i), map[kind]int{}, none, 0
+		c, counts, last, run := block.Column(i), map[kind]int{}, none, 0
 		for _, cell := range cellsOf(c, rows) {
-			if k := reader.narrowKind(c, c.Values[cell]); k != last {
+			if k := reader.narrowKind(c, c.Values()[cell]); k != last {
 				counts[last], last, run = counts[last]+run, k, 0
 			}
 			run++

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 )
 
@@ -25,13 +25,13 @@ type table struct {
 	gatewayName                                      []byte
 
 	// Of the block in hand.
-	frame   *block.Frame
+	block   *columnar.Block
 	sources []source
 	misfits []misfit // by row
 }
 
 type part struct {
-	role block.Role
+	role columnar.Role
 	out  *parquet.Column
 }
 
@@ -39,7 +39,7 @@ func (r *run) writeParquet(w io.Writer, q scan.Query) (records int64, err error)
 	out := parquet.NewWriter(w, r.groupBytes)
 	t := &table{out: out, fields: map[string]*fieldColumns{}, gatewayName: []byte(strings.ToValidUTF8(r.gateway, "\ufffd"))}
 	t.ts = out.Add("ts", parquet.Timestamp)
-	for i, role := range []block.Role{block.Device, block.Type, block.Level, block.Module, block.Msg} {
+	for i, role := range []columnar.Role{columnar.Device, columnar.Type, columnar.Level, columnar.Module, columnar.Msg} {
 		t.parts = append(t.parts, part{role, out.Add([]string{"device", "type", "level", "module", "msg"}[i], parquet.Text)})
 	}
 	t.seq, t.received, t.gateway = out.Add("seq", parquet.Int), out.Add("received", parquet.Timestamp), out.Add("gateway", parquet.Text)
@@ -54,9 +54,9 @@ func (r *run) writeParquet(w io.Writer, q scan.Query) (records int64, err error)
 	return records, out.Close()
 }
 
-func (t *table) write(f *block.Frame, rows []uint32) error {
-	t.findSources(f)
-	for chunk := range slices.Chunk(rows, 1+chunkBytes/rowBytes(f)) {
+func (t *table) write(block *columnar.Block, rows []uint32) error {
+	t.findSources(block)
+	for chunk := range slices.Chunk(rows, 1+chunkBytes/rowBytes(block)) {
 		t.writeVectors(chunk)
 		t.writeParts(chunk)
 		t.writeFields(chunk)
@@ -69,17 +69,16 @@ func (t *table) write(f *block.Frame, rows []uint32) error {
 
 // rowBytes is a block's mean, and more if it has long values that repeat: those are stored once, and
 // their rows may all lie together.
-func rowBytes(f *block.Frame) int {
+func rowBytes(block *columnar.Block) int {
 	const shortBytes = 256
-	b := f.Block()
-	bytes := 1 + b.Text/b.Rows()
-	for i := range b.Columns() {
-		if b.Name(i).Role().IsVector() {
+	bytes := 1 + block.TextBytes()/block.Rows()
+	for i := range block.Columns() {
+		if block.Name(i).Role().IsVector() {
 			continue
 		}
-		longest := shortBytes
-		for _, p := range f.Column(i).Patterns {
-			longest = max(longest, len(p.Text))
+		longest, c := shortBytes, block.Column(i)
+		for number := range c.Patterns() {
+			longest = max(longest, c.Pattern(number).SharedBytes())
 		}
 		bytes += longest - shortBytes
 	}
@@ -87,7 +86,7 @@ func rowBytes(f *block.Frame) int {
 }
 
 func (t *table) writeVectors(rows []uint32) {
-	times, received := t.frame.Vector(block.Time), t.frame.Vector(block.Received)
+	times, received := t.block.Vector(columnar.Time), t.block.Vector(columnar.Received)
 	for i, row := range rows {
 		// Spark reads no timestamps finer than microseconds.
 		if t.ts.SetInt(i, times[row]/1000); times[row]%1000 != 0 {
@@ -103,16 +102,16 @@ func (t *table) writeVectors(rows []uint32) {
 
 func (t *table) writeParts(rows []uint32) {
 	for _, p := range t.parts {
-		var last *block.Column
+		var last columnar.Column
 		var lastValue uint32
-		t.eachPart(p.role, rows, func(i int, c *block.Column, value uint32) {
+		t.eachPart(p.role, rows, func(i int, c columnar.Column, value uint32) {
 			if c == last && value == lastValue {
 				p.out.Repeat(i)
 				return
 			}
 			text := t.text(c, value)
-			if p.role == block.Level {
-				text = append(text[:0], block.LevelOf(text).String()...)
+			if p.role == columnar.Level {
+				text = append(text[:0], columnar.LevelOf(text).String()...)
 			}
 			if len(text) > 0 {
 				p.out.SetText(i, text)
@@ -120,7 +119,7 @@ func (t *table) writeParts(rows []uint32) {
 			}
 		})
 	}
-	t.eachPart(block.Seq, rows, func(i int, c *block.Column, value uint32) {
+	t.eachPart(columnar.Seq, rows, func(i int, c columnar.Column, value uint32) {
 		if n, ok := t.integer(c, value); ok {
 			t.seq.SetInt(i, n)
 		} else {
@@ -130,13 +129,13 @@ func (t *table) writeParts(rows []uint32) {
 }
 
 // eachPart visits the rows that have a part, whichever key gave it.
-func (t *table) eachPart(role block.Role, rows []uint32, visit func(i int, c *block.Column, value uint32)) {
-	first, end := t.frame.Block().WithRole(role)
+func (t *table) eachPart(role columnar.Role, rows []uint32, visit func(i int, c columnar.Column, value uint32)) {
+	first, end := t.block.WithRole(role)
 	for i, row := range rows {
 		for column := first; column < end; column++ {
-			c := t.frame.Column(column)
-			if cell, end := c.Cells(row); cell < end && c.Patterns[c.PatternOf[c.Values[cell]]].Text.Kind().Scalar() {
-				visit(i, c, c.Values[cell])
+			c := t.block.Column(column)
+			if cell, end := c.Cells(row); cell < end && c.PatternOf(c.Values()[cell]).IsScalar() {
+				visit(i, c, c.Values()[cell])
 				break
 			}
 		}

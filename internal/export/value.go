@@ -9,8 +9,7 @@ import (
 	"unicode/utf8"
 
 	"edgelog/internal/export/parquet"
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 )
 
 // A kind is the type of a field's column.
@@ -37,18 +36,18 @@ func (k kind) index() int  { return slices.Index(kinds[:], k) }
 func (k kind) valid() bool { return k.index() >= 0 }
 
 // kindOf calls every number a number.
-func kindOf(p *block.Pattern) kind {
-	switch p.Text.Type() {
-	case pattern.TextType:
+func kindOf(p columnar.Pattern) kind {
+	switch p.Type() {
+	case columnar.Text:
 		return text
-	case pattern.NumberType:
+	case columnar.Number:
 		return number
-	case pattern.BooleanType:
+	case columnar.Boolean:
 		return boolean
-	case pattern.ArrayType:
+	case columnar.Array:
 		return nested
-	case pattern.ObjectType:
-		if p.Text.Kind() == pattern.Object && len(p.Text.Members()) == 0 {
+	case columnar.Object:
+		if p.IsEmptyObject() {
 			return nested
 		}
 	}
@@ -56,15 +55,15 @@ func kindOf(p *block.Pattern) kind {
 }
 
 // fieldOf names the field of a stored column, unless that is the record itself or lies in an array.
-func fieldOf(name block.Name) (field string, ok bool) {
+func fieldOf(name columnar.Name) (field string, ok bool) {
 	field, ok = strings.CutPrefix(string(name.Path()), ".")
 	return field, ok && !name.Path().InArray()
 }
 
 // cellsOf yields the cells of some rows, each with its row's place among those.
-func cellsOf(c *block.Column, rows []uint32) iter.Seq2[int, int] {
+func cellsOf(c columnar.Column, rows []uint32) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		if c.Dense {
+		if c.IsDense() {
 			for i, row := range rows {
 				if !yield(i, int(row)) {
 					return
@@ -72,15 +71,15 @@ func cellsOf(c *block.Column, rows []uint32) iter.Seq2[int, int] {
 			}
 			return
 		}
-		cell, _ := slices.BinarySearch(c.Rows, rows[0])
-		for i := 0; cell < len(c.Rows) && c.Rows[cell] <= rows[len(rows)-1]; cell++ {
-			if i+1 < len(rows) && rows[i+1] == c.Rows[cell] {
+		cell, _ := slices.BinarySearch(c.Rows(), rows[0])
+		for i := 0; cell < len(c.Rows()) && c.Rows()[cell] <= rows[len(rows)-1]; cell++ {
+			if i+1 < len(rows) && rows[i+1] == c.Rows()[cell] {
 				i++
-			} else if rows[i] < c.Rows[cell] {
-				skipped, _ := slices.BinarySearch(rows[i:], c.Rows[cell])
+			} else if rows[i] < c.Rows()[cell] {
+				skipped, _ := slices.BinarySearch(rows[i:], c.Rows()[cell])
 				i += skipped
 			}
-			if rows[i] == c.Rows[cell] && !yield(i, cell) {
+			if rows[i] == c.Rows()[cell] && !yield(i, cell) {
 				return
 			}
 		}
@@ -96,7 +95,7 @@ const (
 type valueReader struct{ buffer []byte }
 
 // text replaces bytes that are not UTF-8, which readers refuse.
-func (r *valueReader) text(c *block.Column, value uint32) []byte {
+func (r *valueReader) text(c columnar.Column, value uint32) []byte {
 	if r.buffer = c.AppendText(r.buffer[:0], value); utf8.Valid(r.buffer) {
 		return r.buffer
 	}
@@ -104,21 +103,21 @@ func (r *valueReader) text(c *block.Column, value uint32) []byte {
 }
 
 // integer reads a number that is spelled as one and fits 64 bits.
-func (r *valueReader) integer(c *block.Column, value uint32) (int64, bool) {
-	p := &c.Patterns[c.PatternOf[value]]
-	if p.Text.Numeric() {
-		return c.Var(value, 0), p.Slots[0].Integer()
+func (r *valueReader) integer(c columnar.Column, value uint32) (int64, bool) {
+	p := c.PatternOf(value)
+	if p.IsPacked() {
+		return c.Packed(value), p.Scale().IsInteger()
 	}
 	n, err := strconv.ParseInt(string(r.text(c, value)), 10, 64)
-	return n, err == nil && p.Text.Kind() == pattern.Number
+	return n, err == nil && p.Type() == columnar.Number
 }
 
 // float gives the nearest to a number, and whether that holds all its digits.
-func (r *valueReader) float(c *block.Column, value uint32) (nearest float64, exact bool) {
-	if p := &c.Patterns[c.PatternOf[value]]; p.Text.Numeric() {
-		digits := c.Var(value, 0)
-		if size := max(digits, -digits); size <= maxExactInteger || size < 1e17 && !p.Slots[0].Integer() {
-			return p.Slots[0].Float(digits), true
+func (r *valueReader) float(c columnar.Column, value uint32) (nearest float64, exact bool) {
+	if p := c.PatternOf(value); p.IsPacked() {
+		digits := c.Packed(value)
+		if size := max(digits, -digits); size <= maxExactInteger || size < 1e17 && !p.Scale().IsInteger() {
+			return p.Scale().Float(digits), true
 		}
 	}
 	spelled := string(r.text(c, value))
@@ -132,8 +131,8 @@ func (r *valueReader) float(c *block.Column, value uint32) (nearest float64, exa
 }
 
 // narrowKind tells whole numbers from others.
-func (r *valueReader) narrowKind(c *block.Column, value uint32) kind {
-	k := kindOf(&c.Patterns[c.PatternOf[value]])
+func (r *valueReader) narrowKind(c columnar.Column, value uint32) kind {
+	k := kindOf(c.PatternOf(value))
 	if k != number {
 		return k
 	}

@@ -5,27 +5,26 @@ import (
 	"strings"
 	"unsafe"
 
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 )
 
 // jsonColumns do for "| json" what the parser did on arrival: they hold the wanted labels of a
 // block's JSON records, so that no line is written out and parsed again.
 type jsonColumns struct {
-	records *block.Column // nil if the block's lines must be parsed after all
+	isOpen  bool // if not, the block's lines must be parsed after all
+	records columnar.Outline
 	names   []string
-	columns []*block.Column
+	columns []columnar.Column
 	text    []byte // of the row's labels
 }
 
-var recordsColumn = block.NameOf(block.Field, "")
+var recordsColumn = columnar.FieldAt("")
 
 // open gives up where a path does not settle which value a label has.
-func (j *jsonColumns) open(f *block.Frame, e *entry) {
-	j.records, j.names, j.columns = nil, j.names[:0], j.columns[:0]
-	b := f.Block()
-	for column := range b.Columns() {
-		path := string(b.Name(column).Path())
+func (j *jsonColumns) open(block *columnar.Block, e *entry) {
+	j.isOpen, j.names, j.columns = false, j.names[:0], j.columns[:0]
+	for column := range block.Columns() {
+		path := string(block.Name(column).Path())
 		if strings.Contains(path, "..") { // an empty key, or one that starts with a dot
 			return
 		}
@@ -37,32 +36,30 @@ func (j *jsonColumns) open(f *block.Frame, e *entry) {
 		if !isWanted {
 			continue
 		}
-		if b.Name(column).Path().InArray() || slices.Contains(j.names, name) {
+		if block.Name(column).Path().InArray() || slices.Contains(j.names, name) {
 			return
 		}
-		j.names, j.columns = append(j.names, name), append(j.columns, f.Column(column))
+		j.names, j.columns = append(j.names, name), append(j.columns, block.Column(column))
 	}
-	if column := b.Find(recordsColumn); column >= 0 {
-		j.records = f.Outline(column)
+	if column := block.Find(recordsColumn); column >= 0 {
+		j.records, j.isOpen = block.Outline(column), true
 	}
 }
 
 // read appends a row's labels, or reports false if its line must be parsed.
 func (j *jsonColumns) read(row uint32, labels Labels) (Labels, bool) {
-	if j.records == nil {
+	if !j.isOpen {
 		return labels, false
 	}
-	if cell, end := j.records.Cells(row); cell == end || kindOf(j.records, cell) != pattern.Object {
+	if cell, end := j.records.Cells(row); cell == end || patternAt(j.records, cell).Type() != columnar.Object {
 		return labels, false
 	}
 	j.text = j.text[:0]
 	for i, c := range j.columns {
 		for cell, end := c.Cells(row); cell < end; cell++ {
-			start, kind := len(j.text), kindOf(c, cell)
-			if !kind.Scalar() {
-				continue
-			}
-			if j.text = c.AppendText(j.text, c.Values[cell]); kind != pattern.Keyword || j.text[start] != 'n' {
+			if p := patternAt(c.Outline, cell); p.IsScalar() && p.Type() != columnar.Null {
+				start := len(j.text)
+				j.text = c.AppendText(j.text, c.Values()[cell])
 				labels.add(j.names[i], borrow(j.text[start:]))
 			}
 		}
@@ -70,9 +67,7 @@ func (j *jsonColumns) read(row uint32, labels Labels) (Labels, bool) {
 	return labels, true
 }
 
-func kindOf(c *block.Column, cell int) pattern.Kind {
-	return c.Patterns[c.PatternOf[c.Values[cell]]].Text.Kind()
-}
+func patternAt(c columnar.Outline, cell int) columnar.Pattern { return c.PatternOf(c.Values()[cell]) }
 
 // borrow gives a string that is valid while text does not change.
 func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 )
 
@@ -44,8 +44,8 @@ func (s *Selection) Names(ctx context.Context, scope Scope) (names []string, war
 	p, q := s.prepare(scope, grouping{without: true})
 	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
 		sieve := p.newSieve()
-		return func(f *block.Frame, stream string, rows []uint32) error {
-			sieve.sift(f, stream, rows, func(labels Labels) int {
+		return func(block *columnar.Block, stream string, rows []uint32) error {
+			sieve.sift(block, stream, rows, func(labels Labels) int {
 				found.add(labels)
 				return ruledOut // the rows themselves are not needed
 			}, nil)

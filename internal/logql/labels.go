@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // A Label is a name and a value. One with no value is absent.
@@ -21,13 +21,13 @@ const (
 // partLabels are the labels that come from a record's parts.
 var partLabels = [...]struct {
 	name string
-	role block.Role
-}{{"device", block.Device}, {levelLabel, block.Level}, {"module", block.Module}, {"type", block.Type}}
+	role columnar.Role
+}{{"device", columnar.Device}, {levelLabel, columnar.Level}, {"module", columnar.Module}, {"type", columnar.Type}}
 
 // partValue gives the label of one of partLabels from its stored text, which it may borrow.
 func partValue(part int, text []byte) string {
-	if partLabels[part].role == block.Level {
-		return block.LevelOf(text).String()
+	if partLabels[part].role == columnar.Level {
+		return columnar.LevelOf(text).String()
 	}
 	return borrow(text)
 }

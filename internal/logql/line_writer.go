@@ -3,7 +3,7 @@ package logql
 import (
 	"encoding/binary"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/pack"
 	"edgelog/store"
 )
@@ -12,21 +12,21 @@ import (
 // other fields. The text is the parts, the count of source labels, their names and values, and then the line.
 type lineWriter struct{ *labelChoice }
 
-func (lineWriter) Size(f *block.Frame) int {
+func (lineWriter) Size(block *columnar.Block) int {
 	const namesBytes = 128
-	return int(f.Block().Text)/f.Block().Rows() + namesBytes
+	return block.TextBytes()/block.Rows() + namesBytes
 }
 
-func (w lineWriter) Write(f *block.Frame, rows []uint32, add func(text []byte)) error {
+func (w lineWriter) Write(block *columnar.Block, rows []uint32, add func(text []byte)) error {
 	reader := labelReader{labelChoice: w.labelChoice}
-	reader.open(f)
-	var parts [len(partLabels)]*block.Part
+	reader.open(block)
+	var parts [len(partLabels)]*columnar.Part
 	for i, part := range partLabels {
-		parts[i] = f.Part(part.role)
+		parts[i] = block.Part(part.role)
 	}
 	var text []byte
 	for _, row := range rows {
-		if f.Err() != nil {
+		if block.Err() != nil {
 			return nil
 		}
 		text = text[:0]
@@ -38,7 +38,7 @@ func (w lineWriter) Write(f *block.Frame, rows []uint32, add func(text []byte)) 
 		for _, label := range source {
 			text = pack.AppendBytes(pack.AppendBytes(text, label.Name), label.Value)
 		}
-		text = f.AppendRaw(text, row)
+		text = block.AppendRaw(text, row)
 		add(text)
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -44,9 +44,9 @@ func (s *Selection) filtered(scope Scope) (store.Query, lineWriter) {
 	q.Form, q.Write = scan.MetaRaw, writer
 	q = q.And(func() scan.Filter {
 		sieve := p.newSieve()
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
 			kept := rows[:0]
-			sieve.sift(f, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
+			sieve.sift(block, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
 			return kept, nil
 		}
 	})

@@ -3,7 +3,7 @@ package logql
 import (
 	"slices"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // A plan is what a scan must do of a selection, when its result needs only some labels.
@@ -52,7 +52,7 @@ type sieve struct {
 	line   []byte
 	json   jsonColumns
 	reader labelReader
-	parts  [len(partLabels)]*block.Part
+	parts  [len(partLabels)]*columnar.Part
 	groups map[partKey]int // of the block in hand
 }
 
@@ -70,17 +70,17 @@ func (p *plan) newSieve() *sieve {
 
 // sift calls keep for each row that passes, with the number that group gave its labels. Group may
 // give ruledOut, and must not keep the labels. Lines are written out only when the labels do not decide.
-func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+func (s *sieve) sift(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
 	for i, part := range partLabels {
 		if s.parts[i] = nil; s.plan.parts[i] {
-			s.parts[i] = f.Part(part.role)
+			s.parts[i] = block.Part(part.role)
 		}
 	}
 	if clear(s.groups); s.fromColumns {
-		s.json.open(f, &s.entry)
+		s.json.open(block, &s.entry)
 	}
-	if s.reader.open(f); s.reader.isNeeded {
-		s.siftBySource(f, stream, rows, group, keep)
+	if s.reader.open(block); s.reader.isNeeded {
+		s.siftBySource(block, stream, rows, group, keep)
 		return
 	}
 	lastKey, lastGroup := partKey{^uint32(0)}, ruledOut
@@ -89,7 +89,7 @@ func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(La
 			lastKey, lastGroup = key, s.groupByParts(key, stream, group)
 		}
 		number := lastGroup
-		if number == ruledOut || s.readsLines() && !s.read(f, row) {
+		if number == ruledOut || s.readsLines() && !s.read(block, row) {
 			continue
 		}
 		if number == undecided {
@@ -103,11 +103,11 @@ func (s *sieve) sift(f *block.Frame, stream string, rows []uint32, group func(La
 }
 
 // siftBySource is sift for a block in which the parts do not settle a row's labels.
-func (s *sieve) siftBySource(f *block.Frame, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+func (s *sieve) siftBySource(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
 	for _, row := range rows {
 		s.setLabels(s.keyOf(row), stream)
 		s.source.addTo(&s.entry, s.reader.read(row))
-		if !applyAll(s.matchers, &s.entry) || s.readsLines() && !s.read(f, row) {
+		if !applyAll(s.matchers, &s.entry) || s.readsLines() && !s.read(block, row) {
 			continue
 		}
 		if number := s.finish(group); number != ruledOut {
@@ -117,12 +117,12 @@ func (s *sieve) siftBySource(f *block.Frame, stream string, rows []uint32, group
 }
 
 // read readies a row for the parsers, and reports whether it passes the line filters.
-func (s *sieve) read(f *block.Frame, row uint32) bool {
+func (s *sieve) read(block *columnar.Block, row uint32) bool {
 	e := &s.entry
 	if e.parsed, e.isParsed = s.json.read(row, e.parsed[:0]); e.isParsed && len(s.lines) == 0 {
 		return true
 	}
-	s.line = f.AppendRaw(s.line[:0], row)
+	s.line = block.AppendRaw(s.line[:0], row)
 	e.line = borrow(s.line)
 	return s.passesLine(e.line)
 }

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 )
 
 // Source labels are those that came with a record, such as a Loki stream's or an MQTT topic. They are
@@ -30,7 +29,7 @@ func (c *labelChoice) isEmpty() bool { return !c.all && len(c.names) == 0 }
 // A labelReader reads the source labels of one block's rows, for one goroutine.
 type labelReader struct {
 	*labelChoice
-	frame    *block.Frame
+	block    *columnar.Block
 	isNeeded bool          // the block may have some of the chosen labels
 	fields   []fieldColumn // by column
 	standIns []int         // columns
@@ -47,18 +46,17 @@ type fieldColumn struct {
 	twinName string
 }
 
-func (r *labelReader) open(f *block.Frame) {
-	b := f.Block()
-	r.frame, r.isNeeded, r.fields, r.standIns = f, false, r.fields[:0], r.standIns[:0]
-	if r.isEmpty() || b.Templates() < 0 {
+func (r *labelReader) open(block *columnar.Block) {
+	r.block, r.isNeeded, r.fields, r.standIns = block, false, r.fields[:0], r.standIns[:0]
+	if r.isEmpty() || !block.MayHaveLabels() {
 		return
 	}
-	for column := range b.Columns() {
-		field, path := fieldColumn{twin: -1}, b.Name(column).Path()
-		if b.Name(column).Role() == block.Field && path != "" && !path.InArray() {
+	for column := range block.Columns() {
+		field, path := fieldColumn{twin: -1}, block.Name(column).Path()
+		if block.Name(column).Role() == columnar.Field && path != "" && !path.InArray() {
 			field.name = r.chosenName(path)
 			if short, isCut := strings.CutSuffix(string(path), labelSuffix); isCut {
-				field.twin, field.twinName = b.Find(block.NameOf(block.Field, block.Path(short))), r.chosenName(block.Path(short))
+				field.twin, field.twinName = block.Find(columnar.FieldAt(columnar.Path(short))), r.chosenName(columnar.Path(short))
 			}
 		}
 		if slices.Contains(r.labelChoice.standIns, field.name) {
@@ -68,7 +66,7 @@ func (r *labelReader) open(f *block.Frame) {
 	}
 }
 
-func (r *labelReader) chosenName(path block.Path) string {
+func (r *labelReader) chosenName(path columnar.Path) string {
 	name := string(appendName(nil, strings.TrimPrefix(string(path), ".")))
 	if isOwn(name) {
 		name += labelSuffix
@@ -85,8 +83,8 @@ func (r *labelReader) read(row uint32) Labels {
 	if !r.isNeeded {
 		return nil
 	}
-	var hasTemplate bool
-	if r.columns, hasTemplate = r.frame.AppendLabelColumns(r.columns[:0], row); !hasTemplate {
+	var hasLabels bool
+	if r.columns, hasLabels = r.block.AppendLabelColumns(r.columns[:0], row); !hasLabels {
 		return nil
 	}
 	for _, column := range r.columns {
@@ -107,7 +105,7 @@ func (r *labelReader) isRecordsOwn(column int, row uint32) bool {
 	if column < 0 || slices.Contains(r.columns, column) {
 		return false
 	}
-	first, end := r.frame.Outline(column).Cells(row)
+	first, end := r.block.Outline(column).Cells(row)
 	return first < end
 }
 
@@ -115,15 +113,15 @@ func (r *labelReader) add(name string, column int, row uint32) {
 	if name == "" {
 		return
 	}
-	c := r.frame.Column(column)
+	c := r.block.Column(column)
 	first, end := c.Cells(row)
-	if first == end || r.frame.Err() != nil || !kindOf(c, end-1).Scalar() {
+	if first == end || r.block.Err() != nil {
 		return
 	}
-	start := len(r.text)
-	r.text = c.AppendText(r.text, c.Values[end-1])
-	if value := borrow(r.text[start:]); kindOf(c, end-1) != pattern.Keyword || value != "null" {
-		r.labels.add(name, value)
+	if p := patternAt(c.Outline, end-1); p.IsScalar() && p.Type() != columnar.Null {
+		start := len(r.text)
+		r.text = c.AppendText(r.text, c.Values()[end-1])
+		r.labels.add(name, borrow(r.text[start:]))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -83,19 +83,19 @@ type hit struct {
 // unlisted is the series of the rows whose own found no room.
 const unlisted = 1<<31 - 1
 
-func (c *counter) visit(f *block.Frame, stream string, rows []uint32) error {
+func (c *counter) visit(block *columnar.Block, stream string, rows []uint32) error {
 	c.hits = c.hits[:0]
-	c.sieve.sift(f, stream, rows, func(labels Labels) int {
-		if f.Err() != nil {
+	c.sieve.sift(block, stream, rows, func(labels Labels) int {
+		if block.Err() != nil {
 			return ruledOut
 		}
 		return c.seriesOf(labels)
 	}, func(row uint32, series int) { c.hits = append(c.hits, hit{row, series}) })
 	var times []int64
 	if c.grid.Points > 0 && len(c.hits) > 0 {
-		times = f.Vector(block.Time)
+		times = block.Vector(columnar.Time)
 	}
-	if f.Err() != nil {
+	if block.Err() != nil {
 		return nil
 	}
 
@@ -105,7 +105,7 @@ func (c *counter) visit(f *block.Frame, stream string, rows []uint32) error {
 		return invalidf("the query makes more than %d series, or more points than fit in memory: use sum by, fewer labels or a longer step", maxSeries)
 	}
 	c.entries += int64(len(c.hits))
-	c.bytes += int64(f.Block().Text) * int64(len(c.hits)) / int64(f.Block().Rows())
+	c.bytes += int64(block.TextBytes()) * int64(len(c.hits)) / int64(block.Rows())
 	for i := 0; times != nil && i < len(c.hits); i++ {
 		at, changes := times[c.hits[i].row], c.series[c.hits[i].series].Values
 		if enters, leaves := c.grid.firstFrom(at), c.grid.firstFrom(at+c.window); enters < leaves {

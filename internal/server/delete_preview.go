@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/store"
@@ -55,9 +55,9 @@ type matchSummary struct {
 	streams, devices, levels nameCounter
 }
 
-func (m *matchSummary) add(f *block.Frame, stream string, rows []uint32) error {
-	times, devices, levels := f.Vector(block.Time), f.Part(block.Device), f.Part(block.Level)
-	if err := f.Err(); err != nil {
+func (m *matchSummary) add(block *columnar.Block, stream string, rows []uint32) error {
+	times, devices, levels := block.Vector(columnar.Time), block.Part(columnar.Device), block.Part(columnar.Level)
+	if err := block.Err(); err != nil {
 		return err
 	}
 	m.mutex.Lock()
@@ -67,7 +67,7 @@ func (m *matchSummary) add(f *block.Frame, stream string, rows []uint32) error {
 		m.oldest, m.newest = min(m.oldest, times[row]), max(m.newest, times[row])
 		m.streams.add([]byte(stream))
 		m.devices.add(devices.Text(row))
-		m.levels.add([]byte(block.LevelOf(levels.Text(row)).String()))
+		m.levels.add([]byte(columnar.LevelOf(levels.Text(row)).String()))
 	}
 	return nil
 }

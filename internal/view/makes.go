@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
 
 // storedWords picks the texts that only a record's own values can hold, so that the store may search for them.
 func (v *View) storedWords(texts []string) []string {
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
-		needle := pattern.NewNeedle(text, pattern.Anywhere)
-		has := func(made string) bool { return needle.In([]byte(made)) }
+		searcher := scan.NewSearcher(text, false)
+		has := func(made string) bool { return searcher.In([]byte(made)) }
 		for level := record.Trace; level <= record.Fatal; level++ { // however the record spelled it
 			if has(level.String()) {
 				return true

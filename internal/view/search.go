@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/query/pick"
-	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
@@ -36,24 +35,20 @@ func (v *View) CheckConfined(q *scan.Query) error {
 // words are the text that a record must have, and must not: in what the view shows of it or,
 // unless the caller is confined, in any of its values.
 type words struct {
-	wanted, unwanted []*pattern.Needle
+	wanted, unwanted []scan.Searcher
 	anyValue         bool
 }
 
 func newWords(r Request) words {
-	reach := pattern.Anywhere
-	if r.Query.WholeWords {
-		reach = pattern.Words
-	}
-	needles := func(texts []string) (all []*pattern.Needle) {
+	searchers := func(texts []string) (all []scan.Searcher) {
 		for _, text := range texts {
 			if text != "" {
-				all = append(all, pattern.NewNeedle(text, reach))
+				all = append(all, scan.NewSearcher(text, r.Query.WholeWords))
 			}
 		}
 		return all
 	}
-	w := words{wanted: needles(r.Query.Text), unwanted: needles(r.Query.Not)}
+	w := words{wanted: searchers(r.Query.Text), unwanted: searchers(r.Query.Not)}
 	w.anyValue = !r.Confined && len(w.wanted)+len(w.unwanted) > 0
 	return w
 }
@@ -66,16 +61,16 @@ func (w *words) paths() []string {
 }
 
 func (w *words) match(row *pick.Row, shown *Record) bool {
-	has := func(n *pattern.Needle) bool {
+	has := func(n scan.Searcher) bool {
 		return n.In([]byte(shown.Device)) ||
 			slices.ContainsFunc(shown.Cells, func(c Cell) bool { return n.In([]byte(c.Text)) || holds(gjson.ParseBytes(c.Raw), n) }) ||
 			slices.ContainsFunc(w.paths(), func(path string) bool { return holds(row.Get(path), n) })
 	}
-	lacks := func(n *pattern.Needle) bool { return !has(n) }
+	lacks := func(n scan.Searcher) bool { return !has(n) }
 	return !slices.ContainsFunc(w.wanted, lacks) && !slices.ContainsFunc(w.unwanted, has)
 }
 
-func holds(value gjson.Result, n *pattern.Needle) bool {
+func holds(value gjson.Result, n scan.Searcher) bool {
 	if value.Type != gjson.JSON {
 		return n.In([]byte(pick.Text(value)))
 	}

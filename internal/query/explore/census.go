@@ -7,8 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 	"edgelog/store/record"
 )
 
@@ -75,7 +74,7 @@ type counter struct {
 // A share is the rows of a block that have one pattern.
 type share struct {
 	summary
-	pattern   pattern.Pattern
+	pattern   columnar.Pattern
 	newestRow uint32
 	name      string
 	example   Example // if the census needs it
@@ -83,35 +82,35 @@ type share struct {
 }
 
 // readKinds needs only the outlines of the messages, and none of their variables.
-func (c *counter) readKinds(f *block.Frame) {
-	rows := f.Block().Rows()
+func (c *counter) readKinds(block *columnar.Block) {
+	rows := block.Rows()
 	c.shares, c.shareOf = append(c.shares[:0], share{}), slices.Grow(c.shareOf[:0], rows)[:rows]
 	clear(c.shareOf)
-	for column, end := f.Block().WithRole(block.Msg); column < end; column++ {
-		messages, first := f.Outline(column), uint32(len(c.shares))
-		for i := range messages.Patterns {
-			c.shares = append(c.shares, share{pattern: messages.Patterns[i].Text})
+	for column, end := block.WithRole(columnar.Msg); column < end; column++ {
+		messages, first := block.Outline(column), uint32(len(c.shares))
+		for i := range messages.Patterns() {
+			c.shares = append(c.shares, share{pattern: messages.Pattern(i)})
 		}
-		for at, row := range messages.Rows {
-			c.shareOf[row] = first + messages.PatternOf[messages.Values[at]]
+		for at, row := range messages.Rows() {
+			c.shareOf[row] = first + messages.PatternNumbers()[messages.Values()[at]]
 		}
 	}
 }
 
 func (c *counter) nameOf(s *share) []byte {
-	if s.pattern == nil || !s.pattern.Kind().Scalar() {
+	if s.pattern == (columnar.Pattern{}) || !s.pattern.IsScalar() {
 		return nil
 	}
 	return c.kindOf(s.pattern)
 }
 
-func (c *counter) count(f *block.Frame, _ string, rows []uint32) error {
-	c.readKinds(f)
-	devices, levels := f.Part(block.Device), f.Part(block.Level)
-	times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
+func (c *counter) count(block *columnar.Block, _ string, rows []uint32) error {
+	c.readKinds(block)
+	devices, levels := block.Part(columnar.Device), block.Part(columnar.Level)
+	times, heads, ranks := block.Vector(columnar.Time), block.Vector(columnar.Head), block.Vector(columnar.Rank)
 	c.levels = levels.Levels(c.levels)
 	for _, row := range rows {
-		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: f.Block().Origin()}
+		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: block.Origin()}
 		if s := &c.shares[c.shareOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
 			s.newestRow = row
 		}
@@ -124,7 +123,7 @@ func (c *counter) count(f *block.Frame, _ string, rows []uint32) error {
 
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.readExamples(f); f.Err() != nil {
+	if c.readExamples(block); block.Err() != nil {
 		return nil
 	}
 	for i := range c.shares {
@@ -137,14 +136,14 @@ func (c *counter) count(f *block.Frame, _ string, rows []uint32) error {
 }
 
 // readExamples writes out only the messages that are the newest of their kind so far.
-func (c *counter) readExamples(f *block.Frame) {
+func (c *counter) readExamples(block *columnar.Block) {
 	for i := range c.shares {
 		s := &c.shares[i]
 		if k := c.kinds[s.name]; s.count == 0 || k == nil && c.bytes > maxKindBytes || k != nil && k.newest.Compare(s.newest) > 0 {
 			continue
 		}
-		text, _ := f.AppendPart(nil, s.newestRow, block.Msg)
-		s.example = Example{string(f.Part(block.Device).Text(s.newestRow)), string(text[:min(len(text), maxTextBytes)])}
+		text := block.AppendPart(nil, s.newestRow, columnar.Msg)
+		s.example = Example{string(block.Part(columnar.Device).Text(s.newestRow)), string(text[:min(len(text), maxTextBytes)])}
 	}
 }
 
@@ -163,7 +162,7 @@ func (c *census) addShare(s *share) *kind {
 	return k
 }
 
-func (c *counter) addSenders(devices *block.Part, rows []uint32) {
+func (c *counter) addSenders(devices *columnar.Part, rows []uint32) {
 	const unnumbered = math.MaxUint32
 	c.numbers = c.numbers[:0]
 	for range devices.Texts {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -134,11 +134,11 @@ func ofDevice(q store.Query, r *store.Record) store.Query {
 		return q
 	}
 	return q.And(func() scan.Filter {
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-			if f.Gateway() != r.Gateway {
+		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
+			if block.Gateway() != r.Gateway {
 				return nil, nil
 			}
-			devices := f.Part(block.Device) // in Devices, an id with * is a pattern
+			devices := block.Part(columnar.Device) // in Devices, an id with * is a pattern
 			return slices.DeleteFunc(rows, func(row uint32) bool { return string(devices.Text(row)) != r.Device }), nil
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 type masker struct{ holed, masked []byte }
 
 // kindOf returns text that is valid until the next call.
-func (m *masker) kindOf(p pattern.Pattern) []byte {
+func (m *masker) kindOf(p columnar.Pattern) []byte {
 	m.holed = p.AppendMasked(m.holed[:0], string([]byte{hole}))
 	out, rest := m.masked[:0], bytes.TrimSpace(m.holed)
 	afterMask := -1 // where the last mask ends in out

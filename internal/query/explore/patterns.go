@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
@@ -86,8 +86,8 @@ func (c *census) gaps() (gaps []scan.Gap) {
 }
 
 // forget drops the kinds that some rows have.
-func (c *counter) forget(f *block.Frame, _ string, rows []uint32) error {
-	if c.readKinds(f); f.Err() != nil {
+func (c *counter) forget(block *columnar.Block, _ string, rows []uint32) error {
+	if c.readKinds(block); block.Err() != nil {
 		return nil
 	}
 	for _, row := range rows {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
@@ -49,8 +49,8 @@ func (k Key) Narrow(q scan.Query, keys []string) scan.Query {
 	}
 	q.WhereDetail = true
 	return q.And(func() scan.Filter {
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-			r := newReader(f, k)
+		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
+			r := newReader(block, k)
 			return slices.DeleteFunc(rows, func(row uint32) bool { return !r.mayHave(row, wanted) }), nil
 		}
 	})

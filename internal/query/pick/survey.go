@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
@@ -50,8 +50,8 @@ func (s *Session) Survey(ctx context.Context, listing, scope scan.Query, key Key
 	scope = scope.Within(time.Time{}, time.Unix(0, v.newest.Time+1))
 	scope.Form, scope.ColdLimit, scope.Nested = scan.Full, scan.ColdLeft(s.ColdLimit, s.downloaded), true
 	result, err := s.DB.Scan(ctx, scope, func() scan.Visitor {
-		return func(f *block.Frame, _ string, rows []uint32) error {
-			v.visit(&mutex, f, rows, key)
+		return func(block *columnar.Block, _ string, rows []uint32) error {
+			v.visit(&mutex, block, rows, key)
 			return nil
 		}
 	})
@@ -62,14 +62,14 @@ func (s *Session) Survey(ctx context.Context, listing, scope scan.Query, key Key
 }
 
 // visit goes by any of a row's values at the key's paths, so it may find too much but never too little.
-func (v *Survey) visit(mutex *sync.RWMutex, f *block.Frame, rows []uint32, key Key) {
+func (v *Survey) visit(mutex *sync.RWMutex, block *columnar.Block, rows []uint32, key Key) {
 	type sighting struct {
 		hash uint64
 		row  uint32
 	}
 	var sightings []sighting
 	var value []byte
-	r := newReader(f, key)
+	r := newReader(block, key)
 	mutex.RLock()
 	for _, row := range rows {
 		for i := range key {
@@ -85,7 +85,7 @@ func (v *Survey) visit(mutex *sync.RWMutex, f *block.Frame, rows []uint32, key K
 	mutex.Lock()
 	defer mutex.Unlock()
 	for _, each := range sightings {
-		if known, place := v.keys[each.hash], f.Place(each.row); place.Compare(known.first) < 0 && place.Compare(known.previous) > 0 && f.Err() == nil {
+		if known, place := v.keys[each.hash], block.Place(each.row); place.Compare(known.first) < 0 && place.Compare(known.previous) > 0 && block.Err() == nil {
 			v.keys[each.hash] = surveyed{known.first, place}
 		}
 	}

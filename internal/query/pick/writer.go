@@ -8,8 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store/record"
 )
@@ -33,13 +32,13 @@ func cutValue(packed string) (value, rest string) {
 	return packed[lengthBytes:end], packed[end:]
 }
 
-func (w *writer) Size(f *block.Frame) int {
-	return f.Block().Text/f.Block().Rows() + lengthBytes*len(w.paths)
+func (w *writer) Size(block *columnar.Block) int {
+	return block.TextBytes()/block.Rows() + lengthBytes*len(w.paths)
 }
 
-func (w *writer) Write(f *block.Frame, rows []uint32, add func([]byte)) error {
-	f.Limit(int(rows[len(rows)-1]) + 1)
-	r := newReader(f, w.paths)
+func (w *writer) Write(block *columnar.Block, rows []uint32, add func([]byte)) error {
+	block.Limit(int(rows[len(rows)-1]) + 1)
+	r := newReader(block, w.paths)
 	var packed []byte
 	for _, row := range rows {
 		packed = packed[:0]
@@ -56,7 +55,7 @@ func (w *writer) Write(f *block.Frame, rows []uint32, add func([]byte)) error {
 // A reader finds the values at some paths in one block. It decodes only their own columns, unless one
 // is an object or in an array.
 type reader struct {
-	frame   *block.Frame
+	block   *columnar.Block
 	paths   []string
 	columns [][]int // of each path
 
@@ -65,12 +64,12 @@ type reader struct {
 	fieldsRow int
 }
 
-func newReader(f *block.Frame, paths []string) *reader {
-	r := &reader{frame: f, paths: paths, columns: make([][]int, len(paths)), fieldsRow: -1}
+func newReader(block *columnar.Block, paths []string) *reader {
+	r := &reader{block: block, paths: paths, columns: make([][]int, len(paths)), fieldsRow: -1}
 	for i, path := range paths {
 		in := scan.Columns(path)
-		for column := range f.Block().Columns() { // parts come first, so they win over a key of the same name
-			if name := f.Block().Name(column); !name.Role().IsVector() && in(name) {
+		for column := range block.Columns() { // parts come first, so they win over a key of the same name
+			if name := block.Name(column); !name.Role().IsVector() && in(name) {
 				r.columns[i] = append(r.columns[i], column)
 			}
 		}
@@ -83,27 +82,27 @@ func (r *reader) appendValue(dst []byte, i int, row uint32) []byte {
 	case AllFields:
 		return append(dst, r.allFields(row)...)
 	case "received":
-		return record.AppendQuoted(dst, time.Unix(r.frame.Vector(block.Received)[row], 0).UTC().Format(time.RFC3339))
+		return record.AppendQuoted(dst, time.Unix(r.block.Vector(columnar.Received)[row], 0).UTC().Format(time.RFC3339))
 	}
 	for _, column := range r.columns[i] {
-		c := r.frame.Column(column)
+		c := r.block.Column(column)
 		cell, end := c.Cells(row)
 		if cell == end {
 			continue
 		}
-		value := c.Values[cell]
-		switch kind := c.Patterns[c.PatternOf[value]].Text.Kind(); {
-		case !kind.Scalar() || c.Name.Path().InArray():
+		value := c.Values()[cell]
+		switch p := c.PatternOf(value); {
+		case !p.IsScalar() || c.Name().Path().InArray():
 			fields := gjson.Parse(r.allFields(row))
 			found := Within(fields, r.paths[i])
 			if !found.Exists() {
 				found = Within(fields, strings.TrimPrefix(r.paths[i], AllFields+"."))
 			}
 			return append(dst, found.Raw...)
-		case c.Name.Role() == block.Level && r.paths[i] == "level":
+		case c.Name().Role() == columnar.Level && r.paths[i] == "level":
 			r.text = c.AppendText(r.text[:0], value)
-			return record.AppendQuoted(dst, block.LevelOf(r.text).String())
-		case kind == pattern.String:
+			return record.AppendQuoted(dst, columnar.LevelOf(r.text).String())
+		case p.IsText():
 			r.text = c.AppendText(r.text[:0], value)
 			return record.AppendQuoted(dst, r.text)
 		}
@@ -116,12 +115,12 @@ func (r *reader) appendValue(dst []byte, i int, row uint32) []byte {
 func (r *reader) mayHave(row uint32, texts map[string]bool) bool {
 	for i, columns := range r.columns {
 		for _, column := range columns {
-			c := r.frame.Column(column)
+			c := r.block.Column(column)
 			cell, end := c.Cells(row)
 			if cell == end {
 				continue
 			}
-			if value := c.Values[cell]; c.Patterns[c.PatternOf[value]].Text.Kind().Scalar() && r.paths[i] != "level" {
+			if value := c.Values()[cell]; c.PatternOf(value).IsScalar() && r.paths[i] != "level" {
 				if r.text = c.AppendText(r.text[:0], value); !texts[string(r.text)] {
 					continue
 				}
@@ -134,7 +133,7 @@ func (r *reader) mayHave(row uint32, texts map[string]bool) bool {
 
 func (r *reader) allFields(row uint32) string {
 	if r.fieldsRow != int(row) {
-		r.text = r.frame.AppendFields(r.text[:0], row)
+		r.text = r.block.AppendFields(r.text[:0], row)
 		r.fields, r.fieldsRow = string(r.text), int(row)
 	}
 	return r.fields

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/storage/segment"
 	"edgelog/store/record"
 )
 
@@ -110,7 +109,7 @@ func (h *Hint) narrow(q *scan.Query) {
 	if h.Path == "" {
 		return
 	}
-	bound := scan.Bound{Path: string(h.Path), Range: segment.Range{Least: math.Inf(-1), Most: math.Inf(1)}}
+	bound := scan.Bound{Path: string(h.Path), Range: scan.Range{Least: math.Inf(-1), Most: math.Inf(1)}}
 	if h.Least != nil {
 		bound.Least = *h.Least
 	}
@@ -118,7 +117,7 @@ func (h *Hint) narrow(q *scan.Query) {
 		bound.Most = *h.Most
 	}
 	if h.LeastText != "" || h.MostText != "" {
-		bound.Texts = &segment.TextRange{Least: string(h.LeastText), Most: string(h.MostText)}
+		bound.Texts = &scan.TextRange{Least: string(h.LeastText), Most: string(h.MostText)}
 	}
 	q.Bounds = append(q.Bounds, bound)
 }

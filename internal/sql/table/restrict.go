@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/query/predicate"
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/store/record"
 )
 
@@ -63,23 +63,23 @@ func (l *lowering) lower(n *expr.Node, columns map[int]*column) (exact bool) {
 		}
 	case mirrored[test] != "":
 		return l.compare(c, test, operands[0])
-	case c.role == block.Msg && n.Kind == value.Bool && len(n.Implied) > 0:
+	case c.role == columnar.Msg && n.Kind == value.Bool && len(n.Implied) > 0:
 		l.search(slices.MaxFunc(n.Implied, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
 	}
 	return false
 }
 
-func isName(role block.Role) bool {
-	return role == block.Device || role == block.Type || role == block.Module
+func isName(role columnar.Role) bool {
+	return role == columnar.Device || role == columnar.Type || role == columnar.Module
 }
 
-func (l *lowering) oneOf(role block.Role, patterns []string) (exact bool) {
+func (l *lowering) oneOf(role columnar.Role, patterns []string) (exact bool) {
 	switch {
 	case patterns == nil:
 		return false
-	case role == block.Device:
+	case role == columnar.Device:
 		l.add(predicate.Predicate{Devices: patterns})
-	case role == block.Type:
+	case role == columnar.Type:
 		l.add(predicate.Predicate{Types: patterns})
 	default:
 		l.add(predicate.Predicate{Modules: patterns})
@@ -114,20 +114,20 @@ func (l *lowering) search(text string) {
 func (l *lowering) compare(c *column, test string, v value.Value) (exact bool) {
 	from, to := test[0] != '<', test[0] != '>'
 	switch {
-	case c.role == block.Time && v.Kind == value.Time:
+	case c.role == columnar.Time && v.Kind == value.Time:
 		since, until := timeRange(test, time.Unix(0, v.Int()).UTC())
 		l.add(predicate.Predicate{Since: since, Until: until})
 		return true
-	case c.role == block.Level && v.Kind == value.Level && from:
+	case c.role == columnar.Level && v.Kind == value.Level && from:
 		least := record.Level(v.Int())
 		if test == ">" {
 			least++
 		}
 		l.add(predicate.Predicate{Level: min(least, record.Fatal).String()})
 		return !to && least <= record.Fatal
-	case c.role == block.Msg && test == "=" && v.Kind == value.Text:
+	case c.role == columnar.Msg && test == "=" && v.Kind == value.Text:
 		l.search(v.Text())
-	case c.isField() || c.role == block.Seq:
+	case c.isField() || c.role == columnar.Seq:
 		l.compareField(c.name, from, to, v)
 	}
 	return false

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"edgelog/internal/sql/value"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
 	"edgelog/store"
@@ -27,16 +27,16 @@ const (
 func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visitor) (scan.Result, error) {
 	var mutex sync.Mutex
 	return db.Scan(ctx, q, func() scan.Visitor {
-		return func(f *block.Frame, stream string, rows []uint32) error {
+		return func(block *columnar.Block, stream string, rows []uint32) error {
 			mutex.Lock()
 			defer mutex.Unlock()
-			return visit(f, stream, rows)
+			return visit(block, stream, rows)
 		}
 	})
 }
 
 // fieldName gives the name that reaches a stored column's key, or nothing if it has no key.
-func fieldName(stored block.Name) string {
+func fieldName(stored columnar.Name) string {
 	name := stored.Path().Field()
 	if _, isPart := parts[name]; isPart && name != "" {
 		return "fields." + name
@@ -72,16 +72,16 @@ func (t *Table) unknownFields(ctx context.Context, db *store.Store) (notes []str
 	if len(unseen) == 0 {
 		return nil
 	}
-	known := map[block.Name]bool{}
+	known := map[columnar.Name]bool{}
 	glance := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: glanceBytes}
 	if t.Query.ColdLimit != 0 {
 		glance.ColdLimit = min(glanceBytes, t.Query.ColdLimit)
 	}
-	result, err := inTurn(ctx, db, glance, func(f *block.Frame, _ string, _ []uint32) error {
-		for i := range f.Block().Columns() {
-			name := f.Block().Name(i)
+	result, err := inTurn(ctx, db, glance, func(block *columnar.Block, _ string, _ []uint32) error {
+		for i := range block.Columns() {
+			name := block.Name(i)
 			if unseen = slices.DeleteFunc(unseen, func(c *column) bool { return c.in(name) }); len(known) < maxNames && !known[name] {
-				known[block.Name(strings.Clone(string(name)))] = true
+				known[columnar.Name(strings.Clone(string(name)))] = true
 			}
 		}
 		if len(unseen) == 0 {
@@ -116,11 +116,11 @@ type Description struct {
 func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Description, err error) {
 	found := map[string]*Description{}
 	tooMany := false
-	t.Result, err = inTurn(ctx, db, t.Query, func(f *block.Frame, _ string, _ []uint32) error {
-		descriptions := describeBlock(f)
+	t.Result, err = inTurn(ctx, db, t.Query, func(block *columnar.Block, _ string, _ []uint32) error {
+		descriptions := describeBlock(block)
 		for _, d := range descriptions {
 			switch known := found[d.Name]; {
-			case f.Err() != nil:
+			case block.Err() != nil:
 			case known != nil:
 				known.Records += d.Records
 				known.addKinds(d.Kinds...)
@@ -152,40 +152,40 @@ func (d *Description) addKinds(kinds ...string) {
 	}
 }
 
-func describeBlock(f *block.Frame) (all []Description) {
-	for i := range f.Block().Columns() {
-		stored := f.Block().Name(i)
+func describeBlock(block *columnar.Block) (all []Description) {
+	for i := range block.Columns() {
+		stored := block.Name(i)
 		d := Description{Name: stored.Role().Part()}
-		if stored.Role() == block.Field && !strings.HasSuffix(string(stored), "[]") {
+		if stored.Role() == columnar.Field && !strings.HasSuffix(string(stored), "[]") {
 			d.Name = fieldName(stored)
 		}
-		if d.Name == "" || stored.Role() == block.Stamp { // which only spells the time
+		if d.Name == "" || stored.Role() == columnar.Stamp { // which only spells the time
 			continue
 		}
 		if kind := parts[d.Name].kind; kind != value.Null {
 			d.addKinds(kind.String())
 		}
-		if d.Records = int64(f.Block().Rows()); !stored.Role().IsVector() {
-			d.survey(f.Outline(i))
+		if d.Records = int64(block.Rows()); !stored.Role().IsVector() {
+			d.survey(block.Outline(i))
 		}
 		all = append(all, d)
 	}
 	return all
 }
 
-func (d *Description) survey(stored *block.Column) {
+func (d *Description) survey(stored columnar.Outline) {
 	d.Records = 0
-	for cell, row := range stored.Rows {
-		if cell == 0 || row != stored.Rows[cell-1] {
+	for cell, row := range stored.Rows() {
+		if cell == 0 || row != stored.Rows()[cell-1] {
 			d.Records++
 		}
 	}
 	if len(d.Kinds) > 0 {
 		return
 	}
-	for _, p := range stored.Patterns {
-		kind := string(p.Text.Type())
-		if stored.Name.Path().InArray() {
+	for i := range stored.Patterns() {
+		kind := string(stored.Pattern(i).Type())
+		if stored.Name().Path().InArray() {
 			kind += "[]"
 		}
 		d.addKinds(kind)

@@ -7,7 +7,7 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/value"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -33,7 +33,7 @@ func (t *Table) Column(name string) *expr.Node {
 	if t.nodes[name] == nil {
 		c, slot := newColumn(name), t.shape.NewSlot()
 		t.columns[slot], t.nodes[name] = c, expr.Column(slot, c.kind)
-		t.nodes[name].IsMessage = c.role == block.Msg
+		t.nodes[name].IsMessage = c.role == columnar.Msg
 	}
 	return t.nodes[name]
 }
@@ -54,9 +54,9 @@ func (t *Table) Filtered(slots []int) (q scan.Query, detail bool) {
 
 func (t *Table) filter(condition *expr.Node) scan.Filter {
 	slots := expr.Slots(nil, condition)
-	return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+	return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
 		kept := rows[:0]
-		err := t.batches(f, rows, slots, func(b *expr.Batch, chunk []uint32) error {
+		err := t.batches(block, rows, slots, func(b *expr.Batch, chunk []uint32) error {
 			for _, i := range b.Passing(condition) {
 				kept = append(kept, chunk[i])
 			}
@@ -76,8 +76,8 @@ func (t *Table) query(slots []int) scan.Query {
 
 // Each reads some slots in no order, and calls sink from several goroutines.
 func (t *Table) Each(ctx context.Context, db *store.Store, slots []int, sink expr.Sink) (err error) {
-	visit := func(f *block.Frame, _ string, rows []uint32) error {
-		return t.batches(f, rows, slots, func(b *expr.Batch, _ []uint32) error { return sink(b) })
+	visit := func(block *columnar.Block, _ string, rows []uint32) error {
+		return t.batches(block, rows, slots, func(b *expr.Batch, _ []uint32) error { return sink(b) })
 	}
 	t.Result, err = db.Scan(ctx, t.query(slots), func() scan.Visitor { return visit })
 	return err
@@ -103,15 +103,15 @@ type rowWriter struct {
 	slots []int
 }
 
-func (w rowWriter) Size(f *block.Frame) (bytes int) {
+func (w rowWriter) Size(block *columnar.Block) (bytes int) {
 	for _, slot := range w.slots {
-		bytes += w.columns[slot].size(f)
+		bytes += w.columns[slot].size(block)
 	}
 	return bytes
 }
 
-func (w rowWriter) Write(f *block.Frame, rows []uint32, add func([]byte)) error {
-	return w.batches(f, rows, w.slots, func(b *expr.Batch, _ []uint32) error {
+func (w rowWriter) Write(block *columnar.Block, rows []uint32, add func([]byte)) error {
+	return w.batches(block, rows, w.slots, func(b *expr.Batch, _ []uint32) error {
 		for row := range b.Len {
 			b.Buffer = b.Buffer[:0]
 			for _, slot := range w.slots {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // AndAny returns the query narrowed to the records that also match one of some others. Those are
@@ -16,8 +17,8 @@ func (q Query) AndAny(others ...Query) Query {
 	return q.And(func() Filter {
 		matchesNone := noneOf(others)
 		var failing []uint32
-		return func(f *block.Frame, rows []uint32) (_ []uint32, err error) {
-			failing, err = matchesNone(f, append(failing[:0], rows...))
+		return func(b *columnar.Block, rows []uint32) (_ []uint32, err error) {
+			failing, err = matchesNone(b, append(failing[:0], rows...))
 			return Without(rows, failing), err
 		}
 	})
@@ -36,7 +37,9 @@ func noneOf(queries []Query) Filter {
 		unwanted[i] = &queries[i]
 	}
 	var hider Hider
-	return func(f *block.Frame, rows []uint32) ([]uint32, error) { return hider.Visible(unwanted, f, rows) }
+	return func(b *columnar.Block, rows []uint32) ([]uint32, error) {
+		return hider.Visible(unwanted, (*block.Frame)(b), rows)
+	}
 }
 
 // readsDetail reports whether the query's conditions need more than a block's meta family.

@@ -42,10 +42,7 @@ func (q *Query) conditions() (all []condition) {
 	for _, field := range q.Fields {
 		all = append(all, fieldEquals(field))
 	}
-	reach := pattern.Anywhere
-	if q.WholeWords {
-		reach = pattern.Words
-	}
+	reach := reachOf(q.WholeWords)
 	for i, text := range slices.Concat(q.Text, q.Not) {
 		if text != "" {
 			c := search(wasSent, pattern.NewNeedle(text, reach))

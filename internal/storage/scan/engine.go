@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/bug"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/store/strain"
 )
 
@@ -41,13 +41,13 @@ func NewEngine(pageBytes int) *Engine {
 }
 
 // A Visitor is given the matching rows of a block, in ascending order. It must decode all that it
-// needs and check the frame's Err before it acts on any of it, because a block that fails may come again.
-type Visitor func(f *block.Frame, stream string, rows []uint32) error
+// needs and check the block's Err before it acts on any of it, because a block that fails may come again.
+type Visitor func(b *columnar.Block, stream string, rows []uint32) error
 
 // Counting makes visitors that add their rows to total.
 func Counting(total *atomic.Int64) func() Visitor {
 	return func() Visitor {
-		return func(_ *block.Frame, _ string, rows []uint32) error {
+		return func(_ *columnar.Block, _ string, rows []uint32) error {
 			total.Add(int64(len(rows)))
 			return nil
 		}
@@ -62,7 +62,7 @@ func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor
 	defer r.finish()
 	r.newVisitor = newVisitor
 	err := r.scan(&r.span, func(l *lane, w *worker, t *task, _ int, rows []uint32) error {
-		return l.visit(&w.frame, t.Stream, rows)
+		return l.visit(columnar.Of(&w.frame), t.Stream, rows)
 	}, nil)
 	return r.result(), err
 }

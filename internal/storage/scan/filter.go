@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/segment"
 )
 
@@ -22,7 +23,8 @@ func (q Query) Filter() Filter {
 	if q.Where != nil {
 		where = q.Where()
 	}
-	return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+	return func(b *columnar.Block, rows []uint32) ([]uint32, error) {
+		f := (*block.Frame)(b)
 		if !q.Since.IsZero() || !q.Until.IsZero() || !q.ReceivedSince.IsZero() || q.After != nil {
 			rows = span.narrow(f, &segment.Entry{Oldest: math.MinInt64, Newest: math.MaxInt64}, rows)
 		}
@@ -34,7 +36,7 @@ func (q Query) Filter() Filter {
 		if where == nil || len(rows) == 0 || f.Err() != nil {
 			return rows, nil
 		}
-		return where(f, rows)
+		return where(b, rows)
 	}
 }
 
@@ -54,7 +56,7 @@ func (h *Hider) Visible(hidden []*Query, f *block.Frame, rows []uint32) ([]uint3
 			h.filters[q] = q.Filter()
 		}
 		h.rows = append(h.rows[:0], rows...)
-		matching, err := h.filters[q](f, h.rows)
+		matching, err := h.filters[q](columnar.Of(f), h.rows)
 		if err != nil {
 			return nil, err
 		}

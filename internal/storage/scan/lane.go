@@ -2,6 +2,7 @@ package scan
 
 import (
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // A lane is one goroutine's share of a query.
@@ -51,7 +52,7 @@ func (l *lane) filter(w *worker, task *task, number int, span *span) (rows []uin
 		rows = span.narrow(&w.frame, &task.entries[number], rows)
 	}
 	if l.where != nil && len(rows) > 0 && w.frame.Err() == nil {
-		rows, err = l.where(&w.frame, rows)
+		rows, err = l.where(columnar.Of(&w.frame), rows)
 	}
 	return rows, err
 }

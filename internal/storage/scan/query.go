@@ -4,7 +4,7 @@ package scan
 import (
 	"time"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/segment"
 	"edgelog/store/record"
 )
@@ -65,7 +65,7 @@ const SkipCold = -1
 type Field struct{ Path, Value string }
 
 // A Filter narrows some rows of a block, in place, to those that pass.
-type Filter func(f *block.Frame, rows []uint32) ([]uint32, error)
+type Filter func(b *columnar.Block, rows []uint32) ([]uint32, error)
 
 // Within returns the query narrowed to a range of time. A zero time is no bound.
 func (q Query) Within(since, until time.Time) Query {
@@ -84,12 +84,12 @@ func (q Query) And(where func() Filter) Query {
 	if q.Where = where; own != nil {
 		q.Where = func() Filter {
 			first, second := own(), where()
-			return func(f *block.Frame, rows []uint32) ([]uint32, error) {
-				rows, err := first(f, rows)
+			return func(b *columnar.Block, rows []uint32) ([]uint32, error) {
+				rows, err := first(b, rows)
 				if err != nil || len(rows) == 0 {
 					return nil, err
 				}
-				return second(f, rows)
+				return second(b, rows)
 			}
 		}
 	}
@@ -100,9 +100,16 @@ func (q Query) And(where func() Filter) Query {
 // kind. If Texts is set, it says instead that it has a string in Texts or a value of another kind.
 type Bound struct {
 	Path string
-	segment.Range
-	Texts *segment.TextRange
+	Range
+	Texts *TextRange
 }
+
+type (
+	// A Range of numbers includes its ends.
+	Range = segment.Range
+	// A TextRange includes its ends, and has no upper one if Most is empty.
+	TextRange = segment.TextRange
+)
 
 // A Form says which members of a record.Record a query fills.
 type Form uint8

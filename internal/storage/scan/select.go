@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/store/record"
 	"edgelog/store/strain"
 )
@@ -192,7 +193,7 @@ func (s *selection) pick(want int) ([]pick, error) {
 func (s *selection) recordSize(f *block.Frame) uint32 {
 	const metaBytes = 48
 	if s.Write != nil {
-		return uint32(s.Write.Size(f))
+		return uint32(s.Write.Size(columnar.Of(f)))
 	}
 	if s.Form == Meta {
 		return metaBytes

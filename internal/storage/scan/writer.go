@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 )
 
 // A Writer gives its own text for each record of an answer. It must be safe for concurrent use.
 type Writer interface {
 	// Size estimates the bytes of a row's text, so that a page holds as many as fit.
-	Size(f *block.Frame) int
-	// Write calls add for each of a block's rows, which are ascending, unless the frame fails.
-	Write(f *block.Frame, rows []uint32, add func(text []byte)) error
+	Size(b *columnar.Block) int
+	// Write calls add for each of a block's rows, which are ascending, unless the block fails.
+	Write(b *columnar.Block, rows []uint32, add func(text []byte)) error
 }
 
 func (p *page) writeWith(writer Writer, w *worker, picks []uint32) error {
@@ -23,7 +23,7 @@ func (p *page) writeWith(writer Writer, w *worker, picks []uint32) error {
 	}
 	text := w.text[:0]
 	w.rows = w.rows[:0]
-	err := writer.Write(&w.frame, rows, func(own []byte) {
+	err := writer.Write(columnar.Of(&w.frame), rows, func(own []byte) {
 		text = append(append(text, 0), own...) // never empty, as a lost record is
 		w.rows = append(w.rows, uint32(len(text)))
 	})

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -130,14 +130,14 @@ type counter struct {
 
 func (c *counter) newVisitor() scan.Visitor {
 	var levels []record.Level
-	return func(f *block.Frame, _ string, rows []uint32) error {
-		times, part := f.Vector(block.Time), f.Part(block.Level)
+	return func(block *columnar.Block, _ string, rows []uint32) error {
+		times, part := block.Vector(columnar.Time), block.Part(columnar.Level)
 		levels = part.Levels(levels[:0])
-		var devices *block.Part
+		var devices *columnar.Part
 		if slices.Max(levels) >= record.Error {
-			devices = f.Part(block.Device)
+			devices = block.Part(columnar.Device)
 		}
-		if f.Err() != nil {
+		if block.Err() != nil {
 			return nil
 		}
 		c.mutex.Lock()

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/api"
-	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/store"
@@ -108,9 +108,9 @@ const maxDetailBytes = 2 << 20
 func At(ctx context.Context, db *store.Store, q store.Query, place record.Place) (detail Detail, err error) {
 	q.Since, q.Until, q.Limit = time.Unix(0, place.Time), time.Unix(0, place.Time).Add(1), 1
 	q = q.And(func() scan.Filter {
-		return func(f *block.Frame, rows []uint32) ([]uint32, error) {
+		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
 			for i, row := range rows {
-				if f.Place(row) == place {
+				if block.Place(row) == place {
 					return append(rows[:0], rows[i]), nil
 				}
 			}
