@@ -174,8 +174,9 @@ func matching(p string) string { return `{"format":2,"match":` + p + `}` }
 
 // Any of these would pick more records than its writer meant, if it were read leniently.
 var refused = map[string]string{
-	"":                                       "as_of",
-	"pump-7":                                 "as_of",
+	"":                                       "empty",
+	"as_of=soon":                             "as_of",
+	"pump-7":                                 "no such parameter",
 	"as_of=2026-03-01T08:00:00Z&devcie=a":    "no such parameter",
 	`{}`:                                     `"format":2`,
 	`{"format":2}`:                           `"match"`,

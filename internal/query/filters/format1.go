@@ -15,9 +15,13 @@ func parseFormat1(text string) (f Filter, err error) {
 	if err != nil {
 		return f, fmt.Errorf("the filter cannot be read: %w", err)
 	}
-	// Each one has this, which tells it from text that is no filter and so would pick every record.
-	if f.AsOf, err = time.Parse(time.RFC3339Nano, values.Get("as_of")); err != nil {
-		return f, fmt.Errorf("the filter's as_of: %w", err)
+	if len(values) == 0 { // it would pick every record
+		return f, errors.New("the filter is empty")
+	}
+	if values.Has("as_of") {
+		if f.AsOf, err = time.Parse(time.RFC3339Nano, values.Get("as_of")); err != nil {
+			return f, fmt.Errorf("the filter's as_of: %w", err)
+		}
 	}
 	f.Zone = values.Get("timezone")
 	now, err := f.now()
