@@ -8,8 +8,8 @@ import (
 	"edgelog/internal/storage/columnar"
 )
 
-// jsonColumns do for "| json" what the parser did on arrival: they hold the wanted labels of a
-// block's JSON records, so that no line is written out and parsed again.
+// jsonColumns answer "| json" from the columns that a block's JSON records were split into on arrival,
+// so that no line is rebuilt and parsed again.
 type jsonColumns struct {
 	isOpen  bool // if not, the block's lines must be parsed after all
 	records columnar.Outline
@@ -20,7 +20,7 @@ type jsonColumns struct {
 
 var recordsColumn = columnar.FieldAt("")
 
-// open gives up where a path does not settle which value a label has.
+// open finds the columns of the wanted labels. It leaves j closed if a column's path is ambiguous as a label.
 func (j *jsonColumns) open(block *columnar.Block, e *entry) {
 	j.isOpen, j.names, j.columns = false, j.names[:0], j.columns[:0]
 	for column := range block.Columns() {

@@ -43,9 +43,9 @@ func (s *Selection) Names(ctx context.Context, scope Scope) (names []string, war
 	}
 	p, q := s.prepare(scope, grouping{without: true})
 	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
-		sieve := p.newSieve()
+		evaluator := p.newEvaluator()
 		return func(block *columnar.Block, stream string, rows []uint32) error {
-			sieve.sift(block, stream, rows, func(labels Labels) int {
+			evaluator.evaluate(block, stream, rows, func(labels Labels) int {
 				found.add(labels)
 				return ruledOut // the rows themselves are not needed
 			}, nil)

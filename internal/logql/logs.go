@@ -43,10 +43,10 @@ func (s *Selection) filtered(scope Scope) (store.Query, lineWriter) {
 	writer := lineWriter{s.sourceLabels(grouping{without: true})}
 	q.Form, q.Write = scan.MetaRaw, writer
 	q = q.And(func() scan.Filter {
-		sieve := p.newSieve()
+		evaluator := p.newEvaluator()
 		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
 			kept := rows[:0]
-			sieve.sift(block, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
+			evaluator.evaluate(block, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
 			return kept, nil
 		}
 	})

@@ -34,7 +34,7 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Resul
 	p, q := s.prepare(scope, t.grouping)
 	t.numbers = map[string]int{}
 	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
-		return (&counter{tally: t, sieve: p.newSieve()}).visit
+		return (&counter{tally: t, evaluator: p.newEvaluator()}).visit
 	})
 	for _, series := range t.series {
 		for i := 1; i < len(series.Values); i++ {
@@ -69,10 +69,10 @@ func sortSeries(series []Series) {
 // A counter is one goroutine's part in a tally.
 type counter struct {
 	*tally
-	sieve  *sieve
-	labels Labels
-	key    []byte
-	hits   []hit
+	evaluator *evaluator
+	labels    Labels
+	key       []byte
+	hits      []hit
 }
 
 type hit struct {
@@ -85,7 +85,7 @@ const unlisted = 1<<31 - 1
 
 func (c *counter) visit(block *columnar.Block, stream string, rows []uint32) error {
 	c.hits = c.hits[:0]
-	c.sieve.sift(block, stream, rows, func(labels Labels) int {
+	c.evaluator.evaluate(block, stream, rows, func(labels Labels) int {
 		if block.Err() != nil {
 			return ruledOut
 		}

@@ -65,14 +65,14 @@ func (s *summary) add(other summary) (isNewer bool) {
 type counter struct {
 	*census
 	masker
-	shares  []share  // the first is of the rows with no message
-	shareOf []uint32 // each row
+	groups  []patternGroup // the first is of the rows with no message
+	groupOf []uint32       // for each row, its place in groups
 	levels  []record.Level
 	numbers []uint32 // of the block's devices
 }
 
-// A share is the rows of a block that have one pattern.
-type share struct {
+// A patternGroup is the rows of a block that have one pattern.
+type patternGroup struct {
 	summary
 	pattern   columnar.Pattern
 	newestRow uint32
@@ -84,20 +84,20 @@ type share struct {
 // readKinds needs only the outlines of the messages, and none of their variables.
 func (c *counter) readKinds(block *columnar.Block) {
 	rows := block.Rows()
-	c.shares, c.shareOf = append(c.shares[:0], share{}), slices.Grow(c.shareOf[:0], rows)[:rows]
-	clear(c.shareOf)
+	c.groups, c.groupOf = append(c.groups[:0], patternGroup{}), slices.Grow(c.groupOf[:0], rows)[:rows]
+	clear(c.groupOf)
 	for column, end := block.WithRole(columnar.Msg); column < end; column++ {
-		messages, first := block.Outline(column), uint32(len(c.shares))
+		messages, first := block.Outline(column), uint32(len(c.groups))
 		for i := range messages.Patterns() {
-			c.shares = append(c.shares, share{pattern: messages.Pattern(i)})
+			c.groups = append(c.groups, patternGroup{pattern: messages.Pattern(i)})
 		}
 		for at, row := range messages.Rows() {
-			c.shareOf[row] = first + messages.PatternNumbers()[messages.Values()[at]]
+			c.groupOf[row] = first + messages.PatternNumbers()[messages.Values()[at]]
 		}
 	}
 }
 
-func (c *counter) nameOf(s *share) []byte {
+func (c *counter) nameOf(s *patternGroup) []byte {
 	if s.pattern == (columnar.Pattern{}) || !s.pattern.IsScalar() {
 		return nil
 	}
@@ -111,12 +111,12 @@ func (c *counter) count(block *columnar.Block, _ string, rows []uint32) error {
 	c.levels = levels.Levels(c.levels)
 	for _, row := range rows {
 		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: block.Origin()}
-		if s := &c.shares[c.shareOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
+		if s := &c.groups[c.groupOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
 			s.newestRow = row
 		}
 	}
-	for i := range c.shares {
-		if s := &c.shares[i]; s.count > 0 {
+	for i := range c.groups {
+		if s := &c.groups[i]; s.count > 0 {
 			s.name = string(c.nameOf(s))
 		}
 	}
@@ -126,9 +126,9 @@ func (c *counter) count(block *columnar.Block, _ string, rows []uint32) error {
 	if c.readExamples(block); block.Err() != nil {
 		return nil
 	}
-	for i := range c.shares {
-		if s := &c.shares[i]; s.count > 0 {
-			s.kind = c.addShare(s)
+	for i := range c.groups {
+		if s := &c.groups[i]; s.count > 0 {
+			s.kind = c.addGroup(s)
 		}
 	}
 	c.addSenders(devices, rows)
@@ -137,8 +137,8 @@ func (c *counter) count(block *columnar.Block, _ string, rows []uint32) error {
 
 // readExamples writes out only the messages that are the newest of their kind so far.
 func (c *counter) readExamples(block *columnar.Block) {
-	for i := range c.shares {
-		s := &c.shares[i]
+	for i := range c.groups {
+		s := &c.groups[i]
 		if k := c.kinds[s.name]; s.count == 0 || k == nil && c.bytes > maxKindBytes || k != nil && k.newest.Compare(s.newest) > 0 {
 			continue
 		}
@@ -147,7 +147,7 @@ func (c *counter) readExamples(block *columnar.Block) {
 	}
 }
 
-func (c *census) addShare(s *share) *kind {
+func (c *census) addGroup(s *patternGroup) *kind {
 	k := c.kinds[s.name]
 	if k == nil && c.bytes > maxKindBytes {
 		c.leftOut += s.count
@@ -169,7 +169,7 @@ func (c *counter) addSenders(devices *columnar.Part, rows []uint32) {
 		c.numbers = append(c.numbers, unnumbered)
 	}
 	for _, row := range rows {
-		k, number := c.shares[c.shareOf[row]].kind, &c.numbers[devices.Of[row]]
+		k, number := c.groups[c.groupOf[row]].kind, &c.numbers[devices.Of[row]]
 		if *number == unnumbered {
 			*number = c.numberOf(devices.Text(row))
 		}

@@ -91,12 +91,12 @@ func (c *counter) forget(block *columnar.Block, _ string, rows []uint32) error {
 		return nil
 	}
 	for _, row := range rows {
-		c.shares[c.shareOf[row]].count++
+		c.groups[c.groupOf[row]].count++
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for i := range c.shares {
-		if share := &c.shares[i]; share.count > 0 {
+	for i := range c.groups {
+		if share := &c.groups[i]; share.count > 0 {
 			delete(c.kinds, string(c.nameOf(share)))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/storage/scan"
 )
 
-// Arrival names a column that no user can: it orders the records that have the same time.
+// Arrival is the name of a column that users cannot write. It orders the records that have the same time.
 const Arrival = ""
 
 // Star is what SELECT * gives.

@@ -87,7 +87,7 @@ func (l *lowering) oneOf(role columnar.Role, patterns []string) (exact bool) {
 	return true
 }
 
-// namePatterns gives nil unless the store's patterns, in which * is any text, can say the same.
+// namePatterns turns the operands into names in which * is any text. It gives nil if those cannot say the same.
 func namePatterns(test string, operands []value.Value) (patterns []string) {
 	for _, operand := range operands {
 		if operand.Kind != value.Text || strings.Contains(operand.Text(), "*") || strings.Trim(operand.Text(), "%") == "" {
@@ -104,7 +104,7 @@ func namePatterns(test string, operands []value.Value) (patterns []string) {
 	return []string{strings.ReplaceAll(patterns[0], "%", "*")}
 }
 
-// search skips the blocks and rows in which no value has a text. A short one would rule out too few.
+// search hints that some value has a text. A short one would rule out too little to pay.
 func (l *lowering) search(text string) {
 	if len(text) >= 3 && !strings.ContainsRune(text, utf8.RuneError) {
 		l.add(predicate.Predicate{Hint: &predicate.Hint{Contains: predicate.String(text)}})

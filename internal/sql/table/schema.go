@@ -19,12 +19,12 @@ import (
 const (
 	// maxNames bounds a list of fields, since keys may be ids that never repeat.
 	maxNames = 10_000
-	// glanceBytes is what may be downloaded only to improve a message.
-	glanceBytes = 256 << 10
+	// noteBytes is the most that may be downloaded only to write a note.
+	noteBytes = 256 << 10
 )
 
-// inTurn visits blocks one at a time.
-func inTurn(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visitor) (scan.Result, error) {
+// scanSerially visits blocks one at a time.
+func scanSerially(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visitor) (scan.Result, error) {
 	var mutex sync.Mutex
 	return db.Scan(ctx, q, func() scan.Visitor {
 		return func(block *columnar.Block, stream string, rows []uint32) error {
@@ -73,11 +73,11 @@ func (t *Table) unknownFields(ctx context.Context, db *store.Store) (notes []str
 		return nil
 	}
 	known := map[columnar.Name]bool{}
-	glance := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: glanceBytes}
+	sample := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: noteBytes}
 	if t.Query.ColdLimit != 0 {
-		glance.ColdLimit = min(glanceBytes, t.Query.ColdLimit)
+		sample.ColdLimit = min(noteBytes, t.Query.ColdLimit)
 	}
-	result, err := inTurn(ctx, db, glance, func(block *columnar.Block, _ string, _ []uint32) error {
+	result, err := scanSerially(ctx, db, sample, func(block *columnar.Block, _ string, _ []uint32) error {
 		for i := range block.Columns() {
 			name := block.Name(i)
 			if unseen = slices.DeleteFunc(unseen, func(c *column) bool { return c.in(name) }); len(known) < maxNames && !known[name] {
@@ -116,7 +116,7 @@ type Description struct {
 func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Description, err error) {
 	found := map[string]*Description{}
 	tooMany := false
-	t.Result, err = inTurn(ctx, db, t.Query, func(block *columnar.Block, _ string, _ []uint32) error {
+	t.Result, err = scanSerially(ctx, db, t.Query, func(block *columnar.Block, _ string, _ []uint32) error {
 		descriptions := describeBlock(block)
 		for _, d := range descriptions {
 			switch known := found[d.Name]; {

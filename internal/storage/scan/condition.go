@@ -16,14 +16,14 @@ import (
 // A condition holds for the rows that have a matching value in certain columns.
 type condition struct {
 	segment.Search
-	// matches decides what Judge left open. It is nil for a condition that only skips blocks.
+	// matches tests one value whose pattern Judge left undecided. It is nil for a condition that only skips blocks.
 	matches func(c *block.Column, value uint32) bool
-	// ruleOut, if set, looks at all of a column's variables at once, which may settle a pattern's verdict as None.
-	ruleOut func(c *block.Column, verdicts []pattern.Verdict)
-	across  *across // of a text search
-	negated bool
-	detail  bool // it reads beyond the meta family
-	unaided bool // the summary is no help: it has no keys, and the index of blocks knows the devices
+	// ruleOut, if set, checks all of a column's variables in one pass, and sets None for patterns that cannot match.
+	ruleOut     func(c *block.Column, verdicts []pattern.Verdict)
+	inLines     *lineSearch // of a text search
+	negated     bool
+	detail      bool // it reads beyond the meta family
+	skipSummary bool // do not consult the segment's summary, which has no keys and adds nothing to the index for devices
 }
 
 // conditions compiles a query's filters on values, cheapest first. They are not safe for concurrent use.
@@ -53,7 +53,7 @@ func (q *Query) conditions() (all []condition) {
 				c = withKeys(c, pattern.NewNeedle(text, reach))
 			}
 			c.ruleOut = notInBlobs(pattern.NewNeedle(text, pattern.Anywhere))
-			c.across = newAcross(text, reach)
+			c.inLines = newLineSearch(text, reach)
 			c.negated, c.detail = i >= len(q.Text), true
 			all = append(all, c)
 		}
@@ -73,7 +73,8 @@ func hasRole(role block.Role) func(block.Name) bool {
 	return func(name block.Name) bool { return name.Role() == role }
 }
 
-// wasSent leaves out a device, or other part, that the record did not name: all of error.log is no match for "error".
+// wasSent picks the columns that the record itself had. A device that came from a file's name is not
+// searched, or else every record of error.log would match "error".
 func wasSent(name block.Name) bool {
 	return !name.Role().IsVector() && (name.Role() > block.Module || name.Path() != "") && name != block.Gateway
 }
@@ -91,7 +92,7 @@ func Columns(path string) func(block.Name) bool {
 	}
 }
 
-// textTest makes a condition of any test on a value's text.
+// textTest makes a condition from a test on the text of a value.
 func textTest(in func(block.Name) bool, test func([]byte) bool) condition {
 	var text []byte
 	var slots []pattern.Slot
@@ -121,6 +122,7 @@ func search(in func(block.Name) bool, needle *pattern.Needle) condition {
 	return c
 }
 
+// notInBlobs rules out the values that are stored as plain bytes, with one search over all those of a column.
 func notInBlobs(needle *pattern.Needle) func(*block.Column, []pattern.Verdict) {
 	return func(column *block.Column, verdicts []pattern.Verdict) {
 		if len(column.Blobs()) == 0 || needle.InLong(column.Blobs()) {
@@ -134,10 +136,10 @@ func notInBlobs(needle *pattern.Needle) func(*block.Column, []pattern.Verdict) {
 	}
 }
 
-// withKeys makes a search also find the objects whose shape holds the needle.
+// withKeys makes a search also match an object with a key that has the text.
 func withKeys(c condition, needle *pattern.Needle) condition {
 	judge := c.Judge
-	c.unaided, c.Judge = true, func(p pattern.Pattern) (pattern.Verdict, []uint64) {
+	c.skipSummary, c.Judge = true, func(p pattern.Pattern) (pattern.Verdict, []uint64) {
 		if !p.Kind().Scalar() && needle.In(p[1:]) {
 			return pattern.All, nil
 		}
@@ -161,7 +163,7 @@ func anyName(role block.Role, names []string) (c condition) {
 			return exact[string(text)] || slices.ContainsFunc(globs, func(glob wildcard.Pattern) bool { return glob.Matches(text) })
 		})
 	}
-	c.unaided = role == block.Device
+	c.skipSummary = role == block.Device
 	return c
 }
 

@@ -12,15 +12,15 @@ import (
 	"edgelog/store/strain"
 )
 
-// maxLanes bounds the blocks that all queries together have decoded at once.
-const maxLanes = 4
+// maxScanners bounds the blocks that all queries together have decoded at once.
+const maxScanners = 4
 
 const joinSpin = 200 * time.Microsecond
 
 // An Engine runs queries within a share of the memory. They take turns, a block at a time.
 type Engine struct {
 	turns      chan struct{}
-	workers    sync.Pool
+	buffers    sync.Pool
 	largePage  chan struct{} // held by the one query that has one
 	largeSince atomic.Pointer[time.Time]
 	pageBytes  int
@@ -32,8 +32,8 @@ type Engine struct {
 // NewEngine makes an engine whose largest page of results takes pageBytes.
 func NewEngine(pageBytes int) *Engine {
 	return &Engine{
-		turns:      make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxLanes)),
-		workers:    sync.Pool{New: func() any { return new(worker) }},
+		turns:      make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxScanners)),
+		buffers:    sync.Pool{New: func() any { return new(buffers) }},
 		largePage:  make(chan struct{}, 1),
 		pageBytes:  max(pageBytes, smallPageBytes),
 		longReader: strain.NewReserve(),
@@ -61,23 +61,23 @@ func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor
 	r := e.newRun(ctx, sources, q)
 	defer r.finish()
 	r.newVisitor = newVisitor
-	err := r.scan(&r.span, func(l *lane, w *worker, t *task, _ int, rows []uint32) error {
-		return l.visit(columnar.Of(&w.frame), t.Stream, rows)
+	err := r.scan(&r.span, func(sc *scanner, buf *buffers, t *task, _ int, rows []uint32) error {
+		return sc.visit(columnar.Of(&buf.frame), t.Stream, rows)
 	}, nil)
 	return r.result(), err
 }
 
-// inLanes calls do for each number below count, on as many cores as are worth waking.
-func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error {
+// inParallel calls do for each number below count, on as many cores as are worth waking.
+func (r *run) inParallel(count int, do func(sc *scanner, buf *buffers, i int) error) error {
 	var next, left atomic.Int64
 	var failure atomic.Pointer[error]
 	left.Store(int64(count))
 	finished := make(chan struct{})
-	// A lane that starts too late finds nothing to do, and nobody waits for it.
-	work := func(l *lane) {
+	// A scanner that starts too late finds nothing to do, and nobody waits for it.
+	work := func(sc *scanner) {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
 			if failure.Load() == nil {
-				if err := r.takeTurn(l, i, do); err != nil {
+				if err := r.takeTurn(sc, i, do); err != nil {
 					failure.CompareAndSwap(nil, &err)
 				}
 			}
@@ -87,9 +87,9 @@ func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error
 		}
 	}
 	for number := 1; number < min(count, cap(r.turns)); number++ {
-		go work(r.lane(number))
+		go work(r.scanner(number))
 	}
-	work(r.lane(0))
+	work(r.scanner(0))
 	// The last block is usually done sooner than a sleeping core would wake.
 	for start := time.Now(); left.Load() > 0; runtime.Gosched() {
 		if time.Since(start) > joinSpin {
@@ -102,16 +102,16 @@ func (r *run) inLanes(count int, do func(l *lane, w *worker, i int) error) error
 	return nil
 }
 
-func (r *run) takeTurn(l *lane, i int, do func(*lane, *worker, int) error) (err error) {
+func (r *run) takeTurn(sc *scanner, i int, do func(*scanner, *buffers, int) error) (err error) {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
 	r.turns <- struct{}{} // never long: a turn is one block
-	w := r.workers.Get().(*worker)
+	buf := r.buffers.Get().(*buffers)
 	defer func() {
-		r.workers.Put(w)
+		r.buffers.Put(buf)
 		<-r.turns
 	}()
 	defer bug.Catch(&err)
-	return do(l, w, i)
+	return do(sc, buf, i)
 }

@@ -14,7 +14,8 @@ import (
 	"edgelog/store/record"
 )
 
-// equals compares variables, with no need to write values out, where a value has the text's own pattern.
+// equals matches the values that equal a text. Where a value has the same pattern as the text, it
+// compares their variables, which is faster than rebuilding the value.
 func equals(in func(block.Name) bool, text string) condition {
 	c := search(in, pattern.NewNeedle(text, pattern.Whole))
 	var splitter pattern.Splitter

@@ -9,7 +9,7 @@ import (
 // maxAhead bounds the sources of other gateways that are fetched before their turn.
 const maxAhead = 8
 
-// Fetch readies the blocks that a query could read, and decodes none.
+// Fetch downloads the blocks that a query could read, and decodes none.
 func (e *Engine) Fetch(ctx context.Context, sources []Source, q Query) (Result, error) {
 	q.Where = nil
 	r := e.newRun(ctx, sources, q)
@@ -21,8 +21,8 @@ func (r *run) fetchAll() Result {
 		t := &r.tasks[i]
 		if r.openTask(t) {
 			r.blocks.Add(int64(len(t.wanted)))
-			for wave := range slices.Chunk(t.wanted, maxWave) {
-				if !r.prefetch(t, wave) {
+			for batch := range slices.Chunk(t.wanted, maxBatch) {
+				if !r.prefetch(t, batch) {
 					break
 				}
 			}
@@ -32,16 +32,16 @@ func (r *run) fetchAll() Result {
 	return r.result()
 }
 
-// A lookahead hides the round trips of a query that reads many objects of a fleet's bucket.
+// A lookahead fetches objects before the query comes to them, so that it does not wait for each round trip.
 type lookahead struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	next    int // task
+	next    int // the first task that is not being fetched yet
 }
 
-// lookAhead starts to fetch the sources after the current one. A query with a limit may never come
-// to them, so it looks only as far ahead as it has come.
+// lookAhead starts to fetch the sources after the current one. A query with a limit may stop before
+// them, so it looks no further ahead than the number of sources that it has already read.
 func (r *run) lookAhead(current int, span *span) {
 	a, depth := &r.ahead, maxAhead
 	if r.Limit > 0 && r.newVisitor == nil {
@@ -54,12 +54,12 @@ func (r *run) lookAhead(current int, span *span) {
 		if t := &r.tasks[a.next]; span.overlaps(t.Oldest, t.Newest) {
 			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, tasks: []task{{Source: t.Source}}, metaOnly: r.metaOnly}
 			early.Where = nil
-			a.running.Go(func() { early.fetchAll() }) // what fails now will in its turn, and is reported then
+			a.running.Go(func() { early.fetchAll() }) // a failure recurs, and is reported, when the query gets there
 		}
 	}
 }
 
-// finish ends all that the run started.
+// finish releases all that the run holds, and waits for its goroutines.
 func (r *run) finish() {
 	if r.endAdmission != nil {
 		r.endAdmission()

@@ -14,10 +14,10 @@ func AllRows(rows []uint32, f *block.Frame) []uint32 {
 	return append(rows[:0], allRows[:f.Block().Rows()]...)
 }
 
-// Filter makes a filter of the query's conditions, but for its Stream, for blocks that no engine reads.
-// It is not safe for concurrent use.
+// Filter tests the query's conditions, except its Stream, on blocks that are read outside a scan.
+// The result is not safe for concurrent use.
 func (q Query) Filter() Filter {
-	var s sieve
+	var s matcher
 	span, conditions := q.span(), q.conditions()
 	var where Filter
 	if q.Where != nil {
@@ -40,7 +40,8 @@ func (q Query) Filter() Filter {
 	}
 }
 
-// A Hider leaves out the rows that match queries. The zero value is ready, and it is not safe for concurrent use.
+// A Hider leaves out the rows that match some queries, such as those of deletions. The zero value is
+// ready, and it is not safe for concurrent use.
 type Hider struct {
 	filters map[*Query]Filter
 	rows    []uint32
@@ -89,7 +90,7 @@ func (q *Query) mayMatch(s *Source, span *span) bool {
 	return (q.Stream == "" || s.Stream == q.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
 }
 
-// TakesWhole reports whether the query takes, of the devices that it names, every record that the source has.
+// TakesWhole reports whether every record of the source would match if the query named no devices.
 func (q *Query) TakesWhole(s *Source) bool {
 	others, span := *q, q.span()
 	others.Devices = nil

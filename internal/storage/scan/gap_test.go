@@ -19,7 +19,7 @@ func TestGapsInWords(t *testing.T) {
 		{Extent: segment.Extent{Length: 9}, Rows: 1, Newest: source.Newest, First: "a", Last: "a"},
 		{Rows: 3, Newest: source.Newest, First: "b", Last: "c"},
 	}}
-	var l losses
+	var l gapList
 	l.addSource(source, down)
 	l.addSource(&Source{Gateway: "north", Stream: "audit", Records: 2}, down)
 	l.addSource(&Source{Newest: source.Newest}, errors.New("odd"))
@@ -27,7 +27,7 @@ func TestGapsInWords(t *testing.T) {
 		l.addBlock(blocks, number, pack.ErrDamaged)
 	}
 	var got []string
-	for _, gap := range l.gaps() {
+	for _, gap := range l.list() {
 		got = append(got, fmt.Sprintf("%s %s/%s: %v", gap.Cause, gap.Gateway, gap.Stream, gap))
 	}
 	want := []string{
@@ -42,7 +42,7 @@ func TestGapsInWords(t *testing.T) {
 }
 
 func TestLongListsOfGapsKeepEveryCause(t *testing.T) {
-	var l losses
+	var l gapList
 	var added []Gap
 	for i := range 100 {
 		l.addSource(&Source{Records: 1}, fmt.Errorf("failure %d", i))
@@ -50,7 +50,7 @@ func TestLongListsOfGapsKeepEveryCause(t *testing.T) {
 	}
 	l.addSource(&Source{Records: 1}, Errorf(ColdSkipped, "skipped"))
 	added = AddGaps(added, Gapf(ColdSkipped, "skipped"))
-	for most, gaps := range map[int][]Gap{maxLosses: l.gaps(), maxGaps: added} {
+	for most, gaps := range map[int][]Gap{maxSeparateGaps: l.list(), maxGaps: added} {
 		if len(gaps) != most+2 || gaps[most].Cause != Unreadable || gaps[most+1].Cause != ColdSkipped {
 			t.Errorf("got %v", gaps)
 		}

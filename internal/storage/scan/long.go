@@ -48,7 +48,7 @@ func (e *Engine) Admit(ctx context.Context, q *Query) (_ context.Context, end fu
 }
 
 // beginLong gives up its core while it waits. The end keeps none of the buffers that the block made grow.
-func (r *run) beginLong(w *worker) (end func()) {
+func (r *run) beginLong(buf *buffers) (end func()) {
 	<-r.turns
 	r.admitting.Do(func() {
 		if r.admission, _ = r.ctx.Value(admissionKey{}).(*strain.Hold); r.admission == nil && !r.Nested {
@@ -59,7 +59,7 @@ func (r *run) beginLong(w *worker) (end func()) {
 	leave := strain.Alone()
 	r.turns <- struct{}{}
 	return func() {
-		if *w = (worker{}); r.admission != nil {
+		if *buf = (buffers{}); r.admission != nil {
 			r.admission.Moved()
 		}
 		leave()

@@ -30,16 +30,16 @@ func (r *run) write(picks []pick) (*page, error) {
 	groups := r.groupPicks(picks)
 	for len(groups) > 0 {
 		count := r.prepare(groups)
-		err := r.inLanes(count, func(_ *lane, w *worker, i int) error {
+		err := r.inParallel(count, func(_ *scanner, buf *buffers, i int) error {
 			g := groups[i]
-			if g.task.dead {
+			if g.task.failed {
 				return nil
 			}
-			return r.readBlock(g.task, g.number, w, func() error {
+			return r.readBlock(g.task, g.number, buf, func() error {
 				if r.Write != nil {
-					return p.writeWith(r.Write, w, g.picks)
+					return p.writeWith(r.Write, buf, g.picks)
 				}
-				p.writeGroup(w, g.picks, r.Form)
+				p.writeGroup(buf, g.picks, r.Form)
 				return nil
 			})
 		})
@@ -92,8 +92,8 @@ const (
 	lengthBytes = 4
 )
 
-func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
-	f, text := &w.frame, w.text[:0]
+func (p *page) writeGroup(buf *buffers, picks []uint32, form Form) {
+	f, text := &buf.frame, buf.text[:0]
 	first, last := p.picks[picks[0]].row, uint32(0)
 	for _, i := range picks {
 		first, last = min(first, p.picks[i].row), max(last, p.picks[i].row)
@@ -101,29 +101,29 @@ func (p *page) writeGroup(w *worker, picks []uint32, form Form) {
 	if f.Window(first, last); form != Meta {
 		f.ReadAhead()
 	}
-	w.rows = w.rows[:0] // here, where each text ends
+	buf.rows = buf.rows[:0] // here, where each text ends
 	for _, i := range picks {
 		if row := p.picks[i].row - first; form == Raw {
 			text = f.AppendRaw(append(text, 0), row) // never empty, as a lost record is
 		} else {
 			text = appendParts(text, f, row, form)
 		}
-		w.rows = append(w.rows, uint32(len(text)))
+		buf.rows = append(buf.rows, uint32(len(text)))
 	}
-	p.keep(w, picks, text)
+	p.keep(buf, picks, text)
 }
 
-// keep gives each pick its part of text, which ends where w.rows says.
-func (p *page) keep(w *worker, picks []uint32, text []byte) {
+// keep gives each pick its part of text, which ends where buf.rows says.
+func (p *page) keep(buf *buffers, picks []uint32, text []byte) {
 	if cap(text) <= smallPageBytes {
-		w.text = text
+		buf.text = text
 	}
-	if w.frame.Err() != nil {
+	if buf.frame.Err() != nil {
 		return
 	}
 	all, start := string(text), uint32(0)
 	for n, i := range picks {
-		p.texts[i], start = all[start:w.rows[n]], w.rows[n]
+		p.texts[i], start = all[start:buf.rows[n]], buf.rows[n]
 	}
 }
 

@@ -46,10 +46,10 @@ type Query struct {
 	Forward bool          // oldest first
 	After   *record.Place // continue past this record
 	Form    Form
-	// Write, if set, fills Raw and nothing else is filled. The Form then only says what it reads.
+	// Write, if set, makes the text of Raw, and nothing else is filled. Form then only says which families it reads.
 	Write Writer
 
-	// Nested says that the query runs while another of its caller's is under way, so it must not wait for that one's memory.
+	// Nested says that the caller is in the middle of another query. This one must then not wait for memory, which would deadlock.
 	Nested bool
 
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
@@ -96,8 +96,8 @@ func (q Query) And(where func() Filter) Query {
 	return q
 }
 
-// A Bound says that a record matches only if it has, at Path, a number in Range or a value of another
-// kind. If Texts is set, it says instead that it has a string in Texts or a value of another kind.
+// A Bound says that a matching record has, at Path, a number in Range or a value that is no number.
+// If Texts is set, it has instead a string in Texts or a value that is no string.
 type Bound struct {
 	Path string
 	Range

@@ -18,8 +18,8 @@ import (
 const (
 	// maxOpen bounds the files that one query holds open.
 	maxOpen = 24
-	// maxWave bounds the blocks that are fetched and read before the span is narrowed again.
-	maxWave = 512
+	// maxBatch bounds the blocks that are fetched and read before the span is narrowed again.
+	maxBatch = 512
 )
 
 // A run is one query in progress.
@@ -30,7 +30,7 @@ type run struct {
 	span       span
 	tasks      []task // in the order of the answer
 	open       []*task
-	lanes      []*lane
+	scanners   []*scanner
 	newVisitor func() Visitor
 	metaOnly   bool
 
@@ -39,22 +39,22 @@ type run struct {
 	endAdmission func()       // nil if that is not the run's to end
 
 	ahead         lookahead
-	losses        losses
+	gaps          gapList
 	segments      int64
 	blocks, bytes atomic.Int64
 }
 
-// A task is a source and what the query has learnt of it.
+// A task is one source, with what the query knows of it so far.
 type task struct {
 	*Source
 	number  int
 	blocks  Blocks // while open
 	entries []segment.Entry
-	places  []*segment.Places // for each condition; nil if unknown
+	places  []*segment.Places // for each condition, where the summary says that it can match; nil if unknown
 	wanted  []int             // blocks that may match, in the order of the answer
 	planned bool
-	lost    filter.Bitmap // blocks already reported; guarded by losses
-	dead    bool
+	lost    filter.Bitmap // blocks already reported; guarded by gaps.mutex
+	failed  bool          // the source could not be read
 }
 
 func (e *Engine) newRun(ctx context.Context, sources []Source, q Query) *run {
@@ -85,25 +85,25 @@ func (q *Query) mayWantDevices(present filter.Bloom) bool {
 	})
 }
 
-func (r *run) lane(number int) *lane {
-	for len(r.lanes) <= number {
-		l := &lane{conditions: r.conditions()}
+func (r *run) scanner(number int) *scanner {
+	for len(r.scanners) <= number {
+		sc := &scanner{conditions: r.conditions()}
 		if r.Where != nil {
-			l.where = r.Where()
+			sc.where = r.Where()
 		}
 		if r.newVisitor != nil {
-			l.visit = r.newVisitor()
+			sc.visit = r.newVisitor()
 		}
-		r.lanes = append(r.lanes, l)
+		r.scanners = append(r.scanners, sc)
 	}
-	return r.lanes[number]
+	return r.scanners[number]
 }
 
-// scan passes each block's matching rows to found. Between waves of blocks it calls narrow, if
-// given, which may shrink the span, and says how many more rows would be enough.
-func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number int, rows []uint32) error, narrow func() int) error {
-	r.metaOnly = r.Form == Meta && !r.needsDetail(r.lane(0).conditions)
-	var wave []int
+// scan passes each block's matching rows to found. It reads blocks in batches that grow. Before each it calls
+// narrow, if that is set, which may shrink the span and returns how many more rows are needed.
+func (r *run) scan(span *span, found func(sc *scanner, buf *buffers, t *task, number int, rows []uint32) error, narrow func() int) error {
+	r.metaOnly = r.Form == Meta && !r.needsDetail(r.scanner(0).conditions)
+	var batch []int
 	for i := range r.tasks {
 		t := &r.tasks[i]
 		if t.Gateway != "" {
@@ -114,21 +114,21 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 			if narrow != nil {
 				enough = narrow()
 			}
-			for wave = wave[:0]; next < len(t.wanted) && len(wave) < maxWave && (len(wave) < least || enough > 0); next++ {
+			for batch = batch[:0]; next < len(t.wanted) && len(batch) < maxBatch && (len(batch) < least || enough > 0); next++ {
 				if entry := &t.entries[t.wanted[next]]; span.overlaps(entry.Oldest, entry.Newest) {
-					wave, enough = append(wave, t.wanted[next]), enough-entry.Rows
+					batch, enough = append(batch, t.wanted[next]), enough-entry.Rows
 				}
 			}
-			least = min(max(least, len(wave)), maxWave)
-			err := r.readBlocks(t, wave, func(l *lane, w *worker, number int) error {
-				rows, err := l.filter(w, t, number, span)
-				if r.isLong(w.frame.Block()) {
-					l.conditions = r.conditions() // with no copies of its text
+			least = min(max(least, len(batch)), maxBatch)
+			err := r.readBlocks(t, batch, func(sc *scanner, buf *buffers, number int) error {
+				rows, err := sc.filter(buf, t, number, span)
+				if r.isLong(buf.frame.Block()) {
+					sc.conditions = r.conditions() // with no copies of its text
 				}
-				if err != nil || len(rows) == 0 || w.frame.Err() != nil {
+				if err != nil || len(rows) == 0 || buf.frame.Err() != nil {
 					return err
 				}
-				return found(l, w, t, number, rows)
+				return found(sc, buf, t, number, rows)
 			})
 			if err != nil {
 				return err
@@ -141,10 +141,10 @@ func (r *run) scan(span *span, found func(l *lane, w *worker, t *task, number in
 	return context.Cause(r.ctx)
 }
 
-// openTask opens a source, or counts it as lost.
+// openTask opens a source. If that fails, it reports a gap and returns false.
 func (r *run) openTask(t *task) bool {
-	if t.blocks != nil || t.dead {
-		return !t.dead
+	if t.blocks != nil || t.failed {
+		return !t.failed
 	}
 	if len(r.open) == maxOpen {
 		r.closeSources()
@@ -164,8 +164,8 @@ func (r *run) openTask(t *task) bool {
 }
 
 func (r *run) abandon(t *task, cause error) {
-	t.dead = true
-	r.losses.addSource(t.Source, cause)
+	t.failed = true
+	r.gaps.addSource(t.Source, cause)
 }
 
 func (r *run) closeSources() {
@@ -197,16 +197,16 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 		slices.Sort(wanted)
 		wanted = slices.Compact(wanted)
 	}
-	conditions := r.lane(0).conditions
+	conditions := r.scanner(0).conditions
 	t.places = make([]*segment.Places, len(conditions))
 	for i, c := range conditions {
 		// For a block or two, reading a summary costs more than it saves.
-		if c.unaided || t.Gateway != "" && c.In(block.Gateway) || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
+		if c.skipSummary || t.Gateway != "" && c.In(block.Gateway) || len(wanted) == 0 || len(wanted) <= 2 && len(t.entries) > 2 {
 			continue
 		}
 		if summary := t.blocks.Summary(); summary != nil {
-			if t.places[i] = summary.Find(c.Search); c.across != nil {
-				t.places[i].Blocks.Union(c.across.blocks(summary))
+			if t.places[i] = summary.Find(c.Search); c.inLines != nil {
+				t.places[i].Blocks.Union(c.inLines.blocks(summary))
 			}
 			if !c.negated {
 				wanted = slices.DeleteFunc(wanted, func(number int) bool { return !t.places[i].Blocks.Has(number) })
@@ -221,13 +221,13 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 	return wanted
 }
 
-// readBlocks calls read for each of an open source's blocks, with the block in the worker's frame.
-func (r *run) readBlocks(t *task, numbers []int, read func(l *lane, w *worker, number int) error) error {
+// readBlocks calls read for some blocks of an open source, in parallel, with each block in buf.frame.
+func (r *run) readBlocks(t *task, numbers []int, read func(sc *scanner, buf *buffers, number int) error) error {
 	if !r.prefetch(t, numbers) {
 		return nil
 	}
-	return r.inLanes(len(numbers), func(l *lane, w *worker, i int) error {
-		return r.readBlock(t, numbers[i], w, func() error { return read(l, w, numbers[i]) })
+	return r.inParallel(len(numbers), func(sc *scanner, buf *buffers, i int) error {
+		return r.readBlock(t, numbers[i], buf, func() error { return read(sc, buf, numbers[i]) })
 	})
 }
 
@@ -236,32 +236,32 @@ func (r *run) prefetch(t *task, numbers []int) bool {
 	if err := t.blocks.Prefetch(numbers, r.metaOnly && t.Hidden == nil); err != nil {
 		r.abandon(t, err)
 	}
-	return !t.dead
+	return !t.failed
 }
 
-// readBlock counts a block that cannot be read as lost, and returns only read's own errors.
-func (r *run) readBlock(t *task, number int, w *worker, read func() error) error {
+// readBlock reports a gap if the block cannot be read, and returns only the errors of read itself.
+func (r *run) readBlock(t *task, number int, buf *buffers, read func() error) error {
 	r.blocks.Add(1)
 	for retried := false; ; retried = true {
 		b, failure := t.blocks.Block(number)
 		if failure == nil {
 			if !retried && r.isLong(b) {
-				defer r.beginLong(w)()
+				defer r.beginLong(buf)()
 			}
-			w.frame.Reset(b)
+			buf.frame.Reset(b)
 			err := read()
-			r.bytes.Add(w.frame.BytesRead())
-			if failure = w.frame.Err(); failure == nil {
+			r.bytes.Add(buf.frame.BytesRead())
+			if failure = buf.frame.Err(); failure == nil {
 				return err
 			}
 		}
 		if !t.blocks.Failed(number, failure) || retried {
-			r.losses.addBlock(t, number, failure)
+			r.gaps.addBlock(t, number, failure)
 			return nil
 		}
 	}
 }
 
 func (r *run) result() Result {
-	return Result{Incomplete: r.losses.gaps(), Stats: Stats{Segments: r.segments, Blocks: r.blocks.Load(), Bytes: r.bytes.Load()}}
+	return Result{Incomplete: r.gaps.list(), Stats: Stats{Segments: r.segments, Blocks: r.blocks.Load(), Bytes: r.bytes.Load()}}
 }

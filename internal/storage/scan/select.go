@@ -15,8 +15,8 @@ import (
 	"edgelog/store/strain"
 )
 
-// Blocks are in order of device, so an answer in order of time draws on many at once. It is made a
-// page at a time: find the places of the next records, write those out block by block, and emit them.
+// Blocks are sorted by device, so an answer in order of time needs many at once. To bound memory, it is made
+// a page at a time: find the places of the next records, rebuild those block by block, and emit them.
 const (
 	smallPageBytes = 1 << 20
 	// pickBytes is what a page keeps for each record, besides its text.
@@ -25,7 +25,7 @@ const (
 	largePageTime = time.Second
 )
 
-// A pick is a record that belongs on the page.
+// A pick locates a record that belongs on the page.
 type pick struct {
 	place       record.Place
 	task, block uint32
@@ -51,6 +51,7 @@ func (e *Engine) Select(ctx context.Context, sources []Source, q Query, emit fun
 	return result, err
 }
 
+// A selection is a run that returns records in order.
 type selection struct {
 	*run
 	emit   func(*record.Record) error
@@ -79,8 +80,8 @@ func (s *selection) nextPage() error {
 	if err != nil {
 		return err
 	}
-	if s.OnGap != nil && len(s.losses.all) > 0 {
-		s.OnGap(s.losses.gaps())
+	if s.OnGap != nil && len(s.gaps.all) > 0 {
+		s.OnGap(s.gaps.list())
 	}
 	if isLarge {
 		defer time.AfterFunc(largePageTime, drop).Stop()
@@ -104,7 +105,7 @@ func (s *selection) nextPage() error {
 	return nil
 }
 
-// takeLargePage waits its turn, but not behind a query that is stuck, as on a slow uplink.
+// takeLargePage waits for the engine's one large page. It gives up if the holder is stuck, as on a slow uplink.
 func (s *selection) takeLargePage() bool {
 	for {
 		select {
@@ -150,14 +151,14 @@ func (s *selection) pick(want int) ([]pick, error) {
 	if s.Forward {
 		order = func(a, b pick) int { return a.place.Compare(b.place) }
 	}
-	var cutoff *record.Place // nothing past it can be among the first
+	var cutoff *record.Place // the last of the best want picks so far; records past it are not needed
 	trim := func() {
 		selectFirst(picks, want, order)
 		last := picks[want-1].place
 		picks, cutoff, trimmedAt = picks[:want], &last, want
 	}
-	found := func(_ *lane, w *worker, t *task, number int, rows []uint32) error {
-		f := &w.frame
+	found := func(_ *scanner, buf *buffers, t *task, number int, rows []uint32) error {
+		f := &buf.frame
 		f.Limit(int(rows[len(rows)-1]) + 1)
 		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
 		size, origin := s.recordSize(f), f.Block().Origin()
@@ -201,7 +202,7 @@ func (s *selection) recordSize(f *block.Frame) uint32 {
 	return uint32(f.Block().Text / f.Block().Rows())
 }
 
-// selectFirst moves the first n picks to the front, with the last of those in its place.
+// selectFirst is quickselect: it moves the first n picks to the front, with the nth at n-1.
 func selectFirst(picks []pick, n int, order func(a, b pick) int) {
 	for low, high := 0, len(picks)-1; low < high; {
 		pivot, i, j := picks[low+rand.IntN(high-low+1)], low, high

@@ -15,7 +15,7 @@ type Source struct {
 	Records        int64  // 0 if unknown
 	Oldest, Newest int64
 	Devices        filter.Bloom // of DeviceKey; may be empty
-	Hidden         []*Query     // the records that match any of these are as good as gone
+	Hidden         []*Query     // the records that match any of these are deleted, and left out of every answer
 	Opener
 }
 
@@ -30,7 +30,7 @@ type Blocks interface {
 	Entries() (entries []segment.Entry, sorted bool)
 	// Summary gives nil if there is none.
 	Summary() *segment.Summary
-	// Prefetch readies the blocks of the given ascending numbers, or just their meta family, so
+	// Prefetch downloads the blocks of the given ascending numbers, or just their meta family, so
 	// that reading them does not wait on a network.
 	Prefetch(numbers []int, metaOnly bool) error
 	Block(number int) (*block.Block, error)

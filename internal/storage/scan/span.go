@@ -10,7 +10,7 @@ import (
 	"edgelog/store/record"
 )
 
-// A span is the places between two others, both left out, that arrived from some second on.
+// A span holds the records strictly between two places, that arrived at or after some second.
 type span struct {
 	after, before record.Place
 	received      int64
@@ -33,10 +33,10 @@ func (q *Query) span() span {
 	return s
 }
 
-// nanoseconds holds times that are out of UnixNano's range at its ends.
+// nanoseconds is UnixNano, with times beyond its range clamped to the ends.
 func nanoseconds(t time.Time) int64 { return max(int64(t.Sub(time.Unix(0, 0))), math.MinInt64+1) }
 
-// cut leaves only what is newer, or only what is older, than a place.
+// cut shrinks the span to what is newer, or to what is older, than a place.
 func (s *span) cut(place record.Place, keepNewer bool) {
 	if keepNewer && place.Compare(s.after) > 0 {
 		s.after = place
@@ -47,7 +47,7 @@ func (s *span) cut(place record.Place, keepNewer bool) {
 
 func (s *span) overlaps(oldest, newest int64) bool {
 	if newest > s.after.Time && oldest < s.before.Time && s.after.Time < s.before.Time {
-		return true // without the rest of the places
+		return true // the times alone decide
 	}
 	if s.after.Compare(s.before) >= 0 {
 		return false
@@ -86,7 +86,7 @@ func (s *span) narrowByPlace(f *block.Frame, rows []uint32) []uint32 {
 				kept++
 			}
 		} else {
-			_, within := bits.Sub64(offset, width, 0) // no branch to guess wrong
+			_, within := bits.Sub64(offset, width, 0) // 1 if offset < width, without a branch
 			kept += int(within)
 		}
 	}

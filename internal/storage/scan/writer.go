@@ -15,20 +15,20 @@ type Writer interface {
 	Write(b *columnar.Block, rows []uint32, add func(text []byte)) error
 }
 
-func (p *page) writeWith(writer Writer, w *worker, picks []uint32) error {
+func (p *page) writeWith(writer Writer, buf *buffers, picks []uint32) error {
 	slices.SortFunc(picks, func(a, b uint32) int { return cmp.Compare(p.picks[a].row, p.picks[b].row) })
 	rows := make([]uint32, len(picks))
 	for n, i := range picks {
 		rows[n] = p.picks[i].row
 	}
-	text := w.text[:0]
-	w.rows = w.rows[:0]
-	err := writer.Write(columnar.Of(&w.frame), rows, func(own []byte) {
-		text = append(append(text, 0), own...) // never empty, as a lost record is
-		w.rows = append(w.rows, uint32(len(text)))
+	text := buf.text[:0]
+	buf.rows = buf.rows[:0]
+	err := writer.Write(columnar.Of(&buf.frame), rows, func(own []byte) {
+		text = append(append(text, 0), own...) // the 0 keeps it from being empty, which marks a lost record
+		buf.rows = append(buf.rows, uint32(len(text)))
 	})
 	if err == nil {
-		p.keep(w, picks, text)
+		p.keep(buf, picks, text)
 	}
 	return err
 }

@@ -45,8 +45,8 @@ func (s *Selection) plan(result grouping) *plan {
 
 func (p *plan) readsLines() bool { return p.parses || len(p.lines) > 0 }
 
-// A sieve runs a plan on blocks, for one goroutine.
-type sieve struct {
+// An evaluator runs a plan on blocks, for one goroutine.
+type evaluator struct {
 	*plan
 	entry  entry
 	line   []byte
@@ -64,13 +64,13 @@ const (
 	undecided = -2 // until the line is read
 )
 
-func (p *plan) newSieve() *sieve {
-	return &sieve{plan: p, entry: entry{wanted: p.wanted}, reader: labelReader{labelChoice: p.source}, groups: map[partKey]int{}}
+func (p *plan) newEvaluator() *evaluator {
+	return &evaluator{plan: p, entry: entry{wanted: p.wanted}, reader: labelReader{labelChoice: p.source}, groups: map[partKey]int{}}
 }
 
-// sift calls keep for each row that passes, with the number that group gave its labels. Group may
+// evaluate calls keep for each row that passes, with the number that group gave its labels. Group may
 // give ruledOut, and must not keep the labels. Lines are written out only when the labels do not decide.
-func (s *sieve) sift(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+func (s *evaluator) evaluate(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
 	for i, part := range partLabels {
 		if s.parts[i] = nil; s.plan.parts[i] {
 			s.parts[i] = block.Part(part.role)
@@ -80,7 +80,7 @@ func (s *sieve) sift(block *columnar.Block, stream string, rows []uint32, group 
 		s.json.open(block, &s.entry)
 	}
 	if s.reader.open(block); s.reader.isNeeded {
-		s.siftBySource(block, stream, rows, group, keep)
+		s.evaluateEachRow(block, stream, rows, group, keep)
 		return
 	}
 	lastKey, lastGroup := partKey{^uint32(0)}, ruledOut
@@ -102,8 +102,8 @@ func (s *sieve) sift(block *columnar.Block, stream string, rows []uint32, group 
 	}
 }
 
-// siftBySource is sift for a block in which the parts do not settle a row's labels.
-func (s *sieve) siftBySource(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
+// evaluateEachRow is evaluate for a block in which the parts do not settle a row's labels.
+func (s *evaluator) evaluateEachRow(block *columnar.Block, stream string, rows []uint32, group func(Labels) int, keep func(row uint32, group int)) {
 	for _, row := range rows {
 		s.setLabels(s.keyOf(row), stream)
 		s.source.addTo(&s.entry, s.reader.read(row))
@@ -117,7 +117,7 @@ func (s *sieve) siftBySource(block *columnar.Block, stream string, rows []uint32
 }
 
 // read readies a row for the parsers, and reports whether it passes the line filters.
-func (s *sieve) read(block *columnar.Block, row uint32) bool {
+func (s *evaluator) read(block *columnar.Block, row uint32) bool {
 	e := &s.entry
 	if e.parsed, e.isParsed = s.json.read(row, e.parsed[:0]); e.isParsed && len(s.lines) == 0 {
 		return true
@@ -127,7 +127,7 @@ func (s *sieve) read(block *columnar.Block, row uint32) bool {
 	return s.passesLine(e.line)
 }
 
-func (s *sieve) keyOf(row uint32) (key partKey) {
+func (s *evaluator) keyOf(row uint32) (key partKey) {
 	for i, part := range &s.parts {
 		if part != nil {
 			key[i] = part.Of[row]
@@ -136,7 +136,7 @@ func (s *sieve) keyOf(row uint32) (key partKey) {
 	return key
 }
 
-func (s *sieve) groupByParts(key partKey, stream string, group func(Labels) int) int {
+func (s *evaluator) groupByParts(key partKey, stream string, group func(Labels) int) int {
 	number, known := s.groups[key]
 	if known {
 		return number
@@ -153,14 +153,14 @@ func (s *sieve) groupByParts(key partKey, stream string, group func(Labels) int)
 	return number
 }
 
-func (s *sieve) finish(group func(Labels) int) int {
+func (s *evaluator) finish(group func(Labels) int) int {
 	if !applyAll(s.stages, &s.entry) {
 		return ruledOut
 	}
 	return group(s.entry.labels)
 }
 
-func (s *sieve) setLabels(key partKey, stream string) {
+func (s *evaluator) setLabels(key partKey, stream string) {
 	s.entry.labels, s.entry.source = append(s.entry.labels[:0], Label{streamLabel, stream}), nil
 	for i, part := range &s.parts {
 		if part != nil {

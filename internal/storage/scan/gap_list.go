@@ -6,24 +6,24 @@ import (
 	"time"
 )
 
-// maxLosses bounds the gaps that one query lists separately. The rest are summed up by cause.
-const maxLosses = 20
+// maxSeparateGaps bounds the gaps that one query lists separately. The rest are summed up by cause.
+const maxSeparateGaps = 20
 
-// losses collect the gaps of one query.
-type losses struct {
+// A gapList collects the gaps of one query, from any of its goroutines.
+type gapList struct {
 	mutex sync.Mutex
 	all   []Gap
 }
 
 // addSource reports a whole source as unread.
-func (l *losses) addSource(s *Source, err error) {
+func (l *gapList) addSource(s *Source, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.add(newGap(s, s.Records, s.Oldest, s.Newest, err))
 }
 
 // addBlock reports one block as unread, unless that was done before.
-func (l *losses) addBlock(t *task, number int, err error) {
+func (l *gapList) addBlock(t *task, number int, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if t.lost.Has(number) {
@@ -45,8 +45,8 @@ func newGap(s *Source, records, oldest, newest int64, err error) Gap {
 }
 
 // add joins sources that failed for one reason, such as all those of a tier, into one gap.
-func (l *losses) add(added Gap) {
-	if len(l.all) >= maxLosses {
+func (l *gapList) add(added Gap) {
+	if len(l.all) >= maxSeparateGaps {
 		added.Detail, added.Devices, added.Exact = "more failures like these", nil, false
 	}
 	at := slices.IndexFunc(l.all, func(known Gap) bool {
@@ -80,4 +80,4 @@ func (g *Gap) widen(other Gap) {
 	}
 }
 
-func (l *losses) gaps() []Gap { return slices.Clone(l.all) }
+func (l *gapList) list() []Gap { return slices.Clone(l.all) }
