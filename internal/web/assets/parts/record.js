@@ -43,10 +43,7 @@ export class RecordPanel {
       /** @type {Detail} */
       const detail = await get('page/record', { cursor: place, ...(device && ofDevice(device)), ...common() }, signal);
       if (detail.record) return this.#showRecord(detail.record, detail, signal);
-      fill(
-        this.#body,
-        detail.gaps ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'),
-      );
+      fill(this.#body, detail.gaps ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'));
       return detail;
     });
   }

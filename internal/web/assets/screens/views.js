@@ -100,10 +100,7 @@ async function showRecords(element, query, signal) {
   };
   append(page);
   const older = more('Show older', page.next, async (cursor, signal) => append(await get('query', { ...query, cursor }, signal)));
-  const nothing = empty(
-    page.gaps ? 'Nothing among the records that were read' : 'Nothing to show',
-    'Try a longer range, or no filter.',
-  );
+  const nothing = empty(page.gaps ? 'Nothing among the records that were read' : 'Nothing to show', 'Try a longer range, or no filter.');
   fill(element, page.records.length ? [frame, older] : h('section', 'card', nothing));
   return page;
 }
