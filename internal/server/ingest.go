@@ -28,12 +28,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	contentType := strings.ToLower(r.Header.Get("Content-Type"))
+	contentType := mediaType(r)
 	// Its boundaries and headers would be stored as records.
 	if strings.HasPrefix(contentType, "multipart/") {
 		return reply.Refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
 	}
-	if kind, _, _ := strings.Cut(contentType, ";"); opts.Format == "" && (kind == "text/csv" || kind == "text/tab-separated-values") {
+	if opts.Format == "" && (contentType == "text/csv" || contentType == "text/tab-separated-values") {
 		opts.Format = parse.CSV
 	}
 	body, err := inlet.Of(r).Stream(opts.Encoding)

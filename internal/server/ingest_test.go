@@ -37,7 +37,7 @@ func TestPackedBodies(t *testing.T) {
 		}
 		g.refuses(400, "cannot read the body", "POST /api/v1/ingest", "not packed at all\n", "Content-Encoding", encoding)
 	}
-	g.refuses(415, "gzip or zstd", "POST /api/v1/ingest", "a", "Content-Encoding", "br")
+	g.refuses(415, "use gzip, zstd", "POST /api/v1/ingest", "a", "Content-Encoding", "br")
 	g.refuses(400, "window", "POST /api/v1/ingest", zstandard(strings.Repeat("a\n", 5<<20), 16<<20))
 	g.refuses(413, "64 MiB", "POST /api/v1/ingest", strings.Repeat(gzipped(strings.Repeat("x", 1<<20)), 65))
 	if got := g.records(); got != 8 {

@@ -38,6 +38,8 @@ type endpoint struct {
 	upkeep   bool // it is open to access.Local, though it needs Admin
 	anySite  bool // it tells nothing, so a link from another site may open it
 
+	fail failure // nil for the API's own form
+
 	router *router
 	meter  routeMeter
 }
@@ -45,6 +47,14 @@ type endpoint struct {
 // write adds a route that stores records.
 func (t *router) write(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Write})
+}
+
+// A failure answers a request with an error.
+type failure func(http.ResponseWriter, *http.Request, error)
+
+// writeForeign is write for a protocol whose clients read errors only in its own form.
+func (t *router) writeForeign(pattern string, answer route, fail failure) {
+	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Write, fail: fail})
 }
 
 // read adds a route that shows records or the gateway's state. It is closed to confined tokens.
@@ -99,7 +109,11 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	if err := e.serve(w, r); err != nil {
 		e.meter.failed(reply.StatusOf(err))
-		reply.Fail(w, err)
+		if e.fail != nil {
+			e.fail(w, r, err)
+		} else {
+			reply.Fail(w, err)
+		}
 	} else {
 		e.meter.succeeded(time.Since(start))
 	}

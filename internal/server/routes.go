@@ -17,7 +17,7 @@ const (
 )
 
 func (s *Server) newRoutes() *router {
-	t := &router{inlet: inlet.New(), annex: make(gate.Gate, maxAnnexed)}
+	t := &router{inlet: inlet.New(s.memory), annex: make(gate.Gate, maxAnnexed)}
 	directories := make(gate.Gate, maxDirectories)
 	t.public("GET /health", health)
 	t.anyone("GET /ready", queueing(make(gate.Gate, 1), s.ready)) // it measures the folder
@@ -25,7 +25,7 @@ func (s *Server) newRoutes() *router {
 
 	t.write("POST /api/v1/ingest", s.ingest)
 	t.write("POST /loki/api/v1/push", s.shipping(viaLoki, (*shipment).loki))
-	t.write("POST /v1/logs", s.shipping(viaOTLP, (*shipment).otlp))
+	t.writeForeign("POST /v1/logs", s.shipping(viaOTLP, (*shipment).otlp), failAsOTLP)
 
 	t.readConfined("GET /api/v1/query", s.query)
 	t.readConfined("GET /api/v1/views", s.listViews)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/VictoriaMetrics/easyproto"
+
 	"edgelog/internal/api"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
@@ -96,7 +98,13 @@ func (g gateway) refuses(status int, cause, line, body string, headers ...string
 	g.Helper()
 	response, text := g.ask(line, body, headers...)
 	var failure api.Failure
-	if json.Unmarshal([]byte(text), &failure) != nil || response.StatusCode != status || !strings.Contains(failure.Error, cause) {
+	var err error
+	if response.Header.Get("Content-Type") == asProto { // OTLP's Status
+		failure.Error, _, err = easyproto.GetString([]byte(text), 2)
+	} else {
+		err = json.Unmarshal([]byte(text), &failure)
+	}
+	if err != nil || response.StatusCode != status || !strings.Contains(failure.Error, cause) {
 		g.Errorf("%s %q: got %s %.200s; want %d with %q", line, headers, response.Status, text, status, cause)
 	}
 	return response

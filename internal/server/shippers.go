@@ -74,7 +74,8 @@ func forShipper(err error) error {
 
 // read holds the body, which decodes fastest, or its start if it is too long for that.
 func (c *shipment) read(isText bool) (err error) {
-	upload, limit := inlet.Of(c.r), inlet.WholeLimit(c.memory())
+	upload := inlet.Of(c.r)
+	limit := upload.WholeLimit()
 	if c.body, err = upload.ForDecoder(isText); err == nil {
 		c.whole, err = upload.Hold(c.body, limit)
 	}
@@ -127,7 +128,11 @@ func (c *shipment) release() {
 	_ = c.r.Body.Close()
 }
 
-func (c *shipment) contentType() string { return strings.ToLower(c.r.Header.Get("Content-Type")) }
+// mediaType is a request's Content-Type without its parameters.
+func mediaType(r *http.Request) string {
+	name, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
+}
 
 func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 	answer := func(w http.ResponseWriter) error {
@@ -137,13 +142,13 @@ func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 		w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-	if !strings.Contains(cmp.Or(c.contentType(), "protobuf"), "protobuf") {
+	if !strings.Contains(cmp.Or(mediaType(c.r), "protobuf"), "protobuf") {
 		if err := c.read(true); err != nil {
 			return nil, err
 		}
 		return answer, c.LokiJSON(c.whole)
 	}
-	whole, err := inlet.Of(c.r).Unsnap(inlet.WholeLimit(c.memory()))
+	whole, err := inlet.Of(c.r).Unsnap()
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +157,7 @@ func (c *shipment) loki() (func(http.ResponseWriter) error, error) {
 }
 
 func (c *shipment) otlp() (func(http.ResponseWriter) error, error) {
-	isProtobuf := strings.Contains(c.contentType(), "protobuf")
+	isProtobuf := strings.Contains(mediaType(c.r), "protobuf")
 	if err := c.read(!isProtobuf); err != nil {
 		return nil, err
 	}
@@ -165,4 +170,15 @@ func (c *shipment) otlp() (func(http.ResponseWriter) error, error) {
 		_, _ = w.Write(c.OTLPReply(isProtobuf))
 		return nil
 	}, decode(c.whole)
+}
+
+// failAsOTLP answers with a google.rpc.Status, encoded as the request was.
+func failAsOTLP(w http.ResponseWriter, r *http.Request, err error) {
+	isProtobuf := strings.Contains(mediaType(r), "protobuf")
+	if reply.MarkJSON(w); isProtobuf {
+		w.Header().Set("Content-Type", "application/x-protobuf")
+	}
+	reply.CutOffIfStalled(w)
+	reply.WriteStatus(w, err)
+	_, _ = w.Write(wire.OTLPFailure(reply.StatusOf(err), err.Error(), isProtobuf))
 }

@@ -67,13 +67,19 @@ func (u *Upload) unpacked(isText bool) (*Body, error) {
 	switch encoding := u.encoding; {
 	case encoding == "" && isText:
 		packing, body, err = unpack.Sniff(body)
-	case encoding == "", encoding == "identity", encoding == "snappy" && !isText:
+	case encoding == "", encoding == "identity":
 	case encoding == "gzip", encoding == "x-gzip":
 		packing = unpack.Gzip
 	case encoding == "zstd":
 		packing = unpack.Zstd
+	case encoding == "deflate", encoding == "zlib":
+		packing = unpack.Deflate
+	case encoding == "x-snappy-framed", encoding == "snappy" && u.StartsWith(unpack.SnappyMagic):
+		packing = unpack.SnappyFrames
+	case encoding == "snappy":
+		return u.snappyBlock()
 	default:
-		return nil, reply.Refuse(http.StatusUnsupportedMediaType, "cannot unpack Content-Encoding %.40q: use gzip or zstd", encoding)
+		return nil, reply.Refuse(http.StatusUnsupportedMediaType, "cannot unpack Content-Encoding %.40q: use gzip, zstd, deflate, zlib or snappy", encoding)
 	}
 	if err == nil {
 		err = u.Settle()
@@ -91,8 +97,8 @@ func (u *Upload) unpack(body io.Reader, packing unpack.Packing) (io.Reader, erro
 			return nil, err
 		}
 		return u.kit.Reader(body, packing, zstdWindow)
-	case unpack.Gzip:
-		if err := u.take(&u.inlet.gzips); err != nil {
+	case unpack.Gzip, unpack.Deflate, unpack.SnappyFrames:
+		if err := u.take(&u.inlet.unpackers); err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +108,8 @@ func (u *Upload) unpack(body io.Reader, packing unpack.Packing) (io.Reader, erro
 // A Body is unpacked. It fails past maxBodyBytes, and blames every failure on the sender.
 type Body struct {
 	body  io.Reader
-	Size  int // so far
+	whole []byte // all of it, if it had to be unpacked at once
+	Size  int    // so far
 	atEnd func()
 }
 

@@ -28,7 +28,7 @@ const (
 	slowGrace          = time.Second
 	slowPoll           = 100 * time.Millisecond
 
-	maxGzips     = 8 // more than the lanes, so that senders on the network cannot hold them all
+	maxUnpackers = 8 // more than the lanes, so that senders on the network cannot hold them all
 	maxDecoders  = 4 // of shippers' formats
 	turnPatience = 5 * time.Second
 )
@@ -53,20 +53,21 @@ func (t *turnstile) await(ctx context.Context) error {
 
 // An Inlet lends out the memory for requests' bodies, which bounds it.
 type Inlet struct {
+	memory func() int64 // the budget of the whole process
 	chunks gate.Gate
 	spare  sync.Pool
 
-	lanes, gzips, decoders turnstile
-	heavy                  turnstile // for megabytes: a zstd window, or a large body that is held whole
+	lanes, unpackers, decoders turnstile
+	heavy                      turnstile // for megabytes: a zstd window, or a large body that is held whole
 
 	lastKit  weak.Pointer[heavyKit]    // belongs to whoever is inside heavy
 	lastBusy atomic.Pointer[time.Time] // when the store last turned a body away
 }
 
 // New gives an inlet with nothing lent.
-func New() *Inlet {
-	in := &Inlet{chunks: make(gate.Gate, maxChunks), spare: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
-	in.lanes.Gate, in.gzips.Gate, in.decoders.Gate, in.heavy.Gate = make(gate.Gate, maxLanes), make(gate.Gate, maxGzips), make(gate.Gate, maxDecoders), make(gate.Gate, 1)
+func New(memory func() int64) *Inlet {
+	in := &Inlet{memory: memory, chunks: make(gate.Gate, maxChunks), spare: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
+	in.lanes.Gate, in.unpackers.Gate, in.decoders.Gate, in.heavy.Gate = make(gate.Gate, maxLanes), make(gate.Gate, maxUnpackers), make(gate.Gate, maxDecoders), make(gate.Gate, 1)
 	return in
 }
 

@@ -94,6 +94,23 @@ func (u *Upload) Settle() error {
 	return u.take(&u.inlet.lanes)
 }
 
+// StartsWith looks at the body as it was sent, and takes nothing from it. Call it before Read.
+func (u *Upload) StartsWith(prefix string) bool {
+	if u.length > maxBodyBytes { // it will be refused unread
+		return false
+	}
+	var start []byte
+	for i := 0; len(start) < len(prefix); i++ {
+		if i == len(u.ahead) && u.err != nil {
+			return false
+		} else if i == len(u.ahead) {
+			u.readAhead(make([]byte, len(prefix)-len(start)))
+		}
+		start = append(start, u.ahead[i][:min(len(u.ahead[i]), len(prefix)-len(start))]...)
+	}
+	return string(start) == prefix
+}
+
 func (u *Upload) readAhead(chunk []byte) {
 	filled := 0
 	for filled < len(chunk) && u.err == nil {

@@ -18,8 +18,8 @@ const (
 	usualWholeBytes = 1 << 20
 )
 
-// WholeLimit is the most that a body which is held whole may take of a memory budget.
-func WholeLimit(memory int64) int { return int(min(memory/wholeShare, maxBodyBytes)) }
+// WholeLimit is the most that a body which is held whole may take.
+func (u *Upload) WholeLimit() int { return int(min(u.inlet.memory()/wholeShare, maxBodyBytes)) }
 
 func tooLargeToHold(limit int) error {
 	return reply.Refuse(http.StatusRequestEntityTooLarge,
@@ -27,7 +27,11 @@ func tooLargeToHold(limit int) error {
 }
 
 // Hold reads a body to its end, or to one byte past limit.
-func (u *Upload) Hold(body io.Reader, limit int) (buffer []byte, err error) {
+func (u *Upload) Hold(body *Body, limit int) (buffer []byte, err error) {
+	if body.whole != nil {
+		body.Size = len(body.whole)
+		return body.whole, nil
+	}
 	for size := int(min(max(u.length, freeChunkBytes), int64(limit))); err == nil && len(buffer) <= limit; {
 		if len(buffer) == cap(buffer) {
 			if buffer, err = u.grow(buffer, size, limit); err != nil {
@@ -43,6 +47,15 @@ func (u *Upload) Hold(body io.Reader, limit int) (buffer []byte, err error) {
 		err = nil
 	}
 	return buffer, err
+}
+
+// holdAll is Hold for a body that is of no use unless it is whole.
+func (u *Upload) holdAll(body *Body, limit int) ([]byte, error) {
+	whole, err := u.Hold(body, limit)
+	if len(whole) > limit {
+		return nil, tooLargeToHold(limit)
+	}
+	return whole, err
 }
 
 func (u *Upload) grow(buffer []byte, size, limit int) ([]byte, error) {
@@ -64,24 +77,46 @@ func (u *Upload) largeBuffer(limit int) ([]byte, error) {
 	return u.kit.body[: 0 : limit+1], nil
 }
 
-// Unsnap gives a whole body that came in snappy's block format.
-func (u *Upload) Unsnap(limit int) ([]byte, error) {
-	packedLimit := limit / 2 // it is held both packed and unpacked
-	if u.length > int64(packedLimit) {
+// Unsnap gives a whole body whose format includes snappy's block format, as Loki's protobuf does.
+func (u *Upload) Unsnap() ([]byte, error) {
+	if u.encoding == "snappy" { // some clients name it, but they pack only once
+		u.encoding = ""
+	}
+	if packedLimit := u.packedLimit(); u.length > int64(packedLimit) {
 		return nil, tooLargeToHold(packedLimit)
 	}
 	body, err := u.ForDecoder(false)
 	if err != nil {
 		return nil, err
 	}
-	packed, err := u.Hold(body, packedLimit)
-	if len(packed) > packedLimit {
-		err = tooLargeToHold(packedLimit)
+	whole, err := u.readSnappyBlock(body)
+	if errors.Is(err, s2.ErrCorrupt) {
+		err = reply.Refuse(http.StatusBadRequest, "the body is not protobuf in snappy's block format: for JSON, send Content-Type: application/json")
 	}
+	return whole, err
+}
+
+// snappyBlock gives a body whose Content-Encoding is snappy's block format, which unpacks only whole.
+func (u *Upload) snappyBlock() (*Body, error) {
+	if err := u.Settle(); err != nil {
+		return nil, err
+	}
+	if err := u.take(&u.inlet.decoders); err != nil {
+		return nil, err
+	}
+	whole, err := u.readSnappyBlock(&Body{body: u})
+	return &Body{body: bytes.NewReader(whole), whole: whole}, Blame(err)
+}
+
+// packedLimit is for a body that is held both packed and unpacked.
+func (u *Upload) packedLimit() int { return u.WholeLimit() / 2 }
+
+func (u *Upload) readSnappyBlock(body *Body) ([]byte, error) {
+	packed, err := u.holdAll(body, u.packedLimit())
 	if err != nil {
 		return nil, err
 	}
-	return u.unsnapped(packed, limit)
+	return u.unsnapped(packed, u.WholeLimit())
 }
 
 // unsnapped undoes snappy's block format, whose start says how long the result is.
@@ -99,8 +134,5 @@ func (u *Upload) unsnapped(packed []byte, limit int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if body, err = s2.Decode(body, packed); err != nil {
-		return nil, reply.Refuse(http.StatusBadRequest, "the body is not protobuf in snappy's block format: for JSON, send Content-Type: application/json")
-	}
-	return body, nil
+	return s2.Decode(body, packed)
 }

@@ -52,6 +52,13 @@ func Refuse(status int, format string, args ...any) error {
 
 // Fail answers with an error.
 func Fail(w http.ResponseWriter, err error) {
+	MarkJSON(w)
+	WriteStatus(w, err)
+	_ = JSON(w, api.Failure{Error: err.Error()})
+}
+
+// WriteStatus ends the headers of a failure whose body its caller writes.
+func WriteStatus(w http.ResponseWriter, err error) {
 	status := StatusOf(err)
 	switch status {
 	case http.StatusTooManyRequests:
@@ -59,9 +66,7 @@ func Fail(w http.ResponseWriter, err error) {
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "5")
 	}
-	MarkJSON(w)
 	w.WriteHeader(status)
-	_ = JSON(w, api.Failure{Error: err.Error()})
 }
 
 // StatusOf is the status that Fail would give.

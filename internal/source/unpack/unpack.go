@@ -2,12 +2,17 @@
 package unpack
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -19,7 +24,15 @@ const (
 	Plain Packing = iota
 	Gzip
 	Zstd
+	Deflate      // with or without zlib's wrapper
+	SnappyFrames // snappy's stream format, which starts with SnappyMagic
 )
+
+// SnappyMagic tells snappy's stream format from its block format.
+const SnappyMagic = "\xff\x06\x00\x00sNaPpY"
+
+// snappyFrameBytes is the most that the stream format allows in one frame.
+const snappyFrameBytes = 64 << 10
 
 // ErrWindow means that zstd data needs more memory than Reader was allowed.
 var ErrWindow = zstd.ErrWindowSizeExceeded
@@ -97,6 +110,10 @@ func (u *Unpacker) Reader(r io.Reader, packing Packing, maxWindow int64) (io.Rea
 		return r, nil
 	case Gzip:
 		r, err = gzip.NewReader(r)
+	case Deflate:
+		r, err = inflate(r)
+	case SnappyFrames:
+		r = s2.NewReader(r, s2.ReaderMaxBlockSize(snappyFrameBytes))
 	case Zstd:
 		if u.zstd == nil { // with a concurrency of one it starts no goroutine, so it needs no Close
 			u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
@@ -118,4 +135,18 @@ func (u *Unpacker) Reader(r io.Reader, packing Packing, maxWindow int64) (io.Rea
 		return nil, errors.New("it is compressed twice: unpack it once first")
 	}
 	return r, nil
+}
+
+// inflate reads both things that senders call deflate: the OpenTelemetry Collector wraps it as zlib,
+// and Loki's clients do not. RFC 1950 defines the two bytes that tell them apart.
+func inflate(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	header, err := buffered.Peek(2)
+	if err != nil {
+		return nil, err
+	}
+	if header[0]&0x0f == 8 && binary.BigEndian.Uint16(header)%31 == 0 {
+		return zlib.NewReader(buffered)
+	}
+	return flate.NewReader(buffered), nil
 }

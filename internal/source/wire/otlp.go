@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/VictoriaMetrics/easyproto"
 
@@ -147,4 +149,31 @@ func (d *Decoder) OTLPReply(asProtobuf bool) []byte {
 		return reply.Marshal(nil)
 	}
 	return fmt.Appendf(nil, `{"partialSuccess":{"rejectedLogRecords":"%d","errorMessage":%s}}`+"\n", d.Refused, record.AppendQuoted(nil, d.Complaint()))
+}
+
+// rpcCodes gives the google.rpc.Code of an HTTP status.
+var rpcCodes = map[int]int32{
+	http.StatusBadRequest:            3,  // INVALID_ARGUMENT
+	http.StatusRequestEntityTooLarge: 3,  // INVALID_ARGUMENT
+	http.StatusUnsupportedMediaType:  3,  // INVALID_ARGUMENT
+	http.StatusForbidden:             7,  // PERMISSION_DENIED
+	http.StatusTooManyRequests:       8,  // RESOURCE_EXHAUSTED
+	http.StatusServiceUnavailable:    14, // UNAVAILABLE
+	http.StatusUnauthorized:          16, // UNAUTHENTICATED
+}
+
+// OTLPFailure is the google.rpc.Status that goes with an HTTP status. As JSON it also has the member
+// "error", like every other failure of the API; OTLP's clients pass over members that they do not know.
+func OTLPFailure(httpStatus int, text string, asProtobuf bool) []byte {
+	const unknown = 2
+	code := cmp.Or(rpcCodes[httpStatus], unknown)
+	text = strings.ToValidUTF8(text, "\uFFFD") // or protobuf's decoders refuse the whole message
+	if !asProtobuf {
+		return fmt.Appendf(nil, `{"code":%d,"message":%s,"error":%[2]s}`+"\n", code, record.AppendQuoted(nil, text))
+	}
+	var reply easyproto.Marshaler
+	status := reply.MessageMarshaler()
+	status.AppendInt32(1, code)
+	status.AppendString(2, text)
+	return reply.Marshal(nil)
 }
