@@ -20,7 +20,8 @@ func patternsCommand() *cobra.Command {
 		Use:   "patterns [TEXT...]",
 		Short: "List the kinds of message, with counts, devices and an example",
 		Long: `List the kinds of message among the records that match, commonest first. Numbers, hex and ids
-are masked as <*>. Under each kind is its newest record.`,
+are masked as <*>, but not the fault codes of errors. A record with no message has the kind of its
+text fields. Under each kind is its newest record.`,
 		Example: `  edgelog patterns --since 1h
   edgelog patterns --level error --device 'pump-*'
   edgelog patterns --new-since 24h`,
@@ -63,7 +64,7 @@ func printPatternTable(patterns []explore.Pattern, zone *time.Location) error {
 			p := &patterns[i]
 			first, last := p.First.In(zone).Format(time.RFC3339), p.Last.In(zone).Format(time.RFC3339)
 			more = yield([]string{strconv.FormatInt(p.Count, 10), strconv.Itoa(p.Devices), cmp.Or(p.Level, "-"), first, cmp.Or(p.Text, "(no message)")}) &&
-				yield([]string{"", "", "", last, "  " + p.Example.Device + ": " + p.Example.Msg})
+				yield([]string{"", "", "", last, "  " + p.Example.Device + ": " + cmp.Or(p.Example.Msg, p.Example.Fields)})
 		}
 	})
 }

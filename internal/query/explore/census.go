@@ -2,7 +2,6 @@ package explore
 
 import (
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -64,60 +63,32 @@ func (s *summary) add(other summary) (isNewer bool) {
 // A counter is one goroutine's part in a census.
 type counter struct {
 	*census
-	masker
-	groups  []patternGroup // the first is of the rows with no message
-	groupOf []uint32       // for each row, its place in groups
-	levels  []record.Level
-	numbers []uint32 // of the block's devices
+	namer         namer
+	groups        []group  // one for each of the namer's names
+	deviceNumbers []uint32 // of the block's devices
 }
 
-// A patternGroup is the rows of a block that have one pattern.
-type patternGroup struct {
+// A group is the rows of a block that are of one kind.
+type group struct {
 	summary
-	pattern   columnar.Pattern
 	newestRow uint32
 	name      string
 	example   Example // if the census needs it
 	kind      *kind
 }
 
-// readKinds needs only the outlines of the messages, and none of their variables.
-func (c *counter) readKinds(block *columnar.Block) {
-	rows := block.Rows()
-	c.groups, c.groupOf = append(c.groups[:0], patternGroup{}), slices.Grow(c.groupOf[:0], rows)[:rows]
-	clear(c.groupOf)
-	for column, end := block.WithRole(columnar.Msg); column < end; column++ {
-		messages, first := block.Outline(column), uint32(len(c.groups))
-		for i := range messages.Patterns() {
-			c.groups = append(c.groups, patternGroup{pattern: messages.Pattern(i)})
-		}
-		for at, row := range messages.Rows() {
-			c.groupOf[row] = first + messages.PatternNumbers()[messages.Values()[at]]
-		}
-	}
-}
-
-func (c *counter) nameOf(s *patternGroup) []byte {
-	if s.pattern == (columnar.Pattern{}) || !s.pattern.IsScalar() {
-		return nil
-	}
-	return c.kindOf(s.pattern)
-}
-
 func (c *counter) count(block *columnar.Block, _ string, rows []uint32) error {
-	c.readKinds(block)
-	devices, levels := block.Part(columnar.Device), block.Part(columnar.Level)
+	c.namer.nameRows(block, rows)
+	c.groups = c.groups[:0]
+	for _, name := range c.namer.names {
+		c.groups = append(c.groups, group{name: name})
+	}
+	devices := block.Part(columnar.Device)
 	times, heads, ranks := block.Vector(columnar.Time), block.Vector(columnar.Head), block.Vector(columnar.Rank)
-	c.levels = levels.Levels(c.levels)
 	for _, row := range rows {
 		place := record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: block.Origin()}
-		if s := &c.groups[c.groupOf[row]]; s.add(summary{1, place.Time, place, c.levels[levels.Of[row]]}) {
+		if s := &c.groups[c.namer.kindOf[row]]; s.add(summary{1, place.Time, place, c.namer.levelOf[row]}) {
 			s.newestRow = row
-		}
-	}
-	for i := range c.groups {
-		if s := &c.groups[i]; s.count > 0 {
-			s.name = string(c.nameOf(s))
 		}
 	}
 
@@ -143,18 +114,22 @@ func (c *counter) readExamples(block *columnar.Block) {
 			continue
 		}
 		text := block.AppendPart(nil, s.newestRow, columnar.Msg)
-		s.example = Example{string(block.Part(columnar.Device).Text(s.newestRow)), string(text[:min(len(text), maxTextBytes)])}
+		s.example = Example{Device: string(block.Part(columnar.Device).Text(s.newestRow)), Msg: string(text[:min(len(text), maxTextBytes)])}
+		if len(text) == 0 {
+			text = block.AppendFields(nil, s.newestRow)
+			s.example.Fields = string(text[:min(len(text), maxTextBytes)])
+		}
 	}
 }
 
-func (c *census) addGroup(s *patternGroup) *kind {
+func (c *census) addGroup(s *group) *kind {
 	k := c.kinds[s.name]
 	if k == nil && c.bytes > maxKindBytes {
 		c.leftOut += s.count
 		return nil
 	} else if k == nil {
 		k = &kind{number: uint32(len(c.kinds))}
-		c.kinds[s.name], c.bytes = k, c.bytes+kindOverhead+len(s.name)+len(s.example.Device)+len(s.example.Msg)
+		c.kinds[s.name], c.bytes = k, c.bytes+kindOverhead+len(s.name)+len(s.example.Device)+len(s.example.Msg)+len(s.example.Fields)
 	}
 	if k.add(s.summary) {
 		k.example = s.example
@@ -164,12 +139,12 @@ func (c *census) addGroup(s *patternGroup) *kind {
 
 func (c *counter) addSenders(devices *columnar.Part, rows []uint32) {
 	const unnumbered = math.MaxUint32
-	c.numbers = c.numbers[:0]
+	c.deviceNumbers = c.deviceNumbers[:0]
 	for range devices.Texts {
-		c.numbers = append(c.numbers, unnumbered)
+		c.deviceNumbers = append(c.deviceNumbers, unnumbered)
 	}
 	for _, row := range rows {
-		k, number := c.groups[c.groupOf[row]].kind, &c.numbers[devices.Of[row]]
+		k, number := c.groups[c.namer.kindOf[row]].kind, &c.deviceNumbers[devices.Of[row]]
 		if *number == unnumbered {
 			*number = c.numberOf(devices.Text(row))
 		}

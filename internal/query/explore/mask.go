@@ -20,12 +20,41 @@ const (
 
 // A masker names the kind of a pattern. The codec's patterns keep how each number was spelled, and
 // leave as text what it cannot pack. Here all of that becomes one mask.
-type masker struct{ holed, masked []byte }
+type masker struct {
+	holed, masked []byte
+	texts         columnar.Masker
+}
 
-// kindOf returns text that is valid until the next call.
-func (m *masker) kindOf(p columnar.Pattern) []byte {
+// appendMasked appends a pattern with its values masked, and without the space around it.
+func (m *masker) appendMasked(dst []byte, p columnar.Pattern) []byte {
 	m.holed = p.AppendMasked(m.holed[:0], string([]byte{hole}))
-	out, rest := m.masked[:0], bytes.TrimSpace(m.holed)
+	return append(dst, m.mask(bytes.TrimSpace(m.holed))...)
+}
+
+// appendWithCodes appends a text with all its values masked but for fault codes. If it has none, it appends nothing.
+func (m *masker) appendWithCodes(dst, text []byte) (_ []byte, hasCode bool) {
+	done := 0
+	for len(dst) < maxTextBytes {
+		start, end := findCode(text, done)
+		if start == end {
+			break
+		}
+		dst, done = append(append(dst, m.maskText(text[done:start])...), text[start:end]...), end
+	}
+	if done == 0 {
+		return dst, false
+	}
+	return append(dst, m.maskText(text[done:])...), true
+}
+
+func (m *masker) maskText(text []byte) []byte {
+	m.holed = m.texts.AppendMasked(m.holed[:0], text, string([]byte{hole}))
+	return m.mask(m.holed)
+}
+
+// mask takes text with holes, and returns text that is valid until the next call.
+func (m *masker) mask(rest []byte) []byte {
+	out := m.masked[:0]
 	afterMask := -1 // where the last mask ends in out
 	for len(rest) > 0 && len(out) < maxTextBytes {
 		word := rest[:max(1, wordLength(rest))]

@@ -198,7 +198,7 @@ func TestPatternsMatchTheModel(t *testing.T) {
 		if sender := [2]string{text, r.Device}; !senders[sender] {
 			senders[sender], p.Devices = true, p.Devices+1
 		}
-		p.Count, p.Last, p.Example = p.Count+1, r.Time(), Example{r.Device, r.Msg}
+		p.Count, p.Last, p.Example = p.Count+1, r.Time(), Example{Device: r.Device, Msg: r.Msg}
 		want[text] = p
 	}
 	list := must(Patterns(t.Context(), db, q, time.Time{}))

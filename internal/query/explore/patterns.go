@@ -15,7 +15,7 @@ import (
 
 // A Pattern is one kind of message.
 type Pattern struct {
-	Text    string    `json:"pattern"` // empty for the records that have no message
+	Text    string    `json:"pattern"` // empty for the records that have neither a message nor a text field
 	Count   int64     `json:"count"`
 	Devices int       `json:"devices"`
 	Level   string    `json:"level,omitempty"` // the worst
@@ -28,6 +28,7 @@ type Pattern struct {
 type Example struct {
 	Device string `json:"device"`
 	Msg    string `json:"msg"`
+	Fields string `json:"fields,omitempty"` // the start of their JSON, if there is no message
 }
 
 // A PatternList has the commonest kinds first.
@@ -87,17 +88,18 @@ func (c *census) gaps() (gaps []scan.Gap) {
 
 // forget drops the kinds that some rows have.
 func (c *counter) forget(block *columnar.Block, _ string, rows []uint32) error {
-	if c.readKinds(block); block.Err() != nil {
+	if c.namer.nameRows(block, rows); block.Err() != nil {
 		return nil
 	}
+	isPresent := make([]bool, len(c.namer.names))
 	for _, row := range rows {
-		c.groups[c.groupOf[row]].count++
+		isPresent[c.namer.kindOf[row]] = true
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for i := range c.groups {
-		if share := &c.groups[i]; share.count > 0 {
-			delete(c.kinds, string(c.nameOf(share)))
+	for i, name := range c.namer.names {
+		if isPresent[i] {
+			delete(c.kinds, name)
 		}
 	}
 	return nil

@@ -79,3 +79,12 @@ func (s Scale) Float(packed int64) float64 { return s.slot.Float(packed) }
 
 // Divisor returns what to divide packed values by to get what Float gives, if that works for them all.
 func (s Scale) Divisor(packed []int64) (float64, bool) { return s.slot.Divisor(packed) }
+
+// A Masker does for any text what Pattern.AppendMasked does for stored values. The zero value is ready.
+type Masker struct{ splitter pattern.Splitter }
+
+// AppendMasked appends a text, with mask in place of its numbers and ids.
+func (m *Masker) AppendMasked(dst, text []byte, mask string) []byte {
+	m.splitter.Vars, m.splitter.Blobs = m.splitter.Vars[:0], m.splitter.Blobs[:0]
+	return m.splitter.Split(pattern.String, text).AppendMasked(dst, mask)
+}
