@@ -19,7 +19,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/resident"
-	"edgelog/store"
+	"edgelog/internal/storage/reader"
 )
 
 var errNoBucket = usagef("name the bucket with --cold URL")
@@ -82,7 +82,7 @@ func loadBucketConfig(cmd *cobra.Command) (*config.Config, error) {
 	return cfg, nil
 }
 
-func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]store.Listed, error) {
+func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]reader.Listed, error) {
 	if cfg.ColdURL() == "" {
 		return nil, errNoBucket
 	}
@@ -103,7 +103,7 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]stor
 }
 
 // listNamedGateways lists the objects of every --gateway. A gateway that several names match is listed once.
-func listNamedGateways(cmd *cobra.Command, cfg *config.Config) (all []store.Listed, err error) {
+func listNamedGateways(cmd *cobra.Command, cfg *config.Config) (all []reader.Listed, err error) {
 	listedBy := map[string]int{} // for each gateway, the first flag that matched it
 	for i, name := range *cmd.Flag("gateway").Value.(*commaList) {
 		objects, err := listBucket(cmd, cfg, name)

@@ -12,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"edgelog/compact/expire"
 	"edgelog/internal/api"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 func statusCommand() *cobra.Command {
@@ -107,8 +107,8 @@ func lifeRows(s api.Status) [][]string {
 	if s.Dropped.Records > 0 {
 		rows = append(rows, []string{"Dropped", removed(s.Dropped) + ", lost to a full disk"})
 	}
-	if s.DoomedObjects > 0 {
-		rows = append(rows, []string{"To delete", units.Count(s.DoomedObjects, "object") + " in the cold tier"})
+	if s.ObjectsToDelete > 0 {
+		rows = append(rows, []string{"To delete", units.Count(s.ObjectsToDelete, "object") + " in the cold tier"})
 	}
 	if s.BorrowedObjects > 0 {
 		rows = append(rows, []string{"Borrowed", units.Count(s.BorrowedObjects, "object") + " that another folder uploaded, and that this one never deletes"})
@@ -119,7 +119,7 @@ func lifeRows(s api.Status) [][]string {
 	return rows
 }
 
-func describePending(p store.PendingRetention) string {
+func describePending(p expire.PendingRetention) string {
 	deletes := "no stored records"
 	if p.Deletes.Records > 0 {
 		deletes = removed(p.Deletes)

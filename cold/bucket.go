@@ -6,10 +6,10 @@ import (
 	"io"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
 )
 
-// A backend is a bucket or a folder. It holds objects under names with slashes. An error wraps store.ErrUnreachable when no
+// A backend is a bucket or a folder. It holds objects under names with slashes. An error wraps fault.ErrUnreachable when no
 // object can be reached, and fs.ErrNotExist when just the one named is missing. Missing, stored and deleted
 // are said only when the tier itself has said so: a reply that could be a proxy's, or a bare mount point, is unreachable.
 type backend interface {
@@ -28,5 +28,5 @@ type backend interface {
 }
 
 func unreachable(tier string, cause error) error {
-	return fmt.Errorf("%w: %s: %w", store.ErrUnreachable, tier, cause)
+	return fmt.Errorf("%w: %s: %w", fault.ErrUnreachable, tier, cause)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -64,7 +65,7 @@ func TestDeleteClearsTierAndCache(t *testing.T) {
 
 func TestCacheGivesWayToTheDiskBudget(t *testing.T) {
 	r, room := s3Rig(t), new(ledger)
-	r.tiers.SetBudgets(cold.Budgets{Ledger: room})
+	r.tiers.SetBudgets(room.Reserve, room.CountTraffic)
 	first, second := r.stored(1000), r.stored(2000)
 	r.wantWhole(first)
 	room.full = true
@@ -76,7 +77,7 @@ func TestCacheGivesWayToTheDiskBudget(t *testing.T) {
 func TestUploadsShareTheRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := folderRig(t)
-		r.tiers.SetBudgets(cold.Budgets{Ledger: new(ledger), UploadRate: func() int64 { return 1000 }})
+		r.tiers.SetUploadRate(func() int64 { return 1000 })
 		r.stored(1)
 		start := time.Now()
 		var uploads sync.WaitGroup
@@ -116,7 +117,7 @@ func TestSilentFolderIsUnreachableUntilItAnswers(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"pipe", s.Object.Name} {
-		if _, err := r.tiers.Open(t.Context(), store.Object{Tier: r.url, Name: name}); !errors.Is(err, store.ErrUnreachable) {
+		if _, err := r.tiers.Open(t.Context(), manifest.Object{Tier: r.url, Name: name}); !errors.Is(err, store.ErrUnreachable) {
 			t.Errorf("opening %s: %v", name, err)
 		}
 	}

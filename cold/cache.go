@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/vfs"
-	"edgelog/store"
 )
 
 const (
@@ -68,7 +68,7 @@ func (c *cache) load() {
 }
 
 // acquire returns the object's file, which all its readers share. End each use with release.
-func (c *cache) acquire(object store.Object) *cacheFile {
+func (c *cache) acquire(object manifest.Object) *cacheFile {
 	key := sha256.Sum256([]byte(object.Tier + "\n" + object.Name))
 	path := filepath.Join(c.dir, fmt.Sprintf("%x%s", key[:16], cacheSuffix))
 
@@ -128,7 +128,7 @@ func (c *cache) charge(entry *cacheEntry, size int64) {
 }
 
 // drop deletes an object's file.
-func (c *cache) drop(object store.Object) error {
+func (c *cache) drop(object manifest.Object) error {
 	file := c.acquire(object)
 	c.mu.Lock()
 	entry := c.entries[file.path]

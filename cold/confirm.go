@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/pack"
-	"edgelog/store"
 )
 
 // Confirm asks the tier, and never the cache, whether an object is still there with its size and a sound index.
 // An error wraps fs.ErrNotExist if it is missing, and pack.ErrDamaged if it has changed. Any other error proves nothing.
-func (t *Tiers) Confirm(ctx context.Context, object store.Object) error {
+func (t *Tiers) Confirm(ctx context.Context, object manifest.Object) error {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (t *Tiers) Confirm(ctx context.Context, object store.Object) error {
 type uncachedObject struct {
 	ctx    context.Context
 	bucket backend
-	object store.Object
+	object manifest.Object
 }
 
 func (o uncachedObject) ReadAt(p []byte, offset int64) (int, error) {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/vfs"
-	"edgelog/store"
 )
 
 // One folder tier may be several disks in turn, and a disk cannot say what has become of another's objects.
@@ -49,7 +49,7 @@ func (b *folderBucket) label(objectName string) error {
 }
 
 // checkDisk fails with errOtherDisk if an object is not on this disk and never was.
-func (b *folderBucket) checkDisk(object store.Object) error {
+func (b *folderBucket) checkDisk(object manifest.Object) error {
 	// With no size it was never verified, so it has no disk on record.
 	if _, err := os.Stat(b.path(object.Name)); err == nil || object.Size == 0 {
 		return nil
@@ -70,7 +70,7 @@ func (t *tier) diskID(ctx context.Context) (string, error) {
 	return watched(ctx, w, w.timeouts.folderRead(), func(context.Context, func()) (string, error) { return w.folder.diskID() })
 }
 
-func (t *tier) checkDisk(ctx context.Context, object store.Object) error {
+func (t *tier) checkDisk(ctx context.Context, object manifest.Object) error {
 	w := t.folder
 	if w == nil {
 		return nil
@@ -80,7 +80,7 @@ func (t *tier) checkDisk(ctx context.Context, object store.Object) error {
 }
 
 // IsOnOtherDisk reports that an object's folder tier can be reached, but now has another disk than the object's.
-func (t *Tiers) IsOnOtherDisk(ctx context.Context, object store.Object) bool {
+func (t *Tiers) IsOnOtherDisk(ctx context.Context, object manifest.Object) bool {
 	tier, err := t.tier(object.Tier)
 	return err == nil && errors.Is(tier.checkDisk(ctx, object), errOtherDisk)
 }

@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
 )
 
 const (
@@ -33,7 +34,7 @@ type outage struct {
 }
 
 // download waits its turn and reads a range. It counts the bytes that failed tries cost too.
-func (t *tier) download(ctx context.Context, object store.Object, offset, length int64) (data []byte, downloaded int64, err error) {
+func (t *tier) download(ctx context.Context, object manifest.Object, offset, length int64) (data []byte, downloaded int64, err error) {
 	select {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
@@ -46,12 +47,12 @@ func (t *tier) download(ctx context.Context, object store.Object, offset, length
 	}
 	data = make([]byte, length)
 	downloaded, err = t.bucket.Read(ctx, object.Name, object.Size, data, offset)
-	if errors.Is(err, store.ErrUnreachable) && time.Since(start) < retryWithin {
+	if errors.Is(err, fault.ErrUnreachable) && time.Since(start) < retryWithin {
 		wasted := downloaded
 		downloaded, err = t.bucket.Read(ctx, object.Name, object.Size, data, offset)
 		downloaded += wasted
 	}
-	if errors.Is(err, store.ErrUnreachable) {
+	if errors.Is(err, fault.ErrUnreachable) {
 		t.outage.Store(&outage{err: err, until: time.Now().Add(min(time.Since(start), defaultTimeouts.answer))})
 	}
 	return data, downloaded, err

@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"net"
 	"time"
+
+	"edgelog/internal/storage/manifest"
 )
 
 type Bucket = backend
@@ -24,6 +26,10 @@ func (t *Tiers) SetTimeouts(answer, stall time.Duration) {
 // SetDial replaces the network.
 func (t *Tiers) SetDial(dial func(ctx context.Context, network, address string) (net.Conn, error)) {
 	t.transport.Proxy, t.transport.DialContext = nil, dial
+}
+
+func (t *Tiers) SetBudgets(reserve func(int64) (func(), bool), count func(manifest.Traffic)) {
+	t.meter.reserveDisk, t.meter.countTraffic = reserve, count
 }
 
 func (t *Tiers) SetTLS(config *tls.Config) { t.transport.TLSClientConfig = config }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"os"
 
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/vfs"
-	"edgelog/store"
 )
 
 // A file is an open object of a folder tier. It is read in place: no cache, and no download.
@@ -14,10 +15,10 @@ type file struct {
 	ctx    context.Context
 	folder *watchedFolder
 	opened *os.File
-	object store.Object
+	object manifest.Object
 }
 
-func (t *Tiers) openFile(ctx context.Context, object store.Object) (store.Remote, error) {
+func (t *Tiers) openFile(ctx context.Context, object manifest.Object) (reader.Remote, error) {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
 		return nil, err

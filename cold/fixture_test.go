@@ -19,16 +19,17 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit/s3test"
-	"edgelog/store"
 )
 
 // A source is a store of one segment.
 type source struct {
-	store.Segment
+	*manifest.Segment
 	body, index []byte
-	homes       []store.Home
+	homes       []manifest.Home
 	begun       int
 }
 
@@ -42,7 +43,7 @@ func newSource(size int) *source {
 	return s
 }
 
-func (s *source) Homes() []store.Home { return s.homes }
+func (s *source) Homes() []manifest.Home { return s.homes }
 
 func (s *source) Mark() uint32 { return 7 }
 
@@ -51,15 +52,15 @@ func (s *source) Export(_ context.Context, _ segment.ID, w io.Writer) ([]byte, e
 	return s.index, err
 }
 
-func (s *source) BeginUpload(_ segment.ID, tier, name string) error {
+func (s *source) Begin(_ context.Context, _ segment.ID, tier, name string) error {
 	gateway, _, _ := strings.Cut(name, "/")
-	s.homes = append(s.homes, store.Home{Tier: tier, Prefix: gateway + "/"})
-	s.Object = &store.Object{Tier: tier, Name: name}
+	s.homes = append(s.homes, manifest.Home{Tier: tier, Prefix: gateway + "/"})
+	s.Object = &manifest.Object{Tier: tier, Name: name}
 	s.begun++
 	return nil
 }
 
-func (s *source) FinishUpload(_ segment.ID, object store.Object) error {
+func (s *source) Finish(_ context.Context, _ segment.ID, object manifest.Object) error {
 	s.Object = &object
 	return nil
 }
@@ -173,17 +174,17 @@ func (r *rig) stored(size int) *source {
 	return s
 }
 
-func (r *rig) objects() []store.Object {
-	return must(r.tiers.List(r.Context(), store.Home{Tier: r.url, Prefix: "gw/"}))
+func (r *rig) objects() []manifest.Object {
+	return must(r.tiers.List(r.Context(), manifest.Home{Tier: r.url, Prefix: "gw/"}))
 }
 
-func (r *rig) open(s *source) store.Remote {
+func (r *rig) open(s *source) reader.Remote {
 	remote := must(r.tiers.Open(r.Context(), *s.Object))
 	r.Cleanup(func() { _ = remote.Close() })
 	return remote
 }
 
-func (r *rig) wantBytes(remote store.Remote, s *source, offset, length int64) {
+func (r *rig) wantBytes(remote reader.Remote, s *source, offset, length int64) {
 	r.Helper()
 	got := make([]byte, length)
 	if _, err := remote.ReadAt(got, offset); err != nil || !bytes.Equal(got, s.body[offset:][:length]) {

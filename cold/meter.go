@@ -7,43 +7,32 @@ import (
 	"sync/atomic"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/manifest"
 )
 
-// A Ledger is the part of a store.Store that keeps the accounts of the disk and the uplink.
-type Ledger interface {
-	Reserve(bytes int64) (done func(), ok bool)
-	CountTraffic(store.Traffic)
-}
+// SetUploadRate has uploads paced. The function gives the bytes a second that all together may take now, or 0 for any.
+func (t *Tiers) SetUploadRate(rate func() int64) { t.meter.uploadRate.Store(&rate) }
 
-// Budgets tie the tiers to a gateway's limits.
-type Budgets struct {
-	Ledger Ledger
-	// UploadRate gives the bytes a second that all uploads together may take now, or 0 for any.
-	UploadRate func() int64
-}
-
-// SetBudgets makes the cache ask for its room, and has requests counted and uploads paced.
-func (t *Tiers) SetBudgets(budgets Budgets) { t.meter.budgets.Store(&budgets) }
-
-// A meter applies the budgets, if there are any.
+// A meter applies the gateway's budgets.
 type meter struct {
-	budgets atomic.Pointer[Budgets]
+	reserveDisk  func(bytes int64) (done func(), ok bool)
+	countTraffic func(manifest.Traffic)
+	uploadRate   atomic.Pointer[func() int64]
 
 	mu   sync.Mutex
 	paid time.Time // when the bytes sent so far will have been earned
 }
 
 func (m *meter) reserve(bytes int64) (done func(), ok bool) {
-	if b := m.budgets.Load(); b != nil {
-		return b.Ledger.Reserve(bytes)
+	if m.reserveDisk != nil {
+		return m.reserveDisk(bytes)
 	}
 	return func() {}, true
 }
 
 func (m *meter) rate() int64 {
-	if b := m.budgets.Load(); b != nil && b.UploadRate != nil {
-		return b.UploadRate()
+	if rate := m.uploadRate.Load(); rate != nil {
+		return (*rate)()
 	}
 	return 0
 }

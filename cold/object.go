@@ -10,9 +10,10 @@ import (
 	"time"
 	"unicode"
 
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 // The format is in docs/format/object.md.
@@ -47,7 +48,7 @@ func appendTrailer(index []byte) []byte {
 }
 
 // readIndex returns an object's index, in one read if object.Index is known.
-func readIndex(from io.ReaderAt, object store.Object) ([]byte, error) {
+func readIndex(from io.ReaderAt, object manifest.Object) ([]byte, error) {
 	length := object.Index
 	if length == 0 {
 		length = min(tailGuess, object.Size)
@@ -73,7 +74,7 @@ func readIndex(from io.ReaderAt, object store.Object) ([]byte, error) {
 	return index, nil
 }
 
-func readTail(from io.ReaderAt, object store.Object, length int64) ([]byte, error) {
+func readTail(from io.ReaderAt, object manifest.Object, length int64) ([]byte, error) {
 	if length >= trailerBytes && length <= min(object.Size, maxObjectBytes) {
 		tail := make([]byte, length)
 		if _, err := from.ReadAt(tail, object.Size-length); err != nil {
@@ -92,7 +93,7 @@ func newName(gateway string, mark uint32, info segment.Info) (string, error) {
 	for _, folder := range folders {
 		if folder == "" || len(folder) > maxElementBytes {
 			return "", fmt.Errorf("%w: the names of gateway %q and stream %q must each take 1 to %d bytes in an object's name",
-				store.ErrInvalid, gateway, info.Stream, maxElementBytes)
+				fault.ErrInvalid, gateway, info.Stream, maxElementBytes)
 		}
 	}
 	stamp := func(nanos int64) string { return time.Unix(0, nanos).UTC().Format(stampLayout) }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
 )
 
 // checkLasting refuses a folder that systemd deletes when this process's service stops.
@@ -15,7 +15,7 @@ func (t *Tiers) checkLasting(folder string) error {
 	for _, temporary := range serviceFolders(t.mountInfo) {
 		if parent, _ := locate(temporary); strings.HasPrefix(resolved+"/", parent+"/") {
 			return fmt.Errorf("%w: %s lies in %s, where systemd deletes this service's files whenever it stops: use a folder under /srv, /mnt or /media",
-				store.ErrInvalid, folder, temporary)
+				fault.ErrInvalid, folder, temporary)
 		}
 	}
 	return nil

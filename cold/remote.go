@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 type remote struct {
 	ctx        context.Context
 	tiers      *Tiers
-	object     store.Object
+	object     manifest.Object
 	cached     *cacheFile
 	downloaded atomic.Int64
 	uncachable atomic.Bool // the disk or the cache's budget is full

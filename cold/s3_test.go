@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -148,7 +149,7 @@ func TestQueryLearnsSoonThatTierIsDown(t *testing.T) {
 				tiers.SetDial(func(context.Context, string, string) (net.Conn, error) { return dial(t.Context()) })
 				start := time.Now()
 				for i := range 10 {
-					object := store.Object{Tier: "s3://logs?endpoint=http://store.test", Name: fmt.Sprint(i), Size: 100, Index: 50}
+					object := manifest.Object{Tier: "s3://logs?endpoint=http://store.test", Name: fmt.Sprint(i), Size: 100, Index: 50}
 					if _, err := must(tiers.Open(t.Context(), object)).Index(); !errors.Is(err, store.ErrUnreachable) {
 						t.Fatal(err)
 					}
@@ -178,7 +179,7 @@ func TestSlowReplyIsNoOutage(t *testing.T) {
 			}()
 			return client, nil
 		})
-		remote := must(tiers.Open(t.Context(), store.Object{Tier: "s3://logs?endpoint=http://store.test", Name: "x", Size: 100}))
+		remote := must(tiers.Open(t.Context(), manifest.Object{Tier: "s3://logs?endpoint=http://store.test", Name: "x", Size: 100}))
 		if n, err := remote.ReadAt(make([]byte, 100), 0); n != 100 || err != nil {
 			t.Errorf("ReadAt = %d, %v", n, err)
 		}

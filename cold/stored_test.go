@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 // An index is only ever taken from a tail that appendTrailer would make of it.
@@ -21,7 +21,7 @@ func FuzzObjectTail(f *testing.F) {
 		f.Add(sound[at:], uint16(0))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, tailBytes uint16) {
-		index, err := readIndex(bytes.NewReader(data), store.Object{Size: int64(len(data)), Index: int64(tailBytes)})
+		index, err := readIndex(bytes.NewReader(data), manifest.Object{Size: int64(len(data)), Index: int64(tailBytes)})
 		if err == nil && !bytes.HasSuffix(data, appendTrailer(slices.Clone(index))) {
 			t.Errorf("took %q from %q", index, data)
 		}

@@ -16,7 +16,9 @@ import (
 	"sync"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
 )
 
 // DefaultCacheBytes bounds the disk cache unless Options say otherwise.
@@ -38,9 +40,12 @@ type Options struct {
 	Keys       Keys              // for the tiers that Access does not name
 	Access     map[string]Access // by canonical URL
 	BeforeTLS  func()            // if set, called before a tier that speaks TLS is first used
+
+	Reserve      func(bytes int64) (done func(), ok bool) // if set, the cache asks it for room on the disk
+	CountTraffic func(manifest.Traffic)                   // if set, is told of each request
 }
 
-// Tiers reaches any cold tier by its URL. It implements store.Cold and is safe for concurrent use.
+// Tiers reaches any cold tier by its URL. It implements reader.Cold and is safe for concurrent use.
 type Tiers struct {
 	transport *http.Transport // each bucket gets a copy
 	timeouts  timeouts
@@ -60,6 +65,7 @@ type Tiers struct {
 // New does no I/O.
 func New(opts Options) *Tiers {
 	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts, mountInfo: "/proc/self/mountinfo", beforeTLS: opts.BeforeTLS}
+	t.meter.reserveDisk, t.meter.countTraffic = opts.Reserve, opts.CountTraffic
 	t.cache = newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
 	t.SetAccess(opts.Keys, opts.Access)
 	return t
@@ -80,14 +86,14 @@ func (t *Tiers) SetAccess(keys Keys, access map[string]Access) {
 }
 
 // Delete removes an object from the cache and, unless it is Borrowed, from its tier.
-func (t *Tiers) Delete(ctx context.Context, object store.Object) error {
+func (t *Tiers) Delete(ctx context.Context, object manifest.Object) error {
 	if object.Borrowed {
 		return t.Uncache(object)
 	}
 	return errors.Join(t.deleteFromTier(ctx, object), t.Uncache(object))
 }
 
-func (t *Tiers) deleteFromTier(ctx context.Context, object store.Object) error {
+func (t *Tiers) deleteFromTier(ctx context.Context, object manifest.Object) error {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
 		return err
@@ -99,14 +105,14 @@ func (t *Tiers) deleteFromTier(ctx context.Context, object store.Object) error {
 }
 
 // Uncache deletes what the cache has of an object, durably.
-func (t *Tiers) Uncache(object store.Object) error { return t.cache.drop(object) }
+func (t *Tiers) Uncache(object manifest.Object) error { return t.cache.drop(object) }
 
 // ShrinkCache frees that many bytes of the cache, or all that no query is reading.
 func (t *Tiers) ShrinkCache(bytes int64) { t.cache.shrink(bytes) }
 
 // Open starts a query's use of an object. It makes no request, so what is cached can be read
 // while the tier is down.
-func (t *Tiers) Open(ctx context.Context, object store.Object) (store.Remote, error) {
+func (t *Tiers) Open(ctx context.Context, object manifest.Object) (reader.Remote, error) {
 	if strings.HasPrefix(object.Tier, "file:") {
 		return t.openFile(ctx, object)
 	}
@@ -114,7 +120,7 @@ func (t *Tiers) Open(ctx context.Context, object store.Object) (store.Remote, er
 }
 
 // Probe reports whether a gateway's part of a tier can be reached.
-func (t *Tiers) Probe(ctx context.Context, home store.Home) error {
+func (t *Tiers) Probe(ctx context.Context, home manifest.Home) error {
 	tier, err := t.tier(home.Tier)
 	if err != nil {
 		return err
@@ -123,12 +129,12 @@ func (t *Tiers) Probe(ctx context.Context, home store.Home) error {
 }
 
 // List finds a home's objects, and passes over files that are not named like one.
-func (t *Tiers) List(ctx context.Context, home store.Home) (objects []store.Object, err error) {
-	err = t.list(ctx, home, func(object store.Object, _ time.Time) { objects = append(objects, object) })
+func (t *Tiers) List(ctx context.Context, home manifest.Home) (objects []manifest.Object, err error) {
+	err = t.list(ctx, home, func(object manifest.Object, _ time.Time) { objects = append(objects, object) })
 	return objects, err
 }
 
-func (t *Tiers) list(ctx context.Context, home store.Home, visit func(object store.Object, uploaded time.Time)) error {
+func (t *Tiers) list(ctx context.Context, home manifest.Home, visit func(object manifest.Object, uploaded time.Time)) error {
 	tier, err := t.tier(home.Tier)
 	if err != nil {
 		return err
@@ -142,7 +148,7 @@ func (t *Tiers) list(ctx context.Context, home store.Home, visit func(object sto
 	}
 	return tier.bucket.List(ctx, home.Prefix, func(name string, size int64, uploaded time.Time) {
 		if namePattern.MatchString(name) {
-			visit(store.Object{Tier: home.Tier, Name: name, Size: size, Disk: disk}, uploaded)
+			visit(manifest.Object{Tier: home.Tier, Name: name, Size: size, Disk: disk}, uploaded)
 		}
 	})
 }
@@ -155,7 +161,7 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	}
 	place, err := parseLocation(url)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", store.ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w", fault.ErrInvalid, err)
 	}
 	opened := &tier{url: place.String(), slots: make(chan struct{}, maxDownloads)}
 	var bucket backend

@@ -7,17 +7,17 @@ import (
 	"net/http"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/manifest"
 )
 
 // A counter adds to one tier's traffic.
-type counter func(store.Traffic)
+type counter func(manifest.Traffic)
 
 func (m *meter) counter(tier string) counter {
-	return func(traffic store.Traffic) {
-		if budgets := m.budgets.Load(); budgets != nil {
+	return func(traffic manifest.Traffic) {
+		if m.countTraffic != nil {
 			traffic.Tier = tier
-			budgets.Ledger.CountTraffic(traffic)
+			m.countTraffic(traffic)
 		}
 	}
 }
@@ -44,7 +44,7 @@ type countedConn struct {
 func (c countedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 {
-		c.count(store.Traffic{Downloaded: int64(n)})
+		c.count(manifest.Traffic{Downloaded: int64(n)})
 	}
 	return n, err
 }
@@ -52,22 +52,22 @@ func (c countedConn) Read(p []byte) (int, error) {
 func (c countedConn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
 	if n > 0 {
-		c.count(store.Traffic{Uploaded: int64(n)})
+		c.count(manifest.Traffic{Uploaded: int64(n)})
 	}
 	return n, err
 }
 
 // requestTraffic is one request, of the kind that a provider bills it as.
-func requestTraffic(request *http.Request) store.Traffic {
+func requestTraffic(request *http.Request) manifest.Traffic {
 	switch {
 	case request.Method == http.MethodPut:
-		return store.Traffic{Puts: 1}
+		return manifest.Traffic{Puts: 1}
 	case request.Method == http.MethodDelete:
-		return store.Traffic{Deletes: 1}
+		return manifest.Traffic{Deletes: 1}
 	case isListing(request):
-		return store.Traffic{Lists: 1}
+		return manifest.Traffic{Lists: 1}
 	}
-	return store.Traffic{Gets: 1}
+	return manifest.Traffic{Gets: 1}
 }
 
 // A countedFolder counts a folder's calls as a bucket's requests, and the bytes of the objects that it stores.
@@ -77,35 +77,35 @@ type countedFolder struct {
 }
 
 func (f countedFolder) Probe(ctx context.Context, prefix string) error {
-	f.count(store.Traffic{Lists: 1})
+	f.count(manifest.Traffic{Lists: 1})
 	return f.folder.Probe(ctx, prefix)
 }
 
 func (f countedFolder) Put(ctx context.Context, name string, body io.Reader, size int64, sum []byte) error {
-	f.count(store.Traffic{Puts: 1})
+	f.count(manifest.Traffic{Puts: 1})
 	err := f.folder.Put(ctx, name, body, size, sum)
 	if err == nil {
-		f.count(store.Traffic{Uploaded: size})
+		f.count(manifest.Traffic{Uploaded: size})
 	}
 	return err
 }
 
 func (f countedFolder) Size(ctx context.Context, name string) (int64, error) {
-	f.count(store.Traffic{Gets: 1})
+	f.count(manifest.Traffic{Gets: 1})
 	return f.folder.Size(ctx, name)
 }
 
 func (f countedFolder) Read(ctx context.Context, name string, size int64, p []byte, offset int64) (int64, error) {
-	f.count(store.Traffic{Gets: 1})
+	f.count(manifest.Traffic{Gets: 1})
 	return f.folder.Read(ctx, name, size, p, offset)
 }
 
 func (f countedFolder) List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error {
-	f.count(store.Traffic{Lists: 1})
+	f.count(manifest.Traffic{Lists: 1})
 	return f.folder.List(ctx, prefix, visit)
 }
 
 func (f countedFolder) Delete(ctx context.Context, name string) error {
-	f.count(store.Traffic{Deletes: 1})
+	f.count(manifest.Traffic{Deletes: 1})
 	return f.folder.Delete(ctx, name)
 }

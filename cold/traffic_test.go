@@ -60,7 +60,7 @@ func TestTrafficIsWhatCrossedTheWire(t *testing.T) {
 		return tappedConn{conn, &wire}, err
 	})
 	counts := new(ledger)
-	r.tiers.SetBudgets(cold.Budgets{Ledger: counts})
+	r.tiers.SetBudgets(counts.Reserve, counts.CountTraffic)
 	s := r.stored(2000)
 	overloaded.Store(true)
 	r.wantWhole(s)

@@ -11,17 +11,18 @@ import (
 	"slices"
 
 	"edgelog/internal/bug"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
-// A Source is the part of a store.Store that uploads use.
+// A Source is the folder's side of an upload: see package compact/upload.
 type Source interface {
-	Homes() []store.Home
+	Homes() []manifest.Home
 	Mark() uint32
 	Export(ctx context.Context, id segment.ID, w io.Writer) (index []byte, err error)
-	BeginUpload(id segment.ID, tier, name string) error
-	FinishUpload(id segment.ID, object store.Object) error
+	Begin(ctx context.Context, id segment.ID, tier, name string) error
+	Finish(ctx context.Context, id segment.ID, object manifest.Object) error
 }
 
 // An Uploader copies one gateway's segments to one tier.
@@ -40,7 +41,7 @@ func (t *Tiers) Uploader(ctx context.Context, source Source, url, gateway string
 	if err != nil {
 		return nil, err
 	}
-	used := slices.ContainsFunc(source.Homes(), func(home store.Home) bool { return home.Tier == tier.url })
+	used := slices.ContainsFunc(source.Homes(), func(home manifest.Home) bool { return home.Tier == tier.url })
 	if tier.folder != nil && !used {
 		if err := tier.folder.create(ctx); err != nil {
 			return nil, err
@@ -54,21 +55,21 @@ func (t *Tiers) Uploader(ctx context.Context, source Source, url, gateway string
 
 // Upload copies a local segment, verifies the copy and records it. It takes up an interrupted
 // upload under the name recorded then, so that one object results.
-func (u *Uploader) Upload(ctx context.Context, seg store.Segment) (store.Object, error) {
+func (u *Uploader) Upload(ctx context.Context, seg *manifest.Segment) (manifest.Object, error) {
 	content, err := u.measure(ctx, seg.ID)
 	if err != nil {
-		return store.Object{}, err
+		return manifest.Object{}, err
 	}
 	name, err := u.place(ctx, seg, content)
 	if err != nil {
-		return store.Object{}, err
+		return manifest.Object{}, err
 	}
 	disk, err := u.tier.diskID(ctx)
 	if err != nil {
-		return store.Object{}, err
+		return manifest.Object{}, err
 	}
-	object := store.Object{Tier: u.tier.url, Name: name, Size: content.size, Index: int64(len(content.tail)), Disk: disk}
-	return object, u.source.FinishUpload(seg.ID, object)
+	object := manifest.Object{Tier: u.tier.url, Name: name, Size: content.size, Index: int64(len(content.tail)), Disk: disk}
+	return object, u.source.Finish(ctx, seg.ID, object)
 }
 
 // A content describes the object that a segment becomes.
@@ -105,7 +106,7 @@ func (u *Uploader) write(ctx context.Context, id segment.ID, w io.Writer) (tail 
 }
 
 // place returns the name of a verified object with the content.
-func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (string, error) {
+func (u *Uploader) place(ctx context.Context, seg *manifest.Segment, c content) (string, error) {
 	if begun := seg.Object; begun != nil && begun.Tier == u.tier.url {
 		switch err := u.verify(ctx, begun.Name, c); {
 		case errors.Is(err, fs.ErrNotExist):
@@ -118,7 +119,7 @@ func (u *Uploader) place(ctx context.Context, seg store.Segment, c content) (str
 	if err != nil {
 		return "", err
 	}
-	if err := u.source.BeginUpload(seg.ID, u.tier.url, name); err != nil {
+	if err := u.source.Begin(ctx, seg.ID, u.tier.url, name); err != nil {
 		return "", err
 	}
 	return name, u.send(ctx, name, c)
@@ -130,7 +131,7 @@ func (u *Uploader) send(ctx context.Context, name string, c content) error {
 		return u.verify(ctx, name, c)
 	}
 	// Perhaps only the reply was lost. A silent server is not worth a second wait.
-	if errors.Is(sendErr, store.ErrUnreachable) && !errors.Is(sendErr, errSilent) && u.verify(ctx, name, c) == nil {
+	if errors.Is(sendErr, fault.ErrUnreachable) && !errors.Is(sendErr, errSilent) && u.verify(ctx, name, c) == nil {
 		return nil
 	}
 	return sendErr

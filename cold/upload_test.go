@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/pack"
 	"edgelog/store"
 )
@@ -136,7 +137,7 @@ func TestTakenNameIsNeverOverwritten(t *testing.T) {
 	eachKind(t, func(r *rig) {
 		other, s := r.stored(1000), newSource(1000)
 		s.index[0]++
-		s.Object = &store.Object{Tier: r.url, Name: other.Object.Name}
+		s.Object = &manifest.Object{Tier: r.url, Name: other.Object.Name}
 		if err := r.upload(s); err != nil {
 			r.Fatal(err)
 		}
@@ -158,7 +159,7 @@ func TestForeignObjectHasNoIndex(t *testing.T) {
 		}
 		for _, data := range [][]byte{whole[:5], whole[:900], flipped(1), flipped(17), flipped(20), flipped(100)} {
 			r.put(bucket, "foreign", data)
-			s.Object = &store.Object{Tier: r.url, Name: "foreign", Size: int64(len(data))}
+			s.Object = &manifest.Object{Tier: r.url, Name: "foreign", Size: int64(len(data))}
 			remote := r.open(s)
 			if _, err := remote.Index(); !errors.Is(err, pack.ErrDamaged) {
 				r.Errorf("Index gave %v", err)

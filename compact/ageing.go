@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"edgelog/store"
 )
 
 // In the last such share of its retention, a segment is not worth the uplink.
@@ -14,10 +12,10 @@ const lastShare = 32
 
 // movePlan moves the segments that have left the hot window. It splits only those whose oldest
 // records are long overdue, since the others will soon move whole.
-func (c *Compactor) movePlan(opts *Options, stream string) flushPlan {
+func (s *shared) movePlan(opts *Options, stream string) flushPlan {
 	plan := flushPlan{stream: stream, Stream: opts.stream(stream), horizon: opts.horizon(stream)}
 	if plan.grace = int64(min(plan.HotWindow, week)); plan.Retention > 0 {
-		plan.expiring = c.store.RunningTime() - plan.Retention + plan.Retention/lastShare
+		plan.expiring = s.folder.Clock.Now() - plan.Retention + plan.Retention/lastShare
 	}
 	return plan
 }
@@ -28,31 +26,31 @@ func (o *Options) copyPlan(stream string) flushPlan {
 }
 
 // untilCopy says when the first of a stream's local segments is to be copied.
-func (c *Compactor) untilCopy(opts *Options, local run) time.Duration {
+func (s *shared) untilCopy(opts *Options, local run) time.Duration {
 	stream, wait := local[0].Stream, untilWoken
 	after := opts.stream(stream).UploadAfter
 	if after == 0 || !opts.uploads(stream) {
 		return wait
 	}
 	for _, seg := range opts.copyPlan(stream).due(local) {
-		age := max(opts.Now().Sub(time.Unix(0, seg.Oldest)), c.store.RunningTime()-seg.Arrived)
+		age := max(opts.clock().Sub(time.Unix(0, seg.Oldest)), s.folder.Clock.Now()-seg.Arrived)
 		wait = min(wait, after-age)
 	}
 	return wait
 }
 
 // backlog picks from one stream's local segments those that the background has yet to upload.
-func (c *Compactor) backlog(opts *Options, local run) run {
-	plan := c.movePlan(opts, local[0].Stream)
-	if c.untilCopy(opts, local) <= 0 {
+func (s *shared) backlog(opts *Options, local run) run {
+	plan := s.movePlan(opts, local[0].Stream)
+	if s.untilCopy(opts, local) <= 0 {
 		plan = opts.copyPlan(plan.stream)
 	}
-	return plan.due(local).where(func(seg store.Segment) bool { return !verified(seg) })
+	return plan.due(local).where(func(seg entry) bool { return !seg.IsUploaded() })
 }
 
 // flushStep does what is due of each stream, and keeps room on the disk.
-func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.Duration, err error) {
-	opts := c.options.Load()
+func (f *flusher) flushStep(ctx context.Context, tiny *allowance) (wait time.Duration, err error) {
+	opts := f.options.Load()
 	if !opts.uploadsAny() {
 		return untilWoken, nil
 	}
@@ -62,24 +60,24 @@ func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.D
 	}
 	var result FlushResult
 	wait = clockCheck
-	for _, local := range c.local().byStream() {
+	for _, local := range f.local().byStream() {
 		if !opts.uploads(local[0].Stream) {
 			continue
 		}
-		plan := c.movePlan(opts, local[0].Stream)
-		next := c.untilMove(plan, local, tiny)
-		if copyIn := c.untilCopy(opts, local); next > 0 && copyIn < next {
+		plan := f.movePlan(opts, local[0].Stream)
+		next := f.untilMove(plan, local, tiny)
+		if copyIn := f.untilCopy(opts, local); next > 0 && copyIn < next {
 			plan, next = opts.copyPlan(plan.stream), copyIn
 		}
 		if wait = min(wait, next); next <= 0 {
-			err = cmp.Or(err, c.flush(ctx, plan, &result))
+			err = cmp.Or(err, f.flush(ctx, plan, &result))
 		}
 	}
 	if result.Segments > 0 {
-		opts.Log.Info("uploaded records to the cold tier", "records", result.Records, "objects", result.Segments, "bytes", result.Bytes)
+		f.folder.Log.Info("uploaded records to the cold tier", "records", result.Records, "objects", result.Segments, "bytes", result.Bytes)
 	}
-	if space := c.store.LastSpace(); space.Free < ample(space) {
-		err = cmp.Or(err, c.free(ctx, ample(space)))
+	if space := f.folder.Disk.Last(); space.Free < ample(space) {
+		err = cmp.Or(err, f.room.free(ctx, ample(space)))
 	}
 	if err == nil && wait <= 0 {
 		pause(ctx, flushPause)
@@ -88,8 +86,8 @@ func (c *Compactor) flushStep(ctx context.Context, tiny *allowance) (wait time.D
 }
 
 // untilMove says when a plan will have work among its stream's local segments.
-func (c *Compactor) untilMove(plan flushPlan, local run, tiny *allowance) time.Duration {
-	due, candidates := plan.due(local), c.candidates().of(plan.stream)
+func (f *flusher) untilMove(plan flushPlan, local run, tiny *allowance) time.Duration {
+	due, candidates := plan.due(local), f.merger.candidates().of(plan.stream)
 	if slices.ContainsFunc(candidates, plan.splits) {
 		return 0
 	}
@@ -97,16 +95,16 @@ func (c *Compactor) untilMove(plan flushPlan, local run, tiny *allowance) time.D
 	if len(due) > 0 {
 		_, newest := due.times()
 		onlyStrays := due.bytes() <= tinyBytes && newest < plan.horizon-maxSpan
-		if retrying := c.flusher.problem.Load() != nil; !onlyStrays || retrying {
+		if retrying := f.flushTask.isFailing(); !onlyStrays || retrying {
 			return 0
 		}
 		wait = min(wait, tiny.take(time.Now()))
 	}
-	return min(wait, plan.untilDue(local.where(func(seg store.Segment) bool { return !due.has(seg.ID) })))
+	return min(wait, plan.untilDue(local.where(func(seg entry) bool { return !due.has(seg.ID) })))
 }
 
 // untilDue says when the horizon will give the plan work among the segments.
-func (p flushPlan) untilDue(segments []store.Segment) time.Duration {
+func (p flushPlan) untilDue(segments []entry) time.Duration {
 	wait := clockCheck
 	for _, seg := range segments {
 		due := seg.Newest

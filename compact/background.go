@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"edgelog/compact/expire"
 )
 
 const (
@@ -24,41 +26,44 @@ func (c *Compactor) Run(ctx context.Context) {
 	var rhythm rhythm
 	var earlySeals, tinyFlushes allowance
 	toFlush, toExpire, toPurge := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
-	toTidy, toWatch := make(chan struct{}, 1), make(chan struct{}, 1)
+	toMerge, toWatch := make(chan struct{}, 1), make(chan struct{}, 1)
 	closed := make(chan struct{})
 	tasks.Go(func() {
 		for {
 			select {
-			case <-c.store.Changed():
-				signal(toTidy)
+			case <-c.folder.Heads.Changed():
 				signal(toWatch)
-				signal(toExpire)
-				signal(toPurge)
+			case <-c.folder.Manifest.Changed():
 			case <-closed:
 				return
 			}
+			signal(toMerge)
+			signal(toExpire)
+			signal(toPurge)
 		}
 	})
 	tasks.Go(func() {
 		defer close(closed)
-		c.repeat(ctx, c.tidier, toTidy, func(ctx context.Context) (time.Duration, error) {
+		c.repeat(ctx, c.mergeTask, toMerge, func(ctx context.Context) (time.Duration, error) {
 			defer signal(toFlush)
 			sealIn, sealErr := c.sealStep(ctx, &earlySeals)
-			mergeIn, mergeErr := c.mergeStep(ctx, &rhythm)
+			mergeIn, mergeErr := c.merger.mergeStep(ctx, &rhythm)
 			return min(sealIn, mergeIn), errors.Join(sealErr, mergeErr)
 		})
 	})
 	tasks.Go(func() {
-		c.repeat(ctx, c.flusher, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flushStep(ctx, &tinyFlushes) })
+		c.repeat(ctx, c.flushTask, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flusher.flushStep(ctx, &tinyFlushes) })
 	})
 	tasks.Go(func() {
-		c.repeat(ctx, c.relister, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
+		c.repeat(ctx, c.listTask, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
 	})
-	tasks.Go(func() { c.suggestRestores(ctx) })
+	tasks.Go(func() { c.lister.suggestRestores(ctx) })
 	watching, stopWatching := context.WithCancel(ctx)
 	tasks.Go(func() { c.sealAfterBursts(watching, toWatch) })
-	tasks.Go(func() { c.repeat(ctx, c.expirer, toExpire, c.store.Expire) })
-	tasks.Go(func() { c.repeat(ctx, c.purger, toPurge, c.purgeStep) })
+	tasks.Go(func() {
+		c.repeat(ctx, c.expireTask, toExpire, func(ctx context.Context) (time.Duration, error) { return expire.Due(ctx, c.folder) })
+	})
+	tasks.Go(func() { c.repeat(ctx, c.eraseTask, toPurge, c.eraser.purgeStep) })
 	<-closed
 	stopWatching()
 	tasks.Wait()
@@ -67,8 +72,10 @@ func (c *Compactor) Run(ctx context.Context) {
 // sealStep seals a head that is old, or that holds records which are due in the cold tier.
 func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Duration, error) {
 	opts, wait := c.options.Load(), untilWoken
-	for _, unsealed := range c.store.UnsealedStreams() {
-		stream, age := opts.stream(unsealed.Stream), unsealed.Age
+	for _, unsealed := range c.folder.Unsealed().Parts {
+		stream := opts.stream(unsealed.Stream)
+		// Whichever clock says that the head is older counts.
+		age := max(c.folder.Clock.Wall().Sub(unsealed.Since.Wall), c.folder.Clock.Now()-unsealed.Since.Running)
 		left := min(day, max(stream.HotWindow, time.Second)) - age
 		if opts.uploads(unsealed.Stream) {
 			// Nothing announces an old record in a head that has others, so look again, ever more rarely.
@@ -76,7 +83,7 @@ func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Durati
 		}
 		overdue := unsealed.Oldest < opts.horizon(unsealed.Stream) && age >= earlySealAge
 		if left <= 0 || overdue && early.take(time.Now()) == 0 {
-			return 0, c.store.Seal(ctx)
+			return 0, c.folder.Commits.Seal(ctx)
 		}
 		wait = min(wait, left)
 	}
@@ -84,25 +91,25 @@ func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Durati
 }
 
 // mergeStep does one merge, if there is one to do.
-func (c *Compactor) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duration, error) {
-	if err := c.merging.Acquire(ctx, 1); err != nil {
+func (m *merger) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duration, error) {
+	if err := m.turn.take(ctx); err != nil {
 		return 0, err
 	}
-	defer c.merging.Release(1)
-	unsealed, _, _ := c.store.Unsealed()
+	defer m.turn.end()
+	unsealed := m.folder.Unsealed().Records()
 	pace, sleep := quiet, untilWoken
-	if wait := rhythm.untilQuiet(time.Now(), run(c.store.Segments()).head(), unsealed); wait > 0 {
+	if wait := rhythm.untilQuiet(time.Now(), m.version().Sealed, unsealed); wait > 0 {
 		pace, sleep = busy, wait
 	}
-	candidates := c.candidates()
+	candidates := m.candidates()
 	if wait := rhythm.untilBurstEnds(time.Now(), candidates); wait > 0 {
 		return wait, nil
 	}
-	next := c.nextMerge(pace, candidates)
+	next := m.nextMerge(pace, candidates)
 	if next.inputs == nil {
 		return sleep, nil
 	}
-	rates, change := c.options.Load().rates()
+	rates, change := m.options.Load().rates()
 	if rates.Merge == Paused {
 		return change, nil
 	}
@@ -112,5 +119,5 @@ func (c *Compactor) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duratio
 		}
 		rhythm.rested = time.Now().Add(time.Duration(next.inputs.fileBytes()) * time.Second / time.Duration(limit))
 	}
-	return 0, c.merge(ctx, next)
+	return 0, m.merge(ctx, next)
 }

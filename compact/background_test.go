@@ -58,7 +58,7 @@ func TestABurstIsSealedWhenItEnds(t *testing.T) {
 		burst()
 		g.wantSegments(1, 0)
 		burst() // so soon after, it is a sender's pace
-		if unsealed, _, _ := g.db.Unsealed(); unsealed != 20_000 {
+		if unsealed := g.db.Folder.Unsealed().Records(); unsealed != 20_000 {
 			g.Errorf("%d records are unsealed", unsealed)
 		}
 	})
@@ -162,10 +162,11 @@ func TestLostCatalogIsRelistedWhenTierReturns(t *testing.T) {
 func TestIdleCompactorSleeps(t *testing.T) {
 	inBubble(t, func(g *gateway, _ string) {
 		var looks atomic.Int64
-		g.options.Now = func() time.Time {
+		g.now = func() time.Time {
 			looks.Add(1)
 			return time.Now()
 		}
+		g.reopen()
 		defer g.run("")()
 		g.writeSegment(0)
 		pass(time.Minute)

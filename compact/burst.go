@@ -21,7 +21,7 @@ func (c *Compactor) sealAfterBursts(ctx context.Context, headBegun <-chan struct
 			return
 		}
 		if c.awaitLull(ctx) {
-			_ = c.store.Seal(ctx) // the store reports a failure, and tries again
+			_ = c.folder.Commits.Seal(ctx) // the store reports a failure, and tries again
 			pause(ctx, quietTime)
 		}
 	}
@@ -30,8 +30,9 @@ func (c *Compactor) sealAfterBursts(ctx context.Context, headBegun <-chan struct
 // awaitLull reports false if the head turns out to be no burst's.
 func (c *Compactor) awaitLull(ctx context.Context) bool {
 	for before := int64(0); pause(ctx, lull); {
-		records, age, _ := c.store.Unsealed()
-		if records == 0 || age > burstTime {
+		unsealed := c.folder.Unsealed()
+		records := unsealed.Records()
+		if records == 0 || c.folder.Clock.Wall().Sub(unsealed.Parts[0].Since.Wall) > burstTime {
 			return false
 		}
 		if records == before && records >= burstRecords {

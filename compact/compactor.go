@@ -7,84 +7,98 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
 	"edgelog/cold"
-	"edgelog/store"
+	"edgelog/compact/expire"
+	"edgelog/compact/upload"
+	"edgelog/internal/storage"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/reader"
 )
 
-// A Compactor looks after one store. Its methods are safe for concurrent use.
+// A Compactor looks after one folder. Its methods are safe for concurrent use.
+//
+// Each of its parts does one kind of work, one job at a time. No part waits for a flusher, an eraser or a
+// lister, so those may use the others.
 type Compactor struct {
-	store   *store.Store
+	*shared
+	merger  *merger
+	uplink  *uplink
+	room    *roomMaker
+	lister  *lister
+	flusher *flusher
+	eraser  *eraser
+	catchUp catchUp
+}
+
+// shared is what all the parts of a Compactor work with.
+type shared struct {
+	folder  *storage.Folder
+	reader  *reader.Reader
 	tiers   *cold.Tiers
 	options atomic.Pointer[Options]
 
-	// One of each at a time. A flush takes merging only to get its segments ready, so a slow upload
-	// blocks no merge, and uploading for one object at a time, so a backlog blocks no writer.
-	flushing, uploading, merging, listing, erasing *semaphore.Weighted
-
-	leaving   atomic.Pointer[run] // what the running flush will upload; merges keep off
-	outages   outages
-	namesakes namesakes
-	announced sync.Map     // the notices that this process has put and not deleted
-	vanished  atomic.Int64 // records whose objects were found gone since the options were set
-
-	tidier, flusher, relister, expirer, purger *task
+	mergeTask, flushTask, listTask, expireTask, eraseTask *task
 }
 
-// New starts nothing, but from now on makes room for the store's writers. Without tiers, it uploads nothing.
-func New(db *store.Store, tiers *cold.Tiers, opts Options) *Compactor {
-	c := &Compactor{
-		store:     db,
-		tiers:     tiers,
-		flushing:  semaphore.NewWeighted(1),
-		uploading: semaphore.NewWeighted(1),
-		merging:   semaphore.NewWeighted(1),
-		listing:   semaphore.NewWeighted(1),
-		erasing:   semaphore.NewWeighted(1),
-		tidier:    newTask("sealing or merging"),
-		flusher:   newTask("moving records to the cold tier"),
-		relister:  newTask("listing the cold tier"),
-		expirer:   newTask("expiring records"),
-		purger:    newTask("erasing deleted or expired records"),
+// New starts nothing: see Run. Without tiers, it uploads nothing.
+func New(folder *storage.Folder, records *reader.Reader, tiers *cold.Tiers, opts Options) *Compactor {
+	s := &shared{
+		folder: folder, reader: records, tiers: tiers,
+		mergeTask:  newTask("sealing or merging"),
+		flushTask:  newTask("moving records to the cold tier"),
+		listTask:   newTask("listing the cold tier"),
+		expireTask: newTask("expiring records"),
+		eraseTask:  newTask("erasing deleted or expired records"),
 	}
+	c := &Compactor{shared: s, catchUp: catchUp{turn: newTurn()}}
+	c.merger = &merger{shared: s, turn: newTurn()}
+	c.uplink = &uplink{shared: s, turn: newTurn()}
+	c.lister = &lister{shared: s, turn: newTurn()}
+	c.eraser = &eraser{shared: s, uplink: c.uplink, turn: newTurn()}
+	c.room = &roomMaker{shared: s, uplink: c.uplink}
+	c.room.life, c.room.stop = context.WithCancelCause(context.Background())
+	c.flusher = &flusher{shared: s, merger: c.merger, uplink: c.uplink, lister: c.lister, room: c.room, turn: newTurn()}
 	c.SetOptions(opts)
-	db.SetRelief(c.relieve)
 	if tiers != nil {
-		tiers.SetBudgets(cold.Budgets{Ledger: db, UploadRate: c.uploadRate})
+		tiers.SetUploadRate(s.uploadRate)
 	}
 	return c
 }
 
+// Close ends the work that MakeRoom began. Run ends with its own context.
+func (c *Compactor) Close() { c.room.close() }
+
 // SetOptions replaces the options, and has whatever failed tried again at once.
 func (c *Compactor) SetOptions(opts Options) {
 	opts.fillDefaults()
-	c.store.SetDisk(opts.Disk)
+	opts.clock = c.folder.Clock.Wall
+	c.folder.Disk.SetLimit(opts.Disk)
 	// A service's log always tells, even of a change that a command has seen first.
-	if changed := c.store.SetRetention(opts.retentions()); changed || !opts.OnDemand {
-		for _, pending := range c.store.PendingRetentions() {
-			opts.logPending(pending)
+	if changed := expire.SetRetention(c.folder, opts.retentions()); changed || !opts.OnDemand {
+		for _, pending := range expire.PendingRetentions(c.folder) {
+			logPending(c.folder.Log, pending)
 		}
 	}
 	if c.options.Swap(&opts) != nil {
-		c.outages.clear()
-		c.vanished.Store(0)
+		c.room.forgetOutages()
+		c.uplink.vanished.Store(0)
 		c.hurry()
 	}
 }
 
 // hurry has every task look again.
-func (c *Compactor) hurry() {
-	for _, task := range c.tasks() {
+func (s *shared) hurry() {
+	for _, task := range s.tasks() {
 		task.hurry()
 	}
 }
 
-func (c *Compactor) tasks() []*task {
-	return []*task{c.tidier, c.flusher, c.relister, c.expirer, c.purger}
+func (s *shared) tasks() []*task {
+	return []*task{s.mergeTask, s.flushTask, s.listTask, s.expireTask, s.eraseTask}
 }
 
 // Upkeep is the state of the background work.
@@ -92,36 +106,40 @@ type Upkeep struct {
 	BacklogBytes    int64 `json:"upload_backlog_bytes"`
 	BacklogSegments int   `json:"upload_backlog_segments"`
 	UploadsPaused   bool  `json:"uploads_paused,omitempty"` // by the schedule
-	DoomedObjects   int   `json:"objects_to_delete"`
+	ObjectsToDelete int   `json:"objects_to_delete"`
 	BorrowedObjects int   `json:"borrowed_objects,omitempty"`
-	store.Space
-	PendingRetentions []store.PendingRetention `json:"pending_retentions,omitempty"`
+	quota.Space
+	PendingRetentions []expire.PendingRetention `json:"pending_retentions,omitempty"`
 
-	Expired  store.Removal `json:"expired"`
-	Dropped  store.Removal `json:"dropped"` // to make room
-	Advice   []string      `json:"advice,omitempty"`
-	Failures []string      `json:"-"` // to be shown with the store's problems
+	Expired  manifest.Removal `json:"expired"`
+	Dropped  manifest.Removal `json:"dropped"` // to make room
+	Advice   []string         `json:"advice,omitempty"`
+	Failures []string         `json:"-"` // to be shown with the store's problems
 }
 
 // Status makes no network call.
 func (c *Compactor) Status() Upkeep {
 	opts := c.options.Load()
 	rates, _ := opts.rates()
-	status := Upkeep{Space: c.store.Space(), UploadsPaused: rates.Upload == Paused, DoomedObjects: len(c.deletable())}
-	status.Advice = c.namesakes.all()
-	status.Expired, status.Dropped = c.store.Removed()
-	status.PendingRetentions = c.store.PendingRetentions()
+	status := Upkeep{Space: c.folder.Disk.Measure(), UploadsPaused: rates.Upload == Paused, ObjectsToDelete: len(c.deletable())}
+	status.Advice = c.lister.namesakes.all()
+	status.Expired, status.Dropped = c.folder.Manifest.Removed()
+	status.PendingRetentions = expire.PendingRetentions(c.folder)
 	for _, stream := range c.local().byStream() {
 		backlog := c.backlog(opts, stream)
 		status.BacklogBytes, status.BacklogSegments = status.BacklogBytes+backlog.bytes(), status.BacklogSegments+len(backlog)
 	}
-	status.BorrowedObjects = len(run(c.store.Segments()).where(func(seg store.Segment) bool { return verified(seg) && seg.Object.Borrowed }))
+	for seg := range c.version().All() {
+		if seg.IsUploaded() && seg.Object.Borrowed {
+			status.BorrowedObjects++
+		}
+	}
 	for _, task := range c.tasks() {
 		if problem := task.problem.Load(); problem != nil {
 			status.Failures = append(status.Failures, *problem)
 		}
 	}
-	if records := c.vanished.Load(); records > 0 {
+	if records := c.uplink.vanished.Load(); records > 0 {
 		status.Failures = append(status.Failures, vanishedProblem(records))
 	}
 	return status
@@ -131,12 +149,12 @@ func (c *Compactor) Status() Upkeep {
 func (c *Compactor) AbsentFolders(ctx context.Context) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		tried := map[string]bool{}
-		for _, seg := range c.store.Segments() {
+		for seg := range c.version().All() {
 			if c.tiers == nil || seg.Object == nil || tried[seg.Object.Tier] || !strings.HasPrefix(seg.Object.Tier, "file:") {
 				continue
 			}
 			tried[seg.Object.Tier] = true
-			if err := c.probe(ctx, seg.Object.Tier); errors.Is(err, store.ErrUnreachable) && !yield(seg.Object.Tier, err) {
+			if err := c.probe(ctx, seg.Object.Tier); errors.Is(err, fault.ErrUnreachable) && !yield(seg.Object.Tier, err) {
 				return
 			}
 		}
@@ -144,18 +162,30 @@ func (c *Compactor) AbsentFolders(ctx context.Context) iter.Seq2[string, error] 
 }
 
 // probe tries a tier under each name that this gateway has used there, since its keys may be confined to one.
-func (c *Compactor) probe(ctx context.Context, url string) (err error) {
-	for _, home := range slices.Backward(c.store.Homes()) {
+func (s *shared) probe(ctx context.Context, url string) (err error) {
+	for _, home := range slices.Backward(s.version().Homes) {
 		if home.Tier != url {
 			continue
 		}
-		if err = c.tiers.Probe(ctx, home); err == nil {
+		if err = s.tiers.Probe(ctx, home); err == nil {
 			break
 		}
 	}
 	return err
 }
 
-func (c *Compactor) local() run {
-	return slices.DeleteFunc(c.store.Segments(), func(seg store.Segment) bool { return seg.FileBytes == 0 })
+func (s *shared) version() *manifest.Version { return s.folder.Manifest.Current() }
+
+func (s *shared) steps() upload.Steps { return upload.Steps{Folder: s.folder} }
+
+func (s *shared) isErasing() bool { return len(s.version().Tombstones) > 0 }
+
+// local lists the segments that have a file, by stream and then by oldest time.
+func (s *shared) local() run {
+	v, now := s.version(), s.folder.Clock.Now()
+	segments := make(run, len(v.Local()))
+	for i, seg := range v.Local() {
+		segments[i] = entry{Segment: seg, Damaged: s.folder.Files.Damage(seg.ID) != nil, Cohort: v.Retentions.Cohort(&seg.Info, now)}
+	}
+	return segments
 }

@@ -3,6 +3,7 @@ package compact_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
 
@@ -20,12 +22,14 @@ const day = 24 * time.Hour
 type gateway struct {
 	*testing.T
 	*compact.Compactor
-	db      *store.Store
+	db      *parts.DB
 	tiers   *cold.Tiers
 	dir     string
 	keys    cold.Keys
 	options compact.Options
 	lines   []string
+	now     func() time.Time // these two count from the next open
+	log     *slog.Logger
 }
 
 func newGateway(t *testing.T, keys cold.Keys) *gateway {
@@ -37,13 +41,16 @@ func newGateway(t *testing.T, keys cold.Keys) *gateway {
 }
 
 func (g *gateway) open() {
-	tiers := cold.New(cold.Options{CacheDir: g.dir + "/cache", Keys: g.keys})
-	g.tiers = tiers
-	g.db = must(store.Open(g.dir, store.Options{Cold: tiers, Now: g.options.Now}))
-	g.Compactor = compact.New(g.db, tiers, g.options)
+	g.db = must(parts.Open(g.dir, parts.Options{Now: g.now, Log: g.log, Policy: g.options, Tiers: cold.Options{CacheDir: g.dir + "/cache", Keys: g.keys}}))
+	g.Compactor, g.tiers = g.db.Compactor, g.db.Tiers
 }
 
 func (g *gateway) close() { g.check(g.db.Close()) }
+
+func (g *gateway) reopen() {
+	g.close()
+	g.open()
+}
 
 // run starts the background work, and returns what stops it.
 func (g *gateway) run(coldURL string) (stop func()) {

@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/compact/expire"
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
-var errNoTiers = fmt.Errorf("%w: this program was set up without cold tiers", store.ErrInvalid)
+var errNoTiers = fmt.Errorf("%w: this program was set up without cold tiers", fault.ErrInvalid)
 
 // FlushOptions override the compactor's options for one flush.
 type FlushOptions struct {
@@ -34,20 +36,20 @@ type FlushResult struct {
 // and deletes what has expired. If some cannot move, the rest still do.
 func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushResult, err error) {
 	if opts.OlderThan != nil && *opts.OlderThan < 0 {
-		return result, fmt.Errorf("%w: cannot flush records older than %v: the age is negative", store.ErrInvalid, *opts.OlderThan)
+		return result, fmt.Errorf("%w: cannot flush records older than %v: the age is negative", fault.ErrInvalid, *opts.OlderThan)
 	}
 	current := *c.options.Load()
 	if current.ColdURL = cmp.Or(opts.ColdURL, current.ColdURL, c.lastSharedTier()); current.ColdURL != "" {
 		if current.ColdURL, err = cold.ParseURL(current.ColdURL); err != nil {
-			return result, fmt.Errorf("%w: %w", store.ErrInvalid, err)
+			return result, fmt.Errorf("%w: %w", fault.ErrInvalid, err)
 		}
 	}
 	if current.OnDemand = false; !current.uploadsAny() {
-		return result, fmt.Errorf("%w: no cold tier is known yet: name one with --cold URL", store.ErrInvalid)
+		return result, fmt.Errorf("%w: no cold tier is known yet: name one with --cold URL", fault.ErrInvalid)
 	}
-	relistErr := c.relist(ctx, &current)
-	_, _ = c.store.Expire(ctx) // on a full disk this fails, and then moving matters most
-	_ = c.erase(ctx)           // so that deleted records are not uploaded; the purge below reports a failure
+	relistErr := c.lister.relist(ctx, &current)
+	_, _ = expire.Due(ctx, c.folder) // on a full disk this fails, and then moving matters most
+	_ = c.eraser.erase(ctx)          // so that deleted records are not uploaded; the purge below reports a failure
 	var stuck run
 	var used []string
 	for _, stream := range c.streams() {
@@ -58,13 +60,13 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 		if age := opts.OlderThan; age != nil && *age == 0 {
 			plan.horizon = afterAll
 		} else if age != nil {
-			plan.horizon = current.Now().UnixNano() - int64(*age)
+			plan.horizon = current.clock().UnixNano() - int64(*age)
 		}
 		before := result.Segments
-		if err = cmp.Or(err, c.flush(ctx, plan, &result)); result.Segments > before && !slices.Contains(used, plan.ColdURL) {
+		if err = cmp.Or(err, c.flusher.flush(ctx, plan, &result)); result.Segments > before && !slices.Contains(used, plan.ColdURL) {
 			used = append(used, plan.ColdURL)
 		}
-		stuck = append(stuck, c.local().of(stream).where(func(seg store.Segment) bool { return seg.Damaged && seg.Oldest < plan.horizon })...)
+		stuck = append(stuck, c.local().of(stream).where(func(seg entry) bool { return seg.Damaged && seg.Oldest < plan.horizon })...)
 	}
 	if result.ColdURL = cmp.Or(strings.Join(used, " and "), current.ColdURL); err != nil {
 		return result, err
@@ -72,20 +74,20 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 	if relistErr != nil {
 		return result, fmt.Errorf("moved %s, but others may wait for the lost catalog to be rebuilt: %w", segment.Records(result.Records), relistErr)
 	}
-	c.flusher.hurry() // the tier may be back
+	c.flushTask.hurry() // the tier may be back
 	if len(stuck) > 0 {
 		return result, fmt.Errorf("moved %s, but damaged segments %v stay on the gateway: run edgelog check", segment.Records(result.Records), stuck.ids())
 	}
-	if _, err := c.purgeStep(ctx); err != nil {
-		current.Log.Warn("some objects are still to be deleted from the cold tier", "error", err)
+	if _, err := c.eraser.purgeStep(ctx); err != nil {
+		c.folder.Log.Warn("some objects are still to be deleted from the cold tier", "error", err)
 	}
 	return result, nil
 }
 
 // lastSharedTier passes over the tiers that streams have to themselves.
-func (c *Compactor) lastSharedTier() string {
-	streams := slices.Collect(maps.Values(c.options.Load().Streams))
-	for _, home := range slices.Backward(c.store.Homes()) {
+func (s *shared) lastSharedTier() string {
+	streams := slices.Collect(maps.Values(s.options.Load().Streams))
+	for _, home := range slices.Backward(s.version().Homes) {
 		if !slices.ContainsFunc(streams, func(s Stream) bool { return s.ColdURL == home.Tier }) {
 			return home.Tier
 		}
@@ -94,15 +96,15 @@ func (c *Compactor) lastSharedTier() string {
 }
 
 // streams lists those with records on the gateway. With none it has the default, so that a flush still tries the tier.
-func (c *Compactor) streams() (names []string) {
-	for _, unsealed := range c.store.UnsealedStreams() {
+func (s *shared) streams() (names []string) {
+	for _, unsealed := range s.folder.Unsealed().Parts {
 		names = append(names, unsealed.Stream)
 	}
-	for _, segments := range c.local().byStream() {
+	for _, segments := range s.local().byStream() {
 		names = append(names, segments[0].Stream)
 	}
 	if slices.Sort(names); len(names) == 0 {
-		return []string{store.DefaultStream}
+		return []string{record.DefaultStream}
 	}
 	return slices.Compact(names)
 }

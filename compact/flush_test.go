@@ -1,6 +1,7 @@
 package compact_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -73,7 +74,7 @@ func TestLostCatalogIsRelisted(t *testing.T) {
 func TestLostCatalogDoublesNoUploadedSegment(t *testing.T) {
 	g, url := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
 	g.writeSegment(0)
-	uploader := must(cold.New(cold.Options{}).Uploader(t.Context(), g.db, url, "gw"))
+	uploader := must(cold.New(cold.Options{}).Uploader(t.Context(), g.db.Uploads, url, "gw"))
 	must(uploader.Upload(t.Context(), g.db.Segments()[0]))
 	g.writeSegment(0)
 	g.close()
@@ -91,7 +92,7 @@ func TestFlushFinishesInterruptedUpload(t *testing.T) {
 		g.writeSegment(0, 0)
 		name := "plant%207/logs/20400101T000000Z-20400101T000000Z-0123456789abcdef"
 		id := g.db.Segments()[1].ID
-		g.check(g.db.BeginUpload(id, url, name))
+		g.check(g.db.Uploads.Begin(context.Background(), id, url, name))
 		g.writeSegment(0)
 		if result := must(g.Compact(g.Context())); result.Merges != 0 || g.Status().BacklogSegments != 1 {
 			g.Fatalf("compacted %+v, status %+v", result, g.Status())
@@ -183,7 +184,7 @@ func TestBadFlushIsInvalid(t *testing.T) {
 	_, noURL := g.flush("", 0)
 	_, badURL := g.flush("/tmp", 0)
 	_, negative := g.flush(url, -day)
-	_, noTiers := compact.New(g.db, nil, compact.Options{ColdURL: url}).Flush(t.Context(), compact.FlushOptions{})
+	_, noTiers := compact.New(g.db.Folder, g.db.Reader, nil, compact.Options{ColdURL: url}).Flush(t.Context(), compact.FlushOptions{})
 	for want, err := range map[string]error{"--cold URL": noURL, "file:///": badURL, "negative": negative, "without cold tiers": noTiers} {
 		if !errors.Is(err, store.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want one with %q", err, want)

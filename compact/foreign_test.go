@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -34,11 +35,6 @@ func eachPortal(t *testing.T, test func(g *gateway, url string, portalUp *atomic
 			})
 		}
 	}
-}
-
-func (g *gateway) reopen() {
-	g.close()
-	g.open()
 }
 
 func TestForeignReplyWritesNothingOff(t *testing.T) {
@@ -79,7 +75,7 @@ func TestForeignReplyStoresNothing(t *testing.T) {
 			_, err := io.WriteString(w, "records")
 			return err
 		})
-		noticeErr := g.tiers.PutNotice(g.Context(), store.Notice{Object: store.Object{Tier: url, Name: "gw/.deleting/1"}, Content: []byte("filter")})
+		noticeErr := g.tiers.PutNotice(g.Context(), manifest.Notice{Object: manifest.Object{Tier: url, Name: "gw/.deleting/1"}, Content: []byte("filter")})
 		for what, err := range map[string]error{"flush": flushErr, "export": exportErr, "notice": noticeErr} {
 			if !errors.Is(err, store.ErrUnreachable) {
 				g.Errorf("%s gave %v", what, err)
@@ -151,7 +147,7 @@ func eachSwap(t *testing.T, test func(g *gateway, url string, swapBack func())) 
 
 func (g *gateway) discardHeads(heads ...int) {
 	segments := g.db.Segments()
-	slices.SortFunc(segments, func(a, b store.Segment) int { return cmp.Compare(a.Head, b.Head) })
+	slices.SortFunc(segments, func(a, b *manifest.Segment) int { return cmp.Compare(a.Head, b.Head) })
 	for _, i := range heads {
 		g.check(g.db.Discard(g.Context(), segments[i].ID))
 	}
@@ -182,7 +178,7 @@ func TestOldDiskCanBeForgotten(t *testing.T) {
 		}
 		g.check(g.FinishErasing(g.Context()))
 		g.wantDevices("c")
-		if _, err := g.Forget(g.Context(), url, false); !errors.Is(err, store.ErrInvalid) || len(g.db.Homes()) != 1 {
+		if _, err := g.Forget(g.Context(), url, false); !errors.Is(err, store.ErrInvalid) || len(g.db.Version().Homes) != 1 {
 			g.Errorf("forgetting the disk that is there: %v", err)
 		}
 	})

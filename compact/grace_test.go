@@ -75,7 +75,8 @@ func TestTheOldRetentionHoldsDuringTheDayOfGrace(t *testing.T) {
 func TestTheDayOfGraceSurvivesRestartsAndAWrongClock(t *testing.T) {
 	inBubble(t, func(g *gateway, _ string) {
 		var wrong atomic.Int64
-		g.options.Now = func() time.Time { return time.Now().Round(0).Add(time.Duration(wrong.Load())) }
+		g.now = func() time.Time { return time.Now().Round(0).Add(time.Duration(wrong.Load())) }
+		g.reopen()
 		s := g.serve("")
 		defer s.end()
 		g.send("logs", "a", 0)
@@ -112,7 +113,8 @@ func TestALostCatalogDoesNotEndTheDayOfGrace(t *testing.T) {
 func TestTheLogAndStatusSayWhatARetentionWillDelete(t *testing.T) {
 	inBubble(t, func(g *gateway, _ string) {
 		var log bytes.Buffer
-		g.options.Log = slog.New(slog.NewTextHandler(&log, nil))
+		g.log = slog.New(slog.NewTextHandler(&log, nil))
+		g.reopen()
 		g.writeSegment(0, 0)
 		pass(40 * day)
 		g.writeSegment(0)

@@ -15,6 +15,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/manifest"
 	"edgelog/store"
 )
 
@@ -87,7 +88,7 @@ func (g *gateway) wantDevices(want ...string) {
 	}
 }
 
-func (g *gateway) objects(url string) []store.Object {
+func (g *gateway) objects(url string) []manifest.Object {
 	return must(g.tiers.List(g.Context(), cold.HomeOf(url, g.options.Gateway)))
 }
 

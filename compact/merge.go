@@ -2,9 +2,18 @@ package compact
 
 import (
 	"context"
+	"sync/atomic"
 
-	"edgelog/store"
+	"edgelog/compact/expire"
+	"edgelog/compact/merge"
 )
+
+// A merger plans and does one merge at a time, so that no two plans count on the same segment.
+type merger struct {
+	*shared
+	turn    turn
+	leaving atomic.Pointer[run] // what the running flush will upload; merges keep off
+}
 
 // A CompactResult counts the local segments and the bytes of their files, once the head is sealed.
 type CompactResult struct {
@@ -18,55 +27,56 @@ type CompactResult struct {
 
 // Compact seals the head, drops what has expired, and merges all that is worth merging. Records that arrive meanwhile are
 // left for later, so it ends under any load.
-func (c *Compactor) Compact(ctx context.Context) (result CompactResult, err error) {
-	if err := c.merging.Acquire(ctx, 1); err != nil {
+func (c *Compactor) Compact(ctx context.Context) (CompactResult, error) { return c.merger.compact(ctx) }
+
+func (m *merger) compact(ctx context.Context) (result CompactResult, err error) {
+	if err := m.turn.take(ctx); err != nil {
 		return result, err
 	}
-	defer c.merging.Release(1)
-	result.SealedRecords, _, _ = c.store.Unsealed()
-	if err := c.store.Seal(ctx); err != nil {
+	defer m.turn.end()
+	result.SealedRecords = m.folder.Unsealed().Records()
+	if err := m.folder.Commits.Seal(ctx); err != nil {
 		return CompactResult{}, err
 	}
-	if _, err := c.store.Expire(ctx); err != nil {
+	if _, err := expire.Due(ctx, m.folder); err != nil {
 		return CompactResult{}, err
 	}
-	before := c.local()
-	result.Merges, err = c.mergeAll(ctx, before.head(), func(segments run) merge { return c.nextMerge(thorough, segments) })
-	after := c.local()
+	before := m.local()
+	result.Merges, err = m.mergeAll(ctx, before.head(), func(segments run) mergePlan { return m.nextMerge(thorough, segments) })
+	after := m.local()
 	result.SegmentsBefore, result.BytesBefore = len(before), before.fileBytes()
 	result.SegmentsAfter, result.BytesAfter = len(after), after.fileBytes()
 	return result, err
 }
 
 // nextWithRoom measures the disk only if there is something to merge.
-func (c *Compactor) nextWithRoom(p policy, segments run) merge {
+func (m *merger) nextWithRoom(p policy, segments run) mergePlan {
 	if p.next(segments).inputs == nil {
-		return merge{}
+		return mergePlan{}
 	}
-	p.room = max(1, c.store.Space().MergeInputs)
+	p.room = max(1, m.folder.Disk.Measure().MergeInputs)
 	return p.next(segments)
 }
 
 // nextMerge looks at each stream with its own hot window.
-func (c *Compactor) nextMerge(pace pace, segments run) merge {
+func (m *merger) nextMerge(pace pace, segments run) mergePlan {
 	for _, stream := range segments.byStream() {
-		p := policy{pace: pace, horizon: c.options.Load().horizon(stream[0].Stream)}
-		if next := c.nextWithRoom(p, stream); next.inputs != nil {
+		p := policy{pace: pace, horizon: m.options.Load().horizon(stream[0].Stream)}
+		if next := m.nextWithRoom(p, stream); next.inputs != nil {
 			return next
 		}
 	}
-	return merge{}
+	return mergePlan{}
 }
 
 // mergeAll does the merges that pick finds among the segments of heads up to lastHead.
-// The caller holds c.merging.
-func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func(run) merge) (merges int, err error) {
+func (m *merger) mergeAll(ctx context.Context, lastHead uint32, pick func(run) mergePlan) (merges int, err error) {
 	for {
-		next := pick(c.candidates().where(func(seg store.Segment) bool { return seg.Head <= lastHead }))
+		next := pick(m.candidates().where(func(seg entry) bool { return seg.Head <= lastHead }))
 		if next.inputs == nil {
 			return merges, nil
 		}
-		if err := c.merge(ctx, next); err != nil {
+		if err := m.merge(ctx, next); err != nil {
 			return merges, err
 		}
 		merges++
@@ -74,24 +84,27 @@ func (c *Compactor) mergeAll(ctx context.Context, lastHead uint32, pick func(run
 }
 
 // candidates are the segments that a merge may take.
-func (c *Compactor) candidates() run {
-	leaving := c.leaving.Load()
-	return c.local().where(func(seg store.Segment) bool {
-		return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) && !c.store.MayHaveObject(seg)
+func (m *merger) candidates() run {
+	leaving := m.leaving.Load()
+	return m.local().where(func(seg entry) bool {
+		return mergeable(seg) && (leaving == nil || !leaving.has(seg.ID)) && !m.version().MayHaveObject(seg.Segment)
 	})
 }
 
 // merge passes over a failure that took an input out of the running, such as damage. The store
 // reports that, and the next plan does without it.
-func (c *Compactor) merge(ctx context.Context, m merge) error {
-	err := c.store.Merge(ctx, m.inputs.ids(), m.cut)
+func (m *merger) merge(ctx context.Context, plan mergePlan) error {
+	err := merge.Segments(ctx, m.folder, plan.inputs.ids(), plan.cut)
 	if err == nil || stopped(ctx, err) {
 		return err
 	}
-	left := c.candidates().where(func(seg store.Segment) bool { return m.inputs.has(seg.ID) })
-	if len(left) == len(m.inputs) {
+	left := m.candidates().where(func(seg entry) bool { return plan.inputs.has(seg.ID) })
+	if len(left) == len(plan.inputs) {
 		return err
 	}
-	c.options.Load().Log.Warn("left a segment out of a merge", "error", err)
+	m.folder.Log.Warn("left a segment out of a merge", "error", err)
 	return nil
 }
+
+// release lets merges have the segments that prepare reserved.
+func (m *merger) release() { m.leaving.Store(nil) }

@@ -8,9 +8,21 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
+
+// A flusher moves records to the cold tier, one plan at a time. It has the merger only while it gets the
+// segments ready, so a slow upload delays no merge, and the uplink for one object at a time, so a backlog
+// delays no writer that needs room.
+type flusher struct {
+	*shared
+	merger *merger
+	uplink *uplink
+	lister *lister
+	room   *roomMaker
+	turn   turn
+}
 
 // A flushPlan says what one flush moves of one stream.
 type flushPlan struct {
@@ -24,14 +36,14 @@ type flushPlan struct {
 }
 
 // splits reports whether the segment's older records are to be parted from its newer ones.
-func (p flushPlan) splits(seg store.Segment) bool {
+func (p flushPlan) splits(seg entry) bool {
 	return seg.Oldest < p.horizon-p.grace && seg.Newest >= p.horizon
 }
 
 // due picks from the local segments those wholly before the horizon, and those whose upload was interrupted.
 func (p flushPlan) due(local run) run {
-	return local.of(p.stream).where(func(seg store.Segment) bool {
-		if verified(seg) {
+	return local.of(p.stream).where(func(seg entry) bool {
+		if seg.IsUploaded() {
 			return seg.Newest < p.horizon && !p.copies
 		}
 		return !seg.Damaged && (seg.Newest < p.horizon && seg.Arrived >= p.expiring || seg.Object != nil)
@@ -39,47 +51,45 @@ func (p flushPlan) due(local run) run {
 }
 
 // drops reports whether the local file of a segment that is due goes.
-func (p flushPlan) drops(seg store.Segment) bool {
+func (p flushPlan) drops(seg entry) bool {
 	return !p.copies && (seg.Newest < p.horizon || p.UploadAfter == 0)
 }
 
-func verified(seg store.Segment) bool { return seg.Object != nil && seg.Object.Size > 0 }
-
-func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResult) error {
-	if c.tiers == nil {
+func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult) error {
+	if f.tiers == nil {
 		return errNoTiers
 	}
-	if err := c.flushing.Acquire(ctx, 1); err != nil {
+	if err := f.turn.take(ctx); err != nil {
 		return err
 	}
-	defer c.flushing.Release(1)
+	defer f.turn.end()
 	// First of all, so that nothing is written while the tier is down.
-	uploader, err := c.tiers.Uploader(ctx, c.store, plan.ColdURL, c.options.Load().Gateway)
+	uploader, err := f.tiers.Uploader(ctx, f.steps(), plan.ColdURL, f.options.Load().Gateway)
 	if err != nil {
 		return err
 	}
-	c.outages.clear()
-	c.suggestRestore(ctx, plan.ColdURL)
+	f.room.forgetOutages()
+	f.lister.suggestRestore(ctx, plan.ColdURL)
 	// On a full disk this fails, and then moving what is ready matters most.
-	leaving, prepareErr := c.prepare(ctx, plan)
-	defer c.leaving.Store(nil)
+	leaving, prepareErr := f.merger.prepare(ctx, plan)
+	defer f.merger.release()
 	down := map[string]bool{} // earlier tiers, which must not hold up the moves to this one
 	var downErr error
 	for _, seg := range leaving {
-		if rates, _ := c.options.Load().rates(); rates.Upload == Paused && !plan.asked {
+		if rates, _ := f.options.Load().rates(); rates.Upload == Paused && !plan.asked {
 			return nil
 		}
-		inEarlierTier := verified(seg) && seg.Object.Tier != plan.ColdURL
+		inEarlierTier := seg.IsUploaded() && seg.Object.Tier != plan.ColdURL
 		if inEarlierTier && down[seg.Object.Tier] {
 			continue
 		}
-		size, err := c.move(ctx, uploader, seg.ID, plan.drops(seg))
-		if inEarlierTier && errors.Is(err, store.ErrUnreachable) {
+		size, err := f.uplink.move(ctx, uploader, seg.ID, plan.drops(seg))
+		if inEarlierTier && errors.Is(err, fault.ErrUnreachable) {
 			down[seg.Object.Tier], downErr = true, fmt.Errorf("some records stay on the gateway until their copies can be confirmed: %w; "+
 				"if it is gone for good, run: edgelog forget '%s'", err, seg.Object.Tier)
 			continue
 		}
-		if err != nil && (stopped(ctx, err) || plan.due(c.local()).has(seg.ID)) { // else it was found damaged, which the store reports
+		if err != nil && (stopped(ctx, err) || plan.due(f.local()).has(seg.ID)) { // else it was found damaged, which the store reports
 			return err
 		}
 		if size > 0 {
@@ -93,57 +103,57 @@ func (c *Compactor) flush(ctx context.Context, plan flushPlan, result *FlushResu
 }
 
 // prepare brings the records that are to move into few segments, and reserves those.
-func (c *Compactor) prepare(ctx context.Context, plan flushPlan) (leaving run, err error) {
-	if err := c.merging.Acquire(ctx, 1); err != nil {
+func (m *merger) prepare(ctx context.Context, plan flushPlan) (leaving run, err error) {
+	if err := m.turn.take(ctx); err != nil {
 		return nil, err
 	}
-	defer c.merging.Release(1)
+	defer m.turn.end()
 	if plan.asked {
-		err = c.store.Seal(ctx)
+		err = m.folder.Commits.Seal(ctx)
 	}
-	lastHead := c.local().head()
-	_, mergeErr := c.mergeAll(ctx, lastHead, func(segments run) merge {
+	lastHead := m.local().head()
+	_, mergeErr := m.mergeAll(ctx, lastHead, func(segments run) mergePlan {
 		segments = segments.of(plan.stream)
 		if i := slices.IndexFunc(segments, plan.splits); i >= 0 {
-			return merge{inputs: segments[i : i+1], cut: time.Unix(0, plan.horizon)}
+			return mergePlan{inputs: segments[i : i+1], cut: time.Unix(0, plan.horizon)}
 		}
-		due := segments.where(func(seg store.Segment) bool { return seg.Newest < plan.horizon })
-		return c.nextWithRoom(policy{pace: thorough, horizon: plan.horizon}, due)
+		due := segments.where(func(seg entry) bool { return seg.Newest < plan.horizon })
+		return m.nextWithRoom(policy{pace: thorough, horizon: plan.horizon}, due)
 	})
-	leaving = plan.due(c.local()).where(func(seg store.Segment) bool { return seg.Head <= lastHead })
-	c.leaving.Store(new(leaving))
+	leaving = plan.due(m.local()).where(func(seg entry) bool { return seg.Head <= lastHead })
+	m.leaving.Store(new(leaving))
 	return leaving, errors.Join(err, mergeErr)
 }
 
 // move uploads a segment, drops the local copy if asked, and returns the object's size. That is 0 if
 // the segment has left the gateway by other means.
-func (c *Compactor) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
-	err = c.withoutUploads(ctx, func() error {
-		seg, isLocal := c.local().find(id)
-		if isLocal && verified(seg) && drop {
-			if err := c.confirmObject(ctx, seg); err != nil {
+func (u *uplink) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
+	err = u.withoutUploads(ctx, func() error {
+		seg, isLocal := u.local().find(id)
+		if isLocal && seg.IsUploaded() && drop {
+			if err := u.confirmObject(ctx, seg); err != nil {
 				return err
 			}
-			seg, isLocal = c.local().find(id) // no longer verified, if the object has gone
+			seg, isLocal = u.local().find(id) // no longer verified, if the object has gone
 		}
 		if !isLocal {
 			return nil
 		}
-		if !verified(seg) {
-			object, err := uploader.Upload(ctx, seg)
+		if !seg.IsUploaded() {
+			object, err := uploader.Upload(ctx, seg.Segment)
 			if err != nil {
 				return err
 			}
 			seg.Object = &object
 		}
 		if size = seg.Object.Size; drop {
-			return c.store.DropLocal(id)
+			return u.steps().DropLocal(ctx, id)
 		}
 		return nil
 	})
 	if err == nil {
 		return size, nil
-	} else if !stopped(ctx, err) && !c.local().has(id) {
+	} else if !stopped(ctx, err) && !u.local().has(id) {
 		return 0, nil
 	}
 	return 0, err

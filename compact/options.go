@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"edgelog/store"
+	"edgelog/compact/expire"
 )
 
 // DefaultHotWindow is how long records stay on the gateway unless Options say otherwise.
@@ -20,14 +20,13 @@ type Options struct {
 	Streams   map[string]Stream
 	OnDemand  bool // upload only for Flush, or to make room
 
-	Disk       int64 // the folder's budget in bytes; see store.SetDisk
+	Disk       int64 // the folder's budget in bytes; with 0, the file system's less a reserve
 	DropOldest bool  // when nothing else makes room; otherwise writes are refused
 
 	Rates    Rates
 	Schedule []Shift // the first that covers the time of day counts
 
-	Now func() time.Time // time.Now if nil
-	Log *slog.Logger     // silent if nil
+	clock func() time.Time
 }
 
 // A Stream is the life of one stream's records.
@@ -43,12 +42,6 @@ func (o *Options) fillDefaults() {
 	if o.Gateway == "" {
 		host, _ := os.Hostname()
 		o.Gateway = cmp.Or(host, "gateway")
-	}
-	if o.Now == nil {
-		o.Now = time.Now
-	}
-	if o.Log == nil {
-		o.Log = slog.New(slog.DiscardHandler)
 	}
 }
 
@@ -76,7 +69,7 @@ func (o *Options) horizon(stream string) int64 {
 	if !o.uploads(stream) {
 		return beforeAll
 	}
-	return o.Now().UnixNano() - int64(o.stream(stream).HotWindow)
+	return o.clock().UnixNano() - int64(o.stream(stream).HotWindow)
 }
 
 func (o *Options) retentions() map[string]time.Duration {
@@ -88,8 +81,8 @@ func (o *Options) retentions() map[string]time.Duration {
 }
 
 // logPending says what a retention that was set or shortened will delete.
-func (o *Options) logPending(p store.PendingRetention) {
-	log := o.Log.With("stream", p.Stream, "retention", p.Retention, "in", time.Duration(p.Seconds)*time.Second)
+func logPending(log *slog.Logger, p expire.PendingRetention) {
+	log = log.With("stream", p.Stream, "retention", p.Retention, "in", time.Duration(p.Seconds)*time.Second)
 	if p.Deletes.Records == 0 {
 		log.Info("the new retention takes effect after a day of grace")
 		return

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 const (
@@ -46,29 +45,29 @@ type policy struct {
 	room    int64 // on the disk, for the inputs' files; 0 for any
 }
 
-// A merge is the arguments of store.Merge.
-type merge struct {
+// A mergePlan is the arguments of merge.Segments.
+type mergePlan struct {
 	inputs run
 	cut    time.Time
 }
 
 // next returns the merge to do now, or one with no inputs. Repeating it comes to an end, since
 // what a join makes is never split.
-func (p policy) next(segments []store.Segment) merge {
+func (p policy) next(segments []entry) mergePlan {
 	for _, group := range p.groups(segments) {
 		if i := slices.IndexFunc(group, tooWide); i >= 0 && (p.room == 0 || group[i].FileBytes <= p.room) {
 			wide := group[i : i+1]
-			return merge{inputs: wide, cut: time.Unix(0, wide[0].Oldest+wide.span()/2)}
+			return mergePlan{inputs: wide, cut: time.Unix(0, wide[0].Oldest+wide.span()/2)}
 		}
 		if inputs := p.nextJoin(group); inputs != nil {
-			return merge{inputs: inputs}
+			return mergePlan{inputs: inputs}
 		}
 	}
-	return merge{}
+	return mergePlan{}
 }
 
 // groups sorts the mergeable segments into those that may share a merge, each oldest first.
-func (p policy) groups(segments []store.Segment) (groups []run) {
+func (p policy) groups(segments []entry) (groups []run) {
 	type kind struct {
 		stream string
 		due    bool
@@ -86,19 +85,19 @@ func (p policy) groups(segments []store.Segment) (groups []run) {
 		groups[places[key]] = append(groups[places[key]], seg)
 	}
 	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b store.Segment) int { return cmp.Compare(a.Oldest, b.Oldest) })
+		slices.SortStableFunc(group, func(a, b entry) int { return cmp.Compare(a.Oldest, b.Oldest) })
 	}
 	return groups
 }
 
 // mergeable keeps what is left of an uploaded segment apart, so that a reader of the bucket can tell it from new records.
-func mergeable(seg store.Segment) bool {
+func mergeable(seg entry) bool {
 	return seg.FileBytes > 0 && seg.Object == nil && !seg.Damaged && len(seg.Formerly) == 0
 }
 
 // nextJoin finds the oldest run of neighbours that is worth joining.
 func (p policy) nextJoin(group run) run {
-	group = group.where(func(seg store.Segment) bool {
+	group = group.where(func(seg entry) bool {
 		settled := len(seg.Replaces) > 0 && seg.Bytes >= settledBytes
 		return p.pace == thorough || !settled
 	})
@@ -139,6 +138,6 @@ func closeInTime(r run) bool {
 
 // tooWide holds for a segment that is far from tiny and spans too long. Sealing makes one from
 // few but large records.
-func tooWide(seg store.Segment) bool {
+func tooWide(seg entry) bool {
 	return seg.Newest-seg.Oldest > maxSpan && seg.Bytes > 2*tinyBytes
 }

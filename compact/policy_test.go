@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 const (
@@ -18,10 +18,10 @@ const (
 var present = time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // head is a sealed segment whose records are between two ages.
-func head(bytes int64, oldest, newest time.Duration) store.Segment {
-	return store.Segment{FileBytes: bytes, Info: segment.Info{
+func head(bytes int64, oldest, newest time.Duration) entry {
+	return entry{Segment: &manifest.Segment{FileBytes: bytes, Info: segment.Info{
 		Stream: "logs", Bytes: bytes, Oldest: present.Add(-oldest).UnixNano(), Newest: present.Add(-newest).UnixNano(),
-	}}
+	}}}
 }
 
 func recent(sizes ...int64) (heads run) {
@@ -32,7 +32,7 @@ func recent(sizes ...int64) (heads run) {
 }
 
 // with changes the first segment.
-func (r run) with(change func(*store.Segment)) run {
+func (r run) with(change func(*entry)) run {
 	change(&r[0])
 	return r
 }
@@ -44,7 +44,7 @@ func (r run) numbered() run {
 	return r
 }
 
-func wasMerged(seg *store.Segment) { seg.Replaces = []segment.ID{99} }
+func wasMerged(seg *entry) { seg.Replaces = []segment.ID{99} }
 
 func TestPolicy(t *testing.T) {
 	type ids = []segment.ID
@@ -72,9 +72,9 @@ func TestPolicy(t *testing.T) {
 		"asked for: small ones":     {pace: thorough, segments: recent(900*kb, kb), want: ids{0, 1}},
 		"asked for: a fair gain":    {pace: thorough, segments: recent(8*mb, 3*mb).with(wasMerged), want: ids{0, 1}},
 		"never for a tiny gain":     {pace: thorough, segments: recent(8*mb, 100*kb)},
-		"never two streams":         {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Stream = "other" })},
-		"never a damaged one":       {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Damaged = true })},
-		"never once upload started": {pace: thorough, segments: recent(kb, kb).with(func(s *store.Segment) { s.Object = &store.Object{} })},
+		"never two streams":         {pace: thorough, segments: recent(kb, kb).with(func(s *entry) { s.Stream = "other" })},
+		"never a damaged one":       {pace: thorough, segments: recent(kb, kb).with(func(s *entry) { s.Damaged = true })},
+		"never once upload started": {pace: thorough, segments: recent(kb, kb).with(func(s *entry) { s.Object = &manifest.Object{} })},
 
 		"long history is halved": {pace: quiet, segments: run{head(2*mb, 300*day, 100*day)}, want: ids{0}, cutAge: 200 * day},
 		"tiny history is not":    {pace: thorough, segments: run{head(300*kb, 300*day, 100*day)}},
@@ -96,7 +96,7 @@ func TestPolicy(t *testing.T) {
 func TestBackgroundFlushSplitsOnlyWhatIsLongOverdue(t *testing.T) {
 	plan := flushPlan{horizon: present.Add(-30 * day).UnixNano(), grace: int64(week)}
 	for _, test := range []struct {
-		segment store.Segment
+		segment entry
 		splits  bool
 		wait    time.Duration
 	}{

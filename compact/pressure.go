@@ -9,34 +9,116 @@ import (
 	"sync"
 	"time"
 
-	"edgelog/store"
+	"edgelog/compact/expire"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/quota"
 )
 
 // ample is the room that the background keeps free where that loses nothing, so that writers need not wait.
-func ample(space store.Space) int64 { return min(space.Budget/4, 64<<20) }
+func ample(space quota.Space) int64 { return min(space.Budget/4, 64<<20) }
 
-// relieve makes room for a writer that has none. It frees more than is needed, or each of the next
-// heads would be smaller than the last.
-func (c *Compactor) relieve(ctx context.Context, need int64) error {
-	spare := ample(c.store.Space())
-	err := c.free(ctx, need+spare/2)
+// A roomMaker frees room in the disk budget. One attempt at a time serves all the writers that wait.
+type roomMaker struct {
+	*shared
+	uplink  *uplink
+	outages outages
+
+	life     context.Context // of the attempts
+	stop     context.CancelCauseFunc
+	attempts sync.WaitGroup
+
+	mutex   sync.Mutex
+	running *roomAttempt
+}
+
+type roomAttempt struct {
+	done chan struct{}
+	err  error
+}
+
+// MakeRoom frees room in the disk budget until need bytes are free, or says why it cannot. The work goes
+// on if ctx ends, or impatient senders would never see an upload finish.
+func (c *Compactor) MakeRoom(ctx context.Context, need int64) error {
+	attempt := c.room.start(need)
+	select {
+	case <-attempt.done:
+		return attempt.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// start returns the attempt that is running, or else a new one.
+func (r *roomMaker) start(need int64) *roomAttempt {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.running != nil {
+		return r.running
+	}
+	attempt := &roomAttempt{done: make(chan struct{}), err: context.Cause(r.life)}
+	if attempt.err != nil {
+		close(attempt.done)
+		return attempt
+	}
+	r.running = attempt
+	r.attempts.Go(func() {
+		attempt.err = r.relieve(r.life, need)
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.running = nil
+		close(attempt.done)
+	})
+	return attempt
+}
+
+// close ends any attempt, and refuses more.
+func (r *roomMaker) close() {
+	r.mutex.Lock()
+	r.stop(fault.ErrClosed)
+	r.mutex.Unlock()
+	r.attempts.Wait()
+}
+
+func (r *roomMaker) forgetOutages() { r.outages.clear() }
+
+// relieve is one attempt.
+func (r *roomMaker) relieve(ctx context.Context, need int64) error {
+	// The heads and any merge hold more of the budget than they will leave.
+	sealErr := r.folder.Commits.Seal(ctx)
+	if err := r.folder.Manifest.AwaitRewrite(ctx); err != nil {
+		return err
+	}
+	space := r.folder.Disk.Measure()
+	err := r.freeOrDrop(ctx, need)
+	if stopped(ctx, err) {
+		return cmp.Or(context.Cause(ctx), err)
+	} else if err == nil || space.Free >= need {
+		return nil
+	}
+	return errors.Join(space.Full(err.Error()), sealErr)
+}
+
+// freeOrDrop frees more than is needed, or each of the next heads would be smaller than the last.
+func (r *roomMaker) freeOrDrop(ctx context.Context, need int64) error {
+	spare := ample(r.folder.Disk.Measure())
+	err := r.free(ctx, need+spare/2)
 	if stopped(ctx, err) {
 		return cmp.Or(err, context.Cause(ctx))
 	}
-	opts := c.options.Load()
-	if opts.DropOldest && c.store.Space().Free < need+spare/8 {
-		if err := c.dropUnconfirmedCopies(need + spare/2); err != nil {
+	opts := r.options.Load()
+	if opts.DropOldest && r.folder.Disk.Measure().Free < need+spare/8 {
+		if err := r.dropUnconfirmedCopies(ctx, need+spare/2); err != nil {
 			return err
 		}
 	}
-	free := c.store.Space().Free
-	if droppable := c.local().fileBytes(); opts.DropOldest && free < need+spare/8 && free+droppable >= need {
-		dropped, err := c.store.DropOldest(need + spare/2 - free)
+	free := r.folder.Disk.Measure().Free
+	if droppable := r.local().fileBytes(); opts.DropOldest && free < need+spare/8 && free+droppable >= need {
+		dropped, err := expire.DropOldest(ctx, r.folder, need+spare/2-free)
 		if err != nil {
 			return err
 		}
 		if dropped.Records > 0 {
-			opts.Log.Warn("the disk budget is used up, so the oldest records were dropped", "records", dropped.Records,
+			r.folder.Log.Warn("the disk budget is used up, so the oldest records were dropped", "records", dropped.Records,
 				"from", dropped.Oldest, "to", dropped.Newest)
 			return nil
 		}
@@ -48,32 +130,32 @@ func (c *Compactor) relieve(ctx context.Context, need int64) error {
 }
 
 // free works towards that much room without losing a record, by the cheapest means first.
-func (c *Compactor) free(ctx context.Context, want int64) (failure error) {
-	lacking := func() int64 { return want - c.store.Space().Free }
-	if _, err := c.store.Expire(ctx); err != nil || lacking() <= 0 || c.tiers == nil {
+func (r *roomMaker) free(ctx context.Context, want int64) (failure error) {
+	lacking := func() int64 { return want - r.folder.Disk.Measure().Free }
+	if _, err := expire.Due(ctx, r.folder); err != nil || lacking() <= 0 || r.tiers == nil {
 		return err
 	}
-	c.tiers.ShrinkCache(lacking())
-	opts := c.options.Load()
+	r.tiers.ShrinkCache(lacking())
+	opts := r.options.Load()
 	var stuck run
 	for lacking() > 0 {
-		movable := c.local().where(func(seg store.Segment) bool {
+		movable := r.local().where(func(seg entry) bool {
 			if stuck.has(seg.ID) {
 				return false
 			}
 			url := opts.earlyTier(seg)
-			down := c.outages.of(url)
+			down := r.outages.of(url)
 			failure = cmp.Or(failure, down)
-			return url != "" && down == nil && (verified(seg) || !seg.Damaged)
+			return url != "" && down == nil && (seg.IsUploaded() || !seg.Damaged)
 		})
 		if len(movable) == 0 {
 			return failure
 		}
-		if copied := movable.where(verified); len(copied) > 0 {
+		if copied := movable.where(entry.IsUploaded); len(copied) > 0 {
 			movable = copied
 		}
 		oldest := slices.MinFunc(movable, byNewest)
-		if err := c.moveEarly(ctx, oldest, opts); stopped(ctx, err) {
+		if err := r.moveEarly(ctx, oldest, opts); stopped(ctx, err) {
 			return err
 		} else if err != nil {
 			failure, stuck = fmt.Errorf("uploading failed: %w", err), append(stuck, oldest)
@@ -83,38 +165,38 @@ func (c *Compactor) free(ctx context.Context, want int64) (failure error) {
 }
 
 // earlyTier is the tier that has to answer before a segment can leave the gateway, or "" if it has none.
-func (o *Options) earlyTier(seg store.Segment) string {
-	if seg.Object != nil && (verified(seg) || o.stream(seg.Stream).ColdURL == "") {
+func (o *Options) earlyTier(seg entry) string {
+	if seg.Object != nil && (seg.IsUploaded() || o.stream(seg.Stream).ColdURL == "") {
 		return seg.Object.Tier
 	}
 	return o.stream(seg.Stream).ColdURL
 }
 
-func (c *Compactor) moveEarly(ctx context.Context, seg store.Segment, opts *Options) (err error) {
+func (r *roomMaker) moveEarly(ctx context.Context, seg entry, opts *Options) (err error) {
 	url, start := opts.earlyTier(seg), time.Now()
 	defer func() {
-		if errors.Is(err, store.ErrUnreachable) {
-			c.outages.add(url, fmt.Errorf("uploading failed: %w", err), time.Since(start))
+		if errors.Is(err, fault.ErrUnreachable) {
+			r.outages.add(url, fmt.Errorf("uploading failed: %w", err), time.Since(start))
 		}
 	}()
 	// A copy need not wait for another's upload. If its object has gone, move sees to it in its turn.
-	if verified(seg) {
-		if err := c.tiers.Confirm(ctx, *seg.Object); err == nil {
-			return c.dropCopy(seg)
+	if seg.IsUploaded() {
+		if err := r.tiers.Confirm(ctx, *seg.Object); err == nil {
+			return r.uplink.dropCopy(ctx, seg)
 		} else if !isGone(err) {
 			return err
 		}
 	}
-	uploader, err := c.tiers.Uploader(ctx, c.store, url, opts.Gateway)
+	uploader, err := r.tiers.Uploader(ctx, r.steps(), url, opts.Gateway)
 	if err == nil {
-		_, err = c.move(ctx, uploader, seg.ID, true)
+		_, err = r.uplink.move(ctx, uploader, seg.ID, true)
 	}
 	return err
 }
 
 // dropCopy does not mind if the segment has left the gateway by other means.
-func (c *Compactor) dropCopy(seg store.Segment) error {
-	if err := c.store.DropLocal(seg.ID); err != nil && c.local().has(seg.ID) {
+func (u *uplink) dropCopy(ctx context.Context, seg entry) error {
+	if err := u.steps().DropLocal(ctx, seg.ID); err != nil && u.local().has(seg.ID) {
 		return err
 	}
 	return nil
@@ -122,23 +204,23 @@ func (c *Compactor) dropCopy(seg store.Segment) error {
 
 // dropUnconfirmedCopies is for when records would be dropped otherwise. Their loss is certain, while an object
 // that was verified once is very likely still there.
-func (c *Compactor) dropUnconfirmedCopies(want int64) error {
-	copies := c.local().where(verified)
+func (r *roomMaker) dropUnconfirmedCopies(ctx context.Context, want int64) error {
+	copies := r.local().where(entry.IsUploaded)
 	slices.SortFunc(copies, byNewest)
 	for _, seg := range copies {
-		if c.store.Space().Free >= want {
+		if r.folder.Disk.Measure().Free >= want {
 			break
 		}
-		if err := c.dropCopy(seg); err != nil {
+		if err := r.uplink.dropCopy(ctx, seg); err != nil {
 			return err
 		}
-		c.options.Load().Log.Warn("the disk budget is used up, so a local copy was dropped though its object could not be confirmed",
+		r.folder.Log.Warn("the disk budget is used up, so a local copy was dropped though its object could not be confirmed",
 			"records", seg.Records, "object", seg.Object.Name)
 	}
 	return nil
 }
 
-func byNewest(a, b store.Segment) int { return cmp.Compare(a.Newest, b.Newest) }
+func byNewest(a, b entry) int { return cmp.Compare(a.Newest, b.Newest) }
 
 // outages spare each writer the wait to learn that a tier is still down.
 type outages struct{ byURL sync.Map }

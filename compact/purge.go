@@ -5,55 +5,69 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
 )
 
+// An uplink makes this gateway's changes to its tiers, one at a time: a PUT that was under way beside
+// the DELETE of its object could land after it.
+type uplink struct {
+	*shared
+	turn      turn
+	announced sync.Map     // the notices that this process has put and not deleted
+	vanished  atomic.Int64 // records whose objects were found gone since the options were set
+}
+
 // withoutUploads calls do while no upload is running. It may have to wait for one to end.
-func (c *Compactor) withoutUploads(ctx context.Context, do func() error) error {
-	if err := c.uploading.Acquire(ctx, 1); err != nil {
+func (u *uplink) withoutUploads(ctx context.Context, do func() error) error {
+	if err := u.turn.take(ctx); err != nil {
 		return err
 	}
-	defer c.uploading.Release(1)
+	defer u.turn.end()
 	return do()
 }
 
-// Purge deletes the objects of discarded segments from the cache and from the tiers that it can reach,
+// Purge is the last step of a deletion or an expiry. Run and Flush take it by themselves.
+func (c *Compactor) Purge(ctx context.Context) (left int, err error) { return c.uplink.purge(ctx) }
+
+// purge deletes the objects of discarded segments from the cache and from the tiers that it can reach,
 // and counts those that are left. Borrowed objects are neither deleted from their tier nor counted.
-func (c *Compactor) Purge(ctx context.Context) (left int, err error) {
-	if len(c.store.Doomed()) == 0 {
-		return 0, c.store.ForgetDoomed(nil)
+func (u *uplink) purge(ctx context.Context) (left int, err error) {
+	if len(u.folder.Manifest.ObjectsToDelete()) == 0 {
+		return 0, u.folder.Manifest.FinishDeletions(nil)
 	}
-	if c.tiers == nil {
-		return len(c.deletable()), errNoTiers
+	if u.tiers == nil {
+		return len(u.deletable()), errNoTiers
 	}
-	// Or a PUT that is under way could land after its DELETE.
-	err = c.withoutUploads(ctx, func() (failure error) {
-		var deleted []store.Object
+	err = u.withoutUploads(ctx, func() (failure error) {
+		var deleted []manifest.Object
 		down := map[string]bool{}
-		for _, object := range c.store.Doomed() {
+		for _, object := range u.folder.Manifest.ObjectsToDelete() {
 			if down[object.Tier] || ctx.Err() != nil {
-				failure = cmp.Or(failure, c.tiers.Uncache(object), context.Cause(ctx))
-			} else if err := c.tiers.Delete(ctx, object); err != nil {
-				failure, down[object.Tier] = err, errors.Is(err, store.ErrUnreachable)
+				failure = cmp.Or(failure, u.tiers.Uncache(object), context.Cause(ctx))
+			} else if err := u.tiers.Delete(ctx, object); err != nil {
+				failure, down[object.Tier] = err, errors.Is(err, fault.ErrUnreachable)
 			} else {
 				deleted = append(deleted, object)
-				c.announced.Delete(object)
+				u.announced.Delete(object)
 			}
 		}
-		return errors.Join(failure, c.store.ForgetDoomed(deleted))
+		return errors.Join(failure, u.folder.Manifest.FinishDeletions(deleted))
 	})
-	return len(c.deletable()), err
+	return len(u.deletable()), err
 }
 
-func (c *Compactor) deletable() []store.Object {
-	return slices.DeleteFunc(c.store.Doomed(), func(object store.Object) bool { return object.Borrowed })
+func (s *shared) deletable() []manifest.Object {
+	return slices.DeleteFunc(s.folder.Manifest.ObjectsToDelete(), func(object manifest.Object) bool { return object.Borrowed })
 }
 
 // purgeStep finishes in the cold tier what deleting and discarding began on the gateway.
-func (c *Compactor) purgeStep(ctx context.Context) (time.Duration, error) {
-	eraseErr := c.erase(ctx)
-	_, err := c.Purge(ctx)
-	return untilWoken, cmp.Or(eraseErr, err, c.store.Recount(ctx))
+func (e *eraser) purgeStep(ctx context.Context) (time.Duration, error) {
+	eraseErr := e.erase(ctx)
+	_, err := e.uplink.purge(ctx)
+	return untilWoken, cmp.Or(eraseErr, err, e.steps().Recount(ctx, e.reader))
 }

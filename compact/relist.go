@@ -7,36 +7,44 @@ import (
 	"slices"
 
 	"edgelog/cold"
-	"edgelog/store"
+	"edgelog/compact/adopt"
+	"edgelog/internal/storage/manifest"
 )
+
+// A lister finds what the tiers hold that the manifest does not know.
+type lister struct {
+	*shared
+	turn      turn
+	namesakes namesakes
+}
 
 // Relist finds the cold objects again after the catalog was rebuilt. Otherwise it does nothing.
 // A home that cannot be listed does not keep the others' records from answers.
-func (c *Compactor) Relist(ctx context.Context) error { return c.relist(ctx, c.options.Load()) }
+func (c *Compactor) Relist(ctx context.Context) error { return c.lister.relist(ctx, c.options.Load()) }
 
-func (c *Compactor) relist(ctx context.Context, opts *Options) error {
-	if !c.store.Unlisted() {
+func (l *lister) relist(ctx context.Context, opts *Options) error {
+	if !l.version().NeedsListing {
 		return nil
 	}
-	if c.tiers == nil {
+	if l.tiers == nil {
 		return errNoTiers
 	}
-	if err := c.listing.Acquire(ctx, 1); err != nil {
+	if err := l.turn.take(ctx); err != nil {
 		return err
 	}
-	defer c.listing.Release(1)
-	if !c.store.Unlisted() {
+	defer l.turn.end()
+	if !l.version().NeedsListing {
 		return nil
 	}
-	if len(c.store.Homes()) == 0 {
-		if err := c.findHomes(ctx, opts); err != nil {
+	if len(l.version().Homes) == 0 {
+		if err := l.findHomes(ctx, opts); err != nil {
 			return err
 		}
 	}
-	var objects []store.Object
+	var objects []manifest.Object
 	var failures error
-	for _, home := range c.store.Homes() {
-		found, err := c.tiers.List(ctx, home)
+	for _, home := range l.version().Homes {
+		found, err := l.tiers.List(ctx, home)
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%w; if it is gone for good, run: edgelog forget '%s'", err, home.Tier))
 			continue
@@ -44,22 +52,22 @@ func (c *Compactor) relist(ctx context.Context, opts *Options) error {
 		objects = append(objects, found...)
 	}
 	if failures != nil {
-		return errors.Join(failures, c.store.AdoptSome(ctx, objects))
+		return errors.Join(failures, adopt.Some(ctx, l.folder, l.reader, objects))
 	}
-	if err := c.store.Adopt(ctx, objects); err != nil {
+	if err := adopt.All(ctx, l.folder, l.reader, objects); err != nil {
 		return err
 	}
-	c.hurry()
+	l.hurry()
 	return nil
 }
 
 // findHomes takes the tiers of the options for the homes that were lost with the catalog, if they
 // have objects under this gateway's name. If none has, the name or a URL may be wrong.
-func (c *Compactor) findHomes(ctx context.Context, opts *Options) error {
-	var homes []store.Home
+func (l *lister) findHomes(ctx context.Context, opts *Options) error {
+	var homes []manifest.Home
 	for _, url := range opts.coldURLs() {
 		home := cold.HomeOf(url, opts.Gateway)
-		objects, err := c.tiers.List(ctx, home)
+		objects, err := l.tiers.List(ctx, home)
 		if err != nil {
 			return err
 		}
@@ -68,7 +76,7 @@ func (c *Compactor) findHomes(ctx context.Context, opts *Options) error {
 		}
 	}
 	for _, home := range homes {
-		if err := c.store.AddHome(home); err != nil {
+		if err := adopt.AddHome(ctx, l.folder.Manifest, home); err != nil {
 			return err
 		}
 	}

@@ -7,12 +7,14 @@ import (
 	"sync"
 
 	"edgelog/cold"
+	"edgelog/compact/adopt"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 // Restore is store.Restore, and also clears the cache of the objects that the home's gateway has deleted.
-func (c *Compactor) Restore(ctx context.Context, home store.Home, listed []store.Listed) error {
+func (c *Compactor) Restore(ctx context.Context, home manifest.Home, listed []reader.Listed) error {
 	if c.tiers == nil {
 		return errNoTiers
 	}
@@ -20,36 +22,36 @@ func (c *Compactor) Restore(ctx context.Context, home store.Home, listed []store
 	for _, object := range listed {
 		isListed[object.Name] = true
 	}
-	for _, seg := range c.store.Segments() {
+	for seg := range c.version().All() {
 		if object := seg.Object; object != nil && object.Borrowed && home.Has(*object) && !isListed[object.Name] {
 			if err := c.tiers.Uncache(*object); err != nil {
 				return err
 			}
 		}
 	}
-	if err := c.store.Restore(ctx, home, listed); err != nil {
+	if err := adopt.Restore(ctx, c.folder, c.reader, home, listed); err != nil {
 		return err
 	}
-	c.namesakes.advise(home, "")
+	c.lister.namesakes.advise(home, "")
 	return nil
 }
 
 // namesakes remembers what was found under this gateway's name in the homes that its folder had not used.
 type namesakes struct {
 	mutex  sync.Mutex
-	advice map[store.Home]string // empty if there is nothing to restore
+	advice map[manifest.Home]string // empty if there is nothing to restore
 }
 
-func (n *namesakes) advise(home store.Home, advice string) {
+func (n *namesakes) advise(home manifest.Home, advice string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if n.advice == nil {
-		n.advice = map[store.Home]string{}
+		n.advice = map[manifest.Home]string{}
 	}
 	n.advice[home] = advice
 }
 
-func (n *namesakes) hasLookedAt(home store.Home) bool {
+func (n *namesakes) hasLookedAt(home manifest.Home) bool {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	_, looked := n.advice[home]
@@ -70,13 +72,13 @@ func (n *namesakes) all() (advice []string) {
 
 // suggestRestore looks for objects under this gateway's name in a tier that its folder has not used.
 // A failure costs only the advice, and the next flush looks again.
-func (c *Compactor) suggestRestore(ctx context.Context, url string) {
-	opts := c.options.Load()
+func (l *lister) suggestRestore(ctx context.Context, url string) {
+	opts := l.options.Load()
 	home := cold.HomeOf(url, opts.Gateway)
-	if c.store.Unlisted() || slices.Contains(c.store.Homes(), home) || c.namesakes.hasLookedAt(home) {
+	if l.version().NeedsListing || slices.Contains(l.version().Homes, home) || l.namesakes.hasLookedAt(home) {
 		return
 	}
-	objects, err := c.tiers.List(ctx, home)
+	objects, err := l.tiers.List(ctx, home)
 	if err != nil {
 		return
 	}
@@ -84,18 +86,18 @@ func (c *Compactor) suggestRestore(ctx context.Context, url string) {
 	if len(objects) > 0 {
 		advice = fmt.Sprintf("%s already has %s of a gateway named %s, which this folder knows nothing of. If it replaces that gateway, "+
 			"'edgelog restore' brings their records back; if not, give this one another name", url, units.Count(len(objects), "object"), opts.Gateway)
-		opts.Log.Warn(advice)
+		l.folder.Log.Warn(advice)
 	}
-	c.namesakes.advise(home, advice)
+	l.namesakes.advise(home, advice)
 }
 
 // suggestRestores does so at the start for every tier, since the first upload may be weeks away.
-func (c *Compactor) suggestRestores(ctx context.Context) {
-	opts := c.options.Load()
-	if rates, _ := opts.rates(); c.tiers == nil || opts.OnDemand || rates.Upload == Paused {
+func (l *lister) suggestRestores(ctx context.Context) {
+	opts := l.options.Load()
+	if rates, _ := opts.rates(); l.tiers == nil || opts.OnDemand || rates.Upload == Paused {
 		return
 	}
 	for _, url := range opts.coldURLs() {
-		c.suggestRestore(ctx, url)
+		l.suggestRestore(ctx, url)
 	}
 }

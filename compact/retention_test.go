@@ -34,7 +34,7 @@ func TestRetentionGoesByArrivalInEveryTier(t *testing.T) {
 		pass(10 * day)
 		g.wantDevices("kept")
 		g.wantObjects("file://"+tier, 1)
-		if status := g.Status(); status.Expired.Records != 3 || status.DoomedObjects != 0 || len(status.Failures) > 0 {
+		if status := g.Status(); status.Expired.Records != 3 || status.ObjectsToDelete != 0 || len(status.Failures) > 0 {
 			g.Errorf("status %+v", status)
 		}
 	})
@@ -47,8 +47,8 @@ func TestWhatIsAboutToExpireIsNotUploaded(t *testing.T) {
 		defer g.run("file://" + tier)()
 		g.send("logs", "a", time.Minute)
 		pass(35 * day)
-		if g.wantDevices(); slices.ContainsFunc(g.db.Traffic(), func(t store.Traffic) bool { return t.Puts+t.Gets > 0 || t.Lists > 1 }) {
-			g.Errorf("traffic %+v", g.db.Traffic())
+		if g.wantDevices(); slices.ContainsFunc(g.db.Folder.Manifest.Traffic(), func(t store.Traffic) bool { return t.Puts+t.Gets > 0 || t.Lists > 1 }) {
+			g.Errorf("traffic %+v", g.db.Folder.Manifest.Traffic())
 		}
 	})
 }
@@ -90,7 +90,8 @@ func TestMergesNeitherShortenNorStretchRetention(t *testing.T) {
 func TestWrongClockChangesNoExpiry(t *testing.T) {
 	inBubble(t, func(g *gateway, tier string) {
 		var wrong atomic.Int64
-		g.options.Now = func() time.Time { return time.Now().Round(0).Add(time.Duration(wrong.Load())) }
+		g.now = func() time.Time { return time.Now().Round(0).Add(time.Duration(wrong.Load())) }
+		g.reopen()
 		g.setStream("logs", month)
 		s := g.serve("file://" + tier)
 		defer s.end()
@@ -135,8 +136,8 @@ func TestRunningTimeSurvivesRestartsAndSkipsOutages(t *testing.T) {
 			}, day + time.Hour},
 		} {
 			// The machine's real uptime adds the moments between a close and an open.
-			if step.do(); g.db.RunningTime() < step.want || g.db.RunningTime() > step.want+time.Minute {
-				g.Errorf("after %s it has run for %v, want %v", step.name, g.db.RunningTime(), step.want)
+			if step.do(); g.db.Folder.Clock.Now() < step.want || g.db.Folder.Clock.Now() > step.want+time.Minute {
+				g.Errorf("after %s it has run for %v, want %v", step.name, g.db.Folder.Clock.Now(), step.want)
 			}
 		}
 	})
@@ -158,11 +159,11 @@ func TestTimeBetweenCommandsCounts(t *testing.T) {
 	g := newGateway(t, cold.Keys{})
 	start := time.Now()
 	g.send("logs", "a", 0)
-	first := g.db.RunningTime()
+	first := g.db.Folder.Clock.Now()
 	g.close()
 	time.Sleep(300 * time.Millisecond)
 	g.open()
-	if ran := g.db.RunningTime() - first; ran < 290*time.Millisecond || ran > time.Since(start) {
+	if ran := g.db.Folder.Clock.Now() - first; ran < 290*time.Millisecond || ran > time.Since(start) {
 		t.Errorf("counted %v of %v", ran, time.Since(start))
 	}
 }
@@ -179,7 +180,7 @@ func TestExpiryWhileTheTierIsAway(t *testing.T) {
 		g.check(os.Rename(tier, tier+".away"))
 		pass(24 * day)
 		status, stored := g.Status(), must(g.db.Status(g.Context()))
-		if status.DoomedObjects != 1 || len(status.Failures) != 1 || stored.Records != 1 || stored.Devices != 1 {
+		if status.ObjectsToDelete != 1 || len(status.Failures) != 1 || stored.Records != 1 || stored.Devices != 1 {
 			g.Errorf("status %+v, %+v", status, stored)
 		}
 		// Listing finds the object before it is deleted, and must not bring it back.
@@ -272,7 +273,7 @@ func TestDiscardIsFinishedAfterACrash(t *testing.T) {
 	if left, err := g.Purge(t.Context()); left != 0 || err != nil {
 		t.Errorf("Purge = %d, %v", left, err)
 	}
-	g.check(g.db.Recount(t.Context()))
+	g.check(g.db.Uploads.Recount(t.Context(), g.db.Reader))
 	g.wantDevices("hot", "neighbour")
 	g.wantObjects(url, 1)
 	if result := must(g.db.Query(t.Context(), store.Query{}, func(*store.Record) error { return nil })); len(result.Incomplete) > 0 {

@@ -1,10 +1,6 @@
 package compact
 
-import (
-	"time"
-
-	"edgelog/store"
-)
+import "time"
 
 const (
 	// Writes are quiet after quietTime with no seal and fewer than quietRecords new records.
@@ -42,7 +38,7 @@ func (r *rhythm) untilQuiet(now time.Time, head uint32, unsealed int64) time.Dur
 // untilBurstEnds is positive during a burst. A backlog that would fill a merge ends the wait, so
 // that the files stay few however long the load lasts.
 func (r *rhythm) untilBurstEnds(now time.Time, segments run) time.Duration {
-	waiting := segments.where(func(seg store.Segment) bool { return mergeable(seg) && len(seg.Replaces) == 0 })
+	waiting := segments.where(func(seg entry) bool { return mergeable(seg) && len(seg.Replaces) == 0 })
 	if len(waiting) >= maxInputs {
 		return 0
 	}

@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 func TestMergesWaitOutABurst(t *testing.T) {
-	sealed := func(n int) run { return slices.Repeat(run{{FileBytes: 1}}, n) }
+	sealed := func(n int) run { return slices.Repeat(run{{Segment: &manifest.Segment{FileBytes: 1}}}, n) }
 	var r rhythm
 	now := time.Now()
 	seal := func(after time.Duration) {
@@ -30,11 +30,11 @@ func TestMergesWaitOutABurst(t *testing.T) {
 }
 
 func TestAFleetsSegmentsMergeToLess(t *testing.T) {
-	fleet := store.Segment{Info: segment.Info{Bytes: 3 << 20, Devices: 60_000}}
+	fleet := entry{Segment: &manifest.Segment{Info: segment.Info{Bytes: 3 << 20, Devices: 60_000}}}
 	merged := fleet
 	merged.Replaces = []segment.ID{1}
 	for _, test := range []struct {
-		input store.Segment
+		input entry
 		want  int
 	}{{fleet, 7}, {merged, 5}} {
 		if taken, _ := slices.Repeat(run{test.input}, 20).take(closeInTime, 0); len(taken) != test.want {

@@ -2,24 +2,32 @@ package compact
 
 import (
 	"slices"
+	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
-// A run is a list of segments.
-type run []store.Segment
+// An entry is a segment, with what else upkeep needs to know of it.
+type entry struct {
+	*manifest.Segment
+	Damaged bool          // a read of the local file failed: it can be neither merged nor uploaded
+	Cohort  time.Duration // the same for the segments of a stream that expire together; merge no others
+}
 
-func (r run) where(keep func(store.Segment) bool) run {
+// A run is a list of segments.
+type run []entry
+
+func (r run) where(keep func(entry) bool) run {
 	first := slices.IndexFunc(r, keep)
 	if first < 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r[first:]), func(seg store.Segment) bool { return !keep(seg) })
+	return slices.DeleteFunc(slices.Clone(r[first:]), func(seg entry) bool { return !keep(seg) })
 }
 
 func (r run) of(stream string) run {
-	return r.where(func(seg store.Segment) bool { return seg.Stream == stream })
+	return r.where(func(seg entry) bool { return seg.Stream == stream })
 }
 
 // byStream cuts a run that is in the catalog's order.
@@ -62,11 +70,11 @@ func (r run) has(id segment.ID) bool {
 	return found
 }
 
-func (r run) find(id segment.ID) (store.Segment, bool) {
-	if i := slices.IndexFunc(r, func(seg store.Segment) bool { return seg.ID == id }); i >= 0 {
+func (r run) find(id segment.ID) (entry, bool) {
+	if i := slices.IndexFunc(r, func(seg entry) bool { return seg.ID == id }); i >= 0 {
 		return r[i], true
 	}
-	return store.Segment{}, false
+	return entry{}, false
 }
 
 func (r run) bytes() (sum int64) {

@@ -23,7 +23,7 @@ type Rates struct {
 	Merge  Rate // on average: a merge runs at full speed, and the next one waits
 }
 
-// A Shift gives other rates to a part of each day, in the zone of Options.Now.
+// A Shift gives other rates to a part of each day, in the zone of the folder's clock.
 type Shift struct {
 	From, Until time.Duration // since midnight; if Until is the earlier, it is on the next day
 	Rates
@@ -38,7 +38,7 @@ func (o *Options) rates() (rates Rates, change time.Duration) {
 	if len(o.Schedule) == 0 {
 		return o.Rates, untilWoken
 	}
-	hour, minute, second := o.Now().Clock()
+	hour, minute, second := o.clock().Clock()
 	now := time.Duration((hour*60+minute)*60+second) * time.Second
 	change, found := clockCheck, false
 	for _, shift := range o.Schedule {
@@ -53,8 +53,8 @@ func (o *Options) rates() (rates Rates, change time.Duration) {
 }
 
 // uploadRate is the limit on an upload that is under way, or 0.
-func (c *Compactor) uploadRate() int64 {
-	opts := c.options.Load()
+func (s *shared) uploadRate() int64 {
+	opts := s.options.Load()
 	rates, _ := opts.rates()
 	if rates.Upload == Paused {
 		rates.Upload = opts.Rates.Upload

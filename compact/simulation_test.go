@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 // A simulation applies the policy to segments made of clumps of records.
@@ -40,7 +40,7 @@ func (s *simulation) add(clumps []clump, head uint32, replaces []segment.ID) {
 		info.Oldest, info.Newest = min(info.Oldest, c.time.UnixNano()), max(info.Newest, c.time.UnixNano())
 	}
 	s.clumps[info.ID] = clumps
-	s.segments = append(s.segments, store.Segment{Info: info, FileBytes: info.Bytes})
+	s.segments = append(s.segments, entry{Segment: &manifest.Segment{Info: info, FileBytes: info.Bytes}})
 }
 
 // seal adds a head whose bytes arrived over a time, and a segment for each stray, as the store does.
@@ -76,7 +76,7 @@ func (s *simulation) settle(pace pace) {
 				}
 			}
 		}
-		s.segments = s.segments.where(func(seg store.Segment) bool { return !next.inputs.has(seg.ID) })
+		s.segments = s.segments.where(func(seg entry) bool { return !next.inputs.has(seg.ID) })
 		s.add(before, next.inputs.head(), next.inputs.ids())
 		s.add(after, next.inputs.head(), next.inputs.ids())
 	}

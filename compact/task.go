@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"edgelog/internal/backoff"
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
 )
 
 const untilWoken = time.Duration(math.MaxInt64)
@@ -41,13 +41,13 @@ func signal(ch chan<- struct{}) {
 
 // repeat runs a task's step until the context or the store ends. It logs only the first of a
 // series of failures, since its own log may be on the flash.
-func (c *Compactor) repeat(ctx context.Context, t *task, wake <-chan struct{}, do step) {
+func (s *shared) repeat(ctx context.Context, t *task, wake <-chan struct{}, do step) {
 	for pauses := backoff.New(retryPolicy); ; {
 		sleep, err := do(ctx)
 		if stopped(ctx, err) {
 			return
 		}
-		log, woken := c.options.Load().Log, wake
+		log, woken := s.folder.Log, wake
 		if err == nil {
 			pauses.Reset()
 			if t.problem.Swap(nil) != nil {
@@ -70,5 +70,23 @@ func (c *Compactor) repeat(ctx context.Context, t *task, wake <-chan struct{}, d
 }
 
 func stopped(ctx context.Context, err error) bool {
-	return ctx.Err() != nil || errors.Is(err, store.ErrClosed)
+	return ctx.Err() != nil || errors.Is(err, fault.ErrClosed)
 }
+
+func (t *task) isFailing() bool { return t.problem.Load() != nil }
+
+// A turn lets one goroutine at a time do a part's work. Unlike a mutex, waiting for it ends with the context.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t turn) end() { <-t }

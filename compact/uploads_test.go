@@ -64,7 +64,8 @@ func TestUploadAfterBoundsWhatADeadCardCosts(t *testing.T) {
 
 func TestScheduleKeepsHeavyWorkForTheNight(t *testing.T) {
 	inBubble(t, func(g *gateway, tier string) {
-		g.options.Now = func() time.Time { return time.Now().UTC() }
+		g.now = func() time.Time { return time.Now().UTC() }
+		g.reopen()
 		g.options.Rates.Upload = 1000
 		g.options.Schedule = []compact.Shift{{From: 23 * time.Hour, Until: 20 * time.Hour, Rates: compact.Rates{Upload: compact.Paused, Merge: compact.Paused}}}
 		defer g.run("file://" + tier)()
@@ -80,7 +81,7 @@ func TestScheduleKeepsHeavyWorkForTheNight(t *testing.T) {
 		g.wantSegments(1, 0)
 		pass(2 * time.Minute)
 		g.wantSegments(0, 1)
-		if traffic := g.db.Traffic(); len(traffic) != 1 || traffic[0].Uploaded != g.objects("file://" + tier)[0].Size || traffic[0].Puts != 1 {
+		if traffic := g.db.Folder.Manifest.Traffic(); len(traffic) != 1 || traffic[0].Uploaded != g.objects("file://" + tier)[0].Size || traffic[0].Puts != 1 {
 			g.Errorf("traffic %+v", traffic)
 		}
 	})

@@ -6,35 +6,35 @@ import (
 	"fmt"
 	"io/fs"
 
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
-	"edgelog/store"
 )
 
 // confirmObject looks for a local segment's object just before the local copy goes, since a lifecycle rule or
 // a new disk may have taken it since the upload. If it is gone, the segment counts as not uploaded from then on.
-func (c *Compactor) confirmObject(ctx context.Context, seg store.Segment) (err error) {
+func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
 	object := *seg.Object
-	cause := c.tiers.Confirm(ctx, object)
+	cause := u.tiers.Confirm(ctx, object)
 	if !isGone(cause) {
 		return cause
 	}
 	if errors.Is(cause, fs.ErrNotExist) && !object.Borrowed {
-		err = c.store.BeginUpload(seg.ID, object.Tier, object.Name)
+		err = u.steps().Begin(ctx, seg.ID, object.Tier, object.Name)
 	} else { // the name is taken, or is another gateway's
-		err = c.store.DisownObject(seg.ID)
+		err = u.steps().Disown(ctx, seg.ID)
 	}
 	if err != nil {
 		return err
 	}
-	c.vanished.Add(seg.Records)
-	c.options.Load().Log.Warn("an object has gone from the cold tier, so its records are uploaded again", "records", seg.Records, "cause", cause)
+	u.vanished.Add(seg.Records)
+	u.folder.Log.Warn("an object has gone from the cold tier, so its records are uploaded again", "records", seg.Records, "cause", cause)
 	return nil
 }
 
 // isGone reports that the tier itself has said that an object is missing or changed.
 func isGone(confirmErr error) bool {
-	return !errors.Is(confirmErr, store.ErrUnreachable) && (errors.Is(confirmErr, fs.ErrNotExist) || errors.Is(confirmErr, pack.ErrDamaged))
+	return !errors.Is(confirmErr, fault.ErrUnreachable) && (errors.Is(confirmErr, fs.ErrNotExist) || errors.Is(confirmErr, pack.ErrDamaged))
 }
 
 // vanishedProblem is for Status: whatever took those objects may have taken others, which had no local copy.

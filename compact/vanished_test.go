@@ -11,13 +11,14 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
 
 // copyAll uploads the segments and keeps them on the gateway, as upload_after does.
 func (g *gateway) copyAll(url string) {
-	uploader := must(g.tiers.Uploader(g.Context(), g.db, url, g.options.Gateway))
+	uploader := must(g.tiers.Uploader(g.Context(), g.db.Uploads, url, g.options.Gateway))
 	for _, seg := range g.db.Segments() {
 		must(uploader.Upload(g.Context(), seg))
 	}
@@ -112,7 +113,7 @@ func copiedNoise(t *testing.T, batches int) (g *gateway, usb string) {
 // fillUntilACopyGoes sends batches until a local copy is dropped, and returns how many there are then.
 func (g *gateway) fillUntilACopyGoes(batches int) (int, error) {
 	for ; batches < 200; batches++ {
-		if slices.ContainsFunc(g.db.Segments(), func(seg store.Segment) bool { return seg.FileBytes == 0 }) {
+		if slices.ContainsFunc(g.db.Segments(), func(seg *manifest.Segment) bool { return seg.FileBytes == 0 }) {
 			return batches, nil
 		}
 		if err := g.sendNoise(batches, time.Now()); err != nil {

@@ -86,7 +86,7 @@ func TestAYearUnattended(t *testing.T) {
 			for _, seg := range g.db.Segments() {
 				kept += seg.Records
 			}
-			unsealed, _, _ := g.db.Unsealed()
+			unsealed := g.db.Folder.Unsealed().Records()
 			if kept = (kept + unsealed) / int64(p.size); kept < int64(p.youngerThan(retention, on)) || kept > int64(p.youngerThan(retention+retention/16, on)) {
 				g.Fatalf("day %d: %d batches are kept, and %d are within the retention", n/2, kept, p.youngerThan(retention, on))
 			}
@@ -99,7 +99,7 @@ func TestAYearUnattended(t *testing.T) {
 			g.Errorf("at most %d bytes in %d files, and %d objects; status %+v, %+v", flash, files, objects, status, stored)
 		}
 		var uploaded int64
-		for _, month := range g.db.Traffic() {
+		for _, month := range g.db.Folder.Manifest.Traffic() {
 			uploaded += month.Uploaded
 		}
 		g.Logf("at most %d files and %d objects", files, objects)
@@ -118,7 +118,7 @@ func forecastOf(g *gateway, size int, hotWindow, retention time.Duration) api.Pl
 	}
 	must(sample.Compact(g.Context()))
 	request := api.PlanRequest{Rate: api.Rate{Records: float64(size) / batchEvery.Seconds()}, HotWindow: hotWindow, Retention: retention}
-	return must(usage.Plan(must(usage.Measure(g.Context(), sample.db, "logs", time.Now())), request, config.DefaultCost))
+	return must(usage.Plan(must(usage.Measure(g.Context(), usage.Source{Folder: sample.db.Folder, Reader: sample.db.Reader}, "logs", time.Now())), request, config.DefaultCost))
 }
 
 func (g *gateway) wantNear(what string, planned, measured int64) {

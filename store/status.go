@@ -4,64 +4,78 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	"edgelog/internal/storage/segment"
+	"edgelog/compact"
+	"edgelog/internal/storage/reader"
 )
 
-// Status sums up the store. A segment that is in both tiers counts in both, but its records once.
+// Status sums up the store.
 type Status struct {
-	Records      int64    `json:"records"`
-	Devices      int64    `json:"devices"`
-	HeadRecords  int64    `json:"head_records"`
-	HotBytes     int64    `json:"hot_bytes"` // segment files and the log
-	ColdBytes    int64    `json:"cold_bytes"`
-	HotSegments  int      `json:"hot_segments"`
-	ColdSegments int      `json:"cold_segments"`
-	Problems     []string `json:"problems"`
+	reader.Status
+	compact.Upkeep
+	LastColdURL string `json:"last_cold_url,omitempty"` // where the latest upload went
+
+	Deleting bool      `json:"-"` // a deletion or an expiry has bytes left to erase
+	Traffic  []Traffic `json:"-"` // by month and tier
+	Cache    Cache     `json:"-"`
 }
 
-// Status makes no network call.
+// Cache is the use of the cache of cold data.
+type Cache struct {
+	Bytes, Budget int64
+	Hits, Misses  int64 // since Open
+}
+
+// Status lists among its Problems all that needs somebody's attention. It usually makes no network call.
 func (s *Store) Status(ctx context.Context) (Status, error) {
-	var devices int64
-	incomplete, err := s.combineDevices(ctx, "", func(d *segment.Device) error {
-		if len(d.ID) > 0 {
-			devices++
-		}
-		return nil
-	})
+	ctx, done := s.background.during(ctx)
+	defer done()
+	s.compactor.BeforeDevices(ctx)
+	records, err := s.reader.Status(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	status := s.Totals()
-	status.Devices = devices
-	for _, gap := range incomplete {
-		if !slices.Contains(status.Problems, gap.String()) {
-			status.Problems = append(status.Problems, gap.String())
-		}
+	status := s.statusWith(records)
+	for tier, err := range s.compactor.AbsentFolders(ctx) {
+		status.addProblem(tier, err)
 	}
 	return status, nil
 }
 
-// Totals is Status without the count of devices, for which every segment must be opened.
-func (s *Store) Totals() (status Status) {
-	s.view.Lock()
-	segments := s.segments
-	for _, h := range s.heads {
-		status.HeadRecords, status.HotBytes = status.HeadRecords+int64(h.rows), status.HotBytes+h.logBytes()
+// Totals is Status without the count of devices and the look at folder tiers, which makes it cheap enough to poll.
+func (s *Store) Totals() Status { return s.statusWith(s.reader.Totals()) }
+
+func (s *Store) statusWith(records reader.Status) Status {
+	v := s.folder.Manifest.Current()
+	status := Status{Status: records, Upkeep: s.compactor.Status(), Traffic: s.folder.Manifest.Traffic(),
+		Deleting: len(v.Tombstones) > 0 || len(s.folder.Manifest.ObjectsToDelete()) > 0}
+	status.Cache.Bytes, status.Cache.Budget = s.tiers.CacheBytes()
+	status.Cache.Hits, status.Cache.Misses = s.tiers.CacheLookups()
+	if len(v.Homes) > 0 {
+		status.LastColdURL = v.Homes[len(v.Homes)-1].Tier
 	}
-	s.view.Unlock()
-	status.Records, status.Problems = status.HeadRecords, s.problems.all()
-	for _, seg := range segments {
-		if status.Records += seg.Records; seg.isUploaded() {
-			status.ColdSegments, status.ColdBytes = status.ColdSegments+1, status.ColdBytes+seg.Object.Size
-		}
-		if !seg.isLocal() {
-			continue
-		}
-		status.HotSegments, status.HotBytes = status.HotSegments+1, status.HotBytes+seg.FileBytes
-		if err := s.files.damage(seg.ID); err != nil {
-			status.Problems = append(status.Problems, fmt.Sprintf("%v; it has %s", err, seg.describe()))
-		}
+	status.Problems = append(status.Problems, status.Failures...)
+	// While upkeep runs, its own work borrows the room that is kept for records.
+	if err := status.Problem(); err != nil && (s.options.Load().ShortLived || status.Used > status.Budget) {
+		status.addProblem("is used up", err)
 	}
 	return status
+}
+
+// addProblem adds one, unless work that failed has told of its subject.
+func (s *Status) addProblem(subject string, err error) {
+	if !slices.ContainsFunc(s.Problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
+		s.Problems = append(s.Problems, err.Error())
+	}
+}
+
+// Ready says why writes are being refused, or returns nil.
+func (s *Store) Ready(ctx context.Context) error {
+	ctx, done := s.background.during(ctx)
+	defer done()
+	if space := s.folder.Disk.Measure(); space.Used > space.Budget && !s.options.Load().DropOldest { // no write need have failed yet
+		return fmt.Errorf("%w: %w", ErrUnavailable, space.Problem())
+	}
+	return s.ingester.CheckWritable(ctx)
 }

@@ -1,39 +1,31 @@
 package api
 
-import (
-	"edgelog/compact"
-	"edgelog/store"
-)
+import "edgelog/store"
 
 // Status is the reply of /api/v1/status.
 type Status struct {
-	Gateway     string `json:"gateway"`
-	Data        string `json:"data"`
-	Serving     bool   `json:"serving"` // serve holds the folder, so background work runs
-	ColdURL     string `json:"cold_url,omitempty"`
-	LastColdURL string `json:"last_cold_url,omitempty"` // where the latest upload went
+	Gateway string `json:"gateway"`
+	Data    string `json:"data"`
+	Serving bool   `json:"serving"` // serve holds the folder, so background work runs
+	ColdURL string `json:"cold_url,omitempty"`
 	store.Status
-	compact.Upkeep
 	WhenFull  string            `json:"when_full"`
 	Retention map[string]string `json:"retention"` // of the streams that have one
 	Sources   []Source          `json:"sources"`
 }
 
 // FlushParams are those of /api/v1/flush.
-var FlushParams = Params[compact.FlushOptions]{
-	{Name: "cold", Set: func(f *compact.FlushOptions, v string) error { return setColdURL(&f.ColdURL, v) }},
+var FlushParams = Params[store.FlushOptions]{
+	{Name: "cold", Set: func(f *store.FlushOptions, v string) error { return setColdURL(&f.ColdURL, v) }},
 	{Name: "older_than", Help: "move records older than `DURATION`; 0s is all (default the hot window)",
-		Set: func(f *compact.FlushOptions, v string) error { return setDuration(&f.OlderThan, v) }},
+		Set: func(f *store.FlushOptions, v string) error { return setDuration(&f.OlderThan, v) }},
 }
 
 // Check asks for the stored data to be verified.
-type Check struct{ ColdData, Repair bool }
+type Check = store.CheckOptions
 
 // CheckResult is the reply of /api/v1/check.
-type CheckResult struct {
-	store.CheckResult
-	Unchecked int `json:"unchecked_cold_segments,omitempty"`
-}
+type CheckResult = store.CheckResult
 
 // CheckParams are those of /api/v1/check.
 var CheckParams = Params[Check]{

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/store"
+	"edgelog/internal/storage/reader"
 )
 
 // A Restore asks for a gateway's objects to be entered in the folder.
@@ -55,8 +55,8 @@ type Gateway struct {
 
 // SumGateways sums up objects by gateway, in order of name. One has stopped if it has been silent for
 // that long, or with a silence of 0, for twice the longest of its latest pauses and at least a day.
-func SumGateways(objects []store.Listed, now time.Time, silence time.Duration) (gateways []Gateway) {
-	objects = slices.SortedFunc(slices.Values(objects), func(a, b store.Listed) int {
+func SumGateways(objects []reader.Listed, now time.Time, silence time.Duration) (gateways []Gateway) {
+	objects = slices.SortedFunc(slices.Values(objects), func(a, b reader.Listed) int {
 		return cmp.Or(cmp.Compare(a.Gateway, b.Gateway), a.Uploaded.Compare(b.Uploaded))
 	})
 	for len(objects) > 0 {
@@ -75,10 +75,12 @@ func SumGateways(objects []store.Listed, now time.Time, silence time.Duration) (
 }
 
 // newestByUpload is the time of an object's newest record, which cannot have arrived after its upload.
-func newestByUpload(object store.Listed) int64 { return min(object.Newest, object.Uploaded.UnixNano()) }
+func newestByUpload(object reader.Listed) int64 {
+	return min(object.Newest, object.Uploaded.UnixNano())
+}
 
 // usualSilence goes by the spans of objects too, which are all there is to go by after a first upload.
-func usualSilence(byUpload []store.Listed) time.Duration {
+func usualSilence(byUpload []reader.Listed) time.Duration {
 	const latest, longestSpan = 20, 7 * 24 * time.Hour
 	longest := 12 * time.Hour
 	byUpload = byUpload[max(0, len(byUpload)-latest):]

@@ -34,7 +34,7 @@ func TestFlagBeatsEnvironmentBeatsFile(t *testing.T) {
 	t.Setenv("EDGELOG_MEMORY", "50MiB")
 	cfg := load(t, map[string]string{"config": path, "gateway": "flag"})
 	if cfg.Gateway != "flag" || cfg.Memory.Bytes != 50<<20 || cfg.HotWindow() != 365*24*time.Hour || cfg.Listen.Address != defaultListen ||
-		cfg.Data != filepath.Join(filepath.Dir(path), "db") || !reflect.DeepEqual(cfg.StoreOptions().Indexes, map[string][]string{"logs": {"id"}}) {
+		cfg.Data != filepath.Join(filepath.Dir(path), "db") || !reflect.DeepEqual(cfg.StoreOptions().Streams["logs"].Index, []string{"id"}) {
 		t.Errorf("got %+v", cfg)
 	}
 

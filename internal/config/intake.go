@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"edgelog/internal/parse"
-	"edgelog/internal/query/filters"
 	"edgelog/internal/sql/syntax"
 	"edgelog/store"
 )
@@ -31,21 +30,22 @@ type Route struct {
 	Stream string    `toml:"stream"`
 }
 
-// StoreOptions are the settings that concern the store, without its tiers and its log.
+// StoreOptions are the settings that concern the store, without its keys and its log.
 func (c *Config) StoreOptions() store.Options {
-	options := store.Options{Memory: c.Memory.Bytes, Keywords: c.Keywords, Restrict: filters.Restrict,
-		Indexes: map[string][]string{}, Streams: map[string]store.StreamRules{}}
+	options := store.Options{Memory: c.Memory.Bytes, Disk: c.Disk.Bytes, DropOldest: c.WhenFull.DropOldest,
+		Gateway: c.Gateway, Cold: c.ColdURL(), HotWindow: c.HotWindow(), Rates: c.rates(), Keywords: c.Keywords, Streams: map[string]store.Stream{}}
 	for name, s := range c.Streams {
-		if len(s.Index) > 0 {
-			options.Indexes[name] = s.Index
+		stream := store.Stream{HotWindow: s.HotWindow.Span, UploadAfter: s.UploadAfter.Span, Retention: s.Retention.Span,
+			Reading: s.reading(), DropWhen: s.DropWhen.SQL, Fields: store.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
+			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span, Index: s.Index, Levels: store.Levels{Meta: s.MetaZstd, Detail: s.DetailZstd}}
+		stream.Reading.ArrivalTime = s.Time == byArrival
+		if s.Cold != DefaultTier {
+			stream.Cold = c.Cold[s.Cold].URL.Canonical
 		}
-		reading := s.reading()
-		reading.ArrivalTime = s.Time == byArrival
-		rules := store.StreamRules{Reading: reading, DropWhen: s.DropWhen.SQL,
-			Fields:   parse.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
-			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span}
-		rules.Levels.Meta, rules.Levels.Detail = s.MetaZstd, s.DetailZstd
-		options.Streams[name] = rules
+		options.Streams[name] = stream
+	}
+	for _, shift := range c.Schedule {
+		options.Schedule = append(options.Schedule, store.Shift{From: shift.From.Span, Until: shift.Until.Span, Rates: shift.rates()})
 	}
 	for _, route := range c.Routes {
 		options.Routes = append(options.Routes, store.Route{When: route.When.SQL, Stream: route.Stream})
@@ -77,5 +77,5 @@ func (c *Config) checkIntake() error {
 			return fmt.Errorf("route %d needs both when and stream", i+1)
 		}
 	}
-	return c.StoreOptions().CheckRules()
+	return c.StoreOptions().Check()
 }

@@ -99,21 +99,3 @@ func (c *Config) ColdURL() string { return c.Cold[DefaultTier].URL.Canonical }
 
 // HotWindow is how long records stay on the gateway, unless their stream has a window of its own.
 func (c *Config) HotWindow() time.Duration { return c.Streams[store.DefaultStream].HotWindow.Span }
-
-// Policy gives the settings of the background work.
-func (c *Config) Policy() compact.Options {
-	opts := compact.Options{Gateway: c.Gateway, ColdURL: c.ColdURL(), HotWindow: c.HotWindow(), Streams: map[string]compact.Stream{},
-		Disk: c.Disk.Bytes, DropOldest: c.WhenFull.DropOldest, Rates: c.rates()}
-	for name, s := range c.Streams {
-		stream := compact.Stream{HotWindow: s.HotWindow.Span, UploadAfter: s.UploadAfter.Span, Retention: s.Retention.Span}
-		if s.Cold != DefaultTier {
-			stream.ColdURL = c.Cold[s.Cold].URL.Canonical
-		}
-		opts.Streams[name] = stream
-	}
-	c.keepUploadAfter(opts.Streams)
-	for _, shift := range c.Schedule {
-		opts.Schedule = append(opts.Schedule, compact.Shift{From: shift.From.Span, Until: shift.Until.Span, Rates: shift.rates()})
-	}
-	return opts
-}

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/store"
 )
 
 const oneDay = 24 * time.Hour
@@ -34,15 +35,15 @@ retention = "2d"
 hot_window = "7d"
 retention = "1y"`)
 	cfg := load(t, map[string]string{"config": path, "gateway": "g", "cold": "s3://logs/edge", "retention": "90d", "disk": "2GiB"})
-	want := compact.Options{Gateway: "g", ColdURL: "s3://logs/edge", HotWindow: 7 * oneDay, Disk: 2 << 30, DropOldest: true,
+	want := store.Options{Memory: store.DefaultMemory, Gateway: "g", Cold: "s3://logs/edge", HotWindow: 7 * oneDay, Disk: 2 << 30, DropOldest: true,
 		Rates:    compact.Rates{Upload: 100 << 10},
 		Schedule: []compact.Shift{{From: 8 * time.Hour, Rates: compact.Rates{Upload: compact.Paused, Merge: 2e6}}},
-		Streams: map[string]compact.Stream{
-			"audit": {ColdURL: "s3://audit/edge", UploadAfter: time.Hour},
+		Streams: map[string]store.Stream{
+			"audit": {Cold: "s3://audit/edge", UploadAfter: time.Hour},
 			"debug": {HotWindow: oneDay, Retention: 2 * oneDay},
 			"logs":  {HotWindow: 7 * oneDay, Retention: 90 * oneDay},
 		}}
-	if got := cfg.Policy(); !reflect.DeepEqual(got, want) {
+	if got := cfg.StoreOptions(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	options, err := cfg.ColdOptions()
@@ -52,8 +53,8 @@ retention = "1y"`)
 		t.Errorf("got %v, %v", access, err)
 	}
 	text, err := cfg.TOML()
-	if again := load(t, map[string]string{"config": save(t, string(text))}); err != nil || !reflect.DeepEqual(again.Policy(), want) {
-		t.Errorf("what was shown reads back as %+v:\n%s", again.Policy(), text)
+	if again := load(t, map[string]string{"config": save(t, string(text))}); err != nil || !reflect.DeepEqual(again.StoreOptions(), want) {
+		t.Errorf("what was shown reads back as %+v:\n%s", again.StoreOptions(), text)
 	}
 }
 
@@ -94,14 +95,17 @@ logs   = { upload_after = "1h", cold = "main" }
 later  = { upload_after = "1d", cold = "own" }
 sooner = { upload_after = "5min" }
 named  = {}`)})
-	want := map[string]compact.Stream{
-		"logs":   {UploadAfter: time.Hour, ColdURL: "file:///main", HotWindow: 30 * oneDay},
-		"bare":   {UploadAfter: time.Hour, ColdURL: "file:///main"},
-		"later":  {UploadAfter: time.Hour, ColdURL: "file:///own"},
-		"sooner": {UploadAfter: 5 * time.Minute, ColdURL: "file:///main"},
+	want := map[string]store.Stream{
+		"logs":   {UploadAfter: time.Hour, Cold: "file:///main"},
+		"bare":   {UploadAfter: time.Hour, Cold: "file:///main"},
+		"later":  {UploadAfter: time.Hour, Cold: "file:///own"},
+		"sooner": {UploadAfter: 5 * time.Minute, Cold: "file:///main"},
 		"named":  {},
 	}
-	if got := cfg.Policy().Streams; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
+	for name, want := range want {
+		want.HotWindow = 30 * oneDay
+		if got := cfg.StoreOptions().StreamOptions(name); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"edgelog/compact"
 	"edgelog/internal/text/typo"
 	"edgelog/store"
 )
@@ -19,22 +18,6 @@ func (c *Config) routedStreams() []string {
 	}
 	delete(names, store.DefaultStream)
 	return slices.Sorted(maps.Keys(names))
-}
-
-// keepUploadAfter has routed records copied to a cold tier at least as soon as they would be in logs.
-func (c *Config) keepUploadAfter(streams map[string]compact.Stream) {
-	logs := streams[store.DefaultStream]
-	if logs.UploadAfter == 0 {
-		return
-	}
-	for _, name := range c.routedStreams() {
-		routed := streams[name]
-		routed.UploadAfter = min(cmp.Or(routed.UploadAfter, logs.UploadAfter), logs.UploadAfter)
-		if routed.ColdURL == "" && c.ColdURL() == "" { // it would have nowhere to be copied to
-			routed.ColdURL = logs.ColdURL
-		}
-		streams[name] = routed
-	}
 }
 
 // Questions lists the settings that are valid, but that probably do less than their writer meant.

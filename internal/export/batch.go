@@ -142,7 +142,7 @@ func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	date := time.Unix(0, s.since).UTC()
 	name := fmt.Sprintf("stream=%s/date=%s/part-%s-%s-%04d.%s", stream, date.Format(time.DateOnly), cold.EscapeName(r.to.Gateway), r.progress.Token, b.Files, suffix)
 	if !r.outlet.IsFolder() {
-		done, ok := r.db.Reserve(weight)
+		done, ok := r.db.Internals().Folder.Disk.Reserve(weight)
 		if !ok {
 			return fmt.Errorf("%w: the disk budget has no room for a file to wait in until it is sent", store.ErrUnavailable)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -15,7 +16,7 @@ import (
 
 // An object is one that is not exported yet.
 type object struct {
-	store.Listed
+	reader.Listed
 	id        string   // of its segment
 	formerIDs []string // that the segment had before deletes replaced it
 }
@@ -27,7 +28,7 @@ type interrupted struct {
 }
 
 // keyOf is the random end of an object's name.
-func keyOf(o store.Listed) string {
+func keyOf(o reader.Listed) string {
 	name := path.Base(o.Name)
 	return name[strings.LastIndexByte(name, '-')+1:]
 }
@@ -38,10 +39,10 @@ func (o *object) holds(id string) bool {
 }
 
 // exportGateways goes through objects that are in order of gateway.
-func (r *run) exportGateways(objects []store.Listed) error {
+func (r *run) exportGateways(objects []reader.Listed) error {
 	for len(objects) > 0 {
 		r.gateway = objects[0].Gateway
-		end := slices.IndexFunc(objects, func(o store.Listed) bool { return o.Gateway != r.gateway })
+		end := slices.IndexFunc(objects, func(o reader.Listed) bool { return o.Gateway != r.gateway })
 		if end < 0 {
 			end = len(objects)
 		}
@@ -56,7 +57,7 @@ func (r *run) exportGateways(objects []store.Listed) error {
 	return nil
 }
 
-func (r *run) exportGateway(objects []store.Listed) error {
+func (r *run) exportGateway(objects []reader.Listed) error {
 	p := &r.progress
 	fresh, err := r.describeFresh(objects)
 	if err != nil {
@@ -95,14 +96,14 @@ func (r *run) exportObject(o object) error {
 }
 
 // describeFresh reads the index of each object that is not exported, unless its name rules it out.
-func (r *run) describeFresh(objects []store.Listed) (fresh []object, err error) {
+func (r *run) describeFresh(objects []reader.Listed) (fresh []object, err error) {
 	for _, o := range objects {
 		q := &r.filter
 		if r.progress.Objects[keyOf(o)] != "" || q.Stream != "" && o.Stream != q.Stream ||
 			!q.Since.IsZero() && o.Newest < q.Since.UnixNano() || !q.Until.IsZero() && o.Oldest >= q.Until.UnixNano() {
 			continue
 		}
-		info, err := r.db.Describe(r.ctx, o.Object)
+		info, err := r.db.Internals().Reader.Describe(r.ctx, o.Object)
 		if err == nil {
 			described := object{Listed: o, id: info.ID.String()}
 			for _, id := range info.Formerly {
@@ -121,7 +122,7 @@ const maxObjects = 20_000
 
 // forgetGone makes room by forgetting the objects that have expired. Until room is short they are
 // kept, since one that is gone may yet come back under another name.
-func (r *run) forgetGone(objects []store.Listed) {
+func (r *run) forgetGone(objects []reader.Listed) {
 	if len(r.progress.Objects) < maxObjects {
 		return
 	}
@@ -132,7 +133,7 @@ func (r *run) forgetGone(objects []store.Listed) {
 	maps.DeleteFunc(r.progress.Objects, func(key, _ string) bool { return !listed[key] })
 }
 
-func unreadObject(o store.Listed, err error) scan.Gap {
+func unreadObject(o reader.Listed, err error) scan.Gap {
 	gap := scan.Gapf(scan.CauseOf(err), "%s was not read: %v", o.Name, err)
 	gap.Gateway, gap.Stream = o.Gateway, o.Stream
 	return gap

@@ -10,15 +10,15 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/api"
+	"edgelog/store"
 )
 
 func TestExportStraightFromABucket(t *testing.T) {
 	first, second, tier := newGateway(t, cold.Keys{}), newGateway(t, cold.Keys{}), "file://"+t.TempDir()
 	reader := func() *gateway {
-		g := newGateway(t, cold.Keys{})
-		objects, err := g.tiers.ListGateways(t.Context(), tier, "*")
+		objects, err := first.tiers.ListGateways(t.Context(), tier, "*")
 		must(t, err)
-		must(t, g.db.Mount(objects))
+		g := openGateway(t, store.Options{Fleet: objects})
 		g.lake, g.sent = first.lake, max(first.sent, second.sent)
 		return g
 	}
@@ -36,8 +36,8 @@ func TestExportStraightFromABucket(t *testing.T) {
 	}
 	must(t, os.Remove(obstacle))
 	erase := func(device string) {
-		must(t, first.db.Erase(t.Context(), "until=2024-03-06T00:00:00Z&device="+device))
-		must(t, first.compactor().FinishErasing(t.Context()))
+		deleted, err := first.db.Delete(t.Context(), store.Deletion{Filter: store.Filter{Devices: []string{device}, Until: monday.AddDate(0, 0, 2)}})
+		must(t, errors.Join(err, deleted.Pending))
 	}
 	erase("pump-0")
 	reader().export(api.Export{}, 800-4*144)

@@ -43,8 +43,8 @@ type Exporter struct {
 }
 
 // New makes an exporter that keeps within a share of memory, the whole process's budget.
-func New(db *store.Store, tiers *cold.Tiers, dataDir string, memory int64) *Exporter {
-	return &Exporter{db: db, tiers: tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 40), fileWeight: 16 << 20,
+func New(db *store.Store, dataDir string, memory int64) *Exporter {
+	return &Exporter{db: db, tiers: db.Internals().Tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 40), fileWeight: 16 << 20,
 		running: semaphore.NewWeighted(1)}
 }
 
@@ -83,7 +83,7 @@ func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) 
 	defer e.running.Release(1)
 	defer bug.Catch(&err)
 	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
-	if objects := e.db.Mounted(); objects != nil {
+	if objects := e.db.Internals().Reader.Fleet().Objects(); objects != nil {
 		err = r.exportGateways(objects)
 	} else if err = r.open(); err == nil {
 		err = r.catchUp()
@@ -150,7 +150,7 @@ func (r *run) catchUp() error {
 		return err
 	}
 	// An open head would take more records under the serial number that was exported.
-	if err := r.db.Seal(r.ctx); err != nil {
+	if err := r.db.Internals().Folder.Commits.Seal(r.ctx); err != nil {
 		return err
 	}
 	head := r.sealedHead()
@@ -174,7 +174,7 @@ func (r *run) finishBatch() error {
 
 // sealedHead is the newest head that is in segments. Heads are sealed in order.
 func (e *Exporter) sealedHead() (head uint32) {
-	for _, seg := range e.db.Segments() {
+	for _, seg := range e.db.Internals().Folder.Manifest.Current().Sorted() {
 		head = max(head, seg.Head)
 	}
 	return head

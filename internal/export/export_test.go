@@ -32,7 +32,7 @@ func TestEachRunWritesWhatCameSinceTheLast(t *testing.T) {
 		}
 		g.export(request, 0)
 		g.send("logs", 500, monday.Add(time.Second), time.Minute) // late, and merged with those exported
-		_, err := g.compactor().Compact(t.Context())
+		_, err := g.db.Compact(t.Context())
 		must(t, err)
 		g.export(api.Export{}, 500)
 		g.checkEachOnce()
@@ -80,7 +80,7 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 		}
 		watched.Store(nil)
 		g.send("logs", 50, monday, time.Minute)
-		_, failure := g.compactor().Compact(t.Context())
+		_, failure := g.db.Compact(t.Context())
 		must(t, failure)
 		g.fileWeight = []int64{1 << 10, 1 << 20, 3 << 10}[steps%3]
 		_, failure = g.try(request)

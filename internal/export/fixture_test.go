@@ -18,7 +18,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/api"
-	"edgelog/internal/query/filters"
+	"edgelog/internal/storage"
 	"edgelog/store"
 )
 
@@ -28,17 +28,24 @@ var monday = time.Date(2024, 3, 4, 0, 0, 0, 0, time.UTC)
 type gateway struct {
 	testing.TB
 	*Exporter
+	options    store.Options
 	name, lake string
 	sent       int
 }
 
 func newGateway(t testing.TB, keys cold.Keys) *gateway {
+	return openGateway(t, store.Options{Keys: keys})
+}
+
+func openGateway(t testing.TB, options store.Options) *gateway {
 	dir := t.TempDir()
-	tiers := cold.New(cold.Options{Keys: keys}) // with no cache, every read of an object is seen
-	db, err := store.Open(dir, store.Options{Cold: tiers, ReadFilter: filters.Read})
+	// A file in the cache's place keeps it empty, so that every read of an object is seen.
+	must(t, os.WriteFile(filepath.Join(dir, storage.CacheName), nil, 0o600))
+	options.ShortLived = true
+	db, err := store.Open(dir, options)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	return &gateway{TB: t, Exporter: New(db, tiers, dir, store.DefaultMemory), name: "plant-7", lake: t.TempDir()}
+	return &gateway{TB: t, Exporter: New(db, dir, store.DefaultMemory), options: options, name: "plant-7", lake: t.TempDir()}
 }
 
 func must(t testing.TB, err error) {
@@ -68,13 +75,15 @@ func (g *gateway) send(stream string, count int, from time.Time, step time.Durat
 	g.ingest(stream, lines...)
 }
 
-func (g *gateway) compactor() *compact.Compactor {
-	return compact.New(g.db, g.tiers, compact.Options{Gateway: g.name})
+func (g *gateway) named() store.Options {
+	g.options.Gateway = g.name
+	return g.options
 }
 
 func (g *gateway) flush(url string) {
 	g.Helper()
-	_, err := g.compactor().Flush(g.Context(), compact.FlushOptions{ColdURL: url, OlderThan: new(time.Duration)})
+	must(g, g.db.Reconfigure(g.named()))
+	_, err := g.db.Flush(g.Context(), compact.FlushOptions{ColdURL: url, OlderThan: new(time.Duration)})
 	must(g, err)
 }
 

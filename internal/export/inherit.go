@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
@@ -32,14 +33,14 @@ type legacy struct {
 }
 
 // NoteRestore lets the exports of a restored gateway go on. Call it before its objects are taken over.
-func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home store.Home, takeOver bool) error {
+func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home manifest.Home, takeOver bool) error {
 	if err := e.running.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer e.running.Release(1)
 	found := legacy{ID: rand.Text(), Gateway: gateway}
 	newest, ownOldest, anyBorrowed := int64(math.MinInt64), int64(math.MaxInt64), false
-	for _, seg := range e.db.Segments() {
+	for _, seg := range e.db.Internals().Folder.Manifest.Current().Sorted() {
 		if seg.Object != nil && seg.Origin != 0 && home.Has(*seg.Object) {
 			found.Head, found.Arrived, newest = max(found.Head, seg.Head), max(found.Arrived, seg.Arrived), max(newest, seg.Newest)
 			anyBorrowed = anyBorrowed || seg.Object.Borrowed

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/compact/adopt"
 	"edgelog/internal/api"
-	"edgelog/store"
+	"edgelog/internal/storage/manifest"
 )
 
 // replacement is a new gateway that has restored g's objects, and exports to the same place.
@@ -27,10 +28,10 @@ func (g *gateway) restore(tier string, takeOver bool) {
 	objects, err := g.tiers.ListGateways(g.Context(), tier, "plant-7")
 	must(g, err)
 	home := cold.HomeOf(tier, "plant-7")
-	must(g, g.db.Restore(g.Context(), home, objects))
+	must(g, g.db.Internals().Compactor.Restore(g.Context(), home, objects))
 	must(g, g.NoteRestore(g.Context(), "plant-7", home, takeOver))
 	if takeOver {
-		must(g, g.db.TakeOver(home, objects))
+		must(g, adopt.TakeOver(g.Context(), g.db.Internals().Folder.Manifest, home, objects))
 	}
 }
 
@@ -162,7 +163,7 @@ func TestExportRefusesToSkipALateObject(t *testing.T) {
 		old.send("logs", 10, monday, time.Hour)
 		old.flush(tier)
 	}
-	first := slices.MinFunc(old.db.Segments(), func(a, b store.Segment) int { return cmp.Compare(a.Head, b.Head) })
+	first := slices.MinFunc(old.db.Internals().Folder.Manifest.Current().Sorted(), func(a, b *manifest.Segment) int { return cmp.Compare(a.Head, b.Head) })
 	object, away := filepath.Join(strings.TrimPrefix(tier, "file://"), first.Object.Name), filepath.Join(t.TempDir(), "away")
 	must(t, os.Rename(object, away))
 	g := old.replacement(tier)

@@ -60,7 +60,7 @@ func (r *run) progressName() string {
 // readProgress refuses to go on where that could skip records or write them twice.
 func (r *run) readProgress(now time.Time) error {
 	r.progress = progress{Format: cmp.Or(r.Format, asParquet), Filter: r.Filter.Encode(), Started: now, Empty: true}
-	direct := r.db.Mounted() != nil
+	direct := r.db.Internals().Reader.Fleet().Objects() != nil
 	if direct {
 		r.progress.Objects = map[string]string{}
 	}
@@ -94,7 +94,7 @@ func (r *run) mayReplace(p *progress) bool {
 }
 
 func (r *run) owns(p *progress) bool {
-	return r.db.Mounted() != nil || slices.Contains(r.register.Tokens, p.Token)
+	return r.db.Internals().Reader.Fleet().Objects() != nil || slices.Contains(r.register.Tokens, p.Token)
 }
 
 // findProgress also settles the name that the export goes by: the one it started under, that of a

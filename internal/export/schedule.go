@@ -93,7 +93,7 @@ func (s *Schedule) Run(ctx context.Context) {
 
 func (s *Schedule) runJob(ctx context.Context, e config.Export, j *job, gateway string) {
 	j.due = time.Now().Add(e.Every.Span)
-	if unsealed, _, _ := s.exporter.db.Unsealed(); unsealed == 0 && s.exporter.sealedHead() <= j.head {
+	if unsealed := s.exporter.db.Internals().Folder.Unsealed().Records(); unsealed == 0 && s.exporter.sealedHead() <= j.head {
 		return // an idle gateway leaves the uplink alone
 	}
 	result, head, err := s.exporter.run(ctx, e.Request(), gateway)

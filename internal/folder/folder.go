@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"edgelog/internal/config"
+	"edgelog/internal/storage/reader"
 	"edgelog/store"
 )
 
@@ -35,7 +36,7 @@ const (
 type Folder struct {
 	config  *config.Config
 	log     *slog.Logger
-	mounted []store.Listed
+	mounted []reader.Listed
 
 	mu         sync.Mutex
 	holder     *Holder // nil unless this process holds the folder
@@ -48,7 +49,7 @@ type Folder struct {
 func New(cfg *config.Config, log *slog.Logger) *Folder { return &Folder{config: cfg, log: log} }
 
 // Mount has the folder, which must be new and private, answer from the objects of other gateways.
-func (f *Folder) Mount(objects []store.Listed) { f.mounted = objects }
+func (f *Folder) Mount(objects []reader.Listed) { f.mounted = objects }
 
 // Dial connects to the folder's holder, and becomes the holder if there is none.
 func (f *Folder) Dial(ctx context.Context) (conn net.Conn, err error) {
@@ -72,14 +73,9 @@ func (f *Folder) dialOnce(ctx context.Context) (net.Conn, error) {
 		if time.Now().Before(f.yieldUntil) {
 			return nil, store.ErrLocked
 		}
-		holder, err := hold(f.config, f.log, f.yield)
+		holder, err := hold(f.config, f.mounted, f.log, f.yield)
 		if err != nil {
 			return nil, err
-		}
-		if f.mounted != nil {
-			if err := holder.Server.Mount(f.mounted); err != nil {
-				return nil, errors.Join(err, holder.Close())
-			}
 		}
 		f.holder = holder
 		f.watchSuspends()

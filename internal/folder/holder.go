@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/server"
 	"edgelog/internal/server/port"
+	"edgelog/internal/storage/reader"
 	"edgelog/store"
 )
 
@@ -34,8 +35,8 @@ type Holder struct {
 
 // hold takes the folder, or fails with store.ErrLocked. A command passes yield, which is called
 // when serve wants the folder. Serve passes nil.
-func hold(cfg *config.Config, log *slog.Logger, yield func()) (*Holder, error) {
-	api, err := server.Open(cfg, yield == nil, log)
+func hold(cfg *config.Config, fleet []reader.Listed, log *slog.Logger, yield func()) (*Holder, error) {
+	api, err := server.Open(cfg, server.Options{Serving: yield == nil, Fleet: fleet}, log)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func Take(ctx context.Context, cfg *config.Config, log *slog.Logger) (holder *Ho
 		DisableKeepAlives: true,
 	}}
 	err = whileLocked(ctx, cfg.Data, func() error {
-		if holder, err = hold(cfg, log, nil); errors.Is(err, store.ErrLocked) && refusesHandOver(ctx, socket) {
+		if holder, err = hold(cfg, nil, log, nil); errors.Is(err, store.ErrLocked) && refusesHandOver(ctx, socket) {
 			return fmt.Errorf("'edgelog serve' is already running on %s: stop it first, or name another folder with --data", cfg.Data)
 		}
 		return err

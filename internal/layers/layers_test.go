@@ -26,12 +26,12 @@ var rules = []rule{
 		why:      "code above the storage layer reads blocks through internal/storage/columnar",
 		packages: codec,
 		// Parsing writes blocks, and the usage report is about their sizes.
-		only: []string{"internal/storage/...", "internal/parse/...", "store/...", "compact", "cold", "internal/report/usage"},
+		only: []string{"internal/storage/...", "internal/parse/...", "compact/...", "cold", "store", "internal/repair", "internal/report/usage", "internal/testkit/parts"},
 	},
 	{
-		why:      "the codec and the scan engine know nothing of stores, tiers or query languages",
-		packages: []string{"store", "compact", "cold", "internal/sql/...", "internal/logql", "internal/query/..."},
-		never:    append([]string{"internal/storage/columnar", "internal/storage/scan"}, codec...),
+		why:      "the storage layer knows nothing of stores, upkeep, tiers or query languages",
+		packages: []string{"store", "compact/...", "cold", "internal/repair", "internal/sql/...", "internal/logql", "internal/query/..."},
+		never:    []string{"internal/storage/..."},
 	},
 	{
 		why:      "the query languages import predicates, not the reverse",
@@ -39,14 +39,14 @@ var rules = []rule{
 		never:    []string{"internal/query/predicate"},
 	},
 	{
-		why:      "the store must be able to import filters",
-		packages: []string{"store", "compact", "cold"},
-		never:    []string{"internal/query/predicate", "internal/query/filters"},
+		why:      "the store connects these, so they cannot import it",
+		packages: []string{"store"},
+		never:    []string{"compact/...", "cold", "internal/repair", "internal/sql/...", "internal/query/predicate", "internal/query/filters"},
 	},
 	{
 		why:      "the database and its queries work without the HTTP API and the configuration file",
 		packages: []string{"internal/api/...", "internal/config", "internal/server/...", "internal/web/..."},
-		never:    []string{"store/...", "compact", "cold", "internal/storage/...", "internal/parse/...", "internal/sql/...", "internal/logql", "internal/query/..."},
+		never:    []string{"store/...", "compact/...", "cold", "internal/storage/...", "internal/parse/...", "internal/sql/...", "internal/logql", "internal/query/..."},
 	},
 	{
 		why:      "commands are the top layer",

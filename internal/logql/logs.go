@@ -102,7 +102,7 @@ func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit fun
 	s = s.in(scope.Store)
 	q, writer := s.filtered(Scope{ColdLimit: scope.ColdLimit})
 	q.Limit = history
-	return scope.Store.Tail(ctx, q, nil, func(batch *store.TailBatch) error {
+	return scope.Store.Subscribe(ctx, store.Subscription{Query: q}, func(batch *store.Delivery) error {
 		var streams []Stream
 		warnings := batch.Incomplete
 		for i := range batch.Records {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAMessageThatIsANumberComparesAsOne(t *testing.T) {
-	db, err := store.Open(t.TempDir(), store.Options{})
+	db, err := store.Open(t.TempDir(), store.Options{ShortLived: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 
 // seeded fills two streams, in segments and in the head. The records are in order of time.
 func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
-	db, err := store.Open(t.TempDir(), store.Options{})
+	db, err := store.Open(t.TempDir(), store.Options{ShortLived: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
 		if _, err := db.Append(t.Context(), strings.NewReader(body.String()), store.AppendOptions{Stream: stream}); err != nil {
 			t.Fatal(err)
 		}
-		if batch == 3 && db.Seal(t.Context()) != nil {
+		if batch == 3 && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
 			t.Fatal("cannot seal")
 		}
 	}

@@ -50,7 +50,7 @@ func newVictim(t *testing.T) *victim {
 		must(t, g.Seal(t.Context()))
 	}
 	inBothTiers := g.Segments()[2]
-	uploader, err := g.tiers.Uploader(t.Context(), g.Store, folderTier, "plant")
+	uploader, err := g.tiers.Uploader(t.Context(), g.Uploads, folderTier, "plant")
 	must(t, err)
 	_, err = uploader.Upload(t.Context(), inBothTiers)
 	must(t, err)

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -81,13 +82,13 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 
 // playDespiteFaults expects that a scene may fail, but no start of a folder that exists, and no query.
 func (s *telling) playDespiteFaults(scene scene, creates bool) error {
-	if s.Store == nil && !creates && s.start() != nil {
+	if s.DB == nil && !creates && s.start() != nil {
 		return nil // its folders have yet to be made
 	}
 	switch err := scene.play(s); {
-	case s.Store == nil && creates:
+	case s.DB == nil && creates:
 		return nil
-	case s.Store == nil:
+	case s.DB == nil:
 		return fmt.Errorf("it does not start: %w", err)
 	case err != nil && scene.name == "ingest" && !errors.Is(err, store.ErrUnavailable):
 		return fmt.Errorf("this would not be a 503: %w", err)
@@ -127,7 +128,7 @@ func TestEachStepFailsInTurn(t *testing.T) {
 // as a lifecycle rule does. The next flush has to notice.
 func (s *telling) loseObjects() error {
 	ctx := s.t.Context()
-	uploader, err := s.tiers.Uploader(ctx, s.Store, s.coldURL, "plant")
+	uploader, err := s.tiers.Uploader(ctx, s.Uploads, s.coldURL, "plant")
 	if err != nil {
 		return err
 	}
@@ -213,8 +214,8 @@ func failBucketCall(t *testing.T, failure http.HandlerFunc, call int64, afterEff
 
 // verifyObjects expects the bucket to hold just the objects that the catalog lists.
 func (g *gateway) verifyObjects() error {
-	objects, err := cold.New(cold.Options{Keys: g.keys}).List(g.t.Context(), g.Homes()[0])
-	if err == nil && len(objects) != len(slices.DeleteFunc(g.Segments(), func(seg store.Segment) bool { return seg.Object == nil })) {
+	objects, err := cold.New(cold.Options{Keys: g.keys}).List(g.t.Context(), g.Version().Homes[0])
+	if err == nil && len(objects) != len(slices.DeleteFunc(g.Segments(), func(seg *manifest.Segment) bool { return seg.Object == nil })) {
 		err = fmt.Errorf("the bucket holds %+v, and the catalog lists %+v", objects, g.Segments())
 	}
 	return err

@@ -11,14 +11,16 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
 
 // A gateway is a store with its cold tier and compactor, in this process. Nothing runs in the
 // background but seals.
 type gateway struct {
-	*store.Store
+	*parts.DB
 	t         testing.TB
 	root      string // holds the data folder, and a folder tier
 	coldURL   string
@@ -45,21 +47,20 @@ func (g *gateway) path(names ...string) string {
 }
 
 func (g *gateway) start() error {
-	tiers := cold.New(cold.Options{CacheDir: g.path("cache"), Keys: g.keys})
-	db, err := store.Open(g.path(), store.Options{Cold: tiers,
+	db, err := parts.Open(g.path(), parts.Options{Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
 		ReadFilter: func(device string) (store.Query, error) { return store.Query{Devices: []string{device}}, nil }})
 	if err == nil {
-		g.Store, g.tiers, g.compactor = db, tiers, compact.New(db, tiers, compact.Options{Gateway: "plant"})
+		g.DB, g.tiers, g.compactor = db, db.Tiers, db.Compactor
 	}
 	return err
 }
 
 // stop passes over a failure to close, which loses nothing that was acknowledged.
 func (g *gateway) stop() {
-	if g.Store != nil {
+	if g.DB != nil {
 		_ = g.Close()
 	}
-	g.Store = nil
+	g.DB = nil
 }
 
 func (g *gateway) send(stream string, b batch) error {
@@ -78,7 +79,7 @@ func (g *gateway) compact() error {
 }
 
 func (g *gateway) finishErasing() error {
-	return g.FinishErasing(g.t.Context(), func(store.Segment) error { return nil })
+	return g.FinishErasing(g.t.Context(), func(*manifest.Segment) error { return nil })
 }
 
 // answer lists the cold tier first if the store needs that, as the server does.

@@ -51,7 +51,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 	t.Parallel()
 	const maxMapped = 256 << 20
 	dir, want := t.TempDir(), int64(rounds("EDGELOG_MEGABYTES", 20, 3100))*1e6
-	options := store.Options{Now: func() time.Time { return largeStart.AddDate(0, 1, 0) }}
+	options := store.Options{ShortLived: true, Now: func() time.Time { return largeStart.AddDate(0, 1, 0) }}
 	db, err := store.Open(dir, options)
 	must(t, err)
 	defer func() { _ = db.Close() }()
@@ -67,7 +67,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 		must(t, err)
 		most = max(most, mapped(t, dir))
 	}
-	must(t, errors.Join(db.Seal(t.Context()), db.Close()))
+	must(t, errors.Join(db.Internals().Folder.Commits.Seal(t.Context()), db.Close()))
 	db, err = store.Open(dir, options)
 	must(t, err)
 

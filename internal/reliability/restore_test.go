@@ -1,12 +1,14 @@
 package reliability
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"testing"
 
 	"edgelog/cold"
+	"edgelog/compact/adopt"
 	"edgelog/store"
 )
 
@@ -90,7 +92,7 @@ func (g *gateway) restore(takeOver bool) error {
 		err = g.compactor.Restore(ctx, home, listed)
 	}
 	if err == nil && takeOver {
-		err = g.TakeOver(home, listed)
+		err = adopt.TakeOver(context.Background(), g.Folder.Manifest, home, listed)
 	}
 	return err
 }

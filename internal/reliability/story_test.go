@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
 	"edgelog/store"
 )
@@ -114,7 +115,7 @@ func (g *gateway) verifyPosition(source []batch) error {
 
 func (s *telling) seal() error { return s.Seal(s.t.Context()) }
 
-func (s *telling) segments(want func(store.Segment) bool) (ids []segment.ID) {
+func (s *telling) segments(want func(*manifest.Segment) bool) (ids []segment.ID) {
 	for _, seg := range s.Segments() {
 		if want(seg) {
 			ids = append(ids, seg.ID)
@@ -128,7 +129,7 @@ func (s *telling) mergeInTwo() error {
 	if err := s.seal(); err != nil {
 		return err
 	}
-	inputs := s.segments(func(seg store.Segment) bool { return seg.Stream == store.DefaultStream })
+	inputs := s.segments(func(seg *manifest.Segment) bool { return seg.Stream == store.DefaultStream })
 	return s.Merge(s.t.Context(), inputs, time.Unix(firstStamp+300, 0))
 }
 
@@ -157,7 +158,7 @@ func (s *telling) expire() error {
 		return slices.ContainsFunc(s.brief, func(b batch) bool { return n >= b.first && n < b.first+b.count })
 	}
 	return s.remove(isBrief, func() error {
-		return s.Discard(s.t.Context(), s.segments(func(seg store.Segment) bool { return seg.Stream == briefStream })...)
+		return s.Discard(s.t.Context(), s.segments(func(seg *manifest.Segment) bool { return seg.Stream == briefStream })...)
 	})
 }
 

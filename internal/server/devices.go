@@ -17,7 +17,6 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.DevicesParams, &request); err != nil {
 		return err
 	}
-	s.recount(r.Context())
 	var devices []api.Device
 	now := time.Now()
 	incomplete, err := s.store.Devices(r.Context(), request.Stream, func(d store.Device) error {

@@ -20,7 +20,7 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	s.relist(r.Context())
+	s.store.Internals().Compactor.BeforeQuery(r.Context())
 	var results api.ExportResults
 	for _, request := range requests {
 		result, err := s.exporter.Run(r.Context(), request, cfg.Gateway)

@@ -17,12 +17,11 @@ func (s *Server) fingerprints(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.FilterParams, q); err != nil {
 		return err
 	}
-	s.relist(r.Context())
 	w.Header().Set("Content-Type", api.FingerprintsType)
 	out, entry := bufio.NewWriterSize(w, sendBytes), []byte{api.MoreFingerprints}
-	q.Limit = 0
-	result, err := s.store.Fingerprints(r.Context(), q.Query, func(sum store.Fingerprint) error {
-		if entry = append(entry[:1], sum[:]...); out.Available() < len(entry) {
+	q.Limit, q.Write = 0, scan.Fingerprints{}
+	result, err := s.store.Query(r.Context(), q.Query, func(fingerprint *store.Record) error {
+		if entry = append(entry[:1], fingerprint.Raw...); out.Available() < len(entry) {
 			reply.CutOffIfStalled(w)
 		}
 		_, err := out.Write(entry)

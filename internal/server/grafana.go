@@ -11,12 +11,12 @@ func (s *Server) addLokiRoutes(t *router) {
 	api := loki.API{Store: s.store}
 	t.tail(http.MethodGet+prefix+"tail", api.Tail)
 	for path, answer := range map[string]route{
-		"labels":              s.summarising(api.Labels),
-		"query":               s.summarising(api.Query),
-		"query_range":         s.summarising(api.QueryRange),
-		"label/{name}/values": s.summarising(api.LabelValues),
-		"series":              s.summarising(api.Series),
-		"index/stats":         s.summarising(api.Stats),
+		"labels":              queueing(s.summaries, api.Labels),
+		"query":               queueing(s.summaries, api.Query),
+		"query_range":         queueing(s.summaries, api.QueryRange),
+		"label/{name}/values": queueing(s.summaries, api.LabelValues),
+		"series":              queueing(s.summaries, api.Series),
+		"index/stats":         queueing(s.summaries, api.Stats),
 	} {
 		t.read(http.MethodGet+prefix+path, answer)
 		t.read(http.MethodPost+prefix+path, answer)

@@ -25,7 +25,7 @@ func eachTierWithLabels(t *testing.T, test func(g gateway)) {
 	g.ship(cargo{"loki", lokiPush, asJSON, labelledPush})
 	g.ingest(`{"ts":1740787207,"device":"gw","level":"warn","msg":"G","env":"prod"}`) // a field, and no label
 	test(g)
-	if err := g.api.store.Seal(t.Context()); err != nil {
+	if err := g.api.store.Internals().Folder.Commits.Seal(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	test(g)

@@ -5,9 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 
-	"edgelog/compact"
 	"edgelog/internal/server/reply"
 )
 
@@ -19,9 +17,7 @@ func health(w http.ResponseWriter, _ *http.Request) error {
 
 // ready fails while writes are refused. It takes no token, so it leaves the cause to status.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
-	space := s.store.Space()
-	isFull := space.Used > space.Budget && !s.config.Load().WhenFull.DropOldest // no write need have failed yet
-	if isFull || s.store.CheckWritable(r.Context()) != nil {
+	if s.store.Ready(r.Context()) != nil {
 		return reply.Refuse(http.StatusServiceUnavailable, "writes are refused: 'edgelog status' says why")
 	}
 	return health(w, r)
@@ -33,21 +29,10 @@ func (s *Server) RejectReload(cause error) {
 }
 
 // problems joins those of the store with the others that status and the metrics both count.
-func (s *Server) problems(stored []string, upkeep compact.Upkeep) []string {
-	problems := append([]string{}, slices.Concat(stored, upkeep.Failures, s.exports.Problems())...) // [] and not null
+func (s *Server) problems(stored []string) []string {
+	problems := append([]string{}, slices.Concat(stored, s.exports.Problems())...) // [] and not null
 	if rejected := s.rejectedReload.Load(); rejected != nil {
 		problems = append(problems, *rejected)
 	}
-	if err := upkeep.Problem(); err != nil && (!s.serving || upkeep.Used > upkeep.Budget) { // serve's own work borrows room
-		problems = addProblem(problems, "is used up", err)
-	}
 	return problems
-}
-
-// addProblem adds one, unless work that failed has told of its subject.
-func addProblem(problems []string, subject string, err error) []string {
-	if slices.ContainsFunc(problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
-		return problems
-	}
-	return append(problems, err.Error())
 }

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/parse"
@@ -15,12 +14,6 @@ import (
 	"edgelog/internal/server/reply"
 	"edgelog/internal/text/units"
 	"edgelog/store"
-)
-
-// Past either of these, a command that holds the folder starts to merge what it takes in.
-const (
-	mergeAfterRecords = 200_000
-	mergeAfterTime    = time.Minute
 )
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
@@ -49,9 +42,6 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	}
 	if err != nil {
 		return afterSome(result.Accepted, err)
-	}
-	if !s.serving && (s.ingested.Add(int64(result.Accepted)) > mergeAfterRecords || time.Since(s.opened) > mergeAfterTime) {
-		s.startBackground()
 	}
 	return reply.JSON(w, &result)
 }

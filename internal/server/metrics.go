@@ -92,37 +92,35 @@ func (s *Server) exposeSources(e *exposition) {
 }
 
 func (s *Server) exposeStore(e *exposition) {
-	stored, upkeep := s.store.Totals(), s.compactor.Status()
+	stored := s.store.Totals()
 	e.gauge("records", "Records in all tiers.", stored.Records)
 	e.gauge("head_records", "Records that are not sealed yet.", stored.HeadRecords)
 	e.gauge("stored_bytes", "Bytes of records.", stored.HotBytes, "tier", "hot")
 	e.gauge("stored_bytes", "", stored.ColdBytes, "tier", "cold")
 	e.gauge("segments", "Files and objects of records.", int64(stored.HotSegments), "tier", "hot")
 	e.gauge("segments", "", int64(stored.ColdSegments), "tier", "cold")
-	e.gauge("problems", "Problems of storage, uploads, exports and settings that status lists.", int64(len(s.problems(stored.Problems, upkeep))))
+	e.gauge("problems", "Problems of storage, uploads, exports and settings that status lists.", int64(len(s.problems(stored.Problems))))
 
-	e.gauge("disk_used_bytes", "Bytes of every file in the data folder.", upkeep.Used)
-	e.gauge("disk_budget_bytes", "Bytes that the data folder may take.", upkeep.Budget)
-	e.gauge("disk_free_bytes", "Bytes of the budget that are left for records.", upkeep.Free)
-	e.gauge("upload_backlog_bytes", "Bytes that are due in the cold tier.", upkeep.BacklogBytes)
-	e.gauge("upload_backlog_segments", "Segments that are due in the cold tier.", int64(upkeep.BacklogSegments))
-	e.gauge("delete_backlog_objects", "Cold objects that are still to be deleted.", int64(upkeep.DoomedObjects))
-	e.counter("removed_records", "Records that were deleted by retention or to make room.", upkeep.Expired.Records, "reason", "expired")
-	e.counter("removed_records", "", upkeep.Dropped.Records, "reason", "disk_full")
+	e.gauge("disk_used_bytes", "Bytes of every file in the data folder.", stored.Used)
+	e.gauge("disk_budget_bytes", "Bytes that the data folder may take.", stored.Budget)
+	e.gauge("disk_free_bytes", "Bytes of the budget that are left for records.", stored.Free)
+	e.gauge("upload_backlog_bytes", "Bytes that are due in the cold tier.", stored.BacklogBytes)
+	e.gauge("upload_backlog_segments", "Segments that are due in the cold tier.", int64(stored.BacklogSegments))
+	e.gauge("delete_backlog_objects", "Cold objects that are still to be deleted.", int64(stored.ObjectsToDelete))
+	e.counter("removed_records", "Records that were deleted by retention or to make room.", stored.Expired.Records, "reason", "expired")
+	e.counter("removed_records", "", stored.Dropped.Records, "reason", "disk_full")
 	var expiring int64
-	for _, pending := range upkeep.PendingRetentions {
+	for _, pending := range stored.PendingRetentions {
 		expiring += pending.Deletes.Records
 	}
 	e.gauge("pending_retention_records", "Records that a new or shorter retention will delete after its day of grace.", expiring)
 
-	used, budget := s.tiers.CacheBytes()
-	e.gauge("cache_bytes", "Bytes of cold data in the cache.", used)
-	e.gauge("cache_budget_bytes", "Bytes that the cache may take.", budget)
-	hits, misses := s.tiers.CacheLookups()
-	e.counter("cache_lookups", "Fetches of cold blocks, by whether the cache had them all.", hits, "result", "hit")
-	e.counter("cache_lookups", "", misses, "result", "miss")
+	e.gauge("cache_bytes", "Bytes of cold data in the cache.", stored.Cache.Bytes)
+	e.gauge("cache_budget_bytes", "Bytes that the cache may take.", stored.Cache.Budget)
+	e.counter("cache_lookups", "Fetches of cold blocks, by whether the cache had them all.", stored.Cache.Hits, "result", "hit")
+	e.counter("cache_lookups", "", stored.Cache.Misses, "result", "miss")
 	var sum store.Traffic
-	for _, t := range s.store.Traffic() {
+	for _, t := range stored.Traffic {
 		sum.Add(t)
 	}
 	e.counter("cold_bytes", "Bytes sent to and fetched from the cold tier.", sum.Uploaded, "direction", "up")

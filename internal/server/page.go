@@ -27,7 +27,7 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
 	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
 	t.read("GET /api/v1/page/names", browsing(s, lists, browse.Params(), s.names))
-	t.read("GET /api/v1/page/fleet", s.summarising(s.fleet))
+	t.read("GET /api/v1/page/fleet", queueing(s.summaries, s.fleet))
 	t.tail("GET /api/v1/page/tail", s.pageTail)
 }
 
@@ -45,7 +45,6 @@ func browsing[A any](s *Server, g gate.Gate, params api.Params[api.Query], ask f
 		if err := decode(r, params, q); err != nil {
 			return err
 		}
-		s.relist(r.Context())
 		leave, err := port.Enter(r.Context(), g)
 		if err != nil {
 			return err
@@ -107,7 +106,7 @@ func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	lines, started := json.NewEncoder(w), false
-	err = s.store.Tail(r.Context(), q.Query, from, func(batch *store.TailBatch) error {
+	err = s.store.Subscribe(r.Context(), store.Subscription{Query: q.Query, From: from}, func(batch *store.Delivery) error {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		started = true
 		reply.CutOffIfStalled(w)

@@ -23,8 +23,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.QueryParams, q); err != nil {
 		return err
 	}
-	s.relist(r.Context())
-	q.Fleet = s.store.Mounted() != nil
+	q.Fleet = s.isFleet
 	if sent != nil {
 		q.After, q.View.Origin = &sent.After, sent.Origin
 	}

@@ -10,14 +10,13 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/compact/adopt"
+	"edgelog/compact/erase"
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
-
-// Mount makes the server, whose folder is empty, answer from the objects of other gateways.
-func (s *Server) Mount(objects []store.Listed) error { return s.store.Mount(objects) }
 
 func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	cfg := s.config.Load()
@@ -38,33 +37,33 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	notices, err := s.tiers.Notices(r.Context(), home)
+	notices, err := s.store.Internals().Tiers.Notices(r.Context(), home)
 	if err != nil {
 		return err
 	}
-	if err := s.compactor.Restore(r.Context(), home, objects); err != nil {
+	if err := s.store.Internals().Compactor.Restore(r.Context(), home, objects); err != nil {
 		return err
 	}
 	if err := s.exporter.NoteRestore(r.Context(), gateway.Name, home, request.TakeOver); err != nil {
 		return err
 	}
 	if request.TakeOver {
-		if err := s.store.TakeOver(home, objects); err != nil {
+		if err := adopt.TakeOver(r.Context(), s.store.Internals().Folder.Manifest, home, objects); err != nil {
 			return err
 		}
 	}
 	result := api.RestoreResult{Gateway: gateway, TakenOver: true}
-	for _, seg := range s.store.Segments() {
+	for seg := range s.store.Internals().Folder.Manifest.Current().All() {
 		if seg.Object != nil && home.Has(*seg.Object) {
 			result.Records, result.TakenOver = result.Records+seg.Records, result.TakenOver && !seg.Object.Borrowed
 		}
 	}
-	s.recount(r.Context())
+	s.store.Internals().Compactor.BeforeDevices(r.Context())
 	status, _ := s.store.Status(r.Context())
 	result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
 	for _, notice := range notices {
 		notice.Borrowed = !result.TakenOver
-		if err := s.store.TakeUp(notice); err != nil {
+		if err := erase.TakeUp(r.Context(), s.store.Internals().Folder.Manifest, notice); err != nil {
 			result.Incomplete = append(result.Incomplete, fmt.Sprintf("deleted records may be back, since the deletion in %s was not taken up: %v", notice.Name, err))
 		} else {
 			result.Deletions++
@@ -74,8 +73,8 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 }
 
 // refuseIfRunning guards against taking over from a gateway that still counts on its objects.
-func (s *Server) refuseIfRunning(objects []store.Listed) error {
-	others, err := s.store.NotOwned(objects)
+func (s *Server) refuseIfRunning(objects []reader.Listed) error {
+	others, err := adopt.NotOwned(s.store.Internals().Folder.Manifest, objects)
 	if err != nil {
 		return err
 	}
@@ -87,14 +86,14 @@ func (s *Server) refuseIfRunning(objects []store.Listed) error {
 }
 
 // findGateway lists the named gateway's objects. With no name it takes this one's, or the only one's.
-func (s *Server) findGateway(ctx context.Context, tier, name, own string) (api.Gateway, []store.Listed, error) {
-	objects, err := s.tiers.ListGateways(ctx, tier, cmp.Or(name, own))
+func (s *Server) findGateway(ctx context.Context, tier, name, own string) (api.Gateway, []reader.Listed, error) {
+	objects, err := s.store.Internals().Tiers.ListGateways(ctx, tier, cmp.Or(name, own))
 	guessing := err == nil && len(objects) == 0
-	if guessing && slices.Contains(s.store.Homes(), cold.HomeOf(tier, cmp.Or(name, own))) { // it has deleted all that it had
+	if guessing && slices.Contains(s.store.Internals().Folder.Manifest.Current().Homes, cold.HomeOf(tier, cmp.Or(name, own))) { // it has deleted all that it had
 		return api.Gateway{Name: cmp.Or(name, own)}, nil, nil
 	}
 	if guessing {
-		objects, err = s.tiers.ListGateways(ctx, tier, "*")
+		objects, err = s.store.Internals().Tiers.ListGateways(ctx, tier, "*")
 	}
 	if err != nil {
 		return api.Gateway{}, nil, err

@@ -32,12 +32,11 @@ func (s *Server) newRoutes() *router {
 	t.tail("GET /api/v1/tail", s.doubting(s.tail))
 	t.read("GET /api/v1/sql", s.sql)
 	t.read("POST /api/v1/sql", s.sql)
-	t.read("GET /api/v1/patterns", s.doubting(s.summarising(s.patterns)))
+	t.read("GET /api/v1/patterns", s.doubting(queueing(s.summaries, s.patterns)))
 	t.read("GET /api/v1/devices", s.doubting(queueing(directories, s.devices)))
 	t.read("GET /api/v1/history", s.doubting(s.history))
 	t.read("GET /api/v1/history/streams", s.listEntities)
 	t.read("GET /api/v1/fingerprints", s.fingerprints)
-	// These two do not relist, which would use the uplink.
 	t.read("GET /api/v1/usage", s.doubting(queueing(s.summaries, s.usage)))
 	t.read("GET /api/v1/plan", s.doubting(queueing(s.summaries, s.plan)))
 
@@ -71,14 +70,5 @@ func queueing(g gate.Gate, answer route) route {
 		}
 		defer leave()
 		return answer(w, r)
-	}
-}
-
-// summarising is for a route that reads every tier, and whose answer is held whole.
-func (s *Server) summarising(answer route) route {
-	queued := queueing(s.summaries, answer)
-	return func(w http.ResponseWriter, r *http.Request) error {
-		s.relist(r.Context())
-		return queued(w, r)
 	}
 }

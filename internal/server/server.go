@@ -10,106 +10,93 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"edgelog/cold"
-	"edgelog/compact"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
-	"edgelog/internal/query/filters"
 	"edgelog/internal/server/gate"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
-	"edgelog/internal/sql"
+	"edgelog/internal/storage/reader"
 	"edgelog/store"
 )
 
 // A Server is an open data folder, and the http.Handler of its API.
 type Server struct {
-	store     *store.Store
-	tiers     *cold.Tiers
-	engine    *sql.Engine
-	compactor *compact.Compactor
-	exporter  *export.Exporter
-	exports   *export.Schedule
-	sources   *source.Set
-	config    atomic.Pointer[config.Config]
-	log       *slog.Logger
-	routes    *router
-	serving   bool
-	opened    time.Time
-	reloaded  chan struct{}
+	store    *store.Store
+	exporter *export.Exporter
+	exports  *export.Schedule
+	sources  *source.Set
+	config   atomic.Pointer[config.Config]
+	log      *slog.Logger
+	routes   *router
+	access   cold.Options // the last keys that could be read
+	serving  bool
+	isFleet  bool
+	opened   time.Time
+	reloaded chan struct{}
 
 	rejectedReload atomic.Pointer[string] // a problem, if the last reload failed
 
 	meters     meters
 	summaries  gate.Gate
 	renderings gate.Gate
-	ingested   atomic.Int64 // records taken since Open
 
-	relisting  sync.Mutex
-	nextRelist time.Time
-
-	background struct {
-		ctx   context.Context
-		stop  context.CancelFunc
-		start sync.Once
-		done  sync.WaitGroup
-	}
+	background     sync.WaitGroup
+	stopBackground context.CancelFunc
 }
 
-// Open takes the data folder, or fails with store.ErrLocked. Only a serving Server uploads by itself.
-func Open(cfg *config.Config, serving bool, log *slog.Logger) (*Server, error) {
-	reach, keysErr := cfg.ColdOptions()
-	reach.CacheDir = filepath.Join(cfg.Data, "cache")
-	tiers := cold.New(reach)
-	options := cfg.StoreOptions()
-	options.Cold, options.Log, options.ReadFilter = tiers, log, filters.Read
-	db, err := store.Open(cfg.Data, options)
+// Options say how a Server differs from the usual one.
+type Options struct {
+	Serving bool            // it runs sources and exports, and uploads by itself
+	Fleet   []reader.Listed // if not nil, it answers from these objects, and its folder should be empty
+}
+
+// Open takes the data folder, or fails with store.ErrLocked.
+func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error) {
+	access, keysErr := cfg.ColdOptions()
+	storeOptions := cfg.StoreOptions()
+	storeOptions.Keys, storeOptions.Tiers = access.Keys, access.Access
+	storeOptions.Log, storeOptions.ShortLived, storeOptions.Fleet = log, !options.Serving, options.Fleet
+	db, err := store.Open(cfg.Data, storeOptions)
 	if err != nil {
 		return nil, err
 	}
 	if keysErr != nil {
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
-	s := &Server{store: db, tiers: tiers, log: log, serving: serving, opened: time.Now(), reloaded: make(chan struct{}, 1)}
-	s.compactor = compact.New(db, tiers, s.policy(cfg))
-	if _, err := db.Expire(context.Background()); err != nil { // a folder that only sees short commands has no other chance
-		log.Warn("cannot delete the records that have expired", "error", err)
-	}
-	s.engine = sql.New(db, cfg.Memory.Bytes)
-	s.exporter = export.New(db, tiers, cfg.Data, cfg.Memory.Bytes)
+
+	s := &Server{store: db, access: access, log: log, serving: options.Serving, isFleet: options.Fleet != nil, opened: time.Now(), reloaded: make(chan struct{}, 1)}
+	s.exporter = export.New(db, cfg.Data, cfg.Memory.Bytes)
 	s.exports = export.NewSchedule(s.exporter, log)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 	s.summaries, s.renderings = make(gate.Gate, maxSummaries), make(gate.Gate, maxRenderings)
 	s.sources = source.New(db, log)
 	s.routes = s.newRoutes()
-	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
-	if serving {
-		s.startBackground()
+
+	ctx, stop := context.WithCancel(context.Background())
+	s.stopBackground = stop
+	if s.serving {
+		s.background.Go(func() { s.keepWarm(ctx) })
+		s.background.Go(func() { s.exports.Run(ctx) })
 		s.sources.Apply(cfg)
 	}
 	return s, nil
 }
 
-func (s *Server) policy(cfg *config.Config) compact.Options {
-	opts := cfg.Policy()
-	opts.OnDemand, opts.Log = !s.serving, s.log
-	return opts
-}
-
-// Reload applies all the settings but the folder, the address and the memory.
+// Reload applies all the settings but the folder, the address and the memory. Calls must not overlap.
 func (s *Server) Reload(cfg *config.Config) {
-	_ = s.store.Reconfigure(cfg.StoreOptions()) // Load has checked them
-	if reach, err := cfg.ColdOptions(); err == nil {
-		s.tiers.SetAccess(reach.Keys, reach.Access)
+	if access, err := cfg.ColdOptions(); err == nil {
+		s.access = access
 	}
-	s.compactor.SetOptions(s.policy(cfg))
+	options := cfg.StoreOptions()
+	options.Keys, options.Tiers = s.access.Keys, s.access.Access
+	_ = s.store.Reconfigure(options) // Load has checked them
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
@@ -120,22 +107,11 @@ func (s *Server) Reload(cfg *config.Config) {
 	}
 }
 
-func (s *Server) startBackground() {
-	s.background.start.Do(func() {
-		s.background.done.Go(func() { s.compactor.Run(s.background.ctx) })
-		if s.serving {
-			s.background.done.Go(func() { s.keepWarm(s.background.ctx) })
-			s.background.done.Go(func() { s.exports.Run(s.background.ctx) })
-		}
-	})
-}
-
 // Close ends the background work and any running requests, and frees the folder.
 func (s *Server) Close() error {
 	s.sources.Close()
-	s.background.start.Do(func() {}) // a late request must not start it now
-	s.background.stop()
-	s.background.done.Wait()
+	s.stopBackground()
+	s.background.Wait()
 	return s.store.Close()
 }
 

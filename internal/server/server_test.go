@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,7 +30,7 @@ type gateway struct {
 func start(t *testing.T) gateway { return startIn(t, t.TempDir()) }
 
 func startIn(t *testing.T, folder string) gateway {
-	s, err := Open(&config.Config{Data: folder, Gateway: "test"}, false, slog.New(slog.DiscardHandler))
+	s, err := Open(&config.Config{Data: folder, Gateway: "test"}, Options{}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -219,20 +218,5 @@ func TestGuard(t *testing.T) {
 	}
 	if response, _ := g.ask("GET /health", ""); response.StatusCode != http.StatusOK {
 		t.Errorf("health: %s", response.Status)
-	}
-}
-
-func TestAClientWhoLeavesDoesNotPutOffTheNextListing(t *testing.T) {
-	s, tries := start(t).api, 0
-	left, leave := context.WithCancel(t.Context())
-	leave()
-	for _, ctx := range []context.Context{left, t.Context()} {
-		s.catchUp(ctx, func() bool { return true }, func(ctx context.Context) error {
-			tries++
-			return ctx.Err()
-		})
-	}
-	if tries != 2 {
-		t.Errorf("the tier was tried %d times", tries)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/source/wire"
+	"edgelog/internal/storage/ingest"
 	"edgelog/store"
 )
 
@@ -31,7 +32,7 @@ type shipment struct {
 	stored   int
 
 	retryKey  string
-	retryRule store.RetryRule
+	retryRule ingest.RetryRule
 }
 
 // shipping makes a route of a format, which decodes the shipment and gives what to answer once it is on flash.
@@ -112,12 +113,12 @@ func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, 
 func (c *shipment) chooseRetryRule(first []parse.Message, full bool) {
 	switch {
 	case c.options.IdempotencyKey != "":
-		c.retryKey, c.retryRule = c.options.IdempotencyKey, store.SameKey
+		c.retryKey, c.retryRule = c.options.IdempotencyKey, ingest.SameKey
 	case full && c.whole != nil && !first[0].Time.IsZero():
 		// So many records with the same times again are a retry, even if the sender's clock is wrong.
-		c.retryKey, c.retryRule = fmt.Sprint(c.r.URL.RawQuery, " ", xxh3.Hash(c.whole)), store.SameContent
+		c.retryKey, c.retryRule = fmt.Sprint(c.r.URL.RawQuery, " ", xxh3.Hash(c.whole)), ingest.SameContent
 	default:
-		c.retryKey, c.retryRule = c.r.URL.RawQuery, store.SameStamps
+		c.retryKey, c.retryRule = c.r.URL.RawQuery, ingest.SameStamps
 	}
 }
 

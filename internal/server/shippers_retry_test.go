@@ -34,7 +34,7 @@ func TestRetriedShipmentsAreStoredOnce(t *testing.T) {
 			g = g.restart()
 			g.ship(c)
 			g.holds(int64(count), c.name+" after a restart")
-			if err := g.api.store.Seal(t.Context()); err != nil {
+			if err := g.api.store.Internals().Folder.Commits.Seal(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			g = g.restart()

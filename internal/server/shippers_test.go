@@ -141,7 +141,7 @@ func BenchmarkFormats(b *testing.B) {
 	const records = 1000
 	for _, c := range cargoes(records) {
 		b.Run(c.name, func(b *testing.B) {
-			s, err := Open(&config.Config{Data: b.TempDir()}, false, slog.New(slog.DiscardHandler))
+			s, err := Open(&config.Config{Data: b.TempDir()}, Options{}, slog.New(slog.DiscardHandler))
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,7 +13,7 @@ import (
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/sql"
-	"edgelog/internal/sql/value"
+	"edgelog/store"
 )
 
 func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
@@ -27,24 +28,17 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	if err := api.SQLParams.Decode(values, &request); err != nil {
 		return reply.Invalid(err)
 	}
-	statement, err := s.engine.Prepare(request.Statement, sql.Options{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r),
-		Streams: s.config.Load().StreamNames()})
-	if err != nil {
-		return reply.Invalid(err)
-	}
-	if statement.Writes && r.Method != http.MethodPost {
-		w.Header().Set("Allow", http.MethodPost)
-		return reply.Refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
-	}
-	s.relist(r.Context())
-
-	rows := newRows(w, statement.Columns)
+	rows := &rows{w: w, zone: time.UTC}
 	if request.Zoned {
 		rows.zone = request.Zone
 	}
-	result, err := statement.Run(r.Context(), rows.add)
+	options := store.SQLOptions{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r), ReadOnly: r.Method != http.MethodPost}
+	result, err := s.store.SQL(r.Context(), request.Statement, options, rows.add)
 	switch {
 	case err == nil:
+	case errors.Is(err, store.ErrReadOnly):
+		w.Header().Set("Allow", http.MethodPost)
+		return reply.Refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
 	case rows.started && reply.IsStopping(err):
 		panic(http.ErrAbortHandler) // the reply must not look whole
 	case rows.started:
@@ -111,17 +105,21 @@ type rows struct {
 	started bool // some of the reply has gone
 }
 
-func newRows(w http.ResponseWriter, columns []string) *rows {
-	buffer := appendTexts(append(make([]byte, 0, 1<<10), `{"columns":`...), columns)
-	return &rows{w: w, zone: time.UTC, buffer: append(buffer, `,"rows":[`...)}
+// begin writes the reply's start, unless it has.
+func (r *rows) begin(columns []string) {
+	if r.buffer == nil {
+		r.buffer = appendTexts(append(make([]byte, 0, 1<<10), `{"columns":`...), columns)
+		r.buffer = append(r.buffer, `,"rows":[`...)
+	}
 }
 
-func (r *rows) add(row []value.Value) error {
+func (r *rows) add(row store.Row) error {
+	r.begin(row.Columns)
 	if r.count++; r.count > 1 {
 		r.buffer = append(r.buffer, ',')
 	}
 	separator := byte('[')
-	for _, v := range row {
+	for _, v := range row.Values {
 		r.buffer, separator = v.AppendJSON(append(r.buffer, separator), r.zone), ','
 		if len(r.buffer) >= sendBytes {
 			if err := r.send(); err != nil {
@@ -133,7 +131,8 @@ func (r *rows) add(row []value.Value) error {
 	return nil
 }
 
-func (r *rows) finish(result sql.Result) {
+func (r *rows) finish(result store.SQLResult) {
+	r.begin(result.Columns)
 	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Omissions: api.Omitting(result.Incomplete)})
 	_ = r.send() // nobody is left to tell
 }

@@ -17,7 +17,6 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	s.relist(r.Context())
 	f := &feed{w: w, query: q, spell: q.AppendRecord, inFrames: r.Header.Get("Accept") == api.FramesType}
 	if from == nil {
 		f.header = q.AppendHeader(nil)
@@ -25,7 +24,7 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 	if q.ViewName != "" {
 		err = s.tailView(r, f, from)
 	} else {
-		err = s.store.Tail(r.Context(), q.Query, from, f.send)
+		err = s.store.Subscribe(r.Context(), store.Subscription{Query: q.Query, From: from}, f.send)
 	}
 	switch {
 	case reply.IsStopping(err) || f.broken:
@@ -61,7 +60,7 @@ type feed struct {
 	started, broken bool
 }
 
-func (f *feed) send(batch *store.TailBatch) (err error) {
+func (f *feed) send(batch *store.Delivery) (err error) {
 	reply.CutOffIfStalled(f.w)
 	if f.inFrames {
 		f.start(api.FramesType)
@@ -85,7 +84,7 @@ func (f *feed) start(contentType string) {
 	}
 }
 
-func (f *feed) writeFrame(batch *store.TailBatch) error {
+func (f *feed) writeFrame(batch *store.Delivery) error {
 	text := f.header
 	for i := range batch.Records {
 		text = f.spell(text, &batch.Records[i])
@@ -94,7 +93,7 @@ func (f *feed) writeFrame(batch *store.TailBatch) error {
 }
 
 // events puts the bookmark in the batch's last record, so that a reader gets both or neither.
-func (f *feed) events(batch *store.TailBatch) (events []byte) {
+func (f *feed) events(batch *store.Delivery) (events []byte) {
 	for _, gap := range api.Omitting(batch.Incomplete).Gaps {
 		events = append(record.AppendQuoted(append(events, "event: incomplete\ndata: "...), gap.Message), "\n\n"...)
 		events = append(appendGap(append(events, "event: gap\ndata: "...), gap), "\n\n"...)

@@ -50,7 +50,7 @@ func (f *viewFeed) Add(records []view.Record) {
 }
 
 func (f *viewFeed) Send(bookmark store.Bookmark, incomplete []store.Gap) error {
-	batch := store.TailBatch{Records: f.lines, Incomplete: incomplete, Bookmark: bookmark}
+	batch := store.Delivery{Records: f.lines, Incomplete: incomplete, Bookmark: bookmark}
 	f.lines = nil
 	return f.send(&batch)
 }

@@ -29,7 +29,7 @@ func BenchmarkViewsAndHistory(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		s, err := Open(cfg, false, slog.New(slog.DiscardHandler))
+		s, err := Open(cfg, Options{}, slog.New(slog.DiscardHandler))
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -27,7 +27,6 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 	if q.ColdLimit == scan.SkipCold {
 		return reply.Refuse(http.StatusBadRequest, "warm cannot skip the cold tier: give --cold-limit a size")
 	}
-	s.relist(r.Context())
 	q.ColdLimit = min(cmp.Or(q.ColdLimit, warmBytes), warmBytes)
 	result, err := s.store.Warm(r.Context(), q.Query)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/rules"
+	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
 
@@ -16,19 +18,21 @@ var now = time.Date(2026, 12, 30, 12, 0, 0, 0, time.UTC)
 
 // A gateway is a store and its engine.
 type gateway struct {
-	*store.Store
+	*parts.DB
 	engine *sql.Engine
-	tiers  *cold.Tiers
 	now    time.Time
 }
 
 func open(t testing.TB, indexes map[string][]string) *gateway {
+	streams := map[string]rules.Stream{}
+	for name, fields := range indexes {
+		streams[name] = rules.Stream{Index: fields}
+	}
 	dir := t.TempDir()
-	tiers := cold.New(cold.Options{CacheDir: filepath.Join(dir, "cache")})
-	db, err := store.Open(dir, store.Options{Cold: tiers, Indexes: indexes, Now: func() time.Time { return now }})
+	db, err := parts.Open(dir, parts.Options{Streams: streams, Tiers: cold.Options{CacheDir: filepath.Join(dir, "cache")}, Now: func() time.Time { return now }})
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
-	return &gateway{db, sql.New(db, store.DefaultMemory), tiers, now}
+	return &gateway{db, sql.New(db, store.DefaultMemory, false), now}
 }
 
 func (g *gateway) write(t testing.TB, lines string) {

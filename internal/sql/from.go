@@ -35,7 +35,7 @@ func (p *plan) source(source *syntax.Source) (from relation) {
 	} else {
 		p.openTable(source.Table)
 		from = relation{&scanStep{plan: p}, table.Star, p.tableColumn}
-		if p.db.Mounted() != nil {
+		if p.isFleet {
 			from.star = slices.Insert(slices.Clone(table.Star), 1, "gateway")
 		}
 	}

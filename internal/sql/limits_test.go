@@ -41,7 +41,7 @@ func TestLargeFleet(t *testing.T) {
 	})
 	t.Run("a small budget refuses with advice, and recovers", func(t *testing.T) {
 		small := *g
-		small.engine = sql.New(g.Store, 3<<20)
+		small.engine = sql.New(g.DB, 3<<20, false)
 		for query, advice := range map[string]string{
 			byDevice:                        "group by fewer",
 			`SELECT n FROM logs ORDER BY n`: "add a LIMIT",
@@ -56,7 +56,7 @@ func TestLargeFleet(t *testing.T) {
 	})
 	t.Run("queries share the budget", func(t *testing.T) {
 		shared := *g
-		shared.engine = sql.New(g.Store, 30<<20)
+		shared.engine = sql.New(g.DB, 30<<20, false)
 		const query = `SELECT device, count(*) FROM logs GROUP BY 1`
 		statement, err := shared.engine.Prepare(query, sql.Options{Now: now})
 		check(t, err)

@@ -75,7 +75,7 @@ func (g *gateway) fill(t *testing.T, tier string, lines []string) {
 		}
 		check(t, g.Merge(t.Context(), ids, time.Time{}))
 	case "cold":
-		_, err := compact.New(g.Store, g.tiers, compact.Options{Gateway: "test"}).Flush(t.Context(),
+		_, err := g.Compactor.Flush(t.Context(),
 			compact.FlushOptions{ColdURL: "file://" + t.TempDir(), OlderThan: new(time.Duration)})
 		check(t, err)
 	}

@@ -5,6 +5,7 @@ package sql
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -14,23 +15,32 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // MaxBytes bounds the text of a statement.
 const MaxBytes = syntax.MaxBytes
 
+// A Database is what statements read and write.
+type Database interface {
+	table.Records
+	Streams() []string
+	Append(ctx context.Context, body io.Reader, options ingest.AppendOptions) (ingest.AppendResult, error)
+}
+
 // An Engine runs the statements on one store, which share its memory.
 type Engine struct {
-	db     *store.Store
-	budget memory.Budget
+	db      Database
+	budget  memory.Budget
+	isFleet bool // so each record has a gateway
 }
 
 // New makes an engine for a process that may have the given resident size.
-func New(db *store.Store, residentBytes int64) *Engine {
-	return &Engine{db, memory.Budget{Bytes: residentBytes / 3}}
+func New(db Database, residentBytes int64, isFleet bool) *Engine {
+	return &Engine{db, memory.Budget{Bytes: residentBytes / 3}, isFleet}
 }
 
 // Options are the settings for one statement.
@@ -114,7 +124,7 @@ func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 type Condition struct{ plan *plan }
 
 // Notes says what may be wrong with the condition, once its query has run.
-func (c Condition) Notes(ctx context.Context, db *store.Store) []string {
+func (c Condition) Notes(ctx context.Context, db table.Records) []string {
 	c.plan.notes.add(c.plan.table.Notes(ctx, db)...)
 	return c.plan.notes.all
 }
@@ -150,7 +160,7 @@ func (n *notes) add(texts ...string) {
 // checkTable fails if the table that was just read does not exist. The default one always does.
 func (p *plan) checkTable() (err error) {
 	name := p.tableName.Name
-	if name == store.DefaultStream || p.table.Result.Stats.Segments > 0 {
+	if name == record.DefaultStream || p.table.Result.Stats.Segments > 0 {
 		return nil
 	}
 	if names := append(p.db.Streams(), p.declared...); !slices.Contains(names, name) {

@@ -10,9 +10,9 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 	"edgelog/store/record"
 )
 
@@ -72,7 +72,7 @@ func (p *plan) insert(source *syntax.Statement, device string) *Statement {
 			syntax.Fail(row[0].At, "the rows are too large for INSERT: use ingest")
 		}
 	}
-	options := store.AppendOptions{Stream: source.Table.Name, Options: parse.Options{Device: device, Zone: p.env.Now.Location()}}
+	options := ingest.AppendOptions{Stream: source.Table.Name, Options: parse.Options{Device: device, Zone: p.env.Now.Location()}}
 	return &Statement{Columns: []string{"inserted"}, Writes: true, run: func(ctx context.Context, emit Emit) error {
 		result, err := p.db.Append(ctx, bytes.NewReader(lines), options)
 		if err != nil {

@@ -23,7 +23,7 @@ func (v *View) Follow(ctx context.Context, db *store.Store, request Request, fro
 	if err != nil {
 		return err
 	}
-	return pick.Follow(ctx, db, q, paths, from, func(s *pick.Session, rows []pick.Row, batch *store.TailBatch) error {
+	return pick.Follow(ctx, db, q, paths, from, func(s *pick.Session, rows []pick.Row, batch *store.Delivery) error {
 		s.AddGaps(batch.Incomplete)
 		if err := v.newRun(s, request).renderInto(ctx, feed, rows); err != nil {
 			return err

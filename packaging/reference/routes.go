@@ -89,7 +89,7 @@ func routeTable() (text string, err error) {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(data)) }()
-	s, err := server.Open(&config.Config{Data: data}, false, slog.New(slog.DiscardHandler))
+	s, err := server.Open(&config.Config{Data: data}, server.Options{}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return "", err
 	}

@@ -9,7 +9,7 @@ import (
 	"net/url"
 
 	"edgelog/internal/api"
-	"edgelog/store"
+	"edgelog/internal/storage/columnar"
 )
 
 // Fingerprints writes those of the records that match to what start returns. If the connection
@@ -25,7 +25,7 @@ func (c *Client) Fingerprints(ctx context.Context, params url.Values, start func
 			return err
 		}
 		defer func() { _ = reply.Close() }()
-		body, entry := bufio.NewReaderSize(reply, 64<<10), make([]byte, 1+len(store.Fingerprint{}))
+		body, entry := bufio.NewReaderSize(reply, 64<<10), make([]byte, 1+len(columnar.Fingerprint{}))
 		for next, _ := body.Peek(1); len(next) == 1 && next[0] == api.MoreFingerprints; next, _ = body.Peek(1) {
 			if _, err := io.ReadFull(body, entry); err != nil {
 				return brokenError{err}

@@ -23,7 +23,7 @@ import (
 
 // flaky gives a client of a real server, whose nth connection ends after allowance(n) bytes of replies.
 func flaky(t *testing.T, allowance func(n int64) int64) (c *client.Client, dials *atomic.Int64) {
-	api, err := server.Open(&config.Config{Data: t.TempDir()}, false, slog.New(slog.DiscardHandler))
+	api, err := server.Open(&config.Config{Data: t.TempDir()}, server.Options{}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ func must[T any](value T, err error) T {
 }
 
 func open(t *testing.T) *store.Store {
-	db := must(store.Open(t.TempDir(), store.Options{}))
+	db := must(store.Open(t.TempDir(), store.Options{ShortLived: true}))
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
@@ -45,7 +45,7 @@ func seeded(t *testing.T) *store.Store {
 		add(t, db, []string{"logs", "other"}[batch%2], 60, func(int) string {
 			return line(r.IntN(100), []string{"a", "ab", "a*"}[r.IntN(3)], []string{"panic", "tick", "tick", "tock", "sent 1", "sent 2"}[r.IntN(6)])
 		})
-		if batch < 3 && db.Seal(t.Context()) != nil {
+		if batch < 3 && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
 			t.Fatal("cannot seal")
 		}
 	}

@@ -37,7 +37,7 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 const sampleCount = 400
 
 func fillStore(t *testing.T, r *rand.Rand) (*store.Store, []sample) {
-	db, err := store.Open(t.TempDir(), store.Options{})
+	db, err := store.Open(t.TempDir(), store.Options{ShortLived: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func fillStore(t *testing.T, r *rand.Rand) (*store.Store, []sample) {
 			all = append(all, s)
 		}
 		if _, err = db.Append(t.Context(), strings.NewReader(lines.String()), store.AppendOptions{Stream: stream}); err == nil && batch == 1 {
-			err = db.Seal(t.Context())
+			err = db.Internals().Folder.Commits.Seal(t.Context())
 		}
 		if err != nil {
 			t.Fatal(err)

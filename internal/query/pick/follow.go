@@ -9,10 +9,10 @@ import (
 
 // Follow is a tail of rows. Each batch comes with a session of its own for its look-ups.
 func Follow(ctx context.Context, db *store.Store, q scan.Query, paths []string, from *store.Bookmark,
-	use func(*Session, []Row, *store.TailBatch) error) error {
+	use func(*Session, []Row, *store.Delivery) error) error {
 	w := newWriter(paths)
 	q.Write, q.Form = w, scan.Full
-	return db.Tail(ctx, q, from, func(batch *store.TailBatch) error {
+	return db.Subscribe(ctx, store.Subscription{Query: q, From: from}, func(batch *store.Delivery) error {
 		rows := make([]Row, len(batch.Records))
 		for i := range batch.Records {
 			r := &batch.Records[i]

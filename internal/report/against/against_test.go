@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
 
@@ -40,13 +41,13 @@ func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
 			}
 		}
 
-		db, err := store.Open(t.TempDir(), store.Options{})
+		db, err := store.Open(t.TempDir(), store.Options{ShortLived: true})
 		must(t, err)
 		var options, other store.AppendOptions
 		options.Device, other.Device = "pump", "another"
 		_, err = db.Append(t.Context(), strings.NewReader(sent.String()), options)
 		must(t, err)
-		must(t, db.Seal(t.Context()))
+		must(t, db.Internals().Folder.Commits.Seal(t.Context()))
 		_, err = db.Append(t.Context(), strings.NewReader(file.String()), other)
 		must(t, err)
 
@@ -56,7 +57,7 @@ func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
 		must(t, tally.Read("file", strings.NewReader(file.String()), store.Options{}, options))
 		stored, err := tally.Stored()
 		must(t, err)
-		_, err = db.Fingerprints(t.Context(), store.Query{}, func(sum store.Fingerprint) error { _, err := stored.Write(sum[:]); return err })
+		_, err = db.Query(t.Context(), store.Query{Write: scan.Fingerprints{}}, func(sum *store.Record) error { _, err := stored.Write([]byte(sum.Raw)); return err })
 		must(t, err)
 		result, err := tally.Finish()
 		must(t, err)

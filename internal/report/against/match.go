@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"errors"
 
-	"edgelog/store"
+	"edgelog/internal/storage/columnar"
 )
 
 const (
 	// An entry of a file's records is a fingerprint, whether it is unique, the file's number and the line.
-	printBytes                           = len(store.Fingerprint{})
+	printBytes                           = len(columnar.Fingerprint{})
 	uniqueAt, fileAt, lineAt, entryBytes = printBytes, printBytes + 1, printBytes + 5, printBytes + 13
 
 	// fanOut is how many parts a comparison that is too large for memory is cut into.
@@ -28,9 +28,9 @@ var errTooMany = errors.New("too many to count in memory")
 // match gives a verdict on each of wanted's entries, in their order. One stored record answers for one of them.
 func (t *Tally) match(wanted, stored *spool, depth int) (verdicts *spool, err error) {
 	type count struct{ stored, used int64 }
-	counts := map[store.Fingerprint]count{}
+	counts := map[columnar.Fingerprint]count{}
 	err = wanted.each(entryBytes, func(entry []byte) error {
-		if counts[store.Fingerprint(entry)] = (count{}); len(counts) > t.maxCounts {
+		if counts[columnar.Fingerprint(entry)] = (count{}); len(counts) > t.maxCounts {
 			return errTooMany
 		}
 		return nil
@@ -39,8 +39,8 @@ func (t *Tally) match(wanted, stored *spool, depth int) (verdicts *spool, err er
 		return t.matchInParts(wanted, stored, depth)
 	}
 	err = errors.Join(err, stored.each(printBytes, func(entry []byte) error {
-		if c, ok := counts[store.Fingerprint(entry)]; ok {
-			counts[store.Fingerprint(entry)] = count{stored: c.stored + 1}
+		if c, ok := counts[columnar.Fingerprint(entry)]; ok {
+			counts[columnar.Fingerprint(entry)] = count{stored: c.stored + 1}
 		}
 		return nil
 	}))
@@ -48,9 +48,9 @@ func (t *Tally) match(wanted, stored *spool, depth int) (verdicts *spool, err er
 		return nil, err
 	}
 	return t.judge(wanted, func(entry []byte) (byte, error) {
-		switch c := counts[store.Fingerprint(entry)]; {
+		switch c := counts[columnar.Fingerprint(entry)]; {
 		case c.used < c.stored:
-			counts[store.Fingerprint(entry)] = count{c.stored, c.used + 1}
+			counts[columnar.Fingerprint(entry)] = count{c.stored, c.used + 1}
 			return isStored, nil
 		case c.stored > 0 && entry[uniqueAt] != 0:
 			return isDuplicate, nil

@@ -10,9 +10,10 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 const (
@@ -33,9 +34,9 @@ const (
 )
 
 // Measure takes the sealed records of a stream, or of all, as a sample. If there are none yet, it seals the head.
-func Measure(ctx context.Context, db *store.Store, stream string, now time.Time) (api.Sample, error) {
-	if !slices.ContainsFunc(db.Segments(), func(seg store.Segment) bool { return stream == "" || seg.Stream == stream }) {
-		if err := db.Seal(ctx); err != nil {
+func Measure(ctx context.Context, db Source, stream string, now time.Time) (api.Sample, error) {
+	if !slices.ContainsFunc(db.Folder.Manifest.Current().Sorted(), func(seg *manifest.Segment) bool { return stream == "" || seg.Stream == stream }) {
+		if err := db.Folder.Commits.Seal(ctx); err != nil {
 			return api.Sample{}, err
 		}
 	}
@@ -55,7 +56,7 @@ func Measure(ctx context.Context, db *store.Store, stream string, now time.Time)
 		}
 	}
 	if sealed.Records == 0 {
-		return api.Sample{}, fmt.Errorf("%w: there are no records to measure: give a sample file", store.ErrInvalid)
+		return api.Sample{}, fmt.Errorf("%w: there are no records to measure: give a sample file", fault.ErrInvalid)
 	}
 	records := float64(sealed.Records)
 	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rateOf(holdings, now)}
@@ -64,7 +65,7 @@ func Measure(ctx context.Context, db *store.Store, stream string, now time.Time)
 }
 
 // rateOf gives the records a second in the last weeks that have any, or 0 if they span under a minute.
-func rateOf(holdings []store.Segment, now time.Time) float64 {
+func rateOf(holdings []*manifest.Segment, now time.Time) float64 {
 	newest := int64(0)
 	for _, seg := range holdings {
 		if seg.Oldest <= now.UnixNano() {
@@ -91,13 +92,13 @@ func rateOf(holdings []store.Segment, now time.Time) float64 {
 func Plan(sample api.Sample, request api.PlanRequest, prices config.Cost) (api.Plan, error) {
 	rate := cmp.Or(request.Rate.Records, request.Rate.Bytes/sample.RawBytes, sample.Rate)
 	if rate == 0 {
-		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", store.ErrInvalid)
+		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", fault.ErrInvalid)
 	}
 	kept := cmp.Or(request.Retention, year)
 	p := api.Plan{Sample: sample, Rate: rate, HotWindow: units.FormatDuration(min(request.HotWindow, kept)), Retention: units.FormatDuration(kept)}
 	daily, days := rate*day.Seconds()*sample.ColdBytes, func(span time.Duration) float64 { return float64(span) / float64(day) }
 	if daily*days(kept) > 1<<60 {
-		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", store.ErrInvalid)
+		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", fault.ErrInvalid)
 	}
 	// A segment leaves a tier only when all of it is due, so each holds up to a segment's days more than it must.
 	segmentDays := 1 / uploads(daily, 1)

@@ -12,11 +12,20 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/storage"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
 	"edgelog/store"
 )
 
 const day = 24 * time.Hour
+
+// A Source is the folder that is reported on.
+type Source struct {
+	Folder *storage.Folder
+	Reader *reader.Reader
+}
 
 // Options say what to report.
 type Options struct {
@@ -48,14 +57,14 @@ func addTo[K comparable](amounts map[K]segment.Amount, key K, added segment.Amou
 	}
 }
 
-func holdingsOf(ctx context.Context, db *store.Store, stream string) ([]store.Segment, error) {
-	holdings, err := db.Holdings(ctx)
-	return slices.DeleteFunc(holdings, func(seg store.Segment) bool { return stream != "" && seg.Stream != stream }), err
+func holdingsOf(ctx context.Context, db Source, stream string) ([]*manifest.Segment, error) {
+	holdings, err := db.Reader.Holdings(ctx)
+	return slices.DeleteFunc(holdings, func(seg *manifest.Segment) bool { return stream != "" && seg.Stream != stream }), err
 }
 
-func isHead(seg store.Segment) bool { return seg.ID == 0 }
+func isHead(seg *manifest.Segment) bool { return seg.ID == 0 }
 
-func takeCensus(holdings []store.Segment, now time.Time) *census {
+func takeCensus(holdings []*manifest.Segment, now time.Time) *census {
 	c := &census{streams: map[string]segment.Amount{}, days: map[int64]segment.Amount{}, fields: map[field]segment.Amount{},
 		devices: map[string]segment.Amount{}, trend: newTrend(now)}
 	sealed := map[string]segment.Amount{}
@@ -77,7 +86,7 @@ func takeCensus(holdings []store.Segment, now time.Time) *census {
 	return c
 }
 
-func (c *census) addFiles(seg store.Segment, raw int64) {
+func (c *census) addFiles(seg *manifest.Segment, raw int64) {
 	stored := segment.Amount{Records: seg.Records, Raw: raw}
 	if seg.Object != nil && seg.Object.Size > 0 {
 		stored.Bytes = seg.Object.Size
@@ -120,13 +129,13 @@ func largestFirst(a, b api.Share) int {
 }
 
 // Report sums up a store.
-func Report(ctx context.Context, db *store.Store, options Options) (api.Usage, error) {
+func Report(ctx context.Context, db Source, options Options) (api.Usage, error) {
 	holdings, err := holdingsOf(ctx, db, options.Stream)
 	if err != nil {
 		return api.Usage{}, err
 	}
 	c := takeCensus(holdings, options.Now)
-	traffic, billed := trafficOf(db.Traffic(), options.Now)
+	traffic, billed := trafficOf(db.Folder.Manifest.Traffic(), options.Now)
 	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic,
 		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options, billed), Estimates: estimates}
 	var total segment.Amount
@@ -157,13 +166,13 @@ var estimates = []string{
 }
 
 // noisiest lists the devices with the most records.
-func (c *census) noisiest(ctx context.Context, db *store.Store, request api.UsageRequest) (top []api.Share, incomplete []store.Gap, err error) {
+func (c *census) noisiest(ctx context.Context, db Source, request api.UsageRequest) (top []api.Share, incomplete []store.Gap, err error) {
 	shared := c.blocks
 	for _, own := range c.devices {
 		shared = shared.Plus(segment.Amount{Records: -own.Records, Bytes: -own.Bytes, Raw: -own.Raw})
 	}
 	top = []api.Share{}
-	incomplete, err = db.Devices(ctx, request.Stream, func(d store.Device) error {
+	incomplete, err = db.Reader.Devices(ctx, request.Stream, func(d reader.Device) error {
 		at, _ := slices.BinarySearchFunc(top, d.Records, func(s api.Share, records int64) int { return cmp.Or(cmp.Compare(records, s.Records), -1) })
 		if at == request.Top {
 			return nil

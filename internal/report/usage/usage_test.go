@@ -1,15 +1,15 @@
 package usage
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/api"
 	"edgelog/internal/config"
@@ -18,14 +18,6 @@ import (
 
 var now = time.Date(2024, 3, 21, 12, 0, 0, 0, time.UTC)
 
-// noNetwork fails the test if anything reads the cold tier.
-type noNetwork struct{ *testing.T }
-
-func (n noNetwork) Open(context.Context, store.Object) (store.Remote, error) {
-	n.Error("the cold tier was read")
-	return nil, store.ErrUnreachable
-}
-
 type fixture struct {
 	*testing.T
 	db   *store.Store
@@ -33,7 +25,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	db, err := store.Open(t.TempDir(), store.Options{Cold: noNetwork{t}})
+	db, err := store.Open(t.TempDir(), store.Options{ShortLived: true, Now: func() time.Time { return now }})
 	f := &fixture{T: t, db: db}
 	f.must(err)
 	t.Cleanup(func() { f.must(db.Close()) })
@@ -73,15 +65,15 @@ func TestReportCoversEveryTierAndNamesWhatGrew(t *testing.T) {
 	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
 	f.send("meters", 20, 0, nothing)
 	f.send("logs", 20, 6, nothing)
-	_, err := compact.New(f.db, cold.New(cold.Options{}), compact.Options{Now: func() time.Time { return now }}).
-		Flush(t.Context(), compact.FlushOptions{ColdURL: "file://" + t.TempDir(), OlderThan: new(5 * day)})
-	f.must(err)
+	tier := t.TempDir()
+	_, err := f.db.Flush(t.Context(), compact.FlushOptions{ColdURL: "file://" + tier, OlderThan: new(5 * day)})
+	f.must(errors.Join(err, os.RemoveAll(tier))) // the report must not need it
 	trace := func() string { return fmt.Sprintf(`,"debug":{"trace":"%016x"}`, random.Uint64()) }
 	f.send("logs", 6, 1, trace)
-	f.must(f.db.Seal(t.Context()))
+	f.must(f.db.Internals().Folder.Commits.Seal(t.Context()))
 	f.send("logs", 1, 0, trace)
 
-	u, err := Report(t.Context(), f.db, Options{api.UsageRequest{Top: 2}, now, config.Cost{Flash: gibibyte, Storage: gibibyte, Budget: 1}})
+	u, err := Report(t.Context(), Source{f.db.Internals().Folder, f.db.Internals().Reader}, Options{api.UsageRequest{Top: 2}, now, config.Cost{Flash: gibibyte, Storage: gibibyte, Budget: 1}})
 	f.must(err)
 	status, err := f.db.Status(t.Context())
 	f.must(err)
@@ -127,7 +119,7 @@ func TestOnlyThisMonthsTrafficToBucketsIsBilled(t *testing.T) {
 func TestPlan(t *testing.T) {
 	f := newFixture(t)
 	f.send("logs", 100, 90, nothing)
-	sample, err := Measure(t.Context(), f.db, "", now)
+	sample, err := Measure(t.Context(), Source{f.db.Internals().Folder, f.db.Internals().Reader}, "", now)
 	f.must(err)
 	f.near("the sample's rate", sample.Rate, 1.0/60, 0.01)
 	f.near("its bytes as sent", sample.RawBytes, float64(f.sent)/14400, 0.03)

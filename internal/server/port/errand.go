@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"edgelog/internal/server/gate"
-	"edgelog/store"
+	"edgelog/internal/storage/reader"
 	"edgelog/store/strain"
 )
 
@@ -37,7 +37,7 @@ func RunErrand(ctx context.Context, annex gate.Gate, answer func(context.Context
 	}
 	defer e.stepAside()
 	defer e.stay()
-	return answer(store.BeforeDownload(context.WithValue(ctx, errandKey{}, e), e.moveToCold))
+	return answer(reader.BeforeDownload(context.WithValue(ctx, errandKey{}, e), e.moveToCold))
 }
 
 // Enter queues at a route's gate, whether or not the request is an errand.

@@ -14,7 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/parse"
-	"edgelog/store"
+	"edgelog/internal/storage/ingest"
 	"edgelog/store/record"
 )
 
@@ -41,7 +41,7 @@ var actionNames = [...]string{index: "index", create: "create", update: "update"
 type Bulk struct {
 	*Decoder
 	actions []action
-	id      store.RecordID // of the action in hand
+	id      ingest.RecordID // of the action in hand
 	lines   *bufio.Reader
 	json    jx.Decoder
 }
@@ -147,10 +147,10 @@ func (b *Bulk) readAction(line []byte, defaultIndex string) (action, error) {
 		return 0, fmt.Errorf(`%.40q is no action such as {"index":{}}; plain JSON lines go to /api/v1/ingest`, line)
 	}
 	b.labelIfSet(&b.own, "_index", []byte(indexName))
-	b.id = store.RecordID{}
+	b.id = ingest.RecordID{}
 	if id != "" { // as a hash, since a batch holds a thousand and only a line's length bounds them
 		name := xxh3.HashString128Seed(id, xxh3.HashString(indexName)).Bytes()
-		b.id = store.RecordID{Name: string(name[:]), Unique: action(what) == create}
+		b.id = ingest.RecordID{Name: string(name[:]), Unique: action(what) == create}
 	}
 	return action(what), nil
 }

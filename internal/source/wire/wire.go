@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/parse"
+	"edgelog/internal/storage/ingest"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -59,8 +60,8 @@ type Decoder struct {
 // A batch's memory serves one request after another.
 type batch struct {
 	messages []parse.Message
-	numbers  []int            // of the messages
-	ids      []store.RecordID // likewise, in a bulk request
+	numbers  []int             // of the messages
+	ids      []ingest.RecordID // likewise, in a bulk request
 	labels   []parse.Label
 	bodies   []byte
 }
@@ -119,8 +120,8 @@ func (d *Decoder) add(body []byte, at time.Time, level record.Level) error {
 }
 
 // IDs gives a sink the ids of the batch in hand, if its format has any.
-func (d *Decoder) IDs() []store.RecordID {
-	if !slices.ContainsFunc(d.ids, func(id store.RecordID) bool { return id.Name != "" }) {
+func (d *Decoder) IDs() []ingest.RecordID {
+	if !slices.ContainsFunc(d.ids, func(id ingest.RecordID) bool { return id.Name != "" }) {
 		return nil
 	}
 	return d.ids

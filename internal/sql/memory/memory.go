@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 // ErrExceeded marks a query that cannot fit the budget.
@@ -55,7 +55,7 @@ func (a *Account) Settle() error {
 	case held > budget.Bytes:
 		return fmt.Errorf("%w (over %s): %s, or raise the memory setting", ErrExceeded, units.FormatSize(budget.Bytes), a.advice)
 	}
-	return fmt.Errorf("%w: other queries hold the memory for sorting and grouping", store.ErrBusy)
+	return fmt.Errorf("%w: other queries hold the memory for sorting and grouping", fault.ErrBusy)
 }
 
 const pageLength = 256

@@ -13,7 +13,6 @@ import (
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/typo"
-	"edgelog/store"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 )
 
 // scanSerially visits blocks one at a time.
-func scanSerially(ctx context.Context, db *store.Store, q scan.Query, visit scan.Visitor) (scan.Result, error) {
+func scanSerially(ctx context.Context, db Records, q scan.Query, visit scan.Visitor) (scan.Result, error) {
 	var mutex sync.Mutex
 	return db.Scan(ctx, q, func() scan.Visitor {
 		return func(block *columnar.Block, stream string, rows []uint32) error {
@@ -47,7 +46,7 @@ func fieldName(stored columnar.Name) string {
 var errAllSeen = errors.New("every field was found")
 
 // Notes points out the names in a query that may not mean what its author thinks, once it has run.
-func (t *Table) Notes(ctx context.Context, db *store.Store) []string {
+func (t *Table) Notes(ctx context.Context, db Records) []string {
 	return append(t.hiddenKeys(), t.unknownFields(ctx, db)...)
 }
 
@@ -62,7 +61,7 @@ func (t *Table) hiddenKeys() (notes []string) {
 }
 
 // unknownFields gives a note on each field that the query named and no record has.
-func (t *Table) unknownFields(ctx context.Context, db *store.Store) (notes []string) {
+func (t *Table) unknownFields(ctx context.Context, db Records) (notes []string) {
 	var unseen []*column
 	for _, slot := range slices.Sorted(maps.Keys(t.columns)) {
 		if c := t.columns[slot]; c.isField() && !c.seen.Load() {
@@ -113,7 +112,7 @@ type Description struct {
 }
 
 // Describe lists the parts and then the fields that the table's records have.
-func (t *Table) Describe(ctx context.Context, db *store.Store) (all []Description, err error) {
+func (t *Table) Describe(ctx context.Context, db Records) (all []Description, err error) {
 	found := map[string]*Description{}
 	tooMany := false
 	t.Result, err = scanSerially(ctx, db, t.Query, func(block *columnar.Block, _ string, _ []uint32) error {

@@ -9,7 +9,7 @@ import (
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // A Table is one query's use of a stream.
@@ -74,8 +74,14 @@ func (t *Table) query(slots []int) scan.Query {
 	return q
 }
 
+// Records are where a table's come from.
+type Records interface {
+	Query(ctx context.Context, q scan.Query, emit func(*record.Record) error) (scan.Result, error)
+	Scan(ctx context.Context, q scan.Query, newVisitor func() scan.Visitor) (scan.Result, error)
+}
+
 // Each reads some slots in no order, and calls sink from several goroutines.
-func (t *Table) Each(ctx context.Context, db *store.Store, slots []int, sink expr.Sink) (err error) {
+func (t *Table) Each(ctx context.Context, db Records, slots []int, sink expr.Sink) (err error) {
 	visit := func(block *columnar.Block, _ string, rows []uint32) error {
 		return t.batches(block, rows, slots, func(b *expr.Batch, _ []uint32) error { return sink(b) })
 	}
@@ -84,12 +90,12 @@ func (t *Table) Each(ctx context.Context, db *store.Store, slots []int, sink exp
 }
 
 // Ordered reads some slots in order of time, up to the Query's limit. Its sink may be slow.
-func (t *Table) Ordered(ctx context.Context, db *store.Store, slots []int, sink expr.Sink) error {
+func (t *Table) Ordered(ctx context.Context, db Records, slots []int, sink expr.Sink) error {
 	q := t.query(slots)
 	q.Write = rowWriter{t, slots}
 	row := make([]value.Value, len(slots))
 	return expr.Collect(*t.shape, slots, sink, func(rows *expr.Collector) (err error) {
-		t.Result, err = db.Query(ctx, q, func(r *store.Record) error {
+		t.Result, err = db.Query(ctx, q, func(r *record.Record) error {
 			value.DecodeRow(row, value.OfString(value.Text, r.Raw).Bytes())
 			return rows.Add(row)
 		})

@@ -16,6 +16,7 @@ import (
 
 // A Clock is safe for concurrent use, but for Resume.
 type Clock struct {
+	wall   func() time.Time
 	opened time.Time // for its monotonic part
 	start  Reading   // the clock then
 }
@@ -28,15 +29,15 @@ type Reading struct {
 	Uptime  time.Duration `json:"uptime,omitempty"`
 }
 
-// New starts a clock at zero.
-func New() Clock {
+// New starts a clock at zero. It carries the wall clock too, so that one value gives a part all its time.
+func New(wall func() time.Time) *Clock {
 	var uptime unix.Timespec
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil || unix.ClockGettime(unix.CLOCK_MONOTONIC, &uptime) != nil {
-		return Clock{opened: time.Now()}
+		return &Clock{wall: wall, opened: time.Now()}
 	}
 	offsets, _ := os.ReadFile("/proc/self/timens_offsets") // a container may see the clock shifted
-	return Clock{time.Now(), Reading{Boot: xxh3.Hash(append(boot, offsets...)), Uptime: time.Duration(uptime.Nano())}}
+	return &Clock{wall, time.Now(), Reading{Boot: xxh3.Hash(append(boot, offsets...)), Uptime: time.Duration(uptime.Nano())}}
 }
 
 // Resume moves the clock on to a saved reading.
@@ -55,6 +56,9 @@ func (c *Clock) Read() Reading {
 
 // Now is the running time.
 func (c *Clock) Now() time.Duration { return c.Read().Running }
+
+// Wall is the time of day, which may be wrong and may jump.
+func (c *Clock) Wall() time.Time { return c.wall() }
 
 // Start is the reading at which the clock resumed.
 func (c *Clock) Start() Reading { return c.start }

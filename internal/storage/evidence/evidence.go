@@ -200,3 +200,6 @@ func (e *Folder) Withdraw(path string) error {
 	}
 	return vfs.SyncFolder(e.dir)
 }
+
+// Dir is where the files are kept.
+func (e *Folder) Dir() string { return e.dir }

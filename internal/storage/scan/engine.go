@@ -25,6 +25,7 @@ type Engine struct {
 	largeSince atomic.Pointer[time.Time]
 	pageBytes  int
 
+	running     atomic.Int32 // queries that were admitted and have not ended
 	longReader  *strain.Reserve
 	longArrived atomic.Pointer[time.Time]
 }

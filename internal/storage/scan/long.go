@@ -41,11 +41,19 @@ func (e *Engine) ExpectLong() { e.longArrived.Store(new(time.Now())) }
 // Call it before taking the sources: a query that waits with them keeps a head that is sealed meanwhile.
 func (e *Engine) Admit(ctx context.Context, q *Query) (_ context.Context, end func()) {
 	if q.Nested || !e.expectsLong() && (!e.longReader.IsHeld() || !strain.High()) {
-		return ctx, func() {}
+		e.running.Add(1)
+		return ctx, func() { e.running.Add(-1) }
 	}
 	hold := e.longReader.Take(ctx)
-	return context.WithValue(ctx, admissionKey{}, hold), hold.End
+	e.running.Add(1)
+	return context.WithValue(ctx, admissionKey{}, hold), func() {
+		e.running.Add(-1)
+		hold.End()
+	}
 }
+
+// Running counts the queries that were admitted and have not ended.
+func (e *Engine) Running() int { return int(e.running.Load()) }
 
 // beginLong gives up its core while it waits. The end keeps none of the buffers that the block made grow.
 func (r *run) beginLong(buf *buffers) (end func()) {

@@ -92,7 +92,7 @@ func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) 
 func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (time.Time, error) {
 	end, err := firstTime(ctx, db, store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until,
 		Forward: forward, ColdLimit: scan.SkipCold})
-	for _, seg := range db.Segments() {
+	for _, seg := range db.Internals().Folder.Manifest.Current().Sorted() {
 		if q.ColdLimit == scan.SkipCold || seg.FileBytes > 0 || q.Stream != "" && q.Stream != seg.Stream {
 			continue
 		}

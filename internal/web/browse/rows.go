@@ -76,7 +76,7 @@ func Rows(ctx context.Context, db *store.Store, q store.Query) (List, error) {
 }
 
 // ListOf shortens a batch of a tail to its last maxRows, which is more than the page keeps.
-func ListOf(batch *store.TailBatch) List {
+func ListOf(batch *store.Delivery) List {
 	list := List{Rows: []Row{}, Next: batch.Bookmark.String(), Omissions: api.Omitting(batch.Incomplete)}
 	for i := max(0, len(batch.Records)-maxRows); i < len(batch.Records); i++ {
 		list.Rows = append(list.Rows, rowOf(&batch.Records[i]))

@@ -1,0 +1,22 @@
+package compact
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+)
+
+func TestAClientWhoLeavesDoesNotPutOffTheNextListing(t *testing.T) {
+	u, tries := catchUp{turn: newTurn()}, 0
+	leaving, leave := context.WithCancel(t.Context())
+	for _, ctx := range []context.Context{leaving, t.Context()} {
+		u.try(ctx, slog.New(slog.DiscardHandler), func() bool { return true }, func(ctx context.Context) error {
+			tries++
+			leave()
+			return ctx.Err()
+		})
+	}
+	if tries != 2 {
+		t.Errorf("the tier was tried %d times", tries)
+	}
+}

@@ -1,0 +1,260 @@
+// Package ingest turns what a sender gives into committed batches. It cuts a body into pieces, parses
+// each, divides its records among the streams, holds room for them on the disk, and commits them.
+//
+// All of that but the commit runs beside other writers. The package has no lock, only bounded pools of buffers.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"edgelog/internal/parse"
+	"edgelog/internal/storage"
+	"edgelog/internal/storage/batch"
+	"edgelog/internal/storage/block"
+	"edgelog/internal/storage/commit"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/rules"
+	"edgelog/store/record"
+)
+
+// MaxBatchBytes is how much a Batch should hold, unless it is one record. It bounds the memory of parsing.
+const MaxBatchBytes = pieceBytes
+
+// patience is how long a write of which nothing is stored yet waits for its turn before ErrBusy.
+const patience = 5 * time.Second
+
+// A RoomMaker frees room in the disk budget until need bytes are free, or says why it cannot.
+type RoomMaker interface {
+	MakeRoom(ctx context.Context, need int64) error
+}
+
+// An Ingester is safe for concurrent use.
+type Ingester struct {
+	folder   *storage.Folder
+	room     RoomMaker
+	pools    *pools
+	longTurn chan struct{} // holds it while it is free
+}
+
+// New makes an ingester for a folder.
+func New(folder *storage.Folder, room RoomMaker) *Ingester {
+	in := &Ingester{folder: folder, room: room, pools: newPools(), longTurn: make(chan struct{}, 1)}
+	in.longTurn <- struct{}{}
+	return in
+}
+
+// A Batch is stored whole or not at all, together with its positions.
+type Batch struct {
+	parse.Options
+	Stream string // if empty, the routes choose for each record
+
+	Lines    []byte          // whole records, or else
+	Messages []parse.Message // records whose bounds the source knows
+
+	Positions []batch.Position
+	// Key, if set, makes the same batch under the same key store nothing a second time.
+	Key   string
+	Retry RetryRule
+	IDs   []RecordID // none, or one for each message
+
+	// mayNameStreams lets records choose their stream, as Append's caller could. A source's may not:
+	// a device could then evade the routes.
+	mayNameStreams bool
+}
+
+// A Receipt is for records that queries show, but that may not be on flash yet.
+type Receipt struct {
+	AppendResult
+	Urgent    bool  // some record is an error or worse
+	Conflicts []int // the messages, from 1, that were left out because their unique ids were taken
+
+	pending commit.Pending
+}
+
+// Sync returns once the receipt's records, and all that were written before them, are on flash.
+func (r Receipt) Sync() error { return r.pending.Sync() }
+
+// Write stores a batch without waiting for the flash: acknowledge nothing before the Receipt's Sync.
+// If it fails, nothing was stored.
+func (in *Ingester) Write(ctx context.Context, b Batch) (Receipt, error) {
+	if err := b.check(); err != nil {
+		return Receipt{}, err
+	}
+	c := in.newCall(ctx)
+	c.wantsUrgency = true
+	err := c.writeUnique(b)
+	return c.Receipt, err
+}
+
+func (b *Batch) check() error {
+	if len(b.IDs) > 0 && len(b.IDs) != len(b.Messages) {
+		return fmt.Errorf("%w: the batch has %d ids for %d messages", fault.ErrInvalid, len(b.IDs), len(b.Messages))
+	}
+	for _, position := range b.Positions {
+		if size := len(position.Name) + len(position.Value); size > batch.MaxPositionBytes {
+			return fmt.Errorf("%w: the position %.80q takes %d bytes, and may take %d", fault.ErrInvalid, position.Name, size, batch.MaxPositionBytes)
+		}
+	}
+	return rules.CheckOptions(b.Options, b.Stream)
+}
+
+// CheckWritable says why writes are being refused, or returns nil.
+func (in *Ingester) CheckWritable(ctx context.Context) error {
+	const fullBatchCost = 3*MaxBatchBytes + quota.SegmentOverhead
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.ErrBusy)
+	defer cancel()
+	return in.folder.Commits.CheckWritable(ctx, fullBatchCost)
+}
+
+// A call is one Write or Append, and sums up the batches that it has stored.
+type call struct {
+	Receipt
+	in           *Ingester
+	ctx          context.Context
+	line         int // of the next batch
+	batches      int
+	wantsUrgency bool
+	overdrawn    bool // no more room could be made on the disk, and it goes on only to finish
+}
+
+func (in *Ingester) newCall(ctx context.Context) call {
+	return call{in: in, ctx: ctx, line: 1, Receipt: Receipt{AppendResult: AppendResult{Refused: []parse.Refusal{}}}}
+}
+
+// patient gives the context for one wait. Only a call that has stored nothing yet is refused for waiting too long.
+func (c *call) patient() (context.Context, context.CancelFunc) {
+	if c.batches > 0 {
+		return c.ctx, func() {}
+	}
+	return context.WithTimeoutCause(c.ctx, patience, fault.ErrBusy)
+}
+
+// wait takes from ready.
+func (c *call) wait(ready <-chan struct{}) error {
+	select {
+	case <-ready:
+		return nil
+	default:
+	}
+	ctx, cancel := c.patient()
+	defer cancel()
+	select {
+	case <-ready:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// write takes one batch from bytes to the log.
+func (c *call) write(b *Batch, key keyring.Key) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	endTurn, err := c.awaitMemory(b)
+	if err != nil {
+		return err
+	}
+	defer endTurn()
+	if err := c.wait(c.in.pools.parserTurns); err != nil {
+		return err
+	}
+	w := c.in.pools.takeWorker()
+	defer c.in.pools.returnWorker(w)
+
+	if err := w.router.route(b, c.in.folder.Rules(), c.line, c.in.folder.Clock.Wall()); err != nil {
+		return err
+	}
+	w.batch.Groups, w.batch.Positions, w.batch.Key = w.router.groups, b.Positions, key
+	w.chooseKeys(b)
+	if err := w.batch.Prepare(); err != nil {
+		return err
+	}
+	c.Urgent = c.wantsUrgency && w.hasErrors()
+	if err := c.commit(&w.batch); err != nil {
+		return err
+	}
+	c.batches++
+	c.line += w.router.Lines
+	c.count(&w.router.Batch)
+	c.Dropped += w.router.dropped
+	return nil
+}
+
+func (c *call) commit(b *batch.Batch) error {
+	held := b.DiskCost(len(b.Groups))
+	if err := c.holdRoom(held); err != nil {
+		return err
+	}
+	ctx, cancel := c.patient()
+	defer cancel()
+	result, err := c.in.folder.Commits.Commit(ctx, b, held)
+	c.in.folder.Disk.Release(held - result.DiskTaken)
+	if err != nil {
+		return err
+	}
+	c.pending, c.Accepted, c.Duplicates = result.Pending, c.Accepted+result.Stored, c.Duplicates+result.Duplicates
+	if result.IsRetry {
+		c.Replayed += result.Duplicates
+	}
+	return nil
+}
+
+// holdRoom waits for as long as room is being made, since giving up would only bring the batch back.
+func (c *call) holdRoom(bytes int64) error {
+	for {
+		claim := quota.Ordinary
+		if c.overdrawn {
+			claim = quota.Finishing
+		}
+		if c.in.folder.Disk.Hold(bytes, claim) {
+			return nil
+		}
+		switch err := c.in.room.MakeRoom(c.ctx, bytes); {
+		case err == nil:
+		case c.ctx.Err() != nil:
+			return context.Cause(c.ctx)
+		case errors.Is(err, fault.ErrClosed):
+			return fault.ErrClosed
+		case c.batches > 0 && !c.overdrawn: // refused now, its sender would repeat what is stored
+			c.overdrawn = true
+		default:
+			return c.in.folder.Commits.Unavailable(err)
+		}
+	}
+}
+
+// A worker has the memory for parsing one batch and making it ready to commit.
+type worker struct {
+	router router
+	batch  batch.Batch
+}
+
+func (w *worker) hasErrors() bool {
+	frame := &w.router.frame
+	for _, group := range w.batch.Groups {
+		for _, b := range group.Blocks {
+			frame.Reset(b)
+			if slices.ContainsFunc(frame.Part(block.Level).Texts, func(text []byte) bool { return block.LevelOf(text) >= record.Error }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// trim lets go of the batch, and of the buffers that a long record made grow.
+func (w *worker) trim() {
+	clear(w.router.groups)
+	w.router.batch, w.router.judged = nil, nil
+	w.router.parser.Trim()
+	if wasLarge := w.batch.Reset(2 * pieceBytes); wasLarge {
+		w.router.frame = block.Frame{}
+	}
+}

@@ -1,0 +1,48 @@
+package storage
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/quota"
+	"edgelog/internal/vfs"
+)
+
+const (
+	// smallFilesRoom is for what is written without asking: the start of a log, and the manifest's side files.
+	smallFilesRoom = 512 << 10
+	// bbolt doubles a file, or adds this much.
+	maxCatalogGrowth = 16 << 20
+)
+
+// measure adds up the folder's files, for the quota. The manifest saves asking for the size of each segment.
+func (f *Folder) measure() quota.Files {
+	files := quota.Files{Growth: smallFilesRoom}
+	known := map[string]int64{}
+	for _, seg := range f.Manifest.Current().Local() {
+		known[f.Files.Path(seg.ID)] = seg.FileBytes
+	}
+	_ = fs.WalkDir(os.DirFS(f.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // what cannot be listed has just gone, or is not ours
+		}
+		size := known[f.Path(name)]
+		if size == 0 {
+			if info, err := entry.Info(); err == nil {
+				size = (info.Size() + vfs.PageSize - 1) / vfs.PageSize * vfs.PageSize
+			}
+		}
+		if name == manifest.CatalogName {
+			files.Growth += min(size, maxCatalogGrowth)
+		}
+		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, vfs.TempSuffix) {
+			files.Drafts += size
+		} else {
+			files.Settled += size
+		}
+		return nil
+	})
+	return files
+}

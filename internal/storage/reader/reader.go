@@ -1,0 +1,144 @@
+// Package reader answers queries from every tier. It takes a snapshot of the folder, makes a source of
+// each head and segment, and gives those to the scan engine. It holds no lock while a query runs.
+package reader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"edgelog/internal/storage"
+	"edgelog/internal/storage/head"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
+)
+
+// A Reader is safe for concurrent use.
+type Reader struct {
+	folder *storage.Folder
+	cold   Cold
+	fleet  *Fleet
+	tails  atomic.Int32
+}
+
+// New makes a reader of a folder. Without cold, answers that need cold data are incomplete.
+// With a fleet, it answers from those objects, and the folder should be empty.
+func New(folder *storage.Folder, cold Cold, fleet *Fleet) *Reader {
+	return &Reader{folder: folder, cold: cold, fleet: fleet}
+}
+
+// Query calls emit for each record that matches, in order. The Record is reused, but its strings may be kept.
+//
+// Data that cannot be read is no error: the rest is returned, and the Result says what is missing.
+func (r *Reader) Query(ctx context.Context, q scan.Query, emit func(*record.Record) error) (scan.Result, error) {
+	return r.run(ctx, q, func(ctx context.Context, sources []scan.Source) (scan.Result, error) {
+		return r.folder.Scans.Select(ctx, sources, q, emit)
+	})
+}
+
+// Scan is Query for aggregates: it shows visitors the matching rows of each block, in columns and in
+// no order. See scan.Engine.Each.
+func (r *Reader) Scan(ctx context.Context, q scan.Query, newVisitor func() scan.Visitor) (scan.Result, error) {
+	return r.run(ctx, q, func(ctx context.Context, sources []scan.Source) (scan.Result, error) {
+		return r.folder.Scans.Each(ctx, sources, q, newVisitor)
+	})
+}
+
+// A scanner runs one query on its sources.
+type scanner func(context.Context, []scan.Source) (scan.Result, error)
+
+func (r *Reader) run(ctx context.Context, q scan.Query, query scanner) (scan.Result, error) {
+	ctx, leave := r.folder.Scans.Admit(ctx, &q)
+	defer leave()
+	gaps := r.folder.Gaps()
+	snap := r.folder.Snapshot()
+	defer snap.Release()
+	result, err := r.runOn(ctx, selection{snap.Version, snap.Heads.Parts, func(seg *manifest.Segment) bool { return seg.Head > q.AfterHead }}, q, query)
+	result.Incomplete = slices.Concat(result.Incomplete, gaps)
+	return result, err
+}
+
+// A selection is the part of a snapshot that a query is to read.
+type selection struct {
+	version *manifest.Version
+	parts   []head.Part
+	wants   func(*manifest.Segment) bool
+}
+
+func (r *Reader) runOn(ctx context.Context, from selection, q scan.Query, query scanner) (scan.Result, error) {
+	deleted, err := from.version.Deleted()
+	if err != nil {
+		return scan.Result{}, err
+	}
+	session := &coldSession{cold: r.cold, limit: q.ColdLimit}
+	sources := r.fleet.sources(session, q.Object)
+	for i := range from.parts {
+		sources = append(sources, from.parts[i].Source())
+	}
+	sources = r.appendSegments(sources, from, q.Stream, deleted, session)
+	result, err := query(ctx, sources)
+	result.Stats.Downloaded, result.Stats.ReachedColdLimit = session.downloaded, session.spent
+	return result, cmp.Or(err, context.Cause(ctx))
+}
+
+func (r *Reader) appendSegments(sources []scan.Source, from selection, stream string, deleted manifest.Deleted, session *coldSession) []scan.Source {
+	openers := make([]segmentOpener, 0, from.version.Len()) // never grows, so that pointers into it last
+	sources = slices.Grow(sources, cap(openers))
+	for seg := range from.version.All() {
+		if (stream == "" || seg.Stream == stream) && from.wants(seg) {
+			openers = append(openers, segmentOpener{Segment: seg, files: r.folder.Files, session: session})
+			source := seg.Source()
+			source.Hidden, source.Opener = deleted.From(seg.ID), &openers[len(openers)-1]
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// CountInSegment counts the records of one segment that match, deleted ones too. It fails unless it can read them all.
+func (r *Reader) CountInSegment(ctx context.Context, id segment.ID, q scan.Query) (int64, error) {
+	v := r.folder.Manifest.Acquire()
+	defer r.folder.Manifest.Release(v)
+	only := selection{version: v, wants: func(seg *manifest.Segment) bool { return seg.ID == id }}
+	q.Form = scan.Meta
+	var matching atomic.Int64
+	result, err := r.folder.Scans.Each(ctx, r.appendSegments(nil, only, "", nil, &coldSession{cold: r.cold}), q, scan.Counting(&matching))
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil && len(result.Incomplete) > 0 {
+		err = errors.New(result.Incomplete[0].String())
+	}
+	return matching.Load(), err
+}
+
+// Warm brings into the cache, newest first, the cold blocks that a query could read. Here ColdLimit
+// also counts what the cache has already, so that the newest blocks are not pushed out by older ones.
+func (r *Reader) Warm(ctx context.Context, q scan.Query) (scan.Result, error) {
+	coldOnly := selection{version: r.folder.Manifest.Current(), wants: func(seg *manifest.Segment) bool { return !seg.IsLocal() }}
+	session := &coldSession{cold: r.cold, room: cmp.Or(q.ColdLimit, math.MaxInt64)}
+	q.Forward = false
+	result, err := r.folder.Scans.Fetch(ctx, r.appendSegments(nil, coldOnly, q.Stream, nil, session), q)
+	result.Stats.Downloaded, result.Stats.Bytes = session.downloaded, session.wanted
+	return result, err
+}
+
+// OpenObject is for work other than a query, whose downloads have no limit. Close the result.
+func (r *Reader) OpenObject(ctx context.Context, object manifest.Object) (*Object, error) {
+	return (&coldSession{cold: r.cold}).open(ctx, object)
+}
+
+// Describe reads an object's index.
+func (r *Reader) Describe(ctx context.Context, object manifest.Object) (segment.Info, error) {
+	opened, err := r.OpenObject(ctx, object)
+	if err != nil {
+		return segment.Info{}, err
+	}
+	defer opened.Close()
+	return opened.Info, nil
+}
+
+// Fleet returns the one that the reader answers from, or nil.
+func (r *Reader) Fleet() *Fleet { return r.fleet }

@@ -1,0 +1,88 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+
+	"edgelog/internal/storage/head"
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/scan"
+)
+
+// A Snapshot is the folder's records at one moment, each either in a head or in a segment.
+// The segments' files stay until it is released.
+type Snapshot struct {
+	Version *manifest.Version
+	Heads   head.Snapshot
+
+	manifest *manifest.Manifest
+}
+
+// Release ends the use of the snapshot.
+func (s *Snapshot) Release() { s.manifest.Release(s.Version) }
+
+// Snapshot takes one. No lock covers both the manifest and the heads, so it tries again if a seal
+// ends between the two.
+func (f *Folder) Snapshot() *Snapshot {
+	for {
+		v := f.Manifest.Acquire()
+		if snap := f.snapshotOf(v, f.Heads.Snapshot()); snap != nil {
+			return snap
+		}
+	}
+}
+
+// Follow is Snapshot, and also returns a follower of every record that comes later.
+func (f *Folder) Follow(maxBytes int64) (*Snapshot, *head.Follower) {
+	for {
+		v := f.Manifest.Acquire()
+		heads, follower := f.Heads.Follow(maxBytes)
+		if snap := f.snapshotOf(v, heads); snap != nil {
+			return snap, follower
+		}
+		follower.Close()
+	}
+}
+
+// snapshotOf joins a version with heads that were taken after it. If they do not fit, it releases the version.
+func (f *Folder) snapshotOf(v *manifest.Version, heads head.Snapshot) *Snapshot {
+	if f.Manifest.Current().Sealed != v.Sealed {
+		f.Manifest.Release(v)
+		return nil
+	}
+	return &Snapshot{Version: v, Heads: heads.After(v.Sealed), manifest: f.Manifest}
+}
+
+// Unsealed returns the records that are not in segments yet.
+func (f *Folder) Unsealed() head.Snapshot {
+	heads := f.Heads.Snapshot()
+	return heads.After(f.Manifest.Current().Sealed)
+}
+
+// Streams lists, in order, the streams that have records. It touches no file.
+func (f *Folder) Streams() []string {
+	var names []string
+	for _, part := range f.Heads.Snapshot().Parts {
+		names = append(names, part.Stream)
+	}
+	names = append(names, f.Manifest.Current().Streams()...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ErrHomesLost explains a version whose HomesLost holds.
+var ErrHomesLost = errors.New("the catalog and the list of cold tiers were both lost, so any cold records are left out: " +
+	"name the tier with 'edgelog flush --cold URL', or if there was none, run 'edgelog check --repair'")
+
+// Gaps lists what every answer may lack.
+func (f *Folder) Gaps() (gaps []scan.Gap) {
+	for _, loss := range f.Evidence.Losses() {
+		gaps = append(gaps, scan.Gap{Cause: scan.Damaged, Detail: loss})
+	}
+	if v := f.Manifest.Current(); v.HomesLost() {
+		gaps = append(gaps, scan.Gap{Cause: scan.Unlisted, Detail: ErrHomesLost.Error()})
+	} else if v.NeedsListing {
+		gaps = append(gaps, scan.Gapf(scan.Unlisted, "the catalog was rebuilt and the cold tier has not been listed since, so its records were not read"))
+	}
+	return gaps
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+
+	"edgelog/internal/storage/scan"
+)
+
+// beginRead is background.during, and first lists the cold tier if the catalog was rebuilt.
+func (s *Store) beginRead(ctx context.Context) (context.Context, func()) {
+	ctx, done := s.background.during(ctx)
+	s.compactor.BeforeQuery(ctx)
+	return ctx, done
+}
+
+// Query calls emit for each record that matches, in order, from every tier. The Record is reused,
+// but its strings may be kept. No lock is held during emit.
+//
+// Data that cannot be read is no error: the rest is returned, and the Result says what is missing.
+func (s *Store) Query(ctx context.Context, q Query, emit func(*Record) error) (Result, error) {
+	ctx, done := s.beginRead(ctx)
+	defer done()
+	return s.reader.Query(ctx, q, emit)
+}
+
+// Scan is Query for aggregates: it shows visitors the matching rows of each block, in columns and in
+// no order. It calls newVisitor once for each goroutine of the scan.
+func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() scan.Visitor) (Result, error) {
+	ctx, done := s.beginRead(ctx)
+	defer done()
+	return s.reader.Scan(ctx, q, newVisitor)
+}
+
+// Warm brings into the cache, newest first, the cold blocks that a query could read. Here ColdLimit
+// also counts what the cache has already, so that the newest blocks are not pushed out by older ones.
+func (s *Store) Warm(ctx context.Context, q Query) (Result, error) {
+	ctx, done := s.beginRead(ctx)
+	defer done()
+	return s.reader.Warm(ctx, q)
+}
+
+// A Subscription says which records to follow, and from where.
+type Subscription struct {
+	// Query picks the records. Its Limit is how many of the newest stored ones come first.
+	Query Query
+	// From, if set, has what came after it delivered in place of those, also after a restart.
+	From *Bookmark
+}
+
+// Subscribe delivers each record that matches in order of arrival, whatever its time. It runs until ctx
+// ends, deliver fails or the store closes.
+//
+// Writers never wait for deliver. A subscriber that falls megabytes behind skips to the present, and is told so.
+func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*Delivery) error) error {
+	ctx, done := s.beginRead(ctx)
+	defer done()
+	return s.reader.Tail(ctx, sub.Query, sub.From, deliver)
+}
+
+// Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
+// tier, usually with no network call, and returns what it could not read.
+func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {
+	ctx, done := s.background.during(ctx)
+	defer done()
+	s.compactor.BeforeDevices(ctx)
+	return s.reader.Devices(ctx, stream, emit)
+}
+
+// Streams lists, in order, the streams that have records. It touches no file.
+func (s *Store) Streams() []string { return s.reader.Streams() }
