@@ -72,6 +72,7 @@ func checkAgainst(cmd *cobra.Command, paths []string, reading, limit url.Values)
 			if err := decodeFlags(api.IngestParams, params, &options); err != nil {
 				return err
 			}
+			options.Profiles = cfg.ProfileSet()
 			return tally.Read(inputName(path), input, cfg.StoreOptions(), options)
 		}
 		if err := job.readAll(cmd.Context(), paths); err != nil {

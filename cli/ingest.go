@@ -33,7 +33,7 @@ func ingestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ingest [FILE...]",
 		Short: "Store JSON, syslog, logfmt, CSV or text from files or standard input",
-		Long: `Store JSON, syslog, logfmt, CSV or text from files (also gzip and zstd) or standard input.
+		Long: `Store JSON, syslog, logfmt, CSV, line protocol or text from files (also gzip and zstd) or standard input.
 
 The time, device, level and message are found under their usual keys, or in a line's prefix; --dry-run
 shows how. A stack trace stays with its record, and what does not parse is kept as text.
@@ -61,7 +61,9 @@ added since. Exit code 0 means that every record is on flash; 3, that some line 
 		var in api.Ingest
 		if err := decodeFlags(api.IngestParams, params, &in); err != nil {
 			return err
-		} else if err := cmp.Or(in.Check(), store.CheckStreamName(cmp.Or(in.Stream, store.DefaultStream))); err != nil {
+		}
+		in.Profile = "" // only the gateway knows all its profiles
+		if err := cmp.Or(in.Check(), store.CheckStreamName(cmp.Or(in.Stream, store.DefaultStream))); err != nil {
 			return usageError{err}
 		}
 		if len(paths) == 0 {
@@ -76,7 +78,7 @@ added since. Exit code 0 means that every record is on flash; 3, that some line 
 				return err
 			}
 			job.read = func(_ context.Context, path string, input io.Reader, params url.Values) error {
-				return job.preview(cfg.StoreOptions(), path, input, params)
+				return job.preview(cfg, path, input, params)
 			}
 			return job.run(cmd.Context(), paths)
 		}
@@ -179,6 +181,7 @@ func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
 	params.Del("encoding") // the input is decoded before it is sent
 	if params.Get("device") == "" {
 		params.Set("device", name)
+		params.Set("device_is_default", "true")
 	}
 	if kind := strings.ToLower(filepath.Ext(name)); params.Get("format")+params.Get("pattern") == "" && (kind == ".csv" || kind == ".tsv") {
 		params.Set("format", string(parse.CSV))

@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/client"
+	"edgelog/internal/config"
 	"edgelog/internal/text/output"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -17,17 +18,18 @@ import (
 // previewRecords are enough to see whether each part is found.
 const previewRecords = 10
 
-// preview prints how the start of one input would be read by a store with these options.
-func (j *ingestJob) preview(options store.Options, path string, input io.Reader, params url.Values) error {
+// preview prints how the start of one input would be read by a store with these settings.
+func (j *ingestJob) preview(cfg *config.Config, path string, input io.Reader, params url.Values) error {
 	in := api.Ingest{CheckDates: true}
 	if err := decodeFlags(api.IngestParams, params, &in); err != nil {
 		return err
 	}
+	in.Profiles = cfg.ProfileSet()
 	start, err := client.FirstChunk(input, &in.Options)
 	if err != nil {
 		return err
 	}
-	records, result, err := options.Preview(start, in, previewRecords, time.Now())
+	records, result, err := cfg.StoreOptions().Preview(start, in, previewRecords, time.Now())
 	if errors.Is(err, store.ErrInvalid) {
 		return &client.ReadError{Line: 1, Cause: err}
 	} else if err != nil {

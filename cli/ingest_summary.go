@@ -14,16 +14,18 @@ const unparsedShown = 10
 
 // An ingestSummary adds up the results of all chunks of all files.
 type ingestSummary struct {
-	Accepted   int      `json:"accepted"`
-	Duplicates int      `json:"duplicates"`
-	Replayed   int      `json:"replayed,omitempty"` // those of Duplicates that an earlier run stored
-	Dropped    int      `json:"dropped,omitempty"`  // by a stream's drop_when
-	Unparsed   int      `json:"unparsed"`
-	Refused    int      `json:"refused"`
-	Unstamped  int      `json:"unstamped"`
-	DeviceKeys []string `json:"device_keys,omitempty"`
-	TimeKeys   []string `json:"time_keys,omitempty"`
-	NotUTF8    bool     `json:"not_utf8,omitempty"`
+	Accepted        int      `json:"accepted"`
+	Duplicates      int      `json:"duplicates"`
+	Replayed        int      `json:"replayed,omitempty"` // those of Duplicates that an earlier run stored
+	Dropped         int      `json:"dropped,omitempty"`  // by a stream's drop_when
+	Unparsed        int      `json:"unparsed"`
+	Refused         int      `json:"refused"`
+	Unstamped       int      `json:"unstamped"`
+	Profiles        []string `json:"profiles,omitempty"`
+	DeviceKeys      []string `json:"device_keys,omitempty"`
+	TimeKeys        []string `json:"time_keys,omitempty"`
+	LikelyDeviceKey string   `json:"likely_device_key,omitempty"`
+	NotUTF8         bool     `json:"not_utf8,omitempty"`
 
 	isDry    bool
 	toRepeat string // what makes a run skip nothing
@@ -41,6 +43,7 @@ func (s *ingestSummary) add(file string, result store.AppendResult) {
 	s.Unparsed += result.Unparsed
 	s.Refused += len(result.Refused) + result.Unlisted
 	s.Unstamped += min(result.Unstamped, result.Accepted)
+	s.Profiles, s.LikelyDeviceKey = addKey(s.Profiles, result.Profile), cmp.Or(s.LikelyDeviceKey, result.LikelyDeviceKey)
 	s.DeviceKeys = addKey(s.DeviceKeys, result.DeviceKey)
 	s.TimeKeys = addKey(s.TimeKeys, result.TimeKey)
 	s.NotUTF8 = s.NotUTF8 || result.NotUTF8
@@ -92,8 +95,7 @@ func (s *ingestSummary) print(format *reportFormat) error {
 		notef("Those are skipped even if 'delete' or retention has removed them since. To store the whole input again, %s; that also repeats those which are still stored.", s.toRepeat)
 	}
 	if s.Accepted > 0 {
-		notef("Device key: %s. Time key: %s.",
-			cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))
+		s.printKeys()
 	}
 	if s.NotUTF8 {
 		notef("Some text is not UTF-8, and was kept as it is. To make it readable, name its --encoding, such as windows-1252, gbk or utf-16le.")
@@ -103,4 +105,16 @@ func (s *ingestSummary) print(format *reportFormat) error {
 			units.Count(s.Unstamped, "record"))
 	}
 	return nil
+}
+
+func (s *ingestSummary) printKeys() {
+	profiles := ""
+	if len(s.Profiles) > 0 {
+		profiles = "Profile: " + strings.Join(s.Profiles, ", ") + ". "
+	}
+	notef("%sDevice key: %s. Time key: %s.", profiles,
+		cmp.Or(strings.Join(s.DeviceKeys, ", "), "none (see --device-key and --device)"), cmp.Or(strings.Join(s.TimeKeys, ", "), "none"))
+	if len(s.DeviceKeys) == 0 && s.LikelyDeviceKey != "" {
+		notef("The key %s may name the device. If it does, give it as --device-key.", s.LikelyDeviceKey)
+	}
 }

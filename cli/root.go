@@ -53,7 +53,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 	_ = root.MarkPersistentFlagDirname("data")
 
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Start:", demoCommand(), serveCommand(), ingestCommand())
+	addGroup(root, "Start:", demoCommand(), serveCommand(), ingestCommand(), profilesCommand())
 	addGroup(root, "Ask:", queryCommand(), tailCommand(), patternsCommand(), sqlCommand(), devicesCommand(), historyCommand(), viewsCommand())
 	addGroup(root, "Look after the gateway:", statusCommand(), withAgainst(checkCommand()), compactCommand(), deleteCommand(),
 		usageCommand(), planCommand(), configCommand())

@@ -16,12 +16,14 @@ type Ingest = store.AppendOptions
 
 // IngestParams are those of /api/v1/ingest.
 var IngestParams = Params[Ingest]{
-	{Name: "format", Choices: parse.Formats, Help: "read this `FORMAT`: auto, json, text, syslog, logfmt, csv or lines (default auto)",
+	{Name: "format", Choices: parse.Formats, Help: "read this `FORMAT`: auto, json, text, syslog, logfmt, csv, influx or lines (default auto)",
 		Set: func(in *Ingest, v string) error { return SetChoice(&in.Format, v, parse.Formats) }},
 	{Name: "pattern", Help: "take text lines apart with this `REGEXP`, whose named groups are their keys",
 		Set: func(in *Ingest, v string) error { return setText(&in.Pattern, v) }},
 	{Name: "encoding", Help: "read text in this `ENCODING`, such as windows-1252, gbk or utf-16le (default UTF-8)",
 		Set: func(in *Ingest, v string) error { return cmp.Or(setText(&in.Encoding, v), charset.Check(v)) }},
+	{Name: "profile", Help: "read every record by the profile `NAME`, or by none (default by each record's keys; see 'edgelog profiles')",
+		Set: func(in *Ingest, v string) error { return setText(&in.Profile, v) }},
 	{Name: "device", Short: "d", Help: "the device `ID` of records that name none (default the file's name, or stdin)",
 		Set: func(in *Ingest, v string) error { return setText(&in.Device, v) }},
 	{Name: "type", Help: "the device `TYPE` of records that name none",
@@ -45,6 +47,7 @@ var IngestParams = Params[Ingest]{
 		Set: func(in *Ingest, v string) error { return setText(&in.IdempotencyKey, v) }},
 	// These are for a client that sends a long input in parts.
 	{Name: "context", Set: func(in *Ingest, v string) error { return setText((*string)(&in.Context), v) }},
+	{Name: "device_is_default", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.IsDeviceDefault, v) }},
 	{Name: "may_grow", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.MayGrow, v) }},
 	{Name: "only_known", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.OnlyKnown, v) }},
 	{Name: "check_dates", Kind: Switch, Set: func(in *Ingest, v string) error { return setSwitch(&in.CheckDates, v) }},

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"edgelog/compact"
+	"edgelog/internal/parse/profile"
 	"edgelog/internal/query/history"
 	"edgelog/internal/view"
 	"edgelog/store"
@@ -28,21 +29,23 @@ type Config struct {
 	Disk      Disk     `toml:"disk,omitempty"`
 	WhenFull  WhenFull `toml:"when_full"`
 	Rates
-	Schedule []Shift              `toml:"schedule,omitempty"`
-	Cold     map[string]Tier      `toml:"cold,omitempty"`
-	Streams  map[string]Stream    `toml:"streams"`
-	Views    map[string]view.Spec `toml:"views,omitempty"`
-	Routes   []Route              `toml:"routes,omitempty"`
-	Tokens   map[string]Token     `toml:"tokens,omitempty"`
-	TLS      TLS                  `toml:"tls,omitempty"`
-	Cost     Cost                 `toml:"cost"`
-	Exports  []Export             `toml:"exports,omitempty"`
-	Warm     []Warm               `toml:"warm,omitempty"`
-	Sources  Sources              `toml:"sources,omitempty"`
+	Schedule []Shift                 `toml:"schedule,omitempty"`
+	Cold     map[string]Tier         `toml:"cold,omitempty"`
+	Streams  map[string]Stream       `toml:"streams"`
+	Views    map[string]view.Spec    `toml:"views,omitempty"`
+	Profiles map[string]profile.Spec `toml:"profiles,omitempty"`
+	Routes   []Route                 `toml:"routes,omitempty"`
+	Tokens   map[string]Token        `toml:"tokens,omitempty"`
+	TLS      TLS                     `toml:"tls,omitempty"`
+	Cost     Cost                    `toml:"cost"`
+	Exports  []Export                `toml:"exports,omitempty"`
+	Warm     []Warm                  `toml:"warm,omitempty"`
+	Sources  Sources                 `toml:"sources,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data
 
+	profileSet  *profile.Set // nil if the user has none
 	openedViews func() ([]*view.View, error)
 }
 
@@ -82,6 +85,9 @@ func Load(flags map[string]string) (*Config, error) {
 		}
 	}
 	c.fillDefaults()
+	if err := c.loadProfiles(); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.File, err)
+	}
 	if err := c.checkIntake(); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.File, err)
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"edgelog/internal/parse"
+	"edgelog/internal/parse/profile"
 	"edgelog/store"
 )
 
@@ -29,21 +30,23 @@ type Reading struct {
 	Format   string `toml:"format,omitempty"`
 	Pattern  string `toml:"pattern,omitempty"`
 	Encoding string `toml:"encoding,omitempty"`
+	Profile  string `toml:"profile,omitempty"`
 	Device   string `toml:"device,omitempty"`
 	Type     string `toml:"type,omitempty"`
 	Keys
 }
 
 // Options are the same settings, for the parser.
-func (r Reading) Options() parse.Options {
+func (r Reading) Options(profiles *profile.Set) parse.Options {
 	keys := r.reading()
 	return parse.Options{Format: parse.Format(r.Format), Pattern: r.Pattern, Encoding: r.Encoding, Device: r.Device, Type: r.Type,
-		Keys: keys.Keys, Zone: keys.Zone, TimeFormat: keys.TimeFormat}
+		Profile: r.Profile, Profiles: profiles, Keys: keys.Keys, Zone: keys.Zone, TimeFormat: keys.TimeFormat}
 }
 
 // Check says what is wrong with the settings.
 func (r Reading) Check() error {
-	options := r.Options()
+	options := r.Options(nil)
+	options.Profile = "" // see loadProfiles
 	if err := options.Check(); err != nil || r.Stream == "" {
 		return err
 	}

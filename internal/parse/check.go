@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"edgelog/internal/parse/stamp"
 )
 
 // CheckStart says why an input that starts so would be stored as noise.
@@ -18,14 +16,11 @@ func CheckStart(data []byte) error {
 	return nil
 }
 
-// CheckDates fails if an input's records have dates that could be read in two ways,
+// CheckDates fails if an input's records have dates or zones that could be read in two ways,
 // and data does not show which is meant. With tablesOnly it passes all input but CSV.
 func CheckDates(data []byte, options Options, tablesOnly bool, now time.Time) error {
 	var f framer
-	if f.start(data, &options, Ended); f.order != stamp.UnknownOrder || tablesOnly && f.delimiter == 0 {
-		return nil
-	}
-	if order, isAsked := stamp.OrderOf(f.data, f.lineEnd()); order != stamp.UnknownOrder || !isAsked {
+	if f.start(data, &options, Ended); tablesOnly && f.delimiter == 0 {
 		return nil
 	}
 	options.Only = nil

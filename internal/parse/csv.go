@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 )
@@ -64,6 +63,7 @@ func (p *Parser) readRow(row []byte) (problem string) {
 			h.columns = append(h.columns, p.child(p.root, fmt.Appendf(nil, "column%d", len(h.columns)+1)))
 		}
 		p.putCell(h.columns[count], c)
+		p.signs |= h.columns[count].sign
 	}
 	if count == 1 && len(h.columns) > 1 && h.text != "" {
 		return fmt.Sprintf("the row has one value, and the header %d", len(h.columns))
@@ -79,8 +79,9 @@ func (p *Parser) putCell(n *node, c cell) {
 		if p.put(n, kind, c.start, c.end); p.header.delimiter == ';' && kind == pattern.Number && !slices.Contains(text, '.') {
 			p.spans[len(p.spans)-1].spelling = block.Comma
 		}
-	case p.header.text == "" && len(p.candidates) == 0 && stamp.Length(text) == len(text):
+	case p.header.text == "" && len(p.candidates) == 0 && isStamp(text):
 		p.put(p.own[block.Stamp], pattern.String, c.start, c.end)
+	case n.role == block.Field && notANumberLength(text) == len(text): // a reading that failed is no field, like an empty one
 	case hasDecimalComma(text, p.header.delimiter):
 		p.putSpelled(n, pattern.Number, c.start, c.end, block.Comma)
 	case c.isQuoted && bytes.IndexByte(text, '"') >= 0:
@@ -101,7 +102,8 @@ func (p *Parser) addRow(row []byte, number int) {
 		if !wasOdd && p.oddCell != nil && p.rules == nil {
 			p.explain(Refusal{number, whyText(p.oddCell)})
 		}
-		p.lineRedactions = nil
+		p.lineRedactions, p.hasKeys = nil, true
+		p.applyProfile(p.matchProfile())
 		p.addLine(number)
 	case p.rules != nil && p.rules.byField:
 		p.refuseRecord(number, problem+", so the values to drop or redact cannot be told")

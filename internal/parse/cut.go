@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"time"
 
+	"edgelog/internal/parse/prefix"
 	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/pack"
 )
@@ -52,6 +54,8 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 	}
 	if f.opening >= 0 && flow != Ended { // a bracket alone would be read as text
 		f.at, f.flags = f.opening, f.flags&^inArray
+	} else if f.has(inArray) && f.arrayStart > 0 && flow == Flowing { // its first elements may pass keys on to the rest
+		f.at, f.flags, f.skipped = f.arrayStart, f.flags&^inArray, nesting{}
 	}
 	if f.at == 0 && options.Encoding != "" && len(data) >= CutBytes && flow != Ended {
 		return Cut(data, options, Ended) // the text is shorter than its bytes, and no more of those fit
@@ -59,14 +63,22 @@ func Cut(data []byte, options *Options, flow Flow) (length int, next Context) {
 		return 0, options.Context
 	}
 	options.Context = before.context()
+	f.trail.Follow(f.data[:f.at], f.lineEnd())
 	return options.encodedLength(data, f.at, flow), f.context()
 }
 
 // AppendStarts appends, for each of Block.Ordinals in turn, the line ends that come before that record of data.
 func AppendStarts(starts []int, data []byte, options Options) []int {
-	var f framer
-	for f.start(data, &options, Ended); f.next(); {
-		starts = append(starts, f.line)
+	var p Parser
+	options.Only = []uint32{} // so records are only counted
+	p.start(options, time.Time{})
+	p.give(&Message{})
+	for p.framer.start(data, &options, Ended); p.framer.next(); {
+		first := p.ordinal
+		p.take(0)
+		for range p.ordinal - first {
+			starts = append(starts, p.framer.line)
+		}
 	}
 	return starts
 }
@@ -84,9 +96,11 @@ type state struct {
 	delimiter byte    // of CSV; 0 for other input
 	header    string  // of CSV, if it has one
 	skipped   nesting // of a JSON value that was too long, until it ends
+	habits    prefix.Habits
+	trail     stamp.Trail
 }
 
-type flags uint8
+type flags uint16
 
 const (
 	settled flags = 1 << iota // the start of the input has been looked at
@@ -96,6 +110,10 @@ const (
 	inLongLine
 	beforeHeader
 	decimalCommas // of CSV, so a point may part the thousands
+	hasLearned    // only in a Context: habits and a trail follow. Those of older positions have neither
+	hasUnitRows   // the header of CSV is followed by rows such as "V,°C"
+	inUnitRows
+	dayNumbers // the stamps of CSV are a spreadsheet's
 )
 
 func (s *state) has(f flags) bool { return s.flags&f != 0 }
@@ -109,7 +127,8 @@ func (s *state) lineEnd() byte {
 
 func (s *state) context() Context {
 	var b []byte
-	for _, number := range [...]uint64{uint64(s.flags), uint64(s.order), uint64(s.delimiter), uint64(s.skipped.last), uint64(s.skipped.depth), s.skipped.objects} {
+	for _, number := range [...]uint64{uint64(s.flags | hasLearned), uint64(s.order), uint64(s.delimiter), uint64(s.skipped.last), uint64(s.skipped.depth), s.skipped.objects,
+		uint64(s.habits), s.trail.Pack()} {
 		b = binary.AppendUvarint(b, number)
 	}
 	return Context(base64.RawURLEncoding.EncodeToString(append(b, s.header...)))
@@ -125,6 +144,9 @@ func (c Context) state() (s state, err error) {
 	r := pack.NewReader(b)
 	s = state{flags: flags(r.Uint()), order: stamp.Order(r.Uint()), delimiter: byte(r.Uint())}
 	s.skipped = nesting{last: byte(r.Uint()), depth: r.Count(maxNesting), objects: r.Uint()}
+	if s.has(hasLearned) {
+		s.flags, s.habits, s.trail = s.flags&^hasLearned, prefix.Habits(r.Uint()), stamp.UnpackTrail(r.Uint())
+	}
 	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || !s.order.IsValid() || len(s.header) > maxHeaderBytes {
 		return state{}, errContext
 	}

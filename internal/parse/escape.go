@@ -7,6 +7,9 @@ import (
 	"unicode/utf8"
 )
 
+// The letters that may follow a backslash in JSON, and what each stands for.
+const shortEscapes, shortEscaped = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+
 // unescape appends the text of a string, from the given place to its closing quote, to s.unescaped.
 func (s *scanner) unescape(at int) int {
 	line := s.line
@@ -23,8 +26,8 @@ func (s *scanner) unescape(at int) int {
 		case end+1 == len(line):
 			return s.fail(end+1, "")
 		}
-		if short := strings.IndexByte(`"\/bfnrt`, line[end+1]); short >= 0 {
-			s.unescaped, at = append(s.unescaped, "\"\\/\b\f\n\r\t"[short]), end+2
+		if short := strings.IndexByte(shortEscapes, line[end+1]); short >= 0 {
+			s.unescaped, at = append(s.unescaped, shortEscaped[short]), end+2
 		} else if at = s.unescapeRune(end); at == failed {
 			return failed
 		}

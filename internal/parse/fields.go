@@ -188,5 +188,5 @@ func (r *rules) mayHide(key string) bool {
 			return true
 		}
 	}
-	return r.leavesOut(path) && !isDefaultKey(normalKey(key))
+	return r.leavesOut(path) && !isDefaultKey(key)
 }

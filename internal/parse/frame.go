@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/parse/profile"
 )
 
 // sampleBytes of an input's start settle its line ends, and whether it is CSV.
@@ -49,23 +50,29 @@ type framer struct {
 	flow     Flow
 	format   Format
 	pattern  *regexp.Regexp
+	unwraps  bool
 	takeJSON bool
 	hasNUL   bool
 	hasZeros bool // data has a zeroRun
 	at       int
 	lines    int // that end before at
 	// A value that opened before this never closed, so none that opens here is followed past its line.
-	unclosed int
-	opening  int // where an array starts of which nothing is taken yet, or -1
+	unclosed   int
+	arrays     int // how many have been opened
+	arrayStart int // of the last one
+	opening    int // where an array starts of which nothing is taken yet, or -1
 
 	// The record that next found.
-	text    []byte
-	line    int // ends before it
-	kind    kind
-	problem string // of a stray
-	heads   [2]head
-	head    *head                          // of text
-	ahead   struct{ start, end, next int } // the line of the other head
+	text      []byte
+	line      int // ends before it
+	kind      kind
+	problem   string // of a stray
+	isJoined  bool   // it is several wrapped lines
+	heads     [2]head
+	head      *head // of text
+	inner     innerText
+	innerHead head
+	ahead     struct{ start, end, next int } // the line of the other head
 }
 
 // start reports false if it must see more to know what kind of input this is.
@@ -76,10 +83,19 @@ func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.at, f.lines, f.unclosed, f.opening, f.ahead.start = 0, 0, 0, -1, -1
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
+	f.unwraps, f.arrayStart, f.isJoined = options.Profile != profile.None, 0, false
 	f.hasNUL = bytes.IndexByte(data, 0) >= 0
 	f.hasZeros = f.hasNUL && bytes.Contains(data, zeroRun)
-	return f.has(settled) || f.settle(data[padding(data):])
+	if !f.has(settled) && !f.settle(data[padding(data):]) {
+		return false
+	}
+	if f.delimiter == 0 && !f.has(inArray) && (f.format == Auto || f.format == Text || f.format == Syslog) {
+		f.habits.Learn(data, f.lineEnd())
+	}
+	return true
 }
+
+func (f *framer) reading() reading { return reading{f.format, f.pattern, f.habits, f.unwraps} }
 
 func (f *framer) settle(data []byte) bool {
 	sample := data[:min(len(data), sampleBytes)]
@@ -110,9 +126,10 @@ func (f *framer) settle(data []byte) bool {
 
 // next finds a record, or reports false if the rest is not yet one.
 func (f *framer) next() (found bool) {
-	// The commonest record of all is a line that is an object.
+	f.isJoined = false
+	// The commonest record of all is a line that is an object, and not one of Docker's.
 	if rest := f.data[f.at:]; f.flags == settled|begun && f.takeJSON && f.delimiter == 0 && f.skipped.depth == 0 && !f.hasZeros && len(rest) > 0 && rest[0] == '{' {
-		if length := bytes.IndexByte(rest, '\n'); length > 0 && rest[length-1] == '}' {
+		if length := bytes.IndexByte(rest, '\n'); length > len(dockerStart) && rest[length-1] == '}' && string(rest[:len(dockerStart)]) != dockerStart {
 			f.text, f.kind, f.line = rest[:length], jsonKind, f.lines
 			f.at, f.lines = f.at+length+1, f.lines+1
 			return true
@@ -180,7 +197,7 @@ func (f *framer) nextLine() bool {
 	opensJSON := f.takeJSON && f.delimiter == 0 && first < len(line)
 	if opensJSON && line[first] == '[' {
 		if isArray, isKnown := f.opensArray(f.at+first, end, ok); isArray {
-			f.flags, f.opening = f.flags|inArray, f.at
+			f.flags, f.opening, f.arrayStart, f.arrays = f.flags|inArray, f.at, f.at, f.arrays+1
 			f.advance(f.at + first + 1)
 			return false
 		} else if !isKnown {
@@ -201,6 +218,9 @@ func (f *framer) nextLine() bool {
 	case f.delimiter != 0:
 		return f.nextRow(end, next)
 	case opensJSON && line[first] == '{' && line[len(line)-1] == '}':
+		if w := (wrappedLine{}); f.unwraps && w.readDocker(line) {
+			return f.nextWrapped(jsonKind, w, end, next)
+		}
 		return f.take(jsonKind, end, next)
 	case opensJSON && line[first] == '{':
 		return f.nextObject(f.at+first, end, next)

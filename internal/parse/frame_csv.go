@@ -8,6 +8,12 @@ import (
 // nextRow takes a row, whose first line is from at to end.
 func (f *framer) nextRow(end, next int) bool {
 	firstEnd := end
+	if f.has(beforeHeader) {
+		if titlesEnd, header, ok := f.titlesBeforeHeader(end); ok {
+			f.problem = beforeTheHeader
+			return f.take(strayKind, titlesEnd, header)
+		}
+	}
 	if bytes.IndexByte(f.data[f.at:end], '"') >= 0 && next > f.unclosed {
 		data := f.data[:min(len(f.data), max(next, f.at+MaxRecordBytes))]
 		c, outcome := readCell(data, f.at, f.delimiter, f.lineEnd())
@@ -26,10 +32,15 @@ func (f *framer) nextRow(end, next int) bool {
 	row := f.data[f.at:end]
 	switch {
 	case string(row) == f.header:
-		f.flags &^= beforeHeader
+		if f.flags &^= beforeHeader; f.has(hasUnitRows) {
+			f.flags |= inUnitRows
+		}
 	case isBlankRow(row, f.delimiter), f.has(beforeHeader) && namedDelimiter(row) != 0:
 	case f.has(beforeHeader):
-		f.problem = "it comes before the CSV header"
+		f.problem = beforeTheHeader
+		return f.take(strayKind, end, next)
+	case f.isUnitRow(row):
+		f.problem = "it comes between the CSV header and the first values"
 		return f.take(strayKind, end, next)
 	case end == firstEnd:
 		return f.takeLine(rowKind, end, next)
@@ -38,6 +49,37 @@ func (f *framer) nextRow(end, next int) bool {
 	}
 	f.advance(next)
 	return false
+}
+
+const beforeTheHeader = "it comes before the CSV header"
+
+// titlesBeforeHeader finds the end of the rows from at to the header, which are one record, and the header's start.
+func (f *framer) titlesBeforeHeader(firstEnd int) (end, header int, ok bool) {
+	first := f.data[f.at:firstEnd]
+	if string(first) == f.header || isBlankRow(first, f.delimiter) || namedDelimiter(first) != 0 {
+		return 0, 0, false
+	}
+	for header < len(f.data) && header-f.at < sampleBytes {
+		start := max(header, f.at)
+		lineEnd, next, _ := f.lineAt(start)
+		if line := f.data[start:lineEnd]; string(line) == f.header {
+			return end, start, true
+		} else if !isBlankRow(line, f.delimiter) {
+			end = lineEnd
+		}
+		header = next
+	}
+	return 0, 0, false
+}
+
+// isUnitRow takes the rows after the header, up to the first with a number or a date.
+func (f *framer) isUnitRow(row []byte) bool {
+	if f.has(inUnitRows) {
+		if rows := f.sampleRows(row, f.delimiter, true, 1); len(rows) == 0 || rows[0].values > 0 {
+			f.flags &^= inUnitRows
+		}
+	}
+	return f.has(inUnitRows)
 }
 
 func isBlankRow(row []byte, delimiter byte) bool {

@@ -186,6 +186,7 @@ func (f *framer) closeArray() {
 	switch after := bytes.TrimLeft(rest[:min(len(rest), maxGap)], " ,"); {
 	case len(after) > 0 && after[0] == '[':
 		f.at += 1 + bytes.IndexByte(rest, '[') + 1
+		f.arrays++
 	case len(after) > 0 || len(rest) >= maxGap || f.flow != Flowing:
 		f.at, f.flags, f.opening = f.at+1, f.flags&^inArray, -1
 	}

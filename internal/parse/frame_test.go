@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -61,7 +62,7 @@ func TestBrokenJSONSparesItsNeighbours(t *testing.T) {
 		"{\"a\":1,\n{\"b\":2}\n":          {`{"a":1,`, `{"b":2}`},
 		"{\"a\":\n{\"b\":2}\n{\"c\":3}":   {`{"a":`, `{"b":2}`, `{"c":3}`},
 		"{\"a\":\"cut\n{\n\"b\":2\n}":     {`{"a":"cut`, `{"b":2}`},
-		`[{"a":NaN},7,{"b":2},"x"]`:       {`{"a":NaN}`, `7`, `{"b":2}`, `"x"`},
+		`[{"a":Nil},7,{"b":2},"x"]`:       {`{"a":Nil}`, `7`, `{"b":2}`, `"x"`},
 		`[{"a":1}] was sent`:              {`[{"a":1}] was sent`},
 		"[\n{\"a\":1},\n{\"b\":":          {`{"a":1}`, `{"b":`},
 		"[\n{\"a\":\"cut},\n{\"b\":2}\n]": {`{"a":"cut},`, `{"b":2}`},
@@ -124,7 +125,7 @@ func TestCutEndsWhereFramingEveryLineDoes(t *testing.T) {
 		var f framer
 		for f.start(data, &options, flow); f.next(); {
 		}
-		if length, _ := Cut(data, &options, flow); length != f.at && f.opening < 0 {
+		if length, _ := Cut(data, &options, flow); length != f.at && f.opening < 0 && (length != f.arrayStart || !f.has(inArray)) {
 			t.Fatalf("%q as %s is cut at %d, not %d", data, options.Format, length, f.at)
 		}
 	}
@@ -140,6 +141,8 @@ func TestOnlyAQuietInputGivesUpItsLastRecord(t *testing.T) {
 		t.Errorf("flowing: %q is taken", data[:length])
 	}
 }
+
+var notANumber = regexp.MustCompile(`^\[[-+]?(NaN|Inf|Infinity)\]$`)
 
 func TestJSONTestSuite(t *testing.T) {
 	file, err := os.Open("../../../shared/data/formats/jsontestsuite.tar.gz")
@@ -165,6 +168,10 @@ func TestJSONTestSuite(t *testing.T) {
 		case len(batch.Refused) > 0 && name[0] != 'y': // too deep
 		case strings.HasPrefix(name, "y_") && (batch.Unparsed > 0 || len(got) != 1 || tokens([]byte(got[0])) != tokens([]byte(body))):
 			t.Errorf("%s is not accepted: %q", name, got)
+		case notANumber.Match(value):
+			if !slices.Equal(got, []string{`{"v":[null]}`}) {
+				t.Errorf("%s is not null: %q", name, got)
+			}
 		case strings.HasPrefix(name, "n_") && (batch.Unparsed != 1 || !slices.Equal(got, []string{body})):
 			t.Errorf("%s is not kept as text: %q", name, got)
 		}

@@ -14,9 +14,12 @@ func (f *framer) nextText(end, next int) bool {
 	if f.ahead.start == f.at {
 		f.head, other = other, f.head
 	} else {
-		f.head.read(line, f.format, f.pattern)
+		f.head.read(line, f.reading())
 	}
 	f.ahead.start = -1
+	if f.head.style == wrappedStyle {
+		return f.nextWrapped(textKind, f.head.wrapped, end, next)
+	}
 	if f.format == JSON || f.format == Lines || f.head.style == plainStyle && (line[0] == ' ' || line[0] == '\t') {
 		return f.takeLine(textKind, end, next)
 	}
@@ -36,7 +39,7 @@ func (f *framer) nextText(end, next int) bool {
 		if !ok || padding(line) > 0 || f.takeJSON && isJSONLine(line) {
 			break
 		}
-		if other.read(line, f.format, f.pattern); other.style != plainStyle || !t.continues(line) {
+		if other.read(line, f.reading()); other.style != plainStyle || !t.continues(line) {
 			f.ahead.start, f.ahead.end, f.ahead.next = start, lineEnd, after
 			break
 		}
@@ -63,8 +66,8 @@ func (f *framer) skipText() {
 	for tried := 0; end > 0 && tried < linesToTry; tried++ {
 		start := bytes.LastIndexByte(rest[:end], f.lineEnd()) + 1
 		line := bytes.TrimSuffix(rest[start:end], []byte{'\r'})
-		f.head.read(line, f.format, f.pattern)
-		if skipSpace(line, 0) < len(line) && (f.head.style != plainStyle || f.format == Lines) {
+		f.head.read(line, f.reading())
+		if skipSpace(line, 0) < len(line) && (f.head.style != plainStyle && !new(wrappedLine).readCompose(line) && f.head.style != wrappedStyle || f.format == Lines) {
 			f.advance(f.at + start)
 			return
 		}

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,10 @@ func addSeeds(f *testing.F) {
 	for _, test := range textRecords {
 		f.Add(test[0])
 	}
+	f.Add("2026-07-01T10:00:00Z stdout P {\"a\":\n2026-07-01T10:00:00Z stdout F \"\\u00e9\"}\nweb-1  | ERROR a\nweb-1  |  b")
+	f.Add(`{"log":"INFO a=\"b\" c=1\n","stream":"stdout","time":"2026-07-01T10:00:00Z"}` + "\n" + `{"log":" at\n","stream":"stdout"}`)
+	f.Add(`<14>a: t/1 {"b":{"c":[1],"d":"\n"},"e":nan}` + "\n" + `m,a=b\ c d="\"",e=1i,f=t 17`)
+	f.Add(`{"SYSLOG_IDENTIFIER":"a","MESSAGE":[65,10]}` + "\n" + `[{"bn":"a","bt":1,"n":"x"},{"t":2}]` + "\n" + `{"a":[{"ts":1,"values":{}}]}`)
 	f.Add("title\ntime;a;\"b\"\r\n13/01/2026 10:00;1,5;\"x\"\"\ny\"\n;;\n1;2;3;4")
 	f.Add("[{\"a\":1},\n{\"b\":[2]} ,x]\n{\n\"c\":\"\\\"\"\n}\n{\"d\":")
 }
@@ -98,6 +103,28 @@ func FuzzLines(f *testing.F) {
 		}
 		if len(batch.Refused) == 0 {
 			checkNothingLost(t, strings.TrimPrefix(text, "\ufeff"), want, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff\x00") == "" })
+		}
+	})
+}
+
+// FuzzWrapped demands that every line comes back as it was sent, with fields that are JSON, whatever is within it.
+func FuzzWrapped(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, text := range []string{text, fmt.Sprintf(`{"log":%q,"stream":"stdout","time":"2026-07-01T10:00:00Z"}`, text+"\n"), "2026-07-01T10:00:00Z stdout F " + text} {
+			batch := eachRow(t, text, Options{}, func(f *block.Frame, row uint32) {
+				if raw := f.AppendRaw(nil, row); f.IsLine(row) && !strings.Contains(text, string(raw)) {
+					t.Fatalf("%q comes back as %q", text, raw)
+				}
+				if fields := f.AppendFields(nil, row); len(fields) > 0 && !json.Valid(fields) {
+					t.Fatalf("%q has the fields %q", text, fields)
+				}
+			})
+			if count := len(timesOf(batch)) + len(batch.Refused); len(AppendStarts(nil, []byte(text), Options{})) != count {
+				t.Fatalf("%q has %d records, and other starts", text, count)
+			}
+			rules := Fields{Drop: []string{"a"}, Redact: []Redaction{{Pattern: "z+"}, {Field: "b", With: "\"\n"}}}
+			rawOf(t, new(Parser).Parse([]byte(text), 1, Options{Fields: rules}, now))
 		}
 	})
 }

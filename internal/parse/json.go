@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"edgelog/internal/parse/lex"
 	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
@@ -33,6 +34,9 @@ type scanner struct {
 	signs        signs
 	record       int
 	fields       int
+	hasKeys      bool // the record names its values, unlike a text line
+	levelDigits  int  // that a numbered level has, by the record's profile
+	hasNaN       bool
 	isPrinted    bool            // by 'query -o json', so its parts are settled
 	prefixStamp  *stamp.Calendar // of a text record, if it is already read
 	impliedLevel string          // by a text record, which does not spell it
@@ -52,13 +56,14 @@ var (
 func (s *scanner) reset(line []byte) {
 	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
 	s.signs, s.fields, s.pastLimit, s.impliedLevel, s.prefixStamp = 0, 0, false, "", nil
-	s.isPrinted = false
+	s.isPrinted, s.hasKeys, s.hasNaN, s.levelDigits = false, false, false, 0
 	s.record++
 }
 
 // scan reads a line whose first brace is at the given place.
 func (s *scanner) scan(line []byte, at int) bool {
 	s.reset(line)
+	s.hasKeys = true
 	if at = s.value(s.root, at, 0); at != failed && skipSpace(line, at) < len(line) {
 		at = s.fail(skipSpace(line, at), "more follows the closing brace")
 	}
@@ -96,22 +101,55 @@ func (s *scanner) value(n *node, at, depth int) int {
 		end = s.quotedText(&it, at)
 	case c == '-' || c-'0' <= 9:
 		if it.kind, end = pattern.Number, numberEnd(line, at); end == failed {
-			return s.fail(at, "a number is misspelled")
+			end = s.notANumber(&it, at, "a number is misspelled")
+		} else {
+			it.end = uint32(end)
 		}
-		it.end = uint32(end)
 	case c == '{' || c == '[':
 		return s.container(n, at, depth+1)
 	default:
 		if it.kind, end = pattern.Keyword, keywordEnd(line, at); end == failed {
-			return s.fail(at, "a value was expected")
+			end = s.notANumber(&it, at, "a value was expected")
+		} else {
+			it.end = uint32(end)
 		}
-		it.end = uint32(end)
 	}
 	if n.role != block.Field {
 		s.candidates = append(s.candidates, len(s.items))
 	}
 	s.items = append(s.items, it)
 	return end
+}
+
+// scalar is value for one that is no object or array, and adds no item.
+func (s *scanner) scalar(it *item, at int) int {
+	count, candidates := len(s.items), len(s.candidates)
+	end := s.value(s.root, at, 0)
+	*it, s.items, s.candidates = s.items[count], s.items[:count], s.candidates[:candidates]
+	return end
+}
+
+// notANumber reads as null what printf and JavaScript write for a reading that failed, such as nan and -Infinity.
+func (s *scanner) notANumber(it *item, at int, problem string) int {
+	length := notANumberLength(s.line[at:])
+	if length == 0 {
+		return s.fail(at, problem)
+	}
+	it.kind, s.hasNaN = pattern.Keyword, true
+	s.rewrite(it, append(s.unescaped, "null"...))
+	return at + length
+}
+
+func notANumberLength(text []byte) int {
+	sign := 0
+	if text[0] == '-' || text[0] == '+' {
+		sign = 1
+	}
+	switch word := text[sign:][:lex.Run(text[sign:], lex.Letters)]; string(word) {
+	case "nan", "NaN", "NAN", "inf", "Inf", "INF", "Infinity", "infinity":
+		return sign + len(word)
+	}
+	return 0
 }
 
 func (s *scanner) container(n *node, at, depth int) int {
@@ -149,6 +187,9 @@ func (s *scanner) container(n *node, at, depth int) int {
 	s.items[self].start, s.items[self].end = count, uint32(len(s.items))
 	if whole {
 		s.items[self] = item{node: n, start: uint32(start), end: uint32(at + 1), kind: pattern.Keyword}
+		if s.hasNaN { // so it is not JSON
+			s.items[self].kind = pattern.String
+		}
 	}
 	return at + 1
 }

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"bytes"
+
 	"edgelog/internal/parse/lex"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
@@ -11,6 +13,17 @@ import (
 type span struct {
 	start, end int
 	spelling   block.Spelling
+	// If no spelling gives the line's text from the value, the value is Hidden and a copy of that text stays
+	// in the template. Should a rule change the value, the copy must go: the value is then spelled as nearest.
+	isCopy  bool
+	nearest block.Spelling
+}
+
+func (s *span) spellingInLine() block.Spelling {
+	if s.isCopy {
+		return s.nearest
+	}
+	return s.spelling
 }
 
 func (p *Parser) begin(line []byte) {
@@ -26,9 +39,30 @@ func (p *Parser) put(n *node, kind pattern.Kind, start, end int) {
 	p.items = append(p.items, item{})
 	it := &p.items[len(p.items)-1]
 	it.node, it.kind, it.start, it.end = n, kind, uint32(start), uint32(end)
-	p.spans = append(p.spans, span{start, end, block.Plain})
+	p.spans = append(p.spans, span{start: start, end: end})
 	n.seenIn = p.record
 	p.fields++
+}
+
+// putKeyed is put for a value whose key the record names.
+func (p *Parser) putKeyed(n *node, kind pattern.Kind, start, end int) {
+	p.signs |= n.sign
+	p.put(n, kind, start, end)
+}
+
+// respell gives an item a value that differs from its text in the line.
+func (p *Parser) respell(at int, value []byte, spelling block.Spelling) {
+	p.rewrite(&p.items[at], append(p.unescaped, value...))
+	p.spell(at, spelling)
+}
+
+// spell says how an item's value is written in the line.
+func (p *Parser) spell(at int, spelling block.Spelling) {
+	s := &p.spans[at]
+	p.spelled = spelling.Append(p.spelled[:0], p.text(&p.items[at]))
+	if s.spelling, s.isCopy = spelling, !bytes.Equal(p.spelled, p.line[s.start:s.end]); s.isCopy {
+		s.spelling, s.nearest = block.Hidden, spelling
+	}
 }
 
 // putSpelled keeps text that the spelling would not give back as it is.

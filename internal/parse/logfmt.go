@@ -35,9 +35,9 @@ func isLogfmt(line []byte, isExpected bool) bool {
 	}
 }
 
-// readLogfmt reads the first line of the record in hand.
-func (p *Parser) readLogfmt(line []byte) {
-	var pair logfmt.Pair
+// readPairs reads line, which is the start of the record in hand, from the given place.
+func (p *Parser) readPairs(line []byte, at int) {
+	pair := logfmt.Pair{Next: at}
 	for guess := &p.root.first; pair.Next < len(line) && p.fields <= MaxFields; {
 		if !readPair(&pair, line) {
 			p.putWords(pair.Key, pair.End)
@@ -48,6 +48,7 @@ func (p *Parser) readLogfmt(line []byte) {
 			n = p.child(p.root, key)
 			*guess = n
 		}
+		p.signs |= n.sign
 		switch guess = &n.next; {
 		case !pair.IsQuoted:
 			p.put(n, kindOf(text), pair.Start, pair.End)

@@ -31,10 +31,23 @@ type given struct {
 	time    int64
 	hasTime bool
 	labels  []Label
+
+	isDeviceDefault bool // nobody chose the device, so a key such as sensor_id is a better guess
+	isChanged       bool // by the record in hand, so it must be restored for the next
+}
+
+func (m *Message) topic() string {
+	for _, label := range m.Labels {
+		if label.Name == "topic" {
+			return label.Value
+		}
+	}
+	return ""
 }
 
 func (p *Parser) give(m *Message) {
 	g, o := &p.given, &p.options
+	p.message, g.isChanged, g.isDeviceDefault = m, false, m.Device == "" && (o.Device == "" || o.IsDeviceDefault)
 	p.givePart(block.Device, m.Device, o.Device, m.Labels)
 	p.givePart(block.Type, m.Type, o.Type, m.Labels)
 	p.givePart(block.Module, m.Module, o.Module, m.Labels)
@@ -82,7 +95,7 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 		f.kind = textKind
 	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options), m.Time.IsZero() && p.holdsLines(text, options):
 		f.start(body, options, Ended)
-		for p.clock.TurnTo(body, f.lineEnd(), f.order); f.next(); {
+		for p.clock.SetInput(body, f.lineEnd(), f.order); f.next(); {
 			p.take(number)
 		}
 		return
@@ -91,9 +104,10 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	default:
 		f.kind = textKind
 	}
-	p.clock.TurnTo(nil, 0, stamp.UnknownOrder)
+	p.clock.SetInput(nil, 0, stamp.UnknownOrder)
+	f.flags, f.isJoined = f.flags&^inArray, false
 	if f.text = text; f.kind == textKind {
-		f.head.read(lex.FirstLine(text), f.format, f.pattern)
+		f.head.read(lex.FirstLine(text), f.reading())
 	}
 	p.take(number)
 }

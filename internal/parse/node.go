@@ -2,12 +2,11 @@ package parse
 
 import (
 	"bytes"
-	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/parse/prefix"
+	"edgelog/internal/parse/profile"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 )
@@ -33,6 +32,12 @@ type node struct {
 	inArray   bool
 	lastLabel int // of those with its name, in the message in hand
 	fate      *fate
+
+	key      []byte
+	depth    int    // 1 for a key at the top of the record
+	zone     []byte // that its key names, as in "Time (UTC)"
+	hint     timeHint
+	variants []*node // that give parts, where a profile or a guess says so
 }
 
 // A slot is where a node's values go, and how its object's shape says so.
@@ -65,43 +70,22 @@ func (o *keyOrder) endObject() {
 	}
 }
 
-// signs are keys that show which program wrote a record, and so whether a number is a level.
-type signs uint8
+// signs note the keys of a record that call for more than the usual reading. A record gathers those of its nodes.
+type signs uint64
 
 const (
-	syslogSign signs = 1 << iota
-	pinoSign
-	timeSign
-	hostSign
-	printedSign
+	profileSigns signs = 1<<profile.MaxProfiles - 1 // see profile.Set.Triggered
+	printedSign  signs = 1 << profile.MaxProfiles   // see scanPrinted
+	zoneSign           = printedSign << 1           // the key holds the zone of the stamp
 )
 
-var signKeys = map[string]signs{
-	"__REALTIME_TIMESTAMP": syslogSign, "SYSLOG_IDENTIFIER": syslogSign, "facility": syslogSign, "short_message": syslogSign,
-	"pid": pinoSign, "time": timeSign, "hostname": hostSign, "received": printedSign,
-}
-
-// defaultKeys are in order of preference, as normalKey spells them.
-var defaultKeys = [block.Field][]string{
-	block.Stamp:  {"ts", "time", "datetime", "timestamp", "date", "realtimetimestamp", "reportedat"},
-	block.Device: {"device", "deviceid", "deveui", "deviceinfo.deveui", "clientid", "host", "hostname"},
-	block.Type:   {"devicetype", "type"},
-	block.Level:  {"level", "severity", "lvl", "loglevel", "priority"},
-	block.Module: {"module", "logger", "component", "tag", "app", "syslogidentifier"},
-	block.Msg:    {"msg", "message", "log"},
-	block.Seq:    {"seq", "sequence"},
-}
-
-var ignoredInKeys = strings.NewReplacer(" ", "", "_", "", "-", "", "@", "")
-
-func normalKey(key string) string { return strings.ToLower(ignoredInKeys.Replace(key)) }
-
-// A tree holds the nodes and columns for one set of Keys.
+// A tree holds the nodes and columns for one choice of keys and profiles.
 type tree struct {
-	keys    Keys
-	root    *node
-	nodes   int
-	columns map[block.Name]*block.Builder
+	keys     Keys
+	profiles *profile.Set
+	root     *node
+	nodes    int
+	columns  map[block.Name]*block.Builder
 
 	own          [block.Field]*node // give the parts of a line's prefix, whatever the Keys
 	prefixNodes  [prefix.Keys]*node // those, and the others that prefixes have had
@@ -113,11 +97,8 @@ type tree struct {
 	layout       layout
 }
 
-// ownRank lets any key give a part before a prefix does.
-const ownRank = 100
-
-func newTree(keys Keys) *tree {
-	t := &tree{keys: keys, columns: map[block.Name]*block.Builder{}}
+func newTree(keys Keys, profiles *profile.Set) *tree {
+	t := &tree{keys: keys, profiles: profiles, columns: map[block.Name]*block.Builder{}}
 	t.root, t.templates = t.newNode("", nil, false), t.column(block.Layout, "")
 	for role := block.Device; role <= block.Module; role++ {
 		t.givenColumns[role] = t.column(role, "")
@@ -125,10 +106,10 @@ func newTree(keys Keys) *tree {
 	for role, own := range map[block.Role]prefix.Key{block.Stamp: prefix.Time, block.Device: prefix.Host, block.Level: prefix.Level, block.Module: prefix.Module} {
 		key := []byte(own.String())
 		n := t.newNode(t.root.path.Member(key), key, false)
-		n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
+		n.role, n.rank, n.part = role, prefixRank, t.newSlot(role, n.path, key)
 		t.own[role], t.prefixNodes[own] = n, n
 	}
-	t.own[block.Msg] = &node{role: block.Msg, rank: ownRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
+	t.own[block.Msg] = &node{role: block.Msg, rank: prefixRank, part: t.newSlot(block.Msg, "", nil), field: t.newSlot(block.Field, ".words", []byte("words"))}
 	t.prefixNodes[prefix.Msg] = t.own[block.Msg]
 	return t
 }
@@ -156,7 +137,7 @@ func (t *tree) column(role block.Role, path block.Path) *block.Builder {
 
 func (t *tree) newNode(path block.Path, key []byte, inArray bool) *node {
 	t.nodes++
-	return &node{path: path, field: t.newSlot(block.Field, path, key), role: block.Field, inArray: inArray}
+	return &node{path: path, key: bytes.Clone(key), field: t.newSlot(block.Field, path, key), role: block.Field, inArray: inArray}
 }
 
 func (t *tree) elementOf(parent *node) *node {
@@ -174,11 +155,16 @@ func (t *tree) child(parent *node, key []byte) *node {
 	if !bytes.ContainsFunc(key, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
 		n.quoted = newLiteral(`"` + string(key) + `":`)
 	}
-	if parent == t.root {
-		n.sign = signKeys[string(key)]
+	path := string(n.path[1:])
+	n.depth, n.sign = parent.depth+1, signs(t.profiles.Triggered(path))
+	if path == "received" {
+		n.sign |= printedSign
+	} else if !n.inArray && isZoneKey(normalKey(path)) {
+		n.sign |= zoneSign
 	}
 	if !n.inArray {
-		n.role, n.rank = t.keys.roleOf(string(n.path[1:]))
+		n.role, n.rank = t.keys.roleOf(path)
+		n.zone = zoneInKey(path)
 	}
 	if n.role != block.Field {
 		n.part = t.newSlot(n.role, n.path, key)
@@ -190,31 +176,29 @@ func (t *tree) child(parent *node, key []byte) *node {
 	return n
 }
 
-// roleOf says which part a key may give. A key that the user named beats the defaults of any part.
-func (k *Keys) roleOf(key string) (block.Role, int) {
-	named := [block.Field]string{block.Stamp: k.Time, block.Device: k.Device, block.Type: k.Type,
-		block.Level: k.Level, block.Module: k.Module, block.Msg: k.Msg, block.Seq: k.Seq}
-	normal := normalKey(key)
-	for role, name := range named {
-		switch {
-		case name == "":
-		case name == key:
-			return block.Role(role), 0
-		case normalKey(name) == normal:
-			return block.Role(role), 1
+// variant returns a node for the same place as n, which gives a part.
+func (t *tree) variant(n *node, role block.Role, rank int) *node {
+	for _, v := range n.variants {
+		if v.role == role && v.rank == rank {
+			return v
 		}
 	}
-	for role, keys := range defaultKeys {
-		if rank := slices.Index(keys, normal); rank >= 0 && named[role] == "" {
-			return block.Role(role), rank
-		}
+	v := t.newNode(n.path, n.key, false)
+	v.role, v.rank, v.part, v.zone, v.depth = role, rank, t.newSlot(role, n.path, n.key), n.zone, n.depth
+	n.variants = append(n.variants, v)
+	return v
+}
+
+func (n *node) timeHint() timeHint {
+	if n.hint == unjudged {
+		n.hint = hintOf(string(n.path))
 	}
-	return block.Field, 0
+	return n.hint
 }
 
 // retained estimates the tree's memory.
 func (t *tree) retained() int {
-	const nodeBytes = 600
+	const nodeBytes = 700
 	total := t.nodes*nodeBytes + cap(t.layout.template)
 	for _, column := range t.columns {
 		total += column.Retained()

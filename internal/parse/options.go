@@ -1,7 +1,11 @@
-// Package parse turns JSON, syslog, logfmt, CSV and text into the columns of a block.
+// Package parse turns JSON, syslog, logfmt, CSV, line protocol and text into the columns of a block.
+//
+//	bytes -> text -> records -> records within them -> parts and fields -> columns
 //
 // A framer (frame*.go) finds the bounds of each record and its kind. A reader for that kind makes it a list
-// of items, each a value at a node of the tree of keys. The items that give parts are found, the rules
+// of items, each a value at a node of the tree of keys. A record that holds others is taken further apart
+// (unwrap.go, payload.go, several.go). The items that give parts are found by the user's keys, a profile
+// (apply_profile.go) or the general rules (keys.go, time.go). The rules for dropping and redacting
 // (redact*.go) take out what must not be stored, and what is left goes to the columns (row.go, layout.go).
 package parse
 
@@ -13,6 +17,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"edgelog/internal/parse/profile"
 	"edgelog/internal/parse/stamp"
 	"edgelog/internal/text/charset"
 )
@@ -39,12 +44,13 @@ const (
 	Text   Format = "text" // with the common prefixes, and stack traces
 	Syslog Format = "syslog"
 	Logfmt Format = "logfmt"
-	CSV    Format = "csv"   // with commas, semicolons, tabs or bars
-	Lines  Format = "lines" // each line is a message, whatever it looks like
+	CSV    Format = "csv"    // with commas, semicolons, tabs or bars
+	Influx Format = "influx" // InfluxDB's line protocol
+	Lines  Format = "lines"  // each line is a message, whatever it looks like
 )
 
 // Formats names the formats, for users to choose from.
-var Formats = []string{string(Auto), string(JSON), string(Text), string(Syslog), string(Logfmt), string(CSV), string(Lines)}
+var Formats = []string{string(Auto), string(JSON), string(Text), string(Syslog), string(Logfmt), string(CSV), string(Influx), string(Lines)}
 
 // Keys name the keys that give a record's parts, in place of the defaults. A dot reaches into objects.
 type Keys struct {
@@ -57,9 +63,14 @@ type Options struct {
 	Pattern  string // a regular expression with named groups, tried on text before the common prefixes
 	Encoding string // a WHATWG label; if empty, bytes are kept as they are
 	Keys     Keys   // the defaults where empty
+	// Profile names the one that all records are read by, or is "none". If empty, each record's keys choose.
+	Profile  string
+	Profiles *profile.Set // the built-in ones if nil
 	Fields   Fields
 
 	Device, Type, Module string // for records that name none
+	// IsDeviceDefault says that Device is only a file's name or a sender's address, so a key such as sensor_id comes before it.
+	IsDeviceDefault bool
 
 	Zone        *time.Location // for stamps that name none; the machine's if nil
 	TimeFormat  string         // a Go layout or strftime format, tried before the usual forms
@@ -85,10 +96,20 @@ func (o *Options) Check() error {
 	if err == nil && !o.Fields.IsEmpty() {
 		_, err = o.Fields.compile()
 	}
+	if err == nil && o.Profile != "" && o.Profile != profile.None {
+		_, err = o.profiles().Find(o.Profile)
+	}
 	if err == nil && o.TimeFormat != "" {
 		err = stamp.CheckFormat(o.TimeFormat)
 	}
 	return err
+}
+
+func (o *Options) profiles() *profile.Set {
+	if o.Profiles == nil {
+		return profile.BuiltIn()
+	}
+	return o.Profiles
 }
 
 // decode gives data as UTF-8. Unless the input has ended, it leaves off a character that is cut short.

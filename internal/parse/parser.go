@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"edgelog/internal/parse/profile"
 	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
@@ -51,22 +52,37 @@ type Block struct {
 // A Parser turns records into blocks. The zero value is ready, and it is not safe for concurrent use.
 type Parser struct {
 	scanner
-	framer  framer
-	options Options
-	rules   *rules // nil if there are none
-	clock   stamp.Clock
-	arrival int64
+	framer        framer
+	options       Options
+	rules         *rules           // nil if there are none
+	chosenProfile *profile.Profile // by the options
+	clock         stamp.Clock
+	arrival       int64
 
 	// Of the record in hand.
 	ordinal        uint32
 	found          parts
+	message        *Message
 	given          given
 	spans          []span
 	template       pattern.Pattern
 	lineRedactions []*rule // that changed its line as a whole
 	scratch        []byte
+	spelled        []byte
+	pathBuffer     [64]byte
+	inner          innerText
+	innerHead      head
+	outer          outerRecord
 	labelNodes     []*node
 	aside          scanner // for a label, or for the record while a label is read
+
+	// Of the records around it.
+	neighbour   neighbour
+	repeats     []repeat // nil until the batch has been surveyed
+	inheritance inheritance
+	topicMatch  topicMatch
+	helper      *Parser // see parseAside
+	isHelper    bool
 
 	table   block.Table
 	encoder block.Encoder
@@ -86,10 +102,17 @@ func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) 
 	p.give(&Message{})
 	f := &p.framer
 	f.start(data, &options, Ended)
-	p.clock.TurnTo(f.data, f.lineEnd(), f.order)
+	p.clock.SetInput(f.data, f.lineEnd(), f.order)
 	p.batch.NotUTF8 = !utf8.Valid(f.data)
 	for f.next() {
-		p.take(number + f.line)
+		rows, unstamped := len(p.open.Times), p.batch.Unstamped
+		if p.take(number + f.line); f.mayHaveStamp() {
+			n := &p.neighbour
+			n.text, n.ordinal, n.isKnown = f.text, p.ordinal, len(p.open.Times) > rows
+			if n.hasTime = n.isKnown && p.batch.Unstamped == unstamped; n.hasTime {
+				n.time = p.open.Times[len(p.open.Times)-1]
+			}
+		}
 	}
 	if p.batch.Lines = f.lines; p.jsonLines > 0 {
 		p.countStrayText()
@@ -98,8 +121,11 @@ func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) 
 }
 
 func (p *Parser) start(options Options, now time.Time) {
-	if p.tree == nil || p.keys != options.Keys {
-		p.tree = newTree(options.Keys)
+	if profiles := options.profiles(); p.tree == nil || p.keys != options.Keys || p.profiles != profiles {
+		p.tree = newTree(options.Keys, profiles)
+	}
+	if p.chosenProfile = nil; options.Profile != "" {
+		p.chosenProfile, _ = p.profiles.Find(options.Profile)
 	}
 	if options.Fields.IsEmpty() {
 		p.rules = nil
@@ -108,6 +134,7 @@ func (p *Parser) start(options Options, now time.Time) {
 	}
 	p.options, p.arrival = options, now.UnixNano()
 	p.clock.Reset(options.Zone, options.TimeFormat, now)
+	p.clock.Repeats, p.repeats, p.neighbour, p.inheritance = (*repeatChooser)(p), nil, neighbour{}, inheritance{}
 	p.spare = append(p.spare, p.batch.Blocks...)
 	p.batch = Batch{Blocks: p.batch.Blocks[:0]}
 	p.ordinal, p.jsonLines, p.textLines, p.strayText = 0, 0, 0, p.strayText[:0]
@@ -115,28 +142,16 @@ func (p *Parser) start(options Options, now time.Time) {
 
 func (p *Parser) finish() *Batch {
 	p.endBlock()
-	p.oddCell = nil
+	p.oddCell, p.neighbour, p.message = nil, neighbour{}, nil
 	p.line, p.framer.data, p.framer.text, p.given.labels = nil, nil, nil, nil
-	p.clock.TurnTo(nil, 0, stamp.UnknownOrder)
+	p.clock.SetInput(nil, 0, stamp.UnknownOrder)
 	return &p.batch
 }
 
 // Trim frees the memory that an unusual batch left behind. It ends the use of the last Batch.
 func (p *Parser) Trim() {
-	if p.tree != nil && p.retained()+24*(cap(p.items)+cap(p.aside.items))+cap(p.aside.line)+cap(p.template)+p.encoder.Retained() > maxRetained {
+	p.helper = nil
+	if p.tree != nil && p.retained()+5*(cap(p.inner.text)+cap(p.framer.inner.text))+cap(p.spelled)+24*(cap(p.items)+cap(p.aside.items))+cap(p.aside.line)+cap(p.template)+p.encoder.Retained() > maxRetained {
 		*p = Parser{}
-	}
-}
-
-// take stores the framer's record, if it is wanted.
-func (p *Parser) take(number int) {
-	if only := p.options.Only; only == nil {
-		p.read(number)
-	} else if len(only) > 0 && only[0] == p.ordinal {
-		p.options.Only = only[1:]
-		p.read(number)
-	}
-	if p.ordinal++; p.table.Full() || p.nodes > maxColumns {
-		p.endBlock()
 	}
 }

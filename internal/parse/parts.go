@@ -37,11 +37,13 @@ func (p *Parser) findParts() *parts {
 		switch role {
 		case block.Stamp:
 			var time int64
-			if time, fits = p.readStamp(it); fits {
+			if time, fits = p.readStamp(candidate); fits {
 				found.time = time
 			}
+		case block.Device:
+			fits = it.node.rank != guessedRank || p.given.isDeviceDefault && it.end-it.start <= MaxDeviceBytes
 		case block.Level:
-			fits = it.node.rank == ownRank || p.isLevel(p.text(it))
+			fits = it.node.rank == prefixRank || p.isLevel(p.text(it))
 		case block.Msg:
 			fits = it.kind == pattern.String
 		}
@@ -49,53 +51,36 @@ func (p *Parser) findParts() *parts {
 			found.of[role] = it
 		}
 	}
+	if found.of[block.Stamp] == nil && p.hasKeys {
+		p.guessTime(found)
+	}
 	return found
-}
-
-func (p *Parser) readStamp(it *item) (int64, bool) {
-	text := p.text(it)
-	if p.isPrinted { // it may be a time of arrival, from a gateway whose clock was never set
-		time, ok := p.clock.Read(text)
-		return time, ok && time >= 0 && !p.clock.IsFarAhead(time)
-	}
-	if p.options.ArrivalTime {
-		return 0, false
-	}
-	if it.node.rank == ownRank && p.prefixStamp != nil {
-		time, ok := p.clock.Place(p.prefixStamp, text)
-		return time, ok && p.clock.Believes(time)
-	}
-	time, ok := p.clock.Read(text)
-	if ok && len(text) <= len("2006-01-02") && it.kind == pattern.String {
-		// A date may have its time of day under another key.
-		for _, candidate := range p.candidates {
-			if other := &p.items[candidate]; other != it && other.node.role == block.Stamp {
-				p.scratch = append(append(append(p.scratch[:0], text...), ' '), p.text(other)...)
-				if joined, ok := p.clock.Read(p.scratch); ok {
-					time = joined
-				}
-			}
-		}
-	}
-	return time, ok && p.clock.Believes(time)
 }
 
 // isLevel takes a number only from programs that are known to number their levels.
 func (p *Parser) isLevel(text []byte) bool {
 	name := lex.Borrow(text)
-	switch {
-	case record.ParseLevel(name) != record.NoLevel:
+	if record.ParseLevel(name) != record.NoLevel {
 		return true
-	case record.NumberedLevel(name) == record.NoLevel:
-		return false
-	case p.keys.Level != "":
-		return true
-	case len(name) == 1:
-		return p.signs&syslogSign != 0
 	}
-	return p.signs&timeSign != 0 && p.signs&(pinoSign|hostSign) != 0
+	return record.NumberedLevel(name) != record.NoLevel && (p.keys.Level != "" || len(name) == p.levelDigits)
 }
 
-func isDefaultKey(key string) bool {
-	return slices.ContainsFunc(defaultKeys[:], func(keys []string) bool { return slices.Contains(keys, key) })
+// promote makes an item a candidate for a part that its key does not give by default.
+func (p *Parser) promote(at int, role block.Role, rank int) {
+	p.items[at].node = p.variant(p.items[at].node, role, rank)
+	if !slices.Contains(p.candidates, at) {
+		p.candidates = append(p.candidates, at)
+	}
+}
+
+// noteLikelyDevice looks for a key to suggest, in a record that names no device.
+func (p *Parser) noteLikelyDevice() {
+	for i := range p.items {
+		it := &p.items[i]
+		if it.node != nil && !it.node.inArray && it.kind < pattern.Keyword && it.node.path != "" && mayNameDevice(string(it.node.path[1:])) {
+			p.batch.LikelyDeviceKey = string(it.node.path[1:])
+			return
+		}
+	}
 }

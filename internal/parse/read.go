@@ -6,17 +6,50 @@ import (
 	"slices"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/parse/profile"
 )
 
-// read stores the framer's record in the way that its kind calls for.
+// take stores the framer's record, or the several that it holds, if they are wanted.
+func (p *Parser) take(number int) {
+	f := &p.framer
+	if f.kind == jsonKind && len(f.text) <= MaxRecordBytes {
+		// An unwanted record must still be read if it may count as several, or pass keys on to others.
+		if p.isWanted() || f.has(inArray) || bytes.IndexByte(f.text, '[') >= 0 {
+			p.takeJSON(f.text, number)
+			return
+		}
+	} else if p.isWanted() {
+		p.read(number)
+	}
+	p.endRecord()
+}
+
+// isWanted reports whether the record with the next ordinal is to be stored.
+func (p *Parser) isWanted() bool {
+	only := p.options.Only
+	return only == nil || len(only) > 0 && only[0] == p.ordinal
+}
+
+// endRecord is called once for each ordinal, whether its record was stored, refused or not wanted.
+func (p *Parser) endRecord() {
+	if only := p.options.Only; len(only) > 0 && only[0] == p.ordinal {
+		p.options.Only = only[1:]
+	}
+	if p.given.isChanged {
+		p.give(p.message)
+	}
+	if p.ordinal++; p.table.Full() || p.nodes > maxColumns {
+		p.endBlock()
+	}
+}
+
+// read stores a record that is not JSON.
 func (p *Parser) read(number int) {
 	switch f := &p.framer; {
 	case len(f.text) > MaxRecordBytes:
 		p.refuseRecord(number, TooLong)
-	case f.kind == jsonKind:
-		p.readJSON(f.text, number)
 	case f.kind == textKind:
-		if why := f.head.misfit(f.format, f.pattern); why != "" {
+		if why := f.head.misfit(f.reading()); why != "" {
 			p.countUnparsed(Refusal{number, why})
 		} else if f.head.style == plainStyle && f.format == Auto {
 			if p.textLines++; len(p.strayText) < MaxMalformed {
@@ -31,21 +64,74 @@ func (p *Parser) read(number int) {
 	}
 }
 
-func (p *Parser) readJSON(text []byte, number int) {
+func (p *Parser) takeJSON(text []byte, number int) {
+	if p.framer.isJoined {
+		p.takeJoinedJSON(text, number)
+		return
+	}
 	first := skipSpace(text, 0)
 	ok := p.scan(text, first)
 	if p.signs&printedSign != 0 {
 		ok = p.scanPrinted(text, first) || p.scan(text, first)
 	}
+	var found *profile.Profile
+	if ok && !p.isPrinted && (p.signs != 0 || p.chosenProfile != nil || p.framer.has(inArray)) {
+		if found = p.matchProfile(); p.framer.has(inArray) {
+			found = p.inherit(found)
+		}
+		if found != nil && found.Records != "" && p.readElements(text, found, number) {
+			p.jsonLines++
+			return
+		}
+	}
 	switch {
-	case ok:
+	case !p.isWanted():
+	case ok && found == nil:
 		p.jsonLines++
 		p.addRecord(number)
+	case ok:
+		p.jsonLines++
+		p.addProfiled(text, found, number)
 	case p.pastLimit:
 		p.refuseRecord(number, p.problem)
 	default:
 		p.addUnparsed(text, Refusal{number, fmt.Sprintf("not JSON at byte %d: %s", p.problemAt+1, p.problem)})
 	}
+	p.endRecord()
+}
+
+// addProfiled stores the JSON record in hand, which has a profile.
+func (p *Parser) addProfiled(text []byte, found *profile.Profile, number int) {
+	if found.Inner != "" && p.isWorthUnwrapping(found.Inner) {
+		if p.readWrappedJSON(text, text, found) {
+			p.lineRedactions = nil
+			p.addLine(number)
+			return
+		}
+		p.scan(text, skipSpace(text, 0))
+	}
+	p.applyProfile(found)
+	p.addRecord(number)
+}
+
+// takeJoinedJSON stores lines of Docker's that are one record. If the rules drop their text, only the first is stored.
+func (p *Parser) takeJoinedJSON(text []byte, number int) {
+	defer p.endRecord()
+	if !p.isWanted() {
+		return
+	}
+	p.jsonLines++
+	if firstLine := lex.FirstLine(text); p.scan(firstLine, 0) {
+		if found := p.matchProfile(); found != nil && found.Inner != "" && p.readWrappedJSON(text, firstLine, found) {
+			p.lineRedactions = nil
+			p.addLine(number)
+			return
+		} else if p.scan(firstLine, 0) && p.rules != nil && p.rules.fateOf(p.items[1].node).dropped {
+			p.addRecord(number)
+			return
+		}
+	}
+	p.addUnparsed(text, Refusal{number, "these lines of Docker's are one record, but its key \"log\" cannot be read"})
 }
 
 func (p *Parser) addText(text []byte, h *head, number int) {

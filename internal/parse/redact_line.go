@@ -15,10 +15,9 @@ func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 		text = p.rules.cutFragment(text)
 	}
 	p.readText(text, h)
-	given := p.given
 	if changed := p.redactLine(text); len(p.lineRedactions) > 0 {
 		if found := p.findParts(); found.of[block.Stamp] != nil {
-			p.given.time, p.given.hasTime = found.time, true
+			p.given.time, p.given.hasTime, p.given.isChanged = found.time, true, true
 		}
 		blanked, named := p.blankNamed()
 		p.readAgain(changed, h)
@@ -28,11 +27,10 @@ func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 		}
 	}
 	p.addLine(number)
-	p.given = given
 }
 
 func (p *Parser) readAgain(text []byte, h *head) {
-	h.read(lex.FirstLine(text), p.framer.format, p.framer.pattern)
+	h.read(lex.FirstLine(text), p.framer.reading())
 	p.readText(text, h)
 }
 
@@ -67,6 +65,7 @@ func (p *Parser) blankNamed() (line []byte, count int) {
 
 // pruneLine leaves a gap in the line for each dropped value, and clears its node.
 func (p *Parser) pruneLine() {
+	p.removeCopies()
 	for i := range p.items {
 		it, span := &p.items[i], &p.spans[i]
 		// A value may be within another, whose text then goes as well.
@@ -85,6 +84,18 @@ func (p *Parser) pruneLine() {
 			it.node = nil
 		} else if p.redact(it, lead, p.lineRedactions) && span.spelling == block.Comma {
 			span.spelling = block.Plain
+		}
+	}
+}
+
+// removeCopies puts values in place of the copies of their text, if the rules change anything in the line.
+func (p *Parser) removeCopies() {
+	if !slices.ContainsFunc(p.spans, func(s span) bool { return s.isCopy }) || !slices.ContainsFunc(p.items, func(it item) bool { return !p.isUntouched(&it) }) {
+		return
+	}
+	for i := range p.spans {
+		if s := &p.spans[i]; s.isCopy {
+			s.spelling, s.isCopy = s.nearest, false
 		}
 	}
 }

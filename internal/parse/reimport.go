@@ -67,7 +67,7 @@ func (p *Parser) scanPrinted(line []byte, at int) bool {
 	}
 	p.insertParts(parts)
 	p.isPrinted = true
-	if len(stream) > 0 {
+	if len(stream) > 0 && p.isWanted() {
 		p.chooseStream(stream)
 	}
 	return true
@@ -90,7 +90,7 @@ func (t *tree) printedNode(i int) *node {
 		key, role := []byte(printedKeys[i].name), printedKeys[i].role
 		n := t.newNode(t.root.path.Member(key), key, false)
 		if role != block.Field && role != block.Layout && role != block.Received {
-			n.role, n.rank, n.part = role, ownRank, t.newSlot(role, n.path, key)
+			n.role, n.rank, n.part = role, prefixRank, t.newSlot(role, n.path, key)
 		}
 		t.printed[i] = n
 	}

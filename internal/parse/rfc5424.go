@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"edgelog/internal/parse/lex"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 )
@@ -21,15 +20,25 @@ func (p *Parser) readStructuredData(start int) int {
 	return at + padding(line[at:]) // a message in UTF-8 starts with U+FEFF
 }
 
+// structuredName returns the name that text starts with. It may have any visible character but =, ] and ".
+func structuredName(text []byte) []byte {
+	for at, c := range text {
+		if c <= ' ' || c == '=' || c == ']' || c == '"' {
+			return text[:at]
+		}
+	}
+	return text
+}
+
 // elementEnd reads an element of structured data, [id name="value"], whose fields are called id.name.
 func (p *Parser) elementEnd(at int, put bool) int {
 	line := p.line
-	id := line[at+1:][:lex.Run(line[at+1:], lex.KeyBytes)]
+	id := structuredName(line[at+1:])
 	if at += 1 + len(id); len(id) == 0 {
 		return failed
 	}
 	for at < len(line) && line[at] == ' ' && p.fields <= MaxFields {
-		name := line[at+1:][:lex.Run(line[at+1:], lex.KeyBytes)]
+		name := structuredName(line[at+1:])
 		start := at + 1 + len(name) + len(`="`)
 		if len(name) == 0 || start > len(line) || string(line[start-2:start]) != `="` {
 			return failed

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"edgelog/internal/parse/stamp"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
 )
@@ -16,7 +15,7 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 		p.refuseRecord(number, tooManyFields)
 		return found, false
 	}
-	if p.clock.Ambiguous = p.clock.Ambiguous[:0]; p.rules != nil {
+	if p.clock.IsAmbiguous = false; p.rules != nil {
 		found = p.applyRules(isLine)
 	} else {
 		found = p.findParts()
@@ -30,9 +29,9 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 		p.refuseRecord(number, fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes))
 		return found, false
 	}
-	if len(p.clock.Ambiguous) > 0 && found.of[block.Stamp] == nil && !p.given.hasTime {
+	if p.clock.IsAmbiguous && found.of[block.Stamp] == nil && !p.given.hasTime {
 		if p.batch.Ambiguous++; p.batch.Ambiguous == 1 {
-			p.batch.Ambiguity = Refusal{number, stamp.Ambiguity(p.clock.Ambiguous)}
+			p.batch.Ambiguity = Refusal{number, p.clock.Ambiguity()}
 			p.explain(p.batch.Ambiguity)
 		}
 	}
@@ -115,6 +114,9 @@ func (p *Parser) endRow(found *parts) {
 	} else if len(device) > 0 {
 		p.table.AddScalar(p.givenColumns[block.Device], pattern.String, device)
 	}
+	if p.table.Rows() == 0 && p.batch.DeviceKey == "" && p.hasKeys && p.given.isDeviceDefault {
+		p.noteLikelyDevice()
+	}
 	if p.given.hasMore || p.impliedLevel != "" {
 		p.addGivenParts(found)
 	}
@@ -125,8 +127,12 @@ func (p *Parser) endRow(found *parts) {
 	case p.given.hasTime:
 		time = p.given.time
 	default:
-		p.batch.Unstamped++
 		found.of[block.Seq] = nil
+		if borrowed, ok := p.borrowTime(); ok {
+			time = borrowed
+		} else {
+			p.batch.Unstamped++
+		}
 	}
 	if seq := found.of[block.Seq]; seq != nil {
 		identity = block.Identity(device, time, p.text(seq))
@@ -165,6 +171,6 @@ func (p *Parser) endBlock() {
 		p.batch.Blocks, p.open = append(p.batch.Blocks, p.open), Block{}
 	}
 	if p.nodes > maxColumns {
-		p.tree = newTree(p.keys)
+		p.tree = newTree(p.keys, p.profiles)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"edgelog/internal/parse/prefix"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
+	"edgelog/store/record"
 )
 
 // readText takes a text record apart.
@@ -18,10 +19,23 @@ func (p *Parser) readText(text []byte, h *head) {
 		if start = lex.ColourEnd(text, 0); start == 0 || p.options.Format == Lines {
 			start, end = 0, len(text)
 		}
+		if start < end && text[end-1] == '}' && p.readPayload(start, end, false) {
+			return
+		}
+	case wrappedStyle:
+		if p.readWrappedText(h) {
+			return
+		}
+		p.begin(text)
+	case influxStyle:
+		p.readInflux(&h.influx, h.length)
+		start, rest = len(text)-len(bytes.TrimLeft(text[h.length:], "\r\n")), p.named(prefix.Stack)
 	case userStyle:
 		start, rest = p.readGroups(h, end)
 	case logfmtStyle:
-		p.readLogfmt(text[:h.length])
+		p.readPairs(text[:h.length], 0)
+		p.hasKeys = true
+		p.applyProfile(p.matchProfile())
 		start, rest = len(text)-len(bytes.TrimLeft(text[h.length:], "\r\n")), p.named(prefix.Stack)
 	case prefixStyle:
 		p.readPrefixed(&h.match, h.length, end)
@@ -45,6 +59,12 @@ func (p *Parser) readPrefixed(m *prefix.Match, lineEnd, end int) {
 	if m.Closer != "" {
 		end = len(bytes.TrimSuffix(text[:end], []byte(m.Closer)))
 	}
+	if m.IsKernelCrash(text) {
+		p.impliedLevel = record.Fatal.String()
+	}
+	if start < end && !m.IsDump && m.Rest == prefix.Msg && p.readPayload(start, end, true) {
+		return
+	}
 	name := 0
 	if m.EndsNamed && !hasModule && start < end {
 		if name = prefix.LoggerAtEnd(text[start:end]); name > 0 {
@@ -63,8 +83,11 @@ func (p *Parser) readPrefixed(m *prefix.Match, lineEnd, end int) {
 
 func (p *Parser) putValues(m *prefix.Match) (hasModule bool) {
 	for _, v := range m.Values() {
-		if v.Key == prefix.Time && !m.HasData && (v.IsShort || p.options.TimeFormat == "") {
+		if v.Key == prefix.Time && !m.HasData && !v.IsEpoch && (v.IsShort || p.options.TimeFormat == "") {
 			p.prefixStamp = &m.Stamp
+		}
+		if v.IsMnemonic && p.impliedLevel == "" {
+			p.impliedLevel = prefix.MnemonicSeverity(p.line[v.Start:v.End])
 		}
 		switch hasModule = hasModule || v.Key == prefix.Module; {
 		case v.Key == prefix.Priority: // the number stays in the template

@@ -129,7 +129,7 @@ func TestFormatsByName(t *testing.T) {
 		{"a=1 b=2", Options{Format: Text}, "arrival|||||a=1 b=2||", 0},
 		{"pump is dry a=1\nno pairs", Options{Format: Logfmt}, "arrival|||||pump is dry||{\"a\":1}\narrival|||||no pairs||", 1},
 		{"<14>a\nb", Options{Format: Syslog}, "arrival|||info||a||{\"facility\":\"user\"}\narrival|||||b||", 1},
-		{"1798712430 |W| p7@3.3 low\n\tat x\nother", Options{Pattern: own}, "2026-12-31T10:20:30Z|p7||W||low\n\tat x||{\"volts\":3.3}\narrival|||||other||", 1},
+		{"1798712430 |W| p7@3.3 low\n\tat x\nother", Options{Pattern: own}, "2026-12-31T10:20:30Z|p7||W||low\n\tat x||{\"volts\":3.3}\n2026-12-31T10:20:30Z|||||other||", 1},
 		{"#7 dry", Options{Pattern: `^#(?P<n>\d+)`}, `arrival|||||dry||{"n":7}`, 0},
 		{"from 10.0.0.1 port 2", Options{Pattern: `(?P<msg>from (?P<ip>\S+).*)`}, `arrival|||||from 10.0.0.1 port 2||{"ip":"10.0.0.1"}`, 0},
 		{"INFO a", Options{Type: "t", Module: "m"}, "arrival||t|INFO|m|a||", 0},

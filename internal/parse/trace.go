@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/parse/stamp"
 )
 
 // A trace follows the lines after a record's first, to tell which of them belong to it.
@@ -17,7 +18,7 @@ type trace struct {
 const traceback = "Traceback (most recent call last):"
 
 var (
-	causeStarts     = []string{"Caused by: ", "Stack trace:", "Stacktrace:", "stack backtrace:", "Backtrace:", "--- End of "}
+	causeStarts     = []string{"Caused by: ", "Stack trace:", "Stacktrace:", "[stacktrace]", "[previous exception]", "stack backtrace:", "Backtrace:", "--- End of "}
 	chainStarts     = []string{"During handling of the above exception", "The above exception was the direct cause"}
 	exceptionEnds   = []string{"Exception", "Error", "Throwable", "Interrupt", "Exit", "Warning", "Timeout"}
 	dumpLinesStarts = []string{"goroutine ", "[signal ", "created by ", "runtime stack:", "exit status ", "...", "Core ", "Debug exception reason",
@@ -29,6 +30,8 @@ var (
 func (t *trace) continues(line []byte) bool {
 	line = line[lex.ColourEnd(line, 0):]
 	switch {
+	case t.ownsLines && startsWithClock(line):
+		return false
 	case t.ownsLines || len(line) == 0 || line[0] == ' ' || line[0] == '\t' || startsWithAny(line, causeStarts):
 		return true
 	case startsWithAny(line, chainStarts):
@@ -43,7 +46,30 @@ func (t *trace) continues(line []byte) bool {
 	case t.isDump:
 		return startsWithAny(line, dumpLinesStarts) || isRegisters(line) || isGoFrame(line)
 	}
-	return t.hasPrefix && isException(line)
+	return t.hasPrefix && (isException(line) || isFrame(line))
+}
+
+// startsWithClock knows the start of a record whose stamp cannot be read: a number, and soon a time of day.
+func startsWithClock(line []byte) bool {
+	const stampBytes = 32
+	line = bytes.TrimPrefix(line, []byte{'['})
+	if len(line) == 0 || !lex.Digits.Has(line[0]) {
+		return false
+	}
+	for at := range min(len(line), stampBytes) {
+		if (at == 0 || !lex.ClockBytes.Has(line[at-1])) && stamp.ClockLength(line[at:]) >= len("15:04:05") && lex.Run(line[at:], lex.ClockBytes) < len("00:11:22:33:44:55") {
+			return true
+		}
+	}
+	return false
+}
+
+// isFrame knows the frames that are not indented: "#0 /app/a.php(31): f()" and "at a.B.c(B.java:1)".
+func isFrame(line []byte) bool {
+	if number := lex.Run(line[1:], lex.Digits); line[0] == '#' && number > 0 {
+		return bytes.HasPrefix(line[1+number:], []byte{' '})
+	}
+	return bytes.HasPrefix(line, []byte("at ")) && line[len(line)-1] == ')'
 }
 
 func startsWithAny(line []byte, starts []string) bool {

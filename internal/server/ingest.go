@@ -17,7 +17,7 @@ import (
 )
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
-	opts, err := ingestOptions(r)
+	opts, err := s.ingestOptions(r)
 	if err != nil {
 		return err
 	}
@@ -46,11 +46,14 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	return reply.JSON(w, &result)
 }
 
-func ingestOptions(r *http.Request) (api.Ingest, error) {
+func (s *Server) ingestOptions(r *http.Request) (api.Ingest, error) {
 	opts := api.Ingest{IdempotencyKey: r.Header.Get(api.KeyHeader)}
 	err := decode(r, api.IngestParams, &opts)
 	if opts.Device == "" {
-		opts.Device = senderOf(r)
+		opts.Device, opts.IsDeviceDefault = senderOf(r), true
+	}
+	if opts.Profiles = s.config.Load().ProfileSet(); opts.Profile != "" && opts.IdempotencyKey != "" {
+		opts.IdempotencyKey += "\x00" + opts.Profile // read by another profile, the same bytes are other records
 	}
 	return opts, err
 }

@@ -39,7 +39,7 @@ type shipment struct {
 func (s *Server) shipping(via protocol, format func(*shipment) (answer func(http.ResponseWriter) error, err error)) route {
 	return func(w http.ResponseWriter, r *http.Request) (err error) {
 		c := &shipment{Server: s, r: r, meter: &s.meters.intake[via]}
-		if c.options, err = ingestOptions(r); err != nil {
+		if c.options, err = s.ingestOptions(r); err != nil {
 			return err
 		}
 		c.Decoder = wire.NewDecoder(c.options.Keys, c.write)

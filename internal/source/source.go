@@ -42,7 +42,9 @@ type plan struct {
 }
 
 func plans(cfg *config.Config) (all []plan) {
-	reading := func(r config.Reading) feed.Reading { return feed.Reading{Options: r.Options(), Stream: r.Stream} }
+	reading := func(r config.Reading) feed.Reading {
+		return feed.Reading{Options: r.Options(cfg.ProfileSet()), Stream: r.Stream}
+	}
 	for _, s := range cfg.Sources.MQTT {
 		p := plan{kind: "mqtt", name: s.Title(), reading: reading(s.Reading)}
 		s.ClientID, s.Reading = s.ID(cfg.Gateway), config.Reading{}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -141,6 +142,7 @@ func TestJSONTestSuite(t *testing.T) {
 		if tooDeep := strings.Count(line, "[") >= parse.MaxDepth; tooDeep && len(result.Refused) == 1 {
 			continue
 		}
+		line = regexp.MustCompile(`\[[-+]?(NaN|Inf|Infinity)\]`).ReplaceAllString(line, "[null]")
 		if kept = append(kept, line); result.Accepted != 1 || json.Valid([]byte(line)) != (result.Unparsed == 0) {
 			t.Errorf("%q gave %+v", line, result)
 		}

@@ -36,6 +36,7 @@ var tablePages = map[string][]string{
 	"[streams.NAME]":                {"streams.md", "cold.md", "retention.md"},
 	"[streams.NAME.history]":        {"history.md#settings"},
 	"[[streams.NAME.redact]]":       {"ingest.md#dropping-and-redacting"},
+	"[profiles.NAME]":               {"profiles.md#your-own"},
 	"[views.NAME]":                  {"views.md"},
 	"[[views.NAME.fields]]":         {"views.md#the-seven-kinds"},
 	"[views.NAME.fields.lookup]":    {"views.md#look-ups"},

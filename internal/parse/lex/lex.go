@@ -18,6 +18,7 @@ const (
 	NameBytes
 	ClockBytes
 	KeyBytes
+	DateBytes
 )
 
 var setsOf = func() (sets [256]Set) {
@@ -26,11 +27,12 @@ var setsOf = func() (sets [256]Set) {
 			sets[members[i]] |= set
 		}
 	}
-	add(Digits|ClockBytes|HostBytes|NameBytes|KeyBytes, "0123456789")
+	add(Digits|DateBytes|ClockBytes|HostBytes|NameBytes|KeyBytes, "0123456789")
 	add(Letters|HostBytes|NameBytes|KeyBytes, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	add(Letters|SmallLetters|HostBytes|NameBytes|KeyBytes, "abcdefghijklmnopqrstuvwxyz")
 	add(HostBytes, "._-:")
 	add(NameBytes, "._-/@$()#+")
+	add(DateBytes, "-/.")
 	add(ClockBytes, ":.,")
 	add(KeyBytes, "._-/@")
 	for c := 0x80; c < len(sets); c++ {

@@ -20,7 +20,7 @@ func (p *Pair) Read(line []byte) bool {
 	for at < len(line) && isSpace(line[at]) {
 		at++
 	}
-	for p.Key = at; at < len(line) && line[at] != '=' && !isSpace(line[at]); {
+	for p.Key = at; at < len(line) && (line[at] > '=' || line[at] != '=' && !isSpace(line[at])); {
 		at++
 	}
 	isPair := at > p.Key && at < len(line) && line[at] == '='

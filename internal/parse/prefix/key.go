@@ -13,16 +13,22 @@ const (
 	Application
 	Client
 	Clock
+	Container
+	Context // a name in a prefix, when the usual keys for names are taken
 	Core
+	Counter
 	Data
 	Facility
 	Line
 	Micros
+	Model
 	MsgID
 	PID
 	Priority // gives a level and a facility, and is no field
 	Rest     // of a record that has another message
-	Stack    // the lines after logfmt
+	LogNumber
+	Stack  // the lines after logfmt
+	Stream // stdout or stderr
 	Thread
 	TID
 	Uptime
@@ -38,4 +44,4 @@ func (k Key) String() string { return keyNames[k] }
 var keyNames = [Keys]string{Msg: "msg", Time: "time", Host: "host", Level: "level", Module: "module", Application: "application",
 	Client: "client", Clock: "clock", Core: "core", Data: "data", Facility: "facility", Line: "line", Micros: "micros", MsgID: "msgid",
 	PID: "pid", Priority: "pri", Rest: "rest", Stack: "stack", Thread: "thread", TID: "tid", Uptime: "uptime", UptimeMS: "uptime_ms",
-	User: "user", Words: "words"}
+	Container: "container", Context: "context", Counter: "counter", LogNumber: "log_number", Model: "model", Stream: "stream", User: "user", Words: "words"}

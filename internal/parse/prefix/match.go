@@ -8,7 +8,6 @@ import (
 
 	"edgelog/internal/parse/lex"
 	"edgelog/internal/parse/stamp"
-	"edgelog/store/record"
 )
 
 // A Match is a prefix as one line has it.
@@ -17,47 +16,132 @@ type Match struct {
 	End   int
 	Stamp stamp.Calendar // of the value for Time, unless the form HasData
 
-	values [8]Value
+	values [16]Value
 	count  int
+	habits Habits
+
+	stampAt, stampLength int // of Stamp in the line
+
+	usesEpochs, usesSmallLevel bool // the match needed a habit
 }
 
 // A Value is a span of the line.
 type Value struct {
-	*Sort
+	*Meaning
 	Start, End int
 }
 
-// A Sort says what to make of a Value.
-type Sort struct {
-	Key      Key
-	IsTyped  bool // it may be a number
-	IsHidden bool // another value follows directly, so its text must stay in the line's template
-	IsShort  bool // a stamp that only its place explains
+// A Meaning says what to make of a Value.
+type Meaning struct {
+	Key        Key
+	IsTyped    bool // it may be a number
+	IsHidden   bool // another value follows directly, so its text must stay in the line's template
+	IsEpoch    bool // a stamp that is a number, so the match has no Stamp
+	IsMnemonic bool // a module with a severity in it
+	IsShort    bool // a stamp that only its place explains
 }
 
-// Find reports whether a line has a prefix of the usual forms. See also FindRFC5424.
-func (m *Match) Find(line []byte) bool {
-	m.count = 0
-	return m.follow(forms(), line, lex.ColourEnd(line, 0))
+// Find reports whether a line has a prefix, in an input with the given habits. See also FindRFC5424.
+func (m *Match) Find(line []byte, habits Habits) bool {
+	m.count, m.habits, m.stampAt, m.usesEpochs, m.usesSmallLevel = 0, habits, -1, false, false
+	start := lex.ColourEnd(line, 0)
+	if m.follow(forms(), line, start) {
+		if m.count == 2 && m.values[0].Key == Priority && m.values[1].Key == Time {
+			m.refineSyslog(line)
+		}
+		return true
+	}
+	if !m.findGeneral(line, start) {
+		return false
+	}
+	if m.count == 1 && m.values[0].Start == start && m.values[0].Meaning == &anchorMeanings[stampPart] && (m.Stamp.StartsWithName || m.Stamp.IsRFC3339) {
+		m.takeBareHost(line)
+	}
+	return true
+}
+
+// refineSyslog looks further in a line that has a priority and a stamp, but no tag.
+func (m *Match) refineSyslog(line []byte) {
+	priority, time, form, end := m.values[0], m.values[1], m.Form, m.End
+	if m.findGeneral(line, time.Start) && m.OwnsLines {
+		copy(m.values[1:], m.Values())
+		m.Form, m.values[0], m.count = form, priority, m.count+1
+		return
+	}
+	m.Form, m.values[0], m.values[1], m.count, m.End = form, priority, time, 2, end
+	m.takeBareHost(line)
+}
+
+// takeBareHost takes the word after the stamp for the host, if the input has hosts and the word is no plain one.
+func (m *Match) takeBareHost(line []byte) {
+	if !m.habits.Has(HasHosts) {
+		return
+	}
+	text := line[m.End:]
+	host := text[:hostLength(text)]
+	if len(host) > 0 && len(host) < len(text) && text[len(host)] == ' ' && !isPlainWord(host) && !isCapitals(host) &&
+		(bytes.ContainsFunc(host, unicode.IsLetter) || bytes.Count(host, []byte{'.'}) == 3) {
+		m.add(&hostMeaning, m.End, m.End+len(host))
+		m.Form, m.End = &bareHostForm, skipBlanks(line, m.End+len(host))
+	}
+}
+
+var bareHostForm = Form{IsSyslog: true}
+
+// isPlainWord reports whether text is small letters, after at most one capital.
+func isPlainWord(text []byte) bool {
+	return lex.Letters.Has(text[0]) && lex.Run(text[1:], lex.SmallLetters) == len(text)-1
+}
+
+func isCapitals(text []byte) bool {
+	return !bytes.ContainsFunc(text, func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
+// readStamp measures the stamp with a time of day at a place in the line. Many forms ask for the same one.
+func (m *Match) readStamp(line []byte, at int) int {
+	if at != m.stampAt {
+		var written stamp.Calendar
+		length := written.Read(line[at:])
+		if length == 0 || !written.HasClock {
+			return 0
+		}
+		m.Stamp, m.stampAt, m.stampLength = written, at, length
+	}
+	return m.stampLength
+}
+
+// Has reports whether the prefix has a value with a key.
+func (m *Match) Has(key Key) bool {
+	return slices.ContainsFunc(m.Values(), func(v Value) bool { return v.Key == key })
+}
+
+// Text returns the value of line that has a key, or nil.
+func (m *Match) Text(line []byte, key Key) []byte {
+	for _, v := range m.Values() {
+		if v.Key == key {
+			return line[v.Start:v.End]
+		}
+	}
+	return nil
 }
 
 // Values are in the order of the line.
 func (m *Match) Values() []Value { return m.values[:m.count] }
 
-func (m *Match) add(sort *Sort, start, end int) {
+func (m *Match) add(meaning *Meaning, start, end int) {
 	v := &m.values[m.count]
-	v.Sort, v.Start, v.End, m.count = sort, start, end, m.count+1
+	v.Meaning, v.Start, v.End, m.count = meaning, start, end, m.count+1
 }
 
 // addPhrase leaves off the spaces that pad a value.
-func (m *Match) addPhrase(sort *Sort, line []byte, start, end int) {
+func (m *Match) addPhrase(meaning *Meaning, line []byte, start, end int) {
 	for end > start+1 && line[end-1] == ' ' {
 		end--
 	}
 	for end > start+1 && line[start] == ' ' {
 		start++
 	}
-	m.add(sort, start, end)
+	m.add(meaning, start, end)
 }
 
 // follow takes the first of the steps after from that leads to the end of a prefix.
@@ -80,12 +164,12 @@ func (m *Match) follow(from *step, line []byte, at int) bool {
 		case colourClass:
 			end = lex.ColourEnd(line, at)
 		default:
-			if end += m.take(&s.token, line[at:]); end == at {
+			if end += m.take(&s.token, line, at); end == at {
 				continue
 			} else if s.class == phraseClass {
-				m.addPhrase(&s.Sort, line, at, end)
+				m.addPhrase(&s.Meaning, line, at, end)
 			} else {
-				m.add(&s.Sort, at, end)
+				m.add(&s.Meaning, at, end)
 			}
 		}
 		if viable == 0 { // there is nothing to come back to
@@ -104,30 +188,46 @@ func (s *step) viableAt(line []byte, at int) uint64 {
 	return s.viable[min(line[at], unicode.MaxASCII)]
 }
 
-// take returns the length of a value, or 0.
-func (m *Match) take(s *token, text []byte) (length int) {
+// take returns the length of the value at a place in the line, or 0.
+func (m *Match) take(s *token, line []byte, at int) (length int) {
+	text := line[at:]
 	if len(text) == 0 {
 		return 0
 	}
 	switch s.class {
 	case stampClass:
-		length = m.Stamp.Read(text)
-		return lengthIf(m.Stamp.HasClock, length)
+		return m.readStamp(line, at)
+	case syslogStampClass:
+		length = m.readStamp(line, at)
+		return lengthIf(m.Stamp.StartsWithName || m.Stamp.IsRFC3339, length)
 	case shortStampClass:
-		return m.Stamp.ReadShort(text)
-	case levelClass, capitalLevelClass:
-		length = lex.Run(text, lex.Letters)
-		return lengthIf(length > 2 && (s.class == levelClass || text[1] < 'a') && record.ParseLevel(lex.Borrow(text[:length])) != record.NoLevel, length)
+		if length = m.Stamp.ReadShort(text); length > 0 {
+			m.stampAt = -1
+		}
+		return length
+	case levelClass:
+		return levelLength(text)
 	case letterClass:
 		return 1
-	case hostClass, syslogHostClass:
-		if s.class == syslogHostClass && !m.Stamp.IsSyslogs {
+	case hostClass:
+		return hostLength(text)
+	case likelyHostClass:
+		length = hostLength(text)
+		return lengthIf(length > 0 && m.mayBeHost(text[:length], text[length:]), length)
+	case modelClass:
+		length = lex.Run(text, lex.NameBytes)
+		if length == 0 || !bytes.HasPrefix(text[length:], []byte{','}) {
 			return 0
 		}
-		length := lex.Run(text, lex.HostBytes)
-		return lengthIf(length > 0 && length <= maxHostBytes && text[length-1] != ':' && text[length-1] != '-', length)
+		return length + 1 + lex.Run(text[length+1:], lex.NameBytes)
+	case mnemonicClass:
+		length = takeName(nameClass, text)
+		return lengthIf(MnemonicSeverity(text[:length]) != "", length)
+	case dottedClass:
+		length = takeName(nameClass, text)
+		return lengthIf(bytes.IndexByte(text[:length], '.') > 0, length)
 	case nameClass, loggerClass:
-		return takeName(s, text)
+		return takeName(s.class, text)
 	case phraseClass, anyClass:
 		if s.class == phraseClass {
 			text = text[:min(len(text), maxNameBytes)]
@@ -142,7 +242,7 @@ func (m *Match) take(s *token, text []byte) (length int) {
 		return length
 	case secondsClass:
 		whole := lex.Run(text, lex.Digits)
-		return lengthIf(whole > 0 && len(text) > whole+1 && text[whole] == '.' && text[whole+1]-'0' <= 9, whole+1+lex.Run(text[min(whole+1, len(text)):], lex.Digits))
+		return lengthIf(whole > 0 && whole < len("1500000000") && len(text) > whole+1 && text[whole] == '.' && text[whole+1]-'0' <= 9, whole+1+lex.Run(text[min(whole+1, len(text)):], lex.Digits))
 	case clockClass:
 		return lex.Run(text, lex.ClockBytes)
 	}
@@ -151,7 +251,28 @@ func (m *Match) take(s *token, text []byte) (length int) {
 
 const maxNameBytes, maxHostBytes = 100, 256
 
-func takeName(s *token, text []byte) int {
+func hostLength(text []byte) int {
+	length := lex.Run(text, lex.HostBytes)
+	if length > 1 && text[length-1] == ':' && text[length-2] != ':' {
+		length--
+	}
+	isLevel := length > 2 && text[1] < 'a' && levelLength(text) == length
+	return lengthIf(length > 0 && length <= maxHostBytes && text[length-1] != ':' && text[length-1] != '-' && !isLevel, length)
+}
+
+// mayBeHost judges a word that is followed by a tag with no process id.
+func (m *Match) mayBeHost(word, rest []byte) bool {
+	switch hasPriority := m.values[0].Key == Priority; {
+	case m.habits.Has(HasHosts) || bytes.HasPrefix(rest, []byte(" kernel:")) || !isPlainWord(word):
+		return true
+	case m.habits.Has(HasNoHosts):
+		return false
+	default:
+		return hasPriority || m.Stamp.StartsWithName || lex.SmallLetters.Has(word[0])
+	}
+}
+
+func takeName(class class, text []byte) int {
 	length := lex.Run(text, lex.NameBytes)
 	for length+2 < len(text) && text[length] == ':' && text[length+1] == ':' { // as in Rust and C++
 		length += 2 + lex.Run(text[length+2:], lex.NameBytes)
@@ -160,8 +281,8 @@ func takeName(s *token, text []byte) int {
 	case length > maxNameBytes || first == '-':
 		return 0
 	case first-'0' <= 9:
-		return lengthIf(s.class == nameClass && lex.Run(text, lex.Digits) < length, length)
-	case first-'A' < 26 && s.class == loggerClass:
+		return lengthIf(class == nameClass && lex.Run(text, lex.Digits) < length, length)
+	case first-'A' < 26 && class == loggerClass:
 		return lengthIf(lex.Run(text[1:], lex.SmallLetters) < length-1, length)
 	}
 	return length

@@ -17,12 +17,15 @@ const (
 	colourClass
 	endClass // nothing: the prefix is whole
 	stampClass
+	syslogStampClass // one that few other programs write
 	shortStampClass
 	levelClass
-	capitalLevelClass // a word of a sentence is no level
 	letterClass
 	hostClass
-	syslogHostClass // after a stamp that few other programs write
+	likelyHostClass // a host, unless it may as well be the first word of "Battery low: 3.1 V"
+	modelClass      // a name with commas
+	mnemonicClass   // FACILITY-SEVERITY-NAME
+	dottedClass     // a name with dots
 	nameClass
 	loggerClass // a name that is not a sentence's first word
 	phraseClass // a short name that may have spaces
@@ -36,7 +39,7 @@ const (
 
 // A token is one thing that a spelling asks for.
 type token struct {
-	Sort
+	Meaning
 	class   class
 	stop    byte // that ends a value which may hold anything else
 	literal string
@@ -48,23 +51,24 @@ var placeholders = [...]struct {
 	class class
 	key   Key
 }{
-	{"time", stampClass, Time}, {"short time", shortStampClass, Time},
-	{"level", levelClass, Level}, {"LEVEL", capitalLevelClass, Level}, {"letter", letterClass, Level},
-	{"host", hostClass, Host}, {"syslog host", syslogHostClass, Host}, {"client", hostClass, Client},
+	{"time", stampClass, Time}, {"syslog time", syslogStampClass, Time}, {"short time", shortStampClass, Time},
+	{"level", levelClass, Level}, {"letter", letterClass, Level},
+	{"host", hostClass, Host}, {"likely host", likelyHostClass, Host}, {"client", hostClass, Client},
 	{"module", nameClass, Module}, {"logger", loggerClass, Module}, {"tag", phraseClass, Module},
 	{"user", nameClass, User}, {"application", nameClass, Application}, {"thread", phraseClass, Thread},
 	{"facility", facilityClass, Facility}, {"pri", priorityClass, Priority},
 	{"clock", clockClass, Clock}, {"uptime clock", clockClass, Uptime}, {"uptime", secondsClass, Uptime},
+	{"model", modelClass, Model}, {"mnemonic", mnemonicClass, Module}, {"dotted", dottedClass, Module},
 	{"msg", anyClass, Msg},
 }
 
 func placeholder(name string) token {
 	for _, p := range placeholders {
 		if p.name == name {
-			return token{class: p.class, Sort: Sort{Key: p.key, IsTyped: p.class == secondsClass, IsShort: p.class == shortStampClass}}
+			return token{class: p.class, Meaning: Meaning{Key: p.key, IsTyped: p.class == secondsClass, IsShort: p.class == shortStampClass, IsMnemonic: p.class == mnemonicClass}}
 		}
 	}
-	return token{class: digitsClass, Sort: Sort{Key: Key(slices.Index(keyNames[:], name)), IsTyped: true}}
+	return token{class: digitsClass, Meaning: Meaning{Key: Key(slices.Index(keyNames[:], name)), IsTyped: true}}
 }
 
 // A step is a token and what may follow it, in order of preference. Prefixes that start alike share
@@ -162,14 +166,12 @@ func (t *token) starts() string {
 		return t.literal[:1]
 	case blanksClass:
 		return " \t\r\n"
-	case stampClass:
+	case stampClass, syslogStampClass:
 		return decimal + "JFMASONDTWjfmasondtw"
 	case shortStampClass, priorityClass, secondsClass, clockClass, digitsClass:
 		return decimal
 	case levelClass:
 		return "ACDEFINPSTVWacdefinpstvw"
-	case capitalLevelClass:
-		return "ACDEFINPSTVW"
 	case letterClass:
 		return "VDIWEF"
 	case facilityClass:

@@ -11,9 +11,9 @@ var (
 		"ntp", "audit", "alert", "clock", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"}
 	severities = [...]string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}
 
-	rfc5424      = Form{IsSyslog: true, HasData: true}
-	rfc5424Words = [...]Sort{{Key: Time}, {Key: Host}, {Key: Module}, {Key: PID, IsTyped: true}, {Key: MsgID, IsTyped: true}}
-	prioritySort = Sort{Key: Priority}
+	rfc5424         = Form{IsSyslog: true, HasData: true}
+	rfc5424Words    = [...]Meaning{{Key: Time}, {Key: Host}, {Key: Module}, {Key: PID, IsTyped: true}, {Key: MsgID, IsTyped: true}}
+	priorityMeaning = Meaning{Key: Priority}
 )
 
 func readPriority(text []byte) (priority, length int) {
@@ -29,6 +29,41 @@ func SplitPriority(text []byte) (facility, severity string) {
 	return facilities[priority/len(severities)], severities[priority%len(severities)]
 }
 
+// MnemonicSeverity names the severity within a mnemonic of Cisco's kind, such as LINK-3-UPDOWN, if it is one.
+func MnemonicSeverity(mnemonic []byte) string {
+	for at := 2; at+2 < len(mnemonic); at++ {
+		if digit := int(mnemonic[at] - '0'); mnemonic[at-1] == '-' && mnemonic[at+1] == '-' && digit < len(severities) {
+			return severities[digit]
+		}
+	}
+	return ""
+}
+
+// IsKernelCrash reports whether the matched line is the kernel's, and tells of a panic or an oops.
+func (m *Match) IsKernelCrash(line []byte) bool {
+	msg := line[m.End:]
+	switch last := m.values[max(m.count, 1)-1]; {
+	case m.count == 0:
+		return false
+	case last.Key == Module && string(line[last.Start:last.End]) == "kernel":
+		if len(msg) > 0 && msg[0] == '[' { // the uptime
+			_, msg, _ = bytes.Cut(msg, []byte("] "))
+		}
+	case !m.Has(Uptime):
+		return false
+	case last.Key == Module: // as "Oops: " seems to be
+		msg = line[last.Start:]
+	}
+	msg = bytes.TrimPrefix(msg, []byte("---[ end "))
+	for _, start := range [...]string{"Kernel panic - not syncing", "Internal error: Oops", "Oops: ", "Unable to handle kernel ", "kernel BUG at ",
+		"BUG: kernel NULL pointer", "BUG: unable to handle "} {
+		if len(msg) >= len(start) && string(msg[:len(start)]) == start {
+			return true
+		}
+	}
+	return false
+}
+
 // FindRFC5424 is Find for the header of such a message. Files have them with no priority, but then with a stamp.
 func (m *Match) FindRFC5424(line []byte) bool {
 	at := 0
@@ -37,7 +72,7 @@ func (m *Match) FindRFC5424(line []byte) bool {
 		if at = length + len("<>"); length == 0 || at > len(line) || line[at-1] != '>' {
 			return false
 		}
-		m.add(&prioritySort, 1, 1+length)
+		m.add(&priorityMeaning, 1, 1+length)
 	}
 	if !bytes.HasPrefix(line[at:], []byte("1 ")) {
 		return false

@@ -2,8 +2,11 @@
 package stamp
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"edgelog/internal/storage/pattern"
@@ -22,22 +25,45 @@ func Parse(text string, zone *time.Location, now time.Time) (time.Time, bool) {
 
 // A Clock turns stamps into nanoseconds since 1970. It is ready after Reset.
 type Clock struct {
-	IsLive    bool   // records are read as they are made
-	Ambiguous []byte // the last stamp that was not read for want of an order
+	IsLive bool // records are read as they are made
+	// Repeats, if set, places a time in the hour that repeats when summer time ends. Otherwise it is the first.
+	Repeats Chooser
+	// IsAmbiguous is set when a stamp is not read because it has several meanings. Ambiguity then says why.
+	IsAmbiguous bool
 
-	zone   *time.Location
-	now    time.Time
-	latest int64  // believable
-	layout string // the user's
-	recent int    // of layouts: the one that fitted last
+	zone    *time.Location
+	keyZone zone // see UseZone
+	now     time.Time
+	latest  int64  // believable
+	layout  string // the user's
 
-	order, givenOrder Order  // in force, and by the user's layout
-	input             []byte // that may show the order, until it is needed
+	// Of the input in hand.
+	input             []byte
 	lineEnd           byte
+	order, givenOrder Order // in force, and by the user's layout
+	hasSoughtOrder    bool
+	yearEnd           time.Time // stamps with no year are in the year before this; zero until it is needed
+	ambiguous         []byte    // the last stamp with several meanings
+	ambiguousDate     date
+	ambiguousZone     string // if its zone was the cause
 
-	minute      minute // that was placed last
-	minuteStart int64
-	isMinute    bool // it exists
+	// What the last stamp needed, since the next is likely to need the same.
+	day      date
+	midnight int64 // of that day, as if in UTC
+	period   period
+	region   *time.Location
+}
+
+// A Chooser picks one of the two moments at which the clocks showed a time.
+type Chooser interface {
+	Choose(first, second int64) int64
+}
+
+// A period is a range of wall-clock times that a zone's clocks show once, and with one offset.
+type period struct {
+	zone        *time.Location
+	from, until int64 // in seconds
+	offset      int64 // in nanoseconds
 }
 
 var (
@@ -48,7 +74,7 @@ var (
 
 // Reset sets the zone of stamps that name none, the machine's if nil, and a format to try first, if any.
 func (c *Clock) Reset(zone *time.Location, format string, now time.Time) {
-	*c = Clock{zone: cmp.Or(zone, time.Local), now: now, latest: math.MaxInt64 - 1, recent: c.recent}
+	*c = Clock{zone: cmp.Or(zone, time.Local), now: now, latest: math.MaxInt64 - 1, period: c.period, region: c.region}
 	if format != "" {
 		c.layout = layoutOf(format)
 		c.givenOrder = orderOfLayout(c.layout)
@@ -58,10 +84,15 @@ func (c *Clock) Reset(zone *time.Location, format string, now time.Time) {
 	}
 }
 
-// TurnTo readies the clock for the dates of some input, which it keeps until the next call.
-// If their order is unknown, it looks for it there when it first needs to.
-func (c *Clock) TurnTo(input []byte, lineEnd byte, order Order) {
-	c.order, c.input, c.lineEnd = cmp.Or(c.givenOrder, order), input, lineEnd
+// SetInput gives the clock the lines that its next stamps come from, which it keeps until the next call.
+// They settle what one stamp cannot: a missing year, and the order of a date if that is unknown.
+func (c *Clock) SetInput(input []byte, lineEnd byte, order Order) {
+	c.order, c.input, c.lineEnd, c.hasSoughtOrder = cmp.Or(c.givenOrder, order), input, lineEnd, false
+	if !c.IsLive {
+		c.yearEnd, c.day = time.Time{}, date{}
+	} else if c.day.orders != UnknownOrder {
+		c.day = date{}
+	}
 }
 
 // Believes reports whether a time is from 2002 on, and at most a year ahead.
@@ -74,99 +105,139 @@ func (c *Clock) IsFarAhead(nanoseconds int64) bool { return nanoseconds > c.late
 
 // Read reads text that is a stamp and nothing else.
 func (c *Clock) Read(text []byte) (int64, bool) {
-	if c.layout != "" {
-		if nanoseconds, ok := c.readLayout(c.layout, string(text)); ok {
-			return nanoseconds, true
+	if c.layout == "" { // the commonest spellings first
+		switch wall, length := pattern.ReadStamp(text); {
+		case length > 0 && length+1 == len(text) && text[length] == 'Z':
+			return wall, true
+		case length > 0 && length == len(text) && c.keyZone.kind == noZone:
+			return c.inLocation(wall, c.zone), true
+		case length > 0 && length+len("+01:00") == len(text) && text[length+3] == ':':
+			if hours, minutes := pair(text, length+1), pair(text, length+4); hours < 24 && minutes < 60 {
+				switch offset := int64(hours*60+minutes) * 60e9; text[length] {
+				case '+':
+					return wall - offset, true
+				case '-':
+					return wall + offset, true
+				}
+			}
 		}
 	}
-	if civil, length := pattern.ReadStamp(text); length > 0 {
-		if nanoseconds, ok := c.inZone(civil, text[length:]); ok {
-			return nanoseconds, true
-		}
+	return c.readAny(text)
+}
+
+func (c *Clock) readAny(text []byte) (int64, bool) {
+	var written Calendar
+	if c.layout != "" && written.readLayout(c.layout, text) {
+		return c.Place(&written, text)
 	}
-	if nanoseconds, ok := readEpoch(text); ok {
+	nanoseconds, isEpoch := readEpoch(text)
+	if isEpoch && c.Believes(nanoseconds) {
 		return nanoseconds, true
 	}
-	if written := new(Calendar); len(text) > 0 && written.Read(text) == len(text) {
-		return c.Place(written, text)
+	if text = bytes.TrimSpace(text); written.ReadAll(text) { // 20060102150405 is a number, too
+		return c.Place(&written, text)
 	}
-	return c.readAnyLayout(text)
+	return nanoseconds, isEpoch
 }
 
-// Place gives the moment of a stamp that was read from text, unless its month and day cannot be told apart.
+// FitsFormat reports whether text is spelled in the user's format.
+func (c *Clock) FitsFormat(text []byte) bool { return new(Calendar).readLayout(c.layout, text) }
+
+// UseZone makes the stamps that name no zone take the one that text spells, such as +0200 or Europe/Berlin,
+// until the next call. Any other text restores the usual zone.
+func (c *Clock) UseZone(text []byte) {
+	if c.keyZone = (zone{}); len(text) > 0 {
+		c.keyZone = readZoneAlone(text)
+	}
+}
+
+// Place gives the moment of a stamp that was read from text, unless it has none or several.
 func (c *Clock) Place(written *Calendar, text []byte) (int64, bool) {
-	m := &written.minute
-	if m.anyOrder {
-		if c.order == UnknownOrder && c.input != nil {
-			c.order, _ = OrderOf(c.input, c.lineEnd)
-			c.input = nil
-		}
-		if m = new(*m); !m.putInOrder(c.order) {
-			c.Ambiguous = append(c.Ambiguous[:0], text...)
-			return 0, false
-		}
-	}
-	// Zones and years are slow to work out, and the same for a whole minute.
-	if *m != c.minute {
-		c.minute = *m
-		c.minuteStart, c.isMinute = c.startOf(m)
-	}
-	return c.minuteStart + written.within, c.isMinute
-}
-
-// startOf gives the moment of a minute whose month and day are in order.
-func (c *Clock) startOf(m *minute) (int64, bool) {
-	const leapYear = 2000
-	zone, year, month := c.zone, cmp.Or(m.year, leapYear), time.Month(m.month)
-	if m.hasZone {
-		zone = time.UTC
-	}
-	if month > time.December || m.day > 28 && m.day > time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day() {
+	if written.date != c.day && !c.setDay(written.date, text) {
 		return 0, false
 	}
-	t := units.FromWallClock(time.Date(year, month, m.day, 0, m.minutes, 0, 0, time.UTC), zone)
-	if m.year == 0 {
-		t = c.inLatestYear(month, m.day, time.Duration(m.minutes)*time.Minute, zone)
-		// A device whose clock was never set starts on this day.
-		if c.IsLive && month == time.January && m.day == 1 && c.now.Sub(t).Abs() > 24*time.Hour {
-			return 0, false
-		}
+	nanoseconds, ok := c.fromWall(c.midnight+written.clock, cmp.Or(written.zone, c.keyZone))
+	// A device whose clock was never set starts on this day.
+	if c.IsLive && written.date == (date{month: 1, day: 1}) && c.now.Sub(time.Unix(0, nanoseconds)).Abs() > 24*time.Hour {
+		return 0, false
 	}
-	return t.UnixNano() - int64(m.offset)*1e9, fitsNanoseconds(year)
+	return nanoseconds, ok
 }
 
-func fitsNanoseconds(year int) bool { return year >= 1700 && year < 2262 }
-
-// inZone places a wall-clock time by the suffix that followed it, if that is a common one.
-func (c *Clock) inZone(civil int64, suffix []byte) (int64, bool) {
-	switch {
-	case len(suffix) == 1 && suffix[0] == 'Z':
-		return civil, true
-	case len(suffix) == 0:
-		return units.FromWallClock(time.Unix(0, civil), c.zone).UnixNano(), true
-	case len(suffix) == len("+01:00") && suffix[3] == ':' && (suffix[0] == '+' || suffix[0] == '-'):
-		hours, okHours := readDigits(suffix[1:3])
-		minutes, okMinutes := readDigits(suffix[4:])
-		offset := (hours*60 + minutes) * 60e9
-		if suffix[0] == '-' {
-			offset = -offset
+func (c *Clock) setDay(written date, text []byte) bool {
+	d, ok := written, true
+	if written.orders != UnknownOrder {
+		if c.order == UnknownOrder && !c.hasSoughtOrder {
+			c.order, _ = OrderOf(c.input, c.lineEnd)
+			c.hasSoughtOrder = true
 		}
-		return civil - offset, okHours && okMinutes && hours < 24 && minutes < 60
+		if d, ok = written.settle(c.order); !ok {
+			c.IsAmbiguous, c.ambiguous, c.ambiguousDate, c.ambiguousZone = true, append(c.ambiguous[:0], text...), written, ""
+			return false
+		}
 	}
+	if d.year == 0 {
+		if c.yearEnd.IsZero() {
+			c.yearEnd = c.findYearEnd()
+		}
+		d.year = d.latestYearBefore(c.yearEnd)
+	}
+	midnight := d.midnight()
+	if d.year < 1700 || d.year > 2261 || midnight.Day() != d.day { // nanoseconds reach no further
+		return false
+	}
+	c.day, c.midnight = written, midnight.UnixNano()
+	return true
+}
+
+// fromWall gives the moment at which the clocks of a zone show a time.
+func (c *Clock) fromWall(wall int64, z zone) (int64, bool) {
+	switch z.kind {
+	case fixedZone:
+		return wall - int64(z.offset)*1e9, true
+	case abbreviatedZone:
+		if offset, ok := offsetOf(z.name, time.Unix(0, wall).UTC().Year(), c.zone); ok {
+			return wall - int64(offset)*1e9, true
+		}
+	case regionZone:
+		if c.region == nil || c.region.String() != z.name {
+			c.region, _ = time.LoadLocation(strings.Clone(z.name))
+		}
+		if c.region != nil {
+			return c.inLocation(wall, c.region), true
+		}
+	default:
+		return c.inLocation(wall, c.zone), true
+	}
+	c.IsAmbiguous, c.ambiguousZone = true, strings.Clone(z.name)
 	return 0, false
 }
 
-// inLatestYear allows a sender's clock a month's lead before it takes the year before.
-func (c *Clock) inLatestYear(month time.Month, day int, clock time.Duration, zone *time.Location) time.Time {
-	limit := c.now.Add(31 * 24 * time.Hour)
-	year, limitMonth, _ := limit.Date()
-	if month > limitMonth {
-		year--
+func (c *Clock) inLocation(wall int64, zone *time.Location) int64 {
+	if p, seconds := &c.period, wall/1e9; p.zone == zone && seconds >= p.from && seconds < p.until {
+		return wall - p.offset
 	}
-	for ; ; year-- {
-		dated := units.FromWallClock(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Add(clock), zone)
-		if (day != 29 || dated.Month() == month) && dated.Before(limit) {
-			return dated
-		}
+	const margin = 3 * 60 * 60 // more than any change of the clocks
+	moment := units.FromWallClock(time.Unix(0, wall), zone)
+	_, offset := moment.Zone()
+	start, end := moment.ZoneBounds()
+	c.period = period{zone, start.Unix() + int64(offset) + margin, math.MaxInt64, int64(offset) * 1e9}
+	if end.IsZero() {
+		return moment.UnixNano()
 	}
+	c.period.until = end.Unix() + int64(offset) - margin
+	_, nextOffset := end.Zone()
+	if second := wall - int64(nextOffset)*1e9; c.Repeats != nil && nextOffset < offset && second/1e9 >= end.Unix() {
+		return c.Repeats.Choose(moment.UnixNano(), second)
+	}
+	return moment.UnixNano()
+}
+
+// Ambiguity tells the user how to settle the last stamp that had several meanings.
+func (c *Clock) Ambiguity() string {
+	if c.ambiguousZone != "" {
+		return fmt.Sprintf("the zone %.40q has no single known meaning: say which is meant with --timezone, such as Asia/Shanghai or America/Chicago for CST",
+			c.ambiguousZone)
+	}
+	return c.ambiguousDate.explainOrders(c.ambiguous)
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"edgelog/internal/parse/lex"
 )
 
 // readEpoch tells seconds, milliseconds, microseconds and nanoseconds apart by size.
@@ -46,4 +48,34 @@ func readDigits(text []byte) (int64, bool) {
 		value = value*10 + uint64(c-'0')
 	}
 	return int64(value), len(text) > 0 && len(text) <= 19 && value <= math.MaxInt64
+}
+
+// EpochLength returns the length of the seconds or milliseconds since 1970 that text starts with, or 0.
+// It takes only those from 2011 to 2033, since smaller numbers are more often counters.
+func EpochLength(text []byte) int {
+	digits := lex.Run(text, lex.Digits)
+	if digits != 10 && digits != 13 || text[0] != '1' || text[1] < '3' {
+		return 0
+	}
+	if rest := text[digits:]; len(rest) > 1 && rest[0] == '.' && lex.Digits.Has(rest[1]) {
+		return digits + 1 + lex.Run(rest[1:], lex.Digits)
+	}
+	return digits
+}
+
+// DayNumber reads a date as spreadsheets count it, in days since the end of 1899, if it is from 2002 to 2049.
+func DayNumber(text []byte) (float64, bool) {
+	days, err := strconv.ParseFloat(lex.Borrow(text), 64)
+	return days, err == nil && days >= 37257 && days < 54789
+}
+
+// ReadDayNumber gives the moment of a DayNumber.
+func (c *Clock) ReadDayNumber(text []byte) (int64, bool) {
+	const daysBefore1970, secondsADay = 25569, 24 * 60 * 60
+	days, ok := DayNumber(text)
+	if !ok {
+		return 0, false
+	}
+	// Spreadsheets save too few digits for less than a second.
+	return c.fromWall(int64(math.Round((days-daysBefore1970)*secondsADay))*1e9, c.keyZone)
 }

@@ -1,27 +1,11 @@
 package stamp
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
-
-	"edgelog/internal/parse/lex"
-	"edgelog/internal/text/units"
 )
-
-// layouts are the unambiguous forms. Go takes a fraction after the seconds of any of them.
-var layouts = sync.OnceValue(func() (all []string) {
-	for _, start := range []string{"2006-1-2T15:04:05", "2006-1-2 15:04:05", "2006/1/2 15:04:05", "2006-1-2T15:04", "2006-1-2 15:04", "20060102T150405"} {
-		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST", " -0700 MST"} {
-			all = append(all, start+zone)
-		}
-	}
-	return append(all, "2006-1-2", "2006/1/2", "2006/1/2 15:04", "Jan _2 15:04:05", "Jan _2 2006 15:04:05", "Jan _2 15:04:05 2006",
-		time.ANSIC, time.UnixDate, time.RubyDate, "Mon, _2 Jan 2006 15:04:05 MST", "Mon, _2 Jan 2006 15:04:05 -0700",
-		"02/Jan/2006:15:04:05 -0700", "_2 Jan 2006 15:04:05", "_2-Jan-2006 15:04:05")
-})
 
 var strftime = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
 	"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%p", "PM", ".%f", "", ",%f", "", "%z", "Z0700", "%:z", "Z07:00",
@@ -34,9 +18,9 @@ var reference = time.Date(2026, 11, 25, 22, 33, 44, 0, time.UTC)
 func layoutOf(format string) string { return strftime.Replace(format) }
 
 func orderOfLayout(layout string) Order {
-	// Only a year of four digits cannot be taken for the day.
-	layout = strings.Replace(strings.Replace(layout, "2006", "06", 1), "06", "2006", 1)
-	order, _ := OrderOf(reference.AppendFormat(nil, layout), '\n')
+	// As a year, 00 can be neither a day nor a month.
+	sample := reference.AddDate(2000-reference.Year(), 0, 0).AppendFormat(nil, layout)
+	order, _ := OrderOf(sample, '\n')
 	return order
 }
 
@@ -50,49 +34,20 @@ func CheckFormat(format string) error {
 	return nil
 }
 
-func (c *Clock) readAnyLayout(text []byte) (int64, bool) {
-	if len(text) < len("2006-1-2") || len(text) > 64 || !bytes.ContainsAny(text, "0123456789") {
-		return 0, false
-	}
-	all, spelled := layouts(), strings.ToUpper(strings.TrimSpace(string(text)))
-	startsWithYear := lex.Run(bytes.TrimSpace(text), lex.Digits) >= len("2006")
-	for i := range all {
-		at := (c.recent + i) % len(all)
-		if strings.HasPrefix(all[at], "2006") != startsWithYear { // each failure allocates
-			continue
-		}
-		if nanoseconds, ok := c.readLayout(all[at], spelled); ok {
-			c.recent = at
-			return nanoseconds, true
-		}
-	}
-	return 0, false
-}
-
-func (c *Clock) readLayout(layout, text string) (int64, bool) {
-	t, err := c.parse(layout, text)
+// readLayout reads text by the user's layout.
+func (c *Calendar) readLayout(layout string, text []byte) bool {
+	t, err := time.ParseInLocation(layout, string(text), time.UTC)
 	if err != nil {
-		return 0, false
+		return false
 	}
-	// Go takes a zone name that it does not know for UTC, which would be hours out.
-	if name, offset := t.Zone(); offset == 0 && t.Location() != c.zone && name != "UTC" && name != "GMT" && name != "" {
-		return 0, false
+	hour, minute, second := t.Clock()
+	*c = Calendar{date: date{year: t.Year(), month: int(t.Month()), day: t.Day()}, HasClock: true,
+		clock: int64(hour*3600+minute*60+second)*1e9 + int64(t.Nanosecond())}
+	switch name, offset := t.Zone(); {
+	case strings.Contains(layout, "Z07") || strings.Contains(layout, "-07"):
+		c.zone = zone{kind: fixedZone, offset: offset}
+	case strings.Contains(layout, "MST"): // Go takes a name that it does not know for UTC
+		c.zone = cmp.Or(readZoneAlone([]byte(name)), zone{kind: abbreviatedZone, name: name})
 	}
-	if t.Year() == 0 {
-		hour, minute, second := t.Clock()
-		t = c.inLatestYear(t.Month(), t.Day(), time.Duration(hour*3600+minute*60+second)*time.Second+time.Duration(t.Nanosecond()), t.Location())
-	}
-	return t.UnixNano(), fitsNanoseconds(t.Year())
-}
-
-// parse is time.ParseInLocation, with our rule for the times that a change of the clocks skips or repeats.
-func (c *Clock) parse(layout, text string) (time.Time, error) {
-	if strings.Contains(layout, "Z07") || strings.Contains(layout, "-07") || strings.Contains(layout, "MST") {
-		return time.ParseInLocation(layout, text, c.zone)
-	}
-	wall, err := time.Parse(layout, text)
-	if err != nil {
-		return wall, err
-	}
-	return units.FromWallClock(wall, c.zone), nil
+	return true
 }

@@ -1,12 +1,17 @@
 package stamp
 
-import "edgelog/internal/parse/lex"
+import (
+	"strings"
 
-// A reader reads a Calendar from the start of text. Each method leaves at alone if it fails.
+	"edgelog/internal/parse/lex"
+)
+
+// A reader reads a Calendar from the start of text. The methods of this file leave at alone if they fail.
 type reader struct {
-	*Calendar
-	text []byte
-	at   int
+	Calendar
+	text  []byte
+	at    int
+	isAll bool // the text should be a stamp and nothing else
 }
 
 const noPair = 100
@@ -19,18 +24,48 @@ func pair(text []byte, at int) int {
 	return int(text[at]-'0')*10 + int(text[at+1]-'0')
 }
 
-// name reads one of some names of three letters, and returns its number from 1.
-func (r *reader) name(names string) int {
-	if text := r.text[r.at:]; len(text) >= 3 && text[0] >= 'A' {
-		a, b, c := text[0]|0x20, text[1]|0x20, text[2]|0x20
-		for i := 0; i+2 < len(names); i += 3 {
-			if names[i] == a && names[i+1] == b && names[i+2] == c {
-				r.at += 3
-				return i/3 + 1
-			}
+var (
+	weekdays = []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
+	months   = []string{"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"}
+)
+
+// name reads one of some names, or its first three letters, and returns its number from 1.
+func (r *reader) name(names []string) int {
+	text := r.text[r.at:]
+	if len(text) < 3 || text[0] < 'A' {
+		return 0
+	}
+	a, b, c := text[0]|0x20, text[1]|0x20, text[2]|0x20
+	for i, name := range names {
+		if name[0] != a || name[1] != b || name[2] != c {
+			continue
+		}
+		if length := lex.Run(text, lex.Letters); length == 3 || strings.EqualFold(lex.Borrow(text[:length]), name) {
+			r.at += length
+			return i + 1
 		}
 	}
 	return 0
+}
+
+func (r *reader) has(at int, c byte) bool { return at < len(r.text) && r.text[at] == c }
+
+func (r *reader) isDigitAt(at int) bool { return at < len(r.text) && r.text[at]-'0' <= 9 }
+
+func (r *reader) literal(text string) bool {
+	end := r.at + len(text)
+	if end > len(r.text) || string(r.text[r.at:end]) != text {
+		return false
+	}
+	r.at = end
+	return true
+}
+
+func (r *reader) spaces() (count int) {
+	for ; r.has(r.at, ' '); r.at++ {
+		count++
+	}
+	return count
 }
 
 // word takes some capitals in any letter case.

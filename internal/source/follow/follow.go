@@ -176,6 +176,7 @@ func (w *follower) read(f *file) error {
 
 func (w *follower) newBatch(origin, device string) store.Batch {
 	reading := w.feed.Reading()
+	reading.IsDeviceDefault = device == "" && reading.Device == ""
 	reading.Device = cmp.Or(device, reading.Device, w.feed.Sender(filepath.Base(origin)))
 	return store.Batch{Options: reading.Options, Stream: reading.Stream}
 }
