@@ -41,7 +41,7 @@ var rules = []rule{
 	{
 		why:      "the store connects these, so they cannot import it",
 		packages: []string{"store"},
-		never:    []string{"compact/...", "cold", "internal/repair", "internal/sql/...", "internal/query/predicate", "internal/query/filters"},
+		never:    []string{"compact/...", "cold", "internal/repair", "internal/sql/...", "internal/logql", "internal/query/predicate", "internal/query/filters"},
 	},
 	{
 		why:      "the database and its queries work without the HTTP API and the configuration file",

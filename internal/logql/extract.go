@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/parse/logfmt"
-	"edgelog/internal/query/pick"
+	"edgelog/internal/text/jsonvalue"
 )
 
 const (
@@ -97,7 +97,7 @@ func (j jsonParser) apply(e *entry) bool {
 	}
 	for _, path := range j.paths {
 		e.name = append(e.name[:0], path.Name...)
-		e.extract(pick.Text(gjson.Get(e.line, path.Value)))
+		e.extract(jsonvalue.Text(gjson.Get(e.line, path.Value)))
 	}
 	return true
 }
@@ -109,7 +109,7 @@ func flatten(e *entry, object gjson.Result) {
 		if e.extendName(key.Str); value.IsObject() {
 			flatten(e, value)
 		} else if !value.IsArray() {
-			e.extract(pick.Text(value))
+			e.extract(jsonvalue.Text(value))
 		}
 		return true
 	})

@@ -5,10 +5,10 @@ import (
 
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/pack"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
-// A lineWriter has the store give each record with its labels, which a store.Record cannot tell from
+// A lineWriter has the store give each record with its labels, which a record.Record cannot tell from
 // other fields. The text is the parts, the count of source labels, their names and values, and then the line.
 type lineWriter struct{ *labelChoice }
 
@@ -45,7 +45,7 @@ func (w lineWriter) Write(block *columnar.Block, rows []uint32, add func(text []
 }
 
 // read fills an entry from a record that Write wrote. The entry borrows the record's memory.
-func (w lineWriter) read(r *store.Record, e *entry) {
+func (w lineWriter) read(r *record.Record, e *entry) {
 	rest := r.Raw
 	count := func() int {
 		value, size := binary.Uvarint([]byte(rest[:min(len(rest), binary.MaxVarintLen32)]))

@@ -3,13 +3,11 @@ package logql
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // maxLogBytes bounds the lines and labels of one answer, which is held whole to be grouped.
@@ -27,29 +25,10 @@ type Line struct {
 	Text string
 }
 
-// filtered is narrowed with the pipeline as its Where, so that only matches are put in order. A
-// Where does not know the stream, so filters on that are left to passes.
-func (s *Selection) filtered(scope Scope) (store.Query, lineWriter) {
-	onStream := func(s stage) bool {
-		f, ok := s.(filter)
-		return ok && slices.Contains(f.reads(), streamLabel)
-	}
-	streamless := Selection{
-		matchers: slices.DeleteFunc(slices.Clone(s.matchers), func(f filter) bool { return onStream(f) }),
-		lines:    s.lines,
-		stages:   slices.DeleteFunc(slices.Clone(s.stages), onStream),
-	}
-	p, q := streamless.plan(grouping{}), s.narrowed(scope)
-	writer := lineWriter{s.sourceLabels(grouping{without: true})}
+// filtered gives the query for the selection's lines. Its tests of the stream are left to passes.
+func (s *Selection) filtered(scope Scope) (scan.Query, lineWriter) {
+	q, writer := s.restrict(scope.query()), lineWriter{s.sourceLabels(grouping{without: true})}
 	q.Form, q.Write = scan.MetaRaw, writer
-	q = q.And(func() scan.Filter {
-		evaluator := p.newEvaluator()
-		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
-			kept := rows[:0]
-			evaluator.evaluate(block, "", rows, func(Labels) int { return 0 }, func(row uint32, _ int) { kept = append(kept, row) })
-			return kept, nil
-		}
-	})
 	return q, writer
 }
 
@@ -62,7 +41,7 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 	var e entry
 	var key []byte
 	numbers, lines, bytes := map[string]int{}, 0, 0
-	add := func(r *store.Record) error {
+	add := func(r *record.Record) error {
 		if writer.read(r, &e); !s.passes(&e) {
 			return nil
 		}
@@ -95,19 +74,18 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 	}
 }
 
-// Tail is Store.Tail for a selection. Each line is a stream of its own, which keeps the order of
-// arrival.
-func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit func(streams []Stream, warnings []scan.Gap) error) error {
+// Tail gives the query to subscribe to for a selection, and the function to deliver its records to.
+// That emits each line as a stream of its own, which keeps the order of arrival.
+func (s *Selection) Tail(scope Scope, history int, emit func(streams []Stream, warnings []scan.Gap) error) (scan.Query, func([]record.Record, []scan.Gap) error) {
 	const maxStreams = 100 // at once: with a parser's labels, a batch is many times its size
 	s = s.in(scope.Store)
 	q, writer := s.filtered(Scope{ColdLimit: scope.ColdLimit})
 	q.Limit = history
-	return scope.Store.Subscribe(ctx, store.Subscription{Query: q}, func(batch *store.Delivery) error {
+	return q, func(records []record.Record, warnings []scan.Gap) error {
 		var streams []Stream
-		warnings := batch.Incomplete
-		for i := range batch.Records {
+		for i := range records {
 			var e entry
-			r := &batch.Records[i]
+			r := &records[i]
 			if writer.read(r, &e); !r.Time().Before(scope.Start) && s.passes(&e) {
 				e.labels.sort()
 				streams = append(streams, Stream{e.labels, []Line{{r.Place.Time, e.line}}})
@@ -124,5 +102,5 @@ func (s *Selection) Tail(ctx context.Context, scope Scope, history int, emit fun
 			return nil
 		}
 		return emit(streams, warnings)
-	})
+	}
 }

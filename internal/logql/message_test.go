@@ -1,10 +1,11 @@
-package logql
+package logql_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
+	"edgelog/internal/logql"
 	"edgelog/store"
 )
 
@@ -24,7 +25,7 @@ func TestAMessageThatIsANumberComparesAsOne(t *testing.T) {
 		`{} | msg == 10.5`:      {"10.50"},
 	} {
 		var got []string
-		streams, _, err := mustParse(t, query).Logs.Lines(t.Context(), Scope{Store: db}, 10, true)
+		streams, _, err := mustParse(t, query).Logs.Lines(t.Context(), logql.Scope{Store: db}, 10, true)
 		for _, stream := range streams {
 			for _, line := range stream.Lines {
 				got = append(got, line.Text)

@@ -1,4 +1,4 @@
-package logql
+package logql_test
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/logql"
 	"edgelog/store"
 )
 
@@ -115,9 +116,9 @@ func randomSelection(r *rand.Rand, all []sent) (text string, holds func(sent) bo
 	}
 }
 
-func mustParse(t *testing.T, text string) Query {
+func mustParse(t *testing.T, text string) logql.Query {
 	t.Helper()
-	q, err := Parse(text)
+	q, err := logql.Parse(text)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -140,10 +141,10 @@ func TestLinesMatchTheModel(t *testing.T) {
 		for _, s := range matches {
 			want = append(want, fmt.Sprint(s.time.UnixNano(), s.line, s.labels["stream"], s.labels["device"], s.labels["level"], s.labels["net_ip"]))
 		}
-		streams, warnings, err := mustParse(t, text).Logs.Lines(t.Context(), Scope{Store: db, Start: all[first].time, End: all[end].time}, limit, forward)
+		streams, warnings, err := mustParse(t, text).Logs.Lines(t.Context(), logql.Scope{Store: db, Start: all[first].time, End: all[end].time}, limit, forward)
 		for _, s := range streams {
 			for _, line := range s.Lines {
-				got = append(got, fmt.Sprint(line.Time, line.Text, s.Labels.get("stream"), s.Labels.get("device"), s.Labels.get("level"), s.Labels.get("net_ip")))
+				got = append(got, fmt.Sprint(line.Time, line.Text, valueOf(s.Labels, "stream"), valueOf(s.Labels, "device"), valueOf(s.Labels, "level"), valueOf(s.Labels, "net_ip")))
 			}
 		}
 		if slices.Sort(got); err != nil || warnings != nil || !slices.Equal(got, want) {
@@ -159,7 +160,7 @@ func TestMetricsMatchTheModel(t *testing.T) {
 		selection, holds := randomSelection(r, all)
 		by, window, step := oneOf(r, "level", "device", "stream", "temp", "net_ip", "type"), oneOf(r, time.Second, time.Minute, time.Hour), oneOf(r, 7*time.Second, time.Minute)
 		text := fmt.Sprintf(oneOf(r, "sum by (%s) (count_over_time(%s[%v]))", "sum(sum by (%s, level) (count_over_time(%s[%v])) * 1) by (%[1]s)"), by, selection, window)
-		scope := Scope{Store: db, Start: all[r.IntN(100)].time, End: all[500].time}
+		scope := logql.Scope{Store: db, Start: all[r.IntN(100)].time, End: all[500].time}
 		want, got := map[string]float64{}, map[string]float64{}
 		for _, s := range all {
 			for at, isMatch := scope.Start, holds(s); isMatch && !at.After(scope.End); at = at.Add(step) {
@@ -168,14 +169,14 @@ func TestMetricsMatchTheModel(t *testing.T) {
 				}
 			}
 		}
-		answer, err := Evaluate(t.Context(), mustParse(t, text).Metric, scope, step)
+		answer, err := logql.Evaluate(t.Context(), mustParse(t, text).Metric, scope, step)
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
 		for _, series := range answer.Series {
 			for point, value := range series.Values {
 				if !math.IsNaN(value) {
-					got[fmt.Sprint(series.Labels.get(by), " ", answer.Grid.At(point).Unix())] = value
+					got[fmt.Sprint(valueOf(series.Labels, by), " ", answer.Grid.At(point).Unix())] = value
 				}
 			}
 		}
@@ -185,32 +186,11 @@ func TestMetricsMatchTheModel(t *testing.T) {
 	}
 }
 
-func TestStagesSetLabels(t *testing.T) {
-	const object = `{"a":{"b-c":1.50,"d":[7]},"9":"x\ty","device":"own","n":null}`
-	for _, c := range []struct{ pipeline, line, want string }{
-		{`json`, object, "[{_9 x\ty} {a_b_c 1.50} {device d} {device_extracted own}]"},
-		{`json e="a.d[0]", n | drop device`, object, `[{e 7}]`},
-		{`json | keep a`, `{"a":`, `[{__error__ JSONParserErr}]`},
-		{`json | __error__=""`, `text`, `ruled out`},
-		{`logfmt | took > 1s, size == 2KiB`, `done took=1.5s say="a b=\"c\"" size=2048 empty=`, `[{device d} {say a b="c"} {size 2048} {took 1.5s}]`},
-		{`logfmt | took != 3`, `took=soon`, `ruled out`},
-		{`drop device | device="d"`, ``, `ruled out`},
-	} {
-		e := entry{line: c.line, labels: Labels{{"device", "d"}}}
-		got := "ruled out"
-		if mustParse(t, "{} | "+c.pipeline).Logs.passes(&e) {
-			e.labels.sort()
-			got = fmt.Sprint(e.labels)
-		}
-		if got != c.want {
-			t.Errorf("%s on %s: got %s; want %s", c.pipeline, c.line, got, c.want)
+func valueOf(labels logql.Labels, name string) string {
+	for _, label := range labels {
+		if label.Name == name {
+			return label.Value
 		}
 	}
-}
-
-func TestSelectionsNarrowTheScan(t *testing.T) {
-	q := mustParse(t, "{stream=`logs`, device=~`(pump-1|valve.*)`, level=~`error|warn`} |= `\"msg\":\"lost` |~ `(?i)hung \\d+`").Logs.narrowed(Scope{})
-	if got, want := fmt.Sprintf("%s %v %v %v", q.Stream, q.Devices, q.Level, q.Text), "logs [pump-1 valve*] warn [lost HUNG msg]"; got != want {
-		t.Errorf("got %s; want %s", got, want)
-	}
+	return ""
 }

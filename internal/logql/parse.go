@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 func invalidf(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", store.ErrInvalid, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", fault.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
 // A Query asks either for lines or for numbers.
@@ -29,7 +29,7 @@ type Query struct {
 	Metric Metric
 }
 
-// Parse reads a query. Its errors wrap store.ErrInvalid.
+// Parse reads a query. Its errors wrap fault.ErrInvalid.
 func Parse(text string) (q Query, err error) {
 	if len(text) > maxQueryBytes {
 		return q, invalidf("the query is longer than %s", units.FormatSize(maxQueryBytes))

@@ -1,4 +1,4 @@
-package logql
+package logql_test
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/logql"
 	"edgelog/store"
 )
 
@@ -22,7 +23,7 @@ var validQueries = []string{
 
 func TestParseAccepts(t *testing.T) {
 	for _, text := range validQueries {
-		if q, err := Parse(text); err != nil || (q.Logs != nil) != strings.HasPrefix(text, "{") || (q.Logs == nil) == (q.Metric == nil) {
+		if q, err := logql.Parse(text); err != nil || (q.Logs != nil) != strings.HasPrefix(text, "{") || (q.Logs == nil) == (q.Metric == nil) {
 			t.Errorf("%s: %+v, %v", text, q, err)
 		}
 	}
@@ -52,7 +53,7 @@ func TestParseNamesTheCause(t *testing.T) {
 
 		"{} |~ `" + strings.Repeat("a{1000}", 50) + "`": "too large",
 	} {
-		if _, err := Parse(text); !errors.Is(err, store.ErrInvalid) || !strings.Contains(err.Error(), cause) {
+		if _, err := logql.Parse(text); !errors.Is(err, store.ErrInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.50s: got %v; want %q", text, err, cause)
 		}
 	}
@@ -64,13 +65,13 @@ func FuzzQuery(f *testing.F) {
 		f.Add(text)
 	}
 	db, _ := seeded(f, 1, 20)
-	scope := Scope{Store: db, Start: epoch, End: epoch.Add(time.Hour)}
+	scope := logql.Scope{Store: db, Start: epoch, End: epoch.Add(time.Hour)}
 	f.Fuzz(func(t *testing.T, text string) {
-		q, err := Parse(text)
+		q, err := logql.Parse(text)
 		if q.Logs != nil {
 			_, _, err = q.Logs.Lines(t.Context(), scope, 10, false)
 		} else if err == nil {
-			_, err = Evaluate(t.Context(), q.Metric, scope, time.Minute)
+			_, err = logql.Evaluate(t.Context(), q.Metric, scope, time.Minute)
 		}
 		if err != nil && !errors.Is(err, store.ErrInvalid) {
 			t.Fatal(err)

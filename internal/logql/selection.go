@@ -1,6 +1,7 @@
 package logql
 
 import (
+	"context"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -11,7 +12,6 @@ import (
 
 	"edgelog/internal/query/predicate"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
 	"edgelog/store/record"
 )
 
@@ -67,11 +67,19 @@ func (s *Selection) passes(e *entry) bool {
 
 // in returns the selection as it applies to a store. Shippers push labels named stream and level too, so
 // a comparison with a value that ours cannot have, such as stream="stderr", also looks at theirs.
-func (s *Selection) in(db *store.Store) *Selection {
-	ownValues := map[string][]string{streamLabel: append(db.Streams(), "")}
+func (s *Selection) in(db Store) *Selection {
+	return s.widened(map[string][]string{streamLabel: append(db.Streams(), ""), levelLabel: levelNames()})
+}
+
+func levelNames() (names []string) {
 	for level := range record.Fatal + 1 {
-		ownValues[levelLabel] = append(ownValues[levelLabel], level.String())
+		names = append(names, level.String())
 	}
+	return names
+}
+
+// widened is in, given the values that our own labels can have.
+func (s *Selection) widened(ownValues map[string][]string) *Selection {
 	return &Selection{matchers: widenAll(s.matchers, ownValues), lines: s.lines, stages: widenAll(s.stages, ownValues)}
 }
 
@@ -115,16 +123,26 @@ func (s *Selection) sourceLabels(result grouping) *labelChoice {
 	return choice
 }
 
+// A Store has the records that queries read.
+type Store interface {
+	Query(ctx context.Context, q scan.Query, emit func(*record.Record) error) (scan.Result, error)
+	Scan(ctx context.Context, q scan.Query, newVisitor func() scan.Visitor) (scan.Result, error)
+	Streams() []string
+}
+
 // A Scope is where and when a query looks.
 type Scope struct {
-	Store      *store.Store
+	Store      Store
 	Start, End time.Time // the end is left out; a zero time is no bound
 	ColdLimit  int64
 }
 
-// narrowed gives a query that has every record of the selection, and as few others as it can.
-func (s *Selection) narrowed(scope Scope) scan.Query {
-	q := scan.Query{Since: scope.Start, Until: scope.End, ColdLimit: scope.ColdLimit}
+func (s Scope) query() scan.Query {
+	return scan.Query{Since: s.Start, Until: s.End, ColdLimit: s.ColdLimit}
+}
+
+// narrow leaves in a query every record of the selection, and as few others as it can without running the pipeline.
+func (s *Selection) narrow(q scan.Query) scan.Query {
 	implied := s.implied()
 	_ = implied.Narrow(&q, nil) // only an expression can fail
 	return q

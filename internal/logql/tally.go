@@ -9,7 +9,6 @@ import (
 
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
 )
 
 // A tally counts a selection's records by their labels, in a window that ends at each point of a grid.
@@ -30,7 +29,7 @@ type tally struct {
 // A room is what a query may still hold.
 type room struct{ series, bytes int }
 
-func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Result, error) {
+func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (scan.Result, error) {
 	p, q := s.prepare(scope, t.grouping)
 	t.numbers = map[string]int{}
 	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
@@ -46,9 +45,9 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (store.Resul
 }
 
 // prepare gives the plan and the query for a scan whose result has some labels, and no lines.
-func (s *Selection) prepare(scope Scope, result grouping) (*plan, store.Query) {
+func (s *Selection) prepare(scope Scope, result grouping) (*plan, scan.Query) {
 	s = s.in(scope.Store)
-	p, q := s.plan(result), s.narrowed(scope)
+	p, q := s.plan(result), s.narrow(scope.query())
 	if !p.readsLines() && p.source.isEmpty() {
 		q.Form = scan.Meta
 	}

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/query/history"
 	"edgelog/internal/query/pick"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/store/record"
 )
 
@@ -65,7 +66,7 @@ func (f *field) cell(r *run, row *pick.Row, change *history.Change) Cell {
 // translate gives the raw value where it has no better text.
 func (f *field) translate(r *run, value gjson.Result) answer {
 	return eachElement(value, func(value gjson.Result) (a answer) {
-		raw := pick.Text(value)
+		raw := jsonvalue.Text(value)
 		switch {
 		case raw == "" && (f.names == nil || f.names.exact[""] == ""):
 			return a
@@ -117,7 +118,7 @@ func (f *field) combine(row *pick.Row, c *Cell) (a answer) {
 				return text
 			}
 		}
-		return pick.Text(value)
+		return jsonvalue.Text(value)
 	})
 	if raw == nil {
 		return answer{}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/query/pick"
+	"edgelog/internal/text/jsonvalue"
 )
 
 // names are an enumeration or a CSV table.
@@ -59,7 +59,7 @@ func plainValue(text string) string {
 
 // find matches a string exactly, since "1.10" is another version than "1.1", and a number by its value.
 func (n *names) find(value gjson.Result) answer {
-	key := pick.Text(value)
+	key := jsonvalue.Text(value)
 	name, found := n.exact[key]
 	if !found && value.Type != gjson.String {
 		key = plainValue(key)
@@ -106,7 +106,7 @@ func newBits(flags map[string]string) (*bitNames, error) {
 }
 
 func (b *bitNames) find(value gjson.Result) answer {
-	number := parseNumber(pick.Text(value))
+	number := parseNumber(jsonvalue.Text(value))
 	if number == nil || !number.IsInt() || !number.Num().IsUint64() {
 		return answer{failure: "it is not a whole number from 0 up"}
 	}

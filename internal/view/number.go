@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/query/pick"
+	"edgelog/internal/text/jsonvalue"
 )
 
 const (
@@ -69,7 +69,7 @@ func parseNumber(text string) *big.Rat {
 
 // format spells a number, or a string that is one, without the unit.
 func (n *numberFormat) format(value gjson.Result) (text string, ok bool) {
-	text = strings.TrimSpace(pick.Text(value))
+	text = strings.TrimSpace(jsonvalue.Text(value))
 	number := parseNumber(text)
 	if number == nil {
 		return "", false

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/store/record"
 )
 
@@ -72,7 +73,7 @@ func (w *words) match(row *pick.Row, shown *Record) bool {
 
 func holds(value gjson.Result, n scan.Searcher) bool {
 	if value.Type != gjson.JSON {
-		return n.In([]byte(pick.Text(value)))
+		return n.In([]byte(jsonvalue.Text(value)))
 	}
 	for _, member := range value.ForEach {
 		if holds(member, n) {

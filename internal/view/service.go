@@ -17,6 +17,7 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/roots"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 )
@@ -189,7 +190,7 @@ func (s *service) interpret(status int, body []byte) (a answer, outage string) {
 		return answer{failure: "the service's reply is not JSON"}, ""
 	default:
 		found := pick.Within(gjson.ParseBytes(body), s.Value)
-		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: pick.Text(value)} }).text
+		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: jsonvalue.Text(value)} }).text
 	}
 	if a.text = output.Clip(a.text, maxAnswerBytes); a.text == "" {
 		a.failure = unknownToService

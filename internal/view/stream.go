@@ -5,6 +5,7 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/internal/text/output"
 )
 
@@ -20,7 +21,7 @@ func (t streamTable) fetch(ctx context.Context, r *run, keys []string) []answer 
 	for i, key := range keys {
 		wants[i] = &pick.Want{Key: key, Before: pick.Newest, Take: func(row *pick.Row) bool {
 			value := row.Get(t.value)
-			answers[i].text = output.Clip(pick.Text(value), maxAnswerBytes)
+			answers[i].text = output.Clip(jsonvalue.Text(value), maxAnswerBytes)
 			return value.Exists()
 		}}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/logql"
 	"edgelog/internal/query/predicate"
 	"edgelog/internal/sql"
 	"edgelog/internal/storage/scan"
@@ -28,6 +29,8 @@ func Narrow(q *scan.Query, p predicate.Predicate, now time.Time) (conditions []s
 			condition, err := sql.Restrict(q, string(e.Source), now)
 			conditions = append(conditions, condition)
 			return err
+		case predicate.LogQL:
+			return logql.Restrict(q, string(e.Source))
 		}
 		return fmt.Errorf("%q is not a language of filters", e.Language)
 	})

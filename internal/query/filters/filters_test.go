@@ -80,7 +80,14 @@ func randomLeaf(r *rand.Rand) model {
 		model{predicate.Where(fmt.Sprint("temp > ", temp)), func(s sample) bool { return s.temp > temp }},
 		model{predicate.Where("device = '" + device + "'"), func(s sample) bool { return s.device == device }},
 		model{predicate.Where("msg LIKE '%" + word + "%'"), func(s sample) bool { return strings.Contains(s.msg, word) }},
+		model{logQL(`{device=~"pump.*", level!="info"}`), func(s sample) bool { return s.device != "valve" && s.level != record.Info }},
+		model{logQL(`{device="` + device + `"} |= "` + word + `"`), func(s sample) bool { return s.device == device && strings.Contains(s.msg, word) }},
+		model{logQL(fmt.Sprint(`{} != "door" | json | temp > `, temp)), func(s sample) bool { return s.msg == "stalled" && s.temp > temp }},
 	)
+}
+
+func logQL(selection string) predicate.Predicate {
+	return predicate.Predicate{Expression: &predicate.Expression{Language: predicate.LogQL, Source: predicate.String(selection)}}
 }
 
 func randomTree(r *rand.Rand, depth int) model {
@@ -101,8 +108,12 @@ func TestWrittenFiltersMatchAModel(t *testing.T) {
 	db, all := fillStore(t, r)
 	for range 600 {
 		m, outer, inner := randomTree(r, r.IntN(5)), oneOf(r, "", "", "logs"), oneOf(r, "", "", "", "logs", "audit")
+		inStream := predicate.Predicate{Stream: predicate.String(inner)}
+		if inner != "" && r.IntN(2) == 0 {
+			inStream = logQL(`{stream="` + inner + `"}`)
+		}
 		text, err := filters.Write(filters.Filter{AsOf: epoch, Match: predicate.Predicate{
-			Stream: predicate.String(outer), All: []predicate.Predicate{m.Predicate, {Stream: predicate.String(inner)}}}})
+			Stream: predicate.String(outer), All: []predicate.Predicate{m.Predicate, inStream}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -189,7 +200,10 @@ var refused = map[string]string{
 	matching(`{"level":"loud"}`):             "not a level",
 	matching(`{"not":{"stream":"a"}}`):       "cannot name a stream",
 	matching(`{"expression":{"source":""}}`): "not a language",
-	matching(strings.Repeat(`{"not":`, 40) + `{}` + strings.Repeat(`}`, 40)): "nested",
+	matching(strings.Repeat(`{"not":`, 40) + `{}` + strings.Repeat(`}`, 40)):          "nested",
+	matching(`{"not":{"expression":{"language":"logql","source":"{stream=\"a\"}"}}}`): "cannot name a stream",
+	matching(`{"expression":{"language":"logql","source":"{stream!=\"a\"}"}}`):        "can only test the stream",
+	matching(`{"expression":{"language":"logql","source":"rate({}[1m])"}}`):           "not a metric",
 }
 
 func TestDoubtfulFiltersAreRefused(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 )
 
 const (
@@ -41,9 +42,9 @@ func (l *Log) compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 	for i := range rows {
 		row, c := &rows[i], &changes[i]
 		*c = Change{Time: time.Unix(0, row.Place.Time).UTC(), Place: row.Place, Stream: row.Stream, Device: row.Device(),
-			Entity: l.entityOf(row), Key: l.key.Of(row), By: pick.Text(row.Get(l.By))}
+			Entity: l.entityOf(row), Key: l.key.Of(row), By: jsonvalue.Text(row.Get(l.By))}
 		if l.Snapshot == "" {
-			describe(c, pick.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
+			describe(c, jsonvalue.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
 			continue
 		}
 		now := row.Get(l.Snapshot)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/query/pick"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/internal/text/output"
 )
 
@@ -58,7 +58,7 @@ func (c *Change) appendCSV(dst []byte, style *output.Style) []byte {
 	}
 	for _, d := range fields {
 		dst = output.AppendCSV(dst, style.Time(c.Time), c.Stream, c.Device, c.Entity, c.Key, c.By, string(c.Action),
-			d.Field, string(d.Op), pick.Text(gjson.ParseBytes(d.Old)), pick.Text(gjson.ParseBytes(d.New)))
+			d.Field, string(d.Op), jsonvalue.Text(gjson.ParseBytes(d.Old)), jsonvalue.Text(gjson.ParseBytes(d.New)))
 	}
 	return dst
 }

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/query/filters"
 	"edgelog/internal/query/pick"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 )
 
 // A Spec says how a stream's records tell of changes. It has the shape of the configuration.
@@ -73,7 +74,7 @@ func (l *Log) Restrict(q *scan.Query) (err error) {
 }
 
 func (l *Log) entityOf(row *pick.Row) string {
-	return l.entity.Fill(func(path string) string { return pick.Text(row.Get(path)) })
+	return l.entity.Fill(func(path string) string { return jsonvalue.Text(row.Get(path)) })
 }
 
 // shows reports whether a change to a field is listed, and whether one to something within it may be.

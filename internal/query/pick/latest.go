@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/store/record"
 )
 
@@ -27,7 +28,7 @@ type Key []string
 // Of gives a row's key, or nothing if it has none.
 func (k Key) Of(row *Row) string {
 	for _, path := range k {
-		if text := Text(row.Get(path)); text != "" {
+		if text := jsonvalue.Text(row.Get(path)); text != "" {
 			return text
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -40,18 +41,7 @@ func (r *Row) Get(path string) gjson.Result {
 }
 
 // Device is the record's device.
-func (r *Row) Device() string { return Text(r.Get("device")) }
-
-// Text spells a value: a string without its quotes, null as nothing, and the rest as it was sent.
-func Text(value gjson.Result) string {
-	switch value.Type {
-	case gjson.String:
-		return value.Str
-	case gjson.Null:
-		return ""
-	}
-	return value.Raw
-}
+func (r *Row) Device() string { return jsonvalue.Text(r.Get("device")) }
 
 // A Session is the queries behind one answer. They share its cold limit and its list of gaps.
 type Session struct {

@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/jsonvalue"
 	"edgelog/store/record"
 )
 
@@ -76,7 +77,7 @@ func (v *Survey) visit(mutex *sync.RWMutex, block *columnar.Block, rows []uint32
 			if value = r.appendValue(value[:0], i, row); len(value) == 0 {
 				continue
 			}
-			if hash := xxh3.HashString(Text(gjson.ParseBytes(value))); v.keys[hash] != (surveyed{}) {
+			if hash := xxh3.HashString(jsonvalue.Text(gjson.ParseBytes(value))); v.keys[hash] != (surveyed{}) {
 				sightings = append(sightings, sighting{hash, row})
 			}
 		}

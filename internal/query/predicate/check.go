@@ -10,6 +10,9 @@ import (
 // maxDepth bounds nesting. Each level of Any and Not holds its own lists of a block's rows.
 const maxDepth = 32
 
+// A filter of rows does not know their stream, so only the query as a whole can pick one.
+var errNestedStream = errors.New(`a filter cannot name a stream within "any" or "not"`)
+
 // Check says what is wrong with a predicate, apart from its expressions.
 func (p *Predicate) Check() error { return p.check(0, true) }
 
@@ -19,7 +22,7 @@ func (p *Predicate) check(depth int, required bool) error {
 	case depth > maxDepth:
 		return fmt.Errorf("the filter is nested more than %d deep", maxDepth)
 	case p.Stream != "" && !required:
-		return errors.New(`a filter cannot name a stream within "any" or "not"`)
+		return errNestedStream
 	case p.Level != "" && record.ParseLevel(p.Level) == record.NoLevel:
 		return fmt.Errorf("%q is not a level", p.Level)
 	case isEmpty(p.Devices) || isEmpty(p.Types) || isEmpty(p.Modules) || isEmpty(p.Any):

@@ -122,13 +122,22 @@ func (h *Hint) narrow(q *scan.Query) {
 	q.Bounds = append(q.Bounds, bound)
 }
 
+// narrowNested is narrow within Any or Not, where Check cannot see that an expression names a stream.
+func (p *Predicate) narrowNested(q *scan.Query, interpret Interpreter) error {
+	err := p.narrow(q, interpret)
+	if err == nil && q.Stream != "" {
+		return errNestedStream
+	}
+	return err
+}
+
 func requireAny(q *scan.Query, choices []Predicate, interpret Interpreter) error {
 	if len(choices) == 0 {
 		return nil
 	}
 	queries := make([]scan.Query, len(choices))
 	for i := range choices {
-		if err := choices[i].narrow(&queries[i], interpret); err != nil {
+		if err := choices[i].narrowNested(&queries[i], interpret); err != nil {
 			return err
 		}
 	}
@@ -145,7 +154,7 @@ func exclude(q *scan.Query, unwanted *Predicate, interpret Interpreter) error {
 		return nil
 	}
 	var own scan.Query
-	if err := unwanted.narrow(&own, interpret); err != nil {
+	if err := unwanted.narrowNested(&own, interpret); err != nil {
 		return err
 	}
 	*q = q.Except(own)

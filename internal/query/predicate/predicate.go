@@ -58,7 +58,8 @@ type Language string
 
 // The languages.
 const (
-	SQL Language = "sql" // what may follow WHERE
+	SQL   Language = "sql"   // what may follow WHERE
+	LogQL Language = "logql" // a selector and its pipeline
 )
 
 // A Hint says something that is true of every record that its writer wants. A scan may use it to skip

@@ -30,12 +30,13 @@ func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
 		return nil // Accept has said why
 	}
 	ctx := conn.CloseRead(r.Context())
-	err = selection.Tail(ctx, scope, history, func(streams []logql.Stream, warnings []scan.Gap) error {
+	q, deliver := selection.Tail(scope, history, func(streams []logql.Stream, warnings []scan.Gap) error {
 		ctx, cancel := context.WithTimeout(ctx, reply.StallTimeout)
 		defer cancel()
 		message := reply.AppendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
 		return conn.Write(ctx, websocket.MessageText, append(message, '}'))
 	})
+	err = a.Store.Subscribe(ctx, store.Subscription{Query: q}, func(d *store.Delivery) error { return deliver(d.Records, d.Incomplete) })
 	status := websocket.StatusInternalError
 	if errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrClosed) {
 		status = websocket.StatusTryAgainLater
