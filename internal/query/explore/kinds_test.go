@@ -16,7 +16,7 @@ func kindsOf(t *testing.T, newFrom int, members ...string) (names []string) {
 		return fmt.Sprintf(`{"ts":%d,"device":"a",%s}`+"\n", epoch.Unix()+int64(i), members[i])
 	})
 	for _, isSealed := range []bool{false, true} {
-		if isSealed && db.Seal(t.Context()) != nil {
+		if isSealed && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
 			t.Fatal("cannot seal")
 		}
 		var got []string
