@@ -26,6 +26,7 @@ const (
 // The cache keeps a file for each object, within a budget, and evicts the one least recently used.
 // It never fails a read: what it cannot do, it declines.
 type cache struct {
+	fs     vfs.FS
 	dir    string
 	budget int64
 	meter  *meter // for the folder's budget, of which this one is a part
@@ -46,11 +47,11 @@ type cacheEntry struct {
 	dropped bool       // its readers may add nothing more
 }
 
-func newCache(dir string, budget int64, meter *meter) *cache {
+func newCache(fsys vfs.FS, dir string, budget int64, meter *meter) *cache {
 	if dir == "" {
 		budget = -1
 	}
-	return &cache{dir: dir, budget: budget, meter: meter}
+	return &cache{fs: fsys, dir: dir, budget: budget, meter: meter}
 }
 
 // load enters the files of earlier runs, and evicts if the budget has shrunk.
@@ -140,7 +141,7 @@ func (c *cache) drop(object manifest.Object) error {
 	if !cached {
 		return nil
 	}
-	return errors.Join(vfs.Remove(file.path), vfs.SyncFolder(c.dir))
+	return errors.Join(c.fs.Remove(file.path), c.fs.SyncFolder(c.dir))
 }
 
 func (c *cache) shrink(bytes int64) {
@@ -169,7 +170,7 @@ func (c *cache) evictTo(bytes int64) bool {
 				victim = path
 			}
 		}
-		if victim == "" || vfs.Remove(victim) != nil {
+		if victim == "" || c.fs.Remove(victim) != nil {
 			return false
 		}
 		c.charge(c.entries[victim], 0)

@@ -10,7 +10,6 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
-	"edgelog/internal/vfs"
 )
 
 // pieceHeaderBytes hold a piece's offset in the object, its length, and the checksum of those two.
@@ -39,7 +38,7 @@ func (f *cacheFile) open() int64 {
 	if err != nil {
 		return 0
 	}
-	if f.file, err = vfs.Create(f.path); err != nil {
+	if f.file, err = f.cache.fs.Create(f.path); err != nil {
 		if f.file, err = os.Open(f.path); err != nil { // a read-only disk still serves what it has
 			return info.Size()
 		}
@@ -161,10 +160,10 @@ func (f *cacheFile) write(data []byte, offset int64) bool {
 
 func (f *cacheFile) append(extent segment.Extent, data []byte) (err error) {
 	if f.file == nil {
-		if err := vfs.MakeFolder(f.cache.dir); err != nil {
+		if err := f.cache.fs.MakeFolder(f.cache.dir); err != nil {
 			return err
 		}
-		if f.file, err = vfs.Create(f.path); err != nil {
+		if f.file, err = f.cache.fs.Create(f.path); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"edgelog/internal/storage/manifest"
-	"edgelog/internal/vfs"
 )
 
 // One folder tier may be several disks in turn, and a disk cannot say what has become of another's objects.
@@ -45,7 +44,7 @@ func (b *folderBucket) label(objectName string) error {
 	if err != nil || !b.isBlank(id, objectName) {
 		return err
 	}
-	return vfs.WriteFile(b.path(markerName), []byte(markerText+diskIDPrefix+rand.Text()+"\n"))
+	return b.fs.WriteFile(b.path(markerName), []byte(markerText+diskIDPrefix+rand.Text()+"\n"))
 }
 
 // checkDisk fails with errOtherDisk if an object is not on this disk and never was.

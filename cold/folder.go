@@ -22,6 +22,7 @@ const markerName = "edgelog-tier"
 
 // A folderBucket keeps objects as files. Without its marker it is unreachable.
 type folderBucket struct {
+	fs   vfs.FS
 	url  string
 	root string
 }
@@ -38,9 +39,9 @@ func (b *folderBucket) create() error {
 		return unreachable(b.url, fmt.Errorf("it lies under %s, but on no disk mounted there: mount the disk, "+
 			"or to use the folder as it is, create it with an empty file %s", mountPoint, marker))
 	}
-	err := vfs.MakeFolder(b.root)
+	err := b.fs.MakeFolder(b.root)
 	if err == nil {
-		err = vfs.WriteFile(marker, []byte(markerText))
+		err = b.fs.WriteFile(marker, []byte(markerText))
 	}
 	if err != nil {
 		return unreachable(b.url, err)
@@ -71,10 +72,10 @@ func (b *folderBucket) Put(_ context.Context, name string, body io.Reader, size 
 	if err := b.label(name); err != nil {
 		return err
 	}
-	if err := vfs.MakeFolder(filepath.Dir(b.path(name))); err != nil {
+	if err := b.fs.MakeFolder(filepath.Dir(b.path(name))); err != nil {
 		return err
 	}
-	return vfs.Publish(b.path(name), func(file *os.File) error {
+	return b.fs.Publish(b.path(name), func(file *os.File) error {
 		written, err := io.Copy(file, body)
 		if err != nil {
 			return err
@@ -110,7 +111,7 @@ func (b *folderBucket) Size(_ context.Context, name string) (int64, error) {
 	if err != nil {
 		return 0, b.ifStillMounted(err)
 	}
-	return info.Size(), vfs.SyncPath(filepath.Dir(b.path(name)))
+	return info.Size(), b.fs.SyncPath(filepath.Dir(b.path(name)))
 }
 
 func (b *folderBucket) Read(_ context.Context, name string, _ int64, p []byte, offset int64) (int64, error) {
@@ -127,10 +128,10 @@ func (b *folderBucket) Delete(_ context.Context, name string) error {
 	if err := b.checkMarker(); err != nil {
 		return err
 	}
-	if err := errors.Join(vfs.Remove(b.path(name)), vfs.Remove(b.path(name)+vfs.TempSuffix)); err != nil {
+	if err := errors.Join(b.fs.Remove(b.path(name)), b.fs.Remove(b.path(name)+vfs.TempSuffix)); err != nil {
 		return err
 	}
-	if err := vfs.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
+	if err := b.fs.SyncFolder(filepath.Dir(b.path(name))); !errors.Is(err, fs.ErrNotExist) {
 		return b.ifStillMounted(err)
 	}
 	return b.checkMarker()

@@ -23,6 +23,7 @@ const maxOutletRead = 8 << 20
 // An Outlet is a folder or a prefix of a bucket that holds files for other programs.
 // Each file is there whole or not at all, and writing a name again replaces it.
 type Outlet struct {
+	fs     vfs.FS
 	root   string  // of a folder
 	bucket backend // if it is none
 	spool  string
@@ -34,13 +35,13 @@ func (t *Tiers) Outlet(url, spool string) (*Outlet, error) {
 		if err := t.checkLasting(place.path); err != nil {
 			return nil, err
 		}
-		return &Outlet{root: place.path}, nil
+		return &Outlet{fs: t.fs, root: place.path}, nil
 	}
 	tier, err := t.tier(url)
 	if err != nil {
 		return nil, err
 	}
-	return &Outlet{bucket: tier.bucket, spool: spool}, nil
+	return &Outlet{fs: t.fs, bucket: tier.bucket, spool: spool}, nil
 }
 
 // IsFolder reports whether files are written in place.
@@ -85,16 +86,16 @@ func (o *Outlet) Write(ctx context.Context, name string, fill func(io.Writer) er
 	if o.IsFolder() {
 		return o.writeFile(filepath.Join(o.root, name), fill)
 	}
-	draft, err := vfs.NewDraft(o.spool)
+	draft, err := o.fs.NewDraft(o.spool)
 	if err != nil {
 		return 0, err
 	}
 	defer draft.Discard()
-	if err := vfs.Remove(draft.Name()); err != nil { // so that a kill leaves no records behind
+	if err := o.fs.Remove(draft.Name()); err != nil { // so that a kill leaves no records behind
 		return 0, err
 	}
 	sum := md5.New()
-	if size, err = fillFile(draft.File, sum, fill); err != nil {
+	if size, err = o.fillFile(draft.File, sum, fill); err != nil {
 		return 0, err
 	}
 	return size, o.bucket.Put(ctx, name, io.NewSectionReader(draft.File, 0, size), size, sum.Sum(nil))
@@ -104,22 +105,22 @@ func (o *Outlet) writeFile(path string, fill func(io.Writer) error) (size int64,
 	if err := o.checkMounted(); err != nil {
 		return 0, err
 	}
-	if err := vfs.MakeFolder(filepath.Dir(path)); err != nil {
+	if err := o.fs.MakeFolder(filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	draft, err := vfs.NewHiddenDraft(path) // Spark reads every other name, whatever it ends with
+	draft, err := o.fs.NewHiddenDraft(path) // Spark reads every other name, whatever it ends with
 	if err != nil {
 		return 0, err
 	}
-	if size, err = fillFile(draft.File, io.Discard, fill); err != nil {
+	if size, err = o.fillFile(draft.File, io.Discard, fill); err != nil {
 		draft.Discard()
 		return 0, err
 	}
 	return size, draft.Publish()
 }
 
-func fillFile(file *os.File, sum io.Writer, fill func(io.Writer) error) (size int64, err error) {
-	end := io.NewOffsetWriter(vfs.File{File: file}, 0)
+func (o *Outlet) fillFile(file *os.File, sum io.Writer, fill func(io.Writer) error) (size int64, err error) {
+	end := io.NewOffsetWriter(o.fs.File(file), 0)
 	buffered := bufio.NewWriterSize(io.MultiWriter(end, sum), 64<<10)
 	if err := fill(buffered); err != nil {
 		return 0, err

@@ -19,6 +19,7 @@ import (
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
+	"edgelog/internal/vfs"
 )
 
 // DefaultCacheBytes bounds the disk cache unless Options say otherwise.
@@ -35,6 +36,7 @@ type Access struct {
 
 // Options configure the tiers.
 type Options struct {
+	FS         vfs.FS            // of the cache and of folder tiers; the real one unless a test replaces it
 	CacheDir   string            // made when first needed; if empty, nothing is cached
 	CacheBytes int64             // DefaultCacheBytes if 0
 	Keys       Keys              // for the tiers that Access does not name
@@ -47,6 +49,7 @@ type Options struct {
 
 // Tiers reaches any cold tier by its URL. It implements reader.Cold and is safe for concurrent use.
 type Tiers struct {
+	fs        vfs.FS
 	transport *http.Transport // each bucket gets a copy
 	timeouts  timeouts
 	mountInfo string // the path of the kernel's list of mounts
@@ -64,9 +67,9 @@ type Tiers struct {
 
 // New does no I/O.
 func New(opts Options) *Tiers {
-	t := &Tiers{transport: newTransport(), timeouts: defaultTimeouts, mountInfo: "/proc/self/mountinfo", beforeTLS: opts.BeforeTLS}
+	t := &Tiers{fs: opts.FS, transport: newTransport(), timeouts: defaultTimeouts, mountInfo: "/proc/self/mountinfo", beforeTLS: opts.BeforeTLS}
 	t.meter.reserveDisk, t.meter.countTraffic = opts.Reserve, opts.CountTraffic
-	t.cache = newCache(opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
+	t.cache = newCache(opts.FS, opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
 	t.SetAccess(opts.Keys, opts.Access)
 	return t
 }
@@ -169,7 +172,7 @@ func (t *Tiers) tier(url string) (*tier, error) {
 		if err := t.checkLasting(place.path); err != nil {
 			return nil, err
 		}
-		opened.folder = newWatchedFolder(place, t.timeouts)
+		opened.folder = newWatchedFolder(t.fs, place, t.timeouts)
 		bucket = countedFolder{opened.folder, t.meter.counter(opened.url)}
 	} else if bucket, err = t.openS3(place); err != nil {
 		return nil, unreachable(opened.url, err)

@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"edgelog/internal/vfs"
 )
 
 // A watchedFolder gives a folder the time-outs that a file system lacks. A call to a dead network
@@ -17,8 +19,8 @@ type watchedFolder struct {
 	stuck    atomic.Int32
 }
 
-func newWatchedFolder(place location, limits timeouts) *watchedFolder {
-	return &watchedFolder{folder: folderBucket{url: place.String(), root: place.path}, timeouts: limits, writing: make(chan struct{}, 1)}
+func newWatchedFolder(fsys vfs.FS, place location, limits timeouts) *watchedFolder {
+	return &watchedFolder{folder: folderBucket{fs: fsys, url: place.String(), root: place.path}, timeouts: limits, writing: make(chan struct{}, 1)}
 }
 
 // watched runs a call that says when it makes progress. The call must not touch its caller's memory.

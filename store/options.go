@@ -15,6 +15,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/rules"
+	"edgelog/internal/vfs"
 )
 
 // Options configure a Store. With the zero value it keeps every record, in the folder.
@@ -56,6 +57,7 @@ type Options struct {
 
 	Now func() time.Time // time.Now if nil
 	Log *slog.Logger     // silent if nil
+	FS  vfs.FS           // the real file system unless a test replaces it
 }
 
 // A Stream says how one stream takes its records, and how long it keeps them where.

@@ -46,14 +46,14 @@ func Open(dir string, options Options) (*Store, error) {
 			return nil, err
 		}
 	}
-	folder, err := storage.Open(dir, storage.Options{Memory: options.Memory, Now: options.Now, Log: options.Log, Rules: options.rules(), ReadFilter: filters.Read})
+	folder, err := storage.Open(dir, storage.Options{FS: options.FS, Memory: options.Memory, Now: options.Now, Log: options.Log, Rules: options.rules(), ReadFilter: filters.Read})
 	if err != nil {
 		return nil, err
 	}
 
 	s := &Store{folder: folder, background: newBackground(), opened: time.Now()}
 	s.options.Store(&options)
-	s.tiers = cold.New(cold.Options{CacheDir: folder.Path(storage.CacheName), Keys: options.Keys, Access: options.Tiers, BeforeTLS: roots.Load,
+	s.tiers = cold.New(cold.Options{FS: options.FS, CacheDir: folder.Path(storage.CacheName), Keys: options.Keys, Access: options.Tiers, BeforeTLS: roots.Load,
 		Reserve: folder.Disk.Reserve, CountTraffic: folder.Manifest.CountTraffic})
 	s.reader = reader.New(folder, s.tiers, fleet)
 	s.compactor = compact.New(folder, s.reader, s.tiers, options.policy())

@@ -23,6 +23,7 @@ import (
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
+	"edgelog/internal/vfs"
 	"edgelog/store"
 )
 
@@ -36,6 +37,7 @@ const (
 type Exporter struct {
 	db         *store.Store
 	tiers      *cold.Tiers
+	fs         vfs.FS // of the data folder
 	dataDir    string
 	groupBytes int   // of a Parquet row group, in memory
 	fileWeight int64 // about the bytes of a file
@@ -120,7 +122,7 @@ func (r *run) open() (err error) {
 	if r.outlet, err = r.tiers.Outlet(r.To, filepath.Join(r.dataDir, "export")); err != nil {
 		return err
 	}
-	if r.register, err = readRegister(r.dataDir); err != nil {
+	if r.register, err = readRegister(r.fs, r.dataDir); err != nil {
 		return err
 	}
 	r.to = r.register.find(r.To, r.gateway)

@@ -57,7 +57,7 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 	var left atomic.Int64
 	var watched atomic.Pointer[gateway]
 	stopped := errors.New("stopped")
-	vfs.Intercept(func(step vfs.Step, do func() error) error {
+	intercept := func(step vfs.Step, do func() error) error {
 		g := watched.Load()
 		if g != nil && (strings.HasPrefix(step.Path, g.lake) || strings.Contains(step.Path, registerName)) && left.Add(-1) < 0 {
 			return stopped
@@ -66,11 +66,10 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 			return nil // they are slow, and no power is cut here
 		}
 		return do()
-	})
-	defer vfs.Intercept(func(_ vfs.Step, do func() error) error { return do() })
+	}
 	for steps, err := 0, stopped; err != nil; steps++ {
-		g, request := newGateway(t, cold.Keys{}), api.Export{Format: api.ExportFormats[steps%2]}
-		g.fileWeight = 2 << 10
+		g, request := openGateway(t, store.Options{FS: vfs.FS{Intercept: intercept}}), api.Export{Format: api.ExportFormats[steps%2]}
+		g.fs, g.fileWeight = g.options.FS, 2<<10
 		g.send("logs", 300, monday, 5*time.Minute)
 		g.send("meters", 20, monday, time.Second)
 		left.Store(int64(steps / 2))

@@ -51,7 +51,7 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home manifes
 	if ownOldest != math.MaxInt64 {
 		found.OwnFrom, found.Mixed = newest+1, ownOldest <= newest
 	}
-	known, err := readRegister(e.dataDir)
+	known, err := readRegister(e.fs, e.dataDir)
 	if err != nil || found.Head == 0 {
 		return err
 	}

@@ -20,6 +20,8 @@ const (
 
 // A register is what the data folder knows of its exports. How far each has come is kept with its files.
 type register struct {
+	fs vfs.FS
+
 	Destinations []destination `json:"destinations"`
 	// Tokens name the latest batches. Progress with any other was made from other data, even under the same gateway's name.
 	Tokens []string `json:"tokens"`
@@ -31,7 +33,8 @@ type destination struct {
 	Gateway string `json:"gateway"` // at the first export, so that a new name does not start it again
 }
 
-func readRegister(dataDir string) (r register, err error) {
+func readRegister(fsys vfs.FS, dataDir string) (r register, err error) {
+	r.fs = fsys
 	path := filepath.Join(dataDir, registerName)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,7 +48,7 @@ func readRegister(dataDir string) (r register, err error) {
 
 // Destinations lists the URLs that a data folder's records were ever exported to.
 func Destinations(dataDir string) (urls []string, err error) {
-	r, err := readRegister(dataDir)
+	r, err := readRegister(vfs.FS{}, dataDir)
 	for _, known := range r.Destinations {
 		urls = append(urls, known.URL)
 	}
@@ -74,5 +77,5 @@ func (r *register) save(dataDir string) error {
 	if err != nil {
 		return err
 	}
-	return vfs.WriteFile(filepath.Join(dataDir, registerName), append(data, '\n'))
+	return r.fs.WriteFile(filepath.Join(dataDir, registerName), append(data, '\n'))
 }

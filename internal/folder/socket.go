@@ -57,10 +57,11 @@ func listenSocket(dir string) (net.Listener, error) {
 // listenInFolder needs the folder's lock, so a socket that is already there was left by a crash.
 func listenInFolder(dir string) (net.Listener, error) {
 	path := filepath.Join(dir, socketName)
-	if err := vfs.Remove(path); err != nil {
+	var disk vfs.FS
+	if err := disk.Remove(path); err != nil {
 		return nil, err
 	}
-	s := socket{remove: sync.OnceValue(func() error { return vfs.Remove(path) })}
+	s := socket{remove: sync.OnceValue(func() error { return disk.Remove(path) })}
 	err := withSocketPath(dir, func(path string) (err error) {
 		// Private to owner and group from the start: a chmod would come late, and follow links.
 		defer syscall.Umask(syscall.Umask(0o007))

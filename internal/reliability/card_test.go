@@ -57,16 +57,15 @@ type renaming map[string]*node
 
 var cards sync.Map // by root
 
-func init() {
-	vfs.Intercept(func(step vfs.Step, do func() error) error {
-		for root, c := range cards.Range {
-			if strings.HasPrefix(step.Path+"/", root.(string)+"/") {
-				return c.(*card).take(step, do)
-			}
+// onCards is a file system that takes each step to the card that it falls on.
+var onCards = vfs.FS{Intercept: func(step vfs.Step, do func() error) error {
+	for root, c := range cards.Range {
+		if strings.HasPrefix(step.Path+"/", root.(string)+"/") {
+			return c.(*card).take(step, do)
 		}
-		return do()
-	})
-}
+	}
+	return do()
+}}
 
 // insert starts a model of root, in which all that is there is durable.
 func insert(t testing.TB, root string) *card {

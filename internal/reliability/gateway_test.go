@@ -47,7 +47,7 @@ func (g *gateway) path(names ...string) string {
 }
 
 func (g *gateway) start() error {
-	db, err := parts.Open(g.path(), parts.Options{Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
+	db, err := parts.Open(g.path(), parts.Options{FS: onCards, Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
 		ReadFilter: func(device string) (store.Query, error) { return store.Query{Devices: []string{device}}, nil }})
 	if err == nil {
 		g.DB, g.tiers, g.compactor = db, db.Tiers, db.Compactor

@@ -45,6 +45,7 @@ const (
 
 // Options configure a Folder. The zero value will do for one that deletes nothing.
 type Options struct {
+	FS     vfs.FS           // the real one unless a test replaces it
 	Memory int64            // the resident size, in bytes, that buffers are sized for
 	Now    func() time.Time // time.Now if nil
 	Log    *slog.Logger     // silent if nil
@@ -56,6 +57,7 @@ type Options struct {
 
 // A Folder is the parts of an open data folder. Each is safe for concurrent use, and none is ever replaced.
 type Folder struct {
+	FS     vfs.FS
 	Dir    string
 	Budget Budget
 	Clock  *clock.Clock
@@ -98,22 +100,22 @@ func Open(dir string, options Options) (*Folder, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	f := &Folder{Dir: dir, Budget: newBudget(cmp.Or(options.Memory, DefaultMemory)), Clock: clock.New(options.Now),
+	f := &Folder{FS: options.FS, Dir: dir, Budget: newBudget(cmp.Or(options.Memory, DefaultMemory)), Clock: clock.New(options.Now),
 		Log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
 	if err := f.SetRules(options.Rules); err != nil {
 		return nil, err
 	}
 	f.Problems, f.Heads, f.Scans = fault.NewProblems(f.Log), head.NewList(f.Log), scan.NewEngine(f.Budget.Page)
 	f.Files, f.Disk = segcache.New(f.Path(segmentsName), int64(f.Budget.Indexes)), quota.New(dir, f.measure)
-	f.Builder = segment.NewBuilder(f.Files.Dir(), f.Budget.Window, func(stream string) segment.Settings { return f.Rules().Of(stream).Settings })
+	f.Builder = segment.NewBuilder(f.FS, f.Files.Dir(), f.Budget.Window, func(stream string) segment.Settings { return f.Rules().Of(stream).Settings })
 
 	for _, name := range []string{logsName, segmentsName} {
-		if err := vfs.MakeFolder(f.Path(name)); err != nil {
+		if err := f.FS.MakeFolder(f.Path(name)); err != nil {
 			return nil, err
 		}
 	}
 	var err error
-	if f.lock, err = vfs.Lock(f.Path(lockName)); err != nil {
+	if f.lock, err = f.FS.Lock(f.Path(lockName)); err != nil {
 		return nil, err
 	}
 	if err := f.recover(options); err != nil {
@@ -124,23 +126,23 @@ func Open(dir string, options Options) (*Folder, error) {
 
 // recover brings the manifest, the segment files and the logs into agreement.
 func (f *Folder) recover(options Options) error {
-	if err := vfs.CheckMapping(f.Path(lockName)); err != nil {
+	if err := f.FS.CheckMapping(f.Path(lockName)); err != nil {
 		return err
 	}
 	logs, err := commit.ListLogs(f.Path(logsName))
 	if err != nil {
 		return err
 	}
-	f.Evidence = evidence.Open(f.Path(DamagedName), f.Log)
-	f.Manifest, err = manifest.Open(manifest.Options{Dir: f.Dir, Files: f.Files, Evidence: f.Evidence, Problems: f.Problems,
+	f.Evidence = evidence.Open(f.FS, f.Path(DamagedName), f.Log)
+	f.Manifest, err = manifest.Open(manifest.Options{FS: f.FS, Dir: f.Dir, Files: f.Files, Evidence: f.Evidence, Problems: f.Problems,
 		Clock: f.Clock, Log: f.Log, ReadFilter: options.ReadFilter}, logs)
 	if err != nil {
 		return err
 	}
-	removeDrafts(f.Path(logsName))
-	removeDrafts(f.Path(DamagedName))
+	f.removeDrafts(f.Path(logsName))
+	f.removeDrafts(f.Path(DamagedName))
 	f.Duplicates = dedupe.New(f.Heads, f.Manifest, f.Files)
-	f.Commits, err = commit.Open(commit.Options{Dir: f.Path(logsName), HeadMemory: f.Budget.Head, Heads: f.Heads, Duplicates: f.Duplicates,
+	f.Commits, err = commit.Open(commit.Options{FS: f.FS, Dir: f.Path(logsName), HeadMemory: f.Budget.Head, Heads: f.Heads, Duplicates: f.Duplicates,
 		Manifest: f.Manifest, Builder: f.Builder, Disk: f.Disk, Evidence: f.Evidence, Problems: f.Problems, Clock: f.Clock, Log: f.Log}, logs, f.Rules())
 	if err != nil {
 		return errors.Join(err, f.Manifest.Close())
@@ -149,11 +151,11 @@ func (f *Folder) recover(options Options) error {
 }
 
 // removeDrafts deletes the files that were half written, which only take room.
-func removeDrafts(dir string) {
+func (f *Folder) removeDrafts(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), vfs.TempSuffix) {
-			_ = vfs.Remove(filepath.Join(dir, entry.Name()))
+			_ = f.FS.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

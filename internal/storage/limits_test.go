@@ -17,6 +17,7 @@ import (
 	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/wal"
 	"edgelog/internal/testkit/parts"
+	"edgelog/internal/vfs"
 	"edgelog/store"
 )
 
@@ -155,7 +156,7 @@ func (f *fixture) logUnreadableBlock() {
 	const noKeys, noPositions = 0, 0
 	entry := pack.AppendBytes([]byte{noKeys, noPositions}, store.DefaultStream)
 	entry = pack.AppendBytes(entry, table.Encode(nil, new(block.Encoder), start.Unix()))
-	replayed, err := wal.Replay(wal.Path(filepath.Join(f.dir, logs), 1), func(wal.Entry) error { return nil })
+	replayed, err := wal.Replay(vfs.FS{}, wal.Path(filepath.Join(f.dir, logs), 1), func(wal.Entry) error { return nil })
 	f.must(err)
 	log, err := replayed.Resume()
 	f.must(err)

@@ -16,13 +16,12 @@ func TestAFolderThatCannotBeMappedIsRefused(t *testing.T) {
 	f.must(f.Close())
 
 	failure := syscall.EINVAL // as on JFFS2
-	vfs.Intercept(func(step vfs.Step, do func() error) error {
+	f.options.FS.Intercept = func(step vfs.Step, do func() error) error {
 		if step.Op == vfs.OpMap && strings.HasPrefix(step.Path, f.dir) {
 			return failure
 		}
 		return do()
-	})
-	defer vfs.Intercept(func(_ vfs.Step, do func() error) error { return do() })
+	}
 	_, err := parts.Open(f.dir, f.options)
 	if !errors.Is(err, failure) || !strings.Contains(err.Error(), f.dir) || !strings.Contains(err.Error(), "JFFS2") {
 		t.Fatalf("got %v", err)

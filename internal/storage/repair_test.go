@@ -128,7 +128,7 @@ func TestUnreadablePageOfALogLosesOnlyItsEntries(t *testing.T) {
 	f, lines := newFixture(t, parts.Options{}), numbered(0, 80)
 	files, path, ends := f.logOf(lines)
 	var reads atomic.Int64
-	vfs.Intercept(func(step vfs.Step, do func() error) error {
+	f.options.FS.Intercept = func(step vfs.Step, do func() error) error {
 		// A log is read whole, and if that fails, page by page. Its second page is bad.
 		if step.Op == vfs.OpRead && step.Path == filepath.Join(f.dir, path) {
 			if n := (reads.Add(1) - 1) % int64(1+(len(files[path])+pageBytes-1)/pageBytes); n == 0 || n == 2 {
@@ -136,8 +136,7 @@ func TestUnreadablePageOfALogLosesOnlyItsEntries(t *testing.T) {
 			}
 		}
 		return do()
-	})
-	defer vfs.Intercept(func(_ vfs.Step, do func() error) error { return do() })
+	}
 	f.boot(files)
 	first, _ := slices.BinarySearch(ends, pageBytes+1)
 	last, _ := slices.BinarySearch(ends, 2*pageBytes)

@@ -12,6 +12,8 @@ import (
 	"edgelog/internal/vfs"
 )
 
+var disk vfs.FS
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -21,7 +23,7 @@ func must(t *testing.T, err error) {
 
 func TestBoltFileCutShortIsDamaged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	must(t, vfs.WriteFile(path, nil))
+	must(t, disk.WriteFile(path, nil))
 	db, err := vfs.OpenBolt(path, bolt.Options{})
 	must(t, err)
 	must(t, db.Update(func(tx *bolt.Tx) error {

@@ -35,7 +35,7 @@ func (r Reader) ReadAt(data []byte, offset int64) (int, error) {
 }
 
 // ReadFile reads what it can of a file. The pages that the card cannot give are zeros, and are counted.
-func ReadFile(path string) (data []byte, unreadable int64, err error) {
+func (fsys FS) ReadFile(path string) (data []byte, unreadable int64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, 0, AsDamage(err)
@@ -47,7 +47,7 @@ func ReadFile(path string) (data []byte, unreadable int64, err error) {
 	}
 	data = make([]byte, info.Size())
 	fill := func(from, to int) error {
-		return AsDamage(Do(OpRead, path, func() error {
+		return AsDamage(fsys.Do(OpRead, path, func() error {
 			_, err := file.ReadAt(data[from:to], int64(from))
 			return err
 		}))

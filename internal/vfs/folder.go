@@ -23,30 +23,30 @@ const (
 var ErrUnsynced = errors.New("the file's name may not be on flash")
 
 // MakeFolder creates path and any missing parents, durably.
-func MakeFolder(path string) error {
+func (fsys FS) MakeFolder(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	parent := filepath.Dir(filepath.Clean(path))
-	if err := MakeFolder(parent); err != nil {
+	if err := fsys.MakeFolder(parent); err != nil {
 		return err
 	}
-	err := Do(OpMakeFolder, path, func() error { return os.Mkdir(path, folderMode) })
+	err := fsys.Do(OpMakeFolder, path, func() error { return os.Mkdir(path, folderMode) })
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if err = HandOver(path); err == nil {
-		err = SyncFolder(parent)
+		err = fsys.SyncFolder(parent)
 	}
 	if err != nil {
-		_ = Remove(path) // or the next call would take it for durable
+		_ = fsys.Remove(path) // or the next call would take it for durable
 	}
 	return err
 }
 
 // Create opens path for reading and writing, and makes the file if it is missing.
-func Create(path string) (file *os.File, err error) {
-	err = Do(OpCreate, path, func() (err error) {
+func (fsys FS) Create(path string) (file *os.File, err error) {
+	err = fsys.Do(OpCreate, path, func() (err error) {
 		// Never through a link: root may be writing in a folder that another user controls.
 		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, fileMode)
 		return err
@@ -83,8 +83,8 @@ func HandOver(path string) error {
 
 // Publish makes a file that is either whole or absent after a power cut. It calls fill with an
 // empty temporary file, syncs that, renames it to path, and syncs the folder.
-func Publish(path string, fill func(*os.File) error) error {
-	draft, err := NewDraft(path)
+func (fsys FS) Publish(path string, fill func(*os.File) error) error {
+	draft, err := fsys.NewDraft(path)
 	if err != nil {
 		return err
 	}
@@ -96,14 +96,14 @@ func Publish(path string, fill func(*os.File) error) error {
 }
 
 // WriteFile publishes a file that holds data.
-func WriteFile(path string, data []byte) error {
+func (fsys FS) WriteFile(path string, data []byte) error {
 	fill := func(file *os.File) error {
-		_, err := File{file}.WriteAt(data, 0)
+		_, err := fsys.File(file).WriteAt(data, 0)
 		return err
 	}
-	err := Publish(path, fill)
+	err := fsys.Publish(path, fill)
 	// Syncing again would mean nothing, but writing it all again ends the doubt.
-	if errors.Is(err, ErrUnsynced) && Publish(path, fill) == nil {
+	if errors.Is(err, ErrUnsynced) && fsys.Publish(path, fill) == nil {
 		return nil
 	}
 	return err
@@ -112,41 +112,42 @@ func WriteFile(path string, data []byte) error {
 // A Draft is a file under a temporary name. End it with Publish or Discard.
 type Draft struct {
 	*os.File
+	fs       FS
 	path     string
 	unsynced bool // it has a name that was free, but the folder could not be synced
 }
 
 // NewDraft starts the file that will become path.
-func NewDraft(path string) (*Draft, error) { return newDraft(path, path+TempSuffix) }
+func (fsys FS) NewDraft(path string) (*Draft, error) { return fsys.newDraft(path, path+TempSuffix) }
 
 // NewHiddenDraft is NewDraft under a name that starts with a dot, for a folder that other programs read.
-func NewHiddenDraft(path string) (*Draft, error) {
-	return newDraft(path, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+TempSuffix))
+func (fsys FS) NewHiddenDraft(path string) (*Draft, error) {
+	return fsys.newDraft(path, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+TempSuffix))
 }
 
-func newDraft(path, temporary string) (*Draft, error) {
-	if err := Remove(temporary); err != nil {
+func (fsys FS) newDraft(path, temporary string) (*Draft, error) {
+	if err := fsys.Remove(temporary); err != nil {
 		return nil, err
 	}
-	file, err := Create(temporary)
+	file, err := fsys.Create(temporary)
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{File: file, path: path}, nil
+	return &Draft{File: file, fs: fsys, path: path}, nil
 }
 
 // Publish syncs and closes the draft, gives it its name, and syncs the folder.
 func (d *Draft) Publish() error {
 	_, free := os.Lstat(d.path)
-	err := errors.Join(File{d.File}.Sync(), d.Close())
+	err := errors.Join(d.fs.File(d.File).Sync(), d.Close())
 	if err == nil {
-		err = Rename(d.Name(), d.path)
+		err = d.fs.Rename(d.Name(), d.path)
 	}
 	if err != nil {
 		d.Discard()
 		return err
 	}
-	if err := SyncFolder(filepath.Dir(d.path)); err != nil {
+	if err := d.fs.SyncFolder(filepath.Dir(d.path)); err != nil {
 		d.unsynced = free != nil
 		return fmt.Errorf("%w: %w", ErrUnsynced, err)
 	}
@@ -157,42 +158,42 @@ func (d *Draft) Publish() error {
 // cannot remove goes at the next start.
 func (d *Draft) Discard() {
 	_ = d.Close()
-	_ = Remove(d.Name())
+	_ = d.fs.Remove(d.Name())
 	if d.unsynced {
-		_ = Remove(d.path)
+		_ = d.fs.Remove(d.path)
 	}
 }
 
 // Remove deletes path if it exists.
-func Remove(path string) error {
+func (fsys FS) Remove(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil // a read-only disk would refuse even this
 	}
-	if err := Do(OpRemove, path, func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
+	if err := fsys.Do(OpRemove, path, func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
 // SyncFolder makes the folder's names durable.
-func SyncFolder(path string) error {
+func (fsys FS) SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(Do(OpSyncFolder, path, folder.Sync), folder.Close())
+	return errors.Join(fsys.Do(OpSyncFolder, path, folder.Sync), folder.Close())
 }
 
 // SyncPath is SyncFolder for a folder and those above it on its file system. They may have been made
 // by a process that was killed, or whose sync failed.
-func SyncPath(path string) error {
+func (fsys FS) SyncPath(path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
 	}
-	for err = SyncFolder(path); err == nil && !isMountPoint(path); {
+	for err = fsys.SyncFolder(path); err == nil && !isMountPoint(path); {
 		path = filepath.Dir(path)
-		if err = SyncFolder(path); errors.Is(err, fs.ErrPermission) {
+		if err = fsys.SyncFolder(path); errors.Is(err, fs.ErrPermission) {
 			return nil // so this user made nothing in it
 		}
 	}

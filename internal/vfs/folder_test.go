@@ -6,15 +6,13 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-
-	"edgelog/internal/vfs"
 )
 
 func TestFailedPublishKeepsTheOldFile(t *testing.T) {
 	dir, failure := t.TempDir(), errors.New("the disk is full")
 	path := filepath.Join(dir, "file")
-	must(t, vfs.WriteFile(path, []byte("old")))
-	if err := vfs.Publish(path, func(*os.File) error { return failure }); !errors.Is(err, failure) {
+	must(t, disk.WriteFile(path, []byte("old")))
+	if err := disk.Publish(path, func(*os.File) error { return failure }); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
 	data, err := os.ReadFile(path)
@@ -25,7 +23,7 @@ func TestFailedPublishKeepsTheOldFile(t *testing.T) {
 
 func TestDiscardUndoesAPublishWhoseFolderSyncFailed(t *testing.T) {
 	dir := t.TempDir()
-	draft, err := vfs.NewDraft(filepath.Join(dir, "file"))
+	draft, err := disk.NewDraft(filepath.Join(dir, "file"))
 	must(t, err)
 	var limit syscall.Rlimit
 	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))

@@ -19,8 +19,8 @@ func (l heldLock) Close() error {
 }
 
 // Lock takes the lock file at path, without waiting. Closing it or exiting releases it.
-func Lock(path string) (io.Closer, error) {
-	file, err := Create(path)
+func (fsys FS) Lock(path string) (io.Closer, error) {
+	file, err := fsys.Create(path)
 	if err != nil && !errors.Is(err, fs.ErrPermission) { // a disk that is read-only or full can still be queried
 		if readOnly, readErr := os.Open(path); readErr == nil {
 			file, err = readOnly, nil

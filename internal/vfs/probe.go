@@ -10,14 +10,14 @@ import (
 
 // CheckMapping refuses a file system on which bbolt cannot write. It maps a file that exists as bbolt
 // would, and writes nothing. Failures that may pass, such as a read-only disk, are for the writes to report.
-func CheckMapping(path string) error {
+func (fsys FS) CheckMapping(path string) error {
 	// JFFS2 refuses the map only if the file is open for writing.
 	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = file.Close() }() // nothing was written
-	err = Do(OpMap, path, func() error {
+	err = fsys.Do(OpMap, path, func() error {
 		mapped, err := syscall.Mmap(int(file.Fd()), 0, PageSize, syscall.PROT_READ, syscall.MAP_SHARED)
 		if err != nil {
 			return err

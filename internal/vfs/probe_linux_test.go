@@ -6,16 +6,14 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-
-	"edgelog/internal/vfs"
 )
 
 func TestCheckMappingAsksTheSystem(t *testing.T) {
 	empty := filepath.Join(t.TempDir(), "lock")
-	if err := errors.Join(os.WriteFile(empty, nil, 0o600), vfs.CheckMapping(empty)); err != nil {
+	if err := errors.Join(os.WriteFile(empty, nil, 0o600), disk.CheckMapping(empty)); err != nil {
 		t.Error(err)
 	}
-	if err := vfs.CheckMapping(os.DevNull); !errors.Is(err, syscall.ENODEV) {
+	if err := disk.CheckMapping(os.DevNull); !errors.Is(err, syscall.ENODEV) {
 		t.Errorf("a file that cannot be mapped gave %v", err)
 	}
 }

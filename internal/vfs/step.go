@@ -1,9 +1,6 @@
 package vfs
 
-import (
-	"os"
-	"sync/atomic"
-)
+import "os"
 
 // An Op is a kind of Step.
 type Op string
@@ -34,27 +31,36 @@ type Step struct {
 // An Interceptor stands in for each Step, and calls do to let it happen.
 type Interceptor func(step Step, do func() error) error
 
-var interceptor atomic.Pointer[Interceptor]
-
-// Intercept lets a test watch or fail every Step of the process.
-func Intercept(i Interceptor) { interceptor.Store(&i) }
+// An FS is a file system. The zero value is the real one.
+type FS struct {
+	// Intercept, if set, lets a test watch or fail every Step.
+	Intercept Interceptor
+}
 
 // Do takes a step.
-func Do(op Op, path string, do func() error) error { return Step{Op: op, Path: path}.take(do) }
+func (fsys FS) Do(op Op, path string, do func() error) error {
+	return fsys.take(Step{Op: op, Path: path}, do)
+}
 
-func (s Step) take(do func() error) error {
-	if i := interceptor.Load(); i != nil {
-		return (*i)(s, do)
+func (fsys FS) take(step Step, do func() error) error {
+	if fsys.Intercept != nil {
+		return fsys.Intercept(step, do)
 	}
 	return do()
 }
 
 // A File is an open file whose changes are steps.
-type File struct{ *os.File }
+type File struct {
+	*os.File
+	fs FS
+}
+
+// File makes the changes to an open file steps of this file system.
+func (fsys FS) File(file *os.File) File { return File{file, fsys} }
 
 // WriteAt is that of os.File.
 func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
-	err = Step{OpWrite, f.Name(), offset, offset + int64(len(data))}.take(func() (err error) {
+	err = f.fs.take(Step{OpWrite, f.Name(), offset, offset + int64(len(data))}, func() (err error) {
 		n, err = f.File.WriteAt(data, offset)
 		return err
 	})
@@ -62,19 +68,19 @@ func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
 }
 
 // Sync is that of os.File.
-func (f File) Sync() error { return Do(OpSync, f.Name(), f.File.Sync) }
+func (f File) Sync() error { return f.fs.Do(OpSync, f.Name(), f.File.Sync) }
 
 // Truncate is that of os.File.
 func (f File) Truncate(size int64) error {
-	return Do(OpTruncate, f.Name(), func() error { return f.File.Truncate(size) })
+	return f.fs.Do(OpTruncate, f.Name(), func() error { return f.File.Truncate(size) })
 }
 
 // Link is os.Link as a step.
-func Link(from, to string) error {
-	return Do(OpLink, from, func() error { return os.Link(from, to) })
+func (fsys FS) Link(from, to string) error {
+	return fsys.Do(OpLink, from, func() error { return os.Link(from, to) })
 }
 
 // Rename is os.Rename as a step.
-func Rename(from, to string) error {
-	return Do(OpRename, from, func() error { return os.Rename(from, to) })
+func (fsys FS) Rename(from, to string) error {
+	return fsys.Do(OpRename, from, func() error { return os.Rename(from, to) })
 }

@@ -12,7 +12,6 @@ import (
 	"edgelog/internal/storage/clock"
 	"edgelog/internal/storage/keyring"
 	"edgelog/internal/storage/wal"
-	"edgelog/internal/vfs"
 )
 
 const (
@@ -58,7 +57,7 @@ func (p *Pipeline) openLog() (err error) {
 	if g.replayed == nil {
 		p.positions.update(positionOf(p.options.Clock.Read()))
 		first := batch.Entry{Keys: p.keys.All(), Positions: p.positions.list()}
-		g.log, err = wal.Create(p.logPath(g.Serial()), first.AppendTo(nil))
+		g.log, err = wal.Create(p.options.FS, p.logPath(g.Serial()), first.AppendTo(nil))
 		return err
 	}
 	if g.log, err = g.replayed.Resume(); err != nil {
@@ -102,7 +101,7 @@ func (p *Pipeline) removeLogsUpTo(last uint32) error {
 			err = p.options.Evidence.Remove(p.logPath(serial))
 		}
 	}
-	return errors.Join(err, vfs.SyncFolder(p.options.Dir))
+	return errors.Join(err, p.options.FS.SyncFolder(p.options.Dir))
 }
 
 func positionOf(r clock.Reading) []batch.Position {

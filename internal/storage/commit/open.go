@@ -81,12 +81,12 @@ func (p *Pipeline) replay(serial uint32, isSealed bool, streams *rules.Set) erro
 		r.generation = p.startGeneration(serial)
 	}
 	path := p.logPath(serial)
-	replayed, err := wal.Replay(path, r.take)
+	replayed, err := wal.Replay(p.options.FS, path, r.take)
 	if err != nil {
 		return err
 	}
 	if replayed.Damaged > 0 {
-		_ = p.options.Evidence.Note(path, describeLoss(path, replayed)) // or else before the log goes
+		_ = p.options.Evidence.Note(path, p.describeLoss(path, replayed)) // or else before the log goes
 	}
 	if !isSealed {
 		r.generation.replayed, r.generation.unsafe = &replayed, !replayed.Whole
@@ -139,9 +139,9 @@ func (r *replayer) addBlock(stream string, encoded []byte) error {
 }
 
 // describeLoss dates the damage in a log by the entries around it. Their devices went with them.
-func describeLoss(path string, replayed wal.Replayed) string {
+func (p *Pipeline) describeLoss(path string, replayed wal.Replayed) string {
 	var before, after string
-	_, _ = wal.Replay(path, func(logged wal.Entry) error { // without the times, the loss is still named
+	_, _ = wal.Replay(p.options.FS, path, func(logged wal.Entry) error { // without the times, the loss is still named
 		if logged.Offset < replayed.DamageFrom {
 			before = cmp.Or(arrivalOf(logged), before)
 		} else if logged.Offset >= replayed.DamageTo && after == "" {
@@ -174,7 +174,7 @@ func arrivalOf(logged wal.Entry) string {
 // CheckLog verifies the log of a head, and returns its path.
 func (p *Pipeline) CheckLog(serial uint32) (path string, err error) {
 	path = p.logPath(serial)
-	replayed, err := wal.Replay(path, func(logged wal.Entry) error {
+	replayed, err := wal.Replay(p.options.FS, path, func(logged wal.Entry) error {
 		_, err := batch.ReadEntry(logged.Data)
 		return err
 	})

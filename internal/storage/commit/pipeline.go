@@ -26,11 +26,13 @@ import (
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/storage/wal"
+	"edgelog/internal/vfs"
 	"edgelog/store/record"
 )
 
 // Options are what a pipeline works with.
 type Options struct {
+	FS         vfs.FS
 	Dir        string // of the logs
 	HeadMemory int    // for each of the two heads, with what sealing it takes
 

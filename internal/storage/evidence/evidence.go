@@ -29,6 +29,7 @@ const (
 
 // A Folder is safe for concurrent use.
 type Folder struct {
+	fs  vfs.FS
 	dir string
 	log *slog.Logger
 
@@ -44,8 +45,8 @@ type loss struct {
 func (e *Folder) notePath(name string) string { return filepath.Join(e.dir, name+lossSuffix) }
 
 // Open reads the notes in a folder, which is made only when there is something to keep.
-func Open(dir string, log *slog.Logger) *Folder {
-	e := &Folder{dir: dir, log: log, losses: map[string]*loss{}}
+func Open(fsys vfs.FS, dir string, log *slog.Logger) *Folder {
+	e := &Folder{fs: fsys, dir: dir, log: log, losses: map[string]*loss{}}
 	entries, _ := os.ReadDir(e.dir) // most folders have none
 	for _, entry := range entries {
 		if name, isNote := strings.CutSuffix(entry.Name(), lossSuffix); isNote {
@@ -77,9 +78,9 @@ func (e *Folder) save(name string) error {
 	if l == nil || l.saved {
 		return nil
 	}
-	err := vfs.MakeFolder(e.dir)
+	err := e.fs.MakeFolder(e.dir)
 	if err == nil {
-		err = vfs.WriteFile(e.notePath(name), []byte(l.text+"\n"))
+		err = e.fs.WriteFile(e.notePath(name), []byte(l.text+"\n"))
 	}
 	l.saved = err == nil
 	return err
@@ -90,7 +91,7 @@ func (e *Folder) save(name string) error {
 func (e *Folder) Keep(path string) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if err := errors.Join(e.save(filepath.Base(path)), vfs.MakeFolder(e.dir)); err != nil {
+	if err := errors.Join(e.save(filepath.Base(path)), e.fs.MakeFolder(e.dir)); err != nil {
 		return err
 	}
 	original, err := os.Lstat(path)
@@ -103,25 +104,25 @@ func (e *Folder) Keep(path string) error {
 	for kept, n := first, 2; ; kept, n = fmt.Sprintf("%s.%d", first, n), n+1 {
 		if earlier, err := os.Lstat(kept); err != nil {
 			e.log.Warn("keeping a damaged file", "file", path, "as", kept)
-			return linkOrCopy(path, kept)
+			return e.linkOrCopy(path, kept)
 		} else if os.SameFile(earlier, original) {
-			return vfs.SyncFolder(e.dir)
+			return e.fs.SyncFolder(e.dir)
 		}
 	}
 }
 
 // linkOrCopy prefers a link, which needs no room and no reading. FAT has none.
-func linkOrCopy(from, to string) error {
-	if vfs.Link(from, to) == nil {
-		return vfs.SyncPath(filepath.Dir(to))
+func (e *Folder) linkOrCopy(from, to string) error {
+	if e.fs.Link(from, to) == nil {
+		return e.fs.SyncPath(filepath.Dir(to))
 	}
-	data, _, err := vfs.ReadFile(from)
+	data, _, err := e.fs.ReadFile(from)
 	if errors.Is(err, pack.ErrDamaged) { // it cannot even be opened, so only its name can move
-		return errors.Join(vfs.Rename(from, to), vfs.SyncFolder(filepath.Dir(to)))
+		return errors.Join(e.fs.Rename(from, to), e.fs.SyncFolder(filepath.Dir(to)))
 	} else if err != nil {
 		return err
 	}
-	return vfs.WriteFile(to, data)
+	return e.fs.WriteFile(to, data)
 }
 
 // Remove deletes a file, but first keeps it if it lost records.
@@ -134,7 +135,7 @@ func (e *Folder) Remove(path string) error {
 			return err
 		}
 	}
-	return vfs.Remove(path)
+	return e.fs.Remove(path)
 }
 
 // Losses lists the losses that the user has not accepted. Deleting a note accepts it too.
@@ -162,7 +163,7 @@ func (e *Folder) Accept(now time.Time) (lines []string, err error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
-	history, _, err := vfs.ReadFile(path)
+	history, _, err := e.fs.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, pack.ErrDamaged) {
 		return nil, err
 	}
@@ -170,16 +171,16 @@ func (e *Folder) Accept(now time.Time) (lines []string, err error) {
 		lines = append(lines, e.losses[name].text)
 		history = fmt.Appendf(history, "%s %s\n", now.UTC().Format(time.RFC3339), e.losses[name].text)
 	}
-	if err := errors.Join(vfs.MakeFolder(e.dir), vfs.WriteFile(path, history)); err != nil {
+	if err := errors.Join(e.fs.MakeFolder(e.dir), e.fs.WriteFile(path, history)); err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		if err := vfs.Remove(e.notePath(name)); err != nil {
+		if err := e.fs.Remove(e.notePath(name)); err != nil {
 			return nil, err
 		}
 		delete(e.losses, name)
 	}
-	return lines, vfs.SyncFolder(e.dir)
+	return lines, e.fs.SyncFolder(e.dir)
 }
 
 // Withdraw ends the note on records that have turned up after all, if there is one.
@@ -191,14 +192,14 @@ func (e *Folder) Withdraw(path string) error {
 	if known == nil {
 		return nil
 	}
-	if err := vfs.Remove(e.notePath(name)); err != nil {
+	if err := e.fs.Remove(e.notePath(name)); err != nil {
 		return err
 	}
 	delete(e.losses, name)
 	if !known.saved { // the folder may not exist
 		return nil
 	}
-	return vfs.SyncFolder(e.dir)
+	return e.fs.SyncFolder(e.dir)
 }
 
 // Dir is where the files are kept.

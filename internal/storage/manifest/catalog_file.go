@@ -17,6 +17,7 @@ import (
 // A catalogFile is open for reading only, until there is something to write. So a store starts on a
 // disk that is read-only or full, even with no catalog, and the first save that can mends it.
 type catalogFile struct {
+	fs       vfs.FS
 	path     string
 	evidence *evidence.Folder
 	db       *bolt.DB
@@ -65,7 +66,7 @@ func (c *catalogFile) update(change func(*bolt.Tx) error) error {
 	if c.lost && !c.closed {
 		return c.create(change)
 	}
-	err := vfs.Do(vfs.OpCommit, c.path, func() error {
+	err := c.fs.Do(vfs.OpCommit, c.path, func() error {
 		if err := c.open(false); err != nil {
 			return err
 		}
@@ -85,15 +86,15 @@ func (c *catalogFile) create(fill func(*bolt.Tx) error) error {
 			return err
 		}
 	}
-	if err := vfs.SyncPath(filepath.Dir(c.path)); err != nil {
+	if err := c.fs.SyncPath(filepath.Dir(c.path)); err != nil {
 		return err
 	}
-	err := vfs.Publish(c.path, func(file *os.File) error {
+	err := c.fs.Publish(c.path, func(file *os.File) error {
 		db, err := vfs.OpenBolt(file.Name(), bolt.Options{NoSync: true})
 		if err != nil {
 			return err
 		}
-		return errors.Join(vfs.Do(vfs.OpWrite, file.Name(), func() error {
+		return errors.Join(c.fs.Do(vfs.OpWrite, file.Name(), func() error {
 			return db.Update(func(tx *bolt.Tx) error {
 				for _, name := range [][]byte{segmentsBucket, devicesBucket, stateBucket} {
 					if _, err := tx.CreateBucket(name); err != nil {

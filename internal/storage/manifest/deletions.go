@@ -54,9 +54,9 @@ func (m *Manifest) storeDeletions(e *Edit, next *Version) (stored bool, err erro
 
 func (m *Manifest) saveDeletions(deletions []Deletion) error {
 	// Files that were deleted must stay so, once nothing is left to say that they were discarded.
-	err := vfs.SyncFolder(m.options.Files.Dir())
+	err := m.options.FS.SyncFolder(m.options.Files.Dir())
 	if err == nil {
-		err = writeList(m.path(deletionsName), deletions)
+		err = writeList(m.options.FS, m.path(deletionsName), deletions)
 	}
 	// A list that is in place but not synced may yet survive a power cut, so it counts as stored.
 	if err != nil && !errors.Is(err, vfs.ErrUnsynced) {

@@ -40,8 +40,8 @@ func checksumOf(homes []Home) uint32 {
 }
 
 // readHomes reports whether their file is there and sound.
-func readHomes(path string) (homes []Home, sound bool, err error) {
-	data, _, err := vfs.ReadFile(path)
+func readHomes(fsys vfs.FS, path string) (homes []Home, sound bool, err error) {
+	data, _, err := fsys.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, pack.ErrDamaged) {
 		return nil, false, err
 	}
@@ -68,7 +68,7 @@ func (m *Manifest) storeHomes(e *Edit, next *Version) (stored bool, err error) {
 func (m *Manifest) saveHomes(homes []Home) error {
 	data, err := json.MarshalIndent(homesFile{append([]Home{}, homes...), checksumOf(homes)}, "", "\t")
 	if err == nil {
-		err = vfs.WriteFile(m.path(homesName), append(data, '\n'))
+		err = m.options.FS.WriteFile(m.path(homesName), append(data, '\n'))
 	}
 	m.homesSaved = m.homesSaved || err == nil
 	return err

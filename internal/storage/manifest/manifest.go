@@ -29,6 +29,7 @@ import (
 
 // Options are what a manifest works with.
 type Options struct {
+	FS       vfs.FS
 	Dir      string          // the data folder
 	Files    *segcache.Cache // of the local segments
 	Evidence *evidence.Folder
@@ -164,7 +165,7 @@ func (m *Manifest) publish(next *Version, obsolete []segment.ID) {
 // RemoveFiles deletes segment files that were written for an edit which will not happen.
 func (m *Manifest) RemoveFiles(files []segment.File) (err error) {
 	for _, file := range files {
-		err = errors.Join(err, vfs.Remove(m.options.Files.Path(file.ID)))
+		err = errors.Join(err, m.options.FS.Remove(m.options.Files.Path(file.ID)))
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/storage/pack"
-	"edgelog/internal/vfs"
 )
 
 // Gateways that were cloned from one image share a name, so a listing finds the objects of all. Each
@@ -62,7 +61,7 @@ func (m Marks) firstUsed() string {
 
 // Marks reads the folder's own. If they are lost there are none, and its objects are only kept for longer.
 func (m *Manifest) Marks() (Marks, error) {
-	data, _, err := vfs.ReadFile(m.path(marksName))
+	data, _, err := m.options.FS.ReadFile(m.path(marksName))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, pack.ErrDamaged) {
 		return nil, nil
 	}
@@ -94,5 +93,5 @@ func (m *Manifest) storeMarks(e *Edit, _ *Version) (versionChanged bool, err err
 	if err != nil || len(marks) == known {
 		return false, err
 	}
-	return false, vfs.WriteFile(m.path(marksName), marks)
+	return false, m.options.FS.WriteFile(m.path(marksName), marks)
 }

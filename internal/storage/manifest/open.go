@@ -20,9 +20,9 @@ import (
 // newer format, and no write that fails stops it.
 func Open(options Options, logs []uint32) (*Manifest, error) {
 	m := &Manifest{options: options, changed: make(chan struct{}, 1), rewriteTurn: make(chan struct{}, 1)}
-	m.versions.files, m.versions.users = options.Files, map[*Version]int{}
+	m.versions.fs, m.versions.files, m.versions.users = options.FS, options.Files, map[*Version]int{}
 
-	catalog, listed, err := openCatalog(catalogFile{path: m.path(CatalogName), evidence: options.Evidence}, options.Log)
+	catalog, listed, err := openCatalog(catalogFile{fs: options.FS, path: m.path(CatalogName), evidence: options.Evidence}, options.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func Open(options Options, logs []uint32) (*Manifest, error) {
 func (m *Manifest) readSideFiles() (v *Version, err error) {
 	v = &Version{readFilter: m.options.ReadFilter, Retentions: m.counters.Retentions}
 	path := m.path(tombstonesName)
-	v.Tombstones, err = readList[[]*Tombstone](path)
+	v.Tombstones, err = readList[[]*Tombstone](m.options.FS, path)
 	if errors.Is(err, pack.ErrDamaged) || slices.Contains(v.Tombstones, nil) {
 		v.Tombstones = nil
 		if m.options.Evidence.Note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
@@ -52,13 +52,13 @@ func (m *Manifest) readSideFiles() (v *Version, err error) {
 	}
 
 	path = m.path(deletionsName)
-	if v.Deletions, err = readList[[]Deletion](path); errors.Is(err, pack.ErrDamaged) {
+	if v.Deletions, err = readList[[]Deletion](m.options.FS, path); errors.Is(err, pack.ErrDamaged) {
 		m.options.Problems.Set(deletionsName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", path))
 	} else if err != nil {
 		return nil, err
 	}
 
-	v.Homes, m.homesSaved, err = readHomes(m.path(homesName))
+	v.Homes, m.homesSaved, err = readHomes(m.options.FS, m.path(homesName))
 	return v, err
 }
 
@@ -67,13 +67,13 @@ func (m *Manifest) readSideFiles() (v *Version, err error) {
 func (m *Manifest) removeDrafts() {
 	for _, name := range fileNames {
 		if _, err := os.Lstat(m.path(name + vfs.TempSuffix)); err == nil {
-			_ = vfs.Remove(m.path(name + vfs.TempSuffix))
+			_ = m.options.FS.Remove(m.path(name + vfs.TempSuffix))
 		}
 	}
 	entries, _ := os.ReadDir(m.options.Files.Dir())
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasSuffix(name, vfs.TempSuffix) || strings.HasSuffix(name, segcache.ObsoleteSuffix) {
-			_ = vfs.Remove(filepath.Join(m.options.Files.Dir(), name))
+			_ = m.options.FS.Remove(filepath.Join(m.options.Files.Dir(), name))
 		}
 	}
 }

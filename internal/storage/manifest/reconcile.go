@@ -9,7 +9,6 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
-	"edgelog/internal/vfs"
 )
 
 // A reconciliation decides which segments are live, from what the catalog lists and which files there are.
@@ -209,9 +208,9 @@ func (m *Manifest) removeLeftovers(r *reconciliation, discarded, strays []segmen
 			err = m.options.Evidence.Keep(path)
 		}
 		if err == nil {
-			err = vfs.Remove(path)
+			err = m.options.FS.Remove(path)
 		}
 		failures = errors.Join(failures, err)
 	}
-	return errors.Join(failures, vfs.SyncFolder(m.options.Files.Dir()))
+	return errors.Join(failures, m.options.FS.SyncFolder(m.options.Files.Dir()))
 }

@@ -39,8 +39,8 @@ func unpackJSON[T packable](packed []byte, value *T) error {
 }
 
 // readList takes a missing file for an empty list.
-func readList[T []Deletion | []*Tombstone](path string) (list T, err error) {
-	data, _, err := vfs.ReadFile(path)
+func readList[T []Deletion | []*Tombstone](fsys vfs.FS, path string) (list T, err error) {
+	data, _, err := fsys.ReadFile(path)
 	if err == nil {
 		err = unpackJSON(data, &list)
 	}
@@ -51,9 +51,9 @@ func readList[T []Deletion | []*Tombstone](path string) (list T, err error) {
 }
 
 // writeList removes the file of an empty list.
-func writeList[T []Deletion | []*Tombstone](path string, list T) error {
+func writeList[T []Deletion | []*Tombstone](fsys vfs.FS, path string, list T) error {
 	if len(list) == 0 {
-		return vfs.Remove(path)
+		return fsys.Remove(path)
 	}
-	return vfs.WriteFile(path, packJSON(&list))
+	return fsys.WriteFile(path, packJSON(&list))
 }

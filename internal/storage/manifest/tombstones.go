@@ -68,9 +68,9 @@ func (m *Manifest) storeTombstones(e *Edit, next *Version) (stored bool, err err
 	if slices.Equal(e.Tombstones, next.Tombstones) {
 		return false, nil
 	}
-	err = writeList(m.path(tombstonesName), e.Tombstones)
+	err = writeList(m.options.FS, m.path(tombstonesName), e.Tombstones)
 	if err == nil && len(e.Tombstones) == 0 {
-		err = vfs.SyncFolder(m.options.Dir)
+		err = m.options.FS.SyncFolder(m.options.Dir)
 	}
 	if err != nil && !errors.Is(err, vfs.ErrUnsynced) {
 		return false, err

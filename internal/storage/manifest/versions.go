@@ -13,6 +13,7 @@ import (
 
 // versions keeps the file of a replaced segment for as long as a version that has it is in use.
 type versions struct {
+	fs      vfs.FS
 	files   *segcache.Cache
 	current atomic.Pointer[Version]
 
@@ -48,7 +49,7 @@ func (m *Manifest) Release(v *Version) {
 			return false
 		}
 		vs.files.Evict(id)
-		_ = vfs.Remove(vs.files.Path(id) + segcache.ObsoleteSuffix) // or else the next Open does
+		_ = vs.fs.Remove(vs.files.Path(id) + segcache.ObsoleteSuffix) // or else the next Open does
 		return true
 	})
 }
@@ -76,7 +77,7 @@ func (vs *versions) deleteFiles(ids []segment.ID) (failures error) {
 		isKept, err := vs.keepIfNeeded(id)
 		if !isKept {
 			vs.files.Evict(id)
-			err = vfs.Remove(vs.files.Path(id))
+			err = vs.fs.Remove(vs.files.Path(id))
 		}
 		failures = errors.Join(failures, err)
 	}
@@ -90,5 +91,5 @@ func (vs *versions) keepIfNeeded(id segment.ID) (isKept bool, err error) {
 		return false, nil
 	}
 	vs.obsolete = append(vs.obsolete, id)
-	return true, vfs.Rename(vs.files.Path(id), vs.files.Path(id)+segcache.ObsoleteSuffix)
+	return true, vs.fs.Rename(vs.files.Path(id), vs.files.Path(id)+segcache.ObsoleteSuffix)
 }

@@ -33,6 +33,7 @@ const builderRest = 3 * time.Second
 // A Builder writes segments. Its jobs share one set of buffers and take turns with them, which bounds
 // their memory and leaves a core for writers: a seal keeps its turn, and a merge gives way after each window.
 type Builder struct {
+	fs       vfs.FS
 	dir      string
 	window   int
 	settings func(stream string) Settings
@@ -56,8 +57,8 @@ type buffers struct {
 
 // NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that
 // are gathered at a time; a larger one decodes each source fewer times.
-func NewBuilder(dir string, window int, settings func(stream string) Settings) *Builder {
-	b := &Builder{dir: dir, window: window, settings: settings, turn: make(chan *buffers, 1)}
+func NewBuilder(fsys vfs.FS, dir string, window int, settings func(stream string) Settings) *Builder {
+	b := &Builder{fs: fsys, dir: dir, window: window, settings: settings, turn: make(chan *buffers, 1)}
 	b.turn <- nil
 	return b
 }
@@ -127,7 +128,7 @@ func (j *job) run(fill func() error) ([]File, error) {
 		j.writer.file.discard()
 	}
 	for _, file := range j.files {
-		err = errors.Join(err, vfs.Remove(file.ID.Path(j.dir)))
+		err = errors.Join(err, j.fs.Remove(file.ID.Path(j.dir)))
 	}
 	return nil, err
 }
@@ -252,7 +253,7 @@ func (j *job) write(encoded []byte) error {
 		}
 	}
 	if j.writer == nil {
-		w, err := newWriter(j.dir, j.info, j.settings.Indexing, j.identities)
+		w, err := newWriter(j.fs, j.dir, j.info, j.settings.Indexing, j.identities)
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ const (
 
 // A fileWriter fills a bbolt file under a temporary name. Nothing is synced until it is published.
 type fileWriter struct {
+	fs      vfs.FS
 	draft   *vfs.Draft
 	db      *bolt.DB
 	tx      *bolt.Tx
@@ -30,8 +31,8 @@ type fileWriter struct {
 	lastBucket, lastKey []byte
 }
 
-func newFileWriter(path string) (*fileWriter, error) {
-	draft, err := vfs.NewDraft(path)
+func newFileWriter(fsys vfs.FS, path string) (*fileWriter, error) {
+	draft, err := fsys.NewDraft(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func newFileWriter(path string) (*fileWriter, error) {
 		draft.Discard()
 		return nil, err
 	}
-	return &fileWriter{draft: draft, db: db}, nil
+	return &fileWriter{fs: fsys, draft: draft, db: db}, nil
 }
 
 func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
@@ -95,7 +96,7 @@ func (w *fileWriter) put(outer, inner, key, value []byte) (err error) {
 func (w *fileWriter) commit() error {
 	tx := w.tx
 	w.tx, w.values, w.pending = nil, w.values[:0], 0
-	if err := vfs.Do(vfs.OpWrite, w.draft.Name(), tx.Commit); err != nil {
+	if err := w.fs.Do(vfs.OpWrite, w.draft.Name(), tx.Commit); err != nil {
 		_ = tx.Rollback()
 		return err
 	}
@@ -132,7 +133,7 @@ func (w *fileWriter) finish(index *Index, parts [][]byte, packer *pack.Packer) (
 	if err = errors.Join(err, w.db.Close()); err != nil {
 		return File{}, err
 	}
-	if err := (vfs.File{File: w.draft.File}).Truncate(file.Size); err != nil {
+	if err := w.fs.File(w.draft.File).Truncate(file.Size); err != nil {
 		return File{}, err
 	}
 	return file, w.draft.Publish()

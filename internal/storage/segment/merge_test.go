@@ -1,11 +1,15 @@
 package segment
 
-import "testing"
+import (
+	"testing"
+
+	"edgelog/internal/vfs"
+)
 
 // The second part is gathered after the first has let go of its sources.
 func TestMergeWithACut(t *testing.T) {
 	input, _ := sample(t)
-	builder := NewBuilder(t.TempDir(), 1<<20, func(string) Settings { return Settings{} })
+	builder := NewBuilder(vfs.FS{}, t.TempDir(), 1<<20, func(string) Settings { return Settings{} })
 	files, err := builder.Merge(t.Context(), []*Reader{input}, 1_750_000_010e9, nil, Ancestry{})
 	if must(t, err); len(files) != 2 || files[0].Records != 10 || files[1].Records != 30 {
 		t.Errorf("got %+v", files)
@@ -13,7 +17,7 @@ func TestMergeWithACut(t *testing.T) {
 }
 
 func TestAPanicLeavesTheBuilderItsTurn(t *testing.T) {
-	j := job{Builder: NewBuilder(t.TempDir(), 1<<20, nil)}
+	j := job{Builder: NewBuilder(vfs.FS{}, t.TempDir(), 1<<20, nil)}
 	if _, err := j.run(func() error { panic("a fault that a server outlives") }); err == nil || len(j.turn) != 1 {
 		t.Errorf("no seal could ever follow: %v", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/pattern"
 	"edgelog/internal/testkit/fuzzing"
+	"edgelog/internal/vfs"
 )
 
 func must(t testing.TB, err error) {
@@ -44,7 +45,7 @@ func sample(t testing.TB) (*Reader, []byte) {
 	b, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, now).Blocks[0].Encoded)
 	must(t, err)
 	dir := t.TempDir()
-	builder := NewBuilder(dir, 1<<20, func(string) Settings {
+	builder := NewBuilder(vfs.FS{}, dir, 1<<20, func(string) Settings {
 		return Settings{Indexing: Indexing{Fields: anyColumn, Keywords: []string{"timeout"}}}
 	})
 	files, err := builder.Seal(t.Context(), Unsealed{Stream: "logs", Head: 1, Blocks: []*block.Block{b}, Late: true}, now)

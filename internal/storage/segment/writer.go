@@ -8,6 +8,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/filter"
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/vfs"
 )
 
 // A writer makes one segment of blocks that come in order. It decodes each to describe it, which
@@ -22,14 +23,14 @@ type writer struct {
 	buffer     []uint64
 }
 
-func newWriter(dir string, info Info, indexing Indexing, identities int) (w *writer, err error) {
+func newWriter(fsys vfs.FS, dir string, info Info, indexing Indexing, identities int) (w *writer, err error) {
 	info.ID = ID(rand.Uint64())
 	w = &writer{index: Index{Info: info, version: Version}, summariser: summariser{Indexing: indexing}}
 	if identities > 0 {
 		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
 	}
 	return w, onDisk(func() (err error) {
-		w.file, err = newFileWriter(info.ID.Path(dir))
+		w.file, err = newFileWriter(fsys, info.ID.Path(dir))
 		return err
 	})
 }

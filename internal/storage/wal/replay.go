@@ -25,6 +25,7 @@ type Replayed struct {
 	Whole bool
 	Size  int64
 
+	fs     vfs.FS
 	path   string
 	mark   uint64
 	end    int64  // of the last sound frame
@@ -42,12 +43,12 @@ type Entry struct {
 
 // Replay passes each sound entry of a log to take, in order.
 // If take fails with damage, the entry counts as damaged.
-func Replay(path string, take func(Entry) error) (Replayed, error) {
-	data, unreadable, err := vfs.ReadFile(path)
+func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) {
+	data, unreadable, err := fsys.ReadFile(path)
 	if err != nil && !errors.Is(err, pack.ErrDamaged) {
 		return Replayed{}, err
 	}
-	r := Replayed{path: path, Size: int64(len(data)), end: int64(headerBytes)}
+	r := Replayed{fs: fsys, path: path, Size: int64(len(data)), end: int64(headerBytes)}
 	mark, err := readLabel(data)
 	if errors.Is(err, pack.ErrDamaged) {
 		r.lose(0, int64(headerBytes))
@@ -202,18 +203,18 @@ func expand(reuse, payload []byte) ([]byte, error) {
 //
 // It writes those bytes again first: if that process's sync failed, the system takes them for written.
 func (r *Replayed) Resume() (*Log, error) {
-	opened, err := vfs.Create(r.path)
+	opened, err := r.fs.Create(r.path)
 	if err != nil {
 		return nil, err
 	}
-	file := vfs.File{File: opened}
+	file := r.fs.File(opened)
 	if r.end < r.Size {
 		err = file.Truncate(r.end)
 	}
 	if len(r.unsure) > 0 && err == nil {
 		_, err = file.WriteAt(r.unsure, r.end-int64(len(r.unsure)))
 	}
-	if err = errors.Join(err, file.Sync(), vfs.SyncFolder(filepath.Dir(r.path))); err != nil {
+	if err = errors.Join(err, file.Sync(), r.fs.SyncFolder(filepath.Dir(r.path))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	r.unsure = nil

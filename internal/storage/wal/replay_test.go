@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/testkit/fuzzing"
+	"edgelog/internal/vfs"
 )
 
 var entries = []string{"the first entry", "the second", "a third, third, third, third, third one", "and the last"}
@@ -16,7 +17,7 @@ var entries = []string{"the first entry", "the second", "a third, third, third, 
 // sampleLog returns a log of the entries, and where each ends.
 func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 	path := Path(t.TempDir(), 1)
-	l, err := Create(path, []byte(entries[0]))
+	l, err := Create(vfs.FS{}, path, []byte(entries[0]))
 	must(t, err)
 	ends = []int{int(l.End())}
 	for _, entry := range entries[1:] {
@@ -32,7 +33,7 @@ func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 
 func TestCloseVouchesForTheLastEntry(t *testing.T) {
 	path := Path(t.TempDir(), 1)
-	l, err := Create(path, []byte(entries[0]))
+	l, err := Create(vfs.FS{}, path, []byte(entries[0]))
 	must(t, err)
 	end := appendEntry(t, l, entries[1])
 	must(t, l.Close())
@@ -54,7 +55,7 @@ func TestCloseVouchesForTheLastEntry(t *testing.T) {
 }
 
 func replay(path string) (got []string, r Replayed, err error) {
-	r, err = Replay(path, func(entry Entry) error {
+	r, err = Replay(vfs.FS{}, path, func(entry Entry) error {
 		got = append(got, string(entry.Data))
 		return nil
 	})
@@ -124,7 +125,7 @@ func TestOnlyAnUnsyncedGapStrandsEntries(t *testing.T) {
 		data, ends := sampleLog(t, syncEach)
 		clear(data[ends[1]:ends[2]])
 		var stranded []bool
-		_, err := Replay(save(t, t.TempDir(), data), func(entry Entry) error {
+		_, err := Replay(vfs.FS{}, save(t, t.TempDir(), data), func(entry Entry) error {
 			stranded = append(stranded, entry.Stranded)
 			return nil
 		})

@@ -107,7 +107,7 @@ func newLog(file File, mark uint64, end int64) *Log {
 }
 
 // Create durably makes a log that starts with the given entry.
-func Create(path string, first []byte) (*Log, error) {
+func Create(fsys vfs.FS, path string, first []byte) (*Log, error) {
 	if len(first) > MaxEntryBytes {
 		return nil, fmt.Errorf("the first entry of %s takes %d bytes, and may take %d", path, len(first), MaxEntryBytes)
 	}
@@ -115,14 +115,14 @@ func Create(path string, first []byte) (*Log, error) {
 	start := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte(magic), version), mark)
 	frame := NewFrame(nil, first).seal(mark, 0)
 	start = slices.Concat(appendChecksum(start), voucher(int64(headerBytes+len(frame))), frame)
-	if err := vfs.WriteFile(path, start); err != nil {
+	if err := fsys.WriteFile(path, start); err != nil {
 		return nil, err
 	}
-	file, err := vfs.Create(path)
+	file, err := fsys.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	return newLog(vfs.File{File: file}, mark, int64(len(start))), nil
+	return newLog(fsys.File(file), mark, int64(len(start))), nil
 }
 
 func appendChecksum(data []byte) []byte {

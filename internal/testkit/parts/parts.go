@@ -22,10 +22,12 @@ import (
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/vfs"
 )
 
 // Options are those of the parts.
 type Options struct {
+	FS     vfs.FS // of the folder and of the tiers
 	Memory int64
 	Now    func() time.Time
 	Log    *slog.Logger
@@ -62,13 +64,13 @@ type DB struct {
 
 // Open opens a folder.
 func Open(dir string, o Options) (*DB, error) {
-	folder, err := storage.Open(dir, storage.Options{Memory: o.Memory, Now: o.Now, Log: o.Log, Rules: o.Rules(), ReadFilter: o.ReadFilter})
+	folder, err := storage.Open(dir, storage.Options{FS: o.FS, Memory: o.Memory, Now: o.Now, Log: o.Log, Rules: o.Rules(), ReadFilter: o.ReadFilter})
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{Folder: folder, Uploads: upload.Steps{Folder: folder}}
 	if o.Cold == nil {
-		o.Tiers.Reserve, o.Tiers.CountTraffic = folder.Disk.Reserve, folder.Manifest.CountTraffic
+		o.Tiers.FS, o.Tiers.Reserve, o.Tiers.CountTraffic = o.FS, folder.Disk.Reserve, folder.Manifest.CountTraffic
 		db.Tiers = cold.New(o.Tiers)
 		o.Cold = db.Tiers
 	}
