@@ -32,7 +32,8 @@ func (c *Compactor) awaitLull(ctx context.Context) bool {
 	for before := int64(0); pause(ctx, lull); {
 		unsealed := c.folder.Unsealed()
 		records := unsealed.Records()
-		if records == 0 || c.folder.Clock.Wall().Sub(unsealed.Parts[0].Since.Wall) > burstTime {
+		// By running time, or a wall clock that was set back would keep this polling.
+		if records == 0 || c.folder.Clock.Now()-unsealed.Parts[0].Since.Running > burstTime {
 			return false
 		}
 		if records == before && records >= burstRecords {
