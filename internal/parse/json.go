@@ -37,6 +37,7 @@ type scanner struct {
 	hasKeys      bool // the record names its values, unlike a text line
 	levelDigits  int  // that a numbered level has, by the record's profile
 	hasNaN       bool
+	tookArrival  bool            // it was printed, and its time is when it first arrived
 	isPrinted    bool            // by 'query -o json', so its parts are settled
 	prefixStamp  *stamp.Calendar // of a text record, if it is already read
 	impliedLevel string          // by a text record, which does not spell it
@@ -56,7 +57,7 @@ var (
 func (s *scanner) reset(line []byte) {
 	s.line, s.items, s.unescaped, s.candidates = line, s.items[:0], s.unescaped[:0], s.candidates[:0]
 	s.signs, s.fields, s.pastLimit, s.impliedLevel, s.prefixStamp = 0, 0, false, "", nil
-	s.isPrinted, s.hasKeys, s.hasNaN, s.levelDigits = false, false, false, 0
+	s.isPrinted, s.tookArrival, s.hasKeys, s.hasNaN, s.levelDigits = false, false, false, false, 0
 	s.record++
 }
 

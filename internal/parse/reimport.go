@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -62,11 +63,20 @@ func (p *Parser) scanPrinted(line []byte, at int) bool {
 	} else if at = p.value(p.root, start, 0); at == failed || p.items[0].kind != pattern.Object {
 		return false
 	}
+	if start, ok := afterKey(line, at, ',', "match"); ok { // what -A and -B add is not part of the record
+		at = skipSpace(line, start)
+		for _, word := range [...]string{"true", "false"} {
+			if bytes.HasPrefix(line[at:], []byte(word)) {
+				at += len(word)
+				break
+			}
+		}
+	}
 	if at = skipSpace(line, at); at == len(line) || line[at] != '}' || skipSpace(line, at+1) < len(line) {
 		return false
 	}
 	p.insertParts(parts)
-	p.isPrinted = true
+	p.isPrinted, p.tookArrival = true, stamped.Unix() == received.Unix()
 	if len(stream) > 0 && p.isWanted() {
 		p.chooseStream(stream)
 	}

@@ -134,7 +134,8 @@ func (p *Parser) endRow(found *parts) {
 			p.batch.Unstamped++
 		}
 	}
-	if seq := found.of[block.Seq]; seq != nil {
+	// Equal records that took their time of arrival are no duplicates, and neither are their copies.
+	if seq := found.of[block.Seq]; seq != nil && !p.tookArrival {
 		identity = block.Identity(device, time, p.text(seq))
 	}
 	if p.table.Rows() == 0 && len(p.spare) > 0 {
