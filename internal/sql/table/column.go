@@ -58,9 +58,19 @@ func newColumn(name string) *column {
 func (c *column) isField() bool  { return c.role == columnar.Field && c.in != nil }
 func (c *column) isDetail() bool { return c.role >= columnar.Received }
 
+// lacksValues reports that some row may not have the column's part. If all do, a key of the same name,
+// such as a shipper's label, explains no NULL.
+func (c *column) lacksValues(block *columnar.Block) bool {
+	switch c.role {
+	case columnar.Device, columnar.Type, columnar.Level, columnar.Module:
+		return slices.Contains(block.Part(c.role).Of, 0)
+	}
+	return true
+}
+
 // load decodes all that read will need, so that a damaged block is known before any of it is used.
 func (c *column) load(block *columnar.Block) {
-	if c.ownKey != "" && block.Find(c.ownKey) >= 0 {
+	if c.ownKey != "" && block.Find(c.ownKey) >= 0 && c.lacksValues(block) {
 		c.hidesKey.Store(true)
 	}
 	if c.role.IsVector() {
