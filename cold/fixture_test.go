@@ -35,7 +35,7 @@ type source struct {
 
 func newSource(size int) *source {
 	random := rand.NewChaCha8([32]byte{byte(size)})
-	s := &source{body: make([]byte, size), index: make([]byte, 300)}
+	s := &source{Segment: new(manifest.Segment), body: make([]byte, size), index: make([]byte, 300)}
 	_, _ = random.Read(s.body)
 	_, _ = random.Read(s.index)
 	newest := time.Date(2040, 1, 2, 3, 4, 5, 0, time.UTC)

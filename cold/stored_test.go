@@ -42,7 +42,7 @@ func FuzzCacheFile(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		file, wanted := &cacheFile{path: path}, segment.Extent{Offset: int64(offset), Length: int64(length)}
+		file, wanted := &cacheFile{cache: new(cache), path: path}, segment.Extent{Offset: int64(offset), Length: int64(length)}
 		defer file.close()
 		if size := file.open(); size > int64(len(data)) {
 			t.Errorf("%d bytes became %d", len(data), size)

@@ -31,7 +31,7 @@ func TestMergesWaitOutABurst(t *testing.T) {
 
 func TestAFleetsSegmentsMergeToLess(t *testing.T) {
 	fleet := entry{Segment: &manifest.Segment{Info: segment.Info{Bytes: 3 << 20, Devices: 60_000}}}
-	merged := fleet
+	merged := entry{Segment: new(*fleet.Segment)}
 	merged.Replaces = []segment.ID{1}
 	for _, test := range []struct {
 		input entry
