@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,11 +72,30 @@ func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 	if format.isJSON() {
 		return printJSON(r)
 	}
-	if r.Objects == 0 {
+	if r.Objects == 0 && len(r.Incomplete) == 0 {
 		return printf("The bucket no longer has any records of %s.", r.Name)
+	}
+	if r.Objects == 0 {
+		return printf("No records of %s could be restored.", r.Name)
 	}
 	err := printf("Restored %s of %s, from %s to %s. They stay in the cold tier (%s).",
 		units.Count(r.Records, "record"), r.Name, localTime(r.Oldest), localTime(r.Newest), units.FormatSize(r.Bytes))
+	for _, tier := range r.MovedFrom {
+		notef("This folder knew the objects in %s, and now uses the new URL. If that is a copy, nothing deletes the originals.", tier)
+	}
+	if r.Shared > 0 {
+		notef("This folder is a copy of that gateway's, and now reads %s of its own from the bucket. It keeps those that the bucket lacks, "+
+			"so repeat any 'delete' that was run on either since the copy was made.", units.Count(r.Shared, "record"))
+	}
+	if r.Erased > 0 {
+		notef("It has erased %s that the old gateway had deleted.", units.Count(r.Erased, "record"))
+	}
+	for _, pending := range r.PendingRetentions {
+		if pending.Deletes.Records > 0 {
+			notef("The retention of %s in stream %s waits for %s of running time, and then deletes %s, from the bucket too. To keep them, lengthen it.",
+				pending.Retention, pending.Stream, units.FormatDuration((time.Duration(pending.Seconds) * time.Second).Round(time.Minute)), units.Count(pending.Deletes.Records, "record"))
+		}
+	}
 	if r.Deletions > 0 {
 		notef("That count is from before %s that the old gateway did not finish. No answer shows those records, and after --take-over, "+
 			"'serve' or 'edgelog delete --finish' erases them.", units.Count(r.Deletions, "deletion"))

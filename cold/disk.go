@@ -78,8 +78,16 @@ func (t *tier) checkDisk(ctx context.Context, object manifest.Object) error {
 	return err
 }
 
+// CheckDisk fails unless the absence of an object from its tier would show that it was deleted.
+func (t *Tiers) CheckDisk(ctx context.Context, object manifest.Object) error {
+	tier, err := t.tier(object.Tier)
+	if err != nil {
+		return err
+	}
+	return tier.checkDisk(ctx, object)
+}
+
 // IsOnOtherDisk reports that an object's folder tier can be reached, but now has another disk than the object's.
 func (t *Tiers) IsOnOtherDisk(ctx context.Context, object manifest.Object) bool {
-	tier, err := t.tier(object.Tier)
-	return err == nil && errors.Is(tier.checkDisk(ctx, object), errOtherDisk)
+	return errors.Is(t.CheckDisk(ctx, object), errOtherDisk)
 }

@@ -9,31 +9,72 @@ import (
 	"edgelog/cold"
 	"edgelog/compact/adopt"
 	"edgelog/internal/storage/manifest"
-	"edgelog/internal/storage/reader"
 	"edgelog/internal/text/units"
 )
 
-// Restore is store.Restore, and also clears the cache of the objects that the home's gateway has deleted.
-func (c *Compactor) Restore(ctx context.Context, home manifest.Home, listed []reader.Listed) error {
+// Restore is adopt.Restore, and also clears the cache of the objects that the home's gateway has deleted.
+// It fills in the request's Elsewhere, which adopt.TakeOver needs too.
+func (c *Compactor) Restore(ctx context.Context, request *adopt.Request) (outcome adopt.Outcome, err error) {
 	if c.tiers == nil {
-		return errNoTiers
+		return outcome, errNoTiers
 	}
+	otherDisk, err := c.reviewUnlisted(ctx, request)
+	if err != nil {
+		return outcome, err
+	}
+	// An upload meanwhile would be of records that the bucket may have already.
+	err = c.uplink.withoutUploads(ctx, func() (err error) {
+		outcome, err = adopt.Restore(ctx, c.folder, c.reader, *request)
+		return err
+	})
+	if err != nil {
+		return outcome, err
+	}
+	if otherDisk != nil {
+		outcome.Incomplete = append(outcome.Incomplete, fmt.Sprintf("%s of an earlier restore or upload cannot be read now: %v",
+			units.Count(len(request.Elsewhere), "object"), otherDisk))
+	}
+	c.lister.namesakes.advise(request.Home, "")
+	c.hurry()
+	return outcome, nil
+}
+
+// reviewUnlisted goes through the gateway's objects that are not in the listing as the folder knows them. It notes
+// those that are on another disk, with one's cause, and drops the others from the cache.
+func (c *Compactor) reviewUnlisted(ctx context.Context, request *adopt.Request) (otherDisk, err error) {
 	isListed := map[string]bool{}
-	for _, object := range listed {
+	for _, object := range request.Listed {
 		isListed[object.Name] = true
 	}
+	var unlisted []manifest.Object
+	isSameTier := map[string]bool{request.Home.Tier: true}
 	for seg := range c.version().All() {
-		if object := seg.Object; object != nil && object.Borrowed && home.Has(*object) && !isListed[object.Name] {
-			if err := c.tiers.Uncache(*object); err != nil {
-				return err
+		if !seg.IsUploaded() || seg.Object.Home().Prefix != request.Home.Prefix {
+			continue
+		}
+		if isListed[seg.Object.Name] {
+			isSameTier[seg.Object.Tier] = true
+		}
+		if !isListed[seg.Object.Name] || seg.Object.Tier != request.Home.Tier {
+			unlisted = append(unlisted, *seg.Object)
+		}
+	}
+	request.Elsewhere = map[string]bool{}
+	for _, object := range unlisted {
+		if !isSameTier[object.Tier] {
+			continue
+		}
+		here := object
+		here.Tier = request.Home.Tier
+		if cause := c.tiers.CheckDisk(ctx, here); cause != nil {
+			request.Elsewhere[object.Name], otherDisk = true, cause
+		} else if object.Borrowed || isListed[object.Name] {
+			if err := c.tiers.Uncache(object); err != nil {
+				return nil, err
 			}
 		}
 	}
-	if err := adopt.Restore(ctx, c.folder, c.reader, home, listed); err != nil {
-		return err
-	}
-	c.lister.namesakes.advise(home, "")
-	return nil
+	return otherDisk, nil
 }
 
 // namesakes remembers what was found under this gateway's name in the homes that its folder had not used.

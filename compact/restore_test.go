@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/compact/adopt"
 )
 
 // The new folder is at the old one's path and in its boot, as after 'rm -r' and a restart of the service.
@@ -33,7 +34,7 @@ func TestNewFolderSuggestsRestoreAndBorrowsTheOldObjects(t *testing.T) {
 			g.wantFlush(url, 0, 1, 1)
 		}
 		listed := must(g.tiers.ListGateways(g.Context(), url, g.options.Gateway))
-		g.check(g.Restore(g.Context(), cold.HomeOf(url, g.options.Gateway), listed))
+		must(g.Restore(g.Context(), &adopt.Request{Home: cold.HomeOf(url, g.options.Gateway), Listed: listed}))
 		g.wantDevices("first", "second", "third", "youngest")
 		if status := g.Status(); len(status.Advice) > 0 || status.BorrowedObjects != 2 {
 			g.Errorf("status %+v", status)

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -26,12 +28,12 @@ func All(ctx context.Context, folder *storage.Folder, objects *reader.Reader, li
 	if len(listed) == 0 && folder.Manifest.Current().HomesLost() {
 		return storage.ErrHomesLost
 	}
-	return adopt(ctx, folder, objects, listed, true)
+	return (&adoption{folder: folder, listed: listed}).run(ctx, objects, true)
 }
 
 // Some is All while some homes cannot be listed. If it finds nothing new, it writes nothing.
 func Some(ctx context.Context, folder *storage.Folder, objects *reader.Reader, listed []manifest.Object) error {
-	return adopt(ctx, folder, objects, listed, false)
+	return (&adoption{folder: folder, listed: listed}).run(ctx, objects, false)
 }
 
 // An unreadError says that some objects of a listing were refused one by one, and the rest were entered.
@@ -53,6 +55,12 @@ type adoption struct {
 	listed []manifest.Object
 	marks  manifest.Marks
 
+	restoring *Request // nil when the folder only lists its own homes
+	isListed  map[manifest.Address]bool
+	// marksDecide says that an unknown object with one of the folder's marks is its own. In a restore
+	// with a sound catalog, it is that of the folder which this one is a copy of.
+	marksDecide bool
+
 	// As they were before the objects were read.
 	known     map[segment.ID]*manifest.Segment
 	discarded map[segment.ID]bool
@@ -61,12 +69,19 @@ type adoption struct {
 	cold   manifest.ColdEntries
 	isNew  map[segment.ID]bool // and so among the cold entries
 	unread unreadError
+
+	damaged     int   // objects
+	sharedTwins int64 // records of the folder's own segments whose place an object has taken
 }
 
-func adopt(ctx context.Context, folder *storage.Folder, objects *reader.Reader, listed []manifest.Object, isComplete bool) (err error) {
-	v := folder.Manifest.Current()
-	a := &adoption{folder: folder, listed: listed, known: byID(v), discarded: v.Discarded(), isNew: map[segment.ID]bool{}}
-	if a.marks, err = folder.Manifest.Marks(); err != nil {
+func (a *adoption) run(ctx context.Context, objects *reader.Reader, isComplete bool) (err error) {
+	v := a.folder.Manifest.Current()
+	a.known, a.discarded, a.isNew, a.isListed = byID(v), v.Discarded(), map[segment.ID]bool{}, map[manifest.Address]bool{}
+	a.marksDecide = a.restoring == nil || v.NeedsListing
+	for _, object := range a.listed {
+		a.isListed[object.Address()] = true
+	}
+	if a.marks, err = a.folder.Manifest.Marks(); err != nil {
 		return err
 	}
 	for _, object := range a.unknownObjects(v) {
@@ -86,6 +101,8 @@ func adopt(ctx context.Context, folder *storage.Folder, objects *reader.Reader, 
 	return nil
 }
 
+func (a *adoption) sawEverySegment() bool { return a.damaged+a.unread.objects == 0 }
+
 func byID(v *manifest.Version) map[segment.ID]*manifest.Segment {
 	segments := make(map[segment.ID]*manifest.Segment, v.Len())
 	for seg := range v.All() {
@@ -94,15 +111,26 @@ func byID(v *manifest.Version) map[segment.ID]*manifest.Segment {
 	return segments
 }
 
+// knownObjects yields those that are a segment's or are to be deleted.
+func knownObjects(v *manifest.Version) iter.Seq[manifest.Object] {
+	return func(yield func(manifest.Object) bool) {
+		for _, d := range v.Deletions {
+			if d.Object.Name != "" && !yield(d.Object) {
+				return
+			}
+		}
+		for seg := range v.All() {
+			if seg.Object != nil && !yield(*seg.Object) {
+				return
+			}
+		}
+	}
+}
+
 func knownAddresses(v *manifest.Version) map[manifest.Address]bool {
 	known := map[manifest.Address]bool{}
-	for _, d := range v.Deletions {
-		known[d.Object.Address()] = true
-	}
-	for seg := range v.All() {
-		if seg.Object != nil {
-			known[seg.Object.Address()] = true
-		}
+	for object := range knownObjects(v) {
+		known[object.Address()] = true
 	}
 	return known
 }
@@ -112,7 +140,7 @@ func (a *adoption) unknownObjects(v *manifest.Version) []manifest.Object {
 	var own, borrowed []manifest.Object
 	known := knownAddresses(v)
 	for _, object := range a.listed {
-		object.Borrowed = object.Borrowed || !a.marks.Cover(object.Name)
+		object.Borrowed = object.Borrowed || !a.marksDecide || !a.marks.Cover(object.Name)
 		switch {
 		case known[object.Address()]:
 		case object.Borrowed:
@@ -128,28 +156,38 @@ func (a *adoption) unknownObjects(v *manifest.Version) []manifest.Object {
 func (a *adoption) read(ctx context.Context, objects *reader.Reader, object manifest.Object) error {
 	opened, err := objects.OpenObject(ctx, object)
 	if err == nil {
-		err = a.add(object, opened.Reader)
+		err = a.add(ctx, object, opened)
 		opened.Close()
 	}
 	switch {
 	case err == nil || ctx.Err() != nil || errors.Is(err, fault.ErrUnreachable):
 		return err
 	case errors.Is(err, pack.ErrDamaged):
+		a.damaged++
 		return a.folder.Evidence.Note(object.Name, fmt.Sprintf("the records of object %s, whose name has their times, are left out: %v", object.Name, err))
 	}
 	a.unread = unreadError{a.unread.objects + 1, cmp.Or(a.unread.first, object.Name), cmp.Or(a.unread.cause, err)}
 	return nil
 }
 
-func (a *adoption) add(object manifest.Object, opened *segment.Reader) error {
+func (a *adoption) add(ctx context.Context, object manifest.Object, opened *reader.Object) error {
 	now := a.folder.Clock.Now()
 	seg := &manifest.Segment{Info: opened.Info, Object: &object}
 	seg.Arrived = min(seg.Arrived, now)
 	if object.Borrowed || !a.marks.Wrote(object.Name) {
 		seg.Origin, seg.Arrived = seg.ForeignOrigin(), a.arrivalOfForeign(seg, now)
 	}
-	if a.known[seg.ID] == nil && !a.discarded[seg.ID] && !a.isNew[seg.ID] {
-		if err := a.cold.Add(seg, a.folder.Manifest.Current().Retentions.Cohort(&seg.Info, now), opened); err != nil {
+	twin := a.known[seg.ID]
+	if (twin == nil || a.takesPlaceOf(twin, seg)) && !a.discarded[seg.ID] && !a.isNew[seg.ID] {
+		if twin != nil {
+			if err := verify(ctx, opened); err != nil {
+				return err
+			}
+			if twin.Origin == 0 {
+				a.sharedTwins += twin.Records
+			}
+		}
+		if err := a.cold.Add(seg, a.folder.Manifest.Current().Retentions.Cohort(&seg.Info, now), opened.Reader); err != nil {
 			return err
 		}
 		a.isNew[seg.ID] = true
@@ -158,9 +196,31 @@ func (a *adoption) add(object manifest.Object, opened *segment.Reader) error {
 	return nil
 }
 
+// takesPlaceOf reports that a restored object is to be the only copy of a segment that the folder has too.
+func (a *adoption) takesPlaceOf(twin, seg *manifest.Segment) bool {
+	switch {
+	case a.restoring == nil || !seg.Object.Borrowed:
+		return false
+	case !twin.IsUploaded():
+		return true
+	case a.isListed[twin.Object.Address()] || a.restoring.Elsewhere[twin.Object.Name]:
+		return false
+	}
+	return a.restoring.TakingOver || a.restoring.Home.Has(*twin.Object)
+}
+
+// verify reads all of an object from its tier, before another copy is given up for it.
+func verify(ctx context.Context, object *reader.Object) error {
+	if err := object.Refetch(); err != nil {
+		return err
+	}
+	_, err := object.Export(ctx, io.Discard)
+	return err
+}
+
 // arrivalOfForeign is when this folder first had a segment's records. Its own Arrived is by another folder's clock.
 func (a *adoption) arrivalOfForeign(seg *manifest.Segment, now time.Duration) time.Duration {
-	for _, id := range seg.Formerly {
+	for _, id := range append([]segment.ID{seg.ID}, seg.Formerly...) {
 		if former := a.known[id]; former != nil {
 			return former.Arrived
 		}
@@ -197,29 +257,41 @@ func (a *adoption) enter(ctx context.Context, isComplete bool) error {
 func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.Deletion) {
 	segments, discarded := byID(e.Base), e.Base.Discarded()
 	var added []*manifest.Segment
+	var spare []manifest.Deletion // second objects of a segment
+	isEntered := map[segment.ID]bool{}
 	for _, seg := range a.found {
 		switch twin := segments[seg.ID]; {
 		case discarded[seg.ID]:
 			if !e.Base.IsToBeDeleted(*seg.Object) {
 				e.Deletions = append(e.Deletions, manifest.DeletionOf(seg))
 			}
-		case twin == nil && a.isNew[seg.ID]:
-			segments[seg.ID], added = seg, append(added, seg)
+		case a.isNew[seg.ID] && !isEntered[seg.ID] && (twin == nil || a.known[seg.ID] != nil):
+			segments[seg.ID], added, isEntered[seg.ID] = seg, append(added, seg), true
+			if twin != nil && twin.Object != nil {
+				spare = append(spare, manifest.Deletion{Object: *twin.Object})
+			}
 		case twin != nil && twin.Object == nil && !seg.Object.Borrowed:
 			// An object of a local segment was never verified, so it counts as an upload that has started.
 			segments[seg.ID] = twin.WithObject(&manifest.Object{Tier: seg.Object.Tier, Name: seg.Object.Name})
 			e.Put(segments[seg.ID])
+		case twin != nil && twin.IsUploaded() && a.isListed[twin.Object.Address()] && a.restoring != nil && a.restoring.TakingOver:
+			// No deletion would ever reach this one.
+			spare = append(spare, manifest.Deletion{Object: *seg.Object})
 		}
 	}
 	extendTombstones(e, added)
 
-	stays, replaced := keepOneVersion(slices.Collect(maps.Values(segments)), a.listed)
+	stays, replaced := keepOneVersion(slices.Collect(maps.Values(segments)), a.listed, a.restoring != nil)
 	for seg := range e.Base.ColdOnly() {
 		if !stays[seg.ID] {
 			e.Forget(seg)
 		}
-		delete(stays, seg.ID)
 	}
-	e.PutCold(&a.cold, func(seg *manifest.Segment) bool { return stays[seg.ID] && e.Base.FindLocal(seg.ID) == nil })
-	return replaced
+	e.PutCold(&a.cold, func(seg *manifest.Segment) bool { return stays[seg.ID] && isEntered[seg.ID] })
+	for _, seg := range added {
+		if local := e.Base.FindLocal(seg.ID); local != nil && !stays[seg.ID] { // a newer version is there too
+			e.Forget(local)
+		}
+	}
+	return append(replaced, spare...)
 }

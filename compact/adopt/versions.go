@@ -13,8 +13,8 @@ import (
 
 // keepOneVersion picks one version of each segment to stay, and returns deletions for the older ones that
 // do not. The newest wins, except that another folder's work never costs this one a record that it
-// took itself and still has.
-func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object) (stays map[segment.ID]bool, replaced []manifest.Deletion) {
+// took itself and still has. In a restore, a local segment stays beside its newer version, for dropShared to compare.
+func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object, isRestore bool) (stays map[segment.ID]bool, replaced []manifest.Deletion) {
 	isListed, isListedHome := map[manifest.Address]bool{}, map[manifest.Home]bool{}
 	for _, object := range listed {
 		isListed[object.Address()], isListedHome[object.Home()] = true, true
@@ -33,17 +33,18 @@ func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object) (sta
 		isGone := isListedHome[old.Object.Home()] && !isListed[old.Object.Address()]
 		return isGone || old.Origin != 0 || newer[old.ID].Origin == 0
 	}
-	isKept := map[segment.ID]bool{}
+	isKept, keepsOutNewer := map[segment.ID]bool{}, map[segment.ID]bool{}
 	for _, seg := range segments {
 		if givesWay(seg) {
 			replaced = append(replaced, manifest.DeletionOf(seg))
 		} else {
 			isKept[seg.ID] = true
+			keepsOutNewer[seg.ID] = !isRestore || !seg.IsLocal() || seg.Origin != 0 || seg.Object != nil && isListed[seg.Object.Address()]
 		}
 	}
 	stays = map[segment.ID]bool{}
 	for _, seg := range segments {
-		hasKeptFormer := slices.ContainsFunc(seg.Formerly, func(id segment.ID) bool { return isKept[id] })
+		hasKeptFormer := slices.ContainsFunc(seg.Formerly, func(id segment.ID) bool { return keepsOutNewer[id] })
 		stays[seg.ID] = isKept[seg.ID] && (seg.IsLocal() || !hasKeptFormer)
 	}
 	return stays, replaced

@@ -39,7 +39,7 @@ func Segments(ctx context.Context, folder *storage.Folder, ids []segment.ID, cut
 				return out, err
 			}
 			defer file.Close()
-			inputs = append(inputs, Input{seg, file.Reader})
+			inputs = append(inputs, Input{Segment: seg, Reader: file.Reader})
 		}
 		out.Files, err = Write(ctx, folder, v, inputs, cut)
 		return out, err
@@ -62,6 +62,8 @@ func checkInput(v *manifest.Version, seg, first *manifest.Segment) error {
 type Input struct {
 	Segment *manifest.Segment
 	Reader  *segment.Reader
+	// Omit, if set, lists in order the rows of a block that are left out besides the deleted ones.
+	Omit func(*block.Frame) []uint32
 }
 
 // Write makes new segment files of what is not deleted from the inputs. It is for use within Manifest.Rewrite.
@@ -85,7 +87,7 @@ func Write(ctx context.Context, folder *storage.Folder, v *manifest.Version, inp
 	if !cut.IsZero() {
 		at = cut.UnixNano()
 	}
-	files, err := folder.Builder.Merge(ctx, readers, at, deletedRows(deleted), ancestry(inputs))
+	files, err := folder.Builder.Merge(ctx, readers, at, leftOut(deleted, inputs), ancestry(inputs))
 	if failed, ok := errors.AsType[*segment.InputError](err); ok && v.FindLocal(failed.ID) != nil {
 		_ = folder.Files.NoteFailure(failed.ID, failed.Err)
 	}
@@ -95,13 +97,22 @@ func Write(ctx context.Context, folder *storage.Folder, v *manifest.Version, inp
 	return files, nil
 }
 
-func deletedRows(deleted manifest.Deleted) segment.Hidden {
-	if len(deleted) == 0 {
+func leftOut(deleted manifest.Deleted, inputs []Input) segment.Hidden {
+	omit := map[segment.ID]func(*block.Frame) []uint32{}
+	for _, input := range inputs {
+		if input.Omit != nil {
+			omit[input.Segment.ID] = input.Omit
+		}
+	}
+	if len(deleted)+len(omit) == 0 {
 		return nil
 	}
 	var hider scan.Hider
 	return func(input segment.ID, f *block.Frame) ([]uint32, error) {
 		visible, err := hider.Visible(deleted.From(input), f, scan.AllRows(nil, f))
+		if omit[input] != nil {
+			visible = scan.Without(visible, omit[input](f))
+		}
 		return scan.Without(scan.AllRows(nil, f), visible), err
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"edgelog/compact/expire"
 	"edgelog/internal/storage/reader"
 )
 
@@ -31,6 +32,13 @@ type RestoreResult struct {
 	TakenOver  bool     `json:"taken_over"`
 	Deletions  int      `json:"unfinished_deletions,omitempty"` // whose records are among Records, and in no answer
 	Incomplete []string `json:"incomplete,omitempty"`
+
+	MovedFrom []string `json:"moved_from,omitempty"` // other URLs under which the folder knew the objects
+	// In a copy of the old gateway's folder, these count its records that the objects hold too, and those that were deleted from them.
+	Shared int64 `json:"shared_records,omitempty"`
+	Erased int64 `json:"erased_records,omitempty"`
+
+	PendingRetentions []expire.PendingRetention `json:"pending_retentions,omitempty"`
 }
 
 // WarmResult is the reply of /api/v1/warm, which takes FilterParams.

@@ -28,10 +28,12 @@ func (g *gateway) restore(tier string, takeOver bool) {
 	objects, err := g.tiers.ListGateways(g.Context(), tier, "plant-7")
 	must(g, err)
 	home := cold.HomeOf(tier, "plant-7")
-	must(g, g.db.Internals().Compactor.Restore(g.Context(), home, objects))
+	request := adopt.Request{Home: home, Listed: objects, TakingOver: takeOver}
+	_, restoreErr := g.db.Internals().Compactor.Restore(g.Context(), &request)
+	must(g, restoreErr)
 	must(g, g.NoteRestore(g.Context(), "plant-7", home, takeOver))
 	if takeOver {
-		must(g, adopt.TakeOver(g.Context(), g.db.Internals().Folder.Manifest, home, objects))
+		must(g, adopt.TakeOver(g.Context(), g.db.Internals().Folder, request))
 	}
 }
 
@@ -94,7 +96,7 @@ func TestRestoredExportRefusesToSkipOrDouble(t *testing.T) {
 	third.restore(tier, true)
 	third.refuses("two replacements")
 
-	twin.send("logs", 5, monday, time.Hour)
+	twin.send("logs", 5, monday.Add(time.Minute), time.Hour)
 	twin.restore(tier, true)
 	twin.refuses("folder's own")
 

@@ -89,10 +89,10 @@ func (g *gateway) restore(takeOver bool) error {
 	ctx, home := g.t.Context(), cold.HomeOf(g.coldURL, "plant")
 	listed, err := g.tiers.ListGateways(ctx, home.Tier, "plant")
 	if err == nil {
-		err = g.compactor.Restore(ctx, home, listed)
+		_, err = g.compactor.Restore(ctx, &adopt.Request{Home: home, Listed: listed})
 	}
 	if err == nil && takeOver {
-		err = adopt.TakeOver(context.Background(), g.Folder.Manifest, home, listed)
+		err = adopt.TakeOver(context.Background(), g.Folder, adopt.Request{Home: home, Listed: listed})
 	}
 	return err
 }

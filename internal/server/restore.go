@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,8 +13,10 @@ import (
 	"edgelog/cold"
 	"edgelog/compact/adopt"
 	"edgelog/compact/erase"
+	"edgelog/compact/expire"
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/text/units"
 )
@@ -41,26 +44,28 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.store.Internals().Compactor.Restore(r.Context(), home, objects); err != nil {
+	listing := adopt.Request{Home: home, Listed: objects, TakingOver: request.TakeOver}
+	outcome, err := s.store.Internals().Compactor.Restore(r.Context(), &listing)
+	if err != nil {
 		return err
 	}
 	if err := s.exporter.NoteRestore(r.Context(), gateway.Name, home, request.TakeOver); err != nil {
 		return err
 	}
 	if request.TakeOver {
-		if err := adopt.TakeOver(r.Context(), s.store.Internals().Folder.Manifest, home, objects); err != nil {
+		if err := adopt.TakeOver(r.Context(), s.store.Internals().Folder, listing); err != nil {
 			return err
 		}
 	}
-	result := api.RestoreResult{Gateway: gateway, TakenOver: true}
-	for seg := range s.store.Internals().Folder.Manifest.Current().All() {
-		if seg.Object != nil && home.Has(*seg.Object) {
-			result.Records, result.TakenOver = result.Records+seg.Records, result.TakenOver && !seg.Object.Borrowed
-		}
+	result := sumRestored(gateway, s.store.Internals().Folder.Manifest.Current(), home)
+	result.MovedFrom, result.Shared, result.Erased = outcome.MovedFrom, outcome.Shared, outcome.Erased
+	if result.TakenOver {
+		result.PendingRetentions = expire.PendingRetentions(s.store.Internals().Folder)
 	}
 	s.store.Internals().Compactor.BeforeDevices(r.Context())
 	status, _ := s.store.Status(r.Context())
 	result.Incomplete = slices.DeleteFunc(status.Problems, func(problem string) bool { return !strings.Contains(problem, home.Prefix) })
+	result.Incomplete = append(result.Incomplete, outcome.Incomplete...)
 	for _, notice := range notices {
 		notice.Borrowed = !result.TakenOver
 		if err := erase.TakeUp(r.Context(), s.store.Internals().Folder.Manifest, notice); err != nil {
@@ -70,6 +75,24 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	return reply.JSON(w, result)
+}
+
+// sumRestored describes what the folder now has in a home. That may be more than the listing, or less.
+func sumRestored(gateway api.Gateway, v *manifest.Version, home manifest.Home) api.RestoreResult {
+	result := api.RestoreResult{Gateway: gateway, TakenOver: true}
+	result.Objects, result.Bytes = 0, 0
+	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
+	for seg := range v.All() {
+		if seg.IsUploaded() && home.Has(*seg.Object) {
+			result.Objects, result.Bytes, result.Records = result.Objects+1, result.Bytes+seg.Object.Size, result.Records+seg.Records
+			oldest, newest = min(oldest, seg.Oldest), max(newest, seg.Newest)
+			result.TakenOver = result.TakenOver && !seg.Object.Borrowed
+		}
+	}
+	if result.Objects > 0 {
+		result.Oldest, result.Newest = time.Unix(0, oldest).UTC().Truncate(time.Second), time.Unix(0, newest).UTC().Truncate(time.Second)
+	}
+	return result
 }
 
 // refuseIfRunning guards against taking over from a gateway that still counts on its objects.

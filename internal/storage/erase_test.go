@@ -154,7 +154,7 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 		listed = append(listed, reader.Listed{Object: object.(memoryObject).object})
 	}
 	home := manifest.Home{Tier: "memory://", Prefix: "gateway/"}
-	f.must(adopt.Restore(t.Context(), f.Folder, f.Reader, home, listed))
+	f.restoreWith(adopt.Request{Home: home, Listed: listed})
 	f.verify(lines)
 
 	// A record with the time of a restored one must get a later place, also after a restart.
@@ -169,7 +169,7 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 		t.Errorf("got %v and %d objects", err, len(f.tier.list()))
 	}
 	f.holds(want)
-	f.must(adopt.TakeOver(context.Background(), f.Folder.Manifest, home, listed))
+	f.must(adopt.TakeOver(context.Background(), f.Folder, adopt.Request{Home: home, Listed: listed}))
 	f.must(f.finishErasing())
 	if f.verify(want); len(f.tier.list()) != 0 {
 		t.Error("an object stays")

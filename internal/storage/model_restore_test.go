@@ -92,3 +92,32 @@ func (m *model) wantInOrder(some []*modelRecord) {
 		m.t.Fatalf("a restore has moved %s", some[0].Raw)
 	}
 }
+
+// returnToBackup copies the folder, goes on for a while, and uploads everything. Then the folder is lost,
+// and the copy takes over.
+func (m *model) returnToBackup() {
+	backup := m.image()
+	for range 1 + m.IntN(4) {
+		m.writeBatch(1 + m.IntN(60))
+		oneOf(m.generator, m.seal, m.mergeSome, m.flushOne)()
+	}
+	m.seal()
+	m.flushAll()
+	m.boot(backup)
+	m.elapsed.Add(int64(time.Second))
+	for _, r := range m.records {
+		r.canRepeat = false
+	}
+	m.keyed, m.other = nil, nil
+	for range m.IntN(3) {
+		m.writeBatch(1 + m.IntN(60))
+		oneOf(m.generator, m.seal, m.mergeSome, m.restart)()
+	}
+	m.takeOver()
+	for _, r := range m.records {
+		r.canRepeat = false
+	}
+	m.keyed = nil
+	m.restart()
+	m.learnTies()
+}

@@ -94,7 +94,7 @@ func (m *model) compareAll(queries int) {
 }
 
 func (m *model) step() {
-	switch m.IntN(27) {
+	switch m.IntN(28) {
 	case 0:
 		m.seal()
 	case 1, 2:
@@ -127,6 +127,8 @@ func (m *model) step() {
 		if m.oneIn(3) {
 			m.replaceGateway()
 		}
+	case 17:
+		m.returnToBackup()
 	default:
 		m.writeBatch(1 + m.IntN(60))
 	}

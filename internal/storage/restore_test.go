@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"edgelog/compact/adopt"
+	"edgelog/compact/expire"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
@@ -34,14 +36,24 @@ func (f *fixture) listing() (listed []reader.Listed) {
 
 func (f *fixture) restore() {
 	f.t.Helper()
-	f.must(adopt.Restore(f.t.Context(), f.Folder, f.Reader, sharedHome, f.listing()))
+	f.restoreWith(adopt.Request{Home: sharedHome, Listed: f.listing()})
+}
+
+func (f *fixture) restoreWith(request adopt.Request) {
+	f.t.Helper()
+	outcome, err := adopt.Restore(f.t.Context(), f.Folder, f.Reader, request)
+	f.must(err)
+	if len(outcome.Incomplete) > 0 {
+		f.t.Fatalf("the restore is incomplete: %q", outcome.Incomplete)
+	}
 	f.must(f.Uploads.Recount(f.t.Context(), f.Reader))
 }
 
 func (f *fixture) takeOver() {
 	f.t.Helper()
-	f.restore()
-	f.must(adopt.TakeOver(context.Background(), f.Folder.Manifest, sharedHome, f.listing()))
+	request := adopt.Request{Home: sharedHome, Listed: f.listing(), TakingOver: true}
+	f.restoreWith(request)
+	f.must(adopt.TakeOver(f.t.Context(), f.Folder, request))
 }
 
 func (f *fixture) loseCatalog() {
@@ -209,5 +221,17 @@ func TestOneArchivedObjectKeepsOutNoOther(t *testing.T) {
 			enter(f)
 			f.verify(lines)
 		})
+	}
+}
+
+func TestRecordsThatAreTakenOverGetTheDayOfGrace(t *testing.T) {
+	old, lines := erasable(t), numbered(0, 30)
+	old.writeSegments(lines, 1)
+	old.flushAll()
+	f := old.namesake()
+	expire.SetRetention(f.Folder, map[string]time.Duration{store.DefaultStream: time.Second})
+	f.takeOver()
+	if pending := expire.PendingRetentions(f.Folder); len(pending) != 1 || pending[0].Deletes.Records != 30 || pending[0].Seconds < 86000 {
+		t.Errorf("the pending retentions are %+v", pending)
 	}
 }

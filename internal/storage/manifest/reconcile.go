@@ -143,11 +143,20 @@ func (r *reconciliation) admitFinished(logs []uint32) (strays []segment.ID) {
 			admitted = append(admitted, seg)
 		}
 	}
+	isListed := map[segment.ID]bool{}
+	for id := range r.live {
+		isListed[id] = true
+	}
 	for _, seg := range admitted {
 		r.live[seg.ID] = seg
 	}
 	for _, seg := range slices.Collect(maps.Values(r.live)) {
 		for _, id := range seg.Replaces {
+			// A merge's output and inputs change in one edit. So if the catalog lists both, or the output is
+			// another folder's object, that merge was done in a copy of this folder, and may have had other outputs.
+			if isListed[seg.ID] && (isListed[id] || !seg.IsLocal() && seg.Origin != 0) {
+				continue
+			}
 			delete(r.live, id)
 			delete(r.unreadable, id)
 			strays = slices.DeleteFunc(strays, func(stray segment.ID) bool { return stray == id })
@@ -161,7 +170,7 @@ func (m *Manifest) deleteReplacedObjects(v *Version, listed, live map[segment.ID
 	deletions, known := slices.Clone(v.Deletions), v.Discarded()
 	for _, seg := range live {
 		for _, id := range seg.Replaces {
-			if old := listed[id]; old != nil && old.Object != nil && !known[id] {
+			if old := listed[id]; old != nil && old.Object != nil && live[id] == nil && !known[id] {
 				deletions, known[id] = append(deletions, DeletionOf(old)), true
 			}
 		}

@@ -7,6 +7,7 @@ package retention
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"time"
 
@@ -108,6 +109,18 @@ func (rules Rules) ChangedTo(wanted map[string]time.Duration, now time.Duration,
 			changed[stream] = rules[stream].changedTo(retention, now, hasRecords(stream))
 		}
 	}
+	return changed
+}
+
+// Sparing gives rules under which a segment that has just become the folder's to expire lasts for the day of grace.
+func (rules Rules) Sparing(seg *segment.Info, now time.Duration) Rules {
+	rule, graceEnd := rules[seg.Stream], now+grace
+	spared := Rule{Wanted: rule.Wanted, From: graceEnd}
+	if rule == spared || rule.UntilExpiry(seg.Arrived, graceEnd) > 0 && rule.UntilExpiry(seg.Arrived, now) >= grace {
+		return rules
+	}
+	changed := maps.Clone(rules)
+	changed[seg.Stream] = spared
 	return changed
 }
 
