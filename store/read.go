@@ -39,22 +39,16 @@ func (s *Store) Warm(ctx context.Context, q Query) (Result, error) {
 	return s.reader.Warm(ctx, q)
 }
 
-// A Subscription says which records to follow, and from where.
-type Subscription struct {
-	// Query picks the records. Its Limit is how many of the newest stored ones come first.
-	Query Query
-	// From, if set, has what came after it delivered in place of those, also after a restart.
-	From *Bookmark
-}
-
-// Subscribe delivers each record that matches in order of arrival, whatever its time. It runs until ctx
-// ends, deliver fails or the store closes.
+// Subscribe delivers each record that matches in order of arrival, whatever its time. It calls deliver
+// once at the start, and runs until ctx ends, deliver fails or the store closes.
 //
-// Writers never wait for deliver. A subscriber that falls megabytes behind skips to the present, and is told so.
+// Writers never wait for deliver, and a subscriber that falls behind misses nothing: it reads on from
+// wherever the records are by then. A backlog that was sealed before the subscriber reached it comes in
+// order of time. If records expire first, a Delivery says how many.
 func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*Delivery) error) error {
 	ctx, done := s.beginRead(ctx)
 	defer done()
-	return s.reader.Tail(ctx, sub.Query, sub.From, deliver)
+	return s.subscriptions.Run(ctx, sub, deliver)
 }
 
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every

@@ -15,17 +15,19 @@ import (
 	"edgelog/internal/storage"
 	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/reader"
+	"edgelog/internal/storage/subscription"
 )
 
 // A Store is an open folder. Its methods are safe for concurrent use.
 type Store struct {
-	folder    *storage.Folder
-	tiers     *cold.Tiers
-	reader    *reader.Reader
-	compactor *compact.Compactor
-	ingester  *ingest.Ingester
-	repairer  *repair.Repairer
-	sql       *sql.Engine
+	folder        *storage.Folder
+	tiers         *cold.Tiers
+	reader        *reader.Reader
+	compactor     *compact.Compactor
+	ingester      *ingest.Ingester
+	repairer      *repair.Repairer
+	sql           *sql.Engine
+	subscriptions *subscription.Service
 
 	options    atomic.Pointer[Options]
 	background *background
@@ -59,6 +61,7 @@ func Open(dir string, options Options) (*Store, error) {
 	s.compactor = compact.New(folder, s.reader, s.tiers, options.policy())
 	s.ingester = ingest.New(folder, s.compactor)
 	s.repairer = repair.New(folder, s.reader, s.tiers)
+	s.subscriptions = subscription.New(folder, s.reader)
 	s.sql = sql.New(s, cmp.Or(options.Memory, DefaultMemory), fleet != nil)
 
 	// No answer may have records that expired while the folder was closed.

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/subscription"
 	"edgelog/internal/vfs"
 	"edgelog/store/record"
 )
@@ -40,6 +41,8 @@ var (
 	ErrInvalid = fault.ErrInvalid
 	// ErrUnreachable means that a whole cold tier is out of reach.
 	ErrUnreachable = fault.ErrUnreachable
+	// ErrUnreadable ends a named subscription whose next records cannot be read for now. Subscribe again later.
+	ErrUnreadable = subscription.ErrUnreadable
 )
 
 // For writing.
@@ -70,10 +73,12 @@ type (
 	Record = record.Record
 	// A Device sums up one device's records.
 	Device = reader.Device
+	// A Subscription says which records to follow, and from where.
+	Subscription = subscription.Options
 	// A Delivery is one step of a subscription. It is valid until the next.
-	Delivery = reader.TailBatch
+	Delivery = subscription.Delivery
 	// A Bookmark says how far a subscription has come. Keep one by its String.
-	Bookmark = reader.Bookmark
+	Bookmark = subscription.Bookmark
 )
 
 // For upkeep.
@@ -91,7 +96,10 @@ type (
 )
 
 // ParseBookmark is the inverse of Bookmark.String.
-func ParseBookmark(text string) (*Bookmark, error) { return reader.ParseBookmark(text) }
+func ParseBookmark(text string) (*Bookmark, error) { return subscription.ParseBookmark(text) }
+
+// Unsubscribe returns the position that, once written in a Batch, makes the store forget a named subscription.
+func Unsubscribe(name string) Position { return subscription.End(name) }
 
 // CheckStreamName says why a name cannot be a stream's.
 func CheckStreamName(name string) error { return rules.CheckStreamName(name) }

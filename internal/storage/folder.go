@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/storage/arrival"
 	"edgelog/internal/storage/clock"
 	"edgelog/internal/storage/commit"
 	"edgelog/internal/storage/dedupe"
@@ -37,6 +38,7 @@ const (
 	lockName     = "lock"
 	logsName     = "wal"
 	segmentsName = "segments"
+	arrivalsName = "arrivals"
 	// CacheName is the folder for what has been read of cold objects.
 	CacheName = "cache"
 	// DamagedName is the folder for the files that were set aside.
@@ -66,6 +68,7 @@ type Folder struct {
 	Manifest   *manifest.Manifest // which segments there are
 	Files      *segcache.Cache    // those that are open
 	Heads      *head.List         // the records that are in none yet
+	Arrivals   *arrival.Orders    // of sealed heads, for subscribers
 	Duplicates *dedupe.Filter
 	Commits    *commit.Pipeline // the log, and sealing
 	Builder    *segment.Builder // writes segments, for seals and merges
@@ -142,8 +145,9 @@ func (f *Folder) recover(options Options) error {
 	f.removeDrafts(f.Path(logsName))
 	f.removeDrafts(f.Path(DamagedName))
 	f.Duplicates = dedupe.New(f.Heads, f.Manifest, f.Files)
+	f.Arrivals = arrival.New(f.FS, f.Path(arrivalsName), f.Disk, f.Log)
 	f.Commits, err = commit.Open(commit.Options{FS: f.FS, Dir: f.Path(logsName), HeadMemory: f.Budget.Head, Heads: f.Heads, Duplicates: f.Duplicates,
-		Manifest: f.Manifest, Builder: f.Builder, Disk: f.Disk, Evidence: f.Evidence, Problems: f.Problems, Clock: f.Clock, Log: f.Log}, logs, f.Rules())
+		Arrivals: f.Arrivals, Manifest: f.Manifest, Builder: f.Builder, Disk: f.Disk, Evidence: f.Evidence, Problems: f.Problems, Clock: f.Clock, Log: f.Log}, logs, f.Rules())
 	if err != nil {
 		return errors.Join(err, f.Manifest.Close())
 	}

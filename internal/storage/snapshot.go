@@ -26,31 +26,12 @@ func (s *Snapshot) Release() { s.manifest.Release(s.Version) }
 func (f *Folder) Snapshot() *Snapshot {
 	for {
 		v := f.Manifest.Acquire()
-		if snap := f.snapshotOf(v, f.Heads.Snapshot()); snap != nil {
-			return snap
+		heads := f.Heads.Snapshot()
+		if f.Manifest.Current().Sealed == v.Sealed {
+			return &Snapshot{Version: v, Heads: heads.After(v.Sealed), manifest: f.Manifest}
 		}
-	}
-}
-
-// Follow is Snapshot, and also returns a follower of every record that comes later.
-func (f *Folder) Follow(maxBytes int64) (*Snapshot, *head.Follower) {
-	for {
-		v := f.Manifest.Acquire()
-		heads, follower := f.Heads.Follow(maxBytes)
-		if snap := f.snapshotOf(v, heads); snap != nil {
-			return snap, follower
-		}
-		follower.Close()
-	}
-}
-
-// snapshotOf joins a version with heads that were taken after it. If they do not fit, it releases the version.
-func (f *Folder) snapshotOf(v *manifest.Version, heads head.Snapshot) *Snapshot {
-	if f.Manifest.Current().Sealed != v.Sealed {
 		f.Manifest.Release(v)
-		return nil
 	}
-	return &Snapshot{Version: v, Heads: heads.After(v.Sealed), manifest: f.Manifest}
 }
 
 // Unsealed returns the records that are not in segments yet.
@@ -74,11 +55,17 @@ func (f *Folder) Streams() []string {
 var ErrHomesLost = errors.New("the catalog and the list of cold tiers were both lost, so any cold records are left out: " +
 	"name the tier with 'edgelog flush --cold URL', or if there was none, run 'edgelog check --repair'")
 
-// Gaps lists what every answer may lack.
-func (f *Folder) Gaps() (gaps []scan.Gap) {
+// Losses lists the records that were lost to damage, until a repair accepts that.
+func (f *Folder) Losses() (gaps []scan.Gap) {
 	for _, loss := range f.Evidence.Losses() {
 		gaps = append(gaps, scan.Gap{Cause: scan.Damaged, Detail: loss})
 	}
+	return gaps
+}
+
+// Gaps lists what every answer may lack.
+func (f *Folder) Gaps() []scan.Gap {
+	gaps := f.Losses()
 	if v := f.Manifest.Current(); v.HomesLost() {
 		gaps = append(gaps, scan.Gap{Cause: scan.Unlisted, Detail: ErrHomesLost.Error()})
 	} else if v.NeedsListing {

@@ -2,6 +2,7 @@ package commit
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -38,6 +39,20 @@ func (p Pending) Sync() error {
 	}
 	p.pipeline.options.Problems.Set(writing, nil)
 	return nil
+}
+
+// Sync returns once all that was committed so far is on flash, and with it any positions that it is given.
+// With none, it adds nothing to the log.
+func (p *Pipeline) Sync(ctx context.Context, positions ...batch.Position) error {
+	b := batch.Batch{Positions: positions}
+	if err := b.Prepare(); err != nil {
+		return err
+	}
+	result, err := p.Commit(ctx, &b, 0)
+	if err != nil {
+		return err
+	}
+	return result.Pending.Sync()
 }
 
 var errUnsafeHead = errors.New("a head whose log failed has yet to be sealed")

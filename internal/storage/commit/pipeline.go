@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/storage/arrival"
 	"edgelog/internal/storage/batch"
 	"edgelog/internal/storage/clock"
 	"edgelog/internal/storage/dedupe"
@@ -37,6 +38,7 @@ type Options struct {
 	HeadMemory int    // for each of the two heads, with what sealing it takes
 
 	Heads      *head.List
+	Arrivals   *arrival.Orders
 	Duplicates *dedupe.Filter
 	Manifest   *manifest.Manifest
 	Builder    *segment.Builder

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"edgelog/internal/storage/arrival"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
@@ -167,6 +168,7 @@ func (p *Pipeline) oldestFrozen() *generation {
 func (p *Pipeline) seal(g *generation) error {
 	files, err := p.writeSegments(g)
 	if err == nil {
+		p.options.Arrivals.Keep(p.options.Heads.Snapshot().Of(g.Serial()), p.Positions(arrival.PositionPrefix))
 		err = p.options.Manifest.Apply(context.Background(), func(e *manifest.Edit) error {
 			e.AddFiles(files)
 			e.Sealed = g.Serial()

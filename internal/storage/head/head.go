@@ -32,6 +32,7 @@ type Head struct {
 
 	// These change under the list's mutex.
 	parts       []*growingPart
+	latest      *growingPart // the part that took the last block
 	rows, bytes int
 	since       Arrival
 }
@@ -111,17 +112,19 @@ func (h *Head) publish(stream string, b *block.Block, entry segment.Entry, arriv
 	}
 	part := h.part(stream)
 	if part == nil {
-		part = &growingPart{Part: Part{Head: h.serial, Stream: stream, Number: len(h.parts), Oldest: entry.Oldest, Newest: entry.Newest}}
+		part = &growingPart{Part: Part{Head: h.serial, Stream: stream, Oldest: entry.Oldest, Newest: entry.Newest}}
 		h.parts = append(h.parts, part)
 		signal(h.list.changed)
+	}
+	if part != h.latest {
+		part.runs = append(part.runs, run{headRow: int32(h.rows), partRow: int32(part.Records)})
+		h.latest, h.bytes = part, h.bytes+runBytes
 	}
 	h.rows, h.bytes = h.rows+entry.Rows, h.bytes+int(entry.Length)
 	part.Records, part.Bytes = part.Records+int64(entry.Rows), part.Bytes+entry.Length
 	part.Oldest, part.Newest = min(part.Oldest, entry.Oldest), max(part.Newest, entry.Newest)
 	part.Blocks, part.Index = append(part.Blocks, b), append(part.Index, entry)
-	for _, f := range h.list.followers {
-		f.offer(Added{Head: h.serial, Stream: stream, Part: part.Number, Block: b, Entry: entry})
-	}
+	h.list.announceLocked()
 	return part
 }
 

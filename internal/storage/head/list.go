@@ -24,9 +24,9 @@ type List struct {
 	frame    block.Frame
 	gatherer block.Gatherer
 
-	mutex     sync.Mutex // guards what follows, and all that readers see of each head; held only to copy or swap
-	heads     []*Head
-	followers []*Follower
+	mutex sync.Mutex // guards what follows, and all that readers see of each head; held only to copy or swap
+	heads []*Head
+	next  chan struct{} // closed at the next change; nil while nobody waits for one
 }
 
 // NewList makes a list with no head yet.
@@ -34,6 +34,23 @@ func NewList(log *slog.Logger) *List { return &List{log: log, changed: make(chan
 
 // Changed receives after a head takes its first record of a stream, and after one is removed. It is for one listener.
 func (l *List) Changed() <-chan struct{} { return l.changed }
+
+// NextChange is closed when a head next takes records or is removed. It is for any number of listeners.
+func (l *List) NextChange() <-chan struct{} {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.next == nil {
+		l.next = make(chan struct{})
+	}
+	return l.next
+}
+
+func (l *List) announceLocked() {
+	if l.next != nil {
+		close(l.next)
+		l.next = nil
+	}
+}
 
 func signal(wake chan<- struct{}) {
 	select {
@@ -62,6 +79,7 @@ func (l *List) Remove(h *Head) {
 	defer l.mutex.Unlock()
 	l.heads = slices.DeleteFunc(l.heads, func(other *Head) bool { return other == h })
 	signal(l.changed)
+	l.announceLocked()
 }
 
 // A Snapshot is the heads at one moment.
@@ -74,12 +92,13 @@ type Snapshot struct {
 type Part struct {
 	Head           uint32
 	Stream         string
-	Number         int // among the parts of its head
 	Blocks         []*block.Block
 	Index          []segment.Entry // describes Blocks
 	Records, Bytes int64
 	Oldest, Newest int64
 	Since          Arrival // of the head's first record
+
+	runs []run // place its rows in the head's order of arrival
 }
 
 // An Arrival is a moment on both clocks.
@@ -89,13 +108,9 @@ type Arrival struct {
 }
 
 // Snapshot costs only a copy of each Part, since their slices are never changed in place.
-func (l *List) Snapshot() Snapshot {
+func (l *List) Snapshot() (s Snapshot) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.snapshotLocked()
-}
-
-func (l *List) snapshotLocked() (s Snapshot) {
 	for _, h := range l.heads {
 		s.Serials, s.Parts = append(s.Serials, h.serial), h.appendParts(s.Parts)
 	}

@@ -26,6 +26,7 @@ type savedCounters struct {
 	Dropped Removal       `json:"dropped,omitzero"`
 
 	Retentions retention.Rules `json:"retentions,omitempty"` // the version's, kept here since their times are on that clock
+	Expiries   Expiries        `json:"expiries,omitempty"`   // the version's
 }
 
 // Traffic is one calendar month's use of one cold tier, failed requests included.

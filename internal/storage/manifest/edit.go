@@ -27,6 +27,7 @@ type Edit struct {
 	ownedNames       []string
 	needsCatalog     bool // nothing else would record the edit
 	expired, dropped Removal
+	expiries         []Expiry
 }
 
 func newEdit(base *Version, now time.Duration) *Edit {
@@ -68,6 +69,9 @@ const (
 func (e *Edit) Discard(seg *Segment, reason Reason) {
 	e.entries[seg.ID] = nil
 	e.Deletions = append(e.Deletions, DeletionOf(seg))
+	if reason != Erased && seg.Origin == 0 {
+		e.expiries = append(e.expiries, Expiry{Stream: seg.Stream, Head: seg.Head, Records: seg.Records, Merged: len(seg.Replaces) > 0})
+	}
 	switch reason {
 	case Expired:
 		e.expired.Add(seg)

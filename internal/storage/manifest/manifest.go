@@ -129,6 +129,7 @@ func (m *Manifest) storeSegments(e *Edit, next *Version) (stored bool, err error
 	}
 	edited := next.withEntries(e.entries)
 	edited.Sealed, edited.NeedsListing, edited.Retentions = e.Sealed, e.NeedsListing, e.Retentions
+	edited.Expiries = next.Expiries.with(e.expiries)
 	if err := m.catalog.joinDirectories(next, e.directories); err != nil {
 		return false, err
 	}
@@ -147,7 +148,7 @@ func (m *Manifest) storeSegments(e *Edit, next *Version) (stored bool, err error
 
 func (m *Manifest) saveCatalog(before, after *Version, directories directories) error {
 	counters := m.counters.toSave(m.options.Clock.Read())
-	counters.Retentions = after.Retentions
+	counters.Retentions, counters.Expiries = after.Retentions, after.Expiries
 	return m.catalog.save(before, after, directories, counters)
 }
 

@@ -39,7 +39,7 @@ func Open(options Options, logs []uint32) (*Manifest, error) {
 
 // readSideFiles does not fail for damage, but says what follows from it.
 func (m *Manifest) readSideFiles() (v *Version, err error) {
-	v = &Version{readFilter: m.options.ReadFilter, Retentions: m.counters.Retentions}
+	v = &Version{readFilter: m.options.ReadFilter, Retentions: m.counters.Retentions, Expiries: m.counters.Expiries}
 	path := m.path(tombstonesName)
 	v.Tombstones, err = readList[[]*Tombstone](m.options.FS, path)
 	if errors.Is(err, pack.ErrDamaged) || slices.Contains(v.Tombstones, nil) {

@@ -22,6 +22,7 @@ type Version struct {
 	Homes      []Home     // all that were ever uploaded to, the latest last
 
 	Retentions retention.Rules // as they were last set
+	Expiries   Expiries
 
 	// Sealed is the serial number of the newest head whose records are all in segments.
 	Sealed uint32
@@ -99,9 +100,10 @@ func (v *Version) Streams() []string {
 
 // MayHaveObject reports that a segment is from before the catalog was lost, and that its object, if
 // it has one, is yet to be found. Merging it would double its records.
-func (v *Version) MayHaveObject(seg *Segment) bool {
-	return v.NeedsListing && seg.Head <= v.sealedAtOpen
-}
+func (v *Version) MayHaveObject(seg *Segment) bool { return v.MayLackHead(seg.Head) }
+
+// MayLackHead reports that records of a head may be in objects which are yet to be found.
+func (v *Version) MayLackHead(serial uint32) bool { return v.NeedsListing && serial <= v.sealedAtOpen }
 
 // HomesLost reports that the homes must be listed, but that nobody knows any more which they are.
 func (v *Version) HomesLost() bool { return v.NeedsListing && len(v.Homes) == 0 }

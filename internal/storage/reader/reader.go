@@ -23,7 +23,6 @@ type Reader struct {
 	folder *storage.Folder
 	cold   Cold
 	fleet  *Fleet
-	tails  atomic.Int32
 }
 
 // New makes a reader of a folder. Without cold, answers that need cold data are incomplete.
@@ -58,39 +57,48 @@ func (r *Reader) run(ctx context.Context, q scan.Query, query scanner) (scan.Res
 	gaps := r.folder.Gaps()
 	snap := r.folder.Snapshot()
 	defer snap.Release()
-	result, err := r.runOn(ctx, selection{snap.Version, snap.Heads.Parts, func(seg *manifest.Segment) bool { return seg.Head > q.AfterHead }}, q, query)
+	result, err := r.runOn(ctx, Selection{snap.Version, snap.Heads.Parts, func(seg *manifest.Segment) bool { return seg.Head > q.AfterHead }}, q, query)
 	result.Incomplete = slices.Concat(result.Incomplete, gaps)
 	return result, err
 }
 
-// A selection is the part of a snapshot that a query is to read.
-type selection struct {
-	version *manifest.Version
-	parts   []head.Part
-	wants   func(*manifest.Segment) bool
+// A Selection is the part of a snapshot that a query is to read.
+type Selection struct {
+	Version *manifest.Version
+	Parts   []head.Part
+	Wants   func(*manifest.Segment) bool // nil for no segments
 }
 
-func (r *Reader) runOn(ctx context.Context, from selection, q scan.Query, query scanner) (scan.Result, error) {
-	deleted, err := from.version.Deleted()
+// QueryIn is Query on a part of a snapshot that the caller holds.
+func (r *Reader) QueryIn(ctx context.Context, from Selection, q scan.Query, emit func(*record.Record) error) (scan.Result, error) {
+	return r.runOn(ctx, from, q, func(ctx context.Context, sources []scan.Source) (scan.Result, error) {
+		return r.folder.Scans.Select(ctx, sources, q, emit)
+	})
+}
+
+func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query scanner) (scan.Result, error) {
+	deleted, err := from.Version.Deleted()
 	if err != nil {
 		return scan.Result{}, err
 	}
 	session := &coldSession{cold: r.cold, limit: q.ColdLimit}
 	sources := r.fleet.sources(session, q.Object)
-	for i := range from.parts {
-		sources = append(sources, from.parts[i].Source())
+	for i := range from.Parts {
+		sources = append(sources, from.Parts[i].Source())
 	}
-	sources = r.appendSegments(sources, from, q.Stream, deleted, session)
+	if from.Wants != nil {
+		sources = r.appendSegments(sources, from, q.Stream, deleted, session)
+	}
 	result, err := query(ctx, sources)
 	result.Stats.Downloaded, result.Stats.ReachedColdLimit = session.downloaded, session.spent
 	return result, cmp.Or(err, context.Cause(ctx))
 }
 
-func (r *Reader) appendSegments(sources []scan.Source, from selection, stream string, deleted manifest.Deleted, session *coldSession) []scan.Source {
-	openers := make([]segmentOpener, 0, from.version.Len()) // never grows, so that pointers into it last
+func (r *Reader) appendSegments(sources []scan.Source, from Selection, stream string, deleted manifest.Deleted, session *coldSession) []scan.Source {
+	openers := make([]segmentOpener, 0, from.Version.Len()) // never grows, so that pointers into it last
 	sources = slices.Grow(sources, cap(openers))
-	for seg := range from.version.All() {
-		if (stream == "" || seg.Stream == stream) && from.wants(seg) {
+	for seg := range from.Version.All() {
+		if (stream == "" || seg.Stream == stream) && from.Wants(seg) {
 			openers = append(openers, segmentOpener{Segment: seg, files: r.folder.Files, session: session})
 			source := seg.Source()
 			source.Hidden, source.Opener = deleted.From(seg.ID), &openers[len(openers)-1]
@@ -104,7 +112,7 @@ func (r *Reader) appendSegments(sources []scan.Source, from selection, stream st
 func (r *Reader) CountInSegment(ctx context.Context, id segment.ID, q scan.Query) (int64, error) {
 	v := r.folder.Manifest.Acquire()
 	defer r.folder.Manifest.Release(v)
-	only := selection{version: v, wants: func(seg *manifest.Segment) bool { return seg.ID == id }}
+	only := Selection{Version: v, Wants: func(seg *manifest.Segment) bool { return seg.ID == id }}
 	q.Form = scan.Meta
 	var matching atomic.Int64
 	result, err := r.folder.Scans.Each(ctx, r.appendSegments(nil, only, "", nil, &coldSession{cold: r.cold}), q, scan.Counting(&matching))
@@ -117,7 +125,7 @@ func (r *Reader) CountInSegment(ctx context.Context, id segment.ID, q scan.Query
 // Warm brings into the cache, newest first, the cold blocks that a query could read. Here ColdLimit
 // also counts what the cache has already, so that the newest blocks are not pushed out by older ones.
 func (r *Reader) Warm(ctx context.Context, q scan.Query) (scan.Result, error) {
-	coldOnly := selection{version: r.folder.Manifest.Current(), wants: func(seg *manifest.Segment) bool { return !seg.IsLocal() }}
+	coldOnly := Selection{Version: r.folder.Manifest.Current(), Wants: func(seg *manifest.Segment) bool { return !seg.IsLocal() }}
 	session := &coldSession{cold: r.cold, room: cmp.Or(q.ColdLimit, math.MaxInt64)}
 	q.Forward = false
 	result, err := r.folder.Scans.Fetch(ctx, r.appendSegments(nil, coldOnly, q.Stream, nil, session), q)

@@ -52,6 +52,8 @@ const (
 	Truncated   Cause = "truncated"    // the answer is too large to hold
 	Stopped     Cause = "stopped"      // the query failed after part of its answer was sent
 	TailSkipped Cause = "tail_skipped" // a tail passed over records, which a query still finds
+	Expired     Cause = "expired"      // records expired before a subscriber read them
+	Repeated    Cause = "repeated"     // a subscriber lost its exact position, and may get records again
 	Erasing     Cause = "erasing"      // counts still include deleted records
 	Refused     Cause = "refused"      // an INSERT did not store a row
 )

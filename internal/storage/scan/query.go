@@ -2,6 +2,7 @@
 package scan
 
 import (
+	"slices"
 	"time"
 
 	"edgelog/internal/storage/columnar"
@@ -94,6 +95,16 @@ func (q Query) And(where func() Filter) Query {
 		}
 	}
 	return q
+}
+
+// InHeads returns the query narrowed to the records that arrived after one head, up to and including another.
+func (q Query) InHeads(after, through uint32) Query {
+	between := func(b *columnar.Block, rows []uint32) ([]uint32, error) {
+		heads := b.Vector(columnar.Head)
+		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= int64(after) || heads[row] > int64(through) }), nil
+	}
+	q.AfterHead = after
+	return q.And(func() Filter { return between })
 }
 
 // A Bound says that a matching record has, at Path, a number in Range or a value that is no number.
