@@ -43,5 +43,8 @@ func (s *Sources) readings() (all []Reading) {
 	for _, source := range s.File {
 		all = append(all, source.Reading)
 	}
+	for _, source := range s.Journal {
+		all = append(all, source.Reading)
+	}
 	return all
 }

@@ -38,15 +38,9 @@ func (c *Config) Questions() (questions []string) {
 }
 
 // streams lists those that the sources name.
-func (s *Sources) streams() []string {
-	return slices.Concat(streamsOf(s.MQTT), streamsOf(s.Syslog), streamsOf(s.Kafka), streamsOf(s.File))
-}
-
-func streamsOf[Source interface{ stream() string }](sources []Source) (names []string) {
-	for _, source := range sources {
-		names = append(names, cmp.Or(source.stream(), store.DefaultStream))
+func (s *Sources) streams() (names []string) {
+	for _, reading := range s.readings() {
+		names = append(names, cmp.Or(reading.Stream, store.DefaultStream))
 	}
 	return names
 }
-
-func (r Reading) stream() string { return r.Stream }

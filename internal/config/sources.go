@@ -7,10 +7,11 @@ import (
 
 // Sources are what serve takes records from, besides HTTP.
 type Sources struct {
-	MQTT   []MQTTSource   `toml:"mqtt,omitempty"`
-	Syslog []SyslogSource `toml:"syslog,omitempty"`
-	Kafka  []KafkaSource  `toml:"kafka,omitempty"`
-	File   []FileSource   `toml:"file,omitempty"`
+	MQTT    []MQTTSource    `toml:"mqtt,omitempty"`
+	Syslog  []SyslogSource  `toml:"syslog,omitempty"`
+	Kafka   []KafkaSource   `toml:"kafka,omitempty"`
+	File    []FileSource    `toml:"file,omitempty"`
+	Journal []JournalSource `toml:"journal,omitempty"`
 }
 
 // An MQTTSource subscribes to a broker.
@@ -20,6 +21,10 @@ type MQTTSource struct {
 	Topics   []string  `toml:"topics"`
 	ClientID string    `toml:"client_id,omitempty"`
 	Version  string    `toml:"version,omitempty"` // if empty, the newest that the broker speaks
+	Binary   string    `toml:"binary,omitempty"`  // how to read payloads that are not text; if empty, by what they look like
+
+	SparkplugRebirth bool `toml:"sparkplug_rebirth,omitempty"`
+
 	Login
 	TLS
 	Reading
@@ -44,6 +49,7 @@ type KafkaSource struct {
 	MaxBatch BatchSize `toml:"max_batch,omitempty"`
 	SASL     string    `toml:"sasl,omitempty"`
 	UseTLS   bool      `toml:"tls,omitempty"`
+	Binary   string    `toml:"binary,omitempty"` // as for an MQTTSource
 	Login
 	TLS
 	Reading
@@ -59,6 +65,16 @@ type FileSource struct {
 	Reading
 }
 
+// A JournalSource follows the systemd journal.
+type JournalSource struct {
+	Name      string   `toml:"name,omitempty"`
+	Directory string   `toml:"directory,omitempty"` // if empty, this machine's journal
+	Units     []string `toml:"units,omitempty"`
+	Matches   []string `toml:"matches,omitempty"` // FIELD=value, as journalctl takes them
+	Start     string   `toml:"start,omitempty"`
+	Reading
+}
+
 // Title names the source in status, and tells it from the others across a reload.
 func (s MQTTSource) Title() string { return cmp.Or(s.Name, s.URL.String()) }
 
@@ -70,6 +86,9 @@ func (s KafkaSource) Title() string { return cmp.Or(s.Name, strings.Join(s.Topic
 
 // Title is as for an MQTTSource.
 func (s FileSource) Title() string { return cmp.Or(s.Name, strings.Join(s.Paths, ",")) }
+
+// Title is as for an MQTTSource. The source's cursor is stored under it.
+func (s JournalSource) Title() string { return cmp.Or(s.Name, s.Directory, "journal") }
 
 // User is the login, with any name that the URL gives.
 func (s MQTTSource) User() Login {
@@ -91,6 +110,9 @@ func (s *Sources) settle(resolve func(*string)) {
 		if s.Syslog[i].settle(resolve); s.Syslog[i].Listen.Network == "unix" {
 			resolve(&s.Syslog[i].Listen.Address)
 		}
+	}
+	for i := range s.Journal {
+		resolve(&s.Journal[i].Directory)
 	}
 	for _, source := range s.File {
 		for i := range source.Paths {

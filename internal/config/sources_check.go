@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,7 +48,8 @@ func (c *Config) CheckSources() error {
 }
 
 func (s *Sources) check() error {
-	return cmp.Or(checkEach("mqtt", s.MQTT), checkEach("syslog", s.Syslog), checkEach("kafka", s.Kafka), checkEach("file", s.File))
+	return cmp.Or(checkEach("mqtt", s.MQTT), checkEach("syslog", s.Syslog), checkEach("kafka", s.Kafka), checkEach("file", s.File),
+		checkEach("journal", s.Journal))
 }
 
 type checkedSource interface {
@@ -88,7 +90,17 @@ func (s MQTTSource) check() error {
 			return err
 		}
 	}
-	return cmp.Or(s.User().check(), s.Check())
+	return cmp.Or(checkBinary(s.Binary, s.Reading), s.User().check(), s.Check())
+}
+
+func checkBinary(binary string, r Reading) error {
+	switch {
+	case !slices.Contains([]string{"", "cbor", "msgpack", "base64"}, binary):
+		return fmt.Errorf(`%q is not a binary format: use "cbor", "msgpack" or "base64", or leave the key out`, binary)
+	case binary != "" && r.Encoding != "":
+		return errors.New("with an encoding every payload is text, so binary has no effect: keep one")
+	}
+	return nil
 }
 
 func (s SyslogSource) check() error {
@@ -113,8 +125,6 @@ func (s KafkaSource) check() error {
 		return errors.New(`write each broker as "HOST:PORT", with no scheme or user`)
 	case len(s.Topics) == 0 || slices.Contains(s.Topics, ""):
 		return errors.New(`name the topics, such as topics = ["logs"]`)
-	case !slices.Contains([]string{"", "earliest", "latest"}, s.Start):
-		return fmt.Errorf(`%q is not a start: use "earliest" or "latest"`, s.Start)
 	case !slices.Contains([]string{"", "plain", "scram-sha-256", "scram-sha-512"}, strings.ToLower(s.SASL)):
 		return fmt.Errorf("%q is not a SASL mechanism: use plain, scram-sha-256 or scram-sha-512", s.SASL)
 	case (s.SASL == "") != (s.Username == ""):
@@ -122,7 +132,7 @@ func (s KafkaSource) check() error {
 	case s.TLS != TLS{} && !s.UseTLS:
 		return errors.New("certificates are of no use without TLS: set tls = true")
 	}
-	return cmp.Or(s.Login.check(), s.Check())
+	return cmp.Or(checkStart(s.Start), checkBinary(s.Binary, s.Reading), s.Login.check(), s.Check())
 }
 
 func (s FileSource) check() error {
@@ -143,4 +153,24 @@ func (s FileSource) check() error {
 		return errors.New("baud cannot be negative")
 	}
 	return s.Check()
+}
+
+func (s JournalSource) check() error {
+	if slices.Contains(s.Units, "") {
+		return errors.New(`name each unit, such as units = ["mosquitto.service"]`)
+	}
+	isMatch := regexp.MustCompile(`^(\+$|[A-Z_][A-Z0-9_]*=)`).MatchString
+	for _, match := range s.Matches {
+		if !isMatch(match) {
+			return fmt.Errorf(`%q is not a match: write FIELD=value, such as "_TRANSPORT=kernel", or "+" between alternatives`, match)
+		}
+	}
+	return cmp.Or(checkStart(s.Start), s.Check())
+}
+
+func checkStart(start string) error {
+	if !slices.Contains([]string{"", "earliest", "latest"}, start) {
+		return fmt.Errorf(`%q is not a start: use "earliest" or "latest"`, start)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-// Package source runs the sources that the settings name: MQTT, syslog, Kafka and files. Each kind has
+// Package source runs the sources that the settings name: MQTT, syslog, Kafka, files and the journal. Each kind has
 // a package of its own, and all reach the store through package feed.
 package source
 
@@ -17,6 +17,7 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/internal/source/follow"
+	"edgelog/internal/source/journal"
 	"edgelog/internal/source/kafka"
 	"edgelog/internal/source/mqtt"
 	"edgelog/internal/source/syslog"
@@ -67,6 +68,12 @@ func plans(cfg *config.Config) (all []plan) {
 		p := plan{kind: "file", name: s.Title(), reading: reading(s.Reading)}
 		s.Reading = config.Reading{}
 		p.fixed, p.run = s, func(ctx context.Context, f *feed.Feed) { follow.Run(ctx, f, s, cfg) }
+		all = append(all, p)
+	}
+	for _, s := range cfg.Sources.Journal {
+		p := plan{kind: "journal", name: s.Title(), reading: reading(s.Reading)}
+		s.Reading = config.Reading{}
+		p.fixed, p.run = s, func(ctx context.Context, f *feed.Feed) { journal.Run(ctx, f, s) }
 		all = append(all, p)
 	}
 	return all

@@ -53,6 +53,7 @@ var tablePages = map[string][]string{
 	"[[sources.syslog]]":            {"sources.md"},
 	"[[sources.kafka]]":             {"sources.md"},
 	"[[sources.file]]":              {"sources.md"},
+	"[[sources.journal]]":           {"sources.md#the-systemd-journal"},
 	"[[sources.*]]":                 {"sources.md", "streams.md#settings"},
 }
 

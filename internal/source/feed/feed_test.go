@@ -88,10 +88,10 @@ func TestWhenAFeedSyncs(t *testing.T) {
 func TestBinaryPayloadsBecomeBase64(t *testing.T) {
 	for payload, want := range map[string]string{
 		"23.5": "23.5", "温度\tok\r\n": "温度\tok\r\n", "\x1b[31mred": "\x1b[31mred", "a C string\x00": "a C string",
-		"{\"unit\":\"\xb0C\"}": "{\"unit\":\"\xb0C\"}", "\n": "Cg==", "A\x00": "QQA=", "\xa1\x61a\x01": "oWFhAQ==",
+		"{\"unit\":\"\xb0C\"}": "{\"unit\":\"\xb0C\"}", "\n": "Cg==", "A\x00": "QQA=", "\xa1\x61a\x01\x02": "oWFhAQI=",
 	} {
 		var m parse.Message
-		feed.SetPayload(&m, []byte(payload), "")
+		_ = feed.SetPayload(&m, []byte(payload), "", "")
 		if string(m.Body) != want || (len(m.Labels) == 1) != strings.HasSuffix(want, "=") {
 			t.Errorf("%q gives %q with %v; want %q", payload, m.Body, m.Labels, want)
 		}

@@ -4,27 +4,46 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"edgelog/internal/parse"
+	"edgelog/internal/source/transcode"
 )
 
 // minCString is the length from which a final NUL ends a C string, and is not the high byte of a reading.
 const minCString = 9
 
-// SetPayload makes a broker's payload the body of m. One that is not text becomes base64, and a label says so.
-// If the source names an encoding, every payload is text.
-func SetPayload(m *parse.Message, payload []byte, encoding string) {
-	if m.Body = payload; encoding != "" {
-		return
+// SetPayload makes a broker's payload the body of m. If the source names an encoding, every payload is text.
+// Otherwise one that is not text becomes JSON if it is CBOR or MessagePack, or else base64, and a label says which.
+//
+// binary is the source's setting of that name. The error is for a payload that is not in the format
+// that it names; m then has it as base64.
+func SetPayload(m *parse.Message, payload []byte, encoding, binary string) (err error) {
+	if m.Body = payload; encoding != "" || len(payload) == 0 {
+		return nil
 	}
 	if len(payload) >= minCString {
 		m.Body = bytes.TrimSuffix(payload, []byte{0})
 	}
-	if len(payload) > 0 && !isText(m.Body) {
-		m.Body = base64.StdEncoding.AppendEncode(nil, payload)
-		m.Labels = append(m.Labels[:len(m.Labels):len(m.Labels)], parse.Label{Name: "encoding", Value: "base64"})
+	format, isDecoded := transcode.Format(binary), false
+	switch {
+	case format == transcode.CBOR, format == transcode.MessagePack: // even if it looks like text: the byte "1" is a number in both
+		if m.Body, err = transcode.Lines(format, payload); err != nil {
+			err = fmt.Errorf("kept a message as base64, since it cannot be read as %s: %w", format, err)
+		}
+		isDecoded = err == nil
+	case isText(m.Body):
+		return nil
+	case binary == "":
+		m.Body, format, isDecoded = transcode.Detect(payload)
 	}
+	if !isDecoded {
+		m.Body, format = base64.StdEncoding.AppendEncode(nil, payload), "base64"
+	}
+	m.Labels = append(slices.Clip(m.Labels), parse.Label{Name: "encoding", Value: string(format)})
+	return err
 }
 
 // isText takes white space alone for binary: a one-byte reading of 10 must not vanish as a blank line.

@@ -117,7 +117,9 @@ func (c *consumer) take(topic string, topicID [16]byte, p kgo.FetchPartition) {
 			if key := record.Key; len(key) > 0 && len(key) <= parse.MaxDeviceBytes && utf8.Valid(key) {
 				m.Labels = append(labels[:1:1], parse.Label{Name: "key", Value: string(key)})
 			}
-			feed.SetPayload(&m, record.Value, c.feed.Reading().Encoding)
+			if err := feed.SetPayload(&m, record.Value, c.feed.Reading().Encoding, c.source.Binary); err != nil {
+				c.feed.Warn("in topic %s, %v", topic, err)
+			}
 		}
 		c.batcher.Add(m, mark{of: r, next: kgo.EpochOffset{Epoch: record.LeaderEpoch, Offset: record.Offset + 1}, span: r.span})
 	}

@@ -106,6 +106,15 @@ func (d dialect) unsubscribe(w io.Writer, id uint16, filters []string) error {
 	return err
 }
 
+// publish sends a message at QoS 0.
+func (d dialect) publish(w io.Writer, topic string, payload []byte) error {
+	if d == mqtt311 {
+		return (&v3.PublishPacket{FixedHeader: v3.FixedHeader{MessageType: v3.Publish}, TopicName: topic, Payload: payload}).Write(w)
+	}
+	_, err := (&v5.Publish{Topic: topic, Payload: payload, Properties: &v5.Properties{}}).WriteTo(w)
+	return err
+}
+
 // granted gives, for each of n filters, the QoS that the broker granted or the code of its refusal.
 func granted(p packet, n int) ([]byte, error) {
 	if len(p.body) < 2+n {

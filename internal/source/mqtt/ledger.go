@@ -12,18 +12,19 @@ import (
 	"edgelog/store"
 )
 
-// A mark stands for one message at QoS 1. The zero mark needs no acknowledgement.
+// A mark stands for one message. One with no id came at QoS 0, and needs no acknowledgement.
 type mark struct {
 	id          uint16
 	redelivered bool
 	print       uint64
+	births      []store.Position // what the message changed, if it is Sparkplug's
 }
 
 func markOf(m message) mark {
 	if m.id == 0 {
 		return mark{}
 	}
-	return mark{m.id, m.redelivered, xxh3.HashSeed(m.payload, xxh3.HashSeed(m.topic, uint64(m.id)))}
+	return mark{id: m.id, redelivered: m.redelivered, print: xxh3.HashSeed(m.payload, xxh3.HashSeed(m.topic, uint64(m.id)))}
 }
 
 // A ledger follows one connection's messages until the broker has their acknowledgements.

@@ -15,9 +15,9 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
+	"edgelog/internal/source/sparkplug"
 	"edgelog/internal/source/topic"
 	"edgelog/store"
-	"edgelog/store/record"
 )
 
 // Run takes messages until ctx ends, and connects again whenever it must. The source needs a ClientID.
@@ -28,13 +28,15 @@ func Run(ctx context.Context, f *feed.Feed, source config.MQTTSource) {
 		patterns = append(patterns, pattern)
 	}
 	prefix := fmt.Sprintf("mqtt/%s/%q/", source.URL.Host, source.ClientID)
+	rebirths := map[string]time.Time{}
 	f.Retry(ctx, func(ctx context.Context) error {
 		link, err := dial(ctx, source)
 		if err != nil {
 			return err
 		}
-		s := &session{link: link, feed: f, patterns: patterns,
+		s := &session{link: link, feed: f, source: source, patterns: patterns, rebirths: rebirths,
 			subscriptions: subscriptions{filters: topic.Filters(patterns), filtersName: prefix + "filters"}}
+		s.births = sparkplug.LoadBirths(prefix+"birth/", f.Positions(prefix+"birth/"))
 		s.ledger = newLedger(prefix+"page/", f.Positions(prefix+"page/"), newWindow(link.dialect, link.welcome.receiveMaximum), link.welcome.resumed)
 		return plain(s.run())
 	})
@@ -44,6 +46,7 @@ func Run(ctx context.Context, f *feed.Feed, source config.MQTTSource) {
 type session struct {
 	*link
 	feed     *feed.Feed
+	source   config.MQTTSource
 	ledger   *ledger
 	batcher  *feed.Batcher[mark]
 	patterns []topic.Pattern
@@ -51,7 +54,10 @@ type session struct {
 	subscriptions
 
 	lastTopic string // and what it says, since a device often sends several in a row
-	fromTopic parse.Message
+	fromTopic topicReading
+
+	births   *sparkplug.Births
+	rebirths map[string]time.Time // when each node was last asked for one, by the topic of its commands
 }
 
 func (s *session) run() error {
@@ -59,6 +65,9 @@ func (s *session) run() error {
 	defer s.close()
 	s.batcher = feed.NewBatcher(s.feed, func(marks []mark) ([]store.Position, func()) {
 		positions, end := s.ledger.stage(marks)
+		for _, m := range marks {
+			positions = append(positions, m.births...)
+		}
 		return positions, func() { s.send(func() []byte { return s.ledger.acks(end) }) }
 	})
 	defer s.batcher.Close()
@@ -106,12 +115,12 @@ func (s *session) take(p packet) error {
 		s.feed.Count(func(status *api.Source) { status.Duplicates++ })
 	case p.cut:
 		s.feed.Refuse(string(m.topic), parse.TooLong)
+		mark.births = s.births.Missed(string(m.topic))
 	default:
-		kept = s.readTopic(m.topic)
-		if kept.Device == "" {
-			kept.Device = s.feed.Sender(s.lastTopic)
-		}
-		feed.SetPayload(&kept, m.payload, s.feed.Reading().Encoding)
+		kept, mark.births = s.readMessage(m)
+	}
+	if len(mark.births) > 0 { // they come at QoS 0, so after a power cut nothing would bring them back
+		urgency = syncNow
 	}
 	s.batcher.Add(kept, mark)
 	switch urgency {
@@ -121,34 +130,4 @@ func (s *session) take(p packet) error {
 		s.silence.Reset(probeSilence)
 	}
 	return nil
-}
-
-// readTopic returns what the first pattern that fits makes of a topic.
-func (s *session) readTopic(name []byte) parse.Message {
-	if string(name) == s.lastTopic {
-		return s.fromTopic
-	}
-	s.lastTopic = string(name)
-	m := parse.Message{Labels: []parse.Label{{Name: "topic", Value: s.lastTopic}}}
-	found := func(name, value string) {
-		switch level := record.ParseLevel(value); {
-		case name == "device":
-			m.Device = value
-		case name == "type":
-			m.Type = value
-		case name == "module":
-			m.Module = value
-		case name == "level" && level != 0:
-			m.Level = level
-		default:
-			m.Labels = append(m.Labels, parse.Label{Name: name, Value: value})
-		}
-	}
-	for _, pattern := range s.patterns {
-		if pattern.Match(s.lastTopic, found) {
-			break
-		}
-	}
-	s.fromTopic = m
-	return m
 }

@@ -58,6 +58,9 @@ func (p Pattern) Match(topic string, found func(name, value string)) bool {
 	return true
 }
 
+// NamesLastLevel reports whether the pattern ends in {name}.
+func (p Pattern) NamesLastLevel() bool { return p.names[len(p.names)-1] != "" }
+
 // covers reports whether a filter matches all that another filter, or a topic, does.
 func covers(filter, other []string) bool {
 	if strings.HasPrefix(other[0], "$") && filter[0] != other[0] {
