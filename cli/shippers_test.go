@@ -13,8 +13,8 @@ import (
 	"edgelog/internal/testkit"
 )
 
-// shipperSite serves with a token, for a shipper that is one of the machine's programs or in EDGELOG_TEST_SHIPPERS.
-func shipperSite(t *testing.T, program string) (s *site, address string, shipper func(args ...string) *process) {
+// findShipper finds one of the machine's programs, or one in EDGELOG_TEST_SHIPPERS.
+func findShipper(t *testing.T, program string) func(args ...string) *process {
 	folder := os.Getenv("EDGELOG_TEST_SHIPPERS")
 	path, err := exec.LookPath(program)
 	if program == "otel" {
@@ -23,14 +23,19 @@ func shipperSite(t *testing.T, program string) (s *site, address string, shipper
 	if err != nil || folder == "" && program != "rsyslogd" {
 		testkit.Need(t, program+" and EDGELOG_TEST_SHIPPERS, as in .ci/run", exec.ErrNotFound)
 	}
-	s = newSite(t)
-	s.env = []string{"EDGELOG_TOKEN=secret"}
-	_, address = s.serve()
-	return s, address, func(args ...string) *process {
+	return func(args ...string) *process {
 		p := (&site{T: t, program: path}).command(args...)
 		p.Dir = folder
 		return p
 	}
+}
+
+// shipperSite serves with a token, for a shipper.
+func shipperSite(t *testing.T, program string) (s *site, address string, shipper func(args ...string) *process) {
+	shipper, s = findShipper(t, program), newSite(t)
+	s.env = []string{"EDGELOG_TOKEN=secret"}
+	_, address = s.serve()
+	return s, address, shipper
 }
 
 func (s *site) holdsTheReading(more, want string) {
@@ -53,7 +58,8 @@ func TestOpenTelemetrysExporter(t *testing.T) {
 }
 
 func TestNodesShippers(t *testing.T) {
-	for kind, label := range map[string][2]string{"loki-json": {"job", "modbus"}, "loki-protobuf": {"job", "modbus"}, "elasticsearch": {"_index", "plant"}} {
+	for kind, label := range map[string][2]string{"loki-json": {"job", "modbus"}, "loki-protobuf": {"job", "modbus"}, "elasticsearch": {"_index", "plant"},
+		"influx": {"_bucket", "plant"}} {
 		t.Run(kind, func(t *testing.T) {
 			s, address, shipper := shipperSite(t, "node")
 			shipper("send.js", kind, address, "secret").start().exits(0)

@@ -74,6 +74,7 @@ type Options struct {
 
 	Zone        *time.Location // for stamps that name none; the machine's if nil
 	TimeFormat  string         // a Go layout or strftime format, tried before the usual forms
+	EpochUnit   time.Duration  // of times that are whole numbers; if 0, their size tells
 	ArrivalTime bool           // every record takes it, and its stamp stays a field
 
 	// Context is what came before, if this is not the start of the input. See Cut.

@@ -134,6 +134,7 @@ func (p *Parser) start(options Options, now time.Time) {
 	}
 	p.options, p.arrival = options, now.UnixNano()
 	p.clock.Reset(options.Zone, options.TimeFormat, now)
+	p.clock.EpochUnit = options.EpochUnit
 	p.clock.Repeats, p.repeats, p.neighbour, p.inheritance = (*repeatChooser)(p), nil, neighbour{}, inheritance{}
 	p.spare = append(p.spare, p.batch.Blocks...)
 	p.batch = Batch{Blocks: p.batch.Blocks[:0]}

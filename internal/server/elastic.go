@@ -49,16 +49,9 @@ func elasticSays(text string) route {
 // withoutElasticParams drops the parameters that tune a cluster. Any other unknown one is still an error.
 func withoutElasticParams(answer route) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		params, address := r.URL.Query(), *r.URL
-		for _, name := range []string{"refresh", "timeout", "pipeline", "routing", "filter_path", "pretty", "human", "error_trace",
+		dropParams(r, "refresh", "timeout", "pipeline", "routing", "filter_path", "pretty", "human", "error_trace",
 			"wait_for_active_shards", "require_alias", "require_data_stream", "list_executed_pipelines",
-			"include_source_on_error", "_source", "_source_includes", "_source_excludes"} {
-			if params.Has(name) {
-				params.Del(name)
-				address.RawQuery = params.Encode()
-			}
-		}
-		r.URL = &address
+			"include_source_on_error", "_source", "_source_includes", "_source_excludes")
 		return answer(w, r)
 	}
 }

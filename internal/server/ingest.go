@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/source/unpack"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -26,6 +28,9 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if strings.HasPrefix(contentType, "multipart/") {
 		return reply.Refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not in a form: curl --data-binary @FILE, not -F")
 	}
+	if format, isBinary := binaryFormatOf(r); isBinary {
+		return s.shipping(viaIngest, func(c *shipment) (func(http.ResponseWriter) error, error) { return c.binary(format) })(w, r)
+	}
 	if opts.Format == "" && (contentType == "text/csv" || contentType == "text/tab-separated-values") {
 		opts.Format = parse.CSV
 	}
@@ -34,7 +39,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	opts.Encoding = "" // the body is UTF-8 now
-	result, err := s.store.Append(r.Context(), body, opts)
+	lines := io.Reader(body)
+	// The commands send parts of files as identity, and count on their bytes and lines staying as they are.
+	if r.Header.Get("Content-Encoding") != "identity" && (opts.Format == "" || opts.Format == parse.Auto || opts.Format == parse.JSON) {
+		lines = unpack.SplitJSONStream(body)
+	}
+	result, err := s.store.Append(r.Context(), lines, opts)
 	s.meters.intake[viaIngest].addStored(&result)
 	s.meters.intake[viaIngest].addBody(body.Size, len(result.Refused)+result.Unlisted)
 	if errors.Is(err, store.ErrBusy) {

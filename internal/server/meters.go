@@ -19,9 +19,10 @@ const (
 	viaLoki
 	viaOTLP
 	viaBulk
+	viaInflux
 )
 
-var protocolNames = [...]string{viaIngest: "ingest", viaLoki: "loki", viaOTLP: "otlp", viaBulk: "bulk"}
+var protocolNames = [...]string{viaIngest: "ingest", viaLoki: "loki", viaOTLP: "otlp", viaBulk: "bulk", viaInflux: "influx"}
 
 // meters count what has happened since Open. Nothing reads them until /metrics is asked.
 type meters struct {

@@ -32,3 +32,15 @@ func urlParams(r *http.Request) (url.Values, error) {
 }
 
 func noParams(r *http.Request) error { return decode(r, nil, &struct{}{}) }
+
+// dropParams takes another protocol's own parameters out of a request, before ours are decoded.
+func dropParams(r *http.Request, names ...string) {
+	params, address := r.URL.Query(), *r.URL
+	for _, name := range names {
+		if params.Has(name) {
+			params.Del(name)
+			address.RawQuery = params.Encode()
+		}
+	}
+	r.URL = &address
+}

@@ -55,6 +55,7 @@ func (s *Server) newRoutes() *router {
 	t.admin("POST /api/v1/export", s.doubting(s.export))
 
 	s.addElasticRoutes(t)
+	s.addInfluxRoutes(t)
 	s.addLokiRoutes(t)
 	s.addPageRoutes(t)
 	t.anyone("/", t.noRoute)

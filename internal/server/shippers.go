@@ -27,9 +27,9 @@ type shipment struct {
 	options api.Ingest
 	meter   *intakeMeter
 
-	whole    []byte          // the body or its start, if it is held
-	receipts []store.Receipt // one for each batch
-	stored   int
+	whole    []byte             // the body or its start, if it is held
+	receipts []store.Receipt    // one for each batch
+	total    store.AppendResult // the counts of all batches
 
 	retryKey  string
 	retryRule ingest.RetryRule
@@ -54,7 +54,7 @@ func (s *Server) shipping(via protocol, format func(*shipment) (answer func(http
 			}
 		}
 		if err != nil {
-			return afterSome(c.stored, forShipper(err))
+			return afterSome(c.total.Accepted, forShipper(err))
 		}
 		return answer(w)
 	}
@@ -86,6 +86,15 @@ func (c *shipment) read(isText bool) (err error) {
 	return err
 }
 
+// readAll holds the body, and refuses one that is too long for that.
+func (c *shipment) readAll(isText bool) (err error) {
+	upload := inlet.Of(c.r)
+	if c.body, err = upload.ForDecoder(isText); err == nil {
+		c.whole, err = upload.HoldAll(c.body, upload.WholeLimit())
+	}
+	return err
+}
+
 // write is the decoder's sink.
 func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, error) {
 	if len(c.receipts) == 0 {
@@ -104,7 +113,12 @@ func (c *shipment) write(messages []parse.Message, full bool) ([]parse.Refusal, 
 	c.NoteConflicts(receipt.Conflicts)
 	result := receipt.AppendResult
 	receipt.AppendResult, receipt.Conflicts = store.AppendResult{}, nil
-	c.receipts, c.stored = append(c.receipts, receipt), c.stored+result.Accepted
+	c.receipts = append(c.receipts, receipt)
+	c.total.Accepted += result.Accepted
+	c.total.Duplicates += result.Duplicates
+	c.total.Dropped += result.Dropped
+	c.total.Unparsed += result.Unparsed
+	c.total.Unstamped += result.Unstamped
 	c.meter.addStored(&result)
 	return result.Refused, nil
 }

@@ -1,4 +1,4 @@
-// Usage: node send.js loki-json|loki-protobuf|elasticsearch URL TOKEN
+// Usage: node send.js loki-json|loki-protobuf|elasticsearch|influx URL TOKEN
 const [kind, url, token] = process.argv.slice(2)
 
 async function loki () {
@@ -27,4 +27,11 @@ async function elasticsearch () {
   if (reply.items[0].create.status !== 201 || reply.items[1].delete.status !== 400) throw new Error(JSON.stringify(reply))
 }
 
-;(kind === 'elasticsearch' ? elasticsearch : loki)().then(() => process.exit(0))
+async function influx () {
+  const { InfluxDB, Point } = require('@influxdata/influxdb-client')
+  const writer = new InfluxDB({ url, token }).getWriteApi('any', 'plant', 'ms', { maxRetries: 0, gzipThreshold: 1 })
+  writer.writePoint(new Point('modbus').tag('host', 'pump-7').tag('level', 'warn').stringField('msg', 'bus is slow').timestamp(1750000000250))
+  await writer.close()
+}
+
+;({ elasticsearch, influx }[kind] ?? loki)().then(() => process.exit(0))

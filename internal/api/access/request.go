@@ -47,7 +47,7 @@ func tokenOf(r *http.Request) string {
 
 func bearerOf(r *http.Request) (token string, ok bool) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Token") // as InfluxDB's clients say
 }
 
 // Challenge offers basic authentication, which some shippers wait for, except to a caller who

@@ -26,6 +26,8 @@ func Parse(text string, zone *time.Location, now time.Time) (time.Time, bool) {
 // A Clock turns stamps into nanoseconds since 1970. It is ready after Reset.
 type Clock struct {
 	IsLive bool // records are read as they are made
+	// EpochUnit, if set, is what a number of a time counts. Otherwise its size tells.
+	EpochUnit time.Duration
 	// Repeats, if set, places a time in the hour that repeats when summer time ends. Otherwise it is the first.
 	Repeats Chooser
 	// IsAmbiguous is set when a stamp is not read because it has several meanings. Ambiguity then says why.
@@ -129,6 +131,11 @@ func (c *Clock) readAny(text []byte) (int64, bool) {
 	var written Calendar
 	if c.layout != "" && written.readLayout(c.layout, text) {
 		return c.Place(&written, text)
+	}
+	if c.EpochUnit > 0 {
+		if count, isNumber := readDigits(text); isNumber {
+			return count * int64(c.EpochUnit), count <= math.MaxInt64/int64(c.EpochUnit)
+		}
 	}
 	nanoseconds, isEpoch := readEpoch(text)
 	if isEpoch && c.Believes(nanoseconds) {

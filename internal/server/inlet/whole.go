@@ -49,8 +49,8 @@ func (u *Upload) Hold(body *Body, limit int) (buffer []byte, err error) {
 	return buffer, err
 }
 
-// holdAll is Hold for a body that is of no use unless it is whole.
-func (u *Upload) holdAll(body *Body, limit int) ([]byte, error) {
+// HoldAll is Hold for a body that is of no use unless it is whole.
+func (u *Upload) HoldAll(body *Body, limit int) ([]byte, error) {
 	whole, err := u.Hold(body, limit)
 	if len(whole) > limit {
 		return nil, tooLargeToHold(limit)
@@ -112,7 +112,7 @@ func (u *Upload) snappyBlock() (*Body, error) {
 func (u *Upload) packedLimit() int { return u.WholeLimit() / 2 }
 
 func (u *Upload) readSnappyBlock(body *Body) ([]byte, error) {
-	packed, err := u.holdAll(body, u.packedLimit())
+	packed, err := u.HoldAll(body, u.packedLimit())
 	if err != nil {
 		return nil, err
 	}
