@@ -77,14 +77,16 @@ func TestCacheGivesWayToTheDiskBudget(t *testing.T) {
 func TestUploadsShareTheRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := folderRig(t)
-		r.tiers.SetUploadRate(func() int64 { return 1000 })
+		pacer := cold.NewPacer(func() int64 { return 1000 })
 		r.stored(1)
 		start := time.Now()
 		var uploads sync.WaitGroup
 		for _, url := range []string{r.url, r.url + "2"} {
 			uploads.Go(func() {
 				s := newSource(300_000 - 320)
-				must(must(r.tiers.Uploader(t.Context(), s, url, "gw")).Upload(t.Context(), s.Segment))
+				uploader := must(r.tiers.Uploader(t.Context(), s, url, "gw"))
+				uploader.Pacer = pacer
+				must(uploader.Upload(t.Context(), s.Segment))
 			})
 		}
 		if uploads.Wait(); (time.Since(start) - 600*time.Second).Abs() > time.Second {

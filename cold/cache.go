@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/lru"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/vfs"
 )
@@ -33,16 +35,16 @@ type cache struct {
 
 	hits, misses atomic.Int64
 
-	mu      sync.Mutex
-	entries map[string]*cacheEntry // by path; nil until first used
-	bytes   int64
-	uses    int64 // a count and not a time, since the clock may jump
+	mu     sync.Mutex
+	loaded bool                         // the folder is read at the first use
+	inUse  map[string]*cacheEntry       // by path; these have readers, and are not evicted
+	idle   lru.Map[string, *cacheEntry] // by path
+	bytes  int64
 }
 
 type cacheEntry struct {
 	bytes   int64
-	lastUse int64      // negative for those not used since the start
-	readers int        // while it has any, it is not evicted
+	readers int
 	file    *cacheFile // while it has readers
 	dropped bool       // its readers may add nothing more
 }
@@ -51,19 +53,27 @@ func newCache(fsys vfs.FS, dir string, budget int64, meter *meter) *cache {
 	if dir == "" {
 		budget = -1
 	}
-	return &cache{fs: fsys, dir: dir, budget: budget, meter: meter}
+	return &cache{fs: fsys, dir: dir, budget: budget, meter: meter, inUse: map[string]*cacheEntry{}}
 }
 
-// load enters the files of earlier runs, and evicts if the budget has shrunk.
+// load finds the files of earlier runs, unless it has done so, and evicts if the budget has shrunk.
 func (c *cache) load() {
-	c.entries = map[string]*cacheEntry{}
-	files, _ := os.ReadDir(c.dir) // a folder that cannot be read is empty
-	for _, file := range files {
+	if c.loaded {
+		return
+	}
+	c.loaded = true
+	listed, _ := os.ReadDir(c.dir) // a folder that cannot be read is empty
+	var files []os.FileInfo
+	for _, file := range listed {
 		if info, err := file.Info(); err == nil && strings.HasSuffix(file.Name(), cacheSuffix) {
-			entry := &cacheEntry{lastUse: info.ModTime().Unix() - 1<<62}
-			c.entries[filepath.Join(c.dir, file.Name())] = entry
-			c.charge(entry, info.Size())
+			files = append(files, info)
 		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, file := range files {
+		entry := &cacheEntry{}
+		c.idle.Put(filepath.Join(c.dir, file.Name()), entry)
+		c.charge(entry, file.Size())
 	}
 	c.evictTo(c.budget)
 }
@@ -75,36 +85,35 @@ func (c *cache) acquire(object manifest.Object) *cacheFile {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.load()
-	}
-	entry := c.entries[path]
+	c.load()
+	entry := c.inUse[path]
 	if entry == nil {
-		entry = &cacheEntry{}
-		c.entries[path] = entry
-	}
-	if entry.readers++; entry.readers == 1 {
-		entry.file = &cacheFile{cache: c, path: path}
-		if entry.bytes > 0 {
+		var isCached bool
+		if entry, isCached = c.idle.Remove(path); !isCached {
+			entry = &cacheEntry{}
+		}
+		c.inUse[path], entry.file = entry, &cacheFile{cache: c, path: path}
+		if isCached {
 			c.charge(entry, entry.file.open())
 		}
 	}
+	entry.readers++
 	return entry.file
 }
 
 func (c *cache) release(file *cacheFile) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	entry := c.entries[file.path]
-	c.uses++
-	entry.lastUse = c.uses
-	if entry.readers--; entry.readers > 0 {
+	entry := c.inUse[file.path]
+	entry.readers--
+	if entry.readers > 0 {
 		return
 	}
 	file.close()
 	entry.file = nil
-	if entry.bytes == 0 {
-		delete(c.entries, file.path)
+	delete(c.inUse, file.path)
+	if entry.bytes > 0 {
+		c.idle.Put(file.path, entry)
 	}
 }
 
@@ -112,7 +121,7 @@ func (c *cache) release(file *cacheFile) {
 func (c *cache) resize(file *cacheFile, size int64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	entry := c.entries[file.path]
+	entry := c.inUse[file.path]
 	if entry == nil {
 		return false // its last reader has closed
 	}
@@ -132,7 +141,7 @@ func (c *cache) charge(entry *cacheEntry, size int64) {
 func (c *cache) drop(object manifest.Object) error {
 	file := c.acquire(object)
 	c.mu.Lock()
-	entry := c.entries[file.path]
+	entry := c.inUse[file.path]
 	cached := entry.bytes > 0
 	entry.dropped = true
 	c.mu.Unlock()
@@ -147,9 +156,7 @@ func (c *cache) drop(object manifest.Object) error {
 func (c *cache) shrink(bytes int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.load()
-	}
+	c.load()
 	c.evictTo(max(0, c.bytes-bytes))
 }
 
@@ -162,21 +169,16 @@ func (c *cache) reserve(bytes int64) (done func(), ok bool) {
 	return done, ok
 }
 
+// evictTo reports whether it could shrink the cache to that size.
 func (c *cache) evictTo(bytes int64) bool {
-	for c.bytes > bytes {
-		var victim string
-		for path, entry := range c.entries {
-			if entry.readers == 0 && (victim == "" || entry.lastUse < c.entries[victim].lastUse) {
-				victim = path
-			}
+	for path, entry := range c.idle.OldestFirst() {
+		if c.bytes <= bytes || c.fs.Remove(path) != nil {
+			break
 		}
-		if victim == "" || c.fs.Remove(victim) != nil {
-			return false
-		}
-		c.charge(c.entries[victim], 0)
-		delete(c.entries, victim)
+		c.charge(entry, 0)
+		c.idle.Remove(path)
 	}
-	return true
+	return c.bytes <= bytes
 }
 
 func onDisk(size int64) int64 { return (size + pageBytes - 1) / pageBytes * pageBytes }

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 )
@@ -22,7 +24,7 @@ type tier struct {
 	url    string
 	bucket backend
 	folder *watchedFolder // if the bucket is one
-	slots  chan struct{}
+	slots  *semaphore.Weighted
 	outage atomic.Pointer[outage]
 }
 
@@ -35,12 +37,10 @@ type outage struct {
 
 // download waits its turn and reads a range. It counts the bytes that failed tries cost too.
 func (t *tier) download(ctx context.Context, object manifest.Object, offset, length int64) (data []byte, downloaded int64, err error) {
-	select {
-	case t.slots <- struct{}{}:
-		defer func() { <-t.slots }()
-	case <-ctx.Done():
+	if t.slots.Acquire(ctx, 1) != nil {
 		return nil, 0, context.Cause(ctx)
 	}
+	defer t.slots.Release(1)
 	start := time.Now()
 	if down := t.outage.Load(); down != nil && start.Before(down.until) {
 		return nil, 0, down.err

@@ -32,7 +32,7 @@ func TestFoldersThatSystemdEmptiesAreRefused(t *testing.T) {
 		tiers, url := cold.New(cold.Options{}), "file://"+root+"/"+folder
 		tiers.SetMountInfo(root + "/mountinfo")
 		_, tierErr := tiers.Uploader(t.Context(), newSource(10), url, "gw")
-		_, exportErr := tiers.Outlet(url, "")
+		_, exportErr := tiers.Destination(url, "", nil)
 		for _, err := range []error{tierErr, exportErr} {
 			if errors.Is(err, store.ErrInvalid) != refused || !refused && err != nil {
 				t.Errorf("%s gave %v", folder, err)

@@ -1,6 +1,6 @@
 // Package cold keeps segments as objects in S3, OSS or a folder, and reads them back in ranges.
 //
-// Give a [Tiers] to the store, as its Cold. An [Uploader] copies segments out, and an [Outlet] takes
+// Give a [Tiers] to the store, as its Cold. An [Uploader] copies segments out, and a [Destination] takes
 // files for other programs. A tier's URL (url.go) picks its backend: s3.go over screen.go and link.go, or folder.go
 // under watchdog.go, each of which pairs requests with their time-outs. A query reads through remote.go
 // and the cache.
@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
@@ -166,7 +168,7 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fault.ErrInvalid, err)
 	}
-	opened := &tier{url: place.String(), slots: make(chan struct{}, maxDownloads)}
+	opened := &tier{url: place.String(), slots: semaphore.NewWeighted(maxDownloads)}
 	var bucket backend
 	if place.scheme == "file" {
 		if err := t.checkLasting(place.path); err != nil {
@@ -177,7 +179,7 @@ func (t *Tiers) tier(url string) (*tier, error) {
 	} else if bucket, err = t.openS3(place); err != nil {
 		return nil, unreachable(opened.url, err)
 	}
-	opened.bucket, t.byURL[url] = pacedBucket{bucket, &t.meter}, opened
+	opened.bucket, t.byURL[url] = bucket, opened
 	return opened, nil
 }
 

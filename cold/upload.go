@@ -27,6 +27,8 @@ type Source interface {
 
 // An Uploader copies one gateway's segments to one tier.
 type Uploader struct {
+	Pacer *Pacer // if set, limits the rate
+
 	source  Source
 	tier    *tier
 	gateway string
@@ -145,7 +147,7 @@ func (u *Uploader) put(ctx context.Context, name string, c content) error {
 		pipe.CloseWithError(err)
 		exported <- err
 	}()
-	err := u.tier.bucket.Put(ctx, name, body, c.size, c.sum)
+	err := u.tier.bucket.Put(ctx, name, u.Pacer.pace(ctx, body), c.size, c.sum)
 	_ = body.Close()
 	if exportErr := <-exported; exportErr != nil && !errors.Is(exportErr, io.ErrClosedPipe) {
 		return exportErr

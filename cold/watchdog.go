@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/vfs"
 )
 
@@ -15,12 +17,12 @@ import (
 type watchedFolder struct {
 	folder   folderBucket
 	timeouts timeouts
-	writing  chan struct{} // one at a time, lest one that was left behind undo a later one
+	writing  *semaphore.Weighted // one at a time, lest one that was left behind undo a later one
 	stuck    atomic.Int32
 }
 
 func newWatchedFolder(fsys vfs.FS, place location, limits timeouts) *watchedFolder {
-	return &watchedFolder{folder: folderBucket{fs: fsys, url: place.String(), root: place.path}, timeouts: limits, writing: make(chan struct{}, 1)}
+	return &watchedFolder{folder: folderBucket{fs: fsys, url: place.String(), root: place.path}, timeouts: limits, writing: semaphore.NewWeighted(1)}
 }
 
 // watched runs a call that says when it makes progress. The call must not touch its caller's memory.
@@ -59,11 +61,10 @@ func watched[T any](ctx context.Context, w *watchedFolder, limit time.Duration, 
 // write waits longest, since syncing an object to a slow stick shows no progress.
 func (w *watchedFolder) write(ctx context.Context, call func(ctx context.Context, progress func()) error) error {
 	_, err := watched(ctx, w, w.timeouts.folderWrite(), func(ctx context.Context, progress func()) (none struct{}, err error) {
-		w.writing <- none
-		defer func() { <-w.writing }()
-		if ctx.Err() != nil {
+		if w.writing.Acquire(ctx, 1) != nil {
 			return none, context.Cause(ctx)
 		}
+		defer w.writing.Release(1)
 		return none, call(ctx, progress)
 	})
 	return err

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // In the last such share of its retention, a segment is not worth the uplink.
@@ -49,7 +51,7 @@ func (s *shared) backlog(opts *Options, local run) run {
 }
 
 // flushStep does what is due of each stream, and keeps room on the disk.
-func (f *flusher) flushStep(ctx context.Context, tiny *allowance) (wait time.Duration, err error) {
+func (f *flusher) flushStep(ctx context.Context, tiny *rate.Limiter) (wait time.Duration, err error) {
 	opts := f.options.Load()
 	if !opts.uploadsAny() {
 		return untilWoken, nil
@@ -86,7 +88,7 @@ func (f *flusher) flushStep(ctx context.Context, tiny *allowance) (wait time.Dur
 }
 
 // untilMove says when a plan will have work among its stream's local segments.
-func (f *flusher) untilMove(plan flushPlan, local run, tiny *allowance) time.Duration {
+func (f *flusher) untilMove(plan flushPlan, local run, tiny *rate.Limiter) time.Duration {
 	due, candidates := plan.due(local), f.merger.candidates().of(plan.stream)
 	if slices.ContainsFunc(candidates, plan.splits) {
 		return 0
@@ -98,7 +100,7 @@ func (f *flusher) untilMove(plan flushPlan, local run, tiny *allowance) time.Dur
 		if retrying := f.flushTask.isFailing(); !onlyStrays || retrying {
 			return 0
 		}
-		wait = min(wait, tiny.take(time.Now()))
+		wait = min(wait, takeToken(tiny, time.Now()))
 	}
 	return min(wait, plan.untilDue(local.where(func(seg entry) bool { return !due.has(seg.ID) })))
 }

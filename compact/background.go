@@ -7,7 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"edgelog/compact/expire"
+	"edgelog/internal/wake"
 )
 
 const (
@@ -24,35 +27,35 @@ const (
 func (c *Compactor) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	var rhythm rhythm
-	var earlySeals, tinyFlushes allowance
-	toFlush, toExpire, toPurge := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
-	toMerge, toWatch := make(chan struct{}, 1), make(chan struct{}, 1)
+	earlySeals, tinyFlushes := newSmallWorkLimiter(), newSmallWorkLimiter()
+	toFlush, toExpire, toPurge := wake.NewSignal(), wake.NewSignal(), wake.NewSignal()
+	toMerge, toWatch := wake.NewSignal(), wake.NewSignal()
 	closed := make(chan struct{})
 	tasks.Go(func() {
 		for {
 			select {
 			case <-c.folder.Heads.Changed():
-				signal(toWatch)
+				toWatch.Notify()
 			case <-c.folder.Manifest.Changed():
 			case <-closed:
 				return
 			}
-			signal(toMerge)
-			signal(toExpire)
-			signal(toPurge)
+			toMerge.Notify()
+			toExpire.Notify()
+			toPurge.Notify()
 		}
 	})
 	tasks.Go(func() {
 		defer close(closed)
 		c.repeat(ctx, c.mergeTask, toMerge, func(ctx context.Context) (time.Duration, error) {
-			defer signal(toFlush)
-			sealIn, sealErr := c.sealStep(ctx, &earlySeals)
+			defer toFlush.Notify()
+			sealIn, sealErr := c.sealStep(ctx, earlySeals)
 			mergeIn, mergeErr := c.merger.mergeStep(ctx, &rhythm)
 			return min(sealIn, mergeIn), errors.Join(sealErr, mergeErr)
 		})
 	})
 	tasks.Go(func() {
-		c.repeat(ctx, c.flushTask, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flusher.flushStep(ctx, &tinyFlushes) })
+		c.repeat(ctx, c.flushTask, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flusher.flushStep(ctx, tinyFlushes) })
 	})
 	tasks.Go(func() {
 		c.repeat(ctx, c.listTask, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
@@ -70,7 +73,7 @@ func (c *Compactor) Run(ctx context.Context) {
 }
 
 // sealStep seals a head that is old, or that holds records which are due in the cold tier.
-func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Duration, error) {
+func (c *Compactor) sealStep(ctx context.Context, early *rate.Limiter) (time.Duration, error) {
 	opts, wait := c.options.Load(), untilWoken
 	for _, unsealed := range c.folder.Unsealed().Parts {
 		stream := opts.stream(unsealed.Stream)
@@ -82,7 +85,7 @@ func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Durati
 			wait, left = min(wait, max(age, earlySealAge), clockCheck), min(left, cmp.Or(stream.UploadAfter, day)-age)
 		}
 		overdue := unsealed.Oldest < opts.horizon(unsealed.Stream) && age >= earlySealAge
-		if left <= 0 || overdue && early.take(time.Now()) == 0 {
+		if left <= 0 || overdue && early.Allow() {
 			return 0, c.folder.Commits.Seal(ctx)
 		}
 		wait = min(wait, left)
@@ -92,10 +95,10 @@ func (c *Compactor) sealStep(ctx context.Context, early *allowance) (time.Durati
 
 // mergeStep does one merge, if there is one to do.
 func (m *merger) mergeStep(ctx context.Context, rhythm *rhythm) (time.Duration, error) {
-	if err := m.turn.take(ctx); err != nil {
-		return 0, err
+	if m.busy.Acquire(ctx, 1) != nil {
+		return 0, context.Cause(ctx)
 	}
-	defer m.turn.end()
+	defer m.busy.Release(1)
 	unsealed := m.folder.Unsealed().Records()
 	pace, sleep := quiet, untilWoken
 	if wait := rhythm.untilQuiet(time.Now(), m.version().Sealed, unsealed); wait > 0 {

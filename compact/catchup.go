@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 
 // A catchUp is a short attempt to learn what the tiers hold, before an answer that would be incomplete without it.
 type catchUp struct {
-	turn    turn
+	busy    *semaphore.Weighted
 	nextTry time.Time
 }
 
@@ -30,10 +32,10 @@ func (c *Compactor) BeforeDevices(ctx context.Context) {
 }
 
 func (u *catchUp) try(ctx context.Context, log *slog.Logger, isBehind func() bool, do func(context.Context) error) {
-	if !isBehind() || u.turn.take(ctx) != nil {
+	if !isBehind() || u.busy.Acquire(ctx, 1) != nil {
 		return
 	}
-	defer u.turn.end()
+	defer u.busy.Release(1)
 	if !isBehind() || time.Now().Before(u.nextTry) {
 		return
 	}

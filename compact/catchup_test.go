@@ -4,10 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"testing"
+
+	"golang.org/x/sync/semaphore"
 )
 
 func TestAClientWhoLeavesDoesNotPutOffTheNextListing(t *testing.T) {
-	u, tries := catchUp{turn: newTurn()}, 0
+	u, tries := catchUp{busy: semaphore.NewWeighted(1)}, 0
 	leaving, leave := context.WithCancel(t.Context())
 	for _, ctx := range []context.Context{leaving, t.Context()} {
 		u.try(ctx, slog.New(slog.DiscardHandler), func() bool { return true }, func(ctx context.Context) error {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/cold"
 	"edgelog/compact/expire"
 	"edgelog/compact/upload"
@@ -39,6 +41,7 @@ type shared struct {
 	folder  *storage.Folder
 	reader  *reader.Reader
 	tiers   *cold.Tiers
+	pacer   *cold.Pacer
 	options atomic.Pointer[Options]
 
 	mergeTask, flushTask, listTask, expireTask, eraseTask *task
@@ -54,23 +57,24 @@ func New(folder *storage.Folder, records *reader.Reader, tiers *cold.Tiers, opts
 		expireTask: newTask("expiring records"),
 		eraseTask:  newTask("erasing deleted or expired records"),
 	}
-	c := &Compactor{shared: s, catchUp: catchUp{turn: newTurn()}}
-	c.merger = &merger{shared: s, turn: newTurn()}
-	c.uplink = &uplink{shared: s, turn: newTurn()}
-	c.lister = &lister{shared: s, turn: newTurn()}
-	c.eraser = &eraser{shared: s, uplink: c.uplink, turn: newTurn()}
+	s.pacer = cold.NewPacer(s.uploadRate)
+	c := &Compactor{shared: s, catchUp: catchUp{busy: semaphore.NewWeighted(1)}}
+	c.merger = &merger{shared: s, busy: semaphore.NewWeighted(1)}
+	c.uplink = &uplink{shared: s, busy: semaphore.NewWeighted(1)}
+	c.lister = &lister{shared: s, busy: semaphore.NewWeighted(1)}
+	c.eraser = &eraser{shared: s, uplink: c.uplink, busy: semaphore.NewWeighted(1)}
 	c.room = &roomMaker{shared: s, uplink: c.uplink}
 	c.room.life, c.room.stop = context.WithCancelCause(context.Background())
-	c.flusher = &flusher{shared: s, merger: c.merger, uplink: c.uplink, lister: c.lister, room: c.room, turn: newTurn()}
+	c.flusher = &flusher{shared: s, merger: c.merger, uplink: c.uplink, lister: c.lister, room: c.room, busy: semaphore.NewWeighted(1)}
 	c.SetOptions(opts)
-	if tiers != nil {
-		tiers.SetUploadRate(s.uploadRate)
-	}
 	return c
 }
 
 // Close ends the work that MakeRoom began. Run ends with its own context.
 func (c *Compactor) Close() { c.room.close() }
+
+// Pacer lets other uploads, such as exports, share the upload rate.
+func (c *Compactor) Pacer() *cold.Pacer { return c.pacer }
 
 // SetOptions replaces the options, and has whatever failed tried again at once.
 func (c *Compactor) SetOptions(opts Options) {
@@ -177,6 +181,16 @@ func (s *shared) probe(ctx context.Context, url string) (err error) {
 func (s *shared) version() *manifest.Version { return s.folder.Manifest.Current() }
 
 func (s *shared) steps() upload.Steps { return upload.Steps{Folder: s.folder} }
+
+// uploader reaches a tier, for uploads at the rate of the options.
+func (s *shared) uploader(ctx context.Context, url string) (*cold.Uploader, error) {
+	uploader, err := s.tiers.Uploader(ctx, s.steps(), url, s.options.Load().Gateway)
+	if err != nil {
+		return nil, err
+	}
+	uploader.Pacer = s.pacer
+	return uploader, nil
+}
 
 func (s *shared) isErasing() bool { return len(s.version().Tombstones) > 0 }
 

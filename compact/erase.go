@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/compact/erase"
 	"edgelog/internal/storage/manifest"
 )
@@ -13,7 +15,7 @@ import (
 type eraser struct {
 	*shared
 	uplink *uplink
-	turn   turn
+	busy   *semaphore.Weighted
 }
 
 // FinishErasing removes the bytes of deleted records from every tier that it can reach. If it fails,
@@ -29,10 +31,10 @@ func (e *eraser) erase(ctx context.Context) error {
 		return nil
 	}
 	e.uplink.announce(ctx)
-	if err := e.turn.take(ctx); err != nil {
-		return err
+	if e.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer e.turn.end()
+	defer e.busy.Release(1)
 	err := erase.Finish(ctx, e.folder, e.reader, func(old *manifest.Segment) error { return e.uplink.replaceObject(ctx, old) })
 	if err != nil || len(e.remains()) == 0 {
 		return err
@@ -86,7 +88,7 @@ func (u *uplink) putBack(ctx context.Context, segments run, tier func(entry) str
 		return err
 	}
 	for _, seg := range segments {
-		uploader, err := u.tiers.Uploader(ctx, u.steps(), tier(seg), u.options.Load().Gateway)
+		uploader, err := u.uploader(ctx, tier(seg))
 		if err == nil {
 			_, err = u.move(ctx, uploader, seg.ID, drop(seg))
 		}

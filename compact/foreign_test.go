@@ -71,7 +71,7 @@ func TestForeignReplyStoresNothing(t *testing.T) {
 		portalUp.Store(true)
 		g.writeSegment(0)
 		_, flushErr := g.flush(url, 0)
-		_, exportErr := must(g.tiers.Outlet(url, g.dir+"/spool")).Write(g.Context(), "part", func(w io.Writer) error {
+		_, exportErr := must(g.tiers.Destination(url, g.dir+"/spool", nil)).Write(g.Context(), "part", func(w io.Writer) error {
 			_, err := io.WriteString(w, "records")
 			return err
 		})

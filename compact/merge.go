@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/compact/expire"
 	"edgelog/compact/merge"
 )
@@ -11,7 +13,7 @@ import (
 // A merger plans and does one merge at a time, so that no two plans count on the same segment.
 type merger struct {
 	*shared
-	turn    turn
+	busy    *semaphore.Weighted
 	leaving atomic.Pointer[run] // what the running flush will upload; merges keep off
 }
 
@@ -30,10 +32,10 @@ type CompactResult struct {
 func (c *Compactor) Compact(ctx context.Context) (CompactResult, error) { return c.merger.compact(ctx) }
 
 func (m *merger) compact(ctx context.Context) (result CompactResult, err error) {
-	if err := m.turn.take(ctx); err != nil {
-		return result, err
+	if m.busy.Acquire(ctx, 1) != nil {
+		return result, context.Cause(ctx)
 	}
-	defer m.turn.end()
+	defer m.busy.Release(1)
 	result.SealedRecords = m.folder.Unsealed().Records()
 	if err := m.folder.Commits.Seal(ctx); err != nil {
 		return CompactResult{}, err

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/cold"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
@@ -21,7 +23,7 @@ type flusher struct {
 	uplink *uplink
 	lister *lister
 	room   *roomMaker
-	turn   turn
+	busy   *semaphore.Weighted
 }
 
 // A flushPlan says what one flush moves of one stream.
@@ -59,12 +61,12 @@ func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult
 	if f.tiers == nil {
 		return errNoTiers
 	}
-	if err := f.turn.take(ctx); err != nil {
-		return err
+	if f.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer f.turn.end()
+	defer f.busy.Release(1)
 	// First of all, so that nothing is written while the tier is down.
-	uploader, err := f.tiers.Uploader(ctx, f.steps(), plan.ColdURL, f.options.Load().Gateway)
+	uploader, err := f.uploader(ctx, plan.ColdURL)
 	if err != nil {
 		return err
 	}
@@ -104,10 +106,10 @@ func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult
 
 // prepare brings the records that are to move into few segments, and reserves those.
 func (m *merger) prepare(ctx context.Context, plan flushPlan) (leaving run, err error) {
-	if err := m.turn.take(ctx); err != nil {
-		return nil, err
+	if m.busy.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
-	defer m.turn.end()
+	defer m.busy.Release(1)
 	if plan.asked {
 		err = m.folder.Commits.Seal(ctx)
 	}

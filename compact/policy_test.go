@@ -134,15 +134,15 @@ func TestRhythm(t *testing.T) {
 	}
 }
 
-func TestAllowance(t *testing.T) {
-	var a allowance
+func TestAWrongClockCausesFewSeals(t *testing.T) {
+	limiter := newSmallWorkLimiter()
 	seals := 0
 	for at := time.Duration(0); at < day; at += earlySealAge {
-		if a.take(present.Add(at)) == 0 {
+		if takeToken(limiter, present.Add(at)) == 0 {
 			seals++
 		}
 	}
-	if seals != savedTurns+23 {
+	if seals != smallWorkBurst+23 {
 		t.Errorf("a wrong clock caused %d seals in a day", seals)
 	}
 }

@@ -187,7 +187,7 @@ func (r *roomMaker) moveEarly(ctx context.Context, seg entry, opts *Options) (er
 			return err
 		}
 	}
-	uploader, err := r.tiers.Uploader(ctx, r.steps(), url, opts.Gateway)
+	uploader, err := r.uploader(ctx, url)
 	if err == nil {
 		_, err = r.uplink.move(ctx, uploader, seg.ID, true)
 	}

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 )
@@ -17,17 +19,17 @@ import (
 // the DELETE of its object could land after it.
 type uplink struct {
 	*shared
-	turn      turn
+	busy      *semaphore.Weighted
 	announced sync.Map     // the notices that this process has put and not deleted
 	vanished  atomic.Int64 // records whose objects were found gone since the options were set
 }
 
 // withoutUploads calls do while no upload is running. It may have to wait for one to end.
 func (u *uplink) withoutUploads(ctx context.Context, do func() error) error {
-	if err := u.turn.take(ctx); err != nil {
-		return err
+	if u.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer u.turn.end()
+	defer u.busy.Release(1)
 	return do()
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/cold"
 	"edgelog/compact/adopt"
 	"edgelog/internal/storage/manifest"
@@ -14,7 +16,7 @@ import (
 // A lister finds what the tiers hold that the manifest does not know.
 type lister struct {
 	*shared
-	turn      turn
+	busy      *semaphore.Weighted
 	namesakes namesakes
 }
 
@@ -29,10 +31,10 @@ func (l *lister) relist(ctx context.Context, opts *Options) error {
 	if l.tiers == nil {
 		return errNoTiers
 	}
-	if err := l.turn.take(ctx); err != nil {
-		return err
+	if l.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer l.turn.end()
+	defer l.busy.Release(1)
 	if !l.version().NeedsListing {
 		return nil
 	}

@@ -9,10 +9,6 @@ const (
 
 	// Two seals within burstTime are a burst, during which merges wait so that writers have the cores.
 	burstTime = 2 * time.Second
-
-	// An allowance earns a turn each turnEvery, and saves up to savedTurns.
-	turnEvery  = time.Hour
-	savedTurns = 10
 )
 
 // A rhythm follows how records arrive, on the monotonic clock.
@@ -43,20 +39,4 @@ func (r *rhythm) untilBurstEnds(now time.Time, segments run) time.Duration {
 		return 0
 	}
 	return r.seals[0].Add(burstTime).Sub(now)
-}
-
-// An allowance lets a user's small imports leave at once, and keeps a device whose clock is always
-// wrong from making a file or an object every few seconds.
-type allowance struct {
-	paid time.Time // when the turns taken so far will have been earned
-}
-
-// take uses a turn and returns 0, or else says how long it is until there is one.
-func (a *allowance) take(now time.Time) (wait time.Duration) {
-	debt := max(a.paid.Sub(now), 0)
-	if wait = debt - (savedTurns-1)*turnEvery; wait > 0 {
-		return wait
-	}
-	a.paid = now.Add(debt + turnEvery)
-	return 0
 }

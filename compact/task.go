@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/backoff"
 	"edgelog/internal/storage/fault"
+	"edgelog/internal/wake"
 )
 
 const untilWoken = time.Duration(math.MaxInt64)
@@ -20,34 +21,27 @@ var retryPolicy = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
 // A task is one kind of background work.
 type task struct {
 	name    string
-	urgent  chan struct{}
+	urgent  wake.Signal
 	problem atomic.Pointer[string] // why its last step failed
 }
 
 // A step does some work, and says how long to sleep unless woken.
 type step func(context.Context) (sleep time.Duration, err error)
 
-func newTask(name string) *task { return &task{name: name, urgent: make(chan struct{}, 1)} }
+func newTask(name string) *task { return &task{name: name, urgent: wake.NewSignal()} }
 
 // hurry ends the task's sleep, even one after a failure.
-func (t *task) hurry() { signal(t.urgent) }
-
-func signal(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}
+func (t *task) hurry() { t.urgent.Notify() }
 
 // repeat runs a task's step until the context or the store ends. It logs only the first of a
 // series of failures, since its own log may be on the flash.
-func (s *shared) repeat(ctx context.Context, t *task, wake <-chan struct{}, do step) {
+func (s *shared) repeat(ctx context.Context, t *task, changed <-chan struct{}, do step) {
 	for pauses := backoff.New(retryPolicy); ; {
 		sleep, err := do(ctx)
 		if stopped(ctx, err) {
 			return
 		}
-		log, woken := s.folder.Log, wake
+		log, woken := s.folder.Log, changed
 		if err == nil {
 			pauses.Reset()
 			if t.problem.Swap(nil) != nil {
@@ -74,19 +68,3 @@ func stopped(ctx context.Context, err error) bool {
 }
 
 func (t *task) isFailing() bool { return t.problem.Load() != nil }
-
-// A turn lets one goroutine at a time do a part's work. Unlike a mutex, waiting for it ends with the context.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t turn) end() { <-t }

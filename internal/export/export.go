@@ -56,7 +56,7 @@ type run struct {
 	api.Export
 	ctx      context.Context
 	gateway  string
-	outlet   *cold.Outlet
+	outlet   *cold.Destination
 	register register
 	to       destination
 	progress progress
@@ -119,7 +119,7 @@ func (r *run) open() (err error) {
 	if r.isInDataFolder() {
 		return fmt.Errorf("%w: %s is in the data folder, whose disk budget is for records: export to a folder outside it", store.ErrInvalid, r.To)
 	}
-	if r.outlet, err = r.tiers.Outlet(r.To, filepath.Join(r.dataDir, "export")); err != nil {
+	if r.outlet, err = r.tiers.Destination(r.To, filepath.Join(r.dataDir, "export"), r.db.Internals().Compactor.Pacer()); err != nil {
 		return err
 	}
 	if r.register, err = readRegister(r.fs, r.dataDir); err != nil {

@@ -127,7 +127,7 @@ func TestExportToABucket(t *testing.T) {
 	g.export(api.Export{To: to}, 3000)
 	g.export(api.Export{To: to}, 0)
 
-	outlet, err := g.tiers.Outlet(to, "")
+	outlet, err := g.tiers.Destination(to, "", nil)
 	must(t, err)
 	var p progress
 	_, err = readJSON(t.Context(), outlet, "_edgelog/plant-7.json", &p)

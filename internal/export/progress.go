@@ -54,7 +54,7 @@ type batch struct {
 }
 
 func (r *run) progressName() string {
-	return cold.OutletMarker + "/" + cold.EscapeName(r.to.Gateway) + ".json"
+	return cold.DestinationMarker + "/" + cold.EscapeName(r.to.Gateway) + ".json"
 }
 
 // readProgress refuses to go on where that could skip records or write them twice.
@@ -130,7 +130,7 @@ func (r *run) begin(b batch) error {
 
 func (r *run) saveProgress() error { return writeJSON(r.ctx, r.outlet, r.progressName(), &r.progress) }
 
-func readJSON[T progress | schema](ctx context.Context, outlet *cold.Outlet, name string, value *T) (found bool, err error) {
+func readJSON[T progress | schema](ctx context.Context, outlet *cold.Destination, name string, value *T) (found bool, err error) {
 	data, err := outlet.Read(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -145,7 +145,7 @@ func damaged(name string) error {
 	return fmt.Errorf("the export's own file %s is damaged: put back a copy of it, or export to a new folder or prefix", name)
 }
 
-func writeJSON[T progress | schema](ctx context.Context, outlet *cold.Outlet, name string, value *T) error {
+func writeJSON[T progress | schema](ctx context.Context, outlet *cold.Destination, name string, value *T) error {
 	_, err := outlet.Write(ctx, name, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 	return err
 }

@@ -22,6 +22,7 @@ import (
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
 	"edgelog/internal/storage/reader"
+	"edgelog/internal/wake"
 	"edgelog/store"
 )
 
@@ -38,7 +39,7 @@ type Server struct {
 	serving  bool
 	isFleet  bool
 	opened   time.Time
-	reloaded chan struct{}
+	reloaded wake.Signal
 
 	rejectedReload atomic.Pointer[string] // a problem, if the last reload failed
 
@@ -70,7 +71,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
 
-	s := &Server{store: db, access: access, log: log, serving: options.Serving, isFleet: options.Fleet != nil, opened: time.Now(), reloaded: make(chan struct{}, 1)}
+	s := &Server{store: db, access: access, log: log, serving: options.Serving, isFleet: options.Fleet != nil, opened: time.Now(), reloaded: wake.NewSignal()}
 	s.exporter = export.New(db, cfg.Data, cfg.Memory.Bytes)
 	s.exports = export.NewSchedule(s.exporter, log)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
@@ -101,10 +102,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
 	s.rejectedReload.Store(nil)
-	select {
-	case s.reloaded <- struct{}{}:
-	default:
-	}
+	s.reloaded.Notify()
 }
 
 // Close ends the background work and any running requests, and frees the folder.

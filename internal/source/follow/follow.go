@@ -19,6 +19,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
+	"edgelog/internal/wake"
 	"edgelog/store"
 )
 
@@ -48,12 +49,12 @@ type follower struct {
 
 	ports       map[string]*port // by path
 	portReaders sync.WaitGroup
-	portEnded   chan struct{}
+	portEnded   wake.Signal
 }
 
 // Run follows the files of one of cfg's sources until ctx ends.
 func Run(ctx context.Context, f *feed.Feed, source config.FileSource, cfg *config.Config) {
-	w := &follower{ctx: ctx, feed: f, source: source, ports: map[string]*port{}, portEnded: make(chan struct{}, 1), scanDue: time.Now()}
+	w := &follower{ctx: ctx, feed: f, source: source, ports: map[string]*port{}, portEnded: wake.NewSignal(), scanDue: time.Now()}
 	w.buffers.New = func() any { return new([store.MaxBatchBytes]byte) }
 	w.data, _ = filepath.Abs(cfg.Data)
 	if resolved, err := filepath.EvalSymlinks(w.data); err == nil {

@@ -67,10 +67,7 @@ func (w *follower) attach(found sighting) error {
 		err := w.readPort(handle, found.origin, device)
 		_ = handle.Close()
 		p.ended.Store(&portEnd{time.Now(), err})
-		select {
-		case w.portEnded <- struct{}{}:
-		default:
-		}
+		w.portEnded.Notify()
 	})
 	return nil
 }

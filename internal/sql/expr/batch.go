@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"edgelog/internal/arena"
 	"edgelog/internal/sql/value"
 )
 
@@ -41,9 +42,9 @@ type Batch struct {
 	Buffer  []byte   // for building a text, which Keep then copies
 	Err     error
 
-	values  arena[value.Value]
-	indexes arena[uint32]
-	text    arena[byte]
+	values  arena.Arena[value.Value]
+	indexes arena.Arena[uint32]
+	text    arena.Arena[byte]
 }
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
@@ -58,7 +59,8 @@ func NewBatch(slots int) *Batch {
 
 // Release ends the use of the batch and of all its values.
 func (b *Batch) Release() {
-	if clear(b.Columns); len(b.text.memory)+cap(b.Buffer) <= keptTextBytes {
+	clear(b.Columns)
+	if b.text.Cap()+cap(b.Buffer) <= keptTextBytes {
 		batches.Put(b)
 	}
 }
@@ -66,29 +68,29 @@ func (b *Batch) Release() {
 // Reset empties the batch.
 func (b *Batch) Reset() {
 	b.Len = 0
-	b.values.rewind()
-	b.indexes.rewind()
-	b.text.rewind()
+	b.values.Reset()
+	b.indexes.Reset()
+	b.text.Reset()
 }
 
 // Values lends n values, with any contents.
-func (b *Batch) Values(n int) []value.Value { return b.values.take(n) }
+func (b *Batch) Values(n int) []value.Value { return b.values.Take(n) }
 
 // Indexes lends n indexes, with any contents.
-func (b *Batch) Indexes(n int) []uint32 { return b.indexes.take(n) }
+func (b *Batch) Indexes(n int) []uint32 { return b.indexes.Take(n) }
 
 // Keep makes a value from a copy of text.
 func (b *Batch) Keep(kind value.Kind, text []byte) value.Value {
 	if !b.hasRoom(len(text)) {
 		return value.Value{}
 	}
-	kept := b.text.take(len(text))
+	kept := b.text.Take(len(text))
 	copy(kept, text)
 	return value.OfBytes(kind, kept)
 }
 
 func (b *Batch) hasRoom(bytes int) bool {
-	if b.text.taken+bytes > maxTextBytes {
+	if b.text.Len()+bytes > maxTextBytes {
 		b.Err = ErrTooMuchText
 	}
 	return b.Err == nil
@@ -138,25 +140,4 @@ func (b *Batch) Pick(rows []uint32, slots []int) {
 		b.Columns[slot].Of = of
 	}
 	b.Len = len(rows)
-}
-
-// An arena hands out slices that are all freed at once.
-type arena[T any] struct {
-	memory      []T
-	used, taken int // of memory, and in all
-}
-
-func (a *arena[T]) take(n int) []T {
-	if a.taken += n; a.used+n > len(a.memory) {
-		a.memory, a.used = make([]T, max(a.taken, 64)), 0
-	}
-	a.used += n
-	return a.memory[a.used-n : a.used : a.used]
-}
-
-func (a *arena[T]) rewind() {
-	if a.taken > len(a.memory) {
-		a.memory = make([]T, a.taken+a.taken/8)
-	}
-	a.used, a.taken = 0, 0
 }

@@ -39,7 +39,7 @@ func (c *Collector) Add(row []value.Value) error {
 		}
 		b.Columns[slot].Values[b.Len] = v
 	}
-	if b.Len++; b.Len == c.shape.Rows || b.text.taken > keptTextBytes/4 {
+	if b.Len++; b.Len == c.shape.Rows || b.text.Len() > keptTextBytes/4 {
 		return c.flush()
 	}
 	return b.Err

@@ -45,12 +45,12 @@ func (c *Column) readOutline(f *Frame, column int) {
 	if slices.ContainsFunc(c.Patterns, func(p Pattern) bool { return len(p.Slots) > 0 }) {
 		counted = c.Patterns
 	}
-	c.PatternOf = f.numbers.take(wanted)
+	c.PatternOf = f.numbers.Take(wanted)
 	c.streams.firstSeen(c.PatternOf, own, len(c.Patterns), counted)
 }
 
 func (c *Column) readPatterns(f *Frame, count int) {
-	c.Patterns = f.patterns.take(count)
+	c.Patterns = f.patterns.Take(count)
 	for i := range c.Patterns {
 		text, start, ok := pattern.Pattern(c.streams.outline.Bytes()), len(f.slots), false
 		if f.slots, ok = text.AppendSlots(f.slots); !ok {
@@ -64,7 +64,7 @@ func (c *Column) readPatterns(f *Frame, count int) {
 func (c *Column) readRows(f *Frame, cells int) []uint32 {
 	f.scratch = resize(f.scratch, cells)
 	c.streams.stream(f.scratch, stretch{total: cells}, nil)
-	rows, row := f.numbers.take(cells)[:0], uint64(0)
+	rows, row := f.numbers.Take(cells)[:0], uint64(0)
 	for _, gap := range f.scratch {
 		if row += uint64(uint32(gap)); row >= uint64(f.block.rows) {
 			c.streams.outline.Fail()
@@ -85,7 +85,7 @@ func (c *Column) readRuns(f *Frame, values int, own stretch) (ended, runStart in
 		return 0, 0
 	}
 	// Marking where runs start and then summing takes no branch on their lengths.
-	cells, start := f.numbers.take(len(c.Rows)), 0
+	cells, start := f.numbers.Take(len(c.Rows)), 0
 	clear(cells)
 	for _, length := range f.scratch {
 		if length <= 0 || length >= int64(own.total-start) {
@@ -119,7 +119,7 @@ func (c *Column) readVariables(f *Frame) {
 			return
 		}
 	}
-	c.vars, c.blobs = f.ints.take(total), f.chunk(&c.streams.blobs)
+	c.vars, c.blobs = f.ints.Take(total), f.chunk(&c.streams.blobs)
 	c.placeVariables(f)
 	blobs := pack.NewReader(c.blobs)
 	var rowAt []uint32
@@ -151,11 +151,11 @@ func (c *Column) placeVariables(f *Frame) {
 		c.varsAt = f.ascending(len(c.PatternOf))
 		return
 	}
-	next := f.numbers.take(len(c.Patterns))
+	next := f.numbers.Take(len(c.Patterns))
 	for i := range next {
 		next[i] = uint32(c.Patterns[i].firstVar)
 	}
-	c.varsAt = f.numbers.take(len(c.PatternOf))
+	c.varsAt = f.numbers.Take(len(c.PatternOf))
 	for value, number := range c.PatternOf {
 		c.varsAt[value] = next[number]
 		next[number]++
@@ -167,7 +167,7 @@ func (c *Column) valueRows(f *Frame) []uint32 {
 	if len(c.Patterns) == 1 && len(c.PatternOf) == len(c.Rows) && c.leadRow == c.blockRows[0] {
 		return c.blockRows
 	}
-	rows := f.numbers.take(len(c.vars))
+	rows := f.numbers.Take(len(c.vars))
 	note := func(value, row uint32) {
 		if len(c.Patterns[c.PatternOf[value]].Slots) > 0 {
 			rows[c.varsAt[value]] = row

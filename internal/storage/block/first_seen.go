@@ -32,7 +32,7 @@ func (r *streamReader) firstSeen(numbers []uint32, p stretch, limit int, pattern
 		if patterns == nil {
 			needed = p.skip + len(numbers)
 		}
-		stored := r.frame.ints.take(needed)
+		stored := r.frame.ints.Take(needed)
 		r.decode(stored, stretch{total: p.total}, c)
 		ok = renumber(r.frame, numbers, stored, 0, p.skip, limit, patterns)
 	}
@@ -82,7 +82,7 @@ func countZeros[T byte | int64](stored []T, zero T) (count int) {
 // It returns how many have come by its end.
 func countUses[T byte | int64](f *Frame, stored []T, zero T, seen, limit int, tell func(number, uses int)) int {
 	// Four sets of counts, because one number often comes many times running and each step would wait for the last.
-	counts := f.numbers.take(4 * (limit + 2))
+	counts := f.numbers.Take(4 * (limit + 2))
 	clear(counts)
 	for i, value := range stored {
 		counts[4*min(uint64(value-zero), uint64(limit+1))+uint64(i&3)]++

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"edgelog/internal/arena"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/pattern"
 )
@@ -20,13 +21,13 @@ type Frame struct {
 	parts       [roles]*Part
 	walk        uint64 // counts the rows written out
 
-	bytes    arena[byte]
-	numbers  arena[uint32]
-	ints     arena[int64]
-	patterns arena[Pattern]
-	decoded  arena[Column]
-	members  arena[member]
-	spans    arena[[]byte]
+	bytes    arena.Arena[byte]
+	numbers  arena.Arena[uint32]
+	ints     arena.Arena[int64]
+	patterns arena.Arena[Pattern]
+	decoded  arena.Arena[Column]
+	members  arena.Arena[member]
+	spans    arena.Arena[[]byte]
 	slots    []pattern.Slot
 
 	scratch          []int64
@@ -47,13 +48,13 @@ func (f *Frame) reopen(b *Block) {
 	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, b.headerBytes, false, f.slots[:0]
 	f.first, f.rows, f.times = 0, b.rows, nil
 	clear(f.vectors[:])
-	f.bytes.rewind()
-	f.numbers.rewind()
-	f.ints.rewind()
-	f.patterns.rewind()
-	f.decoded.rewind()
-	f.members.rewind()
-	f.spans.rewind()
+	f.bytes.Reset()
+	f.numbers.Reset()
+	f.ints.Reset()
+	f.patterns.Reset()
+	f.decoded.Reset()
+	f.members.Reset()
+	f.spans.Reset()
 }
 
 // Limit spares the work of decoding all but the first rows, at least one, from now until Reset.
@@ -72,7 +73,7 @@ func (f *Frame) inWindow(rows []uint32) []uint32 {
 	if f.first == 0 {
 		return rows
 	}
-	own := f.numbers.take(len(rows))
+	own := f.numbers.Take(len(rows))
 	for i, row := range rows {
 		own[i] = row - uint32(f.first)
 	}
@@ -113,7 +114,7 @@ func (f *Frame) Column(column int) *Column {
 func (f *Frame) readColumn(column int) *Column { return f.load(f.readOutline(column)) }
 
 func (f *Frame) readOutline(column int) *Column {
-	c := &f.decoded.take(1)[0]
+	c := &f.decoded.Take(1)[0]
 	*c = Column{Name: f.block.Name(column)}
 	c.readOutline(f, column)
 	return f.checked(c)
@@ -180,7 +181,7 @@ func (f *Frame) unpack(section int) []byte {
 
 // keep returns a copy of data that lasts until Reset.
 func (f *Frame) keep(data []byte) []byte {
-	kept := f.bytes.take(len(data))
+	kept := f.bytes.Take(len(data))
 	copy(kept, data)
 	return kept
 }

@@ -19,7 +19,7 @@ func (f *Frame) AppendKeys(hashes []xxh3.Uint128, key Key) []xxh3.Uint128 {
 	for row := range f.rows {
 		hashes = append(hashes, xxh3.Hash128(devices.Text(uint32(row))))
 	}
-	own, members := hashes[start:], f.numbers.take(f.rows) // how many of them each row has so far
+	own, members := hashes[start:], f.numbers.Take(f.rows) // how many of them each row has so far
 	clear(members)
 	for member, picks := range key {
 		for column := range f.block.Columns() {

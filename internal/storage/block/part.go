@@ -30,7 +30,7 @@ func (f *Frame) Part(role Role) *Part {
 			}
 		}
 	}
-	part := &Part{Of: f.numbers.take(f.rows), Texts: append(f.spans.take(texts)[:0], nil)}
+	part := &Part{Of: f.numbers.Take(f.rows), Texts: append(f.spans.Take(texts)[:0], nil)}
 	clear(part.Of)
 	for column := first; column < end; column++ {
 		part.add(f, f.Column(column))
@@ -41,7 +41,7 @@ func (f *Frame) Part(role Role) *Part {
 
 // add writes out each value once, and each pattern with no variables once.
 func (p *Part) add(f *Frame, c *Column) {
-	ofPattern, ofValue := f.numbers.take(len(c.Patterns)), f.numbers.take(len(c.PatternOf))
+	ofPattern, ofValue := f.numbers.Take(len(c.Patterns)), f.numbers.Take(len(c.PatternOf))
 	clear(ofPattern)
 	for value, number := range c.PatternOf {
 		if ofValue[value] = ofPattern[number]; ofValue[value] != 0 || !c.Patterns[number].Text.Kind().Scalar() {

@@ -203,7 +203,7 @@ func (f *Frame) membersOf(c *Column, p *Pattern) []member {
 	}
 	path := c.Name.Path()
 	if p.Text.Kind() == pattern.Array {
-		p.members = append(f.members.take(1)[:0], member{column: f.block.Find(NameOf(Field, path.Element()))})
+		p.members = append(f.members.Take(1)[:0], member{column: f.block.Find(NameOf(Field, path.Element()))})
 		return p.members
 	}
 	count := 0
@@ -211,7 +211,7 @@ func (f *Frame) membersOf(c *Column, p *Pattern) []member {
 		r.Take(1)
 		count++
 	}
-	p.members = f.members.take(count)
+	p.members = f.members.Take(count)
 	r := pack.NewReader(p.Text.Members())
 	for i := range p.members {
 		role, spelling, key := readMember(&r)

@@ -21,7 +21,7 @@ func (f *Frame) openStreams(column int) streamReader {
 	if bits := f.chunk(&chunks); len(bits) == 0 {
 		r.bits.data = noBits[:]
 	} else {
-		r.bits.data = f.bytes.take(len(bits) + bitSlack)
+		r.bits.data = f.bytes.Take(len(bits) + bitSlack)
 		copy(r.bits.data, bits)
 	}
 	r.blobs = chunks
@@ -86,7 +86,7 @@ func (r *streamReader) coding(flags byte) coding {
 func (r *streamReader) sumSteps(values []int64, p stretch, c coding) {
 	first, all := r.outline.Int(), values
 	if p.skip > 0 && len(values) > 0 {
-		all = r.frame.ints.take(p.skip + len(values))
+		all = r.frame.ints.Take(p.skip + len(values))
 	}
 	c.scaling = scaling{offset: -c.offset, scale: -c.scale, carry: -1, last: first}
 	if r.decode(all[min(1, len(all)):], stretch{total: p.total - 1}, c); len(all) > 0 {
@@ -126,11 +126,11 @@ func (r *streamReader) takeSymbols(count int, c coding) []byte {
 }
 
 func (r *streamReader) table(values []int64, p stretch) {
-	distinct := r.frame.ints.take(r.outline.Count(p.total))
+	distinct := r.frame.ints.Take(r.outline.Count(p.total))
 	if flags := r.outline.Take(1); flags != nil {
 		r.planned(distinct, stretch{total: len(distinct)}, flags[0], nil)
 	}
-	if numbers := r.frame.numbers.take(len(values)); r.firstSeen(numbers, p, len(distinct), nil) {
+	if numbers := r.frame.numbers.Take(len(values)); r.firstSeen(numbers, p, len(distinct), nil) {
 		for i, number := range numbers {
 			values[i] = distinct[number]
 		}

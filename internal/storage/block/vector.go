@@ -24,7 +24,7 @@ func (f *Frame) timesFromStart() []int64 {
 	if f.times != nil {
 		return f.times
 	}
-	f.times = f.ints.take(f.first + f.rows)
+	f.times = f.ints.Take(f.first + f.rows)
 	if !f.readStream(Time, f.times, 0, nil) {
 		f.fail(pack.Damaged("a block has no times"))
 		clear(f.times)
@@ -33,7 +33,7 @@ func (f *Frame) timesFromStart() []int64 {
 }
 
 func (f *Frame) readVector(role Role) []int64 {
-	b, values := f.block, f.ints.take(f.rows)
+	b, values := f.block, f.ints.Take(f.rows)
 	if f.readStream(role, values, f.first, func() []uint32 { return f.ascending(f.first + f.rows)[f.first:] }) {
 		return values
 	}

@@ -15,6 +15,7 @@ import (
 	"edgelog/internal/storage/quota"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/wal"
+	"edgelog/internal/wake"
 )
 
 // ListLogs returns the serial numbers of the logs in a folder, oldest first. It refuses those of a later format.
@@ -30,7 +31,7 @@ func ListLogs(dir string) ([]uint32, error) {
 // which of the replayed records' fields tell duplicates.
 func Open(options Options, logs []uint32, streams *rules.Set) (*Pipeline, error) {
 	p := &Pipeline{options: options, positions: positions{}, sealAttempt: make(chan struct{}),
-		wakeSealer: make(chan struct{}, 1), closing: make(chan struct{}), sealerEnded: make(chan struct{})}
+		wakeSealer: wake.NewSignal(), closing: make(chan struct{}), sealerEnded: make(chan struct{})}
 	sealed := options.Manifest.Current().Sealed
 	for _, serial := range logs {
 		if err := p.replay(serial, serial <= sealed, streams); err != nil {

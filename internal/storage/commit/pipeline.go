@@ -28,6 +28,7 @@ import (
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/storage/wal"
 	"edgelog/internal/vfs"
+	"edgelog/internal/wake"
 	"edgelog/store/record"
 )
 
@@ -54,7 +55,7 @@ type Pipeline struct {
 	options  Options
 	logBytes atomic.Int64 // of all the generations
 
-	wakeSealer  chan struct{}
+	wakeSealer  wake.Signal
 	closing     chan struct{}
 	sealerEnded chan struct{}
 

@@ -49,14 +49,7 @@ func (p *Pipeline) freeze(nextSerial uint32) {
 		g.unsafe = err != nil || log.Close() != nil
 	}
 	p.startGeneration(nextSerial)
-	p.wake()
-}
-
-func (p *Pipeline) wake() {
-	select {
-	case p.wakeSealer <- struct{}{}:
-	default:
-	}
+	p.wakeSealer.Notify()
 }
 
 // awaitSealAttempt lets go of the mutex until the sealer's next attempt has ended, well or not.
@@ -110,7 +103,7 @@ func (p *Pipeline) sealUntil(ctx context.Context, minSerial uint32, isDone func(
 		if len(p.generations) == 1 {
 			p.freeze(max(minSerial, p.active().Serial()+1))
 		}
-		p.wake()
+		p.wakeSealer.Notify()
 		if err := p.awaitSealAttempt(ctx); err != nil {
 			return err
 		}

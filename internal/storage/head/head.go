@@ -114,7 +114,7 @@ func (h *Head) publish(stream string, b *block.Block, entry segment.Entry, arriv
 	if part == nil {
 		part = &growingPart{Part: Part{Head: h.serial, Stream: stream, Oldest: entry.Oldest, Newest: entry.Newest}}
 		h.parts = append(h.parts, part)
-		signal(h.list.changed)
+		h.list.changed.Notify()
 	}
 	if part != h.latest {
 		part.runs = append(part.runs, run{headRow: int32(h.rows), partRow: int32(part.Records)})

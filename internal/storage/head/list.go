@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/hashset"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/wake"
 )
 
 // A List has the heads, oldest first. The last takes records, and the others wait to be sealed.
@@ -18,7 +19,7 @@ import (
 // It has one writer, which calls Start, Remove and the methods of a Head. Any number may read beside it.
 type List struct {
 	log     *slog.Logger
-	changed chan struct{}
+	changed wake.Signal
 
 	// The writer's scratch space.
 	frame    block.Frame
@@ -30,7 +31,7 @@ type List struct {
 }
 
 // NewList makes a list with no head yet.
-func NewList(log *slog.Logger) *List { return &List{log: log, changed: make(chan struct{}, 1)} }
+func NewList(log *slog.Logger) *List { return &List{log: log, changed: wake.NewSignal()} }
 
 // Changed receives after a head takes its first record of a stream, and after one is removed. It is for one listener.
 func (l *List) Changed() <-chan struct{} { return l.changed }
@@ -49,13 +50,6 @@ func (l *List) announceLocked() {
 	if l.next != nil {
 		close(l.next)
 		l.next = nil
-	}
-}
-
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 
@@ -78,7 +72,7 @@ func (l *List) Remove(h *Head) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.heads = slices.DeleteFunc(l.heads, func(other *Head) bool { return other == h })
-	signal(l.changed)
+	l.changed.Notify()
 	l.announceLocked()
 }
 

@@ -18,6 +18,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/storage/clock"
 	"edgelog/internal/storage/evidence"
 	"edgelog/internal/storage/fault"
@@ -25,6 +27,7 @@ import (
 	"edgelog/internal/storage/segcache"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/vfs"
+	"edgelog/internal/wake"
 )
 
 // Options are what a manifest works with.
@@ -46,10 +49,10 @@ type Manifest struct {
 	options  Options
 	versions versions
 	counters counters
-	changed  chan struct{}
+	changed  wake.Signal
 
-	// rewriteTurn is full while a Rewrite runs. Rewrites go one at a time, which bounds their memory.
-	rewriteTurn chan struct{}
+	// rewriteTurn is held while a Rewrite runs. Rewrites go one at a time, which bounds their memory.
+	rewriteTurn *semaphore.Weighted
 
 	mutex             sync.Mutex // held for the whole of one edit, with its writes; guards what follows
 	catalog           *catalog
@@ -74,10 +77,10 @@ func (m *Manifest) Apply(ctx context.Context, describe func(*Edit) error) error 
 	if !errors.Is(err, errBeingRewritten) {
 		return err
 	}
-	if err := m.takeRewriteTurn(ctx); err != nil {
-		return err
+	if m.rewriteTurn.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer m.endRewriteTurn()
+	defer m.rewriteTurn.Release(1)
 	return m.apply(describe, true)
 }
 
@@ -157,10 +160,7 @@ func (m *Manifest) publish(next *Version, obsolete []segment.ID) {
 	if len(obsolete) > 0 {
 		m.options.Problems.Set("remove", m.versions.deleteFiles(obsolete))
 	}
-	select {
-	case m.changed <- struct{}{}:
-	default:
-	}
+	m.changed.Notify()
 }
 
 // RemoveFiles deletes segment files that were written for an edit which will not happen.
@@ -173,8 +173,8 @@ func (m *Manifest) RemoveFiles(files []segment.File) (err error) {
 
 // Close waits for a Rewrite that is running, saves the counters, and refuses further edits.
 func (m *Manifest) Close() error {
-	_ = m.takeRewriteTurn(context.Background())
-	defer m.endRewriteTurn()
+	_ = m.rewriteTurn.Acquire(context.Background(), 1)
+	defer m.rewriteTurn.Release(1)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if current := m.Current(); !m.closed && m.counters.areWorthSaving(m.options.Clock) {

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segcache"
 	"edgelog/internal/vfs"
+	"edgelog/internal/wake"
 )
 
 // Open reads the manifest, and finishes the edits that a crash interrupted. It needs the serial numbers
@@ -19,7 +22,7 @@ import (
 // After a clean close it writes nothing. It also writes nothing before it knows that no file is of a
 // newer format, and no write that fails stops it.
 func Open(options Options, logs []uint32) (*Manifest, error) {
-	m := &Manifest{options: options, changed: make(chan struct{}, 1), rewriteTurn: make(chan struct{}, 1)}
+	m := &Manifest{options: options, changed: wake.NewSignal(), rewriteTurn: semaphore.NewWeighted(1)}
 	m.versions.fs, m.versions.files, m.versions.users = options.FS, options.Files, map[*Version]int{}
 
 	catalog, listed, err := openCatalog(catalogFile{fs: options.FS, path: m.path(CatalogName), evidence: options.Evidence}, options.Log)

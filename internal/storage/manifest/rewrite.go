@@ -23,10 +23,10 @@ type Rewritten struct {
 // convenience: after a power cut, the new files count as finished once any of their inputs is gone.
 // Since such edits wait for it, write must not use the network.
 func (m *Manifest) Rewrite(ctx context.Context, ids []segment.ID, write func(v *Version, inputs []*Segment) (Rewritten, error)) error {
-	if err := m.takeRewriteTurn(ctx); err != nil {
-		return err
+	if m.rewriteTurn.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer m.endRewriteTurn()
+	defer m.rewriteTurn.Release(1)
 	v, inputs, err := m.beginRewrite(ids)
 	if err != nil {
 		return err
@@ -89,23 +89,9 @@ func (m *Manifest) endRewrite() {
 
 // AwaitRewrite returns once the Rewrite that is running, if any, has ended and given back its room on the disk.
 func (m *Manifest) AwaitRewrite(ctx context.Context) error {
-	err := m.takeRewriteTurn(ctx)
-	if err == nil {
-		m.endRewriteTurn()
-	}
-	return err
-}
-
-func (m *Manifest) takeRewriteTurn(ctx context.Context) error {
-	if ctx.Err() != nil {
+	if m.rewriteTurn.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
-	select {
-	case m.rewriteTurn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	m.rewriteTurn.Release(1)
+	return nil
 }
-
-func (m *Manifest) endRewriteTurn() { <-m.rewriteTurn }

@@ -10,10 +10,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"edgelog/internal/lru"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/vfs"
+	"edgelog/internal/wake"
 )
 
 const (
@@ -27,18 +29,17 @@ type Cache struct {
 	dir         string
 	budget      int64 // for the readers' indexes, and as much again for the headers of their blocks
 	headerBytes atomic.Int64
-	damageFound chan struct{}
+	damageFound wake.Signal
 
-	mutex   sync.Mutex // guards what follows and each Reader's users and lastUse; never held while a file is read
-	readers map[segment.ID]*Reader
+	mutex   sync.Mutex // guards what follows and each Reader's users; never held while a file is read
+	readers lru.Map[segment.ID, *Reader]
 	damaged map[segment.ID]error
-	uses    uint64
 	closed  bool
 }
 
 // New makes a cache for the segments in dir. It opens nothing yet.
 func New(dir string, budget int64) *Cache {
-	return &Cache{dir: dir, budget: budget, damageFound: make(chan struct{}, 1), readers: map[segment.ID]*Reader{}, damaged: map[segment.ID]error{}}
+	return &Cache{dir: dir, budget: budget, damageFound: wake.NewSignal(), damaged: map[segment.ID]error{}}
 }
 
 // Dir is the folder of the segments.
@@ -80,20 +81,20 @@ func (c *Cache) Open(seg segment.File) (*Reader, error) {
 func (c *Cache) use(id segment.ID, opened *Reader) *Reader {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	r := c.readers[id]
+	r, _ := c.readers.Get(id)
 	switch {
 	case r == nil && opened == nil:
 		return nil
 	case r == nil:
 		r = opened
 		if !c.closed {
-			c.readers[id], r.users = r, 1
+			c.readers.Put(id, r)
+			r.users = 1
 		}
 	case opened != nil: // another goroutine was quicker
 		_ = opened.file.Close()
 	}
-	c.uses++
-	r.users, r.lastUse = r.users+1, c.uses
+	r.users++
 	return r
 }
 
@@ -102,19 +103,16 @@ func (c *Cache) release(r *Reader) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.dropUser(r)
-	for len(c.readers) > 0 {
-		var retained int64
-		var oldest *Reader
-		for _, cached := range c.readers {
-			retained += cached.Retained()
-			if oldest == nil || cached.lastUse < oldest.lastUse {
-				oldest = cached
-			}
-		}
-		if retained <= c.budget && len(c.readers) <= maxOpenFiles {
+	var retained int64
+	for _, cached := range c.readers.OldestFirst() {
+		retained += cached.Retained()
+	}
+	for id, oldest := range c.readers.OldestFirst() {
+		if retained <= c.budget && c.readers.Len() <= maxOpenFiles {
 			return
 		}
-		c.evictLocked(oldest.ID)
+		retained -= oldest.Retained()
+		c.evictLocked(id)
 	}
 }
 
@@ -133,8 +131,7 @@ func (c *Cache) Evict(id segment.ID) {
 }
 
 func (c *Cache) evictLocked(id segment.ID) {
-	if r := c.readers[id]; r != nil {
-		delete(c.readers, id)
+	if r, found := c.readers.Remove(id); found {
 		c.dropUser(r)
 	}
 }
@@ -144,7 +141,7 @@ func (c *Cache) Close() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.closed = true
-	for id := range c.readers {
+	for id := range c.readers.OldestFirst() {
 		c.evictLocked(id)
 	}
 }
@@ -158,10 +155,7 @@ func (c *Cache) NoteFailure(id segment.ID, err error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.damaged[id] = err
-	select {
-	case c.damageFound <- struct{}{}:
-	default:
-	}
+	c.damageFound.Notify()
 	return err
 }
 

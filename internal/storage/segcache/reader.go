@@ -11,10 +11,9 @@ import (
 // A Reader is an open segment file, shared by all who use it at the time. It implements scan.Blocks.
 type Reader struct {
 	*segment.Reader
-	cache   *Cache
-	file    *os.File
-	users   int // the cache counts as one
-	lastUse uint64
+	cache *Cache
+	file  *os.File
+	users int // the cache counts as one
 
 	headers     []atomic.Pointer[block.Block]
 	headerBytes atomic.Int64

@@ -1,0 +1,41 @@
+// Package arena hands out slices that are all freed at once, so that work on one block or batch after
+// another reuses the same memory.
+package arena
+
+import "unsafe"
+
+// maxKeptBytes keeps one rare huge block from holding on to its memory for good.
+const maxKeptBytes = 2 << 20
+
+// An Arena is ready to use as its zero value. It is for one goroutine.
+type Arena[T any] struct {
+	memory []T
+	used   int
+	taken  int // since the last Reset, including what did not fit in memory
+}
+
+// Take returns n elements, which are not cleared. They are valid until Reset.
+func (a *Arena[T]) Take(n int) []T {
+	a.taken += n
+	if a.used+n > len(a.memory) {
+		return make([]T, n)
+	}
+	a.used += n
+	return a.memory[a.used-n : a.used : a.used]
+}
+
+// Reset frees all that was taken, and grows the arena so that as much fits next time.
+func (a *Arena[T]) Reset() {
+	var element T
+	maxKept := maxKeptBytes / int(unsafe.Sizeof(element))
+	if a.taken > len(a.memory) && len(a.memory) < maxKept {
+		a.memory = make([]T, min(a.taken+a.taken/4, maxKept))
+	}
+	a.used, a.taken = 0, 0
+}
+
+// Len counts the elements taken since the last Reset.
+func (a *Arena[T]) Len() int { return a.taken }
+
+// Cap counts the elements that the arena keeps between uses.
+func (a *Arena[T]) Cap() int { return len(a.memory) }
