@@ -79,6 +79,7 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 	if err != nil {
 		return nil, err
 	}
+	reportNotes(found.Notes)
 	if reportGaps(found.Incomplete) == nil && found.Records == 0 {
 		return url.Values{"finish": {"true"}}, nil
 	}
@@ -145,6 +146,7 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	default:
 		err = printf("Deleted %s.", describeCount(result))
 	}
+	reportNotes(result.Notes)
 	for i := 0; i < len(result.Exports) && matched; i++ {
 		notef("The export at %s may have copies, which edgelog does not reach: erase them there.", result.Exports[i])
 	}

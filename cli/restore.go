@@ -18,6 +18,7 @@ func restoreCommand() *cobra.Command {
 		Short: "Bring a replaced gateway's records back from the bucket",
 		Long: `Bring a replaced gateway back from the bucket alone. Only indexes are downloaded: the records stay
 in the cold tier, and queries find them there. What the old gateway never uploaded is not in the bucket.
+The folder may have records of its own, or be a backup of the old gateway's.
 
 The objects are only read until you run it with --take-over, which you can also do later. From then on
 retention and 'delete' remove them, so the old gateway must be gone for good. If it has uploaded lately,

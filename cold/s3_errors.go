@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"edgelog/internal/storage/fault"
 )
 
 // An action is what a request needs the right to do, as policies name it.
@@ -76,6 +78,7 @@ func (b *s3Bucket) explain(ctx context.Context, tried action, name string, err e
 		}
 		gateway := name[:strings.IndexByte(name, '/')+1]
 		said += fmt.Sprintf("; allow the keys %s on %s/%s*", tried, b.place.bucket, b.prefix+gateway)
+		return missingRight{tier: b.url, said: said}
 	case "PublicEndpointForbidden":
 		said += "; this account must use a domain of the bucket's own: bind one, and put endpoint=https://DOMAIN&addressing=domain in the URL"
 	case "PermanentRedirect", "AuthorizationHeaderMalformed", "InvalidRegion":
@@ -83,6 +86,12 @@ func (b *s3Bucket) explain(ctx context.Context, tried action, name string, err e
 	}
 	return unreachable(b.url, errors.New(said))
 }
+
+// A missingRight keeps a whole tier from use, so it counts as unreachable, though the server did answer.
+type missingRight struct{ tier, said string }
+
+func (e missingRight) Error() string { return "the keys lack a right in " + e.tier + ": " + e.said }
+func (missingRight) Unwrap() error   { return fault.ErrUnreachable }
 
 func (b *s3Bucket) skew() string {
 	ahead, way := time.Duration(b.link.ahead.Load()).Round(time.Minute), "ahead"

@@ -52,7 +52,7 @@ func TestMissingRightIsNamed(t *testing.T) {
 				g.check(g.db.Discard(g.Context(), g.db.Segments()[0].ID))
 				_, err = g.Purge(g.Context())
 			}
-			if err == nil || !strings.Contains(err.Error(), "allow the keys "+missing+" on ") || !strings.Contains(err.Error(), "/edge/plant-7/") {
+			if err == nil || strings.Contains(err.Error(), "unreachable") || !strings.Contains(err.Error(), "allow the keys "+missing+" on ") || !strings.Contains(err.Error(), "/edge/plant-7/") {
 				t.Errorf("error: %v", err)
 			}
 		})

@@ -74,7 +74,7 @@ func (r *run) readProgress(now time.Time) error {
 		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
 			"export to a new folder or prefix", r.To, r.to.Gateway)
 	case r.register.Legacy != nil && slices.Contains(r.register.Legacy.Outdated, found.Token):
-		return fmt.Errorf("the export to %s began before %q was restored here, so it would skip some of those records: %s", r.To, r.register.Legacy.Gateway, anew)
+		return fmt.Errorf("the export to %s began before the latest restore of %q brought records here, so it would skip some of those: %s", r.To, r.register.Legacy.Gateway, anew)
 	case found.Format != cmp.Or(r.Format, found.Format):
 		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", store.ErrInvalid, r.To, found.Format)
 	case found.Filter != r.progress.Filter:

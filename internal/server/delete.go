@@ -36,6 +36,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		if err := s.preview(r.Context(), q, &result); err != nil {
 			return err
 		}
+		result.Notes = s.doubts(r.Context(), q, result.Records > 0)
 		if s.store.Totals().Deleting {
 			result.Pending = "an earlier deletion is not finished"
 		}

@@ -7,6 +7,7 @@ import (
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/value"
 	"edgelog/internal/text/typo"
 )
 
@@ -52,7 +53,11 @@ func (p *plan) openTable(name *syntax.Expr) {
 	p.table, p.tableName = table.New(p.base, &p.shape), name
 }
 
-func (p *plan) tableColumn(name *syntax.Expr) *expr.Node { return p.table.Column(name.Name) }
+func (p *plan) tableColumn(name *syntax.Expr) *expr.Node {
+	n := p.table.Column(name.Name)
+	n.IsMessage = n.IsMessage && p.env.Dialect != value.Format1
+	return n
+}
 
 // subquery makes a relation of a SELECT. A name is first sought among its outputs, then as a path into one.
 func (p *plan) subquery(s *selection) relation {

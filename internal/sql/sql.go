@@ -130,11 +130,21 @@ func (c Condition) Notes(ctx context.Context, db table.Records) []string {
 }
 
 // Restrict narrows a query by a condition.
-func Restrict(q *scan.Query, condition string, now time.Time) (c Condition, err error) {
+func Restrict(q *scan.Query, condition string, now time.Time) (Condition, error) {
+	return restrictIn(value.Current, q, condition, now)
+}
+
+// RestrictFormat1 is Restrict for the condition of a stored filter in format 1, which keeps the meaning that it had.
+func RestrictFormat1(q *scan.Query, condition string, now time.Time) (Condition, error) {
+	return restrictIn(value.Format1, q, condition, now)
+}
+
+func restrictIn(dialect value.Dialect, q *scan.Query, condition string, now time.Time) (c Condition, err error) {
 	defer syntax.Catch(condition, &err)
 	p := newPlan(condition, now, *q)
+	p.env.Dialect = dialect
 	p.table = table.New(*q, &p.shape)
-	p.restrict(&scanStep{plan: p}, p.compile(syntax.ParseCondition(condition), columnsOf(p.tableColumn)))
+	p.restrict(&scanStep{plan: p}, p.compile(syntax.ParseConditionIn(dialect, condition), columnsOf(p.tableColumn)))
 	p.sizeBatches()
 	var detail bool
 	*q, detail = p.table.Filtered(nil)

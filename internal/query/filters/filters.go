@@ -25,6 +25,9 @@ func Narrow(q *scan.Query, p predicate.Predicate, now time.Time) (conditions []s
 	}
 	err = p.Narrow(q, func(q *scan.Query, e predicate.Expression) error {
 		switch e.Language {
+		case predicate.SQLFormat1:
+			_, err := sql.RestrictFormat1(q, string(e.Source), now)
+			return err
 		case predicate.SQL:
 			condition, err := sql.Restrict(q, string(e.Source), now)
 			conditions = append(conditions, condition)

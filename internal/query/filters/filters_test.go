@@ -159,7 +159,7 @@ func TestBothFormatsKeepTheFastPaths(t *testing.T) {
 	const documented = `{"format":2,"as_of":"2026-03-01T08:00:00Z","timezone":"+08:00","match":{"stream":"audit","devices":["pump-*","valve"],` +
 		`"types":["t"],"modules":["m"],"level":"warn","since":"2025-12-31T16:00:00Z","until":"2026-02-28T16:00:00Z","received_since":"2026-03-01T06:30:00Z",` +
 		`"all":[{"text":{"contains":"door","whole_words":true}},{"not":{"text":{"contains":"ok","whole_words":true}}},` +
-		`{"field":{"path":"net.ip","equals":"10.0.0.1"}},{"expression":{"language":"sql","source":"ts \u003c now() - INTERVAL '1 day'"}}]}}`
+		`{"field":{"path":"net.ip","equals":"10.0.0.1"}},{"expression":{"language":"sql-format1","source":"ts \u003c now() - INTERVAL '1 day'"}}]}}`
 	if format2 != documented {
 		t.Errorf("wrote %s", format2)
 	}

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"edgelog/internal/query/predicate"
 )
 
 // parseFormat1 reads the filter of a deletion that release 0.1.0 began: its request's parameters, as in
@@ -37,6 +39,9 @@ func parseFormat1(text string) (f Filter, err error) {
 		}
 	}
 	f.Match = flags.Predicate()
+	for _, condition := range values["where"] {
+		f.Match.All = append(f.Match.All, predicate.Predicate{Expression: &predicate.Expression{Language: predicate.SQLFormat1, Source: predicate.String(condition)}})
+	}
 	return f, nil
 }
 
@@ -66,8 +71,7 @@ func (f *Flags) setFormat1(name, value string, now time.Time) (err error) {
 		f.Until, err = ParseTime(value, now)
 	case "received_since":
 		f.ReceivedSince, err = ParseTime(value, now)
-	case "where":
-		f.Where = append(f.Where, value)
+	case "where": // it has a language of its own
 	case "as_of", "timezone", "cold_limit": // these pick no records
 	default:
 		err = errors.New("there is no such parameter")

@@ -58,8 +58,10 @@ type Language string
 
 // The languages.
 const (
-	SQL   Language = "sql"   // what may follow WHERE
-	LogQL Language = "logql" // a selector and its pipeline
+	SQL Language = "sql" // what may follow WHERE
+	// SQLFormat1 is SQL as the filters of format 1 mean it.
+	SQLFormat1 Language = "sql-format1"
+	LogQL      Language = "logql" // a selector and its pipeline
 )
 
 // A Hint says something that is true of every record that its writer wants. A scan may use it to skip

@@ -18,6 +18,8 @@ type Env struct {
 	Now  time.Time    // in the zone that times are read and bucketed in
 	Note func(string) // tells the user something beside the answer; it is called concurrently
 
+	Dialect value.Dialect
+
 	periods recentPeriods
 }
 
@@ -41,6 +43,9 @@ var families = []map[string]definition{logic, comparisons, matching, texts, numb
 // Call compiles an operator or a function, given its compiled arguments. It reports mistakes through syntax.Fail.
 func (env *Env) Call(source *syntax.Expr, args ...*Node) *Node {
 	d := define(source)
+	if former, hasChanged := format1Functions[source.Name]; hasChanged && env.Dialect == value.Format1 {
+		d = former
+	}
 	CheckArguments(source, len(args), d.least, d.most)
 	n := &Node{Name: source.Name, Args: args, slot: -1}
 	n.apply = d.prepare(&call{n, env, source})
@@ -121,7 +126,7 @@ func (env *Env) convert(v value.Value, to value.Kind) value.Value {
 	case to == value.Time:
 		return v.ToTime(env.Now)
 	case to == value.Span && v.Kind == value.Text:
-		span, _ := value.ParseSpan(v.Text())
+		span, _ := env.Dialect.ParseSpan(v.Text())
 		return span
 	case to == value.Level && v.Kind == value.Text && record.ParseLevel(v.Text()) != record.NoLevel:
 		return value.Of(value.Level, int64(record.ParseLevel(v.Text())))

@@ -32,7 +32,7 @@ type comparer struct {
 func newComparer(c *call) comparer {
 	c.Kind = value.Bool
 	// A name is equal to a number only as it is spelled, but ordering it by its spelling would put 10 before 9.
-	orders := c.Name == "between" || strings.ContainsAny(c.Name, "<>")
+	orders := (c.Name == "between" || strings.ContainsAny(c.Name, "<>")) && c.env.Dialect != value.Format1
 	readsNumbers := slices.ContainsFunc(c.Args, func(n *Node) bool { return n.IsMessage || orders && isTextColumn(n) })
 	for i := 1; i < len(c.Args); i++ {
 		c.match(i, c.Args[0].Kind, readsNumbers)

@@ -48,7 +48,7 @@ func dateTrunc(c *call) function {
 			return value.Of(value.Time, units.StartOfDay(year, month, 1, t.Location()).UnixNano())
 		})
 	}
-	width, err := value.ParseSpan("1 " + c.fixedText(0))
+	width, err := c.env.Dialect.ParseSpan("1 " + c.fixedText(0))
 	if err != nil {
 		c.fail(0, "date_trunc takes 'second', 'minute', 'hour', 'day', 'week', 'month' or 'year'")
 	}

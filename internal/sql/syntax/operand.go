@@ -63,7 +63,7 @@ func (p *parser) interval() *Expr {
 	if value.ParseNumber(text).Kind != value.Null && p.seesName() {
 		text += " " + p.take().text
 	}
-	span, err := value.ParseSpan(text)
+	span, err := p.dialect.ParseSpan(text)
 	if err != nil {
 		Fail(amount.at, "%v", err)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"edgelog/internal/text/typo"
+
+	"edgelog/internal/sql/value"
 )
 
 const (
@@ -28,6 +30,8 @@ type parser struct {
 	text   string
 	tokens []token
 	next   int // the index of the first token that has not been read
+
+	dialect value.Dialect
 
 	bareAlias *token // the latest alias that had no AS
 

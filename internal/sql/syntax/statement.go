@@ -1,5 +1,7 @@
 package syntax
 
+import "edgelog/internal/sql/value"
+
 // Parse reads one statement. It reports mistakes through Fail.
 func Parse(text string) *Statement {
 	p := newParser(text)
@@ -9,8 +11,12 @@ func Parse(text string) *Statement {
 }
 
 // ParseCondition reads what could follow WHERE. It reports mistakes through Fail.
-func ParseCondition(text string) *Expr {
+func ParseCondition(text string) *Expr { return ParseConditionIn(value.Current, text) }
+
+// ParseConditionIn is ParseCondition for any dialect.
+func ParseConditionIn(dialect value.Dialect, text string) *Expr {
 	p := newParser(text)
+	p.dialect = dialect
 	var condition *Expr
 	if !p.seesQuery() {
 		condition = p.expr()
