@@ -65,12 +65,14 @@ func (w *objectWriter) field(key, value string) {
 	w.fields = append(w.fields, w.all[len(w.all)-1])
 }
 
-func (g *generator) record(stream string, now time.Time) *modelRecord {
+// record makes a JSON object, or a plain line. Send plain lines in batches of their own, since beside
+// records with stamps they would take those times.
+func (g *generator) record(stream string, now time.Time, isPlain bool) *modelRecord {
 	g.made++
 	r := &modelRecord{Record: store.Record{Stream: stream, Received: now.Truncate(time.Second), Device: givenDevice}}
 	r.Place.Time = now.UnixNano()
 	w := &objectWriter{modelRecord: r}
-	if g.oneIn(12) {
+	if isPlain {
 		r.Msg = fmt.Sprintf("line %d: %s", g.made, g.message())
 		r.Raw, r.values = r.Msg, []modelValue{{"msg", r.Msg, pattern.String}}
 		return r

@@ -36,8 +36,9 @@ func (m *model) namesakeActs() {
 	stream := oneOf(m.generator, modelStreams...)
 	var added []*modelRecord
 	var lines []string
+	isPlain := m.oneIn(12)
 	for range 1 + m.IntN(60) {
-		r := m.record(stream, m.now())
+		r := m.record(stream, m.now(), isPlain)
 		r.canRepeat = false // ingest never reads the cold tier
 		added, lines = append(added, r), append(lines, r.Raw)
 	}

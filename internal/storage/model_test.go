@@ -141,10 +141,11 @@ func (m *model) writeTo(stream string, count int) {
 	m.t.Helper()
 	m.elapsed.Add(int64(oneOf(m.generator, 0, time.Millisecond, 3*time.Second, time.Hour)))
 	batch := modelBatch{options: store.AppendOptions{Options: parse.Options{Device: givenDevice}, Stream: stream}}
+	isPlain := count < 100 && m.oneIn(6)
 	for range count {
-		r := m.record(stream, m.now())
+		r := m.record(stream, m.now(), isPlain)
 		m.records, batch.lines = append(m.records, r), append(batch.lines, r.Raw)
-		if twin := oneOf(m.generator, r, oneOf(m.generator, m.records...)); m.oneIn(20) && twin.canRepeat && twin.Stream == stream {
+		if twin := oneOf(m.generator, r, oneOf(m.generator, m.records...)); m.oneIn(20) && !isPlain && twin.canRepeat && twin.Stream == stream {
 			batch.lines = append(batch.lines, twin.Raw)
 		}
 	}
