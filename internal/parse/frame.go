@@ -57,10 +57,11 @@ type framer struct {
 	at       int
 	lines    int // that end before at
 	// A value that opened before this never closed, so none that opens here is followed past its line.
-	unclosed   int
-	arrays     int // how many have been opened
-	arrayStart int // of the last one
-	opening    int // where an array starts of which nothing is taken yet, or -1
+	unclosed          int
+	searchedForHeader int // up to here, in vain
+	arrays            int // how many have been opened
+	arrayStart        int // of the last one
+	opening           int // where an array starts of which nothing is taken yet, or -1
 
 	// The record that next found.
 	text      []byte
@@ -83,7 +84,7 @@ func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.at, f.lines, f.unclosed, f.opening, f.ahead.start = 0, 0, 0, -1, -1
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
-	f.unwraps, f.arrayStart, f.isJoined = options.Profile != profile.None, 0, false
+	f.unwraps, f.arrayStart, f.searchedForHeader, f.isJoined = options.Profile != profile.None, 0, 0, false
 	f.hasNUL = bytes.IndexByte(data, 0) >= 0
 	f.hasZeros = f.hasNUL && bytes.Contains(data, zeroRun)
 	if !f.has(settled) && !f.settle(data[padding(data):]) {

@@ -8,7 +8,7 @@ import (
 // nextRow takes a row, whose first line is from at to end.
 func (f *framer) nextRow(end, next int) bool {
 	firstEnd := end
-	if f.has(beforeHeader) {
+	if f.has(beforeHeader) && f.at >= f.searchedForHeader {
 		if titlesEnd, header, ok := f.titlesBeforeHeader(end); ok {
 			f.problem = beforeTheHeader
 			return f.take(strayKind, titlesEnd, header)
@@ -69,6 +69,7 @@ func (f *framer) titlesBeforeHeader(firstEnd int) (end, header int, ok bool) {
 		}
 		header = next
 	}
+	f.searchedForHeader = header
 	return 0, 0, false
 }
 

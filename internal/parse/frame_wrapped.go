@@ -5,7 +5,11 @@ import "bytes"
 // nextWrapped takes a wrapped line, whose end is given, with those that finish it or hold its stack trace.
 func (f *framer) nextWrapped(kind kind, first wrappedLine, end, next int) bool {
 	firstLine, firstEnd := f.data[f.at:end], end
+	if len(firstLine) > joinBytes {
+		return f.takeLine(kind, end, next)
+	}
 	inner := &f.inner
+	inner.isTextOnly = true
 	inner.reset()
 	inner.add(firstLine, first.start, first.end, first.wrapper == dockerWrapper)
 	var t trace

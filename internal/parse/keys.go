@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -95,7 +96,12 @@ func zoneInKey(key string) []byte {
 }
 
 func isZoneKey(normal string) bool {
-	return normal == "tz" || normal == "timezone" || normal == "utcoffset" || normal == "tzoffset"
+	return slices.Contains([]string{"tz", "timezone", "utcoffset", "gmtoffset", "tzoffset", "timezoneoffset", "zone"}, normal)
+}
+
+// isZoneUnder is false for a value such as WEST under the key zone, which more likely names a place.
+func isZoneUnder(key, value []byte) bool {
+	return stamp.IsZone(value) && (len(value) >= len("+0200") || !bytes.EqualFold(key, []byte("zone")))
 }
 
 var deviceNouns = []string{"device", "dev", "sensor", "node", "station", "machine", "meter", "mote", "thing", "asset"}

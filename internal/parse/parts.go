@@ -23,10 +23,14 @@ func (found *parts) mark() {
 	}
 }
 
+// maxCandidates bounds the search for a stamp, and for its time of day, in a record that repeats their keys.
+const maxCandidates = 32
+
 // findParts gives each part to the most preferred key that has a fitting value.
 func (p *Parser) findParts() *parts {
 	found := &p.found
 	found.of = [block.Field]*item{}
+	stamps := 0
 	for _, candidate := range p.candidates {
 		it := &p.items[candidate]
 		role := it.node.role
@@ -36,6 +40,9 @@ func (p *Parser) findParts() *parts {
 		fits := true
 		switch role {
 		case block.Stamp:
+			if stamps++; stamps > maxCandidates {
+				continue
+			}
 			var time int64
 			if time, fits = p.readStamp(candidate); fits {
 				found.time = time

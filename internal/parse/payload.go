@@ -39,7 +39,7 @@ func (p *Parser) putPayload(start, end int, hasPrefix bool) bool {
 	if offset < 0 {
 		return false
 	}
-	words := bytes.TrimRight(p.line[start:start+offset], " \t=:")
+	words := bytes.TrimRight(p.line[start:start+offset], " \t=:,;|")
 	if len(words) > 0 {
 		p.put(p.own[block.Msg], pattern.String, start, start+len(words))
 	}
@@ -67,8 +67,8 @@ func payloadStart(msg []byte, hasPrefix bool) int {
 		return -1
 	}
 	if brace := bytes.IndexByte(msg, '{'); msg[len(msg)-1] == '}' && brace >= 0 && msg[skipSpace(msg, brace+1)] == '"' {
-		words := bytes.TrimRight(msg[:brace], " \t=:")
-		isApart := brace == 0 || msg[brace-1] == ' ' || msg[brace-1] == '\t'
+		words := bytes.TrimRight(msg[:brace], " \t=:,;|")
+		isApart := brace == 0 || len(words) < brace
 		if isApart && (isTopic(words) || hasPrefix && (bytes.Count(words, []byte{' '}) < mostWords || msg[brace-1] == '\t')) {
 			return brace
 		}

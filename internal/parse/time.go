@@ -46,7 +46,7 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 		}
 	}
 	for i := 0; p.signs&zoneSign != 0 && zone == nil && i < len(p.items); i++ {
-		if other := &p.items[i]; other.node.sign&zoneSign != 0 && other.kind.Scalar() {
+		if other := &p.items[i]; other.node.sign&zoneSign != 0 && other.kind.Scalar() && isZoneUnder(other.node.key, p.text(other)) {
 			zone = p.text(other)
 		}
 	}
@@ -57,7 +57,7 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	if !ok {
 		time, ok = p.clock.Read(text)
 	}
-	if !ok && !p.clock.IsAmbiguous && len(text) > int(it.end-it.start) { // the user's format may have only the date
+	if !ok && !p.clock.IsAmbiguous && p.options.TimeFormat != "" && len(text) > int(it.end-it.start) { // the user's format may have only the date
 		time, ok = p.clock.Read(p.text(it))
 	}
 	p.clock.UseZone(nil)
@@ -72,15 +72,19 @@ func (p *Parser) timeOfDayFor(date int) *item {
 	isClock := func(at int) bool {
 		return at < len(p.items) && p.items[at].kind == pattern.String && stamp.ClockLength(p.text(&p.items[at])) > 0
 	}
-	for _, candidate := range p.candidates {
-		if p.items[candidate].node.role == block.Stamp && isClock(candidate) {
-			return &p.items[candidate]
+	for _, candidate := range p.candidates[:min(len(p.candidates), maxCandidates)] {
+		if it := &p.items[candidate]; it.node.role == block.Stamp && candidate != date && (isClock(candidate) || isDottedClock(p.text(it))) {
+			return it
 		}
 	}
 	if isClock(date+1) && p.items[date+1].node.timeHint() != otherEvent {
 		return &p.items[date+1]
 	}
 	return nil
+}
+
+func isDottedClock(text []byte) bool {
+	return len(text) == len("15.04.05") && text[2] == text[5] && (text[2] == '.' || text[2] == '-') && lex.Run(text, lex.DateBytes) == len(text)
 }
 
 // guessTime takes the only date of a record for its time, when no known key gives one.
@@ -179,7 +183,7 @@ func (p *Parser) borrowTime() (int64, bool) {
 		}
 	}
 	n.isKnown = true
-	return n.time, n.hasTime && p.ordinal-n.ordinal <= neighbourReach && p.agreesWith(n.time)
+	return n.time, n.hasTime && p.ordinal-n.ordinal <= neighbourReach && (p.framer.kind == strayKind || p.agreesWith(n.time))
 }
 
 // agreesWith is false if the line in hand starts with a stamp that could not be read, and that shows another time of day.

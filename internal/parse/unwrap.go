@@ -122,7 +122,7 @@ func (p *Parser) readInner(h hole) bool {
 		}
 	}
 	p.readInnerText(p.inner.trimmed())
-	if p.fields += len(outer.items); p.fields > MaxFields || len(p.line) != len(p.inner.trimmed()) {
+	if p.fields += len(outer.items); p.fields > MaxFields {
 		return false
 	}
 	p.placeInOuter(line, h.isJSON)

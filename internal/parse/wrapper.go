@@ -109,10 +109,11 @@ func (w *wrappedLine) readDocker(line []byte) bool {
 
 // An innerText is what a program printed, and where each of its bytes is in the record that wraps it.
 type innerText struct {
-	text      []byte
-	places    []uint32 // one for each byte, and one for the end
-	pieces    int
-	lastPiece int // where it starts
+	text       []byte
+	places     []uint32 // one for each byte, and one for the end
+	isTextOnly bool     // places are not wanted
+	pieces     int
+	lastPiece  int // where it starts
 }
 
 func (t *innerText) reset() { t.text, t.places, t.pieces = t.text[:0], t.places[:0], 0 }
@@ -120,23 +121,35 @@ func (t *innerText) reset() { t.text, t.places, t.pieces = t.text[:0], t.places[
 // add appends the text of one wrapped line, which is from start to end in outer. If it is escaped, as JSON
 // strings are, that is undone.
 func (t *innerText) add(outer []byte, start, end int, isEscaped bool) {
-	t.places, t.pieces, t.lastPiece = t.places[:len(t.text)], t.pieces+1, len(t.text)
+	t.places, t.pieces, t.lastPiece = t.places[:min(len(t.places), len(t.text))], t.pieces+1, len(t.text)
 	for at := start; at < end; {
-		next := at + 1
-		if !isEscaped || outer[at] != '\\' || next == end {
-			t.text = append(t.text, outer[at])
-		} else if short := strings.IndexByte(shortEscapes, outer[next]); short >= 0 {
-			t.text, next = append(t.text, shortEscaped[short]), next+1
-		} else {
-			s := scanner{line: outer[:end], unescaped: t.text}
-			next, t.text = max(next, s.unescapeRune(at)), s.unescaped
+		plain := outer[at:end]
+		if length := bytes.IndexByte(plain, '\\'); isEscaped && length >= 0 && at+length+1 < end {
+			plain = plain[:length]
 		}
-		for len(t.places) < len(t.text) {
-			t.places = append(t.places, uint32(at))
+		t.text = append(t.text, plain...)
+		for i := 0; i < len(plain) && !t.isTextOnly; i++ {
+			t.places = append(t.places, uint32(at+i))
 		}
-		at = next
+		if at += len(plain); at < end {
+			at = t.addEscape(outer[:end], at)
+		}
 	}
 	t.places = append(t.places, uint32(end))
+}
+
+// addEscape appends what the escape at a place stands for, and returns its end.
+func (t *innerText) addEscape(outer []byte, at int) (end int) {
+	if short := strings.IndexByte(shortEscapes, outer[at+1]); short >= 0 {
+		t.text, end = append(t.text, shortEscaped[short]), at+len(`\n`)
+	} else {
+		s := scanner{line: outer, unescaped: t.text}
+		end, t.text = max(at+1, s.unescapeRune(at)), s.unescaped
+	}
+	for len(t.places) < len(t.text) && !t.isTextOnly {
+		t.places = append(t.places, uint32(at))
+	}
+	return end
 }
 
 // endLine gives the last piece a line end, unless it has one.

@@ -33,13 +33,14 @@ var forms = sync.OnceValue(func() *step {
 		tags = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", "%{mnemonic}: ", "%{mnemonic} : ", ""}
 		// A word is surely the host only before a tag. UniFi puts its model between them.
 		hostAndTag = []string{"{host} {module}[{pid}]: ", "{likely host} {module}: ", "{host} {module}[{pid}] ",
-			"{host} %{mnemonic}: ", "{host} : %{mnemonic}: ", "{host} {model}: {module}[{pid}]: ", "{host} {model}: {module}: ", "{host} {model}: "}
+			"{host} %{mnemonic}: ", "{host} : %{mnemonic}: ", "{host} {model}: {module}[{pid}]: ", "{host} {model}: : {module}[{pid}]: ",
+			"{host} {model}: {module}: ", "{host} {model}: "}
 		ciscoStamps = []string{"{time}: ", "*{time}: ", ".{time}: "}
 	)
 	return compile([]Form{
 		// Syslog.
 		{IsSyslog: true, choices: c{{"<{pri}>", "<{pri}> "}, {"{time}: ", "{time} "}, slices.Concat(hostAndTag, tags)}},
-		{IsSyslog: true, choices: c{{"<{pri}>{counter}: ", "<{pri}>: "}, {"{log_number}: ", "{host}: {log_number}: ", "{host}: ", ""}, ciscoStamps, tags}},
+		{IsSyslog: true, choices: c{{"<{pri}>"}, {"{counter}: ", ": "}, {"{log_number}: ", "{host}: {log_number}: ", "{host}: ", ""}, ciscoStamps, tags}},
 		{IsSyslog: true, choices: c{{"<{pri}>"}, {"[ {uptime}] ", "[{uptime}] ", "{counter}: ", ""}, tags}},
 		// OpenWrt and BusyBox, the files of syslog daemons and journalctl, and what Cisco's devices show.
 		{IsSyslog: true, choices: c{{"{time} "}, {"{facility}.{level} ", "{host} {facility}.{level} "}, tags}},
@@ -85,7 +86,7 @@ var lastNames = sync.OnceValue(func() nameTables {
 	return nameTables{
 		afterBoth: table("[{thread}] {module} - ", "[{thread}] {logger}: ", "[{tag}] - ", "[{module}]: ", "[{module}] ",
 			"{pid} --- [{thread}] {module} : ", "{pid} --- [{application}] [{thread}] {module} : ",
-			"({thread}) [{module}] ", "({thread}) {logger}: ", "{logger} - ", "{logger}: ", "{logger} | ", "{logger}|", "{logger}\t"),
+			"({thread}) [{module}] ", "({thread}) {logger}: ", "{logger} - ", "{logger} -- ", "{logger}: ", "{logger} | ", "{logger}|", "{logger}\t"),
 		afterThread: table("{module} - ", "[{module}]: ", "{dotted}: ", "{dotted} : "),
 		afterOne:    table("[{module}]: ", "[{module}] "),
 		afterColon:  table("{module}:"),

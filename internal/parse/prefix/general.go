@@ -205,14 +205,8 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 	if s.hasLevel {
 		return at
 	}
-	if s.hasDate && s.words == 0 && len(text) > 1 && isLevelLetter(text[0]) {
-		if text[1] == '!' { // as Telegraf writes
-			s.hasLevel = true
-			return s.add(levelPart, at, at+1) + 1
-		} else if _, after := readGap(text, 1); before == firmGap && after == firmGap {
-			s.hasLevel = true
-			return s.add(levelPart, at, at+1)
-		}
+	if len(text) > 1 && !lex.Letters.Has(text[1]) && isLevelLetter(text[0]) {
+		return s.readLevelLetter(at, before)
 	}
 	length := levelLength(text)
 	if length == 0 {
@@ -229,12 +223,36 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 	case !s.hasTime:
 		s.needsDate = true
 	case after == spaceGap || next == len(text):
-		if s.levelNeedsHabit = true; !s.habits.Has(HasSmallLevels) {
+		if !s.habits.Has(HasSmallLevels) {
 			return at
 		}
+		s.levelNeedsHabit = true
 	}
 	s.hasLevel = true
 	return s.add(levelPart, at, at+length)
+}
+
+// readLevelLetter takes Telegraf's E!, a letter between bars, or a letter before the stamp. After it, "I am" needs a habit.
+func (s *scanner) readLevelLetter(at int, before gap) int {
+	_, after := readGap(s.line, at+1)
+	switch {
+	case s.words > 0:
+		return at
+	case s.hasDate && s.line[at+1] == '!':
+		s.hasLevel = true
+		return s.add(levelPart, at, at+1) + 1
+	case s.partCount == 0:
+		s.needsDate = true
+	case !s.hasDate:
+		return at
+	case before != firmGap || after != firmGap:
+		if after == noGap || !s.habits.Has(HasSmallLevels) {
+			return at
+		}
+		s.levelNeedsHabit = true
+	}
+	s.hasLevel = true
+	return s.add(levelPart, at, at+1)
 }
 
 func (s *scanner) readBareName(at int, before gap) int {
@@ -245,10 +263,9 @@ func (s *scanner) readBareName(at int, before gap) int {
 			return s.add(numberPart, at, at+digits)
 		}
 	}
-	if length := lex.Run(text, lex.DateBytes); length >= len("1/2") && s.partCount == 0 && s.words == 0 && lex.Digits.Has(text[0]) &&
-		length+1 < len(text) && stamp.ClockLength(text[length+1:]) > 0 { // a date that cannot be read
-		s.words, s.needsLevel = 1, true
-		return at + length
+	if length := oddStampLength(text); length > 0 && s.partCount == 0 {
+		s.hasTime, s.needsLevel = bytes.IndexByte(text[:length], ':') >= 0, true
+		return s.add(clockPart, at, at+length)
 	}
 	length := takeName(nameClass, text)
 	if length == 0 || s.names == maxNames {
@@ -272,6 +289,19 @@ func (s *scanner) readBareName(at int, before gap) int {
 	}
 	s.names++
 	return s.add(barePart, at, at+length)
+}
+
+// oddStampLength measures the numbers that a line starts with, if a level in capitals follows them.
+// They are a time of some kind, such as an uptime or a date that cannot be read.
+func oddStampLength(text []byte) int {
+	const longest = 40
+	end := 0
+	for end < min(len(text), longest) && ((lex.DateBytes | lex.ClockBytes).Has(text[end]) || text[end] == ' ' || text[end] == '_') {
+		end++
+	}
+	length := len(bytes.TrimRight(text[:end], " -"))
+	level := bytes.TrimPrefix(text[end:], []byte{'['})
+	return lengthIf(length >= len("1000") && length < end && lex.Digits.Has(text[0]) && levelLength(level) > 0 && level[1] < 'a', length)
 }
 
 func (s *scanner) bracketed() (count int) {
@@ -332,6 +362,8 @@ func (s *scanner) readAnchors(at, end int, closer byte) bool {
 				at, kind = next+1, roundedPart
 				continue
 			}
+		} else if next == at && s.hasDate && !known.hasTime && lex.Run(text, lex.ClockBytes) == len(text) { // ROS adds its simulated time
+			next = s.add(clockPart, at, end)
 		} else if length := takeName(nameClass, text); next == at && length > 0 && names == 0 {
 			names, next = 1, s.add(kind, at, at+length)
 		}

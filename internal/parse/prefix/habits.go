@@ -2,24 +2,37 @@ package prefix
 
 import (
 	"bytes"
+	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/parse/lex"
 )
 
 // Habits are what the lines of an input show together, and no one of them could.
-type Habits uint8
+// The low byte has the flags below, and the rest a hash of a host that the input surely has.
+type Habits uint32
 
 // The habits.
 const (
 	HasHosts         Habits = 1 << iota // a host follows a syslog stamp, even with no tag after it
+	HasPlainHosts                       // even if it looks like any word
 	HasNoHosts                          // what looks like a host and a tag starts the message
-	HasSmallLevels                      // a word such as "error" after the stamp is the level
+	HasSmallLevels                      // a word such as "error", or a letter, after the stamp is the level
 	StartsWithEpochs                    // a bare number of seconds starts each line
 	learned                             // enough lines have been seen
+
+	hostBits Habits = 0xffffff00
 )
 
 // Has reports whether the input has a habit.
 func (h Habits) Has(habit Habits) bool { return h&habit != 0 }
+
+func (h Habits) mayBeHost(word []byte) bool {
+	return h.Has(HasPlainHosts) || h&hostBits == hashHost(word)
+}
+
+func hashHost(host []byte) Habits { return Habits(xxh3.Hash(host))&hostBits | 1<<31 }
 
 // Learn adds what the first of some lines show, until it has once seen enough of them.
 func (h *Habits) Learn(lines []byte, lineEnd byte) {
@@ -32,7 +45,11 @@ func (h *Habits) Learn(lines []byte, lineEnd byte) {
 			e.add(bytes.TrimSuffix(line[:min(len(line), lineBytes)], []byte{'\r'}))
 		}
 	}
-	if *h |= e.habits(); e.stamped >= enough/2 {
+	shown := e.habits()
+	if h.Has(hostBits) {
+		shown &^= hostBits
+	}
+	if *h |= shown; e.stamped >= enough/2 {
 		*h |= learned
 	}
 }
@@ -48,11 +65,13 @@ type evidence struct {
 	epochs              int
 
 	syslogLines int // that have its kind of stamp
+	priorities  int
 	sureHosts   int // followed by a tag with a process id, or by the kernel's
 	taggedHosts int // followed by any tag
-	bareHosts   int // followed by no tag
-	lastHosts   [][]byte
-	hostRepeats bool
+	bareHosts   int // followed by no tag, but no plain words
+	sureHost    []byte
+	lacksHost   bool     // some line has a tag or level directly after its stamp
+	firstWords  [][]byte // after the stamps, each once
 }
 
 func (e *evidence) add(line []byte) {
@@ -79,28 +98,37 @@ func (e *evidence) add(line []byte) {
 
 func (e *evidence) addSyslog(m *Match, line []byte) {
 	e.syslogLines++
-	switch host := m.Text(line, Host); {
-	case host == nil:
-	case m.Text(line, PID) != nil || string(m.Text(line, Module)) == "kernel":
-		e.sureHosts++
-	case m.Text(line, Module) != nil:
+	if m.Has(Priority) && m.Stamp.StartsWithName {
+		e.priorities++
+	}
+	word := m.Text(line, Host)
+	switch {
+	case word == nil:
+		word, _, _ = bytes.Cut(line[m.End:], []byte{' '})
+		e.lacksHost = e.lacksHost || m.Has(Module) || m.Has(Level)
+	case m.Has(PID) || string(m.Text(line, Module)) == "kernel":
+		e.sureHosts, e.sureHost = e.sureHosts+1, word
+	case m.Has(Module):
 		e.taggedHosts++
-	case m.Stamp.StartsWithName || m.Text(line, Priority) != nil:
+	case m.Stamp.StartsWithName || m.Has(Priority):
 		e.bareHosts++
-		for _, earlier := range e.lastHosts {
-			e.hostRepeats = e.hostRepeats || bytes.Equal(earlier, host)
-		}
-		e.lastHosts = append(e.lastHosts, host)
+	}
+	if !slices.ContainsFunc(e.firstWords, func(known []byte) bool { return bytes.Equal(known, word) }) {
+		e.firstWords = append(e.firstWords, word)
 	}
 }
 
 func (e *evidence) habits() (h Habits) {
 	isMost := func(count, of int) bool { return count >= 2 && 5*count >= 4*of }
-	hosts := e.sureHosts + e.taggedHosts + e.bareHosts
+	hosts, repeats := e.sureHosts+e.taggedHosts+e.bareHosts, e.syslogLines-len(e.firstWords)
 	switch {
-	case e.sureHosts > 0 && 2*hosts >= e.syslogLines, isMost(hosts, e.syslogLines) && (e.hostRepeats || e.bareHosts > 0 && e.taggedHosts > 0):
+	case e.sureHosts > 0 && (2*hosts >= e.syslogLines || repeats > 0):
+		h |= HasHosts | hashHost(e.sureHost)
+	case isMost(hosts, e.syslogLines) && e.bareHosts > 0 && (repeats > 0 || e.taggedHosts > 0):
 		h |= HasHosts
-	case e.sureHosts == 0 && e.syslogLines >= 2 && 3*hosts <= 2*e.syslogLines:
+	case e.syslogLines >= 4 && e.priorities == e.syslogLines && !e.lacksHost && 2*repeats >= e.syslogLines: // as RFC 3164 has it
+		h |= HasHosts | HasPlainHosts
+	case e.sureHosts == 0 && len(e.firstWords) >= 2 && 3*hosts <= 2*e.syslogLines:
 		h |= HasNoHosts
 	}
 	if e.smallLevelsDiffer && isMost(e.smallLevels+e.levels, e.stamped) {

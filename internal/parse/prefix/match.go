@@ -65,28 +65,32 @@ func (m *Match) refineSyslog(line []byte) {
 	priority, time, form, end := m.values[0], m.values[1], m.Form, m.End
 	if m.findGeneral(line, time.Start) && m.OwnsLines {
 		copy(m.values[1:], m.Values())
-		m.Form, m.values[0], m.count = form, priority, m.count+1
+		m.Form, m.values[0], m.count = &syslogLibraryForm, priority, m.count+1
 		return
 	}
 	m.Form, m.values[0], m.values[1], m.count, m.End = form, priority, time, 2, end
 	m.takeBareHost(line)
 }
 
-// takeBareHost takes the word after the stamp for the host, if the input has hosts and the word is no plain one.
+// takeBareHost takes the word after the stamp for the host, if the input has hosts. A plain word needs
+// more: it is the input's usual host, or the input has such hosts.
 func (m *Match) takeBareHost(line []byte) {
 	if !m.habits.Has(HasHosts) {
 		return
 	}
 	text := line[m.End:]
 	host := text[:hostLength(text)]
-	if len(host) > 0 && len(host) < len(text) && text[len(host)] == ' ' && !isPlainWord(host) && !isCapitals(host) &&
+	if len(host) > 0 && len(host) < len(text) && text[len(host)] == ' ' && (m.habits.mayBeHost(host) || !isPlainWord(host) && !isCapitals(host)) &&
 		(bytes.ContainsFunc(host, unicode.IsLetter) || bytes.Count(host, []byte{'.'}) == 3) {
 		m.add(&hostMeaning, m.End, m.End+len(host))
 		m.Form, m.End = &bareHostForm, skipBlanks(line, m.End+len(host))
 	}
 }
 
-var bareHostForm = Form{IsSyslog: true}
+var (
+	bareHostForm      = Form{IsSyslog: true}
+	syslogLibraryForm = Form{IsSyslog: true, OwnsLines: true}
+)
 
 // isPlainWord reports whether text is small letters, after at most one capital.
 func isPlainWord(text []byte) bool {

@@ -146,7 +146,7 @@ func (s *step) extend(spelling string) *step {
 				t.stop = spelling[length]
 			}
 		default:
-			length = strings.IndexAny(spelling+" ", " {")
+			length = strings.IndexAny(spelling+" ", " {\x1b")
 			t = token{literal: spelling[:length]}
 		}
 		at := slices.IndexFunc(s.next, func(next *step) bool { return next.token == t && !next.isShared })

@@ -40,7 +40,7 @@ func (r *reader) timeOfDay(anyMark bool) bool {
 		at, hour = at-1, int(text[r.at]-'0')
 	}
 	minute := pair(text, at+1)
-	if hour > 23 || minute > 59 {
+	if hour > 24 || minute > 59 || hour == 24 && minute > 0 { // loggers end a day with 24:00
 		return false
 	}
 	mark := text[at]

@@ -3,9 +3,11 @@ package stamp
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/store/record"
 )
 
 // A zone is a time zone as it was written.
@@ -111,7 +113,7 @@ func (r *reader) offset(isSpaced bool) bool {
 		r.at++
 	}
 	hasMinutes := r.number(&minutes, 2, 2)
-	isUsual := hours <= 14 && minutes%15 == 0 && (hasMinutes || !isSpaced || !r.mayBeReading(hours))
+	isUsual := hours <= 14 && minutes%15 == 0 && (hasMinutes || !isSpaced || !r.mayBeReading(r.text[sign], hours))
 	if !isUsual && !r.isAll || hours > 23 || minutes > 59 || r.inWord() {
 		return false
 	}
@@ -120,8 +122,8 @@ func (r *reader) offset(isSpaced bool) bool {
 }
 
 // mayBeReading reports whether a signed number of two digits, which was just read, may start the message,
-// as in "-12 C". An offset has a leading zero, or is followed by more of a prefix.
-func (r *reader) mayBeReading(number int) bool {
+// as in "-12 C". An offset has a leading zero, or is followed by more of a prefix, or has a plus and no unit.
+func (r *reader) mayBeReading(sign byte, number int) bool {
 	rest := bytes.TrimLeft(r.text[r.at:], " ")
 	switch {
 	case len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && lex.Digits.Has(rest[1]):
@@ -131,8 +133,9 @@ func (r *reader) mayBeReading(number int) bool {
 	case len(rest) == 0:
 		return true
 	}
-	isCapitals := lex.Run(rest, lex.Letters) >= len("INFO") && rest[1] < 'a'
-	return !isCapitals && rest[0] != '[' && rest[0] != ']' && rest[0] != '"' && lex.Run(rest, lex.Digits) != len("2006")
+	word := rest[:lex.Run(rest, lex.Letters)]
+	isLongWord := len(word) > len("dBm") && (sign == '+' || word[1] < 'a' || record.ParseLevel(lex.Borrow(word)) != record.NoLevel)
+	return !isLongWord && strings.IndexByte(`[]"|`, rest[0]) < 0 && lex.Run(rest, lex.Digits) != len("2006")
 }
 
 // offsetFromUTC reads the end of UTC+8, GMT+0200 or GMT-03:30.
