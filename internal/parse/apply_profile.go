@@ -56,9 +56,17 @@ func (p *Parser) matchTopic(candidate *profile.Profile) (device string, ok bool)
 
 // find returns the first item that a profile's key names, or -1.
 func (s *scanner) find(key string) int {
-	for i := range s.items {
-		if path := s.items[i].node.path; len(path) > 0 && profile.Names(key, string(path[1:])) {
+	if strings.IndexByte(key, '[') >= 0 || strings.HasPrefix(key, "*") {
+		return slices.IndexFunc(s.items, func(it item) bool { return it.node.path != "" && profile.Names(key, string(it.node.path[1:])) })
+	}
+	for i := 0; i < len(s.items); i++ {
+		it := &s.items[i]
+		path := string(it.node.path)
+		if len(path) == len(key)+1 && path[1:] == key {
 			return i
+		}
+		if !it.kind.Scalar() && path != "" && !strings.HasPrefix(key, path[1:]) { // it cannot hold the key
+			i = int(it.end) - 1
 		}
 	}
 	return -1

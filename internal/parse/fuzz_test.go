@@ -3,6 +3,8 @@ package parse
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -107,26 +109,51 @@ func FuzzLines(f *testing.F) {
 	})
 }
 
-// FuzzWrapped demands that every line comes back as it was sent, with fields that are JSON, whatever is within it.
+// checkWrapped demands that every line comes back as it was sent, with fields that are JSON, whatever is within it.
+func checkWrapped(t *testing.T, text string) {
+	for _, text := range []string{text, fmt.Sprintf(`{"log":%q,"stream":"stdout","time":"2026-07-01T10:00:00Z"}`, text+"\n"), "2026-07-01T10:00:00Z stdout F " + text} {
+		batch := eachRow(t, text, Options{}, func(f *block.Frame, row uint32) {
+			if raw := f.AppendRaw(nil, row); f.IsLine(row) && !strings.Contains(text, string(raw)) {
+				t.Fatalf("%q comes back as %q", text, raw)
+			}
+			if fields := f.AppendFields(nil, row); len(fields) > 0 && !json.Valid(fields) {
+				t.Fatalf("%q has the fields %q", text, fields)
+			}
+		})
+		if count := len(timesOf(batch)) + len(batch.Refused); len(AppendStarts(nil, []byte(text), Options{})) != count {
+			t.Fatalf("%q has %d records, and other starts", text, count)
+		}
+		rules := Fields{Drop: []string{"a"}, Redact: []Redaction{{Pattern: "z+"}, {Field: "b", With: "\"\n"}}}
+		rawOf(t, new(Parser).Parse([]byte(text), 1, Options{Fields: rules}, now))
+	}
+}
+
 func FuzzWrapped(f *testing.F) {
 	addSeeds(f)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, text := range []string{text, fmt.Sprintf(`{"log":%q,"stream":"stdout","time":"2026-07-01T10:00:00Z"}`, text+"\n"), "2026-07-01T10:00:00Z stdout F " + text} {
-			batch := eachRow(t, text, Options{}, func(f *block.Frame, row uint32) {
-				if raw := f.AppendRaw(nil, row); f.IsLine(row) && !strings.Contains(text, string(raw)) {
-					t.Fatalf("%q comes back as %q", text, raw)
-				}
-				if fields := f.AppendFields(nil, row); len(fields) > 0 && !json.Valid(fields) {
-					t.Fatalf("%q has the fields %q", text, fields)
-				}
-			})
-			if count := len(timesOf(batch)) + len(batch.Refused); len(AppendStarts(nil, []byte(text), Options{})) != count {
-				t.Fatalf("%q has %d records, and other starts", text, count)
-			}
-			rules := Fields{Drop: []string{"a"}, Redact: []Redaction{{Pattern: "z+"}, {Field: "b", With: "\"\n"}}}
-			rawOf(t, new(Parser).Parse([]byte(text), 1, Options{Fields: rules}, now))
+	f.Fuzz(checkWrapped)
+}
+
+// TestSplicedInputs joins pieces of real kinds of input, which reaches further than changing single bytes.
+func TestSplicedInputs(t *testing.T) {
+	pieces := []string{"\n", "\n", " ", "\t", `"`, `\`, "[", "]", "(", ":", "|", "=", ",", "\x1b[0m", "\x00\x00\x00\x00", "E", "\xff", "\r"}
+	inputs := readInputs(t)
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		data, _ := inputs[name].open(t, name)
+		pieces = append(pieces, string(data))
+	}
+	for _, test := range textRecords {
+		pieces = append(pieces, test[0])
+	}
+	rng := rand.New(rand.NewPCG(9, 0))
+	for range 300 {
+		text := pieces[rng.IntN(len(pieces))]
+		for range 1 + rng.IntN(3) {
+			piece, at := pieces[rng.IntN(len(pieces))], rng.IntN(len(text)+1)
+			piece = piece[rng.IntN(len(piece))*rng.IntN(2):]
+			text = text[:at] + piece[:1+rng.IntN(len(piece))] + text[min(len(text), at+rng.IntN(4)*rng.IntN(30)):]
 		}
-	})
+		checkWrapped(t, text)
+	}
 }
 
 // FuzzAuto demands that no letter is lost, whatever the input is taken for and wherever it is cut.

@@ -59,8 +59,12 @@ func (p *Parser) respell(at int, value []byte, spelling block.Spelling) {
 // spell says how an item's value is written in the line.
 func (p *Parser) spell(at int, spelling block.Spelling) {
 	s := &p.spans[at]
-	p.spelled = spelling.Append(p.spelled[:0], p.text(&p.items[at]))
-	if s.spelling, s.isCopy = spelling, !bytes.Equal(p.spelled, p.line[s.start:s.end]); s.isCopy {
+	value, written := p.text(&p.items[at]), p.line[s.start:s.end]
+	if len(value) != len(written) || bytes.IndexByte(written, '\\') >= 0 { // or else it has no escapes, or is a copy anyway
+		p.spelled = spelling.Append(p.spelled[:0], value)
+		value = p.spelled
+	}
+	if s.spelling, s.isCopy = spelling, !bytes.Equal(value, written); s.isCopy {
 		s.spelling, s.nearest = block.Hidden, spelling
 	}
 }

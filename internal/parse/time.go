@@ -116,6 +116,10 @@ func (p *Parser) onlyDate() int {
 		if it.kind >= pattern.Keyword || it.end-it.start < uint32(len("1/2/06")) || it.node.role != block.Field || it.node.inArray {
 			continue
 		}
+		// Most values are plainly no dates: short numbers, and words in small letters.
+		if it.kind == pattern.Number && it.end-it.start < uint32(len("1500000000")) || p.text(it)[0] >= 'a' && p.options.TimeFormat == "" {
+			continue
+		}
 		if hint := it.node.timeHint(); hint != otherEvent && p.isDate(i, hint) && (p.rules == nil || !p.rules.fateOf(it.node).dropped) {
 			if p.framer.delimiter != 0 && counts[noHint] == 0 && hint == likelyTheTime {
 				return i
@@ -167,7 +171,7 @@ func (f *framer) mayHaveStamp() bool {
 // borrowTime gives a line with no stamp of its own the time of the record before it, or else of the first that follows.
 func (p *Parser) borrowTime() (int64, bool) {
 	n := &p.neighbour
-	if p.clock.IsLive || p.isHelper || p.options.ArrivalTime || p.hasKeys || p.framer.kind == textKind && !p.framer.head.mayBorrowTime() ||
+	if p.hasKeys || p.clock.IsLive || p.isHelper || p.options.ArrivalTime || p.framer.kind == textKind && !p.framer.head.mayBorrowTime() ||
 		slices.ContainsFunc(p.items, func(it item) bool { return it.node != nil && it.node.role == block.Stamp }) {
 		return 0, false
 	}

@@ -84,8 +84,11 @@ func (p *Parser) isWorthUnwrapping(key string) bool {
 		return it.kind == pattern.Array && it.start > 0
 	}
 	text := p.text(&p.items[at])
+	if isJSONLine(text) || bytes.HasSuffix(text, []byte{'\n'}) {
+		return true
+	}
 	p.innerHead.read(lex.FirstLine(text), p.framer.innerReading())
-	return p.innerHead.style != plainStyle || isJSONLine(text) || bytes.HasSuffix(text, []byte{'\n'})
+	return p.innerHead.style != plainStyle
 }
 
 func (p *Parser) listCandidates() {
