@@ -14,7 +14,7 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// matchProfile returns the profile of the record in hand, or nil.
+// matchProfile returns the profile of the current record, or nil.
 func (p *Parser) matchProfile() *profile.Profile {
 	if p.chosenProfile != nil || p.options.Profile == profile.None {
 		return p.chosenProfile
@@ -149,11 +149,11 @@ func (p *Parser) isUntouchedKey(key string) bool {
 	if p.rules == nil {
 		return true
 	}
-	f := p.rules.fateOf(p.child(p.root, []byte(key)))
+	f := p.rules.treatmentOf(p.child(p.root, []byte(key)))
 	return !f.dropped && !slices.ContainsFunc(f.redactions, func(r *rule) bool { return r.field != "" })
 }
 
-// valueOf returns the text under a key of the record or of its labels. It lasts as long as the record is in hand.
+// valueOf returns the text under a key of the record or of its labels. It lasts until the next record.
 func (p *Parser) valueOf(key string) string {
 	if at := p.find(key); at >= 0 && p.items[at].kind < pattern.Keyword {
 		return lex.Borrow(p.text(&p.items[at]))
@@ -186,7 +186,7 @@ func (p *Parser) sumTime(keys []string) {
 	}
 }
 
-// derivePart gives the record in hand a part that is none of its values, in place of the source's.
+// derivePart gives the current record a part that is none of its values, in place of the source's.
 func (p *Parser) derivePart(role block.Role, text string) {
 	p.givePart(role, text, "", nil)
 	p.given.hasMore, p.given.isChanged = true, true

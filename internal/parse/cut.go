@@ -15,7 +15,7 @@ import (
 // CutBytes is enough for Cut to make progress: it holds the longest record with what surrounds it.
 const CutBytes = MaxRecordBytes + 16
 
-// A Flow says what may follow the bytes in hand.
+// A Flow says what may follow the current bytes.
 type Flow uint8
 
 // The flows.

@@ -27,7 +27,7 @@ type pairFinder struct {
 	embedded
 	text []byte
 	at   int
-	path []byte // of the pair in hand, as globs want it
+	path []byte // of the current pair, as globs want it
 	open []openValue
 }
 
@@ -112,7 +112,7 @@ func (f *pairFinder) readValue(sign int) {
 	}
 }
 
-// takeValue returns the value in hand, and passes over what it holds. In doubt it takes too much.
+// takeValue returns the current value, and passes over what it holds. In doubt it takes too much.
 func (f *pairFinder) takeValue() []byte {
 	if f.end == failed {
 		f.end = f.start + f.bareLength(f.text[f.start:max(f.start, f.open[len(f.open)-1].end)])

@@ -131,27 +131,27 @@ func (r *rule) apply(text []byte) []byte {
 	return text
 }
 
-// A fate is what rules say of one node.
-type fate struct {
-	rules           *rules
-	path            []byte // as globs want it
-	dropped, unkept bool
-	redactions      []*rule
-	partRedactions  []*rule // if it gives its part, by whose name they may call it
+// A treatment is what the rules do to the values of one node. It is worked out once.
+type treatment struct {
+	rules              *rules
+	path               []byte // as globs want it
+	dropped, isNotKept bool
+	redactions         []*rule
+	partRedactions     []*rule // if the node gives a part; these include the rules that name that part
 }
 
-func (r *rules) fateOf(n *node) *fate {
-	if n.fate == nil || n.fate.rules != r {
-		n.fate = r.judge(strings.TrimPrefix(cmp.Or(string(n.path), block.Msg.Part()), "."), n.role)
+func (r *rules) treatmentOf(n *node) *treatment {
+	if n.treatment == nil || n.treatment.rules != r {
+		n.treatment = r.findTreatment(strings.TrimPrefix(cmp.Or(string(n.path), block.Msg.Part()), "."), n.role)
 		// No rule could be checked against a path that was cut short.
-		n.fate.dropped = n.fate.dropped || r.byField && len(n.path) >= block.MaxPathBytes
+		n.treatment.dropped = n.treatment.dropped || r.byField && len(n.path) >= block.MaxPathBytes
 	}
-	return n.fate
+	return n.treatment
 }
 
-func (r *rules) judge(path string, role block.Role) *fate {
-	f := &fate{rules: r, path: dotted(path)}
-	f.unkept = r.leavesOut(f.path)
+func (r *rules) findTreatment(path string, role block.Role) *treatment {
+	f := &treatment{rules: r, path: dotted(path)}
+	f.isNotKept = r.isOutsideKept(f.path)
 	f.dropped = slices.ContainsFunc(r.named, func(r *rule) bool { return r.drops() && r.glob.names(f.path) })
 	for _, redaction := range r.redactions {
 		applies := redaction.field == "" || redaction.glob.names(f.path) || redaction.namesInheritedPart(path)
@@ -165,14 +165,14 @@ func (r *rules) judge(path string, role block.Role) *fate {
 	return f
 }
 
-// leavesOut reports whether there are fields to keep, and a path is none of them.
-func (r *rules) leavesOut(path []byte) bool {
+// isOutsideKept reports whether there are fields to keep, and a path is none of them.
+func (r *rules) isOutsideKept(path []byte) bool {
 	return len(r.keep) > 0 && !slices.ContainsFunc(r.keep, func(g glob) bool { return g.names(path) })
 }
 
 func (r *rules) keeps(n *node) bool {
-	f := r.fateOf(n)
-	return !f.dropped && !f.unkept
+	f := r.treatmentOf(n)
+	return !f.dropped && !f.isNotKept
 }
 
 // mayHide reports whether a key, wherever it stands, could be one whose value must not be stored.
@@ -188,5 +188,5 @@ func (r *rules) mayHide(key string) bool {
 			return true
 		}
 	}
-	return r.leavesOut(path) && !isDefaultKey(key)
+	return r.isOutsideKept(path) && !isDefaultKey(key)
 }

@@ -40,7 +40,7 @@ const (
 	jsonKind kind = iota
 	textKind
 	rowKind
-	strayKind // text, where there should be none
+	strayKind // text where the format has none, such as a title above a table
 )
 
 // A framer finds the bounds of records. What it has passed, up to at, never depends on what is to come.
@@ -56,16 +56,17 @@ type framer struct {
 	hasZeros bool // data has a zeroRun
 	at       int
 	lines    int // that end before at
-	// A value that opened before this never closed, so none that opens here is followed past its line.
+	// A bracket or quote was searched up to this place and never closed. Those that open before it are not
+	// followed past their line, so that broken input takes linear time.
 	unclosed          int
 	searchedForHeader int // up to here, in vain
 	arrays            int // how many have been opened
 	arrayStart        int // of the last one
-	opening           int // where an array starts of which nothing is taken yet, or -1
+	opening           int // where the current array starts if none of its elements has been taken, or -1
 
 	// The record that next found.
 	text      []byte
-	line      int // ends before it
+	line      int // how many line ends come before it
 	kind      kind
 	problem   string // of a stray
 	isJoined  bool   // it is several wrapped lines
@@ -73,7 +74,7 @@ type framer struct {
 	head      *head // of text
 	inner     innerText
 	innerHead head
-	ahead     struct{ start, end, next int } // the line of the other head
+	ahead     struct{ start, end, next int } // the next line, which has already been read into the other head
 }
 
 // start reports false if it must see more to know what kind of input this is.

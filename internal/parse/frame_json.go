@@ -192,7 +192,7 @@ func (f *framer) closeArray() {
 	}
 }
 
-// isFull reports whether the element in hand can wait for no more bytes.
+// isFull reports whether the current element can wait for no more bytes.
 func (f *framer) isFull() bool {
 	return len(f.data)-f.at >= CutBytes || f.opening >= 0 && len(f.data)-f.opening >= CutBytes-len(byteOrderMark)
 }

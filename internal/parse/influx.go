@@ -105,7 +105,7 @@ func influxValue(text []byte) ([]byte, pattern.Kind) {
 	return nil, 0
 }
 
-// readInflux reads the first line of the record in hand. Its measurement is the module.
+// readInflux reads the first line of the current record. Its measurement is the module.
 func (p *Parser) readInflux(l *influxLine, lineEnd int) {
 	p.putInfluxText(p.own[block.Module], 0, l.nameEnd, ", ")
 	for _, pair := range l.pairs {

@@ -125,7 +125,7 @@ func mayNameDevice(path string) bool {
 type timeHint uint8
 
 const (
-	unjudged      timeHint = iota
+	unknownHint   timeHint = iota
 	otherEvent             // it is the time of something else, as in expires_at
 	noHint                 // a date under it may be the record's time
 	likelyTheTime          // and so may a number of seconds

@@ -15,7 +15,7 @@ type Label struct {
 	JSON        bool // Value is one JSON value, such as a number or an object, and not a string's text
 }
 
-// addTemplate adds the labels to the template of the record in hand, and stores it.
+// addTemplate adds the labels to the template of the current record, and stores it.
 func (p *Parser) addTemplate() {
 	p.labelNodes = p.labelNodes[:0]
 	for i, label := range p.given.labels {
@@ -49,7 +49,7 @@ func (p *Parser) addLabel(n *node, label *Label) {
 	isJSON := label.JSON && p.value(n, 0, 1) == len(p.line) && (!hasTwin || p.items[0].kind.Scalar())
 	if p.aside.fields = p.fields; !isJSON {
 		if label.JSON && p.rules != nil {
-			p.line = p.rules.cutAtHidden(p.line)
+			p.line = p.rules.truncateAtHiddenKey(p.line)
 		}
 		p.items = append(p.items[:0], item{node: n, kind: pattern.String, end: uint32(len(p.line))})
 	}

@@ -11,7 +11,7 @@ import (
 type layout struct {
 	template pattern.Pattern
 	pieces   []piece
-	agreed   int // pieces that the record in hand has had so far
+	agreed   int // how many pieces the current record has shared with it so far
 }
 
 // A piece is the text before a value, and the value's slot. Either may be missing.
@@ -52,7 +52,7 @@ func (l *layout) soFar() pattern.Pattern {
 
 var lineShape = pattern.Pattern{byte(pattern.Line)}
 
-// addLine stores the text record in hand.
+// addLine stores the current text record.
 func (p *Parser) addLine(number int) {
 	found, ok := p.admit(number, true)
 	if !ok {

@@ -35,7 +35,7 @@ func isLogfmt(line []byte, isExpected bool) bool {
 	}
 }
 
-// readPairs reads line, which is the start of the record in hand, from the given place.
+// readPairs reads line, which is the start of the current record, from the given place.
 func (p *Parser) readPairs(line []byte, at int) {
 	pair := logfmt.Pair{Next: at}
 	for guess := &p.root.first; pair.Next < len(line) && p.fields <= MaxFields; {

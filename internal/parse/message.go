@@ -24,7 +24,7 @@ type Message struct {
 	Labels               []Label
 }
 
-// given is what the source knows of the record in hand.
+// given is what the source knows of the current record.
 type given struct {
 	parts   [block.Module + 1][]byte
 	hasMore bool // than the device
@@ -33,7 +33,7 @@ type given struct {
 	labels  []Label
 
 	isDeviceDefault bool // nobody chose the device, so a key such as sensor_id is a better guess
-	isChanged       bool // by the record in hand, so it must be restored for the next
+	isChanged       bool // by the current record, so it must be restored for the next
 }
 
 func (m *Message) topic() string {

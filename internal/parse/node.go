@@ -30,8 +30,8 @@ type node struct {
 	rank      int        // among the keys that may give the role; lower wins
 	sign      signs
 	inArray   bool
-	lastLabel int // of those with its name, in the message in hand
-	fate      *fate
+	lastLabel int // the place of the current message's last label with this name
+	treatment *treatment
 
 	key      []byte
 	depth    int    // 1 for a key at the top of the record
@@ -190,7 +190,7 @@ func (t *tree) variant(n *node, role block.Role, rank int) *node {
 }
 
 func (n *node) timeHint() timeHint {
-	if n.hint == unjudged {
+	if n.hint == unknownHint {
 		n.hint = hintOf(string(n.path))
 	}
 	return n.hint

@@ -59,7 +59,7 @@ type Parser struct {
 	clock         stamp.Clock
 	arrival       int64
 
-	// Of the record in hand.
+	// Of the current record.
 	ordinal        uint32
 	found          parts
 	message        *Message

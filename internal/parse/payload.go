@@ -12,7 +12,7 @@ import (
 // A payload is a message that is itself a record: a JSON object, or key=value pairs. Its values stay in their
 // places in the line, so the line comes back as it was sent and nothing is stored twice.
 
-// readPayload reads the end of the line in hand as a payload, and reports false if it is none.
+// readPayload reads the end of the current line as a payload, and reports false if it is none.
 // Parts that the prefix gave stay as they are.
 func (p *Parser) readPayload(start, end int, hasPrefix bool) bool {
 	if !p.framer.readsPayloads() || payloadStart(p.line[start:end], hasPrefix) < 0 {
@@ -96,7 +96,7 @@ func (p *Parser) preferFirst(count int, roles ...block.Role) {
 	})
 }
 
-// A checkpoint is how far the record in hand has been read.
+// A checkpoint is how far the current record has been read.
 type checkpoint struct{ items, candidates, fields int }
 
 func (p *Parser) checkpoint() checkpoint {
@@ -108,7 +108,7 @@ func (p *Parser) rollBack(to checkpoint) {
 	p.hasKeys, p.signs = false, 0
 }
 
-// putObject adds the values of the JSON object at a place in line, which is the start of the line in hand.
+// putObject adds the values of the JSON object at a place in line, which is the start of the current line.
 // A line's values are flat, so those of inner objects get keys such as net.ip, and an array is one value.
 // It returns the object's end, or failed.
 func (p *Parser) putObject(line []byte, at int, path []byte) int {

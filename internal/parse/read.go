@@ -100,7 +100,7 @@ func (p *Parser) takeJSON(text []byte, number int) {
 	p.endRecord()
 }
 
-// addProfiled stores the JSON record in hand, which has a profile.
+// addProfiled stores the current JSON record, which has a profile.
 func (p *Parser) addProfiled(text []byte, found *profile.Profile, number int) {
 	if found.Inner != "" && p.isWorthUnwrapping(found.Inner) {
 		if p.readWrappedJSON(text, text, found) {
@@ -126,7 +126,7 @@ func (p *Parser) takeJoinedJSON(text []byte, number int) {
 			p.lineRedactions = nil
 			p.addLine(number)
 			return
-		} else if p.scan(firstLine, 0) && p.rules != nil && p.rules.fateOf(p.items[1].node).dropped {
+		} else if p.scan(firstLine, 0) && p.rules != nil && p.rules.treatmentOf(p.items[1].node).dropped {
 			p.addRecord(number)
 			return
 		}
@@ -148,7 +148,7 @@ func (p *Parser) addText(text []byte, h *head, number int) {
 
 func (p *Parser) addUnparsed(text []byte, why Refusal) {
 	if p.countUnparsed(why); p.rules != nil {
-		text = p.rules.cutAtHidden(text)
+		text = p.rules.truncateAtHiddenKey(text)
 	}
 	p.addText(text, &head{}, why.Line)
 }

@@ -8,10 +8,10 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// applyRules finds the parts of the record in hand, and takes out what must not be stored.
+// applyRules finds the parts of the current record, and takes out what must not be stored.
 // The time is read first, so no redaction can hide it.
 func (p *Parser) applyRules(isLine bool) *parts {
-	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.fateOf(p.items[i].node).dropped })
+	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.treatmentOf(p.items[i].node).dropped })
 	found := p.findParts()
 	found.mark()
 	if isLine {
@@ -58,13 +58,13 @@ func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 
 // redact applies the rules, but for those that are done, to a scalar that follows lead. It reports whether it changed.
 func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
-	f, before := p.rules.fateOf(it.node), p.text(it)
+	f, before := p.rules.treatmentOf(it.node), p.text(it)
 	redactions, text := f.redactions, before
 	if it.isPart {
 		redactions = f.partRedactions
 	}
 	if it.kind == pattern.Keyword && text[0] == '[' {
-		text = p.rules.cutAtHidden(text)
+		text = p.rules.truncateAtHiddenKey(text)
 	}
 	// Keys first, since a pattern may change them.
 	if len(lead) > 0 {
@@ -95,7 +95,7 @@ func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []L
 			continue
 		}
 		p.scratch = append(p.scratch[:0], label.Name...)
-		if f := p.rules.fateOf(p.child(p.root, p.scratch)); f.dropped {
+		if f := p.rules.treatmentOf(p.child(p.root, p.scratch)); f.dropped {
 			dropped++
 		} else {
 			kept, redactions = kept+1, append(redactions, f.redactions...)

@@ -12,7 +12,7 @@ import (
 // addRedactedText is addText under rules. A record that a pattern changes is read again, but keeps its time.
 func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 	if h.style == plainStyle {
-		text = p.rules.cutFragment(text)
+		text = p.rules.truncateFragment(text)
 	}
 	p.readText(text, h)
 	if changed := p.redactLine(text); len(p.lineRedactions) > 0 {
@@ -49,13 +49,13 @@ func (p *Parser) redactLine(line []byte) []byte {
 	return line
 }
 
-// blankNamed returns the line in hand without the values that rules know by name, and counts those.
+// blankNamed returns the current line without the values that rules know by name, and counts those.
 func (p *Parser) blankNamed() (line []byte, count int) {
 	copied := 0
 	for i, span := range p.spans {
 		n := p.items[i].node
-		f := p.rules.fateOf(n)
-		isNamed := f.dropped || f.unkept && n.role == block.Field || slices.ContainsFunc(f.partRedactions, func(r *rule) bool { return r.field != "" })
+		f := p.rules.treatmentOf(n)
+		isNamed := f.dropped || f.isNotKept && n.role == block.Field || slices.ContainsFunc(f.partRedactions, func(r *rule) bool { return r.field != "" })
 		if isNamed && n != p.own[block.Msg] && span.start >= copied && span.end > span.start {
 			line, copied, count = append(append(line, p.line[copied:span.start]...), redacted...), span.end, count+1
 		}
@@ -119,5 +119,5 @@ func (p *Parser) redactGap(gap []byte) []byte {
 	if p.rules == nil || p.options.Pattern == "" {
 		return gap
 	}
-	return p.rules.hideWithin(gap, 0, p.rules.fateOf(p.own[block.Msg]).path, nil)
+	return p.rules.hideWithin(gap, 0, p.rules.treatmentOf(p.own[block.Msg]).path, nil)
 }

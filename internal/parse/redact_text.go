@@ -47,8 +47,8 @@ func (r *rule) applyWithin(f *pairFinder, text []byte, from int, path []byte) []
 	return append(changed, text[copied:]...)
 }
 
-// cutAtHidden ends JSON that could not be taken apart at the first key that a rule may name.
-func (r *rules) cutAtHidden(text []byte) []byte {
+// truncateAtHiddenKey ends JSON that could not be taken apart at the first key that a rule may name.
+func (r *rules) truncateAtHiddenKey(text []byte) []byte {
 	for at := 0; r.byField; at++ {
 		colon := bytes.IndexByte(text[at:], ':')
 		if colon < 0 {
@@ -65,12 +65,12 @@ func (r *rules) cutAtHidden(text []byte) []byte {
 	return text
 }
 
-// cutFragment is cutAtHidden for a line with no prefix, which may be a piece of such JSON.
+// truncateFragment is truncateAtHiddenKey for a line with no prefix, which may be a piece of such JSON.
 // Where the JSON opens within the line, hideWithin can tell its paths and spares the rest.
-func (r *rules) cutFragment(line []byte) []byte {
+func (r *rules) truncateFragment(line []byte) []byte {
 	before, _, hasKey := bytes.Cut(line, []byte(`":`))
 	if !hasKey || len(r.keep) == 0 && bytes.IndexByte(before, '{') > skipSpace(before, 0) {
 		return line
 	}
-	return r.cutAtHidden(line)
+	return r.truncateAtHiddenKey(line)
 }

@@ -107,7 +107,7 @@ func (t *tree) printedNode(i int) *node {
 	return t.printed[i]
 }
 
-// insertParts makes some scalars the first members of the record in hand, and its only candidates for parts.
+// insertParts makes some scalars the first members of the current record, and its only candidates for parts.
 func (s *scanner) insertParts(parts []item) {
 	for i := range s.items {
 		if it := &s.items[i]; !it.kind.Scalar() {

@@ -22,7 +22,7 @@ type repeat struct {
 // repeatChooser is a Parser in its role as a stamp.Chooser.
 type repeatChooser Parser
 
-// Choose places the stamp of the record in hand.
+// Choose places the stamp of the current record.
 func (c *repeatChooser) Choose(first, second int64) int64 {
 	p := (*Parser)(c)
 	switch {

@@ -9,7 +9,7 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// admit finds the parts of the record in hand and applies the rules, or else refuses it.
+// admit finds the parts of the current record and applies the rules, or else refuses it.
 func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 	if p.fields += len(p.given.labels); p.fields > MaxFields {
 		p.refuseRecord(number, tooManyFields)
@@ -38,7 +38,7 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 	return found, true
 }
 
-// addRecord stores the JSON record in hand.
+// addRecord stores the current JSON record.
 func (p *Parser) addRecord(number int) {
 	found, ok := p.admit(number, false)
 	if !ok {

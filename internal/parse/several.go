@@ -84,7 +84,7 @@ func labelOf(name string, value gjson.Result) Label {
 	return Label{Name: name, Value: value.Raw, JSON: true}
 }
 
-// sharedParts gives the message in hand, with the parts that the members of the batch object in hand give.
+// sharedParts gives the current message, with the parts that the members of the current batch object give.
 func (p *Parser) sharedParts(found *profile.Profile) Message {
 	shared := *p.message
 	p.applyProfile(found)
@@ -112,7 +112,7 @@ type inheritance struct {
 	labels  []Label
 }
 
-// inherit notes the keys that the element in hand passes on, and gives it those that it lacks.
+// inherit notes the keys that the current element passes on, and gives it those that it lacks.
 // It returns the element's profile, which may be that of an earlier one.
 func (p *Parser) inherit(found *profile.Profile) *profile.Profile {
 	const longestValue = 1 << 10

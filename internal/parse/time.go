@@ -120,7 +120,7 @@ func (p *Parser) onlyDate() int {
 		if it.kind == pattern.Number && it.end-it.start < uint32(len("1500000000")) || p.text(it)[0] >= 'a' && p.options.TimeFormat == "" {
 			continue
 		}
-		if hint := it.node.timeHint(); hint != otherEvent && p.isDate(i, hint) && (p.rules == nil || !p.rules.fateOf(it.node).dropped) {
+		if hint := it.node.timeHint(); hint != otherEvent && p.isDate(i, hint) && (p.rules == nil || !p.rules.treatmentOf(it.node).dropped) {
 			if p.framer.delimiter != 0 && counts[noHint] == 0 && hint == likelyTheTime {
 				return i
 			}
@@ -190,7 +190,7 @@ func (p *Parser) borrowTime() (int64, bool) {
 	return n.time, n.hasTime && p.ordinal-n.ordinal <= neighbourReach && (p.framer.kind == strayKind || p.agreesWith(n.time))
 }
 
-// agreesWith is false if the line in hand starts with a stamp that could not be read, and that shows another time of day.
+// agreesWith is false if the current line starts with a stamp that could not be read, and that shows another time of day.
 func (p *Parser) agreesWith(borrowed int64) bool {
 	const stampBytes, tolerance = 32, 10 // minutes
 	own, ok := stamp.FirstMinute(p.line[:min(len(p.line), stampBytes)])

@@ -43,7 +43,7 @@ func (p *Parser) readWrappedText(h *head) bool {
 	return p.readInner(hole{w.start, w.end, h.length, p.own[block.Msg], false})
 }
 
-// readWrappedJSON reads the JSON record in hand, whose profile says that a key holds another, and the lines of
+// readWrappedJSON reads the current JSON record, whose profile says that a key holds another, and the lines of
 // Docker's that were joined to it. It reports false if that is no use, and the record must then be scanned again.
 func (p *Parser) readWrappedJSON(text []byte, firstLine []byte, found *profile.Profile) bool {
 	p.begin(text)
@@ -108,7 +108,7 @@ type outerRecord struct {
 	texts      []byte // of the items
 }
 
-// readInner adds the values of p.inner to those of the outer record in hand.
+// readInner adds the values of p.inner to those of the current outer record.
 func (p *Parser) readInner(h hole) bool {
 	outer, line, levelDigits := &p.outer, p.line, p.levelDigits
 	outer.items, outer.spans, outer.texts = append(outer.items[:0], p.items...), append(outer.spans[:0], p.spans...), outer.texts[:0]
@@ -175,7 +175,7 @@ func (p *Parser) redactInner(line []byte, h hole) []byte {
 // redactWrapped applies the rules to text that is about to be read as a record, as they would be to the value
 // of n. It reports false if they drop that value.
 func (p *Parser) redactWrapped(n *node, lead, text []byte) ([]byte, bool) {
-	if p.rules.fateOf(n).dropped || n.role == block.Field && !p.rules.keeps(n) {
+	if p.rules.treatmentOf(n).dropped || n.role == block.Field && !p.rules.keeps(n) {
 		return nil, false
 	}
 	it := item{node: n, kind: pattern.String, isPart: n.role == block.Msg}
@@ -184,7 +184,7 @@ func (p *Parser) redactWrapped(n *node, lead, text []byte) ([]byte, bool) {
 	return slices.Clone(p.text(&it)), true
 }
 
-// placeInOuter moves the values in hand from the inner text to their places in the outer line.
+// placeInOuter moves the current values from the inner text to their places in the outer line.
 func (p *Parser) placeInOuter(line []byte, isEscaped bool) {
 	spelling, places := block.Plain, p.inner.places
 	if isEscaped {
@@ -210,7 +210,7 @@ func (p *Parser) placeInOuter(line []byte, isEscaped bool) {
 	}
 }
 
-// addOuter joins the outer record's values to those in hand. The outer knows best when and where
+// addOuter joins the outer record's values to the current ones. The outer knows best when and where
 // the inner was written, and the inner how severe it is.
 func (p *Parser) addOuter() {
 	outer, count := &p.outer, len(p.outer.items)

@@ -31,7 +31,7 @@ type Value struct {
 	Start, End int
 }
 
-// A Meaning says what to make of a Value.
+// A Meaning says how to store a Value.
 type Meaning struct {
 	Key        Key
 	IsTyped    bool // it may be a number

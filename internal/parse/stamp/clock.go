@@ -39,7 +39,7 @@ type Clock struct {
 	latest  int64  // believable
 	layout  string // the user's
 
-	// Of the input in hand.
+	// Of the current input.
 	input             []byte
 	lineEnd           byte
 	order, givenOrder Order // in force, and by the user's layout
