@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/testkit"
 )
 
 func eachBucket(t *testing.T, test func(*rig, cold.Bucket)) {
 	eachKind(t, func(r *rig) {
-		must(r.tiers.Uploader(r.Context(), &source{}, r.url, "gw"))
-		test(r, must(r.tiers.Bucket(r.url)))
+		testkit.Must(r.tiers.Uploader(r.Context(), &source{}, r.url, "gw"))
+		test(r, testkit.Must(r.tiers.Bucket(r.url)))
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -84,9 +85,9 @@ func TestUploadsShareTheRate(t *testing.T) {
 		for _, url := range []string{r.url, r.url + "2"} {
 			uploads.Go(func() {
 				s := newSource(300_000 - 320)
-				uploader := must(r.tiers.Uploader(t.Context(), s, url, "gw"))
+				uploader := testkit.Must(r.tiers.Uploader(t.Context(), s, url, "gw"))
 				uploader.Pacer = pacer
-				must(uploader.Upload(t.Context(), s.Segment))
+				testkit.Must(uploader.Upload(t.Context(), s.Segment))
 			})
 		}
 		if uploads.Wait(); (time.Since(start) - 600*time.Second).Abs() > time.Second {
@@ -97,7 +98,7 @@ func TestUploadsShareTheRate(t *testing.T) {
 
 func TestEachTierHasItsKeysAndClass(t *testing.T) {
 	r := s3Rig(t)
-	url := must(cold.ParseURL(r.url))
+	url := testkit.Must(cold.ParseURL(r.url))
 	r.misbehave(http.MethodPut, func(w http.ResponseWriter, request *http.Request, _ http.Handler) {
 		_, _ = io.Copy(io.Discard, request.Body)
 		s3test.Refuse(w, http.StatusBadRequest, "InvalidStorageClass", request.Header.Get("X-Amz-Storage-Class"))
@@ -123,10 +124,8 @@ func TestSilentFolderIsUnreachableUntilItAnswers(t *testing.T) {
 			t.Errorf("opening %s: %v", name, err)
 		}
 	}
-	_ = must(os.OpenFile(pipe, os.O_WRONLY, 0)).Close()
-	for r.tiers.Probe(t.Context(), s.homes[0]) != nil {
-		time.Sleep(time.Millisecond)
-	}
+	_ = testkit.Must(os.OpenFile(pipe, os.O_WRONLY, 0)).Close()
+	testkit.Eventually(t, "the folder to answer", func() bool { return r.tiers.Probe(t.Context(), s.homes[0]) == nil })
 	r.wantWhole(s)
 }
 
@@ -134,7 +133,7 @@ func TestOSSMockKeepsItsRules(t *testing.T) {
 	r := ossRig(t)
 	s := r.stored(1000)
 	got := make([]byte, 400)
-	if _, err := must(r.tiers.Bucket(r.url)).Read(t.Context(), s.Object.Name, s.Object.Size, got, 1000); err == nil || !strings.Contains(err.Error(), "1320 bytes in all") {
+	if _, err := testkit.Must(r.tiers.Bucket(r.url)).Read(t.Context(), s.Object.Name, s.Object.Size, got, 1000); err == nil || !strings.Contains(err.Error(), "1320 bytes in all") {
 		t.Errorf("a range that is too long gave %v", err)
 	}
 	r.url += "&addressing=path"

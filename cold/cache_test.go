@@ -9,15 +9,16 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 )
 
-func (r *rig) cacheFiles() []string { return must(filepath.Glob(r.options.CacheDir + "/*")) }
+func (r *rig) cacheFiles() []string { return testkit.Must(filepath.Glob(r.options.CacheDir + "/*")) }
 
 func (r *rig) wantCacheWithinBudget() {
 	r.Helper()
 	var total int64
 	for _, path := range r.cacheFiles() {
-		total += must(os.Stat(path)).Size()
+		total += testkit.Must(os.Stat(path)).Size()
 	}
 	if total > r.options.CacheBytes {
 		r.Errorf("the cache has %d bytes, over its %d", total, r.options.CacheBytes)
@@ -138,7 +139,7 @@ func TestCacheSurvivesPowerCuts(t *testing.T) {
 	} {
 		r.wantWhole(s)
 		path := r.cacheFiles()[0]
-		if err := os.WriteFile(path, damage(must(os.ReadFile(path))), 0o600); err != nil {
+		if err := os.WriteFile(path, damage(testkit.Must(os.ReadFile(path))), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		r.restart()

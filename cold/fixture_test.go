@@ -22,6 +22,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 )
 
@@ -107,7 +108,7 @@ func ossRig(t *testing.T) *rig {
 
 func proxiedRig(t *testing.T, endpoint string, keys cold.Keys) *rig {
 	r := &rig{T: t, options: cold.Options{CacheDir: t.TempDir() + "/cache", Keys: keys}}
-	target := must(url.Parse(endpoint))
+	target := testkit.Must(url.Parse(endpoint))
 	next := &httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL.Scheme, p.Out.URL.Host = target.Scheme, target.Host
@@ -175,11 +176,11 @@ func (r *rig) stored(size int) *source {
 }
 
 func (r *rig) objects() []manifest.Object {
-	return must(r.tiers.List(r.Context(), manifest.Home{Tier: r.url, Prefix: "gw/"}))
+	return testkit.Must(r.tiers.List(r.Context(), manifest.Home{Tier: r.url, Prefix: "gw/"}))
 }
 
 func (r *rig) open(s *source) reader.Remote {
-	remote := must(r.tiers.Open(r.Context(), *s.Object))
+	remote := testkit.Must(r.tiers.Open(r.Context(), *s.Object))
 	r.Cleanup(func() { _ = remote.Close() })
 	return remote
 }
@@ -216,11 +217,4 @@ func wantError(t testing.TB, err error, text string) {
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Errorf("error %q, want one with %q", err, text)
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

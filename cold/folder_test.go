@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -13,7 +14,7 @@ func TestNothingIsFlushedIntoBareMountPoint(t *testing.T) {
 	r := folderRig(t)
 	first, second := r.stored(1000), newSource(2000)
 	second.homes = first.homes
-	midFlush := must(r.tiers.Uploader(t.Context(), second, r.url, "gw"))
+	midFlush := testkit.Must(r.tiers.Uploader(t.Context(), second, r.url, "gw"))
 
 	mountPoint := strings.TrimPrefix(r.url, "file://")
 	if err := errors.Join(os.Rename(mountPoint, mountPoint+".disk"), os.Mkdir(mountPoint, 0o700)); err != nil {
@@ -28,7 +29,7 @@ func TestNothingIsFlushedIntoBareMountPoint(t *testing.T) {
 			t.Errorf("not unreachable: %v", err)
 		}
 	}
-	if files := must(os.ReadDir(mountPoint)); len(files) > 0 {
+	if files := testkit.Must(os.ReadDir(mountPoint)); len(files) > 0 {
 		t.Fatalf("wrote %v", files)
 	}
 

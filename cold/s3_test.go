@@ -16,6 +16,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -91,7 +92,7 @@ func TestOpaqueETagIsConfirmedByListing(t *testing.T) {
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(regexp.MustCompile(`<ETag>.*?</ETag>`).ReplaceAll(reply.Body.Bytes(), []byte(`<ETag>"opaque"</ETag>`)))
 	})))
-	r.put(must(r.tiers.Bucket(r.url)), "gw/object", []byte("records"))
+	r.put(testkit.Must(r.tiers.Bucket(r.url)), "gw/object", []byte("records"))
 	r.wantRequests(2)
 }
 
@@ -125,7 +126,7 @@ func TestAddressing(t *testing.T) {
 		"oss://logs/p?endpoint=http://127.0.0.1:9":                       "127.0.0.1:9/logs/p/x",
 		"oss://logs/p?endpoint=http://cold.store.test&addressing=domain": "cold.store.test/p/x",
 	} {
-		_, _ = must(tiers.Bucket(url)).Read(t.Context(), "x", 1, make([]byte, 1), 0)
+		_, _ = testkit.Must(tiers.Bucket(url)).Read(t.Context(), "x", 1, make([]byte, 1), 0)
 		if got := asked.Load(); got != want {
 			t.Errorf("%s asked for %v, want %s", url, got, want)
 		}
@@ -150,7 +151,7 @@ func TestQueryLearnsSoonThatTierIsDown(t *testing.T) {
 				start := time.Now()
 				for i := range 10 {
 					object := manifest.Object{Tier: "s3://logs?endpoint=http://store.test", Name: fmt.Sprint(i), Size: 100, Index: 50}
-					if _, err := must(tiers.Open(t.Context(), object)).Index(); !errors.Is(err, store.ErrUnreachable) {
+					if _, err := testkit.Must(tiers.Open(t.Context(), object)).Index(); !errors.Is(err, store.ErrUnreachable) {
 						t.Fatal(err)
 					}
 				}
@@ -179,7 +180,7 @@ func TestSlowReplyIsNoOutage(t *testing.T) {
 			}()
 			return client, nil
 		})
-		remote := must(tiers.Open(t.Context(), manifest.Object{Tier: "s3://logs?endpoint=http://store.test", Name: "x", Size: 100}))
+		remote := testkit.Must(tiers.Open(t.Context(), manifest.Object{Tier: "s3://logs?endpoint=http://store.test", Name: "x", Size: 100}))
 		if n, err := remote.ReadAt(make([]byte, 100), 0); n != 100 || err != nil {
 			t.Errorf("ReadAt = %d, %v", n, err)
 		}
@@ -194,7 +195,7 @@ func TestCancelledQueryIsNoOutage(t *testing.T) {
 		cancel()
 		<-request.Context().Done()
 	})
-	if _, err := must(r.tiers.Open(ctx, *s.Object)).Index(); !errors.Is(err, context.Canceled) || errors.Is(err, store.ErrUnreachable) {
+	if _, err := testkit.Must(r.tiers.Open(ctx, *s.Object)).Index(); !errors.Is(err, context.Canceled) || errors.Is(err, store.ErrUnreachable) {
 		t.Error(err)
 	}
 	r.behave()

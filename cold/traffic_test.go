@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -41,7 +42,7 @@ func (c tappedConn) Write(p []byte) (int, error) {
 func TestTrafficIsWhatCrossedTheWire(t *testing.T) {
 	direct, keys := s3test.Start(t)
 	bucket, endpoint, _ := strings.Cut(direct, "?endpoint=")
-	next := httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint)))
+	next := httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(endpoint)))
 	var overloaded atomic.Bool
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if overloaded.Swap(false) {

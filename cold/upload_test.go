@@ -14,6 +14,7 @@ import (
 
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -33,7 +34,7 @@ func TestUploadListAndReadBack(t *testing.T) {
 			s.Object.Index = 0 // as a listing gives it
 			r.wantWhole(s)
 		}
-		r.put(must(r.tiers.Bucket(r.url)), "gw/logs/notes.txt", []byte("not ours"))
+		r.put(testkit.Must(r.tiers.Bucket(r.url)), "gw/logs/notes.txt", []byte("not ours"))
 		if objects := r.objects(); len(objects) != 2 {
 			r.Errorf("listed %v", objects)
 		}
@@ -46,13 +47,13 @@ func TestGatewayNameStaysOneElement(t *testing.T) {
 			"plant-7.example": "plant-7.example/", "..": "%2E%2E/", "../a b:%": "%2E.%2Fa%20b%3A%25/", "工厂": "工厂/",
 		} {
 			s := newSource(10)
-			must(must(r.tiers.Uploader(r.Context(), s, r.url, gateway)).Upload(r.Context(), s.Segment))
-			if found := must(r.tiers.List(r.Context(), s.homes[0])); s.homes[0].Prefix != want || len(found) != 1 {
+			testkit.Must(testkit.Must(r.tiers.Uploader(r.Context(), s, r.url, gateway)).Upload(r.Context(), s.Segment))
+			if found := testkit.Must(r.tiers.List(r.Context(), s.homes[0])); s.homes[0].Prefix != want || len(found) != 1 {
 				r.Errorf("%q went to %q, which lists %v", gateway, s.homes[0].Prefix, found)
 			}
 		}
 		s := newSource(10)
-		_, err := must(r.tiers.Uploader(r.Context(), s, r.url, strings.Repeat("x", 256))).Upload(r.Context(), s.Segment)
+		_, err := testkit.Must(r.tiers.Uploader(r.Context(), s, r.url, strings.Repeat("x", 256))).Upload(r.Context(), s.Segment)
 		wantError(r, err, "1 to 255 bytes")
 	})
 }
@@ -149,9 +150,9 @@ func TestTakenNameIsNeverOverwritten(t *testing.T) {
 func TestForeignObjectHasNoIndex(t *testing.T) {
 	eachKind(t, func(r *rig) {
 		s := r.stored(1000)
-		bucket := must(r.tiers.Bucket(r.url))
+		bucket := testkit.Must(r.tiers.Bucket(r.url))
 		whole := make([]byte, s.Object.Size)
-		must(bucket.Read(r.Context(), s.Object.Name, s.Object.Size, whole, 0))
+		testkit.Must(bucket.Read(r.Context(), s.Object.Name, s.Object.Size, whole, 0))
 		flipped := func(fromEnd int) []byte {
 			data := bytes.Clone(whole)
 			data[len(data)-fromEnd] ^= 0x80

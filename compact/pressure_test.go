@@ -14,6 +14,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -78,12 +79,14 @@ func TestFullBudgetRefusesThenResumes(t *testing.T) {
 	g.wantNumbers(0, int64(stored)*1000)
 
 	plugIn()
-	for stored < batches {
-		if err := g.sendNoise(stored, time.Now()); err == nil {
-			stored++
-		} else if time.Sleep(10 * time.Millisecond); !strings.Contains(err.Error(), "mount the disk") {
-			t.Fatal(err)
-		}
+	for ; stored < batches; stored++ {
+		testkit.Eventually(t, "room for a batch", func() bool {
+			err := g.sendNoise(stored, time.Now())
+			if err != nil && !strings.Contains(err.Error(), "mount the disk") {
+				t.Fatal(err)
+			}
+			return err == nil
+		})
 	}
 	g.wantNumbers(0, int64(batches)*1000)
 }

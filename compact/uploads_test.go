@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"edgelog/compact"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -176,16 +177,12 @@ func TestSkewedBucketKeepsTheDataAndIsNamed(t *testing.T) {
 	g := newGateway(t, keys)
 	g.writeSegment(40 * day)
 	defer g.run(tier)()
-	for len(g.Status().Failures) == 0 {
-		time.Sleep(time.Millisecond)
-	}
+	testkit.Eventually(t, "the failure to be shown", func() bool { return len(g.Status().Failures) > 0 })
 	if g.wantSegments(1, 0); !strings.Contains(g.Status().Failures[0], "clock skew: the server is 1h0m ahead") {
 		t.Errorf("status %+v", g.Status())
 	}
 	ahead.Store(0)
-	for g.db.Segments()[0].FileBytes > 0 {
-		time.Sleep(time.Millisecond)
-	}
+	testkit.Eventually(t, "the upload", func() bool { return g.db.Segments()[0].FileBytes == 0 })
 	g.wantAllRecords()
 }
 

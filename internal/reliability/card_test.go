@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 )
 
@@ -28,6 +30,7 @@ const sectorBytes = 512
 // data pages, a sync, a meta page, a sync.
 type card struct {
 	t    testing.TB
+	slot *slot
 	root string
 
 	mutex   sync.Mutex
@@ -55,39 +58,40 @@ type node struct {
 // A renaming is an atomic change of names. A nil node removes one.
 type renaming map[string]*node
 
-var cards sync.Map // by root
+// A slot holds the card, if any, that models a gateway's file system.
+type slot struct{ card atomic.Pointer[card] }
 
-// onCards is a file system that takes each step to the card that it falls on.
-var onCards = vfs.FS{Intercept: func(step vfs.Step, do func() error) error {
-	for root, c := range cards.Range {
-		if strings.HasPrefix(step.Path+"/", root.(string)+"/") {
-			return c.(*card).take(step, do)
+// fs takes each step under the card's root to the card.
+func (s *slot) fs() vfs.FS {
+	return vfs.FS{Intercept: func(step vfs.Step, do func() error) error {
+		if c := s.card.Load(); c != nil && strings.HasPrefix(step.Path+"/", c.root+"/") {
+			return c.take(step, do)
 		}
-	}
-	return do()
-}}
+		return do()
+	}}
+}
 
 // insert starts a model of root, in which all that is there is durable.
-func insert(t testing.TB, root string) *card {
-	c := &card{t: t, root: root, nodes: map[uint64]*node{}}
+func (s *slot) insert(t testing.TB, root string) *card {
+	c := &card{t: t, slot: s, root: root, nodes: map[uint64]*node{}}
 	c.observe()
 	c.durable, c.pending = maps.Clone(c.seen), nil
 	for _, n := range c.seen {
 		n.durable = n.contents()
 	}
-	cards.Store(root, c)
+	s.card.Store(c)
 	return c
 }
 
 // spareSyncs speeds up work under root that no power cut will follow.
-func spareSyncs(root string) (stop func()) {
-	c := &card{root: root, idle: true}
-	cards.Store(root, c)
+func (s *slot) spareSyncs(root string) (stop func()) {
+	c := &card{slot: s, root: root, idle: true}
+	s.card.Store(c)
 	return c.eject
 }
 
 func (c *card) eject() {
-	cards.Delete(c.root)
+	c.slot.card.CompareAndSwap(c, nil)
 	for _, n := range c.nodes {
 		_ = n.file.Close()
 	}
@@ -281,18 +285,18 @@ func (c *card) cut(random *rand.Rand, luck float64) image {
 
 // restore makes root hold just the image.
 func (i image) restore(t testing.TB, root string) {
-	must(t, os.RemoveAll(root))
+	testkit.Check(t, os.RemoveAll(root))
 	for _, path := range slices.Sorted(maps.Keys(i)) {
 		if strings.HasSuffix(path, "/") {
-			must(t, os.Mkdir(path, 0o700))
+			testkit.Check(t, os.Mkdir(path, 0o700))
 		} else {
-			must(t, os.WriteFile(path, i[path], 0o600))
+			testkit.Check(t, os.WriteFile(path, i[path], 0o600))
 		}
 	}
 }
 
 func imageOf(t testing.TB, root string) image {
-	c := insert(t, root)
+	c := new(slot).insert(t, root)
 	defer c.eject()
 	return c.cut(rand.New(rand.NewPCG(0, 0)), 1)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 	"edgelog/store"
 )
@@ -41,7 +42,7 @@ func cutsAtEachStep(c *card, random *rand.Rand, variants int, found func(step st
 
 // crashesOf plays a story once, and returns the crashes of all its steps.
 func crashesOf(g *gateway, story []scene, variants int, fault func(vfs.Step) error) (crashes []crash) {
-	c := insert(g.t, g.root)
+	c := g.slot.insert(g.t, g.root)
 	defer c.eject()
 	defer g.stop()
 	s, current := &telling{gateway: g, edit: c.locked}, ""
@@ -51,7 +52,7 @@ func crashesOf(g *gateway, story []scene, variants int, fault func(vfs.Step) err
 	})
 	for _, scene := range story {
 		c.locked(func() { current = scene.name })
-		must(g.t, scene.play(s))
+		testkit.Check(g.t, scene.play(s))
 		c.locked(func() { c.onStep(vfs.Step{Op: "the next scene"}) })
 	}
 	return crashes
@@ -61,7 +62,7 @@ func crashesOf(g *gateway, story []scene, variants int, fault func(vfs.Step) err
 func (g *gateway) survive(c crash, random *rand.Rand) (during []crash, err error) {
 	c.left.restore(g.t, g.root)
 	g.sent = slices.Clone(c.sent)
-	card := insert(g.t, g.root)
+	card := g.slot.insert(g.t, g.root)
 	defer card.eject()
 	defer g.stop()
 	if random != nil {
@@ -134,7 +135,7 @@ func TestCrashDuringRepair(t *testing.T) {
 	}
 	files.restore(t, v.root)
 	var crashes []crash
-	card := insert(t, v.root)
+	card := v.slot.insert(t, v.root)
 	cutsAtEachStep(card, random, rounds("EDGELOG_VARIANTS", 1, 8), func(step string, left image) {
 		crashes = append(crashes, crash{scene: "repair", step: step, left: left})
 	})
@@ -148,13 +149,13 @@ func TestCrashDuringRepair(t *testing.T) {
 		v.stop()
 		return lost
 	}
-	must(t, v.start())
+	testkit.Check(t, v.start())
 	want := repair()
 	card.eject()
-	defer spareSyncs(v.root)()
+	defer v.slot.spareSyncs(v.root)()
 	for c := range slices.Chunk(crashes, rounds("", 4, 1)) {
 		c[0].left.restore(t, v.root)
-		must(t, v.start())
+		testkit.Check(t, v.start())
 		if _, accepted := c[0].left[v.path("damaged", "accepted.txt")]; !accepted {
 			if _, _, _, err := v.honest(store.Query{}, all); err != nil {
 				t.Fatalf("%v\n%v", c[0], err)

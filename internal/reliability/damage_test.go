@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -35,29 +36,29 @@ func newVictim(t *testing.T) *victim {
 	add := func(rows int) {
 		b := g.sent.issue(rows)
 		g.sent.set(b, kept)
-		must(t, g.send("", b))
+		testkit.Check(t, g.send("", b))
 	}
 	folderTier := g.coldURL
 	g.coldURL, g.keys = s3test.Start(t)
-	must(t, g.start())
+	testkit.Check(t, g.start())
 	add(600)
-	must(t, g.flush())
+	testkit.Check(t, g.flush())
 	g.coldURL = folderTier
 	add(blockRows * 3 / 2)
-	must(t, g.flush())
+	testkit.Check(t, g.flush())
 	for _, rows := range []int{500, blockRows * 3 / 2, 300} {
 		add(rows)
-		must(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 	}
 	inBothTiers := g.Segments()[2]
 	uploader, err := g.tiers.Uploader(t.Context(), g.Uploads, folderTier, "plant")
-	must(t, err)
+	testkit.Check(t, err)
 	_, err = uploader.Upload(t.Context(), inBothTiers)
-	must(t, err)
+	testkit.Check(t, err)
 	for range 30 {
 		add(20)
 	}
-	must(t, g.verify()) // which fills the cache
+	testkit.Check(t, g.verify()) // which fills the cache
 	g.stop()
 
 	v.whole, v.filled = imageOf(t, g.root), g.sent
@@ -153,7 +154,7 @@ func all(int) bool { return true }
 func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost int, err error) {
 	files.restore(v.t, v.root)
 	v.sent = slices.Clone(v.filled)
-	defer spareSyncs(v.root)()
+	defer v.slot.spareSyncs(v.root)()
 	defer v.stop()
 	if err := v.start(); err != nil {
 		return 0, fmt.Errorf("it does not start: %w", err)

@@ -20,9 +20,9 @@ func stocked(t *testing.T) (v *volume, s site, serve *service, sent *ledger) {
 	s, sent = site{t: t, data: v.path()}, new(ledger)
 	serve = s.serve()
 	for _, route := range []string{"flush?older_than=0s&cold=file://" + t.TempDir(), "compact"} {
-		must(t, errors.Join(serve.ingest(sent, "logs", stockedRecords), serve.post(route, "")))
+		testkit.Check(t, errors.Join(serve.ingest(sent, "logs", stockedRecords), serve.post(route, "")))
 	}
-	must(t, serve.ingest(sent, "logs", stockedRecords))
+	testkit.Check(t, serve.ingest(sent, "logs", stockedRecords))
 	return v, s, serve, sent
 }
 
@@ -61,12 +61,12 @@ func (s site) refusesWrites(serve *service, sent *ledger) {
 func (s site) resumesWrites(v *volume, serve *service, sent *ledger) {
 	s.t.Helper()
 	testkit.Eventually(s.t, "writes to resume", func() bool { return serve.ingest(sent, "logs", 5) == nil })
-	must(s.t, serve.post("compact", ""))
+	testkit.Check(s.t, serve.post("compact", ""))
 	testkit.Eventually(s.t, "the problems to end", func() bool { return len(serve.status().Problems) == 0 })
 	serve.kill()
 	v.cutPower()
-	must(s.t, v.mount("defaults"))
-	must(s.t, sent.settle(s.all()))
+	testkit.Check(s.t, v.mount("defaults"))
+	testkit.Check(s.t, sent.settle(s.all()))
 	s.exits(0, "", "check", "--cold-data")
 }
 
@@ -74,7 +74,7 @@ const fillerName = "another program's"
 
 func (v *volume) fill() {
 	file, err := os.OpenFile(filepath.Join(v.dir, fillerName), os.O_WRONLY|os.O_CREATE, 0o600)
-	must(v.t, err)
+	testkit.Check(v.t, err)
 	for size, end := int64(16<<20), int64(0); size >= 4096; {
 		if syscall.Fallocate(int(file.Fd()), 0, end, size) == nil {
 			end += size
@@ -82,7 +82,7 @@ func (v *volume) fill() {
 			size /= 2
 		}
 	}
-	must(v.t, file.Close())
+	testkit.Check(v.t, file.Close())
 }
 
 func (v *volume) remount(options string) {
@@ -96,9 +96,9 @@ func withAndWithoutCatalog(t *testing.T, test func(t *testing.T, spoil func(*vol
 	t.Run("damaged catalog", func(t *testing.T) {
 		test(t, func(v *volume) bool {
 			file, err := os.OpenFile(v.path("catalog.db"), os.O_WRONLY, 0)
-			must(t, err)
+			testkit.Check(t, err)
 			_, err = file.Write(make([]byte, 8192))
-			must(t, errors.Join(err, file.Close()))
+			testkit.Check(t, errors.Join(err, file.Close()))
 			return true
 		})
 	})
@@ -116,7 +116,7 @@ func TestFullDisk(t *testing.T) {
 		serve = s.serve()
 		s.refusesWrites(serve, sent)
 		s.answers(sent, catalogLost)
-		must(t, os.Remove(filepath.Join(v.dir, fillerName)))
+		testkit.Check(t, os.Remove(filepath.Join(v.dir, fillerName)))
 		s.resumesWrites(v, serve, sent)
 	})
 }

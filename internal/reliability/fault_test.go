@@ -14,6 +14,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -31,7 +32,7 @@ type fault struct {
 func (g *gateway) suffer(f fault) (failed string, err error) {
 	image{g.root + "/": nil}.restore(g.t, g.root)
 	g.sent, g.noEvidence = nil, "*.lost" // a segment that could not be deleted is set aside later
-	c := insert(g.t, g.root)
+	c := g.slot.insert(g.t, g.root)
 	defer c.eject()
 	defer g.stop()
 	s, scenesLeft := &telling{gateway: g, edit: c.locked}, 0
@@ -206,9 +207,9 @@ func failBucketCall(t *testing.T, failure http.HandlerFunc, call int64, afterEff
 		reached = down.Swap(false) || reached
 	}
 	over.Store(true)
-	must(t, s.restart()) // which forgets that the tier was down
-	must(t, g.carryOn(s.source))
-	must(t, g.verifyObjects())
+	testkit.Check(t, s.restart()) // which forgets that the tier was down
+	testkit.Check(t, g.carryOn(s.source))
+	testkit.Check(t, g.verifyObjects())
 	return reached
 }
 
@@ -226,12 +227,12 @@ func TestARetryAfterAFailedSyncAndARestartIsSafe(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t)
 	image{g.root + "/": nil}.restore(t, g.root)
-	c := insert(t, g.root)
+	c := g.slot.insert(t, g.root)
 	defer c.eject()
 	defer g.stop()
-	must(t, g.start())
+	testkit.Check(t, g.start())
 	first, retried := g.sent.issue(40), g.sent.issue(400)
-	must(t, g.send("", first))
+	testkit.Check(t, g.send("", first))
 	retry := func() error {
 		_, err := g.Append(t.Context(), strings.NewReader(retried.body()), store.AppendOptions{IdempotencyKey: "once"})
 		return err
@@ -249,8 +250,8 @@ func TestARetryAfterAFailedSyncAndARestartIsSafe(t *testing.T) {
 	}
 	g.stop()
 	c.locked(func() { c.fault = nil })
-	must(t, g.start())
-	must(t, retry())
+	testkit.Check(t, g.start())
+	testkit.Check(t, retry())
 	g.sent.set(first, kept)
 	g.sent.set(retried, kept)
 	var left image

@@ -13,6 +13,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -23,6 +24,7 @@ type gateway struct {
 	*parts.DB
 	t         testing.TB
 	root      string // holds the data folder, and a folder tier
+	slot      slot
 	coldURL   string
 	keys      cold.Keys
 	tiers     *cold.Tiers
@@ -34,10 +36,10 @@ type gateway struct {
 
 func newGateway(t testing.TB) *gateway {
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testkit.Check(t, err)
 	g := &gateway{t: t, root: filepath.Join(root, "card"), noEvidence: "*"}
 	g.coldURL = "file://" + filepath.Join(g.root, "tier")
-	must(t, os.Mkdir(g.root, 0o700))
+	testkit.Check(t, os.Mkdir(g.root, 0o700))
 	t.Cleanup(g.stop)
 	return g
 }
@@ -47,7 +49,7 @@ func (g *gateway) path(names ...string) string {
 }
 
 func (g *gateway) start() error {
-	db, err := parts.Open(g.path(), parts.Options{FS: onCards, Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
+	db, err := parts.Open(g.path(), parts.Options{FS: g.slot.fs(), Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
 		ReadFilter: func(device string) (store.Query, error) { return store.Query{Devices: []string{device}}, nil }})
 	if err == nil {
 		g.DB, g.tiers, g.compactor = db, db.Tiers, db.Compactor

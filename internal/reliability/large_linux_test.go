@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -35,7 +36,7 @@ func appendNoisy(dst []byte, n int) []byte {
 // mapped counts the bytes of dir's files that the process has mapped.
 func mapped(t *testing.T, dir string) (bytes uint64) {
 	maps, err := os.ReadFile("/proc/self/maps")
-	must(t, err)
+	testkit.Check(t, err)
 	for region := range strings.Lines(string(maps)) {
 		var from, to uint64
 		if _, err := fmt.Sscanf(region, "%x-%x", &from, &to); err == nil && strings.Contains(region, dir) {
@@ -53,23 +54,23 @@ func TestLargeStoreAfter2038(t *testing.T) {
 	dir, want := t.TempDir(), int64(rounds("EDGELOG_MEGABYTES", 20, 3100))*1e6
 	options := store.Options{ShortLived: true, Now: func() time.Time { return largeStart.AddDate(0, 1, 0) }}
 	db, err := store.Open(dir, options)
-	must(t, err)
+	testkit.Check(t, err)
 	defer func() { _ = db.Close() }()
 	records, most := 0, uint64(0)
 	for text := []byte(nil); int64(records)*noiseBytes < want; text = text[:0] {
 		for range 500 {
 			text, records = append(appendNoisy(text, records), '\n'), records+1
 		}
-		_, err := db.Append(t.Context(), bytes.NewReader(text), store.AppendOptions{})
-		for errors.Is(err, store.ErrBusy) {
+		testkit.Eventually(t, "the store to take a batch", func() bool {
 			_, err = db.Append(t.Context(), bytes.NewReader(text), store.AppendOptions{})
-		}
-		must(t, err)
+			return !errors.Is(err, store.ErrBusy)
+		})
+		testkit.Check(t, err)
 		most = max(most, mapped(t, dir))
 	}
-	must(t, errors.Join(db.Internals().Folder.Commits.Seal(t.Context()), db.Close()))
+	testkit.Check(t, errors.Join(db.Internals().Folder.Commits.Seal(t.Context()), db.Close()))
 	db, err = store.Open(dir, options)
-	must(t, err)
+	testkit.Check(t, err)
 
 	var expected []byte
 	next := 0
@@ -82,7 +83,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 		}
 		return nil
 	})
-	must(t, err)
+	testkit.Check(t, err)
 	var picked []store.Record
 	last := largeStart.Add(time.Duration(records-1) * time.Second)
 	_, err = db.Query(t.Context(), store.Query{Since: last}, func(r *store.Record) error {
@@ -90,7 +91,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 		return nil
 	})
 	status, statusErr := db.Status(t.Context())
-	must(t, errors.Join(err, statusErr))
+	testkit.Check(t, errors.Join(err, statusErr))
 	t.Logf("%d-bit: %d records, %d bytes in %d segments, at most %d bytes mapped", strconv.IntSize, next, status.HotBytes, status.HotSegments, most)
 	if next != records || len(result.Incomplete) > 0 || len(picked) != 1 || status.HotBytes < want || most == 0 || most > maxMapped {
 		t.Errorf("%d records were sent, %d are from %v on, and the answer lacks %q", records, len(picked), last, result.Incomplete)

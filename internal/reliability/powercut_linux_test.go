@@ -41,19 +41,19 @@ type rig struct {
 func newRig(t *testing.T, seed uint64) *rig {
 	r := &rig{volume: newVolume(t), random: rand.New(rand.NewPCG(seed, 11)), windows: map[string]time.Duration{}}
 	r.site = site{t: t, data: r.path(), config: filepath.Join(t.TempDir(), "edgelog.toml")}
-	must(t, os.WriteFile(r.site.config, []byte("[streams.brief]\nretention = '1s'\n"), 0o600))
+	testkit.Check(t, os.WriteFile(r.site.config, []byte("[streams.brief]\nretention = '1s'\n"), 0o600))
 	return r
 }
 
 func (r *rig) reformat() {
-	must(r.t, errors.Join(r.format(), r.mount(patient)))
+	testkit.Check(r.t, errors.Join(r.format(), r.mount(patient)))
 	r.sent, r.brief = nil, map[int]bool{}
 }
 
 // sign returns a wait for the nth time that a file matching the pattern is made or written.
 func (r *rig) sign(pattern string, op fsnotify.Op, nth int) (await func()) {
 	watcher, err := fsnotify.NewWatcher()
-	must(r.t, errors.Join(err, watcher.Add(filepath.Dir(pattern))))
+	testkit.Check(r.t, errors.Join(err, watcher.Add(filepath.Dir(pattern))))
 	return func() {
 		defer func() { _ = watcher.Close() }()
 		for deadline := time.After(hangTime); nth > 0; {
@@ -63,7 +63,7 @@ func (r *rig) sign(pattern string, op fsnotify.Op, nth int) (await func()) {
 					nth--
 				}
 			case <-deadline:
-				r.t.Fatalf("no sign of %s\n%s", pattern, r.serve.said())
+				r.t.Fatalf("no sign of %s\n%s", pattern, r.serve.log.String())
 			}
 		}
 		r.killSoon()
@@ -82,7 +82,7 @@ func (r *rig) during(await func(), work func() error) (interrupted bool) {
 	await()
 	err := <-done
 	if refused := (*refusal)(nil); errors.As(err, &refused) {
-		r.t.Fatalf("%s: %v\n%s", r.phase, err, r.serve.said())
+		r.t.Fatalf("%s: %v\n%s", r.phase, err, r.serve.log.String())
 	}
 	return err != nil
 }
@@ -110,7 +110,7 @@ func (r *rig) writers() (wait func()) {
 
 func (r *rig) add(stream string) {
 	first := len(r.sent)
-	must(r.t, r.serve.ingest(&r.sent, stream, 50+r.random.IntN(400)))
+	testkit.Check(r.t, r.serve.ingest(&r.sent, stream, 50+r.random.IntN(400)))
 	for n := first; n < len(r.sent) && stream == briefStream; n++ {
 		r.brief[n], r.sent[n] = true, uncertain
 	}
@@ -157,13 +157,13 @@ var phases = map[string]func(r *rig) (within bool){
 	},
 	"merge": func(r *rig) bool {
 		r.add("logs")
-		must(r.t, r.compact())
+		testkit.Check(r.t, r.compact())
 		r.add("logs")
 		return r.during(r.sign(r.path("segments", "*.tmp"), fsnotify.Create, 2), r.compact) // the first is the seal's
 	},
 	"flush": func(r *rig) bool {
 		r.add("logs")
-		must(r.t, r.compact())
+		testkit.Check(r.t, r.compact())
 		await := r.sign(r.path("catalog.db"), fsnotify.Write, 1)
 		defer r.writers()()
 		return r.during(await, r.flush)
@@ -171,7 +171,7 @@ var phases = map[string]func(r *rig) (within bool){
 	"expiry": func(r *rig) bool {
 		await := r.sign(r.path("doomed.tmp"), fsnotify.Create, 1)
 		if r.add(briefStream); r.random.IntN(2) == 0 {
-			must(r.t, r.flush())
+			testkit.Check(r.t, r.flush())
 		}
 		await()
 		return r.exists("doomed*")
@@ -194,14 +194,14 @@ var phases = map[string]func(r *rig) (within bool){
 // opening is sign for the opening of a file that exists.
 func (r *rig) opening(path string) (await func()) {
 	events, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	must(r.t, err)
+	testkit.Check(r.t, err)
 	file := os.NewFile(uintptr(events), "inotify")
 	_, err = unix.InotifyAddWatch(events, path, unix.IN_OPEN)
-	must(r.t, errors.Join(err, file.SetReadDeadline(time.Now().Add(hangTime))))
+	testkit.Check(r.t, errors.Join(err, file.SetReadDeadline(time.Now().Add(hangTime))))
 	return func() {
 		defer func() { _ = file.Close() }()
 		_, err := file.Read(make([]byte, 1024))
-		must(r.t, err)
+		testkit.Check(r.t, err)
 		r.killSoon()
 	}
 }
@@ -223,7 +223,7 @@ func (r *rig) cut(phase string) (within bool) {
 		r.windows[phase] = 10 * time.Millisecond
 	}
 	if phase != "first creation" && phase != "recovery" {
-		must(r.t, r.verify())
+		testkit.Check(r.t, r.verify())
 	}
 	if within = phases[phase](r); within && phase != "ingest" {
 		r.windows[phase] += r.windows[phase] / 4
@@ -231,7 +231,7 @@ func (r *rig) cut(phase string) (within bool) {
 		r.windows[phase] = max(r.windows[phase]/2, 100*time.Microsecond)
 	}
 	r.cutPower()
-	must(r.t, r.mount(patient))
+	testkit.Check(r.t, r.mount(patient))
 	return within
 }
 
@@ -246,9 +246,9 @@ func (r *rig) life(next func() bool, count func(phase string, within bool)) {
 			count(phase, r.cut(phase))
 		}
 	}
-	must(r.t, r.verify())
-	must(r.t, errors.Join(r.compact(), r.flush()))
-	must(r.t, r.sent.settle(r.site.all()))
+	testkit.Check(r.t, r.verify())
+	testkit.Check(r.t, errors.Join(r.compact(), r.flush()))
+	testkit.Check(r.t, r.sent.settle(r.site.all()))
 	r.site.exits(0, "", "check", "--cold-data")
 	testkit.Eventually(r.t, "the orphans to go", func() bool {
 		status := r.serve.status()
@@ -296,10 +296,10 @@ func TestPowerCutLosesRecordsWithoutSyncs(t *testing.T) {
 	r.site.under = append([]string{strace}, strings.Fields("-f -o /dev/null --seccomp-bpf -e trace=fsync,fdatasync -e inject=fsync,fdatasync:retval=0")...)
 	r.serve = r.site.serve()
 	r.site.under = nil
-	must(t, r.serve.ingest(&r.sent, "logs", 500))
+	testkit.Check(t, r.serve.ingest(&r.sent, "logs", 500))
 	r.serve.kill()
 	r.cutPower()
-	must(t, r.mount(patient))
+	testkit.Check(t, r.mount(patient))
 	if err := r.verify(); !errors.Is(err, errLost) {
 		t.Fatalf("with syncs that do nothing, the check gave %v", err)
 	}

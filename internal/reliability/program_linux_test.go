@@ -62,7 +62,7 @@ type volume struct {
 func newVolume(t *testing.T) *volume {
 	scratch := t.TempDir()
 	v := &volume{t: t, image: filepath.Join(scratch, "image"), dir: filepath.Join(scratch, "mount")}
-	must(t, os.Mkdir(v.dir, 0o700))
+	testkit.Check(t, os.Mkdir(v.dir, 0o700))
 	t.Cleanup(v.unmount)
 	testkit.Need(t, "mkfs.ext4", v.format())
 	testkit.Need(t, "root and a loop device", v.mount("defaults"))
@@ -91,9 +91,9 @@ func (v *volume) unmount() {
 
 // cutPower keeps only what has reached the device. No process may be using the volume.
 func (v *volume) cutPower() {
-	must(v.t, run("cp", "--sparse=always", v.image, v.image+".cut"))
+	testkit.Check(v.t, run("cp", "--sparse=always", v.image, v.image+".cut"))
 	v.unmount()
-	must(v.t, os.Rename(v.image+".cut", v.image))
+	testkit.Check(v.t, os.Rename(v.image+".cut", v.image))
 }
 
 func (v *volume) path(names ...string) string {
@@ -113,7 +113,7 @@ type site struct {
 
 func (s site) command(args ...string) *exec.Cmd {
 	path, err := program()
-	must(s.t, err)
+	testkit.Check(s.t, err)
 	args = slices.Concat(s.under, []string{path}, args)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = append([]string{"EDGELOG_DATA=" + s.data, "EDGELOG_CONFIG=" + cmp.Or(s.config, os.DevNull), "TZ=UTC", "EDGELOG_TOKEN=" + token}, s.env...)
@@ -139,15 +139,14 @@ type service struct {
 	client http.Client
 	kill   func()
 
-	mutex sync.Mutex
-	log   bytes.Buffer
+	log testkit.Buffer
 }
 
 func (s site) launch(args ...string) *service {
 	p := &service{t: s.t, cmd: s.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)}
 	p.client = http.Client{Timeout: hangTime, Transport: new(http.Transport)}
-	p.cmd.Stderr, p.cmd.SysProcAttr = p, &syscall.SysProcAttr{Setpgid: true}
-	must(s.t, p.cmd.Start())
+	p.cmd.Stderr, p.cmd.SysProcAttr = &p.log, &syscall.SysProcAttr{Setpgid: true}
+	testkit.Check(s.t, p.cmd.Start())
 	p.kill = sync.OnceFunc(func() {
 		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
 		_ = p.cmd.Wait()
@@ -160,30 +159,18 @@ func (s site) launch(args ...string) *service {
 func (s site) serve(args ...string) *service {
 	p := s.launch(args...)
 	testkit.Eventually(s.t, "serve to start", func() bool {
-		if strings.Contains(p.said(), "edgelog: ") && !strings.Contains(p.said(), "edgelog: warning") {
-			s.t.Fatalf("serve does not start:\n%s", p.said())
+		if strings.Contains(p.log.String(), "edgelog: ") && !strings.Contains(p.log.String(), "edgelog: warning") {
+			s.t.Fatalf("serve does not start:\n%s", p.log.String())
 		}
 		return p.url() != ""
 	})
 	return p
 }
 
-func (p *service) Write(text []byte) (int, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.log.Write(text)
-}
-
-func (p *service) said() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.log.String()
-}
-
 var servingAt = regexp.MustCompile(`url=(http://127.0.0.1:\d+)`)
 
 func (p *service) url() string {
-	if match := servingAt.FindStringSubmatch(p.said()); match != nil {
+	if match := servingAt.FindStringSubmatch(p.log.String()); match != nil {
 		return match[1]
 	}
 	return ""
@@ -232,7 +219,7 @@ func (p *service) ingest(sent *ledger, stream string, count int) error {
 
 func (p *service) status() (status api.Status) {
 	reply, err := p.call(http.MethodGet, "status", "")
-	must(p.t, errors.Join(err, json.Unmarshal(reply, &status)))
+	testkit.Check(p.t, errors.Join(err, json.Unmarshal(reply, &status)))
 	return status
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"testing"
 )
 
 // rounds is how often to try something: little by default, more with EDGELOG_LONG=1, or as the named
@@ -24,12 +23,6 @@ func rounds(variable string, short, long int) int {
 }
 
 func isLong() bool { return os.Getenv("EDGELOG_LONG") == "1" }
-
-func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
-		t.Fatal(err)
-	}
-}
 
 const firstStamp = 1_700_000_000
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 )
 
 func expect(t *testing.T, text string, parts ...string) {
@@ -26,26 +27,26 @@ func TestRepairFromTheCommandLine(t *testing.T) {
 	s, sent := site{t: t, data: filepath.Join(t.TempDir(), "data")}, new(ledger)
 	serve := s.serve()
 	for stream, count := range []int{blockRows * 3 / 2, blockRows * 3 / 2, 10, 10, 10, 10, 10, 10, 10, 10} {
-		must(t, serve.ingest(sent, fmt.Sprint("s", stream), count))
+		testkit.Check(t, serve.ingest(sent, fmt.Sprint("s", stream), count))
 	}
-	must(t, serve.post("compact", ""))
+	testkit.Check(t, serve.post("compact", ""))
 	serve.kill()
 	paths, _ := filepath.Glob(filepath.Join(s.data, "segments", "*"))
 	for _, path := range paths {
 		file, err := segment.Describe(path)
-		must(t, err)
+		testkit.Check(t, err)
 		data, err := os.ReadFile(path)
-		must(t, err)
+		testkit.Check(t, err)
 		reader, err := segment.OpenReader(bytes.NewReader(data), file.Index)
-		must(t, err)
+		testkit.Check(t, err)
 		switch file.Stream {
 		case "s0":
 			clear(data[reader.Blocks[1].Offset:][:reader.Blocks[1].Length])
 		case "s1":
 			clear(data[file.Index.Offset:][:file.Index.Length])
 		}
-		if must(t, os.WriteFile(path, data, 0o600)); file.Stream == "s2" {
-			must(t, os.Remove(path))
+		if testkit.Check(t, os.WriteFile(path, data, 0o600)); file.Stream == "s2" {
+			testkit.Check(t, os.Remove(path))
 		}
 	}
 	const lostBlock = `2100 records of device "pump-2", from 2023-11-14T22:13:22Z to 2023-11-14T23:58:19Z`
@@ -69,7 +70,7 @@ func TestRepairFromTheCommandLine(t *testing.T) {
 	lacking(strings.Join(s.all(), "\n"))
 	s.exits(0, "", "check", "--repair")
 	accepted, err := os.ReadFile(filepath.Join(s.data, "damaged", "accepted.txt"))
-	must(t, err)
+	testkit.Check(t, err)
 	expect(t, string(accepted), lostBlock, lostFile)
 	if kept, _ := filepath.Glob(filepath.Join(s.data, "damaged", "*.seg")); len(kept) != 2 {
 		t.Errorf("the evidence is %q", kept)

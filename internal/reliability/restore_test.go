@@ -9,6 +9,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact/adopt"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -101,7 +102,7 @@ func (g *gateway) restore(takeOver bool) error {
 func (g *gateway) surviveRestore(c crash, n *namesake) error {
 	c.left.restore(g.t, g.root)
 	g.sent = slices.Clone(c.sent)
-	defer spareSyncs(g.root)()
+	defer g.slot.spareSyncs(g.root)()
 	defer g.stop()
 	if err := g.start(); err != nil {
 		return err
@@ -122,7 +123,7 @@ func TestCrashWhileRestoringANamesake(t *testing.T) {
 	t.Parallel()
 	g, other, counts := newGateway(t), &namesake{gateway: newGateway(t)}, tally{}
 	other.coldURL = g.coldURL
-	must(t, other.start())
+	testkit.Check(t, other.start())
 	crashes := crashesOf(g, other.story(), rounds("EDGELOG_VARIANTS", 1, 8), nil)
 	for i, c := range crashes[slices.IndexFunc(crashes, func(c crash) bool { return c.scene == "restore" }):] {
 		if c.scene == byNamesake || c.scene == "erasing" && i%rounds("", 8, 1) > 0 { // most steps are of erasing, which the main story has too

@@ -23,15 +23,15 @@ import (
 // written counts the bytes that the volume's device has taken, once all that is pending has reached it.
 func (v *volume) written() int64 {
 	dir, err := os.Open(v.dir)
-	must(v.t, err)
+	testkit.Check(v.t, err)
 	var stat unix.Stat_t
-	must(v.t, errors.Join(unix.Syncfs(int(dir.Fd())), unix.Fstat(int(dir.Fd()), &stat), dir.Close()))
+	testkit.Check(v.t, errors.Join(unix.Syncfs(int(dir.Fd())), unix.Fstat(int(dir.Fd()), &stat), dir.Close()))
 	device := uint64(stat.Dev) //nolint:unconvert // it is 32 bits on some systems
 	counters, err := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(device), unix.Minor(device)))
 	testkit.Need(v.t, "the device's counters", err)
 	const sectorsWritten = 6
 	sectors, err := strconv.ParseInt(strings.Fields(string(counters))[sectorsWritten], 10, 64)
-	must(v.t, err)
+	testkit.Check(v.t, err)
 	return sectors * sectorBytes
 }
 
@@ -42,10 +42,10 @@ func TestFlashWritesOfATrickle(t *testing.T) {
 	t.Parallel()
 	v := newVolume(t)
 	serve, sent := site{t: t, data: v.path()}.serve(), new(ledger)
-	must(t, serve.ingest(sent, "logs", 1))
+	testkit.Check(t, serve.ingest(sent, "logs", 1))
 	records, before := rounds("", 60, 600), v.written()
 	for range records {
-		if must(t, serve.ingest(sent, "logs", 1)); isLong() {
+		if testkit.Check(t, serve.ingest(sent, "logs", 1)); isLong() {
 			time.Sleep(time.Second)
 		}
 	}
@@ -71,9 +71,9 @@ func TestNoWritesWhenIdle(t *testing.T) {
 			s.exits(0, batch{0, 5000}.body(), "ingest")
 			s.exits(0, "", "compact")
 			serve := s.serve("--cold", coldURL, "--retention", "1y")
-			must(t, serve.post("ingest", "a record of today, which stays in the log\n"))
+			testkit.Check(t, serve.post("ingest", "a record of today, which stays in the log\n"))
 			if bucket == "up" {
-				must(t, serve.post("flush", ""))
+				testkit.Check(t, serve.post("flush", ""))
 			}
 			testkit.Eventually(t, "the upload to end or fail", func() bool {
 				status := serve.status()
@@ -92,7 +92,7 @@ func TestNoWritesWhenIdle(t *testing.T) {
 
 func changeTimes(t *testing.T, dir string) map[string]time.Time {
 	times := map[string]time.Time{}
-	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	testkit.Check(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			times[path] = info.ModTime()
 		}

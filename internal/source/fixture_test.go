@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -32,28 +31,11 @@ type gateway struct {
 	folder string
 	db     *store.Store
 	set    *source.Set
-	log    logBuffer
+	log    testkit.Buffer
 
 	full, failSyncs atomic.Bool
 	syncs           atomic.Int64 // that were tried
 	synced          atomic.Int64 // that are over
-}
-
-type logBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *logBuffer) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(line)
-}
-
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }
 
 func newGateway(t testing.TB) *gateway { return newGatewayWith(t, store.Options{}) }

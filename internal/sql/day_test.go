@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 // TestDaysWhenClocksChangeAtMidnight asks for the start of the day from every half hour of it.
@@ -21,9 +23,9 @@ func TestDaysWhenClocksChangeAtMidnight(t *testing.T) {
 		{"Atlantic/Azores", "2026-10-25T00:00:00Z"},
 	} {
 		zone, err := time.LoadLocation(day.zone)
-		check(t, err)
+		testkit.Check(t, err)
 		start, err := time.Parse(time.RFC3339, day.start)
-		check(t, err)
+		testkit.Check(t, err)
 		date, want := day.start[:len(time.DateOnly)], `"`+day.start+`"`
 		for g.now = start.In(zone); g.now.Day() == start.Day(); g.now = g.now.Add(30 * time.Minute) {
 			starts := []string{"today()", "date_trunc('day', now())", "time_bucket('1d', now())", "now()::date",

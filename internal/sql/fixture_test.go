@@ -10,6 +10,7 @@ import (
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/rules"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -30,15 +31,15 @@ func open(t testing.TB, indexes map[string][]string) *gateway {
 	}
 	dir := t.TempDir()
 	db, err := parts.Open(dir, parts.Options{Streams: streams, Tiers: cold.Options{CacheDir: filepath.Join(dir, "cache")}, Now: func() time.Time { return now }})
-	check(t, err)
-	t.Cleanup(func() { check(t, db.Close()) })
+	testkit.Check(t, err)
+	t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	return &gateway{db, sql.New(db, store.DefaultMemory, false), now}
 }
 
 func (g *gateway) write(t testing.TB, lines string) {
 	t.Helper()
 	_, err := g.Append(t.Context(), strings.NewReader(lines), store.AppendOptions{})
-	check(t, err)
+	testkit.Check(t, err)
 }
 
 // ask gives the rows as JSON arrays without their brackets.
@@ -66,11 +67,4 @@ func (g *gateway) want(t *testing.T, text, want string) sql.Result {
 		t.Errorf("%s\n got %s\nwant %s\n%v %v", text, got, want, err, result.Incomplete)
 	}
 	return result
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -34,7 +35,7 @@ func TestLargeFleet(t *testing.T) {
 	t.Run("percentiles of many numbers are near, and say so", func(t *testing.T) {
 		g.want(t, `SELECT percentile(n % 1000, 0.75) FROM logs`, "749.25")
 		rows, result, err := g.ask(t, `SELECT percentile(n, 0.9) FROM logs`)
-		check(t, err)
+		testkit.Check(t, err)
 		if got, _ := strconv.ParseFloat(rows[0], 64); math.Abs(got/179999.1-1) > 0.0002 || len(result.Notes) != 1 {
 			t.Errorf("got %v, %q", got, result.Notes)
 		}
@@ -59,7 +60,7 @@ func TestLargeFleet(t *testing.T) {
 		shared.engine = sql.New(g.DB, 30<<20, false)
 		const query = `SELECT device, count(*) FROM logs GROUP BY 1`
 		statement, err := shared.engine.Prepare(query, sql.Options{Now: now})
-		check(t, err)
+		testkit.Check(t, err)
 		_, err = statement.Run(t.Context(), func([]value.Value) error {
 			_, _, err := shared.ask(t, query)
 			return err
@@ -71,7 +72,7 @@ func TestLargeFleet(t *testing.T) {
 	t.Run("cancelling ends the rows", func(t *testing.T) {
 		for _, query := range []string{byDevice, `SELECT n FROM logs`, `SELECT n FROM logs WHERE n < 50000 ORDER BY temp`} {
 			statement, err := g.engine.Prepare(query, sql.Options{Now: now})
-			check(t, err)
+			testkit.Check(t, err)
 			ctx, cancel := context.WithCancel(t.Context())
 			rows := 0
 			_, err = statement.Run(ctx, func([]value.Value) error {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -35,7 +36,7 @@ func TestAMessageThatIsANumberCountsAsOne(t *testing.T) {
 		if got := g.withField(t, scan.Field{Path: "msg", Value: "10.5"}); got != "10.50" {
 			t.Errorf("the field msg=10.5 gives %q", got)
 		}
-		check(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 	}
 }
 
@@ -46,7 +47,7 @@ func (g *gateway) withField(t *testing.T, field scan.Field) string {
 		lines = append(lines, r.Raw)
 		return nil
 	})
-	check(t, err)
+	testkit.Check(t, err)
 	return strings.Join(lines, " | ")
 }
 

@@ -64,7 +64,7 @@ func TestAgainstSQLite(t *testing.T) {
 func (g *gateway) fill(t *testing.T, tier string, lines []string) {
 	for batch := range slices.Chunk(lines, len(lines)/peerBatches) {
 		if g.write(t, strings.Join(batch, "\n")); tier != "head" {
-			check(t, g.Seal(t.Context()))
+			testkit.Check(t, g.Seal(t.Context()))
 		}
 	}
 	switch tier {
@@ -73,14 +73,14 @@ func (g *gateway) fill(t *testing.T, tier string, lines []string) {
 		for _, s := range g.Segments() {
 			ids = append(ids, s.ID)
 		}
-		check(t, g.Merge(t.Context(), ids, time.Time{}))
+		testkit.Check(t, g.Merge(t.Context(), ids, time.Time{}))
 	case "cold":
 		_, err := g.Compactor.Flush(t.Context(),
 			compact.FlushOptions{ColdURL: "file://" + t.TempDir(), OlderThan: new(time.Duration)})
-		check(t, err)
+		testkit.Check(t, err)
 	}
 	status, err := g.Status(t.Context())
-	if check(t, err); status.HeadRecords > 0 != (tier == "head") || status.ColdSegments > 0 != (tier == "cold") || tier == "cold" && status.HotSegments > 0 {
+	if testkit.Check(t, err); status.HeadRecords > 0 != (tier == "head") || status.ColdSegments > 0 != (tier == "cold") || tier == "cold" && status.HotSegments > 0 {
 		t.Fatalf("the records are not where they should be: %+v", status)
 	}
 }
@@ -103,11 +103,11 @@ func askSQLite(t *testing.T, lines []string, queries []both) (answers [][]string
 	cmd := exec.CommandContext(t.Context(), "sqlite3", "-bail", "-init", os.DevNull)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(script), t.Output()
 	out, err := cmd.Output()
-	check(t, err)
+	testkit.Check(t, err)
 	for answer := range strings.SplitSeq(string(out), "END\n") {
 		var objects []map[string]json.RawMessage
 		if answer != "" {
-			check(t, json.Unmarshal([]byte(answer), &objects))
+			testkit.Check(t, json.Unmarshal([]byte(answer), &objects))
 		}
 		var rows []string
 		for _, object := range objects {

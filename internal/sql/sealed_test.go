@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -34,7 +35,7 @@ func TestSealingChangesNoAnswer(t *testing.T) {
 		}
 		for _, query := range queries {
 			rows, _, err := g.ask(t, query)
-			check(t, err)
+			testkit.Check(t, err)
 			all = append(all, query+": "+strings.Join(rows, " | "))
 		}
 		return all
@@ -46,7 +47,7 @@ func TestSealingChangesNoAnswer(t *testing.T) {
 			g.write(t, fmt.Sprintf(`{"n":%d,%s}`, n, awkward[at])) // a block of its own
 		}
 		before := answers(g)
-		check(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 		for i, after := range answers(g) {
 			if after != before[i] {
 				t.Errorf("seed %d\nbefore %.300s\n after %.300s", seed, before[i], after)
@@ -62,6 +63,6 @@ func TestTheFirstOfTwoKeysWithOnePathCounts(t *testing.T) {
 	}
 	for range 2 {
 		g.want(t, `SELECT net.ip FROM logs ORDER BY n`, `1 | 2 | {"v":4} | 2`)
-		check(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 	}
 }

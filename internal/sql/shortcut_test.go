@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"edgelog/internal/testkit"
 )
 
 // Each column here takes one of the short cuts for constants, runs and narrow ranges.
@@ -27,6 +29,6 @@ func TestColumnsOfFewValues(t *testing.T) {
 		if result := g.want(t, "SELECT sum(word) FROM logs", "null"); !strings.Contains(fmt.Sprint(result.Notes), "3,000 values") {
 			t.Errorf("the notes are %q", result.Notes)
 		}
-		check(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/sql"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -91,7 +92,7 @@ func TestAnArrayKeptWholeIsStillAnArray(t *testing.T) {
 func TestBucketsFollowTheWallClock(t *testing.T) {
 	g := open(t, nil)
 	berlin, err := time.LoadLocation("Europe/Berlin")
-	check(t, err)
+	testkit.Check(t, err)
 	g.now = now.In(berlin)
 	g.want(t, `SELECT time_bucket('1d', TIMESTAMP '2026-10-25 23:30'), time_bucket('1d', TIMESTAMP '2026-03-29 12:00'), time_bucket('1h', TIMESTAMP '2026-10-25T01:30:00Z')`,
 		`"2026-10-25T00:00:00+02:00","2026-03-29T00:00:00+01:00","2026-10-25T02:00:00+01:00"`)
@@ -208,7 +209,7 @@ func TestExplainShowsWhatWasSkipped(t *testing.T) {
 	g := open(t, nil)
 	for line := range strings.Lines(sample) {
 		g.write(t, line)
-		check(t, g.Seal(t.Context()))
+		testkit.Check(t, g.Seal(t.Context()))
 	}
 	for condition, want := range map[string]string{
 		"temp + 0 > 25":            "4 segments, 4 blocks",
@@ -230,14 +231,14 @@ func TestRestrictKeepsOtherFilters(t *testing.T) {
 	q := store.Query{Devices: []string{"a"}, Text: []string{"ms"}, WholeWords: true}
 	for _, condition := range []string{"device IN ('17', 'a') AND msg LIKE '%ook%'", "temp > 20"} {
 		_, err := sql.Restrict(&q, condition, now)
-		check(t, err)
+		testkit.Check(t, err)
 	}
 	var got []string
 	_, err := g.Query(t.Context(), q, func(r *store.Record) error {
 		got = append(got, r.Msg)
 		return nil
 	})
-	if check(t, err); len(got) != 1 || got[0] != "took 12 ms" {
+	if testkit.Check(t, err); len(got) != 1 || got[0] != "took 12 ms" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -74,9 +74,7 @@ func TestFullDiskRefusesAndResumes(t *testing.T) {
 	unblockLogs()
 	unblockSegments()
 	f.write(lines[10:])
-	for len(f.status().Problems) > 0 { // the seal is tried again unasked
-		time.Sleep(10 * time.Millisecond)
-	}
+	testkit.Eventually(t, "the seal to be tried again unasked", func() bool { return len(f.status().Problems) == 0 })
 	f.crash()
 	f.verify(lines)
 }

@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/compact/adopt"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -75,9 +75,7 @@ func TestSegmentHealsFromItsColdCopy(t *testing.T) {
 	if incomplete := f.holds(lines); len(incomplete) > 0 {
 		t.Fatalf("the first answer lacks %q", incomplete)
 	}
-	for f.Segments()[0].FileBytes > 0 {
-		time.Sleep(time.Millisecond)
-	}
+	testkit.Eventually(t, "the damaged file to be dropped", func() bool { return f.Segments()[0].FileBytes == 0 })
 	f.restart()
 	f.verify(lines)
 	if !bytes.Equal(f.image()["damaged/"+filepath.Base(path)], files[path]) {

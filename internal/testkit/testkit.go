@@ -1,4 +1,5 @@
-// Package testkit gives tests real programs on loopback, certificates, and a way to wait for them.
+// Package testkit has what the tests of many packages need: checks of errors, waiting with a deadline,
+// real programs on loopback, and certificates.
 package testkit
 
 import (

@@ -9,30 +9,24 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 )
 
 var disk vfs.FS
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestBoltFileCutShortIsDamaged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	must(t, disk.WriteFile(path, nil))
+	testkit.Check(t, disk.WriteFile(path, nil))
 	db, err := vfs.OpenBolt(path, bolt.Options{})
-	must(t, err)
-	must(t, db.Update(func(tx *bolt.Tx) error {
+	testkit.Check(t, err)
+	testkit.Check(t, db.Update(func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucket([]byte("bucket"))
-		must(t, err)
+		testkit.Check(t, err)
 		return bucket.Put([]byte("key"), make([]byte, 1<<20))
 	}))
-	must(t, db.Close())
-	must(t, os.Truncate(path, 8*vfs.PageSize))
+	testkit.Check(t, db.Close())
+	testkit.Check(t, os.Truncate(path, 8*vfs.PageSize))
 	for _, readOnly := range []bool{true, false} {
 		if _, err := vfs.OpenBolt(path, bolt.Options{ReadOnly: readOnly}); !errors.Is(err, pack.ErrDamaged) {
 			t.Fatalf("read-only %t: got %v", readOnly, err)

@@ -13,6 +13,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 )
 
@@ -49,7 +50,7 @@ func TestPageThatIsItsOwnChildIsDamage(t *testing.T) {
 	const firstChildAt = 16 + 8
 	binary.NativeEndian.PutUint64(data[branch*vfs.PageSize+firstChildAt:], uint64(branch))
 	path := filepath.Join(t.TempDir(), "db")
-	must(t, os.WriteFile(path, data, 0o600))
+	testkit.Check(t, os.WriteFile(path, data, 0o600))
 	if _, err := vfs.OpenBolt(path, bolt.Options{}); !errors.Is(err, pack.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
@@ -73,18 +74,18 @@ func FuzzBolt(f *testing.F) {
 		data := slices.Clone(sound)
 		copy(data[at%uint32(len(data)):], patch)
 		vfs.Leaves(bytes.NewReader(data), int64(len(data)), func(_ []byte, offset, length int64) { _ = data[offset:][:length] })
-		must(t, os.WriteFile(path, data, 0o600))
+		testkit.Check(t, os.WriteFile(path, data, 0o600))
 		db, err := vfs.OpenBolt(path, bolt.Options{NoSync: true, NoGrowSync: true})
 		if errors.Is(err, pack.ErrDamaged) {
 			return
 		}
-		must(t, err)
+		testkit.Check(t, err)
 		_ = vfs.Guard(func() error { // keys have no checksum, so a bucket may be missing
 			return db.Update(func(tx *bolt.Tx) error {
 				large := tx.Bucket([]byte("large"))
 				return errors.Join(large.ForEach(func(_, _ []byte) error { return nil }), large.Delete([]byte("7")), tx.Bucket([]byte("small")).Put([]byte("more"), nil))
 			})
 		})
-		must(t, db.Close())
+		testkit.Check(t, db.Close())
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edgelog/cli"
+	"edgelog/internal/testkit"
 )
 
 // An example is a command line from the manual or the help, less the word edgelog.
@@ -131,8 +132,8 @@ func startDemo(t *testing.T) string {
 	demo := exec.Command("edgelog", "demo")
 	demo.Env = append(os.Environ(), "TMPDIR="+temp)
 	out, err := demo.StdoutPipe()
-	must(t, err)
-	must(t, demo.Start())
+	testkit.Check(t, err)
+	testkit.Check(t, demo.Start())
 	t.Cleanup(func() {
 		_ = demo.Process.Signal(os.Interrupt)
 		_ = demo.Wait()

@@ -13,6 +13,7 @@ import (
 
 	"edgelog/cli"
 	"edgelog/internal/config"
+	"edgelog/internal/testkit"
 )
 
 const project, docs = "../..", "../../docs"
@@ -33,17 +34,10 @@ func (m hermetic) Run() int {
 	return m.M.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Check(t, err)
 	return string(text)
 }
 
@@ -70,7 +64,7 @@ func nodes(t *testing.T, path string, kind blackfriday.NodeType) (found []*black
 
 func TestReferenceIsCurrent(t *testing.T) {
 	current, err := pages(docs)
-	must(t, err)
+	testkit.Check(t, err)
 	for name, want := range current {
 		if read(t, filepath.Join(docs, name)) != want {
 			t.Errorf("docs/%s is stale: run 'go run ./packaging/reference'", name)
@@ -98,7 +92,7 @@ func TestEveryKeyIsExplained(t *testing.T) {
 
 func TestEveryCommandHasExamplesAndAManPage(t *testing.T) {
 	man, err := manPages()
-	must(t, err)
+	testkit.Check(t, err)
 	for _, cmd := range commands(cli.Root()) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("the help of '%s' has no example of it", cmd.CommandPath())

@@ -15,6 +15,7 @@ import (
 	"github.com/russross/blackfriday/v2"
 
 	"edgelog/cli"
+	"edgelog/internal/testkit"
 )
 
 var (
@@ -62,11 +63,11 @@ func checkConfig(t *testing.T, where, text string) {
 	text = namesFile.ReplaceAllStringFunc(text, func(setting string) string {
 		match := namesFile.FindStringSubmatch(setting)
 		key, name := match[1], filepath.Base(match[2])
-		must(t, os.WriteFile(filepath.Join(dir, name), standIn(t, key, name), 0o600))
+		testkit.Check(t, os.WriteFile(filepath.Join(dir, name), standIn(t, key, name), 0o600))
 		return key + ` = "` + name + `"`
 	})
 	path := filepath.Join(dir, "edgelog.toml")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	if out, err := exec.CommandContext(t.Context(), "edgelog", "config", "check", "--config", path).CombinedOutput(); err != nil {
 		t.Errorf("%s:\n%s\n%s", where, text, out)
 	}
@@ -81,11 +82,11 @@ func standIn(t *testing.T, key, name string) []byte {
 		return []byte("AWS_ACCESS_KEY_ID=id\nAWS_SECRET_ACCESS_KEY=secret\n")
 	case "cert_file", "ca_file":
 		der, err := x509.CreateCertificate(nil, &x509.Certificate{SerialNumber: big.NewInt(1)}, &x509.Certificate{}, private.Public(), private)
-		must(t, err)
+		testkit.Check(t, err)
 		return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 	case "key_file":
 		der, err := x509.MarshalPKCS8PrivateKey(private)
-		must(t, err)
+		testkit.Check(t, err)
 		return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 	}
 	return []byte("the-secret-in-" + name)

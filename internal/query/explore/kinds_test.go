@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -20,7 +21,7 @@ func kindsOf(t *testing.T, newFrom int, members ...string) (names []string) {
 			t.Fatal("cannot seal")
 		}
 		var got []string
-		for _, p := range must(Patterns(t.Context(), db, store.Query{}, epoch.Add(time.Duration(newFrom)*time.Second))).Patterns {
+		for _, p := range testkit.Must(Patterns(t.Context(), db, store.Query{}, epoch.Add(time.Duration(newFrom)*time.Second))).Patterns {
 			got = append(got, p.Text)
 		}
 		if slices.Sort(got); isSealed && !slices.Equal(got, names) {

@@ -8,20 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
 var epoch = time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func open(t *testing.T) *store.Store {
-	db := must(store.Open(t.TempDir(), store.Options{ShortLived: true}))
+	db := testkit.Must(store.Open(t.TempDir(), store.Options{ShortLived: true}))
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
@@ -35,7 +29,7 @@ func add(t *testing.T, db *store.Store, stream string, count int, next func(i in
 	for i := range count {
 		body.WriteString(next(i))
 	}
-	must(db.Append(t.Context(), strings.NewReader(body.String()), store.AppendOptions{Stream: stream}))
+	testkit.Must(db.Append(t.Context(), strings.NewReader(body.String()), store.AppendOptions{Stream: stream}))
 }
 
 // seeded has many equal times, in two streams, in segments and in the head.
@@ -53,7 +47,7 @@ func seeded(t *testing.T) *store.Store {
 }
 
 func records(t *testing.T, db *store.Store, q store.Query) (all []store.Record) {
-	must(db.Query(t.Context(), q, func(r *store.Record) error {
+	testkit.Must(db.Query(t.Context(), q, func(r *store.Record) error {
 		all = append(all, *r)
 		return nil
 	}))
@@ -64,7 +58,7 @@ func records(t *testing.T, db *store.Store, q store.Query) (all []store.Record) 
 func pages(t *testing.T, db *store.Store, q store.Query, view View) (shown []string) {
 	for more := true; more; more = q.After != nil {
 		findings := 0
-		result := must(Find(t.Context(), db, q, view, func(f *Finding) error {
+		result := testkit.Must(Find(t.Context(), db, q, view, func(f *Finding) error {
 			findings, view.Origin = findings+1, f.Cursor().Origin
 			for _, r := range slices.Concat(f.Leading, []store.Record{*f.Match}, f.Trailing) {
 				if f.Count > 0 {
@@ -140,9 +134,9 @@ func TestCollapsedPagesIgnoreWhatArrivedSince(t *testing.T) {
 		cursor, err = ParseCursor(f.Cursor().String())
 		return err
 	}
-	must(Find(t.Context(), db, store.Query{Limit: 1}, View{Collapse: 9 * time.Second}, note))
+	testkit.Must(Find(t.Context(), db, store.Query{Limit: 1}, View{Collapse: 9 * time.Second}, note))
 	add(t, db, "logs", 3, func(i int) string { return line(20+i, "a", "flap") })
-	must(Find(t.Context(), db, store.Query{After: new(cursor.After)}, View{Collapse: 9 * time.Second, Origin: cursor.Origin}, note))
+	testkit.Must(Find(t.Context(), db, store.Query{After: new(cursor.After)}, View{Collapse: 9 * time.Second, Origin: cursor.Origin}, note))
 	if !slices.Equal(counts, []int64{10, 10}) {
 		t.Errorf("the counts are %v", counts)
 	}
@@ -158,24 +152,24 @@ func TestViewsSayWhenMemoryRanOut(t *testing.T) {
 	db := open(t)
 	add(t, db, "logs", count, func(i int) string { return line(0, "a", word(i)+strings.Repeat(" pad", 10)) })
 	var counted int64
-	result := must(Find(t.Context(), db, store.Query{}, View{Collapse: time.Hour}, func(f *Finding) error {
+	result := testkit.Must(Find(t.Context(), db, store.Query{}, View{Collapse: time.Hour}, func(f *Finding) error {
 		counted += f.Count
 		return nil
 	}))
 	if counted != count || !strings.Contains(fmt.Sprint(result.Incomplete), "listed apart") {
 		t.Errorf("collapse counted %d records, and said %q", counted, result.Incomplete)
 	}
-	list := must(Patterns(t.Context(), db, store.Query{}, time.Time{}))
+	list := testkit.Must(Patterns(t.Context(), db, store.Query{}, time.Time{}))
 	if gaps := strings.ReplaceAll(fmt.Sprint(list.Incomplete), ",", ""); !strings.Contains(gaps, fmt.Sprint("those of ", count-list.Kinds, " records")) {
 		t.Errorf("patterns listed %d kinds, and said %q", list.Kinds, list.Incomplete)
 	}
 
 	add(t, db, "large", 4, func(i int) string { return line(i, "a", strings.Repeat("x", 500_000)) })
-	result = must(Find(t.Context(), db, store.Query{Stream: "large", Limit: 1}, View{Before: 3}, func(*Finding) error { return nil }))
+	result = testkit.Must(Find(t.Context(), db, store.Query{Stream: "large", Limit: 1}, View{Before: 3}, func(*Finding) error { return nil }))
 	if result.Incomplete != nil {
 		t.Errorf("matches were taken for context: %q", result.Incomplete)
 	}
-	result = must(Find(t.Context(), db, store.Query{Stream: "large", Since: epoch.Add(3 * time.Second)}, View{Before: 3}, func(*Finding) error { return nil }))
+	result = testkit.Must(Find(t.Context(), db, store.Query{Stream: "large", Since: epoch.Add(3 * time.Second)}, View{Before: 3}, func(*Finding) error { return nil }))
 	if !strings.Contains(fmt.Sprint(result.Incomplete), "cut short") {
 		t.Errorf("context said %q", result.Incomplete)
 	}
@@ -201,13 +195,13 @@ func TestPatternsMatchTheModel(t *testing.T) {
 		p.Count, p.Last, p.Example = p.Count+1, r.Time(), Example{Device: r.Device, Msg: r.Msg}
 		want[text] = p
 	}
-	list := must(Patterns(t.Context(), db, q, time.Time{}))
+	list := testkit.Must(Patterns(t.Context(), db, q, time.Time{}))
 	for i, p := range list.Patterns {
 		if p != want[p.Text] || list.Kinds != len(want) || i > 0 && p.Count > list.Patterns[i-1].Count {
 			t.Errorf("got %+v of %d; want %+v of %d", p, list.Kinds, want[p.Text], len(want))
 		}
 	}
-	if fresh := must(Patterns(t.Context(), db, q, epoch.Add(50*time.Second))); !slices.Equal(fresh.Patterns, []Pattern{want["brownout <*>"]}) {
+	if fresh := testkit.Must(Patterns(t.Context(), db, q, epoch.Add(50*time.Second))); !slices.Equal(fresh.Patterns, []Pattern{want["brownout <*>"]}) {
 		t.Errorf("the new kinds are %+v", fresh.Patterns)
 	}
 }
@@ -222,7 +216,7 @@ func TestSpellingsAreOneKind(t *testing.T) {
 	} {
 		db := open(t)
 		add(t, db, "logs", len(messages), func(i int) string { return line(i, "a", messages[i]) })
-		if list := must(Patterns(t.Context(), db, store.Query{}, time.Time{})); list.Kinds != 1 || list.Patterns[0].Text != want {
+		if list := testkit.Must(Patterns(t.Context(), db, store.Query{}, time.Time{})); list.Kinds != 1 || list.Patterns[0].Text != want {
 			t.Errorf("got %+v; want only %q", list.Patterns, want)
 		}
 	}

@@ -9,15 +9,9 @@ import (
 	"time"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Files with many equal lines, longer than one piece, are compared in memory and in parts of parts.
 func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
@@ -42,25 +36,25 @@ func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
 		}
 
 		db, err := store.Open(t.TempDir(), store.Options{ShortLived: true})
-		must(t, err)
+		testkit.Check(t, err)
 		var options, other store.AppendOptions
 		options.Device, other.Device = "pump", "another"
 		_, err = db.Append(t.Context(), strings.NewReader(sent.String()), options)
-		must(t, err)
-		must(t, db.Internals().Folder.Commits.Seal(t.Context()))
+		testkit.Check(t, err)
+		testkit.Check(t, db.Internals().Folder.Commits.Seal(t.Context()))
 		_, err = db.Append(t.Context(), strings.NewReader(file.String()), other)
-		must(t, err)
+		testkit.Check(t, err)
 
 		tally, err := New(t.TempDir())
-		must(t, err)
+		testkit.Check(t, err)
 		tally.maxCounts = most
-		must(t, tally.Read("file", strings.NewReader(file.String()), store.Options{}, options))
+		testkit.Check(t, tally.Read("file", strings.NewReader(file.String()), store.Options{}, options))
 		stored, err := tally.Stored()
-		must(t, err)
+		testkit.Check(t, err)
 		_, err = db.Query(t.Context(), store.Query{Write: scan.Fingerprints{}}, func(sum *store.Record) error { _, err := stored.Write([]byte(sum.Raw)); return err })
-		must(t, err)
+		testkit.Check(t, err)
 		result, err := tally.Finish()
-		must(t, err)
+		testkit.Check(t, err)
 		var got []int64
 		for _, gap := range result.Gaps {
 			for line := gap.First; line <= gap.Last; line += 2 {
@@ -71,6 +65,6 @@ func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
 			t.Errorf("seed %d: %d of %d missing, on lines %v; want %v", seed, result.Missing, result.Records, got, want)
 		}
 		tally.Close()
-		must(t, db.Close())
+		testkit.Check(t, db.Close())
 	}
 }

@@ -16,17 +16,11 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/pattern"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/fuzzing"
 )
 
 const lengthBytes = 4 // before a block's header
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // gather encodes all of a block again.
 func gather(b *block.Block, effort block.Effort) (encoded []byte, err error) {
@@ -82,7 +76,7 @@ func sampleBlock(t testing.TB, rows int) *block.Block {
 			1_750_000_000+n*n, n/3, n, n*7, n, uint64(n)*0x9e3779b97f4a7c15, n*n, n%3, n%4*1000003, n)
 	}
 	b, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, time.Unix(1_760_000_000, 0)).Blocks[0].Encoded)
-	must(t, err)
+	testkit.Check(t, err)
 	return b
 }
 
@@ -90,10 +84,10 @@ func sampleBlock(t testing.TB, rows int) *block.Block {
 func FuzzBlock(f *testing.F) {
 	for _, effort := range []block.Effort{block.Quick, block.Compact} {
 		encoded, err := gather(sampleBlock(f, 12), effort)
-		must(f, err)
+		testkit.Check(f, err)
 		end := lengthBytes + binary.LittleEndian.Uint32(encoded)
 		header, err := pack.Unpack(nil, encoded[lengthBytes:end])
-		must(f, err)
+		testkit.Check(f, err)
 		for mutant := range fuzzing.Mutants(header, 1500) {
 			f.Add(mutant, encoded[end:])
 		}
@@ -115,11 +109,11 @@ func FuzzBlock(f *testing.F) {
 
 func TestALimitedFrameGivesTheSameRows(t *testing.T) {
 	encoded, err := gather(sampleBlock(t, 600), block.Compact)
-	must(t, err)
+	testkit.Check(t, err)
 	b, err := block.Parse(encoded)
-	must(t, err)
+	testkit.Check(t, err)
 	want, err := decode(b)
-	must(t, err)
+	testkit.Check(t, err)
 	var f block.Frame
 	for row := 0; row < b.Rows(); row += 1 + row/8 {
 		f.Reset(b)
@@ -144,13 +138,13 @@ func TestAWindowGivesTheSameRows(t *testing.T) {
 			"aB3dE5gH7jK9mN1pQ"+strconv.Itoa(n/3), random.IntN(5)*7919%1000*1e9+n%2, 'a'+random.IntN(1+n/100), random.Uint64()>>random.IntN(64)>>5)
 	}
 	parsed, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, time.Unix(1_760_000_000, 0)).Blocks[0].Encoded)
-	must(t, err)
+	testkit.Check(t, err)
 	for _, source := range []*block.Block{parsed, sampleBlock(t, 600)} {
 		for _, effort := range []block.Effort{block.Quick, block.Compact} {
 			encoded, err := gather(source, effort)
-			must(t, err)
+			testkit.Check(t, err)
 			b, err := block.Parse(encoded)
-			must(t, err)
+			testkit.Check(t, err)
 			var whole, f block.Frame
 			whole.Reset(b)
 			for range 300 {
@@ -171,7 +165,7 @@ func TestAWindowGivesTheSameRows(t *testing.T) {
 
 func TestEveryByteIsChecksummed(t *testing.T) {
 	encoded, err := gather(sampleBlock(t, 100), block.Compact)
-	must(t, err)
+	testkit.Check(t, err)
 	for at := range encoded {
 		encoded[at] ^= 4
 		b, err := block.Parse(encoded)
@@ -219,11 +213,11 @@ func roundTrip(t *testing.T, times, values []int64) {
 		table.EndRow(times[row])
 	}
 	quick, err := block.Parse(table.Encode(nil, new(block.Encoder), 0))
-	must(t, err)
+	testkit.Check(t, err)
 	encoded, err := gather(quick, block.Compact)
-	must(t, err)
+	testkit.Check(t, err)
 	compact, err := block.Parse(encoded)
-	must(t, err)
+	testkit.Check(t, err)
 	for _, b := range []*block.Block{quick, compact} {
 		var f block.Frame
 		f.Reset(b)

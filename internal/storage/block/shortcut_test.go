@@ -11,12 +11,13 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
+	"edgelog/internal/testkit"
 )
 
 func frameOf(t *testing.T, lines []string) *block.Frame {
 	parsed := new(parse.Parser).Parse([]byte(strings.Join(lines, "\n")), 1, parse.Options{}, time.Unix(1_760_000_000, 0))
 	b, err := block.Parse(parsed.Blocks[0].Encoded)
-	must(t, err)
+	testkit.Check(t, err)
 	f := new(block.Frame)
 	f.Reset(b)
 	return f

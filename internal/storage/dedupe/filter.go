@@ -25,7 +25,7 @@ import (
 // batch's records must be in their head before the next batch is filtered.
 type Filter struct {
 	heads    *head.List
-	manifest *manifest.Manifest
+	manifest Versions
 	files    *segcache.Cache
 
 	mutex      sync.Mutex
@@ -36,6 +36,12 @@ type Filter struct {
 	gatherer   block.Gatherer
 }
 
+// Versions is what a Filter needs of the manifest.
+type Versions interface {
+	Acquire() *manifest.Version
+	Release(*manifest.Version)
+}
+
 type identities struct {
 	hashset.Lazy
 	head uint32
@@ -43,7 +49,7 @@ type identities struct {
 }
 
 // New makes a filter that knows no head yet.
-func New(heads *head.List, m *manifest.Manifest, files *segcache.Cache) *Filter {
+func New(heads *head.List, m Versions, files *segcache.Cache) *Filter {
 	return &Filter{heads: heads, manifest: m, files: files}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/fuzzing"
 	"edgelog/internal/vfs"
 )
@@ -18,30 +19,30 @@ var entries = []string{"the first entry", "the second", "a third, third, third, 
 func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 	path := Path(t.TempDir(), 1)
 	l, err := Create(vfs.FS{}, path, []byte(entries[0]))
-	must(t, err)
+	testkit.Check(t, err)
 	ends = []int{int(l.End())}
 	for _, entry := range entries[1:] {
 		end := appendEntry(t, l, entry)
 		if ends = append(ends, int(end)); syncEach {
-			must(t, l.Sync(end))
+			testkit.Check(t, l.Sync(end))
 		}
 	}
 	data, err = os.ReadFile(path) // as a crash would leave it
-	must(t, errors.Join(err, l.Close()))
+	testkit.Check(t, errors.Join(err, l.Close()))
 	return data, ends
 }
 
 func TestCloseVouchesForTheLastEntry(t *testing.T) {
 	path := Path(t.TempDir(), 1)
 	l, err := Create(vfs.FS{}, path, []byte(entries[0]))
-	must(t, err)
+	testkit.Check(t, err)
 	end := appendEntry(t, l, entries[1])
-	must(t, l.Close())
+	testkit.Check(t, l.Close())
 	if got, r, err := replay(path); err != nil || !slices.Equal(got, entries[:2]) || !r.Whole {
 		t.Fatalf("got %q, %+v, %v", got, r, err)
 	}
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Check(t, err)
 	data[end-1]++
 	if got, r, err := replay(save(t, t.TempDir(), data)); err != nil || !slices.Equal(got, entries[:1]) || r.Damaged == 0 {
 		t.Fatalf("got %q, %+v, %v", got, r, err)
@@ -64,7 +65,7 @@ func replay(path string) (got []string, r Replayed, err error) {
 
 func save(t testing.TB, dir string, data []byte) (path string) {
 	path = Path(dir, 1)
-	must(t, os.WriteFile(path, data, 0o600))
+	testkit.Check(t, os.WriteFile(path, data, 0o600))
 	return path
 }
 
@@ -76,15 +77,15 @@ func TestTornTailIsDroppedQuietly(t *testing.T) {
 		for _, padding := range []int{0, 4096} {
 			path := save(t, dir, slices.Concat(data[:cut], make([]byte, padding)))
 			got, r, err := replay(path)
-			if must(t, err); !slices.Equal(got, entries[:whole]) || r.Damaged > 0 || !r.Whole {
+			if testkit.Check(t, err); !slices.Equal(got, entries[:whole]) || r.Damaged > 0 || !r.Whole {
 				t.Fatalf("cut at %d: got %q, %+v", cut, got, r)
 			}
 			l, err := r.Resume()
-			must(t, err)
+			testkit.Check(t, err)
 			appendEntry(t, l, "more")
-			must(t, l.Close())
+			testkit.Check(t, l.Close())
 			resumed, r, err := replay(path)
-			if must(t, err); !slices.Equal(resumed, append(got, "more")) || !r.Whole || r.Size != l.End() {
+			if testkit.Check(t, err); !slices.Equal(resumed, append(got, "more")) || !r.Whole || r.Size != l.End() {
 				t.Fatalf("cut at %d and resumed: got %q, %+v", cut, resumed, r)
 			}
 		}
@@ -104,7 +105,7 @@ func TestFlippedByteLosesOnlyItsEntry(t *testing.T) {
 		}
 		data[at] ^= 0x10
 		got, r, err := replay(save(t, dir, data))
-		if must(t, err); !slices.Equal(got, want) || r.Damaged == 0 || r.Whole {
+		if testkit.Check(t, err); !slices.Equal(got, want) || r.Damaged == 0 || r.Whole {
 			t.Fatalf("flipped at %d: got %q, %+v", at, got, r)
 		}
 		data[at] ^= 0x10
@@ -115,7 +116,7 @@ func TestUnsyncedGapIsNoDamage(t *testing.T) {
 	data, ends := sampleLog(t, false)
 	clear(data[ends[0]:ends[1]])
 	got, r, err := replay(save(t, t.TempDir(), data))
-	if must(t, err); !slices.Equal(got, slices.Concat(entries[:1], entries[2:])) || r.Damaged > 0 || r.Whole {
+	if testkit.Check(t, err); !slices.Equal(got, slices.Concat(entries[:1], entries[2:])) || r.Damaged > 0 || r.Whole {
 		t.Errorf("got %q, %+v", got, r)
 	}
 }
@@ -129,7 +130,7 @@ func TestOnlyAnUnsyncedGapStrandsEntries(t *testing.T) {
 			stranded = append(stranded, entry.Stranded)
 			return nil
 		})
-		if must(t, err); !slices.Equal(stranded, []bool{false, false, !syncEach}) {
+		if testkit.Check(t, err); !slices.Equal(stranded, []bool{false, false, !syncEach}) {
 			t.Errorf("synced %t: got %v", syncEach, stranded)
 		}
 	}
@@ -158,11 +159,11 @@ func FuzzReplay(f *testing.F) {
 			return
 		}
 		l, err := r.Resume()
-		must(t, err)
+		testkit.Check(t, err)
 		appendEntry(t, l, "more")
-		must(t, l.Close())
+		testkit.Check(t, l.Close())
 		resumed, _, err := replay(path)
-		if must(t, err); !slices.Equal(resumed, append(got, "more")) {
+		if testkit.Check(t, err); !slices.Equal(resumed, append(got, "more")) {
 			t.Errorf("%q became %q", got, resumed)
 		}
 	})

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+
+	"edgelog/internal/testkit"
 )
 
 // A fakeFile's syncs each wait for their result.
@@ -23,17 +25,10 @@ func (f *fakeFile) Sync() error {
 
 var errDisk = errors.New("the disk failed")
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func appendEntry(t testing.TB, l *Log, entry string) (end int64) {
 	t.Helper()
 	end, err := l.Append(NewFrame(nil, []byte(entry)))
-	must(t, err)
+	testkit.Check(t, err)
 	return end
 }
 
@@ -58,7 +53,7 @@ func TestOneSyncCoversAllWhoWait(t *testing.T) {
 			}
 		}
 		for range 10 {
-			must(t, <-results)
+			testkit.Check(t, <-results)
 		}
 	})
 }
