@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
-	"net/http"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"edgelog/internal/api"
+	"edgelog/internal/api/client"
 	"edgelog/internal/text/output"
 )
 
@@ -28,33 +30,65 @@ func devicesCommand() *cobra.Command {
 		if err := decodeFlags(api.DevicesParams, params, &api.Devices{}); err != nil {
 			return err
 		}
-		var list api.DeviceList
-		if err := call(cmd, http.MethodGet, "devices", params, &list); err != nil {
-			return err
-		}
-		printDevices := printDeviceTable
+		table := deviceTable{out: bufio.NewWriter(os.Stdout)}
+		emit := table.add
 		if format.isJSON() {
-			printDevices = printJSONLines[api.Device]
+			emit = func(d *api.Device) error { return printJSON(d) }
 		}
-		if err := printDevices(list.Devices); err != nil {
+		var end api.End
+		err := withClient(cmd, existing, func(c *client.Client) (err error) {
+			end, err = c.Devices(cmd.Context(), params, emit)
+			return err
+		})
+		if err == nil && !format.isJSON() {
+			err = table.printHeld()
+		}
+		if err = cmp.Or(err, table.out.Flush()); err != nil {
 			return err
 		}
-		return reportGaps(list.Incomplete)
+		return reportGaps(end.Incomplete)
 	}
 	return cmd
 }
 
-func printDeviceTable(devices []api.Device) error {
-	first := 1 // of the columns
-	if len(devices) > 0 && devices[0].Gateway != "" {
-		first = 0
+// alignedDevices is how many rows are held back at a time. Later rows may widen the columns.
+const alignedDevices = 20_000
+
+// A deviceTable prints devices as they come.
+type deviceTable struct {
+	out         *bufio.Writer
+	aligner     output.Aligner
+	held        [][]string
+	hasGateways bool
+	hasHeader   bool
+}
+
+func (t *deviceTable) add(d *api.Device) error {
+	t.hasGateways = d.Gateway != ""
+	t.held = append(t.held, []string{d.Gateway, d.ID, cmp.Or(d.Type, "-"), localTime(d.First), localTime(d.Last),
+		strconv.FormatInt(d.Records, 10), strconv.FormatInt(d.Errors, 10)})
+	if len(t.held) < alignedDevices {
+		return nil
 	}
-	return output.WriteTable(os.Stdout, func(yield func([]string) bool) {
-		more := yield([]string{"GATEWAY", "DEVICE", "TYPE", "FIRST", "LAST", "RECORDS", "ERRORS"}[first:])
-		for i := 0; more && i < len(devices); i++ {
-			d := &devices[i]
-			more = yield([]string{d.Gateway, d.ID, cmp.Or(d.Type, "-"), localTime(d.First), localTime(d.Last),
-				strconv.FormatInt(d.Records, 10), strconv.FormatInt(d.Errors, 10)}[first:])
+	return t.printHeld()
+}
+
+func (t *deviceTable) printHeld() error {
+	rows, firstColumn := t.held, 1
+	if t.hasGateways {
+		firstColumn = 0
+	}
+	if !t.hasHeader {
+		rows = slices.Insert(rows, 0, []string{"GATEWAY", "DEVICE", "TYPE", "FIRST", "LAST", "RECORDS", "ERRORS"})
+	}
+	t.held, t.hasHeader = nil, true
+	for _, row := range rows {
+		t.aligner.Fit(row[firstColumn:])
+	}
+	for _, row := range rows {
+		if _, err := t.out.Write(t.aligner.Append(t.out.AvailableBuffer(), row[firstColumn:])); err != nil {
+			return err
 		}
-	})
+	}
+	return nil
 }

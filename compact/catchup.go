@@ -27,7 +27,7 @@ func (c *Compactor) BeforeQuery(ctx context.Context) {
 // BeforeDevices is BeforeQuery for an answer that needs the devices of every cold segment.
 func (c *Compactor) BeforeDevices(ctx context.Context) {
 	c.BeforeQuery(ctx)
-	c.catchUp.try(ctx, c.folder.Log, func() bool { return len(c.version().Uncounted()) > 0 },
+	c.catchUp.try(ctx, c.folder.Log, func() bool { return c.version().UncountedRecords("") > 0 },
 		func(ctx context.Context) error { return c.steps().Recount(ctx, c.reader) })
 }
 

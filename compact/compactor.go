@@ -133,7 +133,11 @@ func (c *Compactor) Status() Upkeep {
 		backlog := c.backlog(opts, stream)
 		status.BacklogBytes, status.BacklogSegments = status.BacklogBytes+backlog.bytes(), status.BacklogSegments+len(backlog)
 	}
-	for seg := range c.version().All() {
+	v := c.version()
+	for _, chunk := range v.Chunks() {
+		status.BorrowedObjects += chunk.Borrowed
+	}
+	for _, seg := range v.Local() {
 		if seg.IsUploaded() && seg.Object.Borrowed {
 			status.BorrowedObjects++
 		}
@@ -152,13 +156,11 @@ func (c *Compactor) Status() Upkeep {
 // AbsentFolders says why each folder tier that has objects cannot be reached. It makes no network call.
 func (c *Compactor) AbsentFolders(ctx context.Context) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		tried := map[string]bool{}
-		for seg := range c.version().All() {
-			if c.tiers == nil || seg.Object == nil || tried[seg.Object.Tier] || !strings.HasPrefix(seg.Object.Tier, "file:") {
+		for _, tier := range c.version().Tiers() {
+			if c.tiers == nil || !strings.HasPrefix(tier, "file:") {
 				continue
 			}
-			tried[seg.Object.Tier] = true
-			if err := c.probe(ctx, seg.Object.Tier); errors.Is(err, fault.ErrUnreachable) && !yield(seg.Object.Tier, err) {
+			if err := c.probe(ctx, tier); errors.Is(err, fault.ErrUnreachable) && !yield(tier, err) {
 				return
 			}
 		}

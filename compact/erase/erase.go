@@ -36,10 +36,8 @@ func Begin(ctx context.Context, folder *storage.Folder, filter string) error {
 	folder.Commits.ForgetRetries(ctx)
 	return folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
 		t := &manifest.Tombstone{Filter: filter}
-		for seg := range e.Base.All() {
-			if q.MayMatch(new(seg.Source())) {
-				t.Segments, t.Head = append(t.Segments, seg.ID), max(t.Head, seg.Head)
-			}
+		for seg := range e.Base.Matching(&q) {
+			t.Segments, t.Head = append(t.Segments, seg.ID), max(t.Head, seg.Head)
 		}
 		if len(t.Segments) > 0 {
 			slices.Sort(t.Segments)
@@ -72,7 +70,7 @@ func Finish(ctx context.Context, folder *storage.Folder, records *reader.Reader,
 	}
 	p := pass{folder: folder, reader: records, deleted: deleted, replaced: replaced, clean: map[segment.ID][]string{}, whole: map[segment.ID]bool{}}
 	for _, localOnly := range []bool{true, false} {
-		for _, seg := range folder.Manifest.Current().Sorted() {
+		for seg := range folder.Manifest.Current().Within(func(*manifest.Chunk) bool { return !localOnly }) {
 			isDone := p.clean[seg.ID] != nil || p.whole[seg.ID] || deleted.From(seg.ID) == nil
 			if !isDone && (seg.IsLocal() || !localOnly) && ctx.Err() == nil {
 				err := p.erase(ctx, seg)

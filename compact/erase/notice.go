@@ -2,6 +2,7 @@ package erase
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"edgelog/internal/storage/manifest"
@@ -16,7 +17,7 @@ import (
 func Notices(v *manifest.Version) (notices []manifest.Notice) {
 	for _, t := range v.Tombstones {
 		byHome := map[manifest.Home][]segment.ID{}
-		for _, seg := range uploadedUnder(v, t) {
+		for seg := range uploadedUnder(v, t) {
 			if !seg.Object.Borrowed {
 				byHome[seg.Object.Home()] = append(byHome[seg.Object.Home()], seg.ID)
 			}
@@ -30,16 +31,22 @@ func Notices(v *manifest.Version) (notices []manifest.Notice) {
 
 // InObjects reports that objects may still hold deleted records.
 func InObjects(v *manifest.Version) bool {
-	return slices.ContainsFunc(v.Tombstones, func(t *manifest.Tombstone) bool { return len(uploadedUnder(v, t)) > 0 })
-}
-
-func uploadedUnder(v *manifest.Version, t *manifest.Tombstone) (segments []*manifest.Segment) {
-	for seg := range v.All() {
-		if seg.Object != nil && t.AppliesTo(seg.ID) {
-			segments = append(segments, seg)
+	for _, t := range v.Tombstones {
+		for range uploadedUnder(v, t) {
+			return true
 		}
 	}
-	return segments
+	return false
+}
+
+func uploadedUnder(v *manifest.Version, t *manifest.Tombstone) iter.Seq[*manifest.Segment] {
+	return func(yield func(*manifest.Segment) bool) {
+		for seg := range v.Within(t.AppliesToChunk) {
+			if seg.Object != nil && t.AppliesTo(seg.ID) && !yield(seg) {
+				return
+			}
+		}
+	}
 }
 
 // BeginNotice records that a notice may be in its tier. It reports false if its tombstone has gone.
@@ -78,7 +85,7 @@ func TakeUp(ctx context.Context, m *manifest.Manifest, notice manifest.Notice) e
 			return nil
 		}
 		t := told
-		for _, seg := range uploadedUnder(e.Base, &t) {
+		for seg := range uploadedUnder(e.Base, &t) {
 			t.Head = max(t.Head, seg.Head)
 		}
 		e.Tombstones = append(others, &t)

@@ -64,7 +64,14 @@ func findExpired(v *manifest.Version, now time.Duration) (expired []*manifest.Se
 	if len(v.Retentions) == 0 {
 		return nil, next
 	}
-	for seg := range v.All() {
+	isDue := func(chunk *manifest.Chunk) bool {
+		wait := untilFirstExpiry(v, chunk, now)
+		if wait > 0 {
+			next = min(next, wait)
+		}
+		return wait <= 0
+	}
+	for seg := range v.Within(isDue) {
 		if wait := untilExpiry(v, seg, now); wait <= 0 {
 			expired = append(expired, seg)
 		} else {
@@ -72,6 +79,13 @@ func findExpired(v *manifest.Version, now time.Duration) (expired []*manifest.Se
 		}
 	}
 	return expired, next
+}
+
+func untilFirstExpiry(v *manifest.Version, chunk *manifest.Chunk, now time.Duration) time.Duration {
+	if chunk.Borrowed == chunk.Len() {
+		return retention.Never
+	}
+	return v.Retentions[chunk.Stream].UntilExpiry(chunk.FirstArrival, now)
 }
 
 func untilExpiry(v *manifest.Version, seg *manifest.Segment, now time.Duration) time.Duration {
@@ -122,7 +136,10 @@ func PendingRetentions(folder *storage.Folder) (pending []PendingRetention) {
 // expiredAfterGrace sums up the records of a stream that its pending rule will delete as it takes effect.
 func expiredAfterGrace(snap *storage.Snapshot, stream string, now time.Duration) (expired manifest.Removal) {
 	rule := snap.Version.Retentions[stream]
-	for seg := range snap.Version.All() {
+	isDue := func(chunk *manifest.Chunk) bool {
+		return chunk.Stream == stream && untilFirstExpiry(snap.Version, chunk, rule.From) <= 0
+	}
+	for seg := range snap.Version.Within(isDue) {
 		if seg.Stream == stream && untilExpiry(snap.Version, seg, rule.From) <= 0 {
 			expired.Add(seg)
 		}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"edgelog/internal/storage"
@@ -168,26 +167,37 @@ func (s Steps) Disown(ctx context.Context, id segment.ID) error {
 // Recount reads the devices of the cold segments that the catalog has not counted. It does all that it can reach.
 func (s Steps) Recount(ctx context.Context, objects *reader.Reader) (failure error) {
 	const segmentsInEdit = 32
-	for segments := range slices.Chunk(s.Folder.Manifest.Current().Uncounted(), segmentsInEdit) {
-		var entries manifest.ColdEntries
-		for _, seg := range segments {
-			object, err := objects.OpenObject(ctx, *seg.Object)
-			if err == nil {
-				err = entries.Add(seg, s.cohort(seg), object.Reader)
-				object.Close()
-			}
-			failure = cmp.Or(err, failure)
+	var entries manifest.ColdEntries
+	read := 0
+	for seg := range s.Folder.Manifest.Current().Uncounted() {
+		if ctx.Err() != nil {
+			return cmp.Or(s.enterCounted(ctx, &entries), context.Cause(ctx))
 		}
-		err := s.Folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
-			e.PutCold(&entries, func(counted *manifest.Segment) bool {
-				current, err := e.Base.Find(counted.ID)
-				return err == nil && current.CountedIn == "" && *current.Object == *counted.Object
-			})
-			return nil
-		})
-		if err != nil {
-			return err
+		object, err := objects.OpenObject(ctx, *seg.Object)
+		if err == nil {
+			err = entries.Add(seg, s.cohort(seg), object.Reader)
+			object.Close()
+		}
+		failure = cmp.Or(err, failure)
+		if read++; read%segmentsInEdit == 0 {
+			if err := s.enterCounted(ctx, &entries); err != nil {
+				return err
+			}
+			entries = manifest.ColdEntries{}
 		}
 	}
-	return failure
+	if read%segmentsInEdit == 0 {
+		return failure
+	}
+	return cmp.Or(s.enterCounted(ctx, &entries), failure)
+}
+
+func (s Steps) enterCounted(ctx context.Context, entries *manifest.ColdEntries) error {
+	return s.Folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
+		e.PutCold(entries, func(counted *manifest.Segment) bool {
+			current, err := e.Base.Find(counted.ID)
+			return err == nil && current.CountedIn == "" && *current.Object == *counted.Object
+		})
+		return nil
+	})
 }

@@ -46,6 +46,9 @@ var DevicesParams = Params[Devices]{
 		Set: func(d *Devices, v string) error { return setSwitch(&d.Reverse, v) }},
 }
 
+// IsByName reports that the order is by gateway and then by id, which is how the store lists devices.
+func (d *Devices) IsByName() bool { return !d.Reverse && (d.Sort == "" || d.Sort == "device") }
+
 // Compare orders devices as asked: names from A, times from the newest, counts from the largest.
 func (d *Devices) Compare(a, b Device) int {
 	if d.Reverse {

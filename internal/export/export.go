@@ -176,7 +176,7 @@ func (r *run) finishBatch() error {
 
 // sealedHead is the newest head that is in segments. Heads are sealed in order.
 func (e *Exporter) sealedHead() (head uint32) {
-	for _, seg := range e.db.Internals().Folder.Manifest.Current().Sorted() {
+	for seg := range e.db.Internals().Folder.Manifest.Current().All() {
 		head = max(head, seg.Head)
 	}
 	return head

@@ -40,7 +40,7 @@ func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home manifes
 	defer e.running.Release(1)
 	found := legacy{ID: rand.Text(), Gateway: gateway}
 	newest, ownOldest, anyBorrowed := int64(math.MinInt64), int64(math.MaxInt64), false
-	for _, seg := range e.db.Internals().Folder.Manifest.Current().Sorted() {
+	for seg := range e.db.Internals().Folder.Manifest.Current().All() {
 		if seg.Object != nil && seg.Origin != 0 && home.Has(*seg.Object) {
 			found.Head, found.Arrived, newest = max(found.Head, seg.Head), max(found.Arrived, seg.Arrived), max(newest, seg.Newest)
 			anyBorrowed = anyBorrowed || seg.Object.Borrowed

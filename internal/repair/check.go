@@ -81,7 +81,7 @@ func (r *Repairer) check(ctx context.Context, coldData bool) *findings {
 		f.Problems = append(f.Problems, err.Error())
 	}
 	r.checkHeads(ctx, f, snap.Heads)
-	for _, seg := range snap.Version.Sorted() {
+	for seg := range snap.Version.Within(func(*manifest.Chunk) bool { return coldData }) {
 		if seg.IsLocal() && ctx.Err() == nil {
 			f.badFiles[seg.ID] = r.checkFile(ctx, f, seg)
 		}

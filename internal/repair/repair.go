@@ -57,7 +57,7 @@ func (r *Repairer) mendAll(ctx context.Context, f *findings) {
 		}
 		f.mended("sealed the records of "+path, err)
 	}
-	for _, seg := range r.folder.Manifest.Current().Sorted() {
+	for seg := range r.folder.Manifest.Current().All() {
 		if badFile, badObject := f.badFiles[seg.ID], f.badObjects[seg.ID]; badFile || badObject {
 			f.mended(r.mendSegment(ctx, seg, badFile, badObject))
 		}

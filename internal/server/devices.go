@@ -4,11 +4,12 @@ import (
 	"bufio"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/reader"
+	"edgelog/internal/storage/scan"
 	"edgelog/store"
 )
 
@@ -17,32 +18,66 @@ func (s *Server) devices(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.DevicesParams, &request); err != nil {
 		return err
 	}
-	var devices []api.Device
 	now := time.Now()
-	incomplete, err := s.store.Devices(r.Context(), request.Stream, func(d store.Device) error {
-		if request.Silent == nil || d.IsSilent(now, *request.Silent) {
-			devices = append(devices, api.Device(d))
-		}
-		return nil
-	})
-	if err != nil {
+	var incomplete []store.Gap
+	list := func(emit func(store.Device) error) (err error) {
+		incomplete, err = s.store.Devices(r.Context(), request.Stream, func(d store.Device) error {
+			if request.Silent != nil && !d.IsSilent(now, *request.Silent) {
+				return nil
+			}
+			return emit(d)
+		})
 		return err
 	}
-	slices.SortFunc(devices, request.Compare)
-
-	// Row by row: as one value, 100,000 devices would be held twice.
-	reply.MarkJSON(w)
-	reply.CutOffIfStalled(w)
-	out := bufio.NewWriterSize(w, sendBytes)
-	rows := json.NewEncoder(out)
-	_, _ = out.WriteString(`{"devices":[`)
-	for i := range devices {
-		if i > 0 {
-			_ = out.WriteByte(',')
-		}
-		_ = rows.Encode(&devices[i])
+	out := deviceWriter{w: w}
+	var err error
+	if request.IsByName() {
+		err = list(out.add)
+	} else {
+		err = reader.SortDevices(list, func(a, b *store.Device) int { return request.Compare(api.Device(*a), api.Device(*b)) }, out.add)
 	}
-	_, _ = out.Write(appendEnd(nil, api.End{Omissions: api.Omitting(incomplete)}))
-	_ = out.Flush() // any of these fails only if the client has left
+	if err != nil && out.rows == nil {
+		return err
+	} else if err != nil { // too late for a status
+		incomplete = append(incomplete, scan.Gapf(scan.CauseOf(err), "the list of devices broke off: %v", err))
+	}
+	out.end(incomplete)
 	return nil
+}
+
+// A deviceWriter sends a list of devices row by row, since there may be a million.
+type deviceWriter struct {
+	w    http.ResponseWriter
+	out  *bufio.Writer
+	rows *json.Encoder // nil until the reply has begun
+}
+
+func (d *deviceWriter) begin() {
+	reply.MarkJSON(d.w)
+	d.out = bufio.NewWriterSize(d, sendBytes)
+	d.rows = json.NewEncoder(d.out)
+	_, _ = d.out.WriteString(`{"devices":[`)
+}
+
+// Write gives the client time for each part of a long list.
+func (d *deviceWriter) Write(part []byte) (int, error) {
+	reply.CutOffIfStalled(d.w)
+	return d.w.Write(part)
+}
+
+func (d *deviceWriter) add(device store.Device) error {
+	if d.rows == nil {
+		d.begin()
+	} else {
+		_ = d.out.WriteByte(',') // Encode reports a failure
+	}
+	return d.rows.Encode(api.Device(device))
+}
+
+func (d *deviceWriter) end(incomplete []store.Gap) {
+	if d.rows == nil {
+		d.begin()
+	}
+	_, _ = d.out.Write(appendEnd(nil, api.End{Omissions: api.Omitting(incomplete)}))
+	_ = d.out.Flush() // either fails only if the client has left
 }

@@ -5,21 +5,17 @@ import (
 	"os"
 	"strings"
 
-	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/quota"
 	"edgelog/internal/vfs"
 )
 
-const (
-	// smallFilesRoom is for what is written without asking: the start of a log, and the manifest's side files.
-	smallFilesRoom = 512 << 10
-	// bbolt doubles a file, or adds this much.
-	maxCatalogGrowth = 16 << 20
-)
+// smallFilesRoom is for what is written without asking: the start of a log, the manifest's side files,
+// and the catalog's part of an ordinary edit.
+const smallFilesRoom = 512 << 10
 
 // measure adds up the folder's files, for the quota. The manifest saves asking for the size of each segment.
 func (f *Folder) measure() quota.Files {
-	files := quota.Files{Growth: smallFilesRoom}
+	files := quota.Files{Growth: smallFilesRoom + f.Manifest.CatalogGrowth()}
 	known := map[string]int64{}
 	for _, seg := range f.Manifest.Current().Local() {
 		known[f.Files.Path(seg.ID)] = seg.FileBytes
@@ -33,9 +29,6 @@ func (f *Folder) measure() quota.Files {
 			if info, err := entry.Info(); err == nil {
 				size = (info.Size() + vfs.PageSize - 1) / vfs.PageSize * vfs.PageSize
 			}
-		}
-		if name == manifest.CatalogName {
-			files.Growth += min(size, maxCatalogGrowth)
 		}
 		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, vfs.TempSuffix) {
 			files.Drafts += size

@@ -32,24 +32,18 @@ func (c *Client) SQL(ctx context.Context, statement string, writes bool, params 
 }
 
 func (c *Client) readRows(response *http.Response, out output.Rows) (result api.End, err error) {
-	reply := sqlReply{Decoder: json.NewDecoder(response.Body)}
+	reply := jsonReply{Decoder: json.NewDecoder(response.Body)}
 	var columns []string
 	for reply.token(); reply.err == nil && reply.More(); {
-		switch reply.token() {
+		switch key := reply.token(); key {
 		case "columns":
 			reply.decode(&columns)
 		case "rows":
 			if err := reply.print(columns, out); err != nil {
 				return result, err
 			}
-		case "notes":
-			reply.decode(&result.Notes)
-		case "incomplete":
-			reply.decode(&result.Incomplete)
-		case "gaps":
-			reply.decode(&result.Gaps)
 		default:
-			reply.decode(new(json.RawMessage))
+			reply.decodeEnd(key, &result)
 		}
 	}
 	switch reply.token(); {
@@ -61,26 +55,40 @@ func (c *Client) readRows(response *http.Response, out output.Rows) (result api.
 	return result, nil
 }
 
-// An sqlReply reads nothing after its first error.
-type sqlReply struct {
+// A jsonReply is read as it comes, and reads nothing after its first error.
+type jsonReply struct {
 	*json.Decoder
 	err error
 }
 
-func (r *sqlReply) token() (token json.Token) {
+func (r *jsonReply) token() (token json.Token) {
 	if r.err == nil {
 		token, r.err = r.Token()
 	}
 	return token
 }
 
-func (r *sqlReply) decode(into any) {
+func (r *jsonReply) decode(into any) {
 	if r.err == nil {
 		r.err = r.Decode(into)
 	}
 }
 
-func (r *sqlReply) print(columns []string, out output.Rows) error {
+// decodeEnd reads the value of a key that may follow the rows.
+func (r *jsonReply) decodeEnd(key json.Token, end *api.End) {
+	switch key {
+	case "notes":
+		r.decode(&end.Notes)
+	case "incomplete":
+		r.decode(&end.Incomplete)
+	case "gaps":
+		r.decode(&end.Gaps)
+	default:
+		r.decode(new(json.RawMessage))
+	}
+}
+
+func (r *jsonReply) print(columns []string, out output.Rows) error {
 	out.Start(columns)
 	var row []json.RawMessage
 	for r.token(); r.err == nil && r.More(); {

@@ -35,50 +35,64 @@ const (
 
 // Measure takes the sealed records of a stream, or of all, as a sample. If there are none yet, it seals the head.
 func Measure(ctx context.Context, db Source, stream string, now time.Time) (api.Sample, error) {
-	if !slices.ContainsFunc(db.Folder.Manifest.Current().Sorted(), func(seg *manifest.Segment) bool { return stream == "" || seg.Stream == stream }) {
+	if streams := db.Folder.Manifest.Current().Streams(); len(streams) == 0 || stream != "" && !slices.Contains(streams, stream) {
 		if err := db.Folder.Commits.Seal(ctx); err != nil {
 			return api.Sample{}, err
 		}
 	}
-	holdings, err := holdingsOf(ctx, db, stream)
-	if err != nil {
-		return api.Sample{}, err
-	}
 	var sealed segment.Amount
 	var local, slack int64
-	for _, seg := range holdings {
+	rate := rateMeter{now: now.UnixNano(), days: map[int64]dayOfRecords{}}
+	err := db.Reader.Holdings(ctx, stream, func(seg *manifest.Segment) {
+		parts := seg.Makeup.Breakdown()
+		rate.add(seg, parts)
 		if isHead(seg) {
-			continue
+			return
 		}
-		sealed = sealed.Plus(segment.Amount{Records: seg.Records, Bytes: seg.Bytes, Raw: seg.Makeup.Breakdown().Total.Raw})
+		sealed = sealed.Plus(segment.Amount{Records: seg.Records, Bytes: seg.Bytes, Raw: parts.Total.Raw})
 		if seg.FileBytes > 0 {
 			local, slack = local+seg.Bytes, slack+max(0, seg.FileBytes-seg.Bytes-fileBytes)
 		}
+	})
+	if err != nil {
+		return api.Sample{}, err
 	}
 	if sealed.Records == 0 {
 		return api.Sample{}, fmt.Errorf("%w: there are no records to measure: give a sample file", fault.ErrInvalid)
 	}
 	records := float64(sealed.Records)
-	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rateOf(holdings, now)}
+	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rate.perSecond()}
 	sample.HotBytes = sample.ColdBytes * (1 + (float64(slack)+usualSlack*usualBytes)/float64(local+usualBytes))
 	return sample, nil
 }
 
-// rateOf gives the records a second in the last weeks that have any, or 0 if they span under a minute.
-func rateOf(holdings []*manifest.Segment, now time.Time) float64 {
-	newest := int64(0)
-	for _, seg := range holdings {
-		if seg.Oldest <= now.UnixNano() {
-			newest = max(newest, min(seg.Newest, now.UnixNano()))
-		}
+// A rateMeter finds how fast records came in the last weeks that have any.
+type rateMeter struct {
+	now, newest int64
+	days        map[int64]dayOfRecords
+}
+
+type dayOfRecords struct{ records, oldest int64 }
+
+func (m *rateMeter) add(seg *manifest.Segment, parts segment.Breakdown) {
+	if seg.Oldest <= m.now {
+		m.newest = max(m.newest, min(seg.Newest, m.now))
 	}
-	lastDay := newest / int64(day)
-	start, oldest, records := (lastDay-rateDays+1)*int64(day), newest, int64(0)
-	for _, seg := range holdings {
-		for number, amount := range seg.Makeup.Breakdown().Days {
-			if from := number * int64(day); from >= start && number <= lastDay {
-				oldest, records = min(oldest, max(from, seg.Oldest)), records+amount.Records
-			}
+	for number, amount := range parts.Days {
+		oldest := max(number*int64(day), seg.Oldest)
+		if known, ok := m.days[number]; ok {
+			oldest = min(oldest, known.oldest)
+		}
+		m.days[number] = dayOfRecords{m.days[number].records + amount.Records, oldest}
+	}
+}
+
+// perSecond gives 0 if the records span under a minute.
+func (m *rateMeter) perSecond() float64 {
+	newest, oldest, records := m.newest, m.newest, int64(0)
+	for ago := range int64(rateDays) {
+		if known, ok := m.days[newest/int64(day)-ago]; ok {
+			oldest, records = min(oldest, known.oldest), records+known.records
 		}
 	}
 	if span := time.Duration(newest - oldest); span >= time.Minute {

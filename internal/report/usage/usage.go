@@ -57,18 +57,13 @@ func addTo[K comparable](amounts map[K]segment.Amount, key K, added segment.Amou
 	}
 }
 
-func holdingsOf(ctx context.Context, db Source, stream string) ([]*manifest.Segment, error) {
-	holdings, err := db.Reader.Holdings(ctx)
-	return slices.DeleteFunc(holdings, func(seg *manifest.Segment) bool { return stream != "" && seg.Stream != stream }), err
-}
-
 func isHead(seg *manifest.Segment) bool { return seg.ID == 0 }
 
-func takeCensus(holdings []*manifest.Segment, now time.Time) *census {
+func takeCensus(ctx context.Context, db Source, stream string, now time.Time) (*census, error) {
 	c := &census{streams: map[string]segment.Amount{}, days: map[int64]segment.Amount{}, fields: map[field]segment.Amount{},
 		devices: map[string]segment.Amount{}, trend: newTrend(now)}
 	sealed := map[string]segment.Amount{}
-	for _, seg := range slices.Backward(holdings) { // the heads last
+	err := db.Reader.Holdings(ctx, stream, func(seg *manifest.Segment) {
 		parts, scale := seg.Makeup.Breakdown(), 1.0
 		// Sealing will shrink a head several times over. Until then today would look like a surge.
 		switch known := sealed[seg.Stream]; {
@@ -82,8 +77,8 @@ func takeCensus(holdings []*manifest.Segment, now time.Time) *census {
 		c.addFiles(seg, parts.Total.Raw)
 		c.addBlocks(seg.Stream, parts, scale)
 		c.trend.add(seg, parts, scale)
-	}
-	return c
+	})
+	return c, err
 }
 
 func (c *census) addFiles(seg *manifest.Segment, raw int64) {
@@ -130,11 +125,10 @@ func largestFirst(a, b api.Share) int {
 
 // Report sums up a store.
 func Report(ctx context.Context, db Source, options Options) (api.Usage, error) {
-	holdings, err := holdingsOf(ctx, db, options.Stream)
+	c, err := takeCensus(ctx, db, options.Stream, options.Now)
 	if err != nil {
 		return api.Usage{}, err
 	}
-	c := takeCensus(holdings, options.Now)
 	traffic, billed := trafficOf(db.Folder.Manifest.Traffic(), options.Now)
 	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic,
 		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options, billed), Estimates: estimates}

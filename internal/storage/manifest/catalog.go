@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"sync"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -16,17 +17,22 @@ import (
 const catalogVersion = 2
 
 var (
-	segmentsBucket = []byte("segments")
-	devicesBucket  = []byte("cold devices")
+	segmentsBucket = []byte("segments") // the local ones
+	valuesBucket   = []byte("cold")
 	stateBucket    = []byte("state")
 	stateKey       = []byte("state")
 	countersKey    = []byte("history")
 )
 
-// A catalog stores versions in its file. The manifest's mutex guards it.
+// A catalog stores versions in its file. Anyone may call get. All else needs the manifest's mutex.
 type catalog struct {
-	catalogFile
-	unsaved map[segment.ID]bool // the entries that the file may have wrong, since a save failed
+	file      *catalogFile
+	unsaved   map[segment.ID]bool // the entries that the file may have wrong, since a save failed
+	savedCold *coldList           // what the file's index lists; nil if that is in doubt
+	lastValue valueID
+
+	mutex     sync.RWMutex // taken to change unwritten, and to read it without the manifest's mutex
+	unwritten map[pieceID][]byte
 }
 
 type catalogState struct {
@@ -39,26 +45,30 @@ type catalogState struct {
 // catalogContents is what the file holds.
 type catalogContents struct {
 	catalogState
-	segments map[segment.ID]*Segment
-	counters savedCounters
+	counters  savedCounters
+	segments  map[segment.ID]*Segment // the local ones; in format 1, all
+	cold      coldList
+	lastValue valueID
+
+	isFormat1          bool
+	format1Directories directories
 }
 
 // openCatalog writes nothing. A catalog that is missing or damaged is empty, and marked as lost.
-func openCatalog(file catalogFile, log *slog.Logger) (*catalog, catalogContents, error) {
-	c := &catalog{catalogFile: file, unsaved: map[segment.ID]bool{}}
-	var contents catalogContents
-	err := c.view(contents.load)
-	if err == nil {
-		return c, contents, nil
+func openCatalog(file *catalogFile, log *slog.Logger) (*catalog, *catalogContents, error) {
+	contents := new(catalogContents)
+	if err := file.view(contents.load); err != nil {
+		if err = errors.Join(err, file.release()); errors.Is(err, pack.ErrDamaged) {
+			log.Error("rebuilding the catalog", "error", err)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, nil, fmt.Errorf("%s: %w", file.path, err)
+		}
+		file.lost, contents = true, &catalogContents{segments: map[segment.ID]*Segment{}}
 	}
-	if err = errors.Join(err, c.close()); errors.Is(err, pack.ErrDamaged) {
-		log.Error("rebuilding the catalog", "error", err)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, contents, fmt.Errorf("%s: %w", file.path, err)
-	}
-	file.lost = true
-	c.catalogFile = file
-	return c, catalogContents{segments: map[segment.ID]*Segment{}}, nil
+	file.format1 = contents.isFormat1
+	c := &catalog{file: file, unsaved: map[segment.ID]bool{}, savedCold: &contents.cold, lastValue: contents.lastValue, unwritten: map[pieceID][]byte{}}
+	contents.cold.catalog = c
+	return c, contents, nil
 }
 
 func (c *catalogContents) load(tx *bolt.Tx) error {
@@ -74,9 +84,23 @@ func (c *catalogContents) load(tx *bolt.Tx) error {
 			return err
 		}
 	}
+	err := c.loadSegments(tx)
+	if c.isFormat1 = tx.Bucket(valuesBucket) == nil; err == nil && c.isFormat1 {
+		err = c.loadFormat1(tx)
+	} else if err == nil {
+		c.lastValue, err = c.cold.load(tx)
+	}
+	if err == nil && len(c.segments)+c.cold.len() != c.Segments {
+		return pack.Damaged("the catalog is incomplete")
+	}
+	return err
+}
+
+func (c *catalogContents) loadSegments(tx *bolt.Tx) error {
+	const releaseEvery = 256
 	c.segments = map[segment.ID]*Segment{}
-	directoryKeys := map[string]bool{}
-	err := tx.Bucket(segmentsBucket).ForEach(func(key, value []byte) error {
+	filters := map[uint64][]byte{}
+	return tx.Bucket(segmentsBucket).ForEach(func(key, value []byte) error {
 		seg := new(Segment)
 		if err := unpackJSON(value, seg); err != nil {
 			return err
@@ -84,78 +108,70 @@ func (c *catalogContents) load(tx *bolt.Tx) error {
 		if c.segments[seg.ID] != nil || string(key) != seg.ID.String() { // keys have no checksum
 			return pack.Damaged("the catalog lists a segment wrongly")
 		}
-		if seg.Object != nil && seg.Object.Borrowed { // format 1 has no origins
-			seg.Origin = seg.ForeignOrigin()
-		}
-		c.segments[seg.ID] = seg
-		if seg.CountedIn != "" {
-			directoryKeys[seg.CountedIn] = true
+		upgradeEntry(seg, filters)
+		if c.segments[seg.ID] = seg; len(c.segments)%releaseEvery == 0 {
+			vfs.ReleasePages(tx)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if len(c.segments) != c.Segments {
-		return pack.Damaged("the catalog is incomplete")
-	}
-	return verifyDirectories(tx, directoryKeys)
 }
 
-// save brings the file from one version to another, in one transaction.
-func (c *catalog) save(before, after *Version, changed directories, counters savedCounters) error {
-	entries := make(map[segment.ID]*Segment, after.Len())
-	for seg := range after.All() {
-		entries[seg.ID] = seg
+// save makes the file hold a version, in one transaction. It deletes the values of no version that is in use.
+func (c *catalog) save(v *Version, inUse []*Version, counters savedCounters) error {
+	isNew, keep := c.file.mustCreate(), map[valueID]bool{indexValue: true}
+	for _, used := range append(inUse, v) {
+		used.cold.noteValues(keep)
 	}
-	c.noteDifferences(before, entries)
-	state := catalogState{Version: catalogVersion, Sealed: after.Sealed, Segments: after.Len(), NeedsListing: after.NeedsListing}
-	err := c.update(func(tx *bolt.Tx) error {
+	c.forgetUnwritten(keep)
+	state := catalogState{Version: catalogVersion, Sealed: v.Sealed, Segments: v.Len(), NeedsListing: v.NeedsListing}
+	err := c.file.update(func(tx *bolt.Tx) error {
 		err := errors.Join(tx.Bucket(stateBucket).Put(stateKey, packJSON(&state)), tx.Bucket(stateBucket).Put(countersKey, packJSON(&counters)))
-		for id := range c.unsaved {
-			if key, seg := []byte(id.String()), entries[id]; seg == nil {
-				err = errors.Join(err, tx.Bucket(segmentsBucket).Delete(key))
-			} else {
-				err = errors.Join(err, tx.Bucket(segmentsBucket).Put(key, packJSON(seg)))
-			}
+		if isNew || v.cold != c.savedCold {
+			err = errors.Join(err, putPiece(tx, pieceID{value: indexValue}, v.cold.packIndex()))
 		}
-		return errors.Join(err, saveDirectories(tx.Bucket(devicesBucket), after, changed))
+		return errors.Join(err, c.putLocal(tx, v, isNew), c.putUnwritten(tx), deleteValues(tx, keep))
 	})
-	if err != nil { // the transaction may or may not have landed, so its entries stay unsaved
+	if err != nil { // the transaction may or may not have landed, so all of it stays unsaved
+		c.savedCold = nil
 		return fmt.Errorf("writing the catalog: %w", err)
 	}
+	c.savedCold = v.cold
+	c.forgetUnwritten(nil)
 	clear(c.unsaved)
 	return nil
 }
 
-func (c *catalog) noteDifferences(before *Version, after map[segment.ID]*Segment) {
-	unchanged := make(map[segment.ID]bool, len(after))
-	for seg := range before.All() {
-		if after[seg.ID] == seg && !c.lost {
-			unchanged[seg.ID] = true
-		} else {
-			c.unsaved[seg.ID] = true
+func (c *catalog) putLocal(tx *bolt.Tx, v *Version, all bool) (err error) {
+	bucket := tx.Bucket(segmentsBucket)
+	for id := range c.unsaved {
+		err = errors.Join(err, bucket.Delete([]byte(id.String())))
+	}
+	for _, seg := range v.local {
+		if all || c.unsaved[seg.ID] {
+			err = errors.Join(err, bucket.Put([]byte(seg.ID.String()), packJSON(seg)))
 		}
 	}
-	for id := range after {
-		if !unchanged[id] {
-			c.unsaved[id] = true
-		}
-	}
+	return err
 }
 
 // CheckCatalog verifies the catalog's pages and all that it lists.
 func (m *Manifest) CheckCatalog() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	err := m.catalog.view(func(tx *bolt.Tx) error {
+	if m.catalog.file.lost {
+		return nil
+	}
+	err := m.catalog.file.view(func(tx *bolt.Tx) error {
 		if err := vfs.CheckBolt(tx.DB()); err != nil {
 			return err
 		}
 		return new(catalogContents).load(tx)
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w; restart edgelog to rebuild it", m.catalog.path, err)
+		return fmt.Errorf("%s: %w; restart edgelog to rebuild it", m.catalog.file.path, err)
 	}
 	return nil
 }
+
+// CatalogGrowth is what the catalog may add to the folder when the runs of a directory of devices are next merged.
+func (m *Manifest) CatalogGrowth() int64 { return catalogGrowth + m.Current().cold.largestDirectory() }

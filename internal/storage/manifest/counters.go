@@ -142,12 +142,16 @@ func (m *Manifest) ResumeClock(logged clock.Reading) {
 	running.Resume(m.counters.get().Clock)
 	running.Resume(logged)
 	now, clamped := running.Now(), map[segment.ID]*Segment{}
-	for seg := range m.Current().All() {
+	for seg := range m.Current().Within(func(chunk *Chunk) bool { return chunk.lastArrival > now }) {
 		if seg.Arrived > now {
 			clamped[seg.ID], m.catalog.unsaved[seg.ID] = seg.arrivedBy(now), true
 		}
 	}
 	if len(clamped) > 0 {
-		m.versions.set(m.Current().withEntries(clamped))
+		next, err := m.Current().withEntries(clamped, nil)
+		if err != nil {
+			m.options.Problems.Set("catalog", err)
+		}
+		m.versions.set(next)
 	}
 }

@@ -130,29 +130,33 @@ func (m *Manifest) storeSegments(e *Edit, next *Version) (stored bool, err error
 	if len(e.entries) == 0 && e.Sealed == next.Sealed && e.NeedsListing == next.NeedsListing && maps.Equal(e.Retentions, next.Retentions) {
 		return false, nil
 	}
-	edited := next.withEntries(e.entries)
+	edited, failure := next.withEntries(e.entries, e.directories)
+	if failure != nil && e.needsCatalog {
+		return false, failure
+	}
 	edited.Sealed, edited.NeedsListing, edited.Retentions = e.Sealed, e.NeedsListing, e.Retentions
 	edited.Expiries = next.Expiries.with(e.expiries)
-	if err := m.catalog.joinDirectories(next, e.directories); err != nil {
-		return false, err
-	}
 	m.counters.addRemovals(e.expired, e.dropped)
-	err = m.saveCatalog(next, edited, e.directories)
+	err = m.saveCatalog(edited, e.entries)
 	if e.needsCatalog || e.NeedsListing != next.NeedsListing {
 		if err != nil {
 			return false, err
 		}
 	} else {
-		m.options.Problems.Set("catalog", err)
+		m.options.Problems.Set("catalog", errors.Join(failure, err))
 	}
 	*next = *edited
 	return true, nil
 }
 
-func (m *Manifest) saveCatalog(before, after *Version, directories directories) error {
+// saveCatalog stores a version that differs from the current one in the given entries.
+func (m *Manifest) saveCatalog(v *Version, edited map[segment.ID]*Segment) error {
+	for id := range edited {
+		m.catalog.unsaved[id] = true
+	}
 	counters := m.counters.toSave(m.options.Clock.Read())
-	counters.Retentions, counters.Expiries = after.Retentions, after.Expiries
-	return m.catalog.save(before, after, directories, counters)
+	counters.Retentions, counters.Expiries = v.Retentions, v.Expiries
+	return m.catalog.save(v, m.versions.inUse(), counters)
 }
 
 func (m *Manifest) publish(next *Version, obsolete []segment.ID) {
@@ -178,8 +182,8 @@ func (m *Manifest) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if current := m.Current(); !m.closed && m.counters.areWorthSaving(m.options.Clock) {
-		_ = m.saveCatalog(current, current, nil) // only counts are at stake
+		_ = m.saveCatalog(current, nil) // only counts are at stake
 	}
 	m.closed = true
-	return m.catalog.close()
+	return m.catalog.file.close()
 }

@@ -1,12 +1,10 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -32,40 +30,41 @@ func (m *Manifest) Mark() uint32 {
 	return uint32(xxh3.HashStringSeed(known.firstUsed()+path, boot))
 }
 
-// Marks are a folder's own, a line each.
-type Marks []byte
+// Marks are a folder's own.
+type Marks []mark
 
-func markOf(name string) []byte {
-	return fmt.Appendf(nil, "%.*s\n", markDigits, name[max(0, len(name)-idDigits):])
+type mark struct {
+	Digits    string `json:"mark"`
+	TakenOver bool   `json:"taken_over,omitempty"` // another folder used it, whose objects this one has taken over
+}
+
+func markOf(name string) string {
+	id := name[max(0, len(name)-idDigits):]
+	return id[:min(len(id), markDigits)]
 }
 
 // Cover reports whether the object of that name is the folder's own.
-func (m Marks) Cover(name string) bool { return bytes.Contains(m, markOf(name)) }
-
-// takenOver starts the line of a mark that another folder used, whose objects this one has taken over.
-const takenOver = "taken over "
-
-// Wrote reports whether this folder uploaded the object of that name.
-func (m Marks) Wrote(name string) bool {
-	return m.Cover(name) && !bytes.Contains(m, append([]byte(takenOver), markOf(name)...))
+func (m Marks) Cover(name string) bool {
+	return m.Wrote(name) || slices.Contains(m, mark{markOf(name), true})
 }
 
+// Wrote reports whether this folder uploaded the object of that name.
+func (m Marks) Wrote(name string) bool { return slices.Contains(m, mark{Digits: markOf(name)}) }
+
 func (m Marks) firstUsed() string {
-	for line := range bytes.Lines(m) {
-		if !bytes.HasPrefix(line, []byte(takenOver)) {
-			return string(line)
-		}
+	if at := slices.IndexFunc(m, func(known mark) bool { return !known.TakenOver }); at >= 0 {
+		return m[at].Digits
 	}
 	return ""
 }
 
 // Marks reads the folder's own. If they are lost there are none, and its objects are only kept for longer.
 func (m *Manifest) Marks() (Marks, error) {
-	data, _, err := m.options.FS.ReadFile(m.path(marksName))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, pack.ErrDamaged) {
+	marks, err := readList(m.options.FS, m.path(marksName), format1Marks)
+	if errors.Is(err, pack.ErrDamaged) {
 		return nil, nil
 	}
-	return data, err
+	return marks, err
 }
 
 // Own records that the object of that name, and any other with its mark, is this folder's to delete.
@@ -82,16 +81,19 @@ func (m *Manifest) storeMarks(e *Edit, _ *Version) (versionChanged bool, err err
 	known := len(marks)
 	for _, name := range e.ownedNames {
 		if !marks.Cover(name) {
-			marks = append(marks, markOf(name)...)
+			marks = append(marks, mark{Digits: markOf(name)})
 		}
 	}
 	for _, name := range e.takenOver {
 		if !marks.Cover(name) {
-			marks = append(append(marks, takenOver...), markOf(name)...)
+			marks = append(marks, mark{Digits: markOf(name), TakenOver: true})
 		}
 	}
 	if err != nil || len(marks) == known {
 		return false, err
 	}
-	return false, m.options.FS.WriteFile(m.path(marksName), marks)
+	if err := m.upgradeCatalog(); err != nil {
+		return false, err
+	}
+	return false, writeList(m.options.FS, m.path(marksName), marks)
 }

@@ -25,7 +25,7 @@ func Open(options Options, logs []uint32) (*Manifest, error) {
 	m := &Manifest{options: options, changed: wake.NewSignal(), rewriteTurn: semaphore.NewWeighted(1)}
 	m.versions.fs, m.versions.files, m.versions.users = options.FS, options.Files, map[*Version]int{}
 
-	catalog, listed, err := openCatalog(catalogFile{fs: options.FS, path: m.path(CatalogName), evidence: options.Evidence}, options.Log)
+	catalog, listed, err := openCatalog(&catalogFile{fs: options.FS, path: m.path(CatalogName), evidence: options.Evidence}, options.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func Open(options Options, logs []uint32) (*Manifest, error) {
 		err = m.reconcile(v, listed, logs)
 	}
 	if err != nil {
-		return nil, errors.Join(err, catalog.close())
+		return nil, errors.Join(err, catalog.file.close())
 	}
 	return m, nil
 }
@@ -44,7 +44,7 @@ func Open(options Options, logs []uint32) (*Manifest, error) {
 func (m *Manifest) readSideFiles() (v *Version, err error) {
 	v = &Version{readFilter: m.options.ReadFilter, Retentions: m.counters.Retentions, Expiries: m.counters.Expiries}
 	path := m.path(tombstonesName)
-	v.Tombstones, err = readList[[]*Tombstone](m.options.FS, path)
+	v.Tombstones, err = readList[[]*Tombstone](m.options.FS, path, nil)
 	if errors.Is(err, pack.ErrDamaged) || slices.Contains(v.Tombstones, nil) {
 		v.Tombstones = nil
 		if m.options.Evidence.Note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
@@ -55,13 +55,13 @@ func (m *Manifest) readSideFiles() (v *Version, err error) {
 	}
 
 	path = m.path(deletionsName)
-	if v.Deletions, err = readList[[]Deletion](m.options.FS, path); errors.Is(err, pack.ErrDamaged) {
+	if v.Deletions, err = readList[[]Deletion](m.options.FS, path, nil); errors.Is(err, pack.ErrDamaged) {
 		m.options.Problems.Set(deletionsName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", path))
 	} else if err != nil {
 		return nil, err
 	}
 
-	v.Homes, m.homesSaved, err = readHomes(m.options.FS, m.path(homesName))
+	v.Homes, m.homesSaved, err = m.readHomes()
 	return v, err
 }
 
@@ -83,7 +83,7 @@ func (m *Manifest) removeDrafts() {
 
 // restoreHomes writes their lost file again from what the catalog knows, unless that is lost too.
 func (m *Manifest) restoreHomes(v *Version) {
-	for _, seg := range v.Sorted() {
+	for seg := range v.All() {
 		if seg.Object != nil && !slices.Contains(v.Homes, seg.Object.Home()) {
 			v.Homes = append(v.Homes, seg.Object.Home())
 		}

@@ -28,8 +28,14 @@ type reconciliation struct {
 }
 
 // reconcile adds the live segments to a version that has the side files' contents, and makes it current.
-func (m *Manifest) reconcile(v *Version, listed catalogContents, logs []uint32) error {
-	r := reconciliation{live: maps.Clone(listed.segments), state: listed.catalogState, present: map[segment.ID]bool{}, unreadable: map[segment.ID]error{}}
+func (m *Manifest) reconcile(v *Version, listed *catalogContents, logs []uint32) error {
+	v.cold = &listed.cold
+	v, err := v.withEntries(listed.segments, listed.format1Directories)
+	if err != nil {
+		return err
+	}
+	m.versions.set(v)
+	r := reconciliation{state: listed.catalogState, present: map[segment.ID]bool{}, unreadable: map[segment.ID]error{}}
 	entries, err := os.ReadDir(m.options.Files.Dir())
 	if err != nil {
 		return err
@@ -39,11 +45,16 @@ func (m *Manifest) reconcile(v *Version, listed catalogContents, logs []uint32) 
 			r.present[id] = true
 		}
 	}
-	_, err = os.Lstat(m.catalog.path)
+	_, err = os.Lstat(m.catalog.file.path)
 	isNewFolder := err != nil && len(logs)+len(r.present) == 0
 	discarded := r.takeOut(v.Discarded())
-	if err := r.describeUnlisted(m.options.Files.Dir()); err != nil {
+	if err := r.describeUnlisted(v, m.options.Files.Dir()); err != nil {
 		return err
+	}
+	known := r.entriesInQuestion(v)
+	r.live = maps.Clone(known)
+	for id := range v.Discarded() {
+		delete(r.live, id)
 	}
 
 	// A catalog that missed a seal may have missed merges and uploads too, so it is as good as lost.
@@ -51,23 +62,23 @@ func (m *Manifest) reconcile(v *Version, listed catalogContents, logs []uint32) 
 	if missedSeal {
 		r.state.Sealed = logs[0] - 1
 	}
-	if missedSeal || m.catalog.lost {
+	if missedSeal || m.catalog.file.lost {
 		r.state.NeedsListing = r.state.NeedsListing || len(v.Homes) > 0 || !m.homesSaved && !isNewFolder
 	}
-	r.upToDate = !missedSeal && !m.catalog.lost && len(logs) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(listed.segments)), r.isGone)
+	r.upToDate = !missedSeal && !m.catalog.file.lost && len(logs) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(known)), r.isGone)
 	strays := r.admitFinished(logs)
 	m.removeDrafts()
-	m.options.Problems.Set("discard", m.deleteReplacedObjects(v, listed.segments, r.live))
+	m.options.Problems.Set("discard", m.deleteReplacedObjects(v, known, r.live))
 	m.settleMissing(&r, missedSeal)
 
-	before := v.withEntries(listed.segments)
-	after := before.withEntries(differences(listed.segments, r.live))
+	changes := differences(known, r.live)
+	after, failure := v.withEntries(changes, nil)
 	after.Sealed, after.sealedAtOpen, after.NeedsListing = r.state.Sealed, r.state.Sealed, r.state.NeedsListing
 	if !m.homesSaved {
 		m.restoreHomes(after)
 	}
-	if m.catalog.lost || r.state != listed.catalogState || !maps.Equal(r.live, listed.segments) {
-		m.options.Problems.Set("catalog", m.saveCatalog(before, after, nil))
+	if m.catalog.file.lost || r.state != listed.catalogState || len(changes) > 0 {
+		m.options.Problems.Set("catalog", errors.Join(failure, m.saveCatalog(after, changes)))
 	}
 	m.versions.set(after)
 	m.options.Problems.Set("remove", m.removeLeftovers(&r, discarded, strays))
@@ -87,10 +98,28 @@ func differences(before, after map[segment.ID]*Segment) map[segment.ID]*Segment 
 	return entries
 }
 
-// takeOut leaves out the segments that were discarded, and returns those whose files are still there.
+// entriesInQuestion gives the local entries, and the cold ones that an interrupted edit may concern. The
+// other cold entries stay as they are, so that a start does not hold them all.
+func (r *reconciliation) entriesInQuestion(v *Version) map[segment.ID]*Segment {
+	mayLeave := v.Discarded()
+	for _, seg := range slices.Concat(v.local, r.unlisted) {
+		for _, id := range seg.Replaces {
+			mayLeave[id] = true
+		}
+	}
+	hasFile := func(id segment.ID) bool { return r.present[id] }
+	entries := map[segment.ID]*Segment{}
+	for seg := range v.All() {
+		if seg.IsLocal() || mayLeave[seg.ID] || hasFile(seg.ID) || slices.ContainsFunc(seg.Replaces, hasFile) {
+			entries[seg.ID] = seg
+		}
+	}
+	return entries
+}
+
+// takeOut passes over the files of the segments that were discarded, and returns those that are still there.
 func (r *reconciliation) takeOut(discarded map[segment.ID]bool) (files []segment.ID) {
 	for id := range discarded {
-		delete(r.live, id)
 		if r.present[id] {
 			files = append(files, id)
 			delete(r.present, id)
@@ -99,9 +128,9 @@ func (r *reconciliation) takeOut(discarded map[segment.ID]bool) (files []segment
 	return files
 }
 
-func (r *reconciliation) describeUnlisted(dir string) error {
+func (r *reconciliation) describeUnlisted(v *Version, dir string) error {
 	for id := range r.present {
-		if r.live[id] != nil {
+		if v.Has(id) {
 			continue
 		}
 		file, err := segment.Describe(id.Path(dir))

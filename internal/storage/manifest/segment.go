@@ -11,6 +11,7 @@ import (
 )
 
 // A Segment is an entry of the manifest. It is never changed: an edit puts a changed copy in its place.
+// One that is only cold is decoded anew for each caller, and has no Makeup: see Version.WithMakeups.
 type Segment struct {
 	segment.Info
 	FileBytes int64          `json:"file_bytes,omitempty"` // of the local file; 0 when there is none
@@ -18,8 +19,9 @@ type Segment struct {
 	Object    *Object        `json:"object,omitempty"`     // set once an upload has started
 
 	// These are for a segment that is only in a cold tier.
-	DeviceFilter filter.Bloom `json:"filter,omitempty"`
-	CountedIn    string       `json:"counted_in,omitempty"` // the catalog's directory that has its devices
+	CountedIn string       `json:"counted_in,omitempty"` // the catalog's directory that has its devices
+	NewFilter filter.Bloom `json:"filter,omitempty"`     // of its devices, until it has been entered
+	filter    valueID      // from then on
 }
 
 func segmentOf(file segment.File) *Segment {
@@ -44,9 +46,9 @@ func (s *Segment) WithObject(object *Object) *Segment {
 	return &changed
 }
 
-// Source is what a scan needs in order to rule the segment out. It has no Opener.
+// Source is what a scan needs in order to rule the segment out. It has no Opener, and no filter of devices: see Matcher.
 func (s *Segment) Source() scan.Source {
-	return scan.Source{Stream: s.Stream, Records: s.Records, Oldest: s.Oldest, Newest: s.Newest, Devices: s.DeviceFilter}
+	return scan.Source{Stream: s.Stream, Records: s.Records, Oldest: s.Oldest, Newest: s.Newest}
 }
 
 // Describe gives the number and the times of its records, for a message.

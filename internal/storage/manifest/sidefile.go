@@ -20,9 +20,14 @@ const (
 
 var fileNames = []string{CatalogName, homesName, marksName, deletionsName, tombstonesName}
 
-// The catalog's values and the side files are JSON in a pack, which gives them a checksum.
+// The side files, and the catalog's small values, are JSON in a pack, which gives them a checksum.
 type packable interface {
-	catalogState | savedCounters | Segment | []Deletion | []*Tombstone
+	catalogState | savedCounters | coldIndex | Segment | list
+}
+
+// A list is what a side file holds.
+type list interface {
+	[]Deletion | []*Tombstone | []Home | Marks
 }
 
 func packJSON[T packable](value *T) []byte {
@@ -38,22 +43,36 @@ func unpackJSON[T packable](packed []byte, value *T) error {
 	return err
 }
 
-// readList takes a missing file for an empty list.
-func readList[T []Deletion | []*Tombstone](fsys vfs.FS, path string) (list T, err error) {
+// readSideFile falls back on format1, if the file had another encoding then.
+func readSideFile[T list](fsys vfs.FS, path string, format1 func([]byte) (T, bool)) (items T, err error) {
 	data, _, err := fsys.ReadFile(path)
-	if err == nil {
-		err = unpackJSON(data, &list)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		return list, nil
+	if err = unpackJSON(data, &items); err == nil {
+		return items, nil
+	}
+	if format1 != nil {
+		if items, isSound := format1(data); isSound {
+			return items, nil
+		}
 	}
 	return nil, err
 }
 
+// readList takes a missing file for an empty list.
+func readList[T list](fsys vfs.FS, path string, format1 func([]byte) (T, bool)) (T, error) {
+	items, err := readSideFile(fsys, path, format1)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return items, err
+}
+
 // writeList removes the file of an empty list.
-func writeList[T []Deletion | []*Tombstone](fsys vfs.FS, path string, list T) error {
-	if len(list) == 0 {
+func writeList[T list](fsys vfs.FS, path string, items T) error {
+	if len(items) == 0 {
 		return fsys.Remove(path)
 	}
-	return fsys.WriteFile(path, packJSON(&list))
+	return fsys.WriteFile(path, packJSON(&items))
 }

@@ -25,6 +25,11 @@ func (t *Tombstone) AppliesTo(id segment.ID) bool {
 	return found
 }
 
+// AppliesToChunk reports whether any of a chunk's segments is among the tombstone's.
+func (t *Tombstone) AppliesToChunk(chunk *Chunk) bool {
+	return slices.ContainsFunc(chunk.ids, t.AppliesTo)
+}
+
 // IsBorrowed reports that the tombstone is another folder's, whose objects this one has not taken over.
 func (t *Tombstone) IsBorrowed() bool { return len(t.Notices) == 1 && t.Notices[0].Borrowed }
 

@@ -15,7 +15,7 @@ import (
 // A Version is the manifest at one moment. Neither it nor anything that it points to ever changes.
 type Version struct {
 	local []*Segment // those with a file, in the order of compareSegments
-	cold  []*Segment // the others, likewise
+	cold  *coldList  // the others
 
 	Tombstones []*Tombstone
 	Deletions  []Deletion // that are pending
@@ -30,9 +30,8 @@ type Version struct {
 	// Until they are, answers are incomplete.
 	NeedsListing bool
 
-	readFilter       func(string) (scan.Query, error)
-	sealedAtOpen     uint32
-	directoryChanges int // counts the edits that changed the catalog's directories of devices
+	readFilter   func(string) (scan.Query, error)
+	sealedAtOpen uint32
 }
 
 // ErrNoSegment is for an id that the version does not have, usually because it was merged or has expired.
@@ -41,35 +40,53 @@ var ErrNoSegment = errors.New("there is no segment")
 // Local lists the segments that have a file, by stream and then by oldest time. The caller must not change the slice.
 func (v *Version) Local() []*Segment { return v.local }
 
-// ColdOnly lists the segments that have no file.
-func (v *Version) ColdOnly() iter.Seq[*Segment] { return slices.Values(v.cold) }
+// Chunks lists, by stream, the groups of segments that have no file. The caller must not change the slice.
+func (v *Version) Chunks() []*Chunk { return v.cold.chunks }
 
-// All lists every segment, those that are only cold first.
-func (v *Version) All() iter.Seq[*Segment] {
+// ColdOnly lists the segments that have no file.
+func (v *Version) ColdOnly() iter.Seq[*Segment] {
+	return (&Version{cold: v.cold}).All()
+}
+
+// All lists every segment, those that are only cold first. That takes time in an old folder: see Within.
+func (v *Version) All() iter.Seq[*Segment] { return v.Within(func(*Chunk) bool { return true }) }
+
+// Within lists the segments of the wanted chunks, and then all the local ones.
+func (v *Version) Within(isWanted func(*Chunk) bool) iter.Seq[*Segment] {
 	return func(yield func(*Segment) bool) {
-		for seg := range v.ColdOnly() {
-			if !yield(seg) {
-				return
+		for _, chunk := range v.cold.chunks {
+			if !isWanted(chunk) {
+				continue
+			}
+			for _, seg := range chunk.Segments() {
+				if !yield(seg) {
+					return
+				}
 			}
 		}
 		slices.Values(v.local)(yield)
 	}
 }
 
-// Sorted lists every segment by stream and then by oldest time.
+// WithMakeups is Chunk.Segments with the Makeup of each. The version must be one that was acquired.
+func (v *Version) WithMakeups(chunk *Chunk) ([]*Segment, error) {
+	return v.cold.catalog.withMakeups(chunk)
+}
+
+// Sorted lists every segment by stream and then by oldest time. It holds them all, at 400 bytes each.
 func (v *Version) Sorted() []*Segment { return slices.SortedFunc(v.All(), compareSegments) }
 
 // Len counts the segments.
-func (v *Version) Len() int { return len(v.local) + len(v.cold) }
+func (v *Version) Len() int { return len(v.local) + v.cold.len() }
 
 // Find returns a segment, or ErrNoSegment.
 func (v *Version) Find(id segment.ID) (*Segment, error) {
 	if seg := v.FindLocal(id); seg != nil {
 		return seg, nil
 	}
-	for seg := range v.ColdOnly() {
-		if seg.ID == id {
-			return seg, nil
+	for _, chunk := range v.cold.chunks {
+		if at := slices.Index(chunk.ids, id); at >= 0 {
+			return chunk.Segment(at), nil
 		}
 	}
 	return nil, fmt.Errorf("%w %s", ErrNoSegment, id)
@@ -92,10 +109,29 @@ func (v *Version) Has(id segment.ID) bool {
 // Streams lists, in order, the streams that have segments.
 func (v *Version) Streams() []string {
 	names := map[string]bool{}
-	for seg := range v.All() {
+	for _, chunk := range v.cold.chunks {
+		names[chunk.Stream] = true
+	}
+	for _, seg := range v.local {
 		names[seg.Stream] = true
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// Tiers lists, in order, the tiers that segments have objects in.
+func (v *Version) Tiers() []string {
+	urls := map[string]bool{}
+	for _, chunk := range v.cold.chunks {
+		for _, url := range chunk.tiers {
+			urls[url] = true
+		}
+	}
+	for _, seg := range v.local {
+		if seg.Object != nil {
+			urls[seg.Object.Tier] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(urls))
 }
 
 // MayHaveObject reports that a segment is from before the catalog was lost, and that its object, if
@@ -108,43 +144,24 @@ func (v *Version) MayLackHead(serial uint32) bool { return v.NeedsListing && ser
 // HomesLost reports that the homes must be listed, but that nobody knows any more which they are.
 func (v *Version) HomesLost() bool { return v.NeedsListing && len(v.Homes) == 0 }
 
-// withEntries returns a copy in which each of the given ids has the given entry, or none for nil.
-func (v *Version) withEntries(entries map[segment.ID]*Segment) *Version {
-	next := *v
-	next.local, next.cold = nil, nil
-	add := func(seg *Segment) {
-		if seg.IsLocal() {
+// withEntries returns a copy in which each of the given ids has the given entry, or none for nil. The
+// directories are those of the cold entries that are newly counted. For the error, see coldList.with.
+func (v *Version) withEntries(entries map[segment.ID]*Segment, added directories) (_ *Version, err error) {
+	next, mayBeCold := *v, maps.Clone(entries)
+	next.local = nil
+	for _, seg := range v.local {
+		if entry, isEdited := entries[seg.ID]; !isEdited {
 			next.local = append(next.local, seg)
-		} else {
-			next.cold = append(next.cold, seg)
-		}
-	}
-	// Nothing can be taken out of a directory of devices. So when one of its segments leaves, it goes too.
-	spoilt := map[string]bool{}
-	for seg := range v.All() {
-		entry, isEdited := entries[seg.ID]
-		if !isEdited {
-			add(seg)
-		} else if entry == nil && seg.CountedIn != "" {
-			spoilt[seg.CountedIn] = true
+		} else if !isColdOnly(entry) {
+			delete(mayBeCold, seg.ID)
 		}
 	}
 	for _, seg := range entries {
-		if seg != nil {
-			add(seg)
-			if seg.CountedIn != "" {
-				next.directoryChanges++
-			}
+		if seg != nil && seg.IsLocal() {
+			next.local = append(next.local, seg)
 		}
 	}
-	for i, seg := range next.cold {
-		if spoilt[seg.CountedIn] {
-			next.cold[i] = new(*seg)
-			next.cold[i].CountedIn = ""
-		}
-	}
-	next.directoryChanges += len(spoilt)
 	slices.SortFunc(next.local, compareSegments)
-	slices.SortFunc(next.cold, compareSegments)
-	return &next
+	next.cold, err = v.cold.with(mayBeCold, added)
+	return &next, err
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,7 +26,7 @@ type versions struct {
 // Current returns the latest version. Its segments' files may go at any time: to read them, use Acquire.
 func (m *Manifest) Current() *Version { return m.versions.current.Load() }
 
-// Acquire returns the latest version, and keeps its segments' files until Release.
+// Acquire returns the latest version, and keeps its segments' files and its values in the catalog until Release.
 func (m *Manifest) Acquire() *Version {
 	vs := &m.versions
 	vs.mutex.Lock()
@@ -58,6 +59,13 @@ func (vs *versions) set(next *Version) {
 	vs.mutex.Lock()
 	defer vs.mutex.Unlock()
 	vs.current.Store(next)
+}
+
+// inUse lists the current version and those that were acquired.
+func (vs *versions) inUse() []*Version {
+	vs.mutex.Lock()
+	defer vs.mutex.Unlock()
+	return append(slices.Collect(maps.Keys(vs.users)), vs.current.Load())
 }
 
 func (vs *versions) isNeeded(id segment.ID) bool {

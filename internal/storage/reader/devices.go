@@ -3,7 +3,6 @@ package reader
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -46,20 +45,26 @@ func (r *Reader) Devices(ctx context.Context, stream string, emit func(Device) e
 	return r.ownDevices(ctx, stream, func(d *segment.Device) error { return emit(newDevice("", d)) })
 }
 
+// devicePageBytes bounds the memory of a listing. It is some 300,000 devices.
+const devicePageBytes = 3 << 20
+
+// ownDevices goes through a large fleet a page at a time, and holds no snapshot while it emits one.
 func (r *Reader) ownDevices(ctx context.Context, stream string, emit func(*segment.Device) error) (incomplete []scan.Gap, err error) {
-	for {
-		var devices devicelist.List
-		incomplete, err = r.gatherDevices(ctx, stream, &devices)
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if errors.Is(err, manifest.ErrOutdated) { // a segment has just moved to the cold tier
-			continue
-		} else if err != nil {
+	for devices := devicelist.FirstPage(devicePageBytes); devices != nil; devices = devices.NextPage() {
+		gaps, err := r.gatherDevices(ctx, stream, devices)
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return nil, err
 		}
-		return incomplete, devices.Each(emit)
+		for _, gap := range gaps {
+			if !slices.ContainsFunc(incomplete, func(known scan.Gap) bool { return known.String() == gap.String() }) {
+				incomplete = append(incomplete, gap)
+			}
+		}
+		if err := devices.Each(emit); err != nil {
+			return nil, err
+		}
 	}
+	return incomplete, nil
 }
 
 func (r *Reader) gatherDevices(ctx context.Context, stream string, devices *devicelist.List) (incomplete []scan.Gap, err error) {
@@ -93,9 +98,9 @@ func (r *Reader) addLocalDevices(devices *devicelist.List, seg *manifest.Segment
 		return err
 	}
 	defer file.Close()
-	directory, err := file.Devices()
+	directory, err := file.DevicesSection()
 	if err == nil {
-		err = devices.Add(directory)
+		err = devices.AddFrom(directory, directory.Size())
 	}
 	if err != nil {
 		return r.folder.Files.NoteFailure(seg.ID, err)
@@ -105,20 +110,10 @@ func (r *Reader) addLocalDevices(devices *devicelist.List, seg *manifest.Segment
 
 // gatherColdDevices adds to an empty list the devices of the segments that are only cold, less the deleted ones.
 func (r *Reader) gatherColdDevices(v *manifest.Version, stream string, devices *devicelist.List) (incomplete []scan.Gap, err error) {
-	failures, err := r.folder.Manifest.ColdDevices(v, stream, devices.Add)
-	if err != nil {
-		return nil, err
-	}
-	for _, err := range failures {
+	for _, err := range v.ColdDevices(stream, devices.AddFrom) {
 		incomplete = append(incomplete, scan.Gapf(scan.CauseOf(err), "some devices of the cold tier were not read: %v", err))
 	}
-	var uncounted int64
-	for _, seg := range v.Uncounted() {
-		if isOf(stream, seg.Stream) {
-			uncounted += seg.Records
-		}
-	}
-	if uncounted > 0 {
+	if uncounted := v.UncountedRecords(stream); uncounted > 0 {
 		incomplete = append(incomplete, scan.Gapf(scan.Unlisted, "the devices of %d cold records are left out until the cold tier is reached to count them again", uncounted))
 	}
 
@@ -140,7 +135,7 @@ func (r *Reader) gatherColdDevices(v *manifest.Version, stream string, devices *
 func deletedDevices(v *manifest.Version, stream string, deleted manifest.Deleted) (whole []*scan.Query, isExact bool) {
 	isExact = true
 	for tombstone, q := range deleted {
-		applies, takesWhole := false, true
+		applies, takesWhole, matcher := false, true, v.Matcher(q)
 		for seg := range v.All() {
 			if !isOf(stream, seg.Stream) {
 				continue
@@ -149,7 +144,7 @@ func deletedDevices(v *manifest.Version, stream string, deleted manifest.Deleted
 			applies = applies || tombstone.AppliesTo(seg.ID)
 			if seg.IsLocal() {
 				isExact = isExact && !tombstone.AppliesTo(seg.ID)
-			} else if !q.TakesWhole(&source) || tombstone.Spares(seg) && q.MayMatch(&source) {
+			} else if !q.TakesWhole(&source) || tombstone.Spares(seg) && matcher.MayMatch(seg) {
 				takesWhole = false
 			}
 		}

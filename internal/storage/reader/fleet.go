@@ -101,7 +101,7 @@ func (r *Reader) fleetDevices(ctx context.Context, stream string, emit func(Devi
 		byGateway[object.Gateway] = own
 		if err == nil {
 			err = own.Add(directory)
-			own.Trim() // there may be hundreds
+			own.ReleaseEncoder() // there may be hundreds
 		}
 		if err != nil {
 			unread, cause = unread+1, cmp.Or(cause, err)

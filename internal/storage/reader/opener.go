@@ -76,6 +76,17 @@ func (o *segmentOpener) openCold(ctx context.Context) (scan.Blocks, error) {
 	return reader, nil
 }
 
+// A chunkOpener opens a segment that is only cold. It does not hold the entry, since a query may have years of them.
+type chunkOpener struct {
+	chunk   *manifest.Chunk
+	number  int
+	session *coldSession
+}
+
+func (o *chunkOpener) Open(ctx context.Context) (scan.Blocks, error) {
+	return (&segmentOpener{Segment: o.chunk.Segment(o.number), session: o.session}).openCold(ctx)
+}
+
 // bothCopies reads a local file, and takes the blocks that fail there from its object.
 type bothCopies struct {
 	*segcache.Reader

@@ -57,7 +57,8 @@ func (r *Reader) run(ctx context.Context, q scan.Query, query scanner) (scan.Res
 	gaps := r.folder.Gaps()
 	snap := r.folder.Snapshot()
 	defer snap.Release()
-	result, err := r.runOn(ctx, Selection{snap.Version, snap.Heads.Parts, func(seg *manifest.Segment) bool { return seg.Head > q.AfterHead }}, q, query)
+	isLater := func(seg *manifest.Segment) bool { return seg.Head > q.AfterHead }
+	result, err := r.runOn(ctx, Selection{snap.Version, snap.Heads.Parts, isLater, q.AfterHead}, q, query)
 	result.Incomplete = slices.Concat(result.Incomplete, gaps)
 	return result, err
 }
@@ -67,6 +68,9 @@ type Selection struct {
 	Version *manifest.Version
 	Parts   []head.Part
 	Wants   func(*manifest.Segment) bool // nil for no segments
+
+	// FirstHead says that no segment of only earlier heads is wanted, which saves going through years of them.
+	FirstHead uint32
 }
 
 // QueryIn is Query on a part of a snapshot that the caller holds.
@@ -87,22 +91,34 @@ func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query 
 		sources = append(sources, from.Parts[i].Source())
 	}
 	if from.Wants != nil {
-		sources = r.appendSegments(sources, from, q.Stream, deleted, session)
+		sources = r.appendSegments(sources, from, &q, deleted, session)
 	}
 	result, err := query(ctx, sources)
 	result.Stats.Downloaded, result.Stats.ReachedColdLimit = session.downloaded, session.spent
 	return result, cmp.Or(err, context.Cause(ctx))
 }
 
-func (r *Reader) appendSegments(sources []scan.Source, from Selection, stream string, deleted manifest.Deleted, session *coldSession) []scan.Source {
-	openers := make([]segmentOpener, 0, from.Version.Len()) // never grows, so that pointers into it last
-	sources = slices.Grow(sources, cap(openers))
-	for seg := range from.Version.All() {
-		if (stream == "" || seg.Stream == stream) && from.Wants(seg) {
-			openers = append(openers, segmentOpener{Segment: seg, files: r.folder.Files, session: session})
-			source := seg.Source()
-			source.Hidden, source.Opener = deleted.From(seg.ID), &openers[len(openers)-1]
-			sources = append(sources, source)
+// appendSegments adds a source for each selected segment that may match.
+func (r *Reader) appendSegments(sources []scan.Source, from Selection, q *scan.Query, deleted manifest.Deleted, session *coldSession) []scan.Source {
+	matcher := from.Version.Matcher(q)
+	add := func(seg *manifest.Segment, opener scan.Opener) {
+		source := seg.Source()
+		source.Hidden, source.Opener = deleted.From(seg.ID), opener
+		sources = append(sources, source)
+	}
+	for _, chunk := range from.Version.Chunks() {
+		if chunk.Head < from.FirstHead || !matcher.MayMatchChunk(chunk) {
+			continue
+		}
+		for number, seg := range chunk.Segments() {
+			if from.Wants(seg) && matcher.MayMatch(seg) {
+				add(seg, &chunkOpener{chunk: chunk, number: number, session: session})
+			}
+		}
+	}
+	for _, seg := range from.Version.Local() {
+		if from.Wants(seg) && matcher.MayMatch(seg) {
+			add(seg, &segmentOpener{Segment: seg, files: r.folder.Files, session: session})
 		}
 	}
 	return sources
@@ -112,10 +128,18 @@ func (r *Reader) appendSegments(sources []scan.Source, from Selection, stream st
 func (r *Reader) CountInSegment(ctx context.Context, id segment.ID, q scan.Query) (int64, error) {
 	v := r.folder.Manifest.Acquire()
 	defer r.folder.Manifest.Release(v)
-	only := Selection{Version: v, Wants: func(seg *manifest.Segment) bool { return seg.ID == id }}
+	seg, err := v.Find(id)
+	if err != nil {
+		return 0, nil //nolint:nilerr // a segment that has left has no records
+	}
+	if !v.Matcher(&q).MayMatch(seg) {
+		return 0, nil
+	}
+	source := seg.Source()
+	source.Opener = &segmentOpener{Segment: seg, files: r.folder.Files, session: &coldSession{cold: r.cold}}
 	q.Form = scan.Meta
 	var matching atomic.Int64
-	result, err := r.folder.Scans.Each(ctx, r.appendSegments(nil, only, "", nil, &coldSession{cold: r.cold}), q, scan.Counting(&matching))
+	result, err := r.folder.Scans.Each(ctx, []scan.Source{source}, q, scan.Counting(&matching))
 	if err = cmp.Or(err, context.Cause(ctx)); err == nil && len(result.Incomplete) > 0 {
 		err = errors.New(result.Incomplete[0].String())
 	}
@@ -128,7 +152,7 @@ func (r *Reader) Warm(ctx context.Context, q scan.Query) (scan.Result, error) {
 	coldOnly := Selection{Version: r.folder.Manifest.Current(), Wants: func(seg *manifest.Segment) bool { return !seg.IsLocal() }}
 	session := &coldSession{cold: r.cold, room: cmp.Or(q.ColdLimit, math.MaxInt64)}
 	q.Forward = false
-	result, err := r.folder.Scans.Fetch(ctx, r.appendSegments(nil, coldOnly, q.Stream, nil, session), q)
+	result, err := r.folder.Scans.Fetch(ctx, r.appendSegments(nil, coldOnly, &q, nil, session), q)
 	result.Stats.Downloaded, result.Stats.Bytes = session.downloaded, session.wanted
 	return result, err
 }

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -52,13 +53,15 @@ func (r *Reader) Totals() Status {
 	defer snap.Release()
 	unsealed := snap.Heads.Records()
 	status := Status{Records: unsealed, HeadRecords: unsealed, HotBytes: r.folder.Commits.LogBytes(), Problems: r.folder.Problems.All()}
-	for seg := range snap.Version.All() {
+	for _, chunk := range snap.Version.Chunks() {
+		status.Records += chunk.Records
+		status.ColdSegments, status.ColdBytes = status.ColdSegments+chunk.Len(), status.ColdBytes+chunk.ObjectBytes
+	}
+	for _, seg := range snap.Version.Local() {
 		status.Records += seg.Records
 		if seg.IsUploaded() {
 			status.ColdSegments, status.ColdBytes = status.ColdSegments+1, status.ColdBytes+seg.Object.Size
 		}
-	}
-	for _, seg := range snap.Version.Local() {
 		status.HotSegments, status.HotBytes = status.HotSegments+1, status.HotBytes+seg.FileBytes
 		if err := r.folder.Files.Damage(seg.ID); err != nil {
 			status.Problems = append(status.Problems, fmt.Sprintf("%v; it has %s", err, seg.Describe()))
@@ -78,24 +81,46 @@ func (r *Reader) Streams() []string {
 	return names
 }
 
-// Holdings lists all the records at one moment. Each stream's part of a head comes as a local segment
-// with no ID, whose FileBytes is its share of the logs.
-func (r *Reader) Holdings(ctx context.Context) (holdings []*manifest.Segment, err error) {
+// Holdings visits all the records at one moment, of one stream or of all if that is empty: first the
+// segments, roughly from the newest, and each with its Makeup. Then each stream's part of a head comes
+// as a local segment with no ID, whose FileBytes is its share of the logs.
+func (r *Reader) Holdings(ctx context.Context, stream string, visit func(*manifest.Segment)) error {
 	snap := r.folder.Snapshot()
 	defer snap.Release()
+	visitAll := func(segments []*manifest.Segment) {
+		for _, seg := range slices.Backward(segments) {
+			if isOf(stream, seg.Stream) {
+				visit(seg)
+			}
+		}
+	}
+	visitAll(snap.Version.Local())
+	for _, chunk := range slices.Backward(snap.Version.Chunks()) {
+		if !isOf(stream, chunk.Stream) {
+			continue
+		}
+		segments, err := snap.Version.WithMakeups(chunk)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		visitAll(segments)
+	}
 	logBytesEach := float64(r.folder.Commits.LogBytes()) / float64(max(snap.Heads.Records(), 1))
 	var frame block.Frame
 	for _, part := range snap.Heads.Parts {
+		if !isOf(stream, part.Stream) {
+			continue
+		}
 		var meter segment.Meter
 		for _, b := range part.Blocks {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return err
 			}
 			frame.Reset(b)
 			meter.Add(&frame, b.Retained())
 		}
-		holdings = append(holdings, &manifest.Segment{FileBytes: max(1, int64(math.Round(logBytesEach*float64(part.Records)))),
+		visit(&manifest.Segment{FileBytes: max(1, int64(math.Round(logBytesEach*float64(part.Records)))),
 			Info: segment.Info{Stream: part.Stream, Records: part.Records, Oldest: part.Oldest, Newest: part.Newest, Head: part.Head, Makeup: meter.Makeup()}})
 	}
-	return append(holdings, snap.Version.Sorted()...), nil
+	return nil
 }

@@ -2,7 +2,6 @@ package segment
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 
 	"edgelog/internal/storage/block"
@@ -14,14 +13,10 @@ import (
 type Directory []byte
 
 // Verify checks the directory's checksums.
-func (d Directory) Verify() error {
-	for packs := pack.NewReader(d); packs.Len() > 0; {
-		if err := pack.Verify(packs.Bytes()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (d Directory) Verify() error { return d.Reader().Verify() }
+
+// Reader starts at the first device.
+func (d Directory) Reader() *DirectoryReader { return &DirectoryReader{source: bytes.NewReader(d)} }
 
 // A Device sums up the records of one device.
 type Device struct {
@@ -160,85 +155,11 @@ func (w *DirectoryWriter) Finish() Directory {
 	return w.done
 }
 
-type directoryReader struct {
-	packs, entries, times pack.Reader
-	buffer                []byte
-	device                Device // with no records once the directory has ended
-}
+// Len counts the bytes that are ready to be taken.
+func (w *DirectoryWriter) Len() int { return len(w.done) }
 
-func (r *directoryReader) next() (err error) {
-	d := &r.device
-	if r.entries.Len() == 0 {
-		if r.packs.Len() == 0 {
-			d.Records = 0
-			return nil
-		}
-		if r.buffer, err = pack.Unpack(r.buffer[:0], r.packs.Bytes()); err != nil {
-			return err
-		}
-		entryBytes := len(r.buffer)
-		if r.buffer, err = pack.Unpack(r.buffer, r.packs.Bytes()); err != nil {
-			return err
-		}
-		r.entries, r.times = pack.NewReader(r.buffer[:entryBytes]), pack.NewReader(r.buffer[entryBytes:])
-	}
-	d.ID = append(d.ID[:r.entries.Count(len(d.ID))], r.entries.Bytes()...)
-	flags := r.entries.Count(maxFlags)
-	if flags&newType != 0 {
-		d.Type = append(d.Type[:0], r.entries.Bytes()...)
-	}
-	d.Records, d.Errors = int64(r.entries.Uint()), int64(r.entries.Uint())
-	unit := [...]int64{1, 1e3, 1e6, 1e9}[flags&3]
-	d.Last += r.times.Int() * unit
-	d.First = d.Last - r.times.Int()*unit
-	if flags&arrivalAfterLast != 0 {
-		d.Received = d.Last/1e9 + r.times.Int()
-	} else if flags&arrivalAfterPrevious != 0 {
-		d.Received += r.times.Int()
-	}
-	return cmp.Or(r.entries.Err(), r.times.Err())
-}
-
-// Combine calls emit for each device of a few directories, in order of id. The Device is reused.
-func Combine(directories []Directory, emit func(*Device) error) error {
-	readers := make([]directoryReader, len(directories))
-	for i, directory := range directories {
-		readers[i].packs = pack.NewReader(directory)
-		if err := readers[i].next(); err != nil {
-			return err
-		}
-	}
-	for sum := (Device{}); ; sum.Records, sum.Errors = 0, 0 {
-		var least *Device
-		for i := range readers {
-			if d := &readers[i].device; d.Records > 0 && (least == nil || bytes.Compare(d.ID, least.ID) < 0) {
-				least = d
-			}
-		}
-		if least == nil {
-			return nil
-		}
-		sum.ID = append(sum.ID[:0], least.ID...)
-		for i := range readers {
-			if r := &readers[i]; r.device.Records > 0 && bytes.Equal(r.device.ID, sum.ID) {
-				sum.Add(&r.device)
-				if err := r.next(); err != nil {
-					return err
-				}
-			}
-		}
-		if err := emit(&sum); err != nil {
-			return err
-		}
-	}
-}
-
-// Join combines a few directories into one.
-func Join(packer *pack.Packer, directories ...Directory) (Directory, error) {
-	w := DirectoryWriter{Packer: packer}
-	err := Combine(directories, func(d *Device) error {
-		w.Add(d)
-		return nil
-	})
-	return w.Finish(), err
+// Take returns the bytes so far, which Finish then leaves out. So a large directory need not be held whole.
+func (w *DirectoryWriter) Take() (taken []byte) {
+	taken, w.done = w.done, nil
+	return taken
 }

@@ -8,7 +8,7 @@ import (
 	"edgelog/internal/storage/pack"
 )
 
-// The catalog keeps every segment's Makeup in memory, so it lists only the largest fields and devices.
+// The catalog keeps every segment's Makeup, so it lists only the largest fields and devices.
 const maxMakeupFields, maxMakeupDevices = 32, 8
 
 // An Amount is some records, their bytes as stored, and an estimate of their bytes as sent.
@@ -54,7 +54,8 @@ func (m Makeup) Breakdown() Breakdown {
 	return b
 }
 
-func (b Breakdown) pack() Makeup {
+// Pack keeps only the largest fields and devices.
+func (b Breakdown) Pack() Makeup {
 	packed := pack.AppendCount(b.Total.appendTo(nil), len(b.Days))
 	for _, day := range slices.Sorted(maps.Keys(b.Days)) {
 		packed = b.Days[day].appendTo(appendInts(packed, day))

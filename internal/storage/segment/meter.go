@@ -132,7 +132,7 @@ func (m *Meter) Makeup() Makeup {
 		}
 		fields[field] = sum
 	}
-	return Breakdown{m.total, m.days, fields, m.devices}.pack()
+	return Breakdown{m.total, m.days, fields, m.devices}.Pack()
 }
 
 // label is the name that users know a column by.

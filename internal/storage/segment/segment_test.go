@@ -114,7 +114,7 @@ func FuzzDirectory(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		joined, err := Join(&packer, sound, pack.AppendBytes(nil, pack.AppendStored(nil, data)))
 		if onlyDamage(t, err); err == nil {
-			must(t, Combine([]Directory{joined}, func(*Device) error { return nil }))
+			must(t, Combine(Readers(joined), func(*Device) error { return nil }))
 		}
 	})
 }

@@ -131,6 +131,7 @@ func keepRows(q scan.Query, keep func(b *columnar.Block, row uint32) bool) scan.
 func (c *cursor) readUnread(ctx context.Context, snap *storage.Snapshot, parts []head.Part, q scan.Query) ([]record.Record, []scan.Gap, bool, error) {
 	from := reader.Selection{Version: snap.Version, Parts: parts}
 	if parts == nil {
+		from.FirstHead = c.at.Head
 		from.Wants = func(seg *manifest.Segment) bool { return seg.Head >= c.at.Head && seg.Origin == 0 }
 	}
 	records, gaps, isFull, err := c.collect(ctx, from, q)

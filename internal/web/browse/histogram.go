@@ -92,13 +92,13 @@ func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) 
 func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (time.Time, error) {
 	end, err := firstTime(ctx, db, store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until,
 		Forward: forward, ColdLimit: scan.SkipCold})
-	for _, seg := range db.Internals().Folder.Manifest.Current().Sorted() {
-		if q.ColdLimit == scan.SkipCold || seg.FileBytes > 0 || q.Stream != "" && q.Stream != seg.Stream {
+	for _, chunk := range db.Internals().Folder.Manifest.Current().Chunks() {
+		if q.ColdLimit == scan.SkipCold || q.Stream != "" && q.Stream != chunk.Stream {
 			continue
 		}
-		if oldest := time.Unix(0, seg.Oldest); forward && (end.IsZero() || oldest.Before(end)) {
+		if oldest := time.Unix(0, chunk.Oldest); forward && (end.IsZero() || oldest.Before(end)) {
 			end = oldest
-		} else if newest := time.Unix(0, seg.Newest); !forward && newest.After(end) {
+		} else if newest := time.Unix(0, chunk.Newest); !forward && newest.After(end) {
 			end = newest
 		}
 	}
