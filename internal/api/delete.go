@@ -111,7 +111,7 @@ type DeleteResult struct {
 	Damaged  string   `json:"damaged,omitempty"`   // the folder of damaged files, if it has any: so may they
 
 	Preview *DeletePreview `json:"preview,omitempty"` // after a dry run that found records
-	Notes   []string       `json:"notes,omitempty"`   // after a dry run: what may be wrong with the filters
+	Notes   []string       `json:"notes,omitempty"`   // after a dry run: what reading the records showed of the conditions
 }
 
 // A DeletePreview sums up the records that a deletion would take.

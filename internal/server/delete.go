@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"edgelog/internal/api"
@@ -36,7 +37,8 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		if err := s.preview(r.Context(), q, &result); err != nil {
 			return err
 		}
-		result.Notes = s.doubts(r.Context(), q, result.Records > 0)
+		inHeader := s.doubtsOf(r)
+		result.Notes = slices.DeleteFunc(s.conditionNotes(r.Context(), q), func(note string) bool { return slices.Contains(inHeader, note) })
 		if s.store.Totals().Deleting {
 			result.Pending = "an earlier deletion is not finished"
 		}
