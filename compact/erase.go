@@ -21,13 +21,14 @@ type eraser struct {
 // FinishErasing removes the bytes of deleted records from every tier that it can reach. If it fails,
 // Run goes on trying.
 func (c *Compactor) FinishErasing(ctx context.Context) error {
-	_, err := c.eraser.purgeStep(ctx)
+	err := c.eraser.finish(ctx)
+	_ = c.steps().Recount(ctx, c.reader) // the deletion is finished without it, and Status lists what it lacks
 	c.eraseTask.hurry()
 	return err
 }
 
 func (e *eraser) erase(ctx context.Context) error {
-	if !e.isErasing() && len(e.remains()) == 0 {
+	if !e.isErasing() && len(e.remnants()) == 0 {
 		return nil
 	}
 	e.uplink.announce(ctx)
@@ -36,10 +37,10 @@ func (e *eraser) erase(ctx context.Context) error {
 	}
 	defer e.busy.Release(1)
 	err := erase.Finish(ctx, e.folder, e.reader, func(old *manifest.Segment) error { return e.uplink.replaceObject(ctx, old) })
-	if err != nil || len(e.remains()) == 0 {
+	if err != nil || len(e.remnants()) == 0 {
 		return err
 	}
-	return e.uplink.putBack(ctx, e.remains(), e.tierOf, func(seg entry) bool { return seg.Newest < e.options.Load().horizon(seg.Stream) })
+	return e.uplink.putBack(ctx, e.remnants(), e.tierOf, func(seg entry) bool { return seg.Newest < e.options.Load().horizon(seg.Stream) })
 }
 
 // announce leaves notices in the tiers that it can reach, and does not wait for earlier erasing to end.
@@ -50,20 +51,28 @@ func (u *uplink) announce(ctx context.Context) {
 		if _, isSent := u.announced.Load(notice.Object); isSent || u.tiers == nil || down[notice.Tier] {
 			continue
 		}
-		down[notice.Tier] = u.probe(ctx, notice.Tier) != nil || u.withoutUploads(ctx, func() error {
-			if isWanted, err := erase.BeginNotice(ctx, u.folder.Manifest, notice.Object); err != nil || !isWanted {
-				return err
-			}
-			return u.tiers.PutNotice(ctx, notice)
-		}) != nil
-		if !down[notice.Tier] {
+		if u.putNotice(ctx, notice) != nil {
+			down[notice.Tier] = true
+		} else {
 			u.announced.Store(notice.Object, true)
 		}
 	}
 }
 
-// remains are what is left of objects, and has yet to go back: an outage or a crash came between.
-func (s *shared) remains() run {
+func (u *uplink) putNotice(ctx context.Context, notice manifest.Notice) error {
+	if err := u.probe(ctx, notice.Tier); err != nil {
+		return err
+	}
+	return u.withoutUploads(ctx, func() error {
+		if isWanted, err := erase.BeginNotice(ctx, u.folder.Manifest, notice.Object); err != nil || !isWanted {
+			return err
+		}
+		return u.tiers.PutNotice(ctx, notice)
+	})
+}
+
+// remnants are what a deletion left of objects, and has yet to go back: an outage or a crash came between.
+func (s *shared) remnants() run {
 	return s.local().where(func(seg entry) bool {
 		return len(seg.Formerly) > 0 && !seg.IsUploaded() && !seg.Damaged && s.tiers != nil && s.tierOf(seg) != ""
 	})
@@ -84,10 +93,14 @@ func (u *uplink) replaceObject(ctx context.Context, old *manifest.Segment) error
 
 // putBack deletes the old objects first, so that whoever reads the bucket never finds a record twice.
 func (u *uplink) putBack(ctx context.Context, segments run, tier func(entry) string, drop func(entry) bool) error {
-	if _, err := u.purge(ctx); err != nil {
-		return err
-	}
+	_, purgeErr := u.purge(ctx)
 	for _, seg := range segments {
+		isFormer := func(d manifest.Deletion) bool {
+			return !d.Object.Borrowed && d.Object.Name != "" && slices.Contains(seg.Formerly, d.Segment)
+		}
+		if purgeErr != nil && slices.ContainsFunc(u.version().Deletions, isFormer) {
+			return purgeErr
+		}
 		uploader, err := u.uploader(ctx, tier(seg))
 		if err == nil {
 			_, err = u.move(ctx, uploader, seg.ID, drop(seg))

@@ -191,3 +191,23 @@ func TestBadFlushIsInvalid(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondUploadAfterALostCatalogLeavesNoStrayObject(t *testing.T) {
+	g, url := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
+	g.writeSegment(0)
+	upload := func() {
+		uploader := must(g.tiers.Uploader(t.Context(), g.db.Uploads, url, g.options.Gateway))
+		must(uploader.Upload(t.Context(), g.db.Segments()[0]))
+	}
+	upload()
+	g.close()
+	g.check(os.Remove(filepath.Join(g.dir, "catalog.db")))
+	g.open()
+	upload() // before the tier has been listed
+	g.check(g.Relist(g.Context()))
+	g.check(g.FinishErasing(g.Context()))
+	if objects := g.objects(url); len(objects) != 1 || objects[0].Name != g.db.Segments()[0].Object.Name {
+		t.Errorf("the tier has %v", objects)
+	}
+	g.wantAllRecords()
+}

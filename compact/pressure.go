@@ -62,7 +62,7 @@ func (r *roomMaker) start(need int64) *roomAttempt {
 	}
 	r.running = attempt
 	r.attempts.Go(func() {
-		attempt.err = r.relieve(r.life, need)
+		attempt.err = r.attempt(r.life, need)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.running = nil
@@ -81,57 +81,71 @@ func (r *roomMaker) close() {
 
 func (r *roomMaker) forgetOutages() { r.outages.clear() }
 
-// relieve is one attempt.
-func (r *roomMaker) relieve(ctx context.Context, need int64) error {
+// readerPatience is how long a writer waits for queries to let go of files that were removed to make room.
+const readerPatience = 2 * time.Second
+
+// attempt tries once to make room.
+func (r *roomMaker) attempt(ctx context.Context, need int64) error {
 	// The heads and any merge hold more of the budget than they will leave.
 	sealErr := r.folder.Commits.Seal(ctx)
 	if err := r.folder.Manifest.AwaitRewrite(ctx); err != nil {
 		return err
 	}
+	// Each step frees more than is needed, or each of the next heads would be smaller than the last.
+	margin := ample(r.folder.Disk.Measure())
+	enough, plenty := need+margin/8, need+margin/2
+	cause := r.free(ctx, plenty)
+	if stopped(ctx, cause) {
+		return cmp.Or(context.Cause(ctx), cause)
+	}
+	if r.options.Load().DropOldest && r.room() < enough {
+		cause = cmp.Or(r.drop(ctx, need, enough, plenty), cause)
+	}
+
+	const pollEvery = 20 * time.Millisecond
 	space := r.folder.Disk.Measure()
-	err := r.freeOrDrop(ctx, need)
-	if stopped(ctx, err) {
-		return cmp.Or(context.Cause(ctx), err)
-	} else if err == nil || space.Free >= need {
+	for waited := time.Duration(0); space.Free < need && space.Free+space.Obsolete >= need; waited += pollEvery {
+		if waited >= readerPatience || !pause(ctx, pollEvery) {
+			cause = errors.New("a running query or export still reads the files that were removed to make room")
+			break
+		}
+		space = r.folder.Disk.Measure()
+	}
+	if space.Free >= need {
 		return nil
 	}
-	return errors.Join(space.Full(err.Error()), sealErr)
+	cause = cmp.Or(cause, errors.New("no records are left that a cold tier could take"))
+	return cmp.Or(context.Cause(ctx), errors.Join(space.Full(cause.Error()), sealErr))
 }
 
-// freeOrDrop frees more than is needed, or each of the next heads would be smaller than the last.
-func (r *roomMaker) freeOrDrop(ctx context.Context, need int64) error {
-	spare := ample(r.folder.Disk.Measure())
-	err := r.free(ctx, need+spare/2)
-	if stopped(ctx, err) {
-		return cmp.Or(err, context.Cause(ctx))
+// room is what will be free once the running queries have ended. Going by what is free now would
+// remove ever more while a slow query keeps each removed file.
+func (r *roomMaker) room() int64 {
+	space := r.folder.Disk.Measure()
+	return space.Free + space.Obsolete
+}
+
+// drop makes plenty of room at the cost of records, unless dropping local copies makes enough, or even
+// dropping every record would not give what is needed.
+func (r *roomMaker) drop(ctx context.Context, need, enough, plenty int64) error {
+	if err := r.dropUnconfirmedCopies(ctx, plenty); err != nil {
+		return err
 	}
-	opts := r.options.Load()
-	if opts.DropOldest && r.folder.Disk.Measure().Free < need+spare/8 {
-		if err := r.dropUnconfirmedCopies(ctx, need+spare/2); err != nil {
-			return err
-		}
-	}
-	free := r.folder.Disk.Measure().Free
-	if droppable := r.local().fileBytes(); opts.DropOldest && free < need+spare/8 && free+droppable >= need {
-		dropped, err := expire.DropOldest(ctx, r.folder, need+spare/2-free)
-		if err != nil {
-			return err
-		}
-		if dropped.Records > 0 {
-			r.folder.Log.Warn("the disk budget is used up, so the oldest records were dropped", "records", dropped.Records,
-				"from", dropped.Oldest, "to", dropped.Newest)
-			return nil
-		}
-	}
-	if free >= need {
+	room := r.room()
+	if room >= enough || room+r.local().fileBytes() < need {
 		return nil
 	}
-	return cmp.Or(err, errors.New("no records are left that a cold tier could take"))
+	dropped, err := expire.DropOldest(ctx, r.folder, plenty-room)
+	if dropped.Records > 0 {
+		r.folder.Log.Warn("the disk budget is used up, so the oldest records were dropped", "records", dropped.Records,
+			"from", dropped.Oldest, "to", dropped.Newest)
+	}
+	return err
 }
 
 // free works towards that much room without losing a record, by the cheapest means first.
 func (r *roomMaker) free(ctx context.Context, want int64) (failure error) {
-	lacking := func() int64 { return want - r.folder.Disk.Measure().Free }
+	lacking := func() int64 { return want - r.room() }
 	if _, err := expire.Due(ctx, r.folder); err != nil || lacking() <= 0 || r.tiers == nil {
 		return err
 	}
@@ -208,7 +222,7 @@ func (r *roomMaker) dropUnconfirmedCopies(ctx context.Context, want int64) error
 	copies := r.local().where(entry.IsUploaded)
 	slices.SortFunc(copies, byNewest)
 	for _, seg := range copies {
-		if r.folder.Disk.Measure().Free >= want {
+		if r.room() >= want {
 			break
 		}
 		if err := r.uplink.dropCopy(ctx, seg); err != nil {

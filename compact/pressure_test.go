@@ -163,3 +163,27 @@ func TestCopiesGoBeforeAnythingIsUploadedEarly(t *testing.T) {
 		}
 	})
 }
+
+// A slow query keeps the files of dropped segments, so dropping frees nothing until it ends.
+func TestASlowQueryCostsNoMoreThanOneRoundOfDropping(t *testing.T) {
+	inBubble(t, func(g *gateway, _ string) {
+		g.options.Disk, g.options.DropOldest = store.MinDisk, true
+		g.SetOptions(g.options)
+		batch := 0
+		for ; g.Status().Dropped.Records == 0; batch++ {
+			g.check(g.sendNoise(batch, time.Now()))
+		}
+		g.check(g.db.Seal(g.Context()))
+		slow, before := g.db.Folder.Snapshot(), g.Status().Dropped.Records
+		held := int64(batch)*1000 - before
+		var err error
+		for limit := batch + 100; err == nil && batch < limit; batch++ {
+			err = g.sendNoise(batch, time.Now())
+		}
+		if dropped := g.Status().Dropped.Records - before; !errors.Is(err, store.ErrUnavailable) || dropped > held/2 {
+			t.Errorf("%d of %d records were dropped, and the write gave %v", dropped, held, err)
+		}
+		slow.Release()
+		g.check(g.sendNoise(batch, time.Now()))
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,13 +62,25 @@ func (u *uplink) purge(ctx context.Context) (left int, err error) {
 	return len(u.deletable()), err
 }
 
-func (s *shared) deletable() []manifest.Object {
-	return slices.DeleteFunc(s.folder.Manifest.ObjectsToDelete(), func(object manifest.Object) bool { return object.Borrowed })
+// deletable lists the objects that are yet to be deleted from their tiers.
+func (s *shared) deletable() (objects []manifest.Object) {
+	for _, d := range s.version().Deletions {
+		if d.Object.Name != "" && !d.Object.Borrowed {
+			objects = append(objects, d.Object)
+		}
+	}
+	return objects
 }
 
-// purgeStep finishes in the cold tier what deleting and discarding began on the gateway.
-func (e *eraser) purgeStep(ctx context.Context) (time.Duration, error) {
+// finish does in the cold tier what deleting and discarding began on the gateway.
+func (e *eraser) finish(ctx context.Context) error {
 	eraseErr := e.erase(ctx)
 	_, err := e.uplink.purge(ctx)
-	return untilWoken, cmp.Or(eraseErr, err, e.steps().Recount(ctx, e.reader))
+	return cmp.Or(eraseErr, err)
+}
+
+// purgeStep also counts again the devices of the cold segments whose neighbours have gone.
+func (e *eraser) purgeStep(ctx context.Context) (time.Duration, error) {
+	err := e.finish(ctx)
+	return untilWoken, cmp.Or(err, e.steps().Recount(ctx, e.reader))
 }

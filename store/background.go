@@ -54,3 +54,19 @@ func (b *background) during(parent context.Context) (ctx context.Context, done f
 		cancel(nil)
 	}
 }
+
+// duringWork is during for a call that changes files and never waits for its caller. Close waits for it,
+// so that nothing is written once the folder's lock is released.
+func (b *background) duringWork(parent context.Context) (ctx context.Context, done func()) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	ctx, end := b.during(parent)
+	if b.ctx.Err() != nil {
+		return ctx, end
+	}
+	b.running.Add(1)
+	return ctx, func() {
+		end()
+		b.running.Done()
+	}
+}

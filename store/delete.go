@@ -46,15 +46,16 @@ type DeleteResult struct {
 // Delete takes the records that match a filter out of every answer, durably, and then erases their bytes
 // from each tier that it can reach. Records that arrive later are not affected.
 func (s *Store) Delete(ctx context.Context, d Deletion) (result DeleteResult, err error) {
-	ctx, done := s.beginRead(ctx)
+	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	s.compactor.BeforeQuery(ctx)
 	if !d.OnlyFinish {
 		if result, err = s.beginDeletion(ctx, d); err != nil {
 			return result, err
 		}
 	}
 	if result.Pending = s.compactor.FinishErasing(ctx); result.Pending != nil {
-		result.InBucket = erase.InObjects(s.folder.Manifest.Current()) || len(s.folder.Manifest.ObjectsToDelete()) > 0
+		result.InBucket = erase.InObjects(s.folder.Manifest.Current()) || s.compactor.Status().ObjectsToDelete > 0
 		return result, context.Cause(ctx)
 	}
 	return result, nil

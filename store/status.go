@@ -48,8 +48,8 @@ func (s *Store) Totals() Status { return s.statusWith(s.reader.Totals()) }
 
 func (s *Store) statusWith(records reader.Status) Status {
 	v := s.folder.Manifest.Current()
-	status := Status{Status: records, Upkeep: s.compactor.Status(), Traffic: s.folder.Manifest.Traffic(),
-		Deleting: len(v.Tombstones) > 0 || len(s.folder.Manifest.ObjectsToDelete()) > 0}
+	status := Status{Status: records, Upkeep: s.compactor.Status(), Traffic: s.folder.Manifest.Traffic()}
+	status.Deleting = len(v.Tombstones) > 0 || status.ObjectsToDelete > 0
 	status.Cache.Bytes, status.Cache.Budget = s.tiers.CacheBytes()
 	status.Cache.Hits, status.Cache.Misses = s.tiers.CacheLookups()
 	if len(v.Homes) > 0 {

@@ -10,15 +10,16 @@ import (
 // Flush moves exactly the records older than a limit to the cold tier, finishes interrupted uploads,
 // and deletes what has expired. If some cannot move, the rest still do.
 func (s *Store) Flush(ctx context.Context, options FlushOptions) (FlushResult, error) {
-	ctx, done := s.beginRead(ctx)
+	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	s.compactor.BeforeQuery(ctx)
 	return s.compactor.Flush(ctx, options)
 }
 
 // Compact seals the newest records, drops what has expired or was deleted, and merges all that is worth
 // merging. Records that arrive meanwhile are left for later, so it ends under any load.
 func (s *Store) Compact(ctx context.Context) (CompactResult, error) {
-	ctx, done := s.background.during(ctx)
+	ctx, done := s.background.duringWork(ctx)
 	defer done()
 	if len(s.folder.Manifest.Current().Tombstones) > 0 {
 		_ = s.compactor.FinishErasing(ctx) // Delete and Status say what is left
@@ -29,7 +30,7 @@ func (s *Store) Compact(ctx context.Context) (CompactResult, error) {
 // Forget gives up a cold tier that is gone for good, and counts the records that were only there.
 // It refuses one that answers. With dryRun it only counts.
 func (s *Store) Forget(ctx context.Context, url string, dryRun bool) (Removal, error) {
-	ctx, done := s.background.during(ctx)
+	ctx, done := s.background.duringWork(ctx)
 	defer done()
 	return s.compactor.Forget(ctx, url, dryRun)
 }
@@ -50,7 +51,7 @@ type CheckResult struct {
 
 // Check verifies the logs and the catalog, and decodes every local record.
 func (s *Store) Check(ctx context.Context, options CheckOptions) (result CheckResult, err error) {
-	ctx, done := s.background.during(ctx)
+	ctx, done := s.background.duringWork(ctx)
 	defer done()
 	check := s.repairer.Check
 	if options.Repair {

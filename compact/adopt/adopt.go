@@ -253,6 +253,12 @@ func (a *adoption) enter(ctx context.Context, isComplete bool) error {
 	})
 }
 
+// wasUploadedAgain reports that this folder began a second upload of a segment after it lost its catalog,
+// and before it found the first. An object that was only listed has no Index.
+func wasUploadedAgain(known, found *manifest.Segment) bool {
+	return known.Object != nil && known.Object.Address() != found.Object.Address() && (known.IsLocal() || known.Object.Index > 0)
+}
+
 // describe goes by the edit's base, since the manifest may have changed while the objects were read.
 func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.Deletion) {
 	segments, discarded := byID(e.Base), e.Base.Discarded()
@@ -276,6 +282,8 @@ func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.Deletion) {
 			e.Put(segments[seg.ID])
 		case twin != nil && twin.IsUploaded() && a.isListed[twin.Object.Address()] && a.restoring != nil && a.restoring.TakingOver:
 			// No deletion would ever reach this one.
+			spare = append(spare, manifest.Deletion{Object: *seg.Object})
+		case twin != nil && e.Base.NeedsListing && !seg.Object.Borrowed && wasUploadedAgain(twin, seg):
 			spare = append(spare, manifest.Deletion{Object: *seg.Object})
 		}
 	}

@@ -107,7 +107,14 @@ func (p *pass) erase(ctx context.Context, seg *manifest.Segment) error {
 		p.whole[seg.ID] = true
 		return nil
 	}
-	if err := p.rewrite(ctx, seg); err != nil || seg.Object == nil {
+	err = p.rewrite(ctx, seg)
+	if errors.Is(err, errChanged) {
+		if current, err := p.folder.Manifest.Current().Find(seg.ID); err == nil {
+			return p.erase(ctx, current)
+		}
+		return nil
+	}
+	if err != nil || seg.Object == nil {
 		return err
 	}
 	return p.replaced(seg)
@@ -128,12 +135,16 @@ func (p *pass) count(ctx context.Context, seg *manifest.Segment) (most int64, er
 	return most, nil
 }
 
+var errChanged = errors.New("the segment has changed since the pass listed it")
+
 // rewrite downloads first, so that no other edit of the manifest waits for the uplink.
 func (p *pass) rewrite(ctx context.Context, seg *manifest.Segment) error {
 	var source *segment.Reader
 	if seg.IsLocal() && (!seg.IsUploaded() || p.folder.Files.Damage(seg.ID) == nil) {
-		file, err := p.folder.Files.Open(seg.File())
-		if err != nil {
+		file, err := p.folder.OpenLocal(seg.ID)
+		if errors.Is(err, manifest.ErrNoSegment) { // it has been merged, or has moved to the cold tier
+			return errChanged
+		} else if err != nil {
 			return err
 		}
 		defer file.Close()

@@ -61,11 +61,7 @@ func (s Steps) Begin(ctx context.Context, id segment.ID, tier, name string) erro
 // Export writes a segment's blocks, summary and directory end to end, verifying each, and returns
 // the index of what it wrote. It gives the same bytes each time.
 func (s Steps) Export(ctx context.Context, id segment.ID, w io.Writer) (index []byte, err error) {
-	seg, err := s.Folder.Manifest.Current().Find(id)
-	if err != nil {
-		return nil, err
-	}
-	file, err := s.Folder.Files.Open(seg.File())
+	file, err := s.Folder.OpenLocal(id)
 	if err != nil {
 		return nil, err
 	}

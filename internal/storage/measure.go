@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/segcache"
 	"edgelog/internal/vfs"
 )
 
@@ -29,6 +30,9 @@ func (f *Folder) measure() quota.Files {
 			if info, err := entry.Info(); err == nil {
 				size = (info.Size() + vfs.PageSize - 1) / vfs.PageSize * vfs.PageSize
 			}
+		}
+		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, segcache.ObsoleteSuffix) {
+			files.Obsolete += size
 		}
 		if strings.HasPrefix(name, segmentsName+"/") && strings.HasSuffix(name, vfs.TempSuffix) {
 			files.Drafts += size

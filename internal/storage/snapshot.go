@@ -2,11 +2,14 @@ package storage
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"edgelog/internal/storage/head"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/storage/segcache"
+	"edgelog/internal/storage/segment"
 )
 
 // A Snapshot is the folder's records at one moment, each either in a head or in a segment.
@@ -32,6 +35,18 @@ func (f *Folder) Snapshot() *Snapshot {
 		}
 		f.Manifest.Release(v)
 	}
+}
+
+// OpenLocal opens a segment's file, which stays readable until it is closed even if the segment is replaced.
+// It fails with manifest.ErrNoSegment if the segment has no file by now.
+func (f *Folder) OpenLocal(id segment.ID) (*segcache.Reader, error) {
+	v := f.Manifest.Acquire()
+	defer f.Manifest.Release(v)
+	seg := v.FindLocal(id)
+	if seg == nil {
+		return nil, fmt.Errorf("%w %s in the data folder", manifest.ErrNoSegment, id)
+	}
+	return f.Files.Open(seg.File())
 }
 
 // Unsealed returns the records that are not in segments yet.

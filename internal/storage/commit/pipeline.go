@@ -67,6 +67,7 @@ type Pipeline struct {
 	positions   positions
 	sealAttempt chan struct{} // closed, and replaced, when an attempt ends
 	sealErr     error         // of the last attempt
+	isRetiring  bool          // a head is sealed, and its log is being removed
 	closed      bool
 }
 

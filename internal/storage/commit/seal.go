@@ -81,6 +81,7 @@ func (p *Pipeline) Seal(ctx context.Context) error {
 // PassSerial makes the heads to come newer than the given one, which a restored segment has. A start takes
 // the newest head of any local segment for sealed, and an export takes that of any segment for done.
 // It seals an empty head of that number, since the manifest expects each log to follow the last seal.
+// A power cut before that makes the next start list the cold tier again, which loses nothing.
 func (p *Pipeline) PassSerial(ctx context.Context, serial uint32) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -95,12 +96,12 @@ func (p *Pipeline) sealUntil(ctx context.Context, minSerial uint32, isDone func(
 			return fault.ErrClosed
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case isDone():
+		case isDone() && !p.isRetiring:
 			return nil
 		case hasWaited && p.sealErr != nil:
 			return fmt.Errorf("%w: %w", fault.ErrUnavailable, p.sealErr)
 		}
-		if len(p.generations) == 1 {
+		if len(p.generations) == 1 && !p.isRetiring {
 			p.freeze(max(minSerial, p.active().Serial()+1))
 		}
 		p.wakeSealer.Notify()
@@ -180,7 +181,7 @@ func (p *Pipeline) seal(g *generation) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	close(p.sealAttempt)
-	p.sealAttempt, p.sealErr = make(chan struct{}), err
+	p.sealAttempt, p.sealErr, p.isRetiring = make(chan struct{}), err, false
 	return err
 }
 
@@ -191,6 +192,7 @@ func (p *Pipeline) retire(g *generation) (hasNewerLog bool) {
 	defer p.mutex.Unlock()
 	defer p.countLogBytes()
 	p.generations[0], p.generations = nil, p.generations[1:]
+	p.isRetiring = true
 	p.options.Heads.Remove(g.Head)
 	p.options.Duplicates.ForgetHead(g.Serial())
 	hasNewerLog = len(p.generations) > 1 || p.openLog() == nil

@@ -28,9 +28,10 @@ const (
 
 // Files measures a folder, in bytes.
 type Files struct {
-	Settled int64
-	Drafts  int64 // for which room is held
-	Growth  int64 // the most that may be written without a hold
+	Settled  int64
+	Drafts   int64 // for which room is held
+	Obsolete int64 // of Settled: replaced files that go when the queries that read them end
+	Growth   int64 // the most that may be written without a hold
 }
 
 // A Disk is safe for concurrent use.
@@ -96,7 +97,7 @@ func (d *Disk) Measure() Space {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	files := d.measure()
-	space := Space{Used: files.Settled + files.Drafts, Budget: d.limit.Load()}
+	space := Space{Used: files.Settled + files.Drafts, Obsolete: files.Obsolete, Budget: d.limit.Load()}
 	if spare, known := spareBytes(d.dir); known && (space.Budget == 0 || space.Used+spare < space.Budget) {
 		space.Budget, space.Squeezed = max(0, space.Used+spare), true
 	} else if space.Budget == 0 {

@@ -22,6 +22,7 @@ type Space struct {
 	Free   int64 `json:"disk_free_bytes"`   // for records; negative when they have eaten into what is kept for other work
 
 	MergeInputs int64 `json:"-"` // the most that a merge's files may add up to
+	Obsolete    int64 `json:"-"` // replaced files that go when the queries that read them end
 	Squeezed    bool  `json:"-"` // the file system sets the budget
 }
 
