@@ -63,7 +63,7 @@ func (u *uplink) putNotice(ctx context.Context, notice manifest.Notice) error {
 	if err := u.probe(ctx, notice.Tier); err != nil {
 		return err
 	}
-	return u.withoutUploads(ctx, func() error {
+	return u.inTurn(ctx, func() error {
 		if isWanted, err := erase.BeginNotice(ctx, u.folder.Manifest, notice.Object); err != nil || !isWanted {
 			return err
 		}

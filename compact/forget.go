@@ -26,7 +26,7 @@ func (c *Compactor) Forget(ctx context.Context, url string, dryRun bool) (lost m
 		return forget(true)
 	}
 	before := c.version()
-	err = c.uplink.withoutUploads(ctx, func() (err error) {
+	err = c.uplink.inTurn(ctx, func() (err error) {
 		lost, err = forget(false)
 		return err
 	})

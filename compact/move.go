@@ -130,7 +130,7 @@ func (m *merger) prepare(ctx context.Context, plan flushPlan) (leaving run, err 
 // move uploads a segment, drops the local copy if asked, and returns the object's size. That is 0 if
 // the segment has left the gateway by other means.
 func (u *uplink) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
-	err = u.withoutUploads(ctx, func() error {
+	err = u.inTurn(ctx, func() error {
 		seg, isLocal := u.local().find(id)
 		if isLocal && seg.IsUploaded() && drop {
 			if err := u.confirmObject(ctx, seg); err != nil {

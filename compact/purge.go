@@ -23,8 +23,8 @@ type uplink struct {
 	vanished  atomic.Int64 // records whose objects were found gone since the options were set
 }
 
-// withoutUploads calls do while no upload is running. It may have to wait for one to end.
-func (u *uplink) withoutUploads(ctx context.Context, do func() error) error {
+// inTurn calls do while no other change to a tier is under way.
+func (u *uplink) inTurn(ctx context.Context, do func() error) error {
 	if u.busy.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
@@ -44,7 +44,7 @@ func (u *uplink) purge(ctx context.Context) (left int, err error) {
 	if u.tiers == nil {
 		return len(u.deletable()), errNoTiers
 	}
-	err = u.withoutUploads(ctx, func() (failure error) {
+	err = u.inTurn(ctx, func() (failure error) {
 		var deleted []manifest.Object
 		down := map[string]bool{}
 		for _, object := range u.folder.Manifest.ObjectsToDelete() {

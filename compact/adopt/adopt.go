@@ -234,7 +234,7 @@ func (a *adoption) enter(ctx context.Context, isComplete bool) error {
 	for _, seg := range a.found {
 		newest = max(newest, seg.Head)
 	}
-	if err := a.folder.Commits.PassSerial(ctx, newest); err != nil {
+	if err := a.folder.Commits.SkipSerialsUpTo(ctx, newest); err != nil {
 		return err
 	}
 	var replaced []manifest.Deletion

@@ -35,7 +35,7 @@ func (p Pending) Sync() error {
 		return nil
 	}
 	if err := p.log.Sync(p.upTo); err != nil {
-		return p.pipeline.Unavailable(err)
+		return p.pipeline.NoteWriteFailure(err)
 	}
 	p.pipeline.options.Problems.Set(writing, nil)
 	return nil
@@ -66,7 +66,7 @@ func (p *Pipeline) openLog() (err error) {
 	if g.log != nil {
 		return nil
 	}
-	if slices.ContainsFunc(p.generations, func(earlier *generation) bool { return earlier.unsafe }) {
+	if slices.ContainsFunc(p.generations, func(earlier *generation) bool { return earlier.logIncomplete }) {
 		return errUnsafeHead
 	}
 	if g.replayed == nil {
@@ -76,7 +76,7 @@ func (p *Pipeline) openLog() (err error) {
 		return err
 	}
 	if g.log, err = g.replayed.Resume(); err != nil {
-		g.unsafe = true
+		g.logIncomplete = true
 		p.freeze(g.Serial() + 1)
 	}
 	return err

@@ -41,7 +41,7 @@ func Open(options Options, logs []uint32, streams *rules.Set) (*Pipeline, error)
 	// Only the last head can go on, and only if its log is whole.
 	if len(p.generations) == 0 {
 		p.startGeneration(sealed + 1)
-	} else if last := p.active(); last.unsafe {
+	} else if last := p.active(); last.logIncomplete {
 		p.startGeneration(last.Serial() + 1)
 	}
 
@@ -63,8 +63,14 @@ func Open(options Options, logs []uint32, streams *rules.Set) (*Pipeline, error)
 // settleLogs deals with logs that should have gone, and with the lack of one that should be there.
 func (p *Pipeline) settleLogs(logs []uint32, sealed uint32) {
 	// Left in place, a sealed head's log would double the records if they went cold and the catalog was lost.
-	if len(logs) > 0 && logs[0] <= sealed && (logs[len(logs)-1] > sealed || p.openLog() == nil) {
-		p.options.Problems.Set("log", p.removeLogsUpTo(sealed))
+	if len(logs) > 0 && logs[0] <= sealed {
+		hasNewerLog := logs[len(logs)-1] > sealed
+		if !hasNewerLog {
+			hasNewerLog = p.openLog() == nil
+		}
+		if hasNewerLog {
+			p.options.Problems.Set("log", p.removeLogsUpTo(sealed))
+		}
 	}
 	// From the first seal on there is always a log.
 	if len(logs) == 0 && sealed > 0 {
@@ -90,7 +96,7 @@ func (p *Pipeline) replay(serial uint32, isSealed bool, streams *rules.Set) erro
 		_ = p.options.Evidence.Note(path, p.describeLoss(path, replayed)) // or else before the log goes
 	}
 	if !isSealed {
-		r.generation.replayed, r.generation.unsafe = &replayed, !replayed.Whole
+		r.generation.replayed, r.generation.logIncomplete = &replayed, !replayed.Whole
 	}
 	return nil
 }

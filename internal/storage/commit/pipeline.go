@@ -77,11 +77,11 @@ type generation struct {
 	log      *wal.Log      // nil until the first write
 	replayed *wal.Replayed // if its log was there at the start
 
-	written     bool // its log has grown, if only by positions
-	unsafe      bool // its log may lack records that its head has
-	late        int  // records that came far out of order; set when it is frozen
-	lastArrival time.Duration
-	diskHeld    int64 // of the quota, for its log and its segments
+	written       bool // its log has grown, if only by positions
+	logIncomplete bool // its log may lack records that its head has
+	late          int  // records that came far out of order; set when it is frozen
+	lastArrival   time.Duration
+	diskHeld      int64 // of the quota, for its log and its segments
 }
 
 func (g *generation) isFull(memory int) bool {
@@ -166,7 +166,7 @@ func (p *Pipeline) Commit(ctx context.Context, b *batch.Batch, diskHeld int64) (
 	result.DiskTaken = min(b.DiskCost(newStreams), diskHeld)
 	g.diskHeld += result.DiskTaken
 	if result.Pending.upTo, err = p.appendToLog(g, b); err != nil {
-		return Result{DiskTaken: result.DiskTaken}, p.Unavailable(err)
+		return Result{DiskTaken: result.DiskTaken}, p.NoteWriteFailure(err)
 	}
 	arrived := head.Arrival{Wall: p.options.Clock.Wall(), Running: g.lastArrival}
 	for _, group := range b.Groups {
@@ -192,10 +192,10 @@ func (p *Pipeline) generationWithRoom(ctx context.Context) (*generation, error) 
 				continue
 			}
 		} else if err := p.openLog(); !errors.Is(err, errUnsafeHead) {
-			return g, p.Unavailable(err)
+			return g, p.NoteWriteFailure(err)
 		}
 		if p.sealErr != nil {
-			return nil, p.Unavailable(p.sealErr)
+			return nil, p.NoteWriteFailure(p.sealErr)
 		}
 		if err := p.awaitSealAttempt(ctx); err != nil {
 			return nil, err
@@ -258,8 +258,8 @@ func (p *Pipeline) knownStreams() map[string]bool {
 // writing names the problem of a commit that failed.
 const writing = "write"
 
-// Unavailable wraps a failure to write, and keeps it as a problem until a write is next synced.
-func (p *Pipeline) Unavailable(err error) error {
+// NoteWriteFailure wraps a failure to write, and keeps it as a problem until a write is next synced.
+func (p *Pipeline) NoteWriteFailure(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -43,10 +43,10 @@ func (p *Pipeline) tryFreeze() bool {
 func (p *Pipeline) freeze(nextSerial uint32) {
 	g := p.active()
 	if g.log != nil {
-		g.unsafe = g.log.Close() != nil
-	} else if g.replayed != nil && !g.unsafe {
+		g.logIncomplete = g.log.Close() != nil
+	} else if g.replayed != nil && !g.logIncomplete {
 		log, err := g.replayed.Resume() // a killed process may have left it unsynced
-		g.unsafe = err != nil || log.Close() != nil
+		g.logIncomplete = err != nil || log.Close() != nil
 	}
 	p.startGeneration(nextSerial)
 	p.wakeSealer.Notify()
@@ -78,11 +78,11 @@ func (p *Pipeline) Seal(ctx context.Context) error {
 	})
 }
 
-// PassSerial makes the heads to come newer than the given one, which a restored segment has. A start takes
+// SkipSerialsUpTo makes the heads to come newer than the given one, which a restored segment has. A start takes
 // the newest head of any local segment for sealed, and an export takes that of any segment for done.
 // It seals an empty head of that number, since the manifest expects each log to follow the last seal.
 // A power cut before that makes the next start list the cold tier again, which loses nothing.
-func (p *Pipeline) PassSerial(ctx context.Context, serial uint32) error {
+func (p *Pipeline) SkipSerialsUpTo(ctx context.Context, serial uint32) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.sealUntil(ctx, serial, func() bool { return p.generations[0].Serial() > serial })

@@ -198,7 +198,8 @@ func (f *Filter) openOverlapping(v *manifest.Version, g *batch.Group, oldest, ne
 // findSuspects returns the records whose identities may have been seen before, and remembers the others.
 func (f *Filter) findSuspects(g *batch.Group, segments []*segcache.Reader) (suspects []suspect) {
 	active, earlier, hasKey := f.active(), f.seen[:len(f.seen)-1], g.Rules.DedupeKey != nil
-	// Duplicates never fill a head, so it must remember nothing of a row until the segments are known to lack it.
+	// A row that a segment may have is remembered only once it is known to be new. Otherwise a flood of
+	// duplicates, which never fills the head, would grow the set without limit.
 	var doubted hashset.Set
 	for number, parsed := range g.Parsed {
 		f.catchUp(parsed.Times)

@@ -59,7 +59,7 @@ func (in *Ingester) Append(ctx context.Context, body io.Reader, options AppendOp
 	if failure := a.Sync(); failure != nil {
 		a.Accepted, err = 0, failure
 	} else if errors.Is(err, fault.ErrUnavailable) {
-		_ = in.folder.Commits.Unavailable(err) // the sync of its earlier pieces says nothing of this
+		_ = in.folder.Commits.NoteWriteFailure(err) // the sync of its earlier pieces says nothing of this
 	}
 	return a.AppendResult, err
 }

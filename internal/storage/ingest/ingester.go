@@ -225,7 +225,7 @@ func (c *call) holdRoom(bytes int64) error {
 		case c.batches > 0 && !c.overdrawn: // refused now, its sender would repeat what is stored
 			c.overdrawn = true
 		default:
-			return c.in.folder.Commits.Unavailable(err)
+			return c.in.folder.Commits.NoteWriteFailure(err)
 		}
 	}
 }
