@@ -13,6 +13,7 @@ import (
 type Label struct {
 	Name, Value string
 	JSON        bool // Value is one JSON value, such as a number or an object, and not a string's text
+	IsBody      bool // it repeats its message's whole Body, so a rule for either holds for both; it must be the last label
 }
 
 // addTemplate adds the labels to the template of the current record, and stores it.

@@ -81,7 +81,9 @@ func (p *Parser) ParseMessages(messages []Message, options Options, now time.Tim
 func (p *Parser) readMessage(m *Message, number int, options *Options) {
 	f := &p.framer
 	body := p.options.decode(m.Body, Ended)
-	body = body[padding(body):]
+	if body = body[padding(body):]; p.rules != nil {
+		body = p.redactRepeated(body)
+	}
 	p.batch.NotUTF8 = p.batch.NotUTF8 || !utf8.Valid(body)
 	text, ended := bytes.CutSuffix(body, []byte{'\n'})
 	if ended {

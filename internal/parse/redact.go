@@ -112,3 +112,27 @@ func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []L
 	}
 	return text
 }
+
+// redactRepeated keeps a value that is both a message's body and its last label from surviving as one when a rule
+// names the other. It returns the body, and may take the label away.
+func (p *Parser) redactRepeated(body []byte) []byte {
+	last := len(p.given.labels) - 1
+	if last < 0 || !p.given.labels[last].IsBody {
+		return body
+	}
+	p.scratch = append(p.scratch[:0], p.given.labels[last].Name...)
+	asField, asMessage := p.rules.treatmentOf(p.child(p.root, p.scratch)), p.rules.treatmentOf(p.own[block.Msg])
+	changesBody := func(r *rule) bool { return r.field != "" && !bytes.Equal(r.apply(body), body) }
+	if asMessage.dropped || slices.ContainsFunc(asMessage.partRedactions, changesBody) {
+		p.given.labels = p.given.labels[:last]
+	}
+	if asField.dropped {
+		return nil
+	}
+	for _, r := range asField.redactions {
+		if r.field != "" { // the others will see the body anyway
+			body = r.apply(body)
+		}
+	}
+	return body
+}

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"edgelog/internal/api"
+	"edgelog/internal/parse"
 	"edgelog/internal/testkit"
+	"edgelog/store"
 )
 
 func TestMQTTNamesABareNumber(t *testing.T) {
@@ -103,4 +105,27 @@ func TestSparkplugAsksForARebirthOnlyIfTold(t *testing.T) {
 			g.Errorf("after a birth that was too long, got %+v", last)
 		}
 	})
+}
+
+func TestRulesHideABareNumberInBothPlaces(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		fields parse.Fields
+		want   string
+	}{
+		"field redacted":   {parse.Fields{Redact: []parse.Redaction{{Field: "pin"}}}, `[redacted]{"topic":"pin","pin":"[redacted]"}`},
+		"field dropped":    {parse.Fields{Drop: []string{"pin"}}, `{"topic":"pin"}`},
+		"message redacted": {parse.Fields{Redact: []parse.Redaction{{Field: "msg"}}}, `[redacted]{"topic":"pin"}`},
+		"field not kept":   {parse.Fields{Keep: []string{"topic"}}, `9876{"topic":"pin"}`},
+		"another redacted": {parse.Fields{Redact: []parse.Redaction{{Field: "other"}}}, `9876{"topic":"pin","pin":9876}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGatewayWith(t, store.Options{Streams: map[string]store.Stream{"logs": {Fields: c.fields}}})
+			broker := testkit.StartMosquitto(t)
+			g.run(mqttSettings, broker.Port, "5", "'pin'")
+			broker.Publish("pin", "9876")
+			got := g.records(1)[0]
+			equal(t, "record", got.Msg+got.Fields, c.want)
+		})
+	}
 }

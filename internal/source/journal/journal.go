@@ -96,7 +96,7 @@ func (r *reader) follow(ctx context.Context, after string) error {
 	}
 	err := r.journalctl(ctx, slices.Concat(args, []string{"--"}, r.source.Matches), started, func(entry []byte) bool {
 		if at := placeOf(entry); after == "" || at.Cursor != after {
-			batcher.Add(parse.Message{Body: entry}, at)
+			batcher.Add(parse.Message{Body: entry, Device: r.feed.Sender("journal")}, at)
 		}
 		return true
 	})

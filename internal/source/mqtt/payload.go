@@ -80,7 +80,7 @@ func (s *session) readMessage(m message) (kept parse.Message, births []store.Pos
 		s.feed.Warn("on %.100s, %v", s.lastTopic, err)
 	}
 	if number, ok := bareNumber(kept.Body); ok && len(kept.Labels) == len(s.fromTopic.parts.Labels) { // base64 can be all digits
-		kept.Labels = append(slices.Clip(kept.Labels), parse.Label{Name: s.fromTopic.numberField, Value: number, JSON: true})
+		kept.Labels = append(slices.Clip(kept.Labels), parse.Label{Name: s.fromTopic.numberField, Value: number, JSON: true, IsBody: true})
 	}
 	return kept, births
 }
