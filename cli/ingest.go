@@ -186,6 +186,9 @@ func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
 	if kind := strings.ToLower(filepath.Ext(name)); params.Get("format")+params.Get("pattern") == "" && (kind == ".csv" || kind == ".tsv") {
 		params.Set("format", string(parse.CSV))
 	}
+	if context := contextOf(file); context != "" {
+		params.Set("context", string(context))
+	}
 	// Equal lines in another file, or from a pipe, are real repeats.
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && path != "-" && !j.again && params.Get("idempotency_key") == "" {
 		host, _ := os.Hostname()
@@ -194,6 +197,21 @@ func (j *ingestJob) paramsOf(path string, file *os.File) url.Values {
 		params.Set("idempotency_key", host+":"+cmp.Or(target, place))
 	}
 	return params
+}
+
+// contextOf looks at both ends of a file. It finds nothing in a pipe or a compressed file.
+func contextOf(file *os.File) parse.Context {
+	const endBytes = 8 << 10
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	start, end := make([]byte, min(info.Size(), endBytes)), make([]byte, min(info.Size(), endBytes))
+	_, startErr := file.ReadAt(start, 0)
+	if _, err := file.ReadAt(end, info.Size()-int64(len(end))); err != nil || startErr != nil {
+		return "" // reading the file will say why
+	}
+	return parse.FileContext(start, end)
 }
 
 func baseName(path string) string {

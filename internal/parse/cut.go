@@ -83,6 +83,16 @@ func AppendStarts(starts []int, data []byte, options Options) []int {
 	return starts
 }
 
+// FileContext gives the Context to start a file with, from some of its first and last lines. With it, stamps
+// that have no year stay in order through the whole file, not only through each piece.
+func FileContext(start, end []byte) Context {
+	span := stamp.SpanOf(start, end, '\n')
+	if span == 0 {
+		return ""
+	}
+	return (&state{span: span}).context()
+}
+
 // Lines counts the line ends of data, which Cut gave with this context.
 func (c Context) Lines(data []byte) int {
 	s, _ := c.state()
@@ -97,6 +107,7 @@ type state struct {
 	header    string  // of CSV, if it has one
 	skipped   nesting // of a JSON value that was too long, until it ends
 	habits    prefix.Habits
+	span      stamp.Span
 	trail     stamp.Trail
 }
 
@@ -110,7 +121,7 @@ const (
 	inLongLine
 	beforeHeader
 	decimalCommas // of CSV, so a point may part the thousands
-	hasLearned    // only in a Context: habits and a trail follow. Those of older positions have neither
+	hasLearned    // only in a Context: habits, a trail and a span follow. Those of older positions lack them
 	hasUnitRows   // the header of CSV is followed by rows such as "V,°C"
 	inUnitRows
 	dayNumbers // the stamps of CSV are a spreadsheet's
@@ -128,7 +139,7 @@ func (s *state) lineEnd() byte {
 func (s *state) context() Context {
 	var b []byte
 	for _, number := range [...]uint64{uint64(s.flags | hasLearned), uint64(s.order), uint64(s.delimiter), uint64(s.skipped.last), uint64(s.skipped.depth), s.skipped.objects,
-		uint64(s.habits), s.trail.Pack()} {
+		uint64(s.habits), s.trail.Pack(), uint64(s.span)} {
 		b = binary.AppendUvarint(b, number)
 	}
 	return Context(base64.RawURLEncoding.EncodeToString(append(b, s.header...)))
@@ -146,6 +157,7 @@ func (c Context) state() (s state, err error) {
 	s.skipped = nesting{last: byte(r.Uint()), depth: r.Count(maxNesting), objects: r.Uint()}
 	if s.has(hasLearned) {
 		s.flags, s.habits, s.trail = s.flags&^hasLearned, prefix.Habits(r.Uint()), stamp.UnpackTrail(r.Uint())
+		s.span = stamp.Span(r.Uint())
 	}
 	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || !s.order.IsValid() || len(s.header) > maxHeaderBytes {
 		return state{}, errContext

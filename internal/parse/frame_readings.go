@@ -2,7 +2,6 @@ package parse
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"edgelog/internal/parse/stamp"
@@ -100,7 +99,7 @@ func (f *framer) hasLogLines(rows []sampleRow) bool {
 // hasDayNumbers reports whether a table's time is a spreadsheet's count of days. A count of seconds passes through the
 // same numbers, so the column must name no unit, start among them, and have fractions or be called a date.
 func hasDayNumbers(header []byte, rows []sampleRow, delimiter byte) bool {
-	if len(rows) == 0 || rows[0].dateColumn > 0 {
+	if len(rows) == 0 || !slices.ContainsFunc(cellsOf(rows[0].text, delimiter), isDayNumber) {
 		return false
 	}
 	for column, name := range cellsOf(header, delimiter) {
@@ -109,11 +108,9 @@ func hasDayNumbers(header []byte, rows []sampleRow, delimiter byte) bool {
 		}
 		isDate, count := bytes.Contains(bytes.ToLower(name), []byte("date")), 0
 		for _, row := range rows {
-			if cells := cellsOf(row.text, delimiter); column < len(cells) {
-				days, ok := stamp.DayNumber(bytes.Replace(cells[column], []byte{','}, []byte{'.'}, 1))
-				if isDate = isDate || ok && days != math.Floor(days); ok {
-					count++
-				}
+			if cells := cellsOf(row.text, delimiter); column < len(cells) && isDayNumber(cells[column]) {
+				hasFraction := len(bytes.TrimRight(cells[column], "0.,")) > len("46204")
+				isDate, count = isDate || hasFraction, count+1
 			}
 		}
 		if isDate && count > 0 && count == len(rows) {
@@ -121,6 +118,11 @@ func hasDayNumbers(header []byte, rows []sampleRow, delimiter byte) bool {
 		}
 	}
 	return false
+}
+
+func isDayNumber(cell []byte) bool {
+	_, ok := stamp.DayNumber(bytes.Replace(cell, []byte{','}, []byte{'.'}, 1))
+	return ok
 }
 
 func cellsOf(row []byte, delimiter byte) (cells [][]byte) {

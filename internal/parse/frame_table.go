@@ -178,7 +178,7 @@ func isNumeric(text []byte) bool {
 
 // namesPart is isDefaultKey, but quick to say no to most text: a key has no digit before its note.
 func namesPart(text []byte) bool {
-	if note := bytes.IndexAny(text, "([,+"); bytes.ContainsAny(text[:max(note, 0)], "0123456789") || note < 0 && lex.Digits.Has(text[len(text)-1]) {
+	if note := bytes.IndexAny(text, "([,+（"); bytes.ContainsAny(text[:max(note, 0)], "0123456789") || note < 0 && lex.Digits.Has(text[len(text)-1]) {
 		return false
 	}
 	return isDefaultKey(string(text))

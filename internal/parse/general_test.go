@@ -194,6 +194,8 @@ func TestTimesUnderOtherKeys(t *testing.T) {
 	})
 	checkReadings(t, Options{Format: CSV}, [][2]string{
 		{"time,v\n46203,1\n46204,2", `arrival|||||||{"time":46203,"v":1}` + "\n" + `arrival|||||||{"time":46204,"v":2}`},
+		{"Date,Time\n46204,10:00\n46204,0.4166667", `T|||||||{"Time":"10:00"}` + "\n" + `T|||||||{"Time":0.4166667}`},
+		{"Time （CEST）,v\n2026-07-01 12:00,1", `T|||||||{"v":1}`},
 		{"Time (s),v\n46204.5,1", `arrival|||||||{"Time (s)":46204.5,"v":1}`},
 		{"a;b\nZeit;T\n[s];[°C]\n01.07.2026 10:00;1", "T|||||a;b||\nT|||||[s];[°C]||\n" + `T|||||||{"T":1}`},
 		{"time,v\n30/06/26 23:50,1\n01/07/26 00:00,NaN", `2026-06-30T23:50:00Z|||||||{"v":1}` + "\n2026-07-01T00:00:00Z|||||||"},
@@ -223,6 +225,10 @@ func TestStampsWithNoYearStayInOrder(t *testing.T) {
 	times := timesOf(new(Parser).Parse([]byte("Dec 20 10:00:00 a\nJan 20 10:00:00 b\nFeb 10 10:00:00 c\n"), 1, Options{}, now))
 	if !slices.IsSorted(times) || time.Unix(0, times[0]).Year() != 2025 {
 		t.Error(time.Unix(0, times[0]), time.Unix(0, times[1]), time.Unix(0, times[2]))
+	}
+	first, last := []byte("Jan 20 10:00:00 b\n"), []byte("Feb 10 10:00:00 c\n")
+	if piece := timesOf(new(Parser).Parse(first, 1, Options{Context: FileContext(first, last)}, now)); piece[0] != times[1] {
+		t.Errorf("as the first piece of a file: %v", time.Unix(0, piece[0]))
 	}
 }
 

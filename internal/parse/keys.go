@@ -75,7 +75,7 @@ func isDefaultKey(key string) bool {
 
 // splitNote parts a key from the unit or zone that loggers add, as in "Time (s)", "Date Time, GMT+02:00" and time_utc.
 func splitNote(key string) (name, note string) {
-	at := strings.IndexAny(key, "([,")
+	at := strings.IndexAny(key, "([,（")
 	for _, zone := range [...]string{"UTC", "utc", "GMT"} {
 		if start := strings.Index(key, zone); start > 0 && (at < 0 || start < at) {
 			at = start
@@ -84,7 +84,7 @@ func splitNote(key string) (name, note string) {
 	if at <= 0 {
 		return key, ""
 	}
-	return key[:at], strings.ReplaceAll(strings.Trim(key[at:], "()[], "), " ", "")
+	return key[:at], strings.ReplaceAll(strings.Trim(key[at:], "()[],（） "), " ", "")
 }
 
 // zoneInKey returns the zone that a key's note names, or nil.

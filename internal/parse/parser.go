@@ -102,6 +102,7 @@ func (p *Parser) Parse(data []byte, number int, options Options, now time.Time) 
 	p.give(&Message{})
 	f := &p.framer
 	f.start(data, &options, Ended)
+	p.clock.Span = f.span
 	p.clock.SetInput(f.data, f.lineEnd(), f.order)
 	p.batch.NotUTF8 = !utf8.Valid(f.data)
 	for f.next() {

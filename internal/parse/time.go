@@ -52,7 +52,7 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	}
 	p.clock.UseZone(zone)
 	if it.kind == pattern.Number && p.framer.has(dayNumbers) {
-		time, ok = p.clock.ReadDayNumber(text)
+		time, ok = p.clock.ReadDayNumber(text, p.otherStamp(at))
 	}
 	if !ok {
 		time, ok = p.clock.Read(text)
@@ -62,6 +62,16 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	}
 	p.clock.UseZone(nil)
 	return time, ok
+}
+
+// otherStamp returns the value of another key for stamps, such as Time beside Date, or nil.
+func (p *Parser) otherStamp(at int) []byte {
+	for _, candidate := range p.candidates[:min(len(p.candidates), maxCandidates)] {
+		if it := &p.items[candidate]; candidate != at && it.node.role == block.Stamp {
+			return p.text(it)
+		}
+	}
+	return nil
 }
 
 // timeOfDayFor finds the time of day that goes with a bare date: under another key for stamps, or else in the next value.
@@ -181,7 +191,7 @@ func (p *Parser) borrowTime() (int64, bool) {
 	if !n.isKnown && n.text != nil {
 		options := p.options
 		options.Context = (&state{flags: p.framer.flags &^ (inArray | inLongLine | beforeHeader | inUnitRows), order: p.framer.order,
-			delimiter: p.framer.delimiter, header: p.framer.header, habits: p.framer.habits}).context()
+			delimiter: p.framer.delimiter, header: p.framer.header, span: p.framer.span, habits: p.framer.habits}).context()
 		if batch := p.parseAside(n.text, options); len(batch.Blocks) > 0 && batch.Unstamped == 0 {
 			n.time, n.hasTime = batch.Blocks[0].Times[0], true
 		}

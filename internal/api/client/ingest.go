@@ -47,7 +47,8 @@ func (c *Client) Ingest(ctx context.Context, name string, input io.Reader, param
 	params.Del("idempotency_key")
 	params.Set("check_dates", "true")
 
-	chunks := newChunker(input, parse.Options{Format: parse.Format(params.Get("format")), Pattern: params.Get("pattern"), Profile: params.Get("profile")}, wait)
+	chunks := newChunker(input, parse.Options{Format: parse.Format(params.Get("format")), Pattern: params.Get("pattern"), Profile: params.Get("profile"),
+		Context: parse.Context(params.Get("context"))}, wait)
 	defer chunks.close()
 	before := xxh3.New() // in each key, or an equal chunk of an input with another start would count as stored
 	mayBeKnown := params.Has("may_grow")

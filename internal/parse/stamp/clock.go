@@ -28,6 +28,7 @@ type Clock struct {
 	IsLive bool // records are read as they are made
 	// EpochUnit, if set, is what a number of a time counts. Otherwise its size tells.
 	EpochUnit time.Duration
+	Span      Span // of the whole input, if that is known; otherwise the lines of SetInput give it
 	// Repeats, if set, places a time in the hour that repeats when summer time ends. Otherwise it is the first.
 	Repeats Chooser
 	// IsAmbiguous is set when a stamp is not read because it has several meanings. Ambiguity then says why.

@@ -69,12 +69,17 @@ func DayNumber(text []byte) (float64, bool) {
 	return days, err == nil && days >= 37257 && days < 54789
 }
 
-// ReadDayNumber gives the moment of a DayNumber.
-func (c *Clock) ReadDayNumber(text []byte) (int64, bool) {
+// ReadDayNumber gives the moment of a DayNumber. Its time of day may be given apart, as 15:04 or as a part of a day.
+func (c *Clock) ReadDayNumber(text, timeOfDay []byte) (int64, bool) {
 	const daysBefore1970, secondsADay = 25569, 24 * 60 * 60
 	days, ok := DayNumber(text)
 	if !ok {
 		return 0, false
+	}
+	if r := (reader{text: timeOfDay}); r.timeOfDay(true) {
+		days = math.Floor(days) + float64(r.clock)/1e9/secondsADay
+	} else if part, err := strconv.ParseFloat(lex.Borrow(timeOfDay), 64); err == nil && part >= 0 && part < 1 {
+		days = math.Floor(days) + part
 	}
 	// Spreadsheets save too few digits for less than a second.
 	return c.fromWall(int64(math.Round((days-daysBefore1970)*secondsADay))*1e9, c.keyZone)

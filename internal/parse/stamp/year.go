@@ -2,22 +2,40 @@ package stamp
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 )
 
 // lead is how far ahead a sender's clock may be before a stamp with no year is taken to be from the year before.
 const lead = 31 * 24 * time.Hour
 
+// A Span is the first and the last day of an input whose stamps have no year. It is 0 for any other.
+type Span uint32
+
+// SpanOf finds the span of an input from its first and its last lines.
+func SpanOf(start, end []byte, lineEnd byte) Span {
+	first, hasFirst := firstYearless(start, lineEnd)
+	last, hasLast := lastYearless(end, lineEnd)
+	if !hasFirst || !hasLast {
+		return 0
+	}
+	return Span(first.month<<24 | first.day<<16 | last.month<<8 | last.day)
+}
+
+func (s Span) days() (first, last date) {
+	return date{month: int(s >> 24), day: int(s >> 16 & 0xff)}, date{month: int(s >> 8 & 0xff), day: int(s & 0xff)}
+}
+
 // findYearEnd gives the end of the twelve months that stamps with no year are in. That is a little after now,
 // unless it would put the input's last line long before its first: then the input ends those months.
 func (c *Clock) findYearEnd() time.Time {
 	const halfAYear = 183 * 24 * time.Hour
 	end := c.now.Add(lead)
-	first, hasFirst := firstYearless(c.input, c.lineEnd)
-	last, hasLast := lastYearless(c.input, c.lineEnd)
-	if c.IsLive || !hasFirst || !hasLast {
+	span := cmp.Or(c.Span, SpanOf(c.input, c.input, c.lineEnd))
+	if c.IsLive || span == 0 {
 		return end
 	}
+	first, last := span.days()
 	first.year, last.year = first.latestYearBefore(end), last.latestYearBefore(end)
 	if first.midnight().Sub(last.midnight()) > halfAYear && (last.month != 1 || last.day != 1) { // which an unset clock gives
 		return last.midnight().Add(min(lead, first.midnight().Sub(last.midnight())))
