@@ -79,6 +79,7 @@ func TestNetworkGear(t *testing.T) {
 		{"<189>7: 000045: *Jul  1 10:00:00.000: %SYS-5-X: saved", `T|||notice|SYS-5-X|saved||{"facility":"local7","counter":7,"log_number":"000045"}`},
 		{"*Jul  1 10:00:00: %LINK-3-UPDOWN: down", "T|||err|LINK-3-UPDOWN|down||"},
 		{"Jul  1 10:00:00 MikroTik link up\nJul  1 10:00:00 MikroTik link down", "T|MikroTik||||link up||\nT|MikroTik||||link down||"},
+		{"Jul 1, 2026 10:00:00 AM a.B run\nJul 1, 2026 10:00:00 AM a.B stop", "T|||||a.B run||\nT|||||a.B stop||"},
 		{"Jul  1 10:00:00 pump stalled\nJul  1 10:00:00 pump runs", "T|||||pump stalled||\nT|||||pump runs||"},
 		{"<189>: 2026 Jul  1 10:00:00 UTC: %PORT-5-UP: up", `T|||notice|PORT-5-UP|up||{"facility":"local7"}`},
 		{"Jul  1 10:00:00 gw a[1]: up\nJul  1 10:00:00 gw last message repeated\nJul  1 10:00:00 other words", `T|gw|||a|up||{"pid":1}` + "\nT|gw||||last message repeated||\nT|||||other words||"},

@@ -110,7 +110,7 @@ func (e *evidence) addSyslog(m *Match, line []byte) {
 		e.sureHosts, e.sureHost = e.sureHosts+1, word
 	case m.Has(Module):
 		e.taggedHosts++
-	case m.Stamp.StartsWithName || m.Has(Priority):
+	case m.Stamp.StartsWithName && !m.Stamp.HasYear() || m.Has(Priority): // Java writes a year, and then its class
 		e.bareHosts++
 	}
 	if !slices.ContainsFunc(e.firstWords, func(known []byte) bool { return bytes.Equal(known, word) }) {

@@ -27,6 +27,9 @@ type date struct {
 	isDotted bool
 }
 
+// HasYear reports whether the stamp names its year.
+func (c *Calendar) HasYear() bool { return c.year != 0 }
+
 // Length returns the length of the stamp that text starts with, or 0.
 func Length(text []byte) int { return new(Calendar).Read(text) }
 
