@@ -31,6 +31,9 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 	short := func(i int) string {
 		return fmt.Sprintf(`{"device":"pump-%d","msg":"took %d ms","trace":"%x"}`, random.Uint64()%50_000, i, random.Uint64())
 	}
+	repeated := func(format, element string, times int) func(int) string {
+		return func(i int) string { return fmt.Sprintf(format, i, strings.Repeat(element, times)) }
+	}
 	scans := []string{"query?limit=20", "query?q=abc&limit=5000", "query?limit=0", "patterns",
 		"sql?q=" + url.QueryEscape("SELECT device, max(length(msg)) FROM logs GROUP BY device")}
 	for _, load := range []struct {
@@ -38,15 +41,17 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		record  func(int) string
 		records int
 		readers int
-		mostKiB int
 	}{
-		{"900 KiB records", noise(900 << 10), 8, 0, budgetKiB},
-		{"short records and readers", short, 50_000, 10, budgetKiB},
-		{"900 KiB records and readers", noise(900 << 10), 8, 10, budgetKiB},
-		{"200 KiB records and readers", noise(200 << 10), 36, 10, budgetKiB},
-		{"50 KiB records and readers", noise(50 << 10), 144, 10, budgetKiB},
-		{"4 KiB records and readers", noise(4 << 10), 1800, 10, budgetKiB * 5 / 4}, // these may pass the budget, as docs/access.md says
-		{"1 KiB records and readers", noise(1 << 10), 7200, 10, budgetKiB * 5 / 4},
+		{"900 KiB records", noise(900 << 10), 8, 0},
+		{"short records and readers", short, 50_000, 10},
+		{"900 KiB records and readers", noise(900 << 10), 8, 10},
+		{"200 KiB records and readers", noise(200 << 10), 36, 10},
+		{"50 KiB records and readers", noise(50 << 10), 144, 10},
+		{"4 KiB records and readers", noise(4 << 10), 1800, 10},
+		{"1 KiB records and readers", noise(1 << 10), 7200, 10},
+		{"equal words and readers", repeated(`{"n":%d,"a":[%s""]}`, `"word",`, 1000), 800, 10},
+		{"equal words in a text and readers", repeated(`{"n":%d,"msg":"%s"}`, "word ", 1000), 1400, 10},
+		{"booleans and readers", repeated(`{"n":%d,"a":[%strue]}`, "true,false,", 5000), 120, 10},
 	} {
 		t.Run(load.name, func(t *testing.T) {
 			k := &soak{site: newSite(t), counts: map[string]int{}}
@@ -82,8 +87,8 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 			stop()
 			readers.Wait()
 			peak, stored := figure(k.server.proc("status"), "VmHWM"), k.sourceStatus().Records
-			if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > load.mostKiB || stored != int64(12*load.records) {
-				t.Errorf("%d records are stored, and the peak may be %d MiB", stored, load.mostKiB>>10)
+			if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > budgetKiB || stored != int64(12*load.records) {
+				t.Errorf("%d records are stored, and the peak may be %d MiB", stored, budgetKiB>>10)
 			}
 		})
 	}

@@ -24,8 +24,16 @@ type tier struct {
 	url    string
 	bucket backend
 	folder *watchedFolder // if the bucket is one
+	link   *link          // if it is not
 	slots  *semaphore.Weighted
 	outage atomic.Pointer[outage]
+}
+
+// closeIdle ends the tier's idle connections, and the others once their requests are done.
+func (t *tier) closeIdle() {
+	if t.link != nil {
+		t.link.transport.CloseIdleConnections()
+	}
 }
 
 // An outage fails reads at once, or each of a query's objects would wait to learn the same.

@@ -53,5 +53,6 @@ func (f file) Close() error                 { return f.opened.Close() }
 func (f file) Index() ([]byte, error)       { return readIndex(f, f.object) }
 func (file) Fetch([]segment.Extent) error   { return nil }
 func (file) Missing([]segment.Extent) int64 { return 0 }
+func (file) IsCaching() bool                { return false }
 func (file) Downloaded() int64              { return 0 }
 func (file) Forget()                        {}

@@ -167,6 +167,8 @@ func (r *remote) widen(wanted segment.Extent) segment.Extent {
 	return wanted
 }
 
+func (r *remote) IsCaching() bool { return !r.uncachable.Load() }
+
 func (r *remote) Downloaded() int64 { return r.downloaded.Load() }
 
 func (r *remote) Forget() {

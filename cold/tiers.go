@@ -86,8 +86,18 @@ func (t *Tiers) SetAccess(keys Keys, access map[string]Access) {
 		if known.folder != nil {
 			folders[url] = known
 		}
+		known.closeIdle()
 	}
 	t.byURL = folders
+}
+
+// Close ends the connections that are kept for later requests.
+func (t *Tiers) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, known := range t.byURL {
+		known.closeIdle()
+	}
 }
 
 // Delete removes an object from the cache and, unless it is Borrowed, from its tier.
@@ -176,8 +186,12 @@ func (t *Tiers) tier(url string) (*tier, error) {
 		}
 		opened.folder = newWatchedFolder(t.fs, place, t.timeouts)
 		bucket = countedFolder{opened.folder, t.meter.counter(opened.url)}
-	} else if bucket, err = t.openS3(place); err != nil {
-		return nil, unreachable(opened.url, err)
+	} else {
+		s3, err := t.openS3(place)
+		if err != nil {
+			return nil, unreachable(opened.url, err)
+		}
+		bucket, opened.link = s3, s3.link
 	}
 	opened.bucket, t.byURL[url] = bucket, opened
 	return opened, nil

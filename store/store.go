@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -62,7 +61,7 @@ func Open(dir string, options Options) (*Store, error) {
 	s.ingester = ingest.New(folder, s.compactor)
 	s.repairer = repair.New(folder, s.reader, s.tiers)
 	s.subscriptions = subscription.New(folder, s.reader)
-	s.sql = sql.New(s, cmp.Or(options.Memory, DefaultMemory), fleet != nil)
+	s.sql = sql.New(s, folder.Memory, fleet != nil)
 
 	// No answer may have records that expired while the folder was closed.
 	if _, err := expire.Due(s.background.ctx, folder); err != nil {
@@ -97,6 +96,7 @@ func (s *Store) Reconfigure(options Options) error {
 func (s *Store) Close() error {
 	s.background.stop()
 	s.compactor.Close()
+	s.tiers.Close()
 	return s.folder.Close()
 }
 

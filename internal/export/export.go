@@ -15,11 +15,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"edgelog/cold"
 	"edgelog/internal/api"
 	"edgelog/internal/bug"
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
@@ -41,13 +40,16 @@ type Exporter struct {
 	dataDir    string
 	groupBytes int   // of a Parquet row group, in memory
 	fileWeight int64 // about the bytes of a file
-	running    *semaphore.Weighted
 }
 
-// New makes an exporter that keeps within a share of memory, the whole process's budget.
-func New(db *store.Store, dataDir string, memory int64) *Exporter {
-	return &Exporter{db: db, tiers: db.Internals().Tiers, dataDir: dataDir, groupBytes: int(min(memory, 512<<20) / 40), fileWeight: 16 << 20,
-		running: semaphore.NewWeighted(1)}
+// New makes an exporter that keeps within a share of the whole process's budget.
+func New(db *store.Store, dataDir string, budget int64) *Exporter {
+	return &Exporter{db: db, tiers: db.Internals().Tiers, dataDir: dataDir, groupBytes: int(min(budget, 512<<20) / 40), fileWeight: 16 << 20}
+}
+
+// awaitTurn waits for the memory of an export, which one has at a time. A row group is held twice while it is compressed.
+func (e *Exporter) awaitTurn(ctx context.Context) (memory.Claim, error) {
+	return e.db.Internals().Folder.Memory.Acquire(ctx, memory.Export, 2*int64(e.groupBytes))
 }
 
 // A run is one call of Run.
@@ -79,10 +81,11 @@ func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) 
 
 // run also gives the newest head that is all exported.
 func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) (_ api.ExportResult, _ uint32, err error) {
-	if err := e.running.Acquire(ctx, 1); err != nil {
+	claim, err := e.awaitTurn(ctx)
+	if err != nil {
 		return api.ExportResult{}, 0, err
 	}
-	defer e.running.Release(1)
+	defer claim.Release()
 	defer bug.Catch(&err)
 	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
 	if objects := e.db.Internals().Reader.Fleet().Objects(); objects != nil {

@@ -34,10 +34,11 @@ type legacy struct {
 
 // NoteRestore lets the exports of a restored gateway go on. Call it before its objects are taken over.
 func (e *Exporter) NoteRestore(ctx context.Context, gateway string, home manifest.Home, takeOver bool) error {
-	if err := e.running.Acquire(ctx, 1); err != nil {
+	claim, err := e.awaitTurn(ctx)
+	if err != nil {
 		return err
 	}
-	defer e.running.Release(1)
+	defer claim.Release()
 	found := legacy{ID: rand.Text(), Gateway: gateway}
 	newest, ownOldest, anyBorrowed := int64(math.MinInt64), int64(math.MaxInt64), false
 	for seg := range e.db.Internals().Folder.Manifest.Current().All() {

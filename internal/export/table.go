@@ -71,7 +71,7 @@ func (t *table) write(block *columnar.Block, rows []uint32) error {
 // their rows may all lie together.
 func rowBytes(block *columnar.Block) int {
 	const shortBytes = 256
-	bytes := 1 + block.TextBytes()/block.Rows()
+	bytes := 1 + block.WrittenBytes()/block.Rows()
 	for i := range block.Columns() {
 		if block.Name(i).Role().IsVector() {
 			continue

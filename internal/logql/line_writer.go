@@ -14,7 +14,7 @@ type lineWriter struct{ *labelChoice }
 
 func (lineWriter) Size(block *columnar.Block) int {
 	const namesBytes = 128
-	return block.TextBytes()/block.Rows() + namesBytes
+	return block.WrittenBytes()/block.Rows() + namesBytes
 }
 
 func (w lineWriter) Write(block *columnar.Block, rows []uint32, add func(text []byte)) error {

@@ -40,7 +40,7 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	}
 	q := request.Query
 	logs = slices.DeleteFunc(logs, func(l *history.Log) bool { return q.Stream != "" && l.Stream != q.Stream })
-	leave, err := port.Enter(r.Context(), s.renderings)
+	leave, err := port.Queue(r.Context(), s.renderings)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -15,7 +14,6 @@ import (
 	"edgelog/internal/server/reply"
 	"edgelog/internal/source/unpack"
 	"edgelog/internal/text/units"
-	"edgelog/store"
 )
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
@@ -47,9 +45,6 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	result, err := s.store.Append(r.Context(), lines, opts)
 	s.meters.intake[viaIngest].addStored(&result)
 	s.meters.intake[viaIngest].addBody(body.Size, len(result.Refused)+result.Unlisted)
-	if errors.Is(err, store.ErrBusy) {
-		inlet.Of(r).NoteBusy()
-	}
 	if err != nil {
 		return afterSome(result.Accepted, err)
 	}

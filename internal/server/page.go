@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/web"
@@ -20,8 +19,8 @@ func (s *Server) addPageRoutes(t *router) {
 	t.public("GET /{$}", pageFile)
 	t.public("GET "+web.Assets, pageFile)
 
-	// Lists and records have gates of their own, so that a slow count does not hold up a click.
-	lists, records := make(gate.Gate, 4), make(gate.Gate, 1)
+	// Lists and records have slots of their own, so that a slow count does not hold up a click.
+	lists, records := port.NewSlots(4), port.NewSlots(1)
 	t.read("GET /api/v1/page/extent", browsing(s, lists, browse.Params(), s.extent))
 	t.read("GET /api/v1/page/rows", browsing(s, lists, browse.Params("limit", "forward", "cursor", "meta"), s.pageRows))
 	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
@@ -39,13 +38,13 @@ func pageFile(w http.ResponseWriter, r *http.Request) error {
 }
 
 // browsing makes a route of a question whose answer is held whole.
-func browsing[A any](s *Server, g gate.Gate, params api.Params[api.Query], ask func(context.Context, *api.Query) (A, error)) route {
+func browsing[A any](s *Server, slots port.Slots, params api.Params[api.Query], ask func(context.Context, *api.Query) (A, error)) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		q := api.NewQuery(time.Now())
 		if err := decode(r, params, q); err != nil {
 			return err
 		}
-		leave, err := port.Enter(r.Context(), g)
+		leave, err := port.Queue(r.Context(), slots)
 		if err != nil {
 			return err
 		}

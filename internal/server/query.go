@@ -31,7 +31,7 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return s.queryView(w, r, q, sent != nil)
 	}
 	if q.Collapse > 0 {
-		leave, err := port.Enter(r.Context(), s.summaries)
+		leave, err := port.Queue(r.Context(), s.summaries)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"edgelog/internal/api/access"
 	"edgelog/internal/bug"
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
@@ -21,10 +20,10 @@ type route func(http.ResponseWriter, *http.Request) error
 // A router takes routes only together with the right that they need. A pattern is as for
 // http.ServeMux, with a method. Only a route that changes nothing may take GET.
 type router struct {
-	mux       http.ServeMux
-	endpoints []*endpoint
-	inlet     *inlet.Inlet
-	annex     gate.Gate
+	mux        http.ServeMux
+	endpoints  []*endpoint
+	inlet      *inlet.Inlet
+	coldRoutes port.Slots
 }
 
 // An endpoint is a route and who may use it.
@@ -126,7 +125,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {
 		body := e.router.inlet.Open(w, r)
 		defer func() { _ = body.Close() }()
-		// A route that writes first looks at the headers. Others must not wait for a body inside their gates.
+		// A route that writes first looks at the headers. Others must not wait for a body while they hold a slot.
 		if r.Body = body; e.needs != access.Write {
 			if err := body.Settle(); err != nil {
 				return err
@@ -147,7 +146,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if e.light || e.isTail {
 		return e.answer(w, r)
 	}
-	return port.RunErrand(r.Context(), e.router.annex, func(ctx context.Context) error { return e.answer(w, r.WithContext(ctx)) })
+	return port.RunRead(r.Context(), e.router.coldRoutes, func(ctx context.Context) error { return e.answer(w, r.WithContext(ctx)) })
 }
 
 // noRoute tells a wrong method from a wrong path, which the mux would do in plain text.

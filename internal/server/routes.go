@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/port"
 )
@@ -13,14 +12,14 @@ const (
 	maxSummaries   = 2 // whose answers are held whole
 	maxRenderings  = 3 // views and histories, which hold a batch
 	maxDirectories = 2 // which hold every device at once
-	maxAnnexed     = 4 // more of any kind, while they read the cold tier
+	maxColdRoutes  = 4 // more of any kind, while they read the cold tier
 )
 
 func (s *Server) newRoutes() *router {
-	t := &router{inlet: inlet.New(s.memory), annex: make(gate.Gate, maxAnnexed)}
-	directories := make(gate.Gate, maxDirectories)
+	t := &router{inlet: inlet.New(s.store.Internals().Folder.Memory, s.memory()), coldRoutes: port.NewSlots(maxColdRoutes)}
+	directories := port.NewSlots(maxDirectories)
 	t.public("GET /health", health)
-	t.anyone("GET /ready", queueing(make(gate.Gate, 1), s.ready)) // it measures the folder
+	t.anyone("GET /ready", queueing(port.NewSlots(1), s.ready)) // it measures the folder
 	t.anyone("GET /api/v1/access", showAccess)
 
 	t.write("POST /api/v1/ingest", s.ingest)
@@ -62,10 +61,10 @@ func (s *Server) newRoutes() *router {
 	return t
 }
 
-// queueing puts a route behind a gate.
-func queueing(g gate.Gate, answer route) route {
+// queueing has a route wait for one of the slots.
+func queueing(slots port.Slots, answer route) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		leave, err := port.Enter(r.Context(), g)
+		leave, err := port.Queue(r.Context(), slots)
 		if err != nil {
 			return err
 		}

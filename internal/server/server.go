@@ -2,7 +2,7 @@
 // route with the right that it needs.
 //
 // Its sub-packages keep requests within the memory budget: port bounds the connections and the readers,
-// and inlet the bodies, both with gates.
+// and inlet the bodies.
 package server
 
 import (
@@ -18,7 +18,6 @@ import (
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export"
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
 	"edgelog/internal/storage/reader"
@@ -44,8 +43,8 @@ type Server struct {
 	rejectedReload atomic.Pointer[string] // a problem, if the last reload failed
 
 	meters     meters
-	summaries  gate.Gate
-	renderings gate.Gate
+	summaries  port.Slots
+	renderings port.Slots
 
 	background     sync.WaitGroup
 	stopBackground context.CancelFunc
@@ -76,7 +75,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	s.exports = export.NewSchedule(s.exporter, log)
 	s.exports.Set(cfg.Gateway, cfg.Exports)
 	s.config.Store(cfg)
-	s.summaries, s.renderings = make(gate.Gate, maxSummaries), make(gate.Gate, maxRenderings)
+	s.summaries, s.renderings = port.NewSlots(maxSummaries), port.NewSlots(maxRenderings)
 	s.sources = source.New(db, log)
 	s.routes = s.newRoutes()
 

@@ -25,7 +25,7 @@ func (s *Server) tailView(r *http.Request, f *feed, from *store.Bookmark) error 
 		return err
 	}
 	views := &viewFeed{feed: f, printer: view.Printer{Info: &v.Info, Style: &f.query.Style}, needsHeader: from == nil,
-		begin: func() (func(), error) { return port.Enter(r.Context(), s.renderings) }}
+		begin: func() (func(), error) { return port.Queue(r.Context(), s.renderings) }}
 	f.header, f.spell = nil, func(dst []byte, line *store.Record) []byte { return append(dst, line.Raw...) }
 	if f.query.Format == output.CSV {
 		views.addHeader()

@@ -73,7 +73,7 @@ func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query,
 	if err != nil {
 		return err
 	}
-	leave, err := port.Enter(r.Context(), s.renderings)
+	leave, err := port.Queue(r.Context(), s.renderings)
 	if err != nil {
 		return err
 	}

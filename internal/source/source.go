@@ -14,6 +14,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/memory"
 	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/internal/source/follow"
@@ -42,7 +43,7 @@ type plan struct {
 	listener *syslog.Listener // takes new settings with its sockets open
 }
 
-func plans(cfg *config.Config) (all []plan) {
+func plans(cfg *config.Config, accountant *memory.Accountant) (all []plan) {
 	reading := func(r config.Reading) feed.Reading {
 		return feed.Reading{Options: r.Options(cfg.ProfileSet()), Stream: r.Stream}
 	}
@@ -61,7 +62,7 @@ func plans(cfg *config.Config) (all []plan) {
 	for _, s := range cfg.Sources.Kafka {
 		p := plan{kind: "kafka", name: s.Title(), reading: reading(s.Reading)}
 		s.Group, s.Reading = s.GroupID(cfg.Gateway), config.Reading{}
-		p.fixed, p.run = s, func(ctx context.Context, f *feed.Feed) { kafka.Run(ctx, f, s) }
+		p.fixed, p.run = s, func(ctx context.Context, f *feed.Feed) { kafka.Run(ctx, f, s, accountant) }
 		all = append(all, p)
 	}
 	for _, s := range cfg.Sources.File {
@@ -98,8 +99,9 @@ func (r *running) stop() {
 
 // A Set is the sources that run.
 type Set struct {
-	db  feed.Store
-	log *slog.Logger
+	db     feed.Store
+	memory *memory.Accountant
+	log    *slog.Logger
 
 	changing sync.Mutex
 	running  atomic.Pointer[[]*running] // in the order of the settings
@@ -107,7 +109,7 @@ type Set struct {
 
 // New returns an empty set.
 func New(db *store.Store, log *slog.Logger) *Set {
-	s := &Set{db: feed.Into(db), log: log}
+	s := &Set{db: feed.Into(db), memory: db.Internals().Folder.Memory, log: log}
 	s.running.Store(new([]*running))
 	return s
 }
@@ -117,7 +119,7 @@ func New(db *store.Store, log *slog.Logger) *Set {
 func (s *Set) Apply(cfg *config.Config) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	wanted, before := plans(cfg), *s.running.Load()
+	wanted, before := plans(cfg, s.memory), *s.running.Load()
 	var stopping sync.WaitGroup
 	for _, r := range before {
 		if !slices.ContainsFunc(wanted, func(p plan) bool { return p.is(&r.plan) && reflect.DeepEqual(p.fixed, r.fixed) }) {

@@ -6,9 +6,9 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
-	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/scan"
 )
@@ -35,7 +35,7 @@ type plan struct {
 	weight   int
 	notes    notes
 	refused  []scan.Gap // the rows that an INSERT could not store
-	share    *memory.Share
+	share    *usage.Share
 
 	table     *table.Table
 	tableName *syntax.Expr

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/memory"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/rules"
@@ -33,7 +34,7 @@ func open(t testing.TB, indexes map[string][]string) *gateway {
 	db, err := parts.Open(dir, parts.Options{Streams: streams, Tiers: cold.Options{CacheDir: filepath.Join(dir, "cache")}, Now: func() time.Time { return now }})
 	testkit.Check(t, err)
 	t.Cleanup(func() { testkit.Check(t, db.Close()) })
-	return &gateway{db, sql.New(db, store.DefaultMemory, false), now}
+	return &gateway{db, sql.New(db, memory.New(store.DefaultMemory), false), now}
 }
 
 func (g *gateway) write(t testing.TB, lines string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/testkit"
@@ -42,7 +43,7 @@ func TestLargeFleet(t *testing.T) {
 	})
 	t.Run("a small budget refuses with advice, and recovers", func(t *testing.T) {
 		small := *g
-		small.engine = sql.New(g.DB, 3<<20, false)
+		small.engine = sql.New(g.DB, memory.New(3<<20), false)
 		for query, advice := range map[string]string{
 			byDevice:                        "group by fewer",
 			`SELECT n FROM logs ORDER BY n`: "add a LIMIT",
@@ -57,7 +58,7 @@ func TestLargeFleet(t *testing.T) {
 	})
 	t.Run("queries share the budget", func(t *testing.T) {
 		shared := *g
-		shared.engine = sql.New(g.DB, 30<<20, false)
+		shared.engine = sql.New(g.DB, memory.New(30<<20), false)
 		const query = `SELECT device, count(*) FROM logs GROUP BY 1`
 		statement, err := shared.engine.Prepare(query, sql.Options{Now: now})
 		testkit.Check(t, err)

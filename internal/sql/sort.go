@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"edgelog/internal/sql/expr"
-	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 )
 
@@ -90,7 +90,7 @@ type sorter struct {
 	wanted int
 
 	mutex   sync.Mutex
-	account *memory.Account
+	account *usage.Account
 	rows    [][]byte
 	cutoff  atomic.Pointer[[]byte] // no row after it is wanted
 }

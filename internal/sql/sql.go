@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/sql/expr"
-	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/scan"
@@ -34,13 +35,13 @@ type Database interface {
 // An Engine runs the statements on one store, which share its memory.
 type Engine struct {
 	db      Database
-	budget  memory.Budget
+	memory  *memory.Accountant
 	isFleet bool // so each record has a gateway
 }
 
-// New makes an engine for a process that may have the given resident size.
-func New(db Database, residentBytes int64, isFleet bool) *Engine {
-	return &Engine{db, memory.Budget{Bytes: residentBytes / 3}, isFleet}
+// New makes an engine whose groups and sorted rows count with the accountant.
+func New(db Database, accountant *memory.Accountant, isFleet bool) *Engine {
+	return &Engine{db, accountant, isFleet}
 }
 
 // Options are the settings for one statement.
@@ -73,7 +74,7 @@ type Emit func(row []value.Value) error
 // IsRefusal reports whether an error is the statement's fault, so that trying it again is no use.
 func IsRefusal(err error) bool {
 	_, isMistake := errors.AsType[*syntax.Error](err)
-	return isMistake || errors.Is(err, memory.ErrExceeded) || errors.Is(err, expr.ErrTooMuchText)
+	return isMistake || errors.Is(err, usage.ErrExceeded) || errors.Is(err, expr.ErrTooMuchText)
 }
 
 // Writes reports whether a statement changes the store, or why it cannot be read.
@@ -108,7 +109,7 @@ func (e *Engine) Prepare(text string, options Options) (s *Statement, err error)
 // Run calls emit for each row of the answer. Data that cannot be read is no error: the Result names it.
 func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 	p := s.plan
-	p.share = p.budget.Open()
+	p.share = usage.Open(p.memory)
 	defer p.share.Close()
 	err := s.run(ctx, emit)
 	if p.table == nil {

@@ -7,8 +7,8 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
-	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 )
 
@@ -117,9 +117,9 @@ type windowPass struct {
 	rest []*expr.Node // the calls' defaults, then the columns that later steps need
 	out  *expr.Collector
 
-	account    *memory.Account
-	keys       memory.Keys
-	partitions memory.List[partition]
+	account    *usage.Account
+	keys       usage.Keys
+	partitions usage.List[partition]
 
 	held           [][]byte
 	row, neighbour []value.Value

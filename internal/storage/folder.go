@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/arrival"
 	"edgelog/internal/storage/clock"
 	"edgelog/internal/storage/commit"
@@ -62,6 +63,7 @@ type Folder struct {
 	FS     vfs.FS
 	Dir    string
 	Budget Budget
+	Memory *memory.Accountant
 	Clock  *clock.Clock
 	Log    *slog.Logger
 
@@ -81,7 +83,7 @@ type Folder struct {
 	lock  io.Closer
 }
 
-// A Budget shares out the memory, in bytes.
+// A Budget has the sizes, in bytes, that buffers may grow to while the accountant grants them the memory.
 type Budget struct {
 	Head    int // each of two, with what sealing it takes
 	Window  int // of the rows that a seal or merge gathers at a time
@@ -89,8 +91,8 @@ type Budget struct {
 	Indexes int // of open segments
 }
 
-func newBudget(memory int64) Budget {
-	share := int(min(memory, 512<<20) / 64) // past that, larger buffers gain nothing
+func newBudget(resident int64) Budget {
+	share := int(min(resident, 512<<20) / 64) // past that, larger buffers gain nothing
 	return Budget{Head: 10 * share, Window: 6 * share, Page: 8 * share, Indexes: 3 * share}
 }
 
@@ -108,9 +110,10 @@ func Open(dir string, options Options) (*Folder, error) {
 	if err := f.SetRules(options.Rules); err != nil {
 		return nil, err
 	}
-	f.Problems, f.Heads, f.Scans = fault.NewProblems(f.Log), head.NewList(f.Log), scan.NewEngine(f.Budget.Page)
+	f.Memory = memory.New(max(cmp.Or(options.Memory, DefaultMemory), memory.MinBudget))
+	f.Problems, f.Heads, f.Scans = fault.NewProblems(f.Log), head.NewList(f.Memory, f.Log), scan.NewEngine(f.Memory, f.Budget.Page)
 	f.Files, f.Disk = segcache.New(f.Path(segmentsName), int64(f.Budget.Indexes)), quota.New(dir, f.measure)
-	f.Builder = segment.NewBuilder(f.FS, f.Files.Dir(), f.Budget.Window, func(stream string) segment.Settings { return f.Rules().Of(stream).Settings })
+	f.Builder = segment.NewBuilder(f.FS, f.Files.Dir(), f.Memory, f.Budget.Window, func(stream string) segment.Settings { return f.Rules().Of(stream).Settings })
 
 	for _, name := range []string{logsName, segmentsName} {
 		if err := f.FS.MakeFolder(f.Path(name)); err != nil {
@@ -146,7 +149,7 @@ func (f *Folder) recover(options Options) error {
 	f.removeDrafts(f.Path(DamagedName))
 	f.Duplicates = dedupe.New(f.Heads, f.Manifest, f.Files)
 	f.Arrivals = arrival.New(f.FS, f.Path(arrivalsName), f.Disk, f.Log)
-	f.Commits, err = commit.Open(commit.Options{FS: f.FS, Dir: f.Path(logsName), HeadMemory: f.Budget.Head, Heads: f.Heads, Duplicates: f.Duplicates,
+	f.Commits, err = commit.Open(commit.Options{FS: f.FS, Dir: f.Path(logsName), HeadMemory: f.Budget.Head, Memory: f.Memory, Heads: f.Heads, Duplicates: f.Duplicates,
 		Arrivals: f.Arrivals, Manifest: f.Manifest, Builder: f.Builder, Disk: f.Disk, Evidence: f.Evidence, Problems: f.Problems, Clock: f.Clock, Log: f.Log}, logs, f.Rules())
 	if err != nil {
 		return errors.Join(err, f.Manifest.Close())
@@ -188,5 +191,6 @@ func (f *Folder) Close() error {
 	}
 	err = errors.Join(err, f.Manifest.Close())
 	f.Files.Close()
+	f.Builder.Close()
 	return errors.Join(err, f.lock.Close())
 }

@@ -19,10 +19,14 @@ type Snapshot struct {
 	Heads   head.Snapshot
 
 	manifest *manifest.Manifest
+	unpin    func()
 }
 
 // Release ends the use of the snapshot.
-func (s *Snapshot) Release() { s.manifest.Release(s.Version) }
+func (s *Snapshot) Release() {
+	s.unpin()
+	s.manifest.Release(s.Version)
+}
 
 // Snapshot takes one. No lock covers both the manifest and the heads, so it tries again if a seal
 // ends between the two.
@@ -31,7 +35,8 @@ func (f *Folder) Snapshot() *Snapshot {
 		v := f.Manifest.Acquire()
 		heads := f.Heads.Snapshot()
 		if f.Manifest.Current().Sealed == v.Sealed {
-			return &Snapshot{Version: v, Heads: heads.After(v.Sealed), manifest: f.Manifest}
+			heads = heads.After(v.Sealed)
+			return &Snapshot{Version: v, Heads: heads, manifest: f.Manifest, unpin: f.Heads.Pin(heads)}
 		}
 		f.Manifest.Release(v)
 	}

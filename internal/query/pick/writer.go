@@ -33,7 +33,7 @@ func cutValue(packed string) (value, rest string) {
 }
 
 func (w *writer) Size(block *columnar.Block) int {
-	return block.TextBytes()/block.Rows() + lengthBytes*len(w.paths)
+	return block.WrittenBytes()/block.Rows() + lengthBytes*len(w.paths)
 }
 
 func (w *writer) Write(block *columnar.Block, rows []uint32, add func([]byte)) error {

@@ -28,13 +28,12 @@ func (u *Upload) Stream(encoding string) (*Body, error) {
 	if u.length > maxBodyBytes {
 		return nil, errTooLarge
 	}
-	if u.encoding == "" && u.length > freeChunkBytes && u.inlet.lanes.TryEnter() { // which spares the copy into chunks
-		u.hold(&u.inlet.lanes)
-		u.settled = true
+	if u.encoding == "" && u.length > freeChunkBytes && u.inlet.streams.TryAcquire(1) { // which spares the copy into chunks
+		u.settled, u.isStreamed = true, true
 	}
 	body, err := u.unpacked(true)
 	if err == nil {
-		body.atEnd = u.leaveTurnstiles
+		body.atEnd = u.release
 	}
 	if err == nil && (u.encoding != "identity" || encoding != "") { // such a body may be the middle of a file
 		err = body.decode(encoding)
@@ -42,7 +41,7 @@ func (u *Upload) Stream(encoding string) (*Body, error) {
 	return body, err
 }
 
-// ForDecoder waits for the body, and for a turn to decode a shipper's format.
+// ForDecoder waits for the body, and for the memory to decode a shipper's format.
 func (u *Upload) ForDecoder(isText bool) (*Body, error) {
 	if u.length > maxBodyBytes {
 		return nil, errTooLarge
@@ -50,7 +49,7 @@ func (u *Upload) ForDecoder(isText bool) (*Body, error) {
 	if err := u.Settle(); err != nil {
 		return nil, err
 	}
-	if err := u.take(&u.inlet.decoders); err != nil {
+	if err := u.reserveDecoder(); err != nil {
 		return nil, err
 	}
 	body, err := u.unpacked(isText)
@@ -93,12 +92,12 @@ func (u *Upload) unpacked(isText bool) (*Body, error) {
 func (u *Upload) unpack(body io.Reader, packing unpack.Packing) (io.Reader, error) {
 	switch packing {
 	case unpack.Zstd:
-		if err := u.takeHeavy(); err != nil {
+		if err := u.takeLarge(zstdWindow); err != nil {
 			return nil, err
 		}
-		return u.kit.Reader(body, packing, zstdWindow)
+		return u.large.Reader(body, packing, zstdWindow)
 	case unpack.Gzip, unpack.Deflate, unpack.SnappyFrames:
-		if err := u.take(&u.inlet.unpackers); err != nil {
+		if err := u.reserve(&u.unpackClaim, unpackerBytes); err != nil {
 			return nil, err
 		}
 	}

@@ -1,5 +1,5 @@
-// Package inlet reads and unpacks requests' bodies within a memory budget, and cuts off a slow sender
-// who keeps others waiting.
+// Package inlet reads and unpacks requests' bodies within the store's memory budget, and cuts off a slow
+// sender who keeps others waiting.
 package inlet
 
 import (
@@ -9,82 +9,97 @@ import (
 	"time"
 	"weak"
 
-	"edgelog/internal/server/gate"
+	"golang.org/x/sync/semaphore"
+
+	"edgelog/internal/memory"
 	"edgelog/internal/source/unpack"
 	"edgelog/store"
 )
 
 const (
-	// A body waits for its end in chunks, so it holds no more than it has sent. If it is too long for
-	// that, or the chunks run out, it needs a lane: the right to keep other buffers waiting on the network.
+	// A body waits for its end in chunks, so it holds no more than it has sent. If it is too long for that, or
+	// there is no memory for a chunk, it is streamed: larger buffers then wait on the network with it.
 	freeChunkBytes = 4 << 10
 	chunkBytes     = 16 << 10
-	maxChunks      = 192
 	chunksPerBody  = 64
-	maxLanes       = 6 // half of the store's buffers
+	maxStreams     = 6 // so that senders on the network cannot hold all the store's buffers
 
 	// A sender that falls this far behind this rate is cut off, but only if others wait for what it holds.
 	slowBytesPerSecond = 8 << 10
 	slowGrace          = time.Second
 	slowPoll           = 100 * time.Millisecond
 
-	maxUnpackers = 8 // more than the lanes, so that senders on the network cannot hold them all
-	maxDecoders  = 4 // of shippers' formats
-	turnPatience = 5 * time.Second
+	// unpackerBytes is what gzip, deflate or snappy's stream format takes to read.
+	unpackerBytes = 160 << 10
+	// decoderBytes is what a decoder of a shipper's format takes beside the body.
+	decoderBytes = 512 << 10
+
+	// patience is how long a request waits for memory, or to be streamed, before it is refused.
+	patience = 5 * time.Second
 )
 
-// A turnstile is a gate that knows whether anyone waits, and at which nobody waits long.
-type turnstile struct {
-	gate.Gate
-	waiting atomic.Int32
+// An Inlet is what the bodies of all requests share.
+type Inlet struct {
+	memory *memory.Accountant
+	budget int64 // of the whole process
+	chunks sync.Pool
+
+	streams       *semaphore.Weighted
+	streamWaiters atomic.Int32
+
+	lastLarge weak.Pointer[largeBuffers] // belongs to the one holder of memory.LargeBody
 }
 
-func (t *turnstile) await(ctx context.Context) error {
-	if t.TryEnter() {
+// New makes an inlet for a process with that budget of resident memory.
+func New(accountant *memory.Accountant, budget int64) *Inlet {
+	return &Inlet{memory: accountant, budget: budget, streams: semaphore.NewWeighted(maxStreams),
+		chunks: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
+}
+
+// patient gives the context for one wait.
+func (u *Upload) patient() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(u.ctx, patience, store.ErrBusy)
+}
+
+// reserve adds bytes to one of the upload's claims, until the request ends.
+func (u *Upload) reserve(claim *memory.Claim, bytes int64) error {
+	if bytes == 0 || claim.TryGrow(bytes) {
 		return nil
 	}
-	t.waiting.Add(1)
-	defer t.waiting.Add(-1)
-	if entered, err := t.EnterBefore(ctx, time.After(turnPatience)); entered || err != nil {
-		return err
+	ctx, cancel := u.patient()
+	defer cancel()
+	return claim.Grow(ctx, bytes)
+}
+
+// awaitStream waits until the body may be streamed.
+func (u *Upload) awaitStream() error {
+	if u.isStreamed = u.inlet.streams.TryAcquire(1); u.isStreamed {
+		return nil
 	}
-	return store.ErrBusy
+	u.inlet.streamWaiters.Add(1)
+	defer u.inlet.streamWaiters.Add(-1)
+	ctx, cancel := u.patient()
+	defer cancel()
+	if u.isStreamed = u.inlet.streams.Acquire(ctx, 1) == nil; u.isStreamed {
+		return nil
+	}
+	return context.Cause(ctx)
 }
 
-// An Inlet lends out the memory for requests' bodies, which bounds it.
-type Inlet struct {
-	memory func() int64 // the budget of the whole process
-	chunks gate.Gate
-	spare  sync.Pool
-
-	lanes, unpackers, decoders turnstile
-	heavy                      turnstile // for megabytes: a zstd window, or a large body that is held whole
-
-	lastKit  weak.Pointer[heavyKit]    // belongs to whoever is inside heavy
-	lastBusy atomic.Pointer[time.Time] // when the store last turned a body away
-}
-
-// New gives an inlet with nothing lent.
-func New(memory func() int64) *Inlet {
-	in := &Inlet{memory: memory, chunks: make(gate.Gate, maxChunks), spare: sync.Pool{New: func() any { return new([chunkBytes]byte) }}}
-	in.lanes.Gate, in.unpackers.Gate, in.decoders.Gate, in.heavy.Gate = make(gate.Gate, maxLanes), make(gate.Gate, maxUnpackers), make(gate.Gate, maxDecoders), make(gate.Gate, 1)
-	return in
-}
-
-// A heavyKit passes from one request to the next, since the collector would free it too late for the budget.
-type heavyKit struct {
+// largeBuffers pass from one request to the next, since the collector would free them too late for the budget.
+type largeBuffers struct {
 	unpack.Unpacker
 	body []byte
 }
 
-// takeHeavy lends the kit until the request ends.
-func (u *Upload) takeHeavy() error {
-	if err := u.take(&u.inlet.heavy); err != nil {
+// takeLarge lends the large buffers until the request ends, and counts bytes more for their use.
+func (u *Upload) takeLarge(bytes int64) error {
+	if err := u.reserve(&u.largeClaim, bytes); err != nil {
 		return err
 	}
-	if u.kit = u.inlet.lastKit.Value(); u.kit == nil {
-		u.kit = new(heavyKit)
-		u.inlet.lastKit = weak.Make(u.kit)
+	if u.large = u.inlet.lastLarge.Value(); u.large == nil {
+		u.large = new(largeBuffers)
+		u.inlet.lastLarge = weak.Make(u.large)
 	}
 	return nil
 }

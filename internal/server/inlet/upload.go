@@ -8,11 +8,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/server/port"
 	"edgelog/internal/server/reply"
 )
@@ -32,14 +32,17 @@ type Upload struct {
 	length     int64 // negative if unknown
 	encoding   string
 
-	settled bool // it is whole, or has a lane
-	ahead   net.Buffers
-	lent    []*[chunkBytes]byte
-	kit     *heavyKit
-	err     error // of the source
+	settled      bool // it is whole, or streamed
+	isStreamed   bool
+	ahead        net.Buffers
+	chunks       []*[chunkBytes]byte
+	large        *largeBuffers
+	hasLargeBody bool  // largeClaim covers large.body
+	err          error // of the source
 
-	mu           sync.Mutex // the alarm runs beside Read
-	held         []*turnstile
+	chunkClaim, unpackClaim, largeClaim memory.Claim
+
+	mu           sync.Mutex // the alarm runs beside Read, and looks at the fields above only while that waits
 	alarm        *time.Timer
 	lag          time.Duration
 	reading, cut bool
@@ -48,31 +51,11 @@ type Upload struct {
 // Open takes over a request's body. Close the result.
 func (in *Inlet) Open(w http.ResponseWriter, r *http.Request) *Upload {
 	return &Upload{inlet: in, ctx: r.Context(), source: r.Body, connection: http.NewResponseController(w),
-		length: r.ContentLength, encoding: strings.ToLower(r.Header.Get("Content-Encoding"))}
+		length: r.ContentLength, encoding: strings.ToLower(r.Header.Get("Content-Encoding")),
+		chunkClaim: in.memory.Claim(memory.Receive), unpackClaim: in.memory.Claim(memory.Unpack), largeClaim: in.memory.Claim(memory.LargeBody)}
 }
 
-// take holds a place at a turnstile until the request ends.
-func (u *Upload) take(t *turnstile) error {
-	if slices.Contains(u.held, t) {
-		return nil
-	}
-	err := t.await(u.ctx)
-	if err == nil {
-		u.hold(t)
-	}
-	return err
-}
-
-func (u *Upload) hold(t *turnstile) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.held = append(u.held, t)
-}
-
-// NoteBusy says that the store has turned a body away, so slow senders are in the way for a while.
-func (u *Upload) NoteBusy() { u.inlet.lastBusy.Store(new(time.Now())) }
-
-// Settle waits for the whole body, or else for a lane.
+// Settle waits for the whole body, or else until it may be streamed.
 func (u *Upload) Settle() error {
 	if u.settled {
 		return nil
@@ -83,15 +66,15 @@ func (u *Upload) Settle() error {
 		size = min(size, u.length)
 	}
 	u.readAhead(make([]byte, size+1)) // one more, to meet the end
-	for u.err == nil && len(u.lent) < chunksPerBody && u.inlet.chunks.TryEnter() {
-		chunk := u.inlet.spare.Get().(*[chunkBytes]byte)
-		u.lent = append(u.lent, chunk)
+	for u.err == nil && len(u.chunks) < chunksPerBody && u.chunkClaim.TryGrow(chunkBytes) {
+		chunk := u.inlet.chunks.Get().(*[chunkBytes]byte)
+		u.chunks = append(u.chunks, chunk)
 		u.readAhead(chunk[:])
 	}
 	if u.err != nil {
 		return nil
 	}
-	return u.take(&u.inlet.lanes)
+	return u.awaitStream()
 }
 
 // StartsWith looks at the body as it was sent, and takes nothing from it. Call it before Read.
@@ -175,35 +158,38 @@ func (u *Upload) giveWay() {
 	}
 }
 
+// inTheWay reports whether others wait for something that the upload holds.
 func (u *Upload) inTheWay() bool {
-	busy := u.inlet.lastBusy.Load()
+	isWanted := u.inlet.memory.HasWaiters
 	return port.IsCrowded(u.ctx) ||
-		len(u.lent) > 0 && u.inlet.lanes.waiting.Load() > 0 ||
-		len(u.held) > 0 && busy != nil && time.Since(*busy) < slowGrace ||
-		slices.ContainsFunc(u.held, func(t *turnstile) bool { return t.waiting.Load() > 0 })
+		(u.isStreamed || len(u.chunks) > 0) && u.inlet.streamWaiters.Load() > 0 ||
+		u.isStreamed && isWanted(memory.Piece) ||
+		u.unpackClaim.Bytes() > 0 && isWanted(memory.Unpack) ||
+		u.largeClaim.Bytes() > 0 && isWanted(memory.LargeBody)
 }
 
 func (u *Upload) returnChunks() {
-	for _, chunk := range u.lent {
-		u.inlet.spare.Put(chunk)
-		u.inlet.chunks.Leave()
+	for _, chunk := range u.chunks {
+		u.inlet.chunks.Put(chunk)
 	}
-	u.ahead, u.lent = nil, nil
+	u.ahead, u.chunks = nil, nil
+	u.chunkClaim.Release()
 }
 
-func (u *Upload) leaveTurnstiles() {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for _, t := range u.held {
-		t.Leave()
+// release gives back what was lent for streaming and unpacking the body.
+func (u *Upload) release() {
+	if u.isStreamed {
+		u.inlet.streams.Release(1)
 	}
-	u.held, u.kit = nil, nil
+	u.isStreamed, u.large, u.hasLargeBody = false, nil, false
+	u.unpackClaim.Release()
+	u.largeClaim.Release()
 }
 
 // Close gives back all that was lent.
 func (u *Upload) Close() error {
 	u.returnChunks()
-	u.leaveTurnstiles()
+	u.release()
 	u.settled, u.err = true, cmp.Or(u.err, http.ErrBodyReadAfterClose)
 	return nil
 }

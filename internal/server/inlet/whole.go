@@ -19,11 +19,16 @@ const (
 )
 
 // WholeLimit is the most that a body which is held whole may take.
-func (u *Upload) WholeLimit() int { return int(min(u.inlet.memory()/wholeShare, maxBodyBytes)) }
+func (u *Upload) WholeLimit() int { return int(min(u.inlet.budget/wholeShare, maxBodyBytes)) }
 
 func tooLargeToHold(limit int) error {
 	return reply.Refuse(http.StatusRequestEntityTooLarge,
 		"this format is read whole, and the body is over %s: send smaller batches, or give serve more --memory", units.FormatSize(int64(limit)))
+}
+
+// reserveDecoder waits for the memory to decode a body of usual size that is held whole, unless it has that already.
+func (u *Upload) reserveDecoder() error {
+	return u.reserve(&u.unpackClaim, max(decoderBytes+usualWholeBytes-u.unpackClaim.Bytes(), 0))
 }
 
 // Hold reads a body to its end, or to one byte past limit.
@@ -68,13 +73,16 @@ func (u *Upload) grow(buffer []byte, size, limit int) ([]byte, error) {
 
 // largeBuffer is empty, and has room for one byte more than limit.
 func (u *Upload) largeBuffer(limit int) ([]byte, error) {
-	if err := u.takeHeavy(); err != nil {
-		return nil, err
+	if !u.hasLargeBody {
+		if err := u.takeLarge(int64(limit)); err != nil {
+			return nil, err
+		}
+		u.hasLargeBody = true
 	}
-	if cap(u.kit.body) <= limit {
-		u.kit.body = make([]byte, 0, limit+1)
+	if cap(u.large.body) <= limit {
+		u.large.body = make([]byte, 0, limit+1)
 	}
-	return u.kit.body[: 0 : limit+1], nil
+	return u.large.body[: 0 : limit+1], nil
 }
 
 // Unsnap gives a whole body whose format includes snappy's block format, as Loki's protobuf does.
@@ -101,7 +109,7 @@ func (u *Upload) snappyBlock() (*Body, error) {
 	if err := u.Settle(); err != nil {
 		return nil, err
 	}
-	if err := u.take(&u.inlet.decoders); err != nil {
+	if err := u.reserveDecoder(); err != nil {
 		return nil, err
 	}
 	whole, err := u.readSnappyBlock(&Body{body: u})

@@ -72,7 +72,7 @@ func (c *conn) expectHeader() {
 func (c *conn) shrink() {
 	if c.large {
 		c.large = false
-		c.port.largeHeaders.Leave()
+		c.port.largeHeaders.Release(1)
 	}
 }
 
@@ -147,7 +147,7 @@ func (c *conn) checkHeader() (inHeader bool, refused *reply.Refusal) {
 	case c.bytes >= maxHeaderBytes:
 		refused = errHeaderBytes
 	case c.bytes >= usualHeaderBytes && !c.large:
-		if c.large = c.port.largeHeaders.TryEnter(); !c.large {
+		if c.large = c.port.largeHeaders.TryAcquire(1); !c.large {
 			refused = errLargeHeaders
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"edgelog/internal/api/access"
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/reply"
 )
 
@@ -66,12 +65,14 @@ type Port struct {
 	certificate atomic.Pointer[tls.Certificate]
 	patience    time.Duration
 
-	places       gate.Gate // one for each connection
-	readers      gate.Gate // so that however slowly they read, writers find a place
-	answers      gate.Gate // of the readers
-	coldAnswers  gate.Gate // likewise
-	coldQueue    gate.Gate // before those
-	largeHeaders gate.Gate
+	maxReaders, maxColdQueue int64
+
+	connections  Slots
+	readers      Slots // so that however slowly they read, writers find a connection
+	answers      Slots // of the readers
+	coldAnswers  Slots // likewise
+	coldQueue    Slots // for those that wait for coldAnswers
+	largeHeaders Slots
 	crowded      atomic.Bool // a connection is waiting for a place
 	life         context.Context
 	end          context.CancelFunc
@@ -87,7 +88,7 @@ func Listen(address string, credentials Credentials, options Options) (*Port, er
 		return nil, err
 	}
 	p := &Port{Listener: listener, handler: options.Handler, meters: options.Meters, patience: crowdedPatience,
-		largeHeaders: make(gate.Gate, maxLargeHeaders), conns: map[*conn]struct{}{}}
+		largeHeaders: NewSlots(maxLargeHeaders), conns: map[*conn]struct{}{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.SetCredentials(credentials)
 	places := options.Memory / budgetPerConn
@@ -97,9 +98,10 @@ func Listen(address string, credentials Credentials, options Options) (*Port, er
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.certificate.Load(), nil }}
 		places, p.patience = options.Memory/budgetPerTLSConn, crowdedTLSPatience
 	}
-	p.places, p.readers = make(gate.Gate, places), make(gate.Gate, places*3/8)
-	p.answers = make(gate.Gate, options.Memory/budgetPerAnswer)
-	p.coldAnswers, p.coldQueue = make(gate.Gate, options.Memory/budgetPerColdAnswer), make(gate.Gate, options.Memory/budgetPerColdWait)
+	p.maxReaders, p.maxColdQueue = places*3/8, options.Memory/budgetPerColdWait
+	p.connections, p.readers = NewSlots(places), NewSlots(p.maxReaders)
+	p.answers = NewSlots(options.Memory / budgetPerAnswer)
+	p.coldAnswers, p.coldQueue = NewSlots(options.Memory/budgetPerColdAnswer), NewSlots(p.maxColdQueue)
 	p.web = NewHTTP(http.HandlerFunc(p.answer), options.Log)
 	p.web.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
 	p.web.ConnState = func(c net.Conn, state http.ConnState) {
@@ -171,7 +173,7 @@ func (p *Port) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	waited := !p.places.TryEnter()
+	waited := !p.connections.TryAcquire(1)
 	if waited && !p.takePlace() {
 		_ = raw.Close()
 		return nil, net.ErrClosed
@@ -190,7 +192,7 @@ func (p *Port) Accept() (net.Conn, error) {
 func (p *Port) takePlace() bool {
 	p.crowded.Store(true)
 	defer p.crowded.Store(false)
-	return p.places.Press(p.life, crowdedPoll, func() { p.dropLongest((*conn).idleFor, p.patience) }) == nil
+	return acquireEvicting(p.life, p.connections, crowdedPoll, func() { p.dropLongest((*conn).idleFor, p.patience) }) == nil
 }
 
 // dropLongest closes the connection that has kept the port waiting longest, if that is longer than patience.
@@ -216,7 +218,7 @@ func (p *Port) forget(c *conn) {
 	defer p.mu.Unlock()
 	delete(p.conns, c)
 	p.meters.Connections.Add(-1)
-	p.places.Leave()
+	p.connections.Release(1)
 }
 
 type connKey struct{}

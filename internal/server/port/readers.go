@@ -5,23 +5,16 @@ import (
 	"net/http"
 	"time"
 
-	"edgelog/internal/server/gate"
 	"edgelog/internal/server/reply"
-	"edgelog/store/strain"
 )
 
 const (
-
 	// Of the memory budget, each answer that is being sent may count on this much. It uses about a fifth.
 	budgetPerAnswer = 6 << 20
 
 	// Likewise for those that read the cold tier, which come on top, and for those that wait to.
 	budgetPerColdAnswer = 16 << 20
 	budgetPerColdWait   = 2 << 20
-
-	// While the heap is near its limit, no answer starts beside this many.
-	strainedAnswers = 2
-	strainPoll      = 20 * time.Millisecond
 
 	// While others wait for their answer, a reader who takes nothing for this long gives way.
 	readerPatience = 2 * time.Second
@@ -33,18 +26,13 @@ func AdmitReader(ctx context.Context) (leave func(), err error) {
 	switch p := of(ctx); {
 	case p == nil:
 		return func() {}, nil
-	case p.readers.TryEnter():
-		return p.readers.Leave, nil
+	case p.readers.TryAcquire(1):
+		return func() { p.readers.Release(1) }, nil
 	default:
-		return nil, reply.Refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", cap(p.readers))
+		return nil, reply.Refuse(http.StatusTooManyRequests, "%d requests are reading already: try again", p.maxReaders)
 	}
 }
 
-func (p *Port) awaitAnswer(ctx context.Context, answers gate.Gate) error {
-	dropStalled := func() { p.dropLongest((*conn).blockedFor, readerPatience) }
-	for len(answers) >= strainedAnswers && strain.High() && ctx.Err() == nil {
-		dropStalled()
-		time.Sleep(strainPoll)
-	}
-	return answers.Press(ctx, readerPoll, dropStalled)
+func (p *Port) awaitAnswer(ctx context.Context, answers Slots) error {
+	return acquireEvicting(ctx, answers, readerPoll, func() { p.dropLongest((*conn).blockedFor, readerPatience) })
 }

@@ -24,7 +24,7 @@ func MarkJSON(w http.ResponseWriter) { w.Header()["Content-Type"] = jsonType }
 
 // JSON writes a whole reply, and returns nil for the route to return.
 func JSON(w http.ResponseWriter, body any) error {
-	CutOffIfStalled(w) // or a client could keep a gate shut
+	CutOffIfStalled(w) // or a client could keep a slot for ever
 	MarkJSON(w)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)

@@ -17,6 +17,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/memory"
 	"edgelog/internal/parse"
 	"edgelog/internal/source/feed"
 	"edgelog/store"
@@ -26,9 +27,9 @@ import (
 const commitTimeout = 3 * time.Second
 
 // Run takes records until ctx ends. The source needs a Group.
-func Run(ctx context.Context, f *feed.Feed, source config.KafkaSource) {
+func Run(ctx context.Context, f *feed.Feed, source config.KafkaSource, accountant *memory.Accountant) {
 	f.Retry(ctx, func(ctx context.Context) error {
-		c := &consumer{feed: f, source: source,
+		c := &consumer{feed: f, source: source, memory: accountant,
 			ledger: &ledger{prefix: fmt.Sprintf("kafka/%q/", source.Group), positions: f.Positions, readings: map[partition]*reading{}}}
 		return explain(c.run(ctx))
 	})
@@ -37,6 +38,7 @@ func Run(ctx context.Context, f *feed.Feed, source config.KafkaSource) {
 type consumer struct {
 	feed    *feed.Feed
 	source  config.KafkaSource
+	memory  *memory.Accountant
 	ledger  *ledger
 	batcher *feed.Batcher[mark]
 	client  atomic.Pointer[kgo.Client]
@@ -46,7 +48,7 @@ type consumer struct {
 }
 
 func (c *consumer) run(ctx context.Context) error {
-	throttle, err := newThrottle(c.source)
+	throttle, err := newThrottle(c.source, c.memory)
 	if err != nil {
 		return err
 	}

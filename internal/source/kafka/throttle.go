@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"edgelog/internal/config"
-	"edgelog/store/strain"
+	"edgelog/internal/memory"
 )
 
 const (
@@ -33,6 +33,7 @@ var errLater = errors.New("enough is unpacked for now")
 // broker besides the one that is being stored.
 type throttle struct {
 	kgo.Decompressor
+	memory     *memory.Accountant
 	usualPause func(failures int) time.Duration
 	putOff     atomic.Pointer[time.Time] // when a batch last was
 	turn       chan struct{}             // full from the start of a large reply until it is stored
@@ -43,7 +44,7 @@ type throttle struct {
 	lastUnpacked time.Time
 }
 
-func newThrottle(source config.KafkaSource) (*throttle, error) {
+func newThrottle(source config.KafkaSource, accountant *memory.Accountant) (*throttle, error) {
 	// The library hands out its bounded decompressor and its pauses only through a client. This one never connects.
 	client, err := kgo.NewClient(kgo.MaxDecompressBatchBytes(maxBatch(source)), kgo.DisableClientMetrics())
 	if err != nil {
@@ -51,7 +52,7 @@ func newThrottle(source config.KafkaSource) (*throttle, error) {
 	}
 	defer client.Close()
 	return &throttle{Decompressor: client.OptValue(kgo.WithDecompressor).(kgo.Decompressor),
-		usualPause: client.OptValue(kgo.RetryBackoffFn).(func(int) time.Duration), turn: make(chan struct{}, 1)}, nil
+		memory: accountant, usualPause: client.OptValue(kgo.RetryBackoffFn).(func(int) time.Duration), turn: make(chan struct{}, 1)}, nil
 }
 
 // pause spares a batch that was just put off the seconds that the client would wait after a failure.
@@ -93,6 +94,9 @@ func (t *throttle) during(fetches kgo.Fetches, store func(kgo.Fetches)) {
 	defer t.working.Add(-1)
 	weight := 0
 	fetches.EachRecord(func(r *kgo.Record) { weight += len(r.Key) + len(r.Value) + recordBytes })
+	claim := t.memory.Claim(memory.Broker)
+	claim.Set(int64(weight)) // it is here already, so other work must shrink
+	defer claim.Release()
 	// A poll of nothing but batches that were put off may overtake the one that they wait for.
 	if weight > 0 || time.Since(t.lastUnpacked) > lostAfter {
 		t.unpacked = 0
@@ -102,7 +106,6 @@ func (t *throttle) during(fetches kgo.Fetches, store func(kgo.Fetches)) {
 		store(fetches)
 	} else {
 		store(fetches)
-		strain.Ease()
 		t.mu.Unlock()
 	}
 	if weight >= fetchBytes {

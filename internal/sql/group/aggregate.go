@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"edgelog/internal/sql/expr"
-	"edgelog/internal/sql/memory"
 	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/text/units"
 )
@@ -23,7 +23,7 @@ type Aggregate struct {
 }
 
 type accumulator interface {
-	grow(groups int, account *memory.Account)
+	grow(groups int, account *usage.Account)
 	add(rows)
 	result(group uint32) value.Value
 	// remark says what the results leave out, if anything.
@@ -36,7 +36,7 @@ type rows struct {
 	oneGroup bool // is known to have them all
 	args     []expr.Vector
 	batch    *expr.Batch
-	account  *memory.Account
+	account  *usage.Account
 }
 
 var arguments = map[string]struct{ least, most int }{
@@ -150,11 +150,11 @@ func (s *skipped) remark() string {
 }
 
 type counter struct {
-	counts memory.List[int64]
+	counts usage.List[int64]
 	groups int
 }
 
-func (c *counter) grow(groups int, account *memory.Account) {
+func (c *counter) grow(groups int, account *usage.Account) {
 	c.groups = groups
 	c.counts.Grow(groups, account)
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/text/units"
 )
@@ -14,9 +14,9 @@ type chooser struct {
 	by   criterion
 	sign int
 
-	chosen         memory.List[value.Value]
-	keys           memory.List[value.Value]
-	places         memory.List[place]
+	chosen         usage.List[value.Value]
+	keys           usage.List[value.Value]
+	places         usage.List[place]
 	numbers, texts int64
 }
 
@@ -31,7 +31,7 @@ const (
 
 type place struct{ time, arrival int64 }
 
-func (c *chooser) grow(groups int, account *memory.Account) {
+func (c *chooser) grow(groups int, account *usage.Account) {
 	switch c.chosen.Grow(groups, account); c.by {
 	case byKey:
 		c.keys.Grow(groups, account)

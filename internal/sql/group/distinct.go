@@ -2,7 +2,7 @@ package group
 
 import (
 	"edgelog/internal/sql/expr"
-	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/usage"
 )
 
 // mapEntryBytes is what an entry of two words takes in a map that is about to grow, or just has.
@@ -11,7 +11,7 @@ const mapEntryBytes = 40
 // distinct remembers which values each group has had. It numbers the values, and keeps a word of
 // bits for each group and 64 numbers, since groups mostly share their values.
 type distinct struct {
-	values memory.Keys
+	values usage.Keys
 	seen   map[uint64]uint64
 }
 

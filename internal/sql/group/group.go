@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"edgelog/internal/sql/expr"
-	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 )
 
@@ -19,12 +19,12 @@ type Table struct {
 	aggregates []*Aggregate
 
 	mutex   sync.Mutex
-	account *memory.Account
-	groups  memory.Keys
+	account *usage.Account
+	groups  usage.Keys
 }
 
 // New makes a table, which with no keys has one group from the start.
-func New(keys []*expr.Node, aggregates []*Aggregate, share *memory.Share) *Table {
+func New(keys []*expr.Node, aggregates []*Aggregate, share *usage.Share) *Table {
 	account := share.Account(advice)
 	t := &Table{keys: keys, aggregates: aggregates, account: account}
 	if len(keys) == 0 {
@@ -69,7 +69,7 @@ func (t *Table) Add(b *expr.Batch) error {
 
 // Number gives each row the number of its key. It looks a key up once for each mix of the vectors'
 // values if those are few, and otherwise once for each run of rows.
-func Number(known *memory.Keys, keys []expr.Vector, b *expr.Batch, account *memory.Account) []uint32 {
+func Number(known *usage.Keys, keys []expr.Vector, b *expr.Batch, account *usage.Account) []uint32 {
 	numbers := b.Indexes(b.Len)
 	lookUp := func(row int) uint32 {
 		b.Buffer = expr.Encode(b.Buffer[:0], keys, row)

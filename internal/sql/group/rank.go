@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 )
 
@@ -25,7 +25,7 @@ type ranker struct {
 	unit    value.Kind
 	numbers []float64
 	ids     map[uint64]uint32 // by the bits of a number
-	samples memory.List[sample]
+	samples usage.List[sample]
 	sorted  []tally
 }
 
@@ -44,7 +44,7 @@ func newRanker(share float64, unit value.Kind) *ranker {
 	return &ranker{share: share, unit: unit, ids: map[uint64]uint32{}}
 }
 
-func (k *ranker) grow(groups int, account *memory.Account) { k.samples.Grow(groups, account) }
+func (k *ranker) grow(groups int, account *usage.Account) { k.samples.Grow(groups, account) }
 
 func (k *ranker) isRounding() bool { return len(k.numbers) > maxExact }
 
@@ -52,7 +52,7 @@ func rounded(f float64) float64 {
 	return math.Float64frombits((math.Float64bits(f) + 1<<(droppedBits-1)) &^ (1<<droppedBits - 1))
 }
 
-func (k *ranker) id(f float64, account *memory.Account) uint32 {
+func (k *ranker) id(f float64, account *usage.Account) uint32 {
 	if k.isRounding() {
 		f = rounded(f)
 	}
@@ -88,7 +88,7 @@ func (k *ranker) add(r rows) {
 	}
 }
 
-func (s *sample) count(id uint32, account *memory.Account) {
+func (s *sample) count(id uint32, account *usage.Account) {
 	if counts := *s.counts; int(id) >= len(counts) {
 		*s.counts = append(counts, make([]int64, int(id)+1-len(counts))...)
 		account.Add(8 * (cap(*s.counts) - cap(counts)))

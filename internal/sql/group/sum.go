@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"time"
 
-	"edgelog/internal/sql/memory"
+	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 )
 
@@ -15,7 +15,7 @@ type summer struct {
 	skipped
 	unit   value.Kind // Int or Span
 	mean   bool
-	totals memory.List[total]
+	totals usage.List[total]
 }
 
 // A total keeps integers exactly, in 128 bits. For the rest it keeps what rounding lost, so that
@@ -27,7 +27,7 @@ type total struct {
 	sum, lost float64
 }
 
-func (s *summer) grow(groups int, account *memory.Account) { s.totals.Grow(groups, account) }
+func (s *summer) grow(groups int, account *usage.Account) { s.totals.Grow(groups, account) }
 
 func (s *summer) add(r rows) {
 	values := r.args[0].Values
@@ -115,13 +115,13 @@ func inUnit(v value.Value, unit value.Kind) value.Value {
 type regressor struct {
 	skipped
 	isSlope bool
-	moments memory.List[moments]
+	moments usage.List[moments]
 }
 
 // moments are kept around the running means, which loses no digits to a large x such as a time.
 type moments struct{ count, meanX, meanY, xx, xy float64 }
 
-func (g *regressor) grow(groups int, account *memory.Account) { g.moments.Grow(groups, account) }
+func (g *regressor) grow(groups int, account *usage.Account) { g.moments.Grow(groups, account) }
 
 func (g *regressor) add(r rows) {
 	for row, group := range r.groups {

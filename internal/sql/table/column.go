@@ -98,7 +98,7 @@ func (c *column) size(block *columnar.Block) int {
 		isLong = c.in(block.Name(i)) && (block.Name(i).Path().InArray() || !isNumeric(block.Outline(i)))
 	}
 	if isLong {
-		return block.TextBytes() / block.Rows()
+		return block.WrittenBytes() / block.Rows()
 	}
 	return shortBytes
 }
@@ -205,7 +205,7 @@ func (t *Table) batches(block *columnar.Block, rows []uint32, slots []int, do fu
 	}
 	b := expr.NewBatch(t.shape.Slots)
 	defer b.Release()
-	rowBytes := 1 + block.TextBytes()/block.Rows()
+	rowBytes := 1 + block.WrittenBytes()/block.Rows()
 	for chunk := range slices.Chunk(rows, min(t.shape.Rows, 1+batchTextBytes/rowBytes)) {
 		b.Reset()
 		b.Len = len(chunk)

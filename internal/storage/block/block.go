@@ -44,6 +44,14 @@ type Weight struct {
 	Text    int // the records, written out
 }
 
+// WorkingBytes estimates the memory for decoding the whole block and using its values. Beside the decoded
+// columns, the largest is held as it is stored, unpacked, and written out.
+func (w Weight) WorkingBytes() int64 { return int64(w.Decoded) + 3*int64(w.Gather) }
+
+// WrittenBytes estimates the records' text. Text alone leaves out quotes, commas and the spelling of
+// booleans, which are most of a long array of short values.
+func (w Weight) WrittenBytes() int { return max(w.Text, w.Decoded/2) }
+
 type directoryEntry struct {
 	name   Name
 	chunks []byte

@@ -173,10 +173,9 @@ func (f *Frame) unpack(section int) []byte {
 		return nil
 	}
 	f.read += int64(len(packed))
-	if f.text, f.err = pack.Unpack(f.text[:0], packed); f.err != nil {
-		return nil
-	}
-	return f.keep(f.text)
+	var data []byte
+	data, f.err = pack.UnpackInto(packed, f.bytes.Take)
+	return data
 }
 
 // keep returns a copy of data that lasts until Reset.

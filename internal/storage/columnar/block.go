@@ -29,6 +29,9 @@ func (b *Block) Rows() int { return b.header().Rows() }
 // TextBytes estimates the size of all the records as they were sent.
 func (b *Block) TextBytes() int { return b.header().Text }
 
+// WrittenBytes is TextBytes for sizing buffers, and so errs on the large side.
+func (b *Block) WrittenBytes() int { return b.header().WrittenBytes() }
+
 // StoredBytes is the size of the block as stored.
 func (b *Block) StoredBytes() int64 { return b.header().Length() }
 

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/arrival"
 	"edgelog/internal/storage/batch"
 	"edgelog/internal/storage/clock"
@@ -38,6 +39,7 @@ type Options struct {
 	Dir        string // of the logs
 	HeadMemory int    // for each of the two heads, with what sealing it takes
 
+	Memory     *memory.Accountant
 	Heads      *head.List
 	Arrivals   *arrival.Orders
 	Duplicates *dedupe.Filter
@@ -84,8 +86,8 @@ type generation struct {
 	diskHeld      int64 // of the quota, for its log and its segments
 }
 
-func (g *generation) isFull(memory int) bool {
-	return (g.Rows() > 0 || g.written) && (g.Memory() >= memory || g.logBytes() >= int64(memory))
+func (g *generation) isFull(limit int) bool {
+	return (g.Rows() > 0 || g.written) && (g.Memory() >= limit || g.logBytes() >= int64(limit))
 }
 
 func (g *generation) logFailed() bool { return g.log != nil && g.log.Err() != nil }
@@ -130,7 +132,7 @@ type Result struct {
 // Commit adds a prepared batch to the log and the head, less the records that the gateway already has.
 // Queries see it at once, but it is on flash only after the result's Sync. If Commit fails, nothing was stored.
 //
-// The caller holds diskHeld of the quota for it. The context matters only while both heads are full.
+// The caller holds diskHeld of the quota for it. The context matters only while it waits for a seal.
 func (p *Pipeline) Commit(ctx context.Context, b *batch.Batch, diskHeld int64) (result Result, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -187,7 +189,7 @@ func (p *Pipeline) generationWithRoom(ctx context.Context) (*generation, error) 
 			return nil, fault.ErrClosed
 		}
 		g := p.active()
-		if g.isFull(p.options.HeadMemory) || g.logFailed() || p.isDueForRetention(g) {
+		if g.isFull(p.options.HeadMemory) || p.isShortOfMemory() || g.logFailed() || p.isDueForRetention(g) {
 			if p.tryFreeze() {
 				continue
 			}
@@ -201,6 +203,12 @@ func (p *Pipeline) generationWithRoom(ctx context.Context) (*generation, error) 
 			return nil, err
 		}
 	}
+}
+
+// isShortOfMemory reports that the heads must grow no more until a seal has made room for other work.
+// While seals fail, waiting would free nothing.
+func (p *Pipeline) isShortOfMemory() bool {
+	return p.sealErr == nil && p.options.Memory.ShouldShrink(memory.Head)
 }
 
 // isDueForRetention reports that the head's first records would expire late if it took any more.

@@ -111,20 +111,6 @@ func (p *Pipeline) sealUntil(ctx context.Context, minSerial uint32, isDone func(
 	}
 }
 
-// AwaitSeal waits for a seal that is under way, so that only one head takes memory. With early, it first
-// freezes a head that is a quarter full.
-func (p *Pipeline) AwaitSeal(ctx context.Context, early bool) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if early && !p.closed && p.active().isFull(p.options.HeadMemory/4) {
-		p.tryFreeze()
-	}
-	if len(p.generations) == 1 || p.sealErr != nil {
-		return nil
-	}
-	return p.awaitSealAttempt(ctx)
-}
-
 // runSealer is the one goroutine that seals, until Close.
 func (p *Pipeline) runSealer() {
 	defer close(p.sealerEnded)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/filter"
 	"edgelog/internal/storage/hashset"
@@ -29,12 +30,14 @@ type Head struct {
 	list   *List
 	serial uint32
 	times  hashset.Lazy // counts the rows of each time, which gives them their ranks
+	claim  memory.Claim
 
 	// These change under the list's mutex.
 	parts       []*growingPart
 	latest      *growingPart // the part that took the last block
 	rows, bytes int
 	since       Arrival
+	readers     *readers
 }
 
 type growingPart struct {
@@ -102,6 +105,7 @@ func (h *Head) Add(stream string, b *block.Block, times []int64, arrived Arrival
 	} else if part.small == joinedBlocks {
 		h.joinSmallBlocks(part)
 	}
+	h.claim.Set(int64(h.bytes + h.rows*rowOverhead/2)) // one head is ranked while the other is sorted
 }
 
 func (h *Head) publish(stream string, b *block.Block, entry segment.Entry, arrived Arrival) *growingPart {

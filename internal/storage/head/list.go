@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/hashset"
 	"edgelog/internal/storage/segment"
@@ -19,6 +20,7 @@ import (
 // It has one writer, which calls Start, Remove and the methods of a Head. Any number may read beside it.
 type List struct {
 	log     *slog.Logger
+	memory  *memory.Accountant
 	changed wake.Signal
 
 	// The writer's scratch space.
@@ -31,7 +33,9 @@ type List struct {
 }
 
 // NewList makes a list with no head yet.
-func NewList(log *slog.Logger) *List { return &List{log: log, changed: wake.NewSignal()} }
+func NewList(accountant *memory.Accountant, log *slog.Logger) *List {
+	return &List{log: log, memory: accountant, changed: wake.NewSignal()}
+}
 
 // Changed receives after a head takes its first record of a stream, and after one is removed. It is for one listener.
 func (l *List) Changed() <-chan struct{} { return l.changed }
@@ -57,7 +61,7 @@ func (l *List) announceLocked() {
 func (l *List) Start(serial uint32) *Head {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	h := &Head{list: l, serial: serial}
+	h := &Head{list: l, serial: serial, claim: l.memory.Claim(memory.Head), readers: &readers{claim: l.memory.Claim(memory.Snapshot)}}
 	if len(l.heads) > 0 {
 		previous := l.heads[len(l.heads)-1]
 		h.times = previous.times.Successor()
@@ -72,6 +76,10 @@ func (l *List) Remove(h *Head) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.heads = slices.DeleteFunc(l.heads, func(other *Head) bool { return other == h })
+	if h.readers.count > 0 {
+		h.readers.claim.Set(int64(h.bytes))
+	}
+	h.claim.Release()
 	l.changed.Notify()
 	l.announceLocked()
 }
@@ -125,11 +133,4 @@ func (s Snapshot) Records() (records int64) {
 		records += s.Parts[i].Records
 	}
 	return records
-}
-
-// Len counts the heads. It is more than one while a head is being sealed.
-func (l *List) Len() int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return len(l.heads)
 }

@@ -2,11 +2,13 @@ package ingest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/columnar"
@@ -63,7 +65,9 @@ func Expect(streams *rules.Set, body io.Reader, options AppendOptions, now time.
 	if err := rules.CheckOptions(options.Options, options.Stream); err != nil {
 		return result, err
 	}
-	window := newPools().newWindow(body, func(free <-chan struct{}) error { <-free; return nil })
+	window := newWindow(body, memory.New(memory.MinBudget), func(claim *memory.Claim, bytes int64) error {
+		return claim.Grow(context.Background(), bytes) // it never waits, since it is alone
+	})
 	defer window.release()
 	for size, isStart := pieceBytes, true; ; {
 		flow := parse.Flowing

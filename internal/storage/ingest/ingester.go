@@ -1,16 +1,21 @@
 // Package ingest turns what a sender gives into committed batches. It cuts a body into pieces, parses
 // each, divides its records among the streams, holds room for them on the disk, and commits them.
 //
-// All of that but the commit runs beside other writers. The package has no lock, only bounded pools of buffers.
+// All of that but the commit runs beside other writers. The package has no lock: writers wait only for memory and for a core.
 package ingest
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"edgelog/internal/memory"
 	"edgelog/internal/parse"
 	"edgelog/internal/storage"
 	"edgelog/internal/storage/batch"
@@ -29,6 +34,15 @@ const MaxBatchBytes = pieceBytes
 // patience is how long a write of which nothing is stored yet waits for its turn before ErrBusy.
 const patience = 5 * time.Second
 
+const (
+	// maxParsers bounds the cores that parse, and the batches that are parsed and wait for their commit.
+	maxParsers = 4
+	// A parsed batch is held as blocks, as a log entry and as that entry compressed.
+	parsedCopies = 3
+	// Parsing also holds it as values and as columns.
+	parsingCopies = 5
+)
+
 // A RoomMaker frees room in the disk budget until need bytes are free, or says why it cannot.
 type RoomMaker interface {
 	MakeRoom(ctx context.Context, need int64) error
@@ -36,17 +50,16 @@ type RoomMaker interface {
 
 // An Ingester is safe for concurrent use.
 type Ingester struct {
-	folder   *storage.Folder
-	room     RoomMaker
-	pools    *pools
-	longTurn chan struct{} // holds it while it is free
+	folder  *storage.Folder
+	room    RoomMaker
+	parsers *semaphore.Weighted
+	workers sync.Pool
 }
 
 // New makes an ingester for a folder.
 func New(folder *storage.Folder, room RoomMaker) *Ingester {
-	in := &Ingester{folder: folder, room: room, pools: newPools(), longTurn: make(chan struct{}, 1)}
-	in.longTurn <- struct{}{}
-	return in
+	return &Ingester{folder: folder, room: room, parsers: semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), maxParsers))),
+		workers: sync.Pool{New: func() any { return new(worker) }}}
 }
 
 // A Batch is stored whole or not at all, together with its positions.
@@ -104,6 +117,17 @@ func (b *Batch) check() error {
 	return rules.CheckOptions(b.Options, b.Stream)
 }
 
+func (b *Batch) size() int64 {
+	size := len(b.Lines)
+	for i := range b.Messages {
+		size += len(b.Messages[i].Body)
+		for _, label := range b.Messages[i].Labels {
+			size += len(label.Value)
+		}
+	}
+	return int64(size)
+}
+
 // CheckWritable says why writes are being refused, or returns nil.
 func (in *Ingester) CheckWritable(ctx context.Context) error {
 	const fullBatchCost = 3*MaxBatchBytes + quota.SegmentOverhead
@@ -135,21 +159,32 @@ func (c *call) patient() (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(c.ctx, patience, fault.ErrBusy)
 }
 
-// wait takes from ready.
-func (c *call) wait(ready <-chan struct{}) error {
-	select {
-	case <-ready:
+// grow adds to a claim, and waits for the memory if it must.
+func (c *call) grow(claim *memory.Claim, bytes int64) error {
+	if claim.TryGrow(bytes) {
 		return nil
-	default:
 	}
 	ctx, cancel := c.patient()
 	defer cancel()
-	select {
-	case <-ready:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	return claim.Grow(ctx, bytes)
+}
+
+// takeWorker waits for one of the parsers. Give it back with returnWorker.
+func (c *call) takeWorker() (*worker, error) {
+	if !c.in.parsers.TryAcquire(1) {
+		ctx, cancel := c.patient()
+		defer cancel()
+		if c.in.parsers.Acquire(ctx, 1) != nil {
+			return nil, context.Cause(ctx)
+		}
 	}
+	return c.in.workers.Get().(*worker), nil
+}
+
+func (c *call) returnWorker(w *worker) {
+	w.reset()
+	c.in.workers.Put(w)
+	c.in.parsers.Release(1)
 }
 
 // write takes one batch from bytes to the log.
@@ -157,16 +192,38 @@ func (c *call) write(b *Batch, key keyring.Key) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
-	endTurn, err := c.awaitMemory(b)
+	claim := c.in.folder.Memory.Claim(memory.Batch)
+	if err := c.grow(&claim, parsedCopies*b.size()); err != nil {
+		return err
+	}
+	defer claim.Release()
+	w, err := c.takeWorker()
 	if err != nil {
 		return err
 	}
-	defer endTurn()
-	if err := c.wait(c.in.pools.parserTurns); err != nil {
+	defer c.returnWorker(w)
+	if err := c.parse(w, b, key); err != nil {
 		return err
 	}
-	w := c.in.pools.takeWorker()
-	defer c.in.pools.returnWorker(w)
+	if err := c.commit(&w.batch); err != nil {
+		return err
+	}
+	c.batches++
+	c.line += w.router.Lines
+	c.count(&w.router.Batch)
+	c.Dropped += w.router.dropped
+	return nil
+}
+
+// parse makes the worker's batch ready to commit. It gives back the memory of parsing before that, since a commit
+// may wait for a seal, which may need the same memory.
+func (c *call) parse(w *worker, b *Batch, key keyring.Key) error {
+	claim := c.in.folder.Memory.Claim(memory.Work)
+	if err := c.grow(&claim, parsingCopies*b.size()); err != nil {
+		return err
+	}
+	defer claim.Release()
+	defer w.router.parser.Trim()
 
 	if err := w.router.route(b, c.in.folder.Rules(), c.line, c.in.folder.Clock.Wall()); err != nil {
 		return err
@@ -177,13 +234,6 @@ func (c *call) write(b *Batch, key keyring.Key) error {
 		return err
 	}
 	c.Urgent = c.wantsUrgency && w.hasErrors()
-	if err := c.commit(&w.batch); err != nil {
-		return err
-	}
-	c.batches++
-	c.line += w.router.Lines
-	c.count(&w.router.Batch)
-	c.Dropped += w.router.dropped
 	return nil
 }
 
@@ -249,11 +299,10 @@ func (w *worker) hasErrors() bool {
 	return false
 }
 
-// trim lets go of the batch, and of the buffers that a long record made grow.
-func (w *worker) trim() {
+// reset lets go of the batch, and of the buffers that a long record made grow.
+func (w *worker) reset() {
 	clear(w.router.groups)
 	w.router.batch, w.router.judged = nil, nil
-	w.router.parser.Trim()
 	if wasLarge := w.batch.Reset(2 * pieceBytes); wasLarge {
 		w.router.frame = block.Frame{}
 	}

@@ -143,33 +143,49 @@ func Verify(packed []byte) error {
 
 // Unpack verifies a pack and appends its contents to dst.
 func Unpack(dst, packed []byte) ([]byte, error) {
+	start := len(dst)
+	data, err := UnpackInto(packed, func(size int) []byte {
+		dst = slices.Grow(dst, size)
+		return dst[start : start+size]
+	})
+	if err != nil {
+		return nil, err
+	}
+	return dst[:start+len(data)], nil
+}
+
+// UnpackInto verifies a pack, and puts its contents at the start of the buffer that allocate gives.
+func UnpackInto(packed []byte, allocate func(size int) []byte) ([]byte, error) {
 	if err := Verify(packed); err != nil {
 		return nil, err
 	}
 	method, payload := packed[4], packed[prefixBytes:]
 	if method == stored {
-		return append(dst, payload...), nil
+		dst := allocate(len(payload))
+		copy(dst, payload)
+		return dst, nil
 	}
 	length, n := binary.Uvarint(payload)
 	if n <= 0 || length > MaxBytes || method > fullZstd {
 		return nil, Damaged("unknown kind of pack")
 	}
-	start, end := len(dst), len(dst)+int(length)
-	dst = slices.Grow(dst, int(length)+16) // the fast ZSTD decoder wants slack
+	const slack = 16 // for the fast ZSTD decoder
+	end := int(length)
+	dst := allocate(end + slack)
 	var out []byte
 	var err error
 	if method == huffman {
-		out, err = unpackHuffman(dst[start:start:end], payload[n:])
+		out, err = unpackHuffman(dst[:0:end], payload[n:])
 	} else {
-		out, err = zstdDecoder().DecodeAll(payload[n:], dst[start:start:end+16])
+		out, err = zstdDecoder().DecodeAll(payload[n:], dst[:0:end+slack])
 	}
 	if err != nil || len(out) != int(length) {
 		return nil, Damaged("a pack does not decompress")
 	}
-	if length > 0 && &out[0] != &dst[:end][start] {
-		copy(dst[start:end], out)
+	if length > 0 && &out[0] != &dst[0] {
+		copy(dst, out)
 	}
-	return dst[:end], nil
+	return dst[:end:end], nil
 }
 
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {

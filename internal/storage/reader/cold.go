@@ -27,6 +27,8 @@ type Remote interface {
 	Fetch(extents []segment.Extent) error
 	// Missing counts the bytes that Fetch would download.
 	Missing(extents []segment.Extent) int64
+	// IsCaching reports whether all that was fetched is in the local cache.
+	IsCaching() bool
 	// Downloaded counts the bytes that this Remote took from the tier.
 	Downloaded() int64
 	// Forget drops what is cached of the object, after a checksum failed.

@@ -124,6 +124,9 @@ func (r *Object) Prefetch(numbers []int, metaOnly bool) error {
 	return r.remote.Fetch(extents)
 }
 
+// MayDownload holds if the cache could not keep what was prefetched, or has dropped it as damaged.
+func (r *Object) MayDownload(int) bool { return r.forgot.Load() || !r.remote.IsCaching() }
+
 // FetchAll brings every block into the cache.
 func (r *Object) FetchAll() error {
 	numbers := make([]int, len(r.Blocks))

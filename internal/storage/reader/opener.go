@@ -108,6 +108,11 @@ func (b *bothCopies) Block(number int) (*block.Block, error) {
 	return cold.Block(number)
 }
 
+func (b *bothCopies) MayDownload(number int) bool {
+	_, failed := b.failed.Load(number)
+	return failed
+}
+
 func (b *bothCopies) Failed(number int, err error) bool {
 	if _, again := b.failed.LoadOrStore(number, true); !again {
 		b.Reader.Failed(number, err)

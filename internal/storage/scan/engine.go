@@ -7,37 +7,36 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"edgelog/internal/bug"
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/columnar"
-	"edgelog/store/strain"
 )
 
-// maxScanners bounds the blocks that all queries together have decoded at once.
+// maxScanners bounds the cores that all queries together decode blocks on.
 const maxScanners = 4
 
 const joinSpin = 200 * time.Microsecond
 
-// An Engine runs queries within a share of the memory. They take turns, a block at a time.
+// An Engine runs queries within the memory that it is granted. They share its cores, a block at a time.
 type Engine struct {
-	turns      chan struct{}
-	buffers    sync.Pool
-	largePage  chan struct{} // held by the one query that has one
-	largeSince atomic.Pointer[time.Time]
-	pageBytes  int
-
-	running     atomic.Int32 // queries that were admitted and have not ended
-	longReader  *strain.Reserve
-	longArrived atomic.Pointer[time.Time]
+	memory       *memory.Accountant
+	maxPageBytes int64
+	coreCount    int
+	cores        *semaphore.Weighted
+	buffers      sync.Pool
 }
 
 // NewEngine makes an engine whose largest page of results takes pageBytes.
-func NewEngine(pageBytes int) *Engine {
+func NewEngine(accountant *memory.Accountant, pageBytes int) *Engine {
+	coreCount := min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxScanners)
 	return &Engine{
-		turns:      make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxScanners)),
-		buffers:    sync.Pool{New: func() any { return new(buffers) }},
-		largePage:  make(chan struct{}, 1),
-		pageBytes:  max(pageBytes, smallPageBytes),
-		longReader: strain.NewReserve(),
+		memory:       accountant,
+		maxPageBytes: max(int64(pageBytes), smallPageBytes),
+		coreCount:    coreCount,
+		cores:        semaphore.NewWeighted(int64(coreCount)),
+		buffers:      sync.Pool{New: func() any { return new(buffers) }},
 	}
 }
 
@@ -69,7 +68,7 @@ func (e *Engine) Each(ctx context.Context, sources []Source, q Query, newVisitor
 }
 
 // inParallel calls do for each number below count, on as many cores as are worth waking.
-func (r *run) inParallel(count int, do func(sc *scanner, buf *buffers, i int) error) error {
+func (r *run) inParallel(count int, do func(sc *scanner, i int) error) error {
 	var next, left atomic.Int64
 	var failure atomic.Pointer[error]
 	left.Store(int64(count))
@@ -78,7 +77,7 @@ func (r *run) inParallel(count int, do func(sc *scanner, buf *buffers, i int) er
 	work := func(sc *scanner) {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
 			if failure.Load() == nil {
-				if err := r.takeTurn(sc, i, do); err != nil {
+				if err := r.step(sc, i, do); err != nil {
 					failure.CompareAndSwap(nil, &err)
 				}
 			}
@@ -87,7 +86,7 @@ func (r *run) inParallel(count int, do func(sc *scanner, buf *buffers, i int) er
 			}
 		}
 	}
-	for number := 1; number < min(count, cap(r.turns)); number++ {
+	for number := 1; number < min(count, r.coreCount); number++ {
 		go work(r.scanner(number))
 	}
 	work(r.scanner(0))
@@ -103,16 +102,10 @@ func (r *run) inParallel(count int, do func(sc *scanner, buf *buffers, i int) er
 	return nil
 }
 
-func (r *run) takeTurn(sc *scanner, i int, do func(*scanner, *buffers, int) error) (err error) {
+func (r *run) step(sc *scanner, i int, do func(*scanner, int) error) (err error) {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
-	r.turns <- struct{}{} // never long: a turn is one block
-	buf := r.buffers.Get().(*buffers)
-	defer func() {
-		r.buffers.Put(buf)
-		<-r.turns
-	}()
 	defer bug.Catch(&err)
-	return do(sc, buf, i)
+	return do(sc, i)
 }

@@ -13,6 +13,7 @@ const maxAhead = 8
 func (e *Engine) Fetch(ctx context.Context, sources []Source, q Query) (Result, error) {
 	q.Where = nil
 	r := e.newRun(ctx, sources, q)
+	defer r.finish()
 	return r.fetchAll(), context.Cause(ctx)
 }
 
@@ -53,16 +54,20 @@ func (r *run) lookAhead(current int, span *span) {
 	for a.next = max(a.next, current+1); a.next <= current+depth && a.next < len(r.tasks); a.next++ {
 		if t := &r.tasks[a.next]; span.overlaps(t.Oldest, t.Newest) {
 			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, tasks: []task{{Source: t.Source}}, metaOnly: r.metaOnly}
+			early.reserved = r.newReservation(&r.Query) // which stays empty, since it decodes nothing
 			early.Where = nil
-			a.running.Go(func() { early.fetchAll() }) // a failure recurs, and is reported, when the query gets there
+			a.running.Go(func() {
+				defer early.finish()
+				early.fetchAll() // a failure recurs, and is reported, when the query gets there
+			})
 		}
 	}
 }
 
 // finish releases all that the run holds, and waits for its goroutines.
 func (r *run) finish() {
-	if r.endAdmission != nil {
-		r.endAdmission()
+	if !r.isAdmitted {
+		defer r.reserved.release()
 	}
 	if r.closeSources(); r.ahead.cancel != nil {
 		r.ahead.cancel()

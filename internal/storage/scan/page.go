@@ -30,12 +30,12 @@ func (r *run) write(picks []pick) (*page, error) {
 	groups := r.groupPicks(picks)
 	for len(groups) > 0 {
 		count := r.prepare(groups)
-		err := r.inParallel(count, func(_ *scanner, buf *buffers, i int) error {
+		err := r.inParallel(count, func(_ *scanner, i int) error {
 			g := groups[i]
 			if g.task.failed {
 				return nil
 			}
-			return r.readBlock(g.task, g.number, buf, func() error {
+			return r.readBlock(g.task, g.number, func(buf *buffers) error {
 				if r.Write != nil {
 					return p.writeWith(r.Write, buf, g.picks)
 				}

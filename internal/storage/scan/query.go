@@ -50,7 +50,7 @@ type Query struct {
 	// Write, if set, makes the text of Raw, and nothing else is filled. Form then only says which families it reads.
 	Write Writer
 
-	// Nested says that the caller is in the middle of another query. This one must then not wait for memory, which would deadlock.
+	// Nested says that the caller is in the middle of another query. This one then does not queue for memory behind it.
 	Nested bool
 
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.

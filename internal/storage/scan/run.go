@@ -6,13 +6,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/filter"
 	"edgelog/internal/storage/segment"
-	"edgelog/store/strain"
 )
 
 const (
@@ -34,9 +32,9 @@ type run struct {
 	newVisitor func() Visitor
 	metaOnly   bool
 
-	admitting    sync.Once
-	admission    *strain.Hold // of the engine's longReader
-	endAdmission func()       // nil if that is not the run's to end
+	reserved   *reservation
+	isAdmitted bool  // so the reservation is its caller's to release
+	pageBytes  int64 // of the reservation, for the page that is being made or for the visitors
 
 	ahead         lookahead
 	gaps          gapList
@@ -58,7 +56,10 @@ type task struct {
 }
 
 func (e *Engine) newRun(ctx context.Context, sources []Source, q Query) *run {
-	r := &run{Engine: e, Query: q, ctx: ctx, span: q.span()}
+	r := &run{Engine: e, Query: q, ctx: ctx, span: q.span(), pageBytes: smallPageBytes}
+	if r.reserved, r.isAdmitted = ctx.Value(reservationKey{}).(*reservation); !r.isAdmitted {
+		r.reserved = e.newReservation(&q)
+	}
 	for i := range sources {
 		if s := &sources[i]; q.mayMatch(s, &r.span) {
 			r.tasks = append(r.tasks, task{Source: s})
@@ -122,9 +123,6 @@ func (r *run) scan(span *span, found func(sc *scanner, buf *buffers, t *task, nu
 			least = min(max(least, len(batch)), maxBatch)
 			err := r.readBlocks(t, batch, func(sc *scanner, buf *buffers, number int) error {
 				rows, err := sc.filter(buf, t, number, span)
-				if r.isLong(buf.frame.Block()) {
-					sc.conditions = r.conditions() // with no copies of its text
-				}
 				if err != nil || len(rows) == 0 || buf.frame.Err() != nil {
 					return err
 				}
@@ -149,6 +147,8 @@ func (r *run) openTask(t *task) bool {
 	if len(r.open) == maxOpen {
 		r.closeSources()
 	}
+	r.reserved.beginWait(nil) // its index and its summary may be cold
+	defer r.reserved.endWait()
 	blocks, err := t.Open(r.ctx)
 	if err != nil {
 		r.abandon(t, err)
@@ -219,47 +219,6 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 		})
 	}
 	return wanted
-}
-
-// readBlocks calls read for some blocks of an open source, in parallel, with each block in buf.frame.
-func (r *run) readBlocks(t *task, numbers []int, read func(sc *scanner, buf *buffers, number int) error) error {
-	if !r.prefetch(t, numbers) {
-		return nil
-	}
-	return r.inParallel(len(numbers), func(sc *scanner, buf *buffers, i int) error {
-		return r.readBlock(t, numbers[i], buf, func() error { return read(sc, buf, numbers[i]) })
-	})
-}
-
-func (r *run) prefetch(t *task, numbers []int) bool {
-	slices.Sort(numbers)
-	if err := t.blocks.Prefetch(numbers, r.metaOnly && t.Hidden == nil); err != nil {
-		r.abandon(t, err)
-	}
-	return !t.failed
-}
-
-// readBlock reports a gap if the block cannot be read, and returns only the errors of read itself.
-func (r *run) readBlock(t *task, number int, buf *buffers, read func() error) error {
-	r.blocks.Add(1)
-	for retried := false; ; retried = true {
-		b, failure := t.blocks.Block(number)
-		if failure == nil {
-			if !retried && r.isLong(b) {
-				defer r.beginLong(buf)()
-			}
-			buf.frame.Reset(b)
-			err := read()
-			r.bytes.Add(buf.frame.BytesRead())
-			if failure = buf.frame.Err(); failure == nil {
-				return err
-			}
-		}
-		if !t.blocks.Failed(number, failure) || retried {
-			r.gaps.addBlock(t, number, failure)
-			return nil
-		}
-	}
 }
 
 func (r *run) result() Result {

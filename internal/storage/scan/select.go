@@ -7,12 +7,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/columnar"
 	"edgelog/store/record"
-	"edgelog/store/strain"
 )
 
 // Blocks are sorted by device, so an answer in order of time needs many at once. To bound memory, it is made
@@ -21,8 +19,6 @@ const (
 	smallPageBytes = 1 << 20
 	// pickBytes is what a page keeps for each record, besides its text.
 	pickBytes = 96
-	// A large page is dropped if its reader is slower than this, so that it holds up no other query.
-	largePageTime = time.Second
 )
 
 // A pick locates a record that belongs on the page.
@@ -35,7 +31,7 @@ type pick struct {
 
 // Select calls emit for each record that matches, in order. The Record is reused; its strings may be kept.
 func (e *Engine) Select(ctx context.Context, sources []Source, q Query, emit func(*record.Record) error) (Result, error) {
-	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, pageBytes: smallPageBytes, recordBytes: 2 * pickBytes}
+	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, wantedBytes: smallPageBytes, recordBytes: 2 * pickBytes}
 	defer s.finish()
 	if q.Limit <= 0 {
 		s.left = math.MaxInt - 1
@@ -60,35 +56,27 @@ type selection struct {
 	more   bool // some record comes after last
 	last   record.Place
 
-	pageBytes, recordBytes int
+	wantedBytes int64 // for the next page, if there is memory
+	recordBytes int   // on average, of the last page
 }
 
 func (s *selection) nextPage() error {
 	var page atomic.Pointer[page]
-	drop := func() { page.Store(nil) }
-	isLarge := s.pageBytes > smallPageBytes && !strain.High() && s.takeLargePage()
-	if !isLarge {
-		s.pageBytes = smallPageBytes
-	} else {
-		drop = sync.OnceFunc(func() {
-			page.Store(nil)
-			<-s.largePage
-		})
+	if err := s.reservePage(); err != nil {
+		return err
 	}
-	defer drop()
 	length, err := s.fill(&page)
 	if err != nil {
 		return err
 	}
+	s.reserved.beginWait(func() { page.Store(nil) })
+	defer s.reserved.endWait()
 	if s.OnGap != nil && len(s.gaps.all) > 0 {
 		s.OnGap(s.gaps.list())
 	}
-	if isLarge {
-		defer time.AfterFunc(largePageTime, drop).Stop()
-	}
 	for i := range length {
 		if !page.Load().read(i, s.run, &s.record) {
-			s.more, s.pageBytes = true, max(smallPageBytes, i*s.recordBytes/2)
+			s.more, s.wantedBytes = true, max(smallPageBytes, int64(i*s.recordBytes/2))
 			return nil
 		}
 		s.last = s.record.Place
@@ -101,38 +89,34 @@ func (s *selection) nextPage() error {
 			return err
 		}
 	}
-	s.pageBytes = min(4*s.pageBytes, s.Engine.pageBytes)
+	s.wantedBytes = min(4*s.pageBytes, s.maxPageBytes)
 	return nil
 }
 
-// takeLargePage waits for the engine's one large page. It gives up if the holder is stuck, as on a slow uplink.
-func (s *selection) takeLargePage() bool {
-	for {
-		select {
-		case s.largePage <- struct{}{}:
-			now := time.Now()
-			s.largeSince.Store(&now)
-			return true
-		case <-s.ctx.Done():
-			return false
-		case <-time.After(largePageTime / 100):
-		}
-		if since := s.largeSince.Load(); s.Nested || since != nil && time.Since(*since) > 2*largePageTime {
-			return false
+// reservePage takes the largest page, up to the wanted size, that there is memory for. It waits only for the smallest.
+func (s *selection) reservePage() error {
+	for s.pageBytes = s.wantedBytes; !s.reserved.tryResize(s.pageBytes); s.pageBytes = max(s.pageBytes/2, smallPageBytes) {
+		if s.pageBytes == smallPageBytes {
+			return s.reserved.ensure(s.ctx, smallPageBytes, 0)
 		}
 	}
+	return nil
 }
 
 // fill makes the next page, and returns its length.
 func (s *selection) fill(into *atomic.Pointer[page]) (int, error) {
-	want := min(s.left, max(1, s.pageBytes/s.recordBytes))
+	want := min(s.left, max(1, int(s.pageBytes)/s.recordBytes))
 	picks, err := s.pick(want + 1) // one more shows whether the answer goes on
 	if err != nil {
 		return 0, err
 	}
 	length, size := 0, 0
-	for ; length < min(want, len(picks)) && size < s.pageBytes; length++ {
-		size += pickBytes + int(picks[length].size)
+	for ; length < min(want, len(picks)); length++ {
+		own := pickBytes + int(picks[length].size)
+		if length > 0 && size+own > int(s.pageBytes) {
+			break
+		}
+		size += own
 	}
 	if s.more = length < len(picks); length > 0 {
 		s.recordBytes = size / length
@@ -199,7 +183,7 @@ func (s *selection) recordSize(f *block.Frame) uint32 {
 	if s.Form == Meta {
 		return metaBytes
 	}
-	return uint32(f.Block().Text / f.Block().Rows())
+	return uint32(f.Block().WrittenBytes() / f.Block().Rows())
 }
 
 // selectFirst is quickselect: it moves the first n picks to the front, with the nth at n-1.

@@ -33,6 +33,8 @@ type Blocks interface {
 	// Prefetch downloads the blocks of the given ascending numbers, or just their meta family, so
 	// that reading them does not wait on a network.
 	Prefetch(numbers []int, metaOnly bool) error
+	// MayDownload reports whether reading a block that was prefetched may wait on a network all the same.
+	MayDownload(number int) bool
 	Block(number int) (*block.Block, error)
 	// Failed is told of a block that could not be read, and reports whether a second try may succeed.
 	Failed(number int, err error) (retry bool)

@@ -38,6 +38,9 @@ func (r *Reader) Entries() (entries []segment.Entry, sorted bool) { return r.Blo
 // Prefetch has nothing to do for a local file.
 func (r *Reader) Prefetch([]int, bool) error { return nil }
 
+// MayDownload is never true of a local file.
+func (r *Reader) MayDownload(int) bool { return false }
+
 // Failed notes damage. A second try would read the same bytes.
 func (r *Reader) Failed(_ int, err error) (retry bool) {
 	_ = r.cache.NoteFailure(r.ID, err)

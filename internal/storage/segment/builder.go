@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"edgelog/internal/bug"
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/vfs"
-	"edgelog/store/strain"
 )
 
 // Blocks are cut by load: a row counts as its decoded bytes, but at least rowLoad.
@@ -35,11 +36,13 @@ const builderRest = 3 * time.Second
 type Builder struct {
 	fs       vfs.FS
 	dir      string
+	memory   *memory.Accountant
 	window   int
 	settings func(stream string) Settings
 
-	turn chan *buffers // holds them, or nil, between turns
-	rest *time.Timer
+	mutex sync.Mutex  // guards what follows
+	idle  *buffers    // between turns, or nil
+	rest  *time.Timer // drops them
 }
 
 // Settings say how a stream's segments are written.
@@ -57,39 +60,48 @@ type buffers struct {
 
 // NewBuilder makes a builder of segments in dir. Window is the memory, in bytes, for the rows that
 // are gathered at a time; a larger one decodes each source fewer times.
-func NewBuilder(fsys vfs.FS, dir string, window int, settings func(stream string) Settings) *Builder {
-	b := &Builder{fs: fsys, dir: dir, window: window, settings: settings, turn: make(chan *buffers, 1)}
-	b.turn <- nil
-	return b
+func NewBuilder(fsys vfs.FS, dir string, accountant *memory.Accountant, window int, settings func(stream string) Settings) *Builder {
+	return &Builder{fs: fsys, dir: dir, window: window, settings: settings, memory: accountant}
 }
 
-func (b *Builder) takeTurn() *buffers {
-	taken := <-b.turn
+// Close frees the buffers, which would otherwise go after a rest.
+func (b *Builder) Close() {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	if b.rest != nil {
 		b.rest.Stop()
 	}
-	if taken == nil {
-		taken = new(buffers)
-		taken.gatherer.Effort = block.Compact
-	}
-	return taken
+	b.idle, b.rest = nil, nil
 }
 
-func (b *Builder) endTurn(taken *buffers) {
-	b.rest = time.AfterFunc(builderRest, func() {
-		select {
-		case <-b.turn:
-			b.turn <- nil
-		default:
-		}
-	})
-	b.turn <- taken
+// takeTurn waits for the whole of the memory that is reserved for sealing, and takes the buffers.
+func (j *job) takeTurn() {
+	j.turn, _ = j.memory.Acquire(context.Background(), memory.Seal, j.memory.Limit(memory.Seal)) // only a context could fail it
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.buffers, j.idle = j.idle, nil; j.buffers == nil {
+		j.buffers = new(buffers)
+		j.gatherer.Effort = block.Compact
+	}
+	j.picks = j.picks[:0]
+}
+
+func (j *job) endTurn() {
+	defer j.turn.Release()
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.idle = j.buffers; j.rest == nil {
+		j.rest = time.AfterFunc(builderRest, j.Builder.Close)
+	} else {
+		j.rest.Reset(builderRest)
+	}
 }
 
 // A job is one seal or merge.
 type job struct {
 	*Builder
 	*buffers
+	turn       memory.Claim
 	ctx        context.Context
 	info       Info
 	settings   Settings
@@ -116,9 +128,8 @@ type sourceWeight struct {
 
 // run calls fill, and leaves no file behind if that fails.
 func (j *job) run(fill func() error) ([]File, error) {
-	j.buffers = j.takeTurn()
-	j.picks = j.picks[:0]
-	defer func() { j.endTurn(j.buffers) }()
+	j.takeTurn()
+	defer j.endTurn()
 	err := bug.Contain(fill)
 	if err == nil {
 		return j.files, nil
@@ -136,13 +147,14 @@ func (j *job) run(fill func() error) ([]File, error) {
 func (j *job) addSource(source *block.Block) uint32 {
 	rows := source.Rows()
 	j.sources = append(j.sources, source)
-	// The largest column is held several times over while it is encoded or read.
-	load := max(rowLoad, source.Decoded/rows, min(source.Gather/rows, maxLoad)*4)
-	window := pickBytes + source.Gather/rows
-	if load >= sharedLoad { // a row this long is gathered and stored alone
-		load, window = maxLoad, j.window
-	}
-	j.weights = append(j.weights, sourceWeight{load: load, window: window})
+	// The largest column is held several times over while it is encoded or read. That is little beside
+	// the rest of a window, except for what a row has beyond rowLoad.
+	const copies = 4
+	gather := min(source.Gather/rows, maxLoad)
+	j.weights = append(j.weights, sourceWeight{
+		load:   max(rowLoad, source.Decoded/rows, copies*gather),
+		window: pickBytes + gather + (copies-1)*max(gather-rowLoad, 0),
+	})
 	return uint32(len(j.sources) - 1)
 }
 
@@ -195,20 +207,26 @@ func (j *job) gather() error {
 		}
 	}
 	j.picks, j.ends, j.picked, j.blockStart, j.deviceStart = j.picks[:0], j.ends[:0], 0, 0, 0
-	if strain.Severe() {
-		strain.Ease()
-	}
 	if j.givesWay {
-		j.endTurn(j.buffers)
-		j.buffers = j.takeTurn()
-		j.picks = j.picks[:0]
+		j.endTurn()
+		j.takeTurn()
 	}
 	return nil
 }
 
 func (j *job) writePicks() error {
-	if len(j.picks) == 1 && j.picked >= j.window {
-		defer strain.Alone()()
+	var heaviest int64 // the sources are decoded one at a time
+	for _, source := range j.sources {
+		if source != nil {
+			heaviest = max(heaviest, source.WorkingBytes())
+		}
+	}
+	claim, err := j.memory.Acquire(j.ctx, memory.Work, heaviest)
+	if err != nil {
+		return err
+	}
+	defer claim.Release()
+	if heaviest > int64(j.window) {
 		defer j.dropScratch()
 	}
 	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
@@ -237,7 +255,7 @@ func (j *job) writeBlocks(picks []block.Pick, ends []int) error {
 	return j.writeBlocks(picks[cut:], second)
 }
 
-// dropScratch frees the buffers that a long row has made grow.
+// dropScratch frees the buffers that a heavy source has made grow.
 func (j *job) dropScratch() {
 	j.gatherer, j.frame = block.Gatherer{}, block.Frame{}
 	j.gatherer.Effort = block.Compact

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pack"
@@ -45,7 +46,7 @@ func sample(t testing.TB) (*Reader, []byte) {
 	b, err := block.Parse(new(parse.Parser).Parse(lines, 1, parse.Options{}, now).Blocks[0].Encoded)
 	must(t, err)
 	dir := t.TempDir()
-	builder := NewBuilder(vfs.FS{}, dir, 1<<20, func(string) Settings {
+	builder := NewBuilder(vfs.FS{}, dir, memory.New(memory.MinBudget), 1<<20, func(string) Settings {
 		return Settings{Indexing: Indexing{Fields: anyColumn, Keywords: []string{"timeout"}}}
 	})
 	files, err := builder.Seal(t.Context(), Unsealed{Stream: "logs", Head: 1, Blocks: []*block.Block{b}, Late: true}, now)

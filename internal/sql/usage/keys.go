@@ -1,4 +1,4 @@
-package memory
+package usage
 
 import (
 	"bytes"

@@ -1,12 +1,13 @@
-// Package memory bounds what SQL queries hold, and has containers that count their size.
-package memory
+// Package usage counts what SQL queries hold, and has containers that count their size.
+package usage
 
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"sync"
 	"unsafe"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/text/units"
 )
@@ -14,23 +15,28 @@ import (
 // ErrExceeded marks a query that cannot fit the budget.
 var ErrExceeded = errors.New("the query needs too much memory")
 
-// A Budget is shared by all running queries.
-type Budget struct {
-	Bytes int64
-	used  atomic.Int64
-}
-
-// A Share is what one query holds of the budget.
+// A Share is what one query holds of the memory that all have for grouping and sorting.
 type Share struct {
-	budget *Budget
-	held   atomic.Int64
+	accountant *memory.Accountant
+	mutex      sync.Mutex
+	claim      memory.Claim
 }
 
 // Open starts a share, to be closed.
-func (b *Budget) Open() *Share { return &Share{budget: b} }
+func Open(accountant *memory.Accountant) *Share {
+	return &Share{accountant: accountant, claim: accountant.Claim(memory.Table)}
+}
 
 // Close gives everything back.
-func (s *Share) Close() { s.budget.used.Add(-s.held.Load()) }
+func (s *Share) Close() { s.claim.Release() }
+
+// add does not wait, since its caller is in the middle of a block. Other work shrinks to make room.
+func (s *Share) add(bytes int64) (held int64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.claim.Set(s.claim.Bytes() + bytes)
+	return s.claim.Bytes()
+}
 
 // An Account counts for one step of a query. It is not safe for concurrent use.
 type Account struct {
@@ -47,13 +53,13 @@ func (a *Account) Add(bytes int) { a.unsettled += int64(bytes) }
 
 // Settle fails unless the budget covers what was added.
 func (a *Account) Settle() error {
-	added, budget := a.unsettled, a.share.budget
-	held, used := a.share.held.Add(added), budget.used.Add(added)
-	switch a.unsettled = 0; {
-	case added <= 0 || used <= budget.Bytes:
+	added, accountant := a.unsettled, a.share.accountant
+	a.unsettled = 0
+	switch held, limit := a.share.add(added), accountant.Limit(memory.Table); {
+	case added <= 0 || accountant.Used(memory.Table) <= limit:
 		return nil
-	case held > budget.Bytes:
-		return fmt.Errorf("%w (over %s): %s, or raise the memory setting", ErrExceeded, units.FormatSize(budget.Bytes), a.advice)
+	case held > limit:
+		return fmt.Errorf("%w (over %s): %s, or raise the memory setting", ErrExceeded, units.FormatSize(limit), a.advice)
 	}
 	return fmt.Errorf("%w: other queries hold the memory for sorting and grouping", fault.ErrBusy)
 }

@@ -1,0 +1,105 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"edgelog/internal/memory"
+	"edgelog/internal/storage/block"
+)
+
+const (
+	// rowCopies is how many times a query may hold one record beside its page: in its conditions, its visitor and its reply.
+	rowCopies = 6
+	// metaRowBytes is about what a row's meta family takes when it is decoded.
+	metaRowBytes = 96
+	// maxKeptBytes is the weight of the heaviest block after which buffers are used again.
+	maxKeptBytes = 8 << 20
+)
+
+// A blockReader does a query's work on the block in buf.frame.
+type blockReader func(buf *buffers) error
+
+// readBlocks calls read for some blocks of an open source, in parallel, with each block in buf.frame.
+func (r *run) readBlocks(t *task, numbers []int, read func(sc *scanner, buf *buffers, number int) error) error {
+	if !r.prefetch(t, numbers) {
+		return nil
+	}
+	return r.inParallel(len(numbers), func(sc *scanner, i int) error {
+		return r.readBlock(t, numbers[i], func(buf *buffers) error { return read(sc, buf, numbers[i]) })
+	})
+}
+
+func (r *run) prefetch(t *task, numbers []int) bool {
+	slices.Sort(numbers)
+	r.reserved.beginWait(nil)
+	defer r.reserved.endWait()
+	if err := t.blocks.Prefetch(numbers, r.readsOnlyMeta(t)); err != nil {
+		r.abandon(t, err)
+	}
+	return !t.failed
+}
+
+func (r *run) readsOnlyMeta(t *task) bool { return r.metaOnly && t.Hidden == nil }
+
+// readBlock reports a gap if the block cannot be read, and returns only the errors of read itself.
+func (r *run) readBlock(t *task, number int, read blockReader) error {
+	r.blocks.Add(1)
+	for retried := false; ; retried = true {
+		failure, err := r.tryBlock(t, number, read)
+		if failure == nil {
+			return err
+		}
+		if !t.blocks.Failed(number, failure) || retried {
+			r.gaps.addBlock(t, number, failure)
+			return nil
+		}
+	}
+}
+
+// tryBlock opens a block, waits for the memory and the core to decode it, and reads it. A failure is the block's.
+func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err error) {
+	class, mayDownload := memory.Work, t.blocks.MayDownload(number)
+	if mayDownload { // it must then hold nothing that writers or hot queries wait for
+		class = memory.Download
+		r.reserved.beginWait(nil)
+		defer r.reserved.endWait()
+	}
+	b, failure := t.blocks.Block(number)
+	if failure != nil {
+		return failure, nil
+	}
+	weight, rowBytes := r.weigh(t, b)
+	if err := r.reserved.ensure(r.ctx, r.pageBytes, rowCopies*rowBytes); err != nil {
+		return nil, err
+	}
+	claim, err := r.memory.Acquire(r.ctx, class, weight)
+	if err != nil {
+		return nil, err
+	}
+	defer claim.Release()
+	if !mayDownload {
+		_ = r.cores.Acquire(context.Background(), 1) // never long, since each is held for one block
+		defer r.cores.Release(1)
+	}
+
+	buf := r.buffers.Get().(*buffers)
+	buf.frame.Reset(b)
+	err = read(buf)
+	r.bytes.Add(buf.frame.BytesRead())
+	failure = buf.frame.Err()
+	if weight <= maxKeptBytes {
+		r.buffers.Put(buf)
+	}
+	return failure, err
+}
+
+// weigh estimates what the query takes to decode a block, and to keep one of its records.
+// The latter is rounded down, so that a reservation need not grow for records of usual size.
+func (r *run) weigh(t *task, b *block.Block) (weight, rowBytes int64) {
+	const unit = 16 << 10
+	if r.readsOnlyMeta(t) {
+		return min(b.WorkingBytes(), metaRowBytes*int64(b.Rows())), 0
+	}
+	return b.WorkingBytes(), int64(b.WrittenBytes()/b.Rows()) / unit * unit
+}
