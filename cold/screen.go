@@ -34,6 +34,8 @@ func (s screen) RoundTrip(request *http.Request) (*http.Response, error) {
 		wanted = "Error"
 	case isListing(request):
 		wanted = "ListBucketResult"
+	case request.Method != http.MethodGet: // some servers label these empty replies as HTML; an ETag or a listing confirms them
+		return reply, nil
 	case !strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html"):
 		return reply, nil
 	}
