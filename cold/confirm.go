@@ -10,10 +10,14 @@ import (
 )
 
 // Confirm asks the tier, and never the cache, whether an object is still there with its size and a sound index.
-// An error wraps fs.ErrNotExist if it is missing, and pack.ErrDamaged if it has changed. Any other error proves nothing.
+// An error wraps fs.ErrNotExist if it is missing, pack.ErrDamaged if it has changed, and ErrOtherDisk if its disk
+// has been swapped out. Any other error proves nothing.
 func (t *Tiers) Confirm(ctx context.Context, object manifest.Object) error {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
+		return err
+	}
+	if err := tier.checkDisk(ctx, object); err != nil {
 		return err
 	}
 	size, err := tier.bucket.Size(ctx, object.Name) // not patiently, since a writer may be waiting for room

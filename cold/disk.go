@@ -7,57 +7,103 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"edgelog/internal/storage/manifest"
 )
 
 // One folder tier may be several disks in turn, and a disk cannot say what has become of another's objects.
-// So its marker holds an id, which is recorded with each object.
+// So its marker holds an id, which is recorded with each object. Objects from before there were ids have none on
+// record, so the marker also names the folders that the disk had when it got its id.
 const (
-	markerText   = "This folder is a cold tier of edgelog, which will not use it without this file.\n"
-	diskIDPrefix = "disk-id: "
+	markerText          = "This folder is a cold tier of edgelog, which will not use it without this file.\n"
+	earlierFolderPrefix = "earlier-folder: "
+	diskIDPrefix        = "disk-id: "
 )
 
-var errOtherDisk = errors.New("was put on another disk than the one that is there now")
+// ErrOtherDisk means that an object is absent from a folder tier, but may well exist on a disk that was swapped out.
+var ErrOtherDisk = errors.New("was put on another disk than the one that is there now")
 
-// diskID is "" for a disk that is blank, or that got its objects before markers had ids.
-func (b *folderBucket) diskID() (string, error) {
+// A diskLabel is what a marker says of its disk.
+type diskLabel struct {
+	id             string   // "" for a disk that is blank, or that got its objects before markers had ids
+	earlierFolders []string // quoted, as in the marker
+}
+
+func (b *folderBucket) readLabel() (label diskLabel, err error) {
 	marker, err := os.ReadFile(b.path(markerName))
 	if err != nil {
-		return "", b.markerError(err)
+		return label, b.markerError(err)
 	}
-	_, id, _ := strings.Cut(string(marker), diskIDPrefix)
-	return strings.TrimSpace(id), nil
+	for line := range strings.Lines(string(marker)) {
+		if id, isID := strings.CutPrefix(line, diskIDPrefix); isID {
+			label.id = strings.TrimSpace(id)
+		} else if folder, isFolder := strings.CutPrefix(line, earlierFolderPrefix); isFolder {
+			label.earlierFolders = append(label.earlierFolders, strings.TrimSpace(folder))
+		}
+	}
+	return label, nil
 }
 
-// isBlank reports that a disk has no id, and nothing of the gateway that an object belongs to.
-func (b *folderBucket) isBlank(diskID, objectName string) bool {
-	gateway, _, _ := strings.Cut(objectName, "/")
-	_, err := os.Stat(b.path(gateway))
-	return diskID == "" && errors.Is(err, fs.ErrNotExist)
+func (b *folderBucket) diskID() (string, error) {
+	label, err := b.readLabel()
+	return label.id, err
 }
 
-// label gives a blank disk its id, before its first object. A disk that has objects without an id keeps none.
+func gatewayFolder(objectName string) string {
+	folder, _, _ := strings.Cut(objectName, "/")
+	return folder
+}
+
+func (b *folderBucket) hasFolder(name string) bool {
+	_, err := os.Stat(b.path(name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// label gives a disk that has no id one, just before a gateway's first object goes to it.
 func (b *folderBucket) label(objectName string) error {
 	id, err := b.diskID()
-	if err != nil || !b.isBlank(id, objectName) {
+	if err != nil || id != "" || b.hasFolder(gatewayFolder(objectName)) {
 		return err
 	}
-	return b.fs.WriteFile(b.path(markerName), []byte(markerText+diskIDPrefix+rand.Text()+"\n"))
+	entries, err := os.ReadDir(b.root)
+	if err != nil {
+		return b.ifStillMounted(err)
+	}
+	marker := markerText
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			marker += earlierFolderPrefix + strconv.Quote(entry.Name()) + "\n"
+		}
+	}
+	return b.fs.WriteFile(b.path(markerName), []byte(marker+diskIDPrefix+rand.Text()+"\n"))
 }
 
-// checkDisk fails with errOtherDisk if an object is not on this disk and never was.
+// checkDisk fails with ErrOtherDisk if an object is not on this disk and never was.
 func (b *folderBucket) checkDisk(object manifest.Object) error {
 	// With no size it was never verified, so it has no disk on record.
 	if _, err := os.Stat(b.path(object.Name)); err == nil || object.Size == 0 {
 		return nil
 	}
-	id, err := b.diskID()
-	if err != nil || id == object.Disk && !b.isBlank(id, object.Name) {
+	label, err := b.readLabel()
+	if err != nil || b.wasPutHere(object, label) {
 		return err
 	}
-	return fmt.Errorf("object %s %w: mount that disk, or if it is gone for good, run: edgelog forget '%s'", object.Name, errOtherDisk, b.url)
+	return fmt.Errorf("object %s %w: mount that disk, or if it is gone for good, run: edgelog forget '%s'", object.Name, ErrOtherDisk, b.url)
+}
+
+// wasPutHere goes by the disk's id, or for an object that has none on record, by its gateway's folder.
+func (b *folderBucket) wasPutHere(object manifest.Object, label diskLabel) bool {
+	switch folder := gatewayFolder(object.Name); {
+	case object.Disk != "":
+		return object.Disk == label.id
+	case label.id == "":
+		return b.hasFolder(folder)
+	default:
+		return slices.Contains(label.earlierFolders, strconv.Quote(folder))
+	}
 }
 
 // diskID is "" for a bucket.
@@ -89,5 +135,5 @@ func (t *Tiers) CheckDisk(ctx context.Context, object manifest.Object) error {
 
 // IsOnOtherDisk reports that an object's folder tier can be reached, but now has another disk than the object's.
 func (t *Tiers) IsOnOtherDisk(ctx context.Context, object manifest.Object) bool {
-	return errors.Is(t.CheckDisk(ctx, object), errOtherDisk)
+	return errors.Is(t.CheckDisk(ctx, object), ErrOtherDisk)
 }

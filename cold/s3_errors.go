@@ -59,7 +59,7 @@ func (b *s3Bucket) explain(ctx context.Context, tried action, name string, err e
 	said := b.hideKeys(fmt.Sprintf("%s (%s)", strings.Join(strings.Fields(reply.Message), " "), reply.Code))
 	switch reply.Code {
 	case "NoSuchKey":
-		said = foreignReply("it denies " + name + ", which the bucket lists").Error()
+		said = foreignReply("it says that " + name + " does not exist, though the bucket lists it").Error()
 	case "InvalidObjectState":
 		return fmt.Errorf("object %s is %w: restore it in %s to read it", name, errArchived, b.url)
 	case "InvalidRange", "BadDigest", "InvalidDigest":

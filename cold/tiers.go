@@ -1,9 +1,14 @@
 // Package cold keeps segments as objects in S3, OSS or a folder, and reads them back in ranges.
 //
-// Give a [Tiers] to the store, as its Cold. An [Uploader] copies segments out, and a [Destination] takes
-// files for other programs. A tier's URL (url.go) picks its backend: s3.go over screen.go and link.go, or folder.go
-// under watchdog.go, each of which pairs requests with their time-outs. A query reads through remote.go
-// and the cache.
+// [Tiers] reaches any tier by its URL, and is how queries read objects. An [Uploader] copies segments to a tier,
+// and a [Destination] takes exported files, which are for other programs.
+//
+// A URL (url.go) picks one of two backends:
+//
+//   - A bucket (s3.go). Its requests have time-outs (link.go), and replies that cannot be the bucket's are refused
+//     (screen.go). Queries read it through a cache on disk (remote.go, cache.go).
+//   - A folder (folder.go). Its calls have time-outs too (watchdog.go), and it knows which disk took each object
+//     (disk.go). Queries read its files in place (file.go).
 package cold
 
 import (

@@ -163,7 +163,7 @@ func (u *Uploader) verify(ctx context.Context, name string, c content) error {
 		return err
 	}
 	if size != c.size {
-		return fmt.Errorf("object %s: %w: %d for %d", name, errDiffers, size, c.size)
+		return fmt.Errorf("object %s: %w: it has %d bytes, and %d were sent", name, errDiffers, size, c.size)
 	}
 	tail := make([]byte, len(c.tail))
 	if _, err := u.tier.bucket.Read(patiently(ctx), name, size, tail, size-int64(len(tail))); err != nil {

@@ -197,7 +197,7 @@ func (r *roomMaker) moveEarly(ctx context.Context, seg entry, opts *Options) (er
 	if seg.IsUploaded() {
 		if err := r.tiers.Confirm(ctx, *seg.Object); err == nil {
 			return r.uplink.dropCopy(ctx, seg)
-		} else if !isGone(err) {
+		} else if !needsNewUpload(err) {
 			return err
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"edgelog/cold"
 	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
 )
 
@@ -16,12 +16,14 @@ import (
 func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
 	object := *seg.Object
 	cause := u.tiers.Confirm(ctx, object)
-	if !isGone(cause) {
+	switch {
+	case !needsNewUpload(cause):
 		return cause
-	}
-	if errors.Is(cause, fs.ErrNotExist) && !object.Borrowed {
+	case errors.Is(cause, cold.ErrOtherDisk): // that disk still has the records, and a deletion must not overlook it
+		err = u.steps().Replace(ctx, seg.ID)
+	case errors.Is(cause, fs.ErrNotExist) && !object.Borrowed:
 		err = u.steps().Begin(ctx, seg.ID, object.Tier, object.Name)
-	} else { // the name is taken, or is another gateway's
+	default: // the name is taken, or is another gateway's
 		err = u.steps().Disown(ctx, seg.ID)
 	}
 	if err != nil {
@@ -32,9 +34,9 @@ func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
 	return nil
 }
 
-// isGone reports that the tier itself has said that an object is missing or changed.
-func isGone(confirmErr error) bool {
-	return !errors.Is(confirmErr, fault.ErrUnreachable) && (errors.Is(confirmErr, fs.ErrNotExist) || errors.Is(confirmErr, pack.ErrDamaged))
+// needsNewUpload reports that Confirm found an object missing, changed, or on a disk that was swapped out.
+func needsNewUpload(confirmErr error) bool {
+	return fault.IsLoss(confirmErr) || errors.Is(confirmErr, cold.ErrOtherDisk)
 }
 
 // vanishedProblem is for Status: whatever took those objects may have taken others, which had no local copy.

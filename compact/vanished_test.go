@@ -162,3 +162,23 @@ func TestCacheDoesNotStandInForAVanishedObject(t *testing.T) {
 		t.Errorf("both copies are gone, and repair gave %+v", result)
 	}
 }
+
+func TestCopyOnASwappedDiskIsStillToBeDeleted(t *testing.T) {
+	g, usb := newGateway(t, cold.Keys{}), t.TempDir()+"/usb"
+	url := "file://" + usb
+	g.writeSegment(0, 0)
+	g.copyAll(url)
+	swapBack := g.swapDisk(usb)
+	g.wantFlush(url, 0, 2, 1)
+	g.wantAllRecords()
+	g.reopen()
+
+	g.discardHeads(0)
+	if err := g.FinishErasing(g.Context()); err == nil || !strings.Contains(err.Error(), "mount that disk") {
+		t.Errorf("the first disk still has the records, and erasing gave %v", err)
+	}
+	g.wantObjects(url, 0)
+	swapBack()
+	g.check(g.FinishErasing(g.Context()))
+	g.wantObjects(url, 0)
+}

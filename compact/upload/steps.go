@@ -144,16 +144,27 @@ func (s Steps) cohort(seg *manifest.Segment) time.Duration {
 	return s.Folder.Manifest.Current().Retentions.Cohort(&seg.Info, s.Folder.Clock.Now())
 }
 
-// Disown has a local segment uploaded anew, under another name. Its old object is never read or deleted.
+// Replace has a local segment uploaded anew, under another name. Its old object becomes a pending deletion.
+func (s Steps) Replace(ctx context.Context, id segment.ID) error {
+	return s.detachObject(ctx, id, func(old manifest.Object) manifest.Object { return old })
+}
+
+// Disown is like Replace, but the old object is never read or deleted.
 func (s Steps) Disown(ctx context.Context, id segment.ID) error {
+	return s.detachObject(ctx, id, func(old manifest.Object) manifest.Object {
+		old.Borrowed = true
+		return old
+	})
+}
+
+// detachObject takes a local segment's object from it, and adds what toDelete makes of that to the pending deletions.
+func (s Steps) detachObject(ctx context.Context, id segment.ID, toDelete func(old manifest.Object) manifest.Object) error {
 	return s.edit(ctx, id, func(e *manifest.Edit, seg *manifest.Segment) error {
 		if !seg.IsLocal() {
-			return errors.New("the local copy has just been dropped; repair again")
+			return errors.New("the local copy has just been dropped; try again")
 		}
 		if seg.Object != nil {
-			spared := *seg.Object
-			spared.Borrowed = true
-			e.Deletions = append(e.Deletions, manifest.Deletion{Object: spared})
+			e.Deletions = append(e.Deletions, manifest.Deletion{Object: toDelete(*seg.Object)})
 			e.Put(seg.WithObject(nil))
 		}
 		return nil
