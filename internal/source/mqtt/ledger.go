@@ -63,30 +63,24 @@ func newLedger(prefix string, pages map[string][]byte, w window, resumed bool) *
 	return l
 }
 
-// An urgency says when a message must be synced, so that the broker goes on sending.
-type urgency uint8
-
-const (
-	syncAsUsual urgency = iota
-	syncAfterSilence
-	syncNow
-)
+// An urgency says when a message must be synced, so that the broker goes on sending. The zero value leaves it to the usual sync.
+type urgency struct {
+	now        bool
+	probeDelay time.Duration // if not 0, call probe after this much silence
+}
 
 // received reports whether a message is already stored, and when to sync it.
 func (l *ledger) received(m mark) (isStored bool, u urgency) {
 	if m.id == 0 {
-		return false, syncAsUsual
+		return false, urgency{}
 	}
 	if _, isStored = l.stored[m.print]; isStored {
 		delete(l.stored, m.print)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.window.received(time.Now()) {
-		u = syncNow
-	} else if l.window.mayBeFull() {
-		u = syncAfterSilence
-	}
+	u.now = l.window.received(time.Now())
+	u.probeDelay = l.window.probeDelay()
 	return isStored && m.redelivered, u
 }
 

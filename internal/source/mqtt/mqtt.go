@@ -120,14 +120,13 @@ func (s *session) take(p packet) error {
 		kept, mark.births = s.readMessage(m)
 	}
 	if len(mark.births) > 0 { // they come at QoS 0, so after a power cut nothing would bring them back
-		urgency = syncNow
+		urgency.now = true
 	}
 	s.batcher.Add(kept, mark)
-	switch urgency {
-	case syncNow:
+	if urgency.now {
 		s.batcher.Hurry()
-	case syncAfterSilence:
-		s.silence.Reset(probeSilence)
+	} else if urgency.probeDelay > 0 {
+		s.silence.Reset(urgency.probeDelay)
 	}
 	return nil
 }

@@ -57,3 +57,49 @@ func TestAnnouncedLimitIsBelievedOnlyIfTheBrokerKeepsToIt(t *testing.T) {
 		t.Errorf("a broker that sends more got %d syncs at once and %d after a silence, want 0 and %d", hurried, probed, maxProbes)
 	}
 }
+
+func TestTrickleIsNotTakenForALimitForLong(t *testing.T) {
+	const messages, interval = 1000, 200 * time.Millisecond
+	for _, d := range []dialect{mqtt311, mqtt5} {
+		w, now := newWindow(d, 0), time.Now()
+		w.received(now)
+		if !w.probe() {
+			t.Fatal("the first message was not probed")
+		}
+		w.acked(1, now) // and from here on, each message happens to come before the answer to our ping
+		syncs, unacked := 0, 0
+		for range messages {
+			now, unacked = now.Add(interval), unacked+1
+			if w.received(now) {
+				w.acked(unacked, now)
+				syncs, unacked = syncs+1, 0
+			}
+		}
+		if most := messages/usualWindow + 10; syncs > most {
+			t.Errorf("MQTT %s: %d syncs for %d messages, want at most %d", d, syncs, messages, most)
+		}
+	}
+}
+
+func TestRealLimitOutlastsItsRetests(t *testing.T) {
+	const limit, rounds, roundTime = 5, 1000, 10 * time.Millisecond
+	w, now := newWindow(mqtt311, 0), time.Now()
+	var waited time.Duration
+	for range rounds {
+		hurry := false
+		for range limit {
+			hurry = w.received(now)
+		}
+		if !hurry {
+			waited, now = waited+w.probeDelay(), now.Add(w.probeDelay())
+			if w.probeDelay() == 0 || !w.probe() {
+				t.Fatal("the broker was left waiting for the usual sync")
+			}
+		}
+		now = now.Add(roundTime)
+		w.acked(limit, now)
+	}
+	if w.size != limit || waited > rounds*roundTime/20 {
+		t.Errorf("the size is %d, and the broker waited %v in all", w.size, waited)
+	}
+}
