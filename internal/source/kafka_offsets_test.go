@@ -1,9 +1,12 @@
 package source_test
 
 import (
+	"net/netip"
 	"slices"
+	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -165,4 +168,49 @@ func TestKafkaTakesNoTransactionsMarkerForARecordOrALoss(t *testing.T) {
 	g.run(kafkaSettings, c.address)
 	g.holds("committed", "later")
 	equal(t, "problems", len(g.status().Problems), 0)
+}
+
+func TestKafkaReadsAllOfANewTopicAfterAFailedCommit(t *testing.T) {
+	t.Parallel()
+	c, g := newCluster(t), newGateway(t)
+	toFirstPartition := kgo.RecordPartitioner(kgo.ManualPartitioner())
+	old, fresh := numbered("old", 4), numbered("new", 6)
+	c.produce(old, toFirstPartition)
+	g.run(kafkaSettings, c.address)
+	g.holds(old...)
+	g.stop()
+
+	g.must(c.DeleteTopic("logs"))
+	g.must(c.CreateTopic("logs", 4, nil))
+	// This broker drops a topic's offsets with it. One that does not would be left with the last commit that succeeded.
+	c.request(&kmsg.OffsetCommitRequest{Group: "edge", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
+		Topic: "logs", TopicID: c.TopicInfo("logs").TopicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: 2, LeaderEpoch: -1}}}}})
+	c.produce(fresh, toFirstPartition)
+	g.run(kafkaSettings, c.address)
+	g.holds(slices.Concat(old, fresh)...)
+}
+
+func TestKafkaFromLatestOutlastsAMetadataError(t *testing.T) {
+	t.Parallel()
+	c, g := newCluster(t, kfake.NumBrokers(1)), newGateway(t)
+	c.produce(numbered("history", 8))
+	var offsetFetches atomic.Int64
+	c.ControlKey(kmsg.OffsetFetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		offsetFetches.Add(1)
+		return nil, nil, false
+	})
+	broker := netip.MustParseAddrPort(c.address)
+	c.ControlKey(kmsg.Metadata.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if offsetFetches.Load() == 0 { // the request to fail is the one by which the offsets are chosen
+			return nil, nil, false
+		}
+		reply := request.ResponseKind().(*kmsg.MetadataResponse)
+		reply.Brokers = []kmsg.MetadataResponseBroker{{Host: broker.Addr().String(), Port: int32(broker.Port())}}
+		reply.Topics = []kmsg.MetadataResponseTopic{{Topic: new("logs"), ErrorCode: kerr.LeaderNotAvailable.Code}}
+		return reply, nil, true
+	})
+	g.run(kafkaFromLatest, c.address)
+	sent := numbered("new", 8)
+	c.produce(sent)
+	g.holds(sent...)
 }

@@ -107,6 +107,7 @@ func (c *consumer) take(topic string, topicID [16]byte, p kgo.FetchPartition) {
 		c.feed.Problem(fmt.Sprint(r.partition), nil)
 	}
 	c.noteRemoved(r, min(p.LogStartOffset, p.Records[0].Offset))
+	r.hasSpan = true
 	labels := []parse.Label{{Name: "topic", Value: topic}}
 	for _, record := range p.Records {
 		var m parse.Message

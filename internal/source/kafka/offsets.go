@@ -54,8 +54,9 @@ type reading struct {
 	position string
 
 	// Once the partition is begun, only the poller uses these.
-	from int64 // the offset at which it was begun; negative for wherever it starts
-	span span  // up to the last record polled
+	from    int64 // the offset at which it was begun; negative for wherever it starts
+	span    span  // up to the last record polled
+	hasSpan bool  // false until this gateway has a position in the partition
 
 	staged, committed kgo.EpochOffset // under the ledger's lock
 }
@@ -74,9 +75,7 @@ func (l *ledger) reading(p partition) *reading {
 	defer l.mu.Unlock()
 	if l.readings[p] == nil {
 		r := &reading{partition: p, position: fmt.Sprintf("%s%s/%d", l.prefix, p.topic, p.number)}
-		if binary.Read(bytes.NewReader(l.positions(r.position)[r.position]), binary.LittleEndian, &r.span) != nil {
-			r.span = span{}
-		}
+		r.hasSpan = binary.Read(bytes.NewReader(l.positions(r.position)[r.position]), binary.LittleEndian, &r.span) == nil
 		l.readings[p] = r
 	}
 	return l.readings[p]

@@ -2,8 +2,10 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,6 +21,8 @@ const (
 	atEnd   = -1
 	atStart = -2
 )
+
+var errNoPartitions = errors.New("the broker names none of its partitions")
 
 // A topicShape is what a broker says of a topic. One that does not exist has no partitions.
 type topicShape struct {
@@ -51,6 +55,12 @@ func (c *consumer) chooseOffsets(ctx context.Context, offsets map[string]map[int
 	if err != nil {
 		return nil, err
 	}
+	for topic := range offsets {
+		// Without a topic's id and partitions we would choose wrongly, and store that. The client joins again and retries.
+		if reply := topics[topic]; reply.err != nil || reply.Partitions == 0 {
+			return nil, fmt.Errorf("topic %s: %w", topic, cmp.Or(reply.err, errNoPartitions))
+		}
+	}
 	held := logRange{starts: c.listOffsets(ctx, offsets, atStart)}
 	if c.startsAtLatest() {
 		held.ends = c.listOffsets(ctx, offsets, atEnd)
@@ -72,42 +82,68 @@ func (c *consumer) chooseOffsets(ctx context.Context, offsets map[string]map[int
 	return offsets, nil
 }
 
-// begin gives the offset to read a partition from. The committed one is negative if the group has none.
+// begin prepares to read a partition, and gives the offset to read from. The committed one is negative if the group has none.
 func (c *consumer) begin(r *reading, committed int64, topic topicShape, held logRange) (at int64, err error) {
-	wasRead, isMadeAnew := r.span != span{}, !isSameTopic(r.span.TopicID, topic.ID)
-	if isMadeAnew {
-		c.feed.Loss(fmt.Errorf("topic %s was deleted and made anew: any records of the old one that edgelog had not read are lost", r.topic))
-		if committed == r.span.Next { // our own, for the old topic
-			committed = atStart
-		}
-		r.span = span{}
+	if isSameTopic(r.span.TopicID, topic.ID) {
+		at, err = c.resumeOffset(r, committed, topic, held)
+	} else {
+		at = c.leaveOldTopic(r, committed)
 	}
+	if err != nil {
+		return 0, err
+	}
+	c.setStartingPoint(r, at, topic, held)
+	c.skipRemoved(r, held)
+	return at, nil
+}
+
+// resumeOffset prefers the group's offset, then our own position, and then what the start setting says.
+func (c *consumer) resumeOffset(r *reading, committed int64, topic topicShape, held logRange) (int64, error) {
 	switch {
 	case committed >= 0:
-		at = committed
-	case isMadeAnew || !c.startsAtLatest():
-		at = atStart
-	case wasRead: // the commit failed, or has expired
-		at = r.span.Next
-	default:
-		if at, err = c.latest(r.partition, topic, held); err != nil {
-			return 0, err
-		}
+		return committed, nil
+	case !c.startsAtLatest():
+		return atStart, nil
+	case r.hasSpan: // the commit failed, or has expired
+		return r.span.Next, nil
 	}
-	start, isStartKnown := held.starts[r.partition]
-	if r.from = at; at == atStart && r.span == (span{}) && isStartKnown {
+	return c.latest(r.partition, topic, held)
+}
+
+// leaveOldTopic drops our position in a topic that was deleted, and gives the offset to read the new one from.
+func (c *consumer) leaveOldTopic(r *reading, committed int64) (at int64) {
+	c.feed.Loss(fmt.Errorf("topic %s was deleted and made anew: any records of the old one that edgelog had not read are lost", r.topic))
+	// Commits can fail, so any offset up to our position may be one that we committed for the old topic.
+	mayBeOurs := committed <= r.span.Next
+	r.span, r.hasSpan = span{}, false
+	if mayBeOurs {
+		return atStart
+	}
+	return committed
+}
+
+// setStartingPoint notes where reading begins. For a partition with no position it also stores and commits that,
+// since one that stays idle would otherwise never get any.
+func (c *consumer) setStartingPoint(r *reading, at int64, topic topicShape, held logRange) {
+	r.from = at
+	if r.hasSpan {
+		return
+	}
+	if start, isKnown := held.starts[r.partition]; isKnown && at == atStart {
 		r.from = start
 	}
-	if r.span == (span{}) && r.from >= 0 {
-		// Store and commit the starting point: a partition that stays idle would otherwise have none.
-		r.span = span{First: r.from, Next: r.from, TopicID: topic.ID}
+	if r.from >= 0 {
+		r.span, r.hasSpan = span{First: r.from, Next: r.from, TopicID: topic.ID}, true
 		c.markPosition(r)
 	}
-	if c.noteRemoved(r, start) {
-		r.span.Next = start // so that the next start does not report it again
+}
+
+// skipRemoved moves our position past what the broker removed before we read it, so that the loss is reported only once.
+func (c *consumer) skipRemoved(r *reading, held logRange) {
+	if start, isKnown := held.starts[r.partition]; isKnown && c.noteRemoved(r, start) {
+		r.span.Next = start
 		c.markPosition(r)
 	}
-	return at, nil
 }
 
 func (c *consumer) markPosition(r *reading) {
@@ -130,7 +166,7 @@ func (c *consumer) latest(p partition, topic topicShape, held logRange) (int64, 
 // noteRemoved reports the offsets below a partition's start that we had yet to read, if there are any.
 func (c *consumer) noteRemoved(r *reading, start int64) bool {
 	next := max(r.from, r.span.Next)
-	if start <= next || r.from < 0 && r.span == (span{}) {
+	if start <= next || !r.hasSpan {
 		return false
 	}
 	c.feed.Loss(fmt.Errorf("topic %s, partition %d: the broker removed offsets %d to %d before edgelog read them: raise the topic's retention",
