@@ -36,7 +36,7 @@ var errEnough = errors.New("no more lines are needed")
 
 // Lines returns the newest lines, or the oldest, by stream. The warnings say what the answer lacks.
 func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward bool) (streams []Stream, warnings []scan.Gap, err error) {
-	s = s.in(scope.Store)
+	s = s.forStore(scope.Store)
 	q, writer := s.filtered(scope)
 	var e entry
 	var key []byte
@@ -78,7 +78,7 @@ func (s *Selection) Lines(ctx context.Context, scope Scope, limit int, forward b
 // That emits each line as a stream of its own, which keeps the order of arrival.
 func (s *Selection) Tail(scope Scope, history int, emit func(streams []Stream, warnings []scan.Gap) error) (scan.Query, func([]record.Record, []scan.Gap) error) {
 	const maxStreams = 100 // at once: with a parser's labels, a batch is many times its size
-	s = s.in(scope.Store)
+	s = s.forStore(scope.Store)
 	q, writer := s.filtered(Scope{ColdLimit: scope.ColdLimit})
 	q.Limit = history
 	return q, func(records []record.Record, warnings []scan.Gap) error {

@@ -18,7 +18,7 @@ func Restrict(q *scan.Query, selection string) error {
 	if parsed.Logs == nil {
 		return invalidf(`a filter takes a selector such as {device="pump-7"} and its pipeline, not a metric`)
 	}
-	s := parsed.Logs.widened(map[string][]string{levelLabel: levelNames()})
+	s := parsed.Logs.withSourceFallback(map[string][]string{levelLabel: levelNames()})
 	if slices.ContainsFunc(s.stages, readsStream) || slices.ContainsFunc(s.matchers, func(f filter) bool { return readsStream(f) && !namesOneStream(f) }) {
 		return invalidf(`a filter can only test the stream as in {stream="audit"}`)
 	}

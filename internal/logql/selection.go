@@ -65,10 +65,9 @@ func (s *Selection) passes(e *entry) bool {
 	return applyAll(s.matchers, e) && s.passesLine(e.line) && applyAll(s.stages, e)
 }
 
-// in returns the selection as it applies to a store. Shippers push labels named stream and level too, so
-// a comparison with a value that ours cannot have, such as stream="stderr", also looks at theirs.
-func (s *Selection) in(db Store) *Selection {
-	return s.widened(map[string][]string{streamLabel: append(db.Streams(), ""), levelLabel: levelNames()})
+// forStore is withSourceFallback for the streams that a store has.
+func (s *Selection) forStore(db Store) *Selection {
+	return s.withSourceFallback(map[string][]string{streamLabel: append(db.Streams(), ""), levelLabel: levelNames()})
 }
 
 func levelNames() (names []string) {
@@ -78,17 +77,19 @@ func levelNames() (names []string) {
 	return names
 }
 
-// widened is in, given the values that our own labels can have.
-func (s *Selection) widened(ownValues map[string][]string) *Selection {
-	return &Selection{matchers: widenAll(s.matchers, ownValues), lines: s.lines, stages: widenAll(s.stages, ownValues)}
+// withSourceFallback returns a copy of the selection that also finds shippers' labels named stream and level.
+// ownValues has the values that our own labels of those names can have. A comparison that asks for any other,
+// such as stream="stderr", looks at the shipper's label too.
+func (s *Selection) withSourceFallback(ownValues map[string][]string) *Selection {
+	return &Selection{matchers: addSourceFallback(s.matchers, ownValues), lines: s.lines, stages: addSourceFallback(s.stages, ownValues)}
 }
 
-func widenAll[S stage](stages []S, ownValues map[string][]string) []S {
+func addSourceFallback[S stage](stages []S, ownValues map[string][]string) []S {
 	stages = slices.Clone(stages)
 	for i := range stages {
 		switch s := stage(stages[i]).(type) {
 		case junction:
-			stages[i] = stage(junction{widenAll(s.filters, ownValues), s.isAny}).(S)
+			stages[i] = stage(junction{addSourceFallback(s.filters, ownValues), s.isAny}).(S)
 		case *textComparison:
 			if values := ownValues[s.name]; values != nil && s.asksBeyond(values) {
 				wider := *s
@@ -109,12 +110,12 @@ func readBy[S stage](stages []S) (names []string) {
 	return names
 }
 
-// sourceLabels says which of them the selection and its result need.
+// sourceLabels says which source labels the selection and its result need.
 func (s *Selection) sourceLabels(result grouping) *labelChoice {
 	early, late := readBy(s.matchers), slices.Concat(readBy(s.stages), result.names)
-	choice := &labelChoice{all: result.without, standIns: early}
+	choice := &labelChoice{all: result.without, fieldFallbacks: early}
 	if !slices.ContainsFunc(s.stages, isParser) { // or else a field would hide what the parser extracts
-		choice.standIns = slices.Concat(early, late)
+		choice.fieldFallbacks = slices.Concat(early, late)
 	}
 	for _, name := range slices.Concat(early, late) {
 		choice.names = append(choice.names, name, strings.TrimSuffix(name, extractedSuffix))

@@ -19,9 +19,9 @@ const labelSuffix = "_label"
 
 // A labelChoice says which source labels a query needs.
 type labelChoice struct {
-	all      bool
-	names    []string // needed in any case
-	standIns []string // those of names for which a field may stand in
+	all            bool
+	names          []string // needed in any case
+	fieldFallbacks []string // those of names for which a field may stand in
 }
 
 func (c *labelChoice) isEmpty() bool { return !c.all && len(c.names) == 0 }
@@ -29,10 +29,10 @@ func (c *labelChoice) isEmpty() bool { return !c.all && len(c.names) == 0 }
 // A labelReader reads the source labels of one block's rows, for one goroutine.
 type labelReader struct {
 	*labelChoice
-	block    *columnar.Block
-	isNeeded bool          // the block may have some of the chosen labels
-	fields   []fieldColumn // by column
-	standIns []int         // columns
+	block           *columnar.Block
+	isNeeded        bool          // the block may have some of the chosen labels
+	fields          []fieldColumn // by column
+	fallbackColumns []int         // of the fields that fieldFallbacks names
 
 	columns []int // of the row's labels
 	text    []byte
@@ -47,7 +47,7 @@ type fieldColumn struct {
 }
 
 func (r *labelReader) open(block *columnar.Block) {
-	r.block, r.isNeeded, r.fields, r.standIns = block, false, r.fields[:0], r.standIns[:0]
+	r.block, r.isNeeded, r.fields, r.fallbackColumns = block, false, r.fields[:0], r.fallbackColumns[:0]
 	if r.isEmpty() || !block.MayHaveLabels() {
 		return
 	}
@@ -59,8 +59,8 @@ func (r *labelReader) open(block *columnar.Block) {
 				field.twin, field.twinName = block.Find(columnar.FieldAt(columnar.Path(short))), r.chosenName(columnar.Path(short))
 			}
 		}
-		if slices.Contains(r.labelChoice.standIns, field.name) {
-			r.standIns = append(r.standIns, column)
+		if slices.Contains(r.fieldFallbacks, field.name) {
+			r.fallbackColumns = append(r.fallbackColumns, column)
 		}
 		r.fields, r.isNeeded = append(r.fields, field), r.isNeeded || field.name != "" || field.twinName != ""
 	}
@@ -94,7 +94,7 @@ func (r *labelReader) read(row uint32) Labels {
 			r.add(field.name, column, row)
 		}
 	}
-	for _, column := range r.standIns {
+	for _, column := range r.fallbackColumns {
 		r.add(r.fields[column].name, column, row)
 	}
 	return r.labels

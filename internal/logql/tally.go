@@ -46,7 +46,7 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (scan.Result
 
 // prepare gives the plan and the query for a scan whose result has some labels, and no lines.
 func (s *Selection) prepare(scope Scope, result grouping) (*plan, scan.Query) {
-	s = s.in(scope.Store)
+	s = s.forStore(scope.Store)
 	p, q := s.plan(result), s.narrow(scope.query())
 	if !p.readsLines() && p.source.isEmpty() {
 		q.Form = scan.Meta
