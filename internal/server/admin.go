@@ -50,7 +50,7 @@ func (s *Server) flush(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if opts.ColdURL != "" {
-		if err := requireAdmin(r, "naming a tier"); err != nil {
+		if err := refuseOnOpenPort(r, "naming a tier"); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 		if r.Method != http.MethodPost {
 			return fmt.Errorf("%w: repair changes data, so send it with POST", store.ErrInvalid)
 		}
-		if err := requireAdmin(r, "a repair"); err != nil {
+		if err := refuseOnOpenPort(r, "a repair"); err != nil {
 			return err
 		}
 	}

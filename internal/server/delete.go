@@ -37,7 +37,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		if err := s.preview(r.Context(), q, &result); err != nil {
 			return err
 		}
-		inHeader := s.doubtsOf(r)
+		inHeader := s.typoNotesOf(r)
 		result.Notes = slices.DeleteFunc(s.conditionNotes(r.Context(), q), func(note string) bool { return slices.Contains(inHeader, note) })
 		if s.store.Totals().Deleting {
 			result.Pending = "an earlier deletion is not finished"

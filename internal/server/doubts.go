@@ -14,18 +14,18 @@ import (
 	"edgelog/internal/text/typo"
 )
 
-// doubting makes a route that takes filters, but has no notes of its own, point out likely typos.
+// withTypoNotes makes a route that takes filters, but has no notes of its own, point out likely typos.
 // It must be closed to confined tokens, which are not to learn the names of streams and fields.
-func (s *Server) doubting(answer route) route {
+func (s *Server) withTypoNotes(answer route) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		for _, note := range s.doubtsOf(r) {
+		for _, note := range s.typoNotesOf(r) {
 			w.Header().Add(api.NoteHeader, url.PathEscape(note))
 		}
 		return answer(w, r)
 	}
 }
 
-func (s *Server) doubtsOf(r *http.Request) []string {
+func (s *Server) typoNotesOf(r *http.Request) []string {
 	asked, filters, q := r.URL.Query(), url.Values{}, api.NewQuery(time.Now())
 	for _, name := range []string{"stream", "where", "field", "cold_limit"} {
 		if asked.Has(name) {

@@ -27,13 +27,14 @@ func (e *endpoint) admit(w http.ResponseWriter, r *http.Request) error {
 	case caller.Confined() && !e.confines:
 		return reply.Refuse(http.StatusForbidden, "the token %q is confined to some views and devices: ask through a view", caller.Name)
 	case e.needs == access.Admin && !e.upkeep:
-		return requireAdmin(r, r.URL.Path)
+		return refuseOnOpenPort(r, r.URL.Path)
 	}
 	return nil
 }
 
-// requireAdmin keeps what destroys records, or sends them elsewhere, from the users of a port with no tokens.
-func requireAdmin(r *http.Request, what string) error {
+// refuseOnOpenPort refuses a caller who came by a port that has no tokens, which any user of the machine can reach.
+// It guards what destroys records or sends them elsewhere. The rights of a token are for admit to check.
+func refuseOnOpenPort(r *http.Request, what string) error {
 	if access.Of(r.Context()) != access.Local {
 		return nil
 	}

@@ -77,7 +77,7 @@ func (t *router) readConfined(pattern string, answer route) {
 }
 
 // upkeep is admin for a route that loses no record and sends none to a new place, and so stays open while no
-// token is set. If some of its parameters do more than that, it must call requireAdmin for them.
+// token is set. If some of its parameters do more than that, it must call refuseOnOpenPort for them.
 func (t *router) upkeep(pattern string, answer route) {
 	t.add(&endpoint{pattern: pattern, answer: answer, needs: access.Admin, upkeep: true})
 }
