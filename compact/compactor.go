@@ -63,7 +63,7 @@ func New(folder *storage.Folder, records *reader.Reader, tiers *cold.Tiers, opts
 	c.uplink = &uplink{shared: s, busy: semaphore.NewWeighted(1)}
 	c.lister = &lister{shared: s, busy: semaphore.NewWeighted(1)}
 	c.eraser = &eraser{shared: s, uplink: c.uplink, busy: semaphore.NewWeighted(1)}
-	c.room = &roomMaker{shared: s, uplink: c.uplink}
+	c.room = &roomMaker{shared: s, merger: c.merger, uplink: c.uplink}
 	c.room.life, c.room.stop = context.WithCancelCause(context.Background())
 	c.flusher = &flusher{shared: s, merger: c.merger, uplink: c.uplink, lister: c.lister, room: c.room, busy: semaphore.NewWeighted(1)}
 	c.SetOptions(opts)

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/compact/expire"
 	"edgelog/compact/merge"
+	"edgelog/internal/storage/quota"
 )
 
 // A merger plans and does one merge at a time, so that no two plans count on the same segment.
@@ -49,6 +50,23 @@ func (m *merger) compact(ctx context.Context) (result CompactResult, err error) 
 	result.SegmentsBefore, result.BytesBefore = len(before), before.fileBytes()
 	result.SegmentsAfter, result.BytesAfter = len(after), after.fileBytes()
 	return result, err
+}
+
+// joinSmall merges the segments whose files are largely overhead, which makes room and loses nothing.
+func (m *merger) joinSmall(ctx context.Context) error {
+	pick := func(segments run) mergePlan {
+		// One that is too wide would be split, which takes more room.
+		return m.nextMerge(thorough, segments.where(func(seg entry) bool { return seg.Bytes <= 2*quota.SegmentOverhead && !tooWide(seg) }))
+	}
+	if pick(m.candidates()).inputs == nil {
+		return nil
+	}
+	if m.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer m.busy.Release(1)
+	_, err := m.mergeAll(ctx, m.local().head(), pick)
+	return err
 }
 
 // nextWithRoom measures the disk only if there is something to merge.

@@ -20,6 +20,7 @@ func ample(space quota.Space) int64 { return min(space.Budget/4, 64<<20) }
 // A roomMaker frees room in the disk budget. One attempt at a time serves all the writers that wait.
 type roomMaker struct {
 	*shared
+	merger  *merger
 	uplink  *uplink
 	outages outages
 
@@ -146,8 +147,11 @@ func (r *roomMaker) drop(ctx context.Context, need, enough, plenty int64) error 
 // free works towards that much room without losing a record, by the cheapest means first.
 func (r *roomMaker) free(ctx context.Context, want int64) (failure error) {
 	lacking := func() int64 { return want - r.room() }
-	if _, err := expire.Due(ctx, r.folder); err != nil || lacking() <= 0 || r.tiers == nil {
+	if _, err := expire.Due(ctx, r.folder); err != nil || lacking() <= 0 {
 		return err
+	}
+	if failure = r.merger.joinSmall(ctx); stopped(ctx, failure) || lacking() <= 0 || r.tiers == nil {
+		return failure
 	}
 	r.tiers.ShrinkCache(lacking())
 	opts := r.options.Load()

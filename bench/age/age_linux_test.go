@@ -3,10 +3,11 @@ package age_test
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
+	"log"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit"
 	"edgelog/store"
@@ -36,6 +38,7 @@ type site struct {
 	program, data, tier string
 	db                  *store.Store
 	random              *rand.Rand
+	models              []model
 	now                 time.Time // of the next records
 }
 
@@ -108,6 +111,12 @@ func (s *site) spent() (cpu time.Duration, written int64) {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), written
 }
 
+// A model is a real segment.
+type model struct {
+	*manifest.Segment
+	devices directory
+}
+
 type directory segment.Directory
 
 func (d directory) Devices() (segment.Directory, error) { return segment.Directory(d), nil }
@@ -116,27 +125,34 @@ func (d directory) Devices() (segment.Directory, error) { return segment.Directo
 func (s *site) age(segments int) {
 	parts := s.db.Internals()
 	m := parts.Folder.Manifest
-	var models []*manifest.Segment
-	s.must(parts.Reader.Holdings(s.Context(), "", func(seg *manifest.Segment) { models = append(models, seg) }))
-	oldest := slices.MinFunc(models, func(a, b *manifest.Segment) int { return cmp.Compare(a.Oldest, b.Oldest) }).Oldest
-	object, err := parts.Reader.OpenObject(s.Context(), *models[0].Object)
-	s.must(err)
-	devices, err := object.Devices()
-	s.must(err)
-	object.Close()
+	v, oldest := m.Current(), int64(math.MaxInt64)
+	for _, chunk := range v.Chunks() {
+		oldest = min(oldest, chunk.Oldest)
+	}
+	if s.models == nil {
+		s.must(parts.Reader.Holdings(s.Context(), "", func(seg *manifest.Segment) {
+			object, err := parts.Reader.OpenObject(s.Context(), *seg.Object)
+			s.must(err)
+			defer object.Close()
+			devices, err := object.Devices()
+			s.must(err)
+			s.models = append(s.models, model{seg, directory(devices)})
+		}))
+	}
+	one := segment.DirectoryWriter{Packer: new(pack.Packer)}
+	one.Add(&segment.Device{ID: []byte(deviceID(7)), Records: 1})
+	oneDevice := directory(one.Finish())
 
-	for missing := segments - len(models); missing > 0; {
+	for missing := segments - v.Len(); missing > 0; {
 		var entries manifest.ColdEntries
 		for range min(missing, 1024) {
 			start := oldest - int64(missing)*int64(time.Hour) + s.random.Int64N(1000)*1e6
-			seg := s.imitate(models[s.random.IntN(len(models))], start)
-			// One in 64 brings its devices, which keeps this quick and makes the directories no smaller.
-			cohort := time.Duration(start).Truncate(segment.MaxGap)
-			if missing--; missing%64 == 0 {
-				s.must(entries.Add(seg, cohort, directory(devices)))
-			} else {
-				s.must(entries.Add(seg, cohort, directory(nil)))
+			like := s.models[s.random.IntN(len(s.models))]
+			// Past that many, most bring only one device. That is far quicker, and makes the directories no smaller.
+			if missing--; segments > 3000 && missing%64 != 0 {
+				like.devices = oneDevice
 			}
+			s.must(entries.Add(s.imitate(like.Segment, start), time.Duration(start).Truncate(segment.MaxGap), like.devices))
 		}
 		s.must(m.Apply(s.Context(), func(e *manifest.Edit) error {
 			e.PutCold(&entries, func(*manifest.Segment) bool { return true })
@@ -164,29 +180,41 @@ func (s *site) imitate(model *manifest.Segment, start int64) *manifest.Segment {
 	return &seg
 }
 
+// A child's peak memory starts at its parent's. So commands are run by a fresh copy of this program, which reports on them.
+func TestMain(m *testing.M) {
+	program := os.Getenv("MEASURED_PROGRAM")
+	if program == "" {
+		os.Exit(m.Run())
+	}
+	cmd := exec.Command(program, os.Args[1:]...)
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		log.Fatal(err)
+	}
+	state := cmd.ProcessState
+	fmt.Println(state.ExitCode(), state.SysUsage().(*syscall.Rusage).Maxrss, (state.UserTime() + state.SystemTime()).Seconds())
+}
+
 // command runs the real program, and fails if it takes more memory than that.
-func (s *site) command(mostMiB float64, args ...string) (cpu time.Duration) {
-	// A child of this process would start with its peak, so another program does the measuring.
-	report := filepath.Join(s.TempDir(), "time")
-	cmd := exec.Command(testkit.Program(s, "busybox"), slices.Concat([]string{"time", "-o", report, "-f", "peak %M", s.program}, args)...)
+func (s *site) command(mostMiB float64, args ...string) {
+	self, err := os.Executable()
+	s.must(err)
 	var messages bytes.Buffer
-	cmd.Env, cmd.Stderr = append(os.Environ(), "EDGELOG_DATA="+s.data, "EDGELOG_GATEWAY=plant"), &messages
-	const incomplete = 3
-	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != incomplete {
-		s.Errorf("%v: %v: %s", args, err, &messages)
+	cmd := exec.Command(self, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "MEASURED_PROGRAM="+s.program, "EDGELOG_DATA="+s.data, "EDGELOG_GATEWAY=plant"), &messages
+	report, err := cmd.Output()
+	s.must(err)
+	var code int
+	var kib, seconds float64
+	_, err = fmt.Sscan(string(report), &code, &kib, &seconds)
+	s.must(err)
+	s.Logf("%5.1f MiB, %5.2f s of CPU, exit %d: edgelog %s", kib/1024, seconds, code, strings.Join(args, " "))
+	if incomplete := 3; code != 0 && code != incomplete {
+		s.Errorf("it failed: %.500s", &messages)
 	}
-	text, err := os.ReadFile(report)
-	s.must(err)
-	_, figure, _ := strings.Cut(string(text), "peak")
-	var kib float64
-	_, err = fmt.Sscan(figure, &kib)
-	s.must(err)
-	cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	s.Logf("%5.1f MiB %6.2f s of CPU, exit %d: edgelog %s", kib/1024, cpu.Seconds(), cmd.ProcessState.ExitCode(), strings.Join(args, " "))
 	if kib/1024 > mostMiB {
-		s.Errorf("%v took more than %v MiB", args, mostMiB)
+		s.Errorf("that is more than %v MiB", mostMiB)
 	}
-	return cpu
 }
 
 func (s *site) folderMiB() (size float64) {
