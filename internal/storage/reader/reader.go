@@ -98,27 +98,32 @@ func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query 
 	return result, cmp.Or(err, context.Cause(ctx))
 }
 
-// appendSegments adds a source for each selected segment that may match.
+// appendSegments adds a source for each selected segment that may match. Those that are only cold come in groups.
 func (r *Reader) appendSegments(sources []scan.Source, from Selection, q *scan.Query, deleted manifest.Deleted, session *coldSession) []scan.Source {
 	matcher := from.Version.Matcher(q)
-	add := func(seg *manifest.Segment, opener scan.Opener) {
+	add := func(sources []scan.Source, seg *manifest.Segment, opener scan.Opener) []scan.Source {
 		source := seg.Source()
 		source.Hidden, source.Opener = deleted.From(seg.ID), opener
-		sources = append(sources, source)
+		return append(sources, source)
 	}
 	for _, chunk := range from.Version.Chunks() {
 		if chunk.Head < from.FirstHead || !matcher.MayMatchChunk(chunk) {
 			continue
 		}
-		for number, seg := range chunk.Segments() {
-			if from.Wants(seg) && matcher.MayMatch(seg) {
-				add(seg, &chunkOpener{chunk: chunk, number: number, session: session})
+		group := chunk.Source()
+		group.Members = func() (members []scan.Source) {
+			for number, seg := range chunk.Segments() {
+				if from.Wants(seg) && matcher.MayMatch(seg) {
+					members = add(members, seg, &chunkOpener{chunk: chunk, number: number, session: session})
+				}
 			}
+			return members
 		}
+		sources = append(sources, group)
 	}
 	for _, seg := range from.Version.Local() {
 		if from.Wants(seg) && matcher.MayMatch(seg) {
-			add(seg, &segmentOpener{Segment: seg, files: r.folder.Files, session: session})
+			sources = add(sources, seg, &segmentOpener{Segment: seg, files: r.folder.Files, session: session})
 		}
 	}
 	return sources

@@ -18,8 +18,10 @@ func (e *Engine) Fetch(ctx context.Context, sources []Source, q Query) (Result, 
 }
 
 func (r *run) fetchAll() Result {
-	for i := 0; i < len(r.tasks) && r.ctx.Err() == nil; i++ {
-		t := &r.tasks[i]
+	for _, t := range r.reach(&r.span) {
+		if r.ctx.Err() != nil {
+			break
+		}
 		if r.openTask(t) {
 			r.blocks.Add(int64(len(t.wanted)))
 			for batch := range slices.Chunk(t.wanted, maxBatch) {
@@ -51,9 +53,9 @@ func (r *run) lookAhead(current int, span *span) {
 	if a.cancel == nil {
 		a.ctx, a.cancel = context.WithCancel(r.ctx)
 	}
-	for a.next = max(a.next, current+1); a.next <= current+depth && a.next < len(r.tasks); a.next++ {
-		if t := &r.tasks[a.next]; span.overlaps(t.Oldest, t.Newest) {
-			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, tasks: []task{{Source: t.Source}}, metaOnly: r.metaOnly}
+	for a.next = max(a.next, current+1); a.next <= current+depth && a.next < len(r.order); a.next++ {
+		if t := r.order[a.next]; t.Members == nil && span.overlaps(t.Oldest, t.Newest) {
+			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, order: []*task{{Source: t.Source}}, metaOnly: r.metaOnly}
 			early.reserved = r.newReservation(&r.Query) // which stays empty, since it decodes nothing
 			early.Where = nil
 			a.running.Go(func() {

@@ -57,7 +57,7 @@ func (r *run) groupPicks(picks []pick) (groups []group) {
 		number, known := numbers[[2]uint32{p.task, p.block}]
 		if !known {
 			number, numbers[[2]uint32{p.task, p.block}] = len(groups), len(groups)
-			groups = append(groups, group{task: &r.tasks[p.task], number: int(p.block)})
+			groups = append(groups, group{task: r.tasks[p.task], number: int(p.block)})
 		}
 		groups[number].picks = append(groups[number].picks, uint32(i))
 	}

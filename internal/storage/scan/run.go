@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -26,7 +27,8 @@ type run struct {
 	Query
 	ctx        context.Context
 	span       span
-	tasks      []task // in the order of the answer
+	tasks      []*task // by number
+	order      []*task // of the answer
 	open       []*task
 	scanners   []*scanner
 	newVisitor func() Visitor
@@ -60,16 +62,39 @@ func (e *Engine) newRun(ctx context.Context, sources []Source, q Query) *run {
 	if r.reserved, r.isAdmitted = ctx.Value(reservationKey{}).(*reservation); !r.isAdmitted {
 		r.reserved = e.newReservation(&q)
 	}
+	r.addTasks(sources, 0)
+	return r
+}
+
+// addTasks puts the sources that may match among the tasks from some place in the order on.
+func (r *run) addTasks(sources []Source, from int) {
+	span, added := r.Query.span(), make([]task, 0, len(sources))
 	for i := range sources {
-		if s := &sources[i]; q.mayMatch(s, &r.span) {
-			r.tasks = append(r.tasks, task{Source: s})
+		if s := &sources[i]; r.mayMatch(s, &span) {
+			added = append(added, task{Source: s, number: len(r.tasks)})
+			t := &added[len(added)-1]
+			r.tasks, r.order = append(r.tasks, t), append(r.order, t)
 		}
 	}
-	slices.SortFunc(r.tasks, func(a, b task) int { return r.compare(a.Oldest, a.Newest, b.Oldest, b.Newest) })
-	for i := range r.tasks {
-		r.tasks[i].number = i
+	slices.SortFunc(r.order[from:], func(a, b *task) int { return r.compare(a.Oldest, a.Newest, b.Oldest, b.Newest) })
+}
+
+// reach goes through the tasks in the order of the answer. It replaces a group with its members,
+// or passes over it if the span has come to exclude it.
+func (r *run) reach(span *span) iter.Seq2[int, *task] {
+	return func(yield func(int, *task) bool) {
+		for i := 0; i < len(r.order); i++ {
+			if t := r.order[i]; t.Members == nil {
+				if !yield(i, t) {
+					return
+				}
+			} else if span.overlaps(t.Oldest, t.Newest) {
+				r.order = slices.Delete(r.order, i, i+1)
+				r.addTasks(t.Members(), i)
+				i--
+			}
+		}
 	}
-	return r
 }
 
 // compare orders ranges of time by which the answer reaches first.
@@ -105,8 +130,7 @@ func (r *run) scanner(number int) *scanner {
 func (r *run) scan(span *span, found func(sc *scanner, buf *buffers, t *task, number int, rows []uint32) error, narrow func() int) error {
 	r.metaOnly = r.Form == Meta && !r.needsDetail(r.scanner(0).conditions)
 	var batch []int
-	for i := range r.tasks {
-		t := &r.tasks[i]
+	for i, t := range r.reach(span) {
 		if t.Gateway != "" {
 			r.lookAhead(i, span)
 		}

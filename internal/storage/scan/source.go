@@ -17,6 +17,10 @@ type Source struct {
 	Devices        filter.Bloom // of DeviceKey; may be empty
 	Hidden         []*Query     // the records that match any of these are deleted, and left out of every answer
 	Opener
+
+	// Members makes this a group of sources, with no Opener. It is called only once a query reaches the
+	// group's times, so a query for the newest records costs the same however many years there are.
+	Members func() []Source
 }
 
 // An Opener opens a Source, only when a query needs it, and perhaps more than once.
