@@ -75,11 +75,6 @@ func noteLast[T comparable](list []T, item T) []T {
 	return append(slices.DeleteFunc(list, func(known T) bool { return known == item }), item)
 }
 
-// compareChunks puts last, among those of a stream, the chunk that new entries join.
-func compareChunks(a, b *Chunk) int {
-	return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Head, b.Head), cmp.Compare(a.value, b.value))
-}
-
 // Len counts the segments.
 func (c *Chunk) Len() int { return len(c.ids) }
 

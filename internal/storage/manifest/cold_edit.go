@@ -58,7 +58,6 @@ func (l *coldList) with(entries map[segment.ID]*Segment, added directories) (*co
 	for _, stream := range slices.Sorted(maps.Keys(byStream)) {
 		e.addChunks(e.storeFilters(byStream[stream], nil))
 	}
-	slices.SortFunc(e.chunks, compareChunks)
 	return new(e.coldList), e.failure
 }
 

@@ -14,7 +14,7 @@ import (
 // them alone shares it.
 type coldList struct {
 	catalog     *catalog
-	chunks      []*Chunk         // in the order of compareChunks
+	chunks      []*Chunk         // a stream's are together, and new entries join its last
 	directories map[string][]run // by the CountedIn of their segments; the oldest run first
 }
 

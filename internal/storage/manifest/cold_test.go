@@ -96,6 +96,19 @@ func TestFleetsThatAreAlikeShareAFilter(t *testing.T) {
 	}
 }
 
+func TestUploadsInAnyOrderFillTheirChunks(t *testing.T) {
+	f := newFixture(t)
+	f.lastID = 1000
+	f.addCold(slices.Repeat([]fleet{{1}}, chunkEntries)...)
+	f.lastID = 0
+	for range 3 {
+		f.addCold(fleet{1})
+	}
+	if chunks := len(f.Current().Chunks()); chunks != 2 {
+		t.Errorf("there are %d chunks", chunks)
+	}
+}
+
 func TestSmallUploadsLeaveALargeDirectoryAlone(t *testing.T) {
 	const devices = 200_000
 	f := newFixture(t)

@@ -40,7 +40,7 @@ var ErrNoSegment = errors.New("there is no segment")
 // Local lists the segments that have a file, by stream and then by oldest time. The caller must not change the slice.
 func (v *Version) Local() []*Segment { return v.local }
 
-// Chunks lists, by stream, the groups of segments that have no file. The caller must not change the slice.
+// Chunks lists the groups of segments that have no file. The caller must not change the slice.
 func (v *Version) Chunks() []*Chunk { return v.cold.chunks }
 
 // ColdOnly lists the segments that have no file.
