@@ -59,7 +59,8 @@ rights = ["read"]`)
 	}
 	fails := func(p *process, code int, cause string) {
 		t.Helper()
-		if p.exits(code); !strings.Contains(p.err.String(), cause) {
+		p.exits(code)
+		if !strings.Contains(p.err.String(), cause) {
 			t.Errorf("%q said %s; want %q", p.Args[1:], p.err.String(), cause)
 		}
 	}

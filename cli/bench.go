@@ -45,7 +45,8 @@ The card's life is a projection: set the assumptions from its data sheet.`,
 		if err != nil {
 			return err
 		}
-		if report.Version = version(); format.isJSON() {
+		report.Version = version()
+		if format.isJSON() {
 			return printJSON(report)
 		}
 		return report.WriteText(stdout())
@@ -68,7 +69,8 @@ func runBench(cmd *cobra.Command, options bench.Options) (report bench.Report, e
 
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
-	if report, err = bench.Run(ctx, options); ctx.Err() != nil {
+	report, err = bench.Run(ctx, options)
+	if ctx.Err() != nil {
 		return report, errInterrupted
 	}
 	return report, err

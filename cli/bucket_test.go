@@ -35,7 +35,8 @@ func newUplink(t *testing.T) *uplink {
 		}
 		u.stall.RLock()
 		defer u.stall.RUnlock()
-		if time.Sleep(time.Duration(u.delay.Load())); u.down.Load() {
+		time.Sleep(time.Duration(u.delay.Load()))
+		if u.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -88,7 +89,8 @@ func TestFleetIsReadFromTheBucketAlone(t *testing.T) {
 		u.reads.Store(0)
 		start := time.Now()
 		answer := laptop.run(append(args, "--cold", u.url, "--gateway", "plant-*")...)
-		if t.Logf("%q: %v, %d reads", args, time.Since(start), u.reads.Load()); u.reads.Load() > int64(wantReads) {
+		t.Logf("%q: %v, %d reads", args, time.Since(start), u.reads.Load())
+		if u.reads.Load() > int64(wantReads) {
 			t.Errorf("%q read %d times, want at most %d", args, u.reads.Load(), wantReads)
 		}
 		return answer

@@ -59,13 +59,13 @@ func checkAgainst(cmd *cobra.Command, paths []string, reading, limit url.Values)
 	}
 	var result against.Result
 	err = withClient(cmd, existing, func(c *client.Client) error {
-		tally, err := against.New(cfg.Data) // on a gateway, /tmp is RAM
+		comparison, err := against.New(cfg.Data) // on a gateway, /tmp is RAM
 		if err != nil {
-			if tally, err = against.New(""); err != nil {
+			if comparison, err = against.New(""); err != nil {
 				return noScratch(err)
 			}
 		}
-		defer tally.Close()
+		defer comparison.Close()
 		job := &ingestJob{params: reading, again: true, progress: newProgress(nil)}
 		job.read = func(_ context.Context, path string, input io.Reader, params url.Values) error {
 			var options api.Ingest
@@ -73,21 +73,23 @@ func checkAgainst(cmd *cobra.Command, paths []string, reading, limit url.Values)
 				return err
 			}
 			options.Profiles = cfg.ProfileSet()
-			return tally.Read(inputName(path), input, cfg.StoreOptions(), options)
+			return comparison.Read(inputName(path), input, cfg.StoreOptions(), options)
 		}
 		if err := job.readAll(cmd.Context(), paths); err != nil {
 			return err
 		}
 		var end api.End
-		if filter := tally.Filter(); filter != nil {
-			if maps.Copy(filter, limit); reading.Has("stream") {
+		if filter := comparison.Filter(); filter != nil {
+			maps.Copy(filter, limit)
+			if reading.Has("stream") {
 				filter.Set("stream", reading.Get("stream"))
 			}
-			if end, err = c.Fingerprints(cmd.Context(), filter, tally.Stored); err != nil {
+			if end, err = c.Fingerprints(cmd.Context(), filter, comparison.Stored); err != nil {
 				return err
 			}
 		}
-		if result, err = tally.Finish(); result.Missing > 0 { // or else what was not read does not matter
+		result, err = comparison.Finish()
+		if result.Missing > 0 { // if nothing is missing, it does not matter what could not be read
 			result.Incomplete = end.Incomplete
 		}
 		return err

@@ -128,7 +128,7 @@ func prepareFolder(cfg *config.Config, how access) error {
 	return nil
 }
 
-// addThread keeps the cores busy during a sync, which holds one of the runtime's threads for a while.
+// addThread gives the runtime one more thread, so that all cores stay busy while one thread is blocked in a sync.
 var addThread = sync.OnceFunc(func() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)

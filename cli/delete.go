@@ -37,7 +37,7 @@ them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.DeleteParams)
-	_ = cmd.Flags().MarkHidden("level") // it is there to be refused with advice
+	_ = cmd.Flags().MarkHidden("level") // it exists only so that its use can be refused with advice
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {

@@ -52,7 +52,8 @@ Your own records and settings are not used.`,
 			return err
 		}
 		defer func() { _ = tickets.Close() }()
-		if err = d.tour(ctx, ticketsURL); err == nil && !*noServe {
+		err = d.tour(ctx, ticketsURL)
+		if err == nil && !*noServe {
 			err = d.serve(ctx)
 		}
 		if ctx.Err() != nil {
@@ -70,17 +71,17 @@ type demo struct {
 	site    *workload.Site
 }
 
-// A scene is a command and why one would run it.
-type scene struct {
+// A demoStep is a command and why one would run it.
+type demoStep struct {
 	why  string
 	args []string
 }
 
 func (d demo) data() string { return filepath.Join(d.scratch, "data") }
 
-func (d demo) scenes() []scene {
+func (d demo) steps() []demoStep {
 	const chiller, pump, door = workload.TrippingChiller, workload.RebootingPump, workload.DrainedDoor
-	return []scene{
+	return []demoStep{
 		{"Load six weeks of logs. There is no schema to declare.", []string{"ingest", demoSample}},
 		{"Add the changes to settings, the devices' reported state, and the inventory.", []string{"ingest", "settings.jsonl", "--stream", "settings"}},
 		{"", []string{"ingest", "shadows.jsonl", "--stream", "shadows"}},
@@ -104,7 +105,7 @@ func (d demo) tour(ctx context.Context, ticketsURL string) error {
 	if err := d.writeFiles(ticketsURL); err != nil {
 		return err
 	}
-	for _, s := range d.scenes() {
+	for _, s := range d.steps() {
 		if err := d.show(ctx, s); err != nil {
 			return err
 		}
@@ -112,7 +113,7 @@ func (d demo) tour(ctx context.Context, ticketsURL string) error {
 	return nil
 }
 
-func (d demo) show(ctx context.Context, s scene) error {
+func (d demo) show(ctx context.Context, s demoStep) error {
 	prompt := "$ " + shellLine("edgelog", s.args...)
 	if s.why != "" {
 		prompt = "# " + s.why + "\n" + prompt

@@ -33,7 +33,8 @@ Without --to, it runs each export under [[exports]] in the configuration, as 'se
 	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		if params["q"] = words; slices.ContainsFunc([]string{"since", "until", "received_since"}, params.Has) {
+		params["q"] = words
+		if slices.ContainsFunc([]string{"since", "until", "received_since"}, params.Has) {
 			passZone(params)
 		}
 		if params.Has("to") {

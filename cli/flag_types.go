@@ -35,7 +35,8 @@ func (f *positiveFlag) String() string { return fmt.Sprint(float64(*f)) }
 
 func (f *positiveFlag) Set(text string) error {
 	number, err := strconv.ParseFloat(text, 64)
-	if *f = positiveFlag(number); err != nil || !(number > 0) || math.IsInf(number, 0) {
+	*f = positiveFlag(number)
+	if err != nil || !(number > 0) || math.IsInf(number, 0) {
 		return errors.New("it must be a number more than 0")
 	}
 	return nil

@@ -53,8 +53,8 @@ in the configuration. If 'serve' is running, it does the work, with its own keys
 	return cmd
 }
 
-// passColdSettings sends what this command was told, since the folder's holder may have been
-// told otherwise. Another gateway gets only the flag: this machine's settings are not its own.
+// passColdSettings adds this command's cold-tier settings to the request, since the process that holds the
+// folder may have others. A remote gateway gets only the flag, as this machine's configuration is not its own.
 func passColdSettings(cmd *cobra.Command, params url.Values) error {
 	cfg, err := loadConfig(cmd)
 	if err != nil {
@@ -66,7 +66,7 @@ func passColdSettings(cmd *cobra.Command, params url.Values) error {
 	}
 	for name, stream := range cfg.Streams {
 		if name != store.DefaultStream && stream.HotWindow.Span != 0 {
-			return nil // one age would not fit all
+			return nil // a stream has a hot window of its own, so no one age fits all
 		}
 	}
 	if window := cfg.HotWindow(); local && window != compact.DefaultHotWindow && !params.Has("older_than") {

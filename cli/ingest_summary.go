@@ -28,7 +28,7 @@ type ingestSummary struct {
 	NotUTF8         bool     `json:"not_utf8,omitempty"`
 
 	isDry    bool
-	toRepeat string // what makes a run skip nothing
+	toRepeat string // the advice on how to ingest again without skipping anything
 	replies  int
 	shown    int // unparsed lines
 }

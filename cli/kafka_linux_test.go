@@ -49,7 +49,8 @@ func TestLargeKafkaBatchesStayInBudget(t *testing.T) {
 					return k.sourceStatus().Records >= int64(sent)
 				})
 				peak, stored := figure(k.server.proc("status"), "VmHWM"), k.sourceStatus().Records
-				if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > budgetKiB || stored != int64(sent) {
+				t.Logf("peak %.1f MiB", float64(peak)/1024)
+				if peak > budgetKiB || stored != int64(sent) {
 					t.Errorf("%d of %d records are stored, and the peak may be %d MiB", stored, sent, budgetKiB>>10)
 				}
 			})

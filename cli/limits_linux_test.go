@@ -105,7 +105,8 @@ func TestCrowdsNeitherStarveNorSwell(t *testing.T) {
 				}
 				status := serve.proc("status")
 				peak := figure(status, "VmHWM")
-				if t.Logf("peak %d MiB; the honest sender waited %v", peak>>10, waited.Round(time.Millisecond)); !underRaceDetector() && peak > budgetKiB {
+				t.Logf("peak %d MiB; the honest sender waited %v", peak>>10, waited.Round(time.Millisecond))
+				if !underRaceDetector() && peak > budgetKiB {
 					t.Errorf("the peak is over %d MiB:\n%s", budgetKiB>>10, regexp.MustCompile(`(?m)^Rss.*\n`).FindAll(status, -1))
 				}
 			})
@@ -171,7 +172,8 @@ func (s *site) sendHonestly(dial dialer, lines string) {
 		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost/api/v1/ingest", strings.NewReader(lines))
 		response, err := client.Do(request)
 		if err == nil {
-			if _ = response.Body.Close(); response.StatusCode == http.StatusOK {
+			_ = response.Body.Close()
+			if response.StatusCode == http.StatusOK {
 				return
 			}
 			last = response.Status

@@ -67,7 +67,8 @@ func planSample(cmd *cobra.Command, paths []string, reading, params url.Values, 
 	if cmd.Flag("server").Changed {
 		return usagef("a sample is measured on this machine: leave out --server, or the file")
 	}
-	if passZone(reading); params.Has("stream") {
+	passZone(reading)
+	if params.Has("stream") {
 		reading.Set("stream", params.Get("stream"))
 	}
 	if err := decodeFlags(api.IngestParams, reading, &api.Ingest{}); err != nil {

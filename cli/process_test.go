@@ -53,7 +53,8 @@ func (s *site) command(args ...string) *process {
 }
 
 func (s *site) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -138,7 +139,8 @@ func (s *site) all(args ...string) string {
 }
 
 func (s *site) sameLines(got, want string) {
-	if s.Helper(); got != want {
+	s.Helper()
+	if got != want {
 		at := 0
 		for at < min(len(got), len(want)) && got[at] == want[at] {
 			at++

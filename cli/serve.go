@@ -97,7 +97,7 @@ func serve(cmd *cobra.Command) (err error) {
 	defer listener.Stop(stopGrace)
 	failed := make(chan error, 1)
 	go func() { failed <- listener.Serve() }()
-	resident.Shed() // what starting needed
+	resident.Shed() // the memory that only start-up needed
 	log.Info("serving", "url", listener.URL(), "data", cfg.Data)
 	announceStop := announceReady(ctx, holder.Server.Ping, log)
 	defer announceStop()

@@ -115,7 +115,8 @@ func TestRemoteGatewayAndReload(t *testing.T) {
 	s.sameLines(laptop.all(), "from afar\n")
 
 	gatewayIs := func(name string) {
-		if t.Helper(); !strings.Contains(laptop.run("status", "-o", "json"), `"gateway":"`+name+`"`) {
+		t.Helper()
+		if !strings.Contains(laptop.run("status", "-o", "json"), `"gateway":"`+name+`"`) {
 			t.Errorf("the gateway is not %q", name)
 		}
 	}

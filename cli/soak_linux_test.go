@@ -84,7 +84,8 @@ func TestSoak(t *testing.T) {
 
 // useRealProgram is for figures of memory, to which the test binary's own libraries would add.
 func (s *site) useRealProgram() {
-	if s.program = os.Getenv("EDGELOG_TEST_BINARY"); s.program == "" {
+	s.program = os.Getenv("EDGELOG_TEST_BINARY")
+	if s.program == "" {
 		s.program = testkit.Edgelog(s)
 	}
 }
@@ -114,7 +115,8 @@ func (k *soak) start() {
 	k.server.Cancel = nil // it is meant to outlive hangTime
 	k.server.start()
 	k.Cleanup(func() {
-		if _ = k.server.Process.Kill(); k.Failed() {
+		_ = k.server.Process.Kill()
+		if k.Failed() {
 			k.Logf("serve said:\n%s", k.server.err.String())
 		}
 	})
@@ -203,7 +205,8 @@ func (k *soak) holdsEachRecordOnce() {
 			lost, doubled = lost+max(0, 1-times), doubled+max(0, times-1)
 		}
 		sent := len(seen[from.name])
-		if k.Logf("%s: %d sent, %d absent, %d doubled", from.name, sent, lost, doubled); sent == 0 || doubled > 0 ||
+		k.Logf("%s: %d sent, %d absent, %d doubled", from.name, sent, lost, doubled)
+		if sent == 0 || doubled > 0 ||
 			from.kept && (lost == sent || lost > 0 && !from.lossy) {
 			k.Errorf("the records of %s are wrong; the first absent is %d", from.name, slices.Index(seen[from.name], 0))
 		}

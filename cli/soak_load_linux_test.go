@@ -100,7 +100,8 @@ func (k *soak) request(ctx context.Context, method, path, body string) ([]byte, 
 			return nil, err
 		}
 		reply, err := io.ReadAll(response.Body)
-		switch _ = response.Body.Close(); response.StatusCode {
+		_ = response.Body.Close()
+		switch response.StatusCode {
 		case http.StatusOK, http.StatusNoContent:
 			return reply, err
 		case http.StatusTooManyRequests:

@@ -48,7 +48,8 @@ Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, lag and lead, unnest
 		if *plot && format != tableFormat {
 			return usagef("--plot draws in place of the rows, so it cannot go with --output %s", format)
 		}
-		if passZone(params); format == tableFormat {
+		passZone(params)
+		if format == tableFormat {
 			params.Set("zoned", "true")
 		}
 		if err := decodeFlags(api.SQLParams, params, &api.SQL{Query: api.NewQuery(time.Now())}); err != nil {

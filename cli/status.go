@@ -68,7 +68,7 @@ func statusRows(s api.Status) [][]string {
 		{"Cold", inSegments(s.ColdBytes, s.ColdSegments)},
 		{"Cold tier", cmp.Or(s.ColdURL, unset)},
 	}
-	rows = append(rows, lifeRows(s)...)
+	rows = append(rows, upkeepRows(s)...)
 	rows = append(rows, sourceRows(s.Sources)...)
 	for _, problem := range s.Problems {
 		rows = append(rows, []string{"Problem", withAdvice(problem)})
@@ -79,8 +79,8 @@ func statusRows(s api.Status) [][]string {
 	return rows
 }
 
-// lifeRows tell of the disk budget, of uploads, and of what was deleted.
-func lifeRows(s api.Status) [][]string {
+// upkeepRows tell of the disk budget, of uploads, and of what was deleted.
+func upkeepRows(s api.Status) [][]string {
 	backlog := inSegments(s.BacklogBytes, s.BacklogSegments)
 	if s.UploadsPaused {
 		backlog += "; paused by the schedule"

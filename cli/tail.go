@@ -28,7 +28,7 @@ says so, and the exit code is 3.`,
 	}
 	params := addParams(cmd, api.TailParams)
 	cmd.Flags().BoolP("follow", "f", true, "")
-	_ = cmd.Flags().MarkHidden("follow") // a habit from tail(1)
+	_ = cmd.Flags().MarkHidden("follow") // accepted for users who are used to tail(1)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		out, err := prepareSearch(api.TailParams, params, words, api.NewTail(time.Now()))
 		if err != nil {

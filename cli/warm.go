@@ -29,7 +29,8 @@ To keep some devices warm all the time, add a [[warm]] rule to the configuration
 			return err
 		}
 		var result api.WarmResult
-		switch err = call(cmd, http.MethodPost, "warm", params, &result); {
+		err = call(cmd, http.MethodPost, "warm", params, &result)
+		switch {
 		case err != nil:
 		case format.isJSON():
 			err = printJSON(result)

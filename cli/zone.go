@@ -11,7 +11,8 @@ import (
 
 // namedZone reads a value of TZ. It is nil if that is neither a zone's name nor a rule.
 func namedZone(tz string) *time.Location {
-	if tz = strings.TrimPrefix(strings.TrimSpace(tz), ":"); tz == "" {
+	tz = strings.TrimPrefix(strings.TrimSpace(tz), ":")
+	if tz == "" {
 		return nil
 	}
 	zone, err := time.LoadLocation(tz)
@@ -34,7 +35,7 @@ func adoptZone() {
 	}
 }
 
-// passZone hands on $TZ, since the process that answers has an environment of its own.
+// passZone adds $TZ to the request, since the process that answers has its own environment.
 func passZone(values url.Values) {
 	if zone := namedZone(os.Getenv("TZ")); zone != nil && !values.Has("timezone") {
 		values.Set("timezone", zone.String())

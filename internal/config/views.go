@@ -53,7 +53,7 @@ func (c *Config) checkViews() error {
 func (c *Config) openViews(readFile func(name string) ([]byte, error)) (views []*view.View, err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Views)) {
 		spec := c.Views[name]
-		v, err := spec.Open(name, view.Surroundings{History: c.Streams[spec.Stream].History, ReadFile: readFile})
+		v, err := spec.Open(name, view.Environment{History: c.Streams[spec.Stream].History, ReadFile: readFile})
 		if err != nil {
 			return nil, err
 		}

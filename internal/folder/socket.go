@@ -72,7 +72,7 @@ func listenInFolder(dir string) (net.Listener, error) {
 		return nil, err
 	}
 	s.SetUnlinkOnClose(false)
-	if err := vfs.HandOver(path); err != nil {
+	if err := vfs.InheritOwner(path); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

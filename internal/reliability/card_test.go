@@ -83,8 +83,8 @@ func (s *slot) insert(t testing.TB, root string) *card {
 	return c
 }
 
-// spareSyncs speeds up work under root that no power cut will follow.
-func (s *slot) spareSyncs(root string) (stop func()) {
+// skipSyncs speeds up work under root that no power cut will follow.
+func (s *slot) skipSyncs(root string) (stop func()) {
 	c := &card{slot: s, root: root, idle: true}
 	s.card.Store(c)
 	return c.eject
@@ -112,12 +112,13 @@ func (c *card) take(step vfs.Step, do func() error) (err error) {
 		return do()
 	}
 	c.observe()
-	if c.steps++; c.onStep != nil {
+	c.steps++
+	if c.onStep != nil {
 		c.onStep(step)
 	}
 	n := c.seen[step.Path]
 	if c.fault != nil {
-		if err := c.fault(step); errors.Is(err, errPretend) {
+		if err := c.fault(step); errors.Is(err, errSkipStep) {
 			return nil
 		} else if err != nil {
 			if step.Op == vfs.OpSync && n != nil {
@@ -185,7 +186,8 @@ func (c *card) observe() {
 			}
 			c.nodes[inode] = &node{file: file, isFolder: info.IsDir()}
 		}
-		if now[path] = c.nodes[inode]; c.seen[path] != now[path] {
+		now[path] = c.nodes[inode]
+		if c.seen[path] != now[path] {
 			change[path] = now[path]
 		}
 		return nil
@@ -195,7 +197,8 @@ func (c *card) observe() {
 			change[path] = nil
 		}
 	}
-	if c.seen = now; len(change) > 0 {
+	c.seen = now
+	if len(change) > 0 {
 		c.pending = append(c.pending, change)
 	}
 }
@@ -250,10 +253,10 @@ func (n *node) sync() {
 // An image is the files under a root. A folder's path ends in a slash.
 type image map[string][]byte
 
-// cut gives what a power cut might leave now. Luck is the chance of each unsynced thing to be there.
+// cut gives what a power cut might leave now. Each unsynced change is there with the given chance.
 // It needs the lock.
-func (c *card) cut(random *rand.Rand, luck float64) image {
-	lucky := func() bool { return random.Float64() < luck }
+func (c *card) cut(random *rand.Rand, survivalChance float64) image {
+	lucky := func() bool { return random.Float64() < survivalChance }
 	names := maps.Clone(c.durable)
 	for _, change := range c.pending {
 		if lucky() {

@@ -22,17 +22,17 @@ import (
 // blockRows fill a block with two devices, so that half as many again make a second.
 const blockRows = 4200
 
-// A victim is a closed folder with every kind of file.
-type victim struct {
+// A damageTarget is a closed folder with every kind of file.
+type damageTarget struct {
 	*gateway
 	whole  image
 	files  map[string][]string // by kind
 	filled ledger
 }
 
-func newVictim(t *testing.T) *victim {
+func newDamageTarget(t *testing.T) *damageTarget {
 	g := newGateway(t)
-	v := &victim{gateway: g, files: map[string][]string{}}
+	v := &damageTarget{gateway: g, files: map[string][]string{}}
 	add := func(rows int) {
 		b := g.sent.issue(rows)
 		g.sent.set(b, kept)
@@ -82,7 +82,7 @@ func newVictim(t *testing.T) *victim {
 	return v
 }
 
-var harms = map[string]func(*rand.Rand, []byte) []byte{
+var damageMethods = map[string]func(*rand.Rand, []byte) []byte{
 	"flip": func(random *rand.Rand, data []byte) []byte {
 		at := random.IntN(len(data))
 		for tries := 0; data[at] == 0 && tries < 8; tries++ { // bbolt's files are largely padding
@@ -107,26 +107,26 @@ var harms = map[string]func(*rand.Rand, []byte) []byte{
 	},
 }
 
-// A wound is damage to one file.
-type wound struct{ kind, harm, path string }
+// A damage says how one file was corrupted.
+type damage struct{ kind, method, path string }
 
 func pick[T any](random *rand.Rand, from map[string]T) string {
 	return slices.Sorted(maps.Keys(from))[random.IntN(len(from))]
 }
 
-func (v *victim) wound(random *rand.Rand, files image) wound {
-	w := wound{kind: pick(random, v.files), harm: pick(random, harms)}
+func (v *damageTarget) damage(random *rand.Rand, files image) damage {
+	w := damage{kind: pick(random, v.files), method: pick(random, damageMethods)}
 	w.path = v.files[w.kind][random.IntN(len(v.files[w.kind]))]
-	files[w.path] = harms[w.harm](random, slices.Clone(v.whole[w.path]))
+	files[w.path] = damageMethods[w.method](random, slices.Clone(v.whole[w.path]))
 	return w
 }
 
-// mostLost bounds the records that a wound may cost, or gives -1.
-func (w wound) mostLost() int {
+// mostLost bounds the records that the damage may cost, or gives -1.
+func (w damage) mostLost() int {
 	switch {
 	case w.kind != "log" && w.kind != "segment" && w.kind != "cold object":
 		return 0
-	case w.harm != "flip":
+	case w.method != "flip":
 		return -1
 	case w.kind == "log":
 		return 20
@@ -134,15 +134,16 @@ func (w wound) mostLost() int {
 	return blockRows
 }
 
-// honest expects an answer with no wrong row, which says so if it lacks any, and counts those.
-func (g *gateway) honest(q store.Query, matches func(n int) bool) (found []bool, missing int, incomplete []string, err error) {
+// checkHonestAnswer expects an answer with no wrong row, which says so if it lacks any, and counts those.
+func (g *gateway) checkHonestAnswer(q store.Query, matches func(n int) bool) (found []bool, missing int, incomplete []string, err error) {
 	lines, incomplete, err := g.answer(q)
 	if err != nil {
 		return nil, 0, nil, err
 	}
 	expected := slices.Clone(g.sent)
 	expected.remove(func(n int) bool { return !matches(n) }, absent)
-	if found, missing, err = expected.audit(lines); err == nil && missing > 0 && len(incomplete) == 0 {
+	found, missing, err = expected.audit(lines)
+	if err == nil && missing > 0 && len(incomplete) == 0 {
 		err = fmt.Errorf("%d records are missing, and the answer does not say so", missing)
 	}
 	return found, missing, incomplete, err
@@ -150,22 +151,22 @@ func (g *gateway) honest(q store.Query, matches func(n int) bool) (found []bool,
 
 func all(int) bool { return true }
 
-// endure starts on damaged files, queries, writes, repairs and starts again. It counts the records lost for good.
-func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost int, err error) {
+// checkRecovery starts on damaged files, queries, writes, repairs and starts again. It counts the records lost for good.
+func (v *damageTarget) checkRecovery(files image, damages []damage, random *rand.Rand) (lost int, err error) {
 	files.restore(v.t, v.root)
 	v.sent = slices.Clone(v.filled)
-	defer v.slot.spareSyncs(v.root)()
+	defer v.slot.skipSyncs(v.root)()
 	defer v.stop()
 	if err := v.start(); err != nil {
 		return 0, fmt.Errorf("it does not start: %w", err)
 	}
 	sought := random.IntN(len(v.sent))
 	text := fmt.Sprintf("valve %x", uint32(sought)*2654435761)
-	_, _, _, err = v.honest(store.Query{Devices: []string{fmt.Sprint("pump-", sought%3)}, Text: []string{text}},
+	_, _, _, err = v.checkHonestAnswer(store.Query{Devices: []string{fmt.Sprint("pump-", sought%3)}, Text: []string{text}},
 		func(n int) bool {
 			return n == sought || len(text) < 14 && n%3 == sought%3 && strings.Contains(line(n), text)
 		})
-	before, _, _, failure := v.honest(store.Query{}, all)
+	before, _, _, failure := v.checkHonestAnswer(store.Query{}, all)
 	more := v.sent.issue(2)
 	v.sent.set(more, kept)
 	if err := errors.Join(err, failure, v.send("", more)); err != nil {
@@ -192,42 +193,44 @@ func (v *victim) endure(files image, wounds []wound, random *rand.Rand) (lost in
 			err = fmt.Errorf("repair lost record %d", n)
 		}
 	}
-	switch most := wounds[0].mostLost(); {
+	switch most := damages[0].mostLost(); {
 	case err != nil || lost == 0:
 		return 0, err
 	case len(repaired.Lost) == 0:
 		return 0, fmt.Errorf("repair does not say that %d records are lost", lost)
-	case len(wounds) > 1:
+	case len(damages) > 1:
 		return lost, nil
 	case most >= 0 && lost > most:
 		return 0, fmt.Errorf("%d records are lost: %q", lost, repaired.Lost)
 	}
 	for _, data := range imageOf(v.t, v.root) {
-		if bytes.Equal(data, files[wounds[0].path]) && data != nil {
+		if bytes.Equal(data, files[damages[0].path]) && data != nil {
 			return lost, nil
 		}
 	}
 	return 0, errors.New("the evidence is gone")
 }
 
-// One trial in ten wounds two files. Ids are random, so a seed repeats a trial only roughly.
+// One trial in ten damages two files. Ids are random, so a seed repeats a trial only roughly.
 func TestSeededDamage(t *testing.T) {
 	t.Parallel()
 	var next atomic.Int64
 	var mutex sync.Mutex
-	counts, trials := tally{}, int64(rounds("EDGELOG_DAMAGES", 200, 10_000))
+	counts, trials := outcomeCounts{}, int64(rounds("EDGELOG_DAMAGES", 200, 10_000))
 	t.Cleanup(func() { t.Log("trials:", counts) })
 	for worker := range rounds("", 1, 4) {
 		t.Run(fmt.Sprint(worker), func(t *testing.T) {
 			t.Parallel()
-			v := newVictim(t)
+			v := newDamageTarget(t)
 			for seed := next.Add(1); seed <= trials; seed = next.Add(1) {
 				name, lost := v.trial(seed)
 				mutex.Lock()
-				if counts[name]++; lost > 0 {
+				counts[name]++
+				if lost > 0 {
 					counts[name+", with records lost"]++
 				}
-				if mutex.Unlock(); seed%1000 == 0 {
+				mutex.Unlock()
+				if seed%1000 == 0 {
 					t.Log("at trial", seed)
 				}
 			}
@@ -235,19 +238,20 @@ func TestSeededDamage(t *testing.T) {
 	}
 }
 
-func (v *victim) trial(seed int64) (name string, lost int) {
+func (v *damageTarget) trial(seed int64) (name string, lost int) {
 	random, files := rand.New(rand.NewPCG(uint64(seed), 9)), maps.Clone(v.whole)
-	wounds := []wound{v.wound(random, files)}
-	if name = wounds[0].kind; seed%10 == 9 {
-		name, wounds = "two files", append(wounds, v.wound(random, files))
+	damages := []damage{v.damage(random, files)}
+	name = damages[0].kind
+	if seed%10 == 9 {
+		name, damages = "two files", append(damages, v.damage(random, files))
 	}
-	lost, err := v.endure(files, wounds, random)
+	lost, err := v.checkRecovery(files, damages, random)
 	// On a starved machine the bucket can miss its time-out, which is not what is being tried.
 	for tries := 0; err != nil && strings.Contains(err.Error(), "was silent") && tries < 5; tries++ {
-		lost, err = v.endure(files, wounds, random)
+		lost, err = v.checkRecovery(files, damages, random)
 	}
 	if err != nil {
-		v.t.Fatalf("seed %d, %v: %v", seed, wounds, err)
+		v.t.Fatalf("seed %d, %v: %v", seed, damages, err)
 	}
 	return name, lost
 }

@@ -12,17 +12,17 @@ import (
 	"edgelog/internal/testkit"
 )
 
-const stockedRecords = 500 // in each place
+const populatedRecords = 500 // in each place
 
-// stocked gives a volume cold, hot and unsealed records, and a serve that runs on it.
-func stocked(t *testing.T) (v *volume, s site, serve *service, sent *ledger) {
+// populated gives a volume cold, hot and unsealed records, and a serve that runs on it.
+func populated(t *testing.T) (v *volume, s site, serve *service, sent *ledger) {
 	v = newVolume(t)
 	s, sent = site{t: t, data: v.path()}, new(ledger)
 	serve = s.serve()
 	for _, route := range []string{"flush?older_than=0s&cold=file://" + t.TempDir(), "compact"} {
-		testkit.Check(t, errors.Join(serve.ingest(sent, "logs", stockedRecords), serve.post(route, "")))
+		testkit.Check(t, errors.Join(serve.ingest(sent, "logs", populatedRecords), serve.post(route, "")))
 	}
-	testkit.Check(t, serve.ingest(sent, "logs", stockedRecords))
+	testkit.Check(t, serve.ingest(sent, "logs", populatedRecords))
 	return v, s, serve, sent
 }
 
@@ -32,7 +32,7 @@ func (s site) answers(sent *ledger, catalogLost bool) {
 	s.t.Helper()
 	code, lacking := 0, 0
 	if catalogLost {
-		code, lacking = 3, stockedRecords
+		code, lacking = 3, populatedRecords
 	}
 	out, _ := s.exits(code, "", "query", "--limit", "0", "-o", "raw")
 	if _, missing, err := sent.audit(strings.Split(strings.TrimSpace(out), "\n")); err != nil || missing != lacking {
@@ -106,7 +106,7 @@ func withAndWithoutCatalog(t *testing.T, test func(t *testing.T, spoil func(*vol
 
 func TestFullDisk(t *testing.T) {
 	withAndWithoutCatalog(t, func(t *testing.T, spoil func(*volume) bool) {
-		v, s, serve, sent := stocked(t)
+		v, s, serve, sent := populated(t)
 		v.fill()
 		s.refusesWrites(serve, sent)
 		s.answers(sent, false)
@@ -123,7 +123,7 @@ func TestFullDisk(t *testing.T) {
 
 func TestReadOnlyDisk(t *testing.T) {
 	withAndWithoutCatalog(t, func(t *testing.T, spoil func(*volume) bool) {
-		v, s, serve, sent := stocked(t)
+		v, s, serve, sent := populated(t)
 		serve.kill()
 		catalogLost := spoil(v)
 		v.remount("ro")

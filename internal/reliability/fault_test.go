@@ -20,22 +20,22 @@ import (
 	"edgelog/store"
 )
 
-// A fault fails a step, and with lasting all that follow it in that scene and the next.
+// A fault fails a step, and with lasting all that follow it in that stage and the next.
 type fault struct {
 	step    int
 	errno   syscall.Errno
 	lasting bool
 }
 
-// suffer plays the story with a fault, and also cuts the power after it.
+// runWithFault plays the scenario with a fault, and also cuts the power after it.
 // It returns the step that failed, or "" if there are not that many.
-func (g *gateway) suffer(f fault) (failed string, err error) {
+func (g *gateway) runWithFault(f fault) (failed string, err error) {
 	image{g.root + "/": nil}.restore(g.t, g.root)
 	g.sent, g.noEvidence = nil, "*.lost" // a segment that could not be deleted is set aside later
 	c := g.slot.insert(g.t, g.root)
 	defer c.eject()
 	defer g.stop()
-	s, scenesLeft := &telling{gateway: g, edit: c.locked}, 0
+	s, scenesLeft := &scenarioRun{gateway: g, edit: c.locked}, 0
 	var afterFault []crash
 	random := rand.New(rand.NewPCG(7, uint64(f.step)))
 	cutPower := func(step string) {
@@ -46,7 +46,8 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 			cutPower(fmt.Sprint(step))
 		}
 		if c.steps == f.step {
-			if failed = fmt.Sprint(step.Op, " ", step.Path); f.lasting {
+			failed = fmt.Sprint(step.Op, " ", step.Path)
+			if f.lasting {
 				scenesLeft = 2
 			}
 		} else if scenesLeft == 0 {
@@ -54,12 +55,13 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 		}
 		return f.errno
 	}
-	for i, scene := range story {
-		if err := s.playDespiteFaults(scene, i == 0); err != nil {
-			return failed, fmt.Errorf("%s: %w", scene.name, err)
+	for i, stage := range scenario {
+		if err := s.playDespiteFaults(stage, i == 0); err != nil {
+			return failed, fmt.Errorf("%s: %w", stage.name, err)
 		}
 		c.locked(func() {
-			if scenesLeft = max(0, scenesLeft-1); i == len(story)-1 {
+			scenesLeft = max(0, scenesLeft-1)
+			if i == len(scenario)-1 {
 				cutPower("the end")
 			}
 		})
@@ -68,30 +70,30 @@ func (g *gateway) suffer(f fault) (failed string, err error) {
 	if f.lasting { // spare the pause before a failed seal is tried again
 		_ = g.Seal(g.t.Context())
 	}
-	if err := g.carryOn(s.source); err != nil {
+	if err := g.checkStillWorks(s.source); err != nil {
 		return failed, err
 	}
 	g.stop()
 	c.eject()
 	for _, crashed := range afterFault {
-		if _, err := g.survive(crashed, nil); err != nil {
+		if _, err := g.recoverFrom(crashed, nil); err != nil {
 			return failed, fmt.Errorf("%v\n%w", crashed, err)
 		}
 	}
 	return failed, nil
 }
 
-// playDespiteFaults expects that a scene may fail, but no start of a folder that exists, and no query.
-func (s *telling) playDespiteFaults(scene scene, creates bool) error {
+// playDespiteFaults expects that a stage may fail, but no start of a folder that exists, and no query.
+func (s *scenarioRun) playDespiteFaults(stage stage, creates bool) error {
 	if s.DB == nil && !creates && s.start() != nil {
 		return nil // its folders have yet to be made
 	}
-	switch err := scene.play(s); {
+	switch err := stage.play(s); {
 	case s.DB == nil && creates:
 		return nil
 	case s.DB == nil:
 		return fmt.Errorf("it does not start: %w", err)
-	case err != nil && scene.name == "ingest" && !errors.Is(err, store.ErrUnavailable):
+	case err != nil && stage.name == "ingest" && !errors.Is(err, store.ErrUnavailable):
 		return fmt.Errorf("this would not be a 503: %w", err)
 	}
 	lines, err := s.wholeAnswer()
@@ -108,10 +110,10 @@ func TestEachStepFailsInTurn(t *testing.T) {
 	for _, lasting := range []bool{false, true} {
 		t.Run(fmt.Sprint("lasting=", lasting), func(t *testing.T) {
 			t.Parallel()
-			g, stride, counts := newGateway(t), rounds("", 11, 1), tally{}
+			g, stride, counts := newGateway(t), rounds("", 11, 1), outcomeCounts{}
 			for step := 1; ; step += stride {
 				f := fault{step, []syscall.Errno{syscall.EIO, syscall.ENOSPC, syscall.EROFS}[step%3], lasting}
-				failed, err := g.suffer(f)
+				failed, err := g.runWithFault(f)
 				if err != nil {
 					t.Fatalf("%+v, at %s: %v", f, failed, err)
 				} else if failed == "" {
@@ -127,7 +129,7 @@ func TestEachStepFailsInTurn(t *testing.T) {
 
 // loseObjects copies the local segments to the tier, as upload_after does, and then takes those objects away,
 // as a lifecycle rule does. The next flush has to notice.
-func (s *telling) loseObjects() error {
+func (s *scenarioRun) loseObjects() error {
 	ctx := s.t.Context()
 	uploader, err := s.tiers.Uploader(ctx, s.Uploads, s.coldURL, "plant")
 	if err != nil {
@@ -185,30 +187,30 @@ func TestEachBucketCallFailsInTurn(t *testing.T) {
 	}
 }
 
-// failBucketCall plays the story with a bucket that fails from one call on, and reports whether there were that many.
+// failBucketCall plays the scenario with a bucket that fails from one call on, and reports whether there were that many.
 func failBucketCall(t *testing.T, failure http.HandlerFunc, call int64, afterEffect bool) (reached bool) {
 	g := newGateway(t)
 	var calls atomic.Int64
-	var down, over atomic.Bool // for the rest of the scene, so that no retry hides the failure
+	var down, over atomic.Bool // for the rest of the stage, so that no retry hides the failure
 	flakyBucket(t, g, failure, func() (bool, bool) {
 		first := calls.Add(1) == call && !over.Load()
 		return down.Swap(down.Load() || first) || first, first && afterEffect
 	})
-	s := &telling{gateway: g, edit: func(edit func()) { edit() }}
-	for _, scene := range story {
-		if err := scene.play(s); err != nil && !down.Load() && !reached {
-			t.Fatalf("%s: %v", scene.name, err)
+	s := &scenarioRun{gateway: g, edit: func(edit func()) { edit() }}
+	for _, stage := range scenario {
+		if err := stage.play(s); err != nil && !down.Load() && !reached {
+			t.Fatalf("%s: %v", stage.name, err)
 		}
 		if down.Load() { // the worst time to repair
 			if result, err := g.Repair(t.Context(), true); err != nil || len(result.Repaired)+len(result.Lost) > 0 {
-				t.Fatalf("after %s, repair gave %+v, %v", scene.name, result, err)
+				t.Fatalf("after %s, repair gave %+v, %v", stage.name, result, err)
 			}
 		}
 		reached = down.Swap(false) || reached
 	}
 	over.Store(true)
 	testkit.Check(t, s.restart()) // which forgets that the tier was down
-	testkit.Check(t, g.carryOn(s.source))
+	testkit.Check(t, g.checkStillWorks(s.source))
 	testkit.Check(t, g.verifyObjects())
 	return reached
 }
@@ -258,7 +260,7 @@ func TestARetryAfterAFailedSyncAndARestartIsSafe(t *testing.T) {
 	c.locked(func() { left = c.cut(rand.New(rand.NewPCG(1, 1)), 0) })
 	g.stop()
 	c.eject()
-	if _, err := g.survive(crash{"a retry", "nothing", left, slices.Clone(g.sent), nil}, nil); err != nil {
+	if _, err := g.recoverFrom(crash{"a retry", "nothing", left, slices.Clone(g.sent), nil}, nil); err != nil {
 		t.Error(err)
 	}
 }

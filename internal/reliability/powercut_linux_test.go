@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// patient keeps ext4 from committing by itself, so that only syncs put anything on the device.
-const patient = "commit=600"
+// noPeriodicCommit keeps ext4 from committing by itself, so that only syncs put anything on the device.
+const noPeriodicCommit = "commit=600"
 
 // A rig cuts the power of a real serve, again and again.
 type rig struct {
@@ -46,12 +46,12 @@ func newRig(t *testing.T, seed uint64) *rig {
 }
 
 func (r *rig) reformat() {
-	testkit.Check(r.t, errors.Join(r.format(), r.mount(patient)))
+	testkit.Check(r.t, errors.Join(r.format(), r.mount(noPeriodicCommit)))
 	r.sent, r.brief = nil, map[int]bool{}
 }
 
-// sign returns a wait for the nth time that a file matching the pattern is made or written.
-func (r *rig) sign(pattern string, op fsnotify.Op, nth int) (await func()) {
+// awaitFileEvent returns a wait for the nth time that a file matching the pattern is made or written.
+func (r *rig) awaitFileEvent(pattern string, op fsnotify.Op, nth int) (await func()) {
 	watcher, err := fsnotify.NewWatcher()
 	testkit.Check(r.t, errors.Join(err, watcher.Add(filepath.Dir(pattern))))
 	return func() {
@@ -130,7 +130,7 @@ func (r *rig) exists(names ...string) bool {
 // phases each end in a kill, and report whether it fell within the work. All but the first two get a running serve.
 var phases = map[string]func(r *rig) (within bool){
 	"first creation": func(r *rig) bool {
-		await := r.sign(r.path(), fsnotify.Create, 1)
+		await := r.awaitFileEvent(r.path(), fsnotify.Create, 1)
 		r.serve = r.site.launch()
 		await()
 		return r.serve.url() == ""
@@ -143,7 +143,7 @@ var phases = map[string]func(r *rig) (within bool){
 		return r.serve.url() == ""
 	},
 	"ingest": func(r *rig) bool {
-		await := r.sign(r.path("wal", "*"), fsnotify.Write, 1+r.random.IntN(6))
+		await := r.awaitFileEvent(r.path("wal", "*"), fsnotify.Write, 1+r.random.IntN(6))
 		defer r.writers()()
 		await()
 		return true
@@ -151,7 +151,7 @@ var phases = map[string]func(r *rig) (within bool){
 	"seal": func(r *rig) bool {
 		r.add("logs")
 		logs, _ := filepath.Glob(r.path("wal", "*.log"))
-		await := r.sign(r.path("segments", "*.tmp"), fsnotify.Create, 1)
+		await := r.awaitFileEvent(r.path("segments", "*.tmp"), fsnotify.Create, 1)
 		defer r.writers()()
 		return r.during(await, r.compact) && r.exists("wal", filepath.Base(logs[len(logs)-1]))
 	},
@@ -159,18 +159,19 @@ var phases = map[string]func(r *rig) (within bool){
 		r.add("logs")
 		testkit.Check(r.t, r.compact())
 		r.add("logs")
-		return r.during(r.sign(r.path("segments", "*.tmp"), fsnotify.Create, 2), r.compact) // the first is the seal's
+		return r.during(r.awaitFileEvent(r.path("segments", "*.tmp"), fsnotify.Create, 2), r.compact) // the first is the seal's
 	},
 	"flush": func(r *rig) bool {
 		r.add("logs")
 		testkit.Check(r.t, r.compact())
-		await := r.sign(r.path("catalog.db"), fsnotify.Write, 1)
+		await := r.awaitFileEvent(r.path("catalog.db"), fsnotify.Write, 1)
 		defer r.writers()()
 		return r.during(await, r.flush)
 	},
 	"expiry": func(r *rig) bool {
-		await := r.sign(r.path("doomed.tmp"), fsnotify.Create, 1)
-		if r.add(briefStream); r.random.IntN(2) == 0 {
+		await := r.awaitFileEvent(r.path("doomed.tmp"), fsnotify.Create, 1)
+		r.add(briefStream)
+		if r.random.IntN(2) == 0 {
 			testkit.Check(r.t, r.flush())
 		}
 		await()
@@ -181,7 +182,7 @@ var phases = map[string]func(r *rig) (within bool){
 		device := r.random.IntN(3)
 		picks := func(n int) bool { return n%3 == device && !r.brief[n] }
 		r.sent.remove(picks, uncertain)
-		within := r.during(r.sign(r.path("erasures.tmp"), fsnotify.Create, 1), func() error {
+		within := r.during(r.awaitFileEvent(r.path("erasures.tmp"), fsnotify.Create, 1), func() error {
 			return r.serve.post(fmt.Sprint("delete?stream=logs&device=pump-", device), "")
 		})
 		if !within {
@@ -219,24 +220,26 @@ func (r *rig) verify() error {
 
 // cut runs one phase and cuts the power.
 func (r *rig) cut(phase string) (within bool) {
-	if r.phase = phase; r.windows[phase] == 0 {
+	r.phase = phase
+	if r.windows[phase] == 0 {
 		r.windows[phase] = 10 * time.Millisecond
 	}
 	if phase != "first creation" && phase != "recovery" {
 		testkit.Check(r.t, r.verify())
 	}
-	if within = phases[phase](r); within && phase != "ingest" {
+	within = phases[phase](r)
+	if within && phase != "ingest" {
 		r.windows[phase] += r.windows[phase] / 4
 	} else if !within {
 		r.windows[phase] = max(r.windows[phase]/2, 100*time.Microsecond)
 	}
 	r.cutPower()
-	testkit.Check(r.t, r.mount(patient))
+	testkit.Check(r.t, r.mount(noPeriodicCommit))
 	return within
 }
 
-// life is that of one card, from its first start to a last check. It stops early once next says so.
-func (r *rig) life(next func() bool, count func(phase string, within bool)) {
+// runOneCard is that of one card, from its first start to a last check. It stops early once next says so.
+func (r *rig) runOneCard(next func() bool, count func(phase string, within bool)) {
 	r.reformat()
 	later := []string{"ingest", "seal", "merge", "flush", "expiry", "delete"}
 	r.random.Shuffle(len(later), func(i, j int) { later[i], later[j] = later[j], later[i] })
@@ -262,7 +265,7 @@ func (r *rig) life(next func() bool, count func(phase string, within bool)) {
 func TestPowerCuts(t *testing.T) {
 	var left atomic.Int64
 	var mutex sync.Mutex
-	counts := tally{}
+	counts := outcomeCounts{}
 	left.Store(int64(rounds("EDGELOG_CUTS", len(phases), 1000)))
 	t.Parallel()
 	t.Cleanup(func() { t.Log("power cuts:", counts) })
@@ -271,10 +274,11 @@ func TestPowerCuts(t *testing.T) {
 			t.Parallel()
 			r, records := newRig(t, uint64(seed)), 0
 			for left.Load() > 0 {
-				r.life(func() bool { return left.Add(-1) >= 0 }, func(phase string, within bool) {
+				r.runOneCard(func() bool { return left.Add(-1) >= 0 }, func(phase string, within bool) {
 					mutex.Lock()
 					defer mutex.Unlock()
-					if counts[phase]++; within {
+					counts[phase]++
+					if within {
 						counts[phase+", before it had ended"]++
 					}
 				})
@@ -299,7 +303,7 @@ func TestPowerCutLosesRecordsWithoutSyncs(t *testing.T) {
 	testkit.Check(t, r.serve.ingest(&r.sent, "logs", 500))
 	r.serve.kill()
 	r.cutPower()
-	testkit.Check(t, r.mount(patient))
+	testkit.Check(t, r.mount(noPeriodicCommit))
 	if err := r.verify(); !errors.Is(err, errLost) {
 		t.Fatalf("with syncs that do nothing, the check gave %v", err)
 	}

@@ -55,18 +55,18 @@ func (b batch) body() string {
 	return text.String()
 }
 
-// A fate is what the sender may expect of a record.
-type fate uint8
+// An expectation is what the sender may expect of a record.
+type expectation uint8
 
 const (
-	absent    fate = iota // never sent, or its removal was acknowledged
-	uncertain             // its arrival or removal was not acknowledged
+	absent    expectation = iota // never sent, or its removal was acknowledged
+	uncertain                    // its arrival or removal was not acknowledged
 	kept
 	deletedElsewhere // by the gateway that uploaded it, so it goes at the next restore
 )
 
-// A ledger has the fate of each record, by number.
-type ledger []fate
+// A ledger has the expectation of each record, by number.
+type ledger []expectation
 
 func (l *ledger) issue(count int) batch {
 	b := batch{len(*l), count}
@@ -75,14 +75,14 @@ func (l *ledger) issue(count int) batch {
 	return b
 }
 
-func (l ledger) set(b batch, to fate) {
+func (l ledger) set(b batch, to expectation) {
 	for n := b.first; n < b.first+b.count; n++ {
 		l[n] = to
 	}
 }
 
-// remove gives the picked records that may exist the fate of a removal: uncertain, then absent.
-func (l ledger) remove(picks func(n int) bool, to fate) {
+// remove gives the picked records that may exist the expectation of a removal: uncertain, then absent.
+func (l ledger) remove(picks func(n int) bool, to expectation) {
 	for n := range l {
 		if picks(n) {
 			l[n] = min(l[n], to)
@@ -122,7 +122,8 @@ func (l ledger) settle(lines []string) error {
 		err = fmt.Errorf("%d %w", missing, errLost)
 	}
 	for n := range found {
-		if l[n] = absent; found[n] {
+		l[n] = absent
+		if found[n] {
 			l[n] = kept
 		}
 	}
@@ -131,10 +132,10 @@ func (l ledger) settle(lines []string) error {
 
 var errLost = errors.New("acknowledged records are lost")
 
-// A tally counts outcomes for a test's log.
-type tally map[string]int
+// outcomeCounts are for a test's log.
+type outcomeCounts map[string]int
 
-func (t tally) String() (text string) {
+func (t outcomeCounts) String() (text string) {
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		text += fmt.Sprintf("\n%8d %s", t[name], name)
 	}

@@ -45,7 +45,8 @@ func TestRepairFromTheCommandLine(t *testing.T) {
 		case "s1":
 			clear(data[file.Index.Offset:][:file.Index.Length])
 		}
-		if testkit.Check(t, os.WriteFile(path, data, 0o600)); file.Stream == "s2" {
+		testkit.Check(t, os.WriteFile(path, data, 0o600))
+		if file.Stream == "s2" {
 			testkit.Check(t, os.Remove(path))
 		}
 	}

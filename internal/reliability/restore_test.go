@@ -13,46 +13,46 @@ import (
 	"edgelog/store"
 )
 
-// byNamesake marks the scenes of the other gateway, whose power stays on.
-const byNamesake = "the namesake's work"
+// byOtherGateway marks the stages of the other gateway, whose power stays on.
+const byOtherGateway = "the namesake's work"
 
-// A namesake is a second gateway that uploads to the same tier under the same name.
-type namesake struct {
+// A sameNameGateway is a second gateway that uploads to the same tier under the same name.
+type sameNameGateway struct {
 	*gateway
 	batches []batch
 }
 
-// story restores the namesake's objects twice and then takes them over, while both gateways ingest and delete.
-func (n *namesake) story() []scene {
-	return []scene{
-		{"first creation", (*telling).restart},
-		{"ingest", (*telling).ingest},
-		{"flush", func(s *telling) error { return s.flush() }},
-		{"ingest", (*telling).ingest},
-		{byNamesake, n.upload},
-		{byNamesake, n.upload},
-		{byNamesake, n.upload},
-		{"restore", func(s *telling) error { return n.restoreInto(s, false) }},
-		{"ingest", (*telling).ingest},
-		{"delete", func(s *telling) error {
+// scenario restores the other gateway's objects twice and then takes them over, while both gateways ingest and delete.
+func (n *sameNameGateway) scenario() []stage {
+	return []stage{
+		{"first creation", (*scenarioRun).restart},
+		{"ingest", (*scenarioRun).ingest},
+		{"flush", func(s *scenarioRun) error { return s.flush() }},
+		{"ingest", (*scenarioRun).ingest},
+		{byOtherGateway, n.upload},
+		{byOtherGateway, n.upload},
+		{byOtherGateway, n.upload},
+		{"restore", func(s *scenarioRun) error { return n.restoreInto(s, false) }},
+		{"ingest", (*scenarioRun).ingest},
+		{"delete", func(s *scenarioRun) error {
 			return s.remove(func(n int) bool { return n%3 == 1 }, func() error { return s.Erase(s.t.Context(), "pump-1") })
 		}},
-		{byNamesake, n.deleteDevice},
-		{byNamesake, n.upload},
-		{"second restore", func(s *telling) error { return n.restoreInto(s, false) }},
-		{"take-over", func(s *telling) error { return n.restoreInto(s, true) }},
-		{"erasing", func(s *telling) error { return s.compactor.FinishErasing(s.t.Context()) }},
-		{"ingest", (*telling).ingest},
+		{byOtherGateway, n.deleteDevice},
+		{byOtherGateway, n.upload},
+		{"second restore", func(s *scenarioRun) error { return n.restoreInto(s, false) }},
+		{"take-over", func(s *scenarioRun) error { return n.restoreInto(s, true) }},
+		{"erasing", func(s *scenarioRun) error { return s.compactor.FinishErasing(s.t.Context()) }},
+		{"ingest", (*scenarioRun).ingest},
 	}
 }
 
-func (n *namesake) upload(s *telling) error {
+func (n *sameNameGateway) upload(s *scenarioRun) error {
 	b := s.issue(30)
 	n.batches = append(n.batches, b)
 	return errors.Join(n.send("", b), n.flush())
 }
 
-func (n *namesake) deleteDevice(s *telling) error {
+func (n *sameNameGateway) deleteDevice(s *scenarioRun) error {
 	s.edit(func() {
 		for _, b := range n.batches {
 			for number := b.first; number < b.first+b.count; number++ {
@@ -65,7 +65,7 @@ func (n *namesake) deleteDevice(s *telling) error {
 	return errors.Join(n.Erase(n.t.Context(), "pump-2"), n.compactor.FinishErasing(n.t.Context()))
 }
 
-func (n *namesake) restoreInto(s *telling, takeOver bool) error {
+func (n *sameNameGateway) restoreInto(s *scenarioRun, takeOver bool) error {
 	if err := s.restore(takeOver); err != nil {
 		return err
 	}
@@ -73,13 +73,13 @@ func (n *namesake) restoreInto(s *telling, takeOver bool) error {
 	return nil
 }
 
-// noteRestore gives the namesake's records the fates that they have after a whole restore.
-func (n *namesake) noteRestore(sent ledger) {
-	for number, fate := range sent {
+// noteRestore gives the other gateway's records the expectations that they have after a whole restore.
+func (n *sameNameGateway) noteRestore(sent ledger) {
+	for number, expectation := range sent {
 		isUploaded := slices.ContainsFunc(n.batches, func(b batch) bool { return number >= b.first && number < b.first+b.count })
-		if fate == deletedElsewhere {
+		if expectation == deletedElsewhere {
 			sent[number] = absent
-		} else if isUploaded && fate == uncertain && number%3 != 1 { // a deletion of pump-1 may be under way
+		} else if isUploaded && expectation == uncertain && number%3 != 1 { // a deletion of pump-1 may be under way
 			sent[number] = kept
 		}
 	}
@@ -98,41 +98,42 @@ func (g *gateway) restore(takeOver bool) error {
 	return err
 }
 
-// surviveRestore expects what a crash left to answer honestly, and a restore that is run again to make it whole.
-func (g *gateway) surviveRestore(c crash, n *namesake) error {
+// recoverRestoreFrom expects what a crash left to answer honestly, and a restore that is run again to make it whole.
+func (g *gateway) recoverRestoreFrom(c crash, n *sameNameGateway) error {
 	c.left.restore(g.t, g.root)
 	g.sent = slices.Clone(c.sent)
-	defer g.slot.spareSyncs(g.root)()
+	defer g.slot.skipSyncs(g.root)()
 	defer g.stop()
 	if err := g.start(); err != nil {
 		return err
 	}
 	lines, incomplete, err := g.answer(store.Query{})
 	_, missing, auditErr := g.sent.audit(lines)
-	if err = errors.Join(err, auditErr); err != nil || missing > 0 && len(incomplete) == 0 {
+	err = errors.Join(err, auditErr)
+	if err != nil || missing > 0 && len(incomplete) == 0 {
 		return errors.Join(err, fmt.Errorf("%d records are missing, and the answer lacks %q", missing, incomplete))
 	}
 	if err := g.restore(true); err != nil {
 		return err
 	}
 	n.noteRestore(g.sent)
-	return g.carryOn(nil)
+	return g.checkStillWorks(nil)
 }
 
-func TestCrashWhileRestoringANamesake(t *testing.T) {
+func TestCrashWhileRestoringAGatewayOfTheSameName(t *testing.T) {
 	t.Parallel()
-	g, other, counts := newGateway(t), &namesake{gateway: newGateway(t)}, tally{}
+	g, other, counts := newGateway(t), &sameNameGateway{gateway: newGateway(t)}, outcomeCounts{}
 	other.coldURL = g.coldURL
 	testkit.Check(t, other.start())
-	crashes := crashesOf(g, other.story(), rounds("EDGELOG_VARIANTS", 1, 8), nil)
-	for i, c := range crashes[slices.IndexFunc(crashes, func(c crash) bool { return c.scene == "restore" }):] {
-		if c.scene == byNamesake || c.scene == "erasing" && i%rounds("", 8, 1) > 0 { // most steps are of erasing, which the main story has too
+	crashes := crashesOf(g, other.scenario(), rounds("EDGELOG_VARIANTS", 1, 8), nil)
+	for i, c := range crashes[slices.IndexFunc(crashes, func(c crash) bool { return c.stage == "restore" }):] {
+		if c.stage == byOtherGateway || c.stage == "erasing" && i%rounds("", 8, 1) > 0 { // most steps are of erasing, which the main scenario has too
 			continue
 		}
-		if err := g.surviveRestore(c, other); err != nil {
+		if err := g.recoverRestoreFrom(c, other); err != nil {
 			t.Fatalf("%v\n%v", c, err)
 		}
-		counts[c.scene]++
+		counts[c.stage]++
 	}
 	t.Log("crashes survived:", counts)
 }

@@ -44,7 +44,7 @@ func TestCrashWhileUpgradingFormat1(t *testing.T) {
 	var crashes []crash
 	card := insert(t, g.root)
 	cutsAtEachStep(card, rand.New(rand.NewPCG(1, 2)), rounds("EDGELOG_VARIANTS", 3, 8), func(step string, left image) {
-		crashes = append(crashes, crash{scene: "the upgrade", step: step, left: left})
+		crashes = append(crashes, crash{stage: "the upgrade", step: step, left: left})
 	})
 	upgrade()
 	card.eject()
@@ -52,7 +52,7 @@ func TestCrashWhileUpgradingFormat1(t *testing.T) {
 	if !slices.ContainsFunc(crashes, func(c crash) bool { return c.step == "rename catalog.db.tmp" }) {
 		t.Fatal("the catalog was not replaced")
 	}
-	defer spareSyncs(g.root)()
+	defer skipSyncs(g.root)()
 	for _, c := range crashes {
 		c.left.restore(t, g.root)
 		for range 2 {

@@ -45,12 +45,14 @@ func TestFlashWritesOfATrickle(t *testing.T) {
 	testkit.Check(t, serve.ingest(sent, "logs", 1))
 	records, before := rounds("", 60, 600), v.written()
 	for range records {
-		if testkit.Check(t, serve.ingest(sent, "logs", 1)); isLong() {
+		testkit.Check(t, serve.ingest(sent, "logs", 1))
+		if isLong() {
 			time.Sleep(time.Second)
 		}
 	}
 	each := (v.written() - before) / int64(records)
-	if t.Log(each, "bytes written for each of", records, "records"); each > maxTrickleBytes || each < 4096 {
+	t.Log(each, "bytes written for each of", records, "records")
+	if each > maxTrickleBytes || each < 4096 {
 		t.Errorf("that is not between a page and %d", maxTrickleBytes)
 	}
 }

@@ -16,7 +16,8 @@ import (
 
 // Need skips a test if err says that it lacks something. With CI=true it fails the test instead.
 func Need(t testing.TB, what string, err error) {
-	if t.Helper(); err != nil && os.Getenv("CI") == "true" {
+	t.Helper()
+	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatalf("CI needs %s: %v", what, err)
 	} else if err != nil {
 		t.Skipf("this test needs %s: %v", what, err)
@@ -65,7 +66,8 @@ func Start(t testing.TB, name string, args ...string) (stop func()) {
 		_ = cmd.Wait()
 	}
 	t.Cleanup(func() {
-		if stop(); t.Failed() {
+		stop()
+		if t.Failed() {
 			t.Logf("%s said:\n%s", name, output)
 		}
 	})

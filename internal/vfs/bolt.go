@@ -34,7 +34,8 @@ func OpenBolt(path string, options bolt.Options) (*bolt.DB, error) {
 	if err != nil {
 		return nil, AsDamage(err)
 	}
-	if err = CheckBolt(db); err == nil && options.ReadOnly {
+	err = CheckBolt(db)
+	if err == nil && options.ReadOnly {
 		return db, nil
 	}
 	if err := errors.Join(err, db.Close()); err != nil {
@@ -56,8 +57,8 @@ func CheckBolt(db *bolt.DB) error {
 	}
 	return Guard(func() error {
 		return db.View(func(tx *bolt.Tx) error {
-			// Missing pages lie past the end of the map, in the process's other memory, which bbolt would
-			// read and ReleasePages would erase.
+			// The missing pages would lie past the end of the mapping, in other memory of this process. bbolt would
+			// read that memory, and ReleasePages would erase it.
 			if tx.Size() > info.Size() {
 				return pack.Damaged("the file is cut short")
 			}

@@ -25,7 +25,7 @@ func AsDamage(err error) error {
 // A Reader is an open file whose read errors pass through AsDamage.
 type Reader struct{ *os.File }
 
-// ReadAt is that of os.File.
+// ReadAt wraps the method of os.File.
 func (r Reader) ReadAt(data []byte, offset int64) (int, error) {
 	n, err := r.File.ReadAt(data, offset)
 	if err != nil {

@@ -14,12 +14,12 @@ const (
 	fileMode   = 0o660
 	folderMode = 0o770
 
-	// TempSuffix ends the name of a file that is still being written. One found at start is rubbish.
+	// TempSuffix ends the name of a file that is still being written. One found at start-up can be deleted.
 	TempSuffix = ".tmp"
 )
 
-// ErrUnsynced is the failure of a file that was published but for the sync of its folder. It is in
-// place now, and may or may not be after a power cut.
+// ErrUnsynced means that a file was written and renamed, but its folder could not be synced. The file is
+// in place now, and may or may not be after a power cut.
 var ErrUnsynced = errors.New("the file's name may not be on flash")
 
 // MakeFolder creates path and any missing parents, durably.
@@ -35,11 +35,11 @@ func (fsys FS) MakeFolder(path string) error {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err = HandOver(path); err == nil {
+	if err = InheritOwner(path); err == nil {
 		err = fsys.SyncFolder(parent)
 	}
 	if err != nil {
-		_ = fsys.Remove(path) // or the next call would take it for durable
+		_ = fsys.Remove(path) // otherwise the next call would assume that it is durable
 	}
 	return err
 }
@@ -54,15 +54,15 @@ func (fsys FS) Create(path string) (file *os.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := HandOver(path); err != nil {
+	if err := InheritOwner(path); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }
 
-// HandOver gives a file that root made to the owner of its folder, so that a command run with
+// InheritOwner gives a file that root made to the owner of its folder, so that a command run with
 // sudo does not lock the service out. For other users it does nothing.
-func HandOver(path string) error {
+func InheritOwner(path string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (fsys FS) WriteFile(path string, data []byte) error {
 		return err
 	}
 	err := fsys.Publish(path, fill)
-	// Syncing again would mean nothing, but writing it all again ends the doubt.
+	// A second sync after a failed one proves nothing, so write the whole file again.
 	if errors.Is(err, ErrUnsynced) && fsys.Publish(path, fill) == nil {
 		return nil
 	}
@@ -114,7 +114,7 @@ type Draft struct {
 	*os.File
 	fs       FS
 	path     string
-	unsynced bool // it has a name that was free, but the folder could not be synced
+	unsynced bool // it was renamed to a name that no file had, but the folder could not be synced
 }
 
 // NewDraft starts the file that will become path.
@@ -193,8 +193,9 @@ func (fsys FS) SyncPath(path string) error {
 	}
 	for err = fsys.SyncFolder(path); err == nil && !isMountPoint(path); {
 		path = filepath.Dir(path)
-		if err = fsys.SyncFolder(path); errors.Is(err, fs.ErrPermission) {
-			return nil // so this user made nothing in it
+		err = fsys.SyncFolder(path)
+		if errors.Is(err, fs.ErrPermission) {
+			return nil // this user cannot open the folder, and so has created nothing in it
 		}
 	}
 	return err

@@ -78,15 +78,15 @@ func (p page) elements(visit func(element) error) error {
 	return err
 }
 
-// A census finds out whether each page of a file has at most one use.
-type census struct {
+// A pageChecker finds out whether each page of a file has at most one use.
+type pageChecker struct {
 	file io.ReaderAt
 	used []bool
 }
 
 // checkPages verifies the tree under root, and the list of free pages that a meta page names.
 func checkPages(file io.ReaderAt, size int64, root uint64, metaPage int64) error {
-	c := census{file, make([]bool, size/PageSize)}
+	c := pageChecker{file, make([]bool, size/PageSize)}
 	if err := c.tree(root, 0); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func checkPages(file io.ReaderAt, size int64, root uint64, metaPage int64) error
 	return c.freelist(native.Uint64(id))
 }
 
-func (c *census) use(first, count uint64) error {
+func (c *pageChecker) use(first, count uint64) error {
 	if pages := uint64(len(c.used)); first < 2 || first > pages || count > pages-first {
 		return errBadPage
 	}
@@ -110,7 +110,7 @@ func (c *census) use(first, count uint64) error {
 	return nil
 }
 
-func (c *census) open(id uint64) (page, error) {
+func (c *pageChecker) open(id uint64) (page, error) {
 	if id >= uint64(len(c.used)) {
 		return page{}, errBadPage
 	}
@@ -124,7 +124,7 @@ func (c *census) open(id uint64) (page, error) {
 	return p, c.use(id, uint64(p.size/PageSize))
 }
 
-func (c *census) tree(id uint64, depth int) error {
+func (c *pageChecker) tree(id uint64, depth int) error {
 	p, err := c.open(id)
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (c *census) tree(id uint64, depth int) error {
 	return c.node(p, depth)
 }
 
-func (c *census) node(p page, depth int) error {
+func (c *pageChecker) node(p page, depth int) error {
 	if depth > maxTreeDepth || p.kind == branchPage && p.count == 0 {
 		return errBadPage
 	}
@@ -147,7 +147,7 @@ func (c *census) node(p page, depth int) error {
 	})
 }
 
-func (c *census) bucket(offset, size int64, depth int) error {
+func (c *pageChecker) bucket(offset, size int64, depth int) error {
 	if size < bucketHeaderBytes {
 		return errBadPage
 	}
@@ -162,13 +162,14 @@ func (c *census) bucket(offset, size int64, depth int) error {
 	if err != nil {
 		return err
 	}
-	if inline.size = size - bucketHeaderBytes; inline.kind != leafPage {
+	inline.size = size - bucketHeaderBytes
+	if inline.kind != leafPage {
 		return errBadPage
 	}
 	return c.node(inline, depth)
 }
 
-func (c *census) freelist(id uint64) error {
+func (c *pageChecker) freelist(id uint64) error {
 	p, err := c.open(id)
 	if err != nil {
 		return err

@@ -21,7 +21,8 @@ const (
 	OpMap        Op = "map"    // into memory, to see whether the file system can
 )
 
-// A Step is one thing done to a file. All that durability rests on is done in steps.
+// A Step is one operation on a file. Every operation that durability depends on is a Step, so that
+// tests can fail it or cut the power before it.
 type Step struct {
 	Op       Op
 	Path     string
@@ -37,7 +38,7 @@ type FS struct {
 	Intercept Interceptor
 }
 
-// Do takes a step.
+// Do runs an operation as a Step.
 func (fsys FS) Do(op Op, path string, do func() error) error {
 	return fsys.take(Step{Op: op, Path: path}, do)
 }
@@ -58,7 +59,7 @@ type File struct {
 // File makes the changes to an open file steps of this file system.
 func (fsys FS) File(file *os.File) File { return File{file, fsys} }
 
-// WriteAt is that of os.File.
+// WriteAt wraps the method of os.File.
 func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
 	err = f.fs.take(Step{OpWrite, f.Name(), offset, offset + int64(len(data))}, func() (err error) {
 		n, err = f.File.WriteAt(data, offset)
@@ -67,10 +68,10 @@ func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-// Sync is that of os.File.
+// Sync wraps the method of os.File.
 func (f File) Sync() error { return f.fs.Do(OpSync, f.Name(), f.File.Sync) }
 
-// Truncate is that of os.File.
+// Truncate wraps the method of os.File.
 func (f File) Truncate(size int64) error {
 	return f.fs.Do(OpTruncate, f.Name(), func() error { return f.File.Truncate(size) })
 }

@@ -34,14 +34,15 @@ func (c *cache) get(key string) cached {
 
 func (c *cache) put(key string, entry cached) {
 	size := entryBytes + len(key) + len(entry.text)
-	if c.bytes += size; c.newer == nil || c.bytes > cacheBytes {
+	c.bytes += size
+	if c.newer == nil || c.bytes > cacheBytes {
 		c.newer, c.older, c.bytes = map[string]cached{}, c.newer, size
 	}
 	c.newer[strings.Clone(key)] = entry
 }
 
-// recall gives the last answer for a key, however old, and why the service is left alone if it is.
-func (s *service) recall(key string) (known answer, fresh bool, outage string) {
+// lookUpCached returns the last answer for a key, however old. While requests are paused after a failure, outage says why.
+func (s *service) lookUpCached(key string) (known answer, fresh bool, outage string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	entry, now := s.cache.get(key), time.Now()
@@ -51,13 +52,13 @@ func (s *service) recall(key string) (known answer, fresh bool, outage string) {
 	return entry.answer, now.Before(entry.until), outage
 }
 
-// remember notes how a request went.
-func (s *service) remember(key string, a answer, outage string) {
+// storeResult caches an answer, or pauses requests if the service failed.
+func (s *service) storeResult(key string, a answer, outage string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	switch now := time.Now(); {
 	case outage != "":
-		s.outage, s.retryAt = outage, now.Add(restTime)
+		s.outage, s.retryAt = outage, now.Add(pauseAfterFailure)
 	case len(key) > maxKeyBytes:
 	case a.failure != "":
 		s.cache.put(key, cached{a, now.Add(min(s.keep, time.Minute))})

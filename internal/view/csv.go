@@ -27,7 +27,8 @@ func readTable(spec LookupSpec, text []byte) (*names, error) {
 	}
 	line := 0
 	for each := range bytes.Lines(text) {
-		if line++; !utf8.Valid(each) || bytes.IndexByte(each, 0) >= 0 {
+		line++
+		if !utf8.Valid(each) || bytes.IndexByte(each, 0) >= 0 {
 			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text: save the file as \"CSV UTF-8\"", spec.CSV, line)
 		}
 	}

@@ -31,10 +31,10 @@ type field struct {
 	changes  map[string]*field
 }
 
-// An answer is a value's translation, or why there is none. It may have a part of one and a failure.
+// An answer is a value's translation, or why there is none. A partial translation has both.
 type answer struct{ text, failure string }
 
-// A source answers slowly, so it is asked for a batch's values at once.
+// A source translates values. It is slow, so it is asked for all the values of a batch at once.
 type source interface {
 	fetch(ctx context.Context, r *run, keys []string) []answer
 }
@@ -124,7 +124,8 @@ func (f *field) combine(row *pick.Row, c *Cell) (a answer) {
 		return answer{}
 	}
 	raw[0] = '{' // in place of the first comma
-	if c.Raw = append(raw, '}'); f.number != nil {
+	c.Raw = append(raw, '}')
+	if f.number != nil {
 		a.text += f.number.unit
 	}
 	return a
@@ -140,13 +141,14 @@ func (f *field) describe(r *run, change *history.Change, c *Cell) (all answer) {
 		line := Change{d, shown.Label, cmp.Or(old.text, string(d.Old)), cmp.Or(now.text, string(d.New)), failure != "" || isUnknown}
 		c.Changes, lines, all.failure = append(c.Changes, line), append(lines, line.text()), cmp.Or(all.failure, failure)
 	}
-	if all.text = strings.Join(lines, "; "); isUnknown {
+	all.text = strings.Join(lines, "; ")
+	if isUnknown {
 		all.failure = "the previous snapshot was not read, so this is the whole of it"
 	}
 	return all
 }
 
-// text has no words of its own, since the view may be in any language.
+// text uses only symbols, since the view may be in any language.
 func (c *Change) text() string {
 	switch c.Op {
 	case history.Added:

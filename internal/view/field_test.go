@@ -15,7 +15,7 @@ func open(t testing.TB, settings, table string) (*View, error) {
 	if err := toml.Unmarshal([]byte(settings), &spec); err != nil {
 		t.Fatal(err)
 	}
-	return spec.Open("v", Surroundings{ReadFile: func(string) ([]byte, error) { return []byte(table), nil }})
+	return spec.Open("v", Environment{ReadFile: func(string) ([]byte, error) { return []byte(table), nil }})
 }
 
 // translate puts a ? after what is untranslated.

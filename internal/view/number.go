@@ -41,7 +41,8 @@ func newNumberFormat(field FieldSpec, view Spec) (*numberFormat, error) {
 		return nil, fmt.Errorf("decimals is %d, and goes from 0 to %d", *n.decimals, maxDecimals)
 	}
 	if field.Scale != 0 {
-		if n.scale = parseNumber(strconv.FormatFloat(field.Scale, 'g', -1, 64)); n.scale == nil {
+		n.scale = parseNumber(strconv.FormatFloat(field.Scale, 'g', -1, 64))
+		if n.scale == nil {
 			return nil, errors.New("scale must be a number such as 0.001")
 		}
 	}

@@ -56,7 +56,7 @@ func (v *View) newRun(s *pick.Session, request Request) *run {
 // plan gives the query for the records to render, and the paths that they are read at.
 func (r *run) plan() (q scan.Query, paths []string, err error) {
 	q, paths = r.Query, r.words.paths()
-	q.Text, q.Not, q.WholeWords, q.InParts = r.storedWords(q.Text), nil, false, true // the rest may be in a translation
+	q.Text, q.Not, q.WholeWords, q.InParts = r.textsForStore(q.Text), nil, false, true // the rest may be in a translation
 	for _, f := range r.fields {
 		paths = append(paths, f.paths()...)
 	}
@@ -84,7 +84,8 @@ func (v *View) Render(ctx context.Context, s *pick.Session, request Request, emi
 		if q.Limit > 0 && len(records) > left {
 			records, next = records[:left], &last
 		}
-		if left -= len(records); len(records) > 0 {
+		left -= len(records)
+		if len(records) > 0 {
 			r.note(records)
 			last, err = records[len(records)-1].Place, emit(records)
 		}
@@ -128,7 +129,8 @@ func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
 	clear(r.missing)
 	for n := range rows {
 		r.missed = false
-		if show(n); r.missed {
+		show(n)
+		if r.missed {
 			again = append(again, n)
 		}
 	}
@@ -152,12 +154,13 @@ func (r *run) render(ctx context.Context, rows []pick.Row) ([]Record, error) {
 	return kept, context.Cause(ctx)
 }
 
-// lookUp gives what is known of a key, and notes it as missing if that is nothing.
+// lookUp returns a key's translation if it has been fetched, and otherwise queues the key for fetchMissing.
 func (r *run) lookUp(f *field, key string) answer {
 	if a, known := r.answers[f][key]; known {
 		return a
 	}
-	if r.missed = true; r.missing[f] == nil {
+	r.missed = true
+	if r.missing[f] == nil {
 		r.missing[f] = map[string]bool{}
 	}
 	if len(r.missing[f]) <= maxAnswers {

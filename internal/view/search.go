@@ -14,7 +14,7 @@ import (
 
 var parts = []string{"device", "type", "level", "module", "msg", "seq"}
 
-// CheckConfined refuses the filters of a query that would tell of hidden fields. It cannot see into Where.
+// CheckConfined refuses a query whose filters would reveal hidden fields. It cannot inspect Where.
 func (v *View) CheckConfined(q *scan.Query) error {
 	used := map[string]bool{"type": q.Types != nil, "module": q.Modules != nil, "level": q.Level != record.NoLevel,
 		"received": !q.ReceivedSince.IsZero()}
@@ -62,13 +62,13 @@ func (w *words) paths() []string {
 }
 
 func (w *words) match(row *pick.Row, shown *Record) bool {
-	has := func(n scan.Searcher) bool {
+	isIn := func(n scan.Searcher) bool {
 		return n.In([]byte(shown.Device)) ||
 			slices.ContainsFunc(shown.Cells, func(c Cell) bool { return n.In([]byte(c.Text)) || holds(gjson.ParseBytes(c.Raw), n) }) ||
 			slices.ContainsFunc(w.paths(), func(path string) bool { return holds(row.Get(path), n) })
 	}
-	lacks := func(n scan.Searcher) bool { return !has(n) }
-	return !slices.ContainsFunc(w.wanted, lacks) && !slices.ContainsFunc(w.unwanted, has)
+	lacks := func(n scan.Searcher) bool { return !isIn(n) }
+	return !slices.ContainsFunc(w.wanted, lacks) && !slices.ContainsFunc(w.unwanted, isIn)
 }
 
 func holds(value gjson.Result, n scan.Searcher) bool {

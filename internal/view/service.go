@@ -27,8 +27,8 @@ const (
 
 	defaultTimeout, maxTimeout = 2 * time.Second, 10 * time.Second
 	defaultCache               = 10 * time.Minute
-	// restTime is how long a service that failed is left alone.
-	restTime = 15 * time.Second
+	// pauseAfterFailure is how long a service that failed gets no requests.
+	pauseAfterFailure = 15 * time.Second
 
 	// timeoutsPerBatch bounds the wait for a service that answers, but slowly.
 	timeoutsPerBatch = 3
@@ -56,11 +56,11 @@ type service struct {
 
 	mutex   sync.Mutex
 	cache   cache
-	outage  string // why it is left alone
+	outage  string // why requests are paused
 	retryAt time.Time
 }
 
-func newService(spec ServiceSpec, around Surroundings) (*service, error) {
+func newService(spec ServiceSpec, env Environment) (*service, error) {
 	u, err := url.Parse(spec.URL)
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || !strings.Contains(u.Path+u.RawQuery, valueHole):
@@ -70,7 +70,8 @@ func newService(spec ServiceSpec, around Surroundings) (*service, error) {
 	}
 	s := &service{ServiceSpec: spec, timeout: defaultTimeout, keep: defaultCache}
 	if spec.Timeout != "" {
-		if s.timeout, err = units.ParseDuration(spec.Timeout); err != nil || s.timeout <= 0 || s.timeout > maxTimeout {
+		s.timeout, err = units.ParseDuration(spec.Timeout)
+		if err != nil || s.timeout <= 0 || s.timeout > maxTimeout {
 			return nil, fmt.Errorf("timeout %q is not a span such as 500ms, up to %s", spec.Timeout, maxTimeout)
 		}
 	}
@@ -79,19 +80,20 @@ func newService(spec ServiceSpec, around Surroundings) (*service, error) {
 			return nil, fmt.Errorf("cache: %w", err)
 		}
 	}
-	if spec.TokenFile != "" && around.ReadFile != nil {
-		token, err := around.ReadFile(spec.TokenFile)
+	if spec.TokenFile != "" && env.ReadFile != nil {
+		token, err := env.ReadFile(spec.TokenFile)
 		if err != nil {
 			return nil, err
 		}
-		if s.token = strings.TrimSpace(string(token)); len(strings.Fields(s.token)) != 1 {
+		s.token = strings.TrimSpace(string(token))
+		if len(strings.Fields(s.token)) != 1 {
 			return nil, fmt.Errorf("%s must hold the token and nothing else", spec.TokenFile)
 		}
 	}
 	// There is no proxy, and no redirect leaves the service.
 	s.client = &http.Client{
 		Transport: &http.Transport{MaxConnsPerHost: maxConnections, MaxIdleConnsPerHost: maxConnections,
-			IdleConnTimeout: restTime, MaxResponseHeaderBytes: maxReplyBytes},
+			IdleConnTimeout: pauseAfterFailure, MaxResponseHeaderBytes: maxReplyBytes},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects || next.URL.Scheme != u.Scheme || next.URL.Host != u.Host {
 				return http.ErrUseLastResponse
@@ -102,8 +104,8 @@ func newService(spec ServiceSpec, around Surroundings) (*service, error) {
 	return s, nil
 }
 
-// fetch waits about one time-out for a service that is down, and a few for one that is slow.
-// Either is asked no more during the run.
+// fetch waits about one time-out for a service that is down, and a few for one that is slow. In both
+// cases the service gets no more requests during this run.
 func (s *service) fetch(ctx context.Context, r *run, keys []string) []answer {
 	giveUp, earlier := time.Now().Add(timeoutsPerBatch*s.timeout), r.outages[s]
 	answers := make([]answer, len(keys))
@@ -111,17 +113,19 @@ func (s *service) fetch(ctx context.Context, r *run, keys []string) []answer {
 	requests.SetLimit(maxConnections)
 	for i, key := range keys {
 		requests.Go(func() error {
-			known, fresh, outage := s.recall(key)
-			if outage = cmp.Or(earlier, outage); outage == "" && time.Now().After(giveUp) {
+			known, fresh, outage := s.lookUpCached(key)
+			outage = cmp.Or(earlier, outage)
+			if outage == "" && time.Now().After(giveUp) {
 				outage = tooSlow
 			}
-			if answers[i] = known; fresh {
+			answers[i] = known
+			if fresh {
 				return nil
 			}
 			if outage == "" {
 				answers[i], outage = s.ask(ctx, key)
-				if ctx.Err() == nil { // a reader who left says nothing of the service
-					s.remember(key, answers[i], outage)
+				if ctx.Err() == nil { // a cancelled request is not the service's failure
+					s.storeResult(key, answers[i], outage)
 				}
 			}
 			if outage == "" {
@@ -192,7 +196,8 @@ func (s *service) interpret(status int, body []byte) (a answer, outage string) {
 		found := pick.Within(gjson.ParseBytes(body), s.Value)
 		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: jsonvalue.Text(value)} }).text
 	}
-	if a.text = output.Clip(a.text, maxAnswerBytes); a.text == "" {
+	a.text = output.Clip(a.text, maxAnswerBytes)
+	if a.text == "" {
 		a.failure = unknownToService
 	}
 	return a, ""

@@ -54,8 +54,8 @@ type LookupSpec struct {
 	Value  string `toml:"value,omitempty"`
 }
 
-// Surroundings are what a view takes from the rest of the configuration.
-type Surroundings struct {
+// An Environment is what a view needs from the rest of the configuration.
+type Environment struct {
 	History *history.Spec // of the view's stream
 	// ReadFile gives the text of a file that the view names. If it is nil, only the spec itself is checked.
 	ReadFile func(name string) ([]byte, error)
@@ -69,16 +69,16 @@ type View struct {
 }
 
 // Open checks the spec and reads the files that it names.
-func (s Spec) Open(name string, around Surroundings) (*View, error) {
+func (s Spec) Open(name string, env Environment) (*View, error) {
 	v := &View{spec: s, Info: Info{Name: name, Title: cmp.Or(s.Title, name), Description: s.Description,
 		Layout: cmp.Or(s.Layout, Columns), TimeLabel: cmp.Or(s.TimeLabel, "Time"), DeviceLabel: cmp.Or(s.DeviceLabel, "Device")}}
-	if err := v.open(around); err != nil {
+	if err := v.open(env); err != nil {
 		return nil, fmt.Errorf("views.%s: %w", name, err)
 	}
 	return v, nil
 }
 
-func (v *View) open(around Surroundings) error {
+func (v *View) open(env Environment) error {
 	switch {
 	case v.Name == "":
 		return errors.New("a view needs a name")
@@ -91,7 +91,7 @@ func (v *View) open(around Surroundings) error {
 		return fmt.Errorf("where: %w", err)
 	}
 	for i, spec := range v.spec.Fields {
-		f, err := v.openField(spec, around)
+		f, err := v.openField(spec, env)
 		if err != nil {
 			return fmt.Errorf("field %d: %w", i+1, err)
 		}
@@ -111,7 +111,8 @@ func (v *View) Stream() string { return v.spec.Stream }
 
 // restrict narrows a query to the view's records.
 func (v *View) restrict(q *scan.Query) (err error) {
-	if q.Stream = cmp.Or(v.spec.Stream, q.Stream); v.spec.Where != "" {
+	q.Stream = cmp.Or(v.spec.Stream, q.Stream)
+	if v.spec.Where != "" {
 		err = filters.Restrict(q, v.spec.Where, time.Now())
 	}
 	for _, f := range v.fields {
@@ -122,7 +123,7 @@ func (v *View) restrict(q *scan.Query) (err error) {
 	return err
 }
 
-func (v *View) openField(spec FieldSpec, around Surroundings) (f *field, err error) {
+func (v *View) openField(spec FieldSpec, env Environment) (f *field, err error) {
 	f = &field{path: spec.Field, Header: Header{Label: cmp.Or(spec.Label, spec.Field)}}
 	if f.Kind, err = spec.kind(); err != nil {
 		return nil, err
@@ -136,15 +137,16 @@ func (v *View) openField(spec FieldSpec, around Surroundings) (f *field, err err
 	case Flags:
 		f.bits, err = newBits(spec.Flags)
 	case Lookup:
-		err = f.openLookup(*spec.Lookup, around)
+		err = f.openLookup(*spec.Lookup, env)
 	case Template:
-		if f.template, err = pick.ParseTemplate(spec.Template); err == nil && len(f.template.Paths) == 0 {
+		f.template, err = pick.ParseTemplate(spec.Template)
+		if err == nil && len(f.template.Paths) == 0 {
 			err = fmt.Errorf("%q names no field: write it like \"{min} to {max}\"", spec.Template)
 		}
 	case Service:
-		f.source, err = newService(*spec.HTTP, around)
+		f.source, err = newService(*spec.HTTP, env)
 	case Diff:
-		err = v.openDiff(f, spec, around)
+		err = v.openDiff(f, spec, env)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Kind, err)
@@ -185,7 +187,7 @@ func (s *FieldSpec) kind() (Kind, error) {
 
 func (s *FieldSpec) isNumber() bool { return s.Unit != "" || s.Decimals != nil || s.Scale != 0 }
 
-func (f *field) openLookup(spec LookupSpec, around Surroundings) error {
+func (f *field) openLookup(spec LookupSpec, env Environment) error {
 	switch {
 	case (spec.CSV == "") == (spec.Stream == ""):
 		return errors.New("give either csv or stream")
@@ -194,23 +196,24 @@ func (f *field) openLookup(spec LookupSpec, around Surroundings) error {
 		return nil
 	case spec.Key == "" || spec.Value == "":
 		return errors.New(`name the column or field to match as key, and the one to show as value`)
-	case around.ReadFile == nil:
+	case env.ReadFile == nil:
 		return nil
 	}
-	text, err := around.ReadFile(spec.CSV)
+	text, err := env.ReadFile(spec.CSV)
 	if err == nil {
 		f.names, err = readTable(spec, text)
 	}
 	return err
 }
 
-func (v *View) openDiff(f *field, spec FieldSpec, around Surroundings) (err error) {
+func (v *View) openDiff(f *field, spec FieldSpec, env Environment) (err error) {
 	own := *spec.Diff
-	if stream := around.History; stream != nil && own.Before+own.After+own.Snapshot+own.Field == "" {
+	if stream := env.History; stream != nil && own.Before+own.After+own.Snapshot+own.Field == "" {
 		inherited := *stream
 		inherited.Key, inherited.Where = cmp.Or(own.Key, stream.Key), cmp.Or(own.Where, stream.Where)
 		inherited.Entity, inherited.By = cmp.Or(own.Entity, stream.Entity), cmp.Or(own.By, stream.By)
-		if inherited.Ignore = slices.Concat(stream.Ignore, own.Ignore); own.Only != nil {
+		inherited.Ignore = slices.Concat(stream.Ignore, own.Ignore)
+		if own.Only != nil {
 			inherited.Only = own.Only
 		}
 		own = inherited
@@ -226,7 +229,7 @@ func (v *View) openDiff(f *field, spec FieldSpec, around Surroundings) (err erro
 		if each.Template != "" || each.Diff != nil {
 			return fmt.Errorf("change %d: a changed field is one value, so it takes no template or diff", i+1)
 		}
-		if f.changes[each.Field], err = v.openField(each, around); err != nil {
+		if f.changes[each.Field], err = v.openField(each, env); err != nil {
 			return fmt.Errorf("change %d: %w", i+1, err)
 		}
 	}

@@ -22,31 +22,31 @@ const (
 	quietAfter = 500 * time.Millisecond
 	// savedAfter is the silence after which a file that was written in one go is taken to be whole.
 	savedAfter = 5 * time.Second
-	// edgeBytes of a file's start and of its latest records are kept, to notice a copy and a truncation.
-	edgeBytes = 256
-	// maxEarlier points let a copy that was made just before a truncation resume near its end.
+	// fingerprintBytes are kept of a file's start, to recognise a copy, and of what was read last, to notice a truncation.
+	fingerprintBytes = 256
+	// maxEarlier checkpoints are kept, so that a copy made just before a truncation can resume near its end.
 	maxEarlier = 16
 )
 
 // A file is one that is open and followed.
 type file struct {
-	place
+	position
 	*os.File
-	identity identity
-	device   string
-	replaces string       // a position to forget when this one is stored
-	digest   *xxh3.Hasher // of the bytes before offset
-	head     []byte
-	tail     []byte // the bytes just before offset
-	glimpse  []byte // at offset 0: the first of the bytes that wait there
-	marked   bool   // at offset 0: it has a position all the same
+	fileID         fileID
+	device         string
+	replaces       string       // a position to forget when this one is stored
+	digest         *xxh3.Hasher // of the bytes before offset
+	head           []byte
+	tail           []byte // the bytes just before offset
+	unreadStart    []byte // while offset is 0: the file's first bytes, to notice a truncation
+	hasPlaceholder bool   // while offset is 0: a placeholder position is stored for it
 
-	size    int64
-	begun   time.Time // when reading began at its start; zero if it was resumed
-	grew    time.Time
-	due     time.Time     // when to read it next; zero if only on news
-	retire  time.Duration // if it matches no glob any more, the silence after which it is closed
-	ignored bool          // it holds no text
+	size           int64
+	begun          time.Time // when reading began at its start; zero if it was resumed
+	lastGrowth     time.Time
+	due            time.Time     // when to read it next; zero if only after a file event
+	closeAfterIdle time.Duration // if not 0, it matches no glob any more, and is closed once idle this long
+	ignored        bool          // it holds no text
 }
 
 func openFile(path string) (*file, error) {
@@ -59,29 +59,29 @@ func openFile(path string) (*file, error) {
 		return nil, errors.Join(err, handle.Close())
 	}
 	now := time.Now()
-	f := &file{File: handle, identity: identify(info), size: info.Size(), grew: now, due: now}
-	f.path, f.inode = path, f.identity.inode
+	f := &file{File: handle, fileID: idOf(info), size: info.Size(), lastGrowth: now, due: now}
+	f.path, f.inode = path, f.fileID.inode
 	f.startOver()
 	return f, nil
 }
 
 func (f *file) startOver() {
-	f.name, f.point, f.earlier, f.begun = newName(), point{}, nil, time.Now()
+	f.name, f.checkpoint, f.earlier, f.begun = newName(), checkpoint{}, nil, time.Now()
 	f.digest, f.head, f.tail, f.ignored = xxh3.New(), nil, nil, false
-	f.glimpse, f.marked = nil, false
+	f.unreadStart, f.hasPlaceholder = nil, false
 }
 
-// subject is what the file's problems are filed under.
-func (f *file) subject() string { return fmt.Sprint(f.identity) }
+// problemKey names the file's entry among the source's problems.
+func (f *file) problemKey() string { return fmt.Sprint(f.fileID) }
 
-// resume goes on from a place, if the file holds the bytes that it covers.
-func (f *file) resume(p *place) bool {
+// resume continues from a position, if the file has the bytes that were read up to there.
+func (f *file) resume(p *position) bool {
 	found, digest := p.furthestIn(f, f.size)
 	if digest == nil {
 		return false
 	}
-	edge := min(found.offset, edgeBytes)
-	f.name, f.origin, f.point, f.digest, f.begun = p.name, p.origin, found, digest, time.Time{}
+	edge := min(found.offset, fingerprintBytes)
+	f.name, f.origin, f.checkpoint, f.digest, f.begun = p.name, p.origin, found, digest, time.Time{}
 	f.head, f.tail = f.peek(0, edge), f.peek(found.offset-edge, edge)
 	return true
 }
@@ -96,7 +96,7 @@ func (f *file) peek(offset, length int64) []byte {
 func (f *file) wasTruncated() bool {
 	known, at := f.tail, f.offset-int64(len(f.tail))
 	if f.offset == 0 {
-		known = f.glimpse
+		known = f.unreadStart
 	}
 	data := make([]byte, len(known))
 	n, err := f.ReadAt(data, at)
@@ -105,7 +105,7 @@ func (f *file) wasTruncated() bool {
 
 // wasSavedWhole tells a file that may just lack its last line end from a log whose writer flushes
 // in blocks, and so stops in the middle of lines.
-func (f *file) wasSavedWhole() bool { return f.grew.Sub(f.begun) < savedAfter && f.size%512 != 0 }
+func (f *file) wasSavedWhole() bool { return f.lastGrowth.Sub(f.begun) < savedAfter && f.size%512 != 0 }
 
 var errTruncated = errors.New("the file was truncated")
 
@@ -114,7 +114,8 @@ var errTruncated = errors.New("the file was truncated")
 func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records []byte, next parse.Context, atEnd bool, err error) {
 	for {
 		n, err := f.ReadAt(buffer, f.offset)
-		if atEnd = err == io.EOF; err != nil && !atEnd {
+		atEnd = err == io.EOF
+		if err != nil && !atEnd {
 			return nil, "", false, err
 		}
 		if f.wasTruncated() { // after the read, so that the read was of the same content
@@ -122,26 +123,28 @@ func (f *file) next(buffer []byte, options *parse.Options, ended bool) (records 
 		}
 		data := buffer[:n]
 		if end := f.offset + int64(n); end > f.size || atEnd && end != f.size {
-			f.size, f.grew, ended = end, time.Now(), false
+			f.size, f.lastGrowth, ended = end, time.Now(), false
 		}
 		if f.offset == 0 {
-			if f.ignored, err = isNotText(data, options.Encoding); f.ignored {
+			f.ignored, err = isNotText(data, options.Encoding)
+			if f.ignored {
 				return nil, "", true, err
 			}
-			f.glimpse = append(f.glimpse[:0], data[:min(n, edgeBytes)]...)
+			f.unreadStart = append(f.unreadStart[:0], data[:min(n, fingerprintBytes)]...)
 		}
 		// A power cut leaves zeros, and so does a writer that keeps its offset across a truncation.
 		if zeros := n - len(bytes.TrimLeft(data, "\x00")); zeros > 0 && options.Encoding == "" {
 			return data[:zeros], f.context, false, nil
 		}
 		flow := parse.Flowing
-		if atEnd && (ended || f.wasSavedWhole() && time.Since(f.grew) >= savedAfter) {
+		if atEnd && (ended || f.wasSavedWhole() && time.Since(f.lastGrowth) >= savedAfter) {
 			flow = parse.Ended
-		} else if atEnd && (f.retire > 0 || time.Since(f.grew) >= quietAfter) {
+		} else if atEnd && (f.closeAfterIdle > 0 || time.Since(f.lastGrowth) >= quietAfter) {
 			flow = parse.Quiet
 		}
 		options.Context = f.context
-		if n, next = parse.Cut(data, options, flow); n > 0 || atEnd || len(buffer) >= parse.CutBytes {
+		n, next = parse.Cut(data, options, flow)
+		if n > 0 || atEnd || len(buffer) >= parse.CutBytes {
 			return data[:n], next, atEnd, nil
 		}
 		buffer = make([]byte, min(2*len(buffer), parse.CutBytes))
@@ -164,17 +167,17 @@ func isNotText(start []byte, encoding string) (bool, error) {
 // advance moves past records, and returns the positions to store with them.
 func (f *file) advance(records []byte, next parse.Context) []store.Position {
 	if f.offset > 0 {
-		f.earlier = append(slices.Delete(f.earlier, 0, max(0, len(f.earlier)+1-maxEarlier)), f.point)
+		f.earlier = append(slices.Delete(f.earlier, 0, max(0, len(f.earlier)+1-maxEarlier)), f.checkpoint)
 	}
 	_, _ = f.digest.Write(records)
-	f.point = point{f.offset + int64(len(records)), f.digest.Sum64(), next}
-	f.head = append(f.head, records[:min(len(records), edgeBytes-len(f.head))]...)
-	f.tail = append(f.tail, records[max(0, len(records)-edgeBytes):]...)
-	f.tail = slices.Delete(f.tail, 0, max(0, len(f.tail)-edgeBytes))
-	return f.position(f.encode())
+	f.checkpoint = checkpoint{f.offset + int64(len(records)), f.digest.Sum64(), next}
+	f.head = append(f.head, records[:min(len(records), fingerprintBytes-len(f.head))]...)
+	f.tail = append(f.tail, records[max(0, len(records)-fingerprintBytes):]...)
+	f.tail = slices.Delete(f.tail, 0, max(0, len(f.tail)-fingerprintBytes))
+	return f.positionUpdates(f.encode())
 }
 
-func (f *file) position(value []byte) []store.Position {
+func (f *file) positionUpdates(value []byte) []store.Position {
 	positions := []store.Position{{Name: f.name, Value: value}}
 	if f.replaces != "" {
 		positions, f.replaces = append(positions, store.Position{Name: f.replaces}), ""

@@ -37,10 +37,10 @@ type follower struct {
 	globs  []glob
 	data   string // our own folder, which must not feed itself
 
-	files    []*file                // of those with one origin, the older comes first
-	orphans  []place                // positions whose files are not found yet
-	unsaved  []store.Position       // marks, and positions to forget
-	copies   map[identity]time.Time // when each possible copy was first seen
+	files    []*file              // of those with one origin, the older comes first
+	orphans  []position           // positions whose files are not found yet
+	unsaved  []store.Position     // placeholders, and positions to forget
+	copies   map[fileID]time.Time // when each possible copy was first seen
 	reported map[string]error
 	buffers  sync.Pool
 
@@ -63,7 +63,7 @@ func Run(ctx context.Context, f *feed.Feed, source config.FileSource, cfg *confi
 	for _, path := range source.Paths {
 		w.globs = append(w.globs, newGlob(path))
 	}
-	w.adopt(cfg.Sources.File)
+	w.loadPositions(cfg.Sources.File)
 	w.startWatcher()
 	defer w.close()
 	for ctx.Err() == nil {
@@ -78,19 +78,19 @@ func Run(ctx context.Context, f *feed.Feed, source config.FileSource, cfg *confi
 	}
 }
 
-// adopt takes the source's own positions, and those that a source now gone has left on its files.
-// So renaming a source, or changing its globs, reads nothing again.
-func (w *follower) adopt(all []config.FileSource) {
+// loadPositions loads this source's positions, and those that a removed source left for files which this
+// one matches. So renaming a source, or changing its globs, reads nothing twice.
+func (w *follower) loadPositions(all []config.FileSource) {
 	stored := w.feed.Positions(positionPrefix)
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		p, err := decodePlace(name, stored[name])
+		p, err := decodePosition(name, stored[name])
 		isOthers := p.owner != w.source.Title() && slices.ContainsFunc(all, func(s config.FileSource) bool { return s.Title() == p.owner })
 		if err == nil && !isOthers && !isExcluded(p.origin, w.source.Exclude) &&
 			slices.ContainsFunc(w.globs, func(g glob) bool { return g.matches(p.origin) }) {
 			w.orphans = append(w.orphans, p)
 		}
 	}
-	slices.SortStableFunc(w.orphans, func(a, b place) int { return cmp.Compare(b.offset, a.offset) })
+	slices.SortStableFunc(w.orphans, func(a, b position) int { return cmp.Compare(b.offset, a.offset) })
 }
 
 func isDue(when time.Time) bool { return !when.IsZero() && time.Until(when) <= 0 }
@@ -121,7 +121,7 @@ func (w *follower) showState() {
 	w.feed.Running(detail)
 }
 
-// readDue gives each file that is due a turn of one batch. It fails only if the feed is abandoned.
+// readDue reads one batch from each file that is due. It fails only if the feed is abandoned.
 func (w *follower) readDue() error {
 	if err := w.savePositions(); err != nil {
 		return err
@@ -143,13 +143,14 @@ func (w *follower) read(f *file) error {
 	buffer := w.buffers.Get().(*[store.MaxBatchBytes]byte)
 	defer w.buffers.Put(buffer)
 	batch := w.newBatch(f.origin, f.device)
-	ended := f.retire > 0 && time.Since(f.grew) >= f.retire
+	ended := f.closeAfterIdle > 0 && time.Since(f.lastGrowth) >= f.closeAfterIdle
 	records, next, atEnd, err := f.next(buffer[:], &batch.Options, ended)
-	if f.due = (time.Time{}); errors.Is(err, errTruncated) {
+	f.due = (time.Time{})
+	if errors.Is(err, errTruncated) {
 		w.scanWithin(0)
 		return nil
 	}
-	w.feed.Problem(f.subject(), cannotFollow(f.path, err))
+	w.feed.Problem(f.problemKey(), cannotFollow(f.path, err))
 	if len(records) > 0 {
 		batch.Lines, batch.Positions = bytes.TrimLeft(records, "\x00"), f.advance(records, next)
 		if err := w.feed.Write(batch, nil); err != nil {
@@ -165,12 +166,12 @@ func (w *follower) read(f *file) error {
 		f.due = time.Now().Add(retryAfter)
 	case !atEnd:
 		f.due = time.Now()
-	case f.retire == renamedSilence:
-		f.due = f.grew.Add(f.retire)
-	case f.retire == deletedSilence, f.offset < f.size && time.Since(f.grew) < 2*quietAfter: // there is no news of a deleted file
+	case f.closeAfterIdle == renamedIdleTime:
+		f.due = f.lastGrowth.Add(f.closeAfterIdle)
+	case f.closeAfterIdle == deletedIdleTime, f.offset < f.size && time.Since(f.lastGrowth) < 2*quietAfter: // a deleted file sends no events
 		f.due = time.Now().Add(quietAfter)
-	case f.offset < f.size && f.wasSavedWhole() && time.Since(f.grew) < savedAfter+quietAfter:
-		f.due = f.grew.Add(savedAfter + quietAfter)
+	case f.offset < f.size && f.wasSavedWhole() && time.Since(f.lastGrowth) < savedAfter+quietAfter:
+		f.due = f.lastGrowth.Add(savedAfter + quietAfter)
 	}
 	return nil
 }
@@ -194,7 +195,7 @@ func (w *follower) deviceOf(origin string) string {
 
 func (w *follower) drop(f *file) {
 	_ = f.Close() // it was only read
-	w.feed.Problem(f.subject(), nil)
+	w.feed.Problem(f.problemKey(), nil)
 	w.files = slices.DeleteFunc(w.files, func(other *file) bool { return other == f })
 }
 
@@ -203,10 +204,11 @@ func (w *follower) close() {
 	if len(w.ports) == 0 { // a scan opens them
 		w.scan()
 	}
-	_ = w.savePositions() // the feed has said why
+	_ = w.savePositions() // the feed has reported any failure
 	for _, f := range slices.Clone(w.files) {
-		for size, offset := f.size, int64(-1); f.retire == deletedSilence && offset < f.offset && f.offset <= size; {
-			if offset, f.grew = f.offset, (time.Time{}); w.read(f) != nil || !slices.Contains(w.files, f) {
+		for size, offset := f.size, int64(-1); f.closeAfterIdle == deletedIdleTime && offset < f.offset && f.offset <= size; {
+			offset, f.lastGrowth = f.offset, (time.Time{})
+			if w.read(f) != nil || !slices.Contains(w.files, f) {
 				break
 			}
 		}

@@ -69,21 +69,21 @@ func isExcluded(path string, patterns []string) bool {
 	})
 }
 
-// A sighting is a file as a scan found it.
-type sighting struct {
+// A foundFile is a file as a scan found it.
+type foundFile struct {
 	origin string // as it matched
 	path   string // with no symbolic links
 	os.FileInfo
 }
 
-func oldestFirst(a, b sighting) int { return a.ModTime().Compare(b.ModTime()) }
+func oldestFirst(a, b foundFile) int { return a.ModTime().Compare(b.ModTime()) }
 
 // plainFiles lists those in a folder, oldest first.
-func plainFiles(folder string) (found []sighting) {
+func plainFiles(folder string) (found []foundFile) {
 	entries, _ := os.ReadDir(folder) // watch reports a folder that cannot be read
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
-			found = append(found, sighting{path: filepath.Join(folder, entry.Name()), FileInfo: info})
+			found = append(found, foundFile{path: filepath.Join(folder, entry.Name()), FileInfo: info})
 		}
 	}
 	slices.SortStableFunc(found, oldestFirst)

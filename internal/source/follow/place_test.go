@@ -7,14 +7,14 @@ import (
 )
 
 func FuzzPlace(f *testing.F) {
-	f.Add((&place{owner: "apps", origin: "/a.log", path: "/a.log.1", inode: 7, point: point{offset: 3, sum: 1 << 63, context: "csv"}}).encode())
-	f.Add((&place{point: point{offset: -1}}).encode())
+	f.Add((&position{owner: "apps", origin: "/a.log", path: "/a.log.1", inode: 7, checkpoint: checkpoint{offset: 3, sum: 1 << 63, context: "csv"}}).encode())
+	f.Add((&position{checkpoint: checkpoint{offset: -1}}).encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		p, err := decodePlace("file/x", data)
+		p, err := decodePosition("file/x", data)
 		if err != nil {
 			return
 		}
-		if again, err := decodePlace("file/x", p.encode()); err != nil || !reflect.DeepEqual(again, p) {
+		if again, err := decodePosition("file/x", p.encode()); err != nil || !reflect.DeepEqual(again, p) {
 			t.Fatalf("%+v comes back as %+v, %v", p, again, err)
 		}
 		if found, _ := p.furthestIn(strings.NewReader("one\n"), 4); found.offset < 0 || found.offset > 4 {

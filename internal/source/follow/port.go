@@ -36,7 +36,7 @@ type portEnd struct {
 }
 
 // attach starts reading a port, unless it is being read or has only just failed.
-func (w *follower) attach(found sighting) error {
+func (w *follower) attach(found foundFile) error {
 	isPipe := found.Mode().Type() == fs.ModeNamedPipe
 	if !isPipe && (found.Mode()&fs.ModeCharDevice == 0 || !isSerialName(found.path)) {
 		return cannotFollow(found.origin, errors.New("it is not a file, a serial port or a named pipe: leave it out with exclude"))
@@ -114,7 +114,8 @@ func (w *follower) readPort(handle *os.File, origin, device string) error {
 		if err == nil {
 			n, err = handle.Read(data[len(data):cap(data)])
 		}
-		if data = data[:len(data)+n]; n > 0 {
+		data = data[:len(data)+n]
+		if n > 0 {
 			heard, due = time.Now(), sooner(due, time.Now().Add(feed.Linger))
 		}
 		if err == nil && len(data) < cap(data) {
@@ -134,11 +135,13 @@ func (w *follower) readPort(handle *os.File, origin, device string) error {
 			if err := w.feed.Write(batch, nil); err != nil {
 				return err
 			}
-			if data = append(data[:0], data[length:]...); len(data) < portBytes && cap(data) > 2*portBytes {
+			data = append(data[:0], data[length:]...)
+			if len(data) < portBytes && cap(data) > 2*portBytes {
 				data = slices.Clone(data)
 			}
 		}
-		if data, due = slices.Grow(data, portBytes/2), (time.Time{}); failed {
+		data, due = slices.Grow(data, portBytes/2), (time.Time{})
+		if failed {
 			return err
 		} else if len(data) > 0 {
 			due = time.Now().Add(quietAfter)

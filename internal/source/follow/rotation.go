@@ -10,76 +10,76 @@ import (
 )
 
 const (
-	// A file that rotation has renamed or deleted is read until it has been silent this long, since
-	// its writer may still have it open. A deleted one holds its space meanwhile.
-	renamedSilence = 5 * time.Minute
-	deletedSilence = 5 * time.Second
+	// A file that rotation has renamed or deleted is read until it has been idle this long, since its
+	// writer may still have it open. A deleted one takes up disk space meanwhile, so it waits less.
+	renamedIdleTime = 5 * time.Minute
+	deletedIdleTime = 5 * time.Second
 
-	// A file that looks like a copy in the making waits for the original's truncation, until it has
-	// been still for copyStill, or for copyPatience in all.
-	copyStill    = 2 * time.Second
-	copyPatience = time.Minute
+	// A file that seems to be a copy in progress is not read until the original is truncated, the copy
+	// has been idle for copyIdleTime, or maxCopyWait has passed.
+	copyIdleTime = 2 * time.Second
+	maxCopyWait  = time.Minute
 )
 
 // A move is a position, and the file in which it was found again.
 type move struct {
-	from place
-	to   sighting
+	from position
+	to   foundFile
 }
 
 // locate finds out what has become of an open file.
 func (s *scan) locate(f *file) {
 	if f.wasTruncated() {
-		s.orphans = append(s.orphans, f.place)
+		s.orphans = append(s.orphans, f.position)
 		f.startOver()
 	}
-	wasMatched := f.retire == 0
-	f.due, f.retire = time.Now(), renamedSilence
-	if path := s.matched[f.identity]; path != "" {
+	wasMatched := f.closeAfterIdle == 0
+	f.due, f.closeAfterIdle = time.Now(), renamedIdleTime
+	if path := s.matched[f.fileID]; path != "" {
 		f.path = path
 		return
 	}
-	for _, other := range s.neighbours(f.path) {
-		if identify(other) == f.identity {
+	for _, other := range s.filesBeside(f.path) {
+		if idOf(other) == f.fileID {
 			if wasMatched {
-				s.moves = append(s.moves, move{f.place, other})
+				s.moves = append(s.moves, move{f.position, other})
 			}
 			f.path = other.path
 			return
 		}
 	}
-	f.retire = deletedSilence
+	f.closeAfterIdle = deletedIdleTime
 	// rsync, for one, replaces a file with a longer version of it.
 	info, err := os.Stat(f.path)
-	if err != nil || !info.Mode().IsRegular() || f.offset == 0 || s.held[identify(info)] {
+	if err != nil || !info.Mode().IsRegular() || f.offset == 0 || s.tracked[idOf(info)] {
 		return
 	}
-	if longer, err := openFile(f.path); err == nil && longer.resume(&place{point: f.point, name: f.name, origin: f.origin}) {
+	if longer, err := openFile(f.path); err == nil && longer.resume(&position{checkpoint: f.checkpoint, name: f.name, origin: f.origin}) {
 		at := slices.Index(s.files, f)
 		s.drop(f)
-		s.hold(longer, at)
+		s.track(longer, at)
 	} else if err == nil {
 		_ = longer.Close()
 	}
 }
 
-// settle looks for the file that holds a position's bytes: it has its old name, or rotation has
-// renamed or copied it. It reports false if the file may yet turn up.
-func (s *scan) settle(p place) bool {
-	all := s.neighbours(p.path)
+// findOrphan looks for the file that a position belongs to, under its old name or under one that
+// rotation gave to it or its copy. It reports false if the position must be kept, since the file may yet appear.
+func (s *scan) findOrphan(p position) bool {
+	all := s.filesBeside(p.path)
 	if len(all) == 0 && len(s.orphans) <= maxFiles {
 		return false // its disk may not be mounted yet
 	}
 	if p.offset == 0 {
-		s.holdUnread(p)
-		s.unsaved = append(s.unsaved, store.Position{Name: p.name}) // each of those gets a mark of its own
+		s.trackUnread(p)
+		s.unsaved = append(s.unsaved, store.Position{Name: p.name}) // each of those files gets its own placeholder
 		return true
 	}
-	var candidates []sighting
+	var candidates []foundFile
 	for _, found := range slices.Backward(all) {
 		switch {
-		case s.held[identify(found)]:
-		case identify(found).inode == p.inode:
+		case s.tracked[idOf(found)]:
+		case idOf(found).inode == p.inode:
 			candidates = slices.Insert(candidates, 0, found)
 		case found.path == p.path, isRotationOf(p.path, found.path), isRotationOf(p.origin, found.path):
 			candidates = append(candidates, found)
@@ -92,7 +92,8 @@ func (s *scan) settle(p place) bool {
 		} else if !f.resume(&p) {
 			_ = f.Close()
 		} else {
-			if s.holdBeforeSuccessor(f); p.owner != f.owner { // another source may take it over too
+			s.trackBeforeSuccessor(f)
+			if p.owner != f.owner { // another source may take it over too
 				f.name, f.replaces = newName(), p.name
 			}
 			s.moves = append(s.moves, move{p, found})
@@ -105,37 +106,37 @@ func (s *scan) settle(p place) bool {
 	return !unreadable
 }
 
-// holdMissedRotations takes the files that were both begun and rotated while we were away or held back.
-func (s *scan) holdMissedRotations(m move) {
+// trackMissedRotations opens the files that were both created and rotated while the source was stopped or behind.
+func (s *scan) trackMissedRotations(m move) {
 	if m.to.path == m.from.path {
 		return
 	}
-	for _, later := range s.neighbours(m.from.path) {
-		if !isRotationOf(m.from.path, later.path) || shape(later.path) != shape(m.to.path) || !later.ModTime().After(m.to.ModTime()) ||
-			s.held[identify(later)] {
+	for _, later := range s.filesBeside(m.from.path) {
+		if !isRotationOf(m.from.path, later.path) || rotationScheme(later.path) != rotationScheme(m.to.path) || !later.ModTime().After(m.to.ModTime()) ||
+			s.tracked[idOf(later)] {
 			continue
 		}
 		if f := s.open(later); f != nil {
 			f.origin = m.from.origin
-			s.holdBeforeSuccessor(f)
+			s.trackBeforeSuccessor(f)
 		}
 	}
 }
 
-// holdBeforeSuccessor has a rotated file read before the one that now has its name.
-func (s *scan) holdBeforeSuccessor(f *file) {
-	at := slices.IndexFunc(s.files, func(other *file) bool { return other.origin == f.origin && s.matched[other.identity] != "" })
+// trackBeforeSuccessor queues a rotated file to be read before the one that now has its name.
+func (s *scan) trackBeforeSuccessor(f *file) {
+	at := slices.IndexFunc(s.files, func(other *file) bool { return other.origin == f.origin && s.matched[other.fileID] != "" })
 	if at < 0 {
 		at = len(s.files)
 	}
-	f.retire = renamedSilence
-	s.hold(f, at)
+	f.closeAfterIdle = renamedIdleTime
+	s.track(f, at)
 }
 
 // mayBeCopy is for logrotate's copytruncate, where the glob also matches the copy.
-func (s *scan) mayBeCopy(found sighting) bool {
-	since, seen := s.copies[identify(found)]
-	if time.Since(found.ModTime()).Abs() > copyStill || seen && time.Since(since) > copyPatience {
+func (s *scan) mayBeCopy(found foundFile) bool {
+	since, seen := s.copies[idOf(found)]
+	if time.Since(found.ModTime()).Abs() > copyIdleTime || seen && time.Since(since) > maxCopyWait {
 		return false
 	}
 	return slices.ContainsFunc(s.files, func(original *file) bool {

@@ -14,40 +14,40 @@ import (
 // A scan brings the open files in line with what is on the disk.
 type scan struct {
 	*follower
-	matched  map[identity]string // the path of each file that a glob matches
-	held     map[identity]bool
-	listings map[string][]sighting // by folder
-	problems map[string]error      // by path
+	matched  map[fileID]string // the path of each file that a glob matches
+	tracked  map[fileID]bool
+	listings map[string][]foundFile // by folder
+	problems map[string]error       // by path
 	moves    []move
 }
 
 func (w *follower) scan() {
-	s := scan{follower: w, matched: map[identity]string{}, held: map[identity]bool{}, listings: map[string][]sighting{}, problems: map[string]error{}}
+	s := scan{follower: w, matched: map[fileID]string{}, tracked: map[fileID]bool{}, listings: map[string][]foundFile{}, problems: map[string]error{}}
 	w.scanDue = time.Time{}
-	sightings := s.sight()
+	matches := s.listMatches()
 	for _, f := range w.files {
-		s.held[f.identity] = true
+		s.tracked[f.fileID] = true
 	}
 	for _, f := range slices.Clone(w.files) {
 		s.locate(f)
 	}
-	w.orphans = slices.DeleteFunc(w.orphans, s.settle)
+	w.orphans = slices.DeleteFunc(w.orphans, s.findOrphan)
 	for _, m := range s.moves { // only now, as a later rotation may have had a position of its own
-		s.holdMissedRotations(m)
+		s.trackMissedRotations(m)
 	}
-	s.holdNew(sightings)
+	s.trackNew(matches)
 	for _, f := range w.files {
-		if s.matched[f.identity] != "" {
-			f.retire = 0
+		if s.matched[f.fileID] != "" {
+			f.closeAfterIdle = 0
 		}
 	}
-	s.markUnread()
+	s.addPlaceholders()
 	s.report()
 	w.watch()
 }
 
-// sight lists what the globs match, oldest first.
-func (s *scan) sight() (sightings []sighting) {
+// listMatches lists what the globs match, oldest first.
+func (s *scan) listMatches() (matches []foundFile) {
 	for _, g := range s.globs {
 		paths, _ := filepath.Glob(g.pattern)
 		for _, origin := range paths {
@@ -56,15 +56,15 @@ func (s *scan) sight() (sightings []sighting) {
 				continue
 			}
 			if info, err := os.Stat(path); err == nil && !info.IsDir() {
-				sightings, s.matched[identify(info)] = append(sightings, sighting{origin, path, info}), path
+				matches, s.matched[idOf(info)] = append(matches, foundFile{origin, path, info}), path
 			}
 		}
 	}
-	slices.SortStableFunc(sightings, oldestFirst)
-	return sightings
+	slices.SortStableFunc(matches, oldestFirst)
+	return matches
 }
 
-func (s *scan) neighbours(path string) []sighting {
+func (s *scan) filesBeside(path string) []foundFile {
 	folder := filepath.Dir(path)
 	if _, listed := s.listings[folder]; !listed {
 		s.listings[folder] = plainFiles(folder)
@@ -72,35 +72,36 @@ func (s *scan) neighbours(path string) []sighting {
 	return s.listings[folder]
 }
 
-func (s *scan) holdNew(sightings []sighting) {
-	copies := map[identity]time.Time{}
-	for _, found := range sightings {
-		switch id := identify(found); {
+func (s *scan) trackNew(matches []foundFile) {
+	copies := map[fileID]time.Time{}
+	for _, found := range matches {
+		switch id := idOf(found); {
 		case !found.Mode().IsRegular():
 			s.problems[found.origin] = s.attach(found)
-		case s.held[id]:
+		case s.tracked[id]:
 		case s.mayBeCopy(found):
-			if copies[id] = s.copies[id]; copies[id].IsZero() {
+			copies[id] = s.copies[id]
+			if copies[id].IsZero() {
 				copies[id] = time.Now()
 			}
-			s.scanWithin(copyStill)
+			s.scanWithin(copyIdleTime)
 		default:
 			if f := s.open(found); f != nil {
 				f.origin = found.origin
-				s.hold(f, len(s.files))
+				s.track(f, len(s.files))
 			}
 		}
 	}
 	s.copies = copies
 }
 
-func (s *scan) hold(f *file, at int) {
+func (s *scan) track(f *file, at int) {
 	f.owner, f.device = s.source.Title(), s.deviceOf(f.origin)
-	s.files, s.held[f.identity] = slices.Insert(s.files, at, f), true
+	s.files, s.tracked[f.fileID] = slices.Insert(s.files, at, f), true
 }
 
-// open returns nil if it cannot, or if the path has come to name another file since it was sighted.
-func (s *scan) open(found sighting) *file {
+// open returns nil if it fails, or if the path names another file than when it was listed.
+func (s *scan) open(found foundFile) *file {
 	if len(s.files) >= maxFiles {
 		s.problems["*"] = fmt.Errorf("more than %d files match, and the rest wait: narrow paths, or remove old files", maxFiles)
 		return nil
@@ -108,8 +109,9 @@ func (s *scan) open(found sighting) *file {
 	f, err := openFile(found.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.problems[found.path] = cannotFollow(found.path, err)
-	} else if err != nil || f.identity != identify(found) {
-		if s.scanWithin(retryAfter); f != nil {
+	} else if err != nil || f.fileID != idOf(found) {
+		s.scanWithin(retryAfter)
+		if f != nil {
 			_ = f.Close()
 		}
 		return nil

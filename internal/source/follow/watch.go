@@ -12,7 +12,7 @@ import (
 	"edgelog/internal/source/feed"
 )
 
-// aboutWatching is the subject of a problem with the system's news of changes.
+// aboutWatching is the key of a problem with the system's file events.
 const aboutWatching = "\x00watch"
 
 func (w *follower) startWatcher() {
@@ -25,9 +25,9 @@ func (w *follower) startWatcher() {
 	}
 }
 
-// watch asks for news of every folder that matters. Where there can be none, it has the follower poll.
+// watch subscribes to the events of every folder that matters. Where that fails, the follower polls.
 func (w *follower) watch() {
-	if w.watcher == nil || len(w.orphans) > 0 { // there is no news of a disk being mounted
+	if w.watcher == nil || len(w.orphans) > 0 { // mounting a disk sends no event
 		w.scanWithin(retryAfter)
 	}
 	if w.watcher == nil {
@@ -64,7 +64,7 @@ func (w *follower) watch() {
 	w.feed.Problem(aboutWatching, problem)
 }
 
-// wait takes news until something is due.
+// wait handles file events until something is due.
 func (w *follower) wait() {
 	var events <-chan fsnotify.Event
 	var failures <-chan error
@@ -78,7 +78,8 @@ func (w *follower) wait() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		if due = sooner(due, w.scanDue); due.IsZero() {
+		due = sooner(due, w.scanDue)
+		if due.IsZero() {
 			timer.Stop()
 		} else {
 			timer.Reset(max(time.Until(due), 0))
@@ -92,7 +93,7 @@ func (w *follower) wait() {
 				f.due = sooner(f.due, time.Now().Add(feed.Linger))
 				due = sooner(due, f.due)
 			}
-		case err := <-failures: // news was lost
+		case err := <-failures: // events were lost
 			if !errors.Is(err, fsnotify.ErrEventOverflow) {
 				w.feed.Warn("cannot watch for changes: %v", err)
 			}
@@ -104,7 +105,7 @@ func (w *follower) wait() {
 		case <-w.ctx.Done():
 			return
 		}
-		if isDue(due) && time.Since(due) > feed.Linger { // a flood of news must not keep us here
+		if isDue(due) && time.Since(due) > feed.Linger { // a flood of events must not delay reading
 			return
 		}
 	}

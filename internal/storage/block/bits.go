@@ -20,7 +20,7 @@ type bitWriter struct {
 	count   uint // of pending bits; under 8
 }
 
-// room returns the data, lengthened to take so many more integers.
+// room returns the data, lengthened so that it can take that many more integers.
 func (w *bitWriter) room(integers int) []byte {
 	data := slices.Grow(w.data, 8*(integers+2))
 	return data[:cap(data)]
@@ -57,7 +57,7 @@ func (w *bitWriter) flush() []byte {
 // A scaling turns a stream's stored numbers into its integers.
 type scaling struct {
 	offset, scale int64
-	carry         int64 // all ones if each integer builds on the last
+	carry         int64 // a mask: all ones if each integer is stored as a difference from the last
 	last          int64
 }
 
@@ -72,10 +72,11 @@ type bitReader struct {
 func (r *bitReader) isWithin() bool { return r.at <= 8*uint64(len(r.data)-bitSlack) }
 
 // readPacked fills values with part of a stream of one width. It reports false if the bits run out.
-func (r *bitReader) readPacked(values []int64, p stretch, width uint64, s scaling) bool {
+func (r *bitReader) readPacked(values []int64, p streamRange, width uint64, s scaling) bool {
 	r.catchUp()
 	at := r.at + uint64(p.skip)*width
-	if r.at += uint64(p.total) * width; !r.isWithin() {
+	r.at += uint64(p.total) * width
+	if !r.isWithin() {
 		return false
 	}
 	unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)

@@ -172,7 +172,8 @@ func TestEveryByteIsChecksummed(t *testing.T) {
 		if err == nil {
 			err = b.Verify()
 		}
-		if encoded[at] ^= 4; !errors.Is(err, pack.ErrDamaged) {
+		encoded[at] ^= 4
+		if !errors.Is(err, pack.ErrDamaged) {
 			t.Fatalf("a flipped bit at %d gave %v", at, err)
 		}
 	}

@@ -9,8 +9,9 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// cells are values in rows. A value is a pattern's number and a word: 0 if the pattern has no
-// variable, the variable if it has one integer, and else where its variables start in Builder.Vars.
+// cells are a column's values, with the rows that they are in. A value is a pattern's number and one
+// word. The word is 0 if the pattern has no variable, the variable itself if it has one integer, and
+// otherwise the place in Builder.Vars where its variables start.
 type cells struct {
 	rows    []uint32
 	numbers []uint32
@@ -42,8 +43,8 @@ type Builder struct {
 	slots    []pattern.Slot
 	hashes   []uint32 // open addressing; a pattern's number plus one
 	recent   uint32
-	lone     uint32 // the number, plus one, of the last pattern that IsLone; such a column seldom has another
-	spills   bool   // some pattern does
+	lone     uint32 // the number, plus one, of the last pattern that IsLoneVariable; such a column seldom has another
+	spills   bool   // some pattern's variables do not fit in a word
 
 	recentDecimal struct {
 		scale  int // plus one
@@ -63,7 +64,7 @@ func spills(slots []pattern.Slot) bool {
 	return len(slots) > 1 || len(slots) == 1 && slots[0].BlobWidth() > 0
 }
 
-// A memo is a short text that was split lately. Most columns have few values, which come again and again.
+// A memo caches how a short text was split. Most columns have few values, which come again and again.
 type memo struct {
 	key    [2]uint64 // the text, then its kind and length in the last byte
 	word   int64
@@ -102,7 +103,7 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 		}
 	}
 	if b.lone > 0 && kind == pattern.String {
-		if value, ok := b.patternText(b.lone - 1).ReadLone(text); ok {
+		if value, ok := b.patternText(b.lone - 1).ReadLoneVariable(text); ok {
 			return b.lone - 1, value
 		}
 	}
@@ -131,7 +132,8 @@ func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int
 
 // value makes a value of a pattern whose variables end Vars, from start on.
 func (b *Builder) value(p pattern.Pattern, start int) (number uint32, word int64) {
-	switch number = b.intern(p); {
+	number = b.intern(p)
+	switch {
 	case b.patterns[number].spills:
 		word = int64(start)
 	case len(b.Vars) > start:
@@ -168,7 +170,8 @@ func (b *Builder) intern(p pattern.Pattern) uint32 {
 	added.spills = spills(b.slots[added.firstSlot:])
 	b.spills = b.spills || added.spills
 	b.recent = uint32(len(b.patterns))
-	if b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1; p.IsLone() {
+	b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1
+	if p.IsLoneVariable() {
 		b.lone = b.recent + 1
 	}
 	return b.recent

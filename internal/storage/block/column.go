@@ -35,9 +35,9 @@ type Pattern struct {
 	Slots []pattern.Slot
 	Count int // of the values that have it, if it has variables
 
-	stretch  // of its streams that is in the frame's window
-	firstVar int
-	members  []member // of a shape, once it has been written out
+	streamRange // of its streams that is in the frame's window
+	firstVar    int
+	members     []member // of a shape, once it has been written out
 }
 
 // Cells returns the range of a row's cells.
@@ -52,7 +52,7 @@ func (c *Column) Cells(row uint32) (first, end int) {
 	return first, end
 }
 
-// The methods below need the variables: get the column from Frame.Column, not Frame.Outline.
+// The methods below need the variables, so get the column from Frame.Column, not Frame.Outline.
 
 // Var returns one variable of a value.
 func (c *Column) Var(value uint32, slot int) int64 {

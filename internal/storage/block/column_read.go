@@ -21,15 +21,16 @@ func (c *Column) readOutline(f *Frame, column int) {
 	}
 	// Cells count from the start of the block here, up to the last that is in the frame's window.
 	blockRows, skipped := f.ascending(f.first+f.rows), f.first
-	if c.Rows = f.ascending(f.rows); !c.Dense {
+	c.Rows = f.ascending(f.rows)
+	if !c.Dense {
 		blockRows = c.readRows(f, cells)
 		skipped, _ = slices.BinarySearch(blockRows, uint32(f.first))
 		c.Rows = f.inWindow(blockRows[skipped:])
 	}
 	c.Values = f.ascending(len(c.Rows))
-	own, runStart := stretch{skipped, values}, skipped
+	own, runStart := streamRange{skipped, values}, skipped
 	if flags&inRuns != 0 {
-		own.skip, runStart = c.readRuns(f, values, stretch{skipped, cells})
+		own.skip, runStart = c.readRuns(f, values, streamRange{skipped, cells})
 	}
 	wanted := 0
 	if outline.Err() != nil {
@@ -38,7 +39,7 @@ func (c *Column) readOutline(f *Frame, column int) {
 		wanted, c.blockRows, c.leadRow = int(c.Values[len(c.Values)-1])+1, blockRows[skipped:], blockRows[runStart]
 	}
 	if len(c.Patterns) == 1 {
-		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].stretch = f.zeros(wanted), wanted, own
+		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].streamRange = f.zeros(wanted), wanted, own
 		return
 	}
 	var counted []Pattern // for the lengths of the variables' streams
@@ -63,10 +64,11 @@ func (c *Column) readPatterns(f *Frame, count int) {
 // readRows returns the row of each cell, up to the end of the window.
 func (c *Column) readRows(f *Frame, cells int) []uint32 {
 	f.scratch = resize(f.scratch, cells)
-	c.streams.stream(f.scratch, stretch{total: cells}, nil)
+	c.streams.stream(f.scratch, streamRange{total: cells}, nil)
 	rows, row := f.numbers.Take(cells)[:0], uint64(0)
 	for _, gap := range f.scratch {
-		if row += uint64(uint32(gap)); row >= uint64(f.block.rows) {
+		row += uint64(uint32(gap))
+		if row >= uint64(f.block.rows) {
 			c.streams.outline.Fail()
 		}
 		if row >= uint64(f.first+f.rows) {
@@ -78,13 +80,14 @@ func (c *Column) readRows(f *Frame, cells int) []uint32 {
 }
 
 // readRuns returns how many runs end before the window, and the cell at which the next starts.
-func (c *Column) readRuns(f *Frame, values int, own stretch) (ended, runStart int) {
+func (c *Column) readRuns(f *Frame, values int, own streamRange) (ended, runStart int) {
 	f.scratch = resize(f.scratch, min(values-1, own.skip+len(c.Rows)))
-	if c.streams.stream(f.scratch, stretch{total: values - 1}, nil); values == 1 {
+	c.streams.stream(f.scratch, streamRange{total: values - 1}, nil)
+	if values == 1 {
 		c.Values = f.zeros(len(c.Rows))
 		return 0, 0
 	}
-	// Marking where runs start and then summing takes no branch on their lengths.
+	// Marking where runs start and then summing the marks avoids a branch on each run's length.
 	cells, start := f.numbers.Take(len(c.Rows)), 0
 	clear(cells)
 	for _, length := range f.scratch {
@@ -92,7 +95,8 @@ func (c *Column) readRuns(f *Frame, values int, own stretch) (ended, runStart in
 			c.streams.outline.Fail()
 			return 0, 0
 		}
-		if start += int(length); start <= own.skip {
+		start += int(length)
+		if start <= own.skip {
 			ended, runStart = ended+1, start
 		} else if start-own.skip < len(cells) {
 			cells[start-own.skip] = 1
@@ -114,7 +118,8 @@ func (c *Column) readVariables(f *Frame) {
 	for i := range c.Patterns {
 		p := &c.Patterns[i]
 		p.firstVar = total
-		if total += p.Count * min(len(p.Slots), pattern.MaxVars); total > maxVariables || len(p.Slots) > pattern.MaxVars {
+		total += p.Count * min(len(p.Slots), pattern.MaxVars)
+		if total > maxVariables || len(p.Slots) > pattern.MaxVars {
 			c.streams.outline.Fail()
 			return
 		}
@@ -134,7 +139,7 @@ func (c *Column) readVariables(f *Frame) {
 		for at, slot := range p.Slots {
 			stream, width := c.Stream(p, at), slot.BlobWidth()
 			if width == 0 {
-				c.streams.stream(stream, p.stretch, rows)
+				c.streams.stream(stream, p.streamRange, rows)
 				continue
 			}
 			for i := range stream {

@@ -37,7 +37,8 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 		e.outline = pack.AppendBytes(e.outline, b.text[p.start:p.end])
 		patternBytes, textBytes = patternBytes+int64(p.end-p.start)+patternOverhead, textBytes+count*int64(p.end-p.start)
 		bytes := count * variableBytes * int64(p.endSlot-p.firstSlot)
-		if varBytes += bytes; p.spills {
+		varBytes += bytes
+		if p.spills {
 			spilledBytes += bytes
 		}
 	}
@@ -92,7 +93,7 @@ func (e *Encoder) findRuns(b *Builder, c cells) (values cells, flags int) {
 			}
 		}
 	}
-	// No branch here depends on the data but the one that gives up.
+	// For speed, the only branch here that depends on the data is the one that gives up on runs.
 	starts, count := resize(e.starts, most+2), 1
 	starts[0] = 0
 	for i := 1; i < len(numbers) && count <= most; i++ {
@@ -100,7 +101,8 @@ func (e *Encoder) findRuns(b *Builder, c cells) (values cells, flags int) {
 		starts[count] = uint32(i)
 		count += int((difference | -difference) >> 63)
 	}
-	if e.starts = starts[:count]; count > most {
+	e.starts = starts[:count]
+	if count > most {
 		return c, 0
 	}
 	e.runs.resize(count)

@@ -41,7 +41,7 @@ type Encoder struct {
 	draft    draft // for Table.Encode
 	counting []uint32
 
-	// The chunks of the column in hand.
+	// The chunks of the column being worked on.
 	outline, symbols, blobs []byte
 	bits                    bitWriter
 
@@ -96,7 +96,7 @@ func (e *Encoder) constantVector(d *draft, role Role, value int64) {
 	e.endColumn(d, roleNames[role], weights{decoded: 8 * int64(len(d.times))})
 }
 
-// endColumn moves the chunks in hand to the draft.
+// endColumn moves the chunks being worked on to the draft.
 func (e *Encoder) endColumn(d *draft, name Name, w weights) {
 	start := len(d.chunks)
 	d.size += int64(len(name) + columnOverhead)
@@ -131,7 +131,7 @@ func (e *Encoder) section(d *draft, data []byte, isText bool) int {
 	if isText {
 		d.sections = e.Packer.AppendText(d.sections, data)
 	} else {
-		// A Huffman table takes as long to read as thousands of symbols, so it must earn its place.
+		// Reading a Huffman table takes as long as reading thousands of symbols, so it has to save enough bytes.
 		d.sections = e.Packer.AppendSymbols(d.sections, data, len(d.times)/rowsPerSavedByte)
 	}
 	if d.known == nil {
@@ -160,7 +160,8 @@ func (e *Encoder) finish(dst []byte, d *draft) []byte {
 	e.header = header
 
 	start := len(dst)
-	if dst = append(dst, make([]byte, lengthBytes)...); e.Effort == Quick {
+	dst = append(dst, make([]byte, lengthBytes)...)
+	if e.Effort == Quick {
 		dst = pack.AppendStored(dst, header)
 	} else {
 		dst = e.Packer.AppendText(dst, header)

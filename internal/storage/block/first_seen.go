@@ -9,7 +9,8 @@ func (e *Encoder) firstSeen(d *draft, numbers []uint32) {
 	e.numbers = resize(e.numbers, len(numbers))
 	next := uint32(0)
 	for i, number := range numbers {
-		if e.numbers[i] = int64(number) + 1; number == next {
+		e.numbers[i] = int64(number) + 1
+		if number == next {
 			e.numbers[i] = 0
 			next++
 		}
@@ -18,7 +19,7 @@ func (e *Encoder) firstSeen(d *draft, numbers []uint32) {
 }
 
 // firstSeen reads part of a stream of numbers below limit. If they number patterns, it counts each one's values.
-func (r *streamReader) firstSeen(numbers []uint32, p stretch, limit int, patterns []Pattern) (ok bool) {
+func (r *streamReader) firstSeen(numbers []uint32, p streamRange, limit int, patterns []Pattern) (ok bool) {
 	flags := r.outline.Take(1)
 	if flags == nil {
 		return false
@@ -33,7 +34,7 @@ func (r *streamReader) firstSeen(numbers []uint32, p stretch, limit int, pattern
 			needed = p.skip + len(numbers)
 		}
 		stored := r.frame.ints.Take(needed)
-		r.decode(stored, stretch{total: p.total}, c)
+		r.decode(stored, streamRange{total: p.total}, c)
 		ok = renumber(r.frame, numbers, stored, 0, p.skip, limit, patterns)
 	}
 	if !ok {
@@ -55,8 +56,9 @@ func renumber[T byte | int64](f *Frame, numbers []uint32, stored []T, zero T, sk
 	}
 	for i, value := range own {
 		number := uint64(value - zero - 1)
-		if number >= next { // rare: it is new, or false
-			if number = next; value != zero || next >= uint64(limit) {
+		if number >= next { // rare: the number is new, or the block is damaged
+			number = next
+			if value != zero || next >= uint64(limit) {
 				return false
 			}
 			next++
@@ -81,7 +83,7 @@ func countZeros[T byte | int64](stored []T, zero T) (count int) {
 // countUses tells how often each number comes in some of a stream, given how many numbers came before.
 // It returns how many have come by its end.
 func countUses[T byte | int64](f *Frame, stored []T, zero T, seen, limit int, tell func(number, uses int)) int {
-	// Four sets of counts, because one number often comes many times running and each step would wait for the last.
+	// Counting in four arrays is faster: a number often repeats, and each increment of one counter would wait for the last.
 	counts := f.numbers.Take(4 * (limit + 2))
 	clear(counts)
 	for i, value := range stored {

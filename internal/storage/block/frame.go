@@ -35,7 +35,7 @@ type Frame struct {
 	counting, zeroed []uint32
 }
 
-// Reset turns to another block, and reuses the memory of all that was decoded.
+// Reset starts on another block, and reuses the memory of all that was decoded.
 func (f *Frame) Reset(b *Block) {
 	f.reopen(b)
 	f.columns = resize(f.columns, len(b.columns))
@@ -57,7 +57,7 @@ func (f *Frame) reopen(b *Block) {
 	f.spans.Reset()
 }
 
-// Limit spares the work of decoding all but the first rows, at least one, from now until Reset.
+// Limit makes the frame decode only the first rows, at least one, until the next Reset.
 func (f *Frame) Limit(rows int) {
 	if rows < f.rows {
 		f.rows = rows
@@ -80,7 +80,7 @@ func (f *Frame) inWindow(rows []uint32) []uint32 {
 	return own
 }
 
-// Block returns the block in hand.
+// Block returns the block being worked on.
 func (f *Frame) Block() *Block { return f.block }
 
 // Err returns the first failure since Reset.
@@ -129,7 +129,8 @@ func (f *Frame) load(c *Column) *Column {
 }
 
 func (f *Frame) checked(c *Column) *Column {
-	if f.fail(c.streams.outline.Err()); f.err != nil {
+	f.fail(c.streams.outline.Err())
+	if f.err != nil {
 		return &Column{Name: c.Name, loaded: true}
 	}
 	return c

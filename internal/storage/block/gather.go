@@ -59,7 +59,8 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 	g.times = resize(g.times, len(picks))
 
 	for name, columns := range g.columnsByName(sources) {
-		if g.Packer.Level = g.Levels.Detail; name.Role() < Received {
+		g.Packer.Level = g.Levels.Detail
+		if name.Role() < Received {
 			g.Packer.Level = g.Levels.Meta
 		}
 		var err error

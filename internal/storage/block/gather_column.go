@@ -6,7 +6,7 @@ import (
 	"sort"
 )
 
-// renumbered is what a pattern of the source in hand is in the builder.
+// renumbered is what a pattern of the source being worked on is in the builder.
 type renumbered struct {
 	number        uint32
 	known, spills bool
@@ -76,7 +76,7 @@ func (b *Builder) gatheredBytes() int64 {
 	return sortedCellBytes*int64(len(b.rows)) + variableBytes*int64(len(b.Vars)) + int64(len(b.Blobs)+len(b.text))
 }
 
-// placeCells leaves out the zeros where it can, since each write lands far from the last.
+// placeCells skips writing zeros where it can, since these scattered writes miss the processor's cache.
 func (g *Gatherer) placeCells(c *Column, moves []move) {
 	numbers, words := g.builder.numbers, g.builder.words
 	values, patternOf, vars := c.Values, c.PatternOf, c.vars
@@ -123,7 +123,8 @@ func (g *Gatherer) appendCells(c *Column, moves []move) {
 	last, number, word := ^uint32(0), uint32(0), int64(0)
 	for cell, row := range c.Rows {
 		if moves[0].from < row {
-			if moves = skipTo(moves, row); len(moves) == 0 {
+			moves = skipTo(moves, row)
+			if len(moves) == 0 {
 				return
 			}
 		}
@@ -132,7 +133,8 @@ func (g *Gatherer) appendCells(c *Column, moves []move) {
 		}
 		if value := c.Values[cell]; value != last {
 			r := g.renumber(c, c.PatternOf[value])
-			if last, number, word = value, r.number, 0; r.spills {
+			last, number, word = value, r.number, 0
+			if r.spills {
 				word = g.builder.spill(c, value)
 			} else if r.wordMask != 0 {
 				word = c.vars[c.varsAt[value]]

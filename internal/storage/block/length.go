@@ -21,7 +21,7 @@ func Length(source io.ReaderAt, offset, limit int64) (int64, error) {
 	if err := ReadAt(source, packed, offset+lengthBytes); err != nil {
 		return 0, err
 	}
-	b, err := readHeader(packed, nil, 0, limit) // which objects to the length, but has read the sections'
+	b, err := readHeader(packed, nil, 0, limit) // it fails on the block's length, but by then has read those of the sections
 	if b == nil {
 		return 0, err
 	}

@@ -6,8 +6,8 @@ import (
 	"edgelog/internal/storage/pack"
 )
 
-// The decoder takes a block past these limits for damaged, so that false counts cannot exhaust memory.
-// It has one more: no header or section is longer than pack.MaxBytes.
+// The decoder treats a block past these limits as damaged, so that corrupt counts cannot exhaust memory.
+// In addition, no header or section may be longer than pack.MaxBytes.
 const (
 	// MaxRows bounds a block's rows.
 	MaxRows = 8192
@@ -31,5 +31,5 @@ const (
 	fullEstimate                      = maxSize / 4
 )
 
-// ErrTooLarge is Gather's answer to more than it may put in a block or hold at once. It has then emitted nothing.
+// ErrTooLarge means that Gather was given more than fits in a block or in its memory. It has then emitted nothing.
 var ErrTooLarge = errors.New("the rows are too large to be gathered together")

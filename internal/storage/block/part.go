@@ -25,7 +25,8 @@ func (f *Frame) Part(role Role) *Part {
 	for column := first; column < end; column++ {
 		c := f.Column(column)
 		for i := range c.Patterns {
-			if texts++; len(c.Patterns[i].Slots) > 0 {
+			texts++
+			if len(c.Patterns[i].Slots) > 0 {
 				texts += c.Patterns[i].Count
 			}
 		}
@@ -44,7 +45,8 @@ func (p *Part) add(f *Frame, c *Column) {
 	ofPattern, ofValue := f.numbers.Take(len(c.Patterns)), f.numbers.Take(len(c.PatternOf))
 	clear(ofPattern)
 	for value, number := range c.PatternOf {
-		if ofValue[value] = ofPattern[number]; ofValue[value] != 0 || !c.Patterns[number].Text.Kind().Scalar() {
+		ofValue[value] = ofPattern[number]
+		if ofValue[value] != 0 || !c.Patterns[number].Text.Kind().Scalar() {
 			continue
 		}
 		f.text = c.AppendText(f.text[:0], uint32(value))

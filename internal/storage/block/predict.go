@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// A plan says what to take off a stream's integers to leave them small.
+// A plan says what to subtract from a stream's integers to make them small.
 type plan struct {
 	flags  byte
 	centre int64
@@ -19,10 +19,11 @@ var samples = [...]int{Quick: 12, Compact: maxSamples}
 // choosePlan tries each way to predict values on a sample of neighbouring pairs.
 func choosePlan(values []int64, times rowTimes, samples int) plan {
 	var here, next [maxSamples]int64
-	if samples = min(len(values)-1, samples); samples == 0 {
+	samples = min(len(values)-1, samples)
+	if samples == 0 {
 		return plan{bits: 64}
 	}
-	// An odd step does not fall in with values that alternate.
+	// The step is odd so that, where values alternate, the sample sees both kinds.
 	step := max(1, (len(values)-1)/samples-1) | 1
 	for i := range samples {
 		here[i], next[i] = values[i*step], values[i*step+1]
@@ -52,7 +53,7 @@ func planFor(here, next []int64, flags byte) plan {
 	for i := range here {
 		here[i] -= next[i]
 	}
-	// Differences need the first value written out, which a short stream does not earn back.
+	// Differences need the first value written in full, which costs a short stream more than they save.
 	if stepped := centred(here, flags|deltas); stepped.bits+4/float64(len(here)) < direct.bits {
 		return stepped
 	}

@@ -19,7 +19,8 @@ func (f *Frame) Record(row uint32, scratch []byte) (record.Record, []byte) {
 	scratch, _ = f.AppendPart(scratch[:0], row, Level)
 	r.Level = LevelOf(scratch)
 	scratch, kind := f.AppendPart(scratch[:0], row, Seq)
-	if r.Seq = string(scratch); kind == pattern.String {
+	r.Seq = string(scratch)
+	if kind == pattern.String {
 		r.Seq = string(record.AppendQuoted(scratch[:0], r.Seq))
 	}
 	scratch = f.AppendFields(scratch[:0], row)

@@ -6,7 +6,7 @@ import (
 	"edgelog/store/record"
 )
 
-// maxDepth is past any record that the parser takes. It ends the loops of a false block.
+// maxDepth is deeper than any record that the parser takes. It stops the recursion on a corrupt block.
 const maxDepth = 128
 
 // A member is a key of a shape, or the elements of an array.
@@ -93,7 +93,8 @@ func (f *Frame) AppendPart(dst []byte, row uint32, role Role) ([]byte, pattern.K
 // next takes the row's next value from a column.
 func (w walk) next(column int) (c *Column, value uint32, ok bool) {
 	if column >= 0 {
-		if c = w.frame.Column(column); c.cursor.walk != w.frame.walk {
+		c = w.frame.Column(column)
+		if c.cursor.walk != w.frame.walk {
 			c.cursor.walk = w.frame.walk
 			c.cursor.next, _ = c.Cells(w.row)
 		}
@@ -185,7 +186,8 @@ func (w walk) quoted(dst []byte, c *Column, value uint32) []byte {
 		return append(dst, last.json...)
 	}
 	start, text := len(dst), c.AppendText(w.frame.text[:0], value)
-	if w.frame.text = text; w.exact {
+	w.frame.text = text
+	if w.exact {
 		dst = record.AppendQuotedExact(dst, text)
 	} else {
 		dst = record.AppendQuoted(dst, text)

@@ -58,7 +58,8 @@ func TestAWindowStartsWithinARun(t *testing.T) {
 	f := frameOf(t, lines)
 	for row, want := range lines {
 		f.Reset(f.Block())
-		if f.Window(uint32(row), uint32(row)); string(f.AppendRaw(nil, 0)) != want {
+		f.Window(uint32(row), uint32(row))
+		if string(f.AppendRaw(nil, 0)) != want {
 			t.Fatalf("row %d is %s, not %s", row, f.AppendRaw(nil, 0), want)
 		}
 	}

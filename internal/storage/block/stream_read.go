@@ -28,12 +28,12 @@ func (f *Frame) openStreams(column int) streamReader {
 	return r
 }
 
-// A stretch places the integers that are wanted within their stream.
-type stretch struct{ skip, total int }
+// A streamRange says how many of a stream's integers come before those that are wanted, and how many it has in all.
+type streamRange struct{ skip, total int }
 
 // stream fills values with part of a stream. It calls rows, which count from the start of the block,
 // only for a stream that was predicted from time.
-func (r *streamReader) stream(values []int64, p stretch, rows func() []uint32) {
+func (r *streamReader) stream(values []int64, p streamRange, rows func() []uint32) {
 	flags := r.outline.Take(1)
 	switch {
 	case flags == nil:
@@ -45,7 +45,7 @@ func (r *streamReader) stream(values []int64, p stretch, rows func() []uint32) {
 	}
 }
 
-func (r *streamReader) planned(values []int64, p stretch, flags byte, rows func() []uint32) {
+func (r *streamReader) planned(values []int64, p streamRange, flags byte, rows func() []uint32) {
 	c := r.coding(flags)
 	if flags&deltas == 0 || p.total == 0 {
 		r.decode(values, p, c)
@@ -83,13 +83,14 @@ func (r *streamReader) coding(flags byte) coding {
 }
 
 // sumSteps has to start at the first integer, whichever are wanted.
-func (r *streamReader) sumSteps(values []int64, p stretch, c coding) {
+func (r *streamReader) sumSteps(values []int64, p streamRange, c coding) {
 	first, all := r.outline.Int(), values
 	if p.skip > 0 && len(values) > 0 {
 		all = r.frame.ints.Take(p.skip + len(values))
 	}
 	c.scaling = scaling{offset: -c.offset, scale: -c.scale, carry: -1, last: first}
-	if r.decode(all[min(1, len(all)):], stretch{total: p.total - 1}, c); len(all) > 0 {
+	r.decode(all[min(1, len(all)):], streamRange{total: p.total - 1}, c)
+	if len(all) > 0 {
 		all[0] = first
 	}
 	if len(all) > len(values) {
@@ -97,7 +98,7 @@ func (r *streamReader) sumSteps(values []int64, p stretch, c coding) {
 	}
 }
 
-func (r *streamReader) decode(values []int64, p stretch, c coding) {
+func (r *streamReader) decode(values []int64, p streamRange, c coding) {
 	ok := true
 	switch c.flags & packed {
 	case constant:
@@ -125,10 +126,10 @@ func (r *streamReader) takeSymbols(count int, c coding) []byte {
 	return r.symbols.Take(count)
 }
 
-func (r *streamReader) table(values []int64, p stretch) {
+func (r *streamReader) table(values []int64, p streamRange) {
 	distinct := r.frame.ints.Take(r.outline.Count(p.total))
 	if flags := r.outline.Take(1); flags != nil {
-		r.planned(distinct, stretch{total: len(distinct)}, flags[0], nil)
+		r.planned(distinct, streamRange{total: len(distinct)}, flags[0], nil)
 	}
 	if numbers := r.frame.numbers.Take(len(values)); r.firstSeen(numbers, p, len(distinct), nil) {
 		for i, number := range numbers {

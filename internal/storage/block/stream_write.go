@@ -205,7 +205,8 @@ func commonFactor(values []int64, centre int64) int64 {
 		for distance != 0 {
 			factor, distance = distance, factor%distance
 		}
-		if factor = max(factor, -factor); factor == 1 {
+		factor = max(factor, -factor)
+		if factor == 1 {
 			break
 		}
 	}

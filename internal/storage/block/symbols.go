@@ -6,9 +6,9 @@ import (
 	"unsafe"
 )
 
-// An integer is one symbol and some raw bits. Small ones are their symbol alone. For others the
-// symbol gives the sign and the highest bit, which Huffman coding shrinks, and the lower bits,
-// which nothing would, bypass it.
+// An integer is stored as one symbol and some raw bits. A small integer is only its symbol. For a larger
+// one, the symbol gives the sign and the highest bit, which compress well with Huffman coding. The lower
+// bits would not compress, so they are stored raw.
 const (
 	smallestDirect = -8
 	directSymbols  = 136
@@ -16,8 +16,8 @@ const (
 	negativeBase   = 188 // plus the length of the complement, from 4
 )
 
-// A meaning is what a symbol stands for: base, with width raw bits flipped.
-type meaning struct {
+// A symbolRange is what a symbol stands for: base, with width raw bits flipped.
+type symbolRange struct {
 	base  int64
 	mask  uint64
 	width uint64
@@ -29,15 +29,15 @@ const (
 	tooWide      = 1 << 32
 )
 
-var meanings = func() (table [256]meaning) {
+var symbolRanges = func() (table [256]symbolRange) {
 	for symbol := range directSymbols {
 		table[symbol].base = int64(symbol + smallestDirect)
 	}
 	for length := 4; length < 64; length++ {
 		highest := int64(1) << (length - 1)
-		table[negativeBase+length] = meaning{base: ^highest, mask: uint64(highest - 1), width: uint64(length - 1)}
+		table[negativeBase+length] = symbolRange{base: ^highest, mask: uint64(highest - 1), width: uint64(length - 1)}
 		if length >= 8 {
-			table[positiveBase+length] = meaning{base: highest, mask: uint64(highest - 1), width: uint64(length - 1)}
+			table[positiveBase+length] = symbolRange{base: highest, mask: uint64(highest - 1), width: uint64(length - 1)}
 		}
 	}
 	for symbol, m := range table {
@@ -59,9 +59,10 @@ func (w *bitWriter) symbolise(symbols []byte, values []int64) {
 			symbol = value - smallestDirect
 		}
 		symbols[i] = byte(symbol)
-		m := &meanings[byte(symbol)]
+		m := &symbolRanges[byte(symbol)]
 		width := uint(m.width)
-		if magnitude &= m.mask; width > maxBitsAtOnce {
+		magnitude &= m.mask
+		if width > maxBitsAtOnce {
 			pending |= magnitude & 0xff << count
 			data[at] = byte(pending)
 			at, pending, magnitude, width = at+1, pending>>8, magnitude>>8, width-8
@@ -91,15 +92,15 @@ func (r *bitReader) catchUp() { r.at, r.passed = r.at+countBits(r.passed), nil }
 
 func countBits(symbols []byte) (total uint64) {
 	for ; len(symbols) >= 4; symbols = symbols[4:] {
-		total += meanings[symbols[0]].width + meanings[symbols[1]].width + meanings[symbols[2]].width + meanings[symbols[3]].width
+		total += symbolRanges[symbols[0]].width + symbolRanges[symbols[1]].width + symbolRanges[symbols[2]].width + symbolRanges[symbols[3]].width
 	}
 	for _, symbol := range symbols {
-		total += meanings[symbol].width
+		total += symbolRanges[symbol].width
 	}
 	return total
 }
 
-// These loops stand alone so that each has all the registers.
+// These loops are separate functions, so that each can use all the processor's registers.
 
 //go:noinline
 func readDirect(values []int64, symbols []byte, s scaling) {
@@ -122,7 +123,7 @@ func readWithBits(values []int64, symbols, data []byte, at uint64, s scaling) ui
 			}
 		}
 		for i, symbol := range symbols[:count] {
-			m := &meanings[symbol]
+			m := &symbolRanges[symbol]
 			word := binary.LittleEndian.Uint64(data[at/8:])>>(at%8) | uint64(data[at/8+8])<<(64-at%8)
 			s.last, at = s.next(m.base^int64(word&m.mask)), at+m.width
 			values[i] = s.last
@@ -132,13 +133,13 @@ func readWithBits(values []int64, symbols, data []byte, at uint64, s scaling) ui
 	return at
 }
 
-// readGroup makes no test: the slack holds a group, and one that has too wide a symbol is read again.
+// readGroup checks no bounds, since the padding holds a whole group. A group with too wide a symbol is read again.
 //
 //go:noinline
 func readGroup(values *[groupSymbols]int64, symbols *[groupSymbols]byte, data unsafe.Pointer, at uint64, s *scaling) uint64 {
 	last := s.last
 	for i := range values {
-		m := &meanings[symbols[i]]
+		m := &symbolRanges[symbols[i]]
 		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, uint32(at)/8))[:]) >> (at % 8)
 		last = last&s.carry + (s.offset + s.scale*(m.base^int64(word&m.mask)))
 		values[i], at = last, at+m.step

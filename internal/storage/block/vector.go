@@ -37,7 +37,8 @@ func (f *Frame) readVector(role Role) []int64 {
 	if f.readStream(role, values, f.first, func() []uint32 { return f.ascending(f.first + f.rows)[f.first:] }) {
 		return values
 	}
-	switch clear(values); {
+	clear(values)
+	switch {
 	case role == Head:
 		for row := range values {
 			values[row] = int64(b.head)
@@ -57,7 +58,7 @@ func (f *Frame) readStream(role Role, values []int64, skip int, rows func() []ui
 	column := f.block.pathless(role)
 	if column >= 0 {
 		streams := f.openStreams(column)
-		streams.stream(values, stretch{skip, f.block.rows}, rows)
+		streams.stream(values, streamRange{skip, f.block.rows}, rows)
 		f.fail(streams.outline.Err())
 	}
 	return column >= 0

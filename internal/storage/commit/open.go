@@ -111,7 +111,7 @@ type replayer struct {
 
 func (r *replayer) take(logged wal.Entry) error {
 	e, err := batch.ReadEntry(logged.Data)
-	if logged.Stranded && slices.ContainsFunc(e.Positions, func(p batch.Position) bool { return p.Name != clockPosition }) {
+	if logged.FollowsGap && slices.ContainsFunc(e.Positions, func(p batch.Position) bool { return p.Name != clockPosition }) {
 		return nil // its source sends it again, with what was lost before it
 	}
 	for i := 0; i < len(e.Groups) && err == nil && r.generation != nil; i++ {

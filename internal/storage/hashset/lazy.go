@@ -9,7 +9,7 @@ import (
 // minDeferredRows is the smallest block that is worth deferring.
 const minDeferredRows = 128
 
-// A Lazy is a set of hashes of rows, where two rows can have one hash only if they have one time.
+// A Lazy is a set of hashes of rows. It relies on rows with equal hashes having equal times.
 //
 // A block whose times are all new, as those of an import in order are, has nothing to look up. So its
 // rows are not hashed at all, unless a later record falls within its times.
@@ -24,7 +24,8 @@ type deferredBlock struct {
 	oldest, newest int64
 }
 
-// CatchUp passes add the deferred blocks that overlap the range of some times. It must add their rows to the set.
+// CatchUp calls add for each deferred block whose time range overlaps that of times. The function must
+// add the block's rows to the set.
 func (l *Lazy) CatchUp(times []int64, add func(*block.Block)) {
 	if len(l.deferred) == 0 {
 		return
@@ -40,7 +41,8 @@ func (l *Lazy) CatchUp(times []int64, add func(*block.Block)) {
 	})
 }
 
-// Defer takes a block after CatchUp has seen its times, unless some of them may not be new.
+// Defer puts off hashing a block's rows, and reports whether it could. It can if the times ascend and are
+// newer than any in the set. Call CatchUp with the times first.
 func (l *Lazy) Defer(b *block.Block, times []int64) bool {
 	isNew := len(times) >= minDeferredRows && times[0] > l.newest
 	for row := 1; row < len(times) && isNew; row++ {
@@ -52,7 +54,7 @@ func (l *Lazy) Defer(b *block.Block, times []int64) bool {
 	return isNew
 }
 
-// Cover takes the times of a block that was not deferred, whose rows the caller adds.
+// Cover notes the times of a block that was not deferred. The caller adds that block's rows to the set.
 func (l *Lazy) Cover(times []int64) { l.newest = max(l.newest, slices.Max(times)) }
 
 // HasDeferred reports whether any block is deferred.

@@ -3,17 +3,17 @@ package keyring
 
 import "slices"
 
-// A Key stands for something that is stored. Its two lowest bits say what, and the rest is a hash. Zero is no key.
+// A Key identifies a write that was stored. Its two lowest bits are its kind, and the rest is a hash. Zero is no key.
 type Key uint64
 
 const (
 	recordID   Key = iota // a record that its sender gave an id
 	request               // a batch that came with no idempotency key
-	laterPiece            // part of a body that came with one
+	laterPiece            // a later part of a body that came with an idempotency key
 	firstPiece
 	kindMask = firstPiece
 
-	// Forget is not remembered. Adding it forgets every request and record id.
+	// Forget is a command rather than a key: adding it clears every request key and record id.
 	Forget = request
 )
 
@@ -43,7 +43,7 @@ func RequestKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | reques
 // RecordKey makes the key of a record's id.
 func RecordKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | recordID }
 
-// A Ring is empty at first.
+// A Ring holds the most recent keys of each kind. The zero value is empty and ready to use.
 type Ring struct {
 	pieces, requests, recordIDs []Key // oldest first
 	known                       map[Key]struct{}

@@ -23,7 +23,7 @@ var ErrNewerFormat = errors.New("written by a newer edgelog; upgrade to read it"
 // Damaged makes an error that wraps ErrDamaged.
 func Damaged(what string) error { return fmt.Errorf("%w: %s", ErrDamaged, what) }
 
-// MaxBytes bounds what one pack holds, and so what a false length can make a reader allocate.
+// MaxBytes bounds what one pack holds, and so what a corrupt length can make a reader allocate.
 const MaxBytes = 64 << 20
 
 const (
@@ -49,7 +49,7 @@ func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 // A Packer makes packs. The zero value is ready, and it is not safe for concurrent use.
 type Packer struct {
 	Level int // of ZSTD, from 1 to 22; 0 is the default
-	// Thorough takes every saving, however small and however slow to read.
+	// Thorough accepts any saving in size, however small, even if it makes the pack slower to read.
 	Thorough bool
 
 	zstd    [zstd.SpeedBestCompression + 1]*zstd.Encoder
@@ -91,7 +91,7 @@ func (p *Packer) AppendSymbols(dst, raw []byte, worth int) []byte {
 	p.huffman.Reuse, p.huffman.TableLog = huff0.ReusePolicyNone, huffmanTableLog
 	method := huffman
 	payload, _, err := compress(raw, p.huffman)
-	if err != nil { // too even to gain, or all one byte
+	if err != nil { // the bytes are too evenly spread to compress, or are all the same
 		method, payload = stored, raw
 	}
 	if p.Thorough || p.repeats.worthwhile(raw, len(payload)*2 < len(raw)) {
@@ -116,7 +116,8 @@ func (p *Packer) appendSmaller(dst, raw []byte, method byte, payload []byte) []b
 		p.zstd[level], _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(256<<10),
 			zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
 	}
-	if p.frame = p.zstd[level].EncodeAll(raw, p.frame[:0]); len(p.frame) < len(payload) {
+	p.frame = p.zstd[level].EncodeAll(raw, p.frame[:0])
+	if len(p.frame) < len(payload) {
 		method, payload = fullZstd, p.frame
 	}
 	return appendPack(dst, method, raw, payload)

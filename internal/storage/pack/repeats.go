@@ -7,7 +7,7 @@ type repeatFinder struct {
 	seen [1 << 10]uint32
 }
 
-// worthwhile looks for runs of 8 bytes that came before, or of 16 where bytes say little.
+// worthwhile looks for repeated runs of 8 bytes, or of 16 in data with little variety, where short runs repeat by chance.
 func (f *repeatFinder) worthwhile(data []byte, lowEntropy bool) bool {
 	const stride, odd = 4, 0x9e3779b97f4a7c15
 	clear(f.seen[:])

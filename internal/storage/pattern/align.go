@@ -6,7 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// An aligner tries every way to lay a needle over a pattern.
+// An aligner tries every position at which a needle could overlap a pattern's literals and variables.
 type aligner struct {
 	needle []byte
 	whole  bool
@@ -58,7 +58,8 @@ type key struct {
 
 // extend lays needle[from:] over the pattern from at on.
 func (a *aligner) extend(at, from int, last key) {
-	if a.steps--; a.steps < 0 {
+	a.steps--
+	if a.steps < 0 {
 		a.open = true
 	}
 	if a.open {
@@ -81,7 +82,7 @@ func (a *aligner) extend(at, from int, last key) {
 	}
 }
 
-// cross gives the slot at the given place each number of the needle's bytes that it could spell.
+// cross tries each length of the needle's text that the variable at the given place could match.
 func (a *aligner) cross(at, from int, last key) {
 	slot := Slot{Form(a.text[at+1]), a.text[at+2]}
 	shortest, longest := slot.widths()
@@ -92,7 +93,8 @@ func (a *aligner) cross(at, from int, last key) {
 		}
 		next := last
 		if slot.IsID() && (!cut || end-from == longest) {
-			if next = slot.keyOfText(a.needle[from:end]); !next.known {
+			next = slot.keyOfText(a.needle[from:end])
+			if !next.known {
 				continue
 			}
 		}
@@ -114,17 +116,19 @@ func (s Slot) widths() (shortest, longest int) {
 	case macLower, macUpper:
 		width = macBytes
 	case stamp, clock:
-		if width &= fraction; width > 0 {
+		width &= fraction
+		if width > 0 {
 			width++
 		}
-		if width += len("15:04:05"); s.form == stamp {
+		width += len("15:04:05")
+		if s.form == stamp {
 			width += len("2006-01-02T")
 		}
 	}
 	return width, width
 }
 
-// spells reports whether the variable's text, in small letters, can have the byte.
+// spells reports whether the byte can occur in the variable's text, in lower case.
 func (s Slot) spells(c byte) bool {
 	if class[c]&digits != 0 {
 		return s.form != nul
@@ -153,7 +157,7 @@ func (s Slot) spells(c byte) bool {
 	return false
 }
 
-// IsID reports whether the variable looks like a name for something, which is worth a filter.
+// IsID reports whether the variable looks like an identifier, which is worth putting in a filter.
 func (s Slot) IsID() bool {
 	switch s.form {
 	case hexLower, hexUpper:

@@ -48,7 +48,8 @@ func skip(text []byte, at int, classes uint8) int {
 // classesOf joins the classes of all bytes. What is no letter or digit counts as beyondHex.
 func classesOf(text []byte) (seen uint8) {
 	for _, c := range text {
-		if seen |= class[c]; class[c]&alnum == 0 {
+		seen |= class[c]
+		if class[c]&alnum == 0 {
 			seen |= beyondHex
 		}
 	}
@@ -67,7 +68,7 @@ func hexValue(text []byte) int64 {
 	return int64(value)
 }
 
-// looksRandom reports whether a word changes between digits, capitals and small letters more
+// looksRandom reports whether a word changes between digits, capitals and lower case more
 // often than names do.
 func looksRandom(word []byte) bool {
 	changes := 0

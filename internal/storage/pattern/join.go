@@ -40,7 +40,8 @@ func (p Pattern) AppendMasked(dst []byte, mask string) []byte {
 		} else if !masked {
 			dst = append(dst, mask...)
 		}
-		if masked = isVariable; p[at] == marker {
+		masked = isVariable
+		if p[at] == marker {
 			at += slotBytes - 1
 		}
 	}
@@ -120,7 +121,8 @@ func (s Slot) appendTime(dst []byte, units uint64) []byte {
 		year, month, day := time.Unix(int64(seconds), 0).UTC().Date()
 		dst = appendPair(appendPair(dst, year/100), year%100)
 		dst = appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), day)
-		if dst = append(dst, ' '); s.arg&withT != 0 {
+		dst = append(dst, ' ')
+		if s.arg&withT != 0 {
 			dst[len(dst)-1] = 'T'
 		}
 	}
@@ -130,7 +132,8 @@ func (s Slot) appendTime(dst []byte, units uint64) []byte {
 	if decimals == 0 {
 		return dst
 	}
-	if dst = append(dst, '.'); s.arg&withComma != 0 {
+	dst = append(dst, '.')
+	if s.arg&withComma != 0 {
 		dst[len(dst)-1] = ','
 	}
 	return appendPadded(dst, units-seconds*uint64(powers[decimals]), decimals)

@@ -33,8 +33,8 @@ func (s *Splitter) joined(start, end int) int {
 	return 0
 }
 
-// IsLone reports whether the pattern is a string that starts with its only variable, an address or a stamp.
-func (p Pattern) IsLone() bool {
+// IsLoneVariable reports whether the pattern is a string that starts with its only variable, an address or a stamp.
+func (p Pattern) IsLoneVariable() bool {
 	if p.Kind() != String || len(p) < 1+slotBytes || p[1] != marker || bytes.IndexByte(p[1+slotBytes:], marker) >= 0 {
 		return false
 	}
@@ -42,8 +42,8 @@ func (p Pattern) IsLone() bool {
 	return form == ipv4 || form == macLower || form == macUpper || form == stamp
 }
 
-// ReadLone is a short cut for a text that is likely to have a pattern that IsLone. It gives the variable.
-func (p Pattern) ReadLone(text []byte) (value int64, ok bool) {
+// ReadLoneVariable is a short cut for a text that is likely to have a pattern that IsLoneVariable. It gives the variable.
+func (p Pattern) ReadLoneVariable(text []byte) (value int64, ok bool) {
 	length := 0
 	switch form, arg := Form(p[2]), p[3]; form {
 	case ipv4:
@@ -157,7 +157,8 @@ func readStamp(text []byte) (units int64, arg byte, length int) {
 	if day > 28 && int64(day) > daysSince1970(year, month+1, 1)-daysSince1970(year, month, 1) {
 		return 0, 0, 0
 	}
-	if units, arg, length = readClock(text[date:]); length == 0 {
+	units, arg, length = readClock(text[date:])
+	if length == 0 {
 		return 0, 0, 0
 	}
 	units += daysSince1970(year, month, day) * 86400 * powers[arg&fraction]
@@ -169,7 +170,8 @@ func readStamp(text []byte) (units int64, arg byte, length int) {
 
 func daysSince1970(year, month, day int) int64 {
 	// Years start in March here, which puts the leap day last.
-	if month -= 3; month < 0 {
+	month -= 3
+	if month < 0 {
 		year, month = year-1, month+12
 	}
 	const marchOfYear0 = 719468
@@ -194,7 +196,8 @@ func readClock(text []byte) (units int64, arg byte, length int) {
 	if len(decimals) == 0 || len(decimals) > 9 {
 		return units, 0, length
 	}
-	if arg = byte(len(decimals)); text[length] == ',' {
+	arg = byte(len(decimals))
+	if text[length] == ',' {
 		arg |= withComma
 	}
 	return decimalValue(units, decimals), arg, length + 1 + len(decimals)

@@ -10,7 +10,7 @@ import (
 // A Reach says how much of a value a needle must cover.
 type Reach uint8
 
-// The reaches. Only Whole minds letter case.
+// The reaches. Only Whole is case-sensitive.
 const (
 	Anywhere Reach = iota
 	Words
@@ -116,7 +116,7 @@ func isASCII(text []byte) bool {
 	return seen < utf8.RuneSelf
 }
 
-// appendLowered turns only A to Z into small letters.
+// appendLowered turns only A to Z into lower case.
 func appendLowered(dst, text []byte) []byte {
 	dst = append(dst, text...)
 	for text = dst[len(dst)-len(text):]; len(text) >= 8; text = text[8:] {
@@ -133,7 +133,8 @@ func appendLowered(dst, text []byte) []byte {
 
 var lowered = func() (table [256]byte) {
 	for c := range table {
-		if table[c] = byte(c); class[c]&upper != 0 {
+		table[c] = byte(c)
+		if class[c]&upper != 0 {
 			table[c] |= 0x20
 		}
 	}
@@ -151,7 +152,7 @@ const (
 	All
 )
 
-// Judge tells from the pattern alone which of its values hold the needle. With WithKey it also
+// Judge decides from the pattern alone which of its values can contain the needle. With WithKey it also
 // returns the keys, which are valid until the next call.
 func (n *Needle) Judge(p Pattern) (Verdict, []uint64) {
 	if !p.Kind().Scalar() {

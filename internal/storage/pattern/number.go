@@ -50,7 +50,7 @@ func (s *Splitter) takeNumber(start, end int) int {
 			value, scale, end = decimalValue(value, decimals), len(decimals), last
 		}
 	}
-	// A dash after a word joins rather than negates, and no integer keeps the sign of -0.
+	// A dash after a word is a hyphen, not a minus sign. The sign of -0 stays literal, since no integer can keep it.
 	if start > s.copied && text[start-1] == '-' && value != 0 && (start == 1 || class[text[start-2]]&alnum == 0) {
 		start, value = start-1, -value
 	}

@@ -95,7 +95,8 @@ func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
 		if at < 0 {
 			return slots, true
 		}
-		if rest = rest[at:]; len(rest) < slotBytes {
+		rest = rest[at:]
+		if len(rest) < slotBytes {
 			return slots, false
 		}
 		slot := Slot{Form(rest[1]), rest[2]}

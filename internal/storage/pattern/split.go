@@ -27,7 +27,8 @@ func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 		s.takeBlob(0, len(text))
 	}
 	for at := s.copied; ; {
-		if at = nextDigitOrNul(text, at); at == len(text) {
+		at = nextDigitOrNul(text, at)
+		if at == len(text) {
 			break
 		}
 		if text[at] == 0 {

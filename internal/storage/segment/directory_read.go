@@ -41,7 +41,8 @@ func (r *DirectoryReader) nextPack() ([]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if length |= uint64(b&0x7f) << shift; b < 0x80 {
+		length |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			break
 		}
 	}

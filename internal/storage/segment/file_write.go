@@ -59,9 +59,9 @@ func (w *fileWriter) putBlock(entry *Entry, number int, encoded []byte) error {
 	return w.put(devicesBucket, w.lastBucket, w.lastKey, slices.Clip(w.values[len(w.values)-len(encoded):]))
 }
 
-// endLeaf readies the last bucket for more blocks, if it is the next one too. A later transaction
-// rewrites a bucket's last leaf, and bbolt splits no leaf of under five keys; so empty keys after the
-// last block leave the blocks in leaves that are never touched again.
+// endLeaf prepares the last bucket to take more blocks, if the next block goes there too. A later
+// transaction rewrites a bucket's last leaf, and bbolt splits no leaf of fewer than five keys. So it
+// adds empty keys after the last block, which leaves the blocks in leaves that are never moved again.
 func (w *fileWriter) endLeaf(next []byte) (err error) {
 	const spacers = 4
 	for i := byte(0); i < spacers && bytes.Equal(next, w.lastBucket); i++ {

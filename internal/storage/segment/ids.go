@@ -8,7 +8,7 @@ import (
 	"edgelog/internal/storage/filter"
 )
 
-// A keyedColumn is a column of the block in hand that has ids.
+// A keyedColumn is a column of the block being worked on that has ids.
 type keyedColumn struct {
 	column     *growingColumn
 	first, end int // of its keys
@@ -16,8 +16,8 @@ type keyedColumn struct {
 	flag       byte
 }
 
-// collectKeys ties each id to its pattern, which tells one message with an address from another,
-// unless many ids are in several patterns and the filter would grow by that.
+// collectKeys hashes each id together with its pattern, so that the filter can tell different messages
+// about one address apart. It does not if many ids occur in several patterns, which would enlarge the filter.
 func (s *summariser) collectKeys(c *growingColumn, decoded *block.Column) {
 	const fewKeys = 512
 	keyed := s.appendKeys(c, decoded, byPattern)
@@ -44,7 +44,8 @@ func (s *summariser) appendKeys(c *growingColumn, decoded *block.Column, flag by
 			}
 		}
 	}
-	if keyed.end = len(s.keys); keyed.end > keyed.first {
+	keyed.end = len(s.keys)
+	if keyed.end > keyed.first {
 		keyed.distinct = filter.Distinct(s.keys[keyed.first:])
 	}
 	return keyed

@@ -111,7 +111,8 @@ func ParseIndex(packed []byte) (*Index, error) {
 	for i := range x.Blocks {
 		e := Entry{Extent: readExtent(&r), MetaLength: r.Int(), Rows: int(r.Int()), Oldest: x.Oldest + r.Int(), Newest: x.Newest - r.Int(),
 			First: string(r.Bytes()), Last: string(r.Bytes())}
-		if x.Blocks[i] = e; e.MetaLength <= 0 || e.MetaLength > e.Length || e.Rows <= 0 || e.Rows > block.MaxRows {
+		x.Blocks[i] = e
+		if e.MetaLength <= 0 || e.MetaLength > e.Length || e.Rows <= 0 || e.Rows > block.MaxRows {
 			r.Fail()
 		}
 	}

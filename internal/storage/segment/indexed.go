@@ -17,7 +17,7 @@ import (
 type Indexing struct {
 	// Fields picks the columns whose every value goes in a filter, and whose range of texts is kept.
 	Fields func(block.Name) bool
-	// Keywords, in small letters, are tracked even in columns with too many patterns to list.
+	// Keywords, in lower case, are tracked even in columns with too many patterns to list.
 	Keywords []string
 	// Key, if set, is what the stream's duplicates share. Its segments always have a filter of those.
 	Key block.Key

@@ -31,11 +31,11 @@ type Info struct {
 
 	// Origin is the record.Place.Origin of its records: 0 unless they were restored from another folder's object.
 	Origin uint64 `json:"origin,omitempty"`
-	// Prefix is the "<gateway>/" of the object that it is what remains of. It goes back under that name.
+	// Prefix is the "<gateway>/" of the object that this segment is the remainder of. It is uploaded under that prefix again.
 	Prefix string `json:"prefix,omitempty"`
 }
 
-// An Ancestry is what a merge hands down to the Info of its outputs.
+// An Ancestry is the part of Info that the outputs of a merge inherit from its inputs.
 type Ancestry struct {
 	Formerly []ID
 	Origin   uint64

@@ -151,7 +151,8 @@ func (m *merger) takeRows(c *mergeCursor, rival record.Place) error {
 			}
 		}
 	}
-	if c.runs = c.runs[1:]; len(c.runs) > 0 {
+	c.runs = c.runs[1:]
+	if len(c.runs) > 0 {
 		return nil
 	}
 	m.weights[c.source].spent = true
@@ -164,7 +165,8 @@ func (m *merger) loadBlock(c *mergeCursor) error {
 	for c.next < len(entries) && (entries[c.next].Newest < m.from || entries[c.next].Oldest >= m.until) {
 		c.next++
 	}
-	if c.row, c.places, c.all, c.names = 0, c.places[:0], c.all[:0], c.names[:0]; c.next == len(entries) {
+	c.row, c.places, c.all, c.names = 0, c.places[:0], c.all[:0], c.names[:0]
+	if c.next == len(entries) {
 		return nil
 	}
 	source, err := c.input.Block(c.next)

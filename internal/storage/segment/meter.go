@@ -33,7 +33,8 @@ func (m *Meter) Add(f *block.Frame, blockBytes int64) {
 	if m.days == nil {
 		m.days, m.devices, m.columns = map[int64]Amount{}, map[string]Amount{}, map[block.Name]*Amount{}
 	}
-	if m.sizes = f.StoredSizes(m.sizes[:0]); f.Err() != nil {
+	m.sizes = f.StoredSizes(m.sizes[:0])
+	if f.Err() != nil {
 		return
 	}
 	rows := f.Block().Rows()
@@ -127,7 +128,8 @@ func (m *Meter) Makeup() Makeup {
 		field := label(name)
 		sum := fields[field].Plus(*amount)
 		// A time or an array is several columns of the same records.
-		if sum.Records = min(sum.Records, m.total.Records); name.Role() == block.Field {
+		sum.Records = min(sum.Records, m.total.Records)
+		if name.Role() == block.Field {
 			sum.Records = max(amount.Records, fields[field].Records)
 		}
 		fields[field] = sum

@@ -11,16 +11,16 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// People search for what is rare. So each block has a filter of the text of two kinds of values: those of
-// patterns that the summary has no room to list, and those of patterns that no block has more than a few of.
+// Searches are mostly for rare text. So each block has an n-gram filter over two kinds of values: those
+// whose pattern did not fit in the summary, and those whose pattern has only a few values in any block.
 
 const (
 	maxRareValues = 4
-	// Fewer blocks are searched as fast as their filters would be.
+	// With fewer blocks than this, searching them is as fast as reading their filters.
 	minGramBlocks = 8
 )
 
-// A rareColumn is a column of the block in hand, and its patterns of those two kinds.
+// A rareColumn is a column of the block being worked on, and its patterns of those two kinds.
 type rareColumn struct {
 	*growingColumn
 	decoded *block.Column
@@ -48,7 +48,8 @@ func (s *summariser) addRare(c rareColumn, number, budget int) int {
 			s.grams.Add(s.folded)
 		}
 	}
-	if s.buffer = s.grams.Append(s.buffer, budget-2); len(s.buffer) == 0 {
+	s.buffer = s.grams.Append(s.buffer, budget-2)
+	if len(s.buffer) == 0 {
 		return 0
 	}
 	return c.grams.add(number, s.buffer)
@@ -59,7 +60,7 @@ func gramsPartOf(c *growingColumn) []byte {
 	return pack.AppendStored(nil, append(pack.AppendBytes(nil, c.common), c.grams.data...))
 }
 
-// unlist gives up a column's patterns, but for which keywords they may hold.
+// unlist drops a column's patterns from the summary, and keeps only which keywords they may contain.
 func (s *summariser) unlist(c *growingColumn) {
 	for i, keyword := range s.Keywords {
 		needle := pattern.NewNeedle(keyword, pattern.Anywhere)
@@ -72,7 +73,7 @@ func (s *summariser) unlist(c *growingColumn) {
 	for _, p := range c.patterns {
 		c.unlisted.Union(p.blocks)
 	}
-	// The filters count on the patterns.
+	// The filters are of no use without the patterns.
 	s.filterBytes -= len(c.filters.data) + len(c.grams.data)
 	c.patterns, c.patternBytes, c.filters, c.grams = nil, 0, blockList{}, blockList{}
 }
@@ -103,7 +104,8 @@ type gramSearch struct {
 }
 
 func (g *gramSearch) read() {
-	if g.isRead = true; g.text == "" {
+	g.isRead = true
+	if g.text == "" {
 		return
 	}
 	entries, folded := pack.NewReader(g.summary.filtersOf(gramsPart, g.column)), pattern.AppendFolded(nil, []byte(g.text))

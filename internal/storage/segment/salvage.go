@@ -46,7 +46,8 @@ func SalvageObject(object io.ReaderAt, size int64, info Info) (*Reader, error) {
 		if err != nil && !errors.Is(err, pack.ErrDamaged) {
 			return nil, err
 		}
-		if offset += length; length == 0 {
+		offset += length
+		if length == 0 {
 			break
 		}
 	}
@@ -112,12 +113,14 @@ func withGaps(found []foundBlock, info Info) (entries []Entry) {
 	})
 	gap, next := Entry{Rows: int(missing), Oldest: info.Oldest, Newest: info.Newest}, uint32(0)
 	for _, entry := range found {
-		if gap.Last = entry.First; missing > 0 && entry.number != next {
+		gap.Last = entry.First
+		if missing > 0 && entry.number != next {
 			entries = append(entries, gap)
 		}
 		entries, gap.First, next = append(entries, entry.Entry), entry.Last, entry.number+1
 	}
-	if gap.Last = pastAllDevices; missing > 0 {
+	gap.Last = pastAllDevices
+	if missing > 0 {
 		entries = append(entries, gap)
 	}
 	return entries

@@ -13,11 +13,11 @@ import (
 const (
 	// MaxSpan is the time that a segment covers, unless that would make it tiny.
 	MaxSpan = 7 * 24 * time.Hour
-	// MaxGap is the longest that even a tiny segment reaches across: times further apart are strays.
+	// MaxGap is the longest gap in time that even a tiny segment spans. Outliers further away get their own segment.
 	MaxGap = 13 * MaxSpan
 
 	tinyRows = 8192
-	// Times this far ahead of the clock are strays too.
+	// Times this far ahead of the clock are outliers too.
 	strayLead = 24 * time.Hour
 )
 

@@ -47,7 +47,7 @@ func sortHead(blocks []*block.Block, lent *buffers, future int64) (*headOrder, e
 	}
 	o.starts = append(o.starts, uint32(rows))
 	lent.lastNames = nameCounts{len(names.ends), len(names.text)}
-	spare := names.slots // which has done its work, and is longer than the rows
+	spare := names.slots // reused: it is no longer needed, and has room for all the rows
 	places := names.places(spare)
 	for row, device := range o.devices {
 		o.devices[row] = places[device]
@@ -64,7 +64,7 @@ func sortHead(blocks []*block.Block, lent *buffers, future int64) (*headOrder, e
 	return o, nil
 }
 
-// roomFor doubles a full slice. Append grows large ones by a quarter, which leaves four times their size in garbage.
+// roomFor doubles a full slice. The built-in append grows large ones by a quarter, which in all leaves four times their size as garbage.
 func roomFor[S ~[]E, E any](s S, more int) S {
 	if cap(s)-len(s) >= more {
 		return s
@@ -145,7 +145,8 @@ func (n *nameSet) add(name []byte) uint32 {
 		if bytes.Equal(n.name(n.slots[at]-1), name) {
 			return n.slots[at] - 1
 		}
-		if at++; at == len(n.slots) {
+		at++
+		if at == len(n.slots) {
 			at = 0
 		}
 	}

@@ -78,7 +78,8 @@ func (s *Summary) parse(data []byte) error {
 			c.patterns[j] = patternSummary{r.Bytes(), r.Bytes()}
 			slots, ok = c.patterns[j].text.AppendSlots(slots[:0])
 		}
-		if s.columns[i] = c; !ok {
+		s.columns[i] = c
+		if !ok {
 			r.Fail()
 		}
 	}

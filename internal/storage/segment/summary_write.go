@@ -17,7 +17,7 @@ const (
 	maxPatternBytes = 192 << 10
 	patternOverhead = 64
 
-	// Shares of the blocks' size: for filters of ids, for those of text, for both, and for all with the summary.
+	// Limits, as shares of the blocks' size: for id filters, for text filters, for both, and for both with the summary.
 	idPercent, gramPercent, filterPercent, indexPercent = 6, 4, 8, 9
 	summaryPercent                                      = 3
 	// The few blocks of a small segment are searched as fast as a summary would be.
@@ -83,7 +83,8 @@ func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
 		}
 		s.addPatterns(c, decoded, number)
 		c.addRange(decoded, number)
-		if s.collectKeys(c, decoded); c.isIndexed {
+		s.collectKeys(c, decoded)
+		if c.isIndexed {
 			s.addValues(c, decoded, number)
 		}
 	}
@@ -173,8 +174,9 @@ func appendRange(dst []byte, least, most float32) []byte {
 	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, math.Float32bits(least)), math.Float32bits(most))
 }
 
-// finish passes each part to put. To fit its share of blockBytes the summary gives up the patterns
-// of its wordiest columns, then the ranges of columns that are not indexed, and at worst is left out.
+// finish passes each part to put. If the summary is over its share of blockBytes, it first drops the
+// patterns of the columns with the most text, then the ranges of columns that are not indexed. If that
+// is not enough, the summary is left out.
 func (s *summariser) finish(packer *pack.Packer, blockBytes int, put func(name string, data []byte)) {
 	for {
 		packed := packer.AppendText(nil, s.marshal())

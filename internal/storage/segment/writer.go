@@ -27,7 +27,7 @@ func newWriter(fsys vfs.FS, dir string, info Info, indexing Indexing, identities
 	info.ID = ID(rand.Uint64())
 	w = &writer{index: Index{Info: info, version: Version}, summariser: summariser{Indexing: indexing}}
 	if identities > 0 {
-		w.identities = filter.NewBloom(2 * identities) // twice the usual bits: each false answer costs ingest a block
+		w.identities = filter.NewBloom(2 * identities) // twice the usual bits, since each false positive makes ingest read a block
 	}
 	return w, onDisk(func() (err error) {
 		w.file, err = newFileWriter(fsys, info.ID.Path(dir))
@@ -94,7 +94,7 @@ func entryOf(f *block.Frame, length int) Entry {
 	return entry
 }
 
-// unreadable does not wrap its cause, lest the source be taken for damaged.
+// unreadable does not wrap its cause, so that nobody concludes that the source segment is damaged.
 func unreadable(cause error) error {
 	return fmt.Errorf("a block just encoded cannot be decoded: %s", cause.Error())
 }
@@ -110,7 +110,8 @@ func (w *writer) finish(packer *pack.Packer) (file File, err error) {
 	w.directory.Packer, w.index.Makeup = packer, w.meter.Makeup()
 	w.summariser.finish(packer, int(w.index.Bytes), put)
 	put(devicesPart, w.directory.Finish())
-	if w.index.Devices = w.directory.devices; w.identities != nil {
+	w.index.Devices = w.directory.devices
+	if w.identities != nil {
 		put(identitiesPart, pack.AppendStored(nil, w.identities))
 	}
 	err = onDisk(func() (err error) {

@@ -25,20 +25,20 @@ type Replayed struct {
 	Whole bool
 	Size  int64
 
-	fs     vfs.FS
-	path   string
-	mark   uint64
-	end    int64  // of the last sound frame
-	unsure []byte // what comes before that, and is not known to have been synced
+	fs            vfs.FS
+	path          string
+	mark          uint64
+	end           int64  // of the last sound frame
+	maybeUnsynced []byte // the bytes before end that are not known to have been synced
 }
 
 // An Entry is what a sound frame holds. Its Data is reused.
 type Entry struct {
 	Data   []byte
 	Offset int64
-	// Stranded says that a power cut took an earlier entry before either was acknowledged. A source
-	// that went on from this entry's position would skip the records of that one.
-	Stranded bool
+	// FollowsGap says that a power cut lost an earlier entry before either was acknowledged. A source
+	// must not resume from this entry's position, or it would skip the lost entry's records.
+	FollowsGap bool
 }
 
 // Replay passes each sound entry of a log to take, in order.
@@ -62,11 +62,11 @@ func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) 
 	}
 	r.mark = binary.LittleEndian.Uint64(mark)
 	// Unsynced pages reach the card in any order, so a gap is damage only if it is known to have been synced.
-	synced := readVoucher(data)
+	synced := readSyncedLength(data)
 	for _, frame := range frames(data, mark) {
 		synced = max(synced, frame.synced())
 	}
-	if unreadable > 0 { // which no power cut explains
+	if unreadable > 0 { // a power cut cannot make pages unreadable
 		synced = max(synced, r.Size)
 	}
 	var entry Entry
@@ -74,7 +74,7 @@ func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) 
 		if r.end < synced {
 			r.lose(r.end, at)
 		} else if r.end < at {
-			entry.Stranded = true
+			entry.FollowsGap = true
 		}
 		entry.Offset, r.end = at, at+int64(len(frame))
 		if entry.Data, err = expand(entry.Data, frame[frameBytes:]); err == nil {
@@ -87,8 +87,9 @@ func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) 
 		}
 	}
 	r.lose(r.end, synced)
-	if r.Whole = r.Damaged == 0 && !entry.Stranded; r.Whole && synced < r.end {
-		r.unsure = bytes.Clone(data[synced:r.end])
+	r.Whole = r.Damaged == 0 && !entry.FollowsGap
+	if r.Whole && synced < r.end {
+		r.maybeUnsynced = bytes.Clone(data[synced:r.end])
 	}
 	return r, nil
 }
@@ -147,11 +148,12 @@ func readLabel(data []byte) (mark []byte, err error) {
 	return data[checked-markBytes : checked], nil
 }
 
-// readVoucher gives at least one byte past the header, since a log is published with its first entry.
-func readVoucher(data []byte) (synced int64) {
+// readSyncedLength returns how much of the file the header says was synced. That is at least one byte
+// past the header, since a log is created together with its first entry.
+func readSyncedLength(data []byte) (synced int64) {
 	if len(data) >= headerBytes {
 		synced = int64(binary.LittleEndian.Uint32(data[labelBytes:]))
-		if bytes.Equal(data[labelBytes:headerBytes], voucher(synced)) {
+		if bytes.Equal(data[labelBytes:headerBytes], encodeSyncedLength(synced)) {
 			return synced
 		}
 	}
@@ -181,7 +183,8 @@ func readFrame(data []byte) Frame {
 	if uint64(length) > uint64(len(data)-frameBytes) {
 		return nil
 	}
-	if data = data[:frameBytes+int(length)]; binary.LittleEndian.Uint32(data[checksumAt:]) != pack.Checksum(data[lengthAt:]) {
+	data = data[:frameBytes+int(length)]
+	if binary.LittleEndian.Uint32(data[checksumAt:]) != pack.Checksum(data[lengthAt:]) {
 		return nil
 	}
 	return data
@@ -198,10 +201,11 @@ func expand(reuse, payload []byte) ([]byte, error) {
 	return reuse, pack.ErrDamaged
 }
 
-// Resume opens a Whole log for appending. It drops a torn tail, and syncs what
-// a killed process may have left unsynced, since from now on that counts as stored.
+// Resume opens a Whole log for appending. It drops a torn tail, and syncs what a killed process may have
+// left unsynced, since from now on that counts as stored.
 //
-// It writes those bytes again first: if that process's sync failed, the system takes them for written.
+// It first writes those bytes again. If that process's sync failed, the kernel has marked their pages
+// clean, and a new sync alone would not write them.
 func (r *Replayed) Resume() (*Log, error) {
 	opened, err := r.fs.Create(r.path)
 	if err != nil {
@@ -211,12 +215,12 @@ func (r *Replayed) Resume() (*Log, error) {
 	if r.end < r.Size {
 		err = file.Truncate(r.end)
 	}
-	if len(r.unsure) > 0 && err == nil {
-		_, err = file.WriteAt(r.unsure, r.end-int64(len(r.unsure)))
+	if len(r.maybeUnsynced) > 0 && err == nil {
+		_, err = file.WriteAt(r.maybeUnsynced, r.end-int64(len(r.maybeUnsynced)))
 	}
 	if err = errors.Join(err, file.Sync(), r.fs.SyncFolder(filepath.Dir(r.path))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	r.unsure = nil
+	r.maybeUnsynced = nil
 	return newLog(file, r.mark, r.end), nil
 }

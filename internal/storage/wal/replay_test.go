@@ -23,7 +23,8 @@ func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 	ends = []int{int(l.End())}
 	for _, entry := range entries[1:] {
 		end := appendEntry(t, l, entry)
-		if ends = append(ends, int(end)); syncEach {
+		ends = append(ends, int(end))
+		if syncEach {
 			testkit.Check(t, l.Sync(end))
 		}
 	}
@@ -32,7 +33,7 @@ func sampleLog(t testing.TB, syncEach bool) (data []byte, ends []int) {
 	return data, ends
 }
 
-func TestCloseVouchesForTheLastEntry(t *testing.T) {
+func TestCloseRecordsThatTheLastEntryWasSynced(t *testing.T) {
 	path := Path(t.TempDir(), 1)
 	l, err := Create(vfs.FS{}, path, []byte(entries[0]))
 	testkit.Check(t, err)
@@ -77,7 +78,8 @@ func TestTornTailIsDroppedQuietly(t *testing.T) {
 		for _, padding := range []int{0, 4096} {
 			path := save(t, dir, slices.Concat(data[:cut], make([]byte, padding)))
 			got, r, err := replay(path)
-			if testkit.Check(t, err); !slices.Equal(got, entries[:whole]) || r.Damaged > 0 || !r.Whole {
+			testkit.Check(t, err)
+			if !slices.Equal(got, entries[:whole]) || r.Damaged > 0 || !r.Whole {
 				t.Fatalf("cut at %d: got %q, %+v", cut, got, r)
 			}
 			l, err := r.Resume()
@@ -85,7 +87,8 @@ func TestTornTailIsDroppedQuietly(t *testing.T) {
 			appendEntry(t, l, "more")
 			testkit.Check(t, l.Close())
 			resumed, r, err := replay(path)
-			if testkit.Check(t, err); !slices.Equal(resumed, append(got, "more")) || !r.Whole || r.Size != l.End() {
+			testkit.Check(t, err)
+			if !slices.Equal(resumed, append(got, "more")) || !r.Whole || r.Size != l.End() {
 				t.Fatalf("cut at %d and resumed: got %q, %+v", cut, resumed, r)
 			}
 		}
@@ -97,7 +100,7 @@ func TestFlippedByteLosesOnlyItsEntry(t *testing.T) {
 	dir := t.TempDir()
 	for at := range ends[len(ends)-2] {
 		if at >= labelBytes && at < headerBytes {
-			continue // the voucher stands for no entry
+			continue // the synced length is part of no entry
 		}
 		want := slices.Clone(entries)
 		if lost, _ := slices.BinarySearch(ends, at+1); at >= headerBytes {
@@ -105,7 +108,8 @@ func TestFlippedByteLosesOnlyItsEntry(t *testing.T) {
 		}
 		data[at] ^= 0x10
 		got, r, err := replay(save(t, dir, data))
-		if testkit.Check(t, err); !slices.Equal(got, want) || r.Damaged == 0 || r.Whole {
+		testkit.Check(t, err)
+		if !slices.Equal(got, want) || r.Damaged == 0 || r.Whole {
 			t.Fatalf("flipped at %d: got %q, %+v", at, got, r)
 		}
 		data[at] ^= 0x10
@@ -116,7 +120,8 @@ func TestUnsyncedGapIsNoDamage(t *testing.T) {
 	data, ends := sampleLog(t, false)
 	clear(data[ends[0]:ends[1]])
 	got, r, err := replay(save(t, t.TempDir(), data))
-	if testkit.Check(t, err); !slices.Equal(got, slices.Concat(entries[:1], entries[2:])) || r.Damaged > 0 || r.Whole {
+	testkit.Check(t, err)
+	if !slices.Equal(got, slices.Concat(entries[:1], entries[2:])) || r.Damaged > 0 || r.Whole {
 		t.Errorf("got %q, %+v", got, r)
 	}
 }
@@ -127,10 +132,11 @@ func TestOnlyAnUnsyncedGapStrandsEntries(t *testing.T) {
 		clear(data[ends[1]:ends[2]])
 		var stranded []bool
 		_, err := Replay(vfs.FS{}, save(t, t.TempDir(), data), func(entry Entry) error {
-			stranded = append(stranded, entry.Stranded)
+			stranded = append(stranded, entry.FollowsGap)
 			return nil
 		})
-		if testkit.Check(t, err); !slices.Equal(stranded, []bool{false, false, !syncEach}) {
+		testkit.Check(t, err)
+		if !slices.Equal(stranded, []bool{false, false, !syncEach}) {
 			t.Errorf("synced %t: got %v", syncEach, stranded)
 		}
 	}
@@ -163,7 +169,8 @@ func FuzzReplay(f *testing.F) {
 		appendEntry(t, l, "more")
 		testkit.Check(t, l.Close())
 		resumed, _, err := replay(path)
-		if testkit.Check(t, err); !slices.Equal(resumed, append(got, "more")) {
+		testkit.Check(t, err)
+		if !slices.Equal(resumed, append(got, "more")) {
 			t.Errorf("%q became %q", got, resumed)
 		}
 	})

@@ -84,20 +84,20 @@ type File interface {
 	Close() error
 }
 
-// A Log is a log file open for appending. After any failure it is finished: the system may have
-// dropped the pages of a failed sync, so a second one would succeed and mean nothing.
+// A Log is a log file open for appending. After any failure it takes no more entries: the kernel may
+// have dropped the pages of a failed sync, so a second sync would succeed without writing them.
 type Log struct {
 	file  File
 	mark  uint64
 	start int64 // its size when opened
 
-	mutex          sync.Mutex
-	synced         *sync.Cond
-	end, durable   int64
-	waiting, crowd int // callers of Sync now, and when the last sync ended
-	syncing        bool
-	writeErr       error // what was written before it can still be synced
-	syncErr        error
+	mutex                sync.Mutex
+	synced               *sync.Cond
+	end, durable         int64
+	waiting, lastWaiting int // callers of Sync now, and when the last sync ended
+	syncing              bool
+	writeErr             error // what was written before it can still be synced
+	syncErr              error
 }
 
 func newLog(file File, mark uint64, end int64) *Log {
@@ -114,7 +114,7 @@ func Create(fsys vfs.FS, path string, first []byte) (*Log, error) {
 	mark := rand.Uint64()
 	start := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte(magic), version), mark)
 	frame := NewFrame(nil, first).seal(mark, 0)
-	start = slices.Concat(appendChecksum(start), voucher(int64(headerBytes+len(frame))), frame)
+	start = slices.Concat(appendChecksum(start), encodeSyncedLength(int64(headerBytes+len(frame))), frame)
 	if err := fsys.WriteFile(path, start); err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func appendChecksum(data []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, pack.Checksum(data))
 }
 
-func voucher(synced int64) []byte {
+func encodeSyncedLength(synced int64) []byte {
 	return appendChecksum(binary.LittleEndian.AppendUint32(nil, uint32(synced)))
 }
 
@@ -174,13 +174,14 @@ func (l *Log) Sync(end int64) error {
 // sync covers all that has been written so far, whoever wrote it.
 func (l *Log) sync() {
 	l.syncing = true
-	l.awaitCompany()
+	l.delayForGroupCommit()
 	written := l.end
 	l.mutex.Unlock()
 	err := l.file.Sync()
 	l.mutex.Lock()
-	l.crowd = l.waiting
-	if l.syncing = false; err == nil {
+	l.lastWaiting = l.waiting
+	l.syncing = false
+	if err == nil {
 		l.durable = written
 	} else {
 		l.syncErr = err
@@ -188,14 +189,14 @@ func (l *Log) sync() {
 	l.synced.Broadcast()
 }
 
-// awaitCompany lets more of a crowd of small writers share a sync, since each costs the card a page or two.
-// The wait is less than serving the crowd takes, so it slows them little.
-func (l *Log) awaitCompany() {
-	const leastCrowd, smallBytes, waitForEach, longestWait = 6, 16 << 10, 20 * time.Microsecond, 4 * time.Millisecond
-	if l.crowd < leastCrowd || l.end-l.durable > smallBytes {
+// delayForGroupCommit waits briefly when many writers send small entries, so that more of them share one
+// sync. Each sync costs the card a page or two. The wait is short compared with serving those writers.
+func (l *Log) delayForGroupCommit() {
+	const minWriters, smallBytes, waitForEach, longestWait = 6, 16 << 10, 20 * time.Microsecond, 4 * time.Millisecond
+	if l.lastWaiting < minWriters || l.end-l.durable > smallBytes {
 		return
 	}
-	wait := min(time.Duration(l.crowd)*waitForEach, longestWait)
+	wait := min(time.Duration(l.lastWaiting)*waitForEach, longestWait)
 	l.mutex.Unlock()
 	time.Sleep(wait)
 	l.mutex.Lock()
@@ -208,7 +209,7 @@ func (l *Log) End() int64 {
 	return l.end
 }
 
-// Err returns the failure that finished the log, if any.
+// Err returns the failure after which the log takes no more entries, if any.
 func (l *Log) Err() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -219,9 +220,9 @@ func (l *Log) Err() error {
 func (l *Log) Close() error {
 	err := l.Sync(l.End())
 	if err == nil && l.End() > l.start {
-		// Now neither damage to the last entries nor a shortened file is taken for a torn tail.
-		// Nothing is lost if this fails.
-		_, _ = l.file.WriteAt(voucher(l.End()), int64(labelBytes))
+		// Record the synced length in the header, so that a replay can tell damage at the end of the file from
+		// a write that a power cut interrupted. Nothing is lost if this fails.
+		_, _ = l.file.WriteAt(encodeSyncedLength(l.End()), int64(labelBytes))
 	}
 	return errors.Join(err, l.file.Close())
 }

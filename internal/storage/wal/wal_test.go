@@ -48,7 +48,8 @@ func TestOneSyncCoversAllWhoWait(t *testing.T) {
 		// The first sync began before the others wrote, so it cannot speak for them.
 		for _, done := range []int{1, 10} {
 			file.results <- nil
-			if synctest.Wait(); len(results) != done {
+			synctest.Wait()
+			if len(results) != done {
 				t.Fatalf("%d writers are done, want %d", len(results), done)
 			}
 		}

@@ -25,16 +25,16 @@ const (
 // newName names a position at random, since paths and inodes are reused.
 func newName() string { return positionPrefix + rand.Text()[:12] }
 
-// A point is how far a file is stored. It counts only for a file whose bytes up to there have the same hash.
-type point struct {
+// A checkpoint is an offset up to which a file is stored. It is valid only for a file whose bytes up to there have the same hash.
+type checkpoint struct {
 	offset  int64
 	sum     uint64
 	context parse.Context
 }
 
-// A place is a file's position.
-type place struct {
-	point
+// A position is what is stored about a followed file, so that it can be found and resumed after a restart or a rotation.
+type position struct {
+	checkpoint
 	name   string
 	owner  string // the source's title
 	origin string // the path that matched a glob, from which the device id comes
@@ -42,10 +42,10 @@ type place struct {
 	inode  uint64 // only a hint: FAT makes them up at each mount
 	since  int64  // at offset 0: files changed after this, in Unix nanoseconds, may be copies of it
 
-	earlier []point // newest last; not stored
+	earlier []checkpoint // newest last; not stored
 }
 
-func (p *place) encode() (data []byte) {
+func (p *position) encode() (data []byte) {
 	for _, text := range []string{p.owner, p.origin, p.path, string(p.context)} {
 		data = pack.AppendBytes(data, text)
 	}
@@ -58,9 +58,9 @@ func (p *place) encode() (data []byte) {
 	return data
 }
 
-func decodePlace(name string, data []byte) (place, error) {
+func decodePosition(name string, data []byte) (position, error) {
 	r := pack.NewReader(data)
-	p := place{name: name, owner: string(r.Bytes()), origin: string(r.Bytes()), path: string(r.Bytes())}
+	p := position{name: name, owner: string(r.Bytes()), origin: string(r.Bytes()), path: string(r.Bytes())}
 	p.context, p.inode, p.offset, p.sum = parse.Context(r.Bytes()), r.Uint(), int64(r.Uint()), r.Uint()
 	if p.offset == 0 {
 		p.since = int64(r.Uint())
@@ -68,17 +68,18 @@ func decodePlace(name string, data []byte) (place, error) {
 	return p, r.Err()
 }
 
-// furthestIn returns the last of the place's points that holds for a file, and the hash's state there.
-func (p *place) furthestIn(file io.ReaderAt, size int64) (found point, digest *xxh3.Hasher) {
+// furthestIn returns the last of the position's checkpoints that is valid for a file, and the hash's state there.
+func (p *position) furthestIn(file io.ReaderAt, size int64) (found checkpoint, digest *xxh3.Hasher) {
 	hashed, at := xxh3.New(), int64(0)
-	for _, each := range append(p.earlier[:len(p.earlier):len(p.earlier)], p.point) {
+	for _, each := range append(p.earlier[:len(p.earlier):len(p.earlier)], p.checkpoint) {
 		if each.offset > size || each.offset < at {
 			break
 		}
 		if _, err := io.Copy(hashed, io.NewSectionReader(file, at, each.offset-at)); err != nil {
 			break
 		}
-		if at = each.offset; hashed.Sum64() != each.sum {
+		at = each.offset
+		if hashed.Sum64() != each.sum {
 			break
 		}
 		if each.offset == p.offset || each.offset >= minPartialBytes {
@@ -88,12 +89,12 @@ func (p *place) furthestIn(file io.ReaderAt, size int64) (found point, digest *x
 	return found, digest
 }
 
-// An identity tells a file from all others that exist at the time.
-type identity struct{ device, inode uint64 }
+// A fileID tells a file from all others that exist at the time.
+type fileID struct{ device, inode uint64 }
 
-func identify(info os.FileInfo) identity {
+func idOf(info os.FileInfo) fileID {
 	stat := info.Sys().(*syscall.Stat_t)
-	return identity{uint64(stat.Dev), stat.Ino}
+	return fileID{uint64(stat.Dev), stat.Ino}
 }
 
 // isRotationOf reports whether other is a name that rotation gives to path: app.log.1, app.log-20270102,
@@ -110,5 +111,7 @@ func isRotationOf(path, other string) bool {
 	return false
 }
 
-// shape is the same for the names that one scheme of rotation makes.
-func shape(path string) string { return strings.Join(strings.FieldsFunc(path, unicode.IsDigit), "0") }
+// rotationScheme is the same for the names that one scheme of rotation makes.
+func rotationScheme(path string) string {
+	return strings.Join(strings.FieldsFunc(path, unicode.IsDigit), "0")
+}

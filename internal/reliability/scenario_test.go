@@ -12,14 +12,14 @@ import (
 	"edgelog/store"
 )
 
-// A scene is one thing that a gateway does. It keeps the ledger true whether or not it fails.
-type scene struct {
+// A stage is one thing that a gateway does. It keeps the ledger true whether or not it fails.
+type stage struct {
 	name string
-	play func(*telling) error
+	play func(*scenarioRun) error
 }
 
-// A telling is one run through the story.
-type telling struct {
+// A scenarioRun is one run through the scenario.
+type scenarioRun struct {
 	*gateway
 	// edit changes the ledger, which others may be reading.
 	edit func(func())
@@ -30,45 +30,46 @@ type telling struct {
 
 const briefStream, sourceName = "brief", "file"
 
-// story takes records through every stage of their life, in two streams and both tiers.
-var story = []scene{
-	{"first creation", (*telling).restart},
-	{"ingest", (*telling).ingest},
-	{"ingest", (*telling).readSource},
-	{"seal", (*telling).seal},
-	{"ingest", (*telling).ingest},
-	{"merge", (*telling).mergeInTwo},
-	{"flush", func(s *telling) error { return s.flush() }},
-	{"ingest", (*telling).ingest},
-	{"restart", (*telling).restart},
-	{"ingest", (*telling).readSource},
-	{"merge", func(s *telling) error { return s.compact() }},
-	{"delete", (*telling).deleteDevice},
-	{"ingest", (*telling).ingest},
-	{"expiry", (*telling).expire},
-	{"vanished object", (*telling).loseObjects},
-	{"flush", func(s *telling) error { return s.flush() }},
-	{"ingest", (*telling).ingest},
+// scenario takes records through every stage of their life, in two streams and both tiers.
+var scenario = []stage{
+	{"first creation", (*scenarioRun).restart},
+	{"ingest", (*scenarioRun).ingest},
+	{"ingest", (*scenarioRun).readSource},
+	{"seal", (*scenarioRun).seal},
+	{"ingest", (*scenarioRun).ingest},
+	{"merge", (*scenarioRun).mergeInTwo},
+	{"flush", func(s *scenarioRun) error { return s.flush() }},
+	{"ingest", (*scenarioRun).ingest},
+	{"restart", (*scenarioRun).restart},
+	{"ingest", (*scenarioRun).readSource},
+	{"merge", func(s *scenarioRun) error { return s.compact() }},
+	{"delete", (*scenarioRun).deleteDevice},
+	{"ingest", (*scenarioRun).ingest},
+	{"expiry", (*scenarioRun).expire},
+	{"vanished object", (*scenarioRun).loseObjects},
+	{"flush", func(s *scenarioRun) error { return s.flush() }},
+	{"ingest", (*scenarioRun).ingest},
 }
 
-func (s *telling) restart() error {
+func (s *scenarioRun) restart() error {
 	s.stop()
 	return s.start()
 }
 
-func (s *telling) issue(count int) (b batch) {
+func (s *scenarioRun) issue(count int) (b batch) {
 	s.edit(func() { b = s.sent.issue(count) })
 	return b
 }
 
-func (s *telling) ingest() (err error) {
+func (s *scenarioRun) ingest() (err error) {
 	for _, stream := range []string{"", briefStream, ""} {
 		b := s.issue(40)
 		if stream == briefStream {
 			s.brief = append(s.brief, b)
 		}
 		failure := s.send(stream, b)
-		if err = errors.Join(err, failure); failure == nil {
+		err = errors.Join(err, failure)
+		if failure == nil {
 			s.edit(func() { s.sent.set(b, kept) })
 		}
 	}
@@ -76,7 +77,7 @@ func (s *telling) ingest() (err error) {
 }
 
 // readSource writes several batches under one sync, as a source that follows a file does.
-func (s *telling) readSource() error {
+func (s *scenarioRun) readSource() error {
 	var receipt store.Receipt
 	var written []batch
 	for range 4 {
@@ -113,9 +114,9 @@ func (g *gateway) verifyPosition(source []batch) error {
 	return nil
 }
 
-func (s *telling) seal() error { return s.Seal(s.t.Context()) }
+func (s *scenarioRun) seal() error { return s.Seal(s.t.Context()) }
 
-func (s *telling) segments(want func(*manifest.Segment) bool) (ids []segment.ID) {
+func (s *scenarioRun) segments(want func(*manifest.Segment) bool) (ids []segment.ID) {
 	for _, seg := range s.Segments() {
 		if want(seg) {
 			ids = append(ids, seg.ID)
@@ -125,7 +126,7 @@ func (s *telling) segments(want func(*manifest.Segment) bool) (ids []segment.ID)
 }
 
 // mergeInTwo has two outputs, so that the power can fail between them.
-func (s *telling) mergeInTwo() error {
+func (s *scenarioRun) mergeInTwo() error {
 	if err := s.seal(); err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (s *telling) mergeInTwo() error {
 	return s.Merge(s.t.Context(), inputs, time.Unix(firstStamp+300, 0))
 }
 
-func (s *telling) remove(picks func(n int) bool, do func() error) error {
+func (s *scenarioRun) remove(picks func(n int) bool, do func() error) error {
 	s.edit(func() { s.sent.remove(picks, uncertain) })
 	err := do()
 	if err == nil {
@@ -142,7 +143,7 @@ func (s *telling) remove(picks func(n int) bool, do func() error) error {
 	return err
 }
 
-func (s *telling) deleteDevice() error {
+func (s *scenarioRun) deleteDevice() error {
 	if err := s.remove(func(n int) bool { return n%3 == 1 }, func() error { return s.Erase(s.t.Context(), "pump-1") }); err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (s *telling) deleteDevice() error {
 }
 
 // expire does what Store.Expire does once a stream's time has come.
-func (s *telling) expire() error {
+func (s *scenarioRun) expire() error {
 	if err := s.seal(); err != nil {
 		return err
 	}
@@ -162,9 +163,9 @@ func (s *telling) expire() error {
 	})
 }
 
-// carryOn expects a gateway to hold what it should, to take more, to finish all interrupted work, and
+// checkStillWorks expects a gateway to hold what it should, to take more, to finish all interrupted work, and
 // to hold the same after another start.
-func (g *gateway) carryOn(source []batch) error {
+func (g *gateway) checkStillWorks(source []batch) error {
 	more := func() error {
 		b := g.sent.issue(3)
 		g.sent.set(b, kept)
