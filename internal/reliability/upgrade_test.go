@@ -9,21 +9,22 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
 // holdings spells out what a folder knows without its tier.
 func (g *gateway) holdings() (lines []string) {
-	must(g.t, g.Holdings(g.t.Context(), "", func(seg *manifest.Segment) {
+	testkit.Check(g.t, g.Holdings(g.t.Context(), "", func(seg *manifest.Segment) {
 		lines = append(lines, fmt.Sprint(seg.ID, seg.Records, seg.Object, seg.Makeup))
 	}))
 	gaps, err := g.Devices(g.t.Context(), "", func(d store.Device) error {
 		lines = append(lines, fmt.Sprint(d))
 		return nil
 	})
-	must(g.t, err)
+	testkit.Check(g.t, err)
 	marks, err := g.Folder.Manifest.Marks()
-	must(g.t, err)
+	testkit.Check(g.t, err)
 	slices.Sort(lines)
 	return append(lines, fmt.Sprint(gaps, marks[0], g.Version().Homes[0], g.Version().NeedsListing, g.Folder.Problems.All()))
 }
@@ -31,18 +32,18 @@ func (g *gateway) holdings() (lines []string) {
 func TestCrashWhileUpgradingFormat1(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t)
-	must(t, os.CopyFS(g.path(), os.DirFS("../../cli/testdata/format1/data")))
-	must(t, g.start())
+	testkit.Check(t, os.CopyFS(g.path(), os.DirFS("../../cli/testdata/format1/data")))
+	testkit.Check(t, g.start())
 	want := g.holdings()
 	upgrade := func() {
-		must(t, g.Folder.Manifest.Apply(context.Background(), func(e *manifest.Edit) error {
+		testkit.Check(t, g.Folder.Manifest.Apply(context.Background(), func(e *manifest.Edit) error {
 			e.Own("plant-8/logs/0123456789abcdef")
 			e.UseHome(manifest.Home{Tier: g.coldURL, Prefix: "plant-8/"})
 			return nil
 		}))
 	}
 	var crashes []crash
-	card := insert(t, g.root)
+	card := g.slot.insert(t, g.root)
 	cutsAtEachStep(card, rand.New(rand.NewPCG(1, 2)), rounds("EDGELOG_VARIANTS", 3, 8), func(step string, left image) {
 		crashes = append(crashes, crash{stage: "the upgrade", step: step, left: left})
 	})
@@ -52,11 +53,11 @@ func TestCrashWhileUpgradingFormat1(t *testing.T) {
 	if !slices.ContainsFunc(crashes, func(c crash) bool { return c.step == "rename catalog.db.tmp" }) {
 		t.Fatal("the catalog was not replaced")
 	}
-	defer skipSyncs(g.root)()
+	defer g.slot.skipSyncs(g.root)()
 	for _, c := range crashes {
 		c.left.restore(t, g.root)
 		for range 2 {
-			must(t, g.start())
+			testkit.Check(t, g.start())
 			if got := g.holdings(); !slices.Equal(got, want) {
 				t.Fatalf("%v\ngot  %v\nwant %v", c, got, want)
 			}
