@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"strings"
 	"syscall"
+
+	"edgelog/internal/text/remedy"
 )
 
 // isDenial goes by the text, which is all that is left of an error of the process that holds the folder.
@@ -18,10 +20,11 @@ func withAdvice(message string) string {
 	return message + "; use chown, chmod or a group to give edgelog's user access to that path"
 }
 
-// adviseInLog is withAdvice for the values of a log line.
+// adviseInLog words the remedies in the values of a log line, and adds any advice.
 func adviseInLog(_ []string, attr slog.Attr) slog.Attr {
-	if text := attr.Value.String(); isDenial(text) {
-		return slog.String(attr.Key, withAdvice(text))
+	text := attr.Value.String()
+	if worded := withAdvice(remedy.ForCommands(text)); worded != text {
+		return slog.String(attr.Key, worded)
 	}
 	return attr
 }

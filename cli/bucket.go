@@ -130,7 +130,7 @@ func withBucket(cmd *cobra.Command, use func(*client.Client) error) (err error) 
 	if err != nil {
 		return err
 	}
-	for _, g := range api.SumGateways(objects, time.Now(), 0) {
+	for _, g := range cold.SumGateways(objects, time.Now(), 0) {
 		notef("edgelog: %s has uploaded up to %s", g.Name, localTime(g.UploadedUpTo))
 	}
 	scratch := *cfg

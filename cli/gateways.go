@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edgelog/internal/api"
+	"edgelog/cold"
 	"edgelog/internal/text/units"
 )
 
@@ -43,7 +43,7 @@ A gateway is marked as stopped once it has uploaded nothing for twice its usual 
 		if err != nil {
 			return err
 		}
-		gateways := slices.DeleteFunc(api.SumGateways(objects, time.Now(), silence), func(g api.Gateway) bool { return silence > 0 && !g.Stopped })
+		gateways := slices.DeleteFunc(cold.SumGateways(objects, time.Now(), silence), func(g cold.Gateway) bool { return silence > 0 && !g.Stopped })
 		if format.isJSON() {
 			return printJSONLines(gateways)
 		}
@@ -56,7 +56,7 @@ A gateway is marked as stopped once it has uploaded nothing for twice its usual 
 	return cmd
 }
 
-func gatewayRow(g api.Gateway) []string {
+func gatewayRow(g cold.Gateway) []string {
 	state := "ok"
 	if g.Stopped {
 		state = "stopped"

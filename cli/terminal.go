@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"edgelog/internal/text/output"
+	"edgelog/internal/text/remedy"
 )
 
 // stderr takes all but results. Messages quote file names and records, so it escapes control codes.
@@ -16,7 +17,7 @@ var stderr = output.Escaping(os.Stderr)
 
 // notef prints a line that is not a result.
 func notef(format string, args ...any) {
-	_, _ = fmt.Fprintln(stderr, withAdvice(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(stderr, withAdvice(remedy.ForCommands(fmt.Sprintf(format, args...))))
 }
 
 // stdout takes results. A pipe may end at a terminal too, as with ssh.

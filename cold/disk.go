@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // One folder tier may be several disks in turn, and a disk cannot say what has become of another's objects.
@@ -91,7 +92,7 @@ func (b *folderBucket) checkDisk(object manifest.Object) error {
 	if err != nil || b.wasPutHere(object, label) {
 		return err
 	}
-	return fmt.Errorf("object %s %w: mount that disk, or if it is gone for good, run: edgelog forget '%s'", object.Name, ErrOtherDisk, b.url)
+	return fmt.Errorf("object %s %w: mount that disk, or if it is gone for good, %s '%s'", object.Name, ErrOtherDisk, remedy.Forget, b.url)
 }
 
 // wasPutHere goes by the disk's id, or for an object that has none on record, by its gateway's folder.

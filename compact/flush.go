@@ -13,6 +13,7 @@ import (
 	"edgelog/compact/expire"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 	"edgelog/store/record"
 )
 
@@ -45,7 +46,7 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 		}
 	}
 	if current.OnDemand = false; !current.uploadsAny() {
-		return result, fmt.Errorf("%w: no cold tier is known yet: name one with --cold URL", fault.ErrInvalid)
+		return result, fmt.Errorf("%w: no cold tier is known yet: %s", fault.ErrInvalid, remedy.NameTier)
 	}
 	relistErr := c.lister.relist(ctx, &current)
 	_, _ = expire.Due(ctx, c.folder) // on a full disk this fails, and then moving matters most
@@ -76,7 +77,7 @@ func (c *Compactor) Flush(ctx context.Context, opts FlushOptions) (result FlushR
 	}
 	c.flushTask.hurry() // the tier may be back
 	if len(stuck) > 0 {
-		return result, fmt.Errorf("moved %s, but damaged segments %v stay on the gateway: run edgelog check", segment.Records(result.Records), stuck.ids())
+		return result, fmt.Errorf("moved %s, but damaged segments %v stay on the gateway: %s", segment.Records(result.Records), stuck.ids(), remedy.Check)
 	}
 	if _, err := c.eraser.purgeStep(ctx); err != nil {
 		c.folder.Log.Warn("some objects are still to be deleted from the cold tier", "error", err)

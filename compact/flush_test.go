@@ -14,6 +14,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 	"edgelog/store"
 )
 
@@ -165,7 +166,7 @@ func TestDamagedSegmentStopsNoOther(t *testing.T) {
 	g.writeSegment(40 * day)
 	g.writeSegment(30 * day)
 	result, err := g.flush("file://"+t.TempDir(), 0)
-	if result.Records != 2 || result.Segments != 1 || err == nil || !strings.Contains(err.Error(), "edgelog check") {
+	if result.Records != 2 || result.Segments != 1 || err == nil || !strings.Contains(err.Error(), remedy.Check.String()) {
 		t.Errorf("flushed %+v, %v", result, err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 	"edgelog/store"
 )
 
@@ -159,7 +160,7 @@ func TestSwappedDiskIsNotAskedAboutTheOldOne(t *testing.T) {
 			g.Errorf("repair gave %+v", result)
 		}
 		g.discardHeads(0, 2)
-		if left, err := g.Purge(g.Context()); left != 1 || err == nil || !strings.Contains(err.Error(), "edgelog forget") {
+		if left, err := g.Purge(g.Context()); left != 1 || err == nil || !strings.Contains(err.Error(), remedy.Forget.String()) {
 			g.Errorf("%d objects are left to delete; error: %v", left, err)
 		}
 		g.wantObjects(url, 0)

@@ -6,6 +6,7 @@ import (
 
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // Forget gives up a tier that is gone for good. See upload.Steps.ForgetTier. Of a tier that answers, it gives up only
@@ -18,7 +19,7 @@ func (c *Compactor) Forget(ctx context.Context, url string, dryRun bool) (lost m
 	if c.tiers != nil && c.probe(ctx, url) == nil {
 		gone := c.objectsOnOtherDisks(ctx, url)
 		if len(gone) == 0 {
-			return lost, fmt.Errorf("%w: %s can be reached, so it is not gone; to erase records, use 'edgelog delete'", fault.ErrInvalid, url)
+			return lost, fmt.Errorf("%w: %s can be reached, so it is not gone; to erase records, %s", fault.ErrInvalid, url, remedy.Delete)
 		}
 		forget = func(dryRun bool) (manifest.Removal, error) { return c.steps().ForgetObjects(ctx, gone, dryRun) }
 	}

@@ -12,6 +12,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
 // A flusher moves records to the cold tier, one plan at a time. It has the merger only while it gets the
@@ -88,7 +89,7 @@ func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult
 		size, err := f.uplink.move(ctx, uploader, seg.ID, plan.drops(seg))
 		if inEarlierTier && errors.Is(err, fault.ErrUnreachable) {
 			down[seg.Object.Tier], downErr = true, fmt.Errorf("some records stay on the gateway until their copies can be confirmed: %w; "+
-				"if it is gone for good, run: edgelog forget '%s'", err, seg.Object.Tier)
+				"if it is gone for good, %s '%s'", err, remedy.Forget, seg.Object.Tier)
 			continue
 		}
 		if err != nil && (stopped(ctx, err) || plan.due(f.local()).has(seg.ID)) { // else it was found damaged, which the store reports

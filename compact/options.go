@@ -90,3 +90,6 @@ func logPending(log *slog.Logger, p expire.PendingRetention) {
 	log.Warn("the new retention will delete stored records from every tier after a day of grace; to keep them, change it back before then",
 		"records", p.Deletes.Records, "oldest", p.Deletes.Oldest, "newest", p.Deletes.Newest)
 }
+
+// Gateway is the name that the objects start with.
+func (c *Compactor) Gateway() string { return c.options.Load().Gateway }

@@ -11,6 +11,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact/adopt"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // A lister finds what the tiers hold that the manifest does not know.
@@ -48,7 +49,7 @@ func (l *lister) relist(ctx context.Context, opts *Options) error {
 	for _, home := range l.version().Homes {
 		found, err := l.tiers.List(ctx, home)
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%w; if it is gone for good, run: edgelog forget '%s'", err, home.Tier))
+			failures = errors.Join(failures, fmt.Errorf("%w; if it is gone for good, %s '%s'", err, remedy.Forget, home.Tier))
 			continue
 		}
 		objects = append(objects, found...)

@@ -9,6 +9,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact/adopt"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
 )
 
@@ -126,7 +127,7 @@ func (l *lister) suggestRestore(ctx context.Context, url string) {
 	advice := ""
 	if len(objects) > 0 {
 		advice = fmt.Sprintf("%s already has %s of a gateway named %s, which this folder knows nothing of. If it replaces that gateway, "+
-			"'edgelog restore' brings their records back; if not, give this one another name", url, units.Count(len(objects), "object"), opts.Gateway)
+			"%s their records back; if not, give this one another name", url, units.Count(len(objects), "object"), opts.Gateway, remedy.ARestore)
 		l.folder.Log.Warn(advice)
 	}
 	l.namesakes.advise(home, advice)

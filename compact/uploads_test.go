@@ -13,6 +13,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 	"edgelog/store"
 )
 
@@ -201,7 +202,7 @@ func TestHomeThatIsGoneHidesNoOther(t *testing.T) {
 		pass(time.Hour)
 		g.wantFiles(before)
 		lines, incomplete := g.query()
-		if g.wantSegments(1, 1); len(lines) != 3 || len(incomplete) != 1 || !strings.Contains(g.Status().Failures[0], "edgelog forget '"+gone) {
+		if g.wantSegments(1, 1); len(lines) != 3 || len(incomplete) != 1 || !strings.Contains(g.Status().Failures[0], remedy.Forget.String()+" '"+gone) {
 			g.Errorf("records %q, incomplete %q, status %+v", lines, incomplete, g.Status())
 		}
 		if _, err := g.Forget(g.Context(), "file://"+tier, false); !errors.Is(err, store.ErrInvalid) {

@@ -9,6 +9,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
 // confirmObject looks for a local segment's object just before the local copy goes, since a lifecycle rule or
@@ -42,5 +43,5 @@ func needsNewUpload(confirmErr error) bool {
 // vanishedProblem is for Status: whatever took those objects may have taken others, which had no local copy.
 func vanishedProblem(records int64) string {
 	return fmt.Sprintf("the cold tier had lost %s that the gateway still had: look for a lifecycle rule or a changed disk, "+
-		"and run 'edgelog check --cold-data' to see what else is missing; a reload clears this message", segment.Records(records))
+		"and %s to see what else is missing; %s", segment.Records(records), remedy.CheckColdData, remedy.ClearProblem)
 }

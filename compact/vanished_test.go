@@ -13,6 +13,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 	"edgelog/store"
 )
 
@@ -34,7 +35,7 @@ func (g *gateway) removeObjects(url string) {
 
 func (g *gateway) wantVanishedReported() {
 	g.Helper()
-	if failures := strings.Join(g.Status().Failures, "\n"); !strings.Contains(failures, "check --cold-data") {
+	if failures := strings.Join(g.Status().Failures, "\n"); !strings.Contains(failures, remedy.CheckColdData.String()) {
 		g.Errorf("status has the problems %q", failures)
 	}
 }

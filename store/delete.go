@@ -16,6 +16,16 @@ import (
 // A Filter picks records: those for which every member that is set holds. It is plain data, which can be stored.
 type Filter = predicate.Predicate
 
+// Parts of a Filter.
+type (
+	// A FilterText holds when it occurs in some value of the record.
+	FilterText = predicate.Text
+	// A FilterField holds when a part or field has a value.
+	FilterField = predicate.Field
+	// A FilterString is any bytes, such as a stream's name.
+	FilterString = predicate.String
+)
+
 // Where is the filter of a SQL condition, such as "level = 'debug' AND ts < '2026-01-01'".
 func Where(condition string) Filter { return predicate.Where(condition) }
 

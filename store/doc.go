@@ -13,12 +13,13 @@
 // # Out
 //
 // [Store.SQL] runs a statement, and [Store.Scan] feeds an aggregate of your own. [Store.Subscribe] follows
-// records as they arrive. [Store.Devices], [Store.Streams] and [Store.Status] sum up.
+// records as they arrive, and [Store.Export] copies them to Parquet files. [Store.Devices], [Store.Streams],
+// [Store.Segments] and [Store.Status] sum up.
 //
 // # Upkeep on demand
 //
 // [Store.Flush] moves records to the cold tier now, [Store.Compact] merges, [Store.Delete] deletes, and
-// [Store.Check] finds and mends damage.
+// [Store.Check] finds and mends damage. [Store.Restore] brings back what a lost gateway had uploaded.
 //
-// This package only connects the parts that do the work. CONTRIBUTING.md has a map of them.
+// docs/embedding.md is a guide. This package only connects the parts that do the work. CONTRIBUTING.md has a map of them.
 package store

@@ -10,10 +10,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
-	"edgelog/internal/parse"
 	"edgelog/internal/query/filters"
 	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/vfs"
 )
@@ -53,7 +51,7 @@ type Options struct {
 	ShortLived bool
 	// Fleet, if not nil, makes the store answer from these objects of any gateways. It then takes no
 	// records, and its folder should be a new one.
-	Fleet []reader.Listed
+	Fleet []ListedObject
 
 	Now func() time.Time // time.Now if nil
 	Log *slog.Logger     // silent if nil
@@ -92,8 +90,6 @@ type (
 	Route = rules.Route
 	// A Reading names the keys of a record's parts, and says how its time is written.
 	Reading = rules.Reading
-	// Fields say which of a record's fields are kept, dropped or redacted.
-	Fields = parse.Fields
 	// Levels are those of ZSTD.
 	Levels = block.Levels
 	// Rates are in bytes a second.
@@ -123,9 +119,7 @@ func (o Options) checked() (_ Options, err error) {
 		if url == "" || err != nil {
 			return url
 		}
-		if url, err = cold.ParseURL(url); err != nil {
-			err = fmt.Errorf("%w: %w", ErrInvalid, err)
-		}
+		url, err = canonicalURL(url)
 		return url
 	}
 	tiers, streams := map[string]TierAccess{}, map[string]Stream{}

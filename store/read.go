@@ -1,10 +1,6 @@
 package store
 
-import (
-	"context"
-
-	"edgelog/internal/storage/scan"
-)
+import "context"
 
 // beginRead is background.during, and first lists the cold tier if the catalog was rebuilt.
 func (s *Store) beginRead(ctx context.Context) (context.Context, func()) {
@@ -20,23 +16,18 @@ func (s *Store) beginRead(ctx context.Context) (context.Context, func()) {
 func (s *Store) Query(ctx context.Context, q Query, emit func(*Record) error) (Result, error) {
 	ctx, done := s.beginRead(ctx)
 	defer done()
+	if q.OnlyCache {
+		return s.reader.Warm(ctx, q)
+	}
 	return s.reader.Query(ctx, q, emit)
 }
 
 // Scan is Query for aggregates: it shows visitors the matching rows of each block, in columns and in
 // no order. It calls newVisitor once for each goroutine of the scan.
-func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() scan.Visitor) (Result, error) {
+func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() Visitor) (Result, error) {
 	ctx, done := s.beginRead(ctx)
 	defer done()
 	return s.reader.Scan(ctx, q, newVisitor)
-}
-
-// Warm brings into the cache, newest first, the cold blocks that a query could read. Here ColdLimit
-// also counts what the cache has already, so that the newest blocks are not pushed out by older ones.
-func (s *Store) Warm(ctx context.Context, q Query) (Result, error) {
-	ctx, done := s.beginRead(ctx)
-	defer done()
-	return s.reader.Warm(ctx, q)
 }
 
 // Subscribe delivers each record that matches in order of arrival, whatever its time. It calls deliver

@@ -23,6 +23,23 @@ var ErrReadOnly = errors.New("the statement would write")
 // A Value is one cell of an answer. Its String spells it, and Int, Float and Text read it by its Kind.
 type Value = value.Value
 
+// A Kind is a Value's type.
+type Kind = value.Kind
+
+// The kinds.
+const (
+	KindNull     = value.Null
+	KindInt      = value.Int
+	KindFloat    = value.Float
+	KindBigInt   = value.Big // an integer past 64 bits, whose Text has its digits
+	KindBool     = value.Bool
+	KindLevel    = value.Level
+	KindTime     = value.Time // its Int is nanoseconds since 1970
+	KindInterval = value.Span // its Int is nanoseconds
+	KindText     = value.Text
+	KindJSON     = value.JSON // an object or an array
+)
+
 // A Row is one of an answer. It is valid only until emit returns.
 type Row struct {
 	Columns []string

@@ -27,8 +27,17 @@ type Cache struct {
 	Hits, Misses  int64 // since Open
 }
 
+// StatusOptions say how much work Status may do.
+type StatusOptions struct {
+	// Quick leaves out the count of devices and the look at folder tiers, which makes it cheap enough to poll. It cannot fail.
+	Quick bool
+}
+
 // Status lists among its Problems all that needs somebody's attention. It usually makes no network call.
-func (s *Store) Status(ctx context.Context) (Status, error) {
+func (s *Store) Status(ctx context.Context, options StatusOptions) (Status, error) {
+	if options.Quick {
+		return s.statusWith(s.reader.Totals()), nil
+	}
 	ctx, done := s.background.during(ctx)
 	defer done()
 	s.compactor.BeforeDevices(ctx)
@@ -42,9 +51,6 @@ func (s *Store) Status(ctx context.Context) (Status, error) {
 	}
 	return status, nil
 }
-
-// Totals is Status without the count of devices and the look at folder tiers, which makes it cheap enough to poll.
-func (s *Store) Totals() Status { return s.statusWith(s.reader.Totals()) }
 
 func (s *Store) statusWith(records reader.Status) Status {
 	v := s.folder.Manifest.Current()
@@ -63,7 +69,7 @@ func (s *Store) statusWith(records reader.Status) Status {
 	return status
 }
 
-// addProblem adds one, unless work that failed has told of its subject.
+// addProblem adds err to the problems, unless one of them already mentions its subject.
 func (s *Status) addProblem(subject string, err error) {
 	if !slices.ContainsFunc(s.Problems, func(problem string) bool { return strings.Contains(problem, subject) }) {
 		s.Problems = append(s.Problems, err.Error())

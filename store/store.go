@@ -7,6 +7,7 @@ import (
 	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/compact/expire"
+	"edgelog/internal/export"
 	"edgelog/internal/query/filters"
 	"edgelog/internal/repair"
 	"edgelog/internal/roots"
@@ -26,6 +27,7 @@ type Store struct {
 	ingester      *ingest.Ingester
 	repairer      *repair.Repairer
 	sql           *sql.Engine
+	exporter      *export.Exporter
 	subscriptions *subscription.Service
 
 	options    atomic.Pointer[Options]
@@ -60,6 +62,7 @@ func Open(dir string, options Options) (*Store, error) {
 	s.compactor = compact.New(folder, s.reader, s.tiers, options.policy())
 	s.ingester = ingest.New(folder, s.compactor)
 	s.repairer = repair.New(folder, s.reader, s.tiers)
+	s.exporter = export.New(folder, s.reader, s.tiers, s.compactor.Pacer(), cmp.Or(options.Memory, DefaultMemory))
 	s.subscriptions = subscription.New(folder, s.reader)
 	s.sql = sql.New(s, folder.Memory, fleet != nil)
 
@@ -99,14 +102,3 @@ func (s *Store) Close() error {
 	s.tiers.Close()
 	return s.folder.Close()
 }
-
-// Internals are the parts that the rest of edgelog needs beside the methods. Other programs cannot use them.
-type Internals struct {
-	Folder    *storage.Folder
-	Reader    *reader.Reader
-	Tiers     *cold.Tiers
-	Compactor *compact.Compactor
-}
-
-// Internals returns the store's.
-func (s *Store) Internals() Internals { return Internals{s.folder, s.reader, s.tiers, s.compactor} }

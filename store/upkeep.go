@@ -16,11 +16,19 @@ func (s *Store) Flush(ctx context.Context, options FlushOptions) (FlushResult, e
 	return s.compactor.Flush(ctx, options)
 }
 
+// CompactOptions say how far Compact goes.
+type CompactOptions struct {
+	OnlySeal bool // turn the newest records into segments, and do no more; the result is empty
+}
+
 // Compact seals the newest records, drops what has expired or was deleted, and merges all that is worth
 // merging. Records that arrive meanwhile are left for later, so it ends under any load.
-func (s *Store) Compact(ctx context.Context) (CompactResult, error) {
+func (s *Store) Compact(ctx context.Context, options CompactOptions) (CompactResult, error) {
 	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	if options.OnlySeal {
+		return CompactResult{}, s.folder.Commits.Seal(ctx)
+	}
 	if len(s.folder.Manifest.Current().Tombstones) > 0 {
 		_ = s.compactor.FinishErasing(ctx) // Delete and Status say what is left
 	}

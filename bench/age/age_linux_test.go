@@ -22,6 +22,7 @@ import (
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit"
+	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
 
@@ -59,11 +60,15 @@ func (s *site) must(err error) {
 
 // with opens the folder in this process for the length of a call.
 func (s *site) with(do func()) {
+	s.open()
+	do()
+	s.must(s.db.Close())
+}
+
+func (s *site) open() {
 	var err error
 	s.db, err = store.Open(s.data, store.Options{Cold: s.tier, Gateway: "plant", ShortLived: true})
 	s.must(err)
-	do()
-	s.must(s.db.Close())
 }
 
 func deviceID(number int) string { return fmt.Sprintf("70b3d57e%08x", uint32(number)*2654435761) }
@@ -123,15 +128,19 @@ func (d directory) Devices() (segment.Directory, error) { return segment.Directo
 
 // age gives the folder that many segments, by entering earlier hours that are like its real ones. Their objects do not exist.
 func (s *site) age(segments int) {
-	parts := s.db.Internals()
-	m := parts.Folder.Manifest
+	s.must(s.db.Close())
+	defer s.open()
+	db, err := parts.Open(s.data, parts.Options{})
+	s.must(err)
+	defer func() { s.must(db.Close()) }()
+	m := db.Folder.Manifest
 	v, oldest := m.Current(), int64(math.MaxInt64)
 	for _, chunk := range v.Chunks() {
 		oldest = min(oldest, chunk.Oldest)
 	}
 	if s.models == nil {
-		s.must(parts.Reader.Holdings(s.Context(), "", func(seg *manifest.Segment) {
-			object, err := parts.Reader.OpenObject(s.Context(), *seg.Object)
+		s.must(db.Reader.Holdings(s.Context(), "", func(seg *manifest.Segment) {
+			object, err := db.Reader.OpenObject(s.Context(), *seg.Object)
 			s.must(err)
 			defer object.Close()
 			devices, err := object.Devices()

@@ -7,6 +7,7 @@ import (
 
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // relocate deals with a home that the folder knows under another URL, as when a folder tier has moved or
@@ -19,8 +20,8 @@ func relocate(ctx context.Context, m *manifest.Manifest, request Request) (from 
 			continue
 		}
 		if !object.Borrowed && !request.TakingOver { // this may be a copy of the tier, and deletions would then miss the original
-			return nil, fmt.Errorf("%w: this folder has these objects as its own in %s: if that tier is now at %s, add --take-over",
-				fault.ErrInvalid, object.Tier, request.Home.Tier)
+			return nil, fmt.Errorf("%w: this folder has these objects as its own in %s: if that tier is now at %s, %s",
+				fault.ErrInvalid, object.Tier, request.Home.Tier, remedy.AddTakeOver)
 		}
 		if !slices.Contains(from, object.Tier) {
 			from = append(from, object.Tier)

@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
 // A Request is a whole listing of a home, to be restored.
@@ -70,7 +71,7 @@ func Restore(ctx context.Context, folder *storage.Folder, objects *reader.Reader
 	note := fmt.Sprintf("restore-%016x", xxh3.HashString(request.Home.Tier+request.Home.Prefix))
 	err = a.run(ctx, objects, false)
 	if unread, ok := errors.AsType[*unreadError](err); ok {
-		err = folder.Evidence.Note(note, fmt.Sprintf("some records are left out until 'edgelog restore' is run again, since %v", unread))
+		err = folder.Evidence.Note(note, fmt.Sprintf("some records are left out %s, since %v", remedy.RestoreAgain, unread))
 	} else if err == nil {
 		err = folder.Evidence.Withdraw(note)
 	}

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
 // A folder that came from a backup or a card's image shares its past with the gateway that went on
@@ -51,7 +52,7 @@ func dropShared(ctx context.Context, folder *storage.Folder, objects *reader.Rea
 			}
 			if err != nil && folder.Manifest.Current().Has(seg.ID) {
 				outcome.Incomplete = append(outcome.Incomplete, fmt.Sprintf("if this folder is a copy of that gateway's, its %s may be there twice "+
-					"until 'edgelog restore' is run again, since they could not be compared with the objects: %v", seg.Describe(), err))
+					"%s, since they could not be compared with the objects: %v", seg.Describe(), remedy.RestoreAgain, err))
 			}
 		}
 	}
@@ -137,7 +138,7 @@ func (s *subtraction) open(ctx context.Context, seg *manifest.Segment) (side, er
 	}
 	if file.Salvaged() {
 		file.Close()
-		return side{}, fmt.Errorf("segment %s is damaged: run 'edgelog check --repair'", seg.ID)
+		return side{}, fmt.Errorf("segment %s is damaged: %s", seg.ID, remedy.Repair)
 	}
 	return side{Reader: file.Reader, prefetch: func([]int, bool) error { return nil }, close: file.Close}, nil
 }

@@ -16,9 +16,10 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
-var errBorrowed = errors.New("some objects were restored but not taken over: 'edgelog restore --take-over' lets this gateway change them")
+var errBorrowed = fmt.Errorf("some objects were restored but not taken over: %s lets this gateway change them", remedy.ATakeOver)
 
 // Begin takes the records that match a filter out of every answer, durably and with no network.
 // Records that arrive later are not affected.
@@ -149,7 +150,7 @@ func (p *pass) rewrite(ctx context.Context, seg *manifest.Segment) error {
 		}
 		defer file.Close()
 		if file.Salvaged() {
-			return fmt.Errorf("segment %s is damaged: run 'edgelog check --repair'", seg.ID)
+			return fmt.Errorf("segment %s is damaged: %s", seg.ID, remedy.Repair)
 		}
 		source = file.Reader
 	} else {

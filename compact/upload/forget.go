@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // ForgetTier gives up a tier that is gone for good, and counts the records that were only there.
@@ -15,7 +16,7 @@ import (
 func (s Steps) ForgetTier(ctx context.Context, url string, dryRun bool) (manifest.Removal, error) {
 	isInTier := func(home manifest.Home) bool { return home.Tier == url }
 	if !slices.ContainsFunc(s.Homes(), isInTier) {
-		return manifest.Removal{}, fmt.Errorf("%w: this folder has not used %s: 'edgelog status' has the URL of a tier that it misses", fault.ErrInvalid, url)
+		return manifest.Removal{}, fmt.Errorf("%w: this folder has not used %s: %s of a tier that it misses", fault.ErrInvalid, url, remedy.SeeStatus)
 	}
 	lost, err := s.forget(ctx, func(object manifest.Object) bool { return object.Tier == url }, url, dryRun)
 	if err != nil || dryRun {

@@ -3,8 +3,10 @@ package api
 import (
 	"net/url"
 	"slices"
+	"time"
 
 	"edgelog/internal/text/units"
+	"edgelog/store"
 )
 
 // An Export asks for the records that a destination lacks.
@@ -18,6 +20,19 @@ type Export struct {
 
 // NewExport gives a request with the defaults.
 func NewExport() Export { return Export{Filter: url.Values{}, ColdLimit: DefaultColdLimit} }
+
+// Options are the request as the store takes it.
+func (e Export) Options() store.ExportOptions {
+	options := store.ExportOptions{To: e.To, Format: store.ExportFormat(e.Format), ColdLimit: e.ColdLimit, SkipUnreadable: e.SkipUnreadable}
+	if len(e.Filter) > 0 {
+		options.Filter = store.ExportFilter{Name: e.Filter.Encode(), Query: func(started time.Time) (store.Query, error) {
+			q := NewQuery(started)
+			err := FilterParams.Decode(e.Filter, q)
+			return q.Query, err
+		}}
+	}
+	return options
+}
 
 // ExportFormats are the kinds of file.
 var ExportFormats = []string{"parquet", "json"}

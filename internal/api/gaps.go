@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/remedy"
 )
 
 // Omissions are the members of a reply that say what it lacks. Both lists have the same gaps in the same order.
@@ -21,6 +22,7 @@ type Gap struct {
 // Omitting puts gaps into words, for a reply.
 func Omitting(gaps []scan.Gap) (o Omissions) {
 	for _, gap := range gaps {
+		gap.Detail = remedy.ForCommands(gap.Detail)
 		message := gap.String()
 		o.Incomplete, o.Gaps = append(o.Incomplete, message), append(o.Gaps, Gap{gap, message})
 	}

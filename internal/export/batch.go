@@ -12,8 +12,10 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/columnar"
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
+	"edgelog/internal/text/remedy"
+	"edgelog/store/record"
 )
 
 const day = int64(24 * time.Hour)
@@ -26,7 +28,7 @@ func (r *run) writeBatch() error {
 	for from, found := r.progress.Batch.Day, true; found; from += day {
 		q := r.query("", from, math.MaxInt64)
 		q.Form, q.Limit, found = scan.Meta, 1, false
-		err := r.read(q, func(first *store.Record) error {
+		err := r.read(q, func(first *record.Record) error {
 			from, found = time.Unix(0, first.Place.Time).Truncate(time.Duration(day)).UnixNano(), true
 			return nil
 		})
@@ -60,7 +62,7 @@ func (r *run) writeDay(start int64) error {
 	return nil
 }
 
-// A histogram has the weight of the records in each equal step of a slice.
+// A histogram has the weight, which is the estimated bytes in a file, of the records in each equal step of a slice.
 type histogram [256]int64
 
 func (s slice) step() int64 { return (s.until-s.since-1)/int64(len(histogram{})) + 1 }
@@ -93,7 +95,7 @@ func (r *run) weigh(stream string, s slice) (map[string]*histogram, error) {
 func (r *run) rowWeight(block *columnar.Block) int64 {
 	const ratio = 16
 	bytes := max(int64(block.TextBytes())/ratio, 2*block.StoredBytes())
-	if r.progress.Format == asJSON && !r.outlet.IsFolder() {
+	if r.progress.Format == JSON && !r.outlet.IsFolder() {
 		bytes = max(bytes, int64(block.TextBytes()))
 	}
 	return 1 + bytes/int64(block.Rows())
@@ -107,7 +109,7 @@ func (r *run) split(stream string, s slice) error {
 	return r.writeSlices(stream, s, streams[stream])
 }
 
-// writeSlices cuts a slice into files of like weight. Only records with one and the same time cannot be parted.
+// writeSlices cuts a range of time into files of about equal size. Records with the same time stay in one file.
 func (r *run) writeSlices(stream string, s slice, weights *histogram) (err error) {
 	var total, weight int64
 	for _, w := range weights {
@@ -133,7 +135,7 @@ func (r *run) writeSlices(stream string, s slice, weights *histogram) (err error
 func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	b, q := r.progress.Batch, r.query(stream, s.since, s.until)
 	write, suffix := r.writeLines, "jsonl"
-	if r.progress.Format == asParquet {
+	if r.progress.Format == Parquet {
 		write, suffix = r.writeParquet, "parquet"
 		if err := r.extendSchema(q); err != nil {
 			return err
@@ -142,9 +144,9 @@ func (r *run) writeFile(stream string, s slice, weight int64) (err error) {
 	date := time.Unix(0, s.since).UTC()
 	name := fmt.Sprintf("stream=%s/date=%s/part-%s-%s-%04d.%s", stream, date.Format(time.DateOnly), cold.EscapeName(r.to.Gateway), r.progress.Token, b.Files, suffix)
 	if !r.outlet.IsFolder() {
-		done, ok := r.db.Internals().Folder.Disk.Reserve(weight)
+		done, ok := r.folder.Disk.Reserve(weight)
 		if !ok {
-			return fmt.Errorf("%w: the disk budget has no room for a file to wait in until it is sent", store.ErrUnavailable)
+			return fmt.Errorf("%w: the disk budget has no room for a file to wait in until it is sent", fault.ErrUnavailable)
 		}
 		defer done()
 	}
@@ -178,7 +180,7 @@ func (r *run) writeBlocks(q scan.Query, write func(block *columnar.Block, rows [
 			failure, records = write(block, rows), records+int64(len(rows))
 		}
 		if block.Err() != nil {
-			failure = fmt.Errorf("a block proved damaged after some of it was written; run 'edgelog check': %w", block.Err())
+			failure = fmt.Errorf("a block proved damaged after some of it was written; %s: %w", remedy.Check, block.Err())
 		}
 		return failure
 	})

@@ -8,11 +8,10 @@ import (
 
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
 )
 
-// Objects reach a bucket in no order of heads, so an export that reads one directly goes by objects.
-// Each is a batch, and its files are named after its segment.
+// Objects are not uploaded in the order of their heads, so an export that reads a bucket directly keeps a
+// list of the objects that are done. Each is a batch, and its files are named after its segment.
 
 // An object is one that is not exported yet.
 type object struct {
@@ -88,7 +87,7 @@ func (r *run) exportObject(o object) error {
 		p.Token, *p.Batch = p.Interrupted[at].Token, p.Interrupted[at].batch
 		p.Interrupted = slices.Delete(p.Interrupted, at, at+1)
 	}
-	// Should a delete replace the object after its first file, this says whose that file is.
+	// Save the token first. If a deletion replaces the object after its first file, the next run still knows that file.
 	if err := r.saveProgress(); err != nil {
 		return err
 	}
@@ -103,14 +102,14 @@ func (r *run) describeFresh(objects []reader.Listed) (fresh []object, err error)
 			!q.Since.IsZero() && o.Newest < q.Since.UnixNano() || !q.Until.IsZero() && o.Oldest >= q.Until.UnixNano() {
 			continue
 		}
-		info, err := r.db.Internals().Reader.Describe(r.ctx, o.Object)
+		info, err := r.reader.Describe(r.ctx, o.Object)
 		if err == nil {
 			described := object{Listed: o, id: info.ID.String()}
 			for _, id := range info.Formerly {
 				described.formerIDs = append(described.formerIDs, id.String())
 			}
 			fresh = append(fresh, described)
-		} else if err := r.settle(store.Result{Incomplete: []scan.Gap{unreadObject(o, err)}}, r.ctx.Err()); err != nil {
+		} else if err := r.addGaps(scan.Result{Incomplete: []scan.Gap{unreadObject(o, err)}}, r.ctx.Err()); err != nil {
 			return nil, err
 		}
 	}

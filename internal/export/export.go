@@ -1,4 +1,7 @@
 // Package export copies records to Parquet or JSON files that other engines read, each record once.
+//
+// Like a subscription, it goes by the serial numbers of heads. Unlike one, it keeps its progress in the
+// destination, beside the files that the progress counts, so that the two always agree.
 package export
 
 import (
@@ -7,55 +10,96 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/api"
 	"edgelog/internal/bug"
 	"edgelog/internal/memory"
-	"edgelog/internal/storage/columnar"
+	"edgelog/internal/storage"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
-	"edgelog/internal/vfs"
-	"edgelog/store"
+	"edgelog/store/record"
 )
+
+// A Format is a kind of file.
+type Format string
 
 // The formats.
 const (
-	asParquet = "parquet"
-	asJSON    = "json"
+	Parquet Format = "parquet"
+	JSON    Format = "json"
 )
 
-// An Exporter runs the exports of one store, one at a time.
+// Options ask for the records that a destination lacks.
+type Options struct {
+	To     string // a file://, s3:// or oss:// URL
+	Format Format // if empty, the one that the destination has, or else Parquet
+	Filter Filter
+
+	ColdLimit int64 // bytes that it may download; 0 is no limit
+	// SkipUnreadable goes on past records that cannot be read, which are then never exported.
+	SkipUnreadable bool
+	// SkipIfIdle leaves the destination untouched if no record has arrived since it was last brought up to date.
+	SkipIfIdle bool
+}
+
+// A Filter picks the records of an export. The zero value picks all.
+type Filter struct {
+	// Name is stored in the destination, which refuses any other, since that could skip records or repeat them.
+	Name string
+	// Query must always pick the same records. It is given the time of the destination's first export, to count back from.
+	Query func(started time.Time) (scan.Query, error)
+}
+
+// A Result says what one export wrote.
+type Result struct {
+	Format     Format
+	Records    int64
+	Files      int
+	Bytes      int64
+	Incomplete []scan.Gap
+	Stopped    bool // before the records that Incomplete names; the next export goes on from there
+}
+
+// An Exporter runs the exports of one folder, one at a time.
 type Exporter struct {
-	db         *store.Store
+	folder     *storage.Folder
+	reader     *reader.Reader
 	tiers      *cold.Tiers
-	fs         vfs.FS // of the data folder
-	dataDir    string
-	groupBytes int   // of a Parquet row group, in memory
-	fileWeight int64 // about the bytes of a file
+	pacer      *cold.Pacer // of uploads
+	groupBytes int         // of a Parquet row group, in memory
+	fileWeight int64       // about the bytes of a file
+
+	exported map[target]uint32 // the newest head that each is known to have; guarded by awaitTurn
+}
+
+// A target is what makes two exports the same.
+type target struct {
+	to, filter string
+	format     Format
 }
 
 // New makes an exporter that keeps within a share of the whole process's budget.
-func New(db *store.Store, dataDir string, budget int64) *Exporter {
-	return &Exporter{db: db, tiers: db.Internals().Tiers, dataDir: dataDir, groupBytes: int(min(budget, 512<<20) / 40), fileWeight: 16 << 20}
+func New(folder *storage.Folder, reader *reader.Reader, tiers *cold.Tiers, pacer *cold.Pacer, budget int64) *Exporter {
+	return &Exporter{folder: folder, reader: reader, tiers: tiers, pacer: pacer, groupBytes: int(min(budget, 512<<20) / 40), fileWeight: 16 << 20,
+		exported: map[target]uint32{}}
 }
 
 // awaitTurn waits for the memory of an export, which one has at a time. A row group is held twice while it is compressed.
 func (e *Exporter) awaitTurn(ctx context.Context) (memory.Claim, error) {
-	return e.db.Internals().Folder.Memory.Acquire(ctx, memory.Export, 2*int64(e.groupBytes))
+	return e.folder.Memory.Acquire(ctx, memory.Export, 2*int64(e.groupBytes))
 }
 
 // A run is one call of Run.
 type run struct {
 	*Exporter
-	api.Export
+	Options
 	ctx      context.Context
 	gateway  string
 	outlet   *cold.Destination
@@ -65,48 +109,58 @@ type run struct {
 	filter   scan.Query
 	schemas  map[string]*schema // by stream
 
-	result     api.ExportResult
+	result     Result
 	downloaded int64
-	gaps       []scan.Gap
 }
 
 // errIncomplete stops a run before it passes records that it could not read.
 var errIncomplete = errors.New("some records were not read")
 
 // Run writes the records that the destination lacks. If some cannot be read it stops there, and the result says which.
-func (e *Exporter) Run(ctx context.Context, request api.Export, gateway string) (api.ExportResult, error) {
-	result, _, err := e.run(ctx, request, gateway)
-	return result, err
-}
-
-// run also gives the newest head that is all exported.
-func (e *Exporter) run(ctx context.Context, request api.Export, gateway string) (_ api.ExportResult, _ uint32, err error) {
+func (e *Exporter) Run(ctx context.Context, options Options, gateway string) (_ Result, err error) {
+	if options.Format != "" && options.Format != Parquet && options.Format != JSON {
+		return Result{}, fmt.Errorf("%w: an export's format is %s or %s, not %q", fault.ErrInvalid, Parquet, JSON, options.Format)
+	}
+	if options.Filter.Query != nil && options.Filter.Name == "" {
+		return Result{}, fmt.Errorf("%w: an export's filter needs a name", fault.ErrInvalid)
+	}
 	claim, err := e.awaitTurn(ctx)
 	if err != nil {
-		return api.ExportResult{}, 0, err
+		return Result{}, err
 	}
 	defer claim.Release()
 	defer bug.Catch(&err)
-	r := &run{Exporter: e, Export: request, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}, result: api.ExportResult{To: request.To}}
-	if objects := e.db.Internals().Reader.Fleet().Objects(); objects != nil {
-		err = r.exportGateways(objects)
+	key := target{options.To, options.Filter.Name, options.Format}
+	if options.SkipIfIdle && !e.readsBucket() && e.folder.Unsealed().Records() == 0 && e.sealedHead() <= e.exported[key] {
+		return Result{Format: options.Format}, nil
+	}
+	delete(e.exported, key)
+
+	r := &run{Exporter: e, Options: options, ctx: ctx, gateway: gateway, schemas: map[string]*schema{}}
+	if e.readsBucket() {
+		err = r.exportGateways(e.reader.Fleet().Objects())
 	} else if err = r.open(); err == nil {
 		err = r.catchUp()
 	}
-	r.result.Format, r.result.Omissions = r.progress.Format, api.Omitting(r.gaps)
+	r.result.Format = r.progress.Format
 	switch {
+	case err == nil:
+		e.exported[key] = r.progress.Head
 	case errors.Is(err, errIncomplete):
 		r.result.Stopped, err = true, nil
 	case errors.Is(err, fs.ErrPermission):
-		err = fmt.Errorf("%w\nthe process that holds the data folder writes the export: if that is 'serve', name a folder that its user may write", err)
+		err = fmt.Errorf("%w\n%s", err, remedy.ExportAsOwner)
 	}
-	return r.result, r.progress.Head, err
+	return r.result, err
 }
+
+// readsBucket reports that the records come straight from gateways' objects, and not from this folder.
+func (e *Exporter) readsBucket() bool { return e.reader.Fleet().Objects() != nil }
 
 // isInDataFolder is true of a destination whose files would crowd out records, or under drop-oldest delete them.
 func (r *run) isInDataFolder() bool {
 	to, err := url.Parse(r.To)
-	data, dataErr := os.Stat(r.dataDir)
+	data, dataErr := os.Stat(r.folder.Dir)
 	if err != nil || dataErr != nil || to.Scheme != "file" {
 		return false
 	}
@@ -120,48 +174,49 @@ func (r *run) isInDataFolder() bool {
 
 func (r *run) open() (err error) {
 	if r.isInDataFolder() {
-		return fmt.Errorf("%w: %s is in the data folder, whose disk budget is for records: export to a folder outside it", store.ErrInvalid, r.To)
+		return fmt.Errorf("%w: %s is in the data folder, whose disk budget is for records: export to a folder outside it", fault.ErrInvalid, r.To)
 	}
-	if r.outlet, err = r.tiers.Destination(r.To, filepath.Join(r.dataDir, "export"), r.db.Internals().Compactor.Pacer()); err != nil {
+	if r.outlet, err = r.tiers.Destination(r.To, filepath.Join(r.folder.Dir, "export"), r.pacer); err != nil {
 		return err
 	}
-	if r.register, err = readRegister(r.fs, r.dataDir); err != nil {
+	if r.register, err = readRegister(r.folder.FS, r.folder.Dir); err != nil {
 		return err
 	}
 	r.to = r.register.find(r.To, r.gateway)
 	if err := r.readProgress(time.Now()); err != nil {
 		return err
 	}
-	filter := api.NewQuery(r.progress.Started)
-	if err := api.FilterParams.Decode(r.Filter, filter); err != nil {
-		return fmt.Errorf("%w: %w", store.ErrInvalid, err)
+	if r.filter = (scan.Query{}); r.Filter.Query != nil {
+		if r.filter, err = r.Filter.Query(r.progress.Started); err != nil {
+			return fmt.Errorf("%w: %w", fault.ErrInvalid, err)
+		}
 	}
-	r.filter, r.filter.Limit = filter.Query, 0
+	r.filter.Limit = 0
 	return nil
 }
 
 // catchUp finishes the batch that was interrupted, if any, and then does one of all that came since.
 func (r *run) catchUp() error {
 	if r.progress.Batch != nil {
-		// The destination may have been moved, and delete must name where it is now.
-		if err := r.register.remember(r.dataDir, r.to, &r.progress, ""); err != nil {
+		// The destination may have moved, and a deletion must be able to say where copies of its records are.
+		if err := r.register.remember(r.folder.Dir, r.to, &r.progress, ""); err != nil {
 			return err
 		}
 		if err := r.finishBatch(); err != nil {
 			return err
 		}
 	}
-	if err := r.payOwed(); err != nil {
+	if err := r.exportSkipped(); err != nil {
 		return err
 	}
-	// An open head would take more records under the serial number that was exported.
-	if err := r.db.Internals().Folder.Commits.Seal(r.ctx); err != nil {
+	// Only whole heads are exported, so the active one must be closed first.
+	if err := r.folder.Commits.Seal(r.ctx); err != nil {
 		return err
 	}
 	head := r.sealedHead()
 	if head <= r.progress.Head {
 		// This reads nothing, but says if the catalog itself is incomplete.
-		return r.read(scan.Query{AfterHead: head, Form: scan.Meta, Limit: 1}, func(*store.Record) error { return nil })
+		return r.read(scan.Query{AfterHead: head, Form: scan.Meta, Limit: 1}, func(*record.Record) error { return nil })
 	}
 	if err := r.begin(batch{Head: head}); err != nil {
 		return err
@@ -179,7 +234,7 @@ func (r *run) finishBatch() error {
 
 // sealedHead is the newest head that is in segments. Heads are sealed in order.
 func (e *Exporter) sealedHead() (head uint32) {
-	for seg := range e.db.Internals().Folder.Manifest.Current().All() {
+	for seg := range e.folder.Manifest.Current().All() {
 		head = max(head, seg.Head)
 	}
 	return head
@@ -195,59 +250,47 @@ func (r *run) query(stream string, since, until int64) scan.Query {
 		until = min(until, b.Until)
 	}
 	if q.Object == "" {
-		q = withHeads(q, after, b.Head)
+		q = q.InHeads(after, b.Head)
 	}
-	if q.AfterHead = after; stream != "" {
+	if stream != "" {
 		q.Stream = stream
 	}
 	return q.Within(time.Unix(0, since), time.Unix(0, until))
 }
 
-func withHeads(q scan.Query, after, upTo uint32) scan.Query {
-	between := func(block *columnar.Block, rows []uint32) ([]uint32, error) {
-		heads := block.Vector(columnar.Head)
-		return slices.DeleteFunc(rows, func(row uint32) bool { return heads[row] <= int64(after) || heads[row] > int64(upTo) }), nil
-	}
-	return q.And(func() scan.Filter { return between })
-}
-
 // read runs a query in order of time.
-func (r *run) read(q scan.Query, emit func(*store.Record) error) error {
+func (r *run) read(q scan.Query, emit func(*record.Record) error) error {
 	q.Forward, q.ColdLimit = true, scan.ColdLeft(r.ColdLimit, r.downloaded)
-	return r.settle(r.db.Query(r.ctx, q, emit))
+	return r.addGaps(r.reader.Query(r.ctx, q, emit))
 }
 
 // scan runs a query in no order.
 func (r *run) scan(q scan.Query, visit scan.Visitor) error {
 	q.ColdLimit = scan.ColdLeft(r.ColdLimit, r.downloaded)
-	return r.settle(r.db.Scan(r.ctx, q, func() scan.Visitor { return visit }))
+	return r.addGaps(r.reader.Scan(r.ctx, q, func() scan.Visitor { return visit }))
 }
 
-func (r *run) settle(result scan.Result, err error) error {
+// addGaps notes what a query could not read, and returns errIncomplete unless the export may go on without it.
+func (r *run) addGaps(result scan.Result, err error) error {
 	r.downloaded += result.Stats.Downloaded
 	if result.Stats.ReachedColdLimit && len(result.Incomplete) > 0 { // these are not lost, so they are never skipped
-		r.gaps = append(r.gaps, scan.Gapf(scan.ColdLimited, "the export reached its limit of %s from the cold tier: "+
-			"run it again for more, or raise --cold-limit", units.FormatSize(r.ColdLimit)))
+		r.result.Incomplete = append(r.result.Incomplete, scan.Gapf(scan.ColdLimited, "the export reached its limit of %s from the cold tier: %s", units.FormatSize(r.ColdLimit), remedy.ExportMore))
 		return cmp.Or(err, errIncomplete)
 	}
-	r.gaps = scan.AddGaps(r.gaps, result.Incomplete...)
+	r.result.Incomplete = scan.AddGaps(r.result.Incomplete, result.Incomplete...)
 	if err == nil && len(result.Incomplete) > 0 && !r.SkipUnreadable {
 		return errIncomplete
 	}
 	return err
 }
 
-// describeFilter spells an encoded filter as flags.
-func describeFilter(encoded string) string {
-	values, _ := url.ParseQuery(encoded)
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		for _, value := range values[name] {
-			flags = append(flags, strings.TrimPrefix(fmt.Sprintf("--%s %q", api.FlagName(name), value), "--q "))
-		}
-	}
-	if len(flags) == 0 {
+// describeFilter puts a filter's name into a message. The server's names are URL queries.
+func describeFilter(name string) string {
+	if name == "" {
 		return "no filters"
 	}
-	return strings.Join(flags, " ")
+	if readable, err := url.QueryUnescape(name); err == nil {
+		name = readable
+	}
+	return fmt.Sprintf("the filters %q", name)
 }

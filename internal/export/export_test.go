@@ -1,10 +1,7 @@
 package export
 
 import (
-	"context"
 	"errors"
-	"log/slog"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,16 +11,18 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/api"
-	"edgelog/internal/config"
+	"edgelog/internal/storage/fault"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit/parts"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/vfs"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
 func TestEachRunWritesWhatCameSinceTheLast(t *testing.T) {
-	for _, format := range api.ExportFormats {
-		g, request := newGateway(t, cold.Keys{}), api.Export{Format: format}
+	for _, format := range formats {
+		g, request := newGateway(t, cold.Keys{}), Options{Format: format}
 		g.export(request, 0)
 		g.send("logs", 3000, monday, time.Minute)
 		g.send("meters", 100, monday.AddDate(-1, 0, 0), time.Second)
@@ -32,9 +31,9 @@ func TestEachRunWritesWhatCameSinceTheLast(t *testing.T) {
 		}
 		g.export(request, 0)
 		g.send("logs", 500, monday.Add(time.Second), time.Minute) // late, and merged with those exported
-		_, err := g.db.Compact(t.Context())
+		_, err := g.db.Compactor.Compact(t.Context())
 		must(t, err)
-		g.export(api.Export{}, 500)
+		g.export(Options{}, 500)
 		g.checkEachOnce()
 	}
 }
@@ -45,7 +44,7 @@ func TestAHeavyDayIsCutIntoFilesHoweverItsRecordsBunch(t *testing.T) {
 	g.send("logs", 6000, monday, 10*time.Second)
 	g.send("logs", 9000, monday.Add(time.Hour), time.Microsecond)
 	g.send("logs", 6000, monday.Add(24*time.Hour-1), 0)
-	if result := g.export(api.Export{}, g.sent); result.Files < 6 || result.Files > 30 {
+	if result := g.export(Options{}, g.sent); result.Files < 6 || result.Files > 30 {
 		t.Errorf("%d files", result.Files)
 	}
 	g.checkEachOnce()
@@ -68,8 +67,8 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 		return do()
 	}
 	for steps, err := 0, stopped; err != nil; steps++ {
-		g, request := openGateway(t, store.Options{FS: vfs.FS{Intercept: intercept}}), api.Export{Format: api.ExportFormats[steps%2]}
-		g.fs, g.fileWeight = g.options.FS, 2<<10
+		g, request := openGateway(t, parts.Options{FS: vfs.FS{Intercept: intercept}}), Options{Format: formats[steps%2]}
+		g.fileWeight = 2 << 10
 		g.send("logs", 300, monday, 5*time.Minute)
 		g.send("meters", 20, monday, time.Second)
 		left.Store(int64(steps / 2))
@@ -79,7 +78,7 @@ func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
 		}
 		watched.Store(nil)
 		g.send("logs", 50, monday, time.Minute)
-		_, failure := g.db.Compact(t.Context())
+		_, failure := g.db.Compactor.Compact(t.Context())
 		must(t, failure)
 		g.fileWeight = []int64{1 << 10, 1 << 20, 3 << 10}[steps%3]
 		_, failure = g.try(request)
@@ -97,19 +96,19 @@ func TestColdRecordsAreReadOnceAndNeverPassedOver(t *testing.T) {
 	g.send("logs", 100, monday, time.Hour)
 	g.flush("file://" + tier)
 	away(tier, tier+"-away")
-	if result, err := g.try(api.Export{}); err != nil || !result.Stopped || len(result.Incomplete) != 1 {
+	if result, err := g.try(Options{}); err != nil || !result.Stopped || len(result.Incomplete) != 1 {
 		t.Fatalf("with the tier away: %+v, %v", result, err)
 	}
 	away(tier+"-away", tier)
-	g.export(api.Export{}, 100)
+	g.export(Options{}, 100)
 
 	away(tier, tier+"-away")
 	g.send("logs", 10, monday, time.Hour)
-	g.export(api.Export{}, 10)
+	g.export(Options{}, 10)
 	g.checkEachOnce()
 
 	g.lake = t.TempDir()
-	if result, err := g.try(api.Export{SkipUnreadable: true}); err != nil || result.Stopped || result.Records != 10 || len(result.Incomplete) != 1 {
+	if result, err := g.try(Options{SkipUnreadable: true}); err != nil || result.Stopped || result.Records != 10 || len(result.Incomplete) != 1 {
 		t.Errorf("skipping: %+v, %v", result, err)
 	}
 	away(tier+"-away", tier)
@@ -120,12 +119,12 @@ func TestExportToABucket(t *testing.T) {
 	g, to := newGateway(t, keys), strings.Replace(tier, "/edge", "/lake", 1)
 	g.send("logs", 3000, monday, time.Minute)
 	g.flush(tier)
-	result, err := g.try(api.Export{To: to, ColdLimit: 100, SkipUnreadable: true})
-	if err != nil || !result.Stopped || !strings.Contains(result.Incomplete[0], "--cold-limit") {
+	result, err := g.try(Options{To: to, ColdLimit: 100, SkipUnreadable: true})
+	if err != nil || !result.Stopped || !strings.Contains(result.Incomplete[0].String(), remedy.ExportMore.String()) {
 		t.Fatalf("at the cold limit: %+v, %v", result, err)
 	}
-	g.export(api.Export{To: to}, 3000)
-	g.export(api.Export{To: to}, 0)
+	g.export(Options{To: to}, 3000)
+	g.export(Options{To: to}, 0)
 
 	outlet, err := g.tiers.Destination(to, "", nil)
 	must(t, err)
@@ -140,80 +139,74 @@ func TestExportToABucket(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(g.lake, name), data, 0o600))
 	}
 	g.checkEachOnce()
-	if urls, err := Destinations(g.dataDir); err != nil || !slices.Equal(urls, []string{to}) {
+	if urls, err := Destinations(g.folder.Dir); err != nil || !slices.Equal(urls, []string{to}) {
 		t.Errorf("destinations: %v, %v", urls, err)
 	}
 }
 
 func TestADestinationKeepsItsFormatFilterAndOwner(t *testing.T) {
-	g, errorsOnly := newGateway(t, cold.Keys{}), url.Values{"level": {"error"}}
+	g, errorsOnly := newGateway(t, cold.Keys{}), filterOf("level=error", scan.Query{Level: record.Error})
 	g.send("logs", 100, monday, time.Second)
-	g.export(api.Export{Filter: errorsOnly}, 20)
-	for _, other := range []api.Export{{}, {Filter: errorsOnly, Format: asJSON}} {
-		if _, err := g.try(other); !errors.Is(err, store.ErrInvalid) {
+	g.export(Options{Filter: errorsOnly}, 20)
+	for _, other := range []Options{{}, {Filter: errorsOnly, Format: JSON}} {
+		if _, err := g.try(other); !errors.Is(err, fault.ErrInvalid) {
 			t.Errorf("%+v: %v", other, err)
 		}
 	}
 
 	// A gateway cloned from this one's card has its name and its register, but other records.
 	clone := newGateway(t, cold.Keys{})
-	remembered, err := os.ReadFile(filepath.Join(g.dataDir, registerName))
-	must(t, errors.Join(err, os.WriteFile(filepath.Join(clone.dataDir, registerName), remembered, 0o600)))
+	remembered, err := os.ReadFile(filepath.Join(g.folder.Dir, registerName))
+	must(t, errors.Join(err, os.WriteFile(filepath.Join(clone.folder.Dir, registerName), remembered, 0o600)))
 	g.name, clone.lake = "renamed", g.lake
 	g.send("logs", 100, monday, time.Second)
-	g.export(api.Export{Filter: errorsOnly}, 20)
-	if _, err := clone.try(api.Export{Filter: errorsOnly}); err == nil || !strings.Contains(err.Error(), "another data folder") {
+	g.export(Options{Filter: errorsOnly}, 20)
+	if _, err := clone.try(Options{Filter: errorsOnly}); err == nil || !strings.Contains(err.Error(), "another data folder") {
 		t.Errorf("the clone: %v", err)
 	}
 	clone.name = "plant-8"
 	clone.send("logs", 100, monday, time.Second)
-	clone.export(api.Export{Filter: errorsOnly}, 20)
+	clone.export(Options{Filter: errorsOnly}, 20)
 
 	// Two disks may take turns at one path, and each gets all.
 	g.name = "plant-7"
 	must(t, os.Rename(g.lake, g.lake+"-first"))
-	g.export(api.Export{}, 200)
+	g.export(Options{}, 200)
 	must(t, errors.Join(os.RemoveAll(g.lake), os.Rename(g.lake+"-first", g.lake)))
-	g.export(api.Export{Filter: errorsOnly}, 0)
+	g.export(Options{Filter: errorsOnly}, 0)
 }
 
-func TestAScheduleRunsAndReportsFailure(t *testing.T) {
+func TestAnIdleExportLeavesItsDestinationAlone(t *testing.T) {
+	g, ifNew := newGateway(t, cold.Keys{}), Options{SkipIfIdle: true}
+	g.send("logs", 10, monday, time.Second)
+	g.export(ifNew, 10)
+	must(t, os.RemoveAll(g.lake)) // so a run that looked there would start again
+	g.export(ifNew, 0)
+	g.send("logs", 5, monday, time.Second)
+	g.export(ifNew, 15)
+}
+
+// Release 0.1.0 wrote these two files after it had exported one head.
+func TestProgressOfFormat1GoesOn(t *testing.T) {
 	g := newGateway(t, cold.Keys{})
 	g.send("logs", 10, monday, time.Second)
-	file := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(file, nil, 0o600))
-	s, every := NewSchedule(g.Exporter, slog.New(slog.DiscardHandler)), config.Period{Span: time.Millisecond}
-	s.Set(g.name, []config.Export{{To: "file://" + g.lake, Every: every}, {To: "file://" + file + "/lake", Every: every}})
-	for _, j := range s.jobs {
-		j.due = time.Now()
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	done := make(chan struct{})
-	go func() { s.Run(ctx); close(done) }()
-	waitFor := func(want int) {
-		for deadline := time.Now().Add(time.Minute); len(g.rows()) < want || len(s.Problems()) != 1; time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Errorf("%d of %d records; problems: %q", len(g.rows()), want, s.Problems())
-				return
-			}
-		}
-	}
-	waitFor(10)
+	must(t, g.db.Seal(t.Context()))
 	g.send("logs", 5, monday, time.Second)
-	waitFor(15)
-	stop()
-	<-done
-	g.checkEachOnce()
+	must(t, os.CopyFS(g.lake, os.DirFS("testdata/format1/lake")))
+	must(t, os.CopyFS(g.folder.Dir, os.DirFS("testdata/format1/data")))
+	if result := g.export(Options{}, 5); result.Format != JSON {
+		t.Errorf("the format became %s", result.Format)
+	}
 }
 
 func BenchmarkExport(b *testing.B) {
 	g := newGateway(b, cold.Keys{})
 	g.send("logs", 300_000, monday, 500*time.Millisecond)
-	for _, format := range api.ExportFormats {
-		b.Run(format, func(b *testing.B) {
+	for _, format := range formats {
+		b.Run(string(format), func(b *testing.B) {
 			for b.Loop() {
 				g.lake = b.TempDir()
-				g.export(api.Export{Format: format}, g.sent)
+				g.export(Options{Format: format}, g.sent)
 			}
 			b.ReportMetric(float64(b.N*g.sent)/b.Elapsed().Seconds(), "records/s")
 		})

@@ -17,35 +17,41 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
-	"edgelog/internal/api"
+	"edgelog/internal/query/filters"
 	"edgelog/internal/storage"
-	"edgelog/store"
+	"edgelog/internal/storage/ingest"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit/parts"
 )
 
 var monday = time.Date(2024, 3, 4, 0, 0, 0, 0, time.UTC)
 
-// A gateway is a store, and a folder to export it to.
+var formats = []Format{Parquet, JSON}
+
+// A gateway is a data folder, and another folder to export it to.
 type gateway struct {
 	testing.TB
 	*Exporter
-	options    store.Options
+	db         *parts.DB
 	name, lake string
 	sent       int
 }
 
 func newGateway(t testing.TB, keys cold.Keys) *gateway {
-	return openGateway(t, store.Options{Keys: keys})
+	return openGateway(t, parts.Options{Tiers: cold.Options{Keys: keys}})
 }
 
-func openGateway(t testing.TB, options store.Options) *gateway {
-	dir := t.TempDir()
-	// A file in the cache's place keeps it empty, so that every read of an object is seen.
-	must(t, os.WriteFile(filepath.Join(dir, storage.CacheName), nil, 0o600))
-	options.ShortLived = true
-	db, err := store.Open(dir, options)
+// openGateway gives the tiers no cache, so that every read of an object is seen.
+func openGateway(t testing.TB, options parts.Options) *gateway {
+	options.ReadFilter = filters.Read
+	db, err := parts.Open(t.TempDir(), options)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	return &gateway{TB: t, Exporter: New(db, dir, store.DefaultMemory), options: options, name: "plant-7", lake: t.TempDir()}
+	return &gateway{TB: t, Exporter: New(db.Folder, db.Reader, db.Tiers, db.Compactor.Pacer(), storage.DefaultMemory), db: db, name: "plant-7", lake: t.TempDir()}
+}
+
+func filterOf(name string, q scan.Query) Filter {
+	return Filter{Name: name, Query: func(time.Time) (scan.Query, error) { return q, nil }}
 }
 
 func must(t testing.TB, err error) {
@@ -57,7 +63,7 @@ func must(t testing.TB, err error) {
 
 func (g *gateway) ingest(stream string, lines ...string) {
 	g.Helper()
-	result, err := g.db.Append(g.Context(), strings.NewReader(strings.Join(lines, "\n")), store.AppendOptions{Stream: stream})
+	result, err := g.db.Append(g.Context(), strings.NewReader(strings.Join(lines, "\n")), ingest.AppendOptions{Stream: stream})
 	if must(g, err); result.Accepted != len(lines) || result.Unparsed > 0 {
 		g.Fatalf("of %d lines: %+v", len(lines), result)
 	}
@@ -75,24 +81,19 @@ func (g *gateway) send(stream string, count int, from time.Time, step time.Durat
 	g.ingest(stream, lines...)
 }
 
-func (g *gateway) named() store.Options {
-	g.options.Gateway = g.name
-	return g.options
-}
-
 func (g *gateway) flush(url string) {
 	g.Helper()
-	must(g, g.db.Reconfigure(g.named()))
-	_, err := g.db.Flush(g.Context(), compact.FlushOptions{ColdURL: url, OlderThan: new(time.Duration)})
+	g.db.Compactor.SetOptions(compact.Options{Gateway: g.name, OnDemand: true})
+	_, err := g.db.Compactor.Flush(g.Context(), compact.FlushOptions{ColdURL: url, OlderThan: new(time.Duration)})
 	must(g, err)
 }
 
-func (g *gateway) try(request api.Export) (api.ExportResult, error) {
+func (g *gateway) try(request Options) (Result, error) {
 	request.To = cmp.Or(request.To, "file://"+g.lake)
 	return g.Run(g.Context(), request, g.name)
 }
 
-func (g *gateway) export(request api.Export, want int) api.ExportResult {
+func (g *gateway) export(request Options, want int) Result {
 	g.Helper()
 	result, err := g.try(request)
 	if must(g, err); result.Records != int64(want) || len(result.Incomplete) > 0 {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/api"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/text/remedy"
 )
 
 // An answer names only its first few gaps, so the limit may not be among them.
@@ -31,11 +31,11 @@ func TestColdLimitStopsAnExportThatSkipsManyLosses(t *testing.T) {
 	g.send("logs", 100, monday.AddDate(0, 0, 1), time.Minute)
 	g.flush(bucket)
 
-	result, err := g.try(api.Export{ColdLimit: 100, SkipUnreadable: true})
-	if err != nil || !result.Stopped || !strings.Contains(result.Incomplete[len(result.Incomplete)-1], "--cold-limit") {
+	result, err := g.try(Options{ColdLimit: 100, SkipUnreadable: true})
+	if err != nil || !result.Stopped || !strings.Contains(result.Incomplete[len(result.Incomplete)-1].String(), remedy.ExportMore.String()) {
 		t.Errorf("at the cold limit: %+v, %v", result, err)
 	}
-	if result, err = g.try(api.Export{SkipUnreadable: true}); err != nil || result.Records != 100 {
+	if result, err = g.try(Options{SkipUnreadable: true}); err != nil || result.Records != 100 {
 		t.Errorf("with no limit: %d records, %v; want the 100 in the bucket", result.Records, err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
-	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // writeLines writes records as 'query -o json' spells them. It goes block by block, since putting
@@ -13,7 +13,7 @@ import (
 func (r *run) writeLines(w io.Writer, q scan.Query) (int64, error) {
 	var line []byte
 	return r.writeBlocks(q, func(block *columnar.Block, rows []uint32) error {
-		var out store.Record
+		var out record.Record
 		gateway := block.Gateway()
 		for _, row := range rows {
 			out, line = block.Record(row, line)

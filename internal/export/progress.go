@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/store"
+	"edgelog/internal/storage/fault"
 )
 
 // progress is how far one gateway's export has come. It is written after each file, whose name follows
 // from it. So at most one file is not counted yet, and the next run writes over that one.
 type progress struct {
-	Format  string    `json:"format"`
+	Format  Format    `json:"format"`
 	Filter  string    `json:"filter,omitempty"`
 	Started time.Time `json:"started"` // what "7d" in the filter counts back from, in every run
 
@@ -30,9 +30,12 @@ type progress struct {
 	Batch    *batch `json:"batch,omitempty"` // if it is unfinished
 
 	Empty bool      `json:"empty,omitempty"` // no file has been counted yet
-	Began time.Time `json:"began,omitzero"`  // after every record of the batches so far had arrived
-	Owed  int64     `json:"owed,omitempty"`  // from this time on, the records of the heads up to Head are not exported after all
-	Heirs []string  `json:"heirs,omitempty"` // the restores that have gone on with it
+	Began time.Time `json:"began,omitzero"`  // a time by which every record of the batches so far had arrived
+
+	// SkippedFrom, if not 0, says that the heads up to Head also have records, stamped from then on, which are not exported yet.
+	SkippedFrom int64 `json:"owed,omitempty"`
+	// ContinuedBy has the ids of the restores that have continued this export.
+	ContinuedBy []string `json:"heirs,omitempty"`
 
 	// Objects is not nil if the records come straight from a bucket. It has the segment of each that is exported.
 	Objects     map[string]string `json:"objects,omitzero"`
@@ -48,7 +51,8 @@ type batch struct {
 	Stream string `json:"stream,omitempty"`
 	Since  int64  `json:"since,omitempty"`
 
-	// After a restore, these part the old gateway's records from the folder's own. With From, it has all heads up to Head.
+	// After a restore, the old gateway's records and the folder's own share heads, and these times tell them
+	// apart. A batch with From covers every head up to Head.
 	From  int64 `json:"from,omitempty"`
 	Until int64 `json:"until,omitempty"`
 }
@@ -59,8 +63,8 @@ func (r *run) progressName() string {
 
 // readProgress refuses to go on where that could skip records or write them twice.
 func (r *run) readProgress(now time.Time) error {
-	r.progress = progress{Format: cmp.Or(r.Format, asParquet), Filter: r.Filter.Encode(), Started: now, Empty: true}
-	direct := r.db.Internals().Reader.Fleet().Objects() != nil
+	r.progress = progress{Format: cmp.Or(r.Format, Parquet), Filter: r.Filter.Name, Started: now, Empty: true}
+	direct := r.readsBucket()
 	if direct {
 		r.progress.Objects = map[string]string{}
 	}
@@ -73,16 +77,16 @@ func (r *run) readProgress(now time.Time) error {
 	case direct != (found.Objects != nil):
 		return fmt.Errorf("%s would get the records of the gateway %q twice, from its data folder and from its bucket: "+
 			"export to a new folder or prefix", r.To, r.to.Gateway)
-	case r.register.Legacy != nil && slices.Contains(r.register.Legacy.Outdated, found.Token):
-		return fmt.Errorf("the export to %s began before the latest restore of %q brought records here, so it would skip some of those: %s", r.To, r.register.Legacy.Gateway, anew)
+	case r.register.Restored != nil && slices.Contains(r.register.Restored.Outdated, found.Token):
+		return fmt.Errorf("the export to %s began before the latest restore of %q brought records here, so it would skip some of those: %s", r.To, r.register.Restored.Gateway, startAgain)
 	case found.Format != cmp.Or(r.Format, found.Format):
-		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", store.ErrInvalid, r.To, found.Format)
+		return fmt.Errorf("%w: %s holds an export as %s: keep to that, or export to a new folder or prefix", fault.ErrInvalid, r.To, found.Format)
 	case found.Filter != r.progress.Filter:
 		return fmt.Errorf("%w: %s holds an export with %s, and other filters would skip or double records: keep to those, "+
-			"or export to a new folder or prefix", store.ErrInvalid, r.To, describeFilter(found.Filter))
+			"or export to a new folder or prefix", fault.ErrInvalid, r.To, describeFilter(found.Filter))
 	}
 	if !r.owns(&found) {
-		err = r.inherit(&found)
+		err = r.continueRestored(&found)
 	}
 	r.progress = found
 	return err
@@ -94,20 +98,20 @@ func (r *run) mayReplace(p *progress) bool {
 }
 
 func (r *run) owns(p *progress) bool {
-	return r.db.Internals().Reader.Fleet().Objects() != nil || slices.Contains(r.register.Tokens, p.Token)
+	return r.readsBucket() || slices.Contains(r.register.Tokens, p.Token)
 }
 
 // findProgress also settles the name that the export goes by: the one it started under, that of a
 // restored gateway whose records would otherwise be written again, or the present one.
 func (r *run) findProgress() (found progress, exists bool, err error) {
 	names := []string{r.to.Gateway, r.gateway}
-	if old := r.register.Legacy; old != nil {
+	if old := r.register.Restored; old != nil {
 		names = []string{r.to.Gateway, old.Gateway, r.gateway}
 	}
 	for _, name := range slices.Compact(names) {
 		r.to.Gateway, found = name, progress{}
 		exists, err = readJSON(r.ctx, r.outlet, r.progressName(), &found)
-		isRestored := r.register.Legacy != nil && name == r.register.Legacy.Gateway && !slices.Contains(found.Heirs, r.register.Legacy.ID)
+		isRestored := r.register.Restored != nil && name == r.register.Restored.Gateway && !slices.Contains(found.ContinuedBy, r.register.Restored.ID)
 		if err != nil || exists && (r.owns(&found) || isRestored) {
 			break
 		}
@@ -122,7 +126,7 @@ func (r *run) begin(b batch) error {
 	if now := time.Now(); now.After(p.Began) {
 		p.Began = now
 	}
-	if err := r.register.remember(r.dataDir, r.to, p, outdated); err != nil {
+	if err := r.register.remember(r.folder.Dir, r.to, p, outdated); err != nil {
 		return err
 	}
 	return r.saveProgress()

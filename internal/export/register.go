@@ -23,9 +23,10 @@ type register struct {
 	fs vfs.FS
 
 	Destinations []destination `json:"destinations"`
-	// Tokens name the latest batches. Progress with any other was made from other data, even under the same gateway's name.
-	Tokens []string `json:"tokens"`
-	Legacy *legacy  `json:"legacy,omitempty"`
+	// Tokens are the random names of the latest batches. Progress that has another token was written from
+	// another folder, even if that had the same gateway's name.
+	Tokens   []string  `json:"tokens"`
+	Restored *restored `json:"legacy,omitempty"`
 }
 
 type destination struct {

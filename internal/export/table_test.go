@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"edgelog/cold"
-	"edgelog/internal/api"
+	"edgelog/internal/storage/scan"
 )
 
 func (g *gateway) bySeq() map[int64]row {
@@ -65,7 +65,7 @@ func TestEveryValueHasAPlace(t *testing.T) {
 		lines = append(lines, fmt.Sprintf(`{"seq":%d,%s}`, i+1, c.members))
 	}
 	g.ingest("logs", lines...)
-	g.export(api.Export{}, len(lines))
+	g.export(Options{}, len(lines))
 	rows := g.bySeq()
 	for i, c := range cases {
 		if got := rows[int64(i+1)]; !maps.Equal(got, c.want) {
@@ -80,7 +80,7 @@ func TestEveryValueHasAPlace(t *testing.T) {
 	other := newGateway(t, cold.Keys{})
 	other.name, other.lake = "plant-8", g.lake
 	other.ingest("logs", `{"seq":100,"ts":"2024-03-04T00:00:00Z","temp":"hot","id":0.5,"note":1}`)
-	other.export(api.Export{}, 1)
+	other.export(Options{}, 1)
 	if got, want := g.bySeq()[100], (row{"temp_text": "hot", "id_number": 0.5, "note_number": 1.0}); !maps.Equal(got, want) {
 		t.Errorf("from another gateway: %v; want %v", got, want)
 	}
@@ -93,12 +93,12 @@ func TestKeysThatNeverRepeatLeaveRoomForRealFields(t *testing.T) {
 		lines = append(lines, fmt.Sprintf(`{"seq":%d,"temp":1,"k%d":%d}`, i, i, i))
 	}
 	g.ingest("logs", lines...)
-	g.export(api.Export{}, len(lines))
+	g.export(Options{}, len(lines))
 	for i := range lines[:rareRecords] {
 		lines[i] = fmt.Sprintf(`{"seq":%d,"later":2}`, len(lines)+i)
 	}
 	g.ingest("logs", lines[:rareRecords]...)
-	g.export(api.Export{}, rareRecords)
+	g.export(Options{}, rareRecords)
 	for seq, r := range g.bySeq() {
 		own := fmt.Sprint("k", seq)
 		if seq >= int64(len(lines)) && r["later"] != 2.0 ||
@@ -128,7 +128,7 @@ func TestRandomRecordsComeBack(t *testing.T) {
 		lines = append(lines, string(line))
 	}
 	g.ingest("logs", lines...)
-	g.export(api.Export{Filter: map[string][]string{"field": {"keep=true"}}}, len(want))
+	g.export(Options{Filter: filterOf("kept", scan.Query{Fields: []scan.Field{{Path: "keep", Value: "true"}}})}, len(want))
 	for seq, r := range g.bySeq() {
 		got := map[string]any{}
 		whole, isWhole := r["fields"].(string)

@@ -25,7 +25,7 @@ var rules = []rule{
 	{
 		why:      "code above the storage layer reads blocks through internal/storage/columnar",
 		packages: codec,
-		// Parsing writes blocks, and the usage report is about their sizes.
+		// Parsing writes blocks, and the usage report prices segments by their largest size.
 		only: []string{"internal/storage/...", "internal/parse/...", "compact/...", "cold", "store", "internal/repair", "internal/report/usage", "internal/testkit/parts"},
 	},
 	{
@@ -41,7 +41,12 @@ var rules = []rule{
 	{
 		why:      "the store connects these, so they cannot import it",
 		packages: []string{"store"},
-		never:    []string{"compact/...", "cold", "internal/repair", "internal/sql/...", "internal/logql", "internal/query/predicate", "internal/query/filters"},
+		never:    []string{"compact/...", "cold", "internal/repair", "internal/sql/...", "internal/logql", "internal/query/predicate", "internal/query/filters", "internal/export", "internal/restore"},
+	},
+	{
+		why:      "the server uses only what an embedder gets",
+		packages: []string{"compact/...", "internal/repair", "internal/restore", "internal/storage/manifest", "internal/storage/commit", "internal/storage/subscription"},
+		never:    []string{"internal/server/...", "internal/web/...", "internal/report/..."},
 	},
 	{
 		why:      "the database and its queries work without the HTTP API and the configuration file",

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"edgelog/internal/logql"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -53,7 +54,7 @@ func seeded(t testing.TB, seed uint64, count int) (*store.Store, []sent) {
 		if _, err := db.Append(t.Context(), strings.NewReader(body.String()), store.AppendOptions{Stream: stream}); err != nil {
 			t.Fatal(err)
 		}
-		if batch == 3 && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
+		if batch == 3 && storetest.Seal(t, db) != nil {
 			t.Fatal("cannot seal")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/fault"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
 )
 
@@ -98,7 +99,7 @@ func (p *parser) operand() Metric {
 	case p.accept("sum", "count", "min", "max", "avg"):
 		return p.aggregation(name)
 	case p.token.kind == word:
-		p.fail("%.40s is not supported: there are count_over_time, rate, sum, count, min, max and avg, and 'edgelog sql' does more", name)
+		p.fail("%.40s is not supported: there are count_over_time, rate, sum, count, min, max and avg, and %s", name, remedy.SQLDoesMore)
 	}
 	p.expected(`a selector such as {device="pump-7"}, or a function of one`)
 	return nil

@@ -3,6 +3,8 @@ package parse
 import (
 	"strings"
 	"testing"
+
+	"edgelog/internal/text/remedy"
 )
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
@@ -74,7 +76,7 @@ func TestAmbiguousDates(t *testing.T) {
 		`{"ts":"01-02-2026 10:00"}`:                      true,
 		"01.02.2026 10:00 dots put the day first":        false,
 	} {
-		if err := CheckDates([]byte(text), Options{}, false, now); (err != nil) != isAmbiguous || isAmbiguous && !strings.Contains(err.Error(), "--time-format") {
+		if err := CheckDates([]byte(text), Options{}, false, now); (err != nil) != isAmbiguous || isAmbiguous && !strings.Contains(err.Error(), remedy.NameTimeFormat.String()) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/testkit"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -68,7 +69,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 		testkit.Check(t, err)
 		most = max(most, mapped(t, dir))
 	}
-	testkit.Check(t, errors.Join(db.Internals().Folder.Commits.Seal(t.Context()), db.Close()))
+	testkit.Check(t, errors.Join(storetest.Seal(t, db), db.Close()))
 	db, err = store.Open(dir, options)
 	testkit.Check(t, err)
 
@@ -90,7 +91,7 @@ func TestLargeStoreAfter2038(t *testing.T) {
 		picked = append(picked, *r)
 		return nil
 	})
-	status, statusErr := db.Status(t.Context())
+	status, statusErr := db.Status(t.Context(), store.StatusOptions{})
 	testkit.Check(t, errors.Join(err, statusErr))
 	t.Logf("%d-bit: %d records, %d bytes in %d segments, at most %d bytes mapped", strconv.IntSize, next, status.HotBytes, status.HotSegments, most)
 	if next != records || len(result.Incomplete) > 0 || len(picked) != 1 || status.HotBytes < want || most == 0 || most > maxMapped {

@@ -6,6 +6,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/server/reply"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -14,12 +15,12 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
-	stored, err := s.store.Status(r.Context())
+	stored, err := s.store.Status(r.Context(), store.StatusOptions{})
 	if err != nil {
 		return err
 	}
 	cfg := s.config.Load()
-	stored.Problems = s.problems(stored.Problems)
+	stored.Problems, stored.Advice = s.problems(stored.Problems), remedy.AllForCommands(stored.Advice)
 	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
 		Status: stored, WhenFull: cfg.WhenFull.String(), Retention: map[string]string{},
@@ -37,7 +38,7 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
-	result, err := s.store.Compact(r.Context())
+	result, err := s.store.Compact(r.Context(), store.CompactOptions{})
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	result.Problems = append([]string{}, result.Problems...) // [] and not null
+	result.Problems, result.Lost = remedy.AllForCommands(result.Problems), remedy.AllForCommands(result.Lost)
 	return reply.JSON(w, result)
 }
 
@@ -92,8 +93,9 @@ func (s *Server) streams(w http.ResponseWriter, r *http.Request) error {
 // addSources puts each source into a status, and what is wrong with it among the problems.
 func (s *Server) addSources(status *api.Status) {
 	status.Sources = s.sources.Status()
-	for _, source := range status.Sources {
-		for _, problem := range source.Problems {
+	for i, source := range status.Sources {
+		status.Sources[i].Problems = remedy.AllForCommands(source.Problems)
+		for _, problem := range status.Sources[i].Problems {
 			status.Problems = append(status.Problems, source.Kind+" source "+source.Name+": "+problem)
 		}
 	}

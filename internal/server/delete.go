@@ -39,7 +39,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		}
 		inHeader := s.typoNotesOf(r)
 		result.Notes = slices.DeleteFunc(s.conditionNotes(r.Context(), q), func(note string) bool { return slices.Contains(inHeader, note) })
-		if s.store.Totals().Deleting {
+		if status, _ := s.store.Status(r.Context(), store.StatusOptions{Quick: true}); status.Deleting {
 			result.Pending = "an earlier deletion is not finished"
 		}
 		return reply.JSON(w, result)
@@ -51,7 +51,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	}
 	result.Records, result.Omissions = deleted.Records, api.Omitting(deleted.Incomplete)
 	if deleted.Pending != nil {
-		result.Pending, result.InBucket = deleted.Pending.Error(), deleted.InBucket
+		result.Pending, result.InBucket = reply.Explain(deleted.Pending), deleted.InBucket
 	}
 	return reply.JSON(w, result)
 }

@@ -20,14 +20,14 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	s.store.Internals().Compactor.BeforeQuery(r.Context())
 	var results api.ExportResults
 	for _, request := range requests {
-		result, err := s.exporter.Run(r.Context(), request, cfg.Gateway)
+		result, err := s.store.Export(r.Context(), request.Options())
 		if err != nil {
 			return err
 		}
-		results.Exports = append(results.Exports, result)
+		results.Exports = append(results.Exports, api.ExportResult{To: request.To, Format: string(result.Format), Records: result.Records,
+			Files: result.Files, Bytes: result.Bytes, Omissions: api.Omitting(result.Incomplete), Stopped: result.Stopped})
 	}
 	return reply.JSON(w, results)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"edgelog/internal/testkit/storetest"
 )
 
 // Each line starts with its name, or has it as its message.
@@ -25,7 +27,7 @@ func eachTierWithLabels(t *testing.T, test func(g gateway)) {
 	g.ship(cargo{"loki", lokiPush, asJSON, labelledPush})
 	g.ingest(`{"ts":1740787207,"device":"gw","level":"warn","msg":"G","env":"prod"}`) // a field, and no label
 	test(g)
-	if err := g.api.store.Internals().Folder.Commits.Seal(t.Context()); err != nil {
+	if err := storetest.Seal(t, g.api.store); err != nil {
 		t.Fatal(err)
 	}
 	test(g)

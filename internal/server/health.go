@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"edgelog/internal/server/reply"
+	"edgelog/internal/text/remedy"
 )
 
 // health says only that the process answers.
@@ -30,7 +31,7 @@ func (s *Server) RejectReload(cause error) {
 
 // problems joins those of the store with the others that status and the metrics both count.
 func (s *Server) problems(stored []string) []string {
-	problems := append([]string{}, slices.Concat(stored, s.exports.Problems())...) // [] and not null
+	problems := remedy.AllForCommands(slices.Concat(stored, s.exports.Problems()))
 	if rejected := s.rejectedReload.Load(); rejected != nil {
 		problems = append(problems, *rejected)
 	}

@@ -84,5 +84,5 @@ func failAsInflux(w http.ResponseWriter, _ *http.Request, err error) {
 		http.StatusRequestEntityTooLarge: "request too large", http.StatusServiceUnavailable: "unavailable"}
 	reply.MarkJSON(w)
 	reply.WriteStatus(w, err)
-	_ = reply.JSON(w, map[string]string{"error": err.Error(), "code": cmp.Or(codes[reply.StatusOf(err)], "invalid"), "message": err.Error()})
+	_ = reply.JSON(w, map[string]string{"error": reply.Explain(err), "code": cmp.Or(codes[reply.StatusOf(err)], "invalid"), "message": reply.Explain(err)})
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -92,7 +93,7 @@ func (s *Server) exposeSources(e *exposition) {
 }
 
 func (s *Server) exposeStore(e *exposition) {
-	stored := s.store.Totals()
+	stored, _ := s.store.Status(context.Background(), store.StatusOptions{Quick: true}) // a quick one cannot fail
 	e.gauge("records", "Records in all tiers.", stored.Records)
 	e.gauge("head_records", "Records that are not sealed yet.", stored.HeadRecords)
 	e.gauge("stored_bytes", "Bytes of records.", stored.HotBytes, "tier", "hot")

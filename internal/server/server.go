@@ -17,10 +17,9 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
-	"edgelog/internal/export"
+	"edgelog/internal/export/schedule"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
-	"edgelog/internal/storage/reader"
 	"edgelog/internal/wake"
 	"edgelog/store"
 )
@@ -28,8 +27,7 @@ import (
 // A Server is an open data folder, and the http.Handler of its API.
 type Server struct {
 	store    *store.Store
-	exporter *export.Exporter
-	exports  *export.Schedule
+	exports  *schedule.Schedule
 	sources  *source.Set
 	config   atomic.Pointer[config.Config]
 	log      *slog.Logger
@@ -52,8 +50,8 @@ type Server struct {
 
 // Options say how a Server differs from the usual one.
 type Options struct {
-	Serving bool            // it runs sources and exports, and uploads by itself
-	Fleet   []reader.Listed // if not nil, it answers from these objects, and its folder should be empty
+	Serving bool                 // it runs sources and exports, and uploads by itself
+	Fleet   []store.ListedObject // if not nil, it answers from these objects, and its folder should be empty
 }
 
 // Open takes the data folder, or fails with store.ErrLocked.
@@ -71,9 +69,8 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	}
 
 	s := &Server{store: db, access: access, log: log, serving: options.Serving, isFleet: options.Fleet != nil, opened: time.Now(), reloaded: wake.NewSignal()}
-	s.exporter = export.New(db, cfg.Data, cfg.Memory.Bytes)
-	s.exports = export.NewSchedule(s.exporter, log)
-	s.exports.Set(cfg.Gateway, cfg.Exports)
+	s.exports = schedule.New(db, log)
+	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
 	s.summaries, s.renderings = port.NewSlots(maxSummaries), port.NewSlots(maxRenderings)
 	s.sources = source.New(db, log)
@@ -98,7 +95,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	options.Keys, options.Tiers = s.access.Keys, s.access.Access
 	_ = s.store.Reconfigure(options) // Load has checked them
 	s.sources.Apply(cfg)
-	s.exports.Set(cfg.Gateway, cfg.Exports)
+	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
 	s.rejectedReload.Store(nil)
 	s.reloaded.Notify()

@@ -195,5 +195,5 @@ func failAsOTLP(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	reply.CutOffIfStalled(w)
 	reply.WriteStatus(w, err)
-	_, _ = w.Write(wire.OTLPFailure(reply.StatusOf(err), err.Error(), isProtobuf))
+	_, _ = w.Write(wire.OTLPFailure(reply.StatusOf(err), reply.Explain(err), isProtobuf))
 }

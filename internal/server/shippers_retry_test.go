@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit/storetest"
 )
 
 func (g gateway) restart() gateway {
@@ -34,7 +35,7 @@ func TestRetriedShipmentsAreStoredOnce(t *testing.T) {
 			g = g.restart()
 			g.ship(c)
 			g.holds(int64(count), c.name+" after a restart")
-			if err := g.api.store.Internals().Folder.Commits.Seal(t.Context()); err != nil {
+			if err := storetest.Seal(t, g.api.store); err != nil {
 				t.Fatal(err)
 			}
 			g = g.restart()

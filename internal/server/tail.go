@@ -32,9 +32,9 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 	case !f.started:
 		return err
 	case f.inFrames:
-		_ = api.WriteFrame(w, api.Frame{Error: err.Error()}, nil)
+		_ = api.WriteFrame(w, api.Frame{Error: reply.Explain(err)}, nil)
 	default:
-		_, _ = fmt.Fprintf(w, "event: failure\ndata: {\"error\":%s}\n\n", record.AppendQuoted(nil, err.Error()))
+		_, _ = fmt.Fprintf(w, "event: failure\ndata: {\"error\":%s}\n\n", record.AppendQuoted(nil, reply.Explain(err)))
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func (s *Server) usage(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.UsageParams, &options.UsageRequest); err != nil {
 		return err
 	}
-	report, err := usage.Report(r.Context(), s.usageSource(), options)
+	report, err := usage.Report(r.Context(), s.store, options)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.PlanParams, &request); err != nil {
 		return err
 	}
-	sample, err := usage.Measure(r.Context(), s.usageSource(), request.Stream, time.Now())
+	sample, err := usage.Measure(r.Context(), s.store, request.Stream, time.Now())
 	if err != nil {
 		return err
 	}
@@ -39,8 +39,4 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return reply.JSON(w, plan)
-}
-
-func (s *Server) usageSource() usage.Source {
-	return usage.Source{Folder: s.store.Internals().Folder, Reader: s.store.Internals().Reader}
 }

@@ -28,7 +28,8 @@ func (s *Server) warm(w http.ResponseWriter, r *http.Request) error {
 		return reply.Refuse(http.StatusBadRequest, "warm cannot skip the cold tier: give --cold-limit a size")
 	}
 	q.ColdLimit = min(cmp.Or(q.ColdLimit, warmBytes), warmBytes)
-	result, err := s.store.Warm(r.Context(), q.Query)
+	q.OnlyCache = true
+	result, err := s.store.Query(r.Context(), q.Query, nil)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,8 @@ func (s *Server) keepWarm(ctx context.Context) {
 		for _, rule := range rules {
 			q := rule.Query(time.Now())
 			q.ColdLimit = cold.DefaultCacheBytes / 2 / int64(len(rules))
-			result, _ := s.store.Warm(ctx, q) // it fails only when stopping, and the next pass fetches what this one lacks
+			q.OnlyCache = true
+			result, _ := s.store.Query(ctx, q, nil) // it fails only when stopping, and the next pass fetches what this one lacks
 			downloaded += result.Stats.Downloaded
 		}
 		if pause = min(2*pause, warmAtLeastEvery); downloaded == 0 {

@@ -151,7 +151,7 @@ func (g *gateway) reportsLoss(text string) {
 func (g *gateway) records(n int) (all []store.Record) {
 	g.Helper()
 	testkit.Eventually(g, fmt.Sprint(n, " records"), func() bool {
-		status, err := g.db.Status(g.Context())
+		status, err := g.db.Status(g.Context(), store.StatusOptions{})
 		g.must(err)
 		return status.Records >= int64(n)
 	})

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segcache"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 )
 
 // A Snapshot is the folder's records at one moment, each either in a head or in a segment.
@@ -72,8 +72,8 @@ func (f *Folder) Streams() []string {
 }
 
 // ErrHomesLost explains a version whose HomesLost holds.
-var ErrHomesLost = errors.New("the catalog and the list of cold tiers were both lost, so any cold records are left out: " +
-	"name the tier with 'edgelog flush --cold URL', or if there was none, run 'edgelog check --repair'")
+var ErrHomesLost = fmt.Errorf("the catalog and the list of cold tiers were both lost, so any cold records are left out: "+
+	"%s, or if there was none, %s", remedy.NameLostTier, remedy.Repair)
 
 // Losses lists the records that were lost to damage, until a repair accepts that.
 func (f *Folder) Losses() (gaps []scan.Gap) {

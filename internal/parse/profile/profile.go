@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"edgelog/internal/text/remedy"
 )
 
 // None is the name that turns off all profiles, and the reading of wrapped records.
@@ -176,7 +178,7 @@ func (s *Set) Find(name string) (*Profile, error) {
 	if at := slices.IndexFunc(s.All, func(p *Profile) bool { return p.Name == name }); at >= 0 {
 		return s.All[at], nil
 	}
-	return nil, fmt.Errorf("there is no profile %q: 'edgelog profiles' lists them", name)
+	return nil, fmt.Errorf("there is no profile %q: %s", name, remedy.ListProfiles)
 }
 
 // Triggered has a bit for each of All that is worth trying on a record with this path: the first key of one of its sets.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/pattern"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
 )
 
@@ -244,8 +245,8 @@ func (c *Clock) inLocation(wall int64, zone *time.Location) int64 {
 // Ambiguity tells the user how to settle the last stamp that had several meanings.
 func (c *Clock) Ambiguity() string {
 	if c.ambiguousZone != "" {
-		return fmt.Sprintf("the zone %.40q has no single known meaning: say which is meant with --timezone, such as Asia/Shanghai or America/Chicago for CST",
-			c.ambiguousZone)
+		return fmt.Sprintf("the zone %.40q has no single known meaning: %s, such as Asia/Shanghai or America/Chicago for CST",
+			c.ambiguousZone, remedy.NameZone)
 	}
 	return c.ambiguousDate.explainOrders(c.ambiguous)
 }

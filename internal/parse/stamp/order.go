@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/parse/lex"
+	"edgelog/internal/text/remedy"
 )
 
 // An Order says how to read 01/02/03. Several are joined with | while more than one is possible.
@@ -132,5 +133,5 @@ func (d *date) explainOrders(stamp []byte) string {
 			readings = append(readings, fmt.Sprintf("'%s' for %s", strings.Join(format, separator), d.in(order).midnight().Format("2 January 2006")))
 		}
 	}
-	return fmt.Sprintf("the date %q has more than one reading: say which with --time-format, such as %s", stamp, strings.Join(readings, " or "))
+	return fmt.Sprintf("the date %q has more than one reading: %s, such as %s", stamp, remedy.NameTimeFormat, strings.Join(readings, " or "))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/testkit"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -17,7 +18,7 @@ func kindsOf(t *testing.T, newFrom int, members ...string) (names []string) {
 		return fmt.Sprintf(`{"ts":%d,"device":"a",%s}`+"\n", epoch.Unix()+int64(i), members[i])
 	})
 	for _, isSealed := range []bool{false, true} {
-		if isSealed && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
+		if isSealed && storetest.Seal(t, db) != nil {
 			t.Fatal("cannot seal")
 		}
 		var got []string

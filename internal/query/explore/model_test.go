@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgelog/internal/testkit"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -39,7 +40,7 @@ func seeded(t *testing.T) *store.Store {
 		add(t, db, []string{"logs", "other"}[batch%2], 60, func(int) string {
 			return line(r.IntN(100), []string{"a", "ab", "a*"}[r.IntN(3)], []string{"panic", "tick", "tick", "tock", "sent 1", "sent 2"}[r.IntN(6)])
 		})
-		if batch < 3 && db.Internals().Folder.Commits.Seal(t.Context()) != nil {
+		if batch < 3 && storetest.Seal(t, db) != nil {
 			t.Fatal("cannot seal")
 		}
 	}

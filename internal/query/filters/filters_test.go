@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/query/filters"
 	"edgelog/internal/query/predicate"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -52,7 +53,7 @@ func fillStore(t *testing.T, r *rand.Rand) (*store.Store, []sample) {
 			all = append(all, s)
 		}
 		if _, err = db.Append(t.Context(), strings.NewReader(lines.String()), store.AppendOptions{Stream: stream}); err == nil && batch == 1 {
-			err = db.Internals().Folder.Commits.Seal(t.Context())
+			err = storetest.Seal(t, db)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"edgelog/internal/query/predicate"
+	"edgelog/internal/text/remedy"
 	"edgelog/store/record"
 )
 
@@ -40,7 +41,7 @@ func (f *Flags) AddField(pair string) error {
 	path, value, ok := strings.Cut(pair, "=")
 	// temp>=30 would name a key that no record has, and quietly match nothing.
 	if !ok || path == "" || strings.ContainsAny(path[len(path)-1:], "!<>~ ") {
-		return fmt.Errorf("%q is not KEY=VALUE: write it like net.ip=10.0.1.15, or compare with --where 'temp >= 30'", pair)
+		return fmt.Errorf("%q is not KEY=VALUE: write it like net.ip=10.0.1.15, or %s 'temp >= 30'", pair, remedy.CompareInSQL)
 	}
 	f.Fields = append(f.Fields, predicate.Field{Path: predicate.String(path), Equals: predicate.String(value)})
 	return nil

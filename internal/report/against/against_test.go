@@ -10,6 +10,7 @@ import (
 
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/testkit"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -41,7 +42,7 @@ func TestItNamesTheLinesThatAModelDoes(t *testing.T) {
 		options.Device, other.Device = "pump", "another"
 		_, err = db.Append(t.Context(), strings.NewReader(sent.String()), options)
 		testkit.Check(t, err)
-		testkit.Check(t, db.Internals().Folder.Commits.Seal(t.Context()))
+		testkit.Check(t, storetest.Seal(t, db))
 		_, err = db.Append(t.Context(), strings.NewReader(file.String()), other)
 		testkit.Check(t, err)
 

@@ -6,8 +6,8 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/segment"
+	"edgelog/store"
 )
 
 const (
@@ -56,8 +56,8 @@ func uploads(bytes, days float64) float64 {
 func isBucket(tier string) bool { return !strings.HasPrefix(tier, "file:") }
 
 // trafficOf sums up a month: all of it, and the part that is billed because it did not go to a folder.
-func trafficOf(counts []manifest.Traffic, now time.Time) (all, billed api.Traffic) {
-	add := func(sum *api.Traffic, t manifest.Traffic) {
+func trafficOf(counts []store.Traffic, now time.Time) (all, billed api.Traffic) {
+	add := func(sum *api.Traffic, t store.Traffic) {
 		sum.UploadedBytes, sum.DownloadedBytes = sum.UploadedBytes+t.Uploaded, sum.DownloadedBytes+t.Downloaded
 		sum.WriteRequests, sum.ReadRequests = sum.WriteRequests+t.Puts+t.Lists+t.Deletes, sum.ReadRequests+t.Gets
 	}
@@ -74,7 +74,7 @@ func trafficOf(counts []manifest.Traffic, now time.Time) (all, billed api.Traffi
 
 // forecast takes what is stored now for the month's mean. Where uploads happen, they go on at the rate
 // that records arrive. Downloads follow no rate: they are somebody's queries.
-func (c *census) forecast(options Options, used api.Traffic) api.Cost {
+func (c *totals) forecast(options Options, used api.Traffic) api.Cost {
 	now := options.Now.UTC()
 	if options.Stream != "" { // the budget and the traffic so far are of all streams together
 		options.Prices.Budget, used = 0, api.Traffic{}

@@ -3,17 +3,15 @@ package usage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/manifest"
-	"edgelog/internal/storage/segment"
 	"edgelog/internal/text/units"
+	"edgelog/store"
 )
 
 const (
@@ -34,22 +32,30 @@ const (
 )
 
 // Measure takes the sealed records of a stream, or of all, as a sample. If there are none yet, it seals the head.
-func Measure(ctx context.Context, db Source, stream string, now time.Time) (api.Sample, error) {
-	if streams := db.Folder.Manifest.Current().Streams(); len(streams) == 0 || stream != "" && !slices.Contains(streams, stream) {
-		if err := db.Folder.Commits.Seal(ctx); err != nil {
-			return api.Sample{}, err
-		}
+func Measure(ctx context.Context, db *store.Store, stream string, now time.Time) (api.Sample, error) {
+	sample, err := measureSealed(ctx, db, stream, now)
+	if !errors.Is(err, errNoRecords) {
+		return sample, err
 	}
-	var sealed segment.Amount
+	if _, err := db.Compact(ctx, store.CompactOptions{OnlySeal: true}); err != nil {
+		return api.Sample{}, err
+	}
+	return measureSealed(ctx, db, stream, now)
+}
+
+var errNoRecords = fmt.Errorf("%w: there are no records to measure: give a sample file", store.ErrInvalid)
+
+func measureSealed(ctx context.Context, db *store.Store, stream string, now time.Time) (api.Sample, error) {
+	var sealed store.Amount
 	var local, slack int64
 	rate := rateMeter{now: now.UnixNano(), days: map[int64]dayOfRecords{}}
-	err := db.Reader.Holdings(ctx, stream, func(seg *manifest.Segment) {
-		parts := seg.Makeup.Breakdown()
+	err := db.Segments(ctx, stream, func(seg *store.Segment) {
+		parts := seg.Breakdown
 		rate.add(seg, parts)
-		if isHead(seg) {
+		if !seg.IsSealed {
 			return
 		}
-		sealed = sealed.Plus(segment.Amount{Records: seg.Records, Bytes: seg.Bytes, Raw: parts.Total.Raw})
+		sealed = sealed.Plus(store.Amount{Records: seg.Records, Bytes: seg.Bytes, Raw: parts.Total.Raw})
 		if seg.FileBytes > 0 {
 			local, slack = local+seg.Bytes, slack+max(0, seg.FileBytes-seg.Bytes-fileBytes)
 		}
@@ -58,7 +64,7 @@ func Measure(ctx context.Context, db Source, stream string, now time.Time) (api.
 		return api.Sample{}, err
 	}
 	if sealed.Records == 0 {
-		return api.Sample{}, fmt.Errorf("%w: there are no records to measure: give a sample file", fault.ErrInvalid)
+		return api.Sample{}, errNoRecords
 	}
 	records := float64(sealed.Records)
 	sample := api.Sample{Records: sealed.Records, RawBytes: float64(sealed.Raw) / records, ColdBytes: float64(sealed.Bytes) / records, Rate: rate.perSecond()}
@@ -74,7 +80,7 @@ type rateMeter struct {
 
 type dayOfRecords struct{ records, oldest int64 }
 
-func (m *rateMeter) add(seg *manifest.Segment, parts segment.Breakdown) {
+func (m *rateMeter) add(seg *store.Segment, parts store.Breakdown) {
 	if seg.Oldest <= m.now {
 		m.newest = max(m.newest, min(seg.Newest, m.now))
 	}
@@ -106,13 +112,13 @@ func (m *rateMeter) perSecond() float64 {
 func Plan(sample api.Sample, request api.PlanRequest, prices config.Cost) (api.Plan, error) {
 	rate := cmp.Or(request.Rate.Records, request.Rate.Bytes/sample.RawBytes, sample.Rate)
 	if rate == 0 {
-		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", fault.ErrInvalid)
+		return api.Plan{}, fmt.Errorf("%w: the records span too little time to show a rate: give one, such as --rate 100/s", store.ErrInvalid)
 	}
 	kept := cmp.Or(request.Retention, year)
 	p := api.Plan{Sample: sample, Rate: rate, HotWindow: units.FormatDuration(min(request.HotWindow, kept)), Retention: units.FormatDuration(kept)}
 	daily, days := rate*day.Seconds()*sample.ColdBytes, func(span time.Duration) float64 { return float64(span) / float64(day) }
 	if daily*days(kept) > 1<<60 {
-		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", fault.ErrInvalid)
+		return api.Plan{}, fmt.Errorf("%w: that rate would fill more than an exbibyte: check its unit", store.ErrInvalid)
 	}
 	// A segment leaves a tier only when all of it is due, so each holds up to a segment's days more than it must.
 	segmentDays := 1 / uploads(daily, 1)

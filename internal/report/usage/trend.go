@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
-	"edgelog/internal/storage/manifest"
-	"edgelog/internal/storage/segment"
+	"edgelog/store"
 )
 
 // The two periods of a trend, in days. Today is the last of the recent ones.
@@ -39,7 +38,7 @@ func newTrend(now time.Time) trend {
 		streams: map[string]periods{}, fields: map[field]periods{}}
 }
 
-func (t *trend) add(seg *manifest.Segment, parts segment.Breakdown, scale float64) {
+func (t *trend) add(seg *store.Segment, parts store.Breakdown, scale float64) {
 	var own periods
 	for number, amount := range parts.Days {
 		switch {

@@ -1,5 +1,5 @@
 // Package usage says what the stored records take and cost, and forecasts both.
-// It reads only the catalog, the heads and the device directories, so it makes no network call.
+// It reads only the catalog, the heads and the device directories, so it usually makes no network call.
 package usage
 
 import (
@@ -12,20 +12,10 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/config"
-	"edgelog/internal/storage"
-	"edgelog/internal/storage/manifest"
-	"edgelog/internal/storage/reader"
-	"edgelog/internal/storage/segment"
 	"edgelog/store"
 )
 
 const day = 24 * time.Hour
-
-// A Source is the folder that is reported on.
-type Source struct {
-	Folder *storage.Folder
-	Reader *reader.Reader
-}
 
 // Options say what to report.
 type Options struct {
@@ -34,40 +24,38 @@ type Options struct {
 	Prices config.Cost
 }
 
-// A census sums up the store's holdings.
-type census struct {
-	hot, cold  segment.Amount
+// totals sum up the store's segments.
+type totals struct {
+	hot, cold  store.Amount
 	usesBucket bool
-	streams    map[string]segment.Amount // as their files or objects take
-	blocks     segment.Amount            // without indexes and the files' slack
-	days       map[int64]segment.Amount
-	fields     map[field]segment.Amount
-	devices    map[string]segment.Amount // in blocks of their own
+	streams    map[string]store.Amount // as their files or objects take
+	blocks     store.Amount            // without indexes and the files' slack
+	days       map[int64]store.Amount
+	fields     map[field]store.Amount
+	devices    map[string]store.Amount // in blocks of their own
 	trend      trend
 }
 
 type field struct{ stream, name string }
 
-// maxNames bounds the fields and the devices of a census, since keys may be ids that never repeat.
+// maxNames bounds the fields and the devices that are summed up, since keys may be ids that never repeat.
 const maxNames = 10_000
 
-func addTo[K comparable](amounts map[K]segment.Amount, key K, added segment.Amount) {
+func addTo[K comparable](amounts map[K]store.Amount, key K, added store.Amount) {
 	if known, ok := amounts[key]; ok || len(amounts) < maxNames {
 		amounts[key] = known.Plus(added)
 	}
 }
 
-func isHead(seg *manifest.Segment) bool { return seg.ID == 0 }
-
-func takeCensus(ctx context.Context, db Source, stream string, now time.Time) (*census, error) {
-	c := &census{streams: map[string]segment.Amount{}, days: map[int64]segment.Amount{}, fields: map[field]segment.Amount{},
-		devices: map[string]segment.Amount{}, trend: newTrend(now)}
-	sealed := map[string]segment.Amount{}
-	err := db.Reader.Holdings(ctx, stream, func(seg *manifest.Segment) {
-		parts, scale := seg.Makeup.Breakdown(), 1.0
+func sumUp(ctx context.Context, db *store.Store, stream string, now time.Time) (*totals, error) {
+	c := &totals{streams: map[string]store.Amount{}, days: map[int64]store.Amount{}, fields: map[field]store.Amount{},
+		devices: map[string]store.Amount{}, trend: newTrend(now)}
+	sealed := map[string]store.Amount{}
+	err := db.Segments(ctx, stream, func(seg *store.Segment) {
+		parts, scale := seg.Breakdown, 1.0
 		// Sealing will shrink a head several times over. Until then today would look like a surge.
 		switch known := sealed[seg.Stream]; {
-		case !isHead(seg):
+		case seg.IsSealed:
 			sealed[seg.Stream] = known.Plus(parts.Total)
 		case known.Raw > 0:
 			scale = float64(parts.Total.Raw) * float64(known.Bytes) / float64(known.Raw) / float64(max(parts.Total.Bytes, 1))
@@ -81,11 +69,11 @@ func takeCensus(ctx context.Context, db Source, stream string, now time.Time) (*
 	return c, err
 }
 
-func (c *census) addFiles(seg *manifest.Segment, raw int64) {
-	stored := segment.Amount{Records: seg.Records, Raw: raw}
-	if seg.Object != nil && seg.Object.Size > 0 {
-		stored.Bytes = seg.Object.Size
-		c.cold, c.usesBucket = c.cold.Plus(stored), c.usesBucket || isBucket(seg.Object.Tier)
+func (c *totals) addFiles(seg *store.Segment, raw int64) {
+	stored := store.Amount{Records: seg.Records, Raw: raw}
+	if seg.ObjectBytes > 0 {
+		stored.Bytes = seg.ObjectBytes
+		c.cold, c.usesBucket = c.cold.Plus(stored), c.usesBucket || isBucket(seg.Tier)
 	}
 	if seg.FileBytes > 0 {
 		stored.Bytes = seg.FileBytes
@@ -94,8 +82,8 @@ func (c *census) addFiles(seg *manifest.Segment, raw int64) {
 	c.streams[seg.Stream] = c.streams[seg.Stream].Plus(stored)
 }
 
-func (c *census) addBlocks(stream string, parts segment.Breakdown, scale float64) {
-	scaled := func(a segment.Amount) segment.Amount {
+func (c *totals) addBlocks(stream string, parts store.Breakdown, scale float64) {
+	scaled := func(a store.Amount) store.Amount {
 		a.Bytes = int64(math.Round(float64(a.Bytes) * scale))
 		return a
 	}
@@ -111,7 +99,7 @@ func (c *census) addBlocks(stream string, parts segment.Breakdown, scale float64
 	}
 }
 
-func share(name string, a segment.Amount) api.Share {
+func share(name string, a store.Amount) api.Share {
 	s := api.Share{Name: name, Records: a.Records, Bytes: a.Bytes, RawBytes: a.Raw}
 	if a.Bytes > 0 {
 		s.Ratio = math.Round(10*float64(a.Raw)/float64(a.Bytes)) / 10
@@ -124,15 +112,19 @@ func largestFirst(a, b api.Share) int {
 }
 
 // Report sums up a store.
-func Report(ctx context.Context, db Source, options Options) (api.Usage, error) {
-	c, err := takeCensus(ctx, db, options.Stream, options.Now)
+func Report(ctx context.Context, db *store.Store, options Options) (api.Usage, error) {
+	c, err := sumUp(ctx, db, options.Stream, options.Now)
 	if err != nil {
 		return api.Usage{}, err
 	}
-	traffic, billed := trafficOf(db.Folder.Manifest.Traffic(), options.Now)
+	status, err := db.Status(ctx, store.StatusOptions{Quick: true})
+	if err != nil {
+		return api.Usage{}, err
+	}
+	traffic, billed := trafficOf(status.Traffic, options.Now)
 	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic,
 		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options, billed), Estimates: estimates}
-	var total segment.Amount
+	var total store.Amount
 	for name, amount := range c.streams {
 		total, u.Streams = total.Plus(amount), append(u.Streams, share(name, amount))
 	}
@@ -160,13 +152,13 @@ var estimates = []string{
 }
 
 // noisiest lists the devices with the most records.
-func (c *census) noisiest(ctx context.Context, db Source, request api.UsageRequest) (top []api.Share, incomplete []store.Gap, err error) {
+func (c *totals) noisiest(ctx context.Context, db *store.Store, request api.UsageRequest) (top []api.Share, incomplete []store.Gap, err error) {
 	shared := c.blocks
 	for _, own := range c.devices {
-		shared = shared.Plus(segment.Amount{Records: -own.Records, Bytes: -own.Bytes, Raw: -own.Raw})
+		shared = shared.Plus(store.Amount{Records: -own.Records, Bytes: -own.Bytes, Raw: -own.Raw})
 	}
 	top = []api.Share{}
-	incomplete, err = db.Reader.Devices(ctx, request.Stream, func(d reader.Device) error {
+	incomplete, err = db.Devices(ctx, request.Stream, func(d store.Device) error {
 		at, _ := slices.BinarySearchFunc(top, d.Records, func(s api.Share, records int64) int { return cmp.Or(cmp.Compare(records, s.Records), -1) })
 		if at == request.Top {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"edgelog/compact"
 	"edgelog/internal/api"
 	"edgelog/internal/config"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -70,12 +71,12 @@ func TestReportCoversEveryTierAndNamesWhatGrew(t *testing.T) {
 	f.must(errors.Join(err, os.RemoveAll(tier))) // the report must not need it
 	trace := func() string { return fmt.Sprintf(`,"debug":{"trace":"%016x"}`, random.Uint64()) }
 	f.send("logs", 6, 1, trace)
-	f.must(f.db.Internals().Folder.Commits.Seal(t.Context()))
+	f.must(storetest.Seal(t, f.db))
 	f.send("logs", 1, 0, trace)
 
-	u, err := Report(t.Context(), Source{f.db.Internals().Folder, f.db.Internals().Reader}, Options{api.UsageRequest{Top: 2}, now, config.Cost{Flash: gibibyte, Storage: gibibyte, Budget: 1}})
+	u, err := Report(t.Context(), f.db, Options{api.UsageRequest{Top: 2}, now, config.Cost{Flash: gibibyte, Storage: gibibyte, Budget: 1}})
 	f.must(err)
-	status, err := f.db.Status(t.Context())
+	status, err := f.db.Status(t.Context(), store.StatusOptions{})
 	f.must(err)
 	f.near("records", float64(u.Total.Records), 40*1440, 0)
 	f.near("hot", float64(u.Tiers[0].Bytes), float64(status.HotBytes), 0)
@@ -119,7 +120,7 @@ func TestOnlyThisMonthsTrafficToBucketsIsBilled(t *testing.T) {
 func TestPlan(t *testing.T) {
 	f := newFixture(t)
 	f.send("logs", 100, 90, nothing)
-	sample, err := Measure(t.Context(), Source{f.db.Internals().Folder, f.db.Internals().Reader}, "", now)
+	sample, err := Measure(t.Context(), f.db, "", now)
 	f.must(err)
 	f.near("the sample's rate", sample.Rate, 1.0/60, 0.01)
 	f.near("its bytes as sent", sample.RawBytes, float64(f.sent)/14400, 0.03)

@@ -9,6 +9,7 @@ import (
 	"edgelog/internal/logql"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/remedy"
 	"edgelog/store/record"
 )
 
@@ -40,7 +41,7 @@ func appendWarnings(dst []byte, warnings []scan.Gap) []byte {
 		return dst
 	}
 	return reply.AppendList(append(dst, `,"warnings":`...), warnings, func(dst []byte, gap scan.Gap) []byte {
-		return record.AppendQuoted(dst, gap.String())
+		return record.AppendQuoted(dst, remedy.ForCommands(gap.String()))
 	})
 }
 

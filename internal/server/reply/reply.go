@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/text/remedy"
 	"edgelog/store"
 )
 
@@ -54,8 +55,11 @@ func Refuse(status int, format string, args ...any) error {
 func Fail(w http.ResponseWriter, err error) {
 	MarkJSON(w)
 	WriteStatus(w, err)
-	_ = JSON(w, api.Failure{Error: err.Error()})
+	_ = JSON(w, api.Failure{Error: Explain(err)})
 }
+
+// Explain puts an error into words for a client.
+func Explain(err error) string { return remedy.ForCommands(err.Error()) }
 
 // WriteStatus ends the headers of a failure whose body its caller writes.
 func WriteStatus(w http.ResponseWriter, err error) {
@@ -77,6 +81,10 @@ func StatusOf(err error) int {
 	switch {
 	case errors.Is(err, store.ErrInvalid):
 		return http.StatusBadRequest
+	case errors.Is(err, store.ErrNoGateway):
+		return http.StatusNotFound
+	case errors.Is(err, store.ErrMayBeRunning):
+		return http.StatusConflict
 	case errors.Is(err, store.ErrBusy):
 		return http.StatusTooManyRequests
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, store.ErrUnreachable), IsStopping(err):

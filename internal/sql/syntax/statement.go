@@ -1,6 +1,9 @@
 package syntax
 
-import "edgelog/internal/sql/value"
+import (
+	"edgelog/internal/sql/value"
+	"edgelog/internal/text/remedy"
+)
 
 // Parse reads one statement. It reports mistakes through Fail.
 func Parse(text string) *Statement {
@@ -22,7 +25,7 @@ func ParseConditionIn(dialect value.Dialect, text string) *Expr {
 		condition = p.expr()
 	}
 	if p.seesQuery() || p.seesAny("group", "having", "window", "order", "limit", "offset") {
-		Fail(p.peek().at, "a condition cannot have %s: use 'edgelog sql' for that", p.spelling(p.peek()))
+		Fail(p.peek().at, "a condition cannot have %s: %s", p.spelling(p.peek()), remedy.UseSQL)
 	}
 	p.expectEnd("AND, OR or another operator")
 	p.checkWindowNames()

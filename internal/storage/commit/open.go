@@ -15,6 +15,7 @@ import (
 	"edgelog/internal/storage/quota"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/wal"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/wake"
 )
 
@@ -189,7 +190,7 @@ func (p *Pipeline) CheckLog(serial uint32) (path string, err error) {
 	case errors.Is(err, fs.ErrNotExist): // nothing has been written to it, or it has just been sealed
 		return path, nil
 	case err == nil && replayed.Damaged > 0:
-		return path, pack.Damaged(fmt.Sprintf("%d bytes; 'edgelog check --repair' saves the records that are still in memory", replayed.Damaged))
+		return path, pack.Damaged(fmt.Sprintf("%d bytes; %s saves the records that are still in memory", replayed.Damaged, remedy.ARepair))
 	}
 	return path, err
 }

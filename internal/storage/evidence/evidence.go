@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/vfs"
 )
 
@@ -143,7 +144,7 @@ func (e *Folder) Losses() (lines []string) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, name := range e.openNames() {
-		lines = append(lines, e.losses[name].text+"; 'edgelog check --repair' accepts the loss")
+		lines = append(lines, e.losses[name].text+"; "+remedy.ARepair.String()+" accepts the loss")
 	}
 	return lines
 }

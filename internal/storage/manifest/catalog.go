@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/vfs"
 )
 
@@ -168,7 +169,7 @@ func (m *Manifest) CheckCatalog() error {
 		return new(catalogContents).load(tx)
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w; restart edgelog to rebuild it", m.catalog.file.path, err)
+		return fmt.Errorf("%s: %w; %s", m.catalog.file.path, err, remedy.RebuildCatalog)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/storage/evidence"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/vfs"
 )
 
@@ -90,7 +91,7 @@ func (c *catalogFile) update(change func(*bolt.Tx) error) error {
 		return vfs.Guard(func() error { return db.Update(change) })
 	})
 	if errors.Is(err, pack.ErrDamaged) {
-		return fmt.Errorf("%w; restart edgelog to rebuild it", err)
+		return fmt.Errorf("%w; %s", err, remedy.RebuildCatalog)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segcache"
+	"edgelog/internal/text/remedy"
 	"edgelog/internal/vfs"
 	"edgelog/internal/wake"
 )
@@ -47,7 +48,7 @@ func (m *Manifest) readSideFiles() (v *Version, err error) {
 	v.Tombstones, err = readList[[]*Tombstone](m.options.FS, path, nil)
 	if errors.Is(err, pack.ErrDamaged) || slices.Contains(v.Tombstones, nil) {
 		v.Tombstones = nil
-		if m.options.Evidence.Note(path, "deleted records may be back, since "+path+" is damaged: run the latest 'edgelog delete' commands again") == nil {
+		if m.options.Evidence.Note(path, "deleted records may be back, since "+path+" is damaged: "+remedy.DeleteAgain.String()) == nil {
 			_ = m.options.Evidence.Remove(path) // or else the next start tries
 		}
 	} else if err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
+
+	"edgelog/internal/text/remedy"
 )
 
 const (
@@ -39,7 +41,7 @@ func (s Space) Full(cause string) error {
 	if s.Squeezed {
 		return fmt.Errorf("the disk is full but for the system's reserve, and %s; free some space", cause)
 	}
-	return fmt.Errorf("the disk budget of %s is used up, and %s; raise it with --disk", humanize.IBytes(uint64(s.Budget)), cause)
+	return fmt.Errorf("the disk budget of %s is used up, and %s; %s", humanize.IBytes(uint64(s.Budget)), cause, remedy.RaiseDisk)
 }
 
 // SealCost bounds what sealing some blocks writes, in segments of that many streams.

@@ -56,6 +56,10 @@ type Query struct {
 	// OnGap, if set, is given Result.Incomplete as it stands, before any record that comes after a gap.
 	OnGap func(incomplete []Gap)
 
+	// OnlyCache emits no records. It brings into the cache, newest first, the cold blocks that the query could
+	// read. ColdLimit then also counts what the cache has already, so that older blocks do not push out newer ones.
+	OnlyCache bool
+
 	ColdLimit int64 // bytes that the query may download; 0 is no limit, and see SkipCold
 }
 

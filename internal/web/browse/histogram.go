@@ -88,18 +88,20 @@ func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) 
 }
 
 // endOf gives the time of the first record of an answer as far as devices and range tell, or zero if
-// there is none. For the cold tier it takes the catalog's word, which needs no download.
-func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (time.Time, error) {
-	end, err := firstTime(ctx, db, store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until,
-		Forward: forward, ColdLimit: scan.SkipCold})
-	for _, chunk := range db.Internals().Folder.Manifest.Current().Chunks() {
-		if q.ColdLimit == scan.SkipCold || q.Stream != "" && q.Stream != chunk.Stream {
-			continue
-		}
-		if oldest := time.Unix(0, chunk.Oldest); forward && (end.IsZero() || oldest.Before(end)) {
-			end = oldest
-		} else if newest := time.Unix(0, chunk.Newest); !forward && newest.After(end) {
-			end = newest
+// there is none. It downloads nothing: the gaps that skipping the cold tier leaves say how far that reaches.
+func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (end time.Time, err error) {
+	first := store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until, Forward: forward, Form: scan.Meta, Limit: 1, ColdLimit: scan.SkipCold}
+	result, err := db.Query(ctx, first, func(r *store.Record) error {
+		end = r.Time()
+		return nil
+	})
+	for _, gap := range result.Incomplete {
+		switch {
+		case gap.Cause != scan.ColdSkipped || q.ColdLimit == scan.SkipCold:
+		case forward && (end.IsZero() || gap.Oldest.Before(end)):
+			end = gap.Oldest
+		case !forward && gap.Newest.After(end):
+			end = gap.Newest
 		}
 	}
 	return end, err

@@ -1,4 +1,4 @@
-// This program embeds the database from another module: it stores, flushes, and queries the cold tier.
+// This program embeds the database from another module. It ingests, runs SQL, flushes, deletes and subscribes.
 package main
 
 import (
@@ -6,37 +6,39 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"time"
 
-	"edgelog/cold"
-	"edgelog/compact"
 	"edgelog/store"
 )
 
 func main() {
-	ctx, dir := context.Background(), os.Args[1]
-	tiers := cold.New(cold.Options{})
-	db, err := store.Open(filepath.Join(dir, "data"), store.Options{Cold: tiers})
-	check(err)
-	_, err = db.Append(ctx, os.Stdin, store.AppendOptions{})
-	check(err)
+	ctx, stop := context.WithCancel(context.Background())
+	db := must(store.Open(os.Args[1]+"/data", store.Options{Cold: "file://" + os.Args[1] + "/cold"}))
+	defer db.Close()
 
-	compactor := compact.New(db, tiers, compact.Options{ColdURL: "file://" + filepath.Join(dir, "cold")})
-	flushed, err := compactor.Flush(ctx, compact.FlushOptions{OlderThan: new(time.Duration)})
-	check(err)
-	fmt.Println(flushed.Records, "flushed")
+	must(db.Append(ctx, os.Stdin, store.AppendOptions{}))
+	must(db.SQL(ctx, "SELECT count(DISTINCT device) FROM logs", store.SQLOptions{}, func(row store.Row) error {
+		fmt.Println(row.Values[0], "devices")
+		return nil
+	}))
+	fmt.Println(must(db.Flush(ctx, store.FlushOptions{OlderThan: new(time.Duration)})).Records, "flushed")
+	fmt.Println(must(db.Delete(ctx, store.Deletion{Filter: store.Where("device = 'pump-9'")})).Records, "deleted")
 
-	_, err = db.Query(ctx, store.Query{Devices: []string{"pump-7"}}, func(r *store.Record) error {
-		_, err := fmt.Println(r.Msg)
-		return err
+	err := db.Subscribe(ctx, store.Subscription{Name: "printer", FromOldest: true}, func(d *store.Delivery) error {
+		for _, r := range d.Records {
+			fmt.Println(r.Msg)
+			stop() // a real subscriber would go on waiting
+		}
+		return nil
 	})
-	check(err)
-	check(db.Close())
+	if err != context.Canceled {
+		log.Fatal(err)
+	}
 }
 
-func check(err error) {
+func must[T any](result T, err error) T {
 	if err != nil {
 		log.Fatal(err)
 	}
+	return result
 }

@@ -1,4 +1,5 @@
-package export
+// Package schedule runs the exports of the configuration file, each at its period.
+package schedule
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"edgelog/internal/config"
+	"edgelog/store"
 )
 
 const (
@@ -21,28 +23,26 @@ const (
 
 // A Schedule runs the configured exports. It goes by the monotonic clock, and with none it has no timer.
 type Schedule struct {
-	exporter *Exporter
-	log      *slog.Logger
-	changed  chan struct{}
+	db      *store.Store
+	log     *slog.Logger
+	changed chan struct{}
 
-	mutex   sync.Mutex
-	gateway string
-	jobs    map[config.Export]*job
+	mutex sync.Mutex
+	jobs  map[config.Export]*job
 }
 
 type job struct {
 	due     time.Time
-	head    uint32 // the newest that is known to be exported
 	problem string
 }
 
-// NewSchedule starts nothing.
-func NewSchedule(exporter *Exporter, log *slog.Logger) *Schedule {
-	return &Schedule{exporter: exporter, log: log, changed: make(chan struct{}, 1)}
+// New starts nothing.
+func New(db *store.Store, log *slog.Logger) *Schedule {
+	return &Schedule{db: db, log: log, changed: make(chan struct{}, 1)}
 }
 
 // Set replaces the exports. Those that are unchanged keep their time.
-func (s *Schedule) Set(gateway string, exports []config.Export) {
+func (s *Schedule) Set(exports []config.Export) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	jobs := map[config.Export]*job{}
@@ -51,7 +51,7 @@ func (s *Schedule) Set(gateway string, exports []config.Export) {
 			jobs[e] = &job{due: time.Now().Add(firstPause)}
 		}
 	}
-	s.gateway, s.jobs = gateway, jobs
+	s.jobs = jobs
 	select {
 	case s.changed <- struct{}{}:
 	default:
@@ -76,7 +76,7 @@ func (s *Schedule) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.mutex.Lock()
 		exports := slices.SortedFunc(maps.Keys(s.jobs), func(a, b config.Export) int { return s.jobs[a].due.Compare(s.jobs[b].due) })
-		jobs, gateway := s.jobs, s.gateway
+		jobs := s.jobs
 		s.mutex.Unlock()
 		var due <-chan time.Time
 		if len(exports) > 0 {
@@ -84,19 +84,18 @@ func (s *Schedule) Run(ctx context.Context) {
 		}
 		select {
 		case <-due:
-			s.runJob(ctx, exports[0], jobs[exports[0]], gateway)
+			s.runJob(ctx, exports[0], jobs[exports[0]])
 		case <-s.changed:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (s *Schedule) runJob(ctx context.Context, e config.Export, j *job, gateway string) {
+func (s *Schedule) runJob(ctx context.Context, e config.Export, j *job) {
 	j.due = time.Now().Add(e.Every.Span)
-	if unsealed := s.exporter.db.Internals().Folder.Unsealed().Records(); unsealed == 0 && s.exporter.sealedHead() <= j.head {
-		return // an idle gateway leaves the uplink alone
-	}
-	result, head, err := s.exporter.run(ctx, e.Request(), gateway)
+	options := e.Request().Options()
+	options.SkipIfIdle = true // an idle gateway leaves the uplink alone
+	result, err := s.db.Export(ctx, options)
 	problem := ""
 	switch {
 	case ctx.Err() != nil:
@@ -105,8 +104,6 @@ func (s *Schedule) runJob(ctx context.Context, e config.Export, j *job, gateway 
 		problem, j.due = fmt.Sprintf("the export to %s failed: %v", e.To, err), time.Now().Add(min(retryPause, e.Every.Span))
 	case result.Stopped:
 		problem = fmt.Sprintf("the export to %s is held up: %s", e.To, result.Incomplete[len(result.Incomplete)-1])
-	default:
-		j.head = head
 	}
 	if problem != "" {
 		s.log.Warn(problem)

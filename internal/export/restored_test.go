@@ -11,8 +11,8 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact/adopt"
-	"edgelog/internal/api"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/text/remedy"
 )
 
 // replacement is a new gateway that has restored g's objects, and exports to the same place.
@@ -29,17 +29,17 @@ func (g *gateway) restore(tier string, takeOver bool) {
 	must(g, err)
 	home := cold.HomeOf(tier, "plant-7")
 	request := adopt.Request{Home: home, Listed: objects, TakingOver: takeOver}
-	_, restoreErr := g.db.Internals().Compactor.Restore(g.Context(), &request)
+	_, restoreErr := g.db.Compactor.Restore(g.Context(), &request)
 	must(g, restoreErr)
 	must(g, g.NoteRestore(g.Context(), "plant-7", home, takeOver))
 	if takeOver {
-		must(g, adopt.TakeOver(g.Context(), g.db.Internals().Folder, request))
+		must(g, adopt.TakeOver(g.Context(), g.db.Folder, request))
 	}
 }
 
 func (g *gateway) refuses(want string) {
 	g.Helper()
-	if result, err := g.try(api.Export{}); err == nil || !strings.Contains(err.Error(), want) {
+	if result, err := g.try(Options{}); err == nil || !strings.Contains(err.Error(), want) {
 		g.Fatalf("%+v, %v; want an error with %q", result, err, want)
 	}
 }
@@ -55,7 +55,7 @@ func TestExportGoesOnAfterARestore(t *testing.T) {
 					case 't':
 						old.send("logs", 10, monday, time.Hour)
 					case 'e':
-						_, err := old.try(api.Export{})
+						_, err := old.try(Options{})
 						must(t, err)
 					case 'u':
 						old.flush(tier)
@@ -64,12 +64,12 @@ func TestExportGoesOnAfterARestore(t *testing.T) {
 				g := old.replacement(tier)
 				g.name = name
 				g.send("logs", 3, monday, time.Hour)
-				g.refuses("--take-over")
+				g.refuses(remedy.TakeOver.String())
 				g.restore(tier, true)
-				g.export(api.Export{}, missing+3)
+				g.export(Options{}, missing+3)
 				g.send("logs", 4, monday, time.Hour)
-				g.export(api.Export{}, 4)
-				g.export(api.Export{}, 0)
+				g.export(Options{}, 4)
+				g.export(Options{}, 0)
 				g.hasEachOnce()
 				old.refuses("another data folder")
 			})
@@ -83,7 +83,7 @@ func TestRestoredExportRefusesToSkipOrDouble(t *testing.T) {
 	old.flush(tier)
 	for range 4 {
 		old.send("logs", 10, monday, time.Hour)
-		_, err := old.try(api.Export{})
+		_, err := old.try(Options{})
 		must(t, err)
 	}
 	time.Sleep(time.Second) // no gateway is replaced within the second of its last export
@@ -100,7 +100,7 @@ func TestRestoredExportRefusesToSkipOrDouble(t *testing.T) {
 	twin.restore(tier, true)
 	twin.refuses("folder's own")
 
-	second.export(api.Export{}, 5)
+	second.export(Options{}, 5)
 }
 
 // A service that starts by itself has records before anyone restores, in heads that the old export has passed.
@@ -108,19 +108,19 @@ func TestExportGoesOnBesideEarlierRecords(t *testing.T) {
 	old, tier := newGateway(t, cold.Keys{}), "file://"+t.TempDir()
 	for range 3 {
 		old.send("logs", 10, monday, time.Hour)
-		old.export(api.Export{}, 10)
+		old.export(Options{}, 10)
 	}
 	old.send("logs", 10, monday, time.Hour)
 	old.flush(tier)
 
-	g, elsewhere := newGateway(t, cold.Keys{}), api.Export{To: "file://" + t.TempDir()}
+	g, elsewhere := newGateway(t, cold.Keys{}), Options{To: "file://" + t.TempDir()}
 	g.lake, g.sent = old.lake, old.sent
 	g.send("logs", 5, monday.Add(10*time.Hour), time.Hour)
 	g.export(elsewhere, 5)
 	g.restore(tier, true)
 	g.send("logs", 2, monday, time.Hour)
-	g.export(api.Export{}, 10+5+2)
-	g.export(api.Export{}, 0)
+	g.export(Options{}, 10+5+2)
+	g.export(Options{}, 0)
 	g.hasEachOnce()
 	if _, err := g.try(elsewhere); err == nil || !strings.Contains(err.Error(), "began before") {
 		t.Errorf("an export from before the restore gave %v", err)
@@ -133,7 +133,7 @@ func TestInterruptedExportIsInherited(t *testing.T) {
 	obstacle := filepath.Join(old.lake, "stream=logs", "date=2024-03-05")
 	must(t, os.MkdirAll(filepath.Dir(obstacle), 0o750))
 	must(t, os.WriteFile(obstacle, nil, 0o600))
-	if result, err := old.try(api.Export{}); err == nil || result.Records != 24 {
+	if result, err := old.try(Options{}); err == nil || result.Records != 24 {
 		t.Fatalf("%+v, %v; want a failure after one day", result, err)
 	}
 	must(t, os.Remove(obstacle))
@@ -143,7 +143,7 @@ func TestInterruptedExportIsInherited(t *testing.T) {
 	g.lake, g.sent = old.lake, old.sent
 	g.send("logs", 5, monday.Add(60*time.Hour), time.Hour)
 	g.restore(tier, true)
-	g.export(api.Export{}, 36+5)
+	g.export(Options{}, 36+5)
 	g.hasEachOnce()
 }
 
@@ -165,11 +165,11 @@ func TestExportRefusesToSkipALateObject(t *testing.T) {
 		old.send("logs", 10, monday, time.Hour)
 		old.flush(tier)
 	}
-	first := slices.MinFunc(old.db.Internals().Folder.Manifest.Current().Sorted(), func(a, b *manifest.Segment) int { return cmp.Compare(a.Head, b.Head) })
+	first := slices.MinFunc(old.db.Folder.Manifest.Current().Sorted(), func(a, b *manifest.Segment) int { return cmp.Compare(a.Head, b.Head) })
 	object, away := filepath.Join(strings.TrimPrefix(tier, "file://"), first.Object.Name), filepath.Join(t.TempDir(), "away")
 	must(t, os.Rename(object, away))
 	g := old.replacement(tier)
-	g.export(api.Export{}, 10)
+	g.export(Options{}, 10)
 	must(t, os.Rename(away, object))
 	g.restore(tier, false)
 	g.refuses("began before")
