@@ -93,3 +93,59 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		})
 	}
 }
+
+// Release 0.1.0 left this folder with a head of 8 million array elements, which it could neither read nor seal.
+func TestRecoveringAHeavyHeadStaysInBudget(t *testing.T) {
+	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
+	}
+	k := &soak{site: newSite(t), counts: map[string]int{}}
+	k.useRealProgram()
+	k.must(os.CopyFS(k.data, os.DirFS("../internal/storage/testdata/unsealable-0.1.0")))
+	k.server, k.url = k.serve()
+	before := k.ask(http.MethodGet, "/api/v1/query?limit=0&format=raw")
+	k.compact(0)
+	after := k.ask(http.MethodGet, "/api/v1/query?limit=0&format=raw")
+	k.run("export", "--to", "file://"+t.TempDir())
+	peak, lines := figure(k.server.proc("status"), "VmHWM"), strings.Count(string(after), "\n")
+	if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > budgetKiB || lines != 8000 || string(before) != string(after) {
+		t.Errorf("%d records came back, and the peak may be %d MiB", lines, budgetKiB>>10)
+	}
+}
+
+// TestTheLargestGroupingStaysInBudget has SQL take all the memory that it may, beside senders at full speed and an export.
+func TestTheLargestGroupingStaysInBudget(t *testing.T) {
+	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
+	}
+	const senders, rounds, records = 4, 4, 100_000
+	k := &soak{site: newSite(t), counts: map[string]int{}}
+	k.useRealProgram()
+	k.server, k.url = k.serve()
+	var body strings.Builder
+	for i := range records {
+		fmt.Fprintf(&body, "{\"device\":\"pump-%d\",\"msg\":\"took %d ms\",\"trace\":\"%x\"}\n", i%1000, i, rand.Uint64())
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var reading, sending sync.WaitGroup
+	repeat(ctx, &reading, 100*time.Millisecond, func(int) {
+		_, _ = k.request(ctx, http.MethodGet, "/api/v1/sql?q="+url.QueryEscape("SELECT trace, ts, count(*), max(msg) FROM logs GROUP BY 1, 2"), "") // it is soon refused
+	})
+	for range senders {
+		sending.Go(func() {
+			for range rounds {
+				if err := k.deliver("/api/v1/ingest", body.String()); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	k.run("export", "--to", "file://"+t.TempDir())
+	sending.Wait()
+	stop()
+	reading.Wait()
+	peak, stored := figure(k.server.proc("status"), "VmHWM"), k.sourceStatus().Records
+	if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > budgetKiB || stored != senders*rounds*records {
+		t.Errorf("%d records are stored, and the peak may be %d MiB", stored, budgetKiB>>10)
+	}
+}

@@ -11,6 +11,7 @@ import (
 func TestAClientWhoLeavesDoesNotPutOffTheNextListing(t *testing.T) {
 	u, tries := catchUp{busy: semaphore.NewWeighted(1)}, 0
 	leaving, leave := context.WithCancel(t.Context())
+	defer leave()
 	for _, ctx := range []context.Context{leaving, t.Context()} {
 		u.try(ctx, slog.New(slog.DiscardHandler), func() bool { return true }, func(ctx context.Context) error {
 			tries++

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/dedupe"
 	"edgelog/internal/storage/head"
@@ -28,7 +29,7 @@ type writer struct {
 }
 
 func newWriter() *writer {
-	w := &writer{heads: head.NewList(slog.New(slog.DiscardHandler))}
+	w := &writer{heads: head.NewList(memory.New(64<<20), slog.New(slog.DiscardHandler))}
 	w.filter = dedupe.New(w.heads, noSegments{}, nil)
 	w.startHead(1)
 	return w

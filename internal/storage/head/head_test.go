@@ -5,12 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/head"
 	"edgelog/internal/testkit/batches"
 )
 
-func newList() *head.List { return head.NewList(slog.New(slog.DiscardHandler)) }
+func newList() *head.List { return head.NewList(memory.New(64<<20), slog.New(slog.DiscardHandler)) }
 
 // add adds one block, with a record at each of the seconds.
 func add(t *testing.T, h *head.Head, stream string, seconds ...int) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"edgelog/internal/memory"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/testkit"
@@ -16,7 +17,7 @@ import (
 func newCache(t *testing.T, count int) (c *Cache, files []segment.File) {
 	c = New(t.TempDir(), 1<<30)
 	t.Cleanup(c.Close)
-	builder := segment.NewBuilder(vfs.FS{}, c.Dir(), 1<<20, func(string) segment.Settings { return segment.Settings{} })
+	builder := segment.NewBuilder(vfs.FS{}, c.Dir(), memory.New(64<<20), 1<<20, func(string) segment.Settings { return segment.Settings{} })
 	for n := range count {
 		blocks := batches.Of(t, "logs", batches.Line("pump", n, "running")).Groups[0].Blocks
 		sealed, err := builder.Seal(t.Context(), segment.Unsealed{Stream: "logs", Head: 1, Blocks: blocks}, batches.Start)
