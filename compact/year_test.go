@@ -117,8 +117,12 @@ func forecastOf(g *gateway, size int, hotWindow, retention time.Duration) api.Pl
 		time.Sleep(batchEvery)
 	}
 	must(sample.Compact(g.Context()))
+	sample.close()
+	defer sample.open()
+	db := must(store.Open(sample.dir, store.Options{ShortLived: true}))
+	defer func() { g.check(db.Close()) }()
 	request := api.PlanRequest{Rate: api.Rate{Records: float64(size) / batchEvery.Seconds()}, HotWindow: hotWindow, Retention: retention}
-	return must(usage.Plan(must(usage.Measure(g.Context(), usage.Source{Folder: sample.db.Folder, Reader: sample.db.Reader}, "logs", time.Now())), request, config.DefaultCost))
+	return must(usage.Plan(must(usage.Measure(g.Context(), db, "logs", time.Now())), request, config.DefaultCost))
 }
 
 func (g *gateway) wantNear(what string, planned, measured int64) {

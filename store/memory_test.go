@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/memory"
 	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
+	"edgelog/internal/testkit/storetest"
 	"edgelog/store"
 )
 
@@ -28,7 +29,7 @@ func appendLines(t *testing.T, db *store.Store, count int) {
 func TestNoGoroutineOutlivesClose(t *testing.T) {
 	url, keys := s3test.Start(t)
 	pprof.Do(t.Context(), pprof.Labels("started by", t.Name()), func(ctx context.Context) {
-		db := open(t, store.Options{Cold: url, Keys: keys})
+		db := open(t, t.TempDir(), store.Options{Cold: url, Keys: keys})
 		appendLines(t, db, 1000)
 		flushed, err := db.Flush(ctx, store.FlushOptions{OlderThan: new(time.Duration(0))})
 		testkit.Check(t, err)
@@ -52,17 +53,16 @@ func TestNoGoroutineOutlivesClose(t *testing.T) {
 }
 
 func TestASealedHeadCountsWhileAQueryKeepsIt(t *testing.T) {
-	db := open(t, store.Options{ShortLived: true})
-	folder := db.Internals().Folder
+	db := open(t, t.TempDir(), store.Options{ShortLived: true})
 	appendLines(t, db, 1000)
 	_, err := db.Query(t.Context(), store.Query{Limit: 1}, func(*store.Record) error {
-		testkit.Check(t, folder.Commits.Seal(t.Context()))
-		if folder.Memory.Used(memory.Snapshot) == 0 || folder.Memory.Used(memory.Head) != 0 {
+		testkit.Check(t, storetest.Seal(t, db))
+		if db.Memory().Used(memory.Snapshot) == 0 || db.Memory().Used(memory.Head) != 0 {
 			t.Error("the head's memory did not pass to the query")
 		}
 		return nil
 	})
-	if left := folder.Memory.Used(memory.Snapshot); err != nil || left != 0 {
+	if left := db.Memory().Used(memory.Snapshot); err != nil || left != 0 {
 		t.Errorf("%d bytes still count, and the error is %v", left, err)
 	}
 }
@@ -70,14 +70,19 @@ func TestASealedHeadCountsWhileAQueryKeepsIt(t *testing.T) {
 func TestWritersGoOnInSmallHeadsWhileOthersHaveAllTheMemory(t *testing.T) {
 	const records = 120_000 // most of a head
 	for _, isShort := range []bool{false, true} {
-		db := open(t, store.Options{ShortLived: true})
-		folder := db.Internals().Folder
-		if claim := folder.Memory.Claim(memory.Table); isShort {
+		db := open(t, t.TempDir(), store.Options{ShortLived: true})
+		if claim := db.Memory().Claim(memory.Table); isShort {
 			claim.Set(store.DefaultMemory)
 		}
 		appendLines(t, db, records/2)
 		appendLines(t, db, records/2)
-		if unsealed := folder.Heads.Snapshot().Records(); isShort != (unsealed < records) {
+		unsealed := int64(0)
+		testkit.Check(t, db.Segments(t.Context(), "", func(seg *store.Segment) {
+			if !seg.IsSealed {
+				unsealed += seg.Breakdown.Total.Records
+			}
+		}))
+		if isShort != (unsealed < records) {
 			t.Errorf("with memory short %v, %d records are unsealed", isShort, unsealed)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"edgelog/compact"
 	"edgelog/compact/expire"
 	"edgelog/internal/export"
+	"edgelog/internal/memory"
 	"edgelog/internal/query/filters"
 	"edgelog/internal/repair"
 	"edgelog/internal/roots"
@@ -77,6 +78,13 @@ func Open(dir string, options Options) (*Store, error) {
 	}
 	return s, nil
 }
+
+// Memory returns the store's accountant. A program that buffers records on their way in, as the server
+// does, counts its buffers there, so that they and the store's own work share one budget.
+func (s *Store) Memory() *Accountant { return s.folder.Memory }
+
+// An Accountant grants memory from the budget, and makes work wait while there is none.
+type Accountant = memory.Accountant
 
 // Reconfigure applies new options, or none of them if one is wrong. Memory, Now, Log, ShortLived and Fleet
 // stay as they were at Open. The streams' rules count for what is written from now on.

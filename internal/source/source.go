@@ -109,7 +109,7 @@ type Set struct {
 
 // New returns an empty set.
 func New(db *store.Store, log *slog.Logger) *Set {
-	s := &Set{db: feed.Into(db), memory: db.Internals().Folder.Memory, log: log}
+	s := &Set{db: feed.Into(db), memory: db.Memory(), log: log}
 	s.running.Store(new([]*running))
 	return s
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"edgelog/internal/config"
+	"edgelog/internal/memory"
 )
 
 func TestABatchIsPutOffOnlyUntilTheLastIsPolled(t *testing.T) {
-	throttle, err := newThrottle(config.KafkaSource{})
+	throttle, err := newThrottle(config.KafkaSource{}, memory.New(memory.MinBudget))
 	if err != nil {
 		t.Fatal(err)
 	}
