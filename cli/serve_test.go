@@ -156,7 +156,8 @@ func TestUnreachableBucketLeavesLocalRows(t *testing.T) {
 	defer uplink.Close()
 	tier.RawQuery = url.Values{"endpoint": {uplink.URL}}.Encode()
 
-	s.ingest(`{"ts":"2025-03-01T10:00:00Z","msg":"old"}` + "\nnew\n").exits(0)
+	s.ingest(`{"ts":"2025-03-01T10:00:00Z","msg":"old"}` + "\n").exits(0)
+	s.ingest("new\n").exits(0)
 	s.run("flush", "--cold", tier.String())
 	uplink.Close()
 	s.must(os.RemoveAll(filepath.Join(s.data, "cache")))

@@ -186,7 +186,7 @@ func TestBadFlushIsInvalid(t *testing.T) {
 	_, badURL := g.flush("/tmp", 0)
 	_, negative := g.flush(url, -day)
 	_, noTiers := compact.New(g.db.Folder, g.db.Reader, nil, compact.Options{ColdURL: url}).Flush(t.Context(), compact.FlushOptions{})
-	for want, err := range map[string]error{"--cold URL": noURL, "file:///": badURL, "negative": negative, "without cold tiers": noTiers} {
+	for want, err := range map[string]error{"Options.Cold": noURL, "file:///": badURL, "negative": negative, "without cold tiers": noTiers} {
 		if !errors.Is(err, store.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want one with %q", err, want)
 		}

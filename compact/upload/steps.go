@@ -132,7 +132,7 @@ func (s Steps) DropDamagedLocal(ctx context.Context, seg *manifest.Segment, obje
 
 func (s Steps) keepOnlyObject(ctx context.Context, seg *manifest.Segment, entries *manifest.ColdEntries) error {
 	return s.edit(ctx, seg.ID, func(e *manifest.Edit, current *manifest.Segment) error {
-		if current != seg {
+		if !current.HasSameCopies(seg) {
 			return fmt.Errorf("segment %s has changed meanwhile", seg.ID)
 		}
 		e.PutCold(entries, func(*manifest.Segment) bool { return true })

@@ -215,6 +215,19 @@ func (c *card) syncFolder(folder string) {
 	c.pending = slices.DeleteFunc(c.pending, func(change renaming) bool { return len(change) == 0 })
 }
 
+// makeDurable is for a folder that another machine has written and synced, with steps that the card did not see.
+func (c *card) makeDurable(folder string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.observe()
+	for path, n := range c.seen {
+		if strings.HasPrefix(path+"/", folder+"/") {
+			n.sync()
+			c.syncFolder(path)
+		}
+	}
+}
+
 func (n *node) contents() []byte {
 	if n.isFolder || n.shown != nil {
 		return n.shown

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"edgelog/cold"
@@ -49,6 +50,7 @@ func (n *sameNameGateway) scenario() []stage {
 func (n *sameNameGateway) upload(s *scenarioRun) error {
 	b := s.issue(30)
 	n.batches = append(n.batches, b)
+	defer s.slot.card.Load().makeDurable(strings.TrimPrefix(s.coldURL, "file://"))
 	return errors.Join(n.send("", b), n.flush())
 }
 
@@ -62,6 +64,7 @@ func (n *sameNameGateway) deleteDevice(s *scenarioRun) error {
 			}
 		}
 	})
+	defer s.slot.card.Load().makeDurable(strings.TrimPrefix(s.coldURL, "file://"))
 	return errors.Join(n.Erase(n.t.Context(), "pump-2"), n.compactor.FinishErasing(n.t.Context()))
 }
 

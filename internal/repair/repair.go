@@ -127,7 +127,7 @@ func (r *Repairer) salvage(ctx context.Context, seg *manifest.Segment, where str
 	path := r.folder.Files.Path(seg.ID)
 	err = r.folder.Manifest.Rewrite(ctx, []segment.ID{seg.ID}, func(v *manifest.Version, current []*manifest.Segment) (out manifest.Rewritten, err error) {
 		out.Damaged = true
-		if current[0] != seg {
+		if !current[0].HasSameCopies(seg) {
 			return out, errors.New("the segment has changed meanwhile; repair again")
 		}
 		if sound != nil && len(sound.Blocks) > 0 {

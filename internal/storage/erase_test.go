@@ -165,7 +165,7 @@ func TestRestoredObjectsAreChangedOnlyAfterTakingOver(t *testing.T) {
 
 	f.must(f.Erase(t.Context(), "device <> 'pump-0'"))
 	want := slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, "pump-0") })
-	if err := f.finishErasing(); err == nil || !strings.Contains(err.Error(), "take-over") || len(f.tier.list()) != 3 {
+	if err := f.finishErasing(); err == nil || !strings.Contains(err.Error(), "TakeOver") || len(f.tier.list()) != 3 {
 		t.Errorf("got %v and %d objects", err, len(f.tier.list()))
 	}
 	f.holds(want)

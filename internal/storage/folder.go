@@ -189,6 +189,7 @@ func (f *Folder) Close() error {
 	if errors.Is(err, fault.ErrClosed) {
 		return err
 	}
+	f.Arrivals.Close()
 	err = errors.Join(err, f.Manifest.Close())
 	f.Files.Close()
 	f.Builder.Close()

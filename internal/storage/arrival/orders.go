@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"edgelog/internal/storage/head"
@@ -75,7 +77,7 @@ func (w *Watcher) Close() {
 // A failure does not stop the seal. A subscriber that finds no file reads its head again from the start.
 func (o *Orders) Keep(frozen head.Snapshot, positions map[string][]byte) {
 	serial := frozen.Serials[0]
-	inUse, isWanted := o.decide(serial, positions)
+	inUse, isWanted := o.decide(serial, positions, o.hasFile(serial))
 	err := o.removeUnused(serial, inUse)
 	if isWanted {
 		err = errors.Join(err, o.write(frozen))
@@ -85,7 +87,25 @@ func (o *Orders) Keep(frozen head.Snapshot, positions map[string][]byte) {
 	}
 }
 
-func (o *Orders) decide(serial uint32, positions map[string][]byte) (inUse map[uint32]bool, isWanted bool) {
+func (o *Orders) hasFile(serial uint32) bool {
+	_, err := os.Stat(o.path(serial))
+	return err == nil
+}
+
+// Close leaves an empty file for each unsealed head that a subscriber has entered. The process that seals
+// the head then keeps its order, so a tail that reconnects after a restart misses nothing.
+func (o *Orders) Close() {
+	o.mutex.Lock()
+	watched, decided := slices.Collect(maps.Keys(o.watched)), o.decided
+	o.mutex.Unlock()
+	for _, serial := range watched {
+		if serial > decided && !o.hasFile(serial) && o.fs.MakeFolder(o.dir) == nil {
+			_ = o.fs.WriteFile(o.path(serial), nil) // without it, the tail says that it lost its place
+		}
+	}
+}
+
+func (o *Orders) decide(serial uint32, positions map[string][]byte, wasWatched bool) (inUse map[uint32]bool, isWanted bool) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	inUse = map[uint32]bool{}
@@ -94,7 +114,7 @@ func (o *Orders) decide(serial uint32, positions map[string][]byte) (inUse map[u
 			inUse[b.Head] = true
 		}
 	}
-	if inUse[serial] {
+	if inUse[serial] || wasWatched {
 		o.watched[serial] = true
 	}
 	for _, at := range o.watchers {

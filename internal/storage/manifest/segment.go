@@ -34,6 +34,15 @@ func (s *Segment) IsLocal() bool { return s.FileBytes > 0 }
 // IsUploaded reports that the segment has an object which was verified.
 func (s *Segment) IsUploaded() bool { return s.Object != nil && s.Object.Size > 0 }
 
+// HasSameCopies reports that another entry of the segment names the same file and the same object.
+// Comparing pointers would not do, since a cold segment's entry is unpacked anew each time.
+func (s *Segment) HasSameCopies(other *Segment) bool {
+	if s.Object == nil || other.Object == nil {
+		return s.FileBytes == other.FileBytes && s.Object == other.Object
+	}
+	return s.FileBytes == other.FileBytes && *s.Object == *other.Object
+}
+
 // File describes the local file.
 func (s *Segment) File() segment.File {
 	return segment.File{Info: s.Info, Size: s.FileBytes, Index: s.Index}
