@@ -68,7 +68,7 @@ func TestASealedHeadCountsWhileAQueryKeepsIt(t *testing.T) {
 }
 
 func TestWritersGoOnInSmallHeadsWhileOthersHaveAllTheMemory(t *testing.T) {
-	const records = 120_000 // most of a head
+	const records = 200_000 // most of a head
 	for _, isShort := range []bool{false, true} {
 		db := open(t, t.TempDir(), store.Options{ShortLived: true})
 		if claim := db.Memory().Claim(memory.Table); isShort {
