@@ -14,6 +14,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/vfs"
+	"edgelog/store/record"
 )
 
 // Options configure a Store. With the zero value it keeps every record, in the folder.
@@ -63,8 +64,8 @@ type Stream struct {
 	Cold        string        // Options.Cold if empty
 	HotWindow   time.Duration // Options.HotWindow if 0
 	UploadAfter time.Duration // if not 0, records are copied to the tier at this age, and stay in the folder too
-	// Retention is how long records are kept after they arrive; for ever if 0. For a stream that has
-	// records, one that is new or shorter than before takes effect after a day.
+	// Retention is how long records are kept after they arrive; if 0, for ever, but OwnRetention for _alerts and
+	// _audit. For a stream that has records, one that is new or shorter than before takes effect after a day.
 	Retention time.Duration
 
 	Reading  Reading // defaults for how records are read
@@ -145,6 +146,9 @@ func (o Options) StreamOptions(name string) Stream {
 		stream.Retention, stream.UploadAfter = cmp.Or(stream.Retention, o.Retention), cmp.Or(stream.UploadAfter, o.UploadAfter)
 		return stream
 	}
+	if slices.Contains(record.OwnStreams, name) {
+		stream.Retention = cmp.Or(stream.Retention, OwnRetention)
+	}
 	// A route must not make records wait longer for their copy than they would have in the default stream.
 	logs := o.StreamOptions(DefaultStream)
 	if logs.UploadAfter > 0 && slices.ContainsFunc(o.Routes, func(route Route) bool { return route.Stream == name }) {
@@ -156,9 +160,9 @@ func (o Options) StreamOptions(name string) Stream {
 	return stream
 }
 
-// streamNames lists those that the options speak of.
+// streamNames lists those that the options speak of, and those that every store may have.
 func (o Options) streamNames() []string {
-	names := append(slices.Collect(maps.Keys(o.Streams)), DefaultStream)
+	names := slices.Concat(slices.Collect(maps.Keys(o.Streams)), []string{DefaultStream}, record.OwnStreams)
 	for _, route := range o.Routes {
 		names = append(names, route.Stream)
 	}

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"edgelog/internal/restore"
 	"edgelog/internal/storage"
 	"edgelog/internal/storage/fault"
@@ -15,6 +17,8 @@ import (
 const (
 	// DefaultStream takes the records that name no stream.
 	DefaultStream = record.DefaultStream
+	// OwnRetention is how long the streams _alerts and _audit are kept, unless Options say otherwise.
+	OwnRetention = 400 * 24 * time.Hour
 	// DefaultMemory bounds a process's resident memory unless Options say otherwise.
 	DefaultMemory = storage.DefaultMemory
 	// MinDisk is the smallest budget in which the largest record can be logged and sealed.

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/text/typo"
 	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // routedStreams lists the streams to which a route sends records that would otherwise go to logs.
@@ -22,7 +23,7 @@ func (c *Config) routedStreams() []string {
 
 // Questions lists the settings that are valid, but that probably do less than their writer meant.
 func (c *Config) Questions() (questions []string) {
-	fed := slices.Concat([]string{store.DefaultStream}, c.routedStreams(), c.Sources.streams())
+	fed := slices.Concat([]string{store.DefaultStream}, record.OwnStreams, c.routedStreams(), c.Sources.streams())
 	for _, name := range slices.Sorted(maps.Keys(c.Streams)) {
 		if !slices.Contains(fed, name) {
 			questions = append(questions, fmt.Sprintf("no route or source feeds [streams.%s], so its settings hold only for senders that name it%s",

@@ -8,6 +8,7 @@ import (
 
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
+	"edgelog/store/record"
 )
 
 // Objects are not uploaded in the order of their heads, so an export that reads a bucket directly keeps a
@@ -98,7 +99,7 @@ func (r *run) exportObject(o object) error {
 func (r *run) describeFresh(objects []reader.Listed) (fresh []object, err error) {
 	for _, o := range objects {
 		q := &r.filter
-		if r.progress.Objects[keyOf(o)] != "" || q.Stream != "" && o.Stream != q.Stream ||
+		if r.progress.Objects[keyOf(o)] != "" || !record.IsAskedFor(o.Stream, q.Stream) ||
 			!q.Since.IsZero() && o.Newest < q.Since.UnixNano() || !q.Until.IsZero() && o.Oldest >= q.Until.UnixNano() {
 			continue
 		}

@@ -51,10 +51,13 @@ type Filter struct {
 	AsOf  time.Time // what now() is in an expression
 	Zone  string    // as units.LoadZone reads it; if empty, the machine's
 	Match predicate.Predicate
+
+	withHidden bool // it is of format 1, in which no stream was hidden
 }
 
 // Query gives the query for the filter's records. It has no limits.
 func (f Filter) Query() (q scan.Query, err error) {
+	q.WithHidden = f.withHidden && f.Match.Stream == ""
 	now, err := f.now()
 	if err == nil {
 		_, err = Narrow(&q, f.Match, now)
@@ -123,5 +126,5 @@ func Parse(text string) (Filter, error) {
 	case w.Format != format || w.Match == nil || !errors.Is(rest, io.EOF):
 		return Filter{}, fmt.Errorf(`a filter is one JSON object with "format":%d and a "match"`, format)
 	}
-	return Filter{w.AsOf, w.Zone, *w.Match}, nil
+	return Filter{AsOf: w.AsOf, Zone: w.Zone, Match: *w.Match}, nil
 }

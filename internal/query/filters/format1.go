@@ -25,7 +25,7 @@ func parseFormat1(text string) (f Filter, err error) {
 			return f, fmt.Errorf("the filter's as_of: %w", err)
 		}
 	}
-	f.Zone = values.Get("timezone")
+	f.Zone, f.withHidden = values.Get("timezone"), true
 	now, err := f.now()
 	if err != nil {
 		return f, err

@@ -227,7 +227,7 @@ func (p *Pipeline) isDueForRetention(g *generation) bool {
 }
 
 // admitStreams counts the batch's streams that the head lacks. It refuses one past rules.MaxStreams, of
-// which one is kept for the default.
+// which one is kept for the default. edgelog's own streams are always admitted.
 func (p *Pipeline) admitStreams(g *generation, b *batch.Batch) (newStreams int, err error) {
 	var known map[string]bool
 	for _, group := range b.Groups {
@@ -235,7 +235,7 @@ func (p *Pipeline) admitStreams(g *generation, b *batch.Batch) (newStreams int, 
 			continue
 		}
 		newStreams++
-		if group.Stream == record.DefaultStream {
+		if group.Stream == record.DefaultStream || slices.Contains(record.OwnStreams, group.Stream) {
 			continue
 		}
 		if known == nil {

@@ -76,6 +76,9 @@ type Batch struct {
 	Retry RetryRule
 	IDs   []RecordID // none, or one for each message
 
+	// IsOwn marks records that the program made itself. Only those may go to a stream such as _alerts.
+	IsOwn bool
+
 	// mayNameStreams lets records choose their stream, as Append's caller could. A source's may not:
 	// a device could then evade the routes.
 	mayNameStreams bool
@@ -227,6 +230,11 @@ func (c *call) parse(w *worker, b *Batch, key keyring.Key) error {
 
 	if err := w.router.route(b, c.in.folder.Rules(), c.line, c.in.folder.Clock.Wall()); err != nil {
 		return err
+	}
+	for i := 0; i < len(w.router.groups) && !b.IsOwn; i++ {
+		if err := c.in.folder.Rules().CheckSender(w.router.groups[i].Stream, c.in.folder.Streams); err != nil {
+			return err
+		}
 	}
 	w.batch.Groups, w.batch.Positions, w.batch.Key = w.router.groups, b.Positions, key
 	w.chooseKeys(b)

@@ -7,6 +7,7 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // The catalog keeps the devices of the segments that are only cold, so that listing them needs no
@@ -105,7 +106,7 @@ func (v *Version) Uncounted() iter.Seq[*Segment] {
 // UncountedRecords counts the records of the Uncounted segments of one stream, or of all if that is empty.
 func (v *Version) UncountedRecords(stream string) (records int64) {
 	for _, chunk := range v.Chunks() {
-		if stream == "" || chunk.Stream == stream {
+		if record.IsAskedFor(chunk.Stream, stream) {
 			records += chunk.Uncounted
 		}
 	}

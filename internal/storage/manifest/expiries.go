@@ -1,6 +1,10 @@
 package manifest
 
-import "slices"
+import (
+	"slices"
+
+	"edgelog/store/record"
+)
 
 // maxExpiries bounds the list, which is saved with every change of the catalog.
 const maxExpiries = 48
@@ -44,7 +48,7 @@ func (list Expiries) Since(total int64, stream string, firstHead uint32) (record
 	for _, e := range list {
 		unseen := e.Records - min(total, e.Records)
 		total -= e.Records - unseen
-		if unseen > 0 && e.Head >= firstHead && (stream == "" || e.Stream == "" || e.Stream == stream) {
+		if unseen > 0 && e.Head >= firstHead && (e.Stream == "" || record.IsAskedFor(e.Stream, stream)) {
 			records, exact = records+unseen, exact && !e.Merged
 		}
 	}

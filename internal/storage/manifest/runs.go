@@ -7,6 +7,7 @@ import (
 
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // A cohort's directory of devices is a few runs, each a segment.Directory of some of its segments. An
@@ -94,7 +95,7 @@ func (l *coldList) largestDirectory() (largest int64) {
 // It returns the failures of take. The version must be one that was acquired.
 func (v *Version) ColdDevices(stream string, take func(directory io.Reader, bytes int64) error) (failures []error) {
 	for key, runs := range v.cold.directories {
-		if stream != "" && key[:max(0, strings.LastIndexByte(key, '/'))] != stream {
+		if !record.IsAskedFor(key[:max(0, strings.LastIndexByte(key, '/'))], stream) {
 			continue
 		}
 		for _, r := range runs {

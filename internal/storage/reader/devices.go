@@ -10,6 +10,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // A Device sums up one device's records. Errors counts those of level error or worse.
@@ -74,7 +75,7 @@ func (r *Reader) gatherDevices(ctx context.Context, stream string, devices *devi
 		return nil, err
 	}
 	for _, seg := range snap.Version.Local() {
-		if !isOf(stream, seg.Stream) || ctx.Err() != nil {
+		if !record.IsAskedFor(seg.Stream, stream) || ctx.Err() != nil {
 			continue
 		}
 		if err := r.addLocalDevices(devices, seg); err != nil {
@@ -82,15 +83,12 @@ func (r *Reader) gatherDevices(ctx context.Context, stream string, devices *devi
 		}
 	}
 	for _, part := range snap.Heads.Parts {
-		if isOf(stream, part.Stream) {
+		if record.IsAskedFor(part.Stream, stream) {
 			err = cmp.Or(err, devices.AddBlocks(part.Blocks))
 		}
 	}
 	return append(r.folder.Gaps(), incomplete...), err
 }
-
-// isOf reports whether a stream is the wanted one. If that is empty, any is.
-func isOf(wanted, stream string) bool { return wanted == "" || stream == wanted }
 
 func (r *Reader) addLocalDevices(devices *devicelist.List, seg *manifest.Segment) error {
 	file, err := r.folder.Files.Open(seg.File())
@@ -137,7 +135,7 @@ func deletedDevices(v *manifest.Version, stream string, deleted manifest.Deleted
 	for tombstone, q := range deleted {
 		applies, takesWhole, matcher := false, true, v.Matcher(q)
 		for seg := range v.All() {
-			if !isOf(stream, seg.Stream) {
+			if !record.IsAskedFor(seg.Stream, stream) {
 				continue
 			}
 			source := seg.Source()

@@ -17,6 +17,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // maxFleetObjects bounds the objects that one answer can draw on, whose names are all held in memory.
@@ -93,7 +94,7 @@ func (o fleetObject) Block(number int) (*block.Block, error) {
 
 // fleetDevices is Devices for a fleet: each gateway's in turn.
 func (r *Reader) fleetDevices(ctx context.Context, stream string, emit func(Device) error) (incomplete []scan.Gap, err error) {
-	objects := slices.DeleteFunc(slices.Clone(r.fleet.objects), func(o Listed) bool { return stream != "" && o.Stream != stream })
+	objects := slices.DeleteFunc(slices.Clone(r.fleet.objects), func(o Listed) bool { return !record.IsAskedFor(o.Stream, stream) })
 	byGateway, unread := map[string]*devicelist.List{}, 0
 	var cause error
 	r.ReadDirectories(ctx, objects, func(object *Listed, directory segment.Directory, err error) {

@@ -11,9 +11,11 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // Status sums up the records. A segment that is in both tiers counts in both, but its records once.
+// Hidden streams count among the bytes and segments, but not among the records and devices.
 type Status struct {
 	Records      int64    `json:"records"`
 	Devices      int64    `json:"devices"`
@@ -51,14 +53,22 @@ func (r *Reader) Status(ctx context.Context) (Status, error) {
 func (r *Reader) Totals() Status {
 	snap := r.folder.Snapshot()
 	defer snap.Release()
-	unsealed := snap.Heads.Records()
-	status := Status{Records: unsealed, HeadRecords: unsealed, HotBytes: r.folder.Commits.LogBytes(), Problems: r.folder.Problems.All()}
+	status := Status{HotBytes: r.folder.Commits.LogBytes(), Problems: r.folder.Problems.All()}
+	count := func(stream string, records int64) {
+		if !record.IsHidden(stream) {
+			status.Records += records
+		}
+	}
+	for _, part := range snap.Heads.Parts {
+		count(part.Stream, part.Records)
+	}
+	status.HeadRecords = status.Records
 	for _, chunk := range snap.Version.Chunks() {
-		status.Records += chunk.Records
+		count(chunk.Stream, chunk.Records)
 		status.ColdSegments, status.ColdBytes = status.ColdSegments+chunk.Len(), status.ColdBytes+chunk.ObjectBytes
 	}
 	for _, seg := range snap.Version.Local() {
-		status.Records += seg.Records
+		count(seg.Stream, seg.Records)
 		if seg.IsUploaded() {
 			status.ColdSegments, status.ColdBytes = status.ColdSegments+1, status.ColdBytes+seg.Object.Size
 		}
@@ -124,3 +134,6 @@ func (r *Reader) Holdings(ctx context.Context, stream string, visit func(*manife
 	}
 	return nil
 }
+
+// isOf reports whether a stream is the wanted one. If that is empty any is, since hidden streams take room too.
+func isOf(wanted, stream string) bool { return wanted == "" || stream == wanted }

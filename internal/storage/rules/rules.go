@@ -117,7 +117,7 @@ func Compile(options Options) (*Set, error) {
 	}
 	for i, route := range s.Routes {
 		_, err := s.Condition(route.When, time.Now())
-		if err = cmp.Or(err, CheckStreamName(route.Stream)); err != nil {
+		if err = cmp.Or(err, CheckStreamName(route.Stream), checkNotOwn(route.Stream)); err != nil {
 			return nil, fmt.Errorf("route %d: %w", i+1, err)
 		}
 		if own := s.Of(route.Stream); checkDedupeOn(own.DedupeOn, own.DivertedFields) != nil {

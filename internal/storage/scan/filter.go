@@ -7,6 +7,7 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/segment"
+	"edgelog/store/record"
 )
 
 // AllRows fills rows with every row of the frame's block.
@@ -87,13 +88,17 @@ func (q *Query) MayMatch(s *Source) bool {
 }
 
 func (q *Query) mayMatch(s *Source, span *span) bool {
-	return (q.Stream == "" || s.Stream == q.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
+	return q.asksFor(s.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
+}
+
+func (q *Query) asksFor(stream string) bool {
+	return record.IsAskedFor(stream, q.Stream) || q.WithHidden && q.Stream == ""
 }
 
 // TakesWhole reports whether every record of the source would match if the query named no devices.
 func (q *Query) TakesWhole(s *Source) bool {
 	others, span := *q, q.span()
 	others.Devices = nil
-	return (q.Stream == "" || s.Stream == q.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
+	return q.asksFor(s.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
 		span.after.Time < s.Oldest && s.Newest < span.before.Time
 }

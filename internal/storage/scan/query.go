@@ -13,11 +13,13 @@ import (
 // A Query picks records and says how to return them. The zero value returns all, newest first.
 // Different conditions must all hold; within Devices, Types and Modules, any one may.
 type Query struct {
-	Stream  string   // every stream if empty
+	Stream  string   // if empty, every stream whose name does not start with _
 	Devices []string // * stands for any run of characters, here and in Types and Modules
 	Types   []string
 	Modules []string
 	Level   record.Level // this and worse
+
+	WithHidden bool // an empty Stream also stands for those whose names start with _
 
 	AmongDevices []string // a second list that the device must be in, for a caller who may see only some
 
