@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/uplink"
 )
 
 // A counter adds to one tier's traffic.
@@ -31,30 +32,11 @@ func countBytes(template *http.Transport, count counter) *http.Transport {
 		if err != nil {
 			return nil, err
 		}
-		return countedConn{conn, count}, nil
+		return uplink.Count(conn, func(sent, received int) {
+			count(manifest.Traffic{Uploaded: int64(sent), Downloaded: int64(received)})
+		}), nil
 	}
 	return transport
-}
-
-type countedConn struct {
-	net.Conn
-	count counter
-}
-
-func (c countedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n > 0 {
-		c.count(manifest.Traffic{Downloaded: int64(n)})
-	}
-	return n, err
-}
-
-func (c countedConn) Write(p []byte) (int, error) {
-	n, err := c.Conn.Write(p)
-	if n > 0 {
-		c.count(manifest.Traffic{Uploaded: int64(n)})
-	}
-	return n, err
 }
 
 // requestTraffic is one request, of the kind that a provider bills it as.

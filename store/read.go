@@ -42,6 +42,14 @@ func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*D
 	return s.subscriptions.Run(ctx, sub, deliver)
 }
 
+// Backlog counts the records that a named subscription has yet to pass, going by its stored position.
+// It downloads nothing, so the count is only an upper bound if some are in the cold tier alone.
+func (s *Store) Backlog(ctx context.Context, sub Subscription) (Backlog, error) {
+	ctx, done := s.background.during(ctx)
+	defer done()
+	return s.subscriptions.Backlog(ctx, sub)
+}
+
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
 // tier, usually with no network call, and returns what it could not read.
 func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {

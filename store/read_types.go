@@ -41,6 +41,8 @@ type (
 	Delivery = subscription.Delivery
 	// A Bookmark says how far a subscription has come. Keep one by its String.
 	Bookmark = subscription.Bookmark
+	// A Backlog counts the records that a subscription has yet to pass.
+	Backlog = subscription.Backlog
 )
 
 // The forms. Each has the record's place and stream.

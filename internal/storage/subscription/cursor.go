@@ -116,7 +116,7 @@ func (c *cursor) next(ctx context.Context) (*Delivery, error) {
 	case len(window.Places) > 0:
 		err = c.readWindow(ctx, snap, window, d)
 	default:
-		c.isCaughtUp, c.passedRecords = true, false
+		c.isCaughtUp, c.passedRecords, d.CaughtUp = true, false, true
 	}
 	return d, err
 }

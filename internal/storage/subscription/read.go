@@ -78,6 +78,11 @@ func (c *cursor) readWindow(ctx context.Context, snap *storage.Snapshot, w head.
 	}
 	slices.SortFunc(records, func(a, b record.Record) int { return cmp.Compare(order[a.Place], order[b.Place]) })
 	d.Records, d.Incomplete = records, append(d.Incomplete, gaps...)
+	d.start, d.rows = c.at, make([]int, len(records))
+	for i := range records {
+		d.rows[i] = order[records[i].Place]
+	}
+	d.CaughtUp = len(w.Places) < c.windowRows && c.at.Head == slices.Max(snap.Heads.Serials)
 	c.windowRows = min(c.windowRows+c.windowRows/8+1, maxDeliveryRecords)
 	c.pass(w)
 	return nil
@@ -99,6 +104,8 @@ func (c *cursor) readByTime(ctx context.Context, snap *storage.Snapshot, d *Deli
 		return err
 	}
 	d.Records, d.Incomplete = records, append(d.Incomplete, gaps...)
+	d.start = c.at
+	d.start.Through = through
 	if isFull || len(records) == q.Limit {
 		c.at.Through, c.at.Reached = through, arrival.PlaceOf(records[len(records)-1].Place)
 	} else {

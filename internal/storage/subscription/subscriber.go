@@ -19,6 +19,7 @@ type subscriber struct {
 	deliver func(*Delivery) error
 
 	delivered arrival.Bookmark // of the last delivery; zero before the first
+	caughtUp  bool             // the last delivery said so
 }
 
 func (s *subscriber) isNamed() bool { return s.options.Name != "" }
@@ -88,6 +89,8 @@ func (s *subscriber) isWorthSending(d *Delivery) bool {
 	switch {
 	case len(d.Records) > 0, len(d.Incomplete) > 0, s.delivered.Head == 0:
 		return true
+	case s.options.ReportCaughtUp && d.CaughtUp && !s.caughtUp:
+		return true
 	case s.isNamed():
 		return at.Head != s.delivered.Head
 	}
@@ -96,6 +99,7 @@ func (s *subscriber) isWorthSending(d *Delivery) bool {
 
 func (s *subscriber) send(ctx context.Context, d *Delivery) error {
 	s.delivered, d.Bookmark = s.cursor.at, Bookmark{s.cursor.at}
+	s.caughtUp = d.CaughtUp
 	if !s.isNamed() {
 		return s.deliver(d)
 	}
@@ -111,7 +115,7 @@ func (s *subscriber) send(ctx context.Context, d *Delivery) error {
 }
 
 func (s *subscriber) position() batch.Position {
-	return batch.Position{Name: arrival.PositionPrefix + s.options.Name, Value: s.cursor.at.Encode()}
+	return Bookmark{s.cursor.at}.Position(s.options.Name)
 }
 
 func (s *subscriber) storedPosition() []byte {

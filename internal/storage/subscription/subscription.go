@@ -50,6 +50,9 @@ type Options struct {
 	// ManualCommit leaves it to the subscriber to store a Delivery's Position, by writing it in a batch.
 	// Otherwise it is stored after each delivery that succeeds.
 	ManualCommit bool
+	// ReportCaughtUp adds a Delivery with no records where that is the only way to say CaughtUp.
+	// It suits a subscriber that gathers several deliveries before it acts.
+	ReportCaughtUp bool
 }
 
 // A Delivery is one step of a subscription. It may have no records. It is valid until the next.
@@ -61,12 +64,37 @@ type Delivery struct {
 	// Position is the bookmark as a named subscription stores it. Written in one batch with records
 	// that follow from the delivery, it makes those happen exactly once.
 	Position batch.Position
+
+	// CaughtUp says that no more records had arrived when these were read.
+	CaughtUp bool
+
+	start arrival.Bookmark // before the records
+	rows  []int            // of each record, counted from start; nil if they come in order of time
+}
+
+// BookmarkAfter is just after Records[i], for a named subscription that has dealt with only some of them.
+func (d *Delivery) BookmarkAfter(i int) Bookmark {
+	if i == len(d.Records)-1 {
+		return d.Bookmark
+	}
+	at, place := d.start, arrival.PlaceOf(d.Records[i].Place)
+	if d.rows == nil {
+		at.Reached = place
+	} else {
+		at.Rows, at.Last = at.Rows+uint32(d.rows[i])+1, place
+	}
+	return Bookmark{at}
 }
 
 // A Bookmark says how far a subscription has come. Keep one by its String.
 type Bookmark struct{ at arrival.Bookmark }
 
 func (b Bookmark) String() string { return b.at.String() }
+
+// Position is the bookmark as the subscription of that name stores it.
+func (b Bookmark) Position(name string) batch.Position {
+	return batch.Position{Name: arrival.PositionPrefix + name, Value: b.at.Encode()}
+}
 
 // ParseBookmark is the inverse of Bookmark.String.
 func ParseBookmark(text string) (*Bookmark, error) {
