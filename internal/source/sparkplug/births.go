@@ -60,7 +60,7 @@ func LoadBirths(prefix string, positions map[string][]byte) *Births {
 		for page := 0; positions[b.pageName(id, page)] != nil; page++ {
 			stored = append(stored, positions[b.pageName(id, page)]...)
 		}
-		b.byID[id] = readBirth(stored)
+		b.byID[id] = b.readBirth(id, stored)
 		b.cost += b.byID[id].cost
 	}
 	return b
@@ -68,9 +68,10 @@ func LoadBirths(prefix string, positions map[string][]byte) *Births {
 
 func (b *Births) pageName(id string, page int) string { return fmt.Sprint(b.prefix, id, "#", page) }
 
-func readBirth(stored []byte) *birth {
+func (b *Births) readBirth(id string, stored []byte) *birth {
 	known := &birth{paths: map[uint64]string{}, types: map[string]datatype{},
 		pages: (len(stored) + pageBytes - 1) / pageBytes, cost: birthOverhead + len(stored)}
+	known.cost += known.pages * len(b.pageName(id, known.pages))
 	var r reader
 	for encoded := range r.repeated(stored, payloadMetrics) {
 		m := r.metric(encoded)
@@ -131,14 +132,14 @@ func (b *Births) learn(r *reader, id string, p payload) (changes []store.Positio
 	if r.err != nil || len(s.stored) == 0 {
 		return changes, true
 	}
-	if b.cost+s.cost+len(s.stored) > maxBirthBytes {
+	known := b.readBirth(id, s.stored)
+	if b.cost+known.cost > maxBirthBytes {
 		return changes, false
 	}
 	for page, data := range slices.Collect(slices.Chunk(s.stored, pageBytes)) {
 		changes = append(changes, store.Position{Name: b.pageName(id, page), Value: data})
 	}
-	b.byID[id] = readBirth(s.stored)
-	b.cost += b.byID[id].cost
+	b.byID[id], b.cost = known, b.cost+known.cost
 	return changes, true
 }
 

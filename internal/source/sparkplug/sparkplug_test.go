@@ -202,3 +202,19 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestLongNamesCountTowardsTheLimit(t *testing.T) {
+	births, stored := LoadBirths("p/", nil), 0
+	for i := range 2000 {
+		d, err := births.Decode(Topic{Group: strings.Repeat("g", 900), Type: "NBIRTH", Node: fmt.Sprint(i)}, "d", []byte(declared("m", 1, int8Type)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, p := range d.Positions {
+			stored += len(p.Name) + len(p.Value)
+		}
+	}
+	if stored == 0 || stored > maxBirthBytes {
+		t.Errorf("the births take %d bytes", stored)
+	}
+}
