@@ -14,6 +14,7 @@ const maxBytes = 1024
 // A Pattern is a topic filter in which {name} stands for +.
 type Pattern struct {
 	Filter string   // as the broker takes it
+	group  string   // of a shared subscription, or empty
 	levels []string // of the topics that match, so without any $share/GROUP/
 	names  []string // of each level, or empty
 }
@@ -39,7 +40,7 @@ func Parse(text string) (Pattern, error) {
 	}
 	p := Pattern{Filter: strings.Join(levels, "/"), levels: levels, names: names}
 	if levels[0] == "$share" && len(levels) > 2 {
-		p.levels, p.names = levels[2:], names[2:]
+		p.group, p.levels, p.names = levels[1], levels[2:], names[2:]
 	}
 	return p, nil
 }
@@ -78,11 +79,11 @@ func covers(filter, other []string) bool {
 }
 
 // Filters returns what to subscribe to. It leaves out a filter that another covers, since a broker
-// may send a message once for each.
+// may send a message once for each. A shared filter gets only some of its messages, so it covers only its own group's.
 func Filters(patterns []Pattern) (filters []string) {
 	for _, p := range patterns {
 		covered := slices.ContainsFunc(patterns, func(q Pattern) bool {
-			return covers(q.levels, p.levels) && !covers(p.levels, q.levels)
+			return (q.group == "" || q.group == p.group) && covers(q.levels, p.levels) && !covers(p.levels, q.levels)
 		})
 		if !covered && !slices.Contains(filters, p.Filter) {
 			filters = append(filters, p.Filter)

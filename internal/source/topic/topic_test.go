@@ -2,6 +2,7 @@ package topic
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -38,4 +39,34 @@ func TestFiltersLeaveOutWhatIsCovered(t *testing.T) {
 	if got := strings.Join(Filters(patterns), " "); got != "a/# b/+ $SYS/x +/x" {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestASharedFilterCoversOnlyItsOwnGroup(t *testing.T) {
+	var patterns []Pattern
+	for _, text := range strings.Fields("$share/g/a/# a/alarm $share/g/a/b $share/h/a/c") {
+		p, _ := Parse(text)
+		patterns = append(patterns, p)
+	}
+	if got := strings.Join(Filters(patterns), " "); got != "$share/g/a/# a/alarm $share/h/a/c" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// FuzzMatch demands that a pattern fits the topics that its filter does, and that a name gives a whole level.
+func FuzzMatch(f *testing.F) {
+	f.Add("$share/g/{a}/+/#", "x/y/z")
+	f.Fuzz(func(t *testing.T, text, topic string) {
+		p, err := Parse(text)
+		if err != nil {
+			return
+		}
+		matched := p.Match(topic, func(name, value string) {
+			if !slices.Contains(strings.Split(topic, "/"), value) {
+				t.Errorf("{%s} is %q", name, value)
+			}
+		})
+		if plain, err := Parse(p.Filter); err != nil || plain.Match(topic, nil) != matched {
+			t.Errorf("the filter %q differs: %v", p.Filter, err)
+		}
+	})
 }
