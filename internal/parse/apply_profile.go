@@ -80,7 +80,7 @@ func (p *Parser) applyProfile(found *profile.Profile) {
 	p.noteProfile(found)
 	p.levelDigits = found.LevelDigits
 	// The source takes the whole topic for the device only when its settings name none.
-	if device, _ := p.matchTopic(found); device != "" && p.message.Device == p.message.topic() && p.isUntouchedKey("topic") {
+	if device, _ := p.matchTopic(found); device != "" && p.message.Device == p.message.topic() && p.mayGivePart("topic", p.message.topic()) {
 		p.derivePart(block.Device, device)
 	}
 	named := p.keys.byRole()
@@ -137,20 +137,20 @@ func (p *Parser) fillTemplate(template string) (string, bool) {
 		var key string
 		key, template, _ = strings.Cut(rest, "}")
 		value := p.valueOf(key)
-		if value == "" || !p.isUntouchedKey(key) {
+		if value == "" || !p.mayGivePart(key, value) {
 			return "", false
 		}
 		filled.WriteString(value)
 	}
 }
 
-// isUntouchedKey reports that no rule names a key, so a part may be made from its value.
-func (p *Parser) isUntouchedKey(key string) bool {
+// mayGivePart reports that no rule names a key or changes its value, so a part may be made from that.
+func (p *Parser) mayGivePart(key, value string) bool {
 	if p.rules == nil {
 		return true
 	}
 	f := p.rules.treatmentOf(p.child(p.root, []byte(key)))
-	return !f.dropped && !slices.ContainsFunc(f.redactions, func(r *rule) bool { return r.field != "" })
+	return !f.dropped && !slices.ContainsFunc(f.redactions, func(r *rule) bool { return r.field != "" }) && string(p.redactedAs(key, value)) == value
 }
 
 // valueOf returns the text under a key of the record or of its labels. It lasts until the next record.

@@ -102,7 +102,7 @@ func (p *Parser) addRow(row []byte, number int) {
 		if !wasOdd && p.oddCell != nil && p.rules == nil {
 			p.explain(Refusal{number, whyText(p.oddCell)})
 		}
-		p.lineRedactions, p.hasKeys = nil, true
+		p.hasKeys = true
 		p.applyProfile(p.matchProfile())
 		p.addLine(number)
 	case p.rules != nil && p.rules.byField:

@@ -1,10 +1,12 @@
 package parse
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -70,6 +72,13 @@ type rules struct {
 	named      []*rule // the drops, and the redactions that have a field
 	byField    bool    // some rule names fields
 
+	// batchKey is the key of the array that the current record is an element of, as in ".metrics", or empty.
+	// Paths then start with it, and a rule may name a value with or without it: as it was sent, or as it is stored.
+	batchKey string
+	// spent has the patterns that start with ^ and matched the current text line. They are about the start of a
+	// line, then, and not about the start of each value in it.
+	spent []*rule
+
 	finder pairFinder
 	lower  []byte
 }
@@ -80,6 +89,8 @@ type rule struct {
 	glob    glob
 	pattern *regexp.Regexp // nil for the whole value
 	with    []byte         // nil to drop
+
+	isAnchored bool // pattern matches only at the start of a text
 
 	inheritedKeys *Keys
 }
@@ -109,7 +120,7 @@ func (f *Fields) compile() (r *rules, err error) {
 		} else if given.Field == "" && given.Pattern == "" {
 			err = errors.New("a rule to redact needs a field, a pattern or both")
 		}
-		redaction := &rule{given.Field, newRedactionGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted)), given.inheritedKeys}
+		redaction := &rule{given.Field, newRedactionGlob(given.Field), expression, []byte(cmp.Or(given.With, redacted)), isAnchored(given.Pattern), given.inheritedKeys}
 		if r.redactions = append(r.redactions, redaction); given.Field != "" {
 			r.named = append(r.named, redaction)
 		}
@@ -118,22 +129,43 @@ func (f *Fields) compile() (r *rules, err error) {
 	return r, err
 }
 
+func isAnchored(pattern string) bool {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return false
+	}
+	program, err := syntax.Compile(parsed.Simplify())
+	return err == nil && program.StartCond()&syntax.EmptyBeginText != 0
+}
+
 func (r *rule) drops() bool { return r.with == nil }
 
-// apply never changes text in place, and its result must not be changed.
+// apply never changes text in place, and its result must not be changed. Text may pass a rule several times, as a
+// line, a wrapped record and a value, so a match within the rule's own replacement is left alone.
 func (r *rule) apply(text []byte) []byte {
 	switch {
 	case r.pattern == nil:
 		return r.with
-	case r.pattern.Match(text):
+	case !r.pattern.Match(text):
+		return text
+	case !bytes.Contains(text, r.with):
 		return r.pattern.ReplaceAll(text, r.with)
 	}
-	return text
+	var changed []byte
+	copied := 0
+	for _, match := range r.pattern.FindAllSubmatchIndex(text, -1) {
+		start, end := match[0], match[1]
+		if end-start > len(r.with) || !bytes.Contains(text[max(0, end-len(r.with)):min(len(text), start+len(r.with))], r.with) {
+			changed, copied = r.pattern.Expand(append(changed, text[copied:start]...), r.with, text, match), end
+		}
+	}
+	return append(changed, text[copied:]...)
 }
 
 // A treatment is what the rules do to the values of one node. It is worked out once.
 type treatment struct {
 	rules              *rules
+	batchKey           string
 	path               []byte // as globs want it
 	dropped, isNotKept bool
 	redactions         []*rule
@@ -141,7 +173,7 @@ type treatment struct {
 }
 
 func (r *rules) treatmentOf(n *node) *treatment {
-	if n.treatment == nil || n.treatment.rules != r {
+	if n.treatment == nil || n.treatment.rules != r || n.treatment.batchKey != r.batchKey {
 		n.treatment = r.findTreatment(strings.TrimPrefix(cmp.Or(string(n.path), block.Msg.Part()), "."), n.role)
 		// No rule could be checked against a path that was cut short.
 		n.treatment.dropped = n.treatment.dropped || r.byField && len(n.path) >= block.MaxPathBytes
@@ -150,11 +182,11 @@ func (r *rules) treatmentOf(n *node) *treatment {
 }
 
 func (r *rules) findTreatment(path string, role block.Role) *treatment {
-	f := &treatment{rules: r, path: dotted(path)}
+	f := &treatment{rules: r, batchKey: r.batchKey, path: append([]byte(r.batchKey), dotted(path)...)}
 	f.isNotKept = r.isOutsideKept(f.path)
-	f.dropped = slices.ContainsFunc(r.named, func(r *rule) bool { return r.drops() && r.glob.names(f.path) })
+	f.dropped = slices.ContainsFunc(r.named, func(rule *rule) bool { return rule.drops() && r.names(rule.glob, f.path) })
 	for _, redaction := range r.redactions {
-		applies := redaction.field == "" || redaction.glob.names(f.path) || redaction.namesInheritedPart(path)
+		applies := redaction.field == "" || r.names(redaction.glob, f.path) || redaction.namesInheritedPart(path)
 		if applies {
 			f.redactions = append(f.redactions, redaction)
 		}
@@ -165,9 +197,28 @@ func (r *rules) findTreatment(path string, role block.Role) *treatment {
 	return f
 }
 
+// enterBatch says that the next record is an element under a key. Like endRecord, it may be called on nil.
+func (r *rules) enterBatch(key string) {
+	if r != nil {
+		r.batchKey = strings.TrimSuffix(string(dotted(key)), ".")
+	}
+}
+
+// endRecord forgets what held only for a record's own values. It does not hold for its labels.
+func (r *rules) endRecord() {
+	if r != nil {
+		r.batchKey, r.spent = "", r.spent[:0]
+	}
+}
+
+// names reports whether a glob fits a path that starts with batchKey, or the rest of that path.
+func (r *rules) names(g glob, path []byte) bool {
+	return g.names(path) || r.batchKey != "" && g.names(path[len(r.batchKey):])
+}
+
 // isOutsideKept reports whether there are fields to keep, and a path is none of them.
 func (r *rules) isOutsideKept(path []byte) bool {
-	return len(r.keep) > 0 && !slices.ContainsFunc(r.keep, func(g glob) bool { return g.names(path) })
+	return len(r.keep) > 0 && !slices.ContainsFunc(r.keep, func(g glob) bool { return r.names(g, path) })
 }
 
 func (r *rules) keeps(n *node) bool {
@@ -188,5 +239,5 @@ func (r *rules) mayHide(key string) bool {
 			return true
 		}
 	}
-	return r.isOutsideKept(path) && !isDefaultKey(key)
+	return r.isOutsideKept(append([]byte(r.batchKey), path...)) && !isDefaultKey(key)
 }

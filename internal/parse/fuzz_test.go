@@ -57,6 +57,14 @@ func fuzzMessages(f *testing.F, options Options) {
 func FuzzText(f *testing.F)   { fuzzMessages(f, Options{Format: Text}) }
 func FuzzLogfmt(f *testing.F) { fuzzMessages(f, Options{Format: Logfmt}) }
 
+// FuzzInflux keeps to one line, since each further one would be a record.
+func FuzzInflux(f *testing.F) {
+	f.Add(`m\ n,a=b\ c d="\"\\",e=1i,f=t,g=1.e3 1782900000`)
+	f.Fuzz(func(t *testing.T, body string) {
+		checkMessage(t, strings.ReplaceAll(body, "\n", " "), Options{Format: Influx})
+	})
+}
+
 func FuzzPattern(f *testing.F) {
 	fuzzMessages(f, Options{Format: Text, Pattern: `(?:(?P<a>\d+)|(?P<level>[A-Z]+))+(?P<msg>(?P<b>.)?.*?)(?P<time>\d*)$`})
 }

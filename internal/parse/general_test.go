@@ -268,3 +268,11 @@ func TestAContextOfAnOlderPositionIsRead(t *testing.T) {
 	// Followed files keep theirs on disk. This one is of a table with the header "time,v".
 	checkReadings(t, Options{Format: CSV, Context: "AwAsAAAAdGltZSx2"}, [][2]string{{"2026-07-01 10:00:00,1", `T|||||||{"v":1}`}})
 }
+
+// Such a key would be copied for each element, only for each to be refused.
+func TestABatchWithAKeyTooLongForADeviceIsOneRecord(t *testing.T) {
+	text := `{"a":[{"ts":1782900000,"values":{}}],"` + strings.Repeat("k", MaxDeviceBytes+1) + `":[{},{}]}`
+	if batch := new(Parser).Parse([]byte(text), 1, Options{}, now); len(batch.Refused) > 0 || len(timesOf(batch)) != 1 {
+		t.Errorf("%d records, and refused %v", len(timesOf(batch)), batch.Refused)
+	}
+}

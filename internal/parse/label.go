@@ -16,6 +16,9 @@ type Label struct {
 	IsBody      bool // it repeats its message's whole Body, so a rule for either holds for both; it must be the last label
 }
 
+// UnnamedField is the name of a label that repeats its message's body, when it can have no better one.
+const UnnamedField = "value"
+
 // addTemplate adds the labels to the template of the current record, and stores it.
 func (p *Parser) addTemplate() {
 	p.labelNodes = p.labelNodes[:0]

@@ -13,7 +13,7 @@ import (
 )
 
 // A Message is a record whose bounds its source knows, so line breaks in Body are part of it. Only a
-// JSON array of objects, JSON lines, CSV under that Format, or a console's lines make it several records.
+// JSON array of objects, JSON lines, CSV under that Format, points of line protocol or a console's lines make it several records.
 //
 // The other members give a part if the record gives none. Labels are fields, but not in the raw record.
 type Message struct {
@@ -48,13 +48,18 @@ func (m *Message) topic() string {
 func (p *Parser) give(m *Message) {
 	g, o := &p.given, &p.options
 	p.message, g.isChanged, g.isDeviceDefault = m, false, m.Device == "" && (o.Device == "" || o.IsDeviceDefault)
+	p.giveParts()
+	g.time, g.labels = m.Time.UnixNano(), m.Labels
+	g.hasTime = !o.ArrivalTime && p.clock.Believes(g.time) && m.Time.Equal(time.Unix(0, g.time))
+}
+
+func (p *Parser) giveParts() {
+	g, o, m := &p.given, &p.options, p.message
 	p.givePart(block.Device, m.Device, o.Device, m.Labels)
 	p.givePart(block.Type, m.Type, o.Type, m.Labels)
 	p.givePart(block.Module, m.Module, o.Module, m.Labels)
 	g.parts[block.Level] = append(g.parts[block.Level][:0], min(m.Level, record.Fatal).String()...)
 	g.hasMore = len(g.parts[block.Type])+len(g.parts[block.Module])+len(g.parts[block.Level]) > 0
-	g.time, g.labels = m.Time.UnixNano(), m.Labels
-	g.hasTime = !o.ArrivalTime && p.clock.Believes(g.time) && m.Time.Equal(time.Unix(0, g.time))
 }
 
 func (p *Parser) givePart(role block.Role, value, fallback string, labels []Label) {
@@ -95,7 +100,7 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 		return
 	case first == len(text):
 		f.kind = textKind
-	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options), m.Time.IsZero() && p.holdsLines(text, options):
+	case f.format == CSV, f.takeJSON && p.holdsRecords(text, first, options), p.holdsPoints(text), m.Time.IsZero() && p.holdsLines(text, options):
 		f.start(body, options, Ended)
 		for p.clock.SetInput(body, f.lineEnd(), f.order); f.next(); {
 			p.take(number)
@@ -107,11 +112,28 @@ func (p *Parser) readMessage(m *Message, number int, options *Options) {
 		f.kind = textKind
 	}
 	p.clock.SetInput(nil, 0, stamp.UnknownOrder)
-	f.flags, f.isJoined = f.flags&^inArray, false
+	f.forgetInput(options)
 	if f.text = text; f.kind == textKind {
 		f.head.read(lex.FirstLine(text), f.reading())
 	}
 	p.take(number)
+}
+
+// forgetInput undoes what the framer has learnt from a body, so that no message is read by the habits of another.
+func (f *framer) forgetInput(options *Options) {
+	if f.data != nil {
+		f.start(nil, options, Ended)
+	}
+}
+
+// holdsPoints reports whether a body is several lines of line protocol, as Telegraf sends to a broker.
+func (p *Parser) holdsPoints(body []byte) bool {
+	f := &p.framer
+	if f.format != Auto && f.format != Influx || bytes.IndexByte(body, '\n') < 0 {
+		return false
+	}
+	f.head.read(lex.FirstLine(body), reading{format: f.format, pattern: f.pattern})
+	return f.format == Influx || f.head.style == influxStyle
 }
 
 // holdsRecords reports whether a body is an array of objects, or objects on lines of their own.

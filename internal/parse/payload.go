@@ -19,7 +19,7 @@ func (p *Parser) readPayload(start, end int, hasPrefix bool) bool {
 		return false
 	}
 	line, before := p.line, p.checkpoint()
-	if p.rules != nil {
+	if p.rules != nil && !p.isInner {
 		hidden, ok := p.redactWrapped(p.own[block.Msg], line[max(0, start-maxEmbeddedKey):start], line[start:end])
 		if !ok {
 			return false

@@ -104,7 +104,6 @@ func (p *Parser) takeJSON(text []byte, number int) {
 func (p *Parser) addProfiled(text []byte, found *profile.Profile, number int) {
 	if found.Inner != "" && p.isWorthUnwrapping(found.Inner) {
 		if p.readWrappedJSON(text, text, found) {
-			p.lineRedactions = nil
 			p.addLine(number)
 			return
 		}
@@ -123,7 +122,6 @@ func (p *Parser) takeJoinedJSON(text []byte, number int) {
 	p.jsonLines++
 	if firstLine := lex.FirstLine(text); p.scan(firstLine, 0) {
 		if found := p.matchProfile(); found != nil && found.Inner != "" && p.readWrappedJSON(text, firstLine, found) {
-			p.lineRedactions = nil
 			p.addLine(number)
 			return
 		} else if p.scan(firstLine, 0) && p.rules != nil && p.rules.treatmentOf(p.items[1].node).dropped {

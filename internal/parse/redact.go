@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/pattern"
@@ -11,7 +12,7 @@ import (
 // applyRules finds the parts of the current record, and takes out what must not be stored.
 // The time is read first, so no redaction can hide it.
 func (p *Parser) applyRules(isLine bool) *parts {
-	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.treatmentOf(p.items[i].node).dropped })
+	p.forgetDroppedCandidates()
 	found := p.findParts()
 	found.mark()
 	if isLine {
@@ -20,6 +21,7 @@ func (p *Parser) applyRules(isLine bool) *parts {
 		_, kept := p.prune(0, 0, true)
 		p.items = p.items[:kept]
 	}
+	p.rules.endRecord()
 	clear(found.of[:])
 	for i := range p.items {
 		if it := &p.items[i]; it.isPart && it.node != nil {
@@ -29,6 +31,11 @@ func (p *Parser) applyRules(isLine bool) *parts {
 	return found
 }
 
+// forgetDroppedCandidates keeps a dropped key from giving a part.
+func (p *Parser) forgetDroppedCandidates() {
+	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.rules.treatmentOf(p.items[i].node).dropped })
+}
+
 // prune moves the JSON value at from down to the place to, less what is dropped. It returns the places after both.
 func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 	it := p.items[from]
@@ -36,7 +43,7 @@ func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 		if !it.isPart && !p.rules.keeps(it.node) {
 			return from + 1, to
 		}
-		p.redact(&it, nil, nil)
+		p.redact(&it, nil)
 		p.items[to] = it
 		return from + 1, to + 1
 	}
@@ -56,15 +63,15 @@ func (p *Parser) prune(from, to int, isRecord bool) (int, int) {
 	return from, to
 }
 
-// redact applies the rules, but for those that are done, to a scalar that follows lead. It reports whether it changed.
-func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
+// redact applies the rules to a scalar that follows lead. It reports whether it changed.
+func (p *Parser) redact(it *item, lead []byte) bool {
 	f, before := p.rules.treatmentOf(it.node), p.text(it)
 	redactions, text := f.redactions, before
 	if it.isPart {
 		redactions = f.partRedactions
 	}
 	if it.kind == pattern.Keyword && text[0] == '[' {
-		text = p.rules.truncateAtHiddenKey(text)
+		text = p.rules.truncateAtHiddenKey(redactElements(text, redactions))
 	}
 	// Keys first, since a pattern may change them.
 	if len(lead) > 0 {
@@ -73,7 +80,7 @@ func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
 	}
 	text = p.rules.hideWithin(text, len(lead), f.path, redactions)
 	for _, redaction := range redactions {
-		if !slices.Contains(done, redaction) {
+		if it.escaped || !slices.Contains(p.rules.spent, redaction) {
 			text = redaction.apply(text)
 		}
 	}
@@ -83,6 +90,14 @@ func (p *Parser) redact(it *item, lead []byte, done []*rule) bool {
 	it.kind = pattern.String
 	p.rewrite(it, append(p.unescaped, text...))
 	return true
+}
+
+// redactedAs returns what the rules would leave of a field's text, if they kept the field.
+func (p *Parser) redactedAs(key, text string) []byte {
+	it := item{node: p.child(p.root, []byte(key)), kind: pattern.String}
+	p.rewrite(&it, append(p.unescaped, text...))
+	p.redact(&it, nil)
+	return p.text(&it)
 }
 
 // redactGiven treats a part that the source gave as the labels that it may have come from.
@@ -114,17 +129,25 @@ func (p *Parser) redactGiven(role block.Role, value, fallback string, labels []L
 }
 
 // redactRepeated keeps a value that is both a message's body and its last label from surviving as one when a rule
-// names the other. It returns the body, and may take the label away.
+// names the other. It returns the body, and may rename the label or take it away.
 func (p *Parser) redactRepeated(body []byte) []byte {
 	last := len(p.given.labels) - 1
 	if last < 0 || !p.given.labels[last].IsBody {
 		return body
 	}
-	p.scratch = append(p.scratch[:0], p.given.labels[last].Name...)
+	label, others := p.given.labels[last], p.given.labels[:last:last]
+	p.scratch = append(p.scratch[:0], label.Name...)
 	asField, asMessage := p.rules.treatmentOf(p.child(p.root, p.scratch)), p.rules.treatmentOf(p.own[block.Msg])
 	changesBody := func(r *rule) bool { return r.field != "" && !bytes.Equal(r.apply(body), body) }
-	if asMessage.dropped || slices.ContainsFunc(asMessage.partRedactions, changesBody) {
-		p.given.labels = p.given.labels[:last]
+	switch {
+	case asMessage.dropped || slices.ContainsFunc(asMessage.partRedactions, changesBody):
+		p.given.labels = others
+	case !p.isRedactedFrom(others, label.Name):
+	case asField.dropped || slices.ContainsFunc(asField.redactions, changesBody): // under another name it would escape that rule
+		p.given.labels = others
+	default:
+		label.Name = UnnamedField
+		p.given.labels = append(others, label)
 	}
 	if asField.dropped {
 		return nil
@@ -135,4 +158,13 @@ func (p *Parser) redactRepeated(body []byte) []byte {
 		}
 	}
 	return body
+}
+
+// isRedactedFrom reports whether the rules take some text out of one of the labels, as they may a level out of a topic.
+// It is for use between records.
+func (p *Parser) isRedactedFrom(labels []Label, text string) bool {
+	p.unescaped = p.unescaped[:0]
+	return slices.ContainsFunc(labels, func(l Label) bool {
+		return strings.Contains(l.Value, text) && !bytes.Contains(p.redactedAs(l.Name, l.Value), []byte(text))
+	})
 }

@@ -15,7 +15,7 @@ func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 		text = p.rules.truncateFragment(text)
 	}
 	p.readText(text, h)
-	if changed := p.redactLine(text); len(p.lineRedactions) > 0 {
+	if changed := p.redactLine(text); !bytes.Equal(changed, text) {
 		if found := p.findParts(); found.of[block.Stamp] != nil {
 			p.given.time, p.given.hasTime, p.given.isChanged = found.time, true, true
 		}
@@ -30,6 +30,7 @@ func (p *Parser) addRedactedText(text []byte, h *head, number int) {
 }
 
 func (p *Parser) readAgain(text []byte, h *head) {
+	p.giveParts() // a profile may have made one from what is now redacted
 	h.read(lex.FirstLine(text), p.framer.reading())
 	p.readText(text, h)
 }
@@ -37,14 +38,14 @@ func (p *Parser) readAgain(text []byte, h *head) {
 // redactLine applies the patterns that name no field to a whole text record, since a match may
 // take in a key and its value.
 func (p *Parser) redactLine(line []byte) []byte {
-	p.lineRedactions = p.lineRedactions[:0]
 	for _, redaction := range p.rules.redactions {
 		if redaction.field != "" {
 			continue
 		}
-		if after := redaction.apply(line); !bytes.Equal(after, line) {
-			line, p.lineRedactions = after, append(p.lineRedactions, redaction)
+		if redaction.isAnchored && redaction.pattern.Match(line) {
+			p.rules.spent = append(p.rules.spent, redaction)
 		}
+		line = redaction.apply(line)
 	}
 	return line
 }
@@ -82,7 +83,7 @@ func (p *Parser) pruneLine() {
 		}
 		if !it.isPart && !p.rules.keeps(it.node) {
 			it.node = nil
-		} else if p.redact(it, lead, p.lineRedactions) && span.spelling == block.Comma {
+		} else if p.redact(it, lead) && span.spelling == block.Comma {
 			span.spelling = block.Plain
 		}
 	}
@@ -102,7 +103,7 @@ func (p *Parser) removeCopies() {
 
 func (p *Parser) isUntouched(it *item) bool {
 	copied := *it
-	return (it.isPart || p.rules.keeps(it.node)) && !p.redact(&copied, nil, p.lineRedactions)
+	return (it.isPart || p.rules.keeps(it.node)) && !p.redact(&copied, nil)
 }
 
 func (p *Parser) hideAround(inner *span) {

@@ -3,6 +3,11 @@ package parse
 import (
 	"bytes"
 	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"edgelog/internal/parse/lex"
+	"edgelog/store/record"
 )
 
 // hideWithin applies the rules that name fields to the keys within text[from:], which has the given
@@ -14,7 +19,7 @@ func (r *rules) hideWithin(text []byte, from int, path []byte, applied []*rule) 
 	r.lower = appendLower(r.lower[:0], text)
 	for _, rule := range r.named {
 		if bytes.Contains(r.lower, rule.glob.lastWord) && !slices.Contains(applied, rule) {
-			text = rule.applyWithin(&r.finder, text, from, path)
+			text = r.applyWithin(rule, text, from, path)
 		}
 	}
 	r.finder.text, r.finder.embedded = nil, embedded{}
@@ -22,12 +27,12 @@ func (r *rules) hideWithin(text []byte, from int, path []byte, applied []*rule) 
 }
 
 // applyWithin takes a key at any depth, since text may have lost the brackets that would tell.
-func (r *rule) applyWithin(f *pairFinder, text []byte, from int, path []byte) []byte {
+func (r *rules) applyWithin(rule *rule, text []byte, from int, path []byte) []byte {
 	var changed []byte
-	copied := 0
+	f, copied := &r.finder, 0
 	for f.begin(text, path); f.next(); {
-		isNamed := r.glob.names(f.path) || r.glob.namesPartOf(f.path[len(path)-1:])
-		if f.start < from || !f.isTooDeep && (!isNamed || f.isProse && r.drops()) {
+		isNamed := r.names(rule.glob, f.path) || rule.glob.namesPartOf(f.path[len(path)-1:])
+		if f.start < from || !f.isTooDeep && (!isNamed || f.isProse && rule.drops()) {
 			continue
 		}
 		value := f.takeValue()
@@ -35,16 +40,50 @@ func (r *rule) applyWithin(f *pairFinder, text []byte, from int, path []byte) []
 			continue
 		}
 		var quote []byte // that keeps JSON sound
-		if !f.isQuoted && r.pattern == nil {
+		if !f.isQuoted && rule.pattern == nil {
 			quote = f.keyQuote
 		}
-		changed = append(append(append(append(changed, text[copied:f.start]...), quote...), r.apply(value)...), quote...)
+		changed = append(append(append(append(changed, text[copied:f.start]...), quote...), rule.apply(value)...), quote...)
 		copied = f.end
 	}
 	if copied == 0 {
 		return text
 	}
 	return append(changed, text[copied:]...)
+}
+
+// redactElements applies patterns to each string and number of a sound JSON array that is stored as one value.
+// In the array's text, escapes and neighbours may hide a match.
+func redactElements(array []byte, redactions []*rule) []byte {
+	var changed []byte
+	copied := 0
+	for at, end := 0, 0; at < len(array) && len(redactions) > 0; at = end {
+		var value []byte
+		switch c := array[at]; {
+		case c == '"':
+			end = min(closingQuote(array, at+1, []byte{'"'})+1, len(array))
+			value = []byte(gjson.Parse(lex.Borrow(array[at:end])).Str)
+		case c == '-' || lex.Digits.Has(c):
+			end = max(numberEnd(array, at), at+1)
+			value = array[at:end]
+		default:
+			end = at + 1
+			continue
+		}
+		text := value
+		for _, redaction := range redactions {
+			if redaction.pattern != nil { // any other replaces the whole array
+				text = redaction.apply(text)
+			}
+		}
+		if !bytes.Equal(text, value) {
+			changed, copied = record.AppendQuotedExact(append(changed, array[copied:at]...), text), end
+		}
+	}
+	if copied == 0 {
+		return array
+	}
+	return append(changed, array[copied:]...)
 }
 
 // truncateAtHiddenKey ends JSON that could not be taken apart at the first key that a rule may name.

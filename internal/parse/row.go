@@ -12,6 +12,7 @@ import (
 // admit finds the parts of the current record and applies the rules, or else refuses it.
 func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 	if p.fields += len(p.given.labels); p.fields > MaxFields {
+		p.rules.endRecord()
 		p.refuseRecord(number, tooManyFields)
 		return found, false
 	}

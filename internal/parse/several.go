@@ -17,7 +17,10 @@ import (
 const maxRepeatedBytes = 4 << 20
 
 // An element is one of the records in a batch object.
-type element struct{ text, device string }
+type element struct {
+	text string
+	key  string // of its array
+}
 
 // readElements stores the records of an object that holds an array of them, and reports false if it is no such object.
 // The object's other members become fields of each, and give the parts that it lacks.
@@ -37,12 +40,13 @@ func (p *Parser) readElements(text []byte, found *profile.Profile, number int) b
 			continue
 		}
 		own = shared
-		if e.device != "" {
-			own.Device = e.device
+		if found.Records == "*" && e.key != "" {
+			own.Device = e.key
 			p.noteDerivedKey(block.Device, found.Records)
 		}
 		p.give(&own)
 		if line := []byte(e.text); p.scan(line, 0) {
+			p.rules.enterBatch(e.key)
 			p.applyProfile(found)
 			p.addRecord(number)
 		} else {
@@ -54,7 +58,8 @@ func (p *Parser) readElements(text []byte, found *profile.Profile, number int) b
 	return true
 }
 
-// splitObject takes a sound object apart. The arrays under key, or under every key if that is *, must hold only objects.
+// splitObject takes a sound object apart. The arrays under key, or under every key if that is *, must hold only objects,
+// and their keys must be short enough to name a device.
 func splitObject(text []byte, key string) (elements []element, others []Label, ok bool) {
 	otherBytes := 0
 	for name, value := range gjson.Parse(lex.Borrow(text)).ForEach {
@@ -62,16 +67,14 @@ func splitObject(text []byte, key string) (elements []element, others []Label, o
 			others, otherBytes = append(others, labelOf(name.Str, value)), otherBytes+len(name.Raw)+len(value.Raw)
 			continue
 		}
-		if !value.IsArray() {
+		if !value.IsArray() || len(name.Str) > MaxDeviceBytes {
 			return nil, nil, false
 		}
 		for _, e := range value.ForEach {
 			if !e.IsObject() {
 				return nil, nil, false
 			}
-			if elements = append(elements, element{text: e.Raw}); key == "*" {
-				elements[len(elements)-1].device = name.Str
-			}
+			elements = append(elements, element{e.Raw, name.Str})
 		}
 	}
 	return elements, others, len(elements) > 0 && len(elements)*otherBytes <= maxRepeatedBytes
@@ -90,6 +93,9 @@ func (p *Parser) sharedParts(found *profile.Profile) Message {
 	p.applyProfile(found)
 	// Rules know a label by its name, so only a member that becomes one may give a part.
 	p.candidates = slices.DeleteFunc(p.candidates, func(i int) bool { return p.items[i].node.depth > 1 })
+	if p.rules != nil {
+		p.forgetDroppedCandidates()
+	}
 	parts := p.findParts()
 	for role, part := range map[block.Role]*string{block.Device: &shared.Device, block.Type: &shared.Type, block.Module: &shared.Module} {
 		if it := parts.of[role]; it != nil {

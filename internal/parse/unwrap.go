@@ -141,10 +141,9 @@ func (p *Parser) readInnerText(text []byte) {
 		return
 	}
 	p.innerHead.read(lex.FirstLine(text), p.framer.innerReading())
-	rules := p.rules
-	p.rules = nil // they have been applied to the whole of it, and will be to its values
+	p.isInner = true
 	p.readText(text, &p.innerHead)
-	p.rules = rules
+	p.isInner = false
 }
 
 // redactInner applies the rules to the inner record as one value, just as if it were not read in turn. It returns
@@ -180,7 +179,7 @@ func (p *Parser) redactWrapped(n *node, lead, text []byte) ([]byte, bool) {
 	}
 	it := item{node: n, kind: pattern.String, isPart: n.role == block.Msg}
 	p.rewrite(&it, append(p.unescaped, text...))
-	p.redact(&it, lead, nil)
+	p.redact(&it, lead)
 	return slices.Clone(p.text(&it)), true
 }
 

@@ -52,7 +52,7 @@ func readTopic(name string, patterns []topic.Pattern) topicReading {
 			break
 		}
 	}
-	reading := topicReading{parts: m, numberField: cmp.Or(field, lastLevel, "value")}
+	reading := topicReading{parts: m, numberField: cmp.Or(field, lastLevel, parse.UnnamedField)}
 	if slices.ContainsFunc(m.Labels, func(l parse.Label) bool { return l.Name == reading.numberField }) {
 		reading.numberField += "_value"
 	}
