@@ -85,16 +85,23 @@ func nearestFolder(path string) string {
 // A Trickle is the cost of records that arrive one at a time, so that no two share a sync.
 type Trickle struct {
 	AckMedianMS  float64 `json:"ack_median_ms"`
-	WrittenBytes float64 `json:"written_bytes_per_record,omitempty"` // to the log, before any sealing
+	WrittenBytes float64 `json:"written_bytes_per_record,omitempty"` // that reach the device, before any sealing
 }
 
 func trickle(ctx context.Context, server *drive.Edgelog, dir string) (t Trickle, err error) {
 	w := sized(trickleRequests)
 	w.BatchSize = 1
 	err = drive.With(ctx, server, dir, func() error {
-		before := server.Usage().Written
+		written := func() int64 {
+			onDevice, err := drive.DeviceWritten(dir)
+			if err != nil { // the process's count is the next best, though it lacks the journal
+				return server.Usage().Written
+			}
+			return onDevice
+		}
+		before := written()
 		acks, err := drive.Each(ctx, w.Batches(), 1, server.Send)
-		t = Trickle{acks.Quantile(0.5), float64(server.Usage().Written-before) / trickleRequests}
+		t = Trickle{acks.Quantile(0.5), float64(written()-before) / trickleRequests}
 		return err
 	})
 	return t, err

@@ -11,7 +11,7 @@ type Card struct {
 	Bytes         int64   `json:"bytes"`
 	Cycles        float64 `json:"erase_cycles"`
 	Amplification float64 `json:"write_amplification"` // bytes that the card programs for each that it is sent
-	SyncBytes     int64   `json:"bytes_per_sync"`      // the file system's journal, which no process is charged for
+	SyncBytes     int64   `json:"bytes_per_sync"`      // the file system's journal for a batch, which no process is charged for
 	BatchedRate   float64 `json:"batched_records_per_second"`
 	TrickleRate   float64 `json:"trickle_records_per_second"`
 }
@@ -32,14 +32,14 @@ func (c Card) project(r Report) []Life {
 		return nil
 	}
 	return []Life{
-		c.life(c.BatchedRate, r.BatchSize, r.WrittenBytes),
+		c.life(c.BatchedRate, r.BatchSize, r.WrittenBytes+float64(c.SyncBytes)/float64(r.BatchSize)),
 		// A trickle's records are sealed and merged in the end, like any others.
 		c.life(c.TrickleRate, 1, r.Trickle.WrittenBytes+r.WrittenBytes),
 	}
 }
 
 func (c Card) life(rate float64, batchSize int, recordBytes float64) Life {
-	daily := rate * 86400 * (recordBytes + float64(c.SyncBytes)/float64(batchSize))
+	daily := rate * 86400 * recordBytes
 	return Life{
 		Traffic:     fmt.Sprintf("%g a second, %s a request", rate, units.Count(batchSize, "record")),
 		BytesPerDay: int64(daily),
@@ -48,6 +48,6 @@ func (c Card) life(rate float64, batchSize int, recordBytes float64) Life {
 }
 
 func (c Card) String() string {
-	return fmt.Sprintf("a card of %.3g GB that levels its wear, %g erase cycles, write amplification of %g, and %s of journal a sync",
+	return fmt.Sprintf("a card of %.3g GB that levels its wear, %g erase cycles, write amplification of %g, and %s of journal a batch",
 		float64(c.Bytes)/1e9, c.Cycles, c.Amplification, units.FormatSize(c.SyncBytes))
 }

@@ -9,7 +9,7 @@ import (
 
 func TestCardLife(t *testing.T) {
 	card := Card{Bytes: 8_640_000_000, Cycles: 730, Amplification: 2, SyncBytes: 5000, BatchedRate: 1000, TrickleRate: 2}
-	report := Report{BatchSize: 500, Result: drive.Result{WrittenBytes: 90}, Trickle: Trickle{WrittenBytes: 4910}}
+	report := Report{BatchSize: 500, Result: drive.Result{WrittenBytes: 90}, Trickle: Trickle{WrittenBytes: 9910}}
 	lives := card.project(report)
 	// 100 bytes a record in batches fill the card once a day, and 10,000 in a trickle once in five.
 	for i, years := range []float64{1, 5} {

@@ -23,7 +23,8 @@ const sectorBytes = 512
 
 // A card is a strict model of the file system under a folder. It promises no more than POSIX does:
 // a file's bytes are safe once the file is synced, and a name once its folder is. After a power cut,
-// each unsynced sector and each unsynced change of names is there or not, whatever became of the others.
+// each unsynced sector is there, torn or absent, and each unsynced change of names is there or not, whatever
+// became of the others.
 //
 // The store works on real files, and the card compares those with what was synced. So it also sees
 // what bbolt writes. It does not see bbolt's syncs, and takes a commit to be what bbolt documents:
@@ -245,14 +246,14 @@ func sector(data []byte, at int) []byte {
 	return data[min(at, len(data)):min(at+sectorBytes, len(data))]
 }
 
-// blend takes each sector from the file's contents if isWritten says so, and else from what is durable.
-func (n *node) blend(current []byte, size int, isWritten func() bool) []byte {
+// blend takes from the file's contents as many bytes at the start of each sector as written says, and the rest from what is durable.
+func (n *node) blend(current []byte, size int, written func() int) []byte {
 	data := make([]byte, size)
 	for at := 0; at < size; at += sectorBytes {
 		latest := sector(current, at)
 		copy(data[at:], sector(n.durable, at))
-		if isWritten() && (n.dropped == nil || !bytes.Equal(latest, sector(n.dropped, at))) {
-			copy(data[at:], latest)
+		if n.dropped == nil || !bytes.Equal(latest, sector(n.dropped, at)) {
+			copy(data[at:], latest[:min(written(), len(latest))])
 		}
 	}
 	return data
@@ -260,7 +261,7 @@ func (n *node) blend(current []byte, size int, isWritten func() bool) []byte {
 
 func (n *node) sync() {
 	current := n.contents()
-	n.durable = n.blend(current, len(current), func() bool { return true })
+	n.durable = n.blend(current, len(current), func() int { return sectorBytes })
 }
 
 // An image is the files under a root. A folder's path ends in a slash.
@@ -270,6 +271,14 @@ type image map[string][]byte
 // It needs the lock.
 func (c *card) cut(random *rand.Rand, survivalChance float64) image {
 	lucky := func() bool { return random.Float64() < survivalChance }
+	written := func() int {
+		if lucky() {
+			return sectorBytes
+		} else if lucky() { // torn
+			return random.IntN(sectorBytes)
+		}
+		return 0
+	}
 	names := maps.Clone(c.durable)
 	for _, change := range c.pending {
 		if lucky() {
@@ -293,7 +302,7 @@ func (c *card) cut(random *rand.Rand, survivalChance float64) image {
 			} else if lucky() && len(current) > size {
 				size += random.IntN(len(current) - size)
 			}
-			left[path] = n.blend(current, size, lucky)
+			left[path] = n.blend(current, size, written)
 		}
 	}
 	return left

@@ -40,6 +40,7 @@ var scenario = []stage{
 	{"merge", (*scenarioRun).mergeInTwo},
 	{"flush", func(s *scenarioRun) error { return s.flush() }},
 	{"ingest", (*scenarioRun).ingest},
+	{"trickle", (*scenarioRun).trickle},
 	{"restart", (*scenarioRun).restart},
 	{"ingest", (*scenarioRun).readSource},
 	{"merge", func(s *scenarioRun) error { return s.compact() }},
@@ -74,6 +75,18 @@ func (s *scenarioRun) ingest() (err error) {
 		}
 	}
 	return err
+}
+
+// trickle has enough small syncs in a row that the log writes zeros ahead, and then frames into those.
+func (s *scenarioRun) trickle() error {
+	for range 5 {
+		b := s.issue(3)
+		if err := s.send("", b); err != nil {
+			return err
+		}
+		s.edit(func() { s.sent.set(b, kept) })
+	}
+	return nil
 }
 
 // readSource writes several batches under one sync, as a source that follows a file does.

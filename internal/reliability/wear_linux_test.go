@@ -1,53 +1,39 @@
 package reliability
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"edgelog/bench/drive"
 	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 )
 
 // written counts the bytes that the volume's device has taken, once all that is pending has reached it.
 func (v *volume) written() int64 {
-	dir, err := os.Open(v.dir)
-	testkit.Check(v.t, err)
-	var stat unix.Stat_t
-	testkit.Check(v.t, errors.Join(unix.Syncfs(int(dir.Fd())), unix.Fstat(int(dir.Fd()), &stat), dir.Close()))
-	device := uint64(stat.Dev) //nolint:unconvert // it is 32 bits on some systems
-	counters, err := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(device), unix.Minor(device)))
+	written, err := drive.DeviceWritten(v.dir)
 	testkit.Need(v.t, "the device's counters", err)
-	const sectorsWritten = 6
-	sectors, err := strconv.ParseInt(strings.Fields(string(counters))[sectorsWritten], 10, 64)
-	testkit.Check(v.t, err)
-	return sectors * sectorBytes
+	return written
 }
 
 // maxTrickleBytes is the bound that docs/reliability.md publishes.
-const maxTrickleBytes = 24 << 10
+const maxTrickleBytes = 6 << 10
 
 func TestFlashWritesOfATrickle(t *testing.T) {
 	t.Parallel()
 	v := newVolume(t)
 	serve, sent := site{t: t, data: v.path()}.serve(), new(ledger)
 	testkit.Check(t, serve.ingest(sent, "logs", 1))
-	records, before := rounds("", 60, 600), v.written()
+	records, before := rounds("", 200, 1500), v.written()
 	for range records {
 		testkit.Check(t, serve.ingest(sent, "logs", 1))
 		if isLong() {
-			time.Sleep(time.Second)
+			time.Sleep(time.Second / 5)
 		}
 	}
 	each := (v.written() - before) / int64(records)

@@ -7,12 +7,13 @@ import (
 
 	"edgelog/internal/storage/quota"
 	"edgelog/internal/storage/segcache"
+	"edgelog/internal/storage/wal"
 	"edgelog/internal/vfs"
 )
 
-// smallFilesRoom is for what is written without asking: the start of a log, the manifest's side files,
+// smallFilesRoom is for what is written without asking: the start of a log and its zeros, the manifest's side files,
 // and the catalog's part of an ordinary edit.
-const smallFilesRoom = 512 << 10
+const smallFilesRoom = 512<<10 + 2*wal.PreallocatedBytes
 
 // measure adds up the folder's files, for the quota. The manifest saves asking for the size of each segment.
 func (f *Folder) measure() quota.Files {

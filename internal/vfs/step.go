@@ -71,6 +71,11 @@ func (f File) WriteAt(data []byte, offset int64) (n int, err error) {
 // Sync wraps the method of os.File.
 func (f File) Sync() error { return f.fs.Do(OpSync, f.Name(), f.File.Sync) }
 
+// SyncData is Sync for the file's bytes and length. It leaves out its times, which may take a write to the journal.
+func (f File) SyncData() error {
+	return f.fs.Do(OpSync, f.Name(), func() error { return syncData(f.File) })
+}
+
 // Truncate wraps the method of os.File.
 func (f File) Truncate(size int64) error {
 	return f.fs.Do(OpTruncate, f.Name(), func() error { return f.File.Truncate(size) })

@@ -162,10 +162,11 @@ func readSyncedLength(data []byte) (synced int64) {
 
 // guessMark finds the first sound frame of a log whose header is lost.
 func guessMark(data []byte) []byte {
-	for at := headerBytes; at+frameBytes < len(data); at++ {
-		// The next frame starts with the same mark, which is far cheaper to test than a checksum.
+	zerosFrom := len(bytes.TrimRight(data, "\x00"))
+	for at := headerBytes; at < zerosFrom && at+frameBytes < len(data); at++ {
+		// After a frame comes the same mark, or only zeros. That is far cheaper to test than a checksum.
 		next := int64(at+frameBytes) + int64(binary.LittleEndian.Uint32(data[at+lengthAt:]))
-		if next == int64(len(data)) || next < int64(len(data)) && bytes.HasPrefix(data[next:], data[at:at+markBytes]) {
+		if next <= int64(len(data)) && (next >= int64(zerosFrom) || bytes.HasPrefix(data[next:], data[at:at+markBytes])) {
 			if len(readFrame(data[at:])) > frameBytes {
 				return data[at : at+markBytes]
 			}
@@ -201,7 +202,7 @@ func expand(reuse, payload []byte) ([]byte, error) {
 	return reuse, pack.ErrDamaged
 }
 
-// Resume opens a Whole log for appending. It drops a torn tail, and syncs what a killed process may have
+// Resume opens a Whole log for appending. It drops a torn tail or unused zeros, and syncs what a killed process may have
 // left unsynced, since from now on that counts as stored.
 //
 // It first writes those bytes again. If that process's sync failed, the kernel has marked their pages

@@ -80,7 +80,7 @@ func (f Frame) seal(mark uint64, synced int64) Frame {
 // A File is what a Log needs of its file.
 type File interface {
 	WriteAt(data []byte, offset int64) (int, error)
-	Sync() error
+	SyncData() error
 	Close() error
 }
 
@@ -91,11 +91,14 @@ type Log struct {
 	mark  uint64
 	start int64 // its size when opened
 
+	allocated int64 // where the zeros after the frames end; only Append uses it
+
 	mutex                sync.Mutex
 	synced               *sync.Cond
 	end, durable         int64
 	waiting, lastWaiting int // callers of Sync now, and when the last sync ended
 	syncing              bool
+	smallSyncs           int   // in a row
 	writeErr             error // what was written before it can still be synced
 	syncErr              error
 }
@@ -137,11 +140,15 @@ func encodeSyncedLength(synced int64) []byte {
 func (l *Log) Append(frame Frame) (int64, error) {
 	l.mutex.Lock()
 	end, durable, err := l.end, l.durable, cmp.Or(l.syncErr, l.writeErr)
+	isTrickle := l.smallSyncs >= trickleSyncs && end+int64(len(frame))-durable <= smallSyncBytes
 	l.mutex.Unlock()
 	if err != nil {
 		return 0, err
 	}
 	_, err = l.file.WriteAt(frame.seal(l.mark, durable), end)
+	if err == nil && isTrickle {
+		l.preallocate(end + int64(len(frame)))
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if err != nil {
@@ -176,8 +183,13 @@ func (l *Log) sync() {
 	l.syncing = true
 	l.delayForGroupCommit()
 	written := l.end
+	if written-l.durable <= smallSyncBytes {
+		l.smallSyncs = min(l.smallSyncs+1, trickleSyncs)
+	} else {
+		l.smallSyncs = 0
+	}
 	l.mutex.Unlock()
-	err := l.file.Sync()
+	err := l.file.SyncData()
 	l.mutex.Lock()
 	l.lastWaiting = l.waiting
 	l.syncing = false

@@ -18,7 +18,7 @@ type fakeFile struct {
 func (f *fakeFile) WriteAt(data []byte, _ int64) (int, error) { return len(data), f.writeErr }
 func (f *fakeFile) Close() error                              { return nil }
 
-func (f *fakeFile) Sync() error {
+func (f *fakeFile) SyncData() error {
 	f.syncs++
 	return <-f.results
 }
