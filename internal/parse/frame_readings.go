@@ -52,11 +52,15 @@ func (r *sampleRow) isNames() bool { return r.filled >= 2 && r.dateColumn == 0 &
 
 // headerAbove chooses among the rows of names just above the readings, or returns -1. Of those that name the most
 // columns, it takes the highest that names a part, or else the nearest that does not look like units.
+// A row that names the column of dates as a time is only replaced by another that does.
 func headerAbove(rows []sampleRow, readings int) int {
+	namesDates := func(i int) bool {
+		return rows[i].stampKeyColumn > 0 && rows[i].stampKeyColumn == rows[readings].dateColumn
+	}
 	header := -1
 	for i := readings - 1; i >= max(0, readings-1-maxUnitRows) && (rows[i].values == 0 || rows[i].isNames()); i-- {
 		row := &rows[i]
-		if !row.isNames() || row.cells < rows[readings].width {
+		if !row.isNames() || row.cells < rows[readings].width || header >= 0 && namesDates(header) && !namesDates(i) {
 			continue
 		}
 		if header < 0 || row.keys > 0 && row.filled >= rows[header].filled ||

@@ -6,6 +6,7 @@ import (
 
 	"edgelog/internal/parse/lex"
 	"edgelog/internal/parse/stamp"
+	"edgelog/internal/storage/block"
 )
 
 const (
@@ -26,6 +27,7 @@ type sampleRow struct {
 	hasDecimalComma      bool
 	width                int // up to its last cell that is not empty
 	dateColumn           int // of its first date, from 1; or 0
+	stampKeyColumn       int // of its first name for a time, from 1; or 0
 	units                int // cells such as [V] and °C
 }
 
@@ -163,6 +165,9 @@ func (r *sampleRow) add(text []byte, delimiter byte, isPadded bool) {
 		r.values, r.isKeyed = r.values+1, r.isKeyed || r.cells == 1 || stampLength > 0
 	case len(text) <= longestName && r.dateColumn == 0 && namesPart(text):
 		r.keys++
+		if role, _ := new(Keys).roleOf(string(text)); role == block.Stamp && r.stampKeyColumn == 0 {
+			r.stampKeyColumn = r.cells
+		}
 	case text[0] == '[' || text[0] == '(' || text[0] == '%' || bytes.HasPrefix(text, []byte("°")):
 		r.units++
 	case len(text) > longestName || bytes.ContainsAny(text, "={") || isPadded && bytes.IndexByte(text, ' ') >= 0 || bytes.Count(text, []byte{' '}) > 3:

@@ -276,3 +276,66 @@ func TestABatchWithAKeyTooLongForADeviceIsOneRecord(t *testing.T) {
 		t.Errorf("%d records, and refused %v", len(timesOf(batch)), batch.Refused)
 	}
 }
+
+func TestStampsAsDevicesSpellThem(t *testing.T) {
+	checkReadings(t, Options{}, [][2]string{
+		{"2026/7/1 10:0:0 up", "T|||||up||"},
+		{"20260701-10:0:0:000|up", "T|||||up||"},
+		{"2026-07-01 1:2:345 up", "arrival|||||2026-07-01 1:2:345 up||"},
+		{"2026/7/1 上午 10:00:00 a\n2026/7/1 下午 2:00:00 b\n2026/7/1 AM 12:00:00 c", "T|||||a||\n2026-07-01T14:00:00Z|||||b||\n2026-07-01T00:00:00Z|||||c||"},
+		{"2026-07-01 10:00:00 p", "T|||||p||"},
+		{"m,host=a v=1 1782900000  ", `T|a|||m|||{"v":1}`},
+		{`{"time":"2026-07-01 12:00:00","utc_offset":7200}`, `T|||||||{"utc_offset":7200}`},
+		{`{"time":"2026-07-01 04:30:00","tz":-5.5}`, `T|||||||{"tz":-5.5}`},
+		{`{"time":"2026-07-01 10:00:00","tz":120}`, `T|||||||{"tz":120}`},
+		{`{"time":"2026-07-01 10:00:00","zone":3}`, `T|||||||{"zone":3}`},
+	})
+	for _, key := range []string{"utc", "UTCDateTime", "timestampUtc"} {
+		batch := new(Parser).Parse([]byte(key+",v\n2026-07-01 10:00:00,1"), 1, Options{Format: CSV, Zone: time.FixedZone("", 3600)}, now)
+		if got := describeBatch(t, batch); !strings.HasPrefix(got, "2026-07-01T10:00:00Z") {
+			t.Errorf("under %s: %s", key, got)
+		}
+	}
+}
+
+func TestStampsSpreadOverColumns(t *testing.T) {
+	checkReadings(t, Options{Format: CSV}, [][2]string{
+		{"Local Time,v,Local Date\n10:00:00,1,2026-07-01", `T|||||||{"Local Time":"10:00:00","v":1}`},
+		{"date,max,time of max\n2026-07-01,1,10:00", `2026-07-01T00:00:00Z|||||||{"max":1,"time of max":"10:00"}`},
+		{"Date,Time\n2026-07-01,2:00 p", `2026-07-01T14:00:00Z|||||||{"Time":"2:00 p"}`},
+		{"DATE,TIME\n20260701,100000", `T|||||||{"TIME":100000}`},
+		{"date,hour,v,min\n2026-07-01,10,5,3", `T|||||||{"hour":10,"v":5,"min":3}`},
+		{"date,hr\n2026-07-01,10", `2026-07-01T00:00:00Z|||||||{"hr":10}`},
+		{"Year,Month,Day,Hour,Minute\n2026,7,1,10,0\n2026,13,1,10,0",
+			`T|||||||{"Year":2026,"Month":7,"Day":1,"Hour":10,"Minute":0}` + "\n" + `arrival|||||||{"Year":2026,"Month":13,"Day":1,"Hour":10,"Minute":0}`},
+		{"Date-Time (CET/CEST),v\n2026-07-01 12:00,1\n2026-01-01 11:00,2", `T|||||||{"v":1}` + "\n" + `2026-01-01T10:00:00Z|||||||{"v":2}`},
+		{"Logger,X\nTime,v\n2026-07-01 10:00,1", "T|||||Logger,X||\n" + `T|||||||{"v":1}`},
+	})
+}
+
+func TestLevelsAndHostsOfUnusualLines(t *testing.T) {
+	checkReadings(t, Options{}, [][2]string{
+		{"2026-07-01 10:00:00 [RAL:DEBU] table", "T|||DEBU|RAL|table||"},
+		{"2026-07-01 10:00:00-ERROR-dry", "T|||ERROR||dry||"},
+		{"ERROR-prone valve", "arrival|||||ERROR-prone valve||"},
+		{"[1782900000] SERVICE ALERT: disk;OK", "T|||||SERVICE ALERT: disk;OK||"},
+		{"station 2026-07-01 10:00:00 ERROR dry", `T|||ERROR||dry||{"thread":"station"}`},
+		{"expires 2026-07-01 10:00:00 or later", "arrival|||||expires 2026-07-01 10:00:00 or later||"},
+		{"E, [2026-07-01T10:00:00.000 #12] ERROR -- app: dry", `T|||E|app|dry||{"pid":12}`},
+		{"2026-07-01 10:00:00 INFO a\nMi 1. Jul 10:00:00 ERROR b", "T|||INFO||a||\nT|||||Mi 1. Jul 10:00:00 ERROR b||"},
+		{"2026-07-01 10:00:00 INFO a\nnext run at 11:00:00 today", "T|||INFO||a\nnext run at 11:00:00 today||"},
+		{"[Wed Jul  1 10:00:00 2026] Kernel panic - not syncing: x", "T|||fatal||Kernel panic - not syncing: x||"},
+		{"Jul  1 10:00:00 gw mm[1]: <warn>  lost\nJul  1 10:00:00 gw mm[1]: error rate is 0",
+			`T|gw||warn|mm|<warn>  lost||{"pid":1}` + "\n" + `T|gw|||mm|error rate is 0||{"pid":1}`},
+		{"<14>Jul  1 10:00:00 gw a: ERROR x", `T|gw||info|a|ERROR x||{"facility":"user"}`},
+		{`Jul  1 10:00:00 gw a: @cee: {"msg":"dry","level":"error"}`, "T|gw||error|a|dry||"},
+		{"<14>Jul  1 10:00:00 Battery low: 3.1 V", `T|||info||Battery low: 3.1 V||{"facility":"user"}`},
+		{"<14>Jul  1 10:00:00 Tower emhttpd: up", `T|Tower||info|emhttpd|up||{"facility":"user"}`},
+		{"Jul  1 10:00:00 Tank volume: 3\nJul  1 10:00:00 Fan speed: 9", "T|||||Tank volume: 3||\nT|||||Fan speed: 9||"},
+		{"Jul 1 2026 10:00:00 SW3 %%01IFNET/4/IF_STATE(l)[0]:down", `T|SW3||warning|01IFNET/4/IF_STATE(l)|down||{"counter":0}`},
+		{"Jul  1 10:00:00 10.0.0.1 55: *Mar  1 00:00:09: %LINK-3-UPDOWN: down", `T|10.0.0.1||err|LINK-3-UPDOWN|down||{"counter":55,"clock":"Mar  1 00:00:09"}`},
+		{"2026 Jul  1 10:00:00 nx1 %PORT-5-UP: up", "T|nx1||notice|PORT-5-UP|up||"},
+		{"Jul  1 10:00:00 UDM UDM dnsmasq[1]: up", `T|UDM|||dnsmasq|up||{"context":"UDM","pid":1}`},
+		{"<30>Jul  1 10:00:00 U7LT,0a01,v4.3: hostapd: up", `T|||info|hostapd|up||{"facility":"daemon","model":"U7LT,0a01,v4.3"}`},
+	})
+}

@@ -23,12 +23,14 @@ type influxLine struct {
 	nameEnd int
 	pairs   []influxPair
 	time    int // where it starts, or 0
+	end     int
 }
 
 // read reports whether all of a line follows the protocol. Unless that is expected, the line needs a tag
 // or a time: "motor speed=3" is more likely a message.
 func (l *influxLine) read(line []byte, isExpected bool) bool {
-	l.pairs, l.time = l.pairs[:0], 0
+	line = bytes.TrimRight(line, " ")
+	l.pairs, l.time, l.end = l.pairs[:0], 0, len(line)
 	at := influxWordEnd(line, 0, false)
 	if l.nameEnd = at; at == 0 || line[0] == '#' || !isExpected && lex.Run(line, lex.KeyBytes) < at && bytes.IndexByte(line[:at], '\\') < 0 {
 		return false
@@ -106,7 +108,7 @@ func influxValue(text []byte) ([]byte, pattern.Kind) {
 }
 
 // readInflux reads the first line of the current record. Its measurement is the module.
-func (p *Parser) readInflux(l *influxLine, lineEnd int) {
+func (p *Parser) readInflux(l *influxLine) {
 	p.putInfluxText(p.own[block.Module], 0, l.nameEnd, ", ")
 	for _, pair := range l.pairs {
 		p.scratch = appendUnescaped(p.scratch[:0], p.line[pair.key:pair.keyEnd], ",= ")
@@ -126,9 +128,8 @@ func (p *Parser) readInflux(l *influxLine, lineEnd int) {
 			}
 		}
 	}
-	if l.time > 0 && l.time < lineEnd {
-		p.put(p.own[block.Stamp], pattern.Number, l.time, lineEnd)
-		p.items[len(p.items)-1].kind = kindOf(p.line[l.time:lineEnd])
+	if l.time > 0 {
+		p.put(p.own[block.Stamp], kindOf(p.line[l.time:l.end]), l.time, l.end)
 	}
 	p.hasKeys = true
 }

@@ -87,10 +87,14 @@ func splitNote(key string) (name, note string) {
 	return key[:at], strings.ReplaceAll(strings.Trim(key[at:], "()[],（） "), " ", "")
 }
 
-// zoneInKey returns the zone that a key's note names, or nil.
+// zoneInKey returns the zone that a key's note names, or nil. UTC may also be any of its words, as in utcTime.
 func zoneInKey(key string) []byte {
 	if _, note := splitNote(key); note != "" && stamp.IsZone([]byte(note)) {
 		return []byte(note)
+	}
+	if lower := strings.ToLower(key); strings.Contains(lower, "utc") && !strings.ContainsAny(key, "+-") &&
+		(strings.HasPrefix(lower, "utc") || slices.Contains(wordsOf(key), "utc")) {
+		return []byte("UTC")
 	}
 	return nil
 }
@@ -101,8 +105,10 @@ func isZoneKey(normal string) bool {
 
 // isZoneUnder is false for a value such as WEST under the key zone, which more likely names a place.
 func isZoneUnder(key, value []byte) bool {
-	return stamp.IsZone(value) && (len(value) >= len("+0200") || !bytes.EqualFold(key, []byte("zone")))
+	return stamp.IsZone(value) && (len(value) >= len("+0200") || !mayNamePlace(key))
 }
+
+func mayNamePlace(zoneKey []byte) bool { return bytes.EqualFold(zoneKey, []byte("zone")) }
 
 var deviceNouns = []string{"device", "dev", "sensor", "node", "station", "machine", "meter", "mote", "thing", "asset"}
 
@@ -132,10 +138,10 @@ const (
 )
 
 var (
-	timeWords       = []string{"t", "ts", "dt", "at", "time", "timestamp", "stamp", "date", "datetime", "epoch", "unix", "unixtime", "utc", "created", "when"}
+	timeWords       = []string{"t", "ts", "tst", "dt", "at", "time", "timestamp", "stamp", "date", "datetime", "epoch", "unix", "unixtime", "utc", "created", "when"}
 	otherEventWords = []string{"up", "uptime", "run", "boot", "reboot", "restart", "startup", "cpu", "total", "elapsed", "duration", "next", "due", "until", "since",
 		"expires", "expiry", "expiration", "expire", "valid", "build", "built", "compiled", "birth", "born", "install", "installed", "installation",
-		"manufactured", "calibration", "calibrated", "firmware", "release", "released", "sunrise", "sunset", "scheduled", "deadline", "registered"}
+		"manufactured", "calibration", "calibrated", "firmware", "release", "released", "sunrise", "sunset", "scheduled", "deadline", "registered", "minute"}
 	updateWords = []string{"changed", "updated", "update", "seen", "reported"}
 )
 

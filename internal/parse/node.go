@@ -37,6 +37,7 @@ type node struct {
 	depth    int    // 1 for a key at the top of the record
 	zone     []byte // that its key names, as in "Time (UTC)"
 	hint     timeHint
+	unit     calendarUnit
 	variants []*node // that give parts, where a profile or a guess says so
 }
 
@@ -77,6 +78,7 @@ const (
 	profileSigns signs = 1<<profile.MaxProfiles - 1 // see profile.Set.Triggered
 	printedSign  signs = 1 << profile.MaxProfiles   // see scanPrinted
 	zoneSign           = printedSign << 1           // the key holds the zone of the stamp
+	calendarSign       = zoneSign << 1              // the key holds the stamp's hour
 )
 
 // A tree holds the nodes and columns for one choice of keys and profiles.
@@ -164,7 +166,10 @@ func (t *tree) child(parent *node, key []byte) *node {
 	}
 	if !n.inArray {
 		n.role, n.rank = t.keys.roleOf(path)
-		n.zone = zoneInKey(path)
+		n.zone, n.unit = zoneInKey(path), calendarUnitOf(normalKey(path))
+	}
+	if n.unit == hourUnit {
+		n.sign |= calendarSign
 	}
 	if n.role != block.Field {
 		n.part = t.newSlot(n.role, n.path, key)

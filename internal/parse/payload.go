@@ -40,7 +40,8 @@ func (p *Parser) putPayload(start, end int, hasPrefix bool) bool {
 		return false
 	}
 	words := bytes.TrimRight(p.line[start:start+offset], " \t=:,;|")
-	if len(words) > 0 {
+	isCookie := string(words) == "@cee" // with which rsyslog and syslog-ng mark a message as JSON
+	if len(words) > 0 && !isCookie {
 		p.put(p.own[block.Msg], pattern.String, start, start+len(words))
 	}
 	outer := p.checkpoint()
@@ -50,7 +51,7 @@ func (p *Parser) putPayload(start, end int, hasPrefix bool) bool {
 		return false
 	}
 	// After a sentence, a payload's keys may be about anything.
-	if len(words) > 0 && !isTopic(words) {
+	if len(words) > 0 && !isTopic(words) && !isCookie {
 		p.candidates = p.candidates[:outer.candidates]
 		return p.fields <= MaxFields
 	}

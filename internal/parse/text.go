@@ -28,7 +28,7 @@ func (p *Parser) readText(text []byte, h *head) {
 		}
 		p.begin(text)
 	case influxStyle:
-		p.readInflux(&h.influx, h.length)
+		p.readInflux(&h.influx)
 		start, rest = len(text)-len(bytes.TrimLeft(text[h.length:], "\r\n")), p.named(prefix.Stack)
 	case userStyle:
 		start, rest = p.readGroups(h, end)
@@ -58,6 +58,11 @@ func (p *Parser) readPrefixed(m *prefix.Match, lineEnd, end int) {
 	}
 	if m.Closer != "" {
 		end = len(bytes.TrimSuffix(text[:end], []byte(m.Closer)))
+	}
+	if m.IsSyslog && p.impliedLevel == "" && start < end {
+		if level := prefix.LevelOfMessage(text[start:end]); level != nil {
+			p.impliedLevel = record.ParseLevel(lex.Borrow(level)).String()
+		}
 	}
 	if m.IsKernelCrash(text) {
 		p.impliedLevel = record.Fatal.String()

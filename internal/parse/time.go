@@ -44,11 +44,11 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 		if text = p.scratch; zone == nil {
 			zone = clock.node.zone
 		}
+	} else if p.signs&calendarSign != 0 && p.isBareDate(it) {
+		text = p.withHour(text)
 	}
-	for i := 0; p.signs&zoneSign != 0 && zone == nil && i < len(p.items); i++ {
-		if other := &p.items[i]; other.node.sign&zoneSign != 0 && other.kind.Scalar() && isZoneUnder(other.node.key, p.text(other)) {
-			zone = p.text(other)
-		}
+	if zone == nil {
+		zone = p.zoneUnderKey()
 	}
 	p.clock.UseZone(zone)
 	if it.kind == pattern.Number && p.framer.has(dayNumbers) {
@@ -64,6 +64,25 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	return time, ok
 }
 
+// zoneUnderKey returns the zone that the record has under a key such as tz, or nil.
+func (p *Parser) zoneUnderKey() []byte {
+	for i := 0; p.signs&zoneSign != 0 && i < len(p.items); i++ {
+		it := &p.items[i]
+		if it.node == nil || it.node.sign&zoneSign == 0 || !it.kind.Scalar() {
+			continue
+		}
+		if isZoneUnder(it.node.key, p.text(it)) {
+			return p.text(it)
+		}
+		if !mayNamePlace(it.node.key) {
+			if zone, ok := stamp.AppendOffset(nil, p.text(it)); ok {
+				return zone
+			}
+		}
+	}
+	return nil
+}
+
 // otherStamp returns the value of another key for stamps, such as Time beside Date, or nil.
 func (p *Parser) otherStamp(at int) []byte {
 	for _, candidate := range p.candidates[:min(len(p.candidates), maxCandidates)] {
@@ -74,23 +93,40 @@ func (p *Parser) otherStamp(at int) []byte {
 	return nil
 }
 
-// timeOfDayFor finds the time of day that goes with a bare date: under another key for stamps, or else in the next value.
+// timeOfDayFor finds the time of day that goes with a bare date: under another key for stamps, in the next value,
+// or else under a key such as "Local Time".
 func (p *Parser) timeOfDayFor(date int) *item {
-	if it := &p.items[date]; it.kind != pattern.String || int(it.end-it.start) > longestDate || bytes.IndexByte(p.text(it), ':') >= 0 {
+	if !p.isBareDate(&p.items[date]) {
 		return nil
 	}
 	isClock := func(at int) bool {
 		return at < len(p.items) && p.items[at].kind == pattern.String && stamp.ClockLength(p.text(&p.items[at])) > 0
 	}
 	for _, candidate := range p.candidates[:min(len(p.candidates), maxCandidates)] {
-		if it := &p.items[candidate]; it.node.role == block.Stamp && candidate != date && (isClock(candidate) || isDottedClock(p.text(it))) {
+		if it := &p.items[candidate]; it.node.role == block.Stamp && candidate != date &&
+			(isClock(candidate) || isDottedClock(p.text(it)) || isCompactDate(p.text(&p.items[date])) && len(p.text(it)) == len("150405")) {
 			return it
 		}
 	}
 	if isClock(date+1) && p.items[date+1].node.timeHint() != otherEvent {
 		return &p.items[date+1]
 	}
+	for at := range min(len(p.items), maxCandidates) {
+		if it := &p.items[at]; it.node != nil && it.node.unit == clockUnit && isClock(at) {
+			return it
+		}
+	}
 	return nil
+}
+
+// isBareDate reports whether a value may be a date with no time of day. Of numbers, only 20260701 may.
+func (p *Parser) isBareDate(it *item) bool {
+	text := p.text(it)
+	return it.kind == pattern.String && len(text) <= longestDate && bytes.IndexByte(text, ':') < 0 || isCompactDate(text)
+}
+
+func isCompactDate(text []byte) bool {
+	return len(text) == len("20060102") && text[0] == '2' && text[1] == '0' && lex.Run(text, lex.Digits) == len(text)
 }
 
 func isDottedClock(text []byte) bool {
@@ -99,23 +135,27 @@ func isDottedClock(text []byte) bool {
 
 // guessTime takes the only date of a record for its time, when no known key gives one.
 func (p *Parser) guessTime(found *parts) {
-	// A source's message is read as it is made, so a date that is far from now is that of something else.
-	const liveTolerance = int64(10 * time.Minute)
 	if p.keys.Time != "" || p.given.hasTime || p.clock.IsAmbiguous || p.isPrinted {
 		return
 	}
 	at := p.onlyDate()
 	if at < 0 {
+		p.joinCalendar()
 		return
 	}
 	time, ok := p.readStamp(at)
 	if p.clock.IsLive {
-		ok, p.clock.IsAmbiguous = ok && max(time-p.arrival, p.arrival-time) <= liveTolerance, false
+		ok, p.clock.IsAmbiguous = ok && p.isNearArrival(time), false
 	}
 	if ok {
 		p.promote(at, block.Stamp, guessedRank)
 		found.of[block.Stamp], found.time = &p.items[at], time
 	}
+}
+
+// isNearArrival judges a guess for a source's message. That is read as it is made, so a date that is far from now is that of something else.
+func (p *Parser) isNearArrival(guess int64) bool {
+	return max(guess-p.arrival, p.arrival-guess) <= int64(10*time.Minute)
 }
 
 // onlyDate returns the record's one date, or the one whose key sounds like a time, or a table's first. It returns -1 if there is none.

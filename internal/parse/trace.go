@@ -2,9 +2,11 @@ package parse
 
 import (
 	"bytes"
+	"unicode"
 
 	"edgelog/internal/parse/lex"
 	"edgelog/internal/parse/stamp"
+	"edgelog/store/record"
 )
 
 // A trace follows the lines after a record's first, to tell which of them belong to it.
@@ -49,15 +51,25 @@ func (t *trace) continues(line []byte) bool {
 	return t.hasPrefix && (isException(line) || isFrame(line))
 }
 
-// startsWithClock knows the start of a record whose stamp cannot be read: a number, and soon a time of day.
+// startsWithClock knows the start of a record whose stamp cannot be read: a number and soon a time of day,
+// or a time of day and soon a level in capitals.
 func startsWithClock(line []byte) bool {
 	const stampBytes = 32
 	line = bytes.TrimPrefix(line, []byte{'['})
-	if len(line) == 0 || !lex.Digits.Has(line[0]) {
+	if len(line) == 0 || line[0] <= ' ' {
 		return false
 	}
 	for at := range min(len(line), stampBytes) {
-		if (at == 0 || !lex.ClockBytes.Has(line[at-1])) && stamp.ClockLength(line[at:]) >= len("15:04:05") && lex.Run(line[at:], lex.ClockBytes) < len("00:11:22:33:44:55") {
+		if (at == 0 || !lex.ClockBytes.Has(line[at-1])) && stamp.ClockLength(line[at:]) >= len("5:04:05") && lex.Run(line[at:], lex.ClockBytes) < len("00:11:22:33:44:55") {
+			return lex.Digits.Has(line[0]) || hasCapitalLevel(line[at:min(len(line), at+stampBytes)])
+		}
+	}
+	return false
+}
+
+func hasCapitalLevel(text []byte) bool {
+	for word := range bytes.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if len(word) > len("UTC") && word[1] < 'a' && record.ParseLevel(lex.Borrow(word)) != record.NoLevel {
 			return true
 		}
 	}

@@ -37,9 +37,9 @@ func ParseLevel(name string) Level {
 		lower[i] = name[i] | 0x20
 	}
 	switch string(lower[:len(name)]) {
-	case "trace", "trc", "t", "verbose", "vrb", "v", "finest", "finer":
+	case "trace", "trac", "trc", "t", "verbose", "verb", "vrb", "v", "finest", "finer":
 		return Trace
-	case "debug", "dbg", "debg", "d", "fine":
+	case "debug", "dbg", "debg", "debu", "d", "fine":
 		return Debug
 	case "info", "inf", "i", "information", "informational", "notice", "note", "n":
 		return Info
@@ -47,7 +47,7 @@ func ParseLevel(name string) Level {
 		return Warn
 	case "error", "err", "erro", "e", "severe":
 		return Error
-	case "fatal", "ftl", "f", "critical", "crit", "c", "alert", "emerg", "emergency", "panic", "dpanic":
+	case "fatal", "fata", "ftl", "f", "critical", "crit", "c", "alert", "emerg", "emergency", "panic", "dpanic":
 		return Fatal
 	}
 	return NoLevel

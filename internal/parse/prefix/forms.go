@@ -30,11 +30,15 @@ type Form struct {
 var forms = sync.OnceValue(func() *step {
 	type c = [][]string
 	var (
-		tags = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", "%{mnemonic}: ", "%{mnemonic} : ", ""}
+		tags = []string{"{module}[{pid}]: ", "{module}: ", "{module}[{pid}] ", "%{mnemonic}: ", "%{mnemonic} : ", "{model}: {module}[{pid}]: ", "{model}: {module}: ", ""}
 		// A word is surely the host only before a tag. UniFi puts its model between them.
 		hostAndTag = []string{"{host} {module}[{pid}]: ", "{likely host} {module}: ", "{host} {module}[{pid}] ",
 			"{host} %{mnemonic}: ", "{host} : %{mnemonic}: ", "{host} {model}: {module}[{pid}]: ", "{host} {model}: : {module}[{pid}]: ",
-			"{host} {model}: {module}: ", "{host} {model}: "}
+			"{host} {model}: {module}: ", "{host} {model}: ",
+			"{host} {host again} {module}[{pid}]: ", "{host} {host again} {module}: ",
+			"{host} %%{mnemonic}[{counter}]:", "{host} %%{mnemonic}: ", "{host} %%{mnemonic}:",
+			// A syslog daemon puts its own stamp and the sender before what Cisco's devices send.
+			"{host} {counter}: {own time}: %{mnemonic}: ", "{host} {counter}: *{own time}: %{mnemonic}: "}
 		ciscoStamps = []string{"{time}: ", "*{time}: ", ".{time}: "}
 	)
 	return compile([]Form{
@@ -45,7 +49,7 @@ var forms = sync.OnceValue(func() *step {
 		// OpenWrt and BusyBox, the files of syslog daemons and journalctl, and what Cisco's devices show.
 		{IsSyslog: true, choices: c{{"{time} "}, {"{facility}.{level} ", "{host} {facility}.{level} "}, tags}},
 		{IsSyslog: true, choices: c{{"{syslog time} "}, hostAndTag}},
-		{IsSyslog: true, choices: c{{"{time} "}, {hostAndTag[0], tags[0]}}},
+		{IsSyslog: true, choices: c{{"{time} "}, {hostAndTag[0], tags[0], "{host} %{mnemonic}: ", "{host} %%{mnemonic}[{counter}]:"}}},
 		{IsSyslog: true, choices: c{{"{time}: ", "*{time}: ", ".{time}: ", "{counter}: {time}: ", "{counter}: *{time}: "}, {"%{mnemonic}: "}}},
 		// logcat: threadtime, time and brief.
 		{choices: c{{"{short time} ", "{time} "}, {"{pid} {tid} {letter} : ", "{pid} {tid} {letter} {tag}: ", "{letter}/{tag}( {pid}): ", "{letter}/{tag}({pid}): "}}},
@@ -62,6 +66,8 @@ var forms = sync.OnceValue(func() *step {
 		{choices: c{{"{facility} :", "{facility}:"}, {"{level} : ", "{level}: "}, {"[ {uptime}] ", "[{uptime}] "}, {"{logger}: ", ""}}},
 		// klog and glog.
 		{OwnsLines: true, choices: c{{"{letter}{short time} {pid} {module}:{line}] "}}},
+		// Ruby's Logger.
+		{OwnsLines: true, choices: c{{"{letter}, [{time} #{pid}] "}, {"DEBUG -- ", "INFO -- ", "WARN -- ", "ERROR -- ", "FATAL -- "}, {"{module}: ", ": "}}},
 		// Web servers' access logs.
 		{choices: c{{"{client} - - [{time}] ", "{client} - {user} [{time}] "}}},
 		// Quoted columns whose last is not escaped, as EVerest writes them.

@@ -123,7 +123,7 @@ func readGap(line []byte, start int) (end int, kind gap) {
 		return skipBlanks(line, at+1), colonGap
 	case rest[0] == ',' && len(rest) > 1 && rest[1] == ' ' && !isSpaced:
 		return skipBlanks(line, at+1), spaceGap
-	case (rest[0] == ':' || rest[0] == ',') && !isSpaced:
+	case (rest[0] == ':' || rest[0] == ',' || rest[0] == '-' && lex.Letters.Has(rest[1])) && !isSpaced:
 		return at + 1, firmGap
 	case isSpaced:
 		return at, spaceGap
@@ -216,8 +216,10 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 	switch isCapitals := text[1] < 'a'; {
 	case isCapitals && before == colonGap && s.words > 0 && next == len(text): // "status: ERROR"
 		return at
+	case s.words > 0 && string(text[:length]) == "ALERT": // "SERVICE ALERT: disk is OK"
+		return at
 	case isCapitals:
-		s.needsDate = s.needsDate || !s.hasTime && length < len(text) && (text[length] == ',' || text[length] == ';')
+		s.needsDate = s.needsDate || !s.hasTime && length < len(text) && strings.IndexByte(",;-", text[length]) >= 0
 	case s.words > 0:
 		return at
 	case !s.hasTime:
@@ -278,12 +280,17 @@ func (s *scanner) readBareName(at int, before gap) int {
 		s.add(barePart, at, at+dot)
 		return s.add(levelPart, at+dot+1, at+length)
 	}
-	_, after := readGap(text, length)
+	next, after := readGap(text, length)
 	switch {
 	case before >= colonGap && after == firmGap && (s.hasTime || before == firmGap), s.hasTime && before == spaceGap && after == firmGap && s.words == 0:
 		s.needsDate, s.needsLevel = s.needsDate || !s.hasTime, s.needsLevel || !s.hasTime
 	case s.hasTime && s.names == s.bracketed() && takeName(loggerClass, text) > 0:
 		s.words++
+	case s.partCount == 0 && after == spaceGap && takeName(loggerClass, text) > 0 && levelLength(text) == 0 && s.readStamp(s.line, at+next) > 0:
+		// What gathers several programs' lines puts a name before each. That is no module.
+		s.needsDate, s.needsLevel = true, true
+		s.names++
+		return s.add(roundedPart, at, at+length)
 	default:
 		return at
 	}

@@ -108,6 +108,7 @@ func (e *evidence) addSyslog(m *Match, line []byte) {
 		e.lacksHost = e.lacksHost || m.Has(Module) || m.Has(Level)
 	case m.Has(PID) || string(m.Text(line, Module)) == "kernel":
 		e.sureHosts, e.sureHost = e.sureHosts+1, word
+	case m.Has(Module) && !m.Has(Priority) && isCapitalised(word): // as likely a sentence, which other lines must tell
 	case m.Has(Module):
 		e.taggedHosts++
 	case m.Stamp.StartsWithName && !m.Stamp.HasYear() || m.Has(Priority): // Java writes a year, and then its class

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+	"strings"
 	"unicode"
 
 	"edgelog/internal/parse/lex"
@@ -218,12 +219,13 @@ func (m *Match) take(s *token, line []byte, at int) (length int) {
 	case likelyHostClass:
 		length = hostLength(text)
 		return lengthIf(length > 0 && m.mayBeHost(text[:length], text[length:]), length)
+	case sameHostClass:
+		host := m.Text(line, Host)
+		return lengthIf(bytes.HasPrefix(text, host), len(host))
+	case ownStampClass:
+		return stamp.Length(text)
 	case modelClass:
-		length = lex.Run(text, lex.NameBytes)
-		if length == 0 || !bytes.HasPrefix(text[length:], []byte{','}) {
-			return 0
-		}
-		return length + 1 + lex.Run(text[length+1:], lex.NameBytes)
+		return modelLength(text)
 	case mnemonicClass:
 		length = takeName(nameClass, text)
 		return lengthIf(MnemonicSeverity(text[:length]) != "", length)
@@ -264,12 +266,36 @@ func hostLength(text []byte) int {
 	return lengthIf(length > 0 && length <= maxHostBytes && text[length-1] != ':' && text[length-1] != '-' && !isLevel, length)
 }
 
+// modelLength measures names that are joined by commas, if some digit shows that they are no words.
+func modelLength(text []byte) int {
+	first := lex.Run(text, lex.NameBytes)
+	length := first
+	for length > 0 && length < min(len(text), maxNameBytes) && text[length] == ',' {
+		length += 1 + lex.Run(text[length+1:], lex.NameBytes)
+	}
+	return lengthIf(length > first && bytes.ContainsFunc(text[:length], unicode.IsDigit) && bytes.ContainsFunc(text[:length], unicode.IsLetter), length)
+}
+
+// isCapitalised reports whether a word is spelled as the first of a sentence.
+func isCapitalised(word []byte) bool { return word[0] < 'a' && isPlainWord(word) }
+
+// tellsOfState knows the second word of "Battery low: 3.1 V" and "Pump started: by hand", which names no program.
+func tellsOfState(text []byte) bool {
+	word := lex.Borrow(text[:lex.Run(text, lex.Letters)])
+	if !bytes.HasPrefix(text[len(word):], []byte{':'}) {
+		return false
+	}
+	return levelLength(text) > 0 || len(word) > len("routed") && (strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing")) ||
+		slices.Contains([]string{"low", "high", "full", "empty", "open", "closed", "on", "off", "up", "down", "lost", "failed", "fault", "failure",
+			"timeout", "ready", "state", "status", "level", "value", "temperature", "voltage"}, word)
+}
+
 // mayBeHost judges a word that is followed by a tag with no process id.
 func (m *Match) mayBeHost(word, rest []byte) bool {
 	switch hasPriority := m.values[0].Key == Priority; {
 	case m.habits.Has(HasHosts) || bytes.HasPrefix(rest, []byte(" kernel:")) || !isPlainWord(word):
 		return true
-	case m.habits.Has(HasNoHosts):
+	case m.habits.Has(HasNoHosts), isCapitalised(word) && tellsOfState(rest[skipBlanks(rest, 0):]):
 		return false
 	default:
 		return hasPriority || m.Stamp.StartsWithName || lex.SmallLetters.Has(word[0])

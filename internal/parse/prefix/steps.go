@@ -23,6 +23,8 @@ const (
 	letterClass
 	hostClass
 	likelyHostClass // a host, unless it may as well be the first word of "Battery low: 3.1 V"
+	sameHostClass   // the host, once more
+	ownStampClass   // a second stamp, which is only a field
 	modelClass      // a name with commas
 	mnemonicClass   // FACILITY-SEVERITY-NAME
 	dottedClass     // a name with dots
@@ -59,6 +61,7 @@ var placeholders = [...]struct {
 	{"facility", facilityClass, Facility}, {"pri", priorityClass, Priority},
 	{"clock", clockClass, Clock}, {"uptime clock", clockClass, Uptime}, {"uptime", secondsClass, Uptime},
 	{"model", modelClass, Model}, {"mnemonic", mnemonicClass, Module}, {"dotted", dottedClass, Module},
+	{"host again", sameHostClass, Context}, {"own time", ownStampClass, Clock},
 	{"msg", anyClass, Msg},
 }
 

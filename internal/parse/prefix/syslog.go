@@ -2,6 +2,7 @@ package prefix
 
 import (
 	"bytes"
+	"strings"
 
 	"edgelog/internal/parse/stamp"
 )
@@ -29,15 +30,33 @@ func SplitPriority(text []byte) (facility, severity string) {
 	return facilities[priority/len(severities)], severities[priority%len(severities)]
 }
 
-// MnemonicSeverity names the severity within a mnemonic of Cisco's kind, such as LINK-3-UPDOWN, if it is one.
+// MnemonicSeverity names the severity within a mnemonic of Cisco's kind, such as LINK-3-UPDOWN or IFNET/4/STATE, if it is one.
 func MnemonicSeverity(mnemonic []byte) string {
 	for at := 2; at+2 < len(mnemonic); at++ {
-		if digit := int(mnemonic[at] - '0'); mnemonic[at-1] == '-' && mnemonic[at+1] == '-' && digit < len(severities) {
+		if digit := int(mnemonic[at] - '0'); (mnemonic[at-1] == '-' || mnemonic[at-1] == '/') && mnemonic[at+1] == mnemonic[at-1] && digit < len(severities) {
 			return severities[digit]
 		}
 	}
 	return ""
 }
+
+// LevelOfMessage returns the level that a message starts with, as <warn>, [error] or ERROR, or nil.
+// A syslog daemon's file has no other.
+func LevelOfMessage(msg []byte) []byte {
+	word, closers := msg, " :"
+	isEnclosed := len(msg) > 0 && (msg[0] == '<' || msg[0] == '[')
+	if isEnclosed {
+		word, closers = msg[1:], ">]"
+	} else if len(msg) < 2 || msg[1] >= 'a' {
+		return nil
+	}
+	if length := levelLength(word); length > 0 && length < len(word) && strings.IndexByte(closers, word[length]) >= 0 {
+		return word[:length]
+	}
+	return nil
+}
+
+const kernelPanic = "Kernel panic - not syncing"
 
 // IsKernelCrash reports whether the matched line is the kernel's, and tells of a panic or an oops.
 func (m *Match) IsKernelCrash(line []byte) bool {
@@ -49,13 +68,13 @@ func (m *Match) IsKernelCrash(line []byte) bool {
 		if len(msg) > 0 && msg[0] == '[' { // the uptime
 			_, msg, _ = bytes.Cut(msg, []byte("] "))
 		}
-	case !m.Has(Uptime):
-		return false
+	case !m.Has(Uptime): // dmesg -T shows dates in its place
+		return bytes.HasPrefix(msg, []byte(kernelPanic))
 	case last.Key == Module: // as "Oops: " seems to be
 		msg = line[last.Start:]
 	}
 	msg = bytes.TrimPrefix(msg, []byte("---[ end "))
-	for _, start := range [...]string{"Kernel panic - not syncing", "Internal error: Oops", "Oops: ", "Unable to handle kernel ", "kernel BUG at ",
+	for _, start := range [...]string{kernelPanic, "Internal error: Oops", "Oops: ", "Unable to handle kernel ", "kernel BUG at ",
 		"BUG: kernel NULL pointer", "BUG: unable to handle "} {
 		if len(msg) >= len(start) && string(msg[:len(start)]) == start {
 			return true

@@ -141,7 +141,7 @@ func (r *reader) compactStamp() bool {
 	if !isSpaced {
 		r.skip("Tt_-")
 	}
-	if r.year < 1970 || r.year > 2099 || !r.timeOfDay(!isSpaced) && !r.compactClock() {
+	if r.year < 1970 || r.year > 2099 || !r.timeOfDay(!isSpaced) && !r.unpaddedClock() && !r.compactClock() {
 		return false
 	}
 	r.readZone()

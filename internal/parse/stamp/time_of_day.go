@@ -1,6 +1,10 @@
 package stamp
 
-import "edgelog/internal/parse/lex"
+import (
+	"time"
+
+	"edgelog/internal/parse/lex"
+)
 
 // ClockLength returns the length of the time of day, such as 15:04:05.000 or 3:04 PM, that text starts with, or 0.
 func ClockLength(text []byte) int {
@@ -19,10 +23,42 @@ func (r *reader) clockAfterDate() bool {
 			_ = r.literal("- ") || r.literal("at ")
 		}
 	}
-	if r.at > start && r.timeOfDay(isJoined || r.isAll) || r.at > start && r.dottedClock() {
+	if r.at > start && r.timeOfDay(isJoined || r.isAll) || r.at > start && (r.dottedClock() || r.unpaddedClock() || r.clockAfterHalfOfDay()) {
 		return true
 	}
 	r.at = start
+	return false
+}
+
+// unpaddedClock reads 9:5:3, as firmware prints the numbers of its clock chip. Only a date before it shows that it is a time.
+func (r *reader) unpaddedClock() bool {
+	var hour, minute, second int
+	start := r.at
+	if !r.number(&hour, 1, 2) || !r.skip(":") || !r.number(&minute, 1, 2) || !r.skip(":") || !r.number(&second, 1, 2) ||
+		r.isDigitAt(r.at) || hour > 23 || minute > 59 || second > 59 {
+		r.at = start
+		return false
+	}
+	fraction := r.fraction()
+	r.setClock(r.hourOfDay(hour), minute, second, fraction)
+	return true
+}
+
+// halvesOfDay are the words for morning and afternoon, in turn, that East Asian systems write before the time.
+var halvesOfDay = [...]string{"AM", "PM", "上午", "下午", "午前", "午後", "오전", "오후"}
+
+func (r *reader) clockAfterHalfOfDay() bool {
+	const half = int64(12 * time.Hour)
+	for i, word := range halvesOfDay {
+		if !r.literal(word) {
+			continue
+		}
+		if r.skip(" "); !r.timeOfDay(false) {
+			return false
+		}
+		r.clock = r.clock%half + int64(i%2)*half
+		return true
+	}
 	return false
 }
 
@@ -87,13 +123,13 @@ func (r *reader) setClock(hour, minute, second, nanoseconds int) {
 	r.clock, r.HasClock = int64(hour*3600+minute*60+second)*1e9+int64(nanoseconds), true
 }
 
-// hourOfDay reads AM, PM, a.m. or p.m., if one follows.
+// hourOfDay reads AM, PM, a.m. or p.m., if one follows. A stamp that stands alone may end with a bare a or p.
 func (r *reader) hourOfDay(hour int) int {
 	start := r.at
 	_ = r.skip(" ") || r.has(r.at, 0xe2) && r.literal("\u202f") || r.has(r.at, 0xc2) && r.literal("\u00a0")
 	if r.skip("AaPp") {
 		isAfternoon := r.text[r.at-1]|0x20 == 'p'
-		if r.word("M") || r.literal(".m.") || r.literal(".M.") || r.literal(". m.") {
+		if r.word("M") || r.literal(".m.") || r.literal(".M.") || r.literal(". m.") || r.isAll && r.at == len(r.text) {
 			if isAfternoon {
 				return hour%12 + 12
 			} else if hour <= 12 {

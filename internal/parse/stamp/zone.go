@@ -2,7 +2,11 @@ package stamp
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -196,7 +200,38 @@ func (r *reader) isLastComment() bool {
 // IsZone reports whether text is a zone and nothing else.
 func IsZone(text []byte) bool { return readZoneAlone(text).kind != noZone }
 
+// seasonPairs are how loggers name a zone that has summer time, each with a region that keeps it.
+var seasonPairs = map[string]string{
+	"GMT/BST": "Europe/London", "WET/WEST": "Europe/Lisbon", "CET/CEST": "Europe/Berlin", "MEZ/MESZ": "Europe/Berlin", "EET/EEST": "Europe/Helsinki",
+	"AST/ADT": "America/Halifax", "EST/EDT": "America/New_York", "CST/CDT": "America/Chicago", "MST/MDT": "America/Denver",
+	"PST/PDT": "America/Los_Angeles", "AKST/AKDT": "America/Anchorage", "AEST/AEDT": "Australia/Sydney", "NZST/NZDT": "Pacific/Auckland",
+}
+
+// AppendOffset spells a number as a zone, if it can only be an offset from UTC in hours or in seconds.
+// Minutes are left out, since programs disagree on their sign.
+func AppendOffset(dst, number []byte) ([]byte, bool) {
+	const most, step = 14 * 60, 15 // minutes
+	value, err := strconv.ParseFloat(lex.Borrow(number), 64)
+	minutes := math.Abs(value) * 60
+	if math.Abs(value) >= 3600 {
+		minutes = math.Abs(value) / 60
+	}
+	if err != nil || minutes > most || math.Mod(minutes, step) != 0 {
+		return dst, false
+	}
+	sign := '+'
+	if value < 0 {
+		sign = '-'
+	}
+	return fmt.Appendf(dst, "%c%02d:%02d", sign, int(minutes)/60, int(minutes)%60), true
+}
+
 func readZoneAlone(text []byte) zone {
+	if first, second, isPair := bytes.Cut(text, []byte{'/'}); isPair && len(text) <= len("AKST/AKDT") {
+		if region := cmp.Or(seasonPairs[string(text)], seasonPairs[string(second)+"/"+string(first)]); region != "" {
+			return zone{kind: regionZone, name: region}
+		}
+	}
 	r := reader{text: text, isAll: true}
 	if r.readZone(); r.at < len(text) {
 		return zone{}
