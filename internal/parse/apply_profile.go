@@ -54,6 +54,24 @@ func (p *Parser) matchTopic(candidate *profile.Profile) (device string, ok bool)
 	return p.topicMatch.device, p.topicMatch.ok
 }
 
+// narrowToDevice shortens a device that is a whole topic to the name within it, if a profile knows such topics.
+// It starts from what the rules left of the topic, so it shows nothing that they hide.
+func (p *Parser) narrowToDevice() {
+	if p.options.Profile == profile.None {
+		return
+	}
+	for _, candidate := range p.profiles.ByTopic {
+		if p.chosenProfile != nil && p.chosenProfile != candidate {
+			continue
+		}
+		if device, _ := candidate.MatchTopic(lex.Borrow(p.given.parts[block.Device])); device != "" {
+			p.noteProfile(candidate)
+			p.givePart(block.Device, strings.Clone(device), "", nil)
+			return
+		}
+	}
+}
+
 // find returns the first item that a profile's key names, or -1.
 func (s *scanner) find(key string) int {
 	if strings.IndexByte(key, '[') >= 0 || strings.HasPrefix(key, "*") {

@@ -43,7 +43,9 @@ func (p *Parser) readRow(row []byte) (problem string) {
 	if p.header.text != p.framer.header || p.header.delimiter != p.framer.delimiter {
 		p.readHeader()
 	}
-	p.begin(row)
+	if p.begin(row); p.framer.has(hasZone) {
+		p.signs |= zoneSign
+	}
 	h, count := &p.header, 0
 	for at := 0; at <= len(row); count++ {
 		c, outcome := readCell(row, at, h.delimiter, noLineEnd)

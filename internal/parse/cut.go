@@ -105,6 +105,7 @@ type state struct {
 	order     stamp.Order
 	delimiter byte    // of CSV; 0 for other input
 	header    string  // of CSV, if it has one
+	zone      string  // of CSV, if a row above its readings names one
 	skipped   nesting // of a JSON value that was too long, until it ends
 	habits    prefix.Habits
 	span      stamp.Span
@@ -125,6 +126,7 @@ const (
 	hasUnitRows   // the header of CSV is followed by rows such as "V,°C"
 	inUnitRows
 	dayNumbers // the stamps of CSV are a spreadsheet's
+	hasZone    // the zone of CSV comes before its header in a Context
 )
 
 func (s *state) has(f flags) bool { return s.flags&f != 0 }
@@ -142,6 +144,9 @@ func (s *state) context() Context {
 		uint64(s.habits), s.trail.Pack(), uint64(s.span)} {
 		b = binary.AppendUvarint(b, number)
 	}
+	if s.has(hasZone) {
+		b = append(binary.AppendUvarint(b, uint64(len(s.zone))), s.zone...)
+	}
 	return Context(base64.RawURLEncoding.EncodeToString(append(b, s.header...)))
 }
 
@@ -158,6 +163,9 @@ func (c Context) state() (s state, err error) {
 	if s.has(hasLearned) {
 		s.flags, s.habits, s.trail = s.flags&^hasLearned, prefix.Habits(r.Uint()), stamp.UnpackTrail(r.Uint())
 		s.span = stamp.Span(r.Uint())
+	}
+	if s.has(hasZone) {
+		s.zone = string(r.Bytes())
 	}
 	if s.header = string(r.Take(r.Len())); err != nil || r.Err() != nil || !s.order.IsValid() || len(s.header) > maxHeaderBytes {
 		return state{}, errContext

@@ -100,6 +100,28 @@ func (f *framer) hasLogLines(rows []sampleRow) bool {
 	})
 }
 
+// zoneAbove returns the zone that is given as the unit of a table's dates, or by a setting such as "Time zone: UTC+2" above its header.
+func zoneAbove(rows []sampleRow, header, units int, delimiter byte) string {
+	const padding = " \t\"#,;|()[]"
+	isZone := func(text []byte) bool { return len(text) <= longestName && stamp.IsZone(text) }
+	for i := header + 1; i <= header+units; i++ {
+		if cells, column := cellsOf(rows[i].text, delimiter), rows[header+units+1].dateColumn-1; column >= 0 && column < len(cells) {
+			if zone := bytes.Trim(cells[column], padding); isZone(zone) {
+				return string(zone)
+			}
+		}
+	}
+	for _, row := range rows[:max(header, 0)] {
+		if end := bytes.IndexAny(row.text, ":="+delimiters); end > 0 {
+			key, zone := bytes.Trim(row.text[:end], padding), bytes.Trim(row.text[end+1:], padding)
+			if isZoneKey(normalKey(string(key))) && !mayNamePlace(key) && isZone(zone) {
+				return string(zone)
+			}
+		}
+	}
+	return ""
+}
+
 // hasDayNumbers reports whether a table's time is a spreadsheet's count of days. A count of seconds passes through the
 // same numbers, so the column must name no unit, start among them, and have fractions or be called a date.
 func hasDayNumbers(header []byte, rows []sampleRow, delimiter byte) bool {

@@ -56,7 +56,7 @@ func (f *framer) settleTable(sample []byte, isAll bool) {
 			score *= 2
 		}
 		if score > best {
-			if best, f.delimiter, f.header, f.flags = score, delimiter, "", f.flags&^(hasUnitRows|dayNumbers); header >= 0 {
+			if best, f.delimiter, f.header, f.flags = score, delimiter, "", f.flags&^(hasUnitRows|dayNumbers|hasZone); header >= 0 {
 				f.header = string(rows[header].text)
 			}
 			if f.flags &^= decimalCommas; slices.ContainsFunc(rows, func(r sampleRow) bool { return r.hasDecimalComma }) {
@@ -67,6 +67,9 @@ func (f *framer) settleTable(sample []byte, isAll bool) {
 			}
 			if header >= 0 && hasDayNumbers(rows[header].text, rows[header+1+units:], delimiter) {
 				f.flags |= dayNumbers
+			}
+			if f.zone = zoneAbove(rows, header, units, delimiter); f.zone != "" {
+				f.flags |= hasZone
 			}
 		}
 	}

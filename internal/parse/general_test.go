@@ -171,6 +171,10 @@ func TestProfiles(t *testing.T) {
 	for _, test := range []struct{ topic, device, body, want string }{
 		{"tele/plug/SENSOR", "tele/plug/SENSOR", `{"Time":"2026-07-01T10:00:00"}`, "plug"},
 		{"tele/plug/SENSOR", "chosen", `{"Time":"2026-07-01T10:00:00"}`, "chosen"},
+		{"tele/plug/LWT", "tele/plug/LWT", "Offline", "plug"},
+		{"zigbee2mqtt/hall/lamp/availability", "zigbee2mqtt/hall/lamp/availability", `{"state":"offline"}`, "hall/lamp"},
+		{"shellies/shelly1-AB12/relay/0/power", "shellies/shelly1-AB12/relay/0/power", "12.5", "shelly1-AB12"},
+		{"shellyplus1-a8/status/switch:0", "shellyplus1-a8/status/switch:0", `{"id":0}`, "shellyplus1-a8"},
 		{"other/plug", "other/plug", `{"Time":"2026-07-01T10:00:00","sensor_id":1}`, "other/plug"},
 		{"zigbee2mqtt/hall/lamp", "zigbee2mqtt/hall/lamp", `{"linkquality":80}`, "hall/lamp"},
 	} {
@@ -338,4 +342,27 @@ func TestLevelsAndHostsOfUnusualLines(t *testing.T) {
 		{"Jul  1 10:00:00 UDM UDM dnsmasq[1]: up", `T|UDM|||dnsmasq|up||{"context":"UDM","pid":1}`},
 		{"<30>Jul  1 10:00:00 U7LT,0a01,v4.3: hostapd: up", `T|||info|hostapd|up||{"facility":"daemon","model":"U7LT,0a01,v4.3"}`},
 	})
+}
+
+func TestRulesHideADeviceWithinATopic(t *testing.T) {
+	const topic = "tele/SECRET/LWT"
+	for _, fields := range []Fields{{Drop: []string{"topic"}}, {Redact: []Redaction{{Field: "topic"}}}, {Redact: []Redaction{{Pattern: `tele/\w+`}}}} {
+		message := Message{Body: []byte("Offline"), Device: topic, Labels: []Label{{Name: "topic", Value: topic}}}
+		if got := describeBatch(t, new(Parser).ParseMessages([]Message{message}, Options{Fields: fields}, now)); strings.Contains(got, "SECRET") {
+			t.Errorf("%+v: %s", fields, got)
+		}
+	}
+}
+
+func TestAZoneAboveATable(t *testing.T) {
+	for _, start := range []string{"Time zone,UTC+02:00\nTime,v\n", "# Timezone: Europe/Berlin\nTime,v\n", "Time,v\n[CEST],V\n", "tz=UTC\nTime (CEST),v\n"} {
+		text, options := []byte(start+strings.Repeat("2026-07-01 12:00,1\n", 9)), Options{Zone: time.UTC}
+		length, next := Cut(text[:len(text)-30], &options, Quiet)
+		times := timesOf(new(Parser).Parse(text[:length], 1, options, now))
+		options.Context = next
+		times = append(times, timesOf(new(Parser).Parse(text[length:], 1, options, now))...)
+		if want := time.Date(2026, 7, 1, 10, 0, 0, 0, time.UTC).UnixNano(); len(times) != 10 || slices.Min(times) != want || slices.Max(times) != want {
+			t.Errorf("%q: %v", start, times)
+		}
+	}
 }

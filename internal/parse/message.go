@@ -56,6 +56,9 @@ func (p *Parser) give(m *Message) {
 func (p *Parser) giveParts() {
 	g, o, m := &p.given, &p.options, p.message
 	p.givePart(block.Device, m.Device, o.Device, m.Labels)
+	if m.Device != "" && m.Device == m.topic() { // the source's settings name no device
+		p.narrowToDevice()
+	}
 	p.givePart(block.Type, m.Type, o.Type, m.Labels)
 	p.givePart(block.Module, m.Module, o.Module, m.Labels)
 	g.parts[block.Level] = append(g.parts[block.Level][:0], min(m.Level, record.Fatal).String()...)

@@ -64,7 +64,7 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	return time, ok
 }
 
-// zoneUnderKey returns the zone that the record has under a key such as tz, or nil.
+// zoneUnderKey returns the zone that the record has under a key such as tz, or else that of its table, or nil.
 func (p *Parser) zoneUnderKey() []byte {
 	for i := 0; p.signs&zoneSign != 0 && i < len(p.items); i++ {
 		it := &p.items[i]
@@ -79,6 +79,9 @@ func (p *Parser) zoneUnderKey() []byte {
 				return zone
 			}
 		}
+	}
+	if p.framer.has(hasZone) {
+		return []byte(p.framer.zone)
 	}
 	return nil
 }
@@ -231,7 +234,7 @@ func (p *Parser) borrowTime() (int64, bool) {
 	if !n.isKnown && n.text != nil {
 		options := p.options
 		options.Context = (&state{flags: p.framer.flags &^ (inArray | inLongLine | beforeHeader | inUnitRows), order: p.framer.order,
-			delimiter: p.framer.delimiter, header: p.framer.header, span: p.framer.span, habits: p.framer.habits}).context()
+			delimiter: p.framer.delimiter, header: p.framer.header, zone: p.framer.zone, span: p.framer.span, habits: p.framer.habits}).context()
 		if batch := p.parseAside(n.text, options); len(batch.Blocks) > 0 && batch.Unstamped == 0 {
 			n.time, n.hasTime = batch.Blocks[0].Times[0], true
 		}

@@ -42,7 +42,7 @@ type Spec struct {
 	NumberedLevels string   `toml:"numbered_levels,omitempty"` // "syslog" for 0 to 7, "pino" for 10 to 60
 	TimeSum        []string `toml:"time_sum,omitempty"`        // keys whose seconds add up to the time
 	// Topic is a regular expression. If it is set, the profile fits only messages whose topic matches,
-	// and its group "device" names the device where the source does not.
+	// and its group "device" names the device where the source does not. With no When, that is all the profile does.
 	Topic string `toml:"topic,omitempty"`
 
 	Records string   `toml:"records,omitempty"` // the key of an array of records; * for every key, which then names the device
@@ -114,6 +114,7 @@ type file struct {
 // A Set is the profiles to choose from, in the order in which they are tried. It never changes.
 type Set struct {
 	All      []*Profile
+	ByTopic  []*Profile // those that have a topic and no keys to be known by
 	triggers map[string]uint64
 }
 
@@ -169,6 +170,9 @@ func (s *Set) add(p *Profile) {
 	}
 	for _, keys := range p.When {
 		s.triggers[keys[0]] |= 1 << len(s.All)
+	}
+	if len(p.When) == 0 && p.Topic != "" {
+		s.ByTopic = append(s.ByTopic, p)
 	}
 	s.All = append(s.All, p)
 }
