@@ -105,7 +105,7 @@ func isZoneKey(normal string) bool {
 
 // isZoneUnder is false for a value such as WEST under the key zone, which more likely names a place.
 func isZoneUnder(key, value []byte) bool {
-	return stamp.IsZone(value) && (len(value) >= len("+0200") || !mayNamePlace(key))
+	return stamp.IsZone(value) && (len(value) >= len("+0200") || !mayNamePlace(key) || value[0] >= 'A' && value[0] != 'W')
 }
 
 func mayNamePlace(zoneKey []byte) bool { return bytes.EqualFold(zoneKey, []byte("zone")) }

@@ -41,6 +41,7 @@ func (p *Parser) readSpreadStamp(at int) (time int64, ok bool) {
 	text, zone := p.text(it), it.node.zone
 	if clock := p.timeOfDayFor(at); clock != nil {
 		p.scratch = append(append(append(p.scratch[:0], text...), ' '), p.text(clock)...)
+		p.scratch = append(p.scratch, p.halfOfDayAfter(clock)...)
 		if text = p.scratch; zone == nil {
 			zone = clock.node.zone
 		}
@@ -117,6 +118,18 @@ func (p *Parser) timeOfDayFor(date int) *item {
 	for at := range min(len(p.items), maxCandidates) {
 		if it := &p.items[at]; it.node != nil && it.node.unit == clockUnit && isClock(at) {
 			return it
+		}
+	}
+	return nil
+}
+
+// halfOfDayAfter returns the AM or PM that follows a time of day as a value of its own, or nil.
+func (p *Parser) halfOfDayAfter(clock *item) []byte {
+	for at := 1; at < min(len(p.items), maxCandidates); at++ {
+		if it := &p.items[at]; &p.items[at-1] == clock && it.kind == pattern.String {
+			if text := p.text(it); (string(text) == "AM" || string(text) == "PM") && lex.Run(p.text(clock), lex.ClockBytes) == len(p.text(clock)) {
+				return text
+			}
 		}
 	}
 	return nil

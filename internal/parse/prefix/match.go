@@ -279,6 +279,11 @@ func modelLength(text []byte) int {
 // isCapitalised reports whether a word is spelled as the first of a sentence.
 func isCapitalised(word []byte) bool { return word[0] < 'a' && isPlainWord(word) }
 
+// mayStartSentence also takes words such as WiFi and CO2.
+func mayStartSentence(word []byte) bool {
+	return word[0]-'A' < 26 && lex.Run(word, lex.Letters|lex.Digits) == len(word)
+}
+
 // tellsOfState knows the second word of "Battery low: 3.1 V" and "Pump started: by hand", which names no program.
 func tellsOfState(text []byte) bool {
 	word := lex.Borrow(text[:lex.Run(text, lex.Letters)])
@@ -293,9 +298,13 @@ func tellsOfState(text []byte) bool {
 // mayBeHost judges a word that is followed by a tag with no process id.
 func (m *Match) mayBeHost(word, rest []byte) bool {
 	switch hasPriority := m.values[0].Key == Priority; {
-	case m.habits.Has(HasHosts) || bytes.HasPrefix(rest, []byte(" kernel:")) || !isPlainWord(word):
+	case m.habits.Has(HasHosts) || bytes.HasPrefix(rest, []byte(" kernel:")):
 		return true
-	case m.habits.Has(HasNoHosts), isCapitalised(word) && tellsOfState(rest[skipBlanks(rest, 0):]):
+	case mayStartSentence(word) && (tellsOfState(rest[skipBlanks(rest, 0):]) || m.habits.Has(HasNoHosts) && !hasPriority):
+		return false
+	case !isPlainWord(word):
+		return true
+	case m.habits.Has(HasNoHosts):
 		return false
 	default:
 		return hasPriority || m.Stamp.StartsWithName || lex.SmallLetters.Has(word[0])

@@ -39,10 +39,11 @@ var abbreviations = map[string][]int{
 	"AWST": {480}, "ACST": {570}, "ACDT": {630}, "AEST": {600}, "AEDT": {660}, "NZST": {720}, "NZDT": {780},
 	"NST": {-210}, "NDT": {-150}, "BRT": {-180}, "ADT": {-180}, "EST": {-300}, "EDT": {-240}, "CDT": {-300},
 	"MST": {-420}, "MDT": {-360}, "PST": {-480}, "PDT": {-420}, "AKST": {-540}, "AKDT": {-480}, "HST": {-600},
+	"TRT": {180}, "IRST": {210}, "NPT": {345}, "MYT": {480}, "PHT": {480}, "BRST": {-120}, "UYT": {-180}, "CLT": {-240}, "CLST": {-180},
 	"CST": {-360, 480, -300}, "IST": {330, 60, 120}, "AST": {-240, 180},
 }
 
-var regions = []string{"Africa", "America", "Antarctica", "Asia", "Atlantic", "Australia", "Etc", "Europe", "Indian", "Pacific"}
+var regions = []string{"Africa", "America", "Antarctica", "Asia", "Atlantic", "Australia", "Canada", "Etc", "Europe", "Indian", "Pacific", "US"}
 
 // readZone reads the zone that follows a time of day, if one does.
 func (r *reader) readZone() {
@@ -73,7 +74,7 @@ func (r *reader) zoneName() bool {
 	rest := r.text[r.at:]
 	name := rest[:lex.Run(rest, lex.Letters)]
 	switch {
-	case len(name) < len("UTC"):
+	case len(name) < len("US"):
 		return false
 	case len(name) == len("UTC") && (r.word("UTC") || r.word("GMT")):
 		if r.zone.kind = fixedZone; r.offsetFromUTC() {
@@ -106,14 +107,18 @@ func (r *reader) unknownZone() bool {
 	return len(name) >= 3 && len(name) <= 5 && name[len(name)-1] == 'T'
 }
 
-// offset reads +02:00, +0200 or +02.
+// offset reads +02:00, +0200 or +02, and also +2:00, or +2 with no space before it.
 func (r *reader) offset(isSpaced bool) bool {
 	var hours, minutes int
 	sign := r.at
-	if !r.skip("+-") || !r.number(&hours, 2, 2) {
+	if !r.skip("+-") || !r.number(&hours, 1, 2) {
 		return false
 	}
-	if r.has(r.at, ':') && r.isDigitAt(r.at+1) {
+	isShort, hasColon := r.at == sign+len("+2"), r.has(r.at, ':') && r.isDigitAt(r.at+1)
+	if isShort && !hasColon && (isSpaced || r.text[sign] == '-' && !r.isAll || r.has(r.at, '.')) {
+		return false
+	}
+	if hasColon {
 		r.at++
 	}
 	hasMinutes := r.number(&minutes, 2, 2)
