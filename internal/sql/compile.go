@@ -6,8 +6,8 @@ import (
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
+	"edgelog/internal/sql/series"
 	"edgelog/internal/sql/syntax"
-	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/scan"
@@ -24,7 +24,7 @@ const (
 	batchValues = 48 << 10
 )
 
-// A plan is what the steps of one statement share. There are no joins, so it has at most one table.
+// A plan is what the steps of one statement share.
 type plan struct {
 	*Engine
 	text     string
@@ -37,8 +37,7 @@ type plan struct {
 	refused  []scan.Gap // the rows that an INSERT could not store
 	share    *usage.Share
 
-	table     *table.Table
-	tableName *syntax.Expr
+	scans []*scanStep // one for each use of a table
 }
 
 func newPlan(text string, now time.Time, base scan.Query) *plan {
@@ -94,6 +93,12 @@ func (p *plan) compile(e *syntax.Expr, in scope) *expr.Node {
 		syntax.Fail(e.At, "a window function goes only in SELECT and ORDER BY: to filter or aggregate it, put it in a subquery")
 	case group.IsAggregate(e):
 		syntax.Fail(e.At, "%s is an aggregate, and goes only in SELECT, HAVING and ORDER BY, outside other aggregates", e.Name)
+	case e.Name == gapfill:
+		syntax.Fail(e.At, "%s goes only in GROUP BY, once, and as a whole key", gapfill)
+	case isFiller(e):
+		syntax.Fail(e.At, "%s needs GROUP BY %s('1 hour', ts), and goes around an aggregate, as in %[1]s(avg(temp))", e.Name, gapfill)
+	case series.Example(e.Name) != "":
+		syntax.Fail(e.At, "%s goes directly inside a function that reads it, as in %s", e.Name, series.Example(e.Name))
 	case isWindowFunction(e):
 		syntax.Fail(e.At, "%s needs OVER, as in OVER (PARTITION BY device ORDER BY ts)", e.Name)
 	}
@@ -133,12 +138,24 @@ func (p *plan) count(e *syntax.Expr, what string, most int) int {
 	return int(v.Int())
 }
 
+// interval reads a fixed interval that is longer than zero.
+func (p *plan) interval(e *syntax.Expr, what string) int64 {
+	v := p.constant(e)
+	if v.Kind == value.Text {
+		v, _ = value.ParseSpan(v.Text())
+	}
+	if v.Kind != value.Span || v.Int() <= 0 {
+		syntax.Fail(e.At, "%s takes a fixed interval here, such as INTERVAL '2 hours' or INTERVAL '30 days'", what)
+	}
+	return v.Int()
+}
+
 func call(at int, name string, args ...*syntax.Expr) *syntax.Expr {
 	return &syntax.Expr{Form: syntax.Call, At: at, Name: name, Args: args}
 }
 
 func column(at int, name string) *syntax.Expr {
-	return &syntax.Expr{Form: syntax.Column, At: at, Name: name}
+	return &syntax.Expr{Form: syntax.Column, At: at, Name: name, IsImplied: true}
 }
 
 // reach resolves name against the column n, which is called own. It gives n itself, a path into n's JSON

@@ -2,11 +2,12 @@ package sql
 
 import (
 	"cmp"
-	"context"
+	"fmt"
 	"slices"
 
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/group"
+	"edgelog/internal/sql/series"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
 	"edgelog/internal/sql/value"
@@ -21,6 +22,11 @@ type groupStep struct {
 	keys       []*expr.Node
 	aggregates []*group.Aggregate
 	slots      []int // of the keys, then the aggregates
+
+	directions []value.Direction // of the keys
+	fixed      int               // a later step relies on the order of this many keys
+	inOrderOf  *syntax.Expr      // the time by which some aggregate needs its rows, or nil
+	passes     int               // over the input, in the latest run
 }
 
 // A timeOrder gives the columns that first and last order rows by unless told: ts, then arrival.
@@ -34,7 +40,7 @@ func (p *plan) timeOrder(from relation) timeOrder {
 			syntax.Fail(at, "first and last go by ts, which is not here: say what to go by, as in last(temp, t)")
 		}
 		p.weigh(at, 2*nodeWeight)
-		if arrival == nil || !p.table.IsTime(time) {
+		if arrival == nil || !slices.ContainsFunc(p.scans, func(s *scanStep) bool { return s.table.IsTime(time) }) {
 			return []*expr.Node{time}
 		}
 		return []*expr.Node{time, arrival}
@@ -43,21 +49,25 @@ func (p *plan) timeOrder(from relation) timeOrder {
 
 // group plans a grouping, and gives the scope of the clauses after it. For DISTINCT, order is nil, and that
 // scope has no aggregates. It calls refuse, which must fail, for a column or an aggregate that it does not have.
-func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder, refuse func(*syntax.Expr)) (step, scope) {
-	g := &groupStep{plan: p, input: input, sources: keys, keys: p.compileAll(keys, in)}
+func (p *plan) group(input step, keys []*syntax.Expr, in scope, order timeOrder, refuse func(*syntax.Expr)) (*groupStep, scope) {
+	g := &groupStep{plan: p, input: input, sources: keys, keys: p.compileAll(keys, in), directions: make([]value.Direction, len(keys))}
 	known := map[string]*expr.Node{}
 	add := func(e *syntax.Expr, kind value.Kind) *expr.Node {
 		n := p.newColumn(kind)
-		known[e.String()], g.slots = n, append(g.slots, n.Slot())
+		known[e.Key()], g.slots = n, append(g.slots, n.Slot())
 		return n
 	}
 	for i, key := range keys {
 		add(key, g.keys[i].Kind).IsMessage = g.keys[i].IsMessage
 	}
 	return g, func(e *syntax.Expr) *expr.Node {
-		switch n := known[e.String()]; {
+		switch n := known[e.Key()]; {
 		case n != nil:
 			return n
+		case series.IsAccessor(e) && order != nil:
+			a := g.compileSeries(e, in)
+			g.aggregates = append(g.aggregates, a)
+			return add(e, a.Kind)
 		case group.IsAggregate(e) && order != nil:
 			a := group.Compile(e, p.compileAll(aggregated(e), in), func() []*expr.Node { return order(e.At) })
 			g.aggregates = append(g.aggregates, a)
@@ -98,7 +108,7 @@ func (s *selection) refuseUngrouped(column *syntax.Expr, keys []*syntax.Expr, kn
 
 // selects reports whether any output uses the column of this name.
 func (s *selection) selects(name string) bool {
-	return s.first(nil, func(e *syntax.Expr) bool { return e.Form == syntax.Column && e.Name == name }) != nil
+	return s.findAll(nil, func(e *syntax.Expr) bool { return e.Form == syntax.Column && e.Name == name }) != nil
 }
 
 // aggregated gives an aggregate's arguments. A FILTER makes the first NULL, which every aggregate skips.
@@ -118,22 +128,53 @@ func aggregated(e *syntax.Expr) []*syntax.Expr {
 	return nil
 }
 
-func (g *groupStep) explain() []line {
-	return append(g.input.explain(), line{"group", cmp.Or(syntax.List(g.sources), "all rows as one")})
+// compileSeries makes an aggregate that takes readings in order of time, and sees that they come so.
+func (g *groupStep) compileSeries(e *syntax.Expr, in scope) *group.Aggregate {
+	p, c := g.plan, series.Parse(e, g.plan.interval)
+	time := p.compile(c.Time, in)
+	switch {
+	case time.Kind != value.Time:
+		syntax.Fail(c.Time.At, "%s is not known to be a time: use ts, or cast it, as in sampled::timestamp", c.Time)
+	case g.inOrderOf == nil:
+		g.inOrderOf, g.input = c.Time, p.sort(g.input, []syntax.Order{{Expr: c.Time}}, in)
+	case g.inOrderOf.Key() != c.Time.Key():
+		syntax.Fail(c.Time.At, "the readings of one SELECT go by one time, and here that is %s", g.inOrderOf)
+	}
+	return group.CompileSeries(e, c.Measure, expr.AsNumber(p.compile(c.Reading, in)), time)
 }
 
-func (g *groupStep) run(ctx context.Context, d demand, sink expr.Sink) error {
-	groups, slots := group.New(g.keys, g.aggregates, g.plan.share), expr.Slots(nil, g.keys...)
-	for _, a := range g.aggregates {
-		slots = expr.Slots(slots, a.Args...)
+// keyAt gives the place of the key that a node of a later step reads, or -1.
+func (g *groupStep) keyAt(n *expr.Node) int { return slices.Index(g.slots[:len(g.keys)], n.Slot()) }
+
+// arrange moves some keys to the front, since groups come in order of key.
+func (g *groupStep) arrange(keys []*expr.Node, directions []value.Direction) bool {
+	for i, key := range keys {
+		at := g.keyAt(key)
+		isRepeated := slices.ContainsFunc(keys[:i], func(other *expr.Node) bool { return other.Slot() == key.Slot() })
+		if at < 0 || isRepeated || i < g.fixed && (at != i || g.directions[i] != directions[i]) {
+			return false
+		}
 	}
-	if err := g.input.run(ctx, demand{slots: slots, anyOrder: true}, groups.Add); err != nil {
-		return err
+	for i, key := range keys {
+		at := g.keyAt(key)
+		moveForward(g.keys, at, i)
+		moveForward(g.slots, at, i)
+		g.directions[i] = directions[i]
 	}
-	for _, a := range g.aggregates {
-		g.plan.notes.add(a.Note())
+	g.fixed = max(g.fixed, len(keys))
+	return true
+}
+
+func moveForward[T any](list []T, from, to int) {
+	moved := list[from]
+	copy(list[to+1:], list[to:from])
+	list[to] = moved
+}
+
+func (g *groupStep) explain() []line {
+	detail := cmp.Or(syntax.List(g.sources), "all rows as one")
+	if g.passes > 1 {
+		detail += fmt.Sprintf(", in %d passes", g.passes)
 	}
-	return expr.Collect(g.plan.shape, g.slots, untilDone(ctx, sink), func(rows *expr.Collector) error {
-		return groups.Rows(!d.anyOrder, rows.Add)
-	})
+	return append(g.input.explain(), line{"group", detail})
 }

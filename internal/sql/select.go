@@ -58,7 +58,7 @@ func (p *plan) query(source *syntax.Select) *Statement {
 func (p *plan) selection(source *syntax.Select) *selection {
 	from := p.from(source)
 	s, in := &selection{step: from.step}, p.scopeOf(from)
-	s.expand(source.Items, from.star)
+	s.expand(source.Items, from)
 	if source.Where != nil {
 		s.step = p.restrict(s.step, p.compile(source.Where, in))
 	}
@@ -66,15 +66,20 @@ func (p *plan) selection(source *syntax.Select) *selection {
 	for i := range order {
 		order[i].Expr = s.byPosition(order[i].Expr)
 	}
-	if source.GroupBy != nil || source.GroupAll || source.Having != nil || s.first(order, group.IsAggregate) != nil {
+	if source.GroupBy != nil || source.GroupAll || source.Having != nil || s.findAll(order, group.IsAggregate) != nil {
 		keys := s.groupKeys(source)
-		s.step, in = p.group(s.step, keys, in, p.timeOrder(from), func(e *syntax.Expr) { s.refuseUngrouped(e, keys, from.star) })
+		refuse := func(e *syntax.Expr) { s.refuseUngrouped(e, keys, from.star) }
+		if s.needsFilling(source, keys) {
+			s.step, in = p.groupAndFill(s.step, keys, in, p.timeOrder(from), refuse)
+		} else {
+			s.step, in = p.group(s.step, keys, in, p.timeOrder(from), refuse)
+		}
 	}
 	if source.Having != nil {
 		s.step = p.restrict(s.step, p.compile(source.Having, p.withAliases(s, in)))
 	}
-	if call := s.first(order, func(e *syntax.Expr) bool { return e.Over != nil }); call != nil {
-		s.step, in = p.window(s.step, call.Over, in)
+	if calls := s.findAll(order, (*syntax.Expr).HasWindow); calls != nil {
+		s.step, in = p.windows(s.step, calls, in)
 	}
 	if source.Distinct {
 		s.step, in = p.group(s.step, s.exprs(), in, nil, func(e *syntax.Expr) {
@@ -93,9 +98,13 @@ func (p *plan) selection(source *syntax.Select) *selection {
 	return s
 }
 
-// expand makes the outputs from the items, with the columns of star in place of each *.
-func (s *selection) expand(items []syntax.Item, star []string) {
+// expand makes the outputs from the items, with the known columns in place of each *.
+func (s *selection) expand(items []syntax.Item, from relation) {
+	star := from.star
 	for _, item := range items {
+		if item.Expr.Form == syntax.Column && item.Name == item.Expr.Name {
+			item.Name = from.unqualified(item.Name)
+		}
 		if item.Expr.Form != syntax.Star {
 			s.outputs = append(s.outputs, output{Item: item, listed: true})
 			continue
@@ -116,16 +125,14 @@ func (s *selection) exprs() (all []*syntax.Expr) {
 	return all
 }
 
-// first finds an expression that passes a test, anywhere within the outputs and the keys of ORDER BY.
-func (s *selection) first(order []syntax.Order, test func(*syntax.Expr) bool) (found *syntax.Expr) {
+// findAll gives the expressions that pass a test, anywhere within the outputs and the keys of ORDER BY.
+func (s *selection) findAll(order []syntax.Order, test func(*syntax.Expr) bool) (found []*syntax.Expr) {
 	all := s.exprs()
 	for _, key := range order {
 		all = append(all, key.Expr)
 	}
 	for _, e := range all {
-		if found = e.Find(test); found != nil {
-			break
-		}
+		found = append(found, e.FindAll(test)...)
 	}
 	return found
 }

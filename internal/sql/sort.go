@@ -27,32 +27,46 @@ type sortStep struct {
 	directions []value.Direction
 }
 
-// sort leaves an order by time to the store, where it can.
+// sort leaves the order to an earlier step, where one can give it.
 func (p *plan) sort(input step, order []syntax.Order, in scope) step {
 	s := &sortStep{plan: p, input: input, sources: order}
 	for _, key := range order {
 		s.keys, s.directions = append(s.keys, expr.AsNumber(p.compile(key.Expr, in))), append(s.directions, key.Direction)
 	}
-	if len(order) == 0 || len(order) == 1 && p.table != nil && p.table.IsTime(s.keys[0]) && p.readInOrder(input, !order[0].Desc) {
+	if len(order) == 0 || arrange(input, s.keys, s.directions) {
 		return input
 	}
 	return s
 }
 
-// readInOrder reports whether a step's rows can come in order of time, and if so arranges it.
-func (p *plan) readInOrder(s step, forward bool) bool {
+// arrange reports whether a step's rows can come in the order of some keys with no sorting, and if so sees to it.
+// The store reads in order of time, and groups come in any order of their keys.
+func arrange(s step, keys []*expr.Node, directions []value.Direction) bool {
 	switch s := s.(type) {
 	case *scanStep:
-		if !s.fixed {
-			s.fixed, p.table.Query.Forward = true, forward
+		if len(keys) > 1 || !s.table.IsTime(keys[0]) {
+			return false
 		}
-		return p.table.Query.Forward == forward
+		if !s.fixed {
+			s.fixed, s.table.Query.Forward = true, !directions[0].Desc
+		}
+		return s.table.Query.Forward != directions[0].Desc
+	case *groupStep:
+		return s.arrange(keys, directions)
+	case *fillStep:
+		return s.arrange(keys, directions)
+	case *sortStep:
+		return slices.Equal(s.keys, keys) && slices.Equal(s.directions, directions)
 	case *filterStep:
-		return p.readInOrder(s.input, forward)
+		return arrange(s.input, keys, directions)
 	case *unnestStep:
-		return p.readInOrder(s.input, forward)
+		return arrange(s.input, keys, directions)
+	case *joinStep:
+		return arrange(s.left, keys, directions)
+	case *frameStep:
+		return arrange(s.input, keys, directions)
 	case *windowStep:
-		return s.ahead == 0 && p.readInOrder(s.input, forward)
+		return s.ahead == 0 && arrange(s.input, keys, directions)
 	}
 	return false
 }
@@ -63,9 +77,10 @@ func (s *sortStep) explain() []line {
 
 func (s *sortStep) run(ctx context.Context, d demand, sink expr.Sink) error {
 	r := sorter{sortStep: s, nodes: slices.Concat(s.keys, expr.Columns(d.slots)), wanted: d.rows, account: s.plan.share.Account(sortAdvice)}
+	defer r.account.Close()
 	needed := demand{slots: expr.Slots(nil, r.nodes...), anyOrder: true}
 	if _, isConstant := s.keys[0].Constant(); r.wanted > 0 && !isConstant {
-		needed.screen = expr.Test(s.keys[0], r.mayBeWanted)
+		needed.screens = []*expr.Node{expr.Test(s.keys[0], r.mayBeWanted)}
 	}
 	if err := s.input.run(ctx, needed, r.add); err != nil {
 		return err

@@ -1,5 +1,5 @@
 // Package sql answers SQL from a store. A statement is planned as a chain of steps that pass batches
-// of columns: a table, then as needed unnest, filter, group, window, sort and limit.
+// of columns: a table, then as needed unnest, join, filter, group, fill, window, sort and limit.
 package sql
 
 import (
@@ -18,8 +18,6 @@ import (
 	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/typo"
-	"edgelog/store/record"
 )
 
 // MaxBytes bounds the text of a statement.
@@ -112,13 +110,14 @@ func (s *Statement) Run(ctx context.Context, emit Emit) (Result, error) {
 	p.share = usage.Open(p.memory)
 	defer p.share.Close()
 	err := s.run(ctx, emit)
-	if p.table == nil {
-		return Result{p.notes.all, p.refused}, err
+	incomplete := p.refused
+	for _, read := range p.scans {
+		if err == nil {
+			p.notes.add(read.table.Notes(ctx, p.db)...)
+		}
+		incomplete = scan.AddGaps(incomplete, read.table.Result.Incomplete...)
 	}
-	if err == nil {
-		p.notes.add(p.table.Notes(ctx, p.db)...)
-	}
-	return Result{p.notes.all, p.table.Result.Incomplete}, err
+	return Result{p.notes.all, incomplete}, err
 }
 
 // A Condition is what could follow WHERE, as part of a query for records.
@@ -126,7 +125,7 @@ type Condition struct{ plan *plan }
 
 // Notes says what may be wrong with the condition, once its query has run.
 func (c Condition) Notes(ctx context.Context, db table.Records) []string {
-	c.plan.notes.add(c.plan.table.Notes(ctx, db)...)
+	c.plan.notes.add(c.plan.scans[0].table.Notes(ctx, db)...)
 	return c.plan.notes.all
 }
 
@@ -144,11 +143,11 @@ func restrictIn(dialect value.Dialect, q *scan.Query, condition string, now time
 	defer syntax.Catch(condition, &err)
 	p := newPlan(condition, now, *q)
 	p.env.Dialect = dialect
-	p.table = table.New(*q, &p.shape)
-	p.restrict(&scanStep{plan: p}, p.compile(syntax.ParseConditionIn(dialect, condition), columnsOf(p.tableColumn)))
+	read := p.openTable(column(0, q.Stream))
+	p.restrict(read, p.compile(syntax.ParseConditionIn(dialect, condition), columnsOf(read.column)))
 	p.sizeBatches()
 	var detail bool
-	*q, detail = p.table.Filtered(nil)
+	*q, detail = read.table.Filtered(nil)
 	q.WhereDetail = q.WhereDetail || detail
 	return Condition{p}, nil
 }
@@ -166,17 +165,4 @@ func (n *notes) add(texts ...string) {
 			n.all = append(n.all, text)
 		}
 	}
-}
-
-// checkTable fails if the table that was just read does not exist. The default one always does.
-func (p *plan) checkTable() (err error) {
-	name := p.tableName.Name
-	if name == record.DefaultStream || p.table.Result.Stats.Segments > 0 {
-		return nil
-	}
-	if names := append(p.db.Streams(), p.declared...); !slices.Contains(names, name) {
-		defer syntax.Catch(p.text, &err)
-		syntax.Fail(p.tableName.At, "there is no table %q (SHOW TABLES lists them)%s", name, typo.Suggest(name, names))
-	}
-	return nil
 }

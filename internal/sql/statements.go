@@ -29,11 +29,11 @@ func (p *plan) showTables() *Statement {
 }
 
 func (p *plan) describe(name *syntax.Expr) *Statement {
-	p.openTable(name)
+	read := p.openTable(name)
 	return &Statement{Columns: []string{"column", "type", "records"}, run: func(ctx context.Context, emit Emit) error {
-		all, err := p.table.Describe(ctx, p.db)
+		all, err := read.table.Describe(ctx, p.db)
 		if err == nil {
-			err = p.checkTable()
+			err = read.checkTable()
 		}
 		for i := 0; i < len(all) && err == nil; i++ {
 			err = emit([]value.Value{text(all[i].Name), text(strings.Join(all[i].Kinds, ", ")), value.Of(value.Int, all[i].Records)})
@@ -51,8 +51,8 @@ func (p *plan) explain(query *Statement) *Statement {
 			return nil
 		})
 		lines := query.steps()
-		if p.table != nil {
-			read := p.table.Result.Stats
+		if len(p.scans) > 0 {
+			read := p.stats()
 			lines = append(lines, line{"read", fmt.Sprintf("%s, %s, %s; downloaded %s", units.Count(read.Segments, "segment"),
 				units.Count(read.Blocks, "block"), units.Count(read.Bytes, "byte"), units.Count(read.Downloaded, "byte"))})
 		}

@@ -19,9 +19,9 @@ type step interface {
 // A demand says what the next step needs.
 type demand struct {
 	slots    []int
-	anyOrder bool       // and its sink is quick, and safe for concurrent use
-	rows     int        // it takes no more than these; 0 is all
-	screen   *expr.Node // if set, it has no use for rows that fail this
+	anyOrder bool         // and its sink is quick, and safe for concurrent use
+	rows     int          // it takes no more than these; 0 is all
+	screens  []*expr.Node // it has no use for rows that fail any of these
 }
 
 type line struct{ step, detail string }
@@ -35,36 +35,6 @@ func (o oneRow) run(_ context.Context, _ demand, sink expr.Sink) error {
 	return expr.Collect(o.shape, nil, sink, func(rows *expr.Collector) error { return rows.Add(nil) })
 }
 
-// A scanStep reads the table, newest first unless it is told otherwise.
-type scanStep struct {
-	plan  *plan
-	fixed bool // a later step relies on its order
-	order string
-}
-
-func (s *scanStep) run(ctx context.Context, d demand, sink expr.Sink) (err error) {
-	t := s.plan.table
-	if d.screen != nil {
-		t.Restrict(d.screen)
-	}
-	if d.anyOrder {
-		s.order, err = "in any order", t.Each(ctx, s.plan.db, d.slots, sink)
-	} else {
-		if s.order, t.Query.Limit = "newest first", d.rows; t.Query.Forward {
-			s.order = "oldest first"
-		}
-		err = t.Ordered(ctx, s.plan.db, d.slots, sink)
-	}
-	if err != nil {
-		return err
-	}
-	return s.plan.checkTable()
-}
-
-func (s *scanStep) explain() []line {
-	return []line{{"scan", s.plan.table.Explain() + ", " + s.order}}
-}
-
 // restrict applies each of the conditions that AND joins, as near to the table as it can.
 func (p *plan) restrict(input step, condition *expr.Node) step {
 	if condition.Name == "and" {
@@ -72,11 +42,16 @@ func (p *plan) restrict(input step, condition *expr.Node) step {
 	}
 	switch input := input.(type) {
 	case *scanStep:
-		p.table.Restrict(condition)
+		input.table.Restrict(condition)
 		return input
 	case *unnestStep:
 		if !slices.Contains(expr.Slots(nil, condition), input.element.Slot()) {
 			input.input = p.restrict(input.input, condition)
+			return input
+		}
+	case *joinStep:
+		if !input.readsRight(condition) {
+			input.left = p.restrict(input.left, condition)
 			return input
 		}
 	}
@@ -93,7 +68,8 @@ func (f *filterStep) explain() []line {
 }
 
 func (f *filterStep) run(ctx context.Context, d demand, sink expr.Sink) error {
-	return f.input.run(ctx, demand{slots: expr.Slots(d.slots, f.condition), anyOrder: d.anyOrder}, func(b *expr.Batch) error {
+	needed := demand{slots: expr.Slots(d.slots, f.condition), anyOrder: d.anyOrder, screens: d.screens}
+	return f.input.run(ctx, needed, func(b *expr.Batch) error {
 		if b.Pick(b.Passing(f.condition), d.slots); b.Err != nil || b.Len == 0 {
 			return b.Err
 		}

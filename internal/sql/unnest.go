@@ -24,7 +24,7 @@ func (p *plan) unnest(from relation, array syntax.Item) relation {
 			return n
 		}
 		return from.find(name)
-	}}
+	}, from.aliases}
 }
 
 func (u *unnestStep) explain() []line {

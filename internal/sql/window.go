@@ -39,26 +39,60 @@ func isWindowFunction(e *syntax.Expr) bool {
 	return e.Name == "lag" || e.Name == "lead" || e.Name == "row_number"
 }
 
-// window plans the window functions of a SELECT, and gives the scope that resolves their calls.
-func (p *plan) window(input step, source *syntax.Window, in scope) (step, scope) {
-	w := &windowStep{plan: p, input: p.sort(input, source.OrderBy, in), source: source, partition: p.compileAll(source.PartitionBy, in)}
-	known := map[string]*expr.Node{}
-	return w, func(e *syntax.Expr) *expr.Node {
+// windows plans the calls with OVER of a SELECT, as a step for each different window, and gives the scope that resolves them.
+func (p *plan) windows(input step, calls []*syntax.Expr, in scope) (step, scope) {
+	var aggregates, neighbours []*syntax.Expr
+	for _, e := range calls {
 		switch {
-		case e.Over == nil:
-			return in(e)
+		case group.IsPlain(e.Name):
+			aggregates = append(aggregates, e)
 		case !isWindowFunction(e) || e.Distinct || e.Filter != nil:
-			syntax.Fail(e.At, "%s is not supported with OVER: the window functions are lag, lead and row_number", e)
+			syntax.Fail(e.At, "%s is not supported with OVER: there are lag, lead, row_number, and aggregates such as avg", e)
 		case len(e.Over.OrderBy) == 0:
 			syntax.Fail(e.At, "%s needs an order, as in OVER (PARTITION BY device ORDER BY ts)", e.Name)
-		case e.Over != source && e.Over.String() != source.String():
-			syntax.Fail(e.At, "different windows in one SELECT are not supported: put one in a subquery")
+		default:
+			neighbours = append(neighbours, e)
 		}
-		if known[e.String()] == nil {
-			known[e.String()] = w.add(e, in)
-		}
-		return known[e.String()]
 	}
+	// Aggregates go first, since they keep the order of the rows and lead does not.
+	known := map[string]*expr.Node{}
+	for _, same := range byWindow(aggregates) {
+		f := p.frame(input, same[0], in)
+		for _, e := range same {
+			known[e.Key()] = f.add(e, in)
+		}
+		input = f
+	}
+	for _, same := range byWindow(neighbours) {
+		source := same[0].Over
+		w := &windowStep{plan: p, input: p.sort(input, source.OrderBy, in), source: source, partition: p.compileAll(source.PartitionBy, in)}
+		for _, e := range same {
+			known[e.Key()] = w.add(e, in)
+		}
+		input = w
+	}
+	return input, func(e *syntax.Expr) *expr.Node {
+		if e.HasWindow() {
+			return known[e.Key()]
+		}
+		return in(e)
+	}
+}
+
+// byWindow puts the calls that have equal windows together, and leaves out those that are repeated.
+func byWindow(calls []*syntax.Expr) (lists [][]*syntax.Expr) {
+	places, seen := map[string]int{}, map[string]bool{}
+	for _, e := range calls {
+		if seen[e.Key()] {
+			continue
+		}
+		at, known := places[e.Over.String()]
+		if !known {
+			at, lists = len(lists), append(lists, nil)
+		}
+		seen[e.Key()], places[e.Over.String()], lists[at] = true, at, append(lists[at], e)
+	}
+	return lists
 }
 
 func (w *windowStep) add(e *syntax.Expr, in scope) *expr.Node {
@@ -91,6 +125,7 @@ func (w *windowStep) explain() []line {
 
 func (w *windowStep) run(ctx context.Context, d demand, sink expr.Sink) error {
 	pass := windowPass{windowStep: w, account: w.plan.share.Account(windowAdvice)}
+	defer pass.account.Close()
 	var own []int
 	var fallbacks []*expr.Node
 	for _, c := range w.calls {

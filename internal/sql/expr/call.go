@@ -65,6 +65,11 @@ func (env *Env) Call(source *syntax.Expr, args ...*Node) *Node {
 	return Constant(result)
 }
 
+// plannedFunctions are those that a step computes. They are here only to be suggested.
+const plannedFunctions = "count sum avg min max first last median percentile stddev regr_slope lag lead row_number " +
+	"time_bucket_gapfill locf interpolate time_weight counter_agg state_agg average integral delta rate num_resets duration_in " +
+	"interpolated_average interpolated_integral interpolated_delta interpolated_rate interpolated_duration_in"
+
 // CheckFunction fails if no function has the name of a call.
 func CheckFunction(source *syntax.Expr) { define(source) }
 
@@ -78,7 +83,7 @@ func define(source *syntax.Expr) definition {
 	for _, family := range families {
 		names = slices.AppendSeq(names, maps.Keys(family))
 	}
-	names = append(names, strings.Fields("count sum avg min max first last median percentile stddev regr_slope lag lead row_number")...)
+	names = append(names, strings.Fields(plannedFunctions)...)
 	slices.Sort(names)
 	syntax.Fail(source.At, "the function %s is not supported%s", source.Name, typo.Suggest(source.Name, names))
 	return definition{}

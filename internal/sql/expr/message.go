@@ -15,8 +15,7 @@ func AsNumber(n *Node) *Node {
 	if !n.IsMessage {
 		return n
 	}
-	apply := func(_ *Batch, args []value.Value) value.Value { return spelledNumber(args[0]) }
-	return &Node{Args: []*Node{n}, slot: -1, apply: apply, varying: []int{0}}
+	return Map(n, value.Null, spelledNumber)
 }
 
 // spelledNumber gives the number that a text spells, or else the value itself.

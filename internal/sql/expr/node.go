@@ -31,10 +31,15 @@ func Constant(v value.Value) *Node { return &Node{Kind: v.Kind, slot: -1, consta
 // Column makes a node that reads a slot of the batch.
 func Column(slot int, kind value.Kind) *Node { return &Node{Kind: kind, slot: slot} }
 
-// Test makes a condition from a Go function of one node that is not constant.
+// Map makes a node from a Go function of another.
+func Map(arg *Node, kind value.Kind, f func(value.Value) value.Value) *Node {
+	apply := func(_ *Batch, args []value.Value) value.Value { return f(args[0]) }
+	return &Node{Kind: kind, Args: []*Node{arg}, slot: -1, apply: apply, varying: []int{0}}
+}
+
+// Test makes a condition from a Go function of one node.
 func Test(arg *Node, passes func(value.Value) bool) *Node {
-	apply := func(_ *Batch, args []value.Value) value.Value { return value.OfBool(passes(args[0])) }
-	return &Node{Kind: value.Bool, Args: []*Node{arg}, slot: -1, apply: apply, varying: []int{0}}
+	return Map(arg, value.Bool, func(v value.Value) value.Value { return value.OfBool(passes(v)) })
 }
 
 // Constant gives the node's value, if it has only one.

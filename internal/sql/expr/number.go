@@ -37,6 +37,9 @@ var numbers = map[string]definition{
 
 func arithmetic(operate func(a, b value.Value) value.Value) definition {
 	return onNumbers(definition{2, 2, func(c *call) function {
+		if shift := c.calendarArithmetic(); shift != nil {
+			return shift
+		}
 		for i := range c.Args {
 			// Text beside a time is an interval, as in now() - '1h', or another time.
 			if v, _ := c.Args[i].Constant(); v.Kind == value.Text && c.Args[1-i].Kind == value.Time && isMeantAsInterval(v.Text()) {

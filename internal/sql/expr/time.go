@@ -19,45 +19,18 @@ const (
 var times = map[string]definition{
 	"now":         {0, 0, func(c *call) function { return always(value.Of(value.Time, c.env.Now.UnixNano())) }},
 	"today":       {0, 0, func(c *call) function { return always(c.env.bucket(value.Of(value.Time, c.env.Now.UnixNano()), day)) }},
-	"time_bucket": {2, 2, timeBucket},
-	"date_trunc":  {2, 2, dateTrunc},
+	"time_bucket": {2, 2, bucketing},
+	"date_trunc":  {2, 2, bucketing},
 	"date_part":   {2, 2, datePart},
 	"epoch":       {1, 1, epoch},
 }
 
 func always(v value.Value) function { return func(*Batch, []value.Value) value.Value { return v } }
 
-func timeBucket(c *call) function {
-	c.require(0, value.Span)
-	width, _ := c.Args[0].Constant()
-	if width.Int() <= 0 {
-		c.fail(0, "time_bucket takes a fixed width first, as in time_bucket('5m', ts)")
-	}
-	return bucketing(c, time.Duration(width.Int()))
-}
-
-func dateTrunc(c *call) function {
-	unit := strings.ToLower(c.fixedText(0))
-	if unit == "month" || unit == "year" {
-		c.Kind = value.Time
-		return c.onTime(1, func(t time.Time) value.Value {
-			year, month, _ := t.Date()
-			if unit == "year" {
-				month = time.January
-			}
-			return value.Of(value.Time, units.StartOfDay(year, month, 1, t.Location()).UnixNano())
-		})
-	}
-	width, err := c.env.Dialect.ParseSpan("1 " + c.fixedText(0))
-	if err != nil {
-		c.fail(0, "date_trunc takes 'second', 'minute', 'hour', 'day', 'week', 'month' or 'year'")
-	}
-	return bucketing(c, time.Duration(width.Int()))
-}
-
-func bucketing(c *call, width time.Duration) function {
+func bucketing(c *call) function {
+	buckets := c.buckets()
 	c.Kind = value.Time
-	return func(_ *Batch, args []value.Value) value.Value { return c.env.bucket(args[1], width) }
+	return func(_ *Batch, args []value.Value) value.Value { return buckets.Start(args[1]) }
 }
 
 // bucket goes by the wall clock, so that a day starts at midnight even when the clocks changed in it.

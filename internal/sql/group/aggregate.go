@@ -5,29 +5,49 @@ import (
 	"slices"
 
 	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/series"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
 	"edgelog/internal/text/units"
 )
 
-// An Aggregate is one call, and its state for every group.
+// An Aggregate is one call.
 type Aggregate struct {
 	Args []*expr.Node
 	Kind value.Kind // of its results, if that is known
+	// NeedsOrder says that its rows must come in order of time.
+	NeedsOrder bool
 
-	source *syntax.Expr
+	source         *syntax.Expr
+	newAccumulator func() accumulator
+	opensArrays    bool
+}
+
+// A state is that of an aggregate for every group.
+type state struct {
+	*Aggregate
 	accumulator
-	opensArrays bool
-	distinct    *distinct
+	distinct *distinct
+}
+
+func (a *Aggregate) start() *state {
+	s := &state{Aggregate: a, accumulator: a.newAccumulator()}
+	if a.source.Distinct {
+		s.distinct = newDistinct()
+	}
+	return s
 }
 
 type accumulator interface {
 	grow(groups int, account *usage.Account)
 	add(rows)
 	result(group uint32) value.Value
+	// reset empties a group.
+	reset(group uint32, account *usage.Account)
 	// remark says what the results leave out, if anything.
 	remark() string
+	skips() *skipped
 }
 
 // rows are the input of an accumulator.
@@ -46,8 +66,13 @@ var arguments = map[string]struct{ least, most int }{
 
 // IsAggregate reports whether an expression is a call of an aggregate.
 func IsAggregate(e *syntax.Expr) bool {
-	_, known := arguments[e.Name]
-	return known && e.Form == syntax.Call && e.Over == nil
+	return e.Form == syntax.Call && e.Over == nil && (IsPlain(e.Name) || series.IsAccessor(e))
+}
+
+// IsPlain reports whether Compile knows an aggregate.
+func IsPlain(name string) bool {
+	_, known := arguments[name]
+	return known
 }
 
 // Compile makes an aggregate from its compiled arguments. For first and last, order gives what they
@@ -72,36 +97,35 @@ func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) 
 	}
 	switch name {
 	case "count":
-		a.Kind, a.accumulator = value.Int, &counter{}
+		a.Kind, a.newAccumulator = value.Int, func() accumulator { return &counter{} }
 	case "sum", "avg":
-		a.accumulator = &summer{unit: unit, mean: name == "avg"}
+		a.newAccumulator = func() accumulator { return &summer{unit: unit, mean: name == "avg"} }
 	case "min", "max":
-		a.Kind, a.accumulator = args[0].Kind, &chooser{by: byItself, sign: sign}
+		a.Kind, a.newAccumulator = args[0].Kind, func() accumulator { return &chooser{by: byItself, sign: sign} }
 	case "first", "last":
 		if a.opensArrays = false; len(args) == 1 {
 			a.Args = slices.Concat(args, order())
 		}
-		a.Kind, a.accumulator = args[0].Kind, &chooser{by: criterion(len(a.Args)), sign: sign}
+		a.Kind, a.newAccumulator = args[0].Kind, func() accumulator { return &chooser{by: criterion(len(a.Args)), sign: sign} }
 	case "median":
-		a.accumulator = newRanker(0.5, unit)
+		a.newAccumulator = func() accumulator { return newRanker(0.5, unit) }
 	case "percentile":
 		share, _ := args[1].Constant()
 		if !share.Kind.IsNumber() || share.Float() < 0 || share.Float() > 1 {
 			syntax.Fail(source.Args[1].At, "percentile takes a fixed share from 0 to 1, as in percentile(rssi, 0.95)")
 		}
-		a.Args, a.accumulator = args[:1], newRanker(share.Float(), unit)
+		a.Args, a.newAccumulator = args[:1], func() accumulator { return newRanker(share.Float(), unit) }
 	default:
-		a.Kind, a.opensArrays, a.accumulator = value.Float, len(args) == 1, &regressor{isSlope: len(args) == 2}
+		a.Kind, a.opensArrays = value.Float, len(args) == 1
+		a.newAccumulator = func() accumulator { return &regressor{isSlope: len(args) == 2} }
 	}
-	if source.Distinct {
-		if a.distinct = newDistinct(); len(a.Args) != 1 {
-			syntax.Fail(source.At, "DISTINCT is not supported in %s", source)
-		}
+	if source.Distinct && len(a.Args) != 1 {
+		syntax.Fail(source.At, "DISTINCT is not supported in %s", source)
 	}
 	return a
 }
 
-func (a *Aggregate) take(r rows) {
+func (a *state) take(r rows) {
 	if a.opensArrays && a.Args[0].Kind != value.Time && slices.ContainsFunc(r.args[0].Values, value.Value.IsArray) {
 		r = openArrays(r)
 	}
@@ -125,8 +149,8 @@ func openArrays(r rows) rows {
 	return r
 }
 
-// Note says what the aggregate left out, if anything.
-func (a *Aggregate) Note() string {
+// note says what the aggregate left out, if anything.
+func (a *state) note() string {
 	if remark := a.remark(); remark != "" {
 		return fmt.Sprintf("%s %s", a.source, remark)
 	}
@@ -142,6 +166,8 @@ func (s *skipped) skip(v value.Value) {
 	}
 }
 
+func (s *skipped) skips() *skipped { return s }
+
 func (s *skipped) remark() string {
 	if *s == 0 {
 		return ""
@@ -150,6 +176,7 @@ func (s *skipped) remark() string {
 }
 
 type counter struct {
+	skipped
 	counts usage.List[int64]
 	groups int
 }
@@ -159,8 +186,8 @@ func (c *counter) grow(groups int, account *usage.Account) {
 	c.counts.Grow(groups, account)
 }
 
-func (c *counter) result(group uint32) value.Value { return value.Of(value.Int, *c.counts.At(group)) }
-func (c *counter) remark() string                  { return "" }
+func (c *counter) result(group uint32) value.Value      { return value.Of(value.Int, *c.counts.At(group)) }
+func (c *counter) reset(group uint32, _ *usage.Account) { *c.counts.At(group) = 0 }
 
 func (c *counter) add(r rows) {
 	const few, sets = 64, 4

@@ -14,10 +14,11 @@ type chooser struct {
 	by   criterion
 	sign int
 
-	chosen         usage.List[value.Value]
-	keys           usage.List[value.Value]
-	places         usage.List[place]
-	numbers, texts int64
+	chosen  usage.List[value.Value]
+	keys    usage.List[value.Value]
+	places  usage.List[place]
+	numbers int64
+	skipped // the values that are no numbers
 }
 
 // A criterion is what a chooser goes by. It is also the number of its arguments.
@@ -80,16 +81,25 @@ func (c *chooser) wins(r rows, row int, v, chosen value.Value) bool {
 	if v.Kind.IsNumber() {
 		c.numbers++
 	} else {
-		c.texts++
+		c.skipped++
 	}
 	return value.Beats(v, chosen, c.sign)
 }
 
 func (c *chooser) result(group uint32) value.Value { return *c.chosen.At(group) }
 
+func (c *chooser) reset(group uint32, account *usage.Account) {
+	account.Add(-c.chosen.At(group).Size())
+	*c.chosen.At(group) = value.Value{}
+	if c.by == byKey {
+		account.Add(-c.keys.At(group).Size())
+		*c.keys.At(group) = value.Value{}
+	}
+}
+
 func (c *chooser) remark() string {
-	if c.numbers == 0 || c.texts == 0 {
+	if c.numbers == 0 || c.skipped == 0 {
 		return ""
 	}
-	return fmt.Sprintf("skipped %s as not numbers, but for groups that have no number", units.Count(c.texts, "value"))
+	return fmt.Sprintf("skipped %s as not numbers, but for groups that have no number", units.Count(int64(c.skipped), "value"))
 }

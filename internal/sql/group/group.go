@@ -2,6 +2,7 @@
 package group
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,29 +12,64 @@ import (
 	"edgelog/internal/sql/value"
 )
 
-const advice = "narrow it with WHERE, group by fewer or coarser keys, ask for fewer aggregates"
+// Advice is for a query whose groups do not fit.
+const Advice = "narrow it with WHERE, group by fewer or coarser keys, ask for fewer aggregates"
 
 // A Table holds the groups of one query. There is one for all goroutines, so that no group is held twice.
 type Table struct {
 	keys       []*expr.Node
-	aggregates []*Aggregate
+	aggregates []*state
 
 	mutex   sync.Mutex
 	account *usage.Account
 	groups  usage.Keys
+	taken   int64
+	isFull  bool
 }
 
-// New makes a table, which with no keys has one group from the start.
+// New makes a table, which with no keys has one group from the start. Close it after use.
 func New(keys []*expr.Node, aggregates []*Aggregate, share *usage.Share) *Table {
-	account := share.Account(advice)
-	t := &Table{keys: keys, aggregates: aggregates, account: account}
+	account := share.Account(Advice)
+	t := &Table{keys: keys, account: account}
 	if len(keys) == 0 {
 		t.groups.Number(nil, account)
 	}
 	for _, a := range aggregates {
-		a.grow(t.groups.Len(), account)
+		s := a.start()
+		s.grow(t.groups.Len(), account)
+		t.aggregates = append(t.aggregates, s)
 	}
 	return t
+}
+
+// Close gives the table's memory back.
+func (t *Table) Close() {
+	t.account.Close()
+	t.groups, t.aggregates = usage.Keys{}, nil
+}
+
+// IsFull reports whether Add failed for lack of memory.
+func (t *Table) IsFull() bool { return t.isFull }
+
+// Size counts the rows that were added, and the bytes that their groups take.
+func (t *Table) Size() (rows, bytes int64) { return t.taken, t.account.Held() }
+
+// Notes say what the aggregates left out, over all the tables of one grouping.
+type Notes struct {
+	Texts   []string // for each aggregate; empty if there is nothing to say
+	skipped []skipped
+}
+
+// Add takes in a table that has all its rows.
+func (n *Notes) Add(t *Table) {
+	if n.Texts == nil {
+		n.Texts, n.skipped = make([]string, len(t.aggregates)), make([]skipped, len(t.aggregates))
+	}
+	for i, a := range t.aggregates {
+		n.skipped[i] += *a.skips()
+		*a.skips() = n.skipped[i]
+		n.Texts[i] = cmp.Or(a.note(), n.Texts[i])
+	}
 }
 
 // Add takes in a batch. It is safe for concurrent use.
@@ -64,7 +100,9 @@ func (t *Table) Add(b *expr.Batch) error {
 		a.take(rows{groups, oneGroup, args[:len(a.Args)], b, t.account})
 		args = args[len(a.Args):]
 	}
-	return t.account.Settle()
+	err := t.account.Settle()
+	t.taken, t.isFull = t.taken+int64(b.Len), t.isFull || err != nil
+	return err
 }
 
 // Number gives each row the number of its key. It looks a key up once for each mix of the vectors'
@@ -140,15 +178,14 @@ func sameAsPrevious(keys []expr.Vector, row int) bool {
 	return true
 }
 
-// Rows calls emit with each group's keys and then its aggregates, in order of key if asked.
-func (t *Table) Rows(sorted bool, emit func([]value.Value) error) error {
+// Rows calls emit with each group's keys and then its aggregates, in order of key if there is a direction for each.
+func (t *Table) Rows(directions []value.Direction, emit func([]value.Value) error) error {
 	order := make([]uint32, t.groups.Len())
 	for group := range order {
 		order[group] = uint32(group)
 	}
-	if sorted {
-		ascending := make([]value.Direction, len(t.keys))
-		slices.SortFunc(order, func(a, b uint32) int { return value.CompareRows(t.groups.At(a), t.groups.At(b), ascending) })
+	if directions != nil {
+		slices.SortFunc(order, func(a, b uint32) int { return value.CompareRows(t.groups.At(a), t.groups.At(b), directions) })
 	}
 	row := make([]value.Value, len(t.keys)+len(t.aggregates))
 	for _, group := range order {

@@ -46,6 +46,14 @@ func newRanker(share float64, unit value.Kind) *ranker {
 
 func (k *ranker) grow(groups int, account *usage.Account) { k.samples.Grow(groups, account) }
 
+func (k *ranker) reset(group uint32, account *usage.Account) {
+	s := k.samples.At(group)
+	if s.counts != nil {
+		account.Add(-8 * cap(*s.counts))
+	}
+	*s = sample{listed: s.listed[:0]}
+}
+
 func (k *ranker) isRounding() bool { return len(k.numbers) > maxExact }
 
 func rounded(f float64) float64 {

@@ -29,6 +29,8 @@ type total struct {
 
 func (s *summer) grow(groups int, account *usage.Account) { s.totals.Grow(groups, account) }
 
+func (s *summer) reset(group uint32, _ *usage.Account) { *s.totals.At(group) = total{} }
+
 func (s *summer) add(r rows) {
 	values := r.args[0].Values
 	of, repeats := r.tally()
@@ -122,6 +124,8 @@ type regressor struct {
 type moments struct{ count, meanX, meanY, xx, xy float64 }
 
 func (g *regressor) grow(groups int, account *usage.Account) { g.moments.Grow(groups, account) }
+
+func (g *regressor) reset(group uint32, _ *usage.Account) { *g.moments.At(group) = moments{} }
 
 func (g *regressor) add(r rows) {
 	for row, group := range r.groups {

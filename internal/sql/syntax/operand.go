@@ -57,6 +57,7 @@ func (p *parser) bracketed() *Expr {
 }
 
 // interval makes one literal of INTERVAL '1 hour', INTERVAL '1' HOUR or INTERVAL 1 HOUR.
+// Months have no fixed length, so they stay text, which the functions that know the calendar read.
 func (p *parser) interval() *Expr {
 	at, amount := p.take().at, p.take()
 	text := amount.value.String()
@@ -64,7 +65,12 @@ func (p *parser) interval() *Expr {
 		text += " " + p.take().text
 	}
 	span, err := p.dialect.ParseSpan(text)
-	if err != nil {
+	switch _, isCalendar := p.dialect.ParseMonths(text); {
+	case isCalendar && err == nil:
+		return &Expr{At: at, Value: span, Name: text}
+	case isCalendar:
+		return textLiteral(at, text)
+	case err != nil:
 		Fail(amount.at, "%v", err)
 	}
 	return &Expr{At: at, Value: span}

@@ -66,6 +66,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("WITH a AS (SELECT DISTINCT * FROM t x, unnest(y) z) SELECT lag(b) OVER w FROM a WHERE c > INTERVAL 5 MINUTE " +
 		"GROUP BY ALL HAVING d WINDOW w AS (PARTITION BY e ORDER BY f DESC NULLS LAST) ORDER BY 1 LIMIT 0x2 OFFSET 3e0;")
+	f.Add("SELECT avg(a) OVER (ORDER BY ts RANGE BETWEEN INTERVAL 1 HOUR PRECEDING AND CURRENT ROW), sum(b) OVER (ROWS UNBOUNDED PRECEDING) " +
+		"FROM t LEFT JOIN (SELECT c FROM u) v USING (c) JOIN w ON t.a = w.a, x WHERE ts > now() - INTERVAL 1 MONTH")
 	f.Add("INSERT INTO t (a, `b`) VALUES (1, 'it''s'), (NULL, .5)")
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := parse(text)

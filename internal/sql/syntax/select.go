@@ -130,67 +130,6 @@ func (p *parser) alias() string {
 	return ""
 }
 
-// from reads what follows FROM:
-//
-//	source { (, | [CROSS] JOIN) unnest(expr) [AS] name }
-func (p *parser) from(s *Select) {
-	s.From = p.source()
-	for p.sees(",") || p.seesJoin() {
-		at := p.peek().at
-		if p.accept(",") {
-			at = p.peek().at
-		} else if !p.accept("cross", "join") && !p.accept("join") {
-			Fail(at, noJoins)
-		}
-		if !p.sees("unnest", "(") {
-			Fail(at, noJoins)
-		}
-		s.Unnests = append(s.Unnests, p.unnest())
-	}
-}
-
-const (
-	noJoins     = "joins are not supported, except with unnest of an array, as in FROM logs, unnest(rxInfo) AS rx"
-	unnestUsage = "the one function in FROM is unnest, after a table and with a name, as in FROM logs, unnest(rxInfo) AS rx"
-)
-
-func (p *parser) seesJoin() bool {
-	second := p.ahead(1).word
-	return p.seesAny("join", "cross") || p.seesAny("left", "right", "inner", "full", "natural") && (second == "join" || second == "outer")
-}
-
-// source reads
-//
-//	(table | (query)) [[AS] name]
-func (p *parser) source() *Source {
-	if p.sees("(") {
-		query := p.subquery()
-		return &Source{Query: query, Alias: p.alias()}
-	}
-	table := p.name("a table or a subquery")
-	if p.sees("(") {
-		Fail(table.At, unnestUsage)
-	}
-	alias, named := p.alias(), p.with[table.Name]
-	if named == nil {
-		return &Source{Table: table, Alias: alias}
-	}
-	if alias == "" {
-		alias = table.Name
-	}
-	return &Source{Query: named, Alias: alias}
-}
-
-func (p *parser) unnest() Item {
-	at := p.take().at
-	arguments := bracketedList(p, p.expr)
-	alias := p.alias()
-	if len(arguments) != 1 || alias == "" {
-		Fail(at, unnestUsage)
-	}
-	return Item{arguments[0], alias}
-}
-
 // orderBy reads
 //
 //	[ORDER BY expr [ASC | DESC] [NULLS FIRST | NULLS LAST], …]

@@ -4,8 +4,7 @@
 // token.go is the lexer. The parser is recursive descent, and each method's comment gives its rule:
 // statement.go, select.go and window.go read clauses, expr.go operators, and operand.go all else.
 // A new operator is a line in the table of operators, and a new clause is a step of selectClauses.
-// What is not supported is refused where its rule would go: joins in from, frames in window, UNION in
-// query, and other subqueries in operand.
+// What is not supported is refused where its rule would go: UNION in query, and other subqueries in operand.
 package syntax
 
 import (
@@ -42,7 +41,7 @@ type Select struct {
 	Distinct bool
 	Items    []Item
 	From     *Source
-	Unnests  []Item
+	Joins    []Join
 	Where    *Expr
 	GroupBy  []*Expr
 	GroupAll bool
@@ -57,6 +56,16 @@ type Source struct {
 	Table *Expr
 	Query *Select
 	Alias string
+}
+
+// A Join adds to the rows of FROM either the elements of an array, or the matching rows of a source.
+type Join struct {
+	At     int
+	Unnest *Item
+	Source *Source
+	IsLeft bool // a row with no match is kept
+	On     *Expr
+	Using  []*Expr
 }
 
 // An Item is an expression and the name that it goes by.
@@ -75,7 +84,33 @@ type Order struct {
 type Window struct {
 	PartitionBy []*Expr
 	OrderBy     []Order
+	Frame       *Frame // nil if none is written
 }
+
+// A Frame says which rows around a row its aggregate takes.
+type Frame struct {
+	IsRange    bool // offsets are differences of the key of ORDER BY, and not counts of rows
+	Start, End Bound
+}
+
+// A Bound is one end of a frame.
+type Bound struct {
+	Side   Side
+	Offset *Expr // nil for UNBOUNDED and CURRENT ROW
+}
+
+// A Side says where a bound is, seen from the current row.
+type Side int
+
+// The sides.
+const (
+	Preceding Side = iota - 1
+	CurrentRow
+	Following
+)
+
+// IsUnbounded reports whether the bound is an end of the partition.
+func (b Bound) IsUnbounded() bool { return b.Side != CurrentRow && b.Offset == nil }
 
 // A Form says what an expression is.
 type Form uint8
@@ -92,13 +127,15 @@ const (
 type Expr struct {
 	Form  Form
 	At    int    // in the text, in bytes
-	Name  string // a column's path, or a function's name in lower case
+	Name  string // a column's path, a function's name in lower case, or how an interval of years was written
 	Value value.Value
 	Args  []*Expr
 
 	Distinct bool
 	Filter   *Expr
 	Over     *Window
+
+	IsImplied bool // the planner made this column, as for a *
 
 	height int // the levels below it, which the parser bounds
 }
@@ -116,7 +153,32 @@ func (e *Expr) Find(test func(*Expr) bool) *Expr {
 	return nil
 }
 
-// String gives the expression's canonical text. That names a result's column, and matches an expression to a key of GROUP BY.
+// FindAll gives the expression and all arguments within it that pass a test.
+func (e *Expr) FindAll(test func(*Expr) bool) (found []*Expr) {
+	e.Find(func(part *Expr) bool {
+		if test(part) {
+			found = append(found, part)
+		}
+		return false
+	})
+	return found
+}
+
+// HasWindow reports whether the expression is a call with OVER.
+func (e *Expr) HasWindow() bool { return e.Over != nil }
+
+// Key is equal for expressions that mean the same. It is String with the windows, which that leaves out.
+func (e *Expr) Key() string {
+	key := e.String()
+	for i, call := range e.FindAll(func(part *Expr) bool { return part.Form == Call }) {
+		if call.HasWindow() {
+			key += " " + strconv.Itoa(i) + " OVER " + call.Over.String()
+		}
+	}
+	return key
+}
+
+// String gives the expression's canonical text, which names a result's column.
 func (e *Expr) String() string {
 	switch {
 	case e.Form == Call:
@@ -127,6 +189,8 @@ func (e *Expr) String() string {
 		return strconv.Quote(e.Name)
 	case e.Form == Column:
 		return e.Name
+	case e.Name != "":
+		return "INTERVAL '" + e.Name + "'"
 	case e.Value.Kind == value.Null:
 		return "NULL"
 	case e.Value.Kind == value.Text:
@@ -191,7 +255,25 @@ func (w *Window) String() string {
 	if len(w.OrderBy) > 0 {
 		clauses = append(clauses, "ORDER BY "+List(w.OrderBy))
 	}
+	if f := w.Frame; f != nil {
+		unit := "ROWS"
+		if f.IsRange {
+			unit = "RANGE"
+		}
+		clauses = append(clauses, unit+" BETWEEN "+f.Start.String()+" AND "+f.End.String())
+	}
 	return "(" + strings.Join(clauses, " ") + ")"
+}
+
+func (b Bound) String() string {
+	side := map[Side]string{Preceding: " PRECEDING", Following: " FOLLOWING"}[b.Side]
+	switch {
+	case b.Side == CurrentRow:
+		return "CURRENT ROW"
+	case b.IsUnbounded():
+		return "UNBOUNDED" + side
+	}
+	return b.Offset.String() + side
 }
 
 // List joins the texts of things with commas.

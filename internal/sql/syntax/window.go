@@ -56,7 +56,7 @@ func (p *parser) checkWindowNames() {
 
 // window reads
 //
-//	([PARTITION BY expr, …] [ORDER BY …])
+//	([PARTITION BY expr, …] [ORDER BY …] [frame])
 func (p *parser) window() *Window {
 	p.openBracket()
 	p.inWindow = true
@@ -66,15 +66,58 @@ func (p *parser) window() *Window {
 		w.PartitionBy = commaList(p, p.expr)
 	}
 	w.OrderBy = p.orderBy()
+	w.Frame = p.frame()
 	switch {
-	case p.seesAny("rows", "range", "groups"):
-		Fail(p.peek().at, "window frames are not supported: the window functions are lag, lead and row_number")
+	case p.seesAny("groups", "exclude"):
+		Fail(p.peek().at, "GROUPS and EXCLUDE are not supported: a frame has ROWS or RANGE")
 	case p.seesName() && w.PartitionBy == nil && w.OrderBy == nil && p.ahead(1).word != "by":
 		Fail(p.peek().at, "a window that builds on another is not supported")
 	case !p.sees(")"):
-		p.expected("PARTITION BY, ORDER BY or ), in that order")
+		p.expected("PARTITION BY, ORDER BY, a frame or ), in that order")
 	}
 	p.inWindow = false
 	p.closeBracket()
 	return w
+}
+
+// frame reads
+//
+//	[(ROWS | RANGE) (bound | BETWEEN bound AND bound)]
+func (p *parser) frame() *Frame {
+	if !p.seesAny("rows", "range") {
+		return nil
+	}
+	unit := p.take()
+	f := &Frame{IsRange: unit.word == "range"}
+	hasEnd := p.accept("between")
+	f.Start = p.bound()
+	if hasEnd {
+		p.expect("and")
+		f.End = p.bound()
+	}
+	if f.Start.Side > f.End.Side || f.Start == (Bound{Side: Following}) || f.End == (Bound{Side: Preceding}) {
+		Fail(unit.at, "this frame ends before it starts")
+	}
+	return f
+}
+
+// bound reads
+//
+//	CURRENT ROW | (UNBOUNDED | expr) (PRECEDING | FOLLOWING)
+func (p *parser) bound() (b Bound) {
+	if p.accept("current", "row") {
+		return b
+	}
+	if !p.accept("unbounded") {
+		b.Offset = p.binary(precedenceConcat)
+	}
+	switch {
+	case p.accept("preceding"):
+		b.Side = Preceding
+	case p.accept("following"):
+		b.Side = Following
+	default:
+		p.expected("PRECEDING or FOLLOWING")
+	}
+	return b
 }

@@ -29,17 +29,36 @@ func (k *Keys) At(number uint32) []byte {
 	return k.chunks[p.chunk][p.start:p.end]
 }
 
+// Find looks a key up. It is safe for concurrent use while no key is added.
+func (k *Keys) Find(key []byte) (number uint32, found bool) {
+	if k.count == 0 {
+		return 0, false
+	}
+	slot := k.slots[k.probe(key, uint32(maphash.Bytes(seed, key)))]
+	return slot - 1, slot != 0
+}
+
+// probe gives the slot that has a key, or else the free one where it belongs.
+func (k *Keys) probe(key []byte, hash uint32) uint32 {
+	mask := uint32(len(k.slots) - 1)
+	at := hash & mask
+	for ; k.slots[at] != 0; at = (at + 1) & mask {
+		if number := k.slots[at] - 1; k.places.At(number).hash == hash && bytes.Equal(k.At(number), key) {
+			break
+		}
+	}
+	return at
+}
+
 // Number finds a key, or adds a copy of it.
 func (k *Keys) Number(key []byte, account *Account) uint32 {
 	if 2*k.Len() >= len(k.slots) {
 		k.rehash(account)
 	}
-	hash, mask := uint32(maphash.Bytes(seed, key)), uint32(len(k.slots)-1)
-	at := hash & mask
-	for ; k.slots[at] != 0; at = (at + 1) & mask {
-		if number := k.slots[at] - 1; k.places.At(number).hash == hash && bytes.Equal(k.At(number), key) {
-			return number
-		}
+	hash := uint32(maphash.Bytes(seed, key))
+	at := k.probe(key, hash)
+	if k.slots[at] != 0 {
+		return k.slots[at] - 1
 	}
 	last := len(k.chunks) - 1
 	if last < 0 || len(k.chunks[last])+len(key) > cap(k.chunks[last]) {

@@ -30,6 +30,9 @@ func Open(accountant *memory.Accountant) *Share {
 // Close gives everything back.
 func (s *Share) Close() { s.claim.Release() }
 
+// Limit is the most that all queries may hold together.
+func (s *Share) Limit() int64 { return s.accountant.Limit(memory.Table) }
+
 // add does not wait, since its caller is in the middle of a block. Other work shrinks to make room.
 func (s *Share) add(bytes int64) (held int64) {
 	s.mutex.Lock()
@@ -42,6 +45,7 @@ func (s *Share) add(bytes int64) (held int64) {
 type Account struct {
 	share     *Share
 	advice    string
+	settled   int64
 	unsettled int64
 }
 
@@ -51,10 +55,19 @@ func (s *Share) Account(advice string) *Account { return &Account{share: s, advi
 // Add counts bytes that were taken, or freed if negative.
 func (a *Account) Add(bytes int) { a.unsettled += int64(bytes) }
 
+// Held is what the account has counted.
+func (a *Account) Held() int64 { return a.settled + a.unsettled }
+
+// Close gives back what the account holds.
+func (a *Account) Close() {
+	a.share.add(-a.settled)
+	a.settled, a.unsettled = 0, 0
+}
+
 // Settle fails unless the budget covers what was added.
 func (a *Account) Settle() error {
 	added, accountant := a.unsettled, a.share.accountant
-	a.unsettled = 0
+	a.settled, a.unsettled = a.settled+added, 0
 	switch held, limit := a.share.add(added), accountant.Limit(memory.Table); {
 	case added <= 0 || accountant.Used(memory.Table) <= limit:
 		return nil

@@ -10,7 +10,7 @@ type Dialect int
 const (
 	Current Dialect = iota
 	// Format1 is that of filters in format 1. A message or a name compares as text, the unit M is minutes,
-	// and functions of text take no negative count.
+	// a year is 365 days, and functions of text take no negative count.
 	Format1
 )
 
@@ -20,4 +20,12 @@ func (d Dialect) ParseSpan(text string) (Value, error) {
 		text = strings.ToLower(text)
 	}
 	return ParseSpan(text)
+}
+
+// ParseMonths reads an interval of the calendar, if the dialect has those.
+func (d Dialect) ParseMonths(text string) (months int, ok bool) {
+	if d == Format1 {
+		return 0, false
+	}
+	return ParseMonths(text)
 }

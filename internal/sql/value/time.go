@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -15,7 +16,7 @@ import (
 var shortUnits = map[string]string{"nanosecond": "ns", "microsecond": "us", "millisecond": "ms", "second": "s", "sec": "s",
 	"minute": "m", "min": "m", "hour": "h", "day": "d", "week": "w", "year": "y"}
 
-const monthAdvice = "Months have no fixed length: write '30 days', or group by date_trunc('month', ts)"
+const monthAdvice = "Months have no fixed length, so they go only by themselves, as in ts - INTERVAL '1 month' or time_bucket('1 month', ts)"
 
 // ParseSpan reads an interval such as 5m, 1 hour or 2 days 30 minutes. Letter case does not matter,
 // except that M is refused, because it often means months.
@@ -39,6 +40,25 @@ func ParseSpan(text string) (Value, error) {
 		span = -span
 	}
 	return Of(Span, int64(span)), nil
+}
+
+var monthsInUnit = map[string]int{"mo": 1, "mon": 1, "month": 1, "quarter": 3, "y": 12, "year": 12}
+
+// ParseMonths reads an interval that is a whole number of months, quarters or years, as months.
+func ParseMonths(text string) (months int, ok bool) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	amount := strings.TrimRightFunc(text, unicode.IsLetter)
+	count, err := strconv.ParseInt(strings.TrimSpace(amount), 10, 16)
+	inUnit := monthsInUnit[strings.TrimSuffix(text[len(amount):], "s")]
+	return int(count) * inUnit, err == nil && inUnit > 0
+}
+
+// OfTime gives NULL for a time that 64 bits of nanoseconds cannot hold.
+func OfTime(t time.Time) Value {
+	if !time.Unix(0, t.UnixNano()).Equal(t) {
+		return Value{}
+	}
+	return Of(Time, t.UnixNano())
 }
 
 // ToTime reads a stamp or an epoch as records' times are read, in now's zone. Anything else is NULL.
