@@ -103,9 +103,9 @@ func TestRecoveringAHeavyHeadStaysInBudget(t *testing.T) {
 	k.useRealProgram()
 	k.must(os.CopyFS(k.data, os.DirFS("../internal/storage/testdata/unsealable-0.1.0")))
 	k.server, k.url = k.serve()
-	before := k.ask(http.MethodGet, "/api/v1/query?limit=0&format=raw")
+	before := k.ask(http.MethodGet, "/api/v1/query?limit=0&output=raw")
 	k.compact(0)
-	after := k.ask(http.MethodGet, "/api/v1/query?limit=0&format=raw")
+	after := k.ask(http.MethodGet, "/api/v1/query?limit=0&output=raw")
 	k.run("export", "--to", "file://"+t.TempDir())
 	peak, lines := figure(k.server.proc("status"), "VmHWM"), strings.Count(string(after), "\n")
 	if t.Logf("peak %.1f MiB", float64(peak)/1024); peak > budgetKiB || lines != 8000 || string(before) != string(after) {

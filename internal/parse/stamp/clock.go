@@ -174,12 +174,13 @@ func (c *Clock) Place(written *Calendar, text []byte) (int64, bool) {
 }
 
 func (c *Clock) setDay(written date, text []byte) bool {
-	d, ok := written, true
+	d := written
 	if written.orders != UnknownOrder {
 		if c.order == UnknownOrder && !c.hasSoughtOrder {
 			c.order, _ = OrderOf(c.input, c.lineEnd)
 			c.hasSoughtOrder = true
 		}
+		var ok bool
 		if d, ok = written.settle(c.order); !ok {
 			c.IsAmbiguous, c.ambiguous, c.ambiguousDate, c.ambiguousZone = true, append(c.ambiguous[:0], text...), written, ""
 			return false

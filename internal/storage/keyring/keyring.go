@@ -38,10 +38,12 @@ func NewKey(hash uint64, isFirst bool) Key {
 const nonZero = kindMask + 1
 
 // RequestKey makes the key of a batch that is known by its content alone.
-func RequestKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | request }
+func RequestKey(hash uint64) Key { return keyOf(hash, request) }
 
 // RecordKey makes the key of a record's id.
-func RecordKey(hash uint64) Key { return Key(hash)&^kindMask | nonZero | recordID }
+func RecordKey(hash uint64) Key { return keyOf(hash, recordID) }
+
+func keyOf(hash uint64, kind Key) Key { return Key(hash)&^kindMask | nonZero | kind }
 
 // A Ring holds the most recent keys of each kind. The zero value is empty and ready to use.
 type Ring struct {
