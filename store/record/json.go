@@ -54,6 +54,10 @@ func appendQuoted[T string | []byte](dst []byte, text T, replacement string) []b
 	dst = append(dst, '"')
 	copied := 0
 	for i := 0; i < len(text); {
+		if i+8 <= len(text) && arePlain(text[i:i+8]) {
+			i += 8
+			continue
+		}
 		if c := text[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
 			i++
 			continue
@@ -77,6 +81,14 @@ func appendQuoted[T string | []byte](dst []byte, text T, replacement string) []b
 		i += size
 	}
 	return append(append(dst, text[copied:]...), '"')
+}
+
+// arePlain reports, for eight bytes at once, that all are printable ASCII and need no escape.
+func arePlain[T string | []byte](t T) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word := uint64(t[7])<<56 | uint64(t[6])<<48 | uint64(t[5])<<40 | uint64(t[4])<<32 | uint64(t[3])<<24 | uint64(t[2])<<16 | uint64(t[1])<<8 | uint64(t[0])
+	// Each term sets the high bit of a byte that is: from 0x7f on, below a space, a quote, or a backslash.
+	return (word|(word+ones)|(word-ones*' ')|((word^ones*'"')-ones)|((word^ones*'\\')-ones))&highs == 0
 }
 
 func appendEscape(dst []byte, r rune) []byte {

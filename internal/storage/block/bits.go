@@ -71,15 +71,21 @@ type bitReader struct {
 
 func (r *bitReader) isWithin() bool { return r.at <= 8*uint64(len(r.data)-bitSlack) }
 
-// readPacked fills values with part of a stream of one width. It reports false if the bits run out.
-func (r *bitReader) readPacked(values []int64, p streamRange, width uint64, s scaling) bool {
+// readPacked fills values with the wanted integers of a stream of one width. It reports false if the bits run out.
+func (r *bitReader) readPacked(values []int64, p subset, width uint64, s scaling) bool {
 	r.catchUp()
-	at := r.at + uint64(p.skip)*width
+	at := r.at
 	r.at += uint64(p.total) * width
 	if !r.isWithin() {
 		return false
 	}
-	unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)
+	if p.places == nil {
+		unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)
+	}
+	raw := symbolRange{mask: 1<<width - 1}
+	for i, place := range p.places {
+		values[i] = s.next(raw.read(r.data, at+uint64(place)*width))
+	}
 	return true
 }
 

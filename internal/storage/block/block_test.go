@@ -45,7 +45,7 @@ func decode(b *block.Block) (raw []string, err error) {
 	f.Limit(b.Rows()/2 + 1)
 	f.AppendRaw(nil, uint32(b.Rows()/2))
 	f.Reset(b)
-	f.Window(uint32(b.Rows()/3), uint32(b.Rows()/2))
+	f.Select(slices.Compact([]uint32{uint32(b.Rows() / 3), uint32(b.Rows() / 2)}))
 	f.AppendRaw(nil, 0)
 	f.Place(0)
 	f.Reset(b)
@@ -125,7 +125,7 @@ func TestALimitedFrameGivesTheSameRows(t *testing.T) {
 	}
 }
 
-func TestAWindowGivesTheSameRows(t *testing.T) {
+func TestASelectionGivesTheSameRows(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var lines []byte
 	for n, boot := 0, 0; n < 1500; n++ {
@@ -148,14 +148,19 @@ func TestAWindowGivesTheSameRows(t *testing.T) {
 			var whole, f block.Frame
 			whole.Reset(b)
 			for range 300 {
-				first := random.Uint32N(uint32(b.Rows()))
-				last := min(first+random.Uint32N(40), uint32(b.Rows()-1))
-				f.Reset(b)
-				f.Window(first, last)
-				for row := first; row <= last; row++ {
-					got, want := f.AppendRaw(nil, row-first), whole.AppendRaw(nil, row)
-					if !bytes.Equal(got, want) || f.Place(row-first) != whole.Place(row) || f.Err() != nil {
-						t.Fatalf("row %d, in a window from %d, is %s, not %s: %v", row, first, got, want, f.Err())
+				var rows []uint32
+				step := 1 + random.Uint32N(1<<random.IntN(10))
+				for row := random.Uint32N(uint32(b.Rows())) >> random.IntN(12); int(row) < b.Rows() && len(rows) < 40; row += 1 + random.Uint32N(step) {
+					rows = append(rows, row)
+				}
+				if f.Block() != b || random.IntN(2) == 0 { // or else it follows another selection
+					f.Reset(b)
+				}
+				f.Select(rows)
+				for i, row := range rows {
+					got, want := f.AppendRaw(nil, uint32(i)), whole.AppendRaw(nil, row)
+					if !bytes.Equal(got, want) || f.Place(uint32(i)) != whole.Place(row) || f.Err() != nil {
+						t.Fatalf("row %d, among %v, is %s, not %s: %v", row, rows, got, want, f.Err())
 					}
 				}
 			}

@@ -17,8 +17,9 @@ type Column struct {
 	Patterns  []Pattern
 	Dense     bool // every row has one cell
 
-	blockRows []uint32 // of each cell, counted from the start of the block
-	leadRow   uint32   // likewise, of the first value, whose run may start before the window
+	// These count from the start of the block, whichever rows the frame decodes.
+	firstCells []uint32 // of each value; nil if that is the value's own number
+	blockRows  []uint32 // of each of the block's cells, unless Dense
 
 	streams streamReader
 	loaded  bool
@@ -35,9 +36,10 @@ type Pattern struct {
 	Slots []pattern.Slot
 	Count int // of the values that have it, if it has variables
 
-	streamRange // of its streams that is in the frame's window
-	firstVar    int
-	members     []member // of a shape, once it has been written out
+	wanted   subset // of each of its streams
+	firstVar int
+	members  []member // of a shape, once it has been written out
+	quoted   quotedValue
 }
 
 // Cells returns the range of a row's cells.

@@ -18,8 +18,9 @@ func (e *Encoder) firstSeen(d *draft, numbers []uint32) {
 	e.plain(d, e.numbers, plan{})
 }
 
-// firstSeen reads part of a stream of numbers below limit. If they number patterns, it counts each one's values.
-func (r *streamReader) firstSeen(numbers []uint32, p streamRange, limit int, patterns []Pattern) (ok bool) {
+// firstSeen reads the wanted numbers of a stream of numbers below limit. If they number patterns, it
+// notes for each pattern which of its values those are.
+func (r *streamReader) firstSeen(numbers []uint32, p subset, limit int, patterns []Pattern) (ok bool) {
 	flags := r.outline.Take(1)
 	if flags == nil {
 		return false
@@ -27,15 +28,15 @@ func (r *streamReader) firstSeen(numbers []uint32, p streamRange, limit int, pat
 	c := r.coding(flags[0])
 	if c.flags&^ownSymbols == 0 && limit < directSymbols+smallestDirect && c.offset == 0 {
 		symbols := r.takeSymbols(p.total, c) // the usual case, in which the symbols are the numbers
-		ok = len(symbols) == p.total && renumber(r.frame, numbers, symbols, -smallestDirect, p.skip, limit, patterns)
+		ok = len(symbols) == p.total && firstSeenStream[byte]{symbols, -smallestDirect, limit}.read(r.frame, numbers, p, patterns)
 	} else {
 		needed := p.total
 		if patterns == nil {
-			needed = p.skip + len(numbers)
+			needed = p.end()
 		}
 		stored := r.frame.ints.Take(needed)
-		r.decode(stored, streamRange{total: p.total}, c)
-		ok = renumber(r.frame, numbers, stored, 0, p.skip, limit, patterns)
+		r.decode(stored, firstOf(needed, p.total), c)
+		ok = firstSeenStream[int64]{stored, 0, limit}.read(r.frame, numbers, p, patterns)
 	}
 	if !ok {
 		r.outline.Fail()
@@ -43,29 +44,116 @@ func (r *streamReader) firstSeen(numbers []uint32, p streamRange, limit int, pat
 	return ok
 }
 
-func renumber[T byte | int64](f *Frame, numbers []uint32, stored []T, zero T, skip, limit int, patterns []Pattern) bool {
-	before, own, after := stored[:skip], stored[skip:][:len(numbers)], stored[skip+len(numbers):]
-	if patterns != nil {
-		seen := countUses(f, before, zero, 0, limit, func(i, uses int) { patterns[i].skip = uses })
-		seen = countUses(f, own, zero, seen, limit, func(i, uses int) { patterns[i].Count = uses })
-		countUses(f, after, zero, seen, limit, func(i, uses int) { patterns[i].total = patterns[i].skip + patterns[i].Count + uses })
-	}
-	next := uint64(countZeros(before, zero))
-	if next > uint64(limit) {
+// A firstSeenStream is as it was stored, with zero added to each integer.
+type firstSeenStream[T byte | int64] struct {
+	stored []T
+	zero   T
+	limit  int
+}
+
+func (s firstSeenStream[T]) read(f *Frame, numbers []uint32, p subset, patterns []Pattern) bool {
+	if p.places == nil && !s.readFirst(numbers) || p.places != nil && !s.readPicked(numbers, p.places) {
 		return false
 	}
-	for i, value := range own {
-		number := uint64(value - zero - 1)
+	if patterns != nil {
+		s.sortByPattern(f, numbers, p, patterns)
+	}
+	return true
+}
+
+func (s firstSeenStream[T]) readFirst(numbers []uint32) bool {
+	next := uint64(0)
+	for i, value := range s.stored[:len(numbers)] {
+		number := uint64(value - s.zero - 1)
 		if number >= next { // rare: the number is new, or the block is damaged
-			number = next
-			if value != zero || next >= uint64(limit) {
+			if value != s.zero || next >= uint64(s.limit) {
 				return false
 			}
+			number = next
 			next++
 		}
 		numbers[i] = uint32(number)
 	}
 	return true
+}
+
+func (s firstSeenStream[T]) readPicked(numbers, places []uint32) bool {
+	seen, from := 0, uint32(0)
+	for i, place := range places {
+		number := uint64(s.stored[place] - s.zero - 1)
+		if s.stored[place] == s.zero || number >= uint64(seen) {
+			seen, from = seen+countZeros(s.stored[from:place+1], s.zero), place+1
+		}
+		if s.stored[place] == s.zero {
+			number = uint64(seen - 1)
+		}
+		if number >= uint64(min(seen, s.limit)) {
+			return false
+		}
+		numbers[i] = uint32(number)
+	}
+	return true
+}
+
+// sortByPattern finds how many values each pattern has, and which of them are wanted.
+func (s firstSeenStream[T]) sortByPattern(f *Frame, numbers []uint32, p subset, patterns []Pattern) {
+	counts := useCounts(f.numbers.Take(countSets * (s.limit + 2)))
+	clear(counts)
+	if p.places == nil {
+		s.count(counts, 0, p.count)
+		for i := range patterns {
+			patterns[i].Count = counts.uses(i)
+		}
+	} else {
+		s.placeInPatterns(f, counts, numbers, p.places, patterns)
+	}
+	s.count(counts, p.end(), len(s.stored))
+	for i := range patterns {
+		patterns[i].wanted.count, patterns[i].wanted.total = patterns[i].Count, counts.uses(i)
+	}
+}
+
+// placeInPatterns counts up to the last of the places, and notes at each how many values of its pattern came before.
+func (s firstSeenStream[T]) placeInPatterns(f *Frame, counts useCounts, numbers, places []uint32, patterns []Pattern) {
+	for _, number := range numbers {
+		patterns[number].Count++
+	}
+	from := 0
+	for i, place := range places {
+		s.count(counts, from, int(place)+1)
+		from = int(place) + 1
+		p := &patterns[numbers[i]]
+		if p.wanted.places == nil {
+			p.wanted.places = f.numbers.Take(p.Count)[:0]
+		}
+		p.wanted.places = append(p.wanted.places, uint32(counts.uses(int(numbers[i]))-1))
+	}
+}
+
+// Counting in several sets is faster: an integer often repeats, and each increment of one counter would wait for the last.
+const countSets = 4
+
+// useCounts has countSets counters for each stored integer.
+type useCounts []uint32
+
+func (s firstSeenStream[T]) count(counts useCounts, from, to int) {
+	zero, beyond := s.zero, uint64(s.limit+1)
+	for i, value := range s.stored[from:to] {
+		counts[countSets*min(uint64(value-zero), beyond)+uint64(i%countSets)]++
+	}
+}
+
+func (c useCounts) of(stored int) int {
+	own := (*[countSets]uint32)(c[countSets*stored:])
+	return int(own[0] + own[1] + own[2] + own[3])
+}
+
+// uses tells how often a number has come, its first time included.
+func (c useCounts) uses(number int) int {
+	if number < c.of(0) {
+		return c.of(number+1) + 1
+	}
+	return c.of(number + 1)
 }
 
 func countZeros[T byte | int64](stored []T, zero T) (count int) {
@@ -78,24 +166,4 @@ func countZeros[T byte | int64](stored []T, zero T) (count int) {
 		}
 	}
 	return count
-}
-
-// countUses tells how often each number comes in some of a stream, given how many numbers came before.
-// It returns how many have come by its end.
-func countUses[T byte | int64](f *Frame, stored []T, zero T, seen, limit int, tell func(number, uses int)) int {
-	// Counting in four arrays is faster: a number often repeats, and each increment of one counter would wait for the last.
-	counts := f.numbers.Take(4 * (limit + 2))
-	clear(counts)
-	for i, value := range stored {
-		counts[4*min(uint64(value-zero), uint64(limit+1))+uint64(i&3)]++
-	}
-	total := func(at int) int { return int(counts[4*at] + counts[4*at+1] + counts[4*at+2] + counts[4*at+3]) }
-	for number := range limit {
-		uses := total(number + 1)
-		if number >= seen && number < seen+total(0) {
-			uses++
-		}
-		tell(number, uses)
-	}
-	return seen + total(0)
 }

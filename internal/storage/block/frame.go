@@ -2,7 +2,6 @@ package block
 
 import (
 	"edgelog/internal/arena"
-	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/pattern"
 )
 
@@ -10,16 +9,18 @@ import (
 // empty columns and vectors of zeros, so check Err before trusting anything that came from it.
 // The zero value is ready for Reset, and it is not safe for concurrent use.
 type Frame struct {
-	block       *Block
-	first, rows int // of the block's, that are decoded
-	err         error
-	read        int64
-	readAhead   bool // packed holds every section
-	columns     []*Column
-	vectors     [Received + 1][]int64
-	times       []int64 // from the start of the block
-	parts       [roles]*Part
-	walk        uint64 // counts the rows written out
+	block     *Block
+	rows      subset // of the block's, that are decoded
+	err       error
+	read      int64
+	readAhead bool     // packed holds every section
+	unpacked  [][]byte // the sections that have been read, since columns may share them
+	lastRows  sharedRows
+	columns   []*Column
+	vectors   [Received + 1][]int64
+	times     []int64 // from the start of the block
+	parts     [roles]*Part
+	walk      uint64 // counts the rows written out
 
 	bytes    arena.Arena[byte]
 	numbers  arena.Arena[uint32]
@@ -30,7 +31,7 @@ type Frame struct {
 	spans    arena.Arena[[]byte]
 	slots    []pattern.Slot
 
-	scratch          []int64
+	scratch, sums    []int64
 	packed, text     []byte
 	counting, zeroed []uint32
 }
@@ -41,12 +42,14 @@ func (f *Frame) Reset(b *Block) {
 	f.columns = resize(f.columns, len(b.columns))
 	clear(f.columns)
 	clear(f.parts[:])
+	f.unpacked = resize(f.unpacked, len(b.sections))
+	clear(f.unpacked)
 }
 
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.
 func (f *Frame) reopen(b *Block) {
 	f.block, f.err, f.read, f.readAhead, f.slots = b, nil, b.headerBytes, false, f.slots[:0]
-	f.first, f.rows, f.times = 0, b.rows, nil
+	f.rows, f.times, f.unpacked, f.lastRows = wholeOf(b.rows), nil, f.unpacked[:0], sharedRows{}
 	clear(f.vectors[:])
 	f.bytes.Reset()
 	f.numbers.Reset()
@@ -57,27 +60,46 @@ func (f *Frame) reopen(b *Block) {
 	f.spans.Reset()
 }
 
-// Limit makes the frame decode only the first rows, at least one, until the next Reset.
+// Limit makes the frame decode only the first of its rows, at least one, until the next Reset.
 func (f *Frame) Limit(rows int) {
-	if rows < f.rows {
-		f.rows = rows
+	if rows < f.rows.count {
+		f.rows.count, f.lastRows = rows, sharedRows{}
+		if f.rows.places != nil {
+			f.rows.places = f.rows.places[:rows]
+		}
 		clear(f.columns) // those in hand reach past what will be decoded to go with them
 	}
 }
 
-// Window makes a frame that was just reset decode only the rows from first to last, which it numbers from 0.
-func (f *Frame) Window(first, last uint32) { f.first, f.rows = int(first), int(last-first)+1 }
+// Select makes the frame decode only some of the block's rows, which are ascending, and numbers them from 0.
+// There must be at least one. All that is in hand becomes invalid.
+func (f *Frame) Select(rows []uint32) {
+	if int(rows[len(rows)-1]) == len(rows)-1 {
+		f.choose(firstOf(len(rows), f.block.rows))
+		return
+	}
+	f.choose(placesIn(append(f.numbers.Take(len(rows))[:0], rows...), f.block.rows))
+}
 
-// inWindow numbers some of the block's rows as the window does.
-func (f *Frame) inWindow(rows []uint32) []uint32 {
-	if f.first == 0 {
-		return rows
+// SelectAll undoes Select and Limit.
+func (f *Frame) SelectAll() { f.choose(wholeOf(f.block.rows)) }
+
+func (f *Frame) choose(rows subset) {
+	if rows.count == rows.total && f.rows.count == rows.total {
+		return
 	}
-	own := f.numbers.Take(len(rows))
-	for i, row := range rows {
-		own[i] = row - uint32(f.first)
+	f.rows, f.lastRows = rows, sharedRows{}
+	clear(f.columns)
+	clear(f.vectors[:])
+	clear(f.parts[:])
+}
+
+// blockRows gives the block's number for each of the frame's rows.
+func (f *Frame) blockRows() []uint32 {
+	if f.rows.places == nil {
+		return f.ascending(f.rows.count)
 	}
-	return own
+	return f.rows.places
 }
 
 // Block returns the block being worked on.
@@ -134,49 +156,6 @@ func (f *Frame) checked(c *Column) *Column {
 		return &Column{Name: c.Name, loaded: true}
 	}
 	return c
-}
-
-// chunk reads the next of a column's chunks, from the header or from its section.
-func (f *Frame) chunk(chunks *pack.Reader) (data []byte) {
-	if tag := chunks.Count(2 * pack.MaxBytes); tag&1 == 0 {
-		data = chunks.Take(tag >> 1)
-	} else {
-		data = f.unpack(tag >> 1)
-	}
-	f.fail(chunks.Err())
-	return data
-}
-
-// ReadAhead reads all the block's sections at once, which is faster if most will be decoded.
-func (f *Frame) ReadAhead() {
-	const most = 256 << 10
-	if b, count := f.block, len(f.block.sections)-1; count > 0 && b.sections[count]-b.sections[0] <= most {
-		var err error
-		f.packed, err = b.readSections(f.packed, 0, count)
-		f.readAhead = err == nil // or else some may still be read one by one
-	}
-}
-
-func (f *Frame) unpack(section int) []byte {
-	starts := f.block.sections
-	if section >= len(starts)-1 {
-		f.fail(pack.Damaged("a column names a section that is not there"))
-	}
-	if f.err != nil {
-		return nil
-	}
-	var packed []byte
-	if f.readAhead {
-		packed = f.packed[starts[section]-starts[0] : starts[section+1]-starts[0]]
-	} else if f.packed, f.err = f.block.readSections(f.packed, section, section+1); f.err == nil {
-		packed = f.packed
-	} else {
-		return nil
-	}
-	f.read += int64(len(packed))
-	var data []byte
-	data, f.err = pack.UnpackInto(packed, f.bytes.Take)
-	return data
 }
 
 // keep returns a copy of data that lasts until Reset.

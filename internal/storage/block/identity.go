@@ -16,7 +16,7 @@ func Identity(device []byte, time int64, seq []byte) uint64 {
 // a hash of that instead, or 0 for a row that lacks it.
 func (f *Frame) AppendIdentities(identities []uint64, key Key) []uint64 {
 	if key != nil {
-		for _, hash := range f.AppendKeys(make([]xxh3.Uint128, 0, f.rows), key) {
+		for _, hash := range f.AppendKeys(make([]xxh3.Uint128, 0, f.rows.count), key) {
 			identities = append(identities, hash.Lo)
 		}
 		return identities

@@ -16,10 +16,10 @@ type Key []func(Name) bool
 // the key, or has it empty or null.
 func (f *Frame) AppendKeys(hashes []xxh3.Uint128, key Key) []xxh3.Uint128 {
 	start, devices := len(hashes), f.Part(Device)
-	for row := range f.rows {
+	for row := range f.rows.count {
 		hashes = append(hashes, xxh3.Hash128(devices.Text(uint32(row))))
 	}
-	own, members := hashes[start:], f.numbers.Take(f.rows) // how many of them each row has so far
+	own, members := hashes[start:], f.numbers.Take(f.rows.count) // how many of them each row has so far
 	clear(members)
 	for member, picks := range key {
 		for column := range f.block.Columns() {

@@ -31,7 +31,7 @@ func (f *Frame) Part(role Role) *Part {
 			}
 		}
 	}
-	part := &Part{Of: f.numbers.Take(f.rows), Texts: append(f.spans.Take(texts)[:0], nil)}
+	part := &Part{Of: f.numbers.Take(f.rows.count), Texts: append(f.spans.Take(texts)[:0], nil)}
 	clear(part.Of)
 	for column := first; column < end; column++ {
 		part.add(f, f.Column(column))

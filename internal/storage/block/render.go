@@ -19,11 +19,11 @@ type member struct {
 
 // A cursor is the next cell of a column that the row being written out has not used.
 type cursor struct {
-	walk   uint64
-	next   int
-	quoted quotedValue
+	walk uint64
+	next int
 }
 
+// A quotedValue is the JSON of one of a pattern's values, kept for the cells that share it.
 type quotedValue struct {
 	value uint32
 	exact bool
@@ -95,8 +95,7 @@ func (w walk) next(column int) (c *Column, value uint32, ok bool) {
 	if column >= 0 {
 		c = w.frame.Column(column)
 		if c.cursor.walk != w.frame.walk {
-			c.cursor.walk = w.frame.walk
-			c.cursor.next, _ = c.Cells(w.row)
+			c.cursor = cursor{w.frame.walk, c.firstCell(w.row)}
 		}
 		if cell := c.cursor.next; cell < len(c.Rows) && c.Rows[cell] == w.row {
 			c.cursor.next++
@@ -105,6 +104,17 @@ func (w walk) next(column int) (c *Column, value uint32, ok bool) {
 	}
 	w.frame.fail(pack.Damaged("a record lacks a value that its shape names"))
 	return nil, 0, false
+}
+
+// firstCell is quickest if rows are written out in order, as the cursor is then nearly there.
+func (c *Column) firstCell(row uint32) int {
+	if c.Dense {
+		return int(row)
+	}
+	if next := c.cursor.next; next > 0 && next <= len(c.Rows) && c.Rows[next-1] < row {
+		return seek(c.Rows, next, row)
+	}
+	return seek(c.Rows, 0, row)
 }
 
 func (w walk) value(dst []byte, column, depth int) []byte {
@@ -117,7 +127,7 @@ func (w walk) value(dst []byte, column, depth int) []byte {
 	}
 	switch p := &c.Patterns[c.PatternOf[value]]; p.Text.Kind() {
 	case pattern.String:
-		return w.quoted(dst, c, value)
+		return w.quoted(dst, c, p, value)
 	case pattern.Line:
 		if w.exact {
 			return w.line(dst)
@@ -179,10 +189,11 @@ func (w walk) members(dst []byte, start int, members []member, order []uint8, de
 	return append(dst, '}')
 }
 
-// quoted keeps the JSON of a value that the next cell shares, as a device's rows do its address.
-func (w walk) quoted(dst []byte, c *Column, value uint32) []byte {
-	const maxKeptBytes = 64
-	if last := &c.cursor.quoted; last.json != nil && last.value == value && last.exact == w.exact {
+// quoted keeps the JSON of a constant, and of a value that the next cell shares, as a device's rows do its address.
+func (w walk) quoted(dst []byte, c *Column, p *Pattern, value uint32) []byte {
+	const maxKeptBytes = 128
+	isConstant := len(p.Slots) == 0
+	if last := &p.quoted; last.json != nil && (isConstant || last.value == value) && last.exact == w.exact {
 		return append(dst, last.json...)
 	}
 	start, text := len(dst), c.AppendText(w.frame.text[:0], value)
@@ -192,8 +203,8 @@ func (w walk) quoted(dst []byte, c *Column, value uint32) []byte {
 	} else {
 		dst = record.AppendQuoted(dst, text)
 	}
-	if next := c.cursor.next; next < len(c.Values) && c.Values[next] == value && len(text) <= maxKeptBytes {
-		c.cursor.quoted = quotedValue{value, w.exact, w.frame.keep(dst[start:])}
+	if next := c.cursor.next; next < len(c.Values) && (isConstant || c.Values[next] == value) && len(text) <= maxKeptBytes {
+		p.quoted = quotedValue{value, w.exact, w.frame.keep(dst[start:])}
 	}
 	return dst
 }

@@ -47,7 +47,7 @@ func TestARunIsQuotedAnewForEachForm(t *testing.T) {
 }
 
 // A run's value is predicted from the time of its first row, which the window may not have.
-func TestAWindowStartsWithinARun(t *testing.T) {
+func TestASelectionStartsWithinARun(t *testing.T) {
 	var lines []string
 	random := rand.New(rand.NewPCG(1, 0))
 	for at := int64(1_750_000_000); len(lines) < 400; at += 10 + random.Int64N(1000) {
@@ -58,7 +58,7 @@ func TestAWindowStartsWithinARun(t *testing.T) {
 	f := frameOf(t, lines)
 	for row, want := range lines {
 		f.Reset(f.Block())
-		f.Window(uint32(row), uint32(row))
+		f.Select([]uint32{uint32(row)})
 		if string(f.AppendRaw(nil, 0)) != want {
 			t.Fatalf("row %d is %s, not %s", row, f.AppendRaw(nil, 0), want)
 		}

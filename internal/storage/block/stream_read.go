@@ -2,38 +2,48 @@ package block
 
 import "edgelog/internal/storage/pack"
 
-// A streamReader reads one column's streams, in the order they were written.
+// A streamReader reads one column's streams, in the order they were written. It unpacks the column's
+// chunks only when a stream needs them.
 type streamReader struct {
 	frame   *Frame
 	outline pack.Reader
 	symbols pack.Reader
 	bits    bitReader
-	blobs   pack.Reader // at the blobs' chunk, which is read only with the variables
-}
 
-var noBits [bitSlack]byte
+	symbolsChunk, bitsChunk, blobs chunk
+	hasSymbols                     bool
+}
 
 func (f *Frame) openStreams(column int) streamReader {
 	chunks := pack.NewReader(f.block.columns[column].chunks)
-	r := streamReader{frame: f}
-	r.outline = pack.NewReader(f.chunk(&chunks))
-	r.symbols = pack.NewReader(f.chunk(&chunks))
-	if bits := f.chunk(&chunks); len(bits) == 0 {
-		r.bits.data = noBits[:]
-	} else {
-		r.bits.data = f.bytes.Take(len(bits) + bitSlack)
-		copy(r.bits.data, bits)
-	}
-	r.blobs = chunks
+	outline := nextChunk(&chunks)
+	r := streamReader{frame: f, symbolsChunk: nextChunk(&chunks), bitsChunk: nextChunk(&chunks), blobs: nextChunk(&chunks)}
+	f.fail(chunks.Err())
+	r.outline = pack.NewReader(f.contents(outline))
 	return r
 }
 
-// A streamRange says how many of a stream's integers come before those that are wanted, and how many it has in all.
-type streamRange struct{ skip, total int }
+// usedChunks reports whether any stream so far had symbols or bits in the column's own chunks.
+func (r *streamReader) usedChunks() bool { return r.hasSymbols || r.bits.data != nil }
 
-// stream fills values with part of a stream. It calls rows, which count from the start of the block,
+func (r *streamReader) openBits() *bitReader {
+	if r.bits.data != nil {
+		return &r.bits
+	}
+	// What lies in the padding is masked off, so it may be whatever comes next in memory.
+	bits := r.frame.contents(r.bitsChunk)
+	if padded := len(bits) + bitSlack; padded <= cap(bits) {
+		r.bits.data = bits[:padded]
+	} else {
+		r.bits.data = r.frame.bytes.Take(padded)
+		copy(r.bits.data, bits)
+	}
+	return &r.bits
+}
+
+// stream fills values with the wanted integers of a stream. It calls rows, which count from the start of the block,
 // only for a stream that was predicted from time.
-func (r *streamReader) stream(values []int64, p streamRange, rows func() []uint32) {
+func (r *streamReader) stream(values []int64, p subset, rows func() []uint32) {
 	flags := r.outline.Take(1)
 	switch {
 	case flags == nil:
@@ -45,7 +55,7 @@ func (r *streamReader) stream(values []int64, p streamRange, rows func() []uint3
 	}
 }
 
-func (r *streamReader) planned(values []int64, p streamRange, flags byte, rows func() []uint32) {
+func (r *streamReader) planned(values []int64, p subset, flags byte, rows func() []uint32) {
 	c := r.coding(flags)
 	if flags&deltas == 0 || p.total == 0 {
 		r.decode(values, p, c)
@@ -82,23 +92,29 @@ func (r *streamReader) coding(flags byte) coding {
 	return c
 }
 
-// sumSteps has to start at the first integer, whichever are wanted.
-func (r *streamReader) sumSteps(values []int64, p streamRange, c coding) {
+// sumSteps has to start at the first integer, whichever are wanted, unless all steps are the same.
+func (r *streamReader) sumSteps(values []int64, p subset, c coding) {
 	first, all := r.outline.Int(), values
-	if p.skip > 0 && len(values) > 0 {
-		all = r.frame.ints.Take(p.skip + len(values))
+	if p.places != nil && c.flags&packed == constant {
+		for i, place := range p.places {
+			values[i] = first - c.offset*int64(place)
+		}
+		return
+	}
+	if p.places != nil {
+		r.frame.sums = resize(r.frame.sums, p.end())
+		all = r.frame.sums
 	}
 	c.scaling = scaling{offset: -c.offset, scale: -c.scale, carry: -1, last: first}
-	r.decode(all[min(1, len(all)):], streamRange{total: p.total - 1}, c)
+	steps := all[min(1, len(all)):]
+	r.decode(steps, firstOf(len(steps), p.total-1), c)
 	if len(all) > 0 {
 		all[0] = first
 	}
-	if len(all) > len(values) {
-		copy(values, all[p.skip:])
-	}
+	pickFrom(values, all, p.places)
 }
 
-func (r *streamReader) decode(values []int64, p streamRange, c coding) {
+func (r *streamReader) decode(values []int64, p subset, c coding) {
 	ok := true
 	switch c.flags & packed {
 	case constant:
@@ -108,10 +124,16 @@ func (r *streamReader) decode(values []int64, p streamRange, c coding) {
 			values[i] = s.last
 		}
 	case packed:
-		ok = r.bits.readPacked(values, p, uint64(c.width), c.scaling)
+		ok = r.openBits().readPacked(values, p, uint64(c.width), c.scaling)
 	default:
-		symbols := r.takeSymbols(p.total, c)
-		ok = len(symbols) == p.total && r.bits.readSymbols(values, symbols, p.skip, c.scaling)
+		switch symbols := r.takeSymbols(p.total, c); {
+		case len(symbols) != p.total:
+			ok = false
+		case r.bitsChunk.isEmpty() || areSmall(symbols):
+			readSmall(values, symbols, p, c.scaling)
+		default:
+			ok = r.openBits().readSymbols(values, symbols, p, c.scaling)
+		}
 	}
 	if !ok {
 		r.outline.Fail()
@@ -123,17 +145,18 @@ func (r *streamReader) takeSymbols(count int, c coding) []byte {
 	if c.flags&ownSymbols != 0 {
 		return r.frame.unpack(c.section)
 	}
+	if !r.hasSymbols {
+		r.symbols, r.hasSymbols = pack.NewReader(r.frame.contents(r.symbolsChunk)), true
+	}
 	return r.symbols.Take(count)
 }
 
-func (r *streamReader) table(values []int64, p streamRange) {
+func (r *streamReader) table(values []int64, p subset) {
 	distinct := r.frame.ints.Take(r.outline.Count(p.total))
 	if flags := r.outline.Take(1); flags != nil {
-		r.planned(distinct, streamRange{total: len(distinct)}, flags[0], nil)
+		r.planned(distinct, wholeOf(len(distinct)), flags[0], nil)
 	}
 	if numbers := r.frame.numbers.Take(len(values)); r.firstSeen(numbers, p, len(distinct), nil) {
-		for i, number := range numbers {
-			values[i] = distinct[number]
-		}
+		pickFrom(values, distinct, numbers)
 	}
 }

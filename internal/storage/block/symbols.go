@@ -3,6 +3,7 @@ package block
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -74,17 +75,51 @@ func (w *bitWriter) symbolise(symbols []byte, values []int64) {
 	w.data, w.pending, w.count = data[:at], pending, count
 }
 
-// readSymbols fills values from the symbols that follow the first skip. It reports false if the bits run out.
-func (r *bitReader) readSymbols(values []int64, symbols []byte, skip int, s scaling) bool {
-	own := symbols[skip:][:len(values)]
-	if len(r.data) == bitSlack {
-		readDirect(values, own, s)
-		return true
+// areSmall reports that no symbol has bits. It looks only at each one's highest bit, so it may say no in error.
+func areSmall(symbols []byte) bool {
+	const highs = 0x8080808080808080
+	word := binary.LittleEndian.Uint64
+	for ; len(symbols) >= 32; symbols = symbols[32:] {
+		if (word(symbols)|word(symbols[8:])|word(symbols[16:])|word(symbols[24:]))&highs != 0 {
+			return false
+		}
 	}
+	return !slices.ContainsFunc(symbols, func(symbol byte) bool { return symbol >= directSymbols })
+}
+
+// readSmall fills values from the wanted symbols, which have no bits.
+func readSmall(values []int64, symbols []byte, p subset, s scaling) {
+	if p.places == nil {
+		readDirect(values, symbols[:len(values)], s)
+	}
+	for i, place := range p.places {
+		values[i] = s.next(int64(symbols[place]) + smallestDirect)
+	}
+}
+
+// readSymbols fills values from the wanted symbols and their bits. It reports false if the bits run out.
+func (r *bitReader) readSymbols(values []int64, symbols []byte, p subset, s scaling) bool {
 	r.catchUp()
-	r.at += countBits(symbols[:skip])
-	r.at, r.passed = readWithBits(values, own, r.data, r.at, s), symbols[skip+len(own):]
+	if p.places == nil {
+		r.at = readWithBits(values, symbols[:len(values)], r.data, r.at, s)
+	}
+	next := uint32(0)
+	for i, place := range p.places {
+		r.at += countBits(symbols[next:place])
+		if !r.isWithin() {
+			return false
+		}
+		m := &symbolRanges[symbols[place]]
+		values[i], r.at, next = s.next(m.read(r.data, r.at)), r.at+m.width, place+1
+	}
+	r.passed = symbols[p.end():]
 	return r.isWithin()
+}
+
+// read gives the integer whose raw bits are at some place in data.
+func (m *symbolRange) read(data []byte, at uint64) int64 {
+	word := binary.LittleEndian.Uint64(data[at/8:])>>(at%8) | uint64(data[at/8+8])<<(64-at%8)
+	return m.base ^ int64(word&m.mask)
 }
 
 // catchUp steps over the bits that the last stream left, which are counted only if a later stream is read.
@@ -124,8 +159,7 @@ func readWithBits(values []int64, symbols, data []byte, at uint64, s scaling) ui
 		}
 		for i, symbol := range symbols[:count] {
 			m := &symbolRanges[symbol]
-			word := binary.LittleEndian.Uint64(data[at/8:])>>(at%8) | uint64(data[at/8+8])<<(64-at%8)
-			s.last, at = s.next(m.base^int64(word&m.mask)), at+m.width
+			s.last, at = s.next(m.read(data, at)), at+m.width
 			values[i] = s.last
 		}
 		values, symbols = values[count:], symbols[count:]

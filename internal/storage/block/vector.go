@@ -11,21 +11,24 @@ import (
 func (f *Frame) Vector(role Role) []int64 {
 	switch {
 	case f.vectors[role] != nil:
+	case role == Time && f.rows.places == nil:
+		f.vectors[role] = f.timesFromStart()[:f.rows.count]
 	case role == Time:
-		f.vectors[role] = f.timesFromStart()[f.first:]
+		f.vectors[role] = f.ints.Take(f.rows.count)
+		pickFrom(f.vectors[role], f.timesFromStart(), f.rows.places)
 	default:
 		f.vectors[role] = f.readVector(role)
 	}
 	return f.vectors[role]
 }
 
-// timesFromStart includes the rows before the window, from which values within it may be predicted.
+// timesFromStart includes the rows that are not selected, from which the values of others may be predicted.
 func (f *Frame) timesFromStart() []int64 {
-	if f.times != nil {
+	if len(f.times) >= f.rows.end() {
 		return f.times
 	}
-	f.times = f.ints.Take(f.first + f.rows)
-	if !f.readStream(Time, f.times, 0, nil) {
+	f.times = f.ints.Take(f.rows.end())
+	if !f.readStream(Time, f.times, firstOf(len(f.times), f.block.rows), nil) {
 		f.fail(pack.Damaged("a block has no times"))
 		clear(f.times)
 	}
@@ -33,8 +36,8 @@ func (f *Frame) timesFromStart() []int64 {
 }
 
 func (f *Frame) readVector(role Role) []int64 {
-	b, values := f.block, f.ints.Take(f.rows)
-	if f.readStream(role, values, f.first, func() []uint32 { return f.ascending(f.first + f.rows)[f.first:] }) {
+	b, values := f.block, f.ints.Take(f.rows.count)
+	if f.readStream(role, values, f.rows, f.blockRows) {
 		return values
 	}
 	clear(values)
@@ -46,19 +49,19 @@ func (f *Frame) readVector(role Role) []int64 {
 	case role == Received:
 		f.fail(pack.Damaged("a block has no times"))
 	case b.ranks != nil:
-		for row := range values {
-			values[row] = int64(b.ranks[f.first+row])
+		for i, row := range f.blockRows() {
+			values[i] = int64(b.ranks[row])
 		}
 	}
 	return values
 }
 
 // readStream reports false if the block has no such vector.
-func (f *Frame) readStream(role Role, values []int64, skip int, rows func() []uint32) bool {
+func (f *Frame) readStream(role Role, values []int64, wanted subset, rows func() []uint32) bool {
 	column := f.block.pathless(role)
 	if column >= 0 {
 		streams := f.openStreams(column)
-		streams.stream(values, streamRange{skip, f.block.rows}, rows)
+		streams.stream(values, wanted, rows)
 		f.fail(streams.outline.Err())
 	}
 	return column >= 0

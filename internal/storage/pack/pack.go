@@ -144,27 +144,25 @@ func Verify(packed []byte) error {
 
 // Unpack verifies a pack and appends its contents to dst.
 func Unpack(dst, packed []byte) ([]byte, error) {
-	start := len(dst)
-	data, err := UnpackInto(packed, func(size int) []byte {
+	data, err := Open(packed, func(size int) []byte {
 		dst = slices.Grow(dst, size)
-		return dst[start : start+size]
+		return dst[len(dst) : len(dst)+size]
 	})
 	if err != nil {
 		return nil, err
 	}
-	return dst[:start+len(data)], nil
+	return append(dst, data...), nil
 }
 
-// UnpackInto verifies a pack, and puts its contents at the start of the buffer that allocate gives.
-func UnpackInto(packed []byte, allocate func(size int) []byte) ([]byte, error) {
+// Open verifies a pack and returns its contents. Those are part of packed if they were stored as they
+// are, and else at the start of the buffer that allocate gives.
+func Open(packed []byte, allocate func(size int) []byte) ([]byte, error) {
 	if err := Verify(packed); err != nil {
 		return nil, err
 	}
 	method, payload := packed[4], packed[prefixBytes:]
 	if method == stored {
-		dst := allocate(len(payload))
-		copy(dst, payload)
-		return dst, nil
+		return payload, nil
 	}
 	length, n := binary.Uvarint(payload)
 	if n <= 0 || length > MaxBytes || method > fullZstd {

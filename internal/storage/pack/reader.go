@@ -57,6 +57,9 @@ func (r *Reader) Take(n int) []byte {
 // Bytes reads what AppendBytes wrote.
 func (r *Reader) Bytes() []byte { return r.Take(r.Count(len(r.rest))) }
 
+// Rest returns the bytes left, without taking them.
+func (r *Reader) Rest() []byte { return r.rest }
+
 // Len counts the bytes left.
 func (r *Reader) Len() int { return len(r.rest) }
 

@@ -94,16 +94,13 @@ const (
 
 func (p *page) writeGroup(buf *buffers, picks []uint32, form Form) {
 	f, text := &buf.frame, buf.text[:0]
-	first, last := p.picks[picks[0]].row, uint32(0)
-	for _, i := range picks {
-		first, last = min(first, p.picks[i].row), max(last, p.picks[i].row)
-	}
-	if f.Window(first, last); form != Meta {
+	if form != Meta {
 		f.ReadAhead()
 	}
-	buf.rows = buf.rows[:0] // here, where each text ends
-	for _, i := range picks {
-		if row := p.picks[i].row - first; form == Raw {
+	f.Select(p.rowsOf(buf, picks))
+	buf.rows = buf.rows[:0] // from here on, where each text ends
+	for row := range uint32(len(picks)) {
+		if form == Raw {
 			text = f.AppendRaw(append(text, 0), row) // never empty, as a lost record is
 		} else {
 			text = appendParts(text, f, row, form)
@@ -111,6 +108,16 @@ func (p *page) writeGroup(buf *buffers, picks []uint32, form Form) {
 		buf.rows = append(buf.rows, uint32(len(text)))
 	}
 	p.keep(buf, picks, text)
+}
+
+// rowsOf sorts the picks of one block by row, and lists those rows in buf.rows.
+func (p *page) rowsOf(buf *buffers, picks []uint32) []uint32 {
+	slices.SortFunc(picks, func(a, b uint32) int { return cmp.Compare(p.picks[a].row, p.picks[b].row) })
+	buf.rows = buf.rows[:0]
+	for _, i := range picks {
+		buf.rows = append(buf.rows, p.picks[i].row)
+	}
+	return buf.rows
 }
 
 // keep gives each pick its part of text, which ends where buf.rows says.

@@ -143,7 +143,7 @@ func (s *selection) pick(want int) ([]pick, error) {
 	}
 	found := func(_ *scanner, buf *buffers, t *task, number int, rows []uint32) error {
 		f := &buf.frame
-		f.Limit(int(rows[len(rows)-1]) + 1)
+		f.Select(rows)
 		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
 		size, origin := s.recordSize(f), f.Block().Origin()
 		if f.Err() != nil {
@@ -151,8 +151,8 @@ func (s *selection) pick(want int) ([]pick, error) {
 		}
 		mutex.Lock()
 		defer mutex.Unlock()
-		for _, row := range rows {
-			p := pick{record.Place{Time: times[row], Head: uint32(heads[row]), Rank: uint32(ranks[row]), Origin: origin}, uint32(t.number), uint32(number), row, size}
+		for i, row := range rows {
+			p := pick{record.Place{Time: times[i], Head: uint32(heads[i]), Rank: uint32(ranks[i]), Origin: origin}, uint32(t.number), uint32(number), row, size}
 			if cutoff != nil && order(p, pick{place: *cutoff}) > 0 {
 				continue
 			}
