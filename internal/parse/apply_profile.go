@@ -57,18 +57,23 @@ func (p *Parser) matchTopic(candidate *profile.Profile) (device string, ok bool)
 // narrowToDevice shortens a device that is a whole topic to the name within it, if a profile knows such topics.
 // It starts from what the rules left of the topic, so it shows nothing that they hide.
 func (p *Parser) narrowToDevice() {
-	if p.options.Profile == profile.None {
+	const mostTopics = 256
+	topic := p.given.parts[block.Device]
+	if p.options.Profile == profile.None || len(topic) > MaxDeviceBytes {
 		return
 	}
-	for _, candidate := range p.profiles.ByTopic {
-		if p.chosenProfile != nil && p.chosenProfile != candidate {
-			continue
+	m, isKnown := p.topicDevices[string(topic)]
+	if !isKnown {
+		m.topic = string(topic)
+		m.profile, m.device = p.profiles.DeviceInTopic(m.topic)
+		if p.topicDevices == nil || len(p.topicDevices) == mostTopics {
+			p.topicDevices = map[string]topicMatch{}
 		}
-		if device, _ := candidate.MatchTopic(lex.Borrow(p.given.parts[block.Device])); device != "" {
-			p.noteProfile(candidate)
-			p.givePart(block.Device, strings.Clone(device), "", nil)
-			return
-		}
+		p.topicDevices[m.topic] = m
+	}
+	if m.profile != nil && (p.chosenProfile == nil || p.chosenProfile == m.profile) {
+		p.noteProfile(m.profile)
+		p.givePart(block.Device, m.device, "", nil)
 	}
 }
 

@@ -97,6 +97,7 @@ type tree struct {
 	header       header
 	groups       groupNodes
 	layout       layout
+	topicDevices map[string]topicMatch // of recent topics; see narrowToDevice
 }
 
 func newTree(keys Keys, profiles *profile.Set) *tree {
@@ -203,8 +204,8 @@ func (n *node) timeHint() timeHint {
 
 // retained estimates the tree's memory.
 func (t *tree) retained() int {
-	const nodeBytes = 700
-	total := t.nodes*nodeBytes + cap(t.layout.template)
+	const nodeBytes, topicBytes = 700, 200
+	total := t.nodes*nodeBytes + len(t.topicDevices)*topicBytes + cap(t.layout.template)
 	for _, column := range t.columns {
 		total += column.Retained()
 	}

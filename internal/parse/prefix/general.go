@@ -286,7 +286,8 @@ func (s *scanner) readBareName(at int, before gap) int {
 		s.needsDate, s.needsLevel = s.needsDate || !s.hasTime, s.needsLevel || !s.hasTime
 	case s.hasTime && s.names == s.bracketed() && takeName(loggerClass, text) > 0:
 		s.words++
-	case s.partCount == 0 && after == spaceGap && takeName(loggerClass, text) > 0 && levelLength(text) == 0 && s.readStamp(s.line, at+next) > 0:
+	case s.partCount == 0 && after == spaceGap && next < len(text) && lex.Digits.Has(text[next]) && s.readStamp(s.line, at+next) > 0 &&
+		takeName(loggerClass, text) > 0 && levelLength(text) == 0:
 		// What gathers several programs' lines puts a name before each. That is no module.
 		s.needsDate, s.needsLevel = true, true
 		s.names++

@@ -114,7 +114,6 @@ type file struct {
 // A Set is the profiles to choose from, in the order in which they are tried. It never changes.
 type Set struct {
 	All      []*Profile
-	ByTopic  []*Profile // those that have a topic and no keys to be known by
 	triggers map[string]uint64
 }
 
@@ -171,10 +170,20 @@ func (s *Set) add(p *Profile) {
 	for _, keys := range p.When {
 		s.triggers[keys[0]] |= 1 << len(s.All)
 	}
-	if len(p.When) == 0 && p.Topic != "" {
-		s.ByTopic = append(s.ByTopic, p)
-	}
 	s.All = append(s.All, p)
+}
+
+// DeviceInTopic asks the profiles that have no When for the device that a topic names. It returns nil if none knows.
+func (s *Set) DeviceInTopic(topic string) (*Profile, string) {
+	for _, p := range s.All {
+		if len(p.When) > 0 {
+			continue
+		}
+		if device, _ := p.MatchTopic(topic); device != "" {
+			return p, device
+		}
+	}
+	return nil, ""
 }
 
 // Find returns the profile with a name, or says that there is none.

@@ -57,7 +57,7 @@ func (c *Calendar) read(text []byte, isAll bool) int {
 
 // mayStartStamp rules out most words by their first two letters.
 func mayStartStamp(text []byte) bool {
-	const firsts, seconds = "jfmasondtw", "aepucorh"
+	const firsts, seconds = "jfmasondtw", "aepucorhkv\xe3" // the last is how ä and é start
 	return lex.Digits.Has(text[0]) || strings.IndexByte(firsts, text[0]|0x20) >= 0 && strings.IndexByte(seconds, text[1]|0x20) >= 0
 }
 
@@ -161,7 +161,7 @@ func (r *reader) numberedDate() bool {
 		return false
 	}
 	separator := string(r.text[r.at-1 : r.at])
-	r.month = r.name(months)
+	r.month = r.monthName()
 	switch {
 	case r.month > 0 && width == 4:
 		r.year = first
@@ -211,7 +211,7 @@ func fullYear(short int) int { return 1969 + (short+31)%100 }
 
 // monthAndDay reads Jan _2, with a year if one follows.
 func (r *reader) monthAndDay() bool {
-	if r.month = r.name(months); r.month == 0 {
+	if r.month = r.monthName(); r.month == 0 {
 		return false
 	}
 	if r.skip("-/") { // Jan/02/2006, as RouterOS writes

@@ -48,6 +48,29 @@ func (r *reader) name(names []string) int {
 	return 0
 }
 
+// otherMonths are the short names that differ from English in German and French, whose systems write them in syslog stamps.
+var otherMonths = map[string]int{"Mär": 3, "Mrz": 3, "Mai": 5, "Sept": 9, "Okt": 10, "Dez": 12, "janv.": 1, "févr.": 2, "mars": 3, "avril": 4, "avr.": 4,
+	"mai": 5, "juin": 6, "juil.": 7, "août": 8, "sept.": 9, "oct.": 10, "nov.": 11, "déc.": 12}
+
+// monthName returns the number of the month that it reads, or 0.
+func (r *reader) monthName() int {
+	start := r.at
+	english := r.name(months)
+	if english > 0 && !r.has(r.at, '.') || r.isDigitAt(start) {
+		return english
+	}
+	// A number follows a month, which spares most words the look-up.
+	word := r.text[start:min(len(r.text), start+len("févr. "))]
+	word = word[:lex.Run(word, lex.KeyBytes)]
+	if end := start + len(word); r.isDigitAt(end+1) || r.isDigitAt(end+2) {
+		if month := otherMonths[string(word)]; month > 0 {
+			r.at = end
+			return month
+		}
+	}
+	return english
+}
+
 func (r *reader) has(at int, c byte) bool { return at < len(r.text) && r.text[at] == c }
 
 func (r *reader) isDigitAt(at int) bool { return at < len(r.text) && r.text[at]-'0' <= 9 }
