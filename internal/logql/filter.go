@@ -73,17 +73,18 @@ type amountComparison struct {
 	read           func(string) (float64, error)
 }
 
-// amountReaders are for numbers, durations and sizes.
-var amountReaders = []func(string) (float64, error){
-	func(text string) (float64, error) { return strconv.ParseFloat(text, 64) },
-	func(text string) (float64, error) {
-		span, err := units.ParseDuration(text)
-		return float64(span), err
-	},
-	func(text string) (float64, error) {
-		size, err := units.ParseSize(text)
-		return float64(size), err
-	},
+var amountReaders = []func(string) (float64, error){readNumber, readNanoseconds, readBytes}
+
+func readNumber(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
+
+func readNanoseconds(text string) (float64, error) {
+	span, err := units.ParseDuration(text)
+	return float64(span), err
+}
+
+func readBytes(text string) (float64, error) {
+	size, err := units.ParseSize(text)
+	return float64(size), err
 }
 
 func (c *amountComparison) reads() []string { return []string{unalias(c.name)} }
@@ -94,17 +95,19 @@ func (c *amountComparison) apply(e *entry) bool {
 		return false
 	}
 	own, err := c.read(text)
+	return err == nil && compare(own, c.operator, c.value)
+}
+
+func compare(a float64, operator string, b float64) bool {
 	switch {
-	case err != nil:
-		return false
-	case c.operator == "!=":
-		return own != c.value
-	case own < c.value:
-		return c.operator[0] == '<'
-	case own > c.value:
-		return c.operator[0] == '>'
+	case operator == "!=":
+		return a != b
+	case a < b:
+		return operator[0] == '<'
+	case a > b:
+		return operator[0] == '>'
 	}
-	return own == c.value && strings.HasSuffix(c.operator, "=")
+	return a == b && strings.HasSuffix(operator, "=")
 }
 
 type junction struct {

@@ -11,6 +11,9 @@ import (
 	"edgelog/internal/storage/scan"
 )
 
+// maxSets bounds a list of sets of labels.
+const maxSets = 20_000
+
 var tooManyToList = scan.Gapf(scan.Truncated, "there are too many to list, so some were left out: narrow the selector or the time range")
 
 // An Inventory says what a selection holds.
@@ -22,15 +25,11 @@ type Inventory struct {
 
 // Inventory lists the different sets that the named labels make among the selection's records. With no names, all count.
 func (s *Selection) Inventory(ctx context.Context, scope Scope, names ...string) (*Inventory, error) {
-	const maxSets = 20_000
 	t := tally{grouping: grouping{without: len(names) == 0, names: names}, room: &room{maxSets, maxSeriesBytes}}
 	result, err := t.run(ctx, s, scope)
-	inventory := &Inventory{Entries: t.entries, Bytes: t.bytes, Blocks: result.Stats.Blocks, Warnings: result.Incomplete}
+	inventory := &Inventory{Entries: t.entries, Bytes: t.bytes, Blocks: result.Stats.Blocks, Warnings: t.warnings(result)}
 	for _, series := range t.series {
 		inventory.Sets = append(inventory.Sets, series.Labels)
-	}
-	if t.isFull {
-		inventory.Warnings = append(inventory.Warnings, tooManyToList)
 	}
 	return inventory, err
 }
@@ -41,21 +40,26 @@ func (s *Selection) Names(ctx context.Context, scope Scope) (names []string, war
 	for _, name := range LabelNames() {
 		found.names[name] = true
 	}
+	result, err := s.eachLabelSet(ctx, scope, found.add)
+	if warnings = result.Incomplete; found.isFull {
+		warnings = append(warnings, tooManyToList)
+	}
+	return slices.Sorted(maps.Keys(found.names)), warnings, err
+}
+
+// eachLabelSet calls visit, from several goroutines, at least once for each set of labels that the selection's records have.
+func (s *Selection) eachLabelSet(ctx context.Context, scope Scope, visit func(Labels)) (scan.Result, error) {
 	p, q := s.prepare(scope, grouping{without: true})
-	result, err := scope.Store.Scan(ctx, q, func() scan.Visitor {
+	return scope.Store.Scan(ctx, q, func() scan.Visitor {
 		evaluator := p.newEvaluator()
 		return func(block *columnar.Block, stream string, rows []uint32) error {
 			evaluator.evaluate(block, stream, rows, func(labels Labels) int {
-				found.add(labels)
+				visit(labels)
 				return ruledOut // the rows themselves are not needed
 			}, nil)
 			return nil
 		}
 	})
-	if warnings = result.Incomplete; found.isFull {
-		warnings = append(warnings, tooManyToList)
-	}
-	return slices.Sorted(maps.Keys(found.names)), warnings, err
 }
 
 type nameSet struct {

@@ -1,6 +1,7 @@
 package logql
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -43,11 +44,11 @@ type Matrix struct {
 
 // Evaluate gives a metric's values at each step from the scope's start to its end, both included.
 func Evaluate(ctx context.Context, m Metric, scope Scope, step time.Duration) (*Matrix, error) {
-	steps := scope.End.Sub(scope.Start) / step
-	if steps > maxPoints {
-		return nil, invalidf("a step of %v makes more than %d points in this range: use a longer one", step, maxPoints)
+	grid, err := newGrid(scope, step)
+	if err != nil {
+		return nil, err
 	}
-	e := &evaluation{Scope: scope, grid: Grid{scope.Start, step, int(steps) + 1}, room: room{maxSeries, maxSeriesBytes}}
+	e := &evaluation{Scope: scope, grid: grid, room: room{maxSeries, maxSeriesBytes}}
 	series, err := m.evaluate(ctx, e)
 	series = slices.DeleteFunc(series, func(s Series) bool {
 		return !slices.ContainsFunc(s.Values, func(value float64) bool { return !math.IsNaN(value) })
@@ -62,32 +63,6 @@ type constant struct {
 
 func (c constant) evaluate(ctx context.Context, e *evaluation) ([]Series, error) {
 	return []Series{{Values: slices.Repeat([]float64{c.value}, e.grid.Points)}}, ctx.Err()
-}
-
-// overTime is count_over_time or rate, and a sum of either. A window includes its end but not its start.
-type overTime struct {
-	selection *Selection
-	span      time.Duration
-	perSecond bool
-	grouping  grouping
-}
-
-func (o *overTime) evaluate(ctx context.Context, e *evaluation) ([]Series, error) {
-	t := tally{grid: e.grid, window: int64(o.span), grouping: o.grouping, room: &e.room, isStrict: true}
-	scope := e.Scope
-	scope.Start, scope.End = e.Start.Add(1-o.span), e.grid.At(e.grid.Points-1).Add(1)
-	result, err := t.run(ctx, o.selection, scope)
-	e.warnings, e.ColdLimit = scan.AddGaps(e.warnings, result.Incomplete...), scan.ColdLeft(e.ColdLimit, result.Stats.Downloaded)
-	for _, series := range t.series {
-		for i, count := range series.Values {
-			if count == 0 {
-				series.Values[i] = math.NaN()
-			} else if o.perSecond {
-				series.Values[i] = count / o.span.Seconds()
-			}
-		}
-	}
-	return t.series, err
 }
 
 type aggregation struct {
@@ -139,64 +114,41 @@ func (a *aggregation) combine(group []Series, point int) float64 {
 	return sum
 }
 
-// arithmetic pairs the series that have equal labels, or each with a scalar.
-type arithmetic struct {
-	operator    string
-	left, right Metric
+// A ranking is topk or bottomk. At each point, it leaves the greatest or least values of each group.
+type ranking struct {
+	isTop    bool
+	count    int
+	grouping grouping
+	of       Metric
 }
 
-func isScalar(m Metric) bool {
-	if a, ok := m.(*arithmetic); ok {
-		return isScalar(a.right) && isScalar(a.left)
-	}
-	c, ok := m.(constant)
-	return ok && c.isScalar
-}
-
-func (a *arithmetic) evaluate(ctx context.Context, e *evaluation) (results []Series, err error) {
-	left, err := a.left.evaluate(ctx, e)
+func (r *ranking) evaluate(ctx context.Context, e *evaluation) ([]Series, error) {
+	all, err := r.of.evaluate(ctx, e)
 	if err != nil {
 		return nil, err
 	}
-	right, err := a.right.evaluate(ctx, e)
-	switch {
-	case err != nil:
-		return nil, err
-	case isScalar(a.right):
-		for _, series := range left {
-			a.compute(series.Values, series.Values, right[0].Values)
-		}
-		return left, nil
-	case isScalar(a.left):
-		for _, series := range right {
-			a.compute(series.Values, left[0].Values, series.Values)
-		}
-		return right, nil
+	members := map[string][]Series{}
+	for _, series := range all {
+		key := string(r.grouping.of(series.Labels, nil).appendKey(nil))
+		members[key] = append(members[key], series)
 	}
-	partners := map[string][]float64{}
-	for _, series := range right {
-		partners[string(series.Labels.appendKey(nil))] = series.Values
-	}
-	for _, series := range left {
-		if partner := partners[string(series.Labels.appendKey(nil))]; partner != nil {
-			a.compute(series.Values, series.Values, partner)
-			results = append(results, series)
+	var present []*float64
+	for _, group := range members {
+		for point := range e.grid.Points {
+			present = present[:0]
+			for _, series := range group {
+				if !math.IsNaN(series.Values[point]) {
+					present = append(present, &series.Values[point])
+				}
+			}
+			slices.SortStableFunc(present, func(a, b *float64) int { return cmp.Compare(*a, *b) })
+			if r.isTop {
+				slices.Reverse(present)
+			}
+			for _, value := range present[min(r.count, len(present)):] {
+				*value = math.NaN()
+			}
 		}
 	}
-	return results, nil
-}
-
-func (a *arithmetic) compute(into, left, right []float64) {
-	for i := range into {
-		switch a.operator {
-		case "+":
-			into[i] = left[i] + right[i]
-		case "-":
-			into[i] = left[i] - right[i]
-		case "*":
-			into[i] = left[i] * right[i]
-		case "/":
-			into[i] = left[i] / right[i]
-		}
-	}
+	return all, nil
 }

@@ -5,6 +5,7 @@ package logql
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -39,7 +40,7 @@ func Parse(text string) (q Query, err error) {
 	if p.advance(); p.sees("{") {
 		q.Logs = p.selection()
 	} else {
-		q.Metric = p.sum()
+		q.Metric = p.metric()
 	}
 	if p.token.kind != end {
 		p.fail("%.40q is not supported here", p.token.text)
@@ -57,6 +58,7 @@ type parser struct {
 	err   error
 
 	depth, selections, regexpSize int
+	unwrapping                    *overTime // the function whose pipeline is being read, if any
 }
 
 // nest counts a level of brackets until the function that it returns is called.
@@ -67,18 +69,28 @@ func (p *parser) nest() func() {
 	return func() { p.depth-- }
 }
 
-func (p *parser) sum() Metric {
-	left := p.product()
-	for p.sees("+", "-") {
-		left = &arithmetic{operator: p.expect("+", "-"), left: left, right: p.product()}
-	}
-	return left
-}
+// operatorLevels lists the operators from those that bind most loosely. Within a level, they group from the left.
+var operatorLevels = [][]string{{"or"}, {"and", "unless"}, comparisons, {"+", "-"}, {"*", "/", "%"}}
 
-func (p *parser) product() Metric {
-	left := p.operand()
-	for p.sees("*", "/") {
-		left = &arithmetic{operator: p.expect("*", "/"), left: left, right: p.operand()}
+func (p *parser) metric() Metric { return p.binary(0) }
+
+func (p *parser) binary(level int) Metric {
+	if level == len(operatorLevels) {
+		return p.operand()
+	}
+	left := p.binary(level + 1)
+	for p.sees(operatorLevels[level]...) {
+		b := &operation{operator: p.expect(operatorLevels[level]...), left: left}
+		b.isBool = slices.Contains(comparisons, b.operator) && p.accept("bool")
+		if p.sees("on", "ignoring") {
+			p.fail("%s is not supported: give both sides the same labels with sum by", p.token.text)
+		}
+		b.right = p.binary(level + 1)
+		b.isScalar = isScalar(b.left) && isScalar(b.right)
+		if b.isSetOperation() && (isScalar(b.left) || isScalar(b.right)) {
+			p.fail("%s takes series and not numbers: write vector(0) for 0", b.operator)
+		}
+		left = b
 	}
 	return left
 }
@@ -94,12 +106,14 @@ func (p *parser) operand() Metric {
 		p.expect("(")
 		defer p.expect(")")
 		return constant{value: p.number()}
-	case p.accept("count_over_time", "rate"):
-		return p.overTime(name == "rate")
+	case p.accept("count_over_time", "rate", "absent_over_time"), reducers[name] != nil && p.accept(name), p.accept(quantileOverTime):
+		return p.overTime(name)
+	case p.accept("topk", "bottomk"):
+		return p.ranking(name == "topk")
 	case p.accept("sum", "count", "min", "max", "avg"):
 		return p.aggregation(name)
 	case p.token.kind == word:
-		p.fail("%.40s is not supported: there are count_over_time, rate, sum, count, min, max and avg, and %s", name, remedy.SQLDoesMore)
+		p.fail("%.40s is not supported: there are count_over_time, rate, absent_over_time, avg_over_time and its like, sum, count, min, max, avg and topk, and %s", name, remedy.SQLDoesMore)
 	}
 	p.expected(`a selector such as {device="pump-7"}, or a function of one`)
 	return nil
@@ -108,7 +122,7 @@ func (p *parser) operand() Metric {
 func (p *parser) bracketed() Metric {
 	p.expect("(")
 	defer p.expect(")")
-	return p.sum()
+	return p.metric()
 }
 
 func (p *parser) number() float64 {
@@ -125,27 +139,58 @@ func (p *parser) number() float64 {
 }
 
 // overTime takes the range before the pipeline or after it.
-func (p *parser) overTime(perSecond bool) Metric {
+func (p *parser) overTime(function string) Metric {
 	p.expect("(")
-	o := &overTime{perSecond: perSecond, grouping: grouping{without: true}}
+	o := &overTime{function: function, grouping: grouping{without: true}}
+	if function == quantileOverTime {
+		if o.quantile = p.number(); o.quantile < 0 || o.quantile > 1 {
+			p.fail("a quantile is from 0 to 1")
+		}
+		p.expect(",")
+	}
+	p.unwrapping = o
 	isBracketed := p.accept("(")
 	if o.selection = p.selection(); isBracketed {
 		p.expect(")")
 	}
 	p.expect("[")
-	var err error
-	if o.span, err = units.ParseDuration(p.token.text); errors.Is(err, units.ErrAmbiguous) {
+	o.span = p.span()
+	p.expect("]")
+	p.offset(o)
+	p.pipeline(o.selection)
+	p.offset(o)
+	switch isCount := function == "count_over_time"; {
+	case o.unwrap != nil && isCount:
+		p.fail("count_over_time counts lines, and takes no unwrap")
+	case o.unwrap == nil && !isCount && function != "rate" && function != "absent_over_time":
+		p.fail("%s needs numbers, as in {…} | json | unwrap temp [5m]", function)
+	}
+	p.expect(")")
+	if function == "absent_over_time" {
+		o.grouping = grouping{}
+		return absence{o}
+	}
+	if o.unwrap != nil {
+		p.grouping(&o.grouping)
+	}
+	return o
+}
+
+func (p *parser) offset(o *overTime) {
+	if o.offset == 0 && p.accept("offset") {
+		o.offset = p.span()
+	}
+}
+
+func (p *parser) span() time.Duration {
+	span, err := units.ParseDuration(p.token.text)
+	if errors.Is(err, units.ErrAmbiguous) {
 		p.fail("%v", err)
-	} else if err != nil || o.span <= 0 || o.span > maxRange {
+	} else if err != nil || span <= 0 || span > maxRange {
 		p.expected("a range from 1ms to 10y, such as 5m")
 	}
 	p.take(amount, "a range such as 5m")
-	p.expect("]")
-	if p.pipeline(o.selection); p.sees("offset") {
-		p.fail("offset is not supported")
-	}
-	p.expect(")")
-	return o
+	return span
 }
 
 func (p *parser) aggregation(function string) Metric {
@@ -154,12 +199,30 @@ func (p *parser) aggregation(function string) Metric {
 	if a.of = p.bracketed(); !groupsFirst {
 		p.grouping(&a.grouping)
 	}
-	// Counting straight into the sums spares a series for each device.
-	if o, ok := a.of.(*overTime); ok && function == "sum" && o.grouping.keepsAll() {
+	// Counting straight into the groups spares a series for each device.
+	if o, ok := a.of.(*overTime); ok && o.isCombinedBy(function) && o.grouping.keepsAll() {
 		o.grouping = a.grouping
 		return o
 	}
 	return a
+}
+
+func (p *parser) ranking(isTop bool) Metric {
+	r := &ranking{isTop: isTop}
+	groupsFirst := p.grouping(&r.grouping)
+	p.expect("(")
+	count, err := strconv.Atoi(p.token.text)
+	if err != nil || count < 1 {
+		p.expected("a number of series")
+	}
+	p.take(amount, "a number of series")
+	p.expect(",")
+	r.count, r.of = count, p.metric()
+	p.expect(")")
+	if !groupsFirst {
+		p.grouping(&r.grouping)
+	}
+	return r
 }
 
 func (p *parser) grouping(g *grouping) bool {

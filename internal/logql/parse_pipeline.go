@@ -28,10 +28,8 @@ func (p *parser) selection() *Selection {
 func (p *parser) pipeline(s *Selection) {
 	for {
 		switch {
-		case p.sees("|=", "!=", "|~", "!~"):
+		case p.sees("|=", "!=", "|~", "!~", "|>", "!>"):
 			s.lines = append(s.lines, p.lineFilter())
-		case p.sees("|>", "!>"):
-			p.fail("pattern filters are not supported: use |~")
 		case p.accept("|"):
 			p.stage(s)
 		default:
@@ -41,12 +39,16 @@ func (p *parser) pipeline(s *Selection) {
 }
 
 func (p *parser) lineFilter() (f lineFilter) {
-	operator := p.expect("|=", "!=", "|~", "!~")
+	operator := p.expect("|=", "!=", "|~", "!~", "|>", "!>")
 	f.negated = operator[0] == '!'
 	for more := true; more; more = p.accept("or") {
-		if operator[1] == '~' {
+		switch operator[1] {
+		case '~':
 			f.regexps = append(f.regexps, p.regexp("", ""))
-		} else {
+		case '>':
+			p.token.text = patternToRegexp(p.token.text)
+			f.regexps = append(f.regexps, p.regexp("", ""))
+		default:
 			f.texts = append(f.texts, p.take(quoted, "a quoted string"))
 		}
 	}
@@ -61,15 +63,42 @@ func (p *parser) stage(s *Selection) {
 		s.stages = append(s.stages, logfmtParser{})
 	case p.sees("drop", "keep"):
 		s.stages = append(s.stages, grouping{without: p.expect("drop", "keep") == "drop", names: p.names()})
-	case p.sees("line_format", "label_format", "regexp", "pattern", "unpack", "unwrap", "decolorize"):
-		p.fail("%s is not supported: there are json, logfmt, drop, keep and comparisons of labels", p.token.text)
+	case p.sees("line_format", "label_format", "regexp", "pattern", "unpack", "decolorize"):
+		p.fail("%s is not supported: there are json, logfmt, drop, keep, unwrap and comparisons of labels", p.token.text)
+	case p.sees("unwrap"):
+		s.addPipelineFilter(p.unwrap())
 	default:
-		f := p.anyOf()
-		if slices.Contains(f.reads(), messageLabel) {
-			s.stages = append(s.stages, numberParser{})
-		}
-		s.addFilter(f)
+		s.addPipelineFilter(p.anyOf())
 	}
+}
+
+func (s *Selection) addPipelineFilter(f filter) {
+	if slices.Contains(f.reads(), messageLabel) {
+		s.stages = append(s.stages, numberParser{})
+	}
+	s.addFilter(f)
+}
+
+// unwrap reads
+//
+//	unwrap (name | conversion(name))
+func (p *parser) unwrap() *unwrap {
+	u := &unwrap{read: conversions[""]}
+	if p.unwrapping == nil || p.unwrapping.unwrap != nil {
+		p.fail("unwrap goes once within a function such as avg_over_time")
+		return u
+	}
+	p.advance()
+	u.name = p.take(word, "a label's name")
+	if read := conversions[u.name]; read != nil && p.accept("(") {
+		u.name, u.read = p.take(word, "a label's name"), read
+		p.expect(")")
+	}
+	if isOwn(u.name) {
+		p.fail("%s is one of edgelog's own labels: after | json, a field of that name is %[1]s%s", u.name, extractedSuffix)
+	}
+	p.unwrapping.unwrap = u
+	return u
 }
 
 var jsonPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]+(\.[\w-]+|\[\d+\])*$`) })

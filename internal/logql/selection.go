@@ -65,9 +65,13 @@ func (s *Selection) passes(e *entry) bool {
 	return applyAll(s.matchers, e) && s.passesLine(e.line) && applyAll(s.stages, e)
 }
 
-// forStore is withSourceFallback for the streams that a store has.
+// forStore is withSourceFallback for the streams that a store has, and lets a device stand in for a service.
 func (s *Selection) forStore(db Store) *Selection {
-	return s.withSourceFallback(map[string][]string{streamLabel: append(db.Streams(), ""), levelLabel: levelNames()})
+	s = s.withSourceFallback(map[string][]string{streamLabel: append(db.Streams(), ""), levelLabel: levelNames()})
+	if slices.Contains(readBy(s.matchers), serviceLabel) {
+		s.matchers = slices.Insert(s.matchers, 0, filter(serviceFallback{}))
+	}
+	return s
 }
 
 func levelNames() (names []string) {

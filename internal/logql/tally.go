@@ -17,7 +17,9 @@ type tally struct {
 	window   int64
 	grouping grouping
 	room     *room
-	isStrict bool // running out of room is an error
+	isStrict bool     // running out of room is an error
+	weighs   bool     // a record counts as its estimated bytes
+	sampler  *sampler // if set, it takes the records' numbers, and nothing is counted
 
 	mutex          sync.Mutex
 	numbers        map[string]int
@@ -40,6 +42,9 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (scan.Result
 			series.Values[i] += series.Values[i-1]
 		}
 	}
+	if t.sampler != nil && err == nil {
+		err = t.sampler.reduce(ctx, t.series)
+	}
 	sortSeries(t.series)
 	return result, err
 }
@@ -47,6 +52,9 @@ func (t *tally) run(ctx context.Context, s *Selection, scope Scope) (scan.Result
 // prepare gives the plan and the query for a scan whose result has some labels, and no lines.
 func (s *Selection) prepare(scope Scope, result grouping) (*plan, scan.Query) {
 	s = s.forStore(scope.Store)
+	if !result.without && slices.Contains(result.names, serviceLabel) && !slices.ContainsFunc(s.stages, isParser) {
+		s.matchers = append(s.matchers, serviceFallback{})
+	}
 	p, q := s.plan(result), s.narrow(scope.query())
 	if !p.readsLines() && p.source.isEmpty() {
 		q.Form = scan.Meta
@@ -72,11 +80,13 @@ type counter struct {
 	labels    Labels
 	key       []byte
 	hits      []hit
+	number    float64 // that the row in hand unwraps to
 }
 
 type hit struct {
 	row    uint32
 	series int
+	number float64
 }
 
 // unlisted is the series of the rows whose own found no room.
@@ -88,8 +98,11 @@ func (c *counter) visit(block *columnar.Block, stream string, rows []uint32) err
 		if block.Err() != nil {
 			return ruledOut
 		}
+		if c.sampler != nil && !c.sampler.unwrap.take(&labels, &c.number) {
+			return ruledOut
+		}
 		return c.seriesOf(labels)
-	}, func(row uint32, series int) { c.hits = append(c.hits, hit{row, series}) })
+	}, func(row uint32, series int) { c.hits = append(c.hits, hit{row, series, c.number}) })
 	var times []int64
 	if c.grid.Points > 0 && len(c.hits) > 0 {
 		times = block.Vector(columnar.Time)
@@ -105,15 +118,34 @@ func (c *counter) visit(block *columnar.Block, stream string, rows []uint32) err
 	}
 	c.entries += int64(len(c.hits))
 	c.bytes += int64(block.TextBytes()) * int64(len(c.hits)) / int64(block.Rows())
-	for i := 0; times != nil && i < len(c.hits); i++ {
-		at, changes := times[c.hits[i].row], c.series[c.hits[i].series].Values
-		if enters, leaves := c.grid.firstFrom(at), c.grid.firstFrom(at+c.window); enters < leaves {
-			if changes[enters]++; leaves < len(changes) {
-				changes[leaves]--
+	weight := 1.0
+	if c.weighs {
+		weight = float64(max(1, block.TextBytes()/block.Rows()))
+	}
+	for _, h := range c.hits {
+		switch {
+		case times == nil || h.series == unlisted:
+		case c.sampler == nil:
+			c.count(c.series[h.series].Values, times[h.row], weight)
+		default:
+			if err := c.sampler.add(h.series, sample{times[h.row], h.number}); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// count adds to the points whose windows hold a time.
+func (t *tally) count(changes []float64, at int64, weight float64) {
+	enters, leaves := t.grid.firstFrom(at), t.grid.firstFrom(at+t.window)
+	if enters == leaves {
+		return
+	}
+	changes[enters] += weight
+	if leaves < len(changes) {
+		changes[leaves] -= weight
+	}
 }
 
 func (c *counter) seriesOf(labels Labels) int {
@@ -129,6 +161,9 @@ func (c *counter) seriesOf(labels Labels) int {
 		return unlisted
 	}
 	c.room.series, c.room.bytes = c.room.series-1, c.room.bytes-c.labels.size()-8*c.grid.Points
+	if c.sampler != nil {
+		c.sampler.addSeries()
+	}
 	c.numbers[string(c.key)] = len(c.series)
 	c.series = append(c.series, Series{c.labels.clone(), make([]float64, c.grid.Points)})
 	return len(c.series) - 1
@@ -139,6 +174,14 @@ type Grid struct {
 	Start  time.Time
 	Step   time.Duration
 	Points int
+}
+
+func newGrid(scope Scope, step time.Duration) (Grid, error) {
+	steps := scope.End.Sub(scope.Start) / step
+	if steps > maxPoints {
+		return Grid{}, invalidf("a step of %v makes more than %d points in this range: use a longer one", step, maxPoints)
+	}
+	return Grid{scope.Start, step, int(steps) + 1}, nil
 }
 
 // At gives the time of a point.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,6 +45,12 @@ func TestLokiRepliesHaveTheShapesThatGrafanaReads(t *testing.T) {
 		{lokiGet("query_range", `{stream="logs"} |= "Beacon"`, minute), result("streams", "")},
 		{lokiGet("query_range", histogram, minute+"&step=30000ms"), result("matrix",
 			`{"metric":{},"values":[[1740787230,"1"]]},{"metric":{"detected_level":"warn","level":"warn"},"values":[[1740787200,"1"]]}`)},
+		{lokiGet("query", `sum(count_over_time({level="error"}[1m])) > 0 or vector(0)`, "&time=1740787230"), result("vector", `{"metric":{},"value":[1740787230,"0"]}`)},
+		{lokiGet("query", `absent_over_time({device="pump-7"}[10s])`, "&time=1740787230"), result("vector", `{"metric":{"device":"pump-7"},"value":[1740787230,"1"]}`)},
+		{lokiGet("patterns", `{service_name="pump-8"}`, minute+"&step=20s"),
+			`[{"pattern":"{\"ts\":<_>,\"device\":\"<_>\",\"type\":\"pump\",\"msg\":\"beacon found\"}","samples":[[1740787220,1]]}]`},
+		{lokiGet("query_range", `{} |> "{\"ts\":<_>,\"type\":\"pump\"<_>"`, minute), result("streams", foundStream)},
+		{lokiGet("label/service_name/values", "", minute), `["pump-7","pump-8"]`},
 		{lokiGet("labels", "", ""), `["device","level","module","stream","type"]`},
 		{lokiGet("label/device/values", "", minute), `["pump-7","pump-8"]`},
 		{lokiGet("label/module/values", `{device="pump-8"}`, minute), `[]`},
@@ -59,6 +66,41 @@ func TestLokiRepliesHaveTheShapesThatGrafanaReads(t *testing.T) {
 	}
 	if stats := get[map[string]int](g, lokiGet("index/stats", "{}", minute), ""); stats["streams"] != 2 || stats["entries"] != 2 || stats["bytes"] == 0 {
 		t.Errorf("the stats are %v", stats)
+	}
+}
+
+func TestLogsDrilldown(t *testing.T) {
+	g := start(t)
+	g.ingest(lostLine + "\n" + foundLine + "\n" + foundLine + " \nts=1740787231 device=pump-8 took=1.5s temp=2.5 ok=true")
+	field := func(name, kind, parsers string, cardinality int) string {
+		return fmt.Sprintf(`{"label":%q,"type":%q,"cardinality":%d,"parsers":%s}`, name, kind, cardinality, parsers)
+	}
+	for _, c := range [][2]string{
+		{lokiGet("detected_labels", `{service_name="pump-8"}`, minute), `{"detectedLabels":[{"label":"device","cardinality":1},` +
+			`{"label":"service_name","cardinality":1},{"label":"stream","cardinality":1},{"label":"type","cardinality":1}]}`},
+		{lokiGet("detected_fields", `{} |= "took"`, minute), `{"fields":[` + field("device_extracted", "string", `["logfmt"]`, 1) + "," +
+			field("ok", "boolean", `["logfmt"]`, 1) + "," + field("temp", "float", `["logfmt"]`, 1) + "," + field("took", "duration", `["logfmt"]`, 1) + "," +
+			field("ts", "int", `["logfmt"]`, 1) + `],"limit":1000}`},
+		{lokiGet("detected_fields", `{}`, minute+"&limit=1"), `{"fields":[` + field("detected_level", "string", "null", 1) + `],"limit":1}`},
+		{lokiGet("detected_field/msg/values", `{}`, minute), `{"values":["beacon found","beacon lost"],"limit":1000}`},
+	} {
+		if _, got := g.ask(c[0], ""); got != c[1]+"\n" {
+			t.Errorf("%s:\ngot  %swant %s", c[0], got, c[1])
+		}
+	}
+	for more, want := range map[string]string{
+		"":                                       `{"service_name":"pump-8"} {"service_name":"pump-7"}`,
+		"&targetLabels=device,level&limit=1":     `{"device":"pump-8"}`,
+		"&targetLabels=level&aggregateBy=labels": `{"level":""}`,
+	} {
+		_, got := g.ask(lokiGet("index/volume", `{service_name=~".+"}`, minute+more), "")
+		var sets []string
+		for _, match := range regexp.MustCompile(`"metric":(\{.*?\}),"value":\[1740787260,"[1-9]\d+"\]`).FindAllStringSubmatch(got, -1) {
+			sets = append(sets, match[1])
+		}
+		if strings.Join(sets, " ") != want {
+			t.Errorf("the volume with %q is %s", more, got)
+		}
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"edgelog/internal/logql"
-	"edgelog/internal/server/reply"
 	"edgelog/internal/storage/scan"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -130,10 +129,8 @@ func (a API) Stats(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply.MarkJSON(w)
 	text := fmt.Appendf(nil, `{"streams":%d,"chunks":%d,"entries":%d,"bytes":%d`, len(inventory.Sets), inventory.Blocks, inventory.Entries, inventory.Bytes)
-	_, _ = w.Write(append(appendWarnings(text, inventory.Warnings), "}\n"...))
-	return nil
+	return writeObject(w, text, inventory.Warnings)
 }
 
 func (a API) inventory(f *form, selector string, names ...string) (*logql.Inventory, error) {

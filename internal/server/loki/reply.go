@@ -36,6 +36,14 @@ func succeedWithResult[T any](w http.ResponseWriter, resultType string, list []T
 	return succeed(w, `{"resultType":"`+resultType+`","result":`, "}", list, appendOne, warnings)
 }
 
+// writeObject writes a reply that has no status and data around it. Open is its JSON but for the closing brace.
+func writeObject(w http.ResponseWriter, open []byte, warnings []scan.Gap) error {
+	reply.MarkJSON(w)
+	reply.CutOffIfStalled(w)
+	_, _ = w.Write(append(appendWarnings(open, warnings), "}\n"...))
+	return nil
+}
+
 func appendWarnings(dst []byte, warnings []scan.Gap) []byte {
 	if len(warnings) == 0 {
 		return dst

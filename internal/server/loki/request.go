@@ -124,16 +124,19 @@ func (f *form) step(scope logql.Scope) time.Duration {
 	return f.duration("step", time.Duration(max(1, scope.End.Sub(scope.Start).Seconds()/250))*time.Second)
 }
 
-func (f *form) limit() int {
-	text := f.Form.Get("limit")
+func (f *form) limit() int { return f.count("limit", 100) }
+
+// count reads a number of lines or of other things to list.
+func (f *form) count(name string, otherwise int) int {
+	text := f.Form.Get(name)
 	if text == "" {
-		return 100
+		return otherwise
 	}
-	limit, err := strconv.Atoi(text)
-	if err != nil || limit < 1 || limit > maxLines {
-		f.fail("limit: %.40q is not a number of lines from 1 to %d", text, maxLines)
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 || count > maxLines {
+		f.fail("%s: %.40q is not a number from 1 to %d", name, text, maxLines)
 	}
-	return limit
+	return count
 }
 
 func (f *form) isForward() bool {
