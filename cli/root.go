@@ -55,6 +55,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Start:", demoCommand(), serveCommand(), ingestCommand(), profilesCommand())
 	addGroup(root, "Ask:", queryCommand(), tailCommand(), patternsCommand(), sqlCommand(), devicesCommand(), historyCommand(), viewsCommand())
+	addGroup(root, "Tell people:", alertsCommand())
 	addGroup(root, "Look after the gateway:", statusCommand(), withAgainst(checkCommand()), compactCommand(), deleteCommand(),
 		usageCommand(), planCommand(), configCommand())
 	addGroup(root, "Cold tier and fleet:", flushCommand(), warmCommand(), exportCommand(), gatewaysCommand(), restoreCommand(), forgetCommand())

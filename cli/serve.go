@@ -63,6 +63,9 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials port.C
 	if err = cfg.CheckSources(); err != nil {
 		return nil, credentials, err
 	}
+	if err = cfg.CheckSenders(); err != nil {
+		return nil, credentials, err
+	}
 	credentials, err = loadCredentials(cfg)
 	return cfg, credentials, err
 }

@@ -12,6 +12,10 @@ type Status struct {
 	WhenFull  string            `json:"when_full"`
 	Retention map[string]string `json:"retention"` // of the streams that have one
 	Sources   []Source          `json:"sources"`
+
+	Forwarders []Sender   `json:"forwarders,omitempty"`
+	Notifiers  []Sender   `json:"notifiers,omitempty"`
+	Heartbeat  *Heartbeat `json:"heartbeat,omitempty"`
 }
 
 // FlushParams are those of /api/v1/flush.

@@ -29,6 +29,7 @@ type Config struct {
 	Disk      Disk     `toml:"disk,omitempty"`
 	WhenFull  WhenFull `toml:"when_full"`
 	Rates
+	Heartbeat
 	Schedule []Shift                 `toml:"schedule,omitempty"`
 	Cold     map[string]Tier         `toml:"cold,omitempty"`
 	Streams  map[string]Stream       `toml:"streams"`
@@ -41,6 +42,9 @@ type Config struct {
 	Exports  []Export                `toml:"exports,omitempty"`
 	Warm     []Warm                  `toml:"warm,omitempty"`
 	Sources  Sources                 `toml:"sources,omitempty"`
+
+	Forwarders map[string]Forwarder `toml:"forward,omitempty"`
+	Notifiers  map[string]Notifier  `toml:"notify,omitempty"`
 
 	File        string `toml:"-"` // the file that was read, if any
 	DefaultData bool   `toml:"-"` // nobody named Data

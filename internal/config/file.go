@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -40,6 +41,7 @@ func (c *Config) readFile(path string) error {
 	resolve(&c.Data)
 	resolve(&c.TokenFile)
 	c.Sources.settle(resolve)
+	c.settleSenders(resolve)
 	if err := cmp.Or(c.settleLife(resolve), c.settleAccess(resolve), c.settleExports(resolve)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -51,7 +53,7 @@ func (c *Config) decode(text []byte) error {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return err
 	}
-	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check())
+	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check(), c.checkSenders())
 }
 
 // locate rewrites an error of decode as file:line: cause.
@@ -95,6 +97,8 @@ func explain(bad *toml.DecodeError) string {
 		takes = "true or false, with no quotes"
 	case strings.HasSuffix(cause, "[]view.FieldSpec"):
 		takes = `a list of tables, such as [{ field = "temp" }]`
+	case slices.Contains(bad.Key(), "headers") && !slices.Contains(bad.Key(), "views"):
+		takes = `a table in braces, such as { X-Scope-OrgID = "plants" }`
 	case strings.HasSuffix(cause, "Spec"), strings.HasSuffix(cause, "map[string]string"):
 		takes = "a table in braces, as 'edgelog help views' shows"
 	case strings.HasSuffix(cause, "[]string"):

@@ -21,6 +21,8 @@ const (
 	Batch
 	// Export is the rows that an export has yet to write.
 	Export
+	// Forward is the records that are on their way to another system. Nobody waits for it, so a dead receiver delays no other.
+	Forward
 	// Table is the groups and sorted rows of SQL. A statement that needs more than the limit fails.
 	Table
 	// Answer is what a running query keeps between blocks: its page of records, or its visitors' copies.

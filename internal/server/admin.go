@@ -31,6 +31,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	s.addSources(&status)
+	s.addSenders(r.Context(), &status)
 	return reply.JSON(w, status)
 }
 

@@ -16,12 +16,13 @@ import (
 	"edgelog/store"
 )
 
-// metrics answers in Prometheus's text format. It opens no segment, so a scrape costs the same whatever is stored.
-func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
+// metrics answers in Prometheus's text format. It reads no records but a sender's backlog, so a scrape costs the same whatever is stored.
+func (s *Server) metrics(w http.ResponseWriter, r *http.Request) error {
 	var page exposition
 	s.meters.expose(&page)
 	s.routes.expose(&page)
 	s.exposeSources(&page)
+	s.exposeSenders(r.Context(), &page)
 	s.exposeStore(&page)
 	s.exposeProcess(&page)
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

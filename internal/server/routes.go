@@ -52,6 +52,7 @@ func (s *Server) newRoutes() *router {
 	t.admin("POST /api/v1/delete", s.withTypoNotes(s.delete))
 	t.upkeep("POST /api/v1/warm", s.withTypoNotes(s.warm))
 	t.admin("POST /api/v1/export", s.withTypoNotes(s.export))
+	t.upkeep("POST /api/v1/alerts/send", queueing(port.NewSlots(1), s.sendTrialAlert))
 
 	s.addElasticRoutes(t)
 	s.addInfluxRoutes(t)

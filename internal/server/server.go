@@ -18,6 +18,7 @@ import (
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export/schedule"
+	"edgelog/internal/forward"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
 	"edgelog/internal/wake"
@@ -29,6 +30,7 @@ type Server struct {
 	store    *store.Store
 	exports  *schedule.Schedule
 	sources  *source.Set
+	senders  *forward.Set
 	config   atomic.Pointer[config.Config]
 	log      *slog.Logger
 	routes   *router
@@ -74,6 +76,10 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	s.config.Store(cfg)
 	s.summaries, s.renderings = port.NewSlots(maxSummaries), port.NewSlots(maxRenderings)
 	s.sources = source.New(db, log)
+	s.senders = forward.New(db, forward.Options{Serving: options.Serving}, log)
+	if !s.isFleet {
+		s.senders.Apply(cfg) // before any record is taken
+	}
 	s.routes = s.newRoutes()
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -94,6 +100,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	options := cfg.StoreOptions()
 	options.Keys, options.Tiers = s.access.Keys, s.access.Access
 	_ = s.store.Reconfigure(options) // Load has checked them
+	s.senders.Apply(cfg)
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
@@ -104,6 +111,7 @@ func (s *Server) Reload(cfg *config.Config) {
 // Close ends the background work and any running requests, and frees the folder.
 func (s *Server) Close() error {
 	s.sources.Close()
+	s.senders.Close()
 	s.stopBackground()
 	s.background.Wait()
 	return s.store.Close()

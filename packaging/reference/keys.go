@@ -20,6 +20,10 @@ var meanings = map[string]string{
 	"when_full":   "`refuse`, the default, or `drop-oldest`: see " + see("retention.md"),
 	"upload_rate": "Bounds [uploads](cold.md), as in `100KiB/s`",
 	"merge_rate":  "Bounds [merges](cold.md) likewise",
+
+	"heartbeat":       "A URL that `serve` asks for [regularly](notifiers.md#noticing-a-dead-gateway)",
+	"heartbeat_file":  "A file with that URL",
+	"heartbeat_every": "How often; `5m` by default",
 }
 
 // flagKeys says which key each flag, and its variable, overrides.
@@ -48,6 +52,8 @@ var tablePages = map[string][]string{
 	"[tls]":                         {"access.md#tls"},
 	"[cost]":                        {"cost.md#prices"},
 	"[[exports]]":                   {"export.md#on-a-schedule"},
+	"[forward.NAME]":                {"forwarding.md"},
+	"[notify.NAME]":                 {"notifiers.md"},
 	"[[warm]]":                      {"warm.md"},
 	"[[sources.mqtt]]":              {"sources.md"},
 	"[[sources.syslog]]":            {"sources.md"},

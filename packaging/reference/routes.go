@@ -52,6 +52,7 @@ var subjects = []subject{
 	about("/api/v1/export", "See "+see("export.md#on-a-schedule")),
 	about("/api/v1/restore", "See "+see("fleet.md")),
 	about("/api/v1/forget", "See "+see("cold.md#a-lost-catalog-a-lost-tier")),
+	about("/api/v1/alerts/send", "`{\"notifier\":\"…\",\"to\":\"…\"}`, or 502 with the cause: see "+see("notifiers.md")),
 	about("/api/v1/access", "What the caller [may do](access.md)"),
 	about("/loki/api/v1/push /v1/logs", "For [shippers](shippers.md) that speak Loki's protocol or OTLP"),
 	about("/_bulk /{index}/_bulk /elasticsearch/_bulk /elasticsearch/{index}/_bulk", "For those that speak Elasticsearch's"),
