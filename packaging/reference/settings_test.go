@@ -21,6 +21,7 @@ import (
 var (
 	startsAsTOML = regexp.MustCompile(`\A(\s*#.*\n)*\s*(\[\[?[a-z][\w.-]*\]|[a-z_]+ += )`)
 	namesFile    = regexp.MustCompile(`\b(\w*file|csv) *= *"([^"]+)"`)
+	namesProgram = regexp.MustCompile(`\bcommand *= *\["[^"]+"`)
 )
 
 func TestTOMLInTheManualAndHelpIsValid(t *testing.T) {
@@ -66,6 +67,7 @@ func checkConfig(t *testing.T, where, text string) {
 		testkit.Check(t, os.WriteFile(filepath.Join(dir, name), standIn(t, key, name), 0o600))
 		return key + ` = "` + name + `"`
 	})
+	text = namesProgram.ReplaceAllString(text, `command = ["true"`)
 	path := filepath.Join(dir, "edgelog.toml")
 	testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	if out, err := exec.CommandContext(t.Context(), "edgelog", "config", "check", "--config", path).CombinedOutput(); err != nil {
@@ -78,6 +80,8 @@ func standIn(t *testing.T, key, name string) []byte {
 	switch key {
 	case "csv":
 		return []byte("code,text,meaning\n104,Pressure,Too high\n")
+	case "url_file":
+		return []byte("https://hooks.example.com/secret\n")
 	case "keys_file":
 		return []byte("AWS_ACCESS_KEY_ID=id\nAWS_SECRET_ACCESS_KEY=secret\n")
 	case "cert_file", "ca_file":
