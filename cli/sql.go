@@ -29,7 +29,8 @@ A stream is a table, and the default one is logs. The columns are ts, device, ty
 msg, seq, received and every field; a missing one is NULL. 'DESCRIBE logs' lists them.
 
 Aggregates: count, sum, avg, min, max, first, last, median, percentile, stddev, regr_slope.
-Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, lag and lead, unnest, WITH, EXPLAIN.`,
+Also: time_bucket, now, INTERVAL, regexp_extract, try_cast, OVER, JOIN, unnest, WITH, EXPLAIN.
+For sensors: time_bucket_gapfill with locf and interpolate, time_weight, counter_agg and state_agg.`,
 		Example: `  edgelog sql "SELECT device, count(*) FROM logs WHERE level >= 'error' GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
   edgelog sql --plot "SELECT time_bucket('5m', ts) AS t, type, avg(temp) FROM logs WHERE ts >= now() - INTERVAL '6 hours' GROUP BY t, type"
   edgelog sql "INSERT INTO logs (device, msg) VALUES ('pump-7', 'filter changed')"`,

@@ -139,6 +139,9 @@ func (f *fillStep) requireTime(e *syntax.Expr, in scope) *expr.Node {
 	if f.read == nil || !f.read.table.IsTime(n) {
 		syntax.Fail(e.At, "filling between readings goes by the ts of the first table in FROM, before any GROUP BY, LIMIT or window")
 	}
+	if f.read.table.TestsTime() {
+		syntax.Fail(e.At, "filling between readings needs a plain range in WHERE, as in ts >= '2026-12-01' AND ts < '2027-01-01', and no other condition on ts")
+	}
 	return n
 }
 

@@ -9,7 +9,7 @@ import (
 	"edgelog/internal/sql/value"
 )
 
-// maxFrameRows bounds a frame whose start moves, since its aggregates are computed anew for each row.
+// maxFrameRows bounds a frame whose aggregates are computed anew for each row: its start moves, or it grows under a percentile.
 const maxFrameRows = 10_000
 
 // A frameStep computes the aggregates that have one window. Its rows keep their order.
@@ -22,6 +22,7 @@ type frameStep struct {
 	directions []value.Direction
 	isRange    bool
 	start, end frameBound
+	isBounded  bool // by maxFrameRows
 
 	aggregates []*group.Aggregate
 	slots      []int
@@ -47,6 +48,7 @@ func (p *plan) frame(input step, e *syntax.Expr, in scope) *frameStep {
 	}
 	f.isRange = frame.IsRange
 	f.start, f.end = f.bound(frame.Start), f.bound(frame.End)
+	f.isBounded = !f.start.isUnbounded
 	return f
 }
 
@@ -78,6 +80,9 @@ func (f *frameStep) add(e *syntax.Expr, in scope) *expr.Node {
 		syntax.Fail(e.At, "DISTINCT needs a frame that starts at UNBOUNDED PRECEDING")
 	}
 	a := group.Compile(e, f.plan.compileAll(aggregated(e), in), func() []*expr.Node { return []*expr.Node{f.position} })
+	if grows := !f.end.isUnbounded && (!f.isRange || len(f.order) > 0); grows && (e.Name == "median" || e.Name == "percentile") {
+		f.isBounded = true
+	}
 	n := f.plan.newColumn(a.Kind)
 	n.IsMessage = e.Name != "count" && a.Args[0].IsMessage
 	f.aggregates, f.slots = append(f.aggregates, a), append(f.slots, n.Slot())

@@ -15,8 +15,9 @@ import (
 
 const (
 	frameAdvice = "narrow it with WHERE, use a shorter frame, or join to a subquery with GROUP BY"
+	valueBytes  = int(unsafe.Sizeof(value.Value{}))
 	// heldValueBytes is what a value takes in a list that may be half empty.
-	heldValueBytes = 2 * int(unsafe.Sizeof(value.Value{}))
+	heldValueBytes = 2 * valueBytes
 	sliceBytes     = int(unsafe.Sizeof([]byte{}))
 )
 
@@ -45,7 +46,8 @@ type framePartition struct {
 	dropped    int64           // rows before those in columns
 	seen       int64
 	emitted    int64
-	start, end int64 // of the latest frame
+	start, end int64         // of the latest frame
+	results    []value.Value // of that frame
 }
 
 type waitingRow struct {
@@ -114,8 +116,8 @@ func (p *framePass) add(b *expr.Batch) error {
 
 func (p *framePass) hold(part *framePartition, held []expr.Vector, row int) {
 	if part.columns == nil {
-		part.columns = make([][]value.Value, len(held))
-		p.account.Add(len(held) * sliceBytes)
+		part.columns, part.results = make([][]value.Value, len(held)), make([]value.Value, len(p.running))
+		p.account.Add(len(held)*sliceBytes + len(p.running)*valueBytes)
 	}
 	for i, vector := range held {
 		v := vector.At(row).Clone()
@@ -170,18 +172,13 @@ func (p *framePass) emit(number uint32, part *framePartition) error {
 	if !p.end.isUnbounded {
 		end = max(start, p.seek(part, part.end, p.end, true))
 	}
-	if !p.start.isUnbounded && end-start > maxFrameRows {
-		return fmt.Errorf("%w: a frame that moves has at most %d rows: shorten it, or first group by time_bucket", usage.ErrExceeded, maxFrameRows)
+	if p.isBounded && end-start > maxFrameRows {
+		return fmt.Errorf("%w: a frame that moves, or that grows under a percentile, has at most %d rows: shorten it, or first group by time_bucket", usage.ErrExceeded, maxFrameRows)
 	}
-	columns, firstNew := part.columns[p.keys:], max(start, part.end)
-	for i, r := range p.running {
-		args := columns[:len(p.aggregates[i].Args)]
-		if start > part.start {
-			r.Restart(number, args, int(start-part.dropped), int(firstNew-part.dropped))
-		}
-		r.Add(number, args, int(firstNew-part.dropped), int(end-part.dropped))
-		p.row[i], columns = r.Result(number), columns[len(args):]
+	if part.emitted == 0 || start != part.start || end != part.end {
+		p.compute(number, part, start, end)
 	}
+	copy(p.row, part.results)
 	part.start, part.end, part.emitted = start, end, part.emitted+1
 	if p.start.isUnbounded {
 		p.drop(part, end)
@@ -189,6 +186,19 @@ func (p *framePass) emit(number uint32, part *framePartition) error {
 		p.drop(part, start)
 	}
 	return p.out.Add(p.row)
+}
+
+// compute brings a partition's results from its latest frame to the next.
+func (p *framePass) compute(number uint32, part *framePartition, start, end int64) {
+	columns, firstNew := part.columns[p.keys:], int(max(start, part.end)-part.dropped)
+	for i, r := range p.running {
+		args := columns[:len(p.aggregates[i].Args)]
+		if start > part.start {
+			r.Restart(number, args, int(start-part.dropped), firstNew)
+		}
+		r.Add(number, args, firstNew, int(end-part.dropped))
+		part.results[i], columns = r.Result(number), columns[len(args):]
+	}
 }
 
 // seek gives the number of the first row, from a given one on, that is not before a bound; or that is after it.

@@ -33,6 +33,14 @@ func TestLargeFleet(t *testing.T) {
 		g.want(t, `SELECT count(a), min(a), max(a), count(b) FROM (SELECT n - lag(n) OVER w a, lead(n) OVER w b FROM logs WINDOW w AS (PARTITION BY device ORDER BY ts))`,
 			"100000,100000,100000,100000")
 	})
+	t.Run("frames", func(t *testing.T) {
+		g.want(t, `SELECT max(s), max(c) FROM (SELECT sum(n) OVER (ORDER BY ts) s, count(*) OVER (ORDER BY ts RANGE '9 ms' PRECEDING) c FROM logs)`, "19999900000,10")
+		g.want(t, `SELECT min(m) FROM (SELECT median(n) OVER () m FROM logs WHERE n <= 30000)`, "15000")
+		_, _, err := g.ask(t, `SELECT count(*) OVER (ORDER BY ts RANGE INTERVAL 1 HOUR PRECEDING) FROM logs`)
+		if !sql.IsRefusal(err) || !strings.Contains(err.Error(), "at most 10000 rows") {
+			t.Errorf("a long frame got %v", err)
+		}
+	})
 	t.Run("percentiles of many numbers are near, and say so", func(t *testing.T) {
 		g.want(t, `SELECT percentile(n % 1000, 0.75) FROM logs`, "749.25")
 		rows, result, err := g.ask(t, `SELECT percentile(n, 0.9) FROM logs`)

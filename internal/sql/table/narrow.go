@@ -16,3 +16,9 @@ func (t *Table) Narrowed(conditions []*expr.Node) *Table {
 	}
 	return &narrowed
 }
+
+// TestsTime reports whether some condition on ts is more than the Query's range.
+func (t *Table) TestsTime() bool {
+	time := t.nodes["ts"]
+	return time != nil && slices.Contains(expr.Slots(nil, t.conditions...), time.Slot())
+}
