@@ -124,10 +124,11 @@ func (r *groupRun) listValues(ctx context.Context, share inputShare, key int, ac
 		aggregates = append(aggregates, group.Compile(call(0, "min"), []*expr.Node{time}, nil), group.Compile(call(0, "max"), []*expr.Node{time}, nil))
 	}
 	groups, err := r.pass(ctx, share, r.keys[key:key+1], aggregates)
-	defer groups.Close()
 	if err != nil {
+		groups.Close()
 		return nil, 0, err
 	}
+	defer groups.Close()
 	err = groups.Rows(r.directions[key:key+1], func(row []value.Value) error {
 		v := keyValue{value: row[0].Clone(), rows: row[1].Int()}
 		if len(aggregates) > 1 {

@@ -190,6 +190,8 @@ var mistakes = map[string]string{
 	`SELECT delta(counter_agg(§a, ts)) FROM logs`:                                                "not known to be a time",
 	`SELECT device, §avreage(time_weight('locf', ts, a)) FROM logs GROUP BY 1`:                   `did you mean "average"`,
 	`SELECT interpolated_delta(counter_agg(§ts, a)) FROM logs WHERE date_part('month', ts) = 11`: "a plain range",
+	`SELECT epoch(§INTERVAL 1 MONTH)`:                                                            "no fixed length",
+	`SELECT INTERVAL 1 YEAR + §INTERVAL 1 MONTH`:                                                 "no fixed length",
 	`SELECT 1 §UNION SELECT 2`:                                                                   "UNION is not supported",
 	`SELECT 1 FROM logs WHERE a IN (§SELECT 1)`:                                                  "subquery outside FROM",
 	`SELECT 1; §SELECT 2`:                                                                        "one statement",

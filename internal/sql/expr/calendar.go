@@ -51,8 +51,8 @@ func (c *call) bucketsOfUnit(one string) Buckets {
 }
 
 func (env *Env) monthlyBuckets(months int) Buckets {
-	const shortestMonth = 28 * day
-	return Buckets{Width: min(time.Duration(months), math.MaxInt64/shortestMonth) * shortestMonth, months: months, env: env}
+	const shortestMonth = int64(28 * day)
+	return Buckets{Width: time.Duration(min(int64(months), math.MaxInt64/shortestMonth) * shortestMonth), months: months, env: env}
 }
 
 // Start gives the start of the bucket that a time is in.
@@ -110,13 +110,24 @@ func (c *call) months(arg int) (months int, ok bool) {
 	return 0, false
 }
 
+// refuseStrayMonths fails if a function that does not know the calendar is given an INTERVAL of months.
+func (c *call) refuseStrayMonths() {
+	for arg, written := range c.source.Args {
+		isMonths := written.Form == syntax.Literal && written.Name != "" && written.Value.Kind == value.Text
+		if isMonths && c.Name != "+" && c.Name != "-" && c.Name != "time_bucket" {
+			c.require(arg, value.Span)
+		}
+	}
+}
+
 // calendarArithmetic gives the function for a time plus or minus months, or nil if the call has no months.
 func (c *call) calendarArithmetic() function {
 	for arg := range c.Args {
 		months, ok := c.months(arg)
+		_, areBothMonths := c.months(1 - arg)
 		switch {
 		case !ok:
-		case c.Args[1-arg].Kind == value.Span || c.Name != "+" && (c.Name != "-" || arg == 0):
+		case areBothMonths || c.Args[1-arg].Kind == value.Span || c.Name != "+" && (c.Name != "-" || arg == 0):
 			c.require(arg, value.Span) // here a year is 365 days, and a month is a mistake
 		default:
 			if c.Name == "-" {

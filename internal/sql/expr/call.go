@@ -48,7 +48,9 @@ func (env *Env) Call(source *syntax.Expr, args ...*Node) *Node {
 	}
 	CheckArguments(source, len(args), d.least, d.most)
 	n := &Node{Name: source.Name, Args: args, slot: -1}
-	n.apply = d.prepare(&call{n, env, source})
+	c := &call{n, env, source}
+	c.refuseStrayMonths()
+	n.apply = d.prepare(c)
 	for i, arg := range n.Args {
 		if arg.constant == nil {
 			n.varying = append(n.varying, i)

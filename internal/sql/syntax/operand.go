@@ -69,7 +69,7 @@ func (p *parser) interval() *Expr {
 	case isCalendar && err == nil:
 		return &Expr{At: at, Value: span, Name: text}
 	case isCalendar:
-		return textLiteral(at, text)
+		return &Expr{At: at, Value: value.OfString(value.Text, text), Name: text}
 	case err != nil:
 		Fail(amount.at, "%v", err)
 	}

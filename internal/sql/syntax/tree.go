@@ -127,7 +127,7 @@ const (
 type Expr struct {
 	Form  Form
 	At    int    // in the text, in bytes
-	Name  string // a column's path, a function's name in lower case, or how an interval of years was written
+	Name  string // a column's path, a function's name in lower case, or how an interval of months or years was written
 	Value value.Value
 	Args  []*Expr
 
