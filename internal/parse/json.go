@@ -212,7 +212,7 @@ func (s *scanner) member(parent *node, guess **node, at int) (*node, int) {
 		if at = skipSpace(line, at); at == len(line) || line[at] != ':' {
 			return nil, s.fail(at, "a colon was expected")
 		}
-		n, at = s.child(parent, s.text(&key)), at+1
+		n, at = s.shuffledChild(parent, s.text(&key)), at+1
 		if *guess = n; n.next != nil && guess == &n.next.next {
 			parent.order.swaps++
 		}

@@ -87,6 +87,7 @@ func (p *Parser) addLine(number int) {
 	case len(p.given.labels) > 0:
 		p.template = append(p.template[:0], template...)
 		p.addTemplate()
+	case p.isShuffledLine && p.table.AddShuffledTemplate(p.templates, template):
 	case !bytes.Equal(template[1:], p.own[block.Msg].part.member.Text): // a line that is all message needs none
 		p.table.AddShape(p.templates, template)
 	}

@@ -2,8 +2,7 @@ package parse
 
 import (
 	"bytes"
-
-	"github.com/zeebo/xxh3"
+	"encoding/binary"
 
 	"edgelog/internal/parse/prefix"
 	"edgelog/internal/parse/profile"
@@ -17,6 +16,7 @@ type node struct {
 	path     block.Path
 	quoted   literal // `"key":`, if the key needs no escapes
 	children map[string]*node
+	byHash   *[1 << hashBits]*node // some of the children, if they come in no fixed order
 	element  *node
 	first    *node    // of the children, in the last object here
 	next     *node    // the sibling that followed last time
@@ -48,14 +48,14 @@ type slot struct {
 }
 
 func (t *tree) newSlot(role block.Role, path block.Path, key []byte) slot {
-	text := block.AppendMember(nil, role, key)
-	return slot{t.column(role, path), block.Member{Text: text, Hash: uint32(xxh3.Hash(text))}}
+	return slot{t.column(role, path), block.Member{Text: block.AppendMember(nil, role, key)}}
 }
 
 // A shape is an object's members, and the pattern that they make.
 type shape struct {
-	slots   []*slot
+	members []*block.Member
 	pattern pattern.Pattern
+	known   block.MemberSet // if their order varies
 }
 
 // A keyOrder notices objects whose keys keep changing places. Keys that are only left out never swap.
@@ -64,11 +64,14 @@ type keyOrder struct {
 	varies         bool
 }
 
-func (o *keyOrder) endObject() {
-	const period = 32
-	if o.objects++; o.objects == period {
-		*o = keyOrder{varies: o.swaps > period/4}
+// endObject reports whether the order varies.
+func (o *keyOrder) endObject() bool {
+	const period, manySwaps = 64, 8
+	o.objects++
+	if o.objects == period {
+		*o = keyOrder{varies: o.swaps > manySwaps}
 	}
+	return o.varies || o.swaps > manySwaps
 }
 
 // signs note the keys of a record that call for more than the usual reading. A record gathers those of its nodes.
@@ -148,6 +151,25 @@ func (t *tree) elementOf(parent *node) *node {
 		parent.element = t.newNode(parent.path.Element(), nil, true)
 	}
 	return parent.element
+}
+
+const hashBits = 8
+
+// shuffledChild is child, but faster where the order of keys varies.
+func (t *tree) shuffledChild(parent *node, key []byte) *node {
+	if !parent.order.varies || len(key) == 0 || cap(key) < 8 {
+		return t.child(parent, key)
+	}
+	if parent.byHash == nil {
+		parent.byHash = new([1 << hashBits]*node)
+	}
+	last := max(len(key)-8, 0)
+	word := binary.LittleEndian.Uint64(key[last:last+8]) << (8 * (last + 8 - len(key)) % 64)
+	known := &parent.byHash[(word+uint64(len(key)))*0x9e3779b97f4a7c15>>(64-hashBits)]
+	if *known == nil || !bytes.Equal((*known).key, key) {
+		*known = t.child(parent, key)
+	}
+	return *known
 }
 
 func (t *tree) child(parent *node, key []byte) *node {

@@ -60,21 +60,22 @@ type Parser struct {
 	arrival       int64
 
 	// Of the current record.
-	ordinal    uint32
-	found      parts
-	message    *Message
-	given      given
-	spans      []span
-	template   pattern.Pattern
-	isInner    bool // it is being read within a wrapper, and the rules have seen its text as a whole
-	scratch    []byte
-	spelled    []byte
-	pathBuffer [64]byte
-	inner      innerText
-	innerHead  head
-	outer      outerRecord
-	labelNodes []*node
-	aside      scanner // for a label, or for the record while a label is read
+	ordinal        uint32
+	found          parts
+	message        *Message
+	given          given
+	spans          []span
+	template       pattern.Pattern
+	isInner        bool // it is being read within a wrapper, and the rules have seen its text as a whole
+	isShuffledLine bool // it is JSON that is stored as a line, and its keys vary in order
+	scratch        []byte
+	spelled        []byte
+	pathBuffer     [64]byte
+	inner          innerText
+	innerHead      head
+	outer          outerRecord
+	labelNodes     []*node
+	aside          scanner // for a label, or for the record while a label is read
 
 	// Of the records around it.
 	neighbour   neighbour
@@ -86,7 +87,6 @@ type Parser struct {
 
 	table   block.Table
 	encoder block.Encoder
-	members []block.Member
 	batch   Batch
 	open    Block
 	spare   []Block

@@ -104,7 +104,9 @@ func (p *Parser) takeJSON(text []byte, number int) {
 func (p *Parser) addProfiled(text []byte, found *profile.Profile, number int) {
 	if found.Inner != "" && p.isWorthUnwrapping(found.Inner) {
 		if p.readWrappedJSON(text, text, found) {
+			p.isShuffledLine = p.root.order.endObject()
 			p.addLine(number)
+			p.isShuffledLine = false
 			return
 		}
 		p.scan(text, skipSpace(text, 0))

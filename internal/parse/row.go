@@ -76,32 +76,28 @@ func (it *item) slot() *slot {
 func (p *Parser) addObject(at int) {
 	object := &p.items[at]
 	last, order, column := &object.node.shape, &object.node.order, object.slot().column
-	same := len(last.slots) == int(object.start) && last.pattern != nil
+	same := len(last.members) == int(object.start) && len(last.pattern) > 0
 	if !same {
-		last.slots = slices.Grow(last.slots[:0], int(object.start))[:object.start]
+		last.members = slices.Grow(last.members[:0], int(object.start))[:object.start]
 	}
 	at++
-	for i := range last.slots {
+	for i := range last.members {
 		it := &p.items[at]
-		if slot := it.slot(); slot != last.slots[i] {
-			last.slots[i], same = slot, false
+		if member := &it.slot().member; member != last.members[i] {
+			last.members[i], same = member, false
 		}
 		if at++; !it.kind.Scalar() {
 			at = int(it.end)
 		}
 	}
-	if order.endObject(); order.varies && object.start >= 2 && object.start <= block.MaxShuffled {
-		p.members, last.pattern = p.members[:0], nil
-		for _, slot := range last.slots {
-			p.members = append(p.members, slot.member)
-		}
-		p.table.AddShuffled(column, p.members)
+	if order.endObject() && object.start >= 2 && object.start <= block.MaxShuffled && p.table.AddShuffled(column, &last.known, last.members) {
+		last.pattern = last.pattern[:0]
 		return
 	}
 	if !same {
 		last.pattern = append(last.pattern[:0], byte(pattern.Object))
-		for _, slot := range last.slots {
-			last.pattern = append(last.pattern, slot.member.Text...)
+		for _, member := range last.members {
+			last.pattern = append(last.pattern, member.Text...)
 		}
 	}
 	p.table.AddShape(column, last.pattern)

@@ -26,7 +26,7 @@ func (w *bitWriter) room(integers int) []byte {
 	return data[:cap(data)]
 }
 
-// pack writes each value's distance from least in the same number of bits, at most maxBitsAtOnce.
+// pack writes each value's distance from least in the same number of bits.
 func (w *bitWriter) pack(values []int64, least int64, width uint) {
 	data, at, pending, count := w.room(len(values)), len(w.data), w.pending, w.count
 	write := func(word uint64, width uint) {
@@ -37,6 +37,10 @@ func (w *bitWriter) pack(values []int64, least int64, width uint) {
 	for ; len(values) >= 4 && 4*width <= maxBitsAtOnce; values = values[4:] {
 		a, b, c, d := values[0]-least, values[1]-least, values[2]-least, values[3]-least
 		write(uint64(a|b<<(width&15)|(c|d<<(width&15))<<(2*width&31)), 4*width)
+	}
+	for ; len(values) > 0 && width > maxBitsAtOnce; values = values[1:] {
+		write(uint64(uint32(values[0]-least)), 32)
+		write(uint64(values[0]-least)>>32, width-32)
 	}
 	for _, value := range values {
 		write(uint64(value-least), width)
@@ -79,12 +83,19 @@ func (r *bitReader) readPacked(values []int64, p subset, width uint64, s scaling
 	if !r.isWithin() {
 		return false
 	}
-	if p.places == nil {
-		unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)
-	}
 	raw := symbolRange{mask: 1<<width - 1}
-	for i, place := range p.places {
-		values[i] = s.next(raw.read(r.data, at+uint64(place)*width))
+	switch {
+	case p.places != nil:
+		for i, place := range p.places {
+			values[i] = s.next(raw.read(r.data, at+uint64(place)*width))
+		}
+	case width <= maxBitsAtOnce:
+		unpackBits(values, unsafe.Pointer(&r.data[0]), at, width, s)
+	default:
+		for i := range values {
+			s.last, at = s.next(raw.read(r.data, at)), at+width
+			values[i] = s.last
+		}
 	}
 	return true
 }

@@ -82,13 +82,14 @@ func sampleBlock(t testing.TB, rows int) *block.Block {
 
 // FuzzBlock changes a header under a valid checksum. Blocks this small keep nearly all their data there.
 func FuzzBlock(f *testing.F) {
-	for _, effort := range []block.Effort{block.Quick, block.Compact} {
-		encoded, err := gather(sampleBlock(f, 12), effort)
+	recurring := parseLines(f, new(parse.Parser), recurringLines(rand.New(rand.NewPCG(2, 0)), 40))
+	for i, source := range []*block.Block{sampleBlock(f, 12), sampleBlock(f, 12), recurring, recurring} {
+		encoded, err := gather(source, block.Effort(i%2))
 		testkit.Check(f, err)
 		end := lengthBytes + binary.LittleEndian.Uint32(encoded)
 		header, err := pack.Unpack(nil, encoded[lengthBytes:end])
 		testkit.Check(f, err)
-		for mutant := range fuzzing.Mutants(header, 1500) {
+		for mutant := range fuzzing.Mutants(header, 750) {
 			f.Add(mutant, encoded[end:])
 		}
 	}

@@ -2,7 +2,7 @@ package block
 
 import (
 	"bytes"
-	"encoding/binary"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,6 +28,15 @@ func (c *cells) slice(first, end int) cells {
 	return cells{c.rows[first:end], c.numbers[first:end], c.words[first:end]}
 }
 
+// grow adds n cells, with any contents.
+func (c *cells) grow(n int) {
+	end := len(c.rows) + n
+	if end > min(cap(c.rows), cap(c.numbers), cap(c.words)) {
+		*c = cells{slices.Grow(c.rows, end), slices.Grow(c.numbers[:len(c.rows)], end), slices.Grow(c.words[:len(c.rows)], end)}
+	}
+	*c = c.slice(0, end)
+}
+
 func (c *cells) resize(n int) {
 	*c = cells{resize(c.rows, n), resize(c.numbers, n), resize(c.words, n)}
 }
@@ -46,11 +55,9 @@ type Builder struct {
 	lone     uint32 // the number, plus one, of the last pattern that IsLoneVariable; such a column seldom has another
 	spills   bool   // some pattern's variables do not fit in a word
 
-	recentDecimal struct {
-		scale  int // plus one
-		number uint32
-	}
-	memos []memo
+	decimals [pattern.MaxReadScale + 1]uint32 // for each scale, the number of its pattern plus one
+	memos    []memo
+	long     longMemos
 }
 
 type builtPattern struct {
@@ -64,42 +71,30 @@ func spills(slots []pattern.Slot) bool {
 	return len(slots) > 1 || len(slots) == 1 && slots[0].BlobWidth() > 0
 }
 
-// A memo caches how a short text was split. Most columns have few values, which come again and again.
-type memo struct {
-	key    [2]uint64 // the text, then its kind and length in the last byte
-	word   int64
-	number uint32
-}
-
-const (
-	memoBytes = 15
-	memoBits  = 6
-	// A column with fewer cells than this has no memos, so that rare keys cost little.
-	memoCells = 8
-)
-
 // NewBuilder starts an empty column.
 func NewBuilder(name Name) *Builder { return &Builder{name: name} }
 
 // Retained estimates the memory that the builder keeps between blocks.
 func (b *Builder) Retained() int {
-	return 8*cap(b.Vars) + cap(b.Blobs) + 16*cap(b.words) + 2*cap(b.text) + 32*(cap(b.patterns)+cap(b.memos))
+	return 8*cap(b.Vars) + cap(b.Blobs) + 16*cap(b.words) + 2*cap(b.text) + 32*(cap(b.patterns)+cap(b.memos)) + b.long.retained()
 }
 
 func (b *Builder) reset(name Name) {
-	b.name, b.recent, b.spills, b.recentDecimal.scale, b.lone = name, 0, false, 0, 0
+	b.name, b.recent, b.spills, b.lone = name, 0, false, 0
 	b.Vars, b.Blobs, b.cells, b.memos = b.Vars[:0], b.Blobs[:0], b.slice(0, 0), b.memos[:0]
 	b.text, b.patterns, b.slots, b.hashes = b.text[:0], b.patterns[:0], b.slots[:0], b.hashes[:0]
+	clear(b.decimals[:])
+	b.long.reset()
 }
 
 func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word int64) {
 	if kind == pattern.Number {
 		if value, scale, ok := pattern.ReadDecimal(text); ok {
-			if b.recentDecimal.scale != scale+1 {
-				b.recentDecimal.number, _ = b.split(kind, text)
-				b.recentDecimal.scale = scale + 1
+			if b.decimals[scale] == 0 {
+				number, _ = b.split(kind, text)
+				b.decimals[scale] = number + 1
 			}
-			return b.recentDecimal.number, value
+			return b.decimals[scale] - 1, value
 		}
 	}
 	if b.lone > 0 && kind == pattern.String {
@@ -107,22 +102,14 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 			return b.lone - 1, value
 		}
 	}
-	if len(text) > memoBytes || cap(text) <= memoBytes || len(b.rows) < memoCells {
-		return b.split(kind, text)
+	switch {
+	case len(b.rows) < memoCells:
+	case len(text) <= memoBytes && cap(text) > memoBytes:
+		return b.splitShort(kind, text)
+	case kind == pattern.String && b.long.rate.isWorthIt(longMemoTrials):
+		return b.splitLong(text)
 	}
-	if len(b.memos) == 0 {
-		b.memos = resize(b.memos, 1<<memoBits)
-		clear(b.memos)
-	}
-	padded, bits := text[:memoBytes+1], uint(8*len(text))
-	low := binary.LittleEndian.Uint64(padded) & (1<<bits - 1)
-	high := binary.LittleEndian.Uint64(padded[8:])&(1<<(max(bits, 64)-64)-1) | (uint64(kind)<<4|uint64(len(text)))<<56
-	m := &b.memos[(low^high*31)*0x9e3779b97f4a7c15>>(64-memoBits)]
-	if m.key[0] != low || m.key[1] != high {
-		m.key = [2]uint64{low, high}
-		m.number, m.word = b.split(kind, text)
-	}
-	return m.number, m.word
+	return b.split(kind, text)
 }
 
 func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int64) {

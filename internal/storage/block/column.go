@@ -27,6 +27,10 @@ type Column struct {
 	vars    []int64
 	blobs   []byte
 
+	isListed bool
+	entryOf  []uint32 // of each value
+	list     *Column  // whose values are the entries
+
 	cursor cursor
 }
 

@@ -7,11 +7,11 @@ import (
 	"edgelog/internal/storage/pattern"
 )
 
-// readOutline decodes all but the variables.
+// readOutline decodes all but the variables. In a listed column, the patterns are then those of the entries.
 func (c *Column) readOutline(f *Frame, column int) {
 	c.streams = f.openStreams(column)
 	outline := &c.streams.outline
-	flags, cells := outline.Count(sparse|inRuns), outline.Count(maxCells)
+	flags, cells := outline.Count(sparse|inRuns|listed), outline.Count(maxCells)
 	values := outline.Count(cells)
 	c.readPatterns(f, outline.Count(min(values, outline.Len())))
 	c.Dense = flags&sparse == 0
@@ -31,6 +31,12 @@ func (c *Column) readOutline(f *Frame, column int) {
 	}
 	if outline.Err() != nil {
 		return
+	}
+	if flags&listed != 0 {
+		entries := outline.Count(values)
+		c.entryOf, c.isListed = f.numbers.Take(wanted.count), true
+		c.streams.firstSeen(c.entryOf, wanted, entries, nil)
+		wanted = wholeOf(entries)
 	}
 	if len(c.Patterns) == 1 {
 		c.PatternOf, c.Patterns[0].Count, c.Patterns[0].wanted = f.zeros(wanted.count), wanted.count, wanted
@@ -55,7 +61,8 @@ func (c *Column) readPatterns(f *Frame, count int) {
 	}
 }
 
-func (c *Column) readVariables(f *Frame) {
+// makeRoomForVariables also says where each value's are. It reports false if they are too many.
+func (c *Column) makeRoomForVariables(f *Frame) bool {
 	total := 0
 	for i := range c.Patterns {
 		p := &c.Patterns[i]
@@ -63,20 +70,31 @@ func (c *Column) readVariables(f *Frame) {
 		total += p.Count * min(len(p.Slots), pattern.MaxVars)
 		if total > maxVariables || len(p.Slots) > pattern.MaxVars {
 			c.streams.outline.Fail()
-			return
+			return false
 		}
 	}
-	c.vars, c.blobs = f.ints.Take(total), f.contents(c.streams.blobs)
+	c.vars = f.ints.Take(total)
 	c.placeVariables(f)
+	return true
+}
+
+func (c *Column) readVariables(f *Frame) {
+	if !c.makeRoomForVariables(f) {
+		return
+	}
+	c.blobs = f.contents(c.streams.blobs)
 	blobs := pack.NewReader(c.blobs)
 	var rowAt []uint32
-	for i := 0; i < len(c.Patterns) && c.Patterns[i].firstVar < total; i++ { // the rest have none that is wanted
+	for i := 0; i < len(c.Patterns) && c.Patterns[i].firstVar < len(c.vars); i++ { // the rest have none that is wanted
 		p := &c.Patterns[i]
 		rows := func() []uint32 {
 			if rowAt == nil {
 				rowAt = c.valueRows(f)
 			}
 			return rowAt[p.firstVar:]
+		}
+		if c.isListed {
+			rows = nil // an entry is in no one row
 		}
 		for at, slot := range p.Slots {
 			stream, width := c.Stream(p, at), slot.BlobWidth()

@@ -6,6 +6,7 @@ import "edgelog/internal/storage/pack"
 const (
 	sparse = 1 << iota // some row has no cell, or several
 	inRuns             // equal neighbours are stored once
+	listed             // so are equal values anywhere
 )
 
 type columnScratch struct {
@@ -18,7 +19,8 @@ type columnScratch struct {
 
 type usedPattern struct {
 	number      uint32 // in the builder
-	count, next int
+	count, next int    // among what is stored
+	values      int    // that have it
 }
 
 // column encodes some of a builder's cells, which it may overwrite. The block starts at firstRow.
@@ -27,20 +29,16 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 	if !isDense(c.rows, firstRow, len(d.times)) {
 		flags |= sparse
 	}
-	e.findPatterns(b, values.numbers)
+	stored, times := values, d.times
+	if e.findEntries(b, values) {
+		stored, times, flags = e.entries, nil, flags|listed
+	}
+	e.findPatterns(b, stored.numbers)
 	for _, n := range [...]int{flags, len(c.rows), len(values.rows), len(e.used)} {
 		e.outline = pack.AppendCount(e.outline, n)
 	}
-	var patternBytes, varBytes, spilledBytes, textBytes int64
 	for _, used := range e.used {
-		p, count := &b.patterns[used.number], int64(used.count)
-		e.outline = pack.AppendBytes(e.outline, b.text[p.start:p.end])
-		patternBytes, textBytes = patternBytes+int64(p.end-p.start)+patternOverhead, textBytes+count*int64(p.end-p.start)
-		bytes := count * variableBytes * int64(p.endSlot-p.firstSlot)
-		varBytes += bytes
-		if p.spills {
-			spilledBytes += bytes
-		}
+		e.outline = pack.AppendBytes(e.outline, b.patternText(used.number))
 	}
 	if flags&sparse != 0 {
 		e.rowGaps(d, c.rows, firstRow)
@@ -48,20 +46,56 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 	if flags&inRuns != 0 {
 		e.runLengths(d)
 	}
+	if flags&listed != 0 {
+		e.outline = pack.AppendCount(e.outline, len(stored.rows))
+		e.firstSeen(d, e.entryOf)
+	}
 	if len(e.used) > 1 {
 		e.firstSeen(d, e.localNumbers)
 	}
-	e.variables(d, b, values, firstRow)
+	e.variables(d, b, stored, times, firstRow)
+	e.countValues(flags, len(values.rows))
+	e.endColumn(d, b.name, e.weigh(d, b, flags, int64(len(c.rows)), int64(len(values.rows))))
+}
+
+// countValues finds how many values each used pattern has.
+func (e *Encoder) countValues(flags, values int) {
+	if len(e.used) == 1 {
+		e.used[0].values = values
+		return
+	}
+	for i := 0; i < len(e.used) && flags&listed == 0; i++ {
+		e.used[i].values = e.used[i].count
+	}
+	for i := 0; i < len(e.entries.rows) && flags&listed != 0; i++ {
+		e.used[e.localNumbers[i]].values += int(e.entries.rows[i])
+	}
+}
+
+// weigh adds the decoded column to the draft's size, and returns its weights.
+func (e *Encoder) weigh(d *draft, b *Builder, flags int, cells, values int64) weights {
+	var patternBytes, varBytes, spilledBytes, textBytes, blobBytes int64
+	for _, used := range e.used {
+		p, count := &b.patterns[used.number], int64(used.values)
+		patternBytes, textBytes = patternBytes+int64(p.end-p.start)+patternOverhead, textBytes+count*int64(p.end-p.start)
+		bytes := count * variableBytes * int64(p.endSlot-p.firstSlot)
+		varBytes += bytes
+		if p.spills {
+			spilledBytes += bytes
+			for _, slot := range b.slots[p.firstSlot:p.endSlot] {
+				blobBytes += count * int64(slot.BlobWidth())
+			}
+		}
+	}
+	d.size += cellBytes*cells + patternBytes + varBytes
 
 	// Sorting the rows another way may break every run, so weigh the cells rather than the values.
-	cellCount := int64(len(c.rows))
-	d.size += cellBytes*cellCount + patternBytes + varBytes
-	perCell := func(bytes int64) int64 { return (bytes + int64(len(e.blobs))) * cellCount / int64(len(values.rows)) }
-	staged := cellBytes*cellCount + perCell(spilledBytes) + patternBytes
+	perCell := func(bytes int64) int64 { return (bytes + blobBytes) * cells / values }
+	staged := cellBytes*cells + perCell(spilledBytes) + patternBytes
 	if flags&sparse != 0 {
-		staged += 20 * cellCount
+		staged += 20 * cells
 	}
-	e.endColumn(d, b.name, weights{cellBytes*cellCount + patternBytes + perCell(varBytes), staged, perCell(textBytes + varBytes/2)})
+	return weights{cellBytes*cells + patternBytes + perCell(varBytes), staged, perCell(textBytes + varBytes/2)}
 }
 
 func isDense(rows []uint32, firstRow uint32, blockRows int) bool {
@@ -152,8 +186,8 @@ func (e *Encoder) runLengths(d *draft) {
 	e.plain(d, e.ints, plan{})
 }
 
-// variables writes a stream for each variable of each pattern.
-func (e *Encoder) variables(d *draft, b *Builder, values cells, firstRow uint32) {
+// variables writes a stream for each variable of each pattern. The rows' times, if given, may predict them.
+func (e *Encoder) variables(d *draft, b *Builder, values cells, timesOfRows []int64, firstRow uint32) {
 	if len(b.slots) == 0 {
 		return
 	}
@@ -162,7 +196,7 @@ func (e *Encoder) variables(d *draft, b *Builder, values cells, firstRow uint32)
 	for _, used := range e.used {
 		p, own := &b.patterns[used.number], values.slice(first, first+used.count)
 		first += used.count
-		times := rowTimes{d.times, own.rows, firstRow}
+		times := rowTimes{timesOfRows, own.rows, firstRow}
 		if !p.spills && p.firstSlot < p.endSlot {
 			e.stream(d, own.words, times)
 			continue

@@ -46,6 +46,7 @@ type Encoder struct {
 	bits                    bitWriter
 
 	columnScratch
+	listScratch
 	streamScratch
 	header []byte
 }

@@ -32,6 +32,7 @@ type Frame struct {
 	slots    []pattern.Slot
 
 	scratch, sums    []int64
+	ordered          []member
 	packed, text     []byte
 	counting, zeroed []uint32
 }
@@ -120,7 +121,11 @@ func (f *Frame) fail(err error) {
 // Outline returns a column without its variables, which is often enough to rule out its rows.
 func (f *Frame) Outline(column int) *Column {
 	if f.columns[column] == nil {
-		f.columns[column] = f.readOutline(column)
+		c := f.readOutline(column)
+		if c.isListed {
+			c.expandOutline(f)
+		}
+		f.columns[column] = c
 	}
 	return f.columns[column]
 }
@@ -133,7 +138,14 @@ func (f *Frame) Column(column int) *Column {
 	return f.columns[column]
 }
 
-func (f *Frame) readColumn(column int) *Column { return f.load(f.readOutline(column)) }
+// readColumn returns a whole column for Gather, in which the values of a listed column are its entries.
+func (f *Frame) readColumn(column int) *Column {
+	c := f.readOutline(column)
+	if c.isListed {
+		c.pointAtEntries(f)
+	}
+	return f.load(c)
+}
 
 func (f *Frame) readOutline(column int) *Column {
 	c := &f.decoded.Take(1)[0]
@@ -143,10 +155,14 @@ func (f *Frame) readOutline(column int) *Column {
 }
 
 func (f *Frame) load(c *Column) *Column {
-	if !c.loaded {
-		c.loaded = true
+	switch {
+	case c.loaded:
+	case c.list != nil:
+		c.expandVariables(f)
+	default:
 		c.readVariables(f)
 	}
+	c.loaded = true
 	return f.checked(c)
 }
 

@@ -26,18 +26,20 @@ type Gatherer struct {
 	drafts  []draft
 	encoded []byte
 
-	moves      []move // grouped by source, and by row within it
-	firstMove  []int  // for each source, and the end
+	// The picks, grouped by source and by row within it.
+	from, to  []uint32 // the row in its source, and among the picks
+	firstPick []int    // for each source, and the end
+
 	times      []int64
 	renumbered []renumbered
+	spilled    []int64 // for each value of the source being worked on, its word plus one
+	shared     sharedValues
 	sorted     cells // of a column that is not dense
 	places     []uint32
 }
 
 // Levels are those of ZSTD, for each family of columns. Zero is the default.
 type Levels struct{ Meta, Detail int }
-
-type move struct{ from, to uint32 }
 
 type sourceColumn struct{ source, column int32 }
 
@@ -54,7 +56,7 @@ func (e *SourceError) Unwrap() error { return e.Err }
 // of which is len(picks). A source with no picks may be nil. The bytes passed to emit are reused.
 // It makes no block that cannot be decoded: see ErrTooLarge.
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
-	g.planMoves(sources, picks)
+	g.groupPicks(sources, picks)
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
 	g.times = resize(g.times, len(picks))
 
@@ -98,7 +100,7 @@ func (g *Gatherer) draftsAreTooLarge() bool {
 }
 
 func (g *Gatherer) exceedsMemory(bytes int64) bool {
-	return g.Memory > 0 && len(g.moves) > 1 && bytes > int64(g.Memory)
+	return g.Memory > 0 && len(g.to) > 1 && bytes > int64(g.Memory)
 }
 
 // columnsByName goes through the columns of the sources that give rows, in order. Head and Rank are always
@@ -113,7 +115,7 @@ func (g *Gatherer) columnsByName(sources []*Block) iter.Seq2[Name, []sourceColum
 	}
 	all := []sourceColumn{{noSource, int32(Head)}, {noSource, int32(Rank)}}
 	for source, b := range sources {
-		for column := 0; len(g.movesOf(source)) > 0 && column < len(b.columns); column++ {
+		for column := 0; len(g.placesOf(source)) > 0 && column < len(b.columns); column++ {
 			all = append(all, sourceColumn{int32(source), int32(column)})
 		}
 	}
@@ -133,12 +135,21 @@ func (g *Gatherer) columnsByName(sources []*Block) iter.Seq2[Name, []sourceColum
 	}
 }
 
-func (g *Gatherer) movesOf(source int) []move {
-	return g.moves[g.firstMove[source]:g.firstMove[source+1]]
+// placesOf returns the place among the picks of each row that a source gives.
+func (g *Gatherer) placesOf(source int) []uint32 {
+	return g.to[g.firstPick[source]:g.firstPick[source+1]]
 }
 
-func (g *Gatherer) planMoves(sources []*Block, picks []Pick) {
-	next := resize(g.firstMove, len(sources)+2)
+// open makes the frame decode the rows that a source gives, and no others.
+func (g *Gatherer) open(b *Block, source int) {
+	g.frame.reopen(b)
+	if rows := g.from[g.firstPick[source]:g.firstPick[source+1]]; len(rows) < b.rows {
+		g.frame.rows = placesIn(rows, b.rows)
+	}
+}
+
+func (g *Gatherer) groupPicks(sources []*Block, picks []Pick) {
+	next := resize(g.firstPick, len(sources)+2)
 	clear(next)
 	for _, pick := range picks {
 		next[pick.Block+2]++
@@ -146,26 +157,26 @@ func (g *Gatherer) planMoves(sources []*Block, picks []Pick) {
 	for source := range sources {
 		next[source+2] += next[source+1]
 	}
-	g.moves = resize(g.moves, len(picks))
+	g.from, g.to = resize(g.from, len(picks)), resize(g.to, len(picks))
 	for to, pick := range picks {
-		g.moves[next[pick.Block+1]] = move{pick.Row, uint32(to)}
-		next[pick.Block+1]++
+		at := next[pick.Block+1]
+		g.from[at], g.to[at], next[pick.Block+1] = pick.Row, uint32(to), at+1
 	}
-	g.firstMove = next
+	g.firstPick = next
 	for source, b := range sources {
-		moves := g.movesOf(source)
-		if len(moves) < 2 {
+		from, to := g.from[next[source]:next[source+1]], g.placesOf(source)
+		if slices.IsSorted(from) {
 			continue
 		}
 		g.places = resize(g.places, b.rows)
 		clear(g.places)
-		for _, m := range moves {
-			g.places[m.from] = m.to + 1
+		for i, row := range from {
+			g.places[row] = to[i] + 1
 		}
-		moves = moves[:0]
-		for from, to := range g.places {
-			if to != 0 {
-				moves = append(moves, move{uint32(from), to - 1})
+		from, to = from[:0], to[:0]
+		for row, place := range g.places {
+			if place != 0 {
+				from, to = append(from, uint32(row)), append(to, place-1)
 			}
 		}
 	}
@@ -178,17 +189,17 @@ func (g *Gatherer) gatherVector(sources []*Block, role Role, ends []int) error {
 		gathered = g.builder.words
 	}
 	for source, b := range sources {
-		moves := g.movesOf(source)
-		if len(moves) == 0 {
+		places := g.placesOf(source)
+		if len(places) == 0 {
 			continue
 		}
-		g.frame.reopen(b)
+		g.open(b, source)
 		values := g.frame.Vector(role)
 		if err := g.frame.Err(); err != nil {
 			return &SourceError{source, err}
 		}
-		for _, m := range moves {
-			gathered[m.to] = values[m.from]
+		for row, place := range places {
+			gathered[place] = values[row]
 		}
 	}
 	start := 0

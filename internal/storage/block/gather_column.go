@@ -17,12 +17,13 @@ type renumbered struct {
 func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceColumn, ends []int) error {
 	b := &g.builder
 	b.reset(name)
+	g.shared.reset()
 	// While every row turns out to have one cell, each cell goes straight to its place.
 	moved := 0
 	for _, from := range columns {
-		moved += len(g.movesOf(int(from.source)))
+		moved += len(g.placesOf(int(from.source)))
 	}
-	dense := moved == len(g.moves)
+	dense := moved == len(g.to)
 	if dense {
 		b.numbers, b.words = resize(b.numbers, moved), resize(b.words, moved)
 		clear(b.numbers)
@@ -30,20 +31,22 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 	}
 	for i := 0; i < len(columns); i++ {
 		from := columns[i]
-		g.frame.reopen(sources[from.source])
+		g.open(sources[from.source], int(from.source))
 		c := g.frame.readColumn(int(from.column))
 		if err := g.frame.Err(); err != nil {
 			return &SourceError{int(from.source), err}
 		}
 		g.renumbered = resize(g.renumbered, len(c.Patterns))
 		clear(g.renumbered)
-		switch moves := g.movesOf(int(from.source)); {
+		g.spilled = g.spilled[:0]
+		switch places := g.placesOf(int(from.source)); {
 		case !dense:
-			g.appendCells(c, moves)
+			g.appendCells(c, places)
 		case c.Dense:
-			g.placeCells(c, moves)
+			g.placeCells(c, places)
 		default:
 			b.reset(name)
+			g.shared.reset()
 			dense, i = false, -1
 		}
 		if g.exceedsMemory(b.gatheredBytes()) {
@@ -77,80 +80,63 @@ func (b *Builder) gatheredBytes() int64 {
 }
 
 // placeCells skips writing zeros where it can, since these scattered writes miss the processor's cache.
-func (g *Gatherer) placeCells(c *Column, moves []move) {
-	numbers, words := g.builder.numbers, g.builder.words
-	values, patternOf, vars := c.Values, c.PatternOf, c.vars
-	switch r := g.renumber(c, patternOf[values[moves[0].from]]); {
-	case len(c.Patterns) > 1 && len(vars) == 0:
-		for _, m := range moves {
-			numbers[m.to] = g.renumber(c, patternOf[values[m.from]]).number
+func (g *Gatherer) placeCells(c *Column, places []uint32) {
+	numbers, words, values := g.builder.numbers, g.builder.words, c.Values[:len(places)]
+	switch r := g.renumber(c, c.PatternOf[values[0]]); {
+	case len(c.Patterns) == 1 && !r.spills:
+		for i := 0; r.number != 0 && i < len(places); i++ {
+			numbers[places[i]] = r.number
 		}
-	case len(c.Patterns) > 1 || r.spills:
-		g.placeMixed(c, moves)
+		for i, vars := 0, c.vars; r.wordMask != 0 && i < len(places); i++ {
+			words[places[i]] = vars[values[i]]
+		}
+	case len(c.PatternOf) == 1:
+		if number, word := g.translate(c, 0); number != 0 || word != 0 {
+			for _, place := range places {
+				numbers[place], words[place] = number, word
+			}
+		}
+	case len(c.vars) == 0:
+		for i, place := range places {
+			numbers[place] = g.renumber(c, c.PatternOf[values[i]]).number
+		}
 	default:
-		for i := 0; r.number != 0 && i < len(moves); i++ {
-			numbers[moves[i].to] = r.number
-		}
-		if r.wordMask != 0 {
-			for _, m := range moves {
-				words[m.to] = vars[values[m.from]]
-			}
+		for i, place := range places {
+			numbers[place], words[place] = g.translate(c, values[i])
 		}
 	}
 }
 
-func (g *Gatherer) placeMixed(c *Column, moves []move) {
-	numbers, words := g.builder.numbers, g.builder.words
-	values, patternOf, vars := c.Values, c.PatternOf, c.vars
-	last, lastWord := ^uint32(0), int64(0)
-	for _, m := range moves {
-		value := values[m.from]
-		r := g.renumber(c, patternOf[value])
-		var word int64
-		if r.spills {
-			if value != last {
-				last, lastWord = value, g.builder.spill(c, value)
-			}
-			word = lastWord
-		} else if len(vars) > 0 {
-			word = vars[min(int(c.varsAt[value]), len(vars)-1)] & r.wordMask
+func (g *Gatherer) appendCells(c *Column, places []uint32) {
+	b, start := &g.builder, len(g.builder.rows)
+	b.grow(len(c.Rows))
+	added := b.slice(start, len(b.rows))
+	pickFrom(added.rows, places, c.Rows)
+	if len(c.Patterns) > 1 || len(c.Rows) == 0 || g.renumber(c, 0).spills {
+		for cell, value := range c.Values {
+			added.numbers[cell], added.words[cell] = g.translate(c, value)
 		}
-		numbers[m.to], words[m.to] = r.number, word
+		return
+	}
+	for cell, number := 0, g.renumbered[0].number; cell < len(added.numbers); cell++ {
+		added.numbers[cell] = number
+	}
+	if len(c.vars) == 0 {
+		clear(added.words)
+	} else {
+		pickFrom(added.words, c.vars, c.Values)
 	}
 }
 
-func (g *Gatherer) appendCells(c *Column, moves []move) {
-	last, number, word := ^uint32(0), uint32(0), int64(0)
-	for cell, row := range c.Rows {
-		if moves[0].from < row {
-			moves = skipTo(moves, row)
-			if len(moves) == 0 {
-				return
-			}
-		}
-		if moves[0].from != row {
-			continue
-		}
-		if value := c.Values[cell]; value != last {
-			r := g.renumber(c, c.PatternOf[value])
-			last, number, word = value, r.number, 0
-			if r.spills {
-				word = g.builder.spill(c, value)
-			} else if r.wordMask != 0 {
-				word = c.vars[c.varsAt[value]]
-			}
-		}
-		g.builder.append(moves[0].to, number, word)
+// translate returns what a source's value is in the builder.
+func (g *Gatherer) translate(c *Column, value uint32) (number uint32, word int64) {
+	r := g.renumber(c, c.PatternOf[value])
+	if r.spills {
+		word = g.spill(c, value, r.number)
+	} else if len(c.vars) > 0 {
+		word = c.vars[min(int(c.varsAt[value]), len(c.vars)-1)] & r.wordMask
 	}
-}
-
-// skipTo drops the moves of rows before the given one, in few steps however far that is.
-func skipTo(moves []move, row uint32) []move {
-	if len(moves) > 1 && moves[1].from >= row {
-		return moves[1:]
-	}
-	near := moves[:min(len(moves), int(row-moves[0].from))]
-	return moves[sort.Search(len(near), func(i int) bool { return near[i].from >= row }):]
+	return r.number, word
 }
 
 func (g *Gatherer) renumber(c *Column, number uint32) *renumbered {
@@ -168,26 +154,11 @@ func (g *Gatherer) learn(r *renumbered, p *Pattern) {
 	}
 }
 
-// spill copies a value's variables, and returns where they start.
-func (b *Builder) spill(c *Column, value uint32) int64 {
-	p, at := &c.Patterns[c.PatternOf[value]], int(c.varsAt[value])
-	for _, slot := range p.Slots {
-		variable := c.vars[at]
-		if width := slot.BlobWidth(); width > 0 {
-			b.Blobs = append(b.Blobs, c.blobs[variable:][:width]...)
-			variable = int64(len(b.Blobs) - width)
-		}
-		b.Vars = append(b.Vars, variable)
-		at += p.Count
-	}
-	return int64(len(b.Vars) - len(p.Slots))
-}
-
 // sortCells puts the builder's cells in order of row. A row's cells keep their order.
 func (g *Gatherer) sortCells() cells {
 	from, to := g.builder.cells, &g.sorted
 	to.resize(len(from.rows))
-	if rare := len(from.rows) < len(g.moves)/32; rare {
+	if rare := len(from.rows) < len(g.to)/32; rare {
 		g.counting = ascending(g.counting, len(from.rows))
 		order := append(g.places[:0], g.counting...)
 		slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(cmp.Compare(from.rows[a], from.rows[b]), cmp.Compare(a, b)) })
@@ -197,12 +168,12 @@ func (g *Gatherer) sortCells() cells {
 		g.places = order
 		return *to
 	}
-	next := resize(g.places, len(g.moves)+1)
+	next := resize(g.places, len(g.to)+1)
 	clear(next)
 	for _, row := range from.rows {
 		next[row+1]++
 	}
-	for row := range g.moves {
+	for row := range g.to {
 		next[row+1] += next[row]
 	}
 	for cell, row := range from.rows {

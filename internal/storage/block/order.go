@@ -1,7 +1,10 @@
 package block
 
 import (
+	"bytes"
 	"math"
+	"math/bits"
+	"slices"
 
 	"edgelog/internal/storage/pattern"
 )
@@ -15,46 +18,90 @@ const MaxShuffled = 64
 
 // A Member is one of an object's, for AddShuffled.
 type Member struct {
-	Text []byte // as AppendMember spells it
-	Hash uint32 // of Text
+	Text  []byte // as AppendMember spells it
+	place uint8  // in the MemberSet that has it
+}
+
+// A MemberSet has the members that the objects of one column have had, so that they need no sorting. The zero value is ready.
+type MemberSet struct {
+	members []*Member // in order of text
+	shape   pattern.Pattern
+	inShape uint64 // a bit for each of the members
+}
+
+func (s *MemberSet) has(m *Member) bool {
+	return int(m.place) < len(s.members) && s.members[m.place] == m
+}
+
+// admit adds the members that it lacks. If they would be too many, it forgets the others.
+func (s *MemberSet) admit(members []*Member) {
+	for _, m := range members {
+		if !s.has(m) {
+			s.members = append(s.members, m)
+		}
+	}
+	if len(s.members) > MaxShuffled {
+		s.members = append(s.members[:0], members...)
+	}
+	slices.SortFunc(s.members, func(a, b *Member) int { return bytes.Compare(a.Text, b.Text) })
+	s.members, s.inShape = slices.Compact(s.members), 0
+	for place, m := range s.members {
+		m.place = uint8(place)
+	}
 }
 
 // AddShuffled is AddShape for an object of 2 to MaxShuffled members, whose order is likely to vary.
-func (t *Table) AddShuffled(column *Builder, members []Member) {
-	var keys [MaxShuffled]int64
-	for i, m := range members {
-		keys[i] = int64(m.Hash)*MaxShuffled + int64(i)
-	}
-	var fixed [MaxShuffled]uint8
-	start, code, scale := len(column.Vars), int64(0), int64(1)
-	for i, key := range keys[:len(members)] {
-		earlier, later := countBelow(keys[:i], key), countBelow(keys[i+1:len(members)], key)
-		fixed[earlier+later] = uint8(i)
-		radix := int64(len(members) - i)
-		if scale > maxOrderScale {
-			column.Vars, code, scale = append(column.Vars, code), 0, 1
+// It reports false, and adds nothing, if a member comes twice.
+func (t *Table) AddShuffled(column *Builder, set *MemberSet, members []*Member) bool {
+	for _, m := range members {
+		if !set.has(m) {
+			set.admit(members)
+			break
 		}
-		code, scale = code+later*scale, scale*radix
 	}
-	column.Vars = append(column.Vars, code)
-	shape := append(t.shape[:0], byte(pattern.Shuffled), byte(len(column.Vars)-start))
-	for _, i := range fixed[:len(members)] {
-		shape = append(shape, members[i].Text...)
+	var places [MaxShuffled]uint8
+	var present uint64
+	for i, m := range members {
+		places[i], present = m.place, present|1<<(m.place%MaxShuffled)
 	}
-	t.shape, t.estimate = shape, t.estimate+len(shape)
+	if bits.OnesCount64(present) < len(members) {
+		return false
+	}
+	start := len(column.Vars)
+	column.Vars = appendOrder(column.Vars, places[:len(members)], present)
+	if present != set.inShape {
+		set.shape, set.inShape = append(set.shape[:0], byte(pattern.Shuffled), byte(len(column.Vars)-start)), present
+		for rest := present; rest != 0; rest &= rest - 1 {
+			set.shape = append(set.shape, set.members[bits.TrailingZeros64(rest)].Text...)
+		}
+	}
+	t.addOrdered(column, set.shape, start)
+	return true
+}
+
+// addOrdered adds a shape whose variables end the column's, from start on.
+func (t *Table) addOrdered(column *Builder, shape pattern.Pattern, start int) {
+	t.estimate += len(shape)
 	number, word := column.value(shape, start)
 	t.add(column, number, word)
 }
 
+// appendOrder appends the variables for members that came with these places. Each place has its bit in toCome.
+func appendOrder(vars []int64, places []uint8, toCome uint64) []int64 {
+	code, scale := int64(0), int64(1)
+	for i, place := range places {
+		if scale > maxOrderScale {
+			vars, code, scale = append(vars, code), 0, 1
+		}
+		bit := uint64(1) << (place % MaxShuffled)
+		code, scale = code+int64(bits.OnesCount64(toCome&(bit-1)))*scale, scale*int64(len(places)-i)
+		toCome &^= bit
+	}
+	return append(vars, code)
+}
+
 // maxOrderScale leaves a variable room for one more place.
 const maxOrderScale = math.MaxInt64 / MaxShuffled
-
-func countBelow(keys []int64, key int64) (count int64) {
-	for _, other := range keys {
-		count -= (other - key) >> 63
-	}
-	return count
-}
 
 // unshuffle reorders the numbers of a Shuffled value's members, which count up from 0, as they came.
 // It reports false if the value has too few variables.

@@ -29,7 +29,7 @@ func choosePlan(values []int64, times rowTimes, samples int) plan {
 		here[i], next[i] = values[i*step], values[i*step+1]
 	}
 	best := planFor(here[:samples], next[:samples], 0)
-	if times.rows == nil || best.bits < 2 {
+	if times.times == nil || best.bits < 2 {
 		return best
 	}
 	power, ok := times.unitOf(values)

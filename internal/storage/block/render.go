@@ -133,7 +133,7 @@ func (w walk) value(dst []byte, column, depth int) []byte {
 			return w.line(dst)
 		}
 		return dst
-	case pattern.Template:
+	case pattern.Template, pattern.ShuffledTemplate:
 		w.frame.fail(pack.Damaged("a record's value is a template"))
 		return dst
 	case pattern.Array:
@@ -233,7 +233,7 @@ func (f *Frame) membersOf(c *Column, p *Pattern) []member {
 		case role == Layout:
 			p.members[i] = m
 			continue
-		case role != Field && len(key) == 0 && p.Text.Kind() == pattern.Template:
+		case role != Field && len(key) == 0 && p.Text.Kind().IsTemplate():
 			m.column = f.block.Find(NameOf(role, ""))
 		default:
 			m.column = f.block.Find(NameOf(role, path.Member(key)))

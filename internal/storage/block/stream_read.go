@@ -85,7 +85,7 @@ func (r *streamReader) coding(flags byte) coding {
 	}
 	switch flags & packed {
 	case packed:
-		c.width = r.outline.Count(maxBitsAtOnce)
+		c.width = r.outline.Count(64)
 	case ownSymbols:
 		c.section = r.outline.Count(pack.MaxBytes)
 	}

@@ -72,7 +72,7 @@ func (e *Encoder) plain(d *draft, values []int64, p plan) {
 		e.outline = binary.AppendVarint(append(e.outline, flags|constant), least)
 		return
 	}
-	if e.Effort == Quick && e.tryPacking(values, least, most, p) {
+	if e.tryPacking(values, least, most, p) {
 		return
 	}
 	const direct = directSymbols + smallestDirect
@@ -113,16 +113,17 @@ func (e *Encoder) plain(d *draft, values []int64, p plan) {
 	}
 }
 
-// tryPacking gives all values one width, unless that is well over what the plan expects. It is for
-// the log, where no Huffman coding follows and a symbol would cost its whole byte.
+// tryPacking gives all values one width, if that costs little. In the log no Huffman coding follows, so a symbol
+// would cost its whole byte. At rest it suits only noise, which Huffman coding could not shrink.
 func (e *Encoder) tryPacking(values []int64, least, most int64, p plan) bool {
 	const symbolBits = 8
-	span, scale := most-least, int64(1)
-	if span > math.MaxUint8 {
+	span, scale := uint64(most-least), int64(1)
+	if span > math.MaxUint8 && span <= math.MaxInt64 {
 		scale = commonFactor(values, least)
 	}
-	width := bits.Len64(uint64(span / scale))
-	if span < 0 || width > min(max(symbolBits, int(p.bits)+symbolBits/2), maxBitsAtOnce) {
+	width := bits.Len64(span / uint64(scale))
+	if e.Effort == Quick && width > max(symbolBits, int(p.bits)+symbolBits/2) ||
+		e.Effort == Compact && (width <= symbolBits || !isNoise(values, least, scale, width)) {
 		return false
 	}
 	if scale == 1 {
@@ -135,6 +136,22 @@ func (e *Encoder) tryPacking(values []int64, least, most int64, p plan) bool {
 	e.outline = pack.AppendCount(e.outline, width)
 	e.bits.pack(values, least, uint(width))
 	return true
+}
+
+// isNoise reports whether a sample of the values is spread evenly over all that the width can hold.
+func isNoise(values []int64, least, scale int64, width int) bool {
+	const sampled, partBits = 256, 3
+	var parts [1 << partBits]int
+	step, count := max(len(values)/sampled, 1)|1, 0
+	for i := 0; i < len(values); i += step {
+		distance := uint64(values[i] - least)
+		if scale > 1 {
+			distance /= uint64(scale)
+		}
+		parts[distance>>(width-partBits)]++
+		count++
+	}
+	return count >= 4*len(parts) && 2*len(parts)*slices.Min(parts[:]) >= count && len(parts)*slices.Max(parts[:]) <= 2*count
 }
 
 // tryTable encodes values through a table of the distinct ones, if that beats the given bits a value.

@@ -12,7 +12,8 @@ import (
 type Table struct {
 	times   []int64
 	columns []*Builder
-	shape   pattern.Pattern
+
+	shape, stretches pattern.Pattern // for AddShuffledTemplate
 
 	estimate int // of the block's size
 }

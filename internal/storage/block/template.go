@@ -89,6 +89,9 @@ func AppendSpelled(template pattern.Pattern, member []byte, spelling Spelling) p
 // It yields nil where two values meet with nothing between them.
 func Seams(template pattern.Pattern) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
+		if template.Kind() == pattern.ShuffledTemplate && (!yield(openingBrace.key) || !yield(closingBrace.key)) {
+			return
+		}
 		afterValue := false
 		for r := pack.NewReader(template.Members()); r.Len() > 0; {
 			role, spelling, text := readMember(&r)
@@ -134,12 +137,14 @@ func (w walk) template() []member {
 	if cell == end {
 		return nil
 	}
-	p := &c.Patterns[c.PatternOf[c.Values[cell]]]
-	if p.Text.Kind() != pattern.Template {
-		w.frame.fail(pack.Damaged("a record's template is no template"))
-		return nil
+	switch p := &c.Patterns[c.PatternOf[c.Values[cell]]]; p.Text.Kind() {
+	case pattern.Template:
+		return w.frame.membersOf(c, p)
+	case pattern.ShuffledTemplate:
+		return w.frame.unshuffleTemplate(c, c.Values[cell], w.frame.membersOf(c, p))
 	}
-	return w.frame.membersOf(c, p)
+	w.frame.fail(pack.Damaged("a record's template is no template"))
+	return nil
 }
 
 // line writes a text record as it was sent.

@@ -151,7 +151,7 @@ func (s Slot) spells(c byte) bool {
 		return class[c]&joiner != 0 || c == ',' || c == 't' || c == ' '
 	case clock:
 		return c == ':' || c == '.' || c == ','
-	case blob:
+	case blob, base64:
 		return class[c]&(letter|base64Sign) != 0
 	}
 	return false

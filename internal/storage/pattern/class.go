@@ -1,13 +1,16 @@
 package pattern
 
+import "encoding/binary"
+
 // Classes of bytes.
 const (
 	digits = 1 << iota
 	lower
 	upper
-	beyondHex // a letter past f
+	beyondHex // no hex digit
 	joiner    // may tie words into one variable
 	base64Sign
+	outsideWord // no letter or digit
 
 	letter = lower | upper
 	alnum  = digits | letter
@@ -22,6 +25,9 @@ const (
 )
 
 var class = func() (table [256]uint8) {
+	for c := range table {
+		table[c] = outsideWord | beyondHex
+	}
 	for c := range 26 {
 		table['a'+c], table['A'+c] = lower, upper
 		if c >= 6 {
@@ -32,8 +38,12 @@ var class = func() (table [256]uint8) {
 	for c := range 10 {
 		table['0'+c] = digits
 	}
-	table['-'], table[':'], table['.'] = joiner, joiner, joiner
-	table['+'], table['/'], table['='] = base64Sign, base64Sign, base64Sign
+	for _, c := range "-:." {
+		table[c] |= joiner
+	}
+	for _, c := range "+/=" {
+		table[c] |= base64Sign
+	}
 	return table
 }()
 
@@ -45,15 +55,34 @@ func skip(text []byte, at int, classes uint8) int {
 	return at
 }
 
-// classesOf joins the classes of all bytes. What is no letter or digit counts as beyondHex.
+// classesOf joins the classes of all bytes.
 func classesOf(text []byte) (seen uint8) {
+	for ; len(text) >= 4; text = text[4:] {
+		seen |= classesOfFour(text)
+	}
 	for _, c := range text {
 		seen |= class[c]
-		if class[c]&alnum == 0 {
-			seen |= beyondHex
-		}
 	}
 	return seen
+}
+
+func classesOfFour(text []byte) uint8 {
+	return class[text[3]] | class[text[2]] | class[text[1]] | class[text[0]]
+}
+
+// wordEnd returns the end of the letters and digits from at on, and their classes.
+func wordEnd(text []byte, at int) (end int, seen uint8) {
+	for ; at+4 <= len(text); at += 4 {
+		four := classesOfFour(text[at : at+4])
+		if four&outsideWord != 0 {
+			break
+		}
+		seen |= four
+	}
+	for ; at < len(text) && class[text[at]]&outsideWord == 0; at++ {
+		seen |= class[text[at]]
+	}
+	return at, seen
 }
 
 func isHex(seen uint8) bool { return seen&beyondHex == 0 && seen&letter != letter }
@@ -62,6 +91,13 @@ func hexDigit(c byte) byte { return c&15 + 9*(c>>6) }
 
 func hexValue(text []byte) int64 {
 	var value uint64
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.BigEndian.Uint64(text)
+		word = word&(ones*15) + 9*(word>>6&ones) // hexDigit of each byte
+		word = (word | word>>4) & 0x00ff00ff00ff00ff
+		word = (word | word>>8) & 0x0000ffff0000ffff
+		value = value<<32 | (word|word>>16)&0xffffffff
+	}
 	for _, c := range text {
 		value = value<<4 | uint64(hexDigit(c))
 	}

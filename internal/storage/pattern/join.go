@@ -70,6 +70,8 @@ func (s Slot) append(dst []byte, value int64, blobs []byte) []byte {
 		return dst[:len(dst)-1]
 	case stamp, clock:
 		return s.appendTime(dst, uint64(value))
+	case base64:
+		return appendBase64(dst, value, int(s.arg))
 	case single:
 		return strconv.AppendFloat(dst, float64(math.Float32frombits(uint32(value))), 'f', -1, 64)
 	default:

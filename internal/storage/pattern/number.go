@@ -54,7 +54,7 @@ func (s *Splitter) takeNumber(start, end int) int {
 	if start > s.copied && text[start-1] == '-' && value != 0 && (start == 1 || class[text[start-2]]&alnum == 0) {
 		start, value = start-1, -value
 	}
-	if scale > 0 && (value >= minSingleDigits || value <= -minSingleDigits) {
+	if maybeSingle(max(value, -value), scale) {
 		if float, ok := asSingle(text[start:end]); ok {
 			s.take(start, end, single, 0, int64(math.Float32bits(float)))
 			return end
@@ -63,6 +63,9 @@ func (s *Splitter) takeNumber(start, end int) int {
 	s.take(start, end, decimal, byte(scale), value)
 	return end
 }
+
+// MaxReadScale is the greatest scale that ReadDecimal gives.
+const MaxReadScale = maxDigits
 
 // ReadDecimal is a short cut for the usual JSON number, which it trusts to be well formed. All numbers
 // of one scale have the same pattern, and value is its variable.
@@ -78,7 +81,7 @@ func ReadDecimal(text []byte) (value int64, scale int, ok bool) {
 			return 0, 0, false
 		}
 	}
-	ok = len(text) <= maxDigits && (scale == 0 || value < minSingleDigits)
+	ok = len(text) <= maxDigits+min(scale, 1) && !maybeSingle(value, scale)
 	if negative {
 		return -value, scale, ok && value != 0
 	}
@@ -107,6 +110,16 @@ func decimalValue(value int64, text []byte) int64 {
 		value = value*10 + int64(c-'0')
 	}
 	return value
+}
+
+// maybeSingle is a quick test that rules out nearly all numbers that asSingle would.
+func maybeSingle(magnitude int64, scale int) bool {
+	if scale == 0 || magnitude < minSingleDigits {
+		return false
+	}
+	// A float32 leaves the lowest bits of a float64 zero, and the division is wrong by a few units at most.
+	const spareBits, slack = 29, 8
+	return (math.Float64bits(float64(magnitude)/math.Pow10(scale))+slack)%(1<<spareBits) <= 2*slack
 }
 
 // asSingle finds the float32 that prints as text, if there is one: sensors measure in float32,

@@ -11,23 +11,29 @@ type Pattern []byte
 // A Kind says how a value is stored.
 type Kind byte
 
-// The kinds. The last five give a record its structure.
+// The kinds. The last six give a record its structure.
 const (
-	String   Kind = iota + 1
-	Number        // a JSON number, as it was spelled
-	Keyword       // true, false or null; or the JSON of an array that is too long to take apart
-	Object        // followed by its members; no variables
-	Array         // one variable: the number of elements
-	Line          // a text record: its message, unless the row has a Template
-	Shuffled      // an object: a count of variables, which give the order of its members, then the members
-	Template      // literal text and members, which make a line; no variables
+	String           Kind = iota + 1
+	Number                // a JSON number, as it was spelled
+	Keyword               // true, false or null; or the JSON of an array that is too long to take apart
+	Object                // followed by its members; no variables
+	Array                 // one variable: the number of elements
+	Line                  // a text record: its message, unless the row has a Template
+	Shuffled              // an object: a count of variables, which give the order of its members, then the members
+	Template              // literal text and members, which make a line; no variables
+	ShuffledTemplate      // a Template of an object, whose variables give the order of its keys, as for Shuffled
 )
 
 // Scalar reports whether values of this kind have text.
 func (k Kind) Scalar() bool { return k < Object }
 
 // HasText reports whether a text search has to look at values of this kind.
-func (k Kind) HasText() bool { return k.Scalar() || k == Template }
+func (k Kind) HasText() bool { return k.Scalar() || k.IsTemplate() }
+
+// IsTemplate reports whether values of this kind say how a line is made.
+func (k Kind) IsTemplate() bool { return k >= Template }
+
+func (k Kind) isShuffled() bool { return k == Shuffled || k == ShuffledTemplate }
 
 // A Form is a way to spell a variable.
 type Form byte
@@ -45,6 +51,7 @@ const (
 	clock  // 15:04:05; argument: digits after the point and withComma
 	single // the bits of a float32 that was printed as a float64
 	blob   // argument: width; the variable is an offset into separate bytes
+	base64 // argument: width
 	forms
 )
 
@@ -75,7 +82,7 @@ func (p Pattern) Kind() Kind { return Kind(p[0]) }
 
 // AppendSlots appends a Slot for each variable. It reports false for bytes that are no pattern.
 func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
-	if len(p) == 0 || p.Kind() < String || p.Kind() > Template {
+	if len(p) == 0 || p.Kind() < String || p.Kind() > ShuffledTemplate {
 		return slots, false
 	}
 	if p.Kind() == Array && !bytes.Equal(p, ArrayPattern) {
@@ -84,7 +91,7 @@ func (p Pattern) AppendSlots(slots []Slot) ([]Slot, bool) {
 	if p.Kind() == Object || p.Kind() == Line || p.Kind() == Template {
 		return slots, true
 	}
-	if p.Kind() == Shuffled {
+	if p.Kind().isShuffled() {
 		for i := 0; len(p) > 1 && i < int(p[1]); i++ {
 			slots = append(slots, Slot{form: decimal})
 		}
@@ -119,6 +126,8 @@ func (s Slot) valid() bool {
 		return s.arg <= maxScale
 	case blob:
 		return s.arg > 0
+	case base64:
+		return s.arg > 0 && s.arg <= base64Group
 	}
 	return s.form < forms
 }
@@ -136,9 +145,9 @@ func (p Pattern) IsBlob() bool {
 	return len(p) == 1+slotBytes && p.Kind() == String && p[1] == marker && Form(p[2]) == blob
 }
 
-// Members returns the members of an Object, Shuffled or Template pattern.
+// Members returns the members of an object or a template.
 func (p Pattern) Members() []byte {
-	if p.Kind() == Shuffled {
+	if p.Kind().isShuffled() {
 		return p[2:]
 	}
 	return p[1:]

@@ -15,6 +15,8 @@ type Splitter struct {
 	text    []byte
 	copied  int // text before this is in the pattern
 	room    int // variables that the pattern may still take
+
+	afterBase64 bool // the last string was short base64
 }
 
 // Split returns the pattern of text, which is valid until the next call.
@@ -23,7 +25,7 @@ func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 	s.text, s.copied, s.room = text, 0, MaxVars
 	if units, arg, length := readStamp(text); length > 0 { // the commonest start
 		s.take(0, length, stamp, arg, units)
-	} else if kind == String && isEncoded(text) {
+	} else if kind == String && !s.takeBase64() && isEncoded(text) {
 		s.takeBlob(0, len(text))
 	}
 	for at := s.copied; ; {
@@ -50,11 +52,7 @@ func (s *Splitter) token(digit int) int {
 	for start > s.copied && class[text[start-1]]&letter != 0 {
 		start--
 	}
-	end, seen := start, uint8(0)
-	for end < len(text) && class[text[end]]&alnum != 0 {
-		seen |= class[text[end]]
-		end++
-	}
+	end, seen := wordEnd(text, start)
 	if end < len(text) && class[text[end]]&joiner != 0 || end-start == 2 && start > 0 && class[text[start-1]]&joiner != 0 {
 		if after := s.joined(start, end); after > 0 {
 			return after

@@ -28,7 +28,7 @@ func newLineSearch(text string, reach pattern.Reach) *lineSearch {
 // judge says whether a match can overlap the literal text of a template, and marks where in ls.covered.
 func (ls *lineSearch) judge(template pattern.Pattern) (pattern.Verdict, []uint64) {
 	verdict := pattern.None
-	if template.Kind() != pattern.Template {
+	if !template.Kind().IsTemplate() {
 		return verdict, nil
 	}
 	for seam := range block.Seams(template) {
