@@ -44,7 +44,7 @@ func (f *Frame) Reset(b *Block) {
 	clear(f.columns)
 	clear(f.parts[:])
 	f.unpacked = resize(f.unpacked, len(b.sections))
-	clear(f.unpacked)
+	f.forgetShared()
 }
 
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.

@@ -59,6 +59,12 @@ func (f *Frame) unpack(section int) []byte {
 	return data
 }
 
+// forgetShared makes the next column read all its own sections.
+func (f *Frame) forgetShared() {
+	clear(f.unpacked)
+	f.lastRows = sharedRows{}
+}
+
 // readSection leaves room after the section, so that bits can be read where they lie.
 func (f *Frame) readSection(section int) ([]byte, error) {
 	starts := f.block.sections

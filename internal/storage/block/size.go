@@ -10,6 +10,7 @@ func (f *Frame) StoredSizes(sizes []int64) []int64 {
 	f.Vector(Time) // first, or a column that is predicted from it would be charged
 	timeBytes := f.read - b.headerBytes
 	for i, column := range b.columns {
+		f.forgetShared()
 		size, before := b.headerBytes*int64(len(column.name)+len(column.chunks))/unpacked, f.read
 		switch role := column.name.Role(); {
 		case role == Time:

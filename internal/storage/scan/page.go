@@ -25,9 +25,8 @@ type group struct {
 }
 
 // write decodes each block once, for all its picks.
-func (r *run) write(picks []pick) (*page, error) {
+func (r *run) write(picks []pick, groups []group) (*page, error) {
 	p := &page{picks, make([]string, len(picks))}
-	groups := r.groupPicks(picks)
 	for len(groups) > 0 {
 		count := r.prepare(groups)
 		err := r.inParallel(count, func(_ *scanner, i int) error {

@@ -3,13 +3,9 @@ package scan
 import (
 	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
-	"sync"
 	"sync/atomic"
 
-	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/columnar"
+	"edgelog/internal/memory"
 	"edgelog/store/record"
 )
 
@@ -17,21 +13,13 @@ import (
 // a page at a time: find the places of the next records, rebuild those block by block, and emit them.
 const (
 	smallPageBytes = 1 << 20
-	// pickBytes is what a page keeps for each record, besides its text.
-	pickBytes = 96
+	// visitBytes is as much text as can be written in the time that it takes to open a block's columns.
+	visitBytes = 64 << 10
 )
-
-// A pick locates a record that belongs on the page.
-type pick struct {
-	place       record.Place
-	task, block uint32
-	row         uint32
-	size        uint32 // estimated
-}
 
 // Select calls emit for each record that matches, in order. The Record is reused; its strings may be kept.
 func (e *Engine) Select(ctx context.Context, sources []Source, q Query, emit func(*record.Record) error) (Result, error) {
-	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, wantedBytes: smallPageBytes, recordBytes: 2 * pickBytes}
+	s := selection{run: e.newRun(ctx, sources, q), emit: emit, left: q.Limit, wantedBytes: smallPageBytes, recordBytes: 2 * pickBytes, isFirstPage: true}
 	defer s.finish()
 	if q.Limit <= 0 {
 		s.left = math.MaxInt - 1
@@ -56,6 +44,7 @@ type selection struct {
 	more   bool // some record comes after last
 	last   record.Place
 
+	isFirstPage bool
 	wantedBytes int64 // for the next page, if there is memory
 	recordBytes int   // on average, of the last page
 }
@@ -89,13 +78,16 @@ func (s *selection) nextPage() error {
 			return err
 		}
 	}
-	s.wantedBytes = min(4*s.pageBytes, s.maxPageBytes)
+	s.wantedBytes = min(4*s.pageBytes, s.largestUsefulPage())
 	return nil
 }
 
 // reservePage takes the largest page, up to the wanted size, that there is memory for. It waits only for the smallest.
 func (s *selection) reservePage() error {
-	for s.pageBytes = s.wantedBytes; !s.reserved.tryResize(s.pageBytes); s.pageBytes = max(s.pageBytes/2, smallPageBytes) {
+	if s.wantedBytes > smallPageBytes && s.memory.ShouldShrink(memory.Answer) {
+		s.wantedBytes = max(s.pageBytes/2, smallPageBytes)
+	}
+	for s.pageBytes = s.wantedBytes; !s.reserved.tryResize(s.pageBytes); s.pageBytes = max(s.pageBytes*2/3, smallPageBytes) {
 		if s.pageBytes == smallPageBytes {
 			return s.reserved.ensure(s.ctx, smallPageBytes, 0)
 		}
@@ -105,11 +97,35 @@ func (s *selection) reservePage() error {
 
 // fill makes the next page, and returns its length.
 func (s *selection) fill(into *atomic.Pointer[page]) (int, error) {
-	want := min(s.left, max(1, int(s.pageBytes)/s.recordBytes))
-	picks, err := s.pick(want + 1) // one more shows whether the answer goes on
+	picks, err := s.pickPage()
 	if err != nil {
 		return 0, err
 	}
+	groups := s.groupPicks(picks)
+	// A small first page is soon shown. But if it takes only a few rows from each block, a large one costs little more.
+	if s.isFirstPage && s.more && len(picks) < s.left && int64(len(groups))*visitBytes > s.pageBytes {
+		s.isFirstPage, s.wantedBytes = false, s.largestUsefulPage()
+		if err := s.reservePage(); err != nil {
+			return 0, err
+		}
+		return s.fill(into)
+	}
+	s.isFirstPage = false
+	written, err := s.write(picks, groups)
+	into.Store(written)
+	return len(picks), err
+}
+
+// largestUsefulPage has room for the rest of the answer, with some to spare, if any page does.
+func (s *selection) largestUsefulPage() int64 {
+	needed := 2 * min(int64(s.left), s.maxPageBytes) * int64(s.recordBytes)
+	return min(max(needed, smallPageBytes), s.maxPageBytes)
+}
+
+// pickPage finds the next records, as many as fit on the page.
+func (s *selection) pickPage() ([]pick, error) {
+	want := min(s.left, max(1, int(s.pageBytes)/s.recordBytes))
+	picks, err := s.pick(s.span, want+1) // one more shows whether the answer goes on
 	length, size := 0, 0
 	for ; length < min(want, len(picks)); length++ {
 		own := pickBytes + int(picks[length].size)
@@ -121,91 +137,5 @@ func (s *selection) fill(into *atomic.Pointer[page]) (int, error) {
 	if s.more = length < len(picks); length > 0 {
 		s.recordBytes = size / length
 	}
-	written, err := s.write(picks[:length])
-	into.Store(written)
-	return length, err
-}
-
-// pick finds the next records of the answer, at most want of them, in order.
-func (s *selection) pick(want int) ([]pick, error) {
-	var mutex sync.Mutex
-	var picks []pick
-	span, trimmedAt := s.span, 0
-	order := func(a, b pick) int { return b.place.Compare(a.place) }
-	if s.Forward {
-		order = func(a, b pick) int { return a.place.Compare(b.place) }
-	}
-	var cutoff *record.Place // the last of the best want picks so far; records past it are not needed
-	trim := func() {
-		selectFirst(picks, want, order)
-		last := picks[want-1].place
-		picks, cutoff, trimmedAt = picks[:want], &last, want
-	}
-	found := func(_ *scanner, buf *buffers, t *task, number int, rows []uint32) error {
-		f := &buf.frame
-		f.Select(rows)
-		times, heads, ranks := f.Vector(block.Time), f.Vector(block.Head), f.Vector(block.Rank)
-		size, origin := s.recordSize(f), f.Block().Origin()
-		if f.Err() != nil {
-			return nil
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		for i, row := range rows {
-			p := pick{record.Place{Time: times[i], Head: uint32(heads[i]), Rank: uint32(ranks[i]), Origin: origin}, uint32(t.number), uint32(number), row, size}
-			if cutoff != nil && order(p, pick{place: *cutoff}) > 0 {
-				continue
-			}
-			if picks = append(picks, p); len(picks) > want+want/2+64 {
-				trim()
-			}
-		}
-		return nil
-	}
-	err := s.scan(&span, found, func() int {
-		if len(picks) >= want && len(picks)-trimmedAt > want/8 {
-			trim()
-		}
-		if cutoff != nil {
-			span.cut(*cutoff, !s.Forward)
-		}
-		return want - len(picks)
-	})
-	slices.SortFunc(picks, order)
-	return picks[:min(want, len(picks))], err
-}
-
-func (s *selection) recordSize(f *block.Frame) uint32 {
-	const metaBytes = 48
-	if s.Write != nil {
-		return uint32(s.Write.Size(columnar.Of(f)))
-	}
-	if s.Form == Meta {
-		return metaBytes
-	}
-	return uint32(f.Block().WrittenBytes() / f.Block().Rows())
-}
-
-// selectFirst is quickselect: it moves the first n picks to the front, with the nth at n-1.
-func selectFirst(picks []pick, n int, order func(a, b pick) int) {
-	for low, high := 0, len(picks)-1; low < high; {
-		pivot, i, j := picks[low+rand.IntN(high-low+1)], low, high
-		for i <= j {
-			for order(picks[i], pivot) < 0 {
-				i++
-			}
-			for order(picks[j], pivot) > 0 {
-				j--
-			}
-			if i <= j {
-				picks[i], picks[j], i, j = picks[j], picks[i], i+1, j-1
-			}
-		}
-		if j < n-1 {
-			low = i
-		}
-		if i > n-1 {
-			high = j
-		}
-	}
+	return picks[:length], err
 }
