@@ -2,6 +2,7 @@ package sql_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -30,5 +31,41 @@ func TestColumnsOfFewValues(t *testing.T) {
 			t.Errorf("the notes are %q", result.Notes)
 		}
 		testkit.Check(t, g.Seal(t.Context()))
+	}
+}
+
+// The short cuts depend on how many patterns, runs and gaps a column has, so these are drawn at random.
+func TestAggregatesOfNestedFieldsMatchAModel(t *testing.T) {
+	type sums struct{ rows, values, sum, least, most int }
+	for seed := range uint64(12) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		spread, kinds, stay, absent := 1<<random.IntN(14), 1+random.IntN(5), 1<<random.IntN(6), random.IntN(3)
+		model, kind, quarters := make([]sums, kinds), 0, 0
+		var lines strings.Builder
+		for n := range 2500 {
+			if random.IntN(stay) == 0 {
+				kind, quarters = random.IntN(kinds), random.IntN(spread)-spread/3
+			}
+			m, member := &model[kind], `"other":1`
+			if m.rows++; random.IntN(4) >= absent {
+				member = fmt.Sprintf([]string{`"v":%g`, `"v":%.2f`}[seed%2], float64(quarters)/4)
+				if m.values == 0 {
+					m.least, m.most = quarters, quarters
+				}
+				m.values, m.sum, m.least, m.most = m.values+1, m.sum+quarters, min(m.least, quarters), max(m.most, quarters)
+			}
+			fmt.Fprintf(&lines, `{"ts":%d,"device":"d%d","info":{"kind":"k%c"},"object":{%s}}`+"\n", now.Unix()-int64(n), n/700, 'a'+kind, member)
+		}
+		var want []string
+		for kind, m := range model {
+			want = append(want, fmt.Sprintf(`"k%c",%d,%d,%d,%d,%d`, 'a'+kind, m.rows, m.values, m.sum, m.least, m.most))
+		}
+		g := open(t, nil)
+		g.write(t, lines.String())
+		for range 2 {
+			g.want(t, "SELECT info.kind, count(*), count(object.v), 4*sum(object.v), 4*min(object.v), 4*max(object.v) FROM logs GROUP BY 1 ORDER BY 1",
+				strings.Join(want, " | "))
+			testkit.Check(t, g.Seal(t.Context()))
+		}
 	}
 }

@@ -106,6 +106,9 @@ var (
 	}()
 )
 
+// Zeros gives the places of some rows that all have the first value. They are read-only.
+func Zeros(rows int) []uint32 { return zeros[:rows] }
+
 // Flat makes a vector with a value for each row.
 func Flat(values []value.Value) Vector { return Vector{values, counting[:len(values)]} }
 

@@ -22,6 +22,7 @@ type Aggregate struct {
 	source         *syntax.Expr
 	newAccumulator func() accumulator
 	opensArrays    bool
+	countsRepeats  bool // its accumulator heeds rows.repeats
 }
 
 // A state is that of an aggregate for every group.
@@ -52,11 +53,18 @@ type accumulator interface {
 
 // rows are the input of an accumulator.
 type rows struct {
-	groups   []uint32
-	oneGroup bool // is known to have them all
-	args     []expr.Vector
-	batch    *expr.Batch
-	account  *usage.Account
+	groups  []uint32
+	repeats []uint32 // how often each row came, for an aggregate that takesHistogram; nil if once
+	args    []expr.Vector
+	batch   *expr.Batch
+	account *usage.Account
+}
+
+func (r *rows) times(row int) int64 {
+	if r.repeats == nil {
+		return 1
+	}
+	return int64(r.repeats[row])
 }
 
 var arguments = map[string]struct{ least, most int }{
@@ -87,6 +95,7 @@ func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) 
 		}
 	}
 	a := &Aggregate{Args: args, source: source, opensArrays: len(args) > 0}
+	a.countsRepeats = slices.Contains([]string{"count", "sum", "avg", "min", "max"}, name) && !source.Distinct
 	sign := -1
 	if name == "max" || name == "last" {
 		sign = 1
@@ -125,8 +134,16 @@ func Compile(source *syntax.Expr, args []*expr.Node, order func() []*expr.Node) 
 	return a
 }
 
+func (a *Aggregate) takesHistogram(args []expr.Vector) bool {
+	return a.countsRepeats && (len(args) == 0 || len(args[0].Values) <= len(args[0].Of)/minRepeats && !a.hasArrays(args))
+}
+
+func (a *Aggregate) hasArrays(args []expr.Vector) bool {
+	return a.opensArrays && a.Args[0].Kind != value.Time && slices.ContainsFunc(args[0].Values, value.Value.IsArray)
+}
+
 func (a *state) take(r rows) {
-	if a.opensArrays && a.Args[0].Kind != value.Time && slices.ContainsFunc(r.args[0].Values, value.Value.IsArray) {
+	if a.hasArrays(r.args) {
 		r = openArrays(r)
 	}
 	if a.distinct != nil {
@@ -178,39 +195,18 @@ func (s *skipped) remark() string {
 type counter struct {
 	skipped
 	counts usage.List[int64]
-	groups int
 }
 
-func (c *counter) grow(groups int, account *usage.Account) {
-	c.groups = groups
-	c.counts.Grow(groups, account)
-}
-
-func (c *counter) result(group uint32) value.Value      { return value.Of(value.Int, *c.counts.At(group)) }
-func (c *counter) reset(group uint32, _ *usage.Account) { *c.counts.At(group) = 0 }
+func (c *counter) grow(groups int, account *usage.Account) { c.counts.Grow(groups, account) }
+func (c *counter) result(group uint32) value.Value         { return value.Of(value.Int, *c.counts.At(group)) }
+func (c *counter) reset(group uint32, _ *usage.Account)    { *c.counts.At(group) = 0 }
 
 func (c *counter) add(r rows) {
-	const few, sets = 64, 4
-	if len(r.args) == 0 && r.oneGroup && len(r.groups) > 0 {
-		*c.counts.At(r.groups[0]) += int64(len(r.groups))
-		return
-	}
-	if len(r.args) == 0 && c.groups <= few {
-		// With one count for a group, each of its rows would wait for the last to be added.
-		var counts [few][sets]uint32
-		for row, group := range r.groups {
-			counts[group%few][row%sets]++
-		}
-		for group, own := range counts[:c.groups] {
-			*c.counts.At(uint32(group)) += int64(own[0] + own[1] + own[2] + own[3])
-		}
-		return
-	}
 	for row := 0; row < len(r.groups); {
 		group, count := r.groups[row], int64(0) // in a register for a run of one group
 		for ; row < len(r.groups) && r.groups[row] == group; row++ {
 			if len(r.args) == 0 || r.args[0].At(row).Kind != value.Null {
-				count++
+				count += r.times(row)
 			}
 		}
 		*c.counts.At(group) += count

@@ -43,8 +43,13 @@ func (c *chooser) grow(groups int, account *usage.Account) {
 
 func (c *chooser) add(r rows) {
 	var borrowing []uint32
-	for row, group := range r.groups {
-		v, chosen := r.args[0].At(row), c.chosen.At(group)
+	for row := 0; row < len(r.groups); row++ {
+		group := r.groups[row]
+		chosen := c.chosen.At(group)
+		if c.by == byItself && chosen.Kind.IsNumber() {
+			row = c.passLosers(&r, row, chosen.Float())
+		}
+		v := r.args[0].At(row)
 		if v.Kind == value.Null || !c.wins(r, row, v, *chosen) {
 			continue
 		}
@@ -57,6 +62,18 @@ func (c *chooser) add(r rows) {
 	for _, group := range borrowing {
 		*c.chosen.At(group) = c.chosen.At(group).Clone()
 	}
+}
+
+// passLosers goes quickly over the numbers of one group that are plainly worse than the best so far.
+// It returns the first row that is not, or else the last of the group's run.
+func (c *chooser) passLosers(r *rows, row int, best float64) int {
+	values, of, sign := r.args[0].Values, r.args[0].Of[:len(r.groups)], float64(c.sign)
+	for group := r.groups[row]; row+1 < len(of) && r.groups[row+1] == group; row++ {
+		if v := &values[of[row]]; !v.Kind.IsNumber() || sign*v.Float() >= sign*best {
+			break
+		}
+	}
+	return row
 }
 
 // wins reports whether a row beats the one chosen so far, and if so remembers by what.
@@ -81,7 +98,7 @@ func (c *chooser) wins(r rows, row int, v, chosen value.Value) bool {
 	if v.Kind.IsNumber() {
 		c.numbers++
 	} else {
-		c.skipped++
+		c.skipped += skipped(r.times(row))
 	}
 	return value.Beats(v, chosen, c.sign)
 }

@@ -84,20 +84,24 @@ func (t *Table) Add(b *expr.Batch) error {
 	if b.Err != nil {
 		return b.Err
 	}
-	// A batch takes microseconds, and waking a goroutine that waited for one takes longer.
-	const tries = 200
-	for try := 0; !t.mutex.TryLock(); try++ {
-		if runtime.Gosched(); try == tries {
-			t.mutex.Lock()
-			break
-		}
-	}
+	keys, args := vectors[:len(t.keys)], vectors[len(t.keys):]
+	var fewHistograms [4]histogram
+	histograms := t.appendHistograms(fewHistograms[:0], keys, args, b)
+
+	t.lock()
 	defer t.mutex.Unlock()
-	groups, args := Number(&t.groups, vectors[:len(t.keys)], b, t.account), vectors[len(t.keys):]
-	oneGroup := areFixed(vectors[:len(t.keys)])
-	for _, a := range t.aggregates {
+	var groups []uint32
+	if len(histograms) == 0 || slices.ContainsFunc(histograms, func(own histogram) bool { return own.repeats == nil }) {
+		groups = Number(&t.groups, keys, b, t.account)
+	}
+	for i, a := range t.aggregates {
+		r := rows{groups: groups, args: args[:len(a.Args)], batch: b, account: t.account}
+		if own := histograms[i]; own.repeats != nil {
+			r.groups = number(&t.groups, own.columns[:len(keys)], len(own.repeats), b, t.account)
+			r.args, r.repeats = own.columns[len(keys):], own.repeats
+		}
 		a.grow(t.groups.Len(), t.account)
-		a.take(rows{groups, oneGroup, args[:len(a.Args)], b, t.account})
+		a.take(r)
 		args = args[len(a.Args):]
 	}
 	err := t.account.Settle()
@@ -105,10 +109,39 @@ func (t *Table) Add(b *expr.Batch) error {
 	return err
 }
 
+// appendHistograms gives a histogram of the keys and arguments for each aggregate. It is empty if the aggregate needs the rows themselves.
+func (t *Table) appendHistograms(histograms []histogram, keys, args []expr.Vector, b *expr.Batch) []histogram {
+	var few [8]expr.Vector
+	for _, a := range t.aggregates {
+		var own histogram
+		if a.takesHistogram(args[:len(a.Args)]) {
+			own = histogramOf(append(append(few[:0], keys...), args[:len(a.Args)]...), b)
+		}
+		histograms, args = append(histograms, own), args[len(a.Args):]
+	}
+	return histograms
+}
+
+// lock spins first, since a batch takes microseconds and waking a goroutine that waited for one takes longer.
+func (t *Table) lock() {
+	const tries = 200
+	for range tries {
+		if t.mutex.TryLock() {
+			return
+		}
+		runtime.Gosched()
+	}
+	t.mutex.Lock()
+}
+
 // Number gives each row the number of its key. It looks a key up once for each mix of the vectors'
 // values if those are few, and otherwise once for each run of rows.
 func Number(known *usage.Keys, keys []expr.Vector, b *expr.Batch, account *usage.Account) []uint32 {
-	numbers := b.Indexes(b.Len)
+	return number(known, keys, b.Len, b, account)
+}
+
+func number(known *usage.Keys, keys []expr.Vector, rows int, b *expr.Batch, account *usage.Account) []uint32 {
+	numbers := b.Indexes(rows)
 	lookUp := func(row int) uint32 {
 		b.Buffer = expr.Encode(b.Buffer[:0], keys, row)
 		return known.Number(b.Buffer, account)
@@ -120,7 +153,7 @@ func Number(known *usage.Keys, keys []expr.Vector, b *expr.Batch, account *usage
 		}
 		return numbers
 	}
-	mixOf, mixes := mix(keys, b)
+	mixOf, mixes := mix(keys, rows, rows/2+1, b)
 	if mixOf == nil {
 		for row := range numbers {
 			if row > 0 && sameAsPrevious(keys, row) {
@@ -146,27 +179,6 @@ func Number(known *usage.Keys, keys []expr.Vector, b *expr.Batch, account *usage
 
 func areFixed(keys []expr.Vector) bool {
 	return !slices.ContainsFunc(keys, func(key expr.Vector) bool { return len(key.Values) != 1 })
-}
-
-// mix numbers each row's mix of values, or gives nil if there could be about as many mixes as rows.
-func mix(keys []expr.Vector, b *expr.Batch) (of []uint32, mixes int) {
-	mixes = 1
-	for _, key := range keys {
-		if mixes *= len(key.Values); mixes > b.Len/2+1 {
-			return nil, 0
-		}
-	}
-	if len(keys) == 1 {
-		return keys[0].Of, mixes
-	}
-	of = b.Indexes(b.Len)
-	clear(of)
-	for _, key := range keys {
-		for row, at := range key.Of[:len(of)] {
-			of[row] = of[row]*uint32(len(key.Values)) + at
-		}
-	}
-	return of, mixes
 }
 
 func sameAsPrevious(keys []expr.Vector, row int) bool {

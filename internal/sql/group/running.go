@@ -32,7 +32,7 @@ func (r *Running) Add(group uint32, columns [][]value.Value, first, end int) {
 		for _, column := range columns {
 			r.args = append(r.args, expr.Flat(column[first:first+count]))
 		}
-		r.state.take(rows{groups, true, r.args, &r.scratch, r.account})
+		r.state.take(rows{groups: groups, args: r.args, batch: &r.scratch, account: r.account})
 	}
 }
 

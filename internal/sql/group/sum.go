@@ -32,17 +32,13 @@ func (s *summer) grow(groups int, account *usage.Account) { s.totals.Grow(groups
 func (s *summer) reset(group uint32, _ *usage.Account) { *s.totals.At(group) = total{} }
 
 func (s *summer) add(r rows) {
-	values := r.args[0].Values
-	of, repeats := r.tally()
+	values, of := r.args[0].Values, r.args[0].Of[:len(r.groups)]
 	for row := 0; row < len(of); {
 		group := r.groups[row]
 		t := s.totals.At(group)
 		count, sum, lost := t.count, t.sum, t.lost // in registers for a run of one group
 		for ; row < len(of) && r.groups[row] == group; row++ {
-			times := int64(1)
-			if repeats != nil {
-				times = int64(repeats[of[row]])
-			}
+			times := r.times(row)
 			switch v := values[of[row]]; v.Kind {
 			case value.Null:
 			case value.Float, value.Big:
@@ -64,27 +60,6 @@ func (s *summer) add(r rows) {
 		}
 		t.count, t.sum, t.lost = count, sum, lost
 	}
-}
-
-// tally gives the place of each row's value. If the rows are of one group and share a few values, it gives
-// each of those once instead, and how often it comes.
-func (r rows) tally() (of, repeats []uint32) {
-	values, of := len(r.args[0].Values), r.args[0].Of[:len(r.groups)]
-	if values > len(of)/3 || !r.oneGroup {
-		return of, nil
-	}
-	repeats = r.batch.Indexes(values)
-	clear(repeats)
-	for _, at := range of {
-		repeats[at]++
-	}
-	of = r.batch.Indexes(values)[:0]
-	for at, times := range repeats {
-		if times > 0 {
-			of = append(of, uint32(at))
-		}
-	}
-	return of, repeats
 }
 
 func (s *summer) result(group uint32) value.Value {

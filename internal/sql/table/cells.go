@@ -2,7 +2,6 @@ package table
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"edgelog/internal/sql/expr"
@@ -23,133 +22,44 @@ func (r *cellReader) add(v value.Value) uint32 {
 	return uint32(len(r.Values) - 1)
 }
 
-// scalars decodes each stored value once, and each constant pattern once. It passes over
-// the rows that have a value, and takes the first cell of a row that has several.
+// scalars reads a column's cells for the rows that have no value yet. It takes the first cell of a row that has several.
 func (r *cellReader) scalars(stored columnar.Column) {
-	ofPattern, rows, of := r.batch.Indexes(stored.Patterns()), r.rows, r.Of
-	clear(ofPattern)
-	cellRows, values, patternOf, isDense := stored.Rows(), stored.Values(), stored.PatternNumbers(), stored.IsDense()
-	cell, _ := slices.BinarySearch(cellRows, rows[0])
-	last, at := ^uint32(0), uint32(0)
-	for i, row := range rows {
-		if of[i] != 0 {
-			continue
-		}
-		if isDense {
-			cell = int(row)
-		} else {
-			for cell < len(cellRows) && cellRows[cell] < row {
-				cell++
-			}
-			if cell == len(cellRows) || cellRows[cell] != row {
-				continue
-			}
-		}
-		if number := values[cell]; number != last {
-			last = number
-			switch {
-			case !stored.PatternOf(number).IsConstant():
-				at = r.add(r.decode(stored, number))
-			default:
-				known := &ofPattern[patternOf[number]]
-				if *known == 0 {
-					*known = r.add(r.decode(stored, number))
-				}
-				at = *known
-			}
-		}
-		of[i] = at
+	if stored.IsDense() && len(r.Values) == 1 { // no row has a value
+		valueReader{r, stored, r.numbersOfAll(stored), r.Of}.read()
+		return
 	}
-}
-
-// constants is scalars for a column that every row has and whose patterns are all constant, as those of levels are.
-func (r *cellReader) constants(stored columnar.Column) {
-	first, of := uint32(len(r.Values)), r.Of[:len(r.rows)]
-	for i := range stored.Patterns() {
-		p := stored.Pattern(i)
-		r.batch.Buffer = p.AppendConstant(r.batch.Buffer[:0])
-		r.add(r.convert(p, r.batch.Buffer))
-	}
-	patternOf, values := stored.PatternNumbers(), stored.Values()
+	lacking, numbers := r.batch.Indexes(len(r.rows))[:0], r.batch.Indexes(len(r.rows))[:0]
+	cellRows, values := stored.Rows(), stored.Values()
+	cell, _ := slices.BinarySearch(cellRows, r.rows[0])
 	for i, row := range r.rows {
-		of[i] = first + patternOf[values[row]]
+		for cell < len(cellRows) && cellRows[cell] < row {
+			cell++
+		}
+		if cell < len(cellRows) && cellRows[cell] == row && r.Of[i] == 0 {
+			lacking, numbers = append(lacking, uint32(i)), append(numbers, values[cell])
+		}
+	}
+	if len(lacking) == 0 {
+		return
+	}
+	of := r.batch.Indexes(len(lacking))
+	valueReader{r, stored, numbers, of}.read()
+	for n, i := range lacking {
+		r.Of[i] = of[n]
 	}
 }
 
-// span counts a dense column's values from the first row to the last.
-func (r *cellReader) span(stored columnar.Column) int {
-	return int(stored.Values()[r.rows[len(r.rows)-1]]-stored.Values()[r.rows[0]]) + 1
-}
-
-// runs is scalars for a column that every row has, in long runs, as devices are.
-func (r *cellReader) runs(stored columnar.Column) {
-	first, last := stored.Values()[r.rows[0]], stored.Values()[r.rows[len(r.rows)-1]]
-	shift := uint32(len(r.Values)) - first
-	for number := first; number <= last; number++ {
-		r.add(r.decode(stored, number))
+// numbersOfAll gives each row's stored value in a dense column.
+func (r *cellReader) numbersOfAll(stored columnar.Column) []uint32 {
+	first, last, all := r.rows[0], r.rows[len(r.rows)-1], stored.Values()
+	if int(last-first) == len(r.rows)-1 {
+		return all[first : last+1]
 	}
-	r.share(stored, shift)
-}
-
-// share gives each row the value at its stored value's number plus shift.
-func (r *cellReader) share(stored columnar.Column, shift uint32) {
-	numbers, of := stored.Values(), r.Of[:len(r.rows)]
+	numbers := r.batch.Indexes(len(r.rows))
 	for i, row := range r.rows {
-		of[i] = numbers[row] + shift
+		numbers[i] = all[row]
 	}
-}
-
-// readings is a faster way than numbers when they lie in a narrow range, as a sensor's do. It makes one value
-// for each number of the range, and reports false if those would not be far fewer than the rows.
-func (r *cellReader) readings(stored columnar.Column) bool {
-	if stored.Patterns() > 1 {
-		return false
-	}
-	p, numbers := stored.Pattern(0), stored.Values()
-	packed := stored.AllPacked()
-	least, most := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, n := range packed[numbers[r.rows[0]] : numbers[r.rows[len(r.rows)-1]]+1] {
-		least, most = min(least, n), max(most, n)
-	}
-	if uint64(most-least) >= uint64(len(r.rows)/4) {
-		return false
-	}
-	shift, of := int64(len(r.Values))-least, r.Of[:len(r.rows)]
-	for step := range most - least + 1 {
-		r.add(numberOf(p.Scale(), least+step))
-	}
-	for i, row := range r.rows {
-		of[i] = uint32(packed[numbers[row]] + shift)
-	}
-	return true
-}
-
-// numbers is scalars for a column of plain numbers that every row has, when the rows are close together.
-func (r *cellReader) numbers(stored columnar.Column) {
-	first, end, start := stored.Values()[r.rows[0]], stored.Values()[r.rows[len(r.rows)-1]]+1, len(r.Values)
-	r.Values = slices.Grow(r.Values, int(end-first))[:start+int(end-first)]
-	switch values, p := r.Values[start:], stored.Pattern(0); {
-	case stored.Patterns() > 1:
-		for number := first; number < end; number++ {
-			values[number-first] = numberOf(stored.PatternOf(number).Scale(), stored.Packed(number))
-		}
-	case p.Scale().IsInteger():
-		for i, n := range stored.AllPacked()[first:end] {
-			values[i] = value.Of(value.Int, n)
-		}
-	default:
-		scale, packed := p.Scale(), stored.AllPacked()[first:end]
-		if divisor, ok := scale.Divisor(packed); ok {
-			for i, n := range packed {
-				values[i] = value.Of(value.Float, int64(math.Float64bits(float64(n)/divisor)))
-			}
-			break
-		}
-		for i, n := range packed {
-			values[i] = value.OfFloat(scale.Float(n))
-		}
-	}
-	r.share(stored, uint32(start)-first)
+	return numbers
 }
 
 func numberOf(scale columnar.Scale, n int64) value.Value {

@@ -135,29 +135,20 @@ func (c *column) read(block *columnar.Block, rows []uint32, b *expr.Batch) expr.
 	r := cellReader{column: c, batch: b, rows: rows}
 	if len(all) == 0 || block.Err() != nil {
 		return b.Same(value.Value{}, len(rows))
-	} else if only := all[0]; len(all) == 1 && c.isPlain(only) && r.span(only) == 1 {
+	} else if only := all[0]; len(all) == 1 && c.isPlain(only) && only.Values()[rows[0]] == only.Values()[rows[len(rows)-1]] {
 		return b.Same(r.decode(only, only.Values()[rows[0]]), len(rows))
 	}
 	room := 1 + min(2*len(rows), int(rows[len(rows)-1]-rows[0])+1)
 	r.Vector = expr.Vector{Values: append(b.Values(room)[:0], value.Value{}), Of: b.Indexes(len(rows))}
 	clear(r.Of)
-	for i, stored := range all {
+	for _, stored := range all {
 		if hasContainers(stored) {
 			r.containers(block, stored)
 		}
-		switch {
-		case c.isField() && stored.Name().Path().InArray():
+		if c.isField() && stored.Name().Path().InArray() {
 			r.elements(stored)
-		case i > 0 || !c.isPlain(stored): // the readers below give every row a value
+		} else {
 			r.scalars(stored)
-		case stored.Patterns() < len(rows) && stored.All(columnar.Pattern.IsConstant):
-			r.constants(stored)
-		case r.span(stored) < len(rows)/4:
-			r.runs(stored)
-		case c.kind != value.Null || room > 2*len(rows) || !isNumeric(stored.Outline):
-			r.scalars(stored)
-		case !r.readings(stored):
-			r.numbers(stored)
 		}
 	}
 	return r.Vector

@@ -65,6 +65,9 @@ func (c *Column) Var(value uint32, slot int) int64 {
 	return c.vars[int(c.varsAt[value])+slot*c.Patterns[c.PatternOf[value]].Count]
 }
 
+// FirstVars returns all the variables, and where each value's first is among them.
+func (c *Column) FirstVars() (vars []int64, places []uint32) { return c.vars, c.varsAt }
+
 // Stream returns one variable of all the values that have a pattern, in order.
 func (c *Column) Stream(p *Pattern, slot int) []int64 {
 	return c.vars[p.firstVar+slot*p.Count:][:p.Count]

@@ -70,7 +70,23 @@ func (p Path) Is(field string) bool {
 		return false
 	}
 	own := string(p[1:])
-	return own == field || strings.Contains(own, "[]") && strings.ReplaceAll(own, "[]", "") == field
+	if len(own) == len(field) {
+		return own == field
+	}
+	if last := own[len(own)-1:]; last != "]" && !strings.HasSuffix(field, last) { // the usual way out
+		return false
+	}
+	for own != "" {
+		switch {
+		case strings.HasPrefix(own, "[]"):
+			own = own[len("[]"):]
+		case field != "" && own[0] == field[0]:
+			own, field = own[1:], field[1:]
+		default:
+			return false
+		}
+	}
+	return field == ""
 }
 
 // A Name is a column's role and path.

@@ -68,3 +68,6 @@ func (c Column) Packed(value uint32) int64 { return c.stored.Var(value, 0) }
 
 // AllPacked is Packed for every value of a column that has just one pattern.
 func (c Column) AllPacked() []int64 { return c.stored.Stream(&c.stored.Patterns[0], 0) }
+
+// PackedPlaces is Packed for a loop over many values: each one's is at its place in packed.
+func (c Column) PackedPlaces() (packed []int64, places []uint32) { return c.stored.FirstVars() }
