@@ -49,7 +49,9 @@ const inventory = `{"ts":"2026-01-01T00:00:00Z","device":"f-0","site":"old","mos
 {"ts":"2026-06-04T00:00:00Z","device":"f-9","site":"south"}`
 
 func sensorQueries() []both {
-	return slices.Concat(windowQueries(), joinQueries(), fillQueries(), seriesQueries(), calendarQueries())
+	return slices.Concat(windowQueries(), joinQueries(), fillQueries(), seriesQueries(), calendarQueries(), []both{
+		same(`SELECT '[' || left(device, n) || '|' || right(device, n) || '|' || split_part(device || '-x', '-', n) || ']'
+			FROM (SELECT id, device, id - 5 AS n FROM logs WHERE id <= 10) ORDER BY id`)})
 }
 
 func windowQueries() (all []both) {

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/usage"
 	"edgelog/internal/sql/value"
+	"edgelog/internal/storage/fault"
 )
 
 const (
@@ -102,6 +104,14 @@ func (r *groupRun) divide(ctx context.Context, share inputShare, key int, rowsPe
 		if groups.IsFull() && count > 1 {
 			groups.Close()
 			rowsPerPass = rows / 2
+			continue
+		}
+		// Rows may have been sent by now, so it is too late to tell the caller to try again.
+		if groups.IsFull() && errors.Is(passErr, fault.ErrBusy) && r.passes < maxPasses {
+			groups.Close()
+			if !r.plan.share.AwaitRoom(ctx) {
+				return passErr
+			}
 			continue
 		}
 		_, bytes := groups.Size()

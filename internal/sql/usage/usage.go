@@ -2,9 +2,11 @@
 package usage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 	"unsafe"
 
 	"edgelog/internal/memory"
@@ -32,6 +34,17 @@ func (s *Share) Close() { s.claim.Release() }
 
 // Limit is the most that all queries may hold together.
 func (s *Share) Limit() int64 { return s.accountant.Limit(memory.Table) }
+
+// AwaitRoom waits a short while until a quarter of the limit is free, and reports whether it is.
+// The wait is bounded because the queries that hold the memory may be waiting too.
+func (s *Share) AwaitRoom(ctx context.Context) bool {
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	room, err := s.accountant.Acquire(ctx, memory.Table, s.Limit()/4)
+	room.Release()
+	return err == nil
+}
 
 // add does not wait, since its caller is in the middle of a block. Other work shrinks to make room.
 func (s *Share) add(bytes int64) (held int64) {
