@@ -30,18 +30,19 @@ import (
 
 // A site is a store with its senders.
 type site struct {
-	t       testing.TB
-	dir     string
-	db      *store.Store
-	set     *Set
-	options Options
-	cfg     *config.Config
-	log     testkit.Buffer
-	written int
+	t            testing.TB
+	dir          string
+	db           *store.Store
+	set          *Set
+	options      Options
+	storeOptions store.Options
+	cfg          *config.Config
+	log          testkit.Buffer
+	written      int
 }
 
 func newSite(t testing.TB) *site {
-	s := &site{t: t, dir: t.TempDir(), options: Options{Serving: true}}
+	s := &site{t: t, dir: t.TempDir(), options: Options{Serving: true}, storeOptions: store.Options{Gateway: "plant-7"}}
 	s.open()
 	t.Cleanup(s.close)
 	return s
@@ -49,7 +50,7 @@ func newSite(t testing.TB) *site {
 
 func (s *site) open() {
 	var err error
-	s.db, err = store.Open(filepath.Join(s.dir, "data"), store.Options{Gateway: "plant-7"})
+	s.db, err = store.Open(filepath.Join(s.dir, "data"), s.storeOptions)
 	testkit.Check(s.t, err)
 	s.set = New(s.db, s.options, slog.New(slog.NewTextHandler(&s.log, nil)))
 }

@@ -3,6 +3,7 @@ package forward
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -308,4 +309,45 @@ func TestHeartbeatsGoOnAfterAFailure(t *testing.T) {
 	if problems := s.set.Problems(); len(problems) > 0 {
 		t.Error(problems)
 	}
+}
+
+func TestRecordsThatExpireUnsentAreCountedOnce(t *testing.T) {
+	t.Parallel()
+	s, k := newSite(t), newSink(t)
+	s.storeOptions.Streams = map[string]store.Stream{"logs": {Retention: time.Second}}
+	s.forwardTo(k.URL)
+	s.restart()
+	k.setAnswer(always(http.StatusBadGateway, ""))
+	s.write("lost", 7)
+	testkit.Eventually(t, "them to expire", func() bool {
+		status, _ := s.db.Status(t.Context(), store.StatusOptions{Quick: true})
+		return status.Expired.Records == 7
+	})
+	k.setAnswer(always(0, ""))
+	s.awaitProblem("records expired before it could send them")
+	s.restart()
+	if status := s.status(); status.Missed != 7 || len(k.messages()) > 0 {
+		t.Errorf("%+v", status)
+	}
+}
+
+// A full disk refuses records, but the backlog must still drain, and no batch go twice.
+func TestItGoesOnWhileTheDiskIsFull(t *testing.T) {
+	t.Parallel()
+	s, k := newSite(t), newSink(t)
+	s.storeOptions.Disk = store.MinDisk
+	s.forwardTo(k.URL, "where = \"device = 'a'\"")
+	s.restart()
+	s.set.Close()
+	want := s.write("a", 10)
+	for size := 200_000; size > 10; {
+		noise := make([]byte, size)
+		_, _ = rand.Read(noise)
+		if _, err := s.db.Append(t.Context(), strings.NewReader(base64.StdEncoding.EncodeToString(noise)), store.AppendOptions{}); err != nil {
+			size /= 2
+		}
+	}
+	s.set.Apply(s.cfg)
+	s.await("the backlog", func(status api.Sender) bool { return status.Backlog == 0 })
+	wantEqual(t, k.messages(), want)
 }
