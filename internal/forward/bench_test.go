@@ -108,7 +108,6 @@ func BenchmarkIngest(b *testing.B) {
 					testkit.Eventually(b, "the sender", func() bool { _, h := r.read(); return h.isIdle && s.status().Backlog == 0 })
 				}
 				b.ReportMetric(float64(cpuTime()-cpu)/benchRecords, "cpu-ns/record")
-				s.close()
 			}
 		})
 	}
