@@ -92,3 +92,14 @@ func (s Snapshot) Window(first, count int, frame *block.Frame) (w Window, err er
 	}
 	return w, nil
 }
+
+// NextRowOf finds the first row of a stream from some row on. If there is none, it returns the count of all rows.
+// The snapshot must be of one head.
+func (s Snapshot) NextRowOf(stream string, from int) int {
+	for _, part := range s.Parts {
+		if before := part.rowsBefore(from); part.Stream == stream && before < int(part.Records) {
+			return part.headRow(before)
+		}
+	}
+	return int(s.Records())
+}

@@ -66,3 +66,28 @@ func TestABacklogInTheColdTierIsAnUpperBound(t *testing.T) {
 		t.Errorf("the backlog of 40 is %+v, %v", backlog, err)
 	}
 }
+
+func TestASubscriptionToOneStreamSkipsTheOthersAndMissesNothing(t *testing.T) {
+	g := newGateway(t, 1, 0)
+	c := g.newClient("named")
+	c.options.Query.Stream = "quiet"
+	c.readOnce()
+	var want []string
+	for round := range 60 {
+		for range g.random.IntN(4) {
+			g.write("busy", g.random.IntN(300))
+			want = append(want, g.write("quiet", g.random.IntN(3))...)
+		}
+		if round%10 == 9 {
+			g.must(g.Folder.Commits.Sync(t.Context()))
+			g.restart()
+		}
+		c.readUpTo(len(want))
+		if round%7 == 6 {
+			g.seal()
+			c.readOnce()
+		}
+	}
+	g.wantEqual(c.lines, want)
+	c.wantGaps()
+}

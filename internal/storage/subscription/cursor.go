@@ -73,17 +73,33 @@ func (c *cursor) startAtPresent(ctx context.Context, history int) (*Delivery, er
 	c.at = arrival.Bookmark{Head: slices.Max(snap.Heads.Serials), Expired: snap.Version.Expiries.Total()}
 	active := snap.Heads.Of(c.at.Head)
 	if rows := int(active.Records()); rows > 0 {
-		last, err := active.Window(rows-1, 1, new(block.Frame))
-		if err != nil {
+		if err := c.skipTo(active, rows); err != nil {
 			return d, err
 		}
-		c.at.Rows = uint32(rows - 1)
-		c.pass(last)
 	}
 	if history > 0 {
 		return d, c.readHistory(ctx, snap, history, d)
 	}
 	return d, nil
+}
+
+// skipTo moves the bookmark past so many rows of its unsealed head, and reads only the last of them.
+func (c *cursor) skipTo(of head.Snapshot, rows int) error {
+	last, err := of.Window(rows-1, 1, new(block.Frame))
+	if err == nil {
+		c.at.Rows = uint32(rows - 1)
+		c.pass(last)
+	}
+	return err
+}
+
+// rowsOfOtherStreams counts the next rows of an unsealed head that a named subscription to one stream need
+// not look at. So following a quiet stream costs next to nothing, however busy the others are.
+func (c *cursor) rowsOfOtherStreams(snap *storage.Snapshot) int {
+	if !c.missesNothing || c.query.Stream == "" {
+		return 0
+	}
+	return snap.Heads.Of(c.at.Head).NextRowOf(c.query.Stream, int(c.at.Rows)) - int(c.at.Rows)
 }
 
 // pass moves the bookmark past a window that starts at it.
@@ -137,7 +153,11 @@ func (c *cursor) findWindow(snap *storage.Snapshot, d *Delivery) (w head.Window,
 		// The window starts a row early, to see that the bookmark's last row is still where it was.
 		overlap := min(int(c.at.Rows), 1)
 		first, count := int(c.at.Rows)-overlap, overlap+c.windowRows
+		others := 0
 		if !isSealed {
+			if others = c.rowsOfOtherStreams(snap); others > 0 {
+				count = overlap
+			}
 			if w, err = snap.Heads.Of(c.at.Head).Window(first, count, new(block.Frame)); err != nil {
 				return w, false, err
 			}
@@ -146,6 +166,12 @@ func (c *cursor) findWindow(snap *storage.Snapshot, d *Delivery) (w head.Window,
 		}
 		if overlap > 0 && (len(w.Places) == 0 || w.Places[0] != c.at.Last.Full()) {
 			c.rereadFromStart(d)
+			continue
+		}
+		if others > 0 {
+			if err := c.skipTo(snap.Heads.Of(c.at.Head), int(c.at.Rows)+others); err != nil {
+				return w, false, err
+			}
 			continue
 		}
 		if w.Places = w.Places[overlap:]; len(w.Places) > 0 || c.at.Head == slices.Max(snap.Heads.Serials) {
