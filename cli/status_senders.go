@@ -51,6 +51,9 @@ func describeSender(heading, noun string, s api.Sender) [][]string {
 		{heading, s.Name + ": " + string(s.State) + " (" + s.Format + " to " + s.To + ")"},
 		{"", "  " + strings.Join(counts, ", ")},
 	}
+	if s.LastError != "" && !strings.Contains(strings.Join(s.Problems, "\n"), s.LastError) {
+		rows = append(rows, []string{"", "  last error: " + s.LastError})
+	}
 	if s.LastRefused != "" {
 		rows = append(rows, []string{"", "  last refused: " + s.LastRefused})
 	}

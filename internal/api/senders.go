@@ -31,6 +31,7 @@ type Sender struct {
 
 	LastSent    string   `json:"last_sent,omitempty"`
 	LastRefused string   `json:"last_refused,omitempty"` // names the record
+	LastError   string   `json:"last_error,omitempty"`   // while it is retrying
 	Problems    []string `json:"problems,omitempty"`
 }
 

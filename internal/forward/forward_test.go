@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -123,6 +124,19 @@ func TestAFaultOfTheReceiverOrTheSettingsLosesNothing(t *testing.T) {
 			s.awaitSent(10)
 			wantEqual(t, k.messages(), want)
 		})
+	}
+}
+
+func TestAProblemKeepsItsWordsWhileOnlyTheDetailChanges(t *testing.T) {
+	t.Parallel()
+	s, k := newSite(t), newSink(t)
+	var requests atomic.Int64
+	k.setAnswer(func([]byte) (int, string) { return http.StatusBadGateway, fmt.Sprint("request ", requests.Add(1), ".") })
+	s.forwardTo(k.URL)
+	s.write("a", 1)
+	status := s.await("a problem", func(status api.Sender) bool { return len(status.Problems) > 0 })
+	if !strings.HasSuffix(status.Problems[0], "request 1.") || strings.HasSuffix(status.LastError, "request 1.") || strings.Count(s.log.String(), "cannot send") != 1 {
+		t.Errorf("%+v\n%s", status, s.log.String())
 	}
 }
 
@@ -273,10 +287,12 @@ func TestSecretsAreSentAndNeverShown(t *testing.T) {
 			t.Errorf("%q is shown in:\n%s", secret, shown)
 		}
 	}
-	s.file("token", "renewed")
 	k.setAnswer(always(0, ""))
 	s.awaitSent(1)
-	if k.header(0, "Authorization") != "Bearer renewed" && k.header(0, "Authorization") != "Bearer "+token || k.header(0, "X-Scope-OrgID") != "plant" {
+	s.file("token", "renewed")
+	s.write("a", 1)
+	s.awaitSent(2)
+	if k.header(0, "Authorization") != "Bearer "+token || k.header(1, "Authorization") != "Bearer renewed" || k.header(0, "X-Scope-OrgID") != "plant" {
 		t.Errorf("the headers are %v", k.headers)
 	}
 }

@@ -47,6 +47,7 @@ func (s *Set) setHeartbeat(settings config.Heartbeat) {
 func (h *heartbeat) run(ctx context.Context, db *store.Store, r receiver.Receiver[struct{}], log *slog.Logger) {
 	defer r.Disconnect()
 	pauses := backoff.New(retry)
+	words := ""
 	for failures := 0; ctx.Err() == nil; {
 		err := db.Ready(ctx)
 		if err == nil {
@@ -56,7 +57,7 @@ func (h *heartbeat) run(ctx context.Context, db *store.Store, r receiver.Receive
 			return
 		}
 		if err == nil {
-			failures = 0
+			failures, words = 0, ""
 			pauses.Reset()
 			h.update(func(s *api.Heartbeat) {
 				s.Sent, s.LastSent, s.Problem = s.Sent+1, time.Now().UTC().Format(time.RFC3339), ""
@@ -65,11 +66,12 @@ func (h *heartbeat) run(ctx context.Context, db *store.Store, r receiver.Receive
 			continue
 		}
 		r.Disconnect()
-		if failures++; failures == problemAfterFailures {
+		failures, words = failures+1, steadyWords(words, err)
+		if failures == problemAfterFailures {
 			log.Warn("cannot send the heartbeat, and keeps trying", "to", h.to.String(), "error", err)
 		}
 		if failures >= problemAfterFailures {
-			h.update(func(s *api.Heartbeat) { s.Problem = fmt.Sprintf("cannot send the heartbeat to %s: %v", h.to, err) })
+			h.update(func(s *api.Heartbeat) { s.Problem = fmt.Sprintf("cannot send the heartbeat to %s: %s", h.to, words) })
 		}
 		sleep(ctx, min(pauses.Next(), h.period))
 	}

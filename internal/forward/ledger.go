@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,8 +51,9 @@ type ledger struct {
 
 // health is what status says of the present run.
 type health struct {
-	failures  int // in a row
-	cause     string
+	failures  int    // in a row
+	cause     string // of those, in steady words
+	lastError string
 	isLimited bool
 	isIdle    bool // it waits for records, and has none to send
 
@@ -87,10 +89,11 @@ func (l *ledger) setLimited(is bool) {
 
 func (l *ledger) failed(ctx context.Context, cause error) {
 	stored, before := l.read()
-	if before.cause != cause.Error() {
+	words := steadyWords(before.cause, cause)
+	if words != before.cause {
 		l.log.Warn(l.title()+" cannot send, and keeps trying", "to", l.to, "error", cause)
 	}
-	l.update(func(_ *state, h *health) { h.failures, h.cause = h.failures+1, cause.Error() })
+	l.update(func(_ *state, h *health) { h.failures, h.cause, h.lastError = h.failures+1, words, cause.Error() })
 	if l.dailyLimit > 0 && l.budget.Usage().Total-stored.Usage.Total >= min(maxUnsavedBytes, l.dailyLimit/20) {
 		_ = l.save(ctx) // the next one has it too
 	}
@@ -99,8 +102,17 @@ func (l *ledger) failed(ctx context.Context, cause error) {
 func (l *ledger) recovered() {
 	if _, before := l.read(); before.failures > 0 {
 		l.log.Info(l.title()+" sends again", "to", l.to)
-		l.update(func(_ *state, h *health) { h.failures, h.cause = 0, "" })
+		l.update(func(_ *state, h *health) { h.failures, h.cause, h.lastError = 0, "", "" })
 	}
+}
+
+// steadyWords keeps the words of an earlier failure of the same kind. What follows the first colon often has
+// a time or a request's id, and a problem with new words would be logged and raise an alert again.
+func steadyWords(earlier string, cause error) string {
+	if kind, _, _ := strings.Cut(cause.Error(), ": "); strings.HasPrefix(earlier, kind+": ") {
+		return earlier
+	}
+	return cause.Error()
 }
 
 // noteGaps counts the records that expired unsent. They come up again until a later position is stored.

@@ -50,7 +50,7 @@ func (r *running) status(ctx context.Context, isServing, quick bool) api.Sender 
 	stored, h := r.read()
 	usage := r.budget.Usage()
 	status := api.Sender{Name: r.name, Format: r.format, To: r.to, State: api.SenderRunning, Sent: stored.Sent, Refused: stored.Refused, Missed: stored.Missed,
-		Bytes: usage.Total, BytesToday: usage.Today, DailyLimit: r.dailyLimit, LastRefused: stored.LastRefused, Problems: r.problems()}
+		Bytes: usage.Total, BytesToday: usage.Today, DailyLimit: r.dailyLimit, LastRefused: stored.LastRefused, LastError: h.lastError, Problems: r.problems()}
 	if !stored.LastSent.IsZero() {
 		status.LastSent = stored.LastSent.Format(time.RFC3339)
 	}

@@ -62,10 +62,7 @@ func sendToNtfy(ctx context.Context, to *endpoint, e *event.Event) error {
 		priority, tag = "default", "white_check_mark"
 	}
 	// ntfy decodes RFC 2047 in headers, so a title that only looks encoded must be encoded too.
-	header := http.Header{"Title": {mime.BEncoding.Encode("utf-8", strings.ReplaceAll(title(e), "=?", "=\u200b?"))}, "Tags": {tag}}
-	if _, isChosen := to.to.Headers["Priority"]; !isChosen {
-		header.Set("Priority", priority)
-	}
+	header := http.Header{"Title": {mime.BEncoding.Encode("utf-8", strings.ReplaceAll(title(e), "=?", "=\u200b?"))}, "Tags": {tag}, "Priority": {priority}}
 	if e.Link != "" {
 		header.Set("Click", output.Escape(e.Link))
 	}

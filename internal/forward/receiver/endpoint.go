@@ -51,15 +51,16 @@ type reply struct {
 // send makes one request. It follows no redirect, which would turn a POST into a GET that seems to succeed.
 // The reply is also set with an error, if there was one.
 func (e *endpoint) send(ctx context.Context, r request) (reply, error) {
-	header, secret, err := e.to.Header()
+	configured, secret, err := e.to.Header()
 	if err != nil {
 		return reply{}, err
 	}
 	if err := e.connect(); err != nil {
 		return reply{}, err
 	}
+	header := http.Header{"User-Agent": {"edgelog"}}
 	maps.Copy(header, r.header)
-	header.Set("User-Agent", "edgelog")
+	maps.Copy(header, configured)
 	if r.contentType != "" {
 		header.Set("Content-Type", r.contentType)
 	}
