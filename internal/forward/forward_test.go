@@ -360,7 +360,7 @@ func TestItGoesOnWhileTheDiskIsFull(t *testing.T) {
 		noise := make([]byte, size)
 		_, _ = rand.Read(noise)
 		if _, err := s.db.Append(t.Context(), strings.NewReader(base64.StdEncoding.EncodeToString(noise)), store.AppendOptions{}); err != nil {
-			size /= 2
+			size /= 50
 		}
 	}
 	s.set.Apply(s.cfg)
