@@ -44,6 +44,20 @@ func (s *Store) Write(ctx context.Context, b Batch) (Receipt, error) {
 	return s.ingester.Write(ctx, b)
 }
 
+// WritePositions is Write for positions alone. It works while the disk budget is used up, so that a subscriber
+// can still pass on what is stored.
+func (s *Store) WritePositions(ctx context.Context, positions ...Position) (Receipt, error) {
+	if s.reader.Fleet() != nil {
+		return Receipt{}, errFleetIsReadOnly
+	}
+	ctx, done := s.background.during(ctx)
+	defer done()
+	if ctx.Err() != nil {
+		return Receipt{}, context.Cause(ctx)
+	}
+	return s.ingester.WritePositions(ctx, positions)
+}
+
 // Positions returns, by name, the latest values of the positions whose names start with prefix.
 // They may be ahead of the flash, as the records that they cover may be.
 func (s *Store) Positions(prefix string) map[string][]byte { return s.folder.Commits.Positions(prefix) }

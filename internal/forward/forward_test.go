@@ -366,4 +366,7 @@ func TestItGoesOnWhileTheDiskIsFull(t *testing.T) {
 	s.set.Apply(s.cfg)
 	s.await("the backlog", func(status api.Sender) bool { return status.Backlog == 0 })
 	wantEqual(t, k.messages(), want)
+	if log := s.log.String(); log != "" {
+		t.Error(log)
+	}
 }

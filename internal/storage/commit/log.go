@@ -44,15 +44,21 @@ func (p Pending) Sync() error {
 // Sync returns once all that was committed so far is on flash, and with it any positions that it is given.
 // With none, it adds nothing to the log.
 func (p *Pipeline) Sync(ctx context.Context, positions ...batch.Position) error {
-	b := batch.Batch{Positions: positions}
-	if err := b.Prepare(); err != nil {
-		return err
-	}
-	result, err := p.Commit(ctx, &b, 0)
+	pending, err := p.CommitPositions(ctx, positions)
 	if err != nil {
 		return err
 	}
-	return result.Pending.Sync()
+	return pending.Sync()
+}
+
+// CommitPositions adds positions to the log without a sync. They need no room in the disk budget.
+func (p *Pipeline) CommitPositions(ctx context.Context, positions []batch.Position) (Pending, error) {
+	b := batch.Batch{Positions: positions}
+	if err := b.Prepare(); err != nil {
+		return Pending{}, err
+	}
+	result, err := p.Commit(ctx, &b, 0)
+	return result.Pending, err
 }
 
 var errUnsafeHead = errors.New("a head whose log failed has yet to be sealed")

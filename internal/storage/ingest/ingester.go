@@ -108,6 +108,18 @@ func (in *Ingester) Write(ctx context.Context, b Batch) (Receipt, error) {
 	return c.Receipt, err
 }
 
+// WritePositions is Write for positions alone, and works while the disk budget is used up.
+func (in *Ingester) WritePositions(ctx context.Context, positions []batch.Position) (receipt Receipt, err error) {
+	b := Batch{Positions: positions}
+	if err := b.check(); err != nil {
+		return Receipt{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.ErrBusy)
+	defer cancel()
+	receipt.pending, err = in.folder.Commits.CommitPositions(ctx, positions)
+	return receipt, err
+}
+
 func (b *Batch) check() error {
 	if len(b.IDs) > 0 && len(b.IDs) != len(b.Messages) {
 		return fmt.Errorf("%w: the batch has %d ids for %d messages", fault.ErrInvalid, len(b.IDs), len(b.Messages))
