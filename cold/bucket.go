@@ -23,6 +23,8 @@ type backend interface {
 	Read(ctx context.Context, name string, size int64, p []byte, offset int64) (downloaded int64, err error)
 	// List visits the objects below a prefix that ends in a slash.
 	List(ctx context.Context, prefix string, visit func(name string, size int64, modified time.Time)) error
+	// Folders names the folders at the top.
+	Folders(ctx context.Context) ([]string, error)
 	// Delete removes an object durably. One that is missing is no error.
 	Delete(ctx context.Context, name string) error
 }

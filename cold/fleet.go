@@ -50,3 +50,13 @@ func gatewayOf(seg *manifest.Segment, own string) string {
 	former, _ := url.PathUnescape(strings.TrimSuffix(seg.Prefix, "/")) // a listing passes over names that fail here
 	return cmp.Or(former, own)
 }
+
+// ReadName reads what an object's name says of it. It reports false for a name that no upload has.
+func ReadName(object manifest.Object) (reader.Listed, bool) {
+	if !namePattern.MatchString(object.Name) {
+		return reader.Listed{}, false
+	}
+	listed, ok := readName(object)
+	// Any other spelling, such as "..", could lead out of the gateway's folder.
+	return listed, ok && strings.HasPrefix(object.Name, EscapeName(listed.Gateway)+"/"+EscapeName(listed.Stream)+"/")
+}

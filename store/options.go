@@ -53,6 +53,8 @@ type Options struct {
 	// Fleet, if not nil, makes the store answer from these objects of any gateways. It then takes no
 	// records, and its folder should be a new one.
 	Fleet []ListedObject
+	// Gateways, if not nil, makes the store a hub's. See WithinFleet.
+	Gateways Gateways
 
 	Now func() time.Time // time.Now if nil
 	Log *slog.Logger     // silent if nil

@@ -19,6 +19,9 @@ func (s *Store) Query(ctx context.Context, q Query, emit func(*Record) error) (R
 	if q.OnlyCache {
 		return s.reader.Warm(ctx, q)
 	}
+	if s.asksFleet(ctx) {
+		return s.hub.Query(ctx, q, emit)
+	}
 	return s.reader.Query(ctx, q, emit)
 }
 
@@ -27,6 +30,9 @@ func (s *Store) Query(ctx context.Context, q Query, emit func(*Record) error) (R
 func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() Visitor) (Result, error) {
 	ctx, done := s.beginRead(ctx)
 	defer done()
+	if s.asksFleet(ctx) {
+		return s.hub.Scan(ctx, q, newVisitor)
+	}
 	return s.reader.Scan(ctx, q, newVisitor)
 }
 
@@ -39,6 +45,9 @@ func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() Visitor) (R
 func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*Delivery) error) error {
 	ctx, done := s.beginRead(ctx)
 	defer done()
+	if s.asksFleet(ctx) {
+		return s.hub.Follow(ctx, sub, deliver)
+	}
 	return s.subscriptions.Run(ctx, sub, deliver)
 }
 
@@ -55,9 +64,17 @@ func (s *Store) Backlog(ctx context.Context, sub Subscription) (Backlog, error) 
 func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {
 	ctx, done := s.background.during(ctx)
 	defer done()
+	if s.asksFleet(ctx) {
+		return s.hub.Devices(ctx, stream, emit)
+	}
 	s.compactor.BeforeDevices(ctx)
 	return s.reader.Devices(ctx, stream, emit)
 }
 
 // Streams lists, in order, the streams that have records. It touches no file.
-func (s *Store) Streams() []string { return s.reader.Streams() }
+func (s *Store) Streams() []string {
+	if s.hub != nil {
+		return s.hub.Streams()
+	}
+	return s.reader.Streams()
+}

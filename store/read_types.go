@@ -70,6 +70,10 @@ const (
 	GapRepeated    = scan.Repeated
 	GapErasing     = scan.Erasing
 	GapRefused     = scan.Refused
+
+	GapGatewayAway    = scan.GatewayAway
+	GapGatewaySlow    = scan.GatewaySlow
+	GapGatewayRefused = scan.GatewayRefused
 )
 
 // The roles by which a Visitor asks a Block for a Vector or a Part.

@@ -9,6 +9,7 @@ import (
 	"edgelog/compact"
 	"edgelog/compact/expire"
 	"edgelog/internal/export"
+	"edgelog/internal/fleet"
 	"edgelog/internal/memory"
 	"edgelog/internal/query/filters"
 	"edgelog/internal/repair"
@@ -31,6 +32,8 @@ type Store struct {
 	sql           *sql.Engine
 	exporter      *export.Exporter
 	subscriptions *subscription.Service
+	share         *fleet.Share
+	hub           *fleet.Fleet // nil unless the store is a hub's
 
 	options    atomic.Pointer[Options]
 	background *background
@@ -45,9 +48,9 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	var fleet *reader.Fleet
+	var listed *reader.Fleet
 	if options.Fleet != nil {
-		if fleet, err = reader.NewFleet(options.Fleet); err != nil {
+		if listed, err = reader.NewFleet(options.Fleet); err != nil {
 			return nil, err
 		}
 	}
@@ -60,13 +63,17 @@ func Open(dir string, options Options) (*Store, error) {
 	s.options.Store(&options)
 	s.tiers = cold.New(cold.Options{FS: options.FS, CacheDir: folder.Path(storage.CacheName), Keys: options.Keys, Access: options.Tiers, BeforeTLS: roots.Load,
 		Reserve: folder.Disk.Reserve, CountTraffic: folder.Manifest.CountTraffic})
-	s.reader = reader.New(folder, s.tiers, fleet)
+	s.reader = reader.New(folder, s.tiers, listed)
 	s.compactor = compact.New(folder, s.reader, s.tiers, options.policy())
 	s.ingester = ingest.New(folder, s.compactor)
 	s.repairer = repair.New(folder, s.reader, s.tiers)
 	s.exporter = export.New(folder, s.reader, s.tiers, s.compactor.Pacer(), cmp.Or(options.Memory, DefaultMemory))
 	s.subscriptions = subscription.New(folder, s.reader)
-	s.sql = sql.New(s, folder.Memory, fleet != nil)
+	s.sql = sql.New(s, folder.Memory, listed != nil || options.Gateways != nil)
+	s.share = fleet.NewShare(folder, s.reader, s.subscriptions)
+	if options.Gateways != nil {
+		s.hub = fleet.New(folder, s.reader, s.tiers, options.Gateways, cmp.Or(options.Memory, DefaultMemory))
+	}
 
 	// No answer may have records that expired while the folder was closed.
 	if _, err := expire.Due(s.background.ctx, folder); err != nil {

@@ -26,7 +26,7 @@ var rules = []rule{
 		why:      "code above the storage layer reads blocks through internal/storage/columnar",
 		packages: codec,
 		// Parsing writes blocks, and the usage report prices segments by their largest size.
-		only: []string{"internal/storage/...", "internal/parse/...", "compact/...", "cold", "store", "internal/repair", "internal/report/usage", "internal/testkit/parts"},
+		only: []string{"internal/storage/...", "internal/parse/...", "compact/...", "cold", "store", "internal/repair", "internal/fleet", "internal/report/usage", "internal/testkit/parts"},
 	},
 	{
 		why:      "the storage layer knows nothing of stores, upkeep, tiers or query languages",

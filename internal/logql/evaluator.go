@@ -54,6 +54,8 @@ type evaluator struct {
 	reader labelReader
 	parts  [len(partLabels)]*columnar.Part
 	groups map[partKey]int // of the block in hand
+
+	gateway string // likewise
 }
 
 // A partKey is equal for the rows of a block that have the same labels before any parser.
@@ -76,6 +78,7 @@ func (s *evaluator) evaluate(block *columnar.Block, stream string, rows []uint32
 			s.parts[i] = block.Part(part.role)
 		}
 	}
+	s.gateway = block.Gateway()
 	if clear(s.groups); s.fromColumns {
 		s.json.open(block, &s.entry)
 	}
@@ -162,6 +165,7 @@ func (s *evaluator) finish(group func(Labels) int) int {
 
 func (s *evaluator) setLabels(key partKey, stream string) {
 	s.entry.labels, s.entry.source = append(s.entry.labels[:0], Label{streamLabel, stream}), nil
+	s.entry.labels.add(gatewayLabel, s.gateway)
 	for i, part := range &s.parts {
 		if part != nil {
 			s.entry.labels.add(partLabels[i].name, partValue(i, part.Texts[key[i]]))

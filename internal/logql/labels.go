@@ -14,6 +14,8 @@ const (
 	streamLabel = "stream"
 	levelLabel  = "level"
 	errorLabel  = "__error__"
+	// gatewayLabel is one of ours only for the records of a fleet. Elsewhere shippers may use it.
+	gatewayLabel = "gateway"
 	// levelAlias is Grafana's other name for the level. It shows only where a query groups by it.
 	levelAlias = "detected_level"
 )

@@ -58,6 +58,7 @@ func (w lineWriter) read(r *record.Record, e *entry) {
 		return value
 	}
 	e.labels = append(e.labels[:0], Label{streamLabel, r.Stream})
+	e.labels.add(gatewayLabel, r.Gateway)
 	for _, part := range partLabels {
 		e.labels.add(part.name, text())
 	}

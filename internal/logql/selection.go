@@ -150,6 +150,11 @@ func (s Scope) query() scan.Query {
 func (s *Selection) narrow(q scan.Query) scan.Query {
 	implied := s.implied()
 	_ = implied.Narrow(&q, nil) // only an expression can fail
+	for _, m := range s.matchers {
+		if c, ok := m.(*textComparison); ok && !c.negated && c.name == gatewayLabel && q.Gateways == nil {
+			q.Gateways = c.globs()
+		}
+	}
 	return q
 }
 

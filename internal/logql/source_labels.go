@@ -53,7 +53,7 @@ func (r *labelReader) open(block *columnar.Block) {
 	}
 	for column := range block.Columns() {
 		field, path := fieldColumn{twin: -1}, block.Name(column).Path()
-		if block.Name(column).Role() == columnar.Field && path != "" && !path.InArray() {
+		if block.Name(column).Role() == columnar.Field && path != "" && !path.InArray() && block.Name(column) != columnar.Gateway {
 			field.name = r.chosenName(path)
 			if short, isCut := strings.CutSuffix(string(path), labelSuffix); isCut {
 				field.twin, field.twinName = block.Find(columnar.FieldAt(columnar.Path(short))), r.chosenName(columnar.Path(short))
@@ -68,7 +68,7 @@ func (r *labelReader) open(block *columnar.Block) {
 
 func (r *labelReader) chosenName(path columnar.Path) string {
 	name := string(appendName(nil, strings.TrimPrefix(string(path), ".")))
-	if isOwn(name) {
+	if isOwn(name) || name == gatewayLabel && r.block.Find(columnar.Gateway) >= 0 {
 		name += labelSuffix
 	}
 	if r.all || slices.Contains(r.names, name) {

@@ -39,6 +39,7 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	q := request.Query
+	q.Fleet = s.isFleet
 	logs = slices.DeleteFunc(logs, func(l *history.Log) bool { return q.Stream != "" && l.Stream != q.Stream })
 	leave, err := port.Queue(r.Context(), s.renderings)
 	if err != nil {
@@ -51,6 +52,8 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case a.envelope == document:
 		a.buffer = append(a.buffer[:0], `{"changes":[`...)
+	case q.Format == output.CSV && sent == nil && q.Fleet:
+		a.buffer = append(a.buffer, history.FleetCSVHeader...)
 	case q.Format == output.CSV && sent == nil:
 		a.buffer = append(a.buffer, history.CSVHeader...)
 	}

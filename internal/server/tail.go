@@ -17,6 +17,7 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	q.Fleet = s.isFleet
 	f := &feed{w: w, query: q, spell: q.AppendRecord, inFrames: r.Header.Get("Accept") == api.FramesType}
 	if from == nil {
 		f.header = q.AppendHeader(nil)

@@ -42,6 +42,13 @@ func (s *scanStep) column(name *syntax.Expr) *expr.Node {
 	return n
 }
 
+// noteClause keeps the text of a WHERE that means the same outside its statement, unless the query says it all.
+func (s *scanStep) noteClause(condition string) {
+	if s.table.TestsRows() {
+		s.table.Query.Clauses = append(s.table.Query.Clauses, scan.Clause{SQL: condition, Now: s.plan.env.Now})
+	}
+}
+
 // scanBelow gives the scan whose records a step passes on in their order, or nil.
 func scanBelow(s step) *scanStep {
 	switch s := s.(type) {

@@ -61,6 +61,9 @@ func (p *plan) selection(source *syntax.Select) *selection {
 	s.expand(source.Items, from)
 	if source.Where != nil {
 		s.step = p.restrict(s.step, p.compile(source.Where, in))
+		if read, ok := from.step.(*scanStep); ok && source.From.Query == nil && source.From.Alias == "" {
+			read.noteClause(source.WhereText)
+		}
 	}
 	order := slices.Clone(source.OrderBy)
 	for i := range order {

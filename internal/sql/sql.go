@@ -149,6 +149,9 @@ func restrictIn(dialect value.Dialect, q *scan.Query, condition string, now time
 	var detail bool
 	*q, detail = read.table.Filtered(nil)
 	q.WhereDetail = q.WhereDetail || detail
+	if dialect == value.Current && read.table.TestsRows() {
+		q.Clauses = append(slices.Clip(q.Clauses), scan.Clause{SQL: condition, Now: now})
+	}
 	return Condition{p}, nil
 }
 

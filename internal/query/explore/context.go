@@ -133,6 +133,9 @@ func ofDevice(q store.Query, r *store.Record) store.Query {
 	if q.Stream, q.Devices = r.Stream, []string{r.Device}; r.Gateway == "" && !strings.Contains(r.Device, "*") {
 		return q
 	}
+	if r.Gateway != "" {
+		q.Gateways = []string{r.Gateway}
+	}
 	return q.And(func() scan.Filter {
 		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
 			if block.Gateway() != r.Gateway {

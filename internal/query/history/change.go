@@ -21,14 +21,15 @@ const (
 
 // A Change is what one record did to one entity.
 type Change struct {
-	Time   time.Time    `json:"ts"`
-	Stream string       `json:"stream"`
-	Device string       `json:"device"`
-	Entity string       `json:"entity"` // what kind of thing changed, such as "Pump settings"
-	Key    string       `json:"key"`
-	By     string       `json:"by,omitempty"` // who made the change
-	Action Action       `json:"action"`
-	Fields []Difference `json:"fields"`
+	Time    time.Time    `json:"ts"`
+	Gateway string       `json:"gateway,omitempty"` // only in a fleet, where each has entities of its own
+	Stream  string       `json:"stream"`
+	Device  string       `json:"device"`
+	Entity  string       `json:"entity"` // what kind of thing changed, such as "Pump settings"
+	Key     string       `json:"key"`
+	By      string       `json:"by,omitempty"` // who made the change
+	Action  Action       `json:"action"`
+	Fields  []Difference `json:"fields"`
 
 	Place record.Place `json:"-"`
 }

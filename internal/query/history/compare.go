@@ -41,7 +41,7 @@ func (l *Log) compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 	wants, wanted := []*pick.Want{}, []int{}
 	for i := range rows {
 		row, c := &rows[i], &changes[i]
-		*c = Change{Time: time.Unix(0, row.Place.Time).UTC(), Place: row.Place, Stream: row.Stream, Device: row.Device(),
+		*c = Change{Time: time.Unix(0, row.Place.Time).UTC(), Place: row.Place, Gateway: row.Gateway, Stream: row.Stream, Device: row.Device(),
 			Entity: l.entityOf(row), Key: l.key.Of(row), By: jsonvalue.Text(row.Get(l.By))}
 		if l.Snapshot == "" {
 			describe(c, jsonvalue.Text(row.Get(l.Field)), row.Get(l.Before), row.Get(l.After))
@@ -53,7 +53,7 @@ func (l *Log) compare(ctx context.Context, s *pick.Session, scope scan.Query, ro
 		}
 		wanted, wants = append(wanted, i), append(wants, &pick.Want{Key: c.Key, Before: row.Place, Take: func(previous *pick.Row) bool {
 			old := previous.Get(l.Snapshot)
-			if !old.Exists() || l.entityOf(previous) != c.Entity {
+			if !old.Exists() || previous.Gateway != c.Gateway || l.entityOf(previous) != c.Entity {
 				return false
 			}
 			describe(c, "", old, now)

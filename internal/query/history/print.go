@@ -12,6 +12,9 @@ import (
 // CSVHeader names the columns of a change in CSV, which has a row for each field.
 const CSVHeader = "ts,stream,device,entity,key,by,action,field,op,old,new\n"
 
+// FleetCSVHeader is CSVHeader for the changes of several gateways.
+const FleetCSVHeader = "gateway," + CSVHeader
+
 // Append appends the change in whole lines.
 func (c *Change) Append(dst []byte, style *output.Style) []byte {
 	switch style.Format {
@@ -29,6 +32,9 @@ func (c *Change) Append(dst []byte, style *output.Style) []byte {
 	}
 	if c.Device != c.Key {
 		title = append(title, "on", c.Device)
+	}
+	if c.Gateway != "" {
+		title = append(title, "at", c.Gateway)
 	}
 	dst = append(output.AppendEscaped(dst, strings.Join(title, " ")), '\n')
 
@@ -57,8 +63,12 @@ func (c *Change) appendCSV(dst []byte, style *output.Style) []byte {
 		fields = []Difference{{}}
 	}
 	for _, d := range fields {
-		dst = output.AppendCSV(dst, style.Time(c.Time), c.Stream, c.Device, c.Entity, c.Key, c.By, string(c.Action),
-			d.Field, string(d.Op), jsonvalue.Text(gjson.ParseBytes(d.Old)), jsonvalue.Text(gjson.ParseBytes(d.New)))
+		cells := []string{c.Gateway, style.Time(c.Time), c.Stream, c.Device, c.Entity, c.Key, c.By, string(c.Action),
+			d.Field, string(d.Op), jsonvalue.Text(gjson.ParseBytes(d.Old)), jsonvalue.Text(gjson.ParseBytes(d.New))}
+		if !style.Fleet {
+			cells = cells[1:]
+		}
+		dst = output.AppendCSV(dst, cells...)
 	}
 	return dst
 }

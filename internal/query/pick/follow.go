@@ -16,7 +16,7 @@ func Follow(ctx context.Context, db *store.Store, q scan.Query, paths []string, 
 		rows := make([]Row, len(batch.Records))
 		for i := range batch.Records {
 			r := &batch.Records[i]
-			rows[i] = Row{r.Place, r.Stream, w.paths, r.Raw}
+			rows[i] = Row{r.Place, r.Stream, r.Gateway, w.paths, r.Raw}
 		}
 		return use(&Session{DB: db, ColdLimit: q.ColdLimit}, rows, batch)
 	})

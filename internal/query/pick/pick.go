@@ -22,10 +22,11 @@ const (
 
 // A Row has the values of one record at some paths.
 type Row struct {
-	Place  record.Place
-	Stream string
-	paths  []string
-	packed string // see writer
+	Place   record.Place
+	Stream  string
+	Gateway string // only in a fleet
+	paths   []string
+	packed  string // see writer
 }
 
 // Get gives the value at one of the paths that were asked for, or at "device".
@@ -70,7 +71,7 @@ func (s *Session) read(ctx context.Context, q scan.Query, paths []string, take f
 	s.running++
 	defer func() { s.running-- }()
 	result, err := s.DB.Query(ctx, q, func(r *record.Record) error {
-		if !take(Row{r.Place, r.Stream, w.paths, r.Raw}) {
+		if !take(Row{r.Place, r.Stream, r.Gateway, w.paths, r.Raw}) {
 			return ErrEnough
 		}
 		return nil

@@ -68,7 +68,9 @@ func (p *parser) selectClauses() *Select {
 		p.from(s)
 	}
 	if p.accept("where") {
+		start := p.peek().at
 		s.Where = p.expr()
+		s.WhereText = p.text[start:p.tokens[p.next-1].end]
 	}
 	if p.accept("group") {
 		p.expect("by")

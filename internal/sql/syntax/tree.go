@@ -49,6 +49,8 @@ type Select struct {
 	OrderBy  []Order
 
 	Limit, Offset *Expr
+
+	WhereText string // as it was written
 }
 
 // A Source is what FROM reads: a table or a query. A name that WITH gave has been replaced by its query.

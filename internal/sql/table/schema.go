@@ -72,7 +72,7 @@ func (t *Table) unknownFields(ctx context.Context, db Records) (notes []string) 
 		return nil
 	}
 	known := map[columnar.Name]bool{}
-	sample := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: noteBytes}
+	sample := scan.Query{Stream: t.Query.Stream, Form: scan.Meta, ColdLimit: noteBytes, Sample: true}
 	if t.Query.ColdLimit != 0 {
 		sample.ColdLimit = min(noteBytes, t.Query.ColdLimit)
 	}

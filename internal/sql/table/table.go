@@ -41,6 +41,9 @@ func (t *Table) Column(name string) *expr.Node {
 // IsTime reports whether a node is the column that Ordered goes by.
 func (t *Table) IsTime(n *expr.Node) bool { return n == t.nodes["ts"] }
 
+// TestsRows reports that the Query does not settle all of the conditions.
+func (t *Table) TestsRows() bool { return len(t.conditions) > 0 }
+
 // Filtered gives the query with the conditions that it must test row by row, and says whether those
 // or the given slots read the detail family.
 func (t *Table) Filtered(slots []int) (q scan.Query, detail bool) {
@@ -71,7 +74,21 @@ func (t *Table) query(slots []int) scan.Query {
 	if !detail {
 		q.Form = scan.Meta
 	}
+	q.Columns = t.storedNames(expr.Slots(slots, t.conditions...))
 	return q
+}
+
+// storedNames gives the names of the slots' columns, or nil if one of them is the whole of the fields.
+func (t *Table) storedNames(slots []int) []string {
+	names := []string{}
+	for _, slot := range slots {
+		if c := t.columns[slot]; c.in != nil {
+			names = append(names, c.name)
+		} else if !c.role.IsVector() {
+			return nil
+		}
+	}
+	return names
 }
 
 // Records are where a table's come from.

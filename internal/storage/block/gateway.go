@@ -27,6 +27,7 @@ func (b *Block) SetGateway(gateway string) error {
 	if err != nil {
 		return err
 	}
+	b.columns = slices.DeleteFunc(b.columns, func(c directoryEntry) bool { return c.name == Gateway }) // which only a forger writes
 	b.columns = slices.Insert(b.columns, b.from(Gateway), named.columns[named.Find(Gateway)])
 	b.findRoles()
 	b.hasGateway = true

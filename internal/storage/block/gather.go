@@ -17,6 +17,8 @@ type Gatherer struct {
 	// Unplaced leaves out Head and Rank, for rows that have yet to be given them.
 	Unplaced bool
 	Levels   Levels
+	// Keep, if set, picks the columns to copy. The vectors always are.
+	Keep func(Name) bool
 	// Memory, if not 0, bounds the bytes that gathering several rows holds for one column, for one block
 	// when it is decoded, and for the encoded blocks. Weights cannot, since they are averages.
 	Memory int
@@ -61,6 +63,9 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 	g.times = resize(g.times, len(picks))
 
 	for name, columns := range g.columnsByName(sources) {
+		if g.Keep != nil && !name.Role().IsVector() && !g.Keep(name) {
+			continue
+		}
 		g.Packer.Level = g.Levels.Detail
 		if name.Role() < Received {
 			g.Packer.Level = g.Levels.Meta

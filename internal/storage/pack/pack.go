@@ -142,6 +142,18 @@ func Verify(packed []byte) error {
 	return nil
 }
 
+// Size says how many bytes a pack claims to hold, without unpacking it.
+func Size(packed []byte) uint64 {
+	switch {
+	case len(packed) < prefixBytes:
+		return 0
+	case packed[4] == stored:
+		return uint64(len(packed) - prefixBytes)
+	}
+	length, _ := binary.Uvarint(packed[prefixBytes:])
+	return length
+}
+
 // Unpack verifies a pack and appends its contents to dst.
 func Unpack(dst, packed []byte) ([]byte, error) {
 	data, err := Open(packed, func(size int) []byte {

@@ -29,20 +29,24 @@ type Listed struct {
 	Gateway, Stream string
 	Oldest, Newest  int64 // no record of it is outside these
 	Uploaded        time.Time
+
+	// Origin is the record.Place.Origin of its records. If it is 0, the object's number in its Fleet is.
+	Origin uint64
 }
 
 // A Fleet is the objects of any number of gateways, to be read in place of a folder's own records.
 // Nothing is read until a query needs it, and nothing is remembered. It never changes.
 type Fleet struct {
 	objects []Listed // by gateway
+	others  []scan.Source
 }
 
-// NewFleet takes a listing.
-func NewFleet(objects []Listed) (*Fleet, error) {
+// NewFleet takes a listing, and any records of the gateways that are in no object.
+func NewFleet(objects []Listed, others ...scan.Source) (*Fleet, error) {
 	if len(objects) > maxFleetObjects {
 		return nil, fmt.Errorf("%w: one answer can draw on %d objects, and these gateways have %d: name fewer", fault.ErrInvalid, maxFleetObjects, len(objects))
 	}
-	f := &Fleet{objects: append([]Listed{}, objects...)}
+	f := &Fleet{objects: append([]Listed{}, objects...), others: others}
 	slices.SortStableFunc(f.objects, func(a, b Listed) int { return cmp.Compare(a.Gateway, b.Gateway) })
 	return f, nil
 }
@@ -63,7 +67,17 @@ func (f *Fleet) sources(session *coldSession, only string) (sources []scan.Sourc
 				Opener: fleetOpener{object, number, session}})
 		}
 	}
+	if f != nil && only == "" {
+		sources = append(sources, f.others...)
+	}
 	return sources
+}
+
+// With gives a reader of the same folder that answers from a fleet too.
+func (r *Reader) With(fleet *Fleet) *Reader {
+	joined := *r
+	joined.fleet = fleet
+	return &joined
 }
 
 type fleetOpener struct {
@@ -88,7 +102,7 @@ func (o fleetObject) Block(number int) (*block.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.SetOrigin(uint64(o.from.number))
+	b.SetOrigin(cmp.Or(o.from.Origin, uint64(o.from.number)))
 	return b, b.SetGateway(o.from.Gateway)
 }
 

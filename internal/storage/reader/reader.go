@@ -80,6 +80,13 @@ func (r *Reader) QueryIn(ctx context.Context, from Selection, q scan.Query, emit
 	})
 }
 
+// ScanIn is Scan on a part of a snapshot that the caller holds.
+func (r *Reader) ScanIn(ctx context.Context, from Selection, q scan.Query, newVisitor func() scan.Visitor) (scan.Result, error) {
+	return r.runOn(ctx, from, q, func(ctx context.Context, sources []scan.Source) (scan.Result, error) {
+		return r.folder.Scans.Each(ctx, sources, q, newVisitor)
+	})
+}
+
 func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query scanner) (scan.Result, error) {
 	deleted, err := from.Version.Deleted()
 	if err != nil {

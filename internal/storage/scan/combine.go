@@ -42,6 +42,9 @@ func noneOf(queries []Query) Filter {
 	}
 }
 
+// ReadsOnlyMeta reports that neither the query's conditions nor its answer need more than the meta family.
+func (q Query) ReadsOnlyMeta() bool { return q.Form == Meta && !q.readsDetail() }
+
 // readsDetail reports whether the query's conditions need more than a block's meta family.
 func (q Query) readsDetail() bool { return q.needsDetail(q.conditions()) }
 

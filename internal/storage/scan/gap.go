@@ -56,6 +56,10 @@ const (
 	Repeated    Cause = "repeated"     // a subscriber lost its exact position, and may get records again
 	Erasing     Cause = "erasing"      // counts still include deleted records
 	Refused     Cause = "refused"      // an INSERT did not store a row
+
+	GatewayAway    Cause = "gateway_away"    // a gateway is not connected to the hub
+	GatewaySlow    Cause = "gateway_slow"    // a gateway did not answer in time
+	GatewayRefused Cause = "gateway_refused" // a gateway's rights or daily limit do not allow the answer
 )
 
 // Gapf makes a gap that has no known extent, only an explanation.

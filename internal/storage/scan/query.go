@@ -45,6 +45,16 @@ type Query struct {
 	// Object, if set, names the only one of a store's mounted objects to read.
 	Object string
 
+	// Gateways, if set, are the only ones of a fleet that can have matches. It only serves to skip the others.
+	Gateways []string
+	// Clauses are conditions that Where implies, as text, so that another machine can leave out most of what fails it.
+	Clauses []Clause
+	// Columns, if not nil, are all that Where and the reader need, named as for the function Columns.
+	// They only serve to send less from one machine to another.
+	Columns []string
+	// Sample says that some records of each gateway will do, and that their columns' names matter.
+	Sample bool
+
 	Limit   int           // 0 is no limit
 	Forward bool          // oldest first
 	After   *record.Place // continue past this record
@@ -70,6 +80,12 @@ const SkipCold = -1
 
 // A Field holds when the part or field at Path has the value. Numbers compare as numbers.
 type Field struct{ Path, Value string }
+
+// A Clause is a SQL condition, with the time and the zone that it is read in.
+type Clause struct {
+	SQL string
+	Now time.Time
+}
 
 // A Filter narrows some rows of a block, in place, to those that pass.
 type Filter func(b *columnar.Block, rows []uint32) ([]uint32, error)
