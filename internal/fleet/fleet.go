@@ -31,6 +31,8 @@ type Gateways interface {
 	Bucket() string
 	// Enrolled lists, in order, those that are expected to answer.
 	Enrolled() []string
+	// Streams lists those that they have said they have.
+	Streams() []string
 	// Ask has a gateway's Share answer a request. It fails at once for one that is away. Errors come from scan.Errorf,
 	// and read well after the gateway's name.
 	Ask(ctx context.Context, gateway string, request []byte) (reply io.ReadCloser, err error)
@@ -96,7 +98,7 @@ func bucketGap(err error) scan.Gap {
 
 // Streams lists, in order, those of the hub's own folder and those that it has heard of from gateways and listings.
 func (f *Fleet) Streams() []string {
-	names := f.reader.Streams()
+	names := slices.Concat(f.reader.Streams(), f.gateways.Streams())
 	f.streams.Range(func(_, own any) bool {
 		names = append(names, own.([]string)...)
 		return true

@@ -16,7 +16,6 @@ import (
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
-	"edgelog/internal/text/output"
 	"edgelog/store/record"
 )
 
@@ -82,7 +81,7 @@ func (c *receiver) receive(ctx context.Context) (_ *reply, err error) {
 		hasEnded, err = c.receiveFrame(ctx)
 	}
 	if err == nil && r.Error != "" {
-		err = fmt.Errorf("it failed: %s", output.Clip(r.Error, maxGapBytes))
+		err = fmt.Errorf("it failed: %s", clip(r.Error, maxGapBytes))
 	}
 	if err != nil {
 		r.close()
@@ -200,9 +199,9 @@ func (c *receiver) takePart(n *note) error {
 func gapsOf(gateway string, reported []scan.Gap) (gaps []scan.Gap) {
 	for _, gap := range reported[:min(len(reported), maxReplyGaps)] {
 		if len(gap.Cause) > maxGapBytes || len(gap.Stream) > maxNameBytes || gap.Oldest.Year() < 1678 || gap.Newest.Year() < 1678 {
-			gap = scan.Gap{Cause: scan.Cause(output.Clip(string(gap.Cause), maxGapBytes)), Detail: gap.Detail}
+			gap = scan.Gap{Cause: scan.Cause(clip(string(gap.Cause), maxGapBytes)), Detail: gap.Detail}
 		}
-		gap.Gateway, gap.Devices, gap.Detail = gateway, nil, "gateway "+gateway+": "+output.Clip(gap.Detail, maxGapBytes)
+		gap.Gateway, gap.Devices, gap.Detail = gateway, nil, "gateway "+gateway+": "+clip(gap.Detail, maxGapBytes)
 		gaps = append(gaps, gap)
 	}
 	return gaps
@@ -214,4 +213,12 @@ func isPast(q *scan.Query, place, other record.Place) bool {
 		return place.Compare(other) > 0
 	}
 	return place.Compare(other) < 0
+}
+
+// clip gives a short text that keeps no long one in memory.
+func clip(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"edgelog/internal/query/filters"
 	"edgelog/internal/query/predicate"
 	"edgelog/internal/storage/scan"
@@ -152,8 +154,8 @@ func (r *request) shape() uint64 {
 	same := request{Match: r.Match, Columns: r.Columns, Clauses: slices.Clone(r.Clauses)}
 	same.Match.Since, same.Match.Until = time.Time{}, time.Time{}
 	for i, c := range same.Clauses {
-		if !sql.ReadsClock(string(c.SQL)) {
-			same.Clauses[i].Now = time.Time{}
+		if text := strings.ToLower(string(c.SQL)); !strings.Contains(text, "now") && !strings.Contains(text, "today") {
+			same.Clauses[i].Now = c.Now.Truncate(time.Hour) // it still gives its year to a time that has none
 		}
 	}
 	text, _ := json.Marshal(same) // if it fails, so does sending the request

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/output"
 )
 
 const (
@@ -86,6 +85,6 @@ func Shorten(gaps []scan.Gap) []scan.Gap {
 	for _, gap := range rest {
 		names = append(names, gap.Gateway)
 	}
-	more := fmt.Sprintf("the same goes for %d more gateways: %s", len(rest), output.Clip(strings.Join(names, ", "), 2*maxGapBytes))
+	more := fmt.Sprintf("the same goes for %d more gateways: %s", len(rest), clip(strings.Join(names, ", "), 2*maxGapBytes))
 	return append(slices.Clone(gaps[:maxSeparateLaggards]), scan.Gap{Cause: rest[0].Cause, Detail: more})
 }

@@ -73,6 +73,7 @@ func (s *sender) send(n note) error {
 	}
 	if n.End != nil {
 		clear(s.held)
+		s.copier, s.compressor = block.Gatherer{}, block.Gatherer{Encoder: block.Encoder{Effort: block.Compact}} // a tail may now wait for hours
 	}
 	return s.out.err
 }

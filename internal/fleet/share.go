@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
 
 	"edgelog/cold"
 	"edgelog/internal/storage"
@@ -25,6 +26,8 @@ import (
 
 const (
 	maxRequestBytes = 1 << 20
+	// maxAnswers are made at once, apart from tails. Each has a compressor and some rows, which take about 4 MiB.
+	maxAnswers = 2
 	// A part is worth its key if it has this many objects, or comes from a segment of this many records.
 	minPartObjects, minPartRecords = 8, 1024
 	objectsPerNote                 = 128
@@ -37,11 +40,12 @@ type Share struct {
 	folder *storage.Folder
 	reader *reader.Reader
 	tails  *subscription.Service
+	turns *semaphore.Weighted
 }
 
 // NewShare starts nothing.
 func NewShare(folder *storage.Folder, reader *reader.Reader, tails *subscription.Service) *Share {
-	return &Share{folder, reader, tails}
+	return &Share{folder, reader, tails, semaphore.NewWeighted(maxAnswers)}
 }
 
 // Answer returns an error only if it has written nothing. A later failure is in the reply.
@@ -82,6 +86,10 @@ type answer struct {
 
 // withSnapshot runs read, unless the hub must first find out which of the tiers it can read itself.
 func (a *answer) withSnapshot(ctx context.Context, read func(context.Context) error) error {
+	if err := a.turns.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer a.turns.Release(1)
 	ctx, leave := a.folder.Scans.Admit(ctx, &a.query)
 	defer leave()
 	a.end.Gaps = a.folder.Gaps()

@@ -14,12 +14,12 @@ const firstSetYear = 2025
 // Trust makes a remote client believe these authorities, and no others.
 func (c *Client) Trust(authorities *x509.CertPool) {
 	base, _ := url.Parse(c.base) // Remote made it
-	c.transport.TLSClientConfig = trusting(authorities, base.Hostname(), time.Now())
+	c.transport.TLSClientConfig = Trusting(authorities, base.Hostname(), time.Now())
 }
 
-// trusting checks a certificate's signatures and name at any time. A machine with no clock battery
+// Trusting checks a certificate's signatures and name at any time. A machine with no clock battery
 // starts in 1970, and then takes the start of the certificate for the date, if that is recent.
-func trusting(authorities *x509.CertPool, host string, now time.Time) *tls.Config {
+func Trusting(authorities *x509.CertPool, host string, now time.Time) *tls.Config {
 	if now.Year() >= firstSetYear {
 		return &tls.Config{RootCAs: authorities}
 	}

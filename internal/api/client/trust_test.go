@@ -51,7 +51,7 @@ func TestTrustWithAnUnsetClock(t *testing.T) {
 				_ = conn.Close()
 			}
 		}(listener)
-		config := trusting(c.trusted, c.host, now)
+		config := Trusting(c.trusted, c.host, now)
 		config.ServerName, config.Time = c.host, func() time.Time { return now }
 		conn, err := tls.Dial("tcp", listener.Addr().String(), config)
 		if (err == nil) != c.want {

@@ -185,12 +185,16 @@ func (c *conn) blockedFor() time.Duration {
 func (c *conn) CloseWrite() error { return c.Conn.(interface{ CloseWrite() error }).CloseWrite() }
 
 func (c *conn) Close() error {
-	defer c.closing.Do(func() {
+	defer c.leavePort()
+	return c.Conn.Close()
+}
+
+func (c *conn) leavePort() {
+	c.closing.Do(func() {
 		c.mu.Lock()
 		c.inHeader = false
 		c.shrink()
 		c.mu.Unlock()
 		c.port.forget(c)
 	})
-	return c.Conn.Close()
 }

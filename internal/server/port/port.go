@@ -231,6 +231,17 @@ func of(ctx context.Context) *Port {
 	return nil
 }
 
+// Detach takes a request's connection out of the port's bounds, for a handler that has hijacked it and keeps bounds of
+// its own. It also turns off TCP's keep-alive, which would cost a metered link 0.6 MB a day.
+func Detach(ctx context.Context) {
+	if c, ok := ctx.Value(connKey{}).(*conn); ok {
+		c.leavePort()
+		if tcp, ok := c.raw.(*net.TCPConn); ok {
+			_ = tcp.SetKeepAlive(false) // it fails only if the connection has
+		}
+	}
+}
+
 // IsCrowded reports whether a request came through a port at which others are waiting.
 func IsCrowded(ctx context.Context) bool {
 	p := of(ctx)

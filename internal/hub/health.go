@@ -1,0 +1,259 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/hub/tunnel"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/output"
+	"edgelog/internal/vfs"
+	"edgelog/store"
+)
+
+const (
+	// Each gateway is asked for a report about this often, which costs its link some 50 kB a day.
+	reportInterval = 30 * time.Minute
+	// A listing asks again for reports that are older than this.
+	freshReport = 5 * time.Second
+	reportWait  = 30 * time.Second
+	// refusalLife outlasts the longest pause of a gateway that keeps being refused.
+	refusalLife = time.Hour
+
+	maxReportBytes                    = 32 << 10
+	maxReportItems, maxReportedStreams = 10, 256
+	maxProblemBytes                   = 500
+)
+
+// A gateway is what the hub knows of one beyond the registry.
+type gateway struct {
+	seen
+	session *session // nil while it is away
+	due     time.Time // its next report
+
+	refusal string // why a machine of its name was last turned away
+	refused time.Time
+}
+
+// seen outlasts a restart of the hub, but need not be exact.
+type seen struct {
+	machine
+	Since    time.Time  `json:"since"` // when it came or went
+	Version  string     `json:"version"`
+	Report   api.Report `json:"report"`
+	Reported time.Time  `json:"reported"`
+}
+
+// gateway needs the mutex, and a name from the registry.
+func (h *Hub) gateway(name string) *gateway {
+	if h.gateways[name] == nil {
+		h.gateways[name] = new(gateway)
+	}
+	return h.gateways[name]
+}
+
+func (h *Hub) noteRefusal(name, why string) {
+	h.mutex.Lock()
+	g := h.gateway(name)
+	isNews := time.Since(g.refused) > time.Minute && g.refusal != why
+	g.refusal, g.refused = why, time.Now()
+	h.mutex.Unlock()
+	if isNews {
+		h.log.Warn("refused a connection", "gateway", name, "reason", why)
+	}
+}
+
+// keepUp asks for the reports that are due, and writes down what has changed.
+func (h *Hub) keepUp() {
+	tick := time.NewTicker(time.Minute)
+	defer tick.Stop()
+	for {
+		select {
+		case <-h.ctx.Done():
+			return
+		case <-tick.C:
+			h.refresh(h.ctx, func(_ string, g *gateway) bool { return time.Now().After(g.due) })
+			h.saveSeen()
+		}
+	}
+}
+
+// refresh waits for new reports from some of the connected gateways.
+func (h *Hub) refresh(ctx context.Context, isWanted func(name string, g *gateway) bool) {
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for name, g := range h.gateways {
+		if s := g.session; s != nil && isWanted(name, g) {
+			asking.Go(func() { h.askReport(ctx, s) })
+		}
+	}
+}
+
+// askReport keeps the last report if it fails.
+func (h *Hub) askReport(ctx context.Context, s *session) {
+	ctx, cancel := context.WithTimeout(ctx, reportWait)
+	defer cancel()
+	var report api.Report
+	err := h.CallJSON(ctx, s.name, http.MethodGet, tunnel.ReportPath, maxReportBytes, &report)
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	g := h.gateway(s.name)
+	if g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4)); err == nil {
+		g.Report, g.Reported = bounded(report), time.Now().UTC()
+	}
+}
+
+// CallJSON is Call for a reply that is JSON of a bounded size.
+func (h *Hub) CallJSON(ctx context.Context, gateway, method, target string, maxBytes int64, reply any) error {
+	body, err := h.Call(ctx, gateway, method, target, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	text, err := io.ReadAll(io.LimitReader(body, maxBytes))
+	if err != nil {
+		return err
+	}
+	// JSON can grow a hundredfold as it is decoded.
+	if err := h.reportDecoders.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer h.reportDecoders.Release(1)
+	if json.Unmarshal(text, reply) != nil {
+		return scan.Errorf(scan.Unreadable, "its answer is too long, or cannot be read")
+	}
+	return nil
+}
+
+func bounded(r api.Report) api.Report {
+	r.ConfigHash, r.Rights = output.Clip(r.ConfigHash, maxLabelBytes), output.Clip(r.Rights, maxLabelBytes)
+	r.Problems, r.FiringRules = firstTexts(r.Problems, maxReportItems, maxProblemBytes), firstTexts(r.FiringRules, maxReportItems, maxLabelBytes)
+	r.Streams = slices.DeleteFunc(firstTexts(r.Streams, maxReportedStreams, maxProblemBytes), func(name string) bool { return store.CheckStreamName(name) != nil })
+	return r
+}
+
+func firstTexts(texts []string, count, maxBytes int) (first []string) {
+	for _, text := range texts[:min(len(texts), count)] {
+		first = append(first, output.Clip(text, maxBytes))
+	}
+	return first
+}
+
+// Streams implements store.Gateways.
+func (h *Hub) Streams() (names []string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, g := range h.gateways {
+		names = append(names, g.Report.Streams...)
+	}
+	return names
+}
+
+// Refresh gets new reports from the gateways that some names pick, and waits a few seconds at most.
+func (h *Hub) Refresh(ctx context.Context, names []string) {
+	ctx, cancel := context.WithTimeout(ctx, pingWait)
+	defer cancel()
+	h.refresh(ctx, func(name string, g *gateway) bool { return scan.MatchesAny(names, name) && time.Since(g.Reported) > freshReport })
+}
+
+// List describes, in order, every gateway that was ever invited. It asks none.
+func (h *Hub) List() (list []api.Gateway) {
+	for _, name := range h.registry.names() {
+		list = append(list, h.describe(h.registry.find(name)))
+	}
+	return list
+}
+
+func (h *Hub) describe(e entry) api.Gateway {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	g := h.gateway(e.Name)
+	row := api.Gateway{Name: e.Name, State: api.GatewayAway, Since: cmp.Or(g.Since, e.Changed), Address: g.Address, Host: g.Host, Version: g.Version,
+		Reported: g.Reported.Truncate(time.Second), Report: g.Report}
+	switch quietAfter := h.settings.Load().QuietAfter; {
+	case e.Revoked:
+		return api.Gateway{Name: e.Name, State: api.GatewayRevoked, Since: e.Changed}
+	case e.Key == nil:
+		return api.Gateway{Name: e.Name, State: api.GatewayInvited, Since: e.Changed}
+	case g.session != nil:
+		row.State = api.GatewayConnected
+	case time.Since(row.Since) > quietAfter && (time.Since(h.started) > quietAfter || h.wasQuiet(g)):
+		row.State = api.GatewayQuiet
+	}
+	if h.isRefused(g) {
+		row.Problems = append([]string{g.refusal}, row.Problems...)
+	}
+	return row
+}
+
+// wasQuiet holds for a gateway that had gone quiet before the hub last stopped. The others could not connect
+// while it was down, and have their time again.
+func (h *Hub) wasQuiet(g *gateway) bool { return h.stopped.Sub(g.Since) > h.settings.Load().QuietAfter && !g.Since.IsZero() }
+
+func (h *Hub) isRefused(g *gateway) bool { return g.refusal != "" && time.Since(g.refused) < refusalLife }
+
+// Problems are the hub's own: the gateways that have gone quiet, and those whose machines it turns away.
+// Each keeps its words for as long as it lasts.
+func (h *Hub) Problems() (problems []string) {
+	for _, row := range h.List() {
+		if row.State == api.GatewayQuiet {
+			problems = append(problems, fmt.Sprintf("gateway %s has gone quiet: it was last connected at %s", row.Name, row.Since.Format(time.RFC3339)))
+		}
+		h.mutex.Lock()
+		if g := h.gateway(row.Name); h.isRefused(g) && row.State != api.GatewayRevoked {
+			problems = append(problems, "gateway "+row.Name+": "+g.refusal)
+		}
+		h.mutex.Unlock()
+	}
+	return problems
+}
+
+type seenFile struct {
+	Written  time.Time       `json:"written"`
+	Gateways map[string]seen `json:"gateways"`
+}
+
+func (h *Hub) loadSeen() {
+	var file seenFile
+	if text, err := os.ReadFile(h.seenFile); err != nil || json.Unmarshal(text, &file) != nil {
+		return // the gateways will tell it all again
+	}
+	h.stopped = file.Written
+	for name, last := range file.Gateways {
+		h.gateways[name] = &gateway{seen: last}
+	}
+}
+
+// saveSeen writes a gateway that is connected as if it went away now, since the hub may be about to be killed.
+func (h *Hub) saveSeen() {
+	h.mutex.Lock()
+	file, isUnsaved := seenFile{now(), map[string]seen{}}, h.isUnsaved
+	for name, g := range h.gateways {
+		last := g.seen
+		if g.session != nil {
+			last.Since = file.Written
+		}
+		file.Gateways[name] = last
+	}
+	h.isUnsaved = false
+	h.mutex.Unlock()
+	if !isUnsaved && h.ctx.Err() == nil || len(file.Gateways) == 0 {
+		return
+	}
+	text, err := json.Marshal(file)
+	if err = cmp.Or(err, vfs.FS{}.WriteFile(h.seenFile, text)); err != nil {
+		h.log.Warn("cannot write down when the gateways were last seen", "error", err)
+	}
+}
