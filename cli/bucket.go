@@ -19,6 +19,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/folder"
 	"edgelog/internal/resident"
+	"edgelog/internal/server"
 	"edgelog/internal/storage/reader"
 )
 
@@ -37,27 +38,36 @@ func addColdFlag(cmd *cobra.Command) {
 // addBucketFlags lets withClient read a bucket directly.
 func addBucketFlags(cmd *cobra.Command, params url.Values) {
 	addColdFlag(cmd)
-	cmd.Flags().Var(new(commaList), "gateway", "read what the gateway of this `NAME` has uploaded, in place of a data folder; * matches any characters (repeatable)")
+	cmd.Flags().Var(new(commaList), "gateway", "ask a hub or the bucket about the gateway of this `NAME`, in place of a data folder; * matches any characters (repeatable)")
 	cmd.Annotations = map[string]string{readsBucket: ""}
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		// The default limit is for a gateway's metered uplink.
-		if limit := cmd.Flag("cold-limit"); wantsBucket(cmd) && limit != nil && !limit.Changed {
+		if limit := cmd.Flag("cold-limit"); limit != nil && !limit.Changed && (cmd.Flag("gateway").Changed || wantsBucket(cmd)) {
 			params.Set("cold_limit", "0")
 		}
 	}
 }
 
+// wantsBucket also holds for --cold alone, unless there is a data folder to ask. To that it does no harm.
 func wantsBucket(cmd *cobra.Command) bool {
-	_, can := cmd.Annotations[readsBucket]
-	return can && cmd.Flag("gateway").Changed
+	switch _, can := cmd.Annotations[readsBucket]; {
+	case !can:
+		return false
+	case cmd.Flag("gateway").Changed:
+		return !prefersHub(cmd)
+	case !cmd.Flag("cold").Changed:
+		return false
+	}
+	cfg, err := loadConfig(cmd)
+	return err == nil && (cfg.DefaultData || !exists(cfg.Data))
 }
 
-// checkNoBucket refuses a --cold that would do nothing. With a folder it does no harm.
-func checkNoBucket(cmd *cobra.Command, cfg *config.Config) error {
-	if _, can := cmd.Annotations[readsBucket]; can && cmd.Flag("cold").Changed && (cfg.DefaultData || !exists(cfg.Data)) {
-		return usagef("to read the bucket directly, add --gateway NAME or --gateway '*'; a data folder needs no --cold")
+// bucketGateways are those that --gateway names, or else all.
+func bucketGateways(cmd *cobra.Command) []string {
+	if names := namedGateways(cmd); names != nil {
+		return names
 	}
-	return nil
+	return []string{"*"}
 }
 
 func exists(path string) bool {
@@ -105,7 +115,7 @@ func listBucket(cmd *cobra.Command, cfg *config.Config, gateways string) ([]read
 // listNamedGateways lists the objects of every --gateway. A gateway that several names match is listed once.
 func listNamedGateways(cmd *cobra.Command, cfg *config.Config) (all []reader.Listed, err error) {
 	listedBy := map[string]int{} // for each gateway, the first flag that matched it
-	for i, name := range *cmd.Flag("gateway").Value.(*commaList) {
+	for i, name := range bucketGateways(cmd) {
 		objects, err := listBucket(cmd, cfg, name)
 		if err != nil {
 			return nil, err
@@ -140,10 +150,18 @@ func withBucket(cmd *cobra.Command, use func(*client.Client) error) (err error) 
 	defer removeAtExit(scratch.Data)()
 	resident.Limit(cfg.Memory.Bytes)
 	shared := folder.New(&scratch, newLogger(slog.LevelWarn))
-	shared.Mount(objects)
+	isTail := cmd.Name() == "tail" // which must list the bucket again and again, as a hub does
+	if isTail {
+		shared.Mount(server.Options{Hub: true})
+	} else {
+		shared.Mount(server.Options{Fleet: objects})
+	}
 	defer func() { err = errors.Join(err, shared.Close()) }()
 	c := client.Local(shared.Dial)
 	defer c.Close()
 	c.OnNote = reportNote
+	if isTail {
+		c.Params = url.Values{api.GatewayParam: bucketGateways(cmd)}
+	}
 	return use(c)
 }

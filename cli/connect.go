@@ -31,7 +31,8 @@ const (
 func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	given := map[string]string{}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if _, isParam := flag.Value.(paramFlag); !isParam { // a request's parameter may have a setting's name
+		_, isParam := flag.Value.(paramFlag) // a request's parameter may have a setting's name
+		if !isParam && (flag.Name != "gateway" || namedGateways(cmd) == nil) {
 			given[flag.Name] = flag.Value.String()
 		}
 	})
@@ -55,9 +56,6 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	if err != nil {
 		return err
 	}
-	if err := checkNoBucket(cmd, cfg); err != nil {
-		return err
-	}
 	var c *client.Client
 	if address := serverAddress(cmd); address != "" || cmd.Flag("server").Changed {
 		if c, err = remoteClient(cmd, cfg, address); err != nil {
@@ -79,6 +77,9 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	defer c.Close()
 	c.OnWait = func(cause error) { notef("edgelog: %v; trying again", cause) }
 	c.OnNote = reportNote
+	if err := addressGateways(cmd, how, c); err != nil {
+		return err
+	}
 	return use(c)
 }
 

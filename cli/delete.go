@@ -71,6 +71,8 @@ them there when it is back; without 'serve', run 'edgelog delete --finish'.`,
 	return cmd
 }
 
+const notCounted = "These gateways have not counted theirs:"
+
 // confirmDelete returns the parameters that delete what was counted.
 func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, error)) (url.Values, error) {
 	dryRun := maps.Clone(params)
@@ -80,7 +82,8 @@ func confirmDelete(params url.Values, ask func(url.Values) (api.DeleteResult, er
 		return nil, err
 	}
 	reportNotes(found.Notes)
-	if reportGaps(found.Incomplete) == nil && found.Records == 0 {
+	uncounted := reportYetToDo(found.YetToDo, notCounted)
+	if reportGaps(found.Incomplete) == nil && found.Records == 0 && uncounted == nil {
 		return url.Values{"finish": {"true"}}, nil
 	}
 	showPreview(found.Preview)
@@ -133,7 +136,7 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	switch {
 	case format.isJSON():
 		err = printJSON(result)
-	case request.Finish && result.Pending == "":
+	case request.Finish && result.Pending == "" && len(result.YetToDo) == 0:
 		err = printf("Nothing is left to erase.")
 	case request.Finish:
 	case !matched:
@@ -157,7 +160,9 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 	case err != nil:
 		return err
 	case request.DryRun:
-		return reportGaps(result.Incomplete)
+		return cmp.Or(reportYetToDo(result.YetToDo, notCounted), reportGaps(result.Incomplete))
+	case len(result.YetToDo) > 0:
+		return reportYetToDo(result.YetToDo, "These gateways have yet to do it, and the hub does not remember it for them. Run the command again, with --gateway for each:")
 	case result.Pending != "":
 		notef("No answer of this gateway shows the deleted records, but erasing is not finished: %s", result.Pending)
 		if result.InBucket {

@@ -14,18 +14,22 @@ import (
 func gatewaysCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gateways [NAME]",
-		Short: "List the gateways in a bucket, with their size and newest upload",
-		Long: `List the gateways that have objects in a bucket, or those that NAME picks. It needs only read-only
+		Short: "List the gateways of a hub with their health, or those in a bucket",
+		Long: `List all the gateways, or those that NAME picks. At a hub, this shows each one's connection, release,
+configuration, backlog of uploads, problems and firing alerts.
+
+With --cold it lists those that have objects in a bucket, with their size and newest upload. That needs only read-only
 keys and no data folder, and downloads no object.
 
 A gateway is marked as stopped once it has uploaded nothing for twice its usual pause, and at least a day.`,
-		Example: `  edgelog gateways --cold 's3://logs/edge?endpoint=https://minio.example.com'
+		Example: `  edgelog gateways --server https://hub.example.com:9443
+  edgelog gateways --cold 's3://logs/edge?endpoint=https://minio.example.com'
   edgelog gateways 'plant-*' --cold file:///mnt/usb/logs --silent 3d`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	addColdFlag(cmd)
-	silent := cmd.Flags().String("silent", "", "only gateways with no upload in the last `DURATION`")
+	silent := cmd.Flags().String("silent", "", "only gateways with no connection, or no upload, in the last `DURATION`")
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		var silence time.Duration
@@ -34,6 +38,9 @@ A gateway is marked as stopped once it has uploaded nothing for twice its usual 
 				return usagef("--silent: %v", err)
 			}
 			silence = max(silence, 1)
+		}
+		if prefersHub(cmd) {
+			return listHubGateways(cmd, names, silence, format)
 		}
 		cfg, err := loadBucketConfig(cmd)
 		if err != nil {

@@ -33,6 +33,7 @@ A snapshot is compared with the entity's previous one, whether or not the filter
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.HistoryParams)
+	addBucketFlags(cmd, params)
 	cmd.RunE = func(cmd *cobra.Command, key []string) error {
 		if len(key) == 1 && key[0] == "" {
 			return usagef("the key is empty: leave it out for the changes of every entity")

@@ -28,6 +28,7 @@ text fields. Under each kind is its newest record.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.PatternsParams)
+	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		request := api.Patterns{Query: api.NewQuery(time.Now())}

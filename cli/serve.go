@@ -41,10 +41,10 @@ SIGHUP reloads the configuration, tokens and certificate, and SIGTERM stops clea
 			if cmd.Flag("server").Changed {
 				return usagef("serve runs on a local folder: for its address, use --listen and not --server")
 			}
-			return serve(cmd)
+			return serve(cmd, server.Options{})
 		},
 	}
-	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "upload-after", "retention", "disk", "when-full")
+	addSettings(cmd.Flags(), "listen", "gateway", "memory", "token-file", "tls-cert", "tls-key", "cold", "hot-window", "upload-after", "retention", "disk", "when-full", "hub", "hub-invite-file")
 	addSourceFlags(cmd.Flags())
 	return cmd
 }
@@ -66,11 +66,19 @@ func loadServeConfig(cmd *cobra.Command) (cfg *config.Config, credentials port.C
 	if err = cfg.CheckSenders(); err != nil {
 		return nil, credentials, err
 	}
+	if cmd.Name() == "hub" {
+		err = fitToHub(cfg)
+	} else {
+		err = cfg.CheckHub()
+	}
+	if err != nil {
+		return nil, credentials, err
+	}
 	credentials, err = loadCredentials(cfg)
 	return cfg, credentials, err
 }
 
-func serve(cmd *cobra.Command) (err error) {
+func serve(cmd *cobra.Command, options server.Options) (err error) {
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
 	hangUps := make(chan os.Signal, 1)
@@ -85,7 +93,8 @@ func serve(cmd *cobra.Command) (err error) {
 		return err
 	}
 	log := newLogger(slog.LevelInfo)
-	holder, err := folder.Take(ctx, cfg, log)
+	options.Version = Version
+	holder, err := folder.Take(ctx, cfg, options, log)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	} else if err != nil {

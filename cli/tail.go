@@ -27,6 +27,7 @@ says so, and the exit code is 3.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	params := addParams(cmd, api.TailParams)
+	addBucketFlags(cmd, params)
 	cmd.Flags().BoolP("follow", "f", true, "")
 	_ = cmd.Flags().MarkHidden("follow") // accepted for users who are used to tail(1)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {

@@ -13,9 +13,11 @@ type Status struct {
 	Retention map[string]string `json:"retention"` // of the streams that have one
 	Sources   []Source          `json:"sources"`
 
-	Forwarders []Sender   `json:"forwarders,omitempty"`
-	Notifiers  []Sender   `json:"notifiers,omitempty"`
-	Heartbeat  *Heartbeat `json:"heartbeat,omitempty"`
+	Forwarders []Sender             `json:"forwarders,omitempty"`
+	Notifiers  []Sender             `json:"notifiers,omitempty"`
+	Heartbeat  *Heartbeat           `json:"heartbeat,omitempty"`
+	Hub        *HubStatus           `json:"hub,omitempty"`      // of a gateway that has one
+	Gateways   map[GatewayState]int `json:"gateways,omitempty"` // of a hub
 }
 
 // FlushParams are those of /api/v1/flush.

@@ -110,6 +110,8 @@ type DeleteResult struct {
 	Exports  []string `json:"exports,omitempty"`   // may have copies, which edgelog does not reach
 	Damaged  string   `json:"damaged,omitempty"`   // the folder of damaged files, if it has any: so may they
 
+	YetToDo []GatewayFailure `json:"yet_to_do,omitempty"` // at a hub: the gateways that have not erased them, or counted them
+
 	Preview *DeletePreview `json:"preview,omitempty"` // after a dry run that found records
 	Notes   []string       `json:"notes,omitempty"`   // after a dry run: what reading the records showed of the conditions
 }
@@ -134,4 +136,40 @@ type Breakdown struct {
 type NameCount struct {
 	Name    string `json:"name"`
 	Records int64  `json:"records"`
+}
+
+// Join sums up the previews of two gateways. Either may be nil. Names that neither has among its commonest count as others.
+func (p *DeletePreview) Join(other *DeletePreview) *DeletePreview {
+	const maxSamples, maxSampleBytes = 3, 300
+	if other == nil {
+		return p
+	}
+	if p == nil {
+		p = &DeletePreview{Oldest: other.Oldest, Newest: other.Newest}
+	}
+	if other.Oldest.Before(p.Oldest) {
+		p.Oldest = other.Oldest
+	}
+	if !other.Newest.Before(p.Newest) {
+		p.Newest, p.Samples = other.Newest, firstTexts(other.Samples, maxSamples, maxSampleBytes)
+	}
+	p.Streams.add(other.Streams)
+	p.Devices.add(other.Devices)
+	p.Levels.add(other.Levels)
+	return p
+}
+
+func (b *Breakdown) add(other Breakdown) {
+	const maxNames = 8 // which is room for every level
+	b.OtherRecords += other.OtherRecords
+	for _, count := range other.Most {
+		if at := slices.IndexFunc(b.Most, func(known NameCount) bool { return known.Name == count.Name }); at >= 0 {
+			b.Most[at].Records += count.Records
+		} else if len(b.Most) < maxNames {
+			b.Most = append(b.Most, count)
+		} else {
+			b.OtherRecords += count.Records
+		}
+	}
+	slices.SortStableFunc(b.Most, func(x, y NameCount) int { return cmp.Compare(y.Records, x.Records) })
 }

@@ -1,10 +1,13 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
+	"edgelog/store"
 )
 
 // A Report is a gateway's account of its health, for its hub.
@@ -21,6 +24,22 @@ type Report struct {
 	Rights       string   `json:"rights"` // of the hub
 	UsedToday    int64    `json:"used_today_bytes"`
 	DailyLimit   int64    `json:"daily_limit_bytes,omitempty"`
+}
+
+// Bounded cuts a report down to what a hub keeps of one.
+func (r Report) Bounded() Report {
+	const maxItems, maxStreams, maxLabelBytes, maxTextBytes = 10, 256, 80, 500
+	r.ConfigHash, r.Rights = output.Clip(r.ConfigHash, maxLabelBytes), output.Clip(r.Rights, maxLabelBytes)
+	r.Problems, r.FiringRules = firstTexts(r.Problems, maxItems, maxTextBytes), firstTexts(r.FiringRules, maxItems, maxLabelBytes)
+	r.Streams = slices.DeleteFunc(firstTexts(r.Streams, maxStreams, maxTextBytes), func(name string) bool { return store.CheckStreamName(name) != nil })
+	return r
+}
+
+func firstTexts(texts []string, count, maxBytes int) (first []string) {
+	for _, text := range texts[:min(len(texts), count)] {
+		first = append(first, output.Clip(text, maxBytes))
+	}
+	return first
 }
 
 // A GatewayState says how a hub stands with a gateway.

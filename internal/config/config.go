@@ -42,12 +42,14 @@ type Config struct {
 	Exports  []Export                `toml:"exports,omitempty"`
 	Warm     []Warm                  `toml:"warm,omitempty"`
 	Sources  Sources                 `toml:"sources,omitempty"`
+	Hub      Hub                     `toml:"hub,omitempty"`
 
 	Forwarders map[string]Forwarder `toml:"forward,omitempty"`
 	Notifiers  map[string]Notifier  `toml:"notify,omitempty"`
 
-	File        string `toml:"-"` // the file that was read, if any
-	DefaultData bool   `toml:"-"` // nobody named Data
+	File          string `toml:"-"` // the file that was read, if any
+	DefaultData   bool   `toml:"-"` // nobody named Data
+	DefaultMemory bool   `toml:"-"` // nobody gave Memory
 
 	profileSet  *profile.Set // nil if the user has none
 	openedViews func() ([]*view.View, error)
@@ -100,14 +102,16 @@ func Load(flags map[string]string) (*Config, error) {
 
 func (c *Config) fillDefaults() {
 	c.Listen = cmp.Or(c.Listen, Listen{defaultListen})
+	c.DefaultMemory = c.Memory == Memory{}
 	c.Memory = cmp.Or(c.Memory, Memory{store.DefaultMemory})
 	logs := c.Streams[store.DefaultStream]
 	logs.HotWindow = cmp.Or(logs.HotWindow, Window{compact.DefaultHotWindow})
 	c.Streams[store.DefaultStream] = logs
-	if c.Gateway == "" {
-		c.Gateway, _ = os.Hostname() // only a flush needs it, and says so
-	}
 	if c.DefaultData = c.Data == ""; c.DefaultData {
 		c.Data = defaultFolder()
+	}
+	if c.Gateway == "" {
+		host, _ := os.Hostname() // only a flush needs it, and says so
+		c.Gateway = cmp.Or(c.nameAtHub(), host)
 	}
 }

@@ -42,7 +42,7 @@ func (c *Config) readFile(path string) error {
 	resolve(&c.TokenFile)
 	c.Sources.settle(resolve)
 	c.settleSenders(resolve)
-	if err := cmp.Or(c.settleLife(resolve), c.settleAccess(resolve), c.settleExports(resolve)); err != nil {
+	if err := cmp.Or(c.settleLife(resolve), c.settleAccess(resolve), c.settleHub(resolve), c.settleExports(resolve)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	c.File = path

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"edgelog/cold"
 	"edgelog/internal/bug"

@@ -40,7 +40,7 @@ type Share struct {
 	folder *storage.Folder
 	reader *reader.Reader
 	tails  *subscription.Service
-	turns *semaphore.Weighted
+	turns  *semaphore.Weighted
 }
 
 // NewShare starts nothing.

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"edgelog/internal/config"
-	"edgelog/internal/storage/reader"
+	"edgelog/internal/server"
 	"edgelog/store"
 )
 
@@ -36,7 +36,7 @@ const (
 type Folder struct {
 	config  *config.Config
 	log     *slog.Logger
-	mounted []reader.Listed
+	mounted server.Options
 
 	mu         sync.Mutex
 	holder     *Holder // nil unless this process holds the folder
@@ -48,8 +48,8 @@ type Folder struct {
 // New touches nothing until Dial.
 func New(cfg *config.Config, log *slog.Logger) *Folder { return &Folder{config: cfg, log: log} }
 
-// Mount has the folder, which must be new and private, answer from the objects of other gateways.
-func (f *Folder) Mount(objects []reader.Listed) { f.mounted = objects }
+// Mount has the folder, which must be new and private, answer for other gateways.
+func (f *Folder) Mount(options server.Options) { f.mounted = options }
 
 // Dial connects to the folder's holder, and becomes the holder if there is none.
 func (f *Folder) Dial(ctx context.Context) (conn net.Conn, err error) {

@@ -12,7 +12,6 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/server"
 	"edgelog/internal/server/port"
-	"edgelog/internal/storage/reader"
 	"edgelog/store"
 )
 
@@ -35,8 +34,9 @@ type Holder struct {
 
 // hold takes the folder, or fails with store.ErrLocked. A command passes yield, which is called
 // when serve wants the folder. Serve passes nil.
-func hold(cfg *config.Config, fleet []reader.Listed, log *slog.Logger, yield func()) (*Holder, error) {
-	api, err := server.Open(cfg, server.Options{Serving: yield == nil, Fleet: fleet}, log)
+func hold(cfg *config.Config, options server.Options, log *slog.Logger, yield func()) (*Holder, error) {
+	options.Serving = yield == nil
+	api, err := server.Open(cfg, options, log)
 	if err != nil {
 		return nil, err
 	}
@@ -69,13 +69,13 @@ func (h *Holder) Close() error {
 }
 
 // Take holds the folder for serve, and asks any command that has it to hand it over.
-func Take(ctx context.Context, cfg *config.Config, log *slog.Logger) (holder *Holder, err error) {
+func Take(ctx context.Context, cfg *config.Config, options server.Options, log *slog.Logger) (holder *Holder, err error) {
 	socket := &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, cfg.Data) },
 		DisableKeepAlives: true,
 	}}
 	err = whileLocked(ctx, cfg.Data, func() error {
-		if holder, err = hold(cfg, nil, log, nil); errors.Is(err, store.ErrLocked) && refusesHandOver(ctx, socket) {
+		if holder, err = hold(cfg, options, log, nil); errors.Is(err, store.ErrLocked) && refusesHandOver(ctx, socket) {
 			return fmt.Errorf("'edgelog serve' is already running on %s: stop it first, or name another folder with --data", cfg.Data)
 		}
 		return err

@@ -9,16 +9,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
 	"edgelog/internal/api"
 	"edgelog/internal/hub/tunnel"
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/output"
 	"edgelog/internal/vfs"
-	"edgelog/store"
 )
 
 const (
@@ -30,15 +27,13 @@ const (
 	// refusalLife outlasts the longest pause of a gateway that keeps being refused.
 	refusalLife = time.Hour
 
-	maxReportBytes                    = 32 << 10
-	maxReportItems, maxReportedStreams = 10, 256
-	maxProblemBytes                   = 500
+	maxReportBytes = 64 << 10
 )
 
 // A gateway is what the hub knows of one beyond the registry.
 type gateway struct {
 	seen
-	session *session // nil while it is away
+	session *session  // nil while it is away
 	due     time.Time // its next report
 
 	refusal string // why a machine of its name was last turned away
@@ -111,7 +106,7 @@ func (h *Hub) askReport(ctx context.Context, s *session) {
 	defer h.mutex.Unlock()
 	g := h.gateway(s.name)
 	if g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4)); err == nil {
-		g.Report, g.Reported = bounded(report), time.Now().UTC()
+		g.Report, g.Reported = report.Bounded(), time.Now().UTC()
 	}
 }
 
@@ -137,20 +132,6 @@ func (h *Hub) CallJSON(ctx context.Context, gateway, method, target string, maxB
 	return nil
 }
 
-func bounded(r api.Report) api.Report {
-	r.ConfigHash, r.Rights = output.Clip(r.ConfigHash, maxLabelBytes), output.Clip(r.Rights, maxLabelBytes)
-	r.Problems, r.FiringRules = firstTexts(r.Problems, maxReportItems, maxProblemBytes), firstTexts(r.FiringRules, maxReportItems, maxLabelBytes)
-	r.Streams = slices.DeleteFunc(firstTexts(r.Streams, maxReportedStreams, maxProblemBytes), func(name string) bool { return store.CheckStreamName(name) != nil })
-	return r
-}
-
-func firstTexts(texts []string, count, maxBytes int) (first []string) {
-	for _, text := range texts[:min(len(texts), count)] {
-		first = append(first, output.Clip(text, maxBytes))
-	}
-	return first
-}
-
 // Streams implements store.Gateways.
 func (h *Hub) Streams() (names []string) {
 	h.mutex.Lock()
@@ -165,7 +146,9 @@ func (h *Hub) Streams() (names []string) {
 func (h *Hub) Refresh(ctx context.Context, names []string) {
 	ctx, cancel := context.WithTimeout(ctx, pingWait)
 	defer cancel()
-	h.refresh(ctx, func(name string, g *gateway) bool { return scan.MatchesAny(names, name) && time.Since(g.Reported) > freshReport })
+	h.refresh(ctx, func(name string, g *gateway) bool {
+		return scan.MatchesAny(names, name) && time.Since(g.Reported) > freshReport
+	})
 }
 
 // List describes, in order, every gateway that was ever invited. It asks none.
@@ -200,9 +183,13 @@ func (h *Hub) describe(e entry) api.Gateway {
 
 // wasQuiet holds for a gateway that had gone quiet before the hub last stopped. The others could not connect
 // while it was down, and have their time again.
-func (h *Hub) wasQuiet(g *gateway) bool { return h.stopped.Sub(g.Since) > h.settings.Load().QuietAfter && !g.Since.IsZero() }
+func (h *Hub) wasQuiet(g *gateway) bool {
+	return h.stopped.Sub(g.Since) > h.settings.Load().QuietAfter && !g.Since.IsZero()
+}
 
-func (h *Hub) isRefused(g *gateway) bool { return g.refusal != "" && time.Since(g.refused) < refusalLife }
+func (h *Hub) isRefused(g *gateway) bool {
+	return g.refusal != "" && time.Since(g.refused) < refusalLife
+}
 
 // Problems are the hub's own: the gateways that have gone quiet, and those whose machines it turns away.
 // Each keeps its words for as long as it lasts.

@@ -5,6 +5,7 @@ package hub
 import (
 	"context"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"edgelog/internal/hub/tunnel"
+	"edgelog/internal/vfs"
 )
 
 const (
@@ -37,7 +39,7 @@ type Hub struct {
 	log      *slog.Logger
 	settings atomic.Pointer[Settings]
 	started  time.Time
-	stopped time.Time // the last time, as far as that is known
+	stopped  time.Time // the last time, as far as that is known
 	seenFile string
 
 	handshakes, reportDecoders *semaphore.Weighted
@@ -52,14 +54,23 @@ type Hub struct {
 }
 
 // New makes a hub with no connection yet. Close it before the data folder.
-func New(data string, registry *Registry, version string, settings Settings, log *slog.Logger) *Hub {
+func New(data string, registry *Registry, version string, settings Settings, log *slog.Logger) (*Hub, error) {
+	if err := (vfs.FS{}).MakeFolder(filepath.Join(data, folderName)); err != nil {
+		return nil, err
+	}
 	h := &Hub{registry: registry, release: tunnel.ThisRelease(version), log: log, started: time.Now(), seenFile: filepath.Join(data, folderName, "seen.json"),
 		handshakes: semaphore.NewWeighted(maxHandshakes), reportDecoders: semaphore.NewWeighted(maxReportDecoders), gateways: map[string]*gateway{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.Apply(settings)
 	h.loadSeen()
 	h.running.Go(h.keepUp)
-	return h
+	return h, nil
+}
+
+// IsFolderOfHub reports whether a hub has ever used a data folder.
+func IsFolderOfHub(data string) bool {
+	_, err := os.Stat(filepath.Join(data, folderName))
+	return err == nil
 }
 
 // Apply replaces the settings.

@@ -32,6 +32,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	}
 	s.addSources(&status)
 	s.addSenders(r.Context(), &status)
+	status.Hub, status.Gateways = s.link.Status(), s.countGateways()
 	return reply.JSON(w, status)
 }
 

@@ -26,6 +26,9 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	if err != nil {
 		return reply.Invalid(err)
 	}
+	if s.hub != nil {
+		return s.deleteFromFleet(w, r, request)
+	}
 	result, data := api.DeleteResult{AsOf: request.AsOf}, s.config.Load().Data
 	if result.Exports, err = export.Destinations(data); err != nil {
 		result.Exports = []string{err.Error()}

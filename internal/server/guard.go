@@ -22,6 +22,8 @@ func (e *endpoint) admit(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("WWW-Authenticate", access.Challenge(r))
 		return reply.Refuse(http.StatusUnauthorized,
 			"the token is missing or wrong: set EDGELOG_TOKEN, or send it as a bearer token or a basic password")
+	case !caller.Has(e.needs) && caller.IsHub:
+		return reply.Refuse(http.StatusForbidden, "the gateway does not give its hub the %s right: add that to rights under [hub], on the gateway", e.needs)
 	case !caller.Has(e.needs):
 		return reply.Refuse(http.StatusForbidden, "this needs a token with the %s right, and %q lacks it", e.needs, caller.Name)
 	case caller.Confined() && !e.confines:
@@ -35,7 +37,7 @@ func (e *endpoint) admit(w http.ResponseWriter, r *http.Request) error {
 // refuseOnOpenPort refuses a caller who came by a port that has no tokens, which any user of the machine can reach.
 // It guards what destroys records or sends them elsewhere. The rights of a token are for admit to check.
 func refuseOnOpenPort(r *http.Request, what string) error {
-	if access.Of(r.Context()) != access.Local {
+	if caller := access.Of(r.Context()); caller != access.Local && !caller.IsOpenPort {
 		return nil
 	}
 	return reply.Refuse(http.StatusForbidden, "every user of this machine can reach this port, so %s needs the data folder's socket or a token: "+

@@ -24,6 +24,7 @@ func (s *Server) metrics(w http.ResponseWriter, r *http.Request) error {
 	s.exposeSources(&page)
 	s.exposeSenders(r.Context(), &page)
 	s.exposeStore(&page)
+	s.exposeHub(&page)
 	s.exposeProcess(&page)
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	for _, family := range page.families {

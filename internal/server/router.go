@@ -24,6 +24,8 @@ type router struct {
 	endpoints  []*endpoint
 	inlet      *inlet.Inlet
 	coldRoutes port.Slots
+	// direct may pass a request on to a gateway, and then gives nil.
+	direct func(*endpoint, http.ResponseWriter, *http.Request) (*http.Request, error)
 }
 
 // An endpoint is a route and who may use it.
@@ -120,6 +122,10 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if err := e.admit(w, r); err != nil {
+		return err
+	}
+	r, err := e.router.direct(e, w, r)
+	if r == nil || err != nil {
 		return err
 	}
 	if e.needs == access.Write || e.needs != 0 && r.ContentLength != 0 {

@@ -58,6 +58,7 @@ func (s *Server) newRoutes() *router {
 	s.addInfluxRoutes(t)
 	s.addLokiRoutes(t)
 	s.addPageRoutes(t)
+	s.addHubRoutes(t)
 	t.anyone("/", t.noRoute)
 	return t
 }

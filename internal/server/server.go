@@ -8,6 +8,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -19,6 +20,8 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/export/schedule"
 	"edgelog/internal/forward"
+	"edgelog/internal/hub"
+	"edgelog/internal/hub/link"
 	"edgelog/internal/server/port"
 	"edgelog/internal/source"
 	"edgelog/internal/wake"
@@ -42,6 +45,10 @@ type Server struct {
 
 	rejectedReload atomic.Pointer[string] // a problem, if the last reload failed
 
+	hub      *lateHub   // nil unless it is one
+	link     *link.Link // to its hub, if the settings name one
+	registry func() (*hub.Registry, error)
+
 	meters     meters
 	summaries  port.Slots
 	renderings port.Slots
@@ -54,13 +61,18 @@ type Server struct {
 type Options struct {
 	Serving bool                 // it runs sources and exports, and uploads by itself
 	Fleet   []store.ListedObject // if not nil, it answers from these objects, and its folder should be empty
+	Hub     bool                 // it answers for the gateways that connect to it, and for their bucket
+	Version string               // of the program
 }
 
 // Open takes the data folder, or fails with store.ErrLocked.
 func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error) {
 	access, keysErr := cfg.ColdOptions()
-	storeOptions := cfg.StoreOptions()
-	storeOptions.Keys, storeOptions.Tiers = access.Keys, access.Access
+	var ownHub *lateHub
+	if options.Hub {
+		ownHub = new(lateHub)
+	}
+	storeOptions := storeOptionsOf(cfg, access, ownHub)
 	storeOptions.Log, storeOptions.ShortLived, storeOptions.Fleet = log, !options.Serving, options.Fleet
 	db, err := store.Open(cfg.Data, storeOptions)
 	if err != nil {
@@ -70,7 +82,10 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 		log.Warn(keysErr.Error()) // the local records are still worth having
 	}
 
-	s := &Server{store: db, access: access, log: log, serving: options.Serving, isFleet: options.Fleet != nil, opened: time.Now(), reloaded: wake.NewSignal()}
+	s := &Server{store: db, access: access, log: log, serving: options.Serving, hub: ownHub, isFleet: options.Fleet != nil || options.Hub, opened: time.Now(), reloaded: wake.NewSignal()}
+	if err := s.openHub(cfg, options.Version); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	s.exports = schedule.New(db, log)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
@@ -88,6 +103,8 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 		s.background.Go(func() { s.keepWarm(ctx) })
 		s.background.Go(func() { s.exports.Run(ctx) })
 		s.sources.Apply(cfg)
+		s.background.Go(func() { s.learnStreams(ctx) })
+		s.applyHub(cfg)
 	}
 	return s, nil
 }
@@ -97,19 +114,19 @@ func (s *Server) Reload(cfg *config.Config) {
 	if access, err := cfg.ColdOptions(); err == nil {
 		s.access = access
 	}
-	options := cfg.StoreOptions()
-	options.Keys, options.Tiers = s.access.Keys, s.access.Access
-	_ = s.store.Reconfigure(options) // Load has checked them
+	_ = s.store.Reconfigure(storeOptionsOf(cfg, s.access, s.hub)) // Load has checked them
 	s.senders.Apply(cfg)
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
+	s.applyHub(cfg)
 	s.rejectedReload.Store(nil)
 	s.reloaded.Notify()
 }
 
 // Close ends the background work and any running requests, and frees the folder.
 func (s *Server) Close() error {
+	s.closeHub()
 	s.sources.Close()
 	s.senders.Close()
 	s.stopBackground()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/api/access"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/sql"
@@ -32,13 +33,13 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	if request.Zoned {
 		rows.zone = request.Zone
 	}
-	options := store.SQLOptions{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r), ReadOnly: r.Method != http.MethodPost}
+	options := store.SQLOptions{Now: request.Now.In(request.Zone), ColdLimit: request.ColdLimit, Device: senderOf(r), ReadOnly: s.refuseInsert(r) != nil}
 	result, err := s.store.SQL(r.Context(), request.Statement, options, rows.add)
 	switch {
 	case err == nil:
 	case errors.Is(err, store.ErrReadOnly):
 		w.Header().Set("Allow", http.MethodPost)
-		return reply.Refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
+		return s.refuseInsert(r)
 	case rows.started && reply.IsStopping(err):
 		panic(http.ErrAbortHandler) // the reply must not look whole
 	case rows.started:
@@ -49,6 +50,19 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	rows.finish(result)
+	return nil
+}
+
+// refuseInsert says why a request's statement may only read.
+func (s *Server) refuseInsert(r *http.Request) error {
+	switch {
+	case r.Method != http.MethodPost:
+		return reply.Refuse(http.StatusMethodNotAllowed, "INSERT takes POST, not %s", r.Method)
+	case !access.Of(r.Context()).Has(access.Write):
+		return reply.Refuse(http.StatusForbidden, "INSERT needs the write right")
+	case s.hub != nil:
+		return errOneGateway
+	}
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 var meanings = map[string]string{
 	"data":        "The [data folder](#the-data-folder)",
 	"listen":      "The address of the [HTTP API](http.md); `127.0.0.1:9480` by default",
-	"gateway":     "Starts the names of this gateway's cold objects; the host name by default",
+	"gateway":     "Starts the names of this gateway's cold objects; by default its name at a [hub](hub.md), or else the host name",
 	"memory":      "The budget of resident memory; `64MiB` by default, and at least `32MiB`",
 	"token_file":  "A file with the [token](access.md) that has every right. `EDGELOG_TOKEN` gives the token itself",
 	"keywords":    "Words that are always [indexed](indexes.md); by default `timeout`, `panic`, `watchdog` and ten more",
@@ -29,6 +29,7 @@ var meanings = map[string]string{
 // flagKeys says which key each flag, and its variable, overrides.
 var flagKeys = map[string]string{
 	"tls-cert": "tls.cert_file", "tls-key": "tls.key_file", "ca-file": "tls.ca_file", "cold": "cold.default.url",
+	"hub": "hub.url", "hub-invite-file": "hub.invite_file",
 	"hot-window": "streams.logs.hot_window", "upload-after": "streams.logs.upload_after", "retention": "streams.logs.retention",
 	"syslog": "sources.syslog", "mqtt": "sources.mqtt", "mqtt-topic": "sources.mqtt.topics",
 }
@@ -49,6 +50,7 @@ var tablePages = map[string][]string{
 	"[[views.NAME.fields.changes]]": {"views.md#difference"},
 	"[[routes]]":                    {"streams.md#routes"},
 	"[tokens.NAME]":                 {"access.md#tokens-with-fewer-rights"},
+	"[hub]":                         {"hub.md#settings"},
 	"[tls]":                         {"access.md#tls"},
 	"[cost]":                        {"cost.md#prices"},
 	"[[exports]]":                   {"export.md#on-a-schedule"},

@@ -47,6 +47,9 @@ type Grant struct {
 	Rights  Rights
 	Views   []string // if any, only these
 	Devices []string // if any, only these; * stands for any run of characters
+
+	// IsHub marks a gateway's hub. IsOpenPort then says that the hub's own caller was Local.
+	IsHub, IsOpenPort bool
 }
 
 // Owner is the grant of whoever can open the data folder's socket.

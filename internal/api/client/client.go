@@ -25,6 +25,8 @@ type Client struct {
 	OnWait func(cause error)
 	// OnNote, if set, hears each of the server's notes on the filters once.
 	OnNote func(note string)
+	// Params are added to every request.
+	Params url.Values
 
 	noted     []string
 	base      string
@@ -68,6 +70,9 @@ func Remote(address, token string) (*Client, error) {
 		TLSHandshakeTimeout: 10 * time.Second,
 	}}, nil
 }
+
+// OnGateway has a client of a hub talk to one of its gateways.
+func (c *Client) OnGateway(name string) { c.base += "/gateways/" + url.PathEscape(name) }
 
 // Close ends the client's connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
@@ -114,6 +119,9 @@ func (c *Client) exchange(ctx context.Context, r request, reply any) error {
 // send returns the reply if it is a success.
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	address := c.base + "/api/v1/" + r.route + "?" + r.params.Encode()
+	if more := c.Params.Encode(); more != "" {
+		address += "&" + more
+	}
 	request, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err

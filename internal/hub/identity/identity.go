@@ -29,7 +29,9 @@ const (
 
 // CheckName says why a text cannot be the name of a gateway at a hub.
 func CheckName(name string) error {
-	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r) }
+	isOdd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	}
 	if name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, isOdd) || name[0] == '.' {
 		return fmt.Errorf("%.80q cannot name a gateway: use up to %d letters, digits, dots, dashes and underscores", name, maxNameBytes)
 	}
@@ -80,6 +82,9 @@ func (id *Identity) Key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(id.
 // ErrNone means that a gateway has neither a key nor an invitation.
 var ErrNone = errors.New("this gateway has not enrolled at the hub: run 'edgelog hub invite NAME' there, and give what it prints with --hub-invite-file or hub.invite_file")
 
+// ErrDamaged means that the file of the key cannot be understood.
+var ErrDamaged = errors.New("is damaged")
+
 // Find gives the identity of a data folder, and changes nothing. An invitation that is new takes the place of the
 // stored identity, and then the result has no Seed yet. Once used, the invitation's file may be removed.
 func Find(folder, inviteFile string) (*Identity, error) {
@@ -111,7 +116,7 @@ func read(path string) (*Identity, error) {
 	}
 	var id Identity
 	if json.Unmarshal(text, &id) != nil || CheckName(id.Name) != nil || len(id.Seed) != ed25519.SeedSize {
-		return nil, fmt.Errorf("%s is damaged: enrol the gateway again, with a new invitation", path)
+		return nil, fmt.Errorf("%s %w: enrol the gateway again, with a new invitation", path, ErrDamaged)
 	}
 	return &id, nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
@@ -41,6 +42,9 @@ func (l *Link) handler(settings config.HubSettings) http.Handler {
 // grantFor gives the hub its rights, under the name of whoever asked it.
 func grantFor(r *http.Request, rights access.Rights) *access.Grant {
 	grant := &access.Grant{Name: "hub", Rights: rights, IsHub: true, IsOpenPort: r.Header.Get(tunnel.OpenPortHeader) != ""}
+	if r.Header.Get(tunnel.ReadOnlyHeader) != "" {
+		grant.Rights &^= access.Write
+	}
 	if caller, err := url.PathUnescape(r.Header.Get(tunnel.CallerHeader)); err == nil && caller != "" {
 		grant.Name += ":" + output.Clip(caller, 80)
 	}
@@ -69,7 +73,11 @@ func (w *limitedWriter) Write(data []byte) (written int, err error) {
 	return written, nil
 }
 
-func (w *limitedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+// FlushError is all that http.ResponseController reaches. A route sets a deadline before each write and leaves it
+// set, at which HTTP/2 would end a tail that is only quiet. The tunnel's pings notice a hub that is gone.
+func (w *limitedWriter) FlushError() error {
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
 
 type limitedBody struct {
 	io.ReadCloser

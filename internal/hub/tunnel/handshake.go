@@ -27,6 +27,8 @@ const (
 	CallerHeader = "Edgelog-Caller"
 	// OpenPortHeader says that the caller needed no token.
 	OpenPortHeader = "Edgelog-Open-Port"
+	// ReadOnlyHeader says that the caller may not write, which only the gateway can tell that a SQL statement would.
+	ReadOnlyHeader = "Edgelog-Read-Only"
 )
 
 // Routes that a gateway has only in the tunnel. They need no right.

@@ -2,8 +2,8 @@ package tunnel
 
 import (
 	"context"
-	"log"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"sync"

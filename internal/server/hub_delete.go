@@ -1,0 +1,99 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
+	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/output"
+	"edgelog/internal/text/units"
+)
+
+const (
+	// deleteWait is how long a gateway may take to count and erase, unless the caller says.
+	deleteWait          = 5 * time.Minute
+	maxDeleteReplyBytes = 32 << 10
+	maxReasonBytes      = 500
+)
+
+// A gatewayReply is one gateway's answer to a request that went to many.
+type gatewayReply[R any] struct {
+	gateway string
+	reply   R
+	err     error
+}
+
+// askEach sends one request to some gateways at once. A dead one costs a few seconds, and a slow one the wait.
+func askEach[R any](ctx context.Context, s *Server, gateways []string, method, target string, wait time.Duration, maxBytes int64) []gatewayReply[R] {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	replies := make([]gatewayReply[R], len(gateways))
+	var asking sync.WaitGroup
+	for i, gateway := range gateways {
+		asking.Go(func() {
+			r := &replies[i]
+			if r.gateway, r.err = gateway, s.hub.Ping(ctx, gateway); r.err == nil {
+				r.err = s.hub.CallJSON(ctx, gateway, method, target, maxBytes, &r.reply)
+			}
+			if r.err != nil && ctx.Err() != nil {
+				r.err = scan.Errorf(scan.GatewaySlow, "it did not finish within %s", units.FormatDuration(wait))
+			}
+		})
+	}
+	asking.Wait()
+	return replies
+}
+
+// deleteFromFleet has each gateway delete for itself, from its folder and from the bucket. The hub keeps no list of
+// what is left to do. It names those that did not, and the same request can be sent again.
+func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request *api.Delete) error {
+	ctx, a := r.Context(), audienceOf(r.Context())
+	if !a.isNamed {
+		return reply.Refuse(http.StatusBadRequest, "say whose records to delete, with --gateway NAME; --gateway '*' is the whole fleet")
+	}
+	result := api.DeleteResult{AsOf: request.AsOf}
+	gateways, err := s.store.FleetNames(ctx)
+	if err != nil {
+		result.YetToDo = []api.GatewayFailure{{Gateway: "*", Reason: "those that are only in the bucket are not known, since it was not listed: " + reply.Explain(err)}}
+	}
+	params := r.URL.Query()
+	params.Set("as_of", request.AsOf.Format(time.RFC3339Nano)) // so that "7d" is one moment, whatever their clocks say
+	if zone := units.LocalZone(); !params.Has("timezone") && zone != "" {
+		params.Set("timezone", zone)
+	}
+	if !request.DryRun {
+		defer s.store.ForgetFleet()
+	}
+	var gaps []scan.Gap
+	for _, each := range askEach[api.DeleteResult](ctx, s, gateways, http.MethodPost, r.URL.Path+"?"+params.Encode(), cmp.Or(a.wait, deleteWait), maxDeleteReplyBytes) {
+		own := &each.reply
+		switch {
+		case each.err != nil:
+			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: each.gateway, Reason: each.err.Error()})
+			continue
+		case own.Pending != "" && !request.DryRun:
+			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: each.gateway, Reason: "it hides them, and goes on trying to erase them: " + output.Clip(own.Pending, maxReasonBytes)})
+		}
+		result.Records += max(own.Records, 0)
+		result.Preview = result.Preview.Join(own.Preview)
+		if len(own.Gaps) > 0 {
+			gaps = scan.AddGaps(gaps, scan.Gap{Cause: own.Gaps[0].Cause, Gateway: each.gateway, Detail: "gateway " + each.gateway + ": " + output.Clip(own.Gaps[0].Message, maxReasonBytes)})
+		}
+		for _, export := range own.Exports[:min(len(own.Exports), maxShownNames)] {
+			if export = output.Clip(export, maxReasonBytes); !slices.Contains(result.Exports, export) {
+				result.Exports = append(result.Exports, export)
+			}
+		}
+		if own.Damaged != "" && own.Records > 0 {
+			result.Notes = append(result.Notes, "the damaged files on gateway "+each.gateway+" may have copies: remove them once you no longer need them")
+		}
+	}
+	result.Omissions = api.Omitting(gaps)
+	return reply.JSON(w, result)
+}

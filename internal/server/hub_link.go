@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"edgelog/internal/api"
+	"edgelog/internal/server/reply"
+	"edgelog/store"
+)
+
+// This file is a gateway's side of its hub.
+
+// answerHub is where every request of the hub enters the gateway. access.Of gives the hub's rights, and who asked it.
+func (s *Server) answerHub(w http.ResponseWriter, r *http.Request) { s.routes.mux.ServeHTTP(w, r) }
+
+// share sends the hub the records of a query that it cannot find in the bucket.
+func (s *Server) share(w http.ResponseWriter, r *http.Request) error {
+	return s.store.Share(r.Context(), r.Body, stallingWriter{w})
+}
+
+// A stallingWriter gives a client time for each part of a long reply.
+type stallingWriter struct{ w http.ResponseWriter }
+
+func (s stallingWriter) Write(part []byte) (int, error) {
+	reply.CutOffIfStalled(s.w)
+	return s.w.Write(part)
+}
+
+func (s stallingWriter) Flush() {
+	reply.CutOffIfStalled(s.w)
+	_ = http.NewResponseController(s.w).Flush() // the next write fails too
+}
+
+func (s *Server) report() api.Report {
+	stored, _ := s.store.Status(context.Background(), store.StatusOptions{Quick: true}) // a quick one cannot fail
+	status := api.Status{Status: stored}
+	status.Problems = s.problems(stored.Problems)
+	s.addSources(&status)
+	report := api.Report{ConfigHash: s.config.Load().Hash(), Records: stored.Records, BacklogBytes: stored.BacklogBytes, DiskUsed: stored.Used, DiskBudget: stored.Budget,
+		Streams: s.store.Streams(), Problems: status.Problems}
+	if link := s.link.Status(); link != nil {
+		report.Rights, report.UsedToday, report.DailyLimit = link.Rights, link.UsedToday, link.DailyLimit
+	}
+	return report.Bounded()
+}
