@@ -14,8 +14,6 @@ import (
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store/record"
-
-	"github.com/zeebo/xxh3"
 )
 
 // A kind is what a request asks for.

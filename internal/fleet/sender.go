@@ -136,14 +136,14 @@ func (s *sender) emit(r *record.Record) error {
 
 // extract gives nil and no error for a damaged block, which the scan reports by itself.
 func (s *sender) extract(b *columnar.Block, rows []uint32) (e *extract, err error) {
-	picks := make([]block.Pick, len(rows))
+	frame, picks := (*block.Frame)(b), make([]block.Pick, len(rows))
 	for i, row := range rows {
-		picks[i].Row = row
+		picks[i].Row = frame.BlockRow(row)
 	}
 	if s.copier.Keep = s.keptColumns(b); b.Err() != nil {
 		return nil, nil
 	}
-	err = s.copier.Gather([]*block.Block{(*block.Frame)(b).Block()}, picks, []int{len(picks)}, func(encoded []byte) error {
+	err = s.copier.Gather([]*block.Block{frame.Block()}, picks, []int{len(picks)}, func(encoded []byte) error {
 		copied, err := block.Parse(encoded)
 		if err == nil {
 			e = &extract{copied, b.Origin(), len(rows)}

@@ -103,6 +103,9 @@ func (f *Frame) blockRows() []uint32 {
 	return f.rows.places
 }
 
+// BlockRow gives the block's number for one of the frame's rows.
+func (f *Frame) BlockRow(row uint32) uint32 { return f.blockRows()[row] }
+
 // Block returns the block being worked on.
 func (f *Frame) Block() *Block { return f.block }
 

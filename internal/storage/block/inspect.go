@@ -45,18 +45,18 @@ func Inspect(data []byte) (found Findings, err error) {
 		}
 	}
 	var f Frame
+	f.Reset(b)
 	for column := range b.columns {
 		if column > 0 && b.Name(column-1) >= b.Name(column) {
 			return found, pack.Damaged("a block's columns are not in order")
 		}
-		if f.reopen(b); !b.Name(column).Role().IsVector() {
+		if !b.Name(column).Role().IsVector() {
 			f.weighColumn(column, &found.Weight)
 		}
 		if f.err != nil {
 			return found, f.err
 		}
 	}
-	f.Reset(b)
 	f.Vector(Head)
 	f.Vector(Rank)
 	f.Vector(Received)
@@ -76,7 +76,7 @@ func (f *Frame) weighColumn(column int, total *Weight) {
 		return f.err == nil
 	}
 	streams := f.openStreams(column)
-	chunkBytes := streams.outline.Len() + streams.symbols.Len() + len(streams.bits.data) + len(f.chunk(&streams.blobs))
+	chunkBytes := streams.outline.Len() + len(f.contents(streams.symbolsChunk)) + len(f.contents(streams.bitsChunk)) + len(f.contents(streams.blobs))
 	outline := &streams.outline
 	outline.Count(sparse | inRuns)
 	cells := outline.Count(maxCells)
