@@ -82,7 +82,7 @@ func TestHubGivesWhatOneStoreGives(t *testing.T) {
 					isNamed := slices.ContainsFunc(gaps, func(gap api.Gap) bool { return strings.Contains(gap.Message, g.name) })
 					switch distinct := len(slices.Compact(slices.Clone(own))); {
 					case distinct < len(own):
-						t.Errorf("%s: %d records came twice", g.name, len(own)-distinct)
+						t.Errorf("%s: %d records came twice; the gaps are %v", g.name, len(own)-distinct, gaps)
 					case isNamed:
 						partial.Add(1)
 					case before[i] > 0 && (len(own) < before[i] || own[before[i]-1] != before[i]-1):

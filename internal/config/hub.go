@@ -100,7 +100,7 @@ func (c *Config) CheckHub() error {
 	}
 	id, err := identity.Find(c.Data, settings.InviteFile)
 	switch {
-	case errors.Is(err, identity.ErrDamaged):
+	case errors.Is(err, identity.ErrDamaged), errors.Is(err, identity.ErrNone):
 		return nil // status says so, and the records are still worth taking
 	case err == nil && id.Name != c.Gateway:
 		return fmt.Errorf("this gateway is named %q, but its invitation is for %q: leave out the setting gateway, or invite it by that name", c.Gateway, id.Name)

@@ -34,8 +34,8 @@ const (
 // reaches has the routes that are not for oneGateway, by the start of their path below /api/v1.
 var reaches = map[string]reach{
 	"query": wholeFleet, "sql": wholeFleet, "tail": wholeFleet, "patterns": wholeFleet, "devices": wholeFleet, "history": wholeFleet,
-	"streams": wholeFleet, "page": wholeFleet, "loki": wholeFleet, "gateways": wholeFleet, "delete": wholeFleet, "alerts": wholeFleet,
-	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne,
+	"streams": wholeFleet, "page": wholeFleet, "loki": wholeFleet, "gateways": wholeFleet, "delete": wholeFleet,
+	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne, "alerts": hubOrOne,
 	"hub": hubOnly,
 }
 

@@ -86,7 +86,7 @@ type Verdict struct {
 }
 
 func signedText(nonce, gateway string) []byte {
-	return fmt.Appendf(nil, "edgelog tunnel\n%s\n%s", gateway, nonce)
+	return fmt.Appendf(nil, "edgelog-tunnel\n%s\n%s", gateway, nonce)
 }
 
 // Sign proves that the hello comes from the holder of a key, and is for this connection.

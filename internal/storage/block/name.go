@@ -59,7 +59,12 @@ func (p Path) Element() Path { return (p + "[]").clipped() }
 func (p Path) clipped() Path { return p[:min(len(p), MaxPathBytes)] }
 
 // Field is the path as users name it: net.ip, or rxInfo.rssi.
-func (p Path) Field() string { return strings.ReplaceAll(strings.TrimPrefix(string(p), "."), "[]", "") }
+func (p Path) Field() string {
+	if p == Gateway.Path() {
+		return string(p[1:])
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(p), "."), "[]", "")
+}
 
 // InArray reports whether the path leads through an array.
 func (p Path) InArray() bool { return strings.Contains(string(p), "[]") }
