@@ -79,7 +79,7 @@ func TestOnlyTheKnownRoutesAreOpen(t *testing.T) {
 	if want := []string{"GET /api/v1/query", "GET /api/v1/views"}; !slices.Equal(slices.Sorted(slices.Values(confined)), want) {
 		t.Errorf("confined tokens reach %q; want %q", confined, want)
 	}
-	open := regexp.MustCompile(`^/$|^GET (/health|/ping|/ready|/api/v1/access|/\{\$\}|/assets/|(/elasticsearch)?(/_cluster/health|/_cat/health|/_license|/\{\$\})?)$`)
+	open := regexp.MustCompile(`^/$|^GET (/health|/ping|/ready|/api/v1/access|/api/v1/tunnel|/\{\$\}|/assets/|(/elasticsearch)?(/_cluster/health|/_cat/health|/_license|/\{\$\})?)$`)
 	for _, pattern := range g.patterns(func(e *endpoint) bool { return e.needs == 0 }) {
 		if !open.MatchString(pattern) {
 			t.Errorf("%s needs no token", pattern)
