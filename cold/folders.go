@@ -59,3 +59,13 @@ func (f countedFolder) Folders(ctx context.Context) ([]string, error) {
 	f.count(manifest.Traffic{Lists: 1})
 	return f.folder.Folders(ctx)
 }
+
+// MakeFolderTier makes a tier of a folder that is new. Call it only for a URL that was never used: later, a folder
+// with no marker is a missing disk. It does nothing for a bucket.
+func (t *Tiers) MakeFolderTier(ctx context.Context, tierURL string) error {
+	tier, err := t.tier(tierURL)
+	if err != nil || tier.folder == nil {
+		return err
+	}
+	return tier.folder.create(ctx)
+}

@@ -147,7 +147,7 @@ func (u *uplink) move(ctx context.Context, uploader *cold.Uploader, id segment.I
 			if err != nil {
 				return err
 			}
-			seg.Object = &object
+			seg.Segment = seg.WithObject(&object) // queries still read the version that has the old entry
 		}
 		if size = seg.Object.Size; drop {
 			return u.steps().DropLocal(ctx, id)

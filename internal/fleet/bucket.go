@@ -3,14 +3,17 @@ package fleet
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
+	"edgelog/internal/vfs"
 )
 
 const (
@@ -69,6 +72,23 @@ func (r *recent[V]) clear() {
 	clear(r.values)
 }
 
+// bucketFile, in the hub's data folder, has the URL of the folder tier that it last used.
+const bucketFile = "hub-bucket"
+
+// prepareBucket lets a hub start before any gateway has uploaded to a folder. As for a gateway, only a folder that
+// it has never used may be empty. If this fails, the listing says why.
+func (f *Fleet) prepareBucket(ctx context.Context, bucket string) {
+	if !strings.HasPrefix(bucket, "file:") {
+		return
+	}
+	f.preparing.Lock()
+	defer f.preparing.Unlock()
+	path := f.folder.Path(bucketFile)
+	if used, _ := os.ReadFile(path); string(used) != bucket && f.tiers.MakeFolderTier(ctx, bucket) == nil {
+		_ = vfs.FS{}.WriteFile(path, []byte(bucket))
+	}
+}
+
 // Uploads lists a gateway's objects in the bucket. The caller must not change the result.
 func (f *Fleet) Uploads(ctx context.Context, gateway string) ([]reader.Listed, error) {
 	bucket := f.gateways.Bucket()
@@ -80,6 +100,7 @@ func (f *Fleet) Uploads(ctx context.Context, gateway string) ([]reader.Listed, e
 	}
 	defer f.listers.Release(1)
 	return f.listings.get(bucket+" "+gateway, func() ([]reader.Listed, error) {
+		f.prepareBucket(ctx, bucket)
 		objects, err := f.tiers.ListGateways(ctx, bucket, gateway)
 		objects = slices.DeleteFunc(objects, func(o reader.Listed) bool { return o.Gateway != gateway })
 		setOrigins(objects)

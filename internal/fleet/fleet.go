@@ -41,6 +41,7 @@ type Gateways interface {
 // A Fleet answers from gateways, their bucket, and the hub's own folder. Its queries take a context from
 // Within. It is safe for concurrent use.
 type Fleet struct {
+	folder   *storage.Folder
 	reader   *reader.Reader
 	tiers    *cold.Tiers
 	gateways Gateways
@@ -52,12 +53,14 @@ type Fleet struct {
 	listings recent[[]reader.Listed]
 	streams  sync.Map // the []string of each gateway, as last heard
 
+	preparing sync.Mutex // see prepareBucket
+
 	decoders, listers, tails *semaphore.Weighted
 }
 
 // New starts nothing. Memory is the hub's whole budget.
 func New(folder *storage.Folder, reader *reader.Reader, tiers *cold.Tiers, gateways Gateways, memory int64) *Fleet {
-	return &Fleet{reader: reader, tiers: tiers, gateways: gateways, spools: spoolFolder{path: folder.Path("")}, parts: partCache{budget: memory / cacheShare},
+	return &Fleet{folder: folder, reader: reader, tiers: tiers, gateways: gateways, spools: spoolFolder{path: folder.Path("")}, parts: partCache{budget: memory / cacheShare},
 		decoders: semaphore.NewWeighted(maxDecoders), listers: semaphore.NewWeighted(maxListings), tails: semaphore.NewWeighted(maxTails)}
 }
 
@@ -69,7 +72,10 @@ func (f *Fleet) Names(ctx context.Context) (names []string, err error) {
 	mayBeElsewhere := func(name string) bool { return strings.Contains(name, "*") || !slices.Contains(names, name) }
 	if bucket != "" && slices.ContainsFunc(wanted, mayBeElsewhere) {
 		var folders []string
-		folders, err = f.folders.get(bucket, func() ([]string, error) { return f.tiers.GatewayNames(ctx, bucket) })
+		folders, err = f.folders.get(bucket, func() ([]string, error) {
+			f.prepareBucket(ctx, bucket)
+			return f.tiers.GatewayNames(ctx, bucket)
+		})
 		names = append(names, folders...)
 	}
 	slices.Sort(names)
