@@ -14,6 +14,7 @@ type SQLOptions struct {
 	Now       time.Time // what now() is, in the zone that times are read and bucketed in; the present if zero
 	ColdLimit int64     // bytes that it may download; 0 is no limit
 	Device    string    // for inserted records that name none
+	Among     Query     // narrows each table to the records that it picks, whatever its Stream
 	ReadOnly  bool      // refuse an INSERT, with ErrReadOnly
 }
 
@@ -59,7 +60,8 @@ func (s *Store) SQL(ctx context.Context, statement string, options SQLOptions, e
 	if options.Now.IsZero() {
 		options.Now = s.folder.Clock.Wall()
 	}
-	prepared, err := s.sql.Prepare(statement, sql.Options{Now: options.Now, ColdLimit: options.ColdLimit, Device: options.Device, Streams: s.options.Load().streamNames()})
+	prepared, err := s.sql.Prepare(statement, sql.Options{Now: options.Now, ColdLimit: options.ColdLimit, Device: options.Device, Among: options.Among,
+		Streams: s.options.Load().streamNames()})
 	if err != nil {
 		return SQLResult{}, err
 	}

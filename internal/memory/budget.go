@@ -19,6 +19,8 @@ const (
 	Piece
 	// Batch is parsed records that wait for their commit.
 	Batch
+	// Alerts is what the alert rules remember of each device. Nobody waits for it.
+	Alerts
 	// Export is the rows that an export has yet to write.
 	Export
 	// Forward is the records that are on their way to another system. Nobody waits for it, so a dead receiver delays no other.
@@ -63,6 +65,7 @@ var shares = [classCount]struct{ reserve, limit int64 }{
 	Unpack:   {reserve: 2 << 10, limit: 6 << 10},
 	Piece:    {reserve: 1536, limit: 4 << 10},
 	Batch:    {reserve: 1 << 10, limit: 4 << 10},
+	Alerts:   {limit: wholeShare / 3},
 	Table:    {limit: wholeShare / 3},
 	Answer:   {reserve: 3 << 10, limit: 16 << 10},
 	Download: {limit: 8 << 10},

@@ -44,10 +44,11 @@ func New(db Database, accountant *memory.Accountant, isFleet bool) *Engine {
 
 // Options are the settings for one statement.
 type Options struct {
-	Now       time.Time // in the zone that times are read and bucketed in
-	ColdLimit int64     // bytes that it may download; 0 is no limit
-	Device    string    // for inserted records that name none
-	Streams   []string  // those that are tables even with no records
+	Now       time.Time  // in the zone that times are read and bucketed in
+	ColdLimit int64      // bytes that it may download; 0 is no limit
+	Device    string     // for inserted records that name none
+	Among     scan.Query // narrows each table
+	Streams   []string   // those that are tables even with no records
 }
 
 // A Result has the notes on an answer, and says which data could not be read for it.
@@ -85,7 +86,8 @@ func Writes(text string) (writes bool, err error) {
 func (e *Engine) Prepare(text string, options Options) (s *Statement, err error) {
 	defer syntax.Catch(text, &err)
 	source := syntax.Parse(text)
-	p := newPlan(text, options.Now, scan.Query{ColdLimit: options.ColdLimit})
+	options.Among.ColdLimit = options.ColdLimit
+	p := newPlan(text, options.Now, options.Among)
 	p.Engine, p.declared = e, options.Streams
 	switch source.Verb {
 	case syntax.Insert:

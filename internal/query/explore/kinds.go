@@ -165,3 +165,14 @@ func (n *namer) maskedField(f *field, number uint32) string {
 	}
 	return f.masked[number]
 }
+
+// A Namer names the kinds of records, as Patterns lists them. The zero value is ready, and it is not safe for concurrent use.
+type Namer struct{ namer namer }
+
+// Name calls take with the kind of each of some rows.
+func (n *Namer) Name(block *columnar.Block, rows []uint32, take func(i int, kind string)) {
+	n.namer.nameRows(block, rows)
+	for i, row := range rows {
+		take(i, n.namer.names[n.namer.kindOf[row]])
+	}
+}

@@ -36,3 +36,36 @@ func (b *Bitmap) grow(size int) {
 		*b = append(*b, make([]byte, size-len(*b))...)
 	}
 }
+
+// Trimmed returns the set without the zeros at its end, and nil if it is empty.
+func (b Bitmap) Trimmed() Bitmap {
+	for len(b) > 0 && b[len(b)-1] == 0 {
+		b = b[:len(b)-1]
+	}
+	if len(b) == 0 {
+		return nil
+	}
+	return b
+}
+
+// And returns what is in both sets, and nil if that is nothing.
+func (b Bitmap) And(other Bitmap) Bitmap {
+	both := make(Bitmap, min(len(b), len(other)))
+	for i := range both {
+		both[i] = b[i] & other[i]
+	}
+	return both.Trimmed()
+}
+
+// Or returns what is in either set. It changes neither, and may return one of them.
+func (b Bitmap) Or(other Bitmap) Bitmap {
+	switch {
+	case len(b) == 0:
+		return other
+	case len(other) == 0 || len(b) == len(other) && &b[0] == &other[0]:
+		return b
+	}
+	either := slices.Clone(b)
+	either.Union(other)
+	return either
+}

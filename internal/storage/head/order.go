@@ -42,6 +42,16 @@ type Window struct {
 	Places   []record.Place // in order of arrival
 	Parts    []Part         // with only the blocks that hold those rows
 	Received time.Time      // of the last row
+
+	Stretches []Stretch // the same rows, block by block
+}
+
+// A Stretch is the rows of one block that lie in a Window.
+type Stretch struct {
+	Stream   string
+	Block    *block.Block
+	First    int     // the number in the block of the first row
+	HeadRows []int32 // the number in the head of each
 }
 
 // Of returns the parts of one head.
@@ -75,8 +85,12 @@ func (s Snapshot) Window(first, count int, frame *block.Frame) (w Window, err er
 		for ; blockStart < until; endBlock++ {
 			blockEnd := blockStart + part.Index[endBlock].Rows
 			frame.Reset(part.Blocks[endBlock])
-			for row := max(from, blockStart); row < min(until, blockEnd); row++ {
+			firstRow, endRow := max(from, blockStart), min(until, blockEnd)
+			headRows := make([]int32, endRow-firstRow)
+			w.Stretches = append(w.Stretches, Stretch{part.Stream, part.Blocks[endBlock], firstRow - blockStart, headRows})
+			for row := firstRow; row < endRow; row++ {
 				headRow := part.headRow(row)
+				headRows[row-firstRow] = int32(headRow)
 				w.Places[headRow-first] = frame.Place(uint32(row - blockStart))
 				if headRow == end-1 {
 					w.Received = time.Unix(frame.Vector(block.Received)[row-blockStart], 0)

@@ -103,7 +103,7 @@ func (in *Ingester) Write(ctx context.Context, b Batch) (Receipt, error) {
 		return Receipt{}, err
 	}
 	c := in.newCall(ctx)
-	c.wantsUrgency = true
+	c.wantsUrgency, c.isOwn = true, b.IsOwn
 	err := c.writeUnique(b)
 	return c.Receipt, err
 }
@@ -159,6 +159,7 @@ type call struct {
 	line         int // of the next batch
 	batches      int
 	wantsUrgency bool
+	isOwn        bool // it may overdraw the disk budget, so that an alert can say that the disk is full
 	overdrawn    bool // no more room could be made on the disk, and it goes on only to finish
 }
 
@@ -292,7 +293,7 @@ func (c *call) holdRoom(bytes int64) error {
 			return context.Cause(c.ctx)
 		case errors.Is(err, fault.ErrClosed):
 			return fault.ErrClosed
-		case c.batches > 0 && !c.overdrawn: // refused now, its sender would repeat what is stored
+		case (c.batches > 0 || c.isOwn) && !c.overdrawn: // refused now, its sender would repeat what is stored
 			c.overdrawn = true
 		default:
 			return c.in.folder.Commits.NoteWriteFailure(err)

@@ -88,10 +88,11 @@ func (q *Query) MayMatch(s *Source) bool {
 }
 
 func (q *Query) mayMatch(s *Source, span *span) bool {
-	return q.asksFor(s.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
+	return q.AsksFor(s.Stream) && span.overlaps(s.Oldest, s.Newest) && q.mayWantDevices(s.Devices)
 }
 
-func (q *Query) asksFor(stream string) bool {
+// AsksFor reports whether a stream may have records of the answer.
+func (q *Query) AsksFor(stream string) bool {
 	return record.IsAskedFor(stream, q.Stream) || q.WithHidden && q.Stream == ""
 }
 
@@ -99,6 +100,6 @@ func (q *Query) asksFor(stream string) bool {
 func (q *Query) TakesWhole(s *Source) bool {
 	others, span := *q, q.span()
 	others.Devices = nil
-	return q.asksFor(s.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
+	return q.AsksFor(s.Stream) && q.Where == nil && q.ReceivedSince.IsZero() && len(others.conditions()) == 0 &&
 		span.after.Time < s.Oldest && s.Newest < span.before.Time
 }

@@ -20,6 +20,7 @@ type cursor struct {
 	reader  *reader.Reader
 	watcher *arrival.Watcher
 	query   scan.Query
+	visitor Visitor // if set, it is shown the records, and deliveries have none
 	// missesNothing makes it stop, or repeat records, where a tail would skip some and say so.
 	missesNothing bool
 
@@ -37,6 +38,9 @@ type cursor struct {
 func newCursor(folder *storage.Folder, reader *reader.Reader, watcher *arrival.Watcher, options Options) *cursor {
 	c := &cursor{folder: folder, reader: reader, watcher: watcher, query: options.Query, missesNothing: options.Name != "", windowRows: maxDeliveryRecords}
 	c.query.Limit, c.query.Forward, c.query.After = 0, true, nil
+	if options.Visit != nil {
+		c.visitor, c.windowRows = options.Visit, maxVisitedRecords
+	}
 	return c
 }
 
@@ -127,8 +131,12 @@ func (c *cursor) next(ctx context.Context) (*Delivery, error) {
 	c.countExpired(snap, d)
 	c.isCaughtUp, c.passedRecords = false, true
 	switch {
+	case !isOrdered && c.visitor != nil:
+		err = c.visitByTime(ctx, snap, d)
 	case !isOrdered:
 		err = c.readByTime(ctx, snap, d)
+	case len(window.Places) > 0 && c.visitor != nil:
+		err = c.visitWindow(ctx, snap, window, d)
 	case len(window.Places) > 0:
 		err = c.readWindow(ctx, snap, window, d)
 	default:

@@ -58,16 +58,7 @@ func (c *cursor) readHistory(ctx context.Context, snap *storage.Snapshot, count 
 // readWindow fills a delivery with the window's matches, in order of arrival, and passes the window.
 // If they do not fit, it only makes the next window smaller.
 func (c *cursor) readWindow(ctx context.Context, snap *storage.Snapshot, w head.Window, d *Delivery) error {
-	order := make(map[record.Place]int, len(w.Places))
-	for i, place := range w.Places {
-		order[place] = i
-	}
-	oldest, newest := slices.MinFunc(w.Places, record.Place.Compare), slices.MaxFunc(w.Places, record.Place.Compare)
-	q := c.queryOfHeads(c.at.Head).Within(time.Unix(0, oldest.Time), time.Unix(0, newest.Time+1))
-	q = keepRows(q, func(b *columnar.Block, row uint32) bool {
-		_, isInWindow := order[b.Place(row)]
-		return isInWindow
-	})
+	q, order := c.queryOfPlaces(c.at.Head, w.Places)
 	records, gaps, isFull, err := c.readUnread(ctx, snap, w.Parts, q)
 	switch {
 	case err != nil:
@@ -91,14 +82,8 @@ func (c *cursor) readWindow(ctx context.Context, snap *storage.Snapshot, w head.
 // readByTime fills a delivery with the next matches of the sealed heads that the cursor has yet to read.
 // Merges have mixed those heads, so it reads them together. Heads that are sealed meanwhile come after.
 func (c *cursor) readByTime(ctx context.Context, snap *storage.Snapshot, d *Delivery) error {
-	through := cmp.Or(c.at.Through, snap.Version.Sealed)
-	q := c.queryOfHeads(through)
+	q, through := c.nextByTime(snap, d)
 	q.Limit = maxDeliveryRecords
-	if c.at.Through != 0 {
-		q.After = new(c.at.Reached.Full())
-	} else {
-		d.Incomplete = append(d.Incomplete, c.folder.Losses()...)
-	}
 	records, gaps, isFull, err := c.readUnread(ctx, snap, nil, q)
 	if err != nil {
 		return err
@@ -112,6 +97,32 @@ func (c *cursor) readByTime(ctx context.Context, snap *storage.Snapshot, d *Deli
 		c.enterHead(through + 1)
 	}
 	return nil
+}
+
+// queryOfPlaces picks the matches at some places, and gives the position of each place among them.
+func (c *cursor) queryOfPlaces(through uint32, places []record.Place) (scan.Query, map[record.Place]int) {
+	order := make(map[record.Place]int, len(places))
+	for i, place := range places {
+		order[place] = i
+	}
+	oldest, newest := slices.MinFunc(places, record.Place.Compare), slices.MaxFunc(places, record.Place.Compare)
+	q := c.queryOfHeads(through).Within(time.Unix(0, oldest.Time), time.Unix(0, newest.Time+1))
+	return keepRows(q, func(b *columnar.Block, row uint32) bool {
+		_, isInWindow := order[b.Place(row)]
+		return isInWindow
+	}), order
+}
+
+// nextByTime picks the matches that the cursor has yet to read in the sealed heads up to through.
+func (c *cursor) nextByTime(snap *storage.Snapshot, d *Delivery) (q scan.Query, through uint32) {
+	through = cmp.Or(c.at.Through, snap.Version.Sealed)
+	q = c.queryOfHeads(through)
+	if c.at.Through != 0 {
+		q.After = new(c.at.Reached.Full())
+	} else {
+		d.Incomplete = append(d.Incomplete, c.folder.Losses()...)
+	}
+	return q, through
 }
 
 // queryOfHeads picks the matches from the cursor's head up to a later one.
@@ -133,22 +144,37 @@ func keepRows(q scan.Query, keep func(b *columnar.Block, row uint32) bool) scan.
 	return q.And(func() scan.Filter { return filter })
 }
 
-// readUnread is collect on the parts of a head, or else on the segments that may have records after the
-// bookmark. Restored records are not among them, since they arrived elsewhere.
+// readUnread is collect on what the cursor has yet to read.
 func (c *cursor) readUnread(ctx context.Context, snap *storage.Snapshot, parts []head.Part, q scan.Query) ([]record.Record, []scan.Gap, bool, error) {
+	records, gaps, isFull, err := c.collect(ctx, c.unread(snap, parts), q)
+	gaps = c.withUnlisted(snap, gaps)
+	return records, gaps, isFull, cmp.Or(err, c.checkGaps(gaps))
+}
+
+// unread selects the parts of a head, or else the segments that may have records after the bookmark.
+// Restored records are not among them, since they arrived elsewhere.
+func (c *cursor) unread(snap *storage.Snapshot, parts []head.Part) reader.Selection {
 	from := reader.Selection{Version: snap.Version, Parts: parts}
 	if parts == nil {
 		from.FirstHead = c.at.Head
 		from.Wants = func(seg *manifest.Segment) bool { return seg.Head >= c.at.Head && seg.Origin == 0 }
 	}
-	records, gaps, isFull, err := c.collect(ctx, from, q)
+	return from
+}
+
+func (c *cursor) withUnlisted(snap *storage.Snapshot, gaps []scan.Gap) []scan.Gap {
 	if snap.Version.MayLackHead(c.at.Head) {
-		gaps = append(gaps, scan.Gapf(scan.Unlisted, "the catalog was rebuilt, and the cold tier has not been listed since"))
+		return append(gaps, scan.Gapf(scan.Unlisted, "the catalog was rebuilt, and the cold tier has not been listed since"))
 	}
-	if at := slices.IndexFunc(gaps, mayBeReadLater); err == nil && at >= 0 && c.missesNothing {
-		err = fmt.Errorf("%w: %s", ErrUnreadable, gaps[at])
+	return gaps
+}
+
+// checkGaps stops a named subscription before records that it may be able to read later.
+func (c *cursor) checkGaps(gaps []scan.Gap) error {
+	if at := slices.IndexFunc(gaps, mayBeReadLater); at >= 0 && c.missesNothing {
+		return fmt.Errorf("%w: %s", ErrUnreadable, gaps[at])
 	}
-	return records, gaps, isFull, err
+	return nil
 }
 
 // mayBeReadLater is false for records that are lost, and for those that the query asked not to download.

@@ -77,6 +77,8 @@ func (s *subscriber) step(ctx context.Context) error {
 	select {
 	case <-changed:
 		return context.Cause(ctx)
+	case <-s.options.Wake:
+		return context.Cause(ctx)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -87,7 +89,7 @@ func (s *subscriber) step(ctx context.Context) error {
 func (s *subscriber) isWorthSending(d *Delivery) bool {
 	at := s.cursor.at
 	switch {
-	case len(d.Records) > 0, len(d.Incomplete) > 0, s.delivered.Head == 0:
+	case len(d.Records) > 0, len(d.Incomplete) > 0, s.delivered.Head == 0, s.options.Visit != nil:
 		return true
 	case s.options.ReportCaughtUp && d.CaughtUp && !s.caughtUp:
 		return true
@@ -104,8 +106,10 @@ func (s *subscriber) send(ctx context.Context, d *Delivery) error {
 		return s.deliver(d)
 	}
 	// A power cut must not take back a record that was delivered, nor put another under its bookmark.
-	if err := s.commits.Sync(ctx); err != nil {
-		return err
+	if s.options.Visit == nil {
+		if err := s.commits.Sync(ctx); err != nil {
+			return err
+		}
 	}
 	d.Position = s.position()
 	if err := s.deliver(d); err != nil || s.options.ManualCommit {

@@ -53,6 +53,13 @@ type Options struct {
 	// ReportCaughtUp adds a Delivery with no records where that is the only way to say CaughtUp.
 	// It suits a subscriber that gathers several deliveries before it acts.
 	ReportCaughtUp bool
+
+	// Visit, if set, is shown the records in columns, which costs far less than a copy of each. A Delivery
+	// with no Records then follows each step. Its records may not be on flash yet, so the subscriber must
+	// act on them only by writing a batch, which is never on flash before them.
+	Visit Visitor
+	// Wake makes a subscription that has caught up take another step. With Visit, that gives a Delivery.
+	Wake <-chan struct{}
 }
 
 // A Delivery is one step of a subscription. It may have no records. It is valid until the next.

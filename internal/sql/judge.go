@@ -1,0 +1,40 @@
+package sql
+
+import (
+	"time"
+
+	"edgelog/internal/sql/expr"
+	"edgelog/internal/sql/syntax"
+	"edgelog/internal/sql/table"
+	"edgelog/internal/storage/scan"
+)
+
+type (
+	// A Judge tests many conditions on the same rows.
+	Judge = table.Judge
+	// A Verdict says for which rows a condition is true, and for which false.
+	Verdict = table.Verdict
+)
+
+// NewJudge reads some conditions, each of which could follow WHERE.
+func NewJudge(conditions []string, now time.Time) (*Judge, error) {
+	p := newPlan("", now, scan.Query{})
+	p.table = table.New(scan.Query{}, &p.shape)
+	nodes, heaviest := make([]*expr.Node, len(conditions)), 0
+	for i, condition := range conditions {
+		var err error
+		if nodes[i], err = p.compileAlone(condition); err != nil {
+			return nil, err
+		}
+		heaviest = max(heaviest, p.weight)
+	}
+	p.weight = max(heaviest, p.shape.Slots*nodeWeight) // they are computed one at a time, from columns that are all read
+	p.sizeBatches()
+	return p.table.NewJudge(nodes), nil
+}
+
+func (p *plan) compileAlone(condition string) (_ *expr.Node, err error) {
+	defer syntax.Catch(condition, &err)
+	p.text, p.weight = condition, 0
+	return p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(p.tableColumn)), nil
+}
