@@ -75,6 +75,8 @@ type Event struct {
 type Source struct {
 	Stream string `json:"stream"`
 	Cursor string `json:"cursor"` // its place, as record.Place.Cursor spells it
+	// Fields are those that the rule tests. Load adds to Values the ones that are text.
+	Fields []string `json:"fields,omitempty"`
 }
 
 // GoesTo reports whether a notifier should send the event.

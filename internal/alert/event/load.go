@@ -2,8 +2,11 @@ package event
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"edgelog/store"
 	"edgelog/store/record"
@@ -36,7 +39,7 @@ type Database interface {
 	Query(ctx context.Context, q store.Query, emit func(*store.Record) error) (store.Result, error)
 }
 
-// Load fills Records and Before. It leaves out records that are gone, and those that are only in the
+// Load fills Records and Before, and adds to Values. It leaves out records that are gone, and those that are only in the
 // cold tier, since a notification must not wait for the uplink. After an error the event is still worth sending.
 func (e *Event) Load(ctx context.Context, db Database) error {
 	e.Records, e.Before = nil, nil
@@ -69,10 +72,32 @@ func (e *Event) Load(ctx context.Context, db Database) error {
 	_, err = db.Query(ctx, q, func(r *store.Record) error {
 		if r.Place == place {
 			e.Records[0].Msg = Clip(r.Msg, maxLineBytes)
+			e.addValues(r)
 		}
 		return nil
 	})
 	return err
+}
+
+func (e *Event) addValues(r *store.Record) {
+	values := map[string]string{}
+	for _, name := range e.Source.Fields {
+		if value := Field(r, name); value.Type != gjson.Null {
+			values[name] = Clip(value.String(), maxLineBytes)
+		}
+	}
+	maps.Copy(values, e.Values)
+	if len(values) > 0 {
+		e.Values = values
+	}
+}
+
+// Field gives a record's field by the name that SQL has for it, in which a dot may reach into an object.
+func Field(r *store.Record, name string) gjson.Result {
+	if value := gjson.Get(r.Fields, gjson.Escape(name)); value.Exists() {
+		return value
+	}
+	return gjson.Get(r.Fields, strings.ReplaceAll(gjson.Escape(name), `\.`, "."))
 }
 
 // Clip returns a copy of a text that is valid UTF-8, with an ellipsis in place of what passes the limit.

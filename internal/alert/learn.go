@@ -1,0 +1,104 @@
+package alert
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"edgelog/internal/query/explore"
+	"edgelog/store"
+)
+
+// maxPatterns bounds what a new_pattern rule remembers. Logs with more have values that are not recognised as such.
+const maxPatterns = 50_000
+
+// learnPattern reports whether a pattern is new. Only its hash is kept, so no deleted text lingers.
+func (r *rule) learnPattern(pattern uint64, st *state) (isNew bool) {
+	if _, isKnown := r.patterns[pattern]; isKnown {
+		return false
+	}
+	if len(r.patterns) >= maxPatterns {
+		r.problem = fmt.Sprintf("it has seen %d patterns, and reports no more: narrow it with where", maxPatterns)
+		return false
+	}
+	if !st.reserve(patternBytes) {
+		return false
+	}
+	r.patterns[pattern] = struct{}{}
+	return true
+}
+
+// A lesson is what the stored records teach a new rule.
+type lesson struct {
+	patterns   map[uint64]struct{}
+	devices    map[string]struct{} // that have reported lately
+	hasRecords bool
+}
+
+func (r *rule) needsLesson() bool { return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent) }
+
+// study reads the records on the gateway, up to a time unless that is zero. It keeps at most maxBytes.
+func study(ctx context.Context, db Database, d *definition, now, until time.Time, maxBytes int64) (lesson, error) {
+	l := lesson{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
+	q, err := d.records("", now)
+	if err != nil {
+		return l, err
+	}
+	q = q.Within(time.Time{}, until)
+	if d.kind == Silent {
+		q = q.Within(now.Add(-max(d.maxAge, d.silence)), time.Time{})
+		q.Form = store.Meta
+	}
+	var mutex sync.Mutex
+	var namer explore.Namer
+	visit := func(b *store.Block, _ string, rows []uint32) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if d.kind == NewPattern {
+			namer.Name(b, rows, func(_ int, kind string) {
+				if len(l.patterns) < maxPatterns {
+					l.patterns[xxh3.HashString(kind)] = struct{}{}
+				}
+			})
+			return nil
+		}
+		devices := b.Part(store.RoleDevice)
+		for _, row := range rows {
+			if _, isKnown := l.devices[string(devices.Text(row))]; !isKnown && int64(len(l.devices))*(deviceBytes+watchBytes) < maxBytes {
+				l.devices[string(devices.Text(row))] = struct{}{}
+			}
+		}
+		return nil
+	}
+	if _, err := db.Scan(ctx, q, func() store.Visitor { return visit }); err != nil {
+		return l, err
+	}
+	first := store.Query{Stream: d.spec.Stream, Until: until, Limit: 1, Form: store.Meta, ColdLimit: store.SkipCold}
+	_, err = db.Query(ctx, first, func(*store.Record) error {
+		l.hasRecords = true
+		return nil
+	})
+	return l, err
+}
+
+// learn starts a rule off. With no records to learn from, every pattern would be new, so it keeps quiet for a while.
+func (st *state) learn(r *rule, l lesson) {
+	for pattern := range l.patterns {
+		r.learnPattern(pattern, st)
+	}
+	for name := range l.devices {
+		s := sighting{device: []byte(name), key: keyOf([]byte(name))}
+		if _, isKnown := st.devices[s.key]; !isKnown {
+			st.makeRoomForDevice()
+		}
+		st.hear(r, &s, false)
+	}
+	if r.kind == NewPattern && (!l.hasRecords || r.spec.Learn != "") {
+		r.QuietUntil = st.running + r.learn
+		r.schedule(r.QuietUntil)
+	}
+	r.HasLearned = true
+}
