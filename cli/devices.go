@@ -23,6 +23,7 @@ func devicesCommand() *cobra.Command {
   edgelog devices --stream metering -o json`,
 		Args: cobra.NoArgs,
 	}
+	cmd.AddCommand(devicesRetireCommand())
 	params := addParams(cmd, api.DevicesParams)
 	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)

@@ -70,6 +70,7 @@ func statusRows(s api.Status) [][]string {
 	}
 	rows = append(rows, upkeepRows(s)...)
 	rows = append(rows, sourceRows(s.Sources)...)
+	rows = append(rows, alertRows(s)...)
 	rows = append(rows, senderRows(s)...)
 	rows = append(rows, hubRows(s)...)
 	for _, problem := range s.Problems {

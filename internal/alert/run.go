@@ -17,7 +17,7 @@ const minJump = 2 * time.Second
 // closeTimeout bounds the last save, which may wait for room on a full disk.
 const closeTimeout = 3 * time.Second
 
-var retryPolicy = backoff.Policy{First: time.Second, Longest: time.Minute}
+var retryPolicy = backoff.Policy{First: time.Second, Max: time.Minute}
 
 var errNoRules = errors.New("there are no rules")
 

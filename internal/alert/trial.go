@@ -10,7 +10,6 @@ import (
 	"edgelog/internal/alert/event"
 	"edgelog/internal/memory"
 	"edgelog/internal/storage/filter"
-	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -29,11 +28,11 @@ type Trial struct {
 
 // A TrialResult has the first events of a Trial, and counts them all.
 type TrialResult struct {
-	Events     []event.Event `json:"alerts"`
-	Total      int           `json:"total"`
-	Counts                   // of alerts
-	Notes      []string      `json:"notes,omitempty"`
-	Incomplete []store.Gap   `json:"-"`
+	Events []event.Event `json:"alerts"`
+	Total  int           `json:"total"`
+	Counts               // of alerts
+	Notes  []string      `json:"notes,omitempty"`
+	Gaps   []store.Gap   `json:"-"`
 }
 
 // A trial is a state of its own, whose clock follows the stored records.
@@ -178,7 +177,7 @@ func (t *trial) replay(ctx context.Context, db Database) error {
 	if err != nil {
 		return err
 	}
-	t.result.Incomplete = scan.AddGaps(nil, found.Incomplete...)
+	t.result.Gaps = found.Incomplete
 	return t.advance(ctx, t.Until.UnixNano())
 }
 

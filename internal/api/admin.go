@@ -1,6 +1,9 @@
 package api
 
-import "edgelog/store"
+import (
+	"edgelog/internal/alert"
+	"edgelog/store"
+)
 
 // Status is the reply of /api/v1/status.
 type Status struct {
@@ -12,6 +15,9 @@ type Status struct {
 	WhenFull  string            `json:"when_full"`
 	Retention map[string]string `json:"retention"` // of the streams that have one
 	Sources   []Source          `json:"sources"`
+
+	Alerts []alert.RuleStatus `json:"alerts,omitempty"`
+	Mutes  []alert.Mute       `json:"mutes,omitempty"`
 
 	Forwarders []Sender             `json:"forwarders,omitempty"`
 	Notifiers  []Sender             `json:"notifiers,omitempty"`

@@ -45,9 +45,7 @@ const asOf = "as_of"
 
 // Check refuses a new request whose filter could take more than its writer meant.
 func (d *Delete) Check() error {
-	picks := slices.ContainsFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool {
-		return name != "timezone" && name != "cold_limit" && name != "word"
-	})
+	picks := len(d.conditions()) > 0
 	switch {
 	case d.Filter.Get("cold_limit") == "skip":
 		return errors.New("delete cannot skip the cold tier: to spare older records, give --since")
@@ -59,6 +57,19 @@ func (d *Delete) Check() error {
 		return errors.New("say which records to delete, such as --device pump-7 or --until 2026-01-01; --device '*' is all of them")
 	}
 	return d.checkSpans()
+}
+
+// conditions names the parameters that pick records.
+func (d *Delete) conditions() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(d.Filter)), func(name string) bool { return name == "timezone" || name == "cold_limit" || name == "word" })
+}
+
+// WholeDevices returns the devices of a request for all that they sent, and nil for any other request.
+func (d *Delete) WholeDevices() []string {
+	if len(d.conditions()) != 1 {
+		return nil
+	}
+	return d.Filter["device"]
 }
 
 // refuseLevel explains that --level debug, which reads like "only debug", also takes the errors.

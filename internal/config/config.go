@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"edgelog/compact"
+	"edgelog/internal/alert"
 	"edgelog/internal/parse/profile"
 	"edgelog/internal/query/history"
 	"edgelog/internal/view"
@@ -23,6 +24,7 @@ type Config struct {
 	Data      string   `toml:"data"`
 	Listen    Listen   `toml:"listen"`
 	Gateway   string   `toml:"gateway"`
+	PageURL   PageURL  `toml:"page_url,omitempty"`
 	Memory    Memory   `toml:"memory"`
 	TokenFile string   `toml:"token_file,omitempty"`
 	Keywords  []string `toml:"keywords,omitempty"`
@@ -44,8 +46,9 @@ type Config struct {
 	Sources  Sources                 `toml:"sources,omitempty"`
 	Hub      Hub                     `toml:"hub,omitempty"`
 
-	Forwarders map[string]Forwarder `toml:"forward,omitempty"`
-	Notifiers  map[string]Notifier  `toml:"notify,omitempty"`
+	Alerts     map[string]alert.Spec `toml:"alerts,omitempty"`
+	Forwarders map[string]Forwarder  `toml:"forward,omitempty"`
+	Notifiers  map[string]Notifier   `toml:"notify,omitempty"`
 
 	File          string `toml:"-"` // the file that was read, if any
 	DefaultData   bool   `toml:"-"` // nobody named Data

@@ -53,7 +53,7 @@ func (c *Config) decode(text []byte) error {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return err
 	}
-	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check(), c.checkSenders())
+	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check(), c.checkSenders(), c.checkAlerts())
 }
 
 // locate rewrites an error of decode as file:line: cause.

@@ -35,7 +35,7 @@ func (c *Config) Questions() (questions []string) {
 			questions = append(questions, fmt.Sprintf("keep_fields of logs does not hold for the records that are routed to %s: give [streams.%[1]s] its own", name))
 		}
 	}
-	return questions
+	return append(questions, c.alertQuestions()...)
 }
 
 // streams lists those that the sources name.

@@ -30,6 +30,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 			status.Retention[name] = units.FormatDuration(stream.Retention.Span)
 		}
 	}
+	status.Alerts, status.Mutes = s.alerts.Rules(), s.alerts.Mutes()
 	s.addSources(&status)
 	s.addSenders(r.Context(), &status)
 	status.Hub, status.Gateways = s.link.Status(), s.countGateways()

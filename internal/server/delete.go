@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -51,6 +52,13 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 		ColdLimit: q.ColdLimit, OnlyFinish: request.Finish})
 	if err != nil {
 		return err
+	}
+	if devices := request.WholeDevices(); devices != nil {
+		alerts, err := s.deleteAlertsOf(r.Context(), devices)
+		if err != nil {
+			return err
+		}
+		deleted.Pending, deleted.InBucket = cmp.Or(deleted.Pending, alerts.Pending), deleted.InBucket || alerts.InBucket
 	}
 	result.Records, result.Omissions = deleted.Records, api.Omitting(deleted.Incomplete)
 	if deleted.Pending != nil {

@@ -31,7 +31,7 @@ func (s *Server) RejectReload(cause error) {
 
 // problems joins those of the store with the others that status and the metrics both count.
 func (s *Server) problems(stored []string) []string {
-	problems := remedy.AllForCommands(slices.Concat(stored, s.exports.Problems(), s.senders.Problems(), s.hubProblems()))
+	problems := remedy.AllForCommands(slices.Concat(stored, s.exports.Problems(), s.senders.Problems(), s.hubProblems(), s.alerts.Problems()))
 	if rejected := s.rejectedReload.Load(); rejected != nil {
 		problems = append(problems, *rejected)
 	}

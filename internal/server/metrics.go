@@ -23,6 +23,7 @@ func (s *Server) metrics(w http.ResponseWriter, r *http.Request) error {
 	s.routes.expose(&page)
 	s.exposeSources(&page)
 	s.exposeSenders(r.Context(), &page)
+	s.exposeAlerts(&page)
 	s.exposeStore(&page)
 	s.exposeHub(&page)
 	s.exposeProcess(&page)

@@ -54,6 +54,7 @@ func (s *Server) newRoutes() *router {
 	t.admin("POST /api/v1/export", s.withTypoNotes(s.export))
 	t.upkeep("POST /api/v1/alerts/send", queueing(port.NewSlots(1), s.sendTrialAlert))
 
+	s.addAlertRoutes(t)
 	s.addElasticRoutes(t)
 	s.addInfluxRoutes(t)
 	s.addLokiRoutes(t)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/alert"
 	"edgelog/internal/api/access"
 	"edgelog/internal/config"
 	"edgelog/internal/export/schedule"
@@ -31,6 +32,7 @@ import (
 // A Server is an open data folder, and the http.Handler of its API.
 type Server struct {
 	store    *store.Store
+	alerts   *alert.Engine
 	exports  *schedule.Schedule
 	sources  *source.Set
 	senders  *forward.Set
@@ -95,6 +97,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	if !s.isFleet {
 		s.senders.Apply(cfg) // before any record is taken
 	}
+	s.alerts = s.newAlerts(cfg)
 	s.routes = s.newRoutes()
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -102,6 +105,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	if s.serving {
 		s.background.Go(func() { s.keepWarm(ctx) })
 		s.background.Go(func() { s.exports.Run(ctx) })
+		s.alerts.Start() // before any record is taken
 		s.sources.Apply(cfg)
 		s.background.Go(func() { s.learnStreams(ctx) })
 		s.applyHub(cfg)
@@ -116,6 +120,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	}
 	_ = s.store.Reconfigure(storeOptionsOf(cfg, s.access, s.hub)) // Load has checked them
 	s.senders.Apply(cfg)
+	_ = s.alerts.Configure(cfg.AlertSettings()) // Load has checked them too
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
@@ -126,6 +131,7 @@ func (s *Server) Reload(cfg *config.Config) {
 
 // Close ends the background work and any running requests, and frees the folder.
 func (s *Server) Close() error {
+	s.alerts.Close() // first, or a source that stops would count as a problem that is over
 	s.closeHub()
 	s.sources.Close()
 	s.senders.Close()

@@ -19,22 +19,22 @@ type (
 // NewJudge reads some conditions, each of which could follow WHERE.
 func NewJudge(conditions []string, now time.Time) (*Judge, error) {
 	p := newPlan("", now, scan.Query{})
-	p.table = table.New(scan.Query{}, &p.shape)
+	read := p.openTable(column(0, ""))
 	nodes, heaviest := make([]*expr.Node, len(conditions)), 0
 	for i, condition := range conditions {
 		var err error
-		if nodes[i], err = p.compileAlone(condition); err != nil {
+		if nodes[i], err = p.compileAlone(condition, read); err != nil {
 			return nil, err
 		}
 		heaviest = max(heaviest, p.weight)
 	}
 	p.weight = max(heaviest, p.shape.Slots*nodeWeight) // they are computed one at a time, from columns that are all read
 	p.sizeBatches()
-	return p.table.NewJudge(nodes), nil
+	return read.table.NewJudge(nodes), nil
 }
 
-func (p *plan) compileAlone(condition string) (_ *expr.Node, err error) {
+func (p *plan) compileAlone(condition string, read *scanStep) (_ *expr.Node, err error) {
 	defer syntax.Catch(condition, &err)
 	p.text, p.weight = condition, 0
-	return p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(p.tableColumn)), nil
+	return p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(read.column)), nil
 }
