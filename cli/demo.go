@@ -91,6 +91,7 @@ func (d demo) steps() []demoStep {
 		{"Which kinds of message are new this week?", []string{"patterns", "--new-since", "7d", "--level", "warn"}},
 		{"A chiller began to trip three hours ago. Did anybody change it?", []string{"history", chiller, "--since", "1d"}},
 		{"A view shows the chillers in a technician's words.", []string{"query", "--view", "chillers", "--limit", "3"}},
+		{"An alert rule would have told somebody, with or without an uplink.", []string{"alerts", "test", "high-pressure", "--since", "7d"}},
 		{"A pump is crashing. What comes just before?", []string{"query", "--level", "fatal", "--limit", "1", "-B", "3"}},
 		{"What changed on it? Its snapshots are compared.", []string{"history", pump, "--since", "7d"}},
 		{"Has any device gone quiet?", []string{"sql", "SELECT device, max(type) AS type, max(ts) AS last FROM logs " +
@@ -133,9 +134,9 @@ func (d demo) serve(ctx context.Context) error {
 	d.Port, d.Flags = demoPort, []string{"--config", d.config()}
 	return drive.With(ctx, d, d.data(), func() error {
 		try := func(args ...string) string { return shellLine(d.Binary, append(args, "--server", d.URL)...) }
-		err := printf("Open %s/ in a browser, and start from the spike of errors three hours ago.\n\nOr, in another terminal:\n\n  %s\n  %s\n  %s\n\n"+
+		err := printf("Open %s/ in a browser, and start from the spike of errors three hours ago.\n\nOr, in another terminal:\n\n  %s\n  %s\n  %s\n  %s\n\n"+
 			"The views are in %s.\nCtrl-C stops the demo and removes its folder.", d.URL,
-			try("tail"), try("query", "--view", "changes"), shellLine("curl", d.URL+"/api/v1/query?level=fatal&limit=1"), d.config())
+			try("tail"), try("alerts"), try("query", "--view", "changes"), shellLine("curl", d.URL+"/api/v1/query?level=fatal&limit=1"), d.config())
 		if err == nil {
 			d.keepLogging(ctx)
 		}

@@ -19,7 +19,7 @@ func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
 	for _, want := range []string{`Moved [\d,]+ records`, `pump-7 FATAL`, `firmware\.version +"4\.1\.5" → "4\.2\.0"`,
 		`Settings chiller-3 updated by night-shift\n  ~ fan\.max_rpm +1400 → 600`,
 		`chiller-3 +Dairy store +\d+\.\d °C +2 to 6 °C +Locked out +Alarm +Locked out after repeated trips +Check the condenser fan`,
-		`Open http`, `(?m)^door-3 +door`, `door-3: battery is low`, `(?m)Z +27\d\d$`} {
+		`firing +high-pressure +chiller-3 +discharge_bar > 25 for 10m`, `Open http`, `(?m)^door-3 +door`, `door-3: battery is low`, `(?m)Z +27\d\d$`} {
 		if !regexp.MustCompile(want).MatchString(tour) {
 			t.Errorf("no %s in:\n%s", want, tour)
 		}
@@ -34,6 +34,8 @@ func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
 			t.Errorf("the view %s has no %q:\n%s", view, want, found)
 		}
 	}
+
+	s.eventually("an alert", func() bool { return strings.Contains(s.run("alerts", "--server", url), "locked-out") })
 
 	p.signal(syscall.SIGINT)
 	p.exits(0)

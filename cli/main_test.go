@@ -3,9 +3,11 @@ package cli_test
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -41,8 +43,18 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TZ", "UTC")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cursor": cursor},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cursor": cursor, "eventually": eventually},
 	})
+}
+
+// eventually PATTERN PROGRAM ARGS... runs the program until its standard output matches.
+func eventually(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile(args[0])
+	for deadline := time.Now().Add(time.Minute); ts.Exec(args[1], args[2:]...) != nil || !pattern.MatchString(ts.ReadFile("stdout")); {
+		if time.Now().After(deadline) {
+			ts.Fatalf("no match for %s", pattern)
+		}
+	}
 }
 
 // exits CODE PROGRAM ARGS... is exec with an exact exit code.

@@ -2,10 +2,13 @@ package config
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"edgelog/internal/parse"
 	"edgelog/internal/sql/syntax"
 	"edgelog/store"
+	"edgelog/store/record"
 )
 
 // An Intake holds a stream's settings for the records that arrive.
@@ -39,6 +42,9 @@ func (c *Config) StoreOptions() store.Options {
 			Reading: s.reading(), DropWhen: s.DropWhen.SQL, Fields: store.Fields{Keep: s.KeepFields, Drop: s.DropFields, Redact: s.Redact},
 			DedupeOn: s.DedupeOn, DedupeWindow: s.DedupeWindow.Span, Index: s.Index, Levels: store.Levels{Meta: s.MetaZstd, Detail: s.DetailZstd}}
 		stream.Reading.ArrivalTime = s.Time == byArrival
+		if s.Retention.isForever && slices.Contains(record.OwnStreams, name) { // for which the store takes 0 as its default
+			stream.Retention = 100 * 366 * 24 * time.Hour
+		}
 		if s.Cold != DefaultTier {
 			stream.Cold = c.Cold[s.Cold].URL.Canonical
 		}

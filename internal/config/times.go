@@ -23,11 +23,14 @@ func (w Window) MarshalText() ([]byte, error) {
 }
 
 // Retention is how long records are kept. Zero is for ever.
-type Retention struct{ Span time.Duration }
+type Retention struct {
+	Span      time.Duration
+	isForever bool // it was given as that
+}
 
 // UnmarshalText reads a duration such as 1y, or "forever". It refuses 1m, which may be meant as a month.
 func (r *Retention) UnmarshalText(text []byte) error {
-	if r.Span = 0; strings.EqualFold(string(text), "forever") {
+	if *r = (Retention{isForever: strings.EqualFold(string(text), "forever")}); r.isForever {
 		return nil
 	}
 	if _, err := units.ParseStrictDuration(string(text)); err != nil {

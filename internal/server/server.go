@@ -102,10 +102,12 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopBackground = stop
+	if s.serving && !s.isFleet {
+		s.alerts.Start() // before any record is taken
+	}
 	if s.serving {
 		s.background.Go(func() { s.keepWarm(ctx) })
 		s.background.Go(func() { s.exports.Run(ctx) })
-		s.alerts.Start() // before any record is taken
 		s.sources.Apply(cfg)
 		s.background.Go(func() { s.learnStreams(ctx) })
 		s.applyHub(cfg)

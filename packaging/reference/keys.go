@@ -21,6 +21,7 @@ var meanings = map[string]string{
 	"upload_rate": "Bounds [uploads](cold.md), as in `100KiB/s`",
 	"merge_rate":  "Bounds [merges](cold.md) likewise",
 
+	"page_url":        "The address at which people reach the page, for the links in [alerts](alerts.md); by default, guessed from `listen`",
 	"heartbeat":       "A URL that `serve` asks for [regularly](notifiers.md#noticing-a-dead-gateway)",
 	"heartbeat_file":  "A file with that URL",
 	"heartbeat_every": "How often; `5m` by default",
@@ -55,6 +56,7 @@ var tablePages = map[string][]string{
 	"[cost]":                        {"cost.md#prices"},
 	"[[exports]]":                   {"export.md#on-a-schedule"},
 	"[forward.NAME]":                {"forwarding.md"},
+	"[alerts.NAME]":                 {"alerts.md"},
 	"[notify.NAME]":                 {"notifiers.md"},
 	"[[warm]]":                      {"warm.md"},
 	"[[sources.mqtt]]":              {"sources.md"},
