@@ -159,7 +159,9 @@ func runModel(t *testing.T, seed uint64, kinds map[string]int) {
 	for _, name := range names {
 		m.devices[name] = &modelDevice{newest: -1000 * time.Hour}
 	}
-	seconds := func(most time.Duration) time.Duration { return time.Duration(1+random.Int64N(int64(most/time.Second))) * time.Second }
+	seconds := func(most time.Duration) time.Duration {
+		return time.Duration(1+random.Int64N(int64(most/time.Second))) * time.Second
+	}
 	var lines []string
 	add := func(name string, age time.Duration, hasTemp bool) {
 		temp, isFatal, members := new(random.IntN(7)-2), random.IntN(12) == 0, `"msg":"m"`
