@@ -69,6 +69,6 @@ func (p *Parser) addLabel(n *node, label *Label) {
 		n = p.child(p.root, p.scratch)
 		p.items[0].node = n
 	}
-	p.template = block.AppendSpelled(p.template, n.field.member.Text, block.Hidden)
+	p.template = block.AppendSpelled(p.template, n.field.Text, block.Hidden)
 	p.addItems()
 }

@@ -17,13 +17,13 @@ type layout struct {
 // A piece is the text before a value, and the value's slot. Either may be missing.
 type piece struct {
 	gap      []byte // within the template
-	slot     *slot
+	slot     *block.Member
 	spelling block.Spelling
 	end      int // in the template
 }
 
 // has reports whether the next piece is already so.
-func (l *layout) has(gap []byte, slot *slot, spelling block.Spelling) bool {
+func (l *layout) has(gap []byte, slot *block.Member, spelling block.Spelling) bool {
 	if l.agreed == len(l.pieces) {
 		return false
 	}
@@ -33,11 +33,11 @@ func (l *layout) has(gap []byte, slot *slot, spelling block.Spelling) bool {
 }
 
 // add replaces the pieces that are not agreed.
-func (l *layout) add(gap []byte, slot *slot, spelling block.Spelling) {
+func (l *layout) add(gap []byte, slot *block.Member, spelling block.Spelling) {
 	l.template = block.AppendLiteral(l.soFar(), gap)
 	gap = l.template[len(l.template)-len(gap):]
 	if slot != nil {
-		l.template = block.AppendSpelled(l.template, slot.member.Text, spelling)
+		l.template = block.AppendSpelled(l.template, slot.Text, spelling)
 	}
 	l.pieces = append(l.pieces[:l.agreed], piece{gap, slot, spelling, len(l.template)})
 }
@@ -58,7 +58,7 @@ func (p *Parser) addLine(number int) {
 	if !ok {
 		return
 	}
-	p.table.AddShape(p.root.field.column, lineShape)
+	p.table.AddShape(p.root.field.Column, lineShape)
 	l, at := &p.layout, 0
 	for l.agreed = 0; l.agreed < len(p.items); l.agreed++ {
 		it, span := &p.items[l.agreed], &p.spans[l.agreed]
@@ -68,10 +68,10 @@ func (p *Parser) addLine(number int) {
 				gap = p.redactGap(gap)
 			}
 		}
-		var slot *slot
+		var slot *block.Member
 		if it.node != nil {
 			slot = it.slot()
-			p.table.AddScalar(slot.column, it.kind, p.text(it))
+			p.table.AddScalar(slot.Column, it.kind, p.text(it))
 		}
 		if !l.has(gap, slot, span.spelling) {
 			l.add(gap, slot, span.spelling)
@@ -88,7 +88,7 @@ func (p *Parser) addLine(number int) {
 		p.template = append(p.template[:0], template...)
 		p.addTemplate()
 	case p.isShuffledLine && p.table.AddShuffledTemplate(p.templates, template):
-	case !bytes.Equal(template[1:], p.own[block.Msg].part.member.Text): // a line that is all message needs none
+	case !bytes.Equal(template[1:], p.own[block.Msg].part.Text): // a line that is all message needs none
 		p.table.AddShape(p.templates, template)
 	}
 	p.endRow(found)

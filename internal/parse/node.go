@@ -24,8 +24,8 @@ type node struct {
 	order    keyOrder // of the objects here
 	seenIn   int      // the last record that had it
 
-	field     slot
-	part      slot
+	field     block.Member
+	part      block.Member
 	role      block.Role // that it may give; Field if none
 	rank      int        // among the keys that may give the role; lower wins
 	sign      signs
@@ -41,14 +41,9 @@ type node struct {
 	variants []*node // that give parts, where a profile or a guess says so
 }
 
-// A slot is where a node's values go, and how its object's shape says so.
-type slot struct {
-	column *block.Builder
-	member block.Member
-}
-
-func (t *tree) newSlot(role block.Role, path block.Path, key []byte) slot {
-	return slot{t.column(role, path), block.Member{Text: block.AppendMember(nil, role, key)}}
+// newSlot says where a node's values go, and how its object's shape names them.
+func (t *tree) newSlot(role block.Role, path block.Path, key []byte) block.Member {
+	return block.Member{Column: t.column(role, path), Text: block.AppendMember(nil, role, key)}
 }
 
 // A shape is an object's members, and the pattern that they make.

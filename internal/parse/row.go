@@ -54,28 +54,45 @@ func (p *Parser) addRecord(number int) {
 }
 
 func (p *Parser) addItems() {
-	for i := range p.items {
+	for i := 0; i < len(p.items); i++ {
 		switch it := &p.items[i]; it.kind {
 		case pattern.Object:
-			p.addObject(i)
+			if isShuffled := p.addObject(i); isShuffled {
+				i += p.addInFixedOrder(i)
+			}
 		case pattern.Array:
-			p.table.AddArray(it.slot().column, int(it.start))
+			p.table.AddArray(it.slot().Column, int(it.start))
 		default:
-			p.table.AddScalar(it.slot().column, it.kind, p.text(it))
+			p.table.AddScalar(it.slot().Column, it.kind, p.text(it))
 		}
 	}
 }
 
-func (it *item) slot() *slot {
+func (it *item) slot() *block.Member {
 	if it.isPart {
 		return &it.node.part
 	}
 	return &it.node.field
 }
 
-func (p *Parser) addObject(at int) {
+// addInFixedOrder adds the values of a shuffled object if they are all scalars, and returns how many it added.
+func (p *Parser) addInFixedOrder(at int) int {
 	object := &p.items[at]
-	last, order, column := &object.node.shape, &object.node.order, object.slot().column
+	values, shape := p.items[at+1:][:object.start], &object.node.shape
+	if slices.ContainsFunc(values, func(it item) bool { return !it.kind.Scalar() }) {
+		return 0
+	}
+	order := shape.known.AppendFixedOrder(make([]uint8, 0, block.MaxShuffled), shape.members)
+	for _, i := range order {
+		p.table.AddScalar(shape.members[i].Column, values[i].kind, p.text(&values[i]))
+	}
+	return len(order)
+}
+
+// addObject adds an object's shape.
+func (p *Parser) addObject(at int) (isShuffled bool) {
+	object := &p.items[at]
+	last, order, column := &object.node.shape, &object.node.order, object.slot().Column
 	same := len(last.members) == int(object.start) && len(last.pattern) > 0
 	if !same {
 		last.members = slices.Grow(last.members[:0], int(object.start))[:object.start]
@@ -83,7 +100,7 @@ func (p *Parser) addObject(at int) {
 	at++
 	for i := range last.members {
 		it := &p.items[at]
-		if member := &it.slot().member; member != last.members[i] {
+		if member := it.slot(); member != last.members[i] {
 			last.members[i], same = member, false
 		}
 		if at++; !it.kind.Scalar() {
@@ -92,7 +109,7 @@ func (p *Parser) addObject(at int) {
 	}
 	if order.endObject() && object.start >= 2 && object.start <= block.MaxShuffled && p.table.AddShuffled(column, &last.known, last.members) {
 		last.pattern = last.pattern[:0]
-		return
+		return true
 	}
 	if !same {
 		last.pattern = append(last.pattern[:0], byte(pattern.Object))
@@ -101,6 +118,7 @@ func (p *Parser) addObject(at int) {
 		}
 	}
 	p.table.AddShape(column, last.pattern)
+	return false
 }
 
 func (p *Parser) endRow(found *parts) {

@@ -138,7 +138,12 @@ func (p *Parser) halfOfDayAfter(clock *item) []byte {
 // isBareDate reports whether a value may be a date with no time of day. Of numbers, only 20260701 may.
 func (p *Parser) isBareDate(it *item) bool {
 	text := p.text(it)
-	return it.kind == pattern.String && len(text) <= longestDate && bytes.IndexByte(text, ':') < 0 || isCompactDate(text)
+	return it.kind == pattern.String && len(text) <= longestDate && bytes.IndexByte(text, ':') < 0 && !isLongNumber(text) || isCompactDate(text)
+}
+
+// isLongNumber reports whether text is more digits than a date has, as a count of seconds is.
+func isLongNumber(text []byte) bool {
+	return len(text) > len("20060102") && lex.Run(text, lex.Digits) == len(text)
 }
 
 func isCompactDate(text []byte) bool {

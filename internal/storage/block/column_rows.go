@@ -16,23 +16,44 @@ type cellRows struct {
 // the members of an array's objects do.
 type sharedRows struct {
 	cellRows
-	coding []byte // of the stream, in the outline; empty unless that says all about it
+	// Their stream, which is the column's first, as each of the chunks has it.
+	coding, symbols, bits []byte
+	bitCount              uint64
 }
 
 func (c *Column) readRows(f *Frame, cells int) cellRows {
-	outline, last := &c.streams.outline, &f.lastRows
-	if len(last.coding) > 0 && last.wanted.total == cells && bytes.HasPrefix(outline.Rest(), last.coding) {
-		outline.Take(len(last.coding))
+	r, last := &c.streams, &f.lastRows
+	if len(last.coding) > 0 && last.wanted.total == cells && r.skipIfSame(last) {
 		return last.cellRows
 	}
-	before := outline.Rest()
+	before := r.outline.Rest()
 	f.scratch = resize(f.scratch, cells)
-	c.streams.stream(f.scratch, wholeOf(cells), nil)
+	r.stream(f.scratch, wholeOf(cells), nil)
 	*last = sharedRows{cellRows: f.cellsOf(c.sumGaps(f, f.scratch), cells)}
-	if !c.streams.usedChunks() && outline.Err() == nil {
-		last.coding = before[:len(before)-outline.Len()]
+	if r.outline.Err() != nil || r.symbols.Err() != nil {
+		return last.cellRows
 	}
+	last.coding, last.bitCount = before[:len(before)-r.outline.Len()], r.bits.at
+	last.symbols, last.bits = r.allSymbols[:len(r.allSymbols)-r.symbols.Len()], r.bits.data[:(r.bits.at+7)/8]
 	return last.cellRows
+}
+
+// skipIfSame passes over a column's first stream if it is that of the given rows.
+func (r *streamReader) skipIfSame(rows *sharedRows) bool {
+	if !bytes.HasPrefix(r.outline.Rest(), rows.coding) || len(rows.symbols) > 0 && !bytes.HasPrefix(r.openSymbols().Rest(), rows.symbols) {
+		return false
+	}
+	if len(rows.bits) > 0 {
+		own, whole := r.openBits().data, rows.bitCount/8
+		if uint64(len(own)-bitSlack)*8 < rows.bitCount || !bytes.HasPrefix(own, rows.bits[:whole]) ||
+			(own[whole]^rows.bits[len(rows.bits)-1])&(1<<(rows.bitCount%8)-1) != 0 {
+			return false
+		}
+	}
+	r.outline.Take(len(rows.coding))
+	r.symbols.Take(len(rows.symbols))
+	r.bits.at = rows.bitCount
+	return true
 }
 
 // sumGaps returns the row of each cell, up to the last row that the frame decodes.

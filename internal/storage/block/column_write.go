@@ -15,6 +15,7 @@ type columnScratch struct {
 	local         []uint32 // for each of the builder's patterns, its number in this block plus one
 	localNumbers  []uint32 // of each value
 	used          []usedPattern
+	entries       distinctFinder // of a listed column
 }
 
 type usedPattern struct {
@@ -30,8 +31,8 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 		flags |= sparse
 	}
 	stored, times := values, d.times
-	if e.findEntries(b, values) {
-		stored, times, flags = e.entries, nil, flags|listed
+	if e.entries.find(values.words, values.numbers, e.mostEntries(b, values), trials[e.Effort]) {
+		stored, times, flags = e.entries.found, nil, flags|listed
 	}
 	e.findPatterns(b, stored.numbers)
 	for _, n := range [...]int{flags, len(c.rows), len(values.rows), len(e.used)} {
@@ -48,7 +49,7 @@ func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
 	}
 	if flags&listed != 0 {
 		e.outline = pack.AppendCount(e.outline, len(stored.rows))
-		e.firstSeen(d, e.entryOf)
+		e.firstSeen(d, e.entries.numberOf)
 	}
 	if len(e.used) > 1 {
 		e.firstSeen(d, e.localNumbers)
@@ -67,8 +68,8 @@ func (e *Encoder) countValues(flags, values int) {
 	for i := 0; i < len(e.used) && flags&listed == 0; i++ {
 		e.used[i].values = e.used[i].count
 	}
-	for i := 0; i < len(e.entries.rows) && flags&listed != 0; i++ {
-		e.used[e.localNumbers[i]].values += int(e.entries.rows[i])
+	for i := 0; i < len(e.entries.found.rows) && flags&listed != 0; i++ {
+		e.used[e.localNumbers[i]].values += int(e.entries.found.rows[i])
 	}
 }
 

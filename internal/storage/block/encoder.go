@@ -46,7 +46,6 @@ type Encoder struct {
 	bits                    bitWriter
 
 	columnScratch
-	listScratch
 	streamScratch
 	header []byte
 }

@@ -36,7 +36,8 @@ type Gatherer struct {
 	renumbered []renumbered
 	spilled    []int64 // for each value of the source being worked on, its word plus one
 	shared     sharedValues
-	sorted     cells // of a column that is not dense
+	sorter     cellSorter
+	kept       keptRows
 	places     []uint32
 }
 
@@ -59,6 +60,7 @@ func (e *SourceError) Unwrap() error { return e.Err }
 // It makes no block that cannot be decoded: see ErrTooLarge.
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
 	g.groupPicks(sources, picks)
+	g.kept.reset(len(sources))
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
 	g.times = resize(g.times, len(picks))
 

@@ -1,10 +1,6 @@
 package block
 
-import (
-	"cmp"
-	"slices"
-	"sort"
-)
+import "sort"
 
 // renumbered is what a pattern of the source being worked on is in the builder.
 type renumbered struct {
@@ -32,10 +28,12 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 	for i := 0; i < len(columns); i++ {
 		from := columns[i]
 		g.open(sources[from.source], int(from.source))
+		g.frame.lastRows = g.kept.of[from.source]
 		c := g.frame.readColumn(int(from.column))
 		if err := g.frame.Err(); err != nil {
 			return &SourceError{int(from.source), err}
 		}
+		g.kept.keep(int(from.source), g.frame.lastRows)
 		g.renumbered = resize(g.renumbered, len(c.Patterns))
 		clear(g.renumbered)
 		g.spilled = g.spilled[:0]
@@ -62,7 +60,7 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 		}
 		return nil
 	}
-	sorted, first := g.sortCells(), 0
+	sorted, first := g.sorter.sort(b.cells, len(g.to)), 0
 	for i, end := range ends {
 		last := first + sort.Search(len(sorted.rows)-first, func(n int) bool { return sorted.rows[first+n] >= uint32(end) })
 		if d := &g.drafts[i]; last > first {
@@ -75,7 +73,7 @@ func (g *Gatherer) gatherColumn(sources []*Block, name Name, columns []sourceCol
 
 // gatheredBytes is the memory that grows with a column's contents. Cells that have a row are copied once more, to sort them.
 func (b *Builder) gatheredBytes() int64 {
-	const sortedCellBytes = 32
+	const sortedCellBytes = 40
 	return sortedCellBytes*int64(len(b.rows)) + variableBytes*int64(len(b.Vars)) + int64(len(b.Blobs)+len(b.text))
 }
 
@@ -152,34 +150,4 @@ func (g *Gatherer) learn(r *renumbered, p *Pattern) {
 	if len(p.Slots) == 1 && !r.spills {
 		r.wordMask = -1
 	}
-}
-
-// sortCells puts the builder's cells in order of row. A row's cells keep their order.
-func (g *Gatherer) sortCells() cells {
-	from, to := g.builder.cells, &g.sorted
-	to.resize(len(from.rows))
-	if rare := len(from.rows) < len(g.to)/32; rare {
-		g.counting = ascending(g.counting, len(from.rows))
-		order := append(g.places[:0], g.counting...)
-		slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(cmp.Compare(from.rows[a], from.rows[b]), cmp.Compare(a, b)) })
-		for at, cell := range order {
-			to.rows[at], to.numbers[at], to.words[at] = from.rows[cell], from.numbers[cell], from.words[cell]
-		}
-		g.places = order
-		return *to
-	}
-	next := resize(g.places, len(g.to)+1)
-	clear(next)
-	for _, row := range from.rows {
-		next[row+1]++
-	}
-	for row := range g.to {
-		next[row+1] += next[row]
-	}
-	for cell, row := range from.rows {
-		at := next[row]
-		to.rows[at], to.numbers[at], to.words[at], next[row] = row, from.numbers[cell], from.words[cell], at+1
-	}
-	g.places = next
-	return *to
 }

@@ -1,16 +1,8 @@
 package block
 
-import "math/bits"
-
 // In a listed column, values that recur are stored once, as the entries of a list, and each value is the
 // number of an entry. That suits the ids and names that each record of a device or a program repeats.
 // Only Gather works with the entries: for other readers the column is made to look like any other.
-
-type listScratch struct {
-	entries cells    // in order of first use; an entry's "row" is the number of values that use it
-	entryOf []uint32 // of each value
-	slots   []uint32 // open addressing; an entry's number plus one
-}
 
 // mostEntries is the longest list that is likely to make the values smaller and quicker to gather.
 func (e *Encoder) mostEntries(b *Builder, values cells) int {
@@ -32,38 +24,6 @@ func (e *Encoder) mostEntries(b *Builder, values cells) int {
 		}
 	}
 	return n * max(width-entryNumberBits, 0) / max(width, 1) * 7 / 8
-}
-
-// findEntries lists the distinct values, unless they are too many.
-func (e *Encoder) findEntries(b *Builder, values cells) bool {
-	most := e.mostEntries(b, values)
-	if most == 0 {
-		return false
-	}
-	slotBits := bits.Len(uint(2 * most))
-	e.slots, e.entryOf = resize(e.slots, 1<<slotBits), resize(e.entryOf, len(values.words))
-	clear(e.slots)
-	e.entries.resize(most)
-	slots, entries, count, trial := e.slots, e.entries, 0, min(most, max(48, len(values.words)/16))
-	for i, word := range values.words {
-		number := values.numbers[i]
-		at := int((uint64(word) + uint64(number)<<48) * golden >> (64 - slotBits))
-		for slots[at] != 0 && (entries.words[slots[at]-1] != word || entries.numbers[slots[at]-1] != number) {
-			at = (at + 1) & (len(slots) - 1)
-		}
-		if slots[at] == 0 {
-			if count == most || count >= trial && count > i*15/16 {
-				return false
-			}
-			entries.rows[count], entries.numbers[count], entries.words[count] = 0, number, word
-			count++
-			slots[at] = uint32(count)
-		}
-		e.entryOf[i] = slots[at] - 1
-		entries.rows[slots[at]-1]++
-	}
-	e.entries = entries.slice(0, count)
-	return true
 }
 
 // pointAtEntries gives each cell of a listed column its entry as its value. Values then no longer ascend.

@@ -18,8 +18,9 @@ const MaxShuffled = 64
 
 // A Member is one of an object's, for AddShuffled.
 type Member struct {
-	Text  []byte // as AppendMember spells it
-	place uint8  // in the MemberSet that has it
+	Text   []byte   // as AppendMember spells it
+	Column *Builder // of its values
+	place  uint8    // in the MemberSet that has it
 }
 
 // A MemberSet has the members that the objects of one column have had, so that they need no sorting. The zero value is ready.
@@ -27,6 +28,8 @@ type MemberSet struct {
 	members []*Member // in order of text
 	shape   pattern.Pattern
 	inShape uint64 // a bit for each of the members
+
+	sharesColumns bool // some members have the same
 }
 
 func (s *MemberSet) has(m *Member) bool {
@@ -47,7 +50,25 @@ func (s *MemberSet) admit(members []*Member) {
 	s.members, s.inShape = slices.Compact(s.members), 0
 	for place, m := range s.members {
 		m.place = uint8(place)
+		s.sharesColumns = s.sharesColumns || slices.ContainsFunc(s.members[:place], func(other *Member) bool { return other.Column == m.Column })
 	}
+}
+
+// AppendFixedOrder appends the number of each member that AddShuffled was just given, in an order that is the same for all
+// objects. Adding their values in that order is faster, since the processor then foresees the branches. It
+// appends nothing if they must be added as they came.
+func (s *MemberSet) AppendFixedOrder(dst []uint8, members []*Member) []uint8 {
+	if s.sharesColumns {
+		return dst
+	}
+	var at [MaxShuffled]uint8
+	for i, m := range members {
+		at[m.place%MaxShuffled] = uint8(i)
+	}
+	for rest := s.inShape; rest != 0; rest &= rest - 1 {
+		dst = append(dst, at[bits.TrailingZeros64(rest)%MaxShuffled])
+	}
+	return dst
 }
 
 // AddShuffled is AddShape for an object of 2 to MaxShuffled members, whose order is likely to vary.

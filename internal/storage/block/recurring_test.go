@@ -165,3 +165,24 @@ func TestShuffledLinesShareATemplate(t *testing.T) {
 		t.Errorf("the lines have %d templates", templates)
 	}
 }
+
+func TestReadingsWithManyDecimalsAreSmall(t *testing.T) {
+	random, step := rand.New(rand.NewPCG(1, 0)), 600
+	for name, reading := range map[string]func(n float64) float64{
+		"smooth":    func(n float64) float64 { return 48 + math.Sin(n/1000)/10 },
+		"recurring": func(float64) float64 { step += random.IntN(3) - 1; return 10 + math.Log(float64(step)) },
+	} {
+		var lines []string
+		for n := range 4000 {
+			lines = append(lines, fmt.Sprintf(`{"v":%.10f}`, reading(float64(n))))
+		}
+		encoded, err := gather(parseLines(t, new(parse.Parser), lines), block.Compact)
+		testkit.Check(t, err)
+		b, err := block.Parse(encoded)
+		testkit.Check(t, err)
+		checkRows(t, random, b, lines)
+		if bits, most := 8*len(encoded)/len(lines), map[string]int{"smooth": 12, "recurring": 3}[name]; bits > most {
+			t.Errorf("a %s reading takes %d bits, and should take %d at most", name, bits, most)
+		}
+	}
+}

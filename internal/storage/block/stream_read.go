@@ -11,7 +11,7 @@ type streamReader struct {
 	bits    bitReader
 
 	symbolsChunk, bitsChunk, blobs chunk
-	hasSymbols                     bool
+	allSymbols                     []byte // once they are unpacked
 }
 
 func (f *Frame) openStreams(column int) streamReader {
@@ -23,8 +23,13 @@ func (f *Frame) openStreams(column int) streamReader {
 	return r
 }
 
-// usedChunks reports whether any stream so far had symbols or bits in the column's own chunks.
-func (r *streamReader) usedChunks() bool { return r.hasSymbols || r.bits.data != nil }
+func (r *streamReader) openSymbols() *pack.Reader {
+	if r.allSymbols == nil {
+		r.allSymbols = r.frame.contents(r.symbolsChunk)
+		r.symbols = pack.NewReader(r.allSymbols)
+	}
+	return &r.symbols
+}
 
 func (r *streamReader) openBits() *bitReader {
 	if r.bits.data != nil {
@@ -48,8 +53,10 @@ func (r *streamReader) stream(values []int64, p subset, rows func() []uint32) {
 	switch {
 	case flags == nil:
 		clear(values)
-	case flags[0] == tabled:
-		r.table(values, p)
+	case flags[0] == tabled, flags[0] == ranked:
+		r.table(values, p, flags[0])
+	case flags[0] == stepped:
+		r.stepped(values, p)
 	default:
 		r.planned(values, p, flags[0], rows)
 	}
@@ -145,18 +152,25 @@ func (r *streamReader) takeSymbols(count int, c coding) []byte {
 	if c.flags&ownSymbols != 0 {
 		return r.frame.unpack(c.section)
 	}
-	if !r.hasSymbols {
-		r.symbols, r.hasSymbols = pack.NewReader(r.frame.contents(r.symbolsChunk)), true
-	}
-	return r.symbols.Take(count)
+	return r.openSymbols().Take(count)
 }
 
-func (r *streamReader) table(values []int64, p subset) {
-	distinct := r.frame.ints.Take(r.outline.Count(p.total))
+// nested reads a stream that is part of another. It cannot have parts itself, or be predicted from time.
+func (r *streamReader) nested(values []int64, p subset) {
 	if flags := r.outline.Take(1); flags != nil {
-		r.planned(distinct, wholeOf(len(distinct)), flags[0], nil)
+		r.planned(values, p, flags[0], nil)
+	} else {
+		clear(values)
 	}
-	if numbers := r.frame.numbers.Take(len(values)); r.firstSeen(numbers, p, len(distinct), nil) {
-		pickFrom(values, distinct, numbers)
+}
+
+func (r *streamReader) stepped(values []int64, p subset) {
+	all := r.frame.ints.Take(max(p.end(), 1))
+	all[0] = r.outline.Int()
+	r.nested(all[1:], firstOf(len(all)-1, max(p.total-1, 0)))
+	for i := 1; i < len(all); i++ {
+		all[i] += all[i-1]
 	}
+	copy(values, all)
+	pickFrom(values, all, p.places)
 }

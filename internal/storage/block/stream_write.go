@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"edgelog/internal/storage/filter"
 	"edgelog/internal/storage/pack"
 )
 
@@ -20,13 +19,14 @@ const (
 
 	tabled    = constant | scaled     // a stream of the distinct integers, then which each one is
 	packed    = constant | ownSymbols // no symbols: all have the same number of bits
+	ranked    = tabled | deltas       // likewise, but the distinct integers are sorted, and their numbers are any stream
 	timeShift = 4
+	stepped   = 15 << timeShift // the first integer, then a stream of the steps to the others
 )
 
 type streamScratch struct {
-	ints, distinct, numbers []int64
-	table, tableNumbers     []uint32
-	counts                  []int
+	ints, numbers, ranks []int64
+	table                distinctFinder
 }
 
 // stream encodes values, which it overwrites. Their times, if given, may predict them.
@@ -36,9 +36,29 @@ func (e *Encoder) stream(d *draft, values []int64, times rowTimes) {
 		return
 	}
 	plan := choosePlan(values, times, samples[e.Effort])
-	if e.Effort == Quick || !e.tryTable(d, values, plan.bits) {
+	if !e.tryTable(d, values, plan) && !e.trySteps(d, values, plan) {
 		e.planned(d, values, times, plan)
 	}
+}
+
+// trySteps encodes the steps between values that move smoothly, as a vehicle's position does. Each step
+// is then predicted from the one before.
+func (e *Encoder) trySteps(d *draft, values []int64, toBeat plan) bool {
+	const minValues, minBits = 64, 8
+	if e.Effort == Quick || len(values) < minValues || toBeat.flags != deltas || toBeat.bits < minBits {
+		return false
+	}
+	e.numbers = resize(e.numbers, len(values)-1)
+	for i := range e.numbers {
+		e.numbers[i] = values[i+1] - values[i]
+	}
+	plan := choosePlan(e.numbers, rowTimes{}, maxSamples)
+	if plan.flags != deltas || plan.bits+1 > toBeat.bits {
+		return false
+	}
+	e.outline = binary.AppendVarint(append(e.outline, stepped), values[0])
+	e.planned(d, e.numbers, rowTimes{}, plan)
+	return true
 }
 
 func (e *Encoder) planned(d *draft, values []int64, times rowTimes, plan plan) {
@@ -152,51 +172,6 @@ func isNoise(values []int64, least, scale int64, width int) bool {
 		count++
 	}
 	return count >= 4*len(parts) && 2*len(parts)*slices.Min(parts[:]) >= count && len(parts)*slices.Max(parts[:]) <= 2*count
-}
-
-// tryTable encodes values through a table of the distinct ones, if that beats the given bits a value.
-func (e *Encoder) tryTable(d *draft, values []int64, bitsToBeat float64) bool {
-	const minValues, minBits = 12, 6.5
-	if len(values) < minValues || bitsToBeat < minBits || !e.tabulate(values) {
-		return false
-	}
-	entries := choosePlan(e.distinct, rowTimes{}, maxSamples)
-	total := entries.bits * float64(len(e.distinct))
-	for _, count := range e.counts {
-		total += float64(count-1) * math.Log2(float64(len(values))/float64(count))
-	}
-	if total*1.15+32 > bitsToBeat*float64(len(values)) { // numbers past the direct symbols cost more than their entropy
-		return false
-	}
-	e.outline = pack.AppendCount(append(e.outline, tabled), len(e.distinct))
-	e.planned(d, e.distinct, rowTimes{}, entries)
-	e.firstSeen(d, e.tableNumbers)
-	return true
-}
-
-// tabulate lists the distinct values, unless few values repeat.
-func (e *Encoder) tabulate(values []int64) bool {
-	const trial = 256
-	e.table = resize(e.table, 1<<bits.Len(uint(len(values))))
-	clear(e.table)
-	e.distinct, e.counts, e.tableNumbers = e.distinct[:0], e.counts[:0], resize(e.tableNumbers, len(values))
-	mask := uint64(len(e.table) - 1)
-	for i, value := range values {
-		at := filter.Mix(uint64(value)) & mask
-		for e.table[at] != 0 && e.distinct[e.table[at]-1] != value {
-			at = (at + 1) & mask
-		}
-		if e.table[at] == 0 {
-			if len(e.distinct) > len(values)*2/3 || i >= trial && len(e.distinct) > i*7/8 {
-				return false
-			}
-			e.distinct, e.counts = append(e.distinct, value), append(e.counts, 0)
-			e.table[at] = uint32(len(e.distinct))
-		}
-		e.tableNumbers[i] = e.table[at] - 1
-		e.counts[e.table[at]-1]++
-	}
-	return true
 }
 
 func allEqual(values []int64) bool {

@@ -10,7 +10,7 @@ import (
 
 const (
 	// A piece is the whole records within this many bytes or, if there are none, within parse.CutBytes.
-	pieceBytes = 256 << 10
+	pieceBytes = 512 << 10
 	// A body shorter than this needs no large buffer, so many can be read at once.
 	smallBodyBytes = 8 << 10
 )

@@ -29,7 +29,7 @@ import (
 )
 
 // MaxBatchBytes is how much a Batch should hold, unless it is one record. It bounds the memory of parsing.
-const MaxBatchBytes = pieceBytes
+const MaxBatchBytes = 256 << 10
 
 // patience is how long a write of which nothing is stored yet waits for its turn before ErrBusy.
 const patience = 5 * time.Second
@@ -324,7 +324,7 @@ func (w *worker) hasErrors() bool {
 func (w *worker) reset() {
 	clear(w.router.groups)
 	w.router.batch, w.router.judged = nil, nil
-	if wasLarge := w.batch.Reset(2 * pieceBytes); wasLarge {
+	if wasLarge := w.batch.Reset(pieceBytes); wasLarge {
 		w.router.frame = block.Frame{}
 	}
 }

@@ -62,3 +62,30 @@ func appendBase64(dst []byte, value int64, width int) []byte {
 	}
 	return dst
 }
+
+func isSlashOrPlus(c byte) bool { return c == '/' || c == '+' }
+
+// takeEncoded takes the base64 that includes the word text[start:end], such as a fingerprint within a message.
+// It returns its end, or 0 if the word is rather part of a path.
+func (s *Splitter) takeEncoded(start, end int) int {
+	const minBytes, lettersPerSign = 20, 7
+	text := s.text
+	for start > s.copied && base64Digits[text[start-1]] != 0xff {
+		start--
+	}
+	for end < len(text) && base64Digits[text[end]] != 0xff {
+		end++
+	}
+	s.notEncoded = end + 1
+	run := text[start:end]
+	if len(run) < minBytes || classesOf(run)&letter != letter || !looksRandom(run) || bytes.Count(run, []byte{'/'})*lettersPerSign > len(run) {
+		return 0
+	}
+	for segment := range bytes.SplitSeq(run, []byte{'/'}) {
+		if len(segment) >= 3 && classesOf(segment)&alnum == lower {
+			return 0
+		}
+	}
+	s.takeBlob(start, end)
+	return end
+}

@@ -118,10 +118,14 @@ func looksRandom(word []byte) bool {
 
 // isEncoded reports whether all of text looks like base64 or a random token.
 func isEncoded(text []byte) bool {
-	if len(text) < 2*minBlobBytes || skip(text, 0, alnum|base64Sign) < len(text) {
+	if len(text) < 2*minBlobBytes {
 		return false
 	}
-	seen := classesOf(text)
+	end, seen := wordEnd(text, 0)
+	if skip(text, end, alnum|base64Sign) < len(text) {
+		return false
+	}
+	seen |= classesOf(text[end:])
 	if seen&letter != letter {
 		return false
 	}

@@ -24,6 +24,8 @@ func TestSplitFindsVariables(t *testing.T) {
 		"CqKst53mF3det3eDV9":                   "%",
 		"AAECAwQ/BgcI+QoLDA==":                 "%",
 		"BKIA6QAAAbE=":                         "%=",
+		"key SHA256:ab/Cd3Ef+9hIjK1mN/pQr2tUv": "key SHA%:%",
+		"GET /api/v2/aB3dE5gH7jK9mN1pQ":        "GET /api/v%/%",
 		"Kitchen1":                             "Kitchen%",
 		"WatchdogResetHandler":                 "WatchdogResetHandler",
 		"电池电量低 3 mV":                           "电池电量低 % mV",
@@ -49,7 +51,7 @@ func TestFloatEqualsParsing(t *testing.T) {
 
 var pieces = []string{"0", "00", "7", "12", "255", "256", "-", ".", ":", ",", " ", "T", "x", "0x", "a", "F", "g", "ab", "\x00",
 	"2024-02-29T23:59:59", "2023-02-29 10:00:00", "10:00:61", "10.0.1.15", "a4:cf:12:0b:1c:ff", "A4-CF-12-0B-1C-FF", "deadbeef01",
-	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "eUd2aA==", "AQID", "B+I/6QAA", "É", "é", "\xff"}
+	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "eUd2aA==", "AQID", "+", "B+I/6QAA", "É", "é", "\xff"}
 
 func TestRandomValues(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))

@@ -16,13 +16,14 @@ type Splitter struct {
 	copied  int // text before this is in the pattern
 	room    int // variables that the pattern may still take
 
+	notEncoded  int  // text before this is no base64
 	afterBase64 bool // the last string was short base64
 }
 
 // Split returns the pattern of text, which is valid until the next call.
 func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 	s.pattern = append(s.pattern[:0], byte(kind))
-	s.text, s.copied, s.room = text, 0, MaxVars
+	s.text, s.copied, s.room, s.notEncoded = text, 0, MaxVars, 0
 	if units, arg, length := readStamp(text); length > 0 { // the commonest start
 		s.take(0, length, stamp, arg, units)
 	} else if kind == String && !s.takeBase64() && isEncoded(text) {
@@ -55,6 +56,11 @@ func (s *Splitter) token(digit int) int {
 	end, seen := wordEnd(text, start)
 	if end < len(text) && class[text[end]]&joiner != 0 || end-start == 2 && start > 0 && class[text[start-1]]&joiner != 0 {
 		if after := s.joined(start, end); after > 0 {
+			return after
+		}
+	}
+	if end >= s.notEncoded && (end < len(text) && isSlashOrPlus(text[end]) || start > s.copied && isSlashOrPlus(text[start-1])) {
+		if after := s.takeEncoded(start, end); after > 0 {
 			return after
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	maxMeteredColumns = 1024
 	// Writing out every record would double the cost of a seal, so sizes as sent come from samples of a block.
 	sampledRows, sampledCells = 32, 8
+	// The errors of many blocks even out, so later ones need fewer.
+	manyRecords, fewSampledRows = 8192, 8
 )
 
 // A Meter sums up blocks. The zero value is ready.
@@ -38,7 +40,11 @@ func (m *Meter) Add(f *block.Frame, blockBytes int64) {
 		return
 	}
 	rows := f.Block().Rows()
-	whole := Amount{int64(rows), blockBytes, m.sample(rows, sampledRows, func(row int) []byte {
+	samples := sampledRows
+	if m.total.Records >= manyRecords {
+		samples = fewSampledRows
+	}
+	whole := Amount{int64(rows), blockBytes, m.sample(rows, samples, func(row int) []byte {
 		return append(f.AppendRaw(m.text[:0], uint32(row)), '\n')
 	})}
 	m.total = m.total.Plus(whole)
