@@ -66,7 +66,7 @@ func (in *Ingester) Append(ctx context.Context, body io.Reader, options AppendOp
 
 // readPieces cuts pieces that depend on the body alone, not on how it arrives, so that a retry is cut alike.
 func (a *appending) readPieces(body io.Reader) error {
-	window := newWindow(body, a.in.folder.Memory, a.grow)
+	window := newWindow(body, &a.in.pieces, a.in.folder.Memory, a.grow)
 	defer window.release()
 	isStart := a.Context == ""
 	for size := pieceBytes; ; {

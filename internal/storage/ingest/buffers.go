@@ -15,27 +15,25 @@ const (
 	smallBodyBytes = 8 << 10
 )
 
-var (
-	smallBuffers = sync.Pool{New: func() any { return new([smallBodyBytes]byte) }}
-	largeBuffers = sync.Pool{New: func() any { return new([pieceBytes]byte) }}
-)
+var smallBuffers = sync.Pool{New: func() any { return new([smallBodyBytes]byte) }}
 
 // A window is the part of a body that has been read and not yet stored.
 type window struct {
-	grow  func(claim *memory.Claim, bytes int64) error
-	body  io.Reader
-	claim memory.Claim // for the buffer, unless that is the small one
-	small *[smallBodyBytes]byte
-	large *[pieceBytes]byte
+	grow   func(claim *memory.Claim, bytes int64) error
+	body   io.Reader
+	claim  memory.Claim // for the buffer, unless that is the small one
+	small  *[smallBodyBytes]byte
+	large  *[pieceBytes]byte
+	spares *spares[[pieceBytes]byte]
 
 	buffer []byte // one of the above, or one that holds the longest record
 	err    error  // of the body
 }
 
 // newWindow takes the function that waits for the memory of a larger buffer.
-func newWindow(body io.Reader, accountant *memory.Accountant, grow func(*memory.Claim, int64) error) *window {
+func newWindow(body io.Reader, pieces *spares[[pieceBytes]byte], accountant *memory.Accountant, grow func(*memory.Claim, int64) error) *window {
 	small := smallBuffers.Get().(*[smallBodyBytes]byte)
-	return &window{grow: grow, body: body, claim: accountant.Claim(memory.Piece), small: small, buffer: small[:0]}
+	return &window{grow: grow, body: body, spares: pieces, claim: accountant.Claim(memory.Piece), small: small, buffer: small[:0]}
 }
 
 // pass drops bytes from the start.
@@ -60,7 +58,7 @@ func (r *window) enlarge() error {
 		if err := r.grow(&r.claim, pieceBytes); err != nil {
 			return err
 		}
-		r.large = largeBuffers.Get().(*[pieceBytes]byte)
+		r.large = r.spares.get()
 		r.buffer = append(r.large[:0], r.buffer...)
 		return nil
 	}
@@ -82,7 +80,7 @@ func (r *window) read(size int) {
 func (r *window) release() {
 	smallBuffers.Put(r.small)
 	if r.large != nil {
-		largeBuffers.Put(r.large)
+		r.spares.put(r.large)
 	}
 	r.claim.Release()
 }

@@ -65,7 +65,7 @@ func Expect(streams *rules.Set, body io.Reader, options AppendOptions, now time.
 	if err := rules.CheckOptions(options.Options, options.Stream); err != nil {
 		return result, err
 	}
-	window := newWindow(body, memory.New(memory.MinBudget), func(claim *memory.Claim, bytes int64) error {
+	window := newWindow(body, new(spares[[pieceBytes]byte]), memory.New(memory.MinBudget), func(claim *memory.Claim, bytes int64) error {
 		return claim.Grow(context.Background(), bytes) // it never waits, since it is alone
 	})
 	defer window.release()

@@ -1,7 +1,7 @@
 // Package ingest turns what a sender gives into committed batches. It cuts a body into pieces, parses
 // each, divides its records among the streams, holds room for them on the disk, and commits them.
 //
-// All of that but the commit runs beside other writers. The package has no lock: writers wait only for memory and for a core.
+// All of that but the commit runs beside other writers. Writers wait only for memory and for a core.
 package ingest
 
 import (
@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -53,13 +52,13 @@ type Ingester struct {
 	folder  *storage.Folder
 	room    RoomMaker
 	parsers *semaphore.Weighted
-	workers sync.Pool
+	workers spares[worker]
+	pieces  spares[[pieceBytes]byte]
 }
 
 // New makes an ingester for a folder.
 func New(folder *storage.Folder, room RoomMaker) *Ingester {
-	return &Ingester{folder: folder, room: room, parsers: semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), maxParsers))),
-		workers: sync.Pool{New: func() any { return new(worker) }}}
+	return &Ingester{folder: folder, room: room, parsers: semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), maxParsers)))}
 }
 
 // A Batch is stored whole or not at all, together with its positions.
@@ -194,12 +193,12 @@ func (c *call) takeWorker() (*worker, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
-	return c.in.workers.Get().(*worker), nil
+	return c.in.workers.get(), nil
 }
 
 func (c *call) returnWorker(w *worker) {
 	w.reset()
-	c.in.workers.Put(w)
+	c.in.workers.put(w)
 	c.in.parsers.Release(1)
 }
 
