@@ -53,7 +53,15 @@ func (e *Encoder) trySteps(d *draft, values []int64, toBeat plan) bool {
 		e.numbers[i] = values[i+1] - values[i]
 	}
 	plan := choosePlan(e.numbers, rowTimes{}, maxSamples)
-	if plan.flags != deltas || plan.bits+1 > toBeat.bits {
+	// A plan's bits say little of values that will be scaled down, such as whole minutes.
+	if plan.flags != deltas || plan.bits+1 > toBeat.bits || commonFactor(e.numbers, 0) > 1 {
+		return false
+	}
+	saved := 0 // a sample may miss jumps, each of which would now be paid for twice
+	for i, step := range e.numbers[1:] {
+		saved += signedLength(-step-toBeat.centre) - signedLength(e.numbers[i]-step-plan.centre)
+	}
+	if saved < len(values) {
 		return false
 	}
 	e.outline = binary.AppendVarint(append(e.outline, stepped), values[0])
