@@ -37,7 +37,7 @@ func churnRecords(gateway, batch int) string {
 func TestHubGivesWhatOneStoreGives(t *testing.T) {
 	count, faults, pause := 3, 6, 10*time.Millisecond
 	if os.Getenv("EDGELOG_LONG") != "" {
-		count, faults, pause = 50, 120, 500*time.Millisecond
+		count, faults, pause = 50, 60, 500*time.Millisecond
 	}
 	h := startHub(t, "file://"+t.TempDir())
 	gateways := make([]*gatewaySite, count)

@@ -17,7 +17,10 @@ import (
 	"edgelog/internal/testkit/linktest"
 )
 
-const hubToken = "the-hub's-token"
+const (
+	hubToken = "the-hub's-token"
+	hubLife  = 10 * time.Minute // the long modes take some minutes
+)
 
 // A hubSite is a running hub, and the place from which its user asks.
 type hubSite struct {
@@ -30,6 +33,7 @@ type hubSite struct {
 
 func startHub(t *testing.T, bucket string, args ...string) *hubSite {
 	h := &hubSite{site: newSite(t), bucket: bucket, address: "127.0.0.1:" + testkit.FreePort(t), args: args}
+	h.longest = hubLife
 	h.env = []string{"EDGELOG_TOKEN=" + hubToken, "TZ=UTC"}
 	if bucket != "" {
 		h.args = append(h.args, "--cold", bucket)
@@ -86,6 +90,7 @@ type gatewaySite struct {
 // invite readies a gateway. More lines go under [hub].
 func (h *hubSite) invite(name string, roundTrip time.Duration, more string) *gatewaySite {
 	g := &gatewaySite{site: newSite(h.T), name: name, link: linktest.Start(h, h.address, roundTrip)}
+	g.longest = hubLife
 	g.config = filepath.Join(h.TempDir(), "edgelog.toml")
 	g.env = []string{"EDGELOG_CONFIG=" + g.config, "TZ=UTC"}
 	g.save("invite", h.run("hub", "invite", name))

@@ -27,6 +27,7 @@ type site struct {
 	program string
 	env     []string
 	user    *syscall.Credential
+	longest time.Duration // that a process may run, if that is more than hangTime
 }
 
 func newSite(t *testing.T) *site {
@@ -40,7 +41,7 @@ type process struct {
 }
 
 func (s *site) command(args ...string) *process {
-	ctx, cancel := context.WithTimeout(s.Context(), hangTime)
+	ctx, cancel := context.WithTimeout(s.Context(), max(hangTime, s.longest))
 	p := &process{Cmd: exec.CommandContext(ctx, s.program, args...), site: s}
 	p.Env = append(append(os.Environ(), "EDGELOG_DATA="+s.data), s.env...)
 	p.Dir, p.Stdout, p.Stderr = s.dir, &p.out, &p.err

@@ -64,10 +64,9 @@ func (l *Link) transport(settings config.HubSettings) (*http.Transport, error) {
 	if authorities == nil && address.Scheme == "https" {
 		roots.Load()
 	}
-	dialer := net.Dialer{KeepAlive: -1} // the tunnel has pings of its own, which cost far less
 	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: client.Trusting(authorities, address.Hostname(), time.Now()),
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
+			conn, err := l.Dial(ctx, network, address)
 			if err != nil {
 				return nil, err
 			}

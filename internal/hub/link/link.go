@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"reflect"
 	"sync"
@@ -39,6 +40,8 @@ type Options struct {
 	Handler http.Handler
 	Report  func() api.Report
 	Log     *slog.Logger
+	// Dial is TCP unless a test replaces it.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // A Link is safe for concurrent use, but calls of Apply and Close must not overlap.
@@ -57,6 +60,9 @@ type Link struct {
 
 // New connects to nothing until Apply.
 func New(options Options) *Link {
+	if options.Dial == nil {
+		options.Dial = (&net.Dialer{KeepAlive: -1}).DialContext // the tunnel has pings of its own, which cost far less
+	}
 	return &Link{Options: options, process: rand.Text(), meter: newMeter(options.Data, options.Log), stop: func() {}}
 }
 
