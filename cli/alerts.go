@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ they are only in 'alerts history'.`,
 		Args: cobra.NoArgs,
 	}
 	params := addParams(cmd, api.AlertsParams)
+	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := decodeFlags(api.AlertsParams, params, api.NewAlerts(time.Now())); err != nil {
@@ -44,16 +46,16 @@ they are only in 'alerts history'.`,
 			reportNote(humanize.Comma(int64(list.Total)) + " alerts fire, and these are the newest: pick others with --rule or --device, or more with --limit")
 		}
 		if format.isJSON() {
-			return printJSONLines(list.Alerts)
+			return cmp.Or(printJSONLines(list.Alerts), reportGaps(list.Incomplete))
 		}
-		return printFiring(list)
+		return cmp.Or(printFiring(list), reportGaps(list.Incomplete))
 	}
 	cmd.AddCommand(alertsHistoryCommand(), alertsRulesCommand(), alertsTestCommand(), alertsMuteCommand(), alertsUnmuteCommand(), alertsSendCommand())
 	return cmd
 }
 
 func printFiring(list api.AlertList) error {
-	err := printAlerts(list.Alerts, "SINCE", func(e *event.Event) time.Time { return e.StartsAt }, "No alert fires.")
+	err := printAlerts(list.Alerts, list.IsFleet, "SINCE", func(e *event.Event) time.Time { return e.StartsAt }, "No alert fires.")
 	if err != nil || len(list.Mutes) == 0 {
 		return err
 	}
@@ -65,11 +67,11 @@ func printFiring(list api.AlertList) error {
 }
 
 // printAlerts prints a table, with each alert's records below it if those were loaded.
-func printAlerts(events []event.Event, timeHeading string, timeOf func(*event.Event) time.Time, ifNone string) error {
+func printAlerts(events []event.Event, isFleet bool, timeHeading string, timeOf func(*event.Event) time.Time, ifNone string) error {
 	if len(events) == 0 {
 		return printf("%s", ifNone)
 	}
-	rows := [][]string{{timeHeading, "STATUS", "RULE", "DEVICE", "SUMMARY"}}
+	rows := [][]string{{timeHeading, "GATEWAY", "STATUS", "RULE", "DEVICE", "SUMMARY"}}
 	for i := range events {
 		e := &events[i]
 		status := string(e.Status)
@@ -80,13 +82,16 @@ func printAlerts(events []event.Event, timeHeading string, timeOf func(*event.Ev
 			status += ", muted"
 		}
 		summary := strings.TrimPrefix(strings.TrimPrefix(e.Headline(), e.Rule), " on "+e.Device)
-		rows = append(rows, []string{localTime(timeOf(e)), status, e.Rule, cmp.Or(e.Device, "-"), cmp.Or(strings.TrimLeft(summary, ": "), "-")})
+		rows = append(rows, []string{localTime(timeOf(e)), e.Gateway, status, e.Rule, cmp.Or(e.Device, "-"), cmp.Or(strings.TrimLeft(summary, ": "), "-")})
 		for _, line := range e.Before {
-			rows = append(rows, []string{"", "", "", "", "  " + line.Text})
+			rows = append(rows, []string{"", "", "", "", "", "  " + line.Text})
 		}
 		for _, line := range e.Records {
-			rows = append(rows, []string{"", "", "", "", "> " + line.Text})
+			rows = append(rows, []string{"", "", "", "", "", "> " + line.Text})
 		}
+	}
+	for i := 0; i < len(rows) && !isFleet; i++ {
+		rows[i] = slices.Delete(rows[i], 1, 2)
 	}
 	return printTable(rows)
 }

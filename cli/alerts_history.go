@@ -20,6 +20,7 @@ func alertsHistoryCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	params := addParams(cmd, api.AlertHistoryParams)
+	addBucketFlags(cmd, params)
 	format := addReportFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		passZone(params)
@@ -33,14 +34,14 @@ func alertsHistoryCommand() *cobra.Command {
 		if history.Next != "" {
 			reportNote("there are more: add --cursor " + history.Next)
 		}
-		return cmp.Or(printEvents(history.Alerts, format, "No alert has fired."), reportGaps(history.Incomplete))
+		return cmp.Or(printEvents(history.Alerts, history.IsFleet, format, "No alert has fired."), reportGaps(history.Incomplete))
 	}
 	return cmd
 }
 
-func printEvents(events []event.Event, format *reportFormat, ifNone string) error {
+func printEvents(events []event.Event, isFleet bool, format *reportFormat, ifNone string) error {
 	if format.isJSON() {
 		return printJSONLines(events)
 	}
-	return printAlerts(events, "TIME", func(e *event.Event) time.Time { return e.Time }, ifNone)
+	return printAlerts(events, isFleet, "TIME", func(e *event.Event) time.Time { return e.Time }, ifNone)
 }

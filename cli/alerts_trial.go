@@ -52,7 +52,7 @@ a change before you reload it. With --server it is the server's, unless you also
 			reportNote(fmt.Sprintf("these are the first %d of %d notifications: --limit shows more", len(result.Events), result.Total))
 		}
 		span := "from " + localTime(result.Since) + " to " + localTime(result.Until)
-		err = printEvents(result.Events, format, "It would not have fired "+span+".")
+		err = printEvents(result.Events, false, format, "It would not have fired "+span+".")
 		if err == nil && result.Fired > 0 && !format.isJSON() {
 			err = printf("\nIt would have fired %s %s.", units.Count(result.Fired, "time"), span)
 		}

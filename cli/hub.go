@@ -100,8 +100,13 @@ func fitToHub(cfg *config.Config) error {
 	if cfg.DefaultMemory {
 		cfg.Memory.Bytes = hubMemory
 	}
-	if cfg.Hub.URL.Address != "" || !reflect.ValueOf(cfg.Sources).IsZero() || len(cfg.Exports) > 0 {
-		return usagef("a hub stores no records, so it has no sources, no exports and no hub.url: give it a configuration of its own with --config")
+	if cfg.Hub.URL.Address != "" || !reflect.ValueOf(cfg.Sources).IsZero() || len(cfg.Exports)+len(cfg.Forwarders) > 0 {
+		return usagef("a hub stores no records, so it has no sources, exports, forwarders or hub.url: give it a configuration of its own with --config")
+	}
+	for name, rule := range cfg.Alerts {
+		if !rule.Problems {
+			return usagef("[alerts.%s] would never fire, since a hub takes no records: put it on the gateways", name)
+		}
 	}
 	return nil
 }

@@ -15,19 +15,23 @@ import (
 	"edgelog/internal/hub"
 )
 
-// The commands that a hub can pass on to one gateway. Those that it answers for a fleet have addBucketFlags.
-var relayedCommands = []string{"ingest", "views", "status", "check", "compact", "delete", "usage", "plan", "flush", "warm", "forget", "alerts"}
+// localCommands never ask a server, or have a --gateway that means something else. Neither do those below them.
+var localCommands = []string{"demo", "serve", "hub", "profiles", "config", "gateways", "restore", "keygen", "bench", "version"}
 
-// addHubFlags gives --gateway to the commands that lack it, and --gateway-wait to all that may ask several gateways.
-func addHubFlags(root *cobra.Command) {
-	for _, cmd := range root.Commands() {
+// addHubFlags gives --gateway to the commands below one that lack it, and --gateway-wait to all that may ask several gateways.
+func addHubFlags(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if slices.Contains(localCommands, cmd.Name()) {
+			continue
+		}
 		_, asksFleet := cmd.Annotations[readsBucket]
-		if slices.Contains(relayedCommands, cmd.Name()) {
-			cmd.PersistentFlags().Var(new(commaList), "gateway", "through the hub that --server names, run on the gateway of this `NAME`")
+		if !asksFleet {
+			cmd.Flags().Var(new(commaList), "gateway", "through the hub that --server names, run on the gateway of this `NAME`")
 		}
 		if asksFleet && cmd.Name() != "export" || cmd.Name() == "delete" {
 			cmd.Flags().String("gateway-wait", "", "at a hub, go on without a gateway that takes longer than `DURATION` (default 20s; for delete, 5min)")
 		}
+		addHubFlags(cmd)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -175,7 +176,7 @@ func TestHubStopsAtTheDailyLimit(t *testing.T) {
 
 func TestEnrolmentClonesAndRevoking(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "hub.toml")
-	testkit.Check(t, os.WriteFile(config, []byte("[hub]\nquiet_after = '1s'\n"), 0o600))
+	testkit.Check(t, os.WriteFile(config, []byte("[hub]\nquiet_after = '1s'\n[alerts.fleet]\nproblems = true\nevery = '1s'\n"), 0o600))
 	h := startHub(t, "", "--config", config)
 	g := h.invite("plant-7", 0, "")
 	h.has(h.ask("gateways").exits(0), "invited")
@@ -206,7 +207,7 @@ func TestEnrolmentClonesAndRevoking(t *testing.T) {
 	g.service.stop()
 	h.hub.stop()
 	h.startHub()
-	h.eventually("the gateway to be missed", func() bool { return strings.Contains(h.ask("status").exits(0), "gateway plant-7 has gone quiet") })
+	h.eventually("the gateway to be missed", func() bool { return strings.Contains(h.ask("alerts").exits(3), "gateway plant-7 has gone quiet") })
 	g.start()
 	h.awaitGateways(1)
 
@@ -247,4 +248,33 @@ func TestGatewayChecksTheHubsCertificate(t *testing.T) {
 	trusting.says("connected to the hub")
 	h.eventually("an answer through the hub's socket", func() bool { return strings.Contains(h.run("gateways"), "connected") })
 	h.has(h.run("status", "--gateway", "plant-7"), "Gateway    plant-7")
+}
+
+func TestHubListsTheAlertsOfTheFleet(t *testing.T) {
+	h := startHub(t, "file://"+t.TempDir())
+	const rule = "[alerts.warm]\nwhen = 'temp > -15'"
+	a, b := h.invite("a", 0, rule).start(), h.invite("b", 0, rule).start()
+	for _, g := range []*gatewaySite{a, b} {
+		g.ingest(`{"device":"freezer","temp":-3}` + "\n" + `{"device":"fixed","temp":-2}` + "\n" + `{"device":"fixed","temp":-20,"msg":"cold again"}`).exits(0)
+		h.eventually("the alerts", func() bool { return strings.Contains(g.run("alerts", "history"), "resolved") })
+		g.run("flush", "--older-than", "0s")
+	}
+	h.awaitGateways(2)
+	fires := func(list string) {
+		t.Helper()
+		if !regexp.MustCompile(`(?s)GATEWAY.* b +firing +warm +freezer`).MatchString(list) || strings.Count(list, "firing") != 2 {
+			t.Fatalf("the alerts are:\n%s", list)
+		}
+	}
+	fires(h.ask("alerts").exits(0))
+	h.has(h.ask("alerts", "rules").exits(0), "hub", "problems")
+	h.has(h.ask("alerts", "rules", "--gateway", "a").exits(0), "warm")
+	h.has(h.ask("alerts", "history", "--gateway", "a", "--records").exits(0), `> {"device":"fixed","temp":-20`)
+	a.link.Drop() // it reports as it comes back
+	h.eventually("a new report", func() bool { return strings.Contains(h.ask("gateways", "a").exits(0), "a  firing  warm") })
+	h.awaitGateways(2)
+	b.service.stop()
+	h.awaitGateways(1)
+	fires(h.ask("alerts").fails(3, "gateway b: it has been away"))
+	fires(newSite(t).run("alerts", "--cold", h.bucket))
 }

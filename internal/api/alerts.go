@@ -71,13 +71,16 @@ type AlertList struct {
 	Alerts  []event.Event `json:"alerts"`
 	Total   int           `json:"total"` // with those past the limit
 	Mutes   []alert.Mute  `json:"mutes"`
-	Serving bool          `json:"serving"` // if not, the alerts are those that fired when the rules last ran
+	Serving bool          `json:"serving"`         // if not, the alerts are those that fired when the rules last ran
+	IsFleet bool          `json:"fleet,omitempty"` // they are of several gateways
+	Omissions
 }
 
 // An AlertHistory is the reply of /api/v1/alerts/history. Its events are newest first.
 type AlertHistory struct {
-	Alerts []event.Event `json:"alerts"`
-	Next   string        `json:"next,omitempty"` // the cursor of the next page
+	Alerts  []event.Event `json:"alerts"`
+	Next    string        `json:"next,omitempty"` // the cursor of the next page
+	IsFleet bool          `json:"fleet,omitempty"`
 	Omissions
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -98,38 +97,15 @@ func (h *Hub) refresh(ctx context.Context, isWanted func(name string, g *gateway
 
 // askReport keeps the last report if it fails.
 func (h *Hub) askReport(ctx context.Context, s *session) {
-	ctx, cancel := context.WithTimeout(ctx, reportWait)
-	defer cancel()
-	var report api.Report
-	err := h.CallJSON(ctx, s.name, http.MethodGet, tunnel.ReportPath, maxReportBytes, &report)
+	text, err := h.fetch(ctx, s.name, Question{http.MethodGet, tunnel.ReportPath, reportWait, maxReportBytes})
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	g := h.gateway(s.name)
-	if g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4)); err == nil {
+	g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4))
+	var report api.Report
+	if err == nil && json.Unmarshal(text, &report) == nil {
 		g.Report, g.Reported = report.Bounded(), time.Now().UTC()
 	}
-}
-
-// CallJSON is Call for a reply that is JSON of a bounded size.
-func (h *Hub) CallJSON(ctx context.Context, gateway, method, target string, maxBytes int64, reply any) error {
-	body, err := h.Call(ctx, gateway, method, target, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = body.Close() }()
-	text, err := io.ReadAll(io.LimitReader(body, maxBytes))
-	if err != nil {
-		return err
-	}
-	// JSON can grow a hundredfold as it is decoded.
-	if err := h.reportDecoders.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer h.reportDecoders.Release(1)
-	if json.Unmarshal(text, reply) != nil {
-		return scan.Errorf(scan.Unreadable, "its answer is too long, or cannot be read")
-	}
-	return nil
 }
 
 // Streams implements store.Gateways.

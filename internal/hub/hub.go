@@ -23,7 +23,6 @@ const (
 	// DefaultQuietAfter is how long a gateway may be away before that is a problem.
 	DefaultQuietAfter = 15 * time.Minute
 	maxHandshakes     = 64
-	maxReportDecoders = 2
 )
 
 // Settings can change while the hub runs.
@@ -42,7 +41,7 @@ type Hub struct {
 	stopped  time.Time // the last time, as far as that is known
 	seenFile string
 
-	handshakes, reportDecoders *semaphore.Weighted
+	handshakes *semaphore.Weighted
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -59,7 +58,7 @@ func New(data string, registry *Registry, version string, settings Settings, log
 		return nil, err
 	}
 	h := &Hub{registry: registry, release: tunnel.ThisRelease(version), log: log, started: time.Now(), seenFile: filepath.Join(data, folderName, "seen.json"),
-		handshakes: semaphore.NewWeighted(maxHandshakes), reportDecoders: semaphore.NewWeighted(maxReportDecoders), gateways: map[string]*gateway{}}
+		handshakes: semaphore.NewWeighted(maxHandshakes), gateways: map[string]*gateway{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.Apply(settings)
 	h.loadSeen()

@@ -31,7 +31,7 @@ const (
 
 func (s *Server) newAlerts(cfg *config.Config) *alert.Engine {
 	engine := alert.New(s.store, alert.Options{Dir: filepath.Join(cfg.Data, alertsName), Problems: s.allProblems, Log: s.log})
-	_ = engine.Configure(cfg.AlertSettings()) // Load has checked them
+	_ = engine.Configure(s.alertSettings(cfg)) // Load has checked them
 	return engine
 }
 
@@ -61,6 +61,9 @@ func (s *Server) firingAlerts(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(r, api.AlertsParams, request); err != nil {
 		return err
 	}
+	if s.isFleet {
+		return s.firingInFleet(w, r, request)
+	}
 	list := api.AlertList{Mutes: s.alerts.Mutes(), Serving: s.serving}
 	list.Alerts, list.Total = s.alerts.Firing(r.Context(), request.Selection)
 	if err := s.loadRecords(r.Context(), request, list.Alerts); err != nil {
@@ -71,7 +74,7 @@ func (s *Server) firingAlerts(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) loadRecords(ctx context.Context, request *api.Alerts, events []event.Event) (err error) {
 	for i := 0; i < len(events) && request.Records && err == nil; i++ {
-		err = events[i].Load(ctx, s.store)
+		err = events[i].Load(ctx, s.recordsOf(&events[i]))
 	}
 	return err
 }
@@ -88,9 +91,9 @@ func (s *Server) alertHistory(w http.ResponseWriter, r *http.Request) error {
 	if request.Device != "" {
 		q.Devices = []string{request.Device}
 	}
-	history, last := api.AlertHistory{Alerts: []event.Event{}}, ""
+	history, last := api.AlertHistory{Alerts: []event.Event{}, IsFleet: s.isFleet}, ""
 	result, err := s.store.Query(r.Context(), q, func(record *store.Record) error {
-		switch e, err := event.Decode(record); {
+		switch e, err := decodeEvent(record); {
 		case err != nil || !request.Picks(e.Rule, e.Device):
 		case len(history.Alerts) == request.Limit:
 			history.Next = last

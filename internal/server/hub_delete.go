@@ -2,13 +2,12 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/hub"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
@@ -21,34 +20,6 @@ const (
 	maxDeleteReplyBytes = 32 << 10
 	maxReasonBytes      = 500
 )
-
-// A gatewayReply is one gateway's answer to a request that went to many.
-type gatewayReply[R any] struct {
-	gateway string
-	reply   R
-	err     error
-}
-
-// askEach sends one request to some gateways at once. A dead one costs a few seconds, and a slow one the wait.
-func askEach[R any](ctx context.Context, s *Server, gateways []string, method, target string, wait time.Duration, maxBytes int64) []gatewayReply[R] {
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	replies := make([]gatewayReply[R], len(gateways))
-	var asking sync.WaitGroup
-	for i, gateway := range gateways {
-		asking.Go(func() {
-			r := &replies[i]
-			if r.gateway, r.err = gateway, s.hub.Ping(ctx, gateway); r.err == nil {
-				r.err = s.hub.CallJSON(ctx, gateway, method, target, maxBytes, &r.reply)
-			}
-			if r.err != nil && ctx.Err() != nil {
-				r.err = scan.Errorf(scan.GatewaySlow, "it did not finish within %s", units.FormatDuration(wait))
-			}
-		})
-	}
-	asking.Wait()
-	return replies
-}
 
 // deleteFromFleet has each gateway delete for itself, from its folder and from the bucket. The hub keeps no list of
 // what is left to do. It names those that did not, and the same request can be sent again.
@@ -71,19 +42,19 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 		defer s.store.ForgetFleet()
 	}
 	var gaps []scan.Gap
-	for _, each := range askEach[api.DeleteResult](ctx, s, gateways, http.MethodPost, r.URL.Path+"?"+params.Encode(), cmp.Or(a.wait, deleteWait), maxDeleteReplyBytes) {
-		own := &each.reply
+	deletion := hub.Question{Method: http.MethodPost, Target: r.URL.Path + "?" + params.Encode(), Wait: cmp.Or(a.wait, deleteWait), MaxBytes: maxDeleteReplyBytes}
+	hub.AskEach(ctx, s.hub.Hub, gateways, deletion, func(gateway string, own *api.DeleteResult, err error) {
 		switch {
-		case each.err != nil:
-			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: each.gateway, Reason: each.err.Error()})
-			continue
+		case err != nil:
+			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: err.Error()})
+			return
 		case own.Pending != "" && !request.DryRun:
-			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: each.gateway, Reason: "it hides them, and goes on trying to erase them: " + output.Clip(own.Pending, maxReasonBytes)})
+			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: "it hides them, and goes on trying to erase them: " + output.Clip(own.Pending, maxReasonBytes)})
 		}
 		result.Records += max(own.Records, 0)
 		result.Preview = result.Preview.Join(own.Preview)
 		if len(own.Gaps) > 0 {
-			gaps = scan.AddGaps(gaps, scan.Gap{Cause: own.Gaps[0].Cause, Gateway: each.gateway, Detail: "gateway " + each.gateway + ": " + output.Clip(own.Gaps[0].Message, maxReasonBytes)})
+			gaps = scan.AddGaps(gaps, scan.Gap{Cause: own.Gaps[0].Cause, Gateway: gateway, Detail: "gateway " + gateway + ": " + output.Clip(own.Gaps[0].Message, maxReasonBytes)})
 		}
 		for _, export := range own.Exports[:min(len(own.Exports), maxShownNames)] {
 			if export = output.Clip(export, maxReasonBytes); !slices.Contains(result.Exports, export) {
@@ -91,9 +62,10 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 			}
 		}
 		if own.Damaged != "" && own.Records > 0 {
-			result.Notes = append(result.Notes, "the damaged files on gateway "+each.gateway+" may have copies: remove them once you no longer need them")
+			result.Notes = append(result.Notes, "the damaged files on gateway "+gateway+" may have copies: remove them once you no longer need them")
 		}
-	}
+	})
+	slices.SortFunc(result.YetToDo, func(a, b api.GatewayFailure) int { return cmp.Compare(a.Gateway, b.Gateway) })
 	result.Omissions = api.Omitting(gaps)
 	return reply.JSON(w, result)
 }

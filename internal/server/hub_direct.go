@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -31,17 +32,19 @@ const (
 	hubOnly                 // on the hub, whatever the parameters say
 )
 
-// reaches has the routes that are not for oneGateway, by the start of their path below /api/v1.
+// reaches has the routes that are not for oneGateway, by their path below /api/v1. One that ends in a slash stands for all below it.
 var reaches = map[string]reach{
 	"query": wholeFleet, "sql": wholeFleet, "tail": wholeFleet, "patterns": wholeFleet, "devices": wholeFleet, "history": wholeFleet,
-	"streams": wholeFleet, "page": wholeFleet, "loki": wholeFleet, "gateways": wholeFleet, "delete": wholeFleet,
-	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne, "alerts": hubOrOne,
-	"hub": hubOnly,
+	"history/streams": wholeFleet, "alerts": wholeFleet, "alerts/history": wholeFleet,
+	"streams": wholeFleet, "page/": wholeFleet, "loki/": wholeFleet, "gateways": wholeFleet, "delete": wholeFleet,
+	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne, "alerts/": hubOrOne,
+	"hub/": hubOnly,
 }
 
 func reachOf(path string) reach {
-	first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, "/api/v1"), "/"), "/")
-	return reaches[first]
+	path = strings.TrimPrefix(strings.TrimPrefix(path, "/api/v1"), "/")
+	first, _, _ := strings.Cut(path, "/")
+	return cmp.Or(reaches[path], reaches[first+"/"])
 }
 
 // An audience is the gateways that a request is about.

@@ -34,11 +34,13 @@ func (s stallingWriter) Flush() {
 
 func (s *Server) report() api.Report {
 	stored, _ := s.store.Status(context.Background(), store.StatusOptions{Quick: true}) // a quick one cannot fail
-	status := api.Status{Status: stored}
-	status.Problems = s.problems(stored.Problems)
-	s.addSources(&status)
 	report := api.Report{ConfigHash: s.config.Load().Hash(), Records: stored.Records, BacklogBytes: stored.BacklogBytes, DiskUsed: stored.Used, DiskBudget: stored.Budget,
-		Streams: s.store.Streams(), Problems: status.Problems}
+		Streams: s.store.Streams(), Problems: s.allProblems()}
+	for _, rule := range s.alerts.Rules() {
+		if rule.Firing > 0 {
+			report.FiringAlerts, report.FiringRules = report.FiringAlerts+rule.Firing, append(report.FiringRules, rule.Name)
+		}
+	}
 	if link := s.link.Status(); link != nil {
 		report.Rights, report.UsedToday, report.DailyLimit = link.Rights, link.UsedToday, link.DailyLimit
 	}

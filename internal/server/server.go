@@ -94,7 +94,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	s.summaries, s.renderings = port.NewSlots(maxSummaries), port.NewSlots(maxRenderings)
 	s.sources = source.New(db, log)
 	s.senders = forward.New(db, forward.Options{Serving: options.Serving}, log)
-	if !s.isFleet {
+	if !s.isFleet || s.serving {
 		s.senders.Apply(cfg) // before any record is taken
 	}
 	s.alerts = s.newAlerts(cfg)
@@ -102,10 +102,8 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopBackground = stop
-	if s.serving && !s.isFleet {
-		s.alerts.Start() // before any record is taken
-	}
 	if s.serving {
+		s.alerts.Start() // before any record is taken
 		s.background.Go(func() { s.keepWarm(ctx) })
 		s.background.Go(func() { s.exports.Run(ctx) })
 		s.sources.Apply(cfg)
@@ -122,7 +120,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	}
 	_ = s.store.Reconfigure(storeOptionsOf(cfg, s.access, s.hub)) // Load has checked them
 	s.senders.Apply(cfg)
-	_ = s.alerts.Configure(cfg.AlertSettings()) // Load has checked them too
+	_ = s.alerts.Configure(s.alertSettings(cfg)) // Load has checked them too
 	s.sources.Apply(cfg)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
