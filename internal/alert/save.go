@@ -31,8 +31,9 @@ const (
 
 // These bound the wear of the flash.
 const (
-	// Events wait after a save for as long as its bytes take at this rate. That is 4 s with 100,000 silent devices.
-	eventSaveBytesPerSecond = 1 << 20
+	// Events wait once saves have got ahead of this rate by more than the burst, which only those of a large fleet can.
+	saveBytesPerSecond = 256 << 10
+	saveBurst          = 2 * time.Minute
 
 	// With no events, a save only shortens what is read again after a crash, and keeps the running time.
 	progressSaveBytesPerSecond = 1 << 10
@@ -47,28 +48,24 @@ const (
 
 // saves says how far the saved state is behind.
 type saves struct {
-	at       time.Duration // the running time of the last save, or of the last attempt
-	bytes    int
-	records  int  // observed since
-	isStale  bool // something has changed since, other than the time
-	isUrgent bool // that change must not be lost in a crash
-	failure  error
+	at        time.Duration // the running time of the last save, or of the last attempt
+	paidUntil time.Duration // when all the saves so far would have ended, at saveBytesPerSecond
+	bytes     int
+	records   int  // observed since
+	isStale   bool // something has changed since, other than the time
+	isUrgent  bool // that change must not be lost in a crash
+	failure   error
 }
 
 // nextSave gives the running time at which the state is to be saved.
 func (e *Engine) nextSave() time.Duration {
 	s := &e.saves
-	pause := func(bytesPerSecond time.Duration) time.Duration {
-		return time.Duration(s.bytes) * time.Second / bytesPerSecond
-	}
-	progressPause := min(max(pause(progressSaveBytesPerSecond), shortestProgressPause), longestProgressPause)
+	progressPause := min(max(time.Duration(s.bytes)*time.Second/progressSaveBytesPerSecond, shortestProgressPause), longestProgressPause)
 	switch {
 	case s.failure != nil:
 		return s.at + failedSavePause
-	case s.isUrgent, len(e.state.outbox) > 0 && s.bytes <= maxInlineBytes:
-		return 0
-	case len(e.state.outbox) > 0, s.records > max(progressSaveRecords, s.bytes):
-		return s.at + pause(eventSaveBytesPerSecond)
+	case s.isUrgent, len(e.state.outbox) > 0, s.records > max(progressSaveRecords, s.bytes):
+		return s.paidUntil - saveBurst
 	case s.isStale:
 		return s.at + progressPause
 	case e.state.nextDeadline() != never:
@@ -91,7 +88,8 @@ func (e *Engine) save(ctx context.Context) error {
 	if !e.state.isWorthKeeping(count) {
 		encoded = nil
 	}
-	e.saves = saves{at: e.state.running, bytes: len(encoded), failure: e.saves.failure}
+	paidUntil := max(e.saves.paidUntil, e.state.running) + time.Duration(len(encoded))*time.Second/saveBytesPerSecond
+	e.saves = saves{at: e.state.running, paidUntil: paidUntil, bytes: len(encoded), failure: e.saves.failure}
 	e.mutex.Unlock()
 
 	isWritten := false

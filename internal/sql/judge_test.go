@@ -31,9 +31,9 @@ func TestAJudgeAgreesWithWhere(t *testing.T) {
 		}
 		db := testkit.Must(store.Open(t.TempDir(), store.Options{ShortLived: true}))
 		var lines strings.Builder
-		for range 40 { // with more of the fields, fewer columns are of one kind
+		for i := range 80 { // with more of the fields, fewer columns are of one kind
 			variety := 1 + int(seed)
-			fmt.Fprintf(&lines, "{%s,%s,%s}\n", pick(fields[0][:min(variety, 8)]), pick(fields[1][:min(variety, 5)]), pick(fields[2][:min(variety, 5)]))
+			fmt.Fprintf(&lines, "{%s,%s,%s}\n", pick(fields[0][:min(variety, 8)]), strings.Replace(pick(fields[1][:min(variety, 5)]), "open", fmt.Sprint("open ", i), 1), pick(fields[2][:min(variety, 5)]))
 		}
 		testkit.Must(db.Append(t.Context(), strings.NewReader(lines.String()), store.AppendOptions{}))
 

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -26,7 +25,9 @@ type Judge struct {
 
 	batch     *expr.Batch
 	summaries map[int]*summary // of the batch's columns, by slot; made on first use
-	lowered   []byte
+
+	trigrams     []*trigrams // for the summaries to use again
+	usedTrigrams int
 }
 
 // NewJudge takes conditions on the table's columns.
@@ -47,7 +48,7 @@ func (j *Judge) Names(condition int) (names []string) {
 func (j *Judge) Test(block *columnar.Block, rows []uint32, take func(rows []uint32, verdicts []Verdict)) error {
 	return j.table.batches(block, rows, j.slots, func(read *expr.Batch, chunk []uint32) error {
 		// A second batch holds what is computed, so that this takes the memory of one condition and not of all.
-		j.batch, j.lowered = expr.NewBatch(len(read.Columns)), j.lowered[:0]
+		j.batch, j.usedTrigrams = expr.NewBatch(len(read.Columns)), 0
 		defer j.batch.Release()
 		defer clear(j.summaries)
 		copy(j.batch.Columns, read.Columns)
@@ -79,22 +80,19 @@ func (j *Judge) decide(n *expr.Node) Verdict {
 	if verdict, isKnown := j.fromSummary(n); isKnown {
 		return verdict
 	}
-	results := n.Eval(j.batch)
-	return Verdict{
-		True:  rowsWhere(results, value.Value.IsTrue),
-		False: rowsWhere(results, func(v value.Value) bool { return v.Kind != value.Null && !v.IsTrue() }),
-	}
+	return j.verdictOf(n.Eval(j.batch), false)
 }
 
 // fromSummary decides a comparison of a column with a number, or its match with a pattern, if that is the same for all its values.
 func (j *Judge) fromSummary(n *expr.Node) (_ Verdict, isKnown bool) {
+	const fewValues = 32 // which cost less to test than to sum up
 	if len(n.Args) < 2 || n.Args[0].Slot() < 0 || n.Kind != value.Bool {
 		return Verdict{}, false
 	}
 	operand, isConstant := n.Args[1].Constant()
 	switch test := n.Name; {
 	case !isConstant:
-	case len(n.Implied) > 0:
+	case len(n.Implied) > 0 && len(j.batch.Columns[n.Args[0].Slot()].Values) > fewValues:
 		s := j.summaryOf(n.Args[0].Slot())
 		return Verdict{False: s.present}, s.isText && slices.ContainsFunc(n.Implied, func(text string) bool { return j.lacks(s, text) })
 	case mirrored[test] != "" && operand.Kind.IsNumber():
@@ -115,8 +113,7 @@ type summary struct {
 	isNumeric, isText bool          // all of them
 	least, most       value.Value   // if they are numeric
 
-	lowered []byte // all the texts in lower case; made on first use
-	isASCII bool
+	trigrams *trigrams // of the texts; made on first use
 }
 
 func (j *Judge) summaryOf(slot int) *summary {
@@ -125,7 +122,7 @@ func (j *Judge) summaryOf(slot int) *summary {
 	}
 	column := j.batch.Columns[slot]
 	s := &summary{values: column.Values, isNumeric: true, isText: true}
-	s.present = rowsWhere(column, func(v value.Value) bool { return v.Kind != value.Null })
+	s.present = j.verdictOf(column, true).True
 	for _, v := range column.Values {
 		if v.Kind == value.Null {
 			continue
@@ -142,49 +139,75 @@ func (j *Judge) summaryOf(slot int) *summary {
 	return s
 }
 
-// lacks reports that no value holds the text, in any letter case. It gives false if it cannot tell.
+// lacks reports that no value of a column of texts holds a text, in any letter case. It gives false if it cannot tell.
 func (j *Judge) lacks(s *summary, text string) bool {
-	if s.lowered == nil {
-		start := len(j.lowered)
+	if s.trigrams == nil {
+		if j.usedTrigrams == len(j.trigrams) {
+			j.trigrams = append(j.trigrams, new(trigrams))
+		}
+		s.trigrams = j.trigrams[j.usedTrigrams]
+		j.usedTrigrams++
+		clear(s.trigrams[:])
 		for _, v := range s.values {
 			if v.Kind == value.Text {
-				j.lowered = append(j.lowered, v.Text()...)
+				s.trigrams.add(v.Text())
 			}
-			j.lowered = append(j.lowered, 0)
-		}
-		s.lowered = j.lowered[start:]
-		s.isASCII = lowerASCII(s.lowered)
-	}
-	isPlain := !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
-	return s.isASCII && isPlain && !bytes.Contains(s.lowered, []byte(strings.ToLower(text)))
-}
-
-// lowerASCII puts text in lower case, in place, and reports whether it is all ASCII.
-func lowerASCII(text []byte) bool {
-	var bits byte
-	for i, c := range text {
-		bits |= c
-		if c-'A' < 26 {
-			text[i] = c | 0x20
 		}
 	}
-	return bits < utf8.RuneSelf
+	// Only ASCII letters have their other case one bit away.
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) && !s.trigrams.mayHave(text)
 }
 
-// rowsWhere gives the set of a vector's rows whose value passes a test.
-func rowsWhere(v expr.Vector, passes func(value.Value) bool) filter.Bitmap {
-	if !slices.ContainsFunc(v.Values, passes) {
-		return nil
+// trigrams is a set of runs of three bytes. It goes by their low five bits, which a letter has the same in both cases.
+type trigrams [1 << 15]bool
+
+func nextTrigram(previous uint16, c byte) uint16 { return (previous<<5 | uint16(c&31)) & (1<<15 - 1) }
+
+func (t *trigrams) add(text string) {
+	var trigram uint16
+	for i := range len(text) {
+		trigram = nextTrigram(trigram, text[i])
+		t[trigram] = true
 	}
-	bits := make([]byte, len(v.Values))
+}
+
+func (t *trigrams) mayHave(text string) bool {
+	var trigram uint16
+	for i := range len(text) {
+		if trigram = nextTrigram(trigram, text[i]); i >= 2 && !t[trigram] {
+			return false
+		}
+	}
+	return true
+}
+
+// verdictOf sorts a vector's rows by whether their values are true. If isPresence, any value but NULL counts as true.
+func (j *Judge) verdictOf(v expr.Vector, isPresence bool) Verdict {
+	// Each value has a bit in one of two bytes, so that one pass over the rows makes both sets.
+	const isTrue, isFalse = 1, 1 << 8
+	bits, seen := j.batch.Indexes(len(v.Values)), uint32(0)
 	for i := range v.Values {
-		if passes(v.Values[i]) {
-			bits[i] = 1
+		switch each := &v.Values[i]; {
+		case each.Kind == value.Null:
+			bits[i] = 0
+		case isPresence || each.IsTrue():
+			bits[i] = isTrue
+		default:
+			bits[i] = isFalse
 		}
+		seen |= bits[i]
 	}
-	set := make(filter.Bitmap, (len(v.Of)+7)/8)
-	for row, i := range v.Of {
-		set[row>>3] |= bits[i] << (row & 7)
+	if seen == 0 {
+		return Verdict{}
 	}
-	return set.Trimmed()
+	size := (len(v.Of) + 7) / 8
+	sets := make(filter.Bitmap, 2*size)
+	for at := range size {
+		var eight uint32
+		for row, i := range v.Of[8*at : min(8*at+8, len(v.Of))] {
+			eight |= bits[i] << (row & 7)
+		}
+		sets[at], sets[size+at] = byte(eight), byte(eight>>8)
+	}
+	return Verdict{True: sets[:size:size].Trimmed(), False: sets[size:].Trimmed()}
 }
