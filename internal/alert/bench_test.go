@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -40,11 +41,17 @@ func manyRules(count int) rules {
 }
 
 // BenchmarkIngest measures until the rules have seen the last record.
-func BenchmarkIngest(b *testing.B) {
+func BenchmarkIngest(b *testing.B) { benchmarkIngest(b, 1000) }
+
+func BenchmarkIngestOfALargeFleet(b *testing.B) { benchmarkIngest(b, 100_000) }
+
+func benchmarkIngest(b *testing.B, devices int) {
+	const connections = 4
 	var batches [][]byte
-	records := 0
-	for batch := range workload.Gateway().Batches() {
-		batches, records = append(batches, bytes.Clone(batch.Lines)), records+bytes.Count(batch.Lines, []byte{'\n'})
+	records, fleet := 0, workload.Gateway()
+	fleet.Devices = devices
+	for batch := range fleet.Batches() {
+		batches, records = append(batches, bytes.Clone(batch.Lines)), records+batch.Records
 		if records >= 500_000 {
 			break
 		}
@@ -58,9 +65,15 @@ func BenchmarkIngest(b *testing.B) {
 				engine := alert.New(db, alert.Options{Dir: filepath.Join(dir, "alerts")})
 				testkit.Check(b, engine.Configure(alert.Settings{Rules: manyRules(count)}))
 				engine.Start()
-				for _, lines := range batches {
-					testkit.Must(db.Append(b.Context(), bytes.NewReader(lines), store.AppendOptions{}))
+				var writers sync.WaitGroup
+				for writer := range connections {
+					writers.Go(func() {
+						for i := writer; i < len(batches); i += connections {
+							testkit.Must(db.Append(b.Context(), bytes.NewReader(batches[i]), store.AppendOptions{}))
+						}
+					})
 				}
+				writers.Wait()
 				testkit.Check(b, engine.CatchUp(b.Context()))
 				engine.Close()
 				testkit.Check(b, db.Close())

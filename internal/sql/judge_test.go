@@ -16,7 +16,7 @@ import (
 
 func TestAJudgeAgreesWithWhere(t *testing.T) {
 	leaves := []string{"a > 5", "a >= 9", "a < 0", "a <= 0", "a = 3", "a = 50", "a > -1", "a < 99.5", "a != 50", "3 < a", "b > 1", "nothing > 1", "a IS NULL", "a",
-		"msg LIKE '%Door%'", "msg ILIKE '%DOOR%'", "msg ILIKE '%kelvin%'", "msg NOT LIKE '%zzz%'", "regexp_matches(msg, 'op.n')", "b LIKE '%1%'", "msg > 3", "level >= 'error'"}
+		"msg LIKE '%Door%'", "msg ILIKE '%DOOR%'", "msg ILIKE '%kelvin%'", "msg NOT LIKE '%zzz%'", "regexp_matches(msg, 'op.n')", "b LIKE '%1%'", "msg > 3", "msg = '7'", "msg = 'Door shut'", "b = 'x1'", "level = 'fatal'", "level >= 'error'"}
 	fields := [][]string{
 		{`"a":0`, `"a":3`, `"a":9`, `"a":4.5`, `"a":null`, `"c":1`, `"a":"7"`, `"a":[1,60]`},
 		{`"msg":"door open"`, `"msg":"Door shut"`, `"msg":"7"`, `"d":1`, `"msg":"\u212aelvin"`},

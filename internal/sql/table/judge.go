@@ -80,10 +80,10 @@ func (j *Judge) decide(n *expr.Node) Verdict {
 	if verdict, isKnown := j.fromSummary(n); isKnown {
 		return verdict
 	}
-	return j.verdictOf(n.Eval(j.batch), false)
+	return j.verdictOf(n.Eval(j.batch), (*value.Value).IsTrue)
 }
 
-// fromSummary decides a comparison of a column with a number, or its match with a pattern, if that is the same for all its values.
+// fromSummary decides the usual tests of a column against a constant, where that takes no evaluation of each value.
 func (j *Judge) fromSummary(n *expr.Node) (_ Verdict, isKnown bool) {
 	const fewValues = 32 // which cost less to test than to sum up
 	if len(n.Args) < 2 || n.Args[0].Slot() < 0 || n.Kind != value.Bool {
@@ -95,6 +95,8 @@ func (j *Judge) fromSummary(n *expr.Node) (_ Verdict, isKnown bool) {
 	case len(n.Implied) > 0 && len(j.batch.Columns[n.Args[0].Slot()].Values) > fewValues:
 		s := j.summaryOf(n.Args[0].Slot())
 		return Verdict{False: s.present}, s.isText && slices.ContainsFunc(n.Implied, func(text string) bool { return j.lacks(s, text) })
+	case test == "=" && operand.Kind == value.Text && j.summaryOf(n.Args[0].Slot()).isText:
+		return j.equalsText(n.Args[0].Slot(), operand.Text()), true
 	case mirrored[test] != "" && operand.Kind.IsNumber():
 		s := j.summaryOf(n.Args[0].Slot())
 		isAbove, isBelow := value.Compare(s.least, operand) > 0, value.Compare(s.most, operand) < 0
@@ -106,6 +108,21 @@ func (j *Judge) fromSummary(n *expr.Node) (_ Verdict, isKnown bool) {
 	return Verdict{}, false
 }
 
+// equalsText remembers its verdicts, since many rules are narrowed to the same type or site.
+func (j *Judge) equalsText(slot int, text string) Verdict {
+	s := j.summaryOf(slot)
+	verdict, isKnown := s.equals[text]
+	if isKnown {
+		return verdict
+	}
+	verdict = Verdict{False: s.present}
+	if isEqual := func(v value.Value) bool { return v.Kind == value.Text && v.Text() == text }; slices.ContainsFunc(s.values, isEqual) {
+		verdict = j.verdictOf(j.batch.Columns[slot], func(v *value.Value) bool { return v.Text() == text })
+	}
+	s.equals[text] = verdict
+	return verdict
+}
+
 // A summary describes the values of a column that are not NULL.
 type summary struct {
 	values            []value.Value
@@ -113,6 +130,7 @@ type summary struct {
 	isNumeric, isText bool          // all of them
 	least, most       value.Value   // if they are numeric
 
+	equals   map[string]Verdict
 	trigrams *trigrams // of the texts; made on first use
 }
 
@@ -121,8 +139,8 @@ func (j *Judge) summaryOf(slot int) *summary {
 		return s
 	}
 	column := j.batch.Columns[slot]
-	s := &summary{values: column.Values, isNumeric: true, isText: true}
-	s.present = j.verdictOf(column, true).True
+	s := &summary{values: column.Values, isNumeric: true, isText: true, equals: map[string]Verdict{}}
+	s.present = j.verdictOf(column, func(*value.Value) bool { return true }).True
 	for _, v := range column.Values {
 		if v.Kind == value.Null {
 			continue
@@ -181,8 +199,8 @@ func (t *trigrams) mayHave(text string) bool {
 	return true
 }
 
-// verdictOf sorts a vector's rows by whether their values are true. If isPresence, any value but NULL counts as true.
-func (j *Judge) verdictOf(v expr.Vector, isPresence bool) Verdict {
+// verdictOf sorts a vector's rows by a test of their values. The test is not given NULL.
+func (j *Judge) verdictOf(v expr.Vector, holds func(*value.Value) bool) Verdict {
 	// Each value has a bit in one of two bytes, so that one pass over the rows makes both sets.
 	const isTrue, isFalse = 1, 1 << 8
 	bits, seen := j.batch.Indexes(len(v.Values)), uint32(0)
@@ -190,7 +208,7 @@ func (j *Judge) verdictOf(v expr.Vector, isPresence bool) Verdict {
 		switch each := &v.Values[i]; {
 		case each.Kind == value.Null:
 			bits[i] = 0
-		case isPresence || each.IsTrue():
+		case holds(each):
 			bits[i] = isTrue
 		default:
 			bits[i] = isFalse

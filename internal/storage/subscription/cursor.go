@@ -3,6 +3,7 @@ package subscription
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"edgelog/internal/storage"
@@ -14,13 +15,17 @@ import (
 	"edgelog/internal/storage/segment"
 )
 
+// frames spares each step the buffers for decoding, which for a busy subscriber would be most of its cost.
+var frames = sync.Pool{New: func() any { return new(block.Frame) }}
+
 // A cursor moves a bookmark through the folder's records. Between its steps it holds none of them.
 type cursor struct {
 	folder  *storage.Folder
 	reader  *reader.Reader
 	watcher *arrival.Watcher
 	query   scan.Query
-	visitor Visitor // if set, it is shown the records, and deliveries have none
+	frame   *block.Frame // only during a step
+	visitor Visitor      // if set, it is shown the records, and deliveries have none
 	// missesNothing makes it stop, or repeat records, where a tail would skip some and say so.
 	missesNothing bool
 
@@ -123,6 +128,11 @@ func (c *cursor) enterHead(serial uint32) {
 func (c *cursor) next(ctx context.Context) (*Delivery, error) {
 	snap := c.folder.Snapshot()
 	defer snap.Release()
+	c.frame = frames.Get().(*block.Frame)
+	defer func() {
+		frames.Put(c.frame)
+		c.frame = nil
+	}()
 	d := new(Delivery)
 	window, isOrdered, err := c.findWindow(snap, d)
 	if err != nil {
@@ -166,7 +176,7 @@ func (c *cursor) findWindow(snap *storage.Snapshot, d *Delivery) (w head.Window,
 			if others = c.rowsOfOtherStreams(snap); others > 0 {
 				count = overlap
 			}
-			if w, err = snap.Heads.Of(c.at.Head).Window(first, count, new(block.Frame)); err != nil {
+			if w, err = snap.Heads.Of(c.at.Head).Window(first, count, c.frame); err != nil {
 				return w, false, err
 			}
 		} else if w.Places, err = c.folder.Arrivals.Read(c.at.Head, first, count); err != nil && overlap == 0 {

@@ -8,7 +8,6 @@ import (
 
 	"edgelog/internal/storage"
 	"edgelog/internal/storage/arrival"
-	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/head"
 	"edgelog/internal/storage/scan"
@@ -42,7 +41,6 @@ func (c *cursor) visitUnsealed(w head.Window) error {
 	matches := c.query.Filter()
 	var rows []uint32
 	var turns []int32
-	var frame block.Frame
 	for _, stretch := range w.Stretches {
 		if !c.query.AsksFor(stretch.Stream) {
 			continue
@@ -56,15 +54,15 @@ func (c *cursor) visitUnsealed(w head.Window) error {
 		if len(rows) == 0 {
 			continue
 		}
-		frame.Reset(stretch.Block)
-		matching, err := matches(columnar.Of(&frame), rows)
+		c.frame.Reset(stretch.Block)
+		matching, err := matches(columnar.Of(c.frame), rows)
 		for _, row := range matching {
 			turns = append(turns, stretch.HeadRows[int(row)-stretch.First])
 		}
 		if err == nil && len(matching) > 0 {
-			err = c.visitor(columnar.Of(&frame), stretch.Stream, matching, turns)
+			err = c.visitor(columnar.Of(c.frame), stretch.Stream, matching, turns)
 		}
-		if err = cmp.Or(err, frame.Err()); err != nil {
+		if err = cmp.Or(err, c.frame.Err()); err != nil {
 			return err
 		}
 	}
