@@ -61,7 +61,7 @@ func TestHubNamesTheGatewaysThatAnAnswerLacks(t *testing.T) {
 	_, reply := h.get("/api/v1/query?gateway=away")
 	h.has(reply, `"cause":"gateway_away","gateway":"away"`, "away uploaded")
 	h.has(h.ask("devices", "--gateway", "away", "--gateway", "old").fails(3, "gateway away"), "away ", "old ")
-	h.has(h.ask("gateways", "[ao]*").fails(1, "there is no gateway"), "")
+	h.ask("gateways", "x*").fails(1, "there is no gateway")
 	h.has(h.ask("gateways", "old").exits(0), "bucket only")
 	h.ask("status", "--gateway", "away").fails(1, "gateway away: it has been away")
 	h.ask("query", "--gateway", "wel").fails(1, `there is no gateway "wel"`, "well")
@@ -98,10 +98,12 @@ func TestHubAnswersEveryKindOfQuestionWithNoBucket(t *testing.T) {
 	}
 	_, values := h.get("/loki/api/v1/label/gateway/values?" + span)
 	h.has(values, `["a","b"]`)
+	_, values = h.get("/loki/api/v1/label/gateway/values?query=" + url.QueryEscape(`{device="pump"} |= "event 1"`) + span)
+	h.has(values, `["b"]`)
 	_, counts := h.get("/loki/api/v1/query?time=2026-03-02T00:00:00Z&query=" + url.QueryEscape(`sum by (gateway) (count_over_time({device="pump"}[1d]))`))
 	h.has(counts, `{"gateway":"a"}`, `{"gateway":"b"}`, `"4"`)
 	for target, want := range map[string]string{"/": "<html", "/api/v1/page/rows?gateway=a": "event 2", "/api/v1/page/extent": "2026-03-01", "/api/v1/page/fleet": "pump",
-		"/api/v1/page/histogram?since=2026-03-01&until=2026-03-02": "", "/api/v1/page/names": "speed", "/metrics": `edgelog_gateway_connected{gateway="a"} 1`} {
+		"/api/v1/page/histogram?since=2026-03-01&until=2026-03-02": "info", "/api/v1/page/names": "speed", "/metrics": `edgelog_gateway_connected{gateway="a"} 1`} {
 		status, body := h.get(target)
 		if status != http.StatusOK || !strings.Contains(body, want) {
 			t.Errorf("%s: %d %.300s", target, status, body)

@@ -36,6 +36,15 @@ func (s *Store) FleetUploads(ctx context.Context, gateway string) ([]ListedObjec
 	return s.hub.Uploads(ctx, gateway)
 }
 
+// FleetUnclaimed names the gateways of a context from WithinFleet that know nothing of some objects under their name,
+// as when they have replaced another gateway. Answers have those records, but the gateway cannot delete them.
+func (s *Store) FleetUnclaimed(ctx context.Context) []string {
+	if !s.asksFleet(ctx) {
+		return nil
+	}
+	return s.hub.Unclaimed(ctx)
+}
+
 // ForgetFleet drops the copies of gateways' records that a hub has cached, as after they have deleted some.
 func (s *Store) ForgetFleet() {
 	if s.hub != nil {

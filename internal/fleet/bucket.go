@@ -2,10 +2,10 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -89,23 +89,35 @@ func (f *Fleet) prepareBucket(ctx context.Context, bucket string) {
 	}
 }
 
+// withinWait gives a listing the time that a gateway has, if it is for an answer.
+func withinWait(ctx context.Context) (context.Context, context.CancelFunc) {
+	s := scopeOf(ctx)
+	if s == nil {
+		return context.WithCancel(ctx)
+	}
+	wait := max(s.wait, DefaultWait)
+	return context.WithTimeoutCause(ctx, wait, fmt.Errorf("it took more than %v", wait))
+}
+
 // Uploads lists a gateway's objects in the bucket. The caller must not change the result.
 func (f *Fleet) Uploads(ctx context.Context, gateway string) ([]reader.Listed, error) {
 	bucket := f.gateways.Bucket()
 	if bucket == "" {
 		return nil, nil
 	}
-	if err := f.listers.Acquire(ctx, 1); err != nil {
-		return nil, err
+	ctx, cancel := withinWait(ctx)
+	defer cancel()
+	if f.listers.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
 	defer f.listers.Release(1)
 	return f.listings.get(bucket+" "+gateway, func() ([]reader.Listed, error) {
 		f.prepareBucket(ctx, bucket)
 		objects, err := f.tiers.ListGateways(ctx, bucket, gateway)
 		objects = slices.DeleteFunc(objects, func(o reader.Listed) bool { return o.Gateway != gateway })
-		setOrigins(objects)
 		var streams []string
 		for i := range objects {
+			objects[i].Origin = originOf(gateway, 0)
 			if i == 0 || objects[i].Stream != objects[i-1].Stream {
 				streams = append(streams, objects[i].Stream)
 			}
@@ -113,24 +125,6 @@ func (f *Fleet) Uploads(ctx context.Context, gateway string) ([]reader.Listed, e
 		f.noteStreams(gateway, streams)
 		return objects, err
 	})
-}
-
-// setOrigins keeps apart the places of records from different data folders that uploaded under one name. The folder
-// that uploaded last is taken for the gateway's present one, whose records so have the places that it would give them.
-func setOrigins(objects []reader.Listed) {
-	if len(objects) == 0 {
-		return
-	}
-	present := markOf(slices.MaxFunc(objects, func(a, b reader.Listed) int { return a.Uploaded.Compare(b.Uploaded) }))
-	for i, o := range objects {
-		objects[i].Origin = originOf(o.Gateway, (markOf(o)^present)<<32)
-	}
-}
-
-// markOf gives the first half of the id that ends an object's name.
-func markOf(o reader.Listed) uint64 {
-	mark, _ := strconv.ParseUint(o.Name[len(o.Name)-16:][:8], 16, 32) // a listing has checked the name
-	return mark
 }
 
 // A tierBook remembers which URLs of each gateway's tiers lead to the hub's bucket, since a site may reach the same

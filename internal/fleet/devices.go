@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"edgelog/internal/query/predicate"
@@ -24,13 +25,21 @@ func (f *Fleet) Devices(ctx context.Context, stream string, emit func(reader.Dev
 		if m.isListed {
 			more, err = f.uploadedDevices(ctx, m, &q, emit)
 		} else {
-			err = m.reply.eachDevice(emit)
+			more, err = unclaimedGap(m), m.reply.eachDevice(emit)
 		}
 		if gaps = scan.AddGaps(gaps, more...); err != nil {
 			return gaps, err
 		}
 	}
 	return gaps, context.Cause(ctx)
+}
+
+func unclaimedGap(m *member) []scan.Gap {
+	if len(m.reply.unclaimed) == 0 {
+		return nil
+	}
+	detail := fmt.Sprintf("gateway %s: the list lacks what an earlier gateway of its name uploaded, until it restores that", m.name)
+	return []scan.Gap{{Cause: scan.Unlisted, Gateway: m.name, Detail: detail}}
 }
 
 func (f *Fleet) uploadedDevices(ctx context.Context, m *member, q *scan.Query, emit func(reader.Device) error) ([]scan.Gap, error) {

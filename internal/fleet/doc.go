@@ -4,7 +4,7 @@
 // folder. It names the objects of that snapshot that the hub can read from the bucket, and sends the matching
 // rows of all the rest as blocks. So each record is in exactly one of the two, whatever is being sealed, merged
 // or uploaded. The hub then runs the whole query on those objects and blocks, so a gateway may send more than
-// matches. Only for a gateway that does not answer does the hub go by a listing of the bucket.
+// matches. It goes by a listing of the bucket only for a gateway that does not answer, and for unclaimed objects.
 //
 // docs/format/tunnel.md has the bytes. Nothing that a gateway sends is trusted: see reply.go.
 package fleet

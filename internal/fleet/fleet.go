@@ -52,6 +52,7 @@ type Fleet struct {
 	folders  recent[[]string]
 	listings recent[[]reader.Listed]
 	streams  sync.Map // the []string of each gateway, as last heard
+	surveys  sync.Map // the survey of each gateway
 
 	preparing sync.Mutex // see prepareBucket
 
@@ -71,6 +72,8 @@ func (f *Fleet) Names(ctx context.Context) (names []string, err error) {
 	names = slices.Clone(f.gateways.Enrolled())
 	mayBeElsewhere := func(name string) bool { return strings.Contains(name, "*") || !slices.Contains(names, name) }
 	if bucket != "" && slices.ContainsFunc(wanted, mayBeElsewhere) {
+		ctx, cancel := withinWait(ctx)
+		defer cancel()
 		var folders []string
 		folders, err = f.folders.get(bucket, func() ([]string, error) {
 			f.prepareBucket(ctx, bucket)
@@ -99,7 +102,7 @@ func (f *Fleet) members(ctx context.Context, q *scan.Query) (members []*member, 
 }
 
 func bucketGap(err error) scan.Gap {
-	return scan.Gap{Cause: scan.Unreachable, Detail: fmt.Sprint("the bucket was not listed, so the answer lacks what gateways that are not connected have uploaded: ", err)}
+	return scan.Gap{Cause: scan.Unreachable, Detail: fmt.Sprint("the bucket was not listed, so the answer has only the uploads that connected gateways know of: ", err)}
 }
 
 // Streams lists, in order, those of the hub's own folder and those that it has heard of from gateways and listings.

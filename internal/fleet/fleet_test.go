@@ -247,3 +247,29 @@ func TestManyLaggardsTakeFewLines(t *testing.T) {
 		t.Errorf("the gaps are %v", gaps)
 	}
 }
+
+func TestAReplacedGatewayKeepsItsUploads(t *testing.T) {
+	f := newFleet(t, "a")
+	expect := func(count int, unclaimed ...string) {
+		t.Helper()
+		rows, gaps := f.sql("SELECT count(*) FROM logs")
+		if names := f.hub.FleetUnclaimed(f.all()); rows != fmt.Sprintf("[%d]\n", count) || gaps != nil || !slices.Equal(names, unclaimed) {
+			t.Fatalf("it counts %s with %v, and %q have unclaimed objects; want %d and %q", rows, gaps, names, count, unclaimed)
+		}
+	}
+	f.append("a", line(1, "pump", 1)+line(2, "pump", 2))
+	f.flush("a")
+	expect(2)
+
+	successor := testkit.Must(store.Open(t.TempDir(), store.Options{Gateway: "a", Cold: f.bucket, ShortLived: true}))
+	defer func() { _ = successor.Close() }()
+	f.stores["a"] = successor
+	f.append("a", line(3, "pump", 3))
+	expect(3, "a")
+	f.flush("a")
+	expect(3, "a")
+	for _, takeOver := range []bool{false, true} {
+		testkit.Must(successor.Restore(t.Context(), store.RestoreOptions{Gateway: "a", TakeOver: takeOver, Force: true}))
+		expect(3)
+	}
+}

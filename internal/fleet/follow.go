@@ -85,13 +85,13 @@ func (t *tail) begin(ctx context.Context, history int, gaps []scan.Gap) error {
 			}
 			if !m.isEnrolled || m.lag != nil {
 				m.reply = &reply{gateway: m.name}
-				m.reply.objects, m.listingErr = t.Uploads(ctx, m.name)
+				m.reply.objects, m.reply.listingErr = t.Uploads(ctx, m.name)
 			}
 		})
 	}
 	begun.Wait()
 	for _, m := range members {
-		if t.followed[m.name] = m.isEnrolled; !m.isEnrolled && m.listingErr == nil {
+		if t.followed[m.name] = m.isEnrolled; !m.isEnrolled && m.reply.listingErr == nil {
 			t.newUploads(m.name, m.reply.objects)
 		}
 	}

@@ -31,6 +31,7 @@ const (
 // A note is anything in a reply but a block. An empty one shows that the gateway is at work.
 type note struct {
 	Streams predicate.Names   `json:"streams,omitempty"` // that the gateway has
+	Run     string            `json:"run,omitempty"`     // is random, and new at each start; if the request has another, only an ending follows
 	Tiers   []manifest.Object `json:"tiers,omitempty"`   // an object of each tier that the request did not mention; nothing else follows
 	Blocks  *blockLabel       `json:"blocks,omitempty"`
 	Objects []object          `json:"objects,omitempty"`
@@ -65,6 +66,8 @@ type ending struct {
 	Bookmark string        `json:"bookmark,omitempty"`
 	Gaps     []scan.Gap    `json:"gaps,omitempty"`
 	Error    string        `json:"error,omitempty"`
+
+	UnknownMarks []string `json:"unknown_marks,omitempty"` // of those in the request
 }
 
 // A partKey is a hash of all that a part's contents depend on.

@@ -21,10 +21,9 @@ type member struct {
 	name       string
 	isEnrolled bool
 
-	reply      *reply // its own, or one made from a listing of the bucket
-	isListed   bool
-	lag        error // why it did not answer
-	listingErr error
+	reply    *reply // its own, or one made from a listing of the bucket
+	isListed bool
+	lag      error // why it did not answer
 
 	asked int   // the records of its last page
 	from  int64 // the time at which that began
@@ -51,7 +50,7 @@ func (f *Fleet) fetch(ctx context.Context, m *member, r request) {
 		scope.noteLag(m.name, m.lag)
 	}
 	m.reply, m.isListed = &reply{gateway: m.name}, true
-	m.reply.objects, m.listingErr = f.Uploads(ctx, m.name)
+	m.reply.objects, m.reply.listingErr = f.Uploads(ctx, m.name)
 }
 
 func (m *member) close() {
@@ -66,28 +65,47 @@ func closeAll(members []*member) {
 	}
 }
 
-// ask gets one reply within the scope's time.
+// ask gets one reply.
 func (f *Fleet) ask(ctx context.Context, gateway string, r request) (*reply, error) {
-	wait := scopeOf(ctx).wait
-	ctx, cancel := context.WithTimeoutCause(ctx, wait, tooSlow("finish its answer", wait))
-	defer cancel()
-	for range 2 {
-		c, body, err := f.send(ctx, gateway, r)
+	const maxTries = 3 // one may only show that it has restarted, and one that it has a new tier
+	for range maxTries {
+		found, listingErr := f.surveyOf(ctx, gateway)
+		r.Marks, r.Run = found.marks(), found.run
+		answer, err := f.exchange(ctx, gateway, r)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := c.receive(ctx)
-		_ = body.Close()
-		if err != nil {
-			return nil, explain(ctx, err)
-		}
-		if f.noteStreams(gateway, answer.streams); len(answer.tiers) == 0 {
+		isRestarted := found.run != "" && found.run != answer.run
+		if !isRestarted && len(answer.tiers) == 0 {
+			found = found.settle(answer.run, answer.UnknownMarks)
+			if answer.unclaimed, answer.listingErr = found.unclaimed, listingErr; listingErr == nil {
+				f.surveys.Store(gateway, found)
+			}
 			return answer, nil
 		}
 		answer.close()
-		f.tryTiers(ctx, gateway, c.bucket, answer.tiers)
+		f.surveys.Delete(gateway)
+		f.tryTiers(ctx, gateway, found.bucket, answer.tiers)
 	}
-	return nil, errors.New("it has more cold tiers than the hub can tell apart")
+	return nil, errors.New("it keeps restarting, or has more cold tiers than the hub can tell apart")
+}
+
+// exchange is one request, within the scope's time.
+func (f *Fleet) exchange(ctx context.Context, gateway string, r request) (*reply, error) {
+	wait := scopeOf(ctx).wait
+	ctx, cancel := context.WithTimeoutCause(ctx, wait, tooSlow("finish its answer", wait))
+	defer cancel()
+	c, body, err := f.send(ctx, gateway, r)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	answer, err := c.receive(ctx)
+	if err != nil {
+		return nil, explain(ctx, err)
+	}
+	f.noteStreams(gateway, answer.streams)
+	return answer, nil
 }
 
 // send returns once the reply has begun.
@@ -147,7 +165,7 @@ func (f *Fleet) readerOf(members []*member, q *scan.Query) (*reader.Reader, erro
 	var objects []reader.Listed
 	var sources []scan.Source
 	for _, m := range members {
-		for _, o := range m.reply.objects {
+		for _, o := range slices.Concat(m.reply.objects, m.reply.unclaimed) {
 			if q.MayMatch(&scan.Source{Stream: o.Stream, Oldest: o.Oldest, Newest: o.Newest}) {
 				objects = append(objects, o)
 			}
@@ -166,8 +184,8 @@ func memberGaps(members []*member) []scan.Gap {
 		if m.lag != nil {
 			laggards = append(laggards, lagGap(m.name, m.lag))
 		}
-		if m.listingErr != nil && !hasBucketGap {
-			others, hasBucketGap = append(others, bucketGap(m.listingErr)), true
+		if m.reply.listingErr != nil && !hasBucketGap {
+			others, hasBucketGap = append(others, bucketGap(m.reply.listingErr)), true
 		}
 		others = scan.AddGaps(others, m.reply.Gaps...)
 	}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,9 @@ type reply struct {
 	deviceNotes []segment.Extent // in the spool
 	streams     []string
 	tiers       []manifest.Object
+	run         string
+	unclaimed   []reader.Listed
+	listingErr  error // so objects may be missing
 	ending
 }
 
@@ -141,6 +145,7 @@ func (c *receiver) takeNote(packed []byte, at segment.Extent) (hasEnded bool, er
 	if n.Streams != nil {
 		r.streams = slices.Clone(slices.DeleteFunc(n.Streams[:min(len(n.Streams), maxReplyStreams)], isNoStream))
 	}
+	r.run = cmp.Or(r.run, clip(n.Run, maxNameBytes))
 	if n.Tiers != nil {
 		r.tiers = slices.Clone(n.Tiers[:min(len(n.Tiers), maxReplyTiers)])
 	}

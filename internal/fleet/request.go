@@ -51,6 +51,9 @@ type request struct {
 	Tiers   map[string]bool `json:"tiers,omitempty"`
 	// Cached has the keys of the parts that the hub has kept from earlier replies.
 	Cached partKeys `json:"cached,omitempty"`
+	// Marks are those of the objects that may be unclaimed. Run, if set, is the run of the gateway that they are for.
+	Marks []string `json:"marks,omitempty"`
+	Run   string   `json:"run,omitempty"`
 }
 
 // A clause is a scan.Clause that means the same on another machine.

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -41,11 +42,12 @@ type Share struct {
 	reader *reader.Reader
 	tails  *subscription.Service
 	turns  *semaphore.Weighted
+	run    string
 }
 
 // NewShare starts nothing.
 func NewShare(folder *storage.Folder, reader *reader.Reader, tails *subscription.Service) *Share {
-	return &Share{folder, reader, tails, semaphore.NewWeighted(maxAnswers)}
+	return &Share{folder, reader, tails, semaphore.NewWeighted(maxAnswers), rand.Text()[:10]}
 }
 
 // Answer returns an error only if it has written nothing. A later failure is in the reply.
@@ -63,7 +65,7 @@ func (s *Share) Answer(ctx context.Context, body io.Reader, reply io.Writer) err
 	if run == nil {
 		return fmt.Errorf("%w: this release does not know requests of the kind %q: upgrade the gateway", fault.ErrInvalid, r.Kind)
 	}
-	if err = a.out.sendNow(note{Streams: s.folder.Streams()}); err == nil {
+	if err = a.out.sendNow(note{Streams: s.folder.Streams(), Run: s.run}); err == nil && (r.Run == "" || r.Run == s.run) {
 		err = run(ctx)
 	}
 	if err != nil {
@@ -85,7 +87,7 @@ type answer struct {
 }
 
 // withSnapshot runs read, unless the hub must first find out which of the tiers it can read itself.
-func (a *answer) withSnapshot(ctx context.Context, read func(context.Context) error) error {
+func (a *answer) withSnapshot(ctx context.Context, read func(context.Context) error) (err error) {
 	if err := a.turns.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -97,6 +99,9 @@ func (a *answer) withSnapshot(ctx context.Context, read func(context.Context) er
 	defer a.snapshot.Release()
 	if samples := a.unknownTiers(); len(samples) > 0 {
 		return a.out.send(note{Tiers: samples})
+	}
+	if a.end.UnknownMarks, err = a.unknownMarks(); err != nil {
+		return err
 	}
 	return read(ctx)
 }
@@ -270,6 +275,9 @@ func (a *answer) follow(ctx context.Context) (err error) {
 
 // devices covers every tier, since a gateway has the devices of its objects at hand.
 func (a *answer) devices(ctx context.Context) (err error) {
+	if err := a.withSnapshot(ctx, func(context.Context) error { return nil }); err != nil { // for the marks
+		return err
+	}
 	const rowBytes, maxEscapedBytes = 200, 6
 	var devices []reader.Device
 	var bytes int

@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
+	"edgelog/store"
 )
 
 const (
@@ -42,6 +43,7 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 		defer s.store.ForgetFleet()
 	}
 	var gaps []scan.Gap
+	var done []string
 	deletion := hub.Question{Method: http.MethodPost, Target: r.URL.Path + "?" + params.Encode(), Wait: cmp.Or(a.wait, deleteWait), MaxBytes: maxDeleteReplyBytes}
 	hub.AskEach(ctx, s.hub.Hub, gateways, deletion, func(gateway string, own *api.DeleteResult, err error) {
 		switch {
@@ -51,6 +53,7 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 		case own.Pending != "" && !request.DryRun:
 			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: "it hides them, and goes on trying to erase them: " + output.Clip(own.Pending, maxReasonBytes)})
 		}
+		done = append(done, gateway)
 		result.Records += max(own.Records, 0)
 		result.Preview = result.Preview.Join(own.Preview)
 		if len(own.Gaps) > 0 {
@@ -65,6 +68,10 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 			result.Notes = append(result.Notes, "the damaged files on gateway "+gateway+" may have copies: remove them once you no longer need them")
 		}
 	})
+	for _, gateway := range s.store.FleetUnclaimed(store.WithinFleet(ctx, done, a.wait)) {
+		result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway,
+			Reason: "the bucket has records of an earlier gateway of its name, which it can delete only after 'edgelog restore --take-over'"})
+	}
 	slices.SortFunc(result.YetToDo, func(a, b api.GatewayFailure) int { return cmp.Compare(a.Gateway, b.Gateway) })
 	result.Omissions = api.Omitting(gaps)
 	return reply.JSON(w, result)

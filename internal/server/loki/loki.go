@@ -83,6 +83,12 @@ func (a API) Labels(w http.ResponseWriter, r *http.Request) error {
 // LabelValues lists the values of the label that the path's wildcard "name" holds.
 func (a API) LabelValues(w http.ResponseWriter, r *http.Request) error {
 	f := readForm(w, r)
+	if r.PathValue("name") == "gateway" && f.Form.Get("query") == "" && f.err == nil {
+		// A dashboard's variable should not cost every gateway's uplink a scan.
+		if gateways, err := a.Store.FleetNames(r.Context()); err == nil && len(gateways) > 0 {
+			return succeed(w, "", "", gateways, record.AppendQuoted, nil)
+		}
+	}
 	inventory, err := a.inventory(f, f.Form.Get("query"), r.PathValue("name"))
 	if err != nil {
 		return err

@@ -38,18 +38,19 @@ type mark struct {
 	TakenOver bool   `json:"taken_over,omitempty"` // another folder used it, whose objects this one has taken over
 }
 
-func markOf(name string) string {
+// MarkOf gives the mark in an object's name. That of a mark is itself.
+func MarkOf(name string) string {
 	id := name[max(0, len(name)-idDigits):]
 	return id[:min(len(id), markDigits)]
 }
 
 // Cover reports whether the object of that name is the folder's own.
 func (m Marks) Cover(name string) bool {
-	return m.Wrote(name) || slices.Contains(m, mark{markOf(name), true})
+	return m.Wrote(name) || slices.Contains(m, mark{MarkOf(name), true})
 }
 
 // Wrote reports whether this folder uploaded the object of that name.
-func (m Marks) Wrote(name string) bool { return slices.Contains(m, mark{Digits: markOf(name)}) }
+func (m Marks) Wrote(name string) bool { return slices.Contains(m, mark{Digits: MarkOf(name)}) }
 
 func (m Marks) firstUsed() string {
 	if at := slices.IndexFunc(m, func(known mark) bool { return !known.TakenOver }); at >= 0 {
@@ -81,12 +82,12 @@ func (m *Manifest) storeMarks(e *Edit, _ *Version) (versionChanged bool, err err
 	known := len(marks)
 	for _, name := range e.ownedNames {
 		if !marks.Cover(name) {
-			marks = append(marks, mark{Digits: markOf(name)})
+			marks = append(marks, mark{Digits: MarkOf(name)})
 		}
 	}
 	for _, name := range e.takenOver {
 		if !marks.Cover(name) {
-			marks = append(marks, mark{Digits: markOf(name), TakenOver: true})
+			marks = append(marks, mark{Digits: MarkOf(name), TakenOver: true})
 		}
 	}
 	if err != nil || len(marks) == known {

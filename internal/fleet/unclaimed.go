@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/reader"
+	"edgelog/internal/storage/scan"
+)
+
+// A gateway names only the objects that its data folder knows. One that replaced another, and has not restored it,
+// knows none of the earlier ones under its name. Those are unclaimed, and the hub adds them by itself. It lists a
+// gateway's objects once for each run of that gateway, and asks which of the marks in their names the gateway knows.
+
+// unclaimedLife is how long a listing is trusted that has unclaimed objects. Their own gateway may still be changing them.
+const unclaimedLife = time.Minute
+
+// A survey is what the hub has found of one gateway's objects.
+type survey struct {
+	bucket    string
+	run       string // of the gateway; empty until it has answered
+	listed    time.Time
+	unclaimed []reader.Listed // or not yet asked about
+}
+
+// surveyOf lists the gateway's objects, unless an earlier survey still holds. It must come before the request: a
+// gateway notes a mark before it uploads, so then it knows those of all its own objects in the listing.
+func (f *Fleet) surveyOf(ctx context.Context, gateway string) (survey, error) {
+	bucket := f.gateways.Bucket()
+	if stored, ok := f.surveys.Load(gateway); ok {
+		if s := stored.(survey); s.bucket == bucket && (len(s.unclaimed) == 0 || time.Since(s.listed) < unclaimedLife) {
+			return s, nil
+		}
+	}
+	objects, err := f.Uploads(ctx, gateway)
+	return survey{bucket: bucket, listed: time.Now(), unclaimed: objects}, err
+}
+
+func (s survey) marks() []string {
+	marks := map[string]bool{}
+	for _, o := range s.unclaimed {
+		marks[manifest.MarkOf(o.Name)] = true
+	}
+	return slices.Sorted(maps.Keys(marks))
+}
+
+// settle keeps the objects whose marks the gateway does not know.
+func (s survey) settle(run string, unknownMarks []string) survey {
+	var unclaimed []reader.Listed
+	slices.Sort(unknownMarks)
+	for _, o := range s.unclaimed {
+		if _, isUnknown := slices.BinarySearch(unknownMarks, manifest.MarkOf(o.Name)); isUnknown {
+			unclaimed = append(unclaimed, o)
+		}
+	}
+	s.run, s.unclaimed = run, unclaimed
+	return s
+}
+
+// unknownMarks gives those of the request that neither this folder nor any object that it has restored has.
+func (a *answer) unknownMarks() ([]string, error) {
+	if len(a.Marks) == 0 {
+		return nil, nil
+	}
+	own, err := a.folder.Manifest.Marks()
+	unknown := slices.DeleteFunc(slices.Clone(a.Marks), own.Cover)
+	for seg := range a.snapshot.Version.Within(func(*manifest.Chunk) bool { return len(unknown) > 0 }) {
+		if seg.Object != nil {
+			unknown = slices.DeleteFunc(unknown, func(mark string) bool { return mark == manifest.MarkOf(seg.Object.Name) })
+		}
+	}
+	return unknown, err
+}
+
+// Unclaimed names the gateways of the scope that have objects in the bucket of which they know nothing.
+func (f *Fleet) Unclaimed(ctx context.Context) (names []string) {
+	nothing := scan.Query{Since: time.Unix(1, 0), Until: time.Unix(1, 0)}
+	members, _ := f.members(ctx, &nothing) // those that are only in the bucket have nobody to ask
+	var asking sync.WaitGroup
+	for _, m := range members {
+		if m.isEnrolled {
+			asking.Go(func() { m.reply, _ = f.ask(ctx, m.name, newRequest(kindScan, &nothing)) })
+		}
+	}
+	asking.Wait()
+	defer closeAll(members)
+	for _, m := range members {
+		if m.reply != nil && len(m.reply.unclaimed) > 0 {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
