@@ -83,7 +83,7 @@ func (c *cursor) readWindow(ctx context.Context, snap *storage.Snapshot, w head.
 // Merges have mixed those heads, so it reads them together. Heads that are sealed meanwhile come after.
 func (c *cursor) readByTime(ctx context.Context, snap *storage.Snapshot, d *Delivery) error {
 	q, through := c.nextByTime(snap, d)
-	q.Limit = maxDeliveryRecords
+	q.Limit = c.windowRows
 	records, gaps, isFull, err := c.readUnread(ctx, snap, nil, q)
 	if err != nil {
 		return err
@@ -91,6 +91,12 @@ func (c *cursor) readByTime(ctx context.Context, snap *storage.Snapshot, d *Deli
 	d.Records, d.Incomplete = records, append(d.Incomplete, gaps...)
 	d.start = c.at
 	d.start.Through = through
+	// A query that asks for more than fits decodes the rest for nothing, and the next step decodes it again.
+	if isFull {
+		c.windowRows = len(records) - len(records)/8
+	} else {
+		c.windowRows = min(c.windowRows+c.windowRows/64+1, maxDeliveryRecords)
+	}
 	if isFull || len(records) == q.Limit {
 		c.at.Through, c.at.Reached = through, arrival.PlaceOf(records[len(records)-1].Place)
 	} else {
