@@ -99,6 +99,8 @@ func (e *Engine) Mutes() []Mute {
 type Selection struct {
 	Rule, Device string
 	Limit        int
+	// AsAnnounced picks them as the notifiers know them: a storm stands in for its alerts.
+	AsAnnounced bool
 }
 
 // Picks reports whether an alert is among the selected.
@@ -127,7 +129,7 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	st, pageURL := e.state, e.settings.PageURL
 	for _, r := range st.rules {
 		for k, a := range r.alerts {
-			if device := st.deviceOf(r, k); a.isFiring() && s.Picks(r.name, device) {
+			if device := st.deviceOf(r, k); a.isFiring() && s.Picks(r.name, device) && (!s.AsAnnounced || a.notice == announced) {
 				entries, total = append(entries, entry{r, k, a.since, device}), total+1
 			}
 			if len(entries) > 2*s.Limit {
@@ -140,6 +142,11 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	for i, each := range entries {
 		alerts[i] = st.describe(each.rule, each.key, new(each.rule.alerts[each.key]), event.Firing)
 		alerts[i].Muted = st.isMuted(each.rule.name, each.device)
+	}
+	for _, r := range st.rules {
+		if s.AsAnnounced && r.Storm.IsFiring {
+			alerts = append(alerts, st.describeStorm(r, event.Firing))
+		}
 	}
 	e.mutex.Unlock()
 

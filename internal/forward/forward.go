@@ -23,7 +23,7 @@ type Options struct {
 	// Serving makes it send. Otherwise it only gives new senders their first position, and answers Status.
 	Serving bool
 	// Firing lists the alerts that fire now, in a slice of the caller's own. Alertmanager's leases are renewed from it.
-	Firing func() []event.Event
+	Firing func(context.Context) []event.Event
 }
 
 // A Set is the forwarders, the notifiers and the heartbeat that the settings name. Each has its own

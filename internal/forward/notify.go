@@ -82,11 +82,11 @@ type leaser interface {
 type leasingReceiver struct {
 	alertReceiver
 	name   string
-	firing func() []event.Event
+	firing func(context.Context) []event.Event
 }
 
 func (l leasingReceiver) renewLeases(ctx context.Context) error {
-	firing := slices.DeleteFunc(l.firing(), func(e event.Event) bool { return e.OneOff || !e.GoesTo(l.name) })
+	firing := slices.DeleteFunc(l.firing(ctx), func(e event.Event) bool { return e.OneOff || !e.GoesTo(l.name) })
 	for some := range slices.Chunk(firing, maxAlertmanagerAlerts) {
 		for i := range some {
 			some[i].Time = time.Now() // or it would seem to be late

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -111,7 +112,7 @@ func TestADevicesTextStaysTextInChats(t *testing.T) {
 		Blocks []struct{ Text struct{ Type, Text string } }
 	}
 	testkit.Check(t, json.Unmarshal(taken[0], &message))
-	if all := fmt.Sprint(message); strings.Contains(all, "<!") || !strings.Contains(message.Text, "&lt;!channel&gt;") ||
+	if all := fmt.Sprint(message); strings.Contains(all, "<!") || !strings.HasPrefix(message.Text, "FIRING: &lt;!here&gt;") ||
 		len(message.Blocks[1].Text.Text) > 3000 || message.Blocks[2].Text.Text != "<http://gw/?a=1&amp;b=2|Open the records>" {
 		t.Errorf("Slack got %.600s", all)
 	}
@@ -165,7 +166,7 @@ func TestLeasesAreRenewedByAlertmanagersClock(t *testing.T) {
 		}
 	})
 	k.Start()
-	s.set.options.Firing = func() []event.Event {
+	s.set.options.Firing = func(context.Context) []event.Event {
 		return []event.Event{{Rule: "warm", Status: event.Firing, StartsAt: time.Now().Add(-time.Hour)}, {Rule: "muted", Fingerprint: "2", Muted: true}}
 	}
 	s.configure("[notify.am]\nurl = '%s/am/'\nformat = 'alertmanager'", k.URL)

@@ -221,3 +221,39 @@ notify.siren   = { url = "mqtt://127.0.0.1:%s/alarms/{device}/{status}" }`, port
 		t.Errorf("Mosquitto got %q, %v", topics, err)
 	}
 }
+
+// Alertmanager keeps alerts only in memory. A storm must come back as the one alert that it was announced as.
+func TestAlertsThatStillFireReturnToARestartedAlertmanager(t *testing.T) {
+	t.Parallel()
+	dir, port := t.TempDir(), testkit.FreePort(t)
+	settings := writeFile(t, dir, "alertmanager.yml", "route: {receiver: nobody}\nreceivers: [{name: nobody}]")
+	start := func() (stop func()) {
+		defer awaitPorts(t, port)
+		return testkit.Start(t, "prometheus-alertmanager", "--config.file", settings, "--storage.path", dir, "--web.listen-address", "127.0.0.1:"+port, "--cluster.listen-address=")
+	}
+	awaitAlerts := func() (fingerprints []string) {
+		testkit.Eventually(t, "two alerts and a storm", func() bool {
+			alerts := get(t, "http://127.0.0.1:"+port+"/api/v2/alerts")
+			fingerprints = regexp.MustCompile(`"fingerprint":"\w+"`).FindAllString(alerts, -1)
+			return strings.Contains(alerts, `"grouped":"true"`)
+		})
+		return slices.Sorted(slices.Values(fingerprints))
+	}
+	gateway := site{t: t, data: filepath.Join(dir, "data"), config: writeFile(t, dir, "edgelog.toml", `
+notify.central = { url = "http://127.0.0.1:%s", format = "alertmanager" }
+alerts.warm    = { when = "temp > -15", limit = 2 }`, port)}
+
+	stop, serve := start(), gateway.serve()
+	for device := range 10 {
+		testkit.Check(t, serve.post("ingest", fmt.Sprintf(`{"device":"freezer-%d","temp":0}`, device)))
+	}
+	before := awaitAlerts()
+	serve.awaitSenders("the backlog", hasNoBacklog)
+	serve.kill()
+	stop()
+	start()
+	gateway.serve()
+	if after := awaitAlerts(); len(before) != 3 || !slices.Equal(after, before) {
+		t.Errorf("Alertmanager had %s, and now has %s", before, after)
+	}
+}

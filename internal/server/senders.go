@@ -5,11 +5,21 @@ import (
 	"errors"
 	"net/http"
 
+	"edgelog/internal/alert"
+	"edgelog/internal/alert/event"
 	"edgelog/internal/api"
 	"edgelog/internal/forward"
 	"edgelog/internal/server/reply"
 	"edgelog/store"
 )
+
+// maxLeases bounds the memory and the bytes of renewing Alertmanager's leases. The newest alerts are renewed.
+const maxLeases = 2000
+
+func (s *Server) announcedAlerts(ctx context.Context) []event.Event {
+	alerts, _ := s.alerts.Firing(ctx, alert.Selection{Limit: maxLeases, AsAnnounced: true})
+	return alerts
+}
 
 func (s *Server) addSenders(ctx context.Context, status *api.Status) {
 	status.Forwarders, status.Notifiers = s.senders.Status(ctx, false)

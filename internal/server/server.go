@@ -93,11 +93,11 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	s.config.Store(cfg)
 	s.summaries, s.renderings = port.NewSlots(maxSummaries), port.NewSlots(maxRenderings)
 	s.sources = source.New(db, log)
-	s.senders = forward.New(db, forward.Options{Serving: options.Serving}, log)
+	s.alerts = s.newAlerts(cfg)
+	s.senders = forward.New(db, forward.Options{Serving: options.Serving, Firing: s.announcedAlerts}, log)
 	if !s.isFleet || s.serving {
 		s.senders.Apply(cfg) // before any record is taken
 	}
-	s.alerts = s.newAlerts(cfg)
 	s.routes = s.newRoutes()
 
 	ctx, stop := context.WithCancel(context.Background())

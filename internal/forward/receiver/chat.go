@@ -95,7 +95,7 @@ func newSlackMessage(e *event.Event) slackMessage {
 	}
 	heading := slackEscaper.Replace(title(e))
 	message := slackMessage{
-		Text:   heading + ": " + slackEscaper.Replace(output.Clip(output.Escape(e.Headline()), maxTitleBytes)),
+		Text:   strings.ToUpper(string(e.Status)) + ": " + slackEscaper.Replace(output.Clip(output.Escape(e.Headline()), maxTitleBytes)),
 		Blocks: []slackBlock{section("plain_text", heading), section("plain_text", slackEscaper.Replace(details(e, maxSlackBytes)))},
 	}
 	if e.Link != "" {
