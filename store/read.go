@@ -43,20 +43,16 @@ func (s *Store) Scan(ctx context.Context, q Query, newVisitor func() Visitor) (R
 // wherever the records are by then. A backlog that was sealed before the subscriber reached it comes in
 // order of time. If records expire first, a Delivery says how many.
 func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*Delivery) error) error {
-	ctx, done := s.beginRead(ctx)
+	begin := s.beginRead
+	if sub.OnlyCount { // which makes no network call
+		begin = s.background.during
+	}
+	ctx, done := begin(ctx)
 	defer done()
 	if s.asksFleet(ctx) {
 		return s.hub.Follow(ctx, sub, deliver)
 	}
 	return s.subscriptions.Run(ctx, sub, deliver)
-}
-
-// Backlog counts the records that a named subscription has yet to pass, going by its stored position.
-// It downloads nothing, so the count is only an upper bound if some are in the cold tier alone.
-func (s *Store) Backlog(ctx context.Context, sub Subscription) (Backlog, error) {
-	ctx, done := s.background.during(ctx)
-	defer done()
-	return s.subscriptions.Backlog(ctx, sub)
 }
 
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every

@@ -34,7 +34,7 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 }
 
 // Write stores a batch without waiting for the flash: acknowledge nothing before the Receipt's Sync.
-// If it fails, nothing was stored.
+// If it fails, nothing was stored. Positions alone are taken even while the disk budget is used up.
 func (s *Store) Write(ctx context.Context, b Batch) (Receipt, error) {
 	if s.reader.Fleet() != nil {
 		return Receipt{}, errFleetIsReadOnly
@@ -42,20 +42,6 @@ func (s *Store) Write(ctx context.Context, b Batch) (Receipt, error) {
 	ctx, done := s.background.during(ctx)
 	defer done()
 	return s.ingester.Write(ctx, b)
-}
-
-// WritePositions is Write for positions alone. It works while the disk budget is used up, so that a subscriber
-// can still pass on what is stored.
-func (s *Store) WritePositions(ctx context.Context, positions ...Position) (Receipt, error) {
-	if s.reader.Fleet() != nil {
-		return Receipt{}, errFleetIsReadOnly
-	}
-	ctx, done := s.background.during(ctx)
-	defer done()
-	if ctx.Err() != nil {
-		return Receipt{}, context.Cause(ctx)
-	}
-	return s.ingester.WritePositions(ctx, positions)
 }
 
 // Positions returns, by name, the latest values of the positions whose names start with prefix.

@@ -138,9 +138,9 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 		}
 	}
 	trim()
-	alerts = make([]event.Event, len(entries))
+	alerts = make([]event.Event, 0, len(entries))
 	for i, each := range entries {
-		alerts[i] = st.describe(each.rule, each.key, new(each.rule.alerts[each.key]), event.Firing)
+		alerts = append(alerts, st.describe(each.rule, each.key, new(each.rule.alerts[each.key]), event.Firing))
 		alerts[i].Muted = st.isMuted(each.rule.name, each.device)
 	}
 	for _, r := range st.rules {

@@ -200,7 +200,7 @@ func (l *ledger) savePending(ctx context.Context) error {
 func (l *ledger) save(ctx context.Context, positions ...store.Position) error {
 	l.update(func(s *state, _ *health) { s.Usage = l.budget.Usage() })
 	stored, _ := l.read()
-	receipt, err := l.db.WritePositions(context.WithoutCancel(ctx), append(positions, stored.position(l.id()))...)
+	receipt, err := l.db.Write(context.WithoutCancel(ctx), store.Batch{Positions: append(positions, stored.position(l.id()))})
 	if err == nil && l.kind == notifier {
 		err = receipt.Sync()
 	}

@@ -131,7 +131,7 @@ func (s *Set) write(positions []store.Position) error {
 	if len(positions) == 0 {
 		return nil
 	}
-	receipt, err := s.db.WritePositions(context.Background(), positions...)
+	receipt, err := s.db.Write(context.Background(), store.Batch{Positions: positions})
 	if err != nil {
 		return err
 	}

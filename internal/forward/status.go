@@ -111,7 +111,12 @@ func (c *backlogCounter) count(ctx context.Context, db *store.Store, p *plan, do
 		return store.Backlog{}
 	}
 	start := time.Now()
-	backlog, err := db.Backlog(ctx, subscription)
+	var backlog store.Backlog
+	subscription.OnlyCount = true
+	err = db.Subscribe(ctx, subscription, func(d *store.Delivery) error {
+		backlog = d.Backlog
+		return nil
+	})
 	if err == nil && time.Since(start) > slowCount && backlog.Records > maxForwardedRecords {
 		c.last.Store(&countedBacklog{backlog, done, time.Now().Add(recountAfter)})
 	}

@@ -101,17 +101,19 @@ func (in *Ingester) Write(ctx context.Context, b Batch) (Receipt, error) {
 	if err := b.check(); err != nil {
 		return Receipt{}, err
 	}
+	if len(b.Positions) > 0 && len(b.Lines)+len(b.Messages)+len(b.Key) == 0 {
+		return in.writePositions(ctx, b.Positions)
+	}
 	c := in.newCall(ctx)
 	c.wantsUrgency, c.isOwn = true, b.IsOwn
 	err := c.writeUnique(b)
 	return c.Receipt, err
 }
 
-// WritePositions is Write for positions alone, and works while the disk budget is used up.
-func (in *Ingester) WritePositions(ctx context.Context, positions []batch.Position) (receipt Receipt, err error) {
-	b := Batch{Positions: positions}
-	if err := b.check(); err != nil {
-		return Receipt{}, err
+// writePositions needs no room in the disk budget, so a subscriber can still pass on what a full disk holds.
+func (in *Ingester) writePositions(ctx context.Context, positions []batch.Position) (receipt Receipt, err error) {
+	if ctx.Err() != nil {
+		return Receipt{}, context.Cause(ctx)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.ErrBusy)
 	defer cancel()

@@ -53,6 +53,9 @@ type Options struct {
 	// ReportCaughtUp adds a Delivery with no records where that is the only way to say CaughtUp.
 	// It suits a subscriber that gathers several deliveries before it acts.
 	ReportCaughtUp bool
+	// OnlyCount makes one Delivery, which has nothing but the Backlog after the stored position, and then ends.
+	// It downloads and writes nothing, and may be used while the subscription runs.
+	OnlyCount bool
 
 	// Visit, if set, is shown the records in columns, which costs far less than a copy of each. A Delivery
 	// with no Records then follows each step. Its records may not be on flash yet, so the subscriber must
@@ -74,6 +77,7 @@ type Delivery struct {
 
 	// CaughtUp says that no more records had arrived when these were read.
 	CaughtUp bool
+	Backlog  Backlog // with OnlyCount
 
 	start arrival.Bookmark // before the records
 	rows  []int            // of each record, counted from start; nil if they come in order of time
@@ -131,6 +135,13 @@ func New(folder *storage.Folder, reader *reader.Reader) *Service {
 
 // Run calls deliver once at the start, and then as records arrive. It returns when ctx ends or deliver fails.
 func (s *Service) Run(ctx context.Context, options Options, deliver func(*Delivery) error) error {
+	if options.OnlyCount {
+		backlog, err := s.Backlog(ctx, options)
+		if err != nil {
+			return err
+		}
+		return deliver(&Delivery{Backlog: backlog})
+	}
 	if err := s.enter(options.Name); err != nil {
 		return err
 	}
