@@ -15,7 +15,7 @@ func TestHiddenStreamsCountOnlyWhenNamed(t *testing.T) {
 	ctx := t.Context()
 	db, err := store.Open(t.TempDir(), store.Options{Cold: "file://" + t.TempDir()})
 	testkit.Check(t, err)
-	defer db.Close()
+	defer func() { testkit.Check(t, db.Close()) }()
 	for stream, device := range map[string]string{"logs": "seen", record.AlertStream: "hidden"} {
 		_, err := db.Write(ctx, store.Batch{Stream: stream, IsOwn: true, Lines: []byte(`{"ts":"2026-01-01T00:00:00Z","device":"` + device + `"}`)})
 		testkit.Check(t, err)
@@ -54,7 +54,7 @@ func TestSendersCannotStartAHiddenStream(t *testing.T) {
 	send := func(options store.Options, stream, line string) error {
 		db, err := store.Open(dir, options)
 		testkit.Check(t, err)
-		defer db.Close()
+		defer func() { testkit.Check(t, db.Close()) }()
 		_, err = db.Append(t.Context(), strings.NewReader(line), store.AppendOptions{Stream: stream})
 		return err
 	}

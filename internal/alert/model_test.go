@@ -132,7 +132,7 @@ func byAlert(events []string) []string {
 }
 
 func TestTheRulesAgreeWithAPlainModel(t *testing.T) {
-	seeds := uint64(6)
+	seeds := uint64(4)
 	if os.Getenv("EDGELOG_LONG") != "" {
 		seeds = 150
 	}

@@ -112,6 +112,7 @@ func (f *follower) takeSettings() (err error) {
 		st.setRules(f.definitions)
 		st.gateway, st.findDenial, f.areNew, f.window = f.settings.Gateway, f.findDenial, false, nil
 		f.claim.Set(st.measure())
+		f.saves.isUrgent = f.saves.isUrgent || f.saves.isStale // or after a crash, a new rule would see records from before it
 	}
 	if len(st.rules) == 0 {
 		st.devices = map[key]device{}
@@ -131,18 +132,7 @@ func (f *follower) step(d *store.Delivery) error {
 	if err := f.teachNewRules(); err != nil {
 		return err
 	}
-	f.mutex.Lock()
-	f.readClock(f.window)
-	f.position, f.failure = d.Position, nil
-	if d.CaughtUp { // before that, the record that stops a deadline may be waiting
-		f.state.tick()
-		f.startPoll()
-	}
-	f.claim.Set(f.state.measure())
-	isDue := f.nextSave() <= f.state.running
-	f.mutex.Unlock()
-
-	if isDue {
+	if isSaveDue := f.decide(d); isSaveDue {
 		if err := f.save(f.ctx); err != nil && f.ctx.Err() == nil {
 			f.options.Log.Warn("cannot store the alerts, and will try again", "error", err)
 		}
@@ -160,6 +150,20 @@ func (f *follower) step(d *store.Delivery) error {
 	f.timer.Reset(due - f.state.running - (f.options.Clock.Elapsed() - f.elapsed))
 	f.endStep(d.CaughtUp && f.polled == nil && len(f.state.outbox) == 0 && due > f.state.running)
 	return nil
+}
+
+// decide shows the state the window's records and the present time.
+func (f *follower) decide(d *store.Delivery) (isSaveDue bool) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.readClock(f.window)
+	f.position, f.failure = d.Position, nil
+	if d.CaughtUp { // before that, the record that stops a deadline may be waiting
+		f.state.tick()
+		f.startPoll()
+	}
+	f.claim.Set(f.state.measure())
+	return f.nextSave() <= f.state.running
 }
 
 // readClock moves the state on to the present, and shows it the records of a window unless that is nil. The mutex must be held.
