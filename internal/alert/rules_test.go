@@ -330,3 +330,16 @@ func TestATrialSaysWhatTheLiveRulesDid(t *testing.T) {
 	}
 	g.expect()
 }
+
+func TestAFullDiskIsReportedAndRepeatsNoAlert(t *testing.T) {
+	g := newGateway(t, rules{"gateway": {Problems: true}, "crash": crash["crash"]})
+	g.send(g.line("a", 0, fatal))
+	testkit.Check(t, os.WriteFile(filepath.Join(g.dir, "core"), make([]byte, store.MinDisk), 0o600))
+	testkit.Check(t, g.db.Reconfigure(store.Options{Disk: store.MinDisk}))
+	if _, err := g.db.Append(t.Context(), strings.NewReader("hello"), store.AppendOptions{}); !errors.Is(err, store.ErrUnavailable) {
+		t.Fatalf("a write to the full disk gave %v", err)
+	}
+	g.problems.Store(&[]string{"the disk is full"})
+	g.wait(5 * time.Second)
+	g.expect("crash a firing", "gateway firing")
+}

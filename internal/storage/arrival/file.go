@@ -2,7 +2,6 @@ package arrival
 
 import (
 	"encoding/binary"
-	"errors"
 	"io"
 	"os"
 
@@ -11,7 +10,6 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/head"
 	"edgelog/internal/storage/pack"
-	"edgelog/internal/storage/quota"
 	"edgelog/store/record"
 )
 
@@ -33,9 +31,7 @@ func (o *Orders) write(frozen head.Snapshot) error {
 		}
 		file, isLast = appendChunk(file, window.Places), len(window.Places) < chunkRows
 	}
-	if !o.disk.Hold(int64(len(file)), quota.Merging) {
-		return errors.New("the disk budget has no room")
-	}
+	o.disk.Overdraw(int64(len(file))) // a full disk must not make alerts repeat, and the seal will free a far larger log
 	defer o.disk.Spend(int64(len(file)))
 	if err := o.fs.MakeFolder(o.dir); err != nil {
 		return err

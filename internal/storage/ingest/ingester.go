@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -29,6 +30,9 @@ import (
 
 // MaxBatchBytes is how much a Batch should hold, unless it is one record. It bounds the memory of parsing.
 const MaxBatchBytes = 256 << 10
+
+// maxOwnOverdraft bounds the room that the program's own records may hold past the disk budget, so that an alert can say that the disk is full.
+const maxOwnOverdraft = 8 << 20
 
 // patience is how long a write of which nothing is stored yet waits for its turn before ErrBusy.
 const patience = 5 * time.Second
@@ -54,6 +58,8 @@ type Ingester struct {
 	parsers *semaphore.Weighted
 	workers spares[worker]
 	pieces  spares[[pieceBytes]byte]
+
+	ownOverdraft atomic.Int64 // since the folder was opened
 }
 
 // New makes an ingester for a folder.
@@ -160,7 +166,7 @@ type call struct {
 	line         int // of the next batch
 	batches      int
 	wantsUrgency bool
-	isOwn        bool // it may overdraw the disk budget, so that an alert can say that the disk is full
+	isOwn        bool // see Batch.IsOwn
 	overdrawn    bool // no more room could be made on the disk, and it goes on only to finish
 }
 
@@ -296,6 +302,9 @@ func (c *call) holdRoom(bytes int64) error {
 			return fault.ErrClosed
 		case (c.batches > 0 || c.isOwn) && !c.overdrawn: // refused now, its sender would repeat what is stored
 			c.overdrawn = true
+		case c.isOwn && c.in.ownOverdraft.Add(bytes) <= maxOwnOverdraft:
+			c.in.folder.Disk.Overdraw(bytes)
+			return nil
 		default:
 			return c.in.folder.Commits.NoteWriteFailure(err)
 		}
