@@ -34,7 +34,7 @@ If the answer lacks anything, standard error says what, and the exit code is 3.`
 	addBucketFlags(cmd, params)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		q := api.NewQuery(time.Now())
-		out, err := prepareSearch(api.QueryParams, params, words, q)
+		out, err := prepareSearch(cmd, api.QueryParams, params, words, q)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func printList(cmd *cobra.Command, l list, out io.Writer) error {
 }
 
 // prepareSearch completes the parameters of a command that prints records, and says where to print.
-func prepareSearch(table api.Params[api.Query], params url.Values, words []string, q *api.Query) (io.Writer, error) {
+func prepareSearch(cmd *cobra.Command, table api.Params[api.Query], params url.Values, words []string, q *api.Query) (io.Writer, error) {
 	if !params.Has("output") {
 		params.Set("output", string(output.Text))
 	}
@@ -77,7 +77,8 @@ func prepareSearch(table api.Params[api.Query], params url.Values, words []strin
 	if q.Format == output.Text && isTerminal(os.Stdout) { // in a pipe, a record stays one line for grep
 		params.Set("unfold", "true")
 	}
-	if q.Format == output.Text && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {
+	mayBeRelayed := q.ViewName != "" && namedGateways(cmd) != nil // and a gateway's own text is not trusted with the terminal
+	if q.Format == output.Text && !mayBeRelayed && canDraw(os.Stdout) && os.Getenv("NO_COLOR") == "" {
 		params.Set("color", "true")
 		return os.Stdout, nil // text comes escaped, but for its colours
 	}

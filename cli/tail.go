@@ -31,7 +31,7 @@ says so, and the exit code is 3.`,
 	cmd.Flags().BoolP("follow", "f", true, "")
 	_ = cmd.Flags().MarkHidden("follow") // accepted for users who are used to tail(1)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		out, err := prepareSearch(api.TailParams, params, words, api.NewTail(time.Now()))
+		out, err := prepareSearch(cmd, api.TailParams, params, words, api.NewTail(time.Now()))
 		if err != nil {
 			return err
 		}

@@ -66,6 +66,7 @@ func TestEveryRouteRefusesWhoLacksItsRight(t *testing.T) {
 		}
 	}
 	g.refuses(403, "view", "GET /api/v1/query", "", "Authorization", "Bearer some-devices")
+	g.refuses(403, "write right", "POST /api/v1/sql", "INSERT INTO logs (msg) VALUES ('forged')", "Authorization", "Bearer reader")
 	g.ingest("one\n", "Authorization", "Basic eDp3cml0ZXI=")
 	if got := get[api.Status](g, "GET /api/v1/status", "", "Authorization", "bearer reader"); got.Records != 1 {
 		t.Errorf("%d records are stored; want only the writer's", got.Records)
