@@ -2,6 +2,7 @@ package block
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -52,8 +53,8 @@ type Builder struct {
 	slots    []pattern.Slot
 	hashes   []uint32 // open addressing; a pattern's number plus one
 	recent   uint32
-	lone     uint32 // the number, plus one, of the last pattern that IsLoneVariable; such a column seldom has another
-	spills   bool   // some pattern's variables do not fit in a word
+	byStart  [1 << startBits]uint16 // the number of the last pattern of a string that started so
+	spills   bool                   // some pattern's variables do not fit in a word
 
 	decimals [pattern.MaxReadScale + 1]uint32 // for each scale, the number of its pattern plus one
 	memos    []memo
@@ -80,10 +81,11 @@ func (b *Builder) Retained() int {
 }
 
 func (b *Builder) reset(name Name) {
-	b.name, b.recent, b.spills, b.lone = name, 0, false, 0
+	b.name, b.recent, b.spills = name, 0, false
 	b.Vars, b.Blobs, b.cells, b.memos = b.Vars[:0], b.Blobs[:0], b.slice(0, 0), b.memos[:0]
 	b.text, b.patterns, b.slots, b.hashes = b.text[:0], b.patterns[:0], b.slots[:0], b.hashes[:0]
 	clear(b.decimals[:])
+	clear(b.byStart[:])
 	b.long.reset()
 }
 
@@ -97,11 +99,6 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 			return b.decimals[scale] - 1, value
 		}
 	}
-	if b.lone > 0 && kind == pattern.String {
-		if value, ok := b.patternText(b.lone - 1).ReadLoneVariable(text); ok {
-			return b.lone - 1, value
-		}
-	}
 	switch {
 	case len(b.rows) < memoCells:
 	case len(text) <= memoBytes && cap(text) > memoBytes:
@@ -112,21 +109,48 @@ func (b *Builder) scalar(kind pattern.Kind, text []byte) (number uint32, word in
 	return b.split(kind, text)
 }
 
+const startBits = 6
+
+// split first tries the patterns that a string is likely to have: the last one, and the last of a string that started alike.
 func (b *Builder) split(kind pattern.Kind, text []byte) (number uint32, word int64) {
 	start := len(b.Vars)
-	return b.value(b.Split(kind, text), start)
+	if kind != pattern.String || len(text) < 4 {
+		return b.value(b.Split(kind, text), start)
+	}
+	likely := &b.byStart[uint64(binary.LittleEndian.Uint32(text))*golden>>(64-startBits)]
+	if !b.matches(uint32(*likely), text) && (b.recent == uint32(*likely) || !b.matches(b.recent, text)) {
+		b.intern(b.Split(kind, text))
+	}
+	*likely = uint16(b.recent)
+	return b.recent, b.word(b.recent, start)
+}
+
+// matches makes a pattern the recent one if a string has it, and adds the string's variables.
+func (b *Builder) matches(number uint32, text []byte) bool {
+	if int(number) >= len(b.patterns) {
+		return false
+	}
+	if p := b.patternText(number); p.Kind() != pattern.String || !b.Match(p, text) {
+		return false
+	}
+	b.recent = number
+	return true
 }
 
 // value makes a value of a pattern whose variables end Vars, from start on.
 func (b *Builder) value(p pattern.Pattern, start int) (number uint32, word int64) {
 	number = b.intern(p)
+	return number, b.word(number, start)
+}
+
+func (b *Builder) word(number uint32, start int) (word int64) {
 	switch {
 	case b.patterns[number].spills:
 		word = int64(start)
 	case len(b.Vars) > start:
 		word, b.Vars = b.Vars[start], b.Vars[:start]
 	}
-	return number, word
+	return word
 }
 
 func (b *Builder) patternText(number uint32) pattern.Pattern {
@@ -158,9 +182,6 @@ func (b *Builder) intern(p pattern.Pattern) uint32 {
 	b.spills = b.spills || added.spills
 	b.recent = uint32(len(b.patterns))
 	b.patterns, b.hashes[at] = append(b.patterns, added), b.recent+1
-	if p.IsLoneVariable() {
-		b.lone = b.recent + 1
-	}
 	return b.recent
 }
 

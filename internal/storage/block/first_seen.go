@@ -104,7 +104,7 @@ func (s firstSeenStream[T]) sortByPattern(f *Frame, numbers []uint32, p subset, 
 		for i := range patterns {
 			patterns[i].Count = counts.uses(i)
 		}
-	} else {
+	} else if len(p.places) > 0 {
 		s.placeInPatterns(f, counts, numbers, p.places, patterns)
 	}
 	s.count(counts, p.end(), len(s.stored))
@@ -118,16 +118,41 @@ func (s firstSeenStream[T]) placeInPatterns(f *Frame, counts useCounts, numbers,
 	for _, number := range numbers {
 		patterns[number].Count++
 	}
+	for i := range patterns {
+		if p := &patterns[i]; p.Count > 0 {
+			p.wanted.places = f.numbers.Take(p.Count)[:0]
+		}
+	}
+	const manyPlaces = 12 // one in this many; stopping at each would then cost more than noting every count
+	if end := int(places[len(places)-1]) + 1; manyPlaces*len(places) > end {
+		uses := s.countEach(f, counts, end)
+		for i, place := range places {
+			p := &patterns[numbers[i]]
+			if s.stored[place] == s.zero {
+				uses[place] = 0
+			}
+			p.wanted.places = append(p.wanted.places, uses[place])
+		}
+		return
+	}
 	from := 0
 	for i, place := range places {
 		s.count(counts, from, int(place)+1)
 		from = int(place) + 1
 		p := &patterns[numbers[i]]
-		if p.wanted.places == nil {
-			p.wanted.places = f.numbers.Take(p.Count)[:0]
-		}
 		p.wanted.places = append(p.wanted.places, uint32(counts.uses(int(numbers[i]))-1))
 	}
+}
+
+// countEach counts from the start, and returns how often each integer had come, with itself.
+func (s firstSeenStream[T]) countEach(f *Frame, counts useCounts, end int) []uint32 {
+	uses, zero, beyond := f.numbers.Take(end), s.zero, uint64(s.limit+1)
+	for i, value := range s.stored[:end] {
+		count := &counts[countSets*min(uint64(value-zero), beyond)]
+		*count++
+		uses[i] = *count
+	}
+	return uses
 }
 
 // Counting in several sets is faster: an integer often repeats, and each increment of one counter would wait for the last.

@@ -3,6 +3,7 @@ package block
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"edgelog/internal/storage/pack"
@@ -26,7 +27,9 @@ func (e *Encoder) tryTable(d *draft, values []int64, toBeat plan) bool {
 	}
 	// Numbers past the direct symbols cost more than their entropy.
 	total = total*1.15 + 32
-	if e.Effort == Compact && toBeat.flags == deltas && e.tryRanks(d, min(total, toBeat.bits*float64(n))) {
+	// Ranks are worth sorting for only if the values move in steps that are wider than the whole table.
+	isSparse := toBeat.flags == deltas && toBeat.bits > float64(bits.Len(uint(len(distinct)))+1)
+	if e.Effort == Compact && isSparse && e.tryRanks(d, min(total, toBeat.bits*float64(n))) {
 		return true
 	}
 	if total > toBeat.bits*float64(n) {

@@ -40,20 +40,25 @@ func (s *Splitter) takeBase64() bool {
 	if !isLikely || seen&upper == 0 && !wasBase64 {
 		return false
 	}
-	for _, c := range letters {
-		if base64Digits[c] == 0xff {
-			return false
-		}
+	if _, ok := base64Value(letters); !ok {
+		return false
 	}
 	for start := 0; start < len(letters); start += base64Group {
-		end, value := min(start+base64Group, len(letters)), int64(0)
-		for _, c := range letters[start:end] {
-			value = value<<6 | int64(base64Digits[c])
-		}
+		end := min(start+base64Group, len(letters))
+		value, _ := base64Value(letters[start:end])
 		s.take(start, end, base64, byte(end-start), value)
 	}
 	s.afterBase64 = true
 	return true
+}
+
+// base64Value reports false if some byte is no letter of base64.
+func base64Value(letters []byte) (value int64, ok bool) {
+	var all byte
+	for _, c := range letters {
+		value, all = value<<6|int64(base64Digits[c]), all|base64Digits[c]
+	}
+	return value, all < 64
 }
 
 func appendBase64(dst []byte, value int64, width int) []byte {

@@ -1,7 +1,5 @@
 package pattern
 
-import "bytes"
-
 // joined takes a variable of several words that includes text[start:end], such as an address.
 // It returns the variable's end, or 0 if there is none.
 func (s *Splitter) joined(start, end int) int {
@@ -25,40 +23,12 @@ func (s *Splitter) joined(start, end int) int {
 	case 4:
 		if units, arg, length := readStamp(text[start:]); length > 0 {
 			s.take(start, start+length, stamp, arg, units)
-			return start + length
+			return zoneEnd(text, start+length)
 		}
 	case 8:
 		return s.takeUUID(start)
 	}
 	return 0
-}
-
-// IsLoneVariable reports whether the pattern is a string that starts with its only variable, an address or a stamp.
-func (p Pattern) IsLoneVariable() bool {
-	if p.Kind() != String || len(p) < 1+slotBytes || p[1] != marker || bytes.IndexByte(p[1+slotBytes:], marker) >= 0 {
-		return false
-	}
-	form := Form(p[2])
-	return form == ipv4 || form == macLower || form == macUpper || form == stamp
-}
-
-// ReadLoneVariable is a short cut for a text that is likely to have a pattern that IsLoneVariable. It gives the variable.
-func (p Pattern) ReadLoneVariable(text []byte) (value int64, ok bool) {
-	length := 0
-	switch form, arg := Form(p[2]), p[3]; form {
-	case ipv4:
-		value, length = readIPv4(text)
-		ok = length > 0
-	case stamp:
-		var own byte
-		value, own, length = readStamp(text)
-		ok = length > 0 && own == arg
-	default:
-		var seen uint8
-		value, seen, ok = readMAC(text)
-		ok, length = ok && text[2] == arg && (seen&upper != 0) == (form == macUpper), macBytes
-	}
-	return value, ok && string(text[length:]) == string(p[1+slotBytes:])
 }
 
 func readIPv4(text []byte) (value int64, length int) {
@@ -134,6 +104,16 @@ func (s *Splitter) takeUUID(start int) int {
 		s.takeHexGroup(start+group[0], start+group[1], seen, group[1] == 36)
 	}
 	return start + 36
+}
+
+// zoneEnd passes over an offset such as +02:00 after a stamp. It seldom changes, so it stays literal.
+func zoneEnd(text []byte, at int) int {
+	end := at + len("+02:00")
+	if end <= len(text) && (text[at] == '+' || text[at] == '-') && text[at+3] == ':' && pair(text, at+1) <= 14 && pair(text, at+4)%15 == 0 &&
+		(end == len(text) || class[text[end]]&(alnum|joiner) == 0) {
+		return end
+	}
+	return at
 }
 
 // ReadStamp reads a date and time such as 2006-01-02T15:04:05.000 at the start of text, as if in

@@ -51,16 +51,26 @@ func TestFloatEqualsParsing(t *testing.T) {
 
 var pieces = []string{"0", "00", "7", "12", "255", "256", "-", ".", ":", ",", " ", "T", "x", "0x", "a", "F", "g", "ab", "\x00",
 	"2024-02-29T23:59:59", "2023-02-29 10:00:00", "10:00:61", "10.0.1.15", "a4:cf:12:0b:1c:ff", "A4-CF-12-0B-1C-FF", "deadbeef01",
-	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "eUd2aA==", "AQID", "+", "B+I/6QAA", "É", "é", "\xff"}
+	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "eUd2aA==", "AQID", "+02:00", "+", "B+I/6QAA", "É", "é", "\xff"}
 
 func TestRandomValues(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	for range 100_000 {
-		var text []byte
+		var text, similar []byte
 		for range rng.IntN(7) {
-			text = append(text, pieces[rng.IntN(len(pieces))]...)
+			piece := pieces[rng.IntN(len(pieces))]
+			text = append(text, piece...)
+			if rng.IntN(4) == 0 {
+				piece = pieces[rng.IntN(len(pieces))]
+			}
+			similar = append(similar, piece...)
+		}
+		if len(similar) > 0 && rng.IntN(2) == 0 {
+			const bytes = "019aAfFgG-.:, /\x00"
+			similar[rng.IntN(len(similar))] = bytes[rng.IntN(len(bytes))]
 		}
 		checkValue(t, text, rng.UintN(64), rng.UintN(64))
+		checkMatch(t, text, similar, rng.UintN(64), rng.UintN(64))
 	}
 	checkValue(t, []byte(strings.Repeat("1 a\x00", 3*MaxVars)), 500, 9)
 	checkValue(t, []byte(strings.Repeat("aB3", 100*MaxVars)), 500, 9)
@@ -73,10 +83,39 @@ func FuzzValue(f *testing.F) {
 	f.Fuzz(checkValue)
 }
 
-// checkValue demands that text comes back, and that no verdict hides it from a search for a part of it.
+func FuzzMatch(f *testing.F) {
+	for _, piece := range pieces {
+		f.Add([]byte(piece), []byte(piece), uint(0), uint(9))
+	}
+	f.Fuzz(checkMatch)
+}
+
+func checkMatch(t *testing.T, earlier, text []byte, start, length uint) {
+	var s Splitter
+	if p := new(Splitter).Split(String, earlier); s.Match(p, text) {
+		checkPattern(t, &s, p, text, start, length)
+	} else if len(s.Vars) > 0 {
+		t.Fatalf("%q does not match %q, but left %v", text, p, s.Vars)
+	}
+}
+
+func TestMatchKnowsEachForm(t *testing.T) {
+	const text = "at 2024-02-29T23:59:59.5+01:00 10:00:00 from 10.0.1.15 a4:cf:12:0b:1c:ff id 123e4567-e89b-12d3-a456-426614174000 took -1.50 007"
+	for _, text := range []string{text, "eUd2aA=="} {
+		var split, matched Splitter
+		if p := split.Split(String, []byte(text)); !matched.Match(p, []byte(text)) || !slices.Equal(matched.Vars, split.Vars) {
+			t.Errorf("%q matches as %v, but splits into %v", text, matched.Vars, split.Vars)
+		}
+	}
+}
+
 func checkValue(t *testing.T, text []byte, start, length uint) {
 	var s Splitter
-	p := s.Split(String, text)
+	checkPattern(t, &s, s.Split(String, text), text, start, length)
+}
+
+// checkPattern demands that text comes back, and that no verdict hides it from a search for a part of it.
+func checkPattern(t *testing.T, s *Splitter, p Pattern, text []byte, start, length uint) {
 	slots, ok := p.AppendSlots(nil)
 	if got := p.Append(nil, s.Vars, 1, s.Blobs); !ok || len(slots) != len(s.Vars) || !bytes.Equal(got, text) {
 		t.Fatalf("%q came back as %q, from %q and %v", text, got, p, s.Vars)

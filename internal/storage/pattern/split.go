@@ -24,12 +24,14 @@ type Splitter struct {
 func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 	s.pattern = append(s.pattern[:0], byte(kind))
 	s.text, s.copied, s.room, s.notEncoded = text, 0, MaxVars, 0
+	at := 0
 	if units, arg, length := readStamp(text); length > 0 { // the commonest start
 		s.take(0, length, stamp, arg, units)
+		at = zoneEnd(text, length)
 	} else if kind == String && !s.takeBase64() && isEncoded(text) {
 		s.takeBlob(0, len(text))
 	}
-	for at := s.copied; ; {
+	for at = max(at, s.copied); ; {
 		at = nextDigitOrNul(text, at)
 		if at == len(text) {
 			break
