@@ -1,11 +1,6 @@
 package block
 
-import (
-	"cmp"
-	"iter"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Pick is a row of one of several blocks.
 type Pick struct{ Block, Row uint32 }
@@ -22,11 +17,14 @@ type Gatherer struct {
 	// Memory, if not 0, bounds the bytes that gathering several rows holds for one column, for one block
 	// when it is decoded, and for the encoded blocks. Weights cannot, since they are averages.
 	Memory int
+	// Progress, if not nil, is told each time that the work of about so many more rows is done.
+	Progress func(rows int)
 
-	frame   Frame
-	builder Builder
-	drafts  []draft
-	encoded []byte
+	frame    Frame
+	builder  Builder
+	drafts   []draft
+	encoded  []byte
+	reported int // picks, to Progress
 
 	// The picks, grouped by source and by row within it.
 	from, to  []uint32 // the row in its source, and among the picks
@@ -44,8 +42,6 @@ type Gatherer struct {
 // Levels are those of ZSTD, for each family of columns. Zero is the default.
 type Levels struct{ Meta, Detail int }
 
-type sourceColumn struct{ source, column int32 }
-
 // A SourceError is a failure to read one of the blocks given to Gather.
 type SourceError struct {
 	Block int
@@ -61,10 +57,13 @@ func (e *SourceError) Unwrap() error { return e.Err }
 func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func([]byte) error) error {
 	g.groupPicks(sources, picks)
 	g.kept.reset(len(sources))
+	g.reported = 0
 	g.drafts = slices.Grow(g.drafts[:0], len(ends))[:len(ends)]
 	g.times = resize(g.times, len(picks))
 
-	for name, columns := range g.columnsByName(sources) {
+	// The columns take about three quarters of the time, and emit the rest.
+	all, columnsDone := g.listColumns(sources), 0
+	for name, columns := range all.byName {
 		if g.Keep != nil && !name.Role().IsVector() && !g.Keep(name) {
 			continue
 		}
@@ -84,14 +83,25 @@ func (g *Gatherer) Gather(sources []*Block, picks []Pick, ends []int, emit func(
 		if g.draftsAreTooLarge() {
 			return ErrTooLarge
 		}
+		columnsDone += len(columns)
+		g.report(int(int64(len(picks)) * 3 / 4 * int64(columnsDone) / int64(len(all.columns))))
 	}
 	for i := range g.drafts {
 		g.encoded = g.finish(g.encoded[:0], &g.drafts[i])
 		if err := emit(g.encoded); err != nil {
 			return err
 		}
+		g.report(len(picks) - (len(picks)-ends[i])/4)
 	}
 	return nil
+}
+
+// report says that about so many of the picks are done in all.
+func (g *Gatherer) report(done int) {
+	if g.Progress != nil {
+		g.Progress(done - g.reported)
+	}
+	g.reported = done
 }
 
 func (g *Gatherer) draftsAreTooLarge() bool {
@@ -108,38 +118,6 @@ func (g *Gatherer) draftsAreTooLarge() bool {
 
 func (g *Gatherer) exceedsMemory(bytes int64) bool {
 	return g.Memory > 0 && len(g.to) > 1 && bytes > int64(g.Memory)
-}
-
-// columnsByName goes through the columns of the sources that give rows, in order. Head and Rank are always
-// among the names. A map would take many times the memory when no two records share a key.
-func (g *Gatherer) columnsByName(sources []*Block) iter.Seq2[Name, []sourceColumn] {
-	const noSource = -1
-	nameOf := func(c sourceColumn) Name {
-		if c.source == noSource {
-			return roleNames[c.column]
-		}
-		return sources[c.source].columns[c.column].name
-	}
-	all := []sourceColumn{{noSource, int32(Head)}, {noSource, int32(Rank)}}
-	for source, b := range sources {
-		for column := 0; len(g.placesOf(source)) > 0 && column < len(b.columns); column++ {
-			all = append(all, sourceColumn{int32(source), int32(column)})
-		}
-	}
-	slices.SortFunc(all, func(a, b sourceColumn) int { return strings.Compare(string(nameOf(a)), string(nameOf(b))) })
-	return func(yield func(Name, []sourceColumn) bool) {
-		for rest := all; len(rest) > 0; {
-			name, count := nameOf(rest[0]), 1
-			for count < len(rest) && nameOf(rest[count]) == name {
-				count++
-			}
-			slices.SortFunc(rest[:count], func(a, b sourceColumn) int { return cmp.Compare(a.source, b.source) })
-			if !yield(name, rest[:count]) {
-				return
-			}
-			rest = rest[count:]
-		}
-	}
 }
 
 // placesOf returns the place among the picks of each row that a source gives.

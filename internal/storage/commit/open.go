@@ -32,7 +32,7 @@ func ListLogs(dir string) ([]uint32, error) {
 // which of the replayed records' fields tell duplicates.
 func Open(options Options, logs []uint32, streams *rules.Set) (*Pipeline, error) {
 	p := &Pipeline{options: options, positions: positions{}, sealAttempt: make(chan struct{}),
-		wakeSealer: wake.NewSignal(), closing: make(chan struct{}), sealerEnded: make(chan struct{})}
+		wakeSealer: wake.NewSignal(), sealMoved: wake.NewSignal(), closing: make(chan struct{}), sealerEnded: make(chan struct{})}
 	sealed := options.Manifest.Current().Sealed
 	for _, serial := range logs {
 		if err := p.replay(serial, serial <= sealed, streams); err != nil {

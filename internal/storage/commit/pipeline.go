@@ -58,6 +58,7 @@ type Pipeline struct {
 	logBytes atomic.Int64 // of all the generations
 
 	wakeSealer  wake.Signal
+	sealMoved   wake.Signal
 	closing     chan struct{}
 	sealerEnded chan struct{}
 
@@ -79,9 +80,10 @@ type generation struct {
 	log      *wal.Log      // nil until the first write
 	replayed *wal.Replayed // if its log was there at the start
 
-	written       bool // its log has grown, if only by positions
-	logIncomplete bool // its log may lack records that its head has
-	late          int  // records that came far out of order; set when it is frozen
+	written       bool         // its log has grown, if only by positions
+	logIncomplete bool         // its log may lack records that its head has
+	late          int          // records that came far out of order; set when it is frozen
+	sealedRows    atomic.Int64 // about how many its seal has written
 	lastArrival   time.Duration
 	diskHeld      int64 // of the quota, for its log and its segments
 }
@@ -137,6 +139,7 @@ func (p *Pipeline) Commit(ctx context.Context, b *batch.Batch, diskHeld int64) (
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	defer p.countLogBytes()
+	p.keepPaceWithSeal(ctx)
 	g, err := p.generationWithRoom(ctx)
 	if err != nil {
 		return result, err

@@ -192,7 +192,7 @@ func (p *Pipeline) writeSegments(g *generation) (files []segment.File, err error
 	var left unsealable
 	for _, part := range g.Parts() {
 		unsealed := segment.Unsealed{Stream: part.Stream, Head: g.Serial(), Arrived: g.lastArrival, Blocks: part.Blocks,
-			Hurried: g.isFull(p.options.HeadMemory), Late: g.late*lateShare > g.Rows()}
+			Hurried: g.isFull(p.options.HeadMemory), Late: g.late*lateShare > g.Rows(), Progress: func(rows int) { p.noteSealed(g, rows) }}
 		written, err := p.sealWhatCan(unsealed, part.Index, &left)
 		files = append(files, written...)
 		if err != nil {

@@ -8,7 +8,7 @@ import (
 // Match is a short cut for a text that is likely to have a pattern that Split gave before. If the pattern
 // can spell the text, Match appends its variables. It knows no blobs.
 func (s *Splitter) Match(p Pattern, text []byte) bool {
-	start, hadHex := len(s.Vars), false
+	whole, start, hadHex := text, len(s.Vars), false
 	for rest := p[1:]; ; rest = rest[slotBytes:] {
 		literal := commonLiteral(rest, text)
 		rest, text = rest[literal:], text[literal:]
@@ -20,7 +20,8 @@ func (s *Splitter) Match(p Pattern, text []byte) bool {
 		}
 		slot := Slot{Form(rest[1]), rest[2]}
 		value, length := slot.read(text, hadHex)
-		if length == 0 {
+		isHyphen := value < 0 && slot.form == decimal && len(text) < len(whole) && class[whole[len(whole)-len(text)-1]]&alnum != 0
+		if length == 0 || isHyphen {
 			break
 		}
 		s.Vars, text, hadHex = append(s.Vars, value), text[length:], hadHex || slot.form == hexLower || slot.form == hexUpper
@@ -55,9 +56,9 @@ func (s Slot) read(text []byte, afterHex bool) (value int64, length int) {
 		}
 	case hexLower, hexUpper:
 		if width &^= isID; width <= len(text) {
-			// A few digits with no letter are a decimal number, unless they come among hex.
+			// A few digits are a decimal number and a few letters a word, unless they come among hex.
 			seen := classesOf(text[:width])
-			ok = seen&(beyondHex|s.otherCase()) == 0 && (seen&letter != 0 || afterHex || width >= 8)
+			ok = seen&(beyondHex|s.otherCase()) == 0 && (seen&letter != 0 && seen&digits != 0 || afterHex || width >= 8)
 			value = hexValue(text[:width])
 		}
 	case macLower, macUpper:

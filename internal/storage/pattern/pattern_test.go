@@ -94,6 +94,10 @@ func checkMatch(t *testing.T, earlier, text []byte, start, length uint) {
 	var s Splitter
 	if p := new(Splitter).Split(String, earlier); s.Match(p, text) {
 		checkPattern(t, &s, p, text, start, length)
+		// A search for a whole text compares variables where the patterns are the same.
+		if split := new(Splitter); bytes.Equal(split.Split(String, text), p) && !slices.Equal(split.Vars, s.Vars) {
+			t.Fatalf("%q matches %q as %v, but splits into %v", text, p, s.Vars, split.Vars)
+		}
 	} else if len(s.Vars) > 0 {
 		t.Fatalf("%q does not match %q, but left %v", text, p, s.Vars)
 	}

@@ -105,6 +105,7 @@ type job struct {
 	ctx        context.Context
 	info       Info
 	settings   Settings
+	progress   func(rows int)
 	givesWay   bool
 	thorough   bool
 	slack      int // of the window, left unused so that the last one is not mostly empty
@@ -230,7 +231,9 @@ func (j *job) writePicks() error {
 		defer j.dropScratch()
 	}
 	j.gatherer.Levels, j.gatherer.Packer.Thorough = j.settings.Levels, j.thorough
-	j.gatherer.Memory = j.window + maxLoad // a window ends with a whole block
+	j.gatherer.Progress = j.progress
+	defer func() { j.gatherer.Progress = nil }() // it would keep the head alive
+	j.gatherer.Memory = j.window + maxLoad       // a window ends with a whole block
 	return j.writeBlocks(j.picks, j.ends)
 }
 

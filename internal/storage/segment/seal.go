@@ -32,11 +32,13 @@ type Unsealed struct {
 	Blocks  []*block.Block // in order of arrival
 	Hurried bool           // the head was full, so writers may be waiting
 	Late    bool           // many records came out of order, so more may: keep a filter of identities
+
+	Progress func(rows int) // if not nil, is told each time that about so many more rows are done
 }
 
 // Seal writes the records of a head as segments: one, unless their times lie far apart.
 func (b *Builder) Seal(ctx context.Context, head Unsealed, now time.Time) ([]File, error) {
-	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head, Arrived: head.Arrived}, settings: b.settings(head.Stream)}
+	j := job{Builder: b, ctx: ctx, info: Info{Stream: head.Stream, Head: head.Head, Arrived: head.Arrived}, settings: b.settings(head.Stream), progress: head.Progress}
 	files, err := j.run(func() error {
 		order, err := sortHead(head.Blocks, j.buffers, now.Add(strayLead).UnixNano())
 		if err != nil {
