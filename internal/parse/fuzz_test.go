@@ -30,7 +30,7 @@ func checkMessage(t *testing.T, body string, options Options) {
 	message := Message{Body: []byte(body + "\r\n")}
 	batch := new(Parser).ParseMessages([]Message{message}, options, now)
 	want, count := body[padding([]byte(body)):], 0
-	if records := rawOf(t, batch); options.Format == Text && len(records) > 1 {
+	if records := rawOf(t, batch); (options.Format == Text || options.Format == Logfmt) && len(records) > 1 {
 		checkNothingLost(t, want, records, func(gap string) bool { return strings.Trim(gap, " \t\r\n\ufeff\x00") == "" })
 		message.Time = now
 		batch = new(Parser).ParseMessages([]Message{message}, options, now)

@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -153,15 +154,15 @@ func (p *Parser) holdsRecords(body []byte, first int, options *Options) bool {
 	return true
 }
 
-// holdsLines reports whether a body is several records that each have a prefix, as from a device that sends its
-// console in batches. Syslog's do not count: a line within a datagram must not pass for another host's.
+// holdsLines reports whether a body is several records that each have a prefix or are logfmt, as from a device that
+// sends its console in batches. Syslog's do not count: a line within a datagram must not pass for another host's.
 func (p *Parser) holdsLines(body []byte, options *Options) bool {
 	f, records := &p.framer, 0
-	if f.format != Auto && f.format != Text || bytes.IndexByte(body, '\n') < 0 {
+	if f.format != Auto && f.format != Text && f.format != Logfmt || bytes.IndexByte(body, '\n') < 0 {
 		return false
 	}
 	for f.start(body, options, Ended); f.next(); records++ {
-		if f.kind != textKind || f.head.style != userStyle && (f.head.style != prefixStyle || f.head.isSyslog()) {
+		if f.kind != textKind || !slices.Contains([]style{userStyle, prefixStyle, logfmtStyle}, f.head.style) || f.head.isSyslog() {
 			return false
 		}
 	}

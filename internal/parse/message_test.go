@@ -84,3 +84,12 @@ func TestAMessageWithATimeMayHoldSeveralPoints(t *testing.T) {
 		t.Errorf("%d records", len(got))
 	}
 }
+
+func TestAMessageMayHoldSeveralLinesOfLogfmt(t *testing.T) {
+	const want = "arrival|||info||up||\narrival|||error||down||"
+	for _, format := range []Format{Auto, Logfmt} {
+		if got := describeMessages(t, Options{Format: format}, "level=info msg=up\nlevel=error msg=down\n"); got != want {
+			t.Errorf("under %s, got\n%s", format, got)
+		}
+	}
+}

@@ -11,6 +11,7 @@ package parse
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ type Options struct {
 func (o *Options) Check() error {
 	switch {
 	case len(o.Device) > MaxDeviceBytes:
-		return fmt.Errorf("the device id is longer than %d bytes", MaxDeviceBytes)
+		return errors.New(deviceTooLong)
 	case o.Format != "" && !slices.Contains(Formats, string(o.Format)):
 		return fmt.Errorf("unknown format %q: use one of %s", o.Format, strings.Join(Formats, ", "))
 	}

@@ -25,6 +25,8 @@ const (
 // TooLong is the reason for refusing a record past MaxRecordBytes.
 var TooLong = fmt.Sprintf("the record is longer than %d bytes", MaxRecordBytes)
 
+var deviceTooLong = fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes)
+
 // A Batch is what became of some input.
 type Batch struct {
 	Blocks    []Block

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ func (p *Parser) admit(number int, isLine bool) (found *parts, ok bool) {
 		device = p.text(it)
 	}
 	if len(device) > MaxDeviceBytes {
-		p.refuseRecord(number, fmt.Sprintf("the device id is longer than %d bytes", MaxDeviceBytes))
+		p.refuseRecord(number, deviceTooLong)
 		return found, false
 	}
 	if p.clock.IsAmbiguous && found.of[block.Stamp] == nil && !p.given.hasTime {

@@ -48,14 +48,6 @@ type cborHead struct {
 	argument    uint64
 }
 
-func (r *Reader) take(length uint64) (data []byte, err error) {
-	if length > uint64(len(r.rest)) {
-		return nil, errCutShort
-	}
-	data, r.rest = r.rest[:length], r.rest[length:]
-	return data, nil
-}
-
 func (r *Reader) cborHead() (h cborHead, err error) {
 	first, err := r.take(1)
 	if err != nil {
@@ -66,11 +58,7 @@ func (r *Reader) cborHead() (h cborHead, err error) {
 	case h.info < cborOneByte:
 		h.argument = uint64(h.info)
 	case h.info <= cborDouble:
-		var argument []byte
-		argument, err = r.take(1 << (h.info - cborOneByte))
-		for _, b := range argument {
-			h.argument = h.argument<<8 | uint64(b)
-		}
+		h.argument, err = r.takeNumber(1 << (h.info - cborOneByte))
 	case h.info != cborIndefinite, h.major == cborUnsigned, h.major == cborNegative, h.major == cborTag:
 		err = errNotCBOR
 	}

@@ -67,17 +67,13 @@ func (r *Reader) messagePackCollection(kind tokenKind, readCount func([]byte) (u
 func (r *Reader) extension() (token, error) {
 	const ext8, fixext1 = 0xc7, 0xd4
 	start := r.rest
+	r.rest = r.rest[1:]
 	var length uint64
-	if r.rest = r.rest[1:]; start[0] >= fixext1 {
+	var err error
+	if start[0] >= fixext1 {
 		length = 1 << (start[0] - fixext1)
-	} else {
-		digits, err := r.take(1 << (start[0] - ext8))
-		if err != nil {
-			return token{}, err
-		}
-		for _, b := range digits {
-			length = length<<8 | uint64(b)
-		}
+	} else if length, err = r.takeNumber(1 << (start[0] - ext8)); err != nil {
+		return token{}, err
 	}
 	typed, err := r.take(1 + length)
 	if err != nil {

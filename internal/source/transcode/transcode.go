@@ -82,6 +82,23 @@ func (r *Reader) token() (token, error) {
 	return r.messagePackToken()
 }
 
+func (r *Reader) take(length uint64) (data []byte, err error) {
+	if length > uint64(len(r.rest)) {
+		return nil, errCutShort
+	}
+	data, r.rest = r.rest[:length], r.rest[length:]
+	return data, nil
+}
+
+// takeNumber reads an unsigned number of some bytes, the highest first.
+func (r *Reader) takeNumber(length uint64) (number uint64, err error) {
+	data, err := r.take(length)
+	for _, b := range data {
+		number = number<<8 | uint64(b)
+	}
+	return number, err
+}
+
 // Next returns a record, which is valid until the next call, or io.EOF.
 func (r *Reader) Next() ([]byte, error) {
 	t, err := r.recordStart()
