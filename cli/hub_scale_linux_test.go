@@ -56,7 +56,7 @@ func TestHubWithAThousandGateways(t *testing.T) {
 				lines.WriteString(churnRecords(i, batch))
 			}
 			testkit.Must(db.Append(t.Context(), strings.NewReader(lines.String()), store.AppendOptions{}))
-			handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _ = db.Share(r.Context(), r.Body, w) })
+			handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _ = store.FleetOf(db).Answer(r.Context(), r.Body, w) })
 		}
 		var made api.Invitation
 		testkit.Check(t, c.Call(t.Context(), http.MethodPost, "hub/invite", url.Values{"name": {name}}, &made))

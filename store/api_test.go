@@ -13,7 +13,7 @@ import (
 
 // internalMembers are those that only edgelog's own packages fill in. An embedder leaves them zero.
 var internalMembers = map[string]bool{
-	"store.Options.FS": true, "parse.Options.Context": true, "parse.Options.Profiles": true, "scan.Query.Bounds": true, "scan.Query.Write": true,
+	"store.Options.FS": true, "parse.Options.Context": true, "parse.Options.Profiles": true, "scan.Query.Bounds": true, "scan.Query.Clauses": true, "scan.Query.Write": true,
 	"predicate.Predicate.Hint": true, "predicate.Predicate.Expression": true, // Where makes one
 }
 

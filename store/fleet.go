@@ -19,42 +19,48 @@ func WithinFleet(ctx context.Context, names []string, wait time.Duration) contex
 
 func (s *Store) asksFleet(ctx context.Context) bool { return s.hub != nil && fleet.IsWithin(ctx) }
 
-// FleetNames lists, in order, the gateways of a context from WithinFleet: those of Options.Gateways, and those that
+// A Fleet is a store's part in a fleet, as the hub or as one of its gateways. A store that stands alone has no use for it.
+type Fleet struct{ store *Store }
+
+// FleetOf returns the Fleet of a store.
+func FleetOf(s *Store) Fleet { return Fleet{s} }
+
+// Names lists, in order, the gateways of a context from WithinFleet: those of Options.Gateways, and those that
 // only have a folder in their bucket. If the bucket cannot be listed, it gives the first kind and the error.
-func (s *Store) FleetNames(ctx context.Context) ([]string, error) {
-	if !s.asksFleet(ctx) {
+func (f Fleet) Names(ctx context.Context) ([]string, error) {
+	if !f.store.asksFleet(ctx) {
 		return nil, nil
 	}
-	return s.hub.Names(ctx)
+	return f.store.hub.Names(ctx)
 }
 
-// FleetUploads lists a gateway's objects in a hub's bucket.
-func (s *Store) FleetUploads(ctx context.Context, gateway string) ([]ListedObject, error) {
-	if s.hub == nil {
+// Uploads lists a gateway's objects in a hub's bucket.
+func (f Fleet) Uploads(ctx context.Context, gateway string) ([]ListedObject, error) {
+	if f.store.hub == nil {
 		return nil, nil
 	}
-	return s.hub.Uploads(ctx, gateway)
+	return f.store.hub.Uploads(ctx, gateway)
 }
 
-// FleetUnclaimed names the gateways of a context from WithinFleet that know nothing of some objects under their name,
+// Unclaimed names the gateways of a context from WithinFleet that know nothing of some objects under their name,
 // as when they have replaced another gateway. Answers have those records, but the gateway cannot delete them.
-func (s *Store) FleetUnclaimed(ctx context.Context) []string {
-	if !s.asksFleet(ctx) {
+func (f Fleet) Unclaimed(ctx context.Context) []string {
+	if !f.store.asksFleet(ctx) {
 		return nil
 	}
-	return s.hub.Unclaimed(ctx)
+	return f.store.hub.Unclaimed(ctx)
 }
 
-// ForgetFleet drops the copies of gateways' records that a hub has cached, as after they have deleted some.
-func (s *Store) ForgetFleet() {
-	if s.hub != nil {
-		s.hub.Forget()
+// DropCache drops the copies of gateways' records that a hub has cached, as after they have deleted some.
+func (f Fleet) DropCache() {
+	if f.store.hub != nil {
+		f.store.hub.Forget()
 	}
 }
 
-// Share answers one request that a hub's store has sent through its Gateways. If reply is an http.Flusher, that is used.
-func (s *Store) Share(ctx context.Context, request io.Reader, reply io.Writer) error {
-	ctx, done := s.beginRead(ctx)
+// Answer answers one request that a hub's store has sent through its Gateways. If reply is an http.Flusher, that is used.
+func (f Fleet) Answer(ctx context.Context, request io.Reader, reply io.Writer) error {
+	ctx, done := f.store.beginRead(ctx)
 	defer done()
-	return s.share.Answer(ctx, request, reply)
+	return f.store.share.Answer(ctx, request, reply)
 }

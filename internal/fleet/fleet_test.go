@@ -58,7 +58,7 @@ func (f *testFleet) Ask(ctx context.Context, gateway string, request []byte) (io
 		}
 	}
 	var reply bytes.Buffer
-	err := f.stores[gateway].Share(ctx, bytes.NewReader(request), &reply)
+	err := store.FleetOf(f.stores[gateway]).Answer(ctx, bytes.NewReader(request), &reply)
 	f.received.Add(int64(reply.Len()))
 	return io.NopCloser(&reply), err
 }
@@ -253,7 +253,7 @@ func TestAReplacedGatewayKeepsItsUploads(t *testing.T) {
 	expect := func(count int, unclaimed ...string) {
 		t.Helper()
 		rows, gaps := f.sql("SELECT count(*) FROM logs")
-		if names := f.hub.FleetUnclaimed(f.all()); rows != fmt.Sprintf("[%d]\n", count) || gaps != nil || !slices.Equal(names, unclaimed) {
+		if names := store.FleetOf(f.hub).Unclaimed(f.all()); rows != fmt.Sprintf("[%d]\n", count) || gaps != nil || !slices.Equal(names, unclaimed) {
 			t.Fatalf("it counts %s with %v, and %q have unclaimed objects; want %d and %q", rows, gaps, names, count, unclaimed)
 		}
 	}

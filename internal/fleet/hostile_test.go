@@ -33,14 +33,14 @@ func badFleet(t testing.TB) (f *testFleet, goodObject store.ListedObject, goodBl
 	}
 	f.append("good", line(2, "pump", 2))
 	var reply bytes.Buffer
-	testkit.Check(t, f.stores["good"].Share(t.Context(), strings.NewReader(fmt.Sprintf(`{"kind":"scan","gateway":"good","tiers":{%q:true}}`, f.bucket)), &reply))
+	testkit.Check(t, store.FleetOf(f.stores["good"]).Answer(t.Context(), strings.NewReader(fmt.Sprintf(`{"kind":"scan","gateway":"good","tiers":{%q:true}}`, f.bucket)), &reply))
 	for goodBlock == nil {
 		tag, length := testkit.Must(reply.ReadByte()), testkit.Must(binary.ReadUvarint(&reply))
 		if payload := reply.Next(int(length)); tag == 'B' {
 			goodBlock = payload
 		}
 	}
-	return f, testkit.Must(f.hub.FleetUploads(t.Context(), "good"))[0], goodBlock
+	return f, testkit.Must(store.FleetOf(f.hub).Uploads(t.Context(), "good"))[0], goodBlock
 }
 
 // askWith has the bad gateway give one reply to every kind of question. The good one's records must be there, once.
@@ -124,7 +124,7 @@ func FuzzRequest(f *testing.F) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a tail has no end
 		defer cancel()
 		var reply bytes.Buffer
-		if err := fleet.stores["good"].Share(ctx, strings.NewReader(request), &reply); (err == nil) == (reply.Len() == 0) {
+		if err := store.FleetOf(fleet.stores["good"]).Answer(ctx, strings.NewReader(request), &reply); (err == nil) == (reply.Len() == 0) {
 			t.Errorf("%d bytes of a reply, and %v", reply.Len(), err)
 		}
 	})

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// SharePath is the gateway's route for store.Store.Share.
+	// SharePath is the gateway's route for store.Fleet.Answer.
 	SharePath = "/api/v1/share"
 
 	pingWait = 5 * time.Second

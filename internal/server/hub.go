@@ -74,10 +74,10 @@ func (s *Server) closeHub() {
 
 // learnStreams lists the gateways that are only in the bucket once, so that their streams are known before any query.
 func (s *Server) learnStreams(ctx context.Context) {
-	names, _ := s.store.FleetNames(store.WithinFleet(ctx, []string{"*"}, 0)) // or else queries tell of them
+	names, _ := store.FleetOf(s.store).Names(store.WithinFleet(ctx, []string{"*"}, 0)) // or else queries tell of them
 	for _, name := range names {
 		if !slices.Contains(s.hub.Enrolled(), name) {
-			_, _ = s.store.FleetUploads(ctx, name)
+			_, _ = store.FleetOf(s.store).Uploads(ctx, name)
 		}
 	}
 }
@@ -152,7 +152,7 @@ func (s *Server) gateways(w http.ResponseWriter, r *http.Request) error {
 	ctx, wanted := r.Context(), audienceOf(r.Context()).names
 	s.hub.Refresh(ctx, wanted)
 	list := api.GatewayList{Gateways: slices.DeleteFunc(s.hub.List(), func(g api.Gateway) bool { return !scan.MatchesAny(wanted, g.Name) })}
-	names, err := s.store.FleetNames(ctx)
+	names, err := store.FleetOf(s.store).Names(ctx)
 	for _, name := range names {
 		at, isInvited := slices.BinarySearchFunc(list.Gateways, name, func(g api.Gateway, name string) int { return cmp.Compare(g.Name, name) })
 		if !isInvited {
@@ -176,7 +176,7 @@ func (s *Server) addUploads(ctx context.Context, gateways []api.Gateway) error {
 	for i := range gateways {
 		if g := &gateways[i]; g.State != api.GatewayConnected {
 			listing.Go(func() {
-				objects, err := s.store.FleetUploads(ctx, g.Name)
+				objects, err := store.FleetOf(s.store).Uploads(ctx, g.Name)
 				if failures[i] = err; len(objects) > 0 {
 					g.Uploads = &cold.SumGateways(objects, time.Now(), 0)[0]
 				}

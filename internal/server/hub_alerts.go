@@ -56,7 +56,7 @@ func (s *Server) firingInFleet(w http.ResponseWriter, r *http.Request, request *
 			list.Mutes = s.alerts.Mutes()
 			add(s.alerts.Firing(ctx, request.Selection))
 		}
-		gateways, err := s.store.FleetNames(ctx)
+		gateways, err := store.FleetOf(s.store).Names(ctx)
 		if err != nil {
 			gaps = []scan.Gap{scan.Gapf(scan.Unreachable, "the bucket was not listed: %v", err)}
 		}

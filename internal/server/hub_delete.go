@@ -30,7 +30,7 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 		return reply.Refuse(http.StatusBadRequest, "say whose records to delete, with --gateway NAME; --gateway '*' is the whole fleet")
 	}
 	result := api.DeleteResult{AsOf: request.AsOf}
-	gateways, err := s.store.FleetNames(ctx)
+	gateways, err := store.FleetOf(s.store).Names(ctx)
 	if err != nil {
 		result.YetToDo = []api.GatewayFailure{{Gateway: "*", Reason: "those that are only in the bucket are not known, since it was not listed: " + reply.Explain(err)}}
 	}
@@ -40,7 +40,7 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 		params.Set("timezone", zone)
 	}
 	if !request.DryRun {
-		defer s.store.ForgetFleet()
+		defer store.FleetOf(s.store).DropCache()
 	}
 	var gaps []scan.Gap
 	var done []string
@@ -68,7 +68,7 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 			result.Notes = append(result.Notes, "the damaged files on gateway "+gateway+" may have copies: remove them once you no longer need them")
 		}
 	})
-	for _, gateway := range s.store.FleetUnclaimed(store.WithinFleet(ctx, done, a.wait)) {
+	for _, gateway := range store.FleetOf(s.store).Unclaimed(store.WithinFleet(ctx, done, a.wait)) {
 		result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway,
 			Reason: "the bucket has records of an earlier gateway of its name, which it can delete only after 'edgelog restore --take-over'"})
 	}

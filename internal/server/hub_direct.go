@@ -154,7 +154,7 @@ func (s *Server) checkAudience(ctx context.Context, a audience) error {
 	if !slices.ContainsFunc(a.names, picksNone) {
 		return nil
 	}
-	inBucket, err := s.store.FleetNames(store.WithinFleet(ctx, []string{"*"}, a.wait))
+	inBucket, err := store.FleetOf(s.store).Names(store.WithinFleet(ctx, []string{"*"}, a.wait))
 	for _, g := range s.hub.List() {
 		known = append(known, g.Name)
 	}

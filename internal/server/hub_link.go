@@ -16,7 +16,7 @@ func (s *Server) answerHub(w http.ResponseWriter, r *http.Request) { s.routes.mu
 
 // share sends the hub the records of a query that it cannot find in the bucket.
 func (s *Server) share(w http.ResponseWriter, r *http.Request) error {
-	return s.store.Share(r.Context(), r.Body, stallingWriter{w})
+	return store.FleetOf(s.store).Answer(r.Context(), r.Body, stallingWriter{w})
 }
 
 // A stallingWriter gives a client time for each part of a long reply.

@@ -85,7 +85,7 @@ func (a API) LabelValues(w http.ResponseWriter, r *http.Request) error {
 	f := readForm(w, r)
 	if r.PathValue("name") == "gateway" && f.Form.Get("query") == "" && f.err == nil {
 		// A dashboard's variable should not cost every gateway's uplink a scan.
-		if gateways, err := a.Store.FleetNames(r.Context()); err == nil && len(gateways) > 0 {
+		if gateways, err := store.FleetOf(a.Store).Names(r.Context()); err == nil && len(gateways) > 0 {
 			return succeed(w, "", "", gateways, record.AppendQuoted, nil)
 		}
 	}
