@@ -27,6 +27,8 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
 	t.read("GET /api/v1/page/names", browsing(s, lists, browse.Params(), s.names))
 	t.read("GET /api/v1/page/fleet", queueing(s.summaries, s.fleet))
+	t.readState("GET /api/v1/page/parse/search", parseSearch)
+	t.readState("GET /api/v1/page/parse/range", parseRange)
 	t.tail("GET /api/v1/page/tail", s.pageTail)
 }
 
@@ -65,7 +67,7 @@ func (s *Server) extent(ctx context.Context, q *api.Query) (browse.Extent, error
 
 func (s *Server) pageRows(ctx context.Context, q *api.Query) (browse.List, error) {
 	list, err := browse.Rows(ctx, s.store, q.Query)
-	list.Notes = s.conditionNotes(ctx, q)
+	list.Notes = s.doubts(ctx, q, len(list.Rows) > 0 || q.After != nil)
 	return list, err
 }
 

@@ -19,6 +19,14 @@ interface Access {
   devices?: string[];
 }
 
+// internal/web/typed
+
+/** What a typed text means, or else what is wrong with it. */
+interface Reading<Meaning> {
+  meaning?: Meaning;
+  mistake?: string;
+}
+
 // internal/web/browse
 
 interface Extent {

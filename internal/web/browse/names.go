@@ -52,10 +52,7 @@ func Names(ctx context.Context, db *store.Store, q store.Query) ([]*Name, error)
 		for _, part := range []Field{{Name: "stream", Value: r.Stream}, {Name: "type", Value: r.Type}, {Name: "module", Value: r.Module}} {
 			note(r, part, true)
 		}
-		eachField(r.Fields, func(f Field) bool {
-			note(r, f, false)
-			return true
-		})
+		eachLeaf(r.Fields, func(f Field) { note(r, f, false) })
 		if bytes += r.Size(); bytes > sampleBytes {
 			return errSampled
 		}
@@ -69,7 +66,7 @@ func Names(ctx context.Context, db *store.Store, q store.Query) ([]*Name, error)
 
 func (n *Name) add(f Field) {
 	n.Number = n.Number || f.Kind == "number"
-	if len(n.Values) < maxValues && f.Kind != "json" && f.Value != "" && len(f.Value) <= maxNameBytes && !slices.Contains(n.Values, f.Value) {
+	if len(n.Values) < maxValues && f.Value != "" && len(f.Value) <= maxNameBytes && !slices.Contains(n.Values, f.Value) {
 		n.Values = append(n.Values, strings.Clone(f.Value))
 	}
 }

@@ -156,6 +156,20 @@ type Field struct {
 	Kind  string `json:"kind"` // text, number, boolean, or json for null, an array or an empty object
 }
 
+// eachLeaf is eachField that also goes into arrays, whose elements all have the array's name.
+func eachLeaf(object string, visit func(Field)) {
+	var descend func(Field) bool
+	descend = func(f Field) bool {
+		if f.Kind != "json" {
+			visit(f)
+		} else if value := gjson.Parse(f.Value); value.IsArray() {
+			value.ForEach(func(_, element gjson.Result) bool { return eachValue(f.Name, element, descend) })
+		}
+		return true
+	}
+	eachField(object, descend)
+}
+
 // eachField visits the values of a JSON object in order, until visit returns false.
 func eachField(object string, visit func(Field) bool) {
 	if object != "" {
@@ -166,20 +180,23 @@ func eachField(object string, visit func(Field) bool) {
 func eachMember(prefix string, object gjson.Result, visit func(Field) bool) bool {
 	more := true
 	object.ForEach(func(key, value gjson.Result) bool {
-		field := Field{Name: prefix + key.Str, Value: value.Raw, Kind: "json"}
-		switch {
-		case value.IsObject() && value.Raw != "{}":
-			more = eachMember(field.Name+".", value, visit)
-			return more
-		case value.Type == gjson.String:
-			field.Value, field.Kind = value.Str, "text"
-		case value.Type == gjson.Number:
-			field.Kind = "number"
-		case value.IsBool():
-			field.Kind = "boolean"
-		}
-		more = visit(field)
+		more = eachValue(prefix+key.Str, value, visit)
 		return more
 	})
 	return more
+}
+
+func eachValue(name string, value gjson.Result, visit func(Field) bool) bool {
+	field := Field{Name: name, Value: value.Raw, Kind: "json"}
+	switch {
+	case value.IsObject() && value.Raw != "{}":
+		return eachMember(name+".", value, visit)
+	case value.Type == gjson.String:
+		field.Value, field.Kind = value.Str, "text"
+	case value.Type == gjson.Number:
+		field.Kind = "number"
+	case value.IsBool():
+		field.Kind = "boolean"
+	}
+	return visit(field)
 }

@@ -19,11 +19,12 @@ export function launch() {
  * @param {import('playwright-core').Page} page
  */
 export async function settled(page) {
+  const busy = page.locator('[data-state=loading], [data-state=filling], [aria-busy=true]');
   await page.locator('main').waitFor();
   do {
-    await page.locator('[data-state=loading], [data-state=filling]').first().waitFor({ state: 'detached' });
+    await busy.first().waitFor({ state: 'detached' });
     await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
-  } while (await page.locator('[data-state=loading], [data-state=filling]').count());
+  } while (await busy.count());
 }
 
 /**

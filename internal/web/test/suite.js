@@ -36,7 +36,7 @@ export function suite(configuration, fill) {
   const browse = (name, body, { expected, ...options } = {}) =>
     test(name, async () => {
       const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, timezoneId: 'Asia/Kolkata', ...options });
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT ?? 60_000));
       /** @type {string[]} */
       const complaints = [];
       page.on('pageerror', (error) => complaints.push(String(error.stack)));
@@ -76,6 +76,17 @@ export async function texts(page, selector) {
 export async function saved(page, label) {
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: label }).click()]);
   return readFileSync(await download.path(), 'utf8');
+}
+
+/**
+ * Types into the search box, and presses Enter.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function search(page, text) {
+  await page.getByRole('combobox', { name: 'Search' }).fill(text);
+  await page.keyboard.press('Enter');
+  await settled(page);
 }
 
 /** @param {Page} page */

@@ -1,13 +1,13 @@
 // The filters of a search. They have the names of the API's parameters.
 
-import { current, pick } from './address.js';
+import { pick } from './address.js';
 import { coldLimit, get } from './api.js';
 import { day, iso, second, zone } from './format.js';
 
 /** @typedef {import('./api.js').Params} Params */
 /** @typedef {[name: string, value: string]} Filter */
 
-export const chipNames = ['q', 'not', 'device', 'type', 'module', 'stream', 'field', 'where'];
+export const chipNames = ['q', 'not', 'device', 'type', 'module', 'stream', 'field', 'where', 'level'];
 export const rangeNames = ['since', 'until'];
 export const levels = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'];
 
@@ -49,13 +49,26 @@ export function fieldIs(name, value) {
 export const ofDevice = (id) => Object.fromEntries([exactly('device', id)]);
 
 /**
- * The change of address that adds a filter.
- * @param {Filter} filter
+ * The change of address that adds some filters.
+ * @param {...Filter} filters
  * @returns {Params}
  */
-export function adding([name, value]) {
-  const others = ['level', 'stream'].includes(name) ? [] : current().params.getAll(name);
-  return { [name]: [...new Set([...others, value])], record: null, of: null };
+export function adding(...filters) {
+  const changed = pick(filters.map(([name]) => name));
+  for (const [name, value] of filters) {
+    const others = ['level', 'stream'].includes(name) ? [] : (changed[name] ?? []);
+    changed[name] = [...new Set([...others, value])];
+  }
+  return { ...changed, record: null, of: null };
+}
+
+/**
+ * A filter in words.
+ * @param {Filter} filter
+ */
+export function describe([name, value]) {
+  const kind = { q: 'contains', not: 'without' }[name] ?? name;
+  return { kind, text: name === 'level' && value !== 'fatal' ? `${value} and worse` : value };
 }
 
 /** What every request for records says beside its filters. */

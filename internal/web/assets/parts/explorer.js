@@ -50,7 +50,7 @@ export class Explorer {
   show(filters) {
     const { params } = current();
     const isLive = params.has('live');
-    this.#level.value = params.get('level') ?? '';
+    this.#level.value = params.get('level')?.toLowerCase() ?? '';
     this.#live.ariaPressed = String(isLive);
     this.#range.show();
     markOpenRow(this.list);
@@ -140,9 +140,14 @@ export class Explorer {
  */
 function nothingFound(query, { gaps }) {
   const title = gaps ? 'Nothing matches among the records that were read' : 'No records match';
+  // Messages are full of things like "channel=1", which a search takes for a field.
+  const { field = [], q = [] } = pick(['field', 'q']);
+  const asText =
+    field.length > 0 && h('a', { href: linkWith({ field: null, q: [...q, ...field] }) }, `Look for the text ${field.join(' and ')}`);
   if (query.since || query.until) {
-    return empty(`${title} in this range`, h('a', { class: 'button', href: linkWith({ since: 'all', until: null }) }, 'Search all time'));
+    const wider = h('a', { class: 'button', href: linkWith({ since: 'all', until: null }) }, 'Search all time');
+    return empty(`${title} in this range`, wider, asText);
   }
-  if (gaps || [...chipNames, 'level'].some((name) => query[name])) return empty(title);
+  if (gaps || chipNames.some((name) => query[name])) return empty(title, asText);
   return empty('No records yet', h('p', {}, 'Send some, then refresh:'), h('code', {}, 'edgelog ingest device.log'));
 }

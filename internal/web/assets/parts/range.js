@@ -1,8 +1,9 @@
 // Choosing the range of time.
 
 import { current, update } from '../lib/address.js';
+import { get } from '../lib/api.js';
 import { fill, h, icon } from '../lib/dom.js';
-import { iso, period, second, stamp, zone } from '../lib/format.js';
+import { causeOf, iso, period, second, sentence, stamp, zone } from '../lib/format.js';
 import { closeMenus, menu, menuItem } from './menu.js';
 
 const presets = new Map([
@@ -25,10 +26,10 @@ export function zoomTo(since, until) {
 }
 
 /**
- * The time of an end of the range, or NaN if only the server can read it.
+ * The time of an end of the range, or NaN if it is not in UTC and so is the server's to read.
  * @param {string} text
  */
-const timeOf = (text) => (/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) ? Date.parse(text.replace(' ', 'T')) : Number.NaN);
+const timeOf = (text) => (/^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(text) ? Date.parse(text) : Number.NaN);
 
 /** @param {string} text */
 const readable = (text) => (timeOf(text) ? stamp(timeOf(text), timeOf(text) % second ? 1 : second) : text);
@@ -38,13 +39,19 @@ export function rangePicker(unset) {
   const label = h('span');
   const from = h('input', { placeholder: '2027-01-02 10:00', autocomplete: 'off' });
   const to = h('input', { placeholder: 'now', autocomplete: 'off' });
+  const problem = h('p', { class: 'mistake', role: 'alert', hidden: true });
   /** @param {SubmitEvent} event */
-  const onsubmit = (event) => {
+  const onsubmit = async (event) => {
     event.preventDefault();
+    form.ariaBusy = 'true';
+    const typed = { from: from.value, to: to.value, timezone: zone };
+    /** @type {Reading<{since?: string, until?: string}>} */
+    const { meaning, mistake = '' } = await get('page/parse/range', typed).catch((error) => ({ mistake: causeOf(error) }));
+    form.ariaBusy = null;
+    problem.hidden = !mistake;
+    if (!meaning) return fill(problem, sentence(mistake));
     closeMenus();
-    // In UTC, a link means the same in every zone.
-    const [since, until] = [from.value.trim(), to.value.trim()].map((text) => (timeOf(text) ? iso(timeOf(text)) : text || null));
-    update({ since, until, live: null });
+    if (form.isConnected) update({ since: meaning.since, until: meaning.until, live: null });
   };
   const choices = new Map([...(unset === presets.get('all') ? [] : [/** @type {const} */ (['', unset])]), ...presets]);
   const items = [...choices].map(([since, name]) => menuItem(name, () => update({ since: since || null, until: null })));
@@ -53,8 +60,9 @@ export function rangePicker(unset) {
     { onsubmit },
     h('label', {}, 'From', from),
     h('label', {}, 'To', to),
+    problem,
     h('button', 'button primary', 'Apply'),
-    h('p', 'hint', `Times are in ${zone}. A span such as 90m counts back from the gateway’s clock.`),
+    h('p', 'hint', `Times are in ${zone}. A date in To includes that day. A span such as 90m counts back from the gateway’s clock.`),
   );
   const element = menu([icon('clock'), label], h('div', 'presets', items), form);
   element.classList.add('range');

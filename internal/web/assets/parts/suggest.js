@@ -1,16 +1,15 @@
-// Turning what is typed in the search box into filters to choose from.
+// What to offer for a text in the search box, beside what the server says that it means.
 
-import { exactly, fieldIs, fieldPath, levels, sqlName, sqlText } from '../lib/filters.js';
+import { describe, exactly, fieldIs, fieldPath, levels } from '../lib/filters.js';
+
+/** @typedef {import('../lib/filters.js').Filter} Filter */
 
 /**
  * @typedef {object} Suggestion
- * @property {string} kind
- * @property {string} text
- * @property {import('../lib/filters.js').Filter} [filter] without one, choosing it types its text
+ * @property {{kind: string, text: string}[]} words
+ * @property {Filter[]} [filters] without any, choosing it types its text
  */
 
-const parts = ['device', 'type', 'module', 'stream', 'level'];
-const comparison = /^([^\s=<>!:]+)\s*(!=|>=|<=|=|<|>|:)\s*(.*)$/s;
 const most = 10;
 
 /**
@@ -20,16 +19,22 @@ const most = 10;
 const has = (text, typed) => text.toLowerCase().includes(typed.toLowerCase());
 
 /**
- * What to look for among device ids.
+ * @param {...Filter} filters
+ * @returns {Suggestion}
+ */
+export const offer = (...filters) => ({ words: filters.map(describe), filters });
+
+/**
+ * The name and the start of a value, in a text such as "net.ssid=fl".
  * @param {string} typed
  */
-export function deviceTyped(typed) {
-  const [, name, , value] = comparison.exec(typed) ?? [];
-  return name === 'device' ? value : typed;
+export function beingTyped(typed) {
+  const [, name = '', value = typed] = /^([^\s=<>!:]+)\s*[=:]\s*(.*)$/s.exec(typed) ?? [];
+  return { name, value };
 }
 
 /**
- * The first suggestion is what Enter does, and is never a guess at what was left untyped.
+ * Completions from the names and values that are known, and the text taken literally.
  * @param {string} typed
  * @param {Name[]} sampled
  * @param {string[]} devices
@@ -40,53 +45,28 @@ export function suggest(typed, sampled, devices) {
   const keys = names.filter(({ name }) => has(name, typed)).map(startOf);
   if (!typed) return keys.slice(0, most);
 
-  /** @type {Suggestion[]} */
-  const literal = [{ kind: 'contains', text: typed, filter: ['q', typed] }];
-  if (/^-./s.test(typed)) literal.push({ kind: 'without', text: typed.slice(1), filter: ['not', typed.slice(1)] });
-  const [, condition] = /^where\s+(.+)/is.exec(typed) ?? [];
-  if (condition) return [{ kind: 'where', text: condition, filter: ['where', condition] }, ...literal];
-
-  const [, key, operator, value] = comparison.exec(typed) ?? [];
-  if (!key) return [...literal, ...keys.slice(0, 4), ...names.flatMap((name) => valuesOf(name, typed).slice(0, 5))].slice(0, most);
-
-  const isPart = parts.includes(key);
-  const known = names.find(({ name, part }) => (part ? name : fieldPath(name)) === key);
-  if (operator === ':' && !isPart) return literal;
-  const exact = value ? [compare(key, operator === ':' ? '=' : operator, value)] : [];
-  const values = known && /^[=:]$/.test(operator) ? valuesOf(known, value).filter(({ text }) => text !== exact[0]?.text) : [];
-  // Messages are full of things like "channel=1", so an unknown name is first of all text.
-  return known || isPart ? [...exact, ...values.slice(0, most - 2), ...literal] : [...literal, ...exact];
+  const literal = [offer(['q', typed]), ...(/^-[^"]/.test(typed) ? [offer(['not', typed.slice(1)])] : [])];
+  const { name, value } = beingTyped(typed);
+  const known = names.find((one) => spelling(one) === name);
+  if (known) return [...valuesOf(known, value).slice(0, most - 2), ...literal];
+  return [...literal, ...keys.slice(0, 4), ...names.flatMap((one) => valuesOf(one, typed).slice(0, 5))].slice(0, most);
 }
 
 /** @typedef {Pick<Name, 'name' | 'part' | 'values'>} Known */
 
+/** @param {Known} known */
+const spelling = ({ name, part }) => (part ? name : fieldPath(name));
+
 /**
  * @param {Known} known
  * @returns {Suggestion}
  */
-const startOf = ({ name, part }) => ({ kind: part ? 'filter by' : 'field', text: `${part ? name : fieldPath(name)}=` });
+const startOf = (known) => ({ words: [{ kind: known.part ? 'filter by' : 'field', text: `${spelling(known)}=` }] });
 
 /**
  * @param {Known} known
  * @param {string} typed
- * @returns {Suggestion[]}
  */
 function valuesOf({ name, part, values }, typed) {
-  const found = values.filter((value) => has(value, typed));
-  if (part) return found.map((value) => ({ kind: name, text: value, filter: exactly(name, value) }));
-  return found.map((value) => ({ kind: 'field', text: `${fieldPath(name)}=${value}`, filter: fieldIs(name, value) }));
-}
-
-/**
- * @param {string} key
- * @param {string} operator
- * @param {string} value
- * @returns {Suggestion}
- */
-function compare(key, operator, value) {
-  if (operator === '=' && parts.includes(key)) return { kind: key, text: value, filter: [key, value] };
-  if (operator === '=') return { kind: 'field', text: `${key}=${value}`, filter: ['field', `${key}=${value}`] };
-  const literal = /^(-?\d+(\.\d+)?|true|false|'[^']*')$/.test(value) ? value : sqlText(value);
-  const condition = `${parts.includes(key) ? key : sqlName(key)} ${operator} ${literal}`;
-  return { kind: 'where', text: condition, filter: ['where', condition] };
+  return values.filter((value) => has(value, typed)).map((value) => offer(part ? exactly(name, value) : fieldIs(name, value)));
 }
