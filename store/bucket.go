@@ -27,6 +27,9 @@ func (s *Store) Restore(ctx context.Context, options RestoreOptions) (result Res
 // Export writes the records that a destination lacks, as files for other engines to read. The destination
 // keeps the progress, so each record is written once. If some cannot be read it stops there, and the result says which.
 func (s *Store) Export(ctx context.Context, options ExportOptions) (result ExportResult, err error) {
+	if options.To == "" {
+		return result, fmt.Errorf("%w: the export has no destination", ErrInvalid)
+	}
 	if options.To, err = canonicalURL(options.To); err != nil {
 		return result, err
 	}

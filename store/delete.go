@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -72,7 +71,7 @@ func (s *Store) Delete(ctx context.Context, d Deletion) (result DeleteResult, er
 }
 
 func (s *Store) beginDeletion(ctx context.Context, d Deletion) (DeleteResult, error) {
-	if reflect.ValueOf(d.Filter).IsZero() {
+	if d.Filter.IsBlank() {
 		return DeleteResult{}, fmt.Errorf(`%w: the filter is empty; to delete every record, ask for the devices "*"`, ErrInvalid)
 	}
 	if d.AsOf.IsZero() {

@@ -112,6 +112,9 @@ func (o Options) Check() error {
 
 // checked returns the options with each tier's URL in its one spelling.
 func (o Options) checked() (_ Options, err error) {
+	if o.Memory < 0 {
+		return o, fmt.Errorf("%w: the memory budget is negative", ErrInvalid)
+	}
 	if o.Disk != 0 && o.Disk < MinDisk {
 		return o, fmt.Errorf("%w: the disk budget must be %d bytes or more", ErrInvalid, MinDisk)
 	}

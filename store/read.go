@@ -49,6 +49,9 @@ func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*D
 	}
 	ctx, done := begin(ctx)
 	defer done()
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	if s.asksFleet(ctx) {
 		return s.hub.Follow(ctx, sub, deliver)
 	}

@@ -70,6 +70,9 @@ func (s *Store) SQL(ctx context.Context, statement string, options SQLOptions, e
 	}
 	ctx, done := s.beginRead(ctx)
 	defer done()
+	if err := context.Cause(ctx); err != nil {
+		return SQLResult{}, err
+	}
 	result, err := prepared.Run(ctx, func(values []Value) error { return emit(Row{prepared.Columns, values}) })
 	return SQLResult{prepared.Columns, result.Notes, result.Incomplete}, err
 }

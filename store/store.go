@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -44,6 +46,9 @@ type Store struct {
 // Open opens a folder, which it creates if need be, and finishes any work that was interrupted.
 // What is damaged it sets aside and reports in Status.
 func Open(dir string, options Options) (*Store, error) {
+	if dir == "" { // as from a variable that is not set; it would mean the working folder
+		return nil, fmt.Errorf("%w: the folder's name is empty", ErrInvalid)
+	}
 	options, err := options.checked()
 	if err != nil {
 		return nil, err
@@ -96,6 +101,11 @@ type Accountant = memory.Accountant
 // Reconfigure applies new options, or none of them if one is wrong. Memory, Now, Log, ShortLived and Fleet
 // stay as they were at Open. The streams' rules count for what is written from now on.
 func (s *Store) Reconfigure(options Options) error {
+	ctx, done := s.background.duringWork(context.Background())
+	defer done()
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	options.ShortLived = s.options.Load().ShortLived
 	options, err := options.checked()
 	if err == nil {

@@ -12,6 +12,9 @@ import (
 func (s *Store) Flush(ctx context.Context, options FlushOptions) (FlushResult, error) {
 	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	if err := context.Cause(ctx); err != nil {
+		return FlushResult{}, err
+	}
 	s.compactor.BeforeQuery(ctx)
 	return s.compactor.Flush(ctx, options)
 }
@@ -40,6 +43,9 @@ func (s *Store) Compact(ctx context.Context, options CompactOptions) (CompactRes
 func (s *Store) Forget(ctx context.Context, url string, dryRun bool) (Removal, error) {
 	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	if err := context.Cause(ctx); err != nil {
+		return Removal{}, err
+	}
 	return s.compactor.Forget(ctx, url, dryRun)
 }
 

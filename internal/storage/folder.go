@@ -5,7 +5,6 @@ package storage
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -99,9 +98,6 @@ func newBudget(resident int64) Budget {
 // Open opens a folder, which it creates if need be, and finishes any work that was interrupted.
 // What is damaged it sets aside and reports. It fails with vfs.ErrLocked while another process has the folder.
 func Open(dir string, options Options) (*Folder, error) {
-	if options.Memory < 0 {
-		return nil, fmt.Errorf("%w: the memory budget is negative", fault.ErrInvalid)
-	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}

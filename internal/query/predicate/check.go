@@ -3,6 +3,8 @@ package predicate
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"edgelog/store/record"
 )
@@ -43,6 +45,27 @@ func (p *Predicate) check(depth int, required bool) error {
 		return p.Not.check(depth+1, false)
 	}
 	return nil
+}
+
+// IsBlank reports whether a predicate picks every record because nothing in it was filled in, as when
+// it was built from an empty list or an empty text. A Hint does not count, since a scan need not test it.
+func (p *Predicate) IsBlank() bool {
+	for i := range p.All {
+		if !p.All[i].IsBlank() {
+			return false
+		}
+	}
+	if len(p.Any) > 0 && !slices.ContainsFunc(p.Any, func(choice Predicate) bool { return choice.IsBlank() }) {
+		return false
+	}
+	rest := *p
+	rest.All, rest.Any, rest.Hint = nil, nil, nil
+	if p.Text != nil && p.Text.Contains == "" {
+		rest.Text = nil
+	}
+	// A zero time is not set, whatever its zone.
+	rest.Since, rest.Until, rest.ReceivedSince = p.Since.UTC(), p.Until.UTC(), p.ReceivedSince.UTC()
+	return reflect.ValueOf(rest).IsZero()
 }
 
 // isEmpty holds for a list that is there but has nothing in it.

@@ -182,6 +182,8 @@ func (s *Set) Condition(text string, now time.Time) (q scan.Query, err error) {
 	if s.restrict == nil {
 		return q, errors.New("the rules were compiled with no language for conditions")
 	}
-	err = s.restrict(&q, text, now)
-	return q, err
+	if err := s.restrict(&q, text, now); err != nil {
+		return q, fmt.Errorf("%w: %w", fault.ErrInvalid, err)
+	}
+	return q, nil
 }
