@@ -54,14 +54,17 @@ func (c *Config) checkAlerts() error {
 		return fmt.Errorf("there may be %d [alerts] tables at most", alert.MaxRules)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Alerts)) {
-		err := c.Alerts[name].Check(name)
-		for _, notifier := range c.Alerts[name].Notify {
-			if _, exists := c.Notifiers[notifier]; !exists && err == nil {
-				err = fmt.Errorf("notify names %q, and there is no [notify.%[1]s] table", notifier)
-			}
-		}
-		if err != nil {
+		if err := c.Alerts[name].Check(name); err != nil {
 			return fmt.Errorf("[alerts.%s]: %w", name, err)
+		}
+	}
+	notifiers := slices.Sorted(maps.Keys(c.Notifiers))
+	for _, name := range slices.Sorted(maps.Keys(c.Alerts)) {
+		for _, notifier := range c.Alerts[name].Notify {
+			if !slices.Contains(notifiers, notifier) {
+				return &keyError{[]string{"alerts", name, "notify"},
+					fmt.Sprintf("[alerts.%s]: notify names %q, and there is no [notify.%[2]s] table%s", name, notifier, typo.Suggest(notifier, notifiers))}
+			}
 		}
 	}
 	return nil

@@ -65,7 +65,12 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		"streams = 'logs'":                         `:1: streams takes a table`,
 		"\nlisten = '9480'":                        `:2: "9480" is not an address`,
 		"[cold.default]\nurl = 'ftp://x'":          `:2: `,
-		"\n\ngateway = plant":                      `:3: `,
+		"[alerts]\nwhen = 'a'":                     `:2: each table needs a name of its own, as in [alerts.NAME]`,
+		"[[alerts]]\nwhen = 'a'":                   `:1: each table needs a name of its own, as in [alerts.NAME]`,
+		"[alerts.a]\nmatch = 'msg'":                `:2: [alerts.a]: match: line 1, column 1: this is a value and not a condition`,
+		"alerts.a = { match = 'x', notify = ['ops'] }\nalerts.b = { match = 'x', notify = ['opps'] }\nnotify.ops.url = 'http://h/'": `:2: [alerts.b]: notify names "opps", and there is no [notify.opps] table; did you mean "ops"?`,
+		"alerts.a = { match = 'x', notify = ['ops'] }\nalerts.b = { match = 'x y' }\nnotify.ops.url = 'http://h/'":                  `:2: [alerts.b]: match: `,
+		"\n\ngateway = plant": `:3: `,
 	} {
 		if _, err := Load(map[string]string{"config": save(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %s", text, err, want)

@@ -56,6 +56,26 @@ func (c *Config) decode(text []byte) error {
 	return cmp.Or(c.checkViews(), c.Sources.check(), c.Cost.check(), c.checkSenders(), c.checkAlerts())
 }
 
+// A keyError blames a key for a mistake that only the whole file shows, such as a name that no table has.
+type keyError struct {
+	key     []string
+	message string
+}
+
+func (e *keyError) Error() string { return e.message }
+
+func (e *keyError) isIn(text []byte) bool {
+	var table map[string]any
+	if toml.Unmarshal(text, &table) != nil {
+		return false
+	}
+	last := len(e.key) - 1
+	for _, name := range e.key[:last] {
+		table, _ = table[name].(map[string]any)
+	}
+	return table[e.key[last]] != nil
+}
+
 // locate rewrites an error of decode as file:line: cause.
 func locate(path string, text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -70,11 +90,17 @@ func locate(path string, text []byte, err error) error {
 		line, _ := bad.Position()
 		return fmt.Errorf("%s:%d: %s", path, line, explain(bad))
 	}
-	// Other errors have no place, so find the shortest start of the file that has the same one.
+	// Other errors have no place, so find the shortest start of the file that has the same one, or the key to blame.
+	hasMistake := func(start []byte) bool {
+		same := new(Config).decode(start)
+		return same != nil && same.Error() == err.Error()
+	}
+	if blamed, ok := errors.AsType[*keyError](err); ok {
+		hasMistake = blamed.isIn
+	}
 	line, end := 0, 0
 	for each := range bytes.Lines(text) {
-		line, end = line+1, end+len(each)
-		if same := new(Config).decode(text[:end]); same != nil && same.Error() == err.Error() {
+		if line, end = line+1, end+len(each); hasMistake(text[:end]) {
 			break
 		}
 	}
@@ -84,6 +110,11 @@ func locate(path string, text []byte, err error) error {
 // explain says what a key takes, where the decoder would name a Go type.
 func explain(bad *toml.DecodeError) string {
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
+	key := bad.Key()
+	hasNamedTables := len(key) > 0 && slices.Contains([]string{"alerts", "notify", "forward"}, key[0])
+	if hasNamedTables && len(key) <= 2 && strings.HasPrefix(cause, "cannot ") {
+		return fmt.Sprintf("each table needs a name of its own, as in [%s.NAME]", key[0])
+	}
 	if !strings.HasPrefix(cause, "cannot decode TOML ") {
 		return cause
 	}
