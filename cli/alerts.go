@@ -138,6 +138,9 @@ func ruleNotes(r alert.RuleStatus) (notes []string) {
 	if r.TooOld > 0 {
 		notes = append(notes, units.Count(r.TooOld, "record")+" older than max_age raised nothing")
 	}
+	if r.Doubt != "" {
+		notes = append(notes, r.Doubt)
+	}
 	return notes
 }
 
@@ -153,7 +156,7 @@ func alertRows(s api.Status) (rows [][]string) {
 		if r.Firing > 0 {
 			words = append(words, humanize.Comma(int64(r.Firing))+" firing")
 		}
-		if r.Firing > 0 || r.QuietSeconds > 0 || r.TooOld > 0 {
+		if r.Firing > 0 || r.QuietSeconds > 0 || r.TooOld > 0 || r.Doubt != "" {
 			rows = append(rows, []string{"", "  " + r.Name + ": " + strings.Join(append(words, ruleNotes(r)...), "; ")})
 		}
 	}

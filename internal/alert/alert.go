@@ -71,7 +71,7 @@ func (r *rule) calmSpan() time.Duration {
 func (st *state) observeState(r *rule, s *sighting) {
 	a, isKnown := r.alerts[s.key]
 	if !isKnown {
-		if !st.reserve(alertBytes) {
+		if !st.reserveAlert(r) {
 			return
 		}
 		st.use(r, s)
@@ -166,6 +166,7 @@ func (st *state) tickAlerts(r *rule) {
 }
 
 func (st *state) remove(r *rule, k key) {
+	r.mostAlerts = r.alertSlots()
 	delete(r.alerts, k)
 	delete(r.rows, k)
 	if r.kind == When {

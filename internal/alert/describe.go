@@ -139,8 +139,8 @@ func (r *rule) link(e *event.Event) string {
 
 // complete adds to an event what only its record can tell, and puts the page's address before its link.
 // The rules keep no values, since few of the records that meet a condition are ever announced.
-func complete(ctx context.Context, db Database, e *event.Event, pageURL string) {
-	if r := findSource(ctx, db, e); r != nil {
+func complete(ctx context.Context, db Database, e *event.Event, pageURL string, coldLimit int64) {
+	if r := findSource(ctx, db, e, coldLimit); r != nil {
 		e.Source = &event.Source{Stream: r.Stream, Cursor: r.Place.Cursor(), Fields: e.Source.Fields}
 		e.Link += "&" + url.Values{"record": {e.Source.Cursor}, "of": {r.Device}}.Encode()
 		addNumbers(e, r)
@@ -151,11 +151,11 @@ func complete(ctx context.Context, db Database, e *event.Event, pageURL string) 
 }
 
 // findSource returns nil if the record is gone or cannot be read. The event is worth storing all the same.
-func findSource(ctx context.Context, db Database, e *event.Event) (found *store.Record) {
+func findSource(ctx context.Context, db Database, e *event.Event, coldLimit int64) (found *store.Record) {
 	if e.Source == nil {
 		return nil
 	}
-	q := store.Query{Stream: e.Source.Stream, Until: e.Time.Add(1), Limit: 1, ColdLimit: store.SkipCold}
+	q := store.Query{Stream: e.Source.Stream, Until: e.Time.Add(1), Limit: 1, ColdLimit: coldLimit}
 	if e.Device != "" {
 		q.Devices = []string{e.Device}
 	}

@@ -110,14 +110,10 @@ func (st *state) use(r *rule, s *sighting) {
 	if d.name == "" {
 		d.name = string(s.device)
 	}
-	d.countUse(r.kind)
-	st.devices[s.key] = d
-}
-
-func (d *device) countUse(by Kind) {
-	if by == When {
+	if r.kind == When {
 		d.states++
 	} else {
 		d.watches++
 	}
+	st.devices[s.key] = d
 }

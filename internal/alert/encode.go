@@ -38,8 +38,44 @@ func (r *rule) remembers(now time.Duration) bool {
 	return len(r.alerts) > 0 || r.HasLearned || r.Storm.Since != 0 || time.Duration(max(r.Announced, r.Muted)) > now
 }
 
+// The kinds of entry, which follow the header.
+const (
+	skewEntry = iota
+	watchEntry
+	alertEntry
+	patternEntry
+	entryKinds
+)
+
+// chunkBytes is how much is gathered before it is compressed.
+const chunkBytes = 64 << 10
+
+// An encoder compresses entries as they come. Each alert saves the whole state, so for a large fleet its size decides
+// the wear of the flash and the peak of memory.
+type encoder struct {
+	data, chunk, packed []byte
+	packer              pack.Packer
+}
+
+// begin starts an entry of the rule at some index of the header.
+func (e *encoder) begin(kind, rule int) []byte {
+	if len(e.chunk) >= chunkBytes {
+		e.endChunk()
+	}
+	return pack.AppendCount(e.chunk, rule*entryKinds+kind)
+}
+
+func (e *encoder) endChunk() {
+	if len(e.chunk) < chunkBytes { // so a small state needs no compressor
+		e.packed = pack.AppendStored(e.packed[:0], e.chunk)
+	} else {
+		e.packed = e.packer.AppendText(e.packed[:0], e.chunk)
+	}
+	e.data, e.chunk = pack.AppendBytes(e.data, e.packed), e.chunk[:0]
+}
+
 // encode spells the state with the given outbox in place of its own.
-func (st *state) encode(outbox []event.Event) ([]byte, error) {
+func (st *state) encode(outbox []event.Event) (_ []byte, err error) {
 	h := header{Format: stateFormat, Wall: st.wall, Running: st.running, Gateway: st.gateway, Mutes: st.mutes, Outbox: outbox}
 	var rules []*rule
 	for _, r := range st.rules {
@@ -47,57 +83,42 @@ func (st *state) encode(outbox []event.Event) ([]byte, error) {
 			rules, h.Rules = append(rules, r), append(h.Rules, savedRule{r.name, r.spec, r.fields, r.rows, r.progress})
 		}
 	}
-	text, err := json.Marshal(h)
-	if err != nil {
+	e := encoder{packer: pack.Packer{Level: 1}}
+	if e.chunk, err = json.Marshal(h); err != nil {
 		return nil, err
 	}
-	data := st.appendDevices(pack.AppendBytes(make([]byte, 0, len(text)+int(st.encodedBytes()+64)), text))
-	for _, r := range rules {
-		data = r.appendEntries(data)
-	}
-	return binary.LittleEndian.AppendUint32(data, pack.Checksum(data)), nil
-}
-
-// encodedBytes estimates the entries, so that their buffer need not grow.
-func (st *state) encodedBytes() (bytes int64) {
-	for _, r := range st.rules {
-		bytes += int64(len(r.watches))*45 + int64(len(r.alerts))*55 + int64(len(r.patterns))*8
-	}
-	return min(bytes, st.bytes*2/3)
-}
-
-func (st *state) appendDevices(data []byte) []byte {
-	isSaved := func(d *device) bool { return d.isUsed() || d.skew != 0 }
-	count := 0
-	for _, d := range st.devices {
-		if isSaved(&d) {
-			count++
-		}
-	}
-	data = pack.AppendCount(data, count)
+	e.endChunk()
 	for k, d := range st.devices {
-		if isSaved(&d) {
-			data = appendNumbers(pack.AppendBytes(appendKey(data, k), d.name), int64(d.skew))
+		if d.skew != 0 {
+			e.chunk = appendNumbers(appendKey(e.begin(skewEntry, 0), k), int64(d.skew))
 		}
 	}
-	return data
+	for i, r := range rules {
+		st.encodeEntries(&e, i, r)
+	}
+	e.endChunk()
+	return binary.LittleEndian.AppendUint32(e.data, pack.Checksum(e.data)), nil
 }
 
-func (r *rule) appendEntries(data []byte) []byte {
-	data = pack.AppendCount(data, len(r.watches))
+// encodeEntries names a device by its id, which compresses, and not by its key, which does not.
+func (st *state) encodeEntries(e *encoder, index int, r *rule) {
 	for k, w := range r.watches {
-		data = appendNumbers(appendKey(data, k), (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps))
+		entry := pack.AppendBytes(e.begin(watchEntry, index), st.devices[k].name)
+		e.chunk = appendNumbers(entry, (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps))
 	}
-	data = pack.AppendCount(data, len(r.alerts))
 	for k, a := range r.alerts {
-		data = appendNumbers(appendKey(data, k), a.since, a.last-a.since, int64(a.due), a.cause.time-a.last, int64(a.cause.head), int64(a.cause.rank),
+		entry := e.begin(alertEntry, index)
+		if r.kind.isPolled() {
+			entry = appendKey(entry, k)
+		} else {
+			entry = pack.AppendBytes(entry, st.devices[k].name)
+		}
+		e.chunk = appendNumbers(entry, a.since, a.last-a.since, int64(a.due), a.cause.time-a.last, int64(a.cause.head), int64(a.cause.rank),
 			int64(a.phase), int64(a.notice), int64(a.firings))
 	}
-	data = pack.AppendCount(data, len(r.patterns))
 	for pattern := range r.patterns {
-		data = appendKey(data, key(pattern))
+		e.chunk = appendKey(e.begin(patternEntry, index), key(pattern))
 	}
-	return data
 }
 
 func appendKey(data []byte, k key) []byte { return binary.LittleEndian.AppendUint64(data, uint64(k)) }
@@ -116,20 +137,28 @@ func (st *state) decode(data []byte) error {
 	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != pack.Checksum(data[:end]) {
 		return pack.Damaged("its checksum is wrong")
 	}
-	in := pack.NewReader(data[:end])
+	chunks := pack.NewReader(data[:end])
+	chunk, err := pack.Unpack(nil, chunks.Bytes())
+	if err == nil {
+		err = st.decodeHeader(chunk)
+	}
+	for err == nil && chunks.Len() > 0 {
+		if chunk, err = pack.Unpack(chunk[:0], chunks.Bytes()); err == nil {
+			err = st.decodeEntries(chunk)
+		}
+	}
+	return err
+}
+
+func (st *state) decodeHeader(text []byte) error {
 	var h header
-	if err := json.Unmarshal(in.Bytes(), &h); err != nil {
+	if err := json.Unmarshal(text, &h); err != nil {
 		return err
 	}
 	if h.Format != stateFormat {
 		return fmt.Errorf("it has format %d, which needs another release of edgelog", h.Format)
 	}
 	st.wall, st.running, st.gateway, st.mutes, st.outbox = h.Wall, h.Running, h.Gateway, h.Mutes, h.Outbox
-	for range in.Count(in.Len()) {
-		k, d := readKey(&in), device{name: string(in.Bytes()), skew: int32(in.Int())}
-		d.lag = d.skew
-		st.devices[k] = d
-	}
 	for _, saved := range h.Rules {
 		d, err := define(saved.Name, saved.Spec)
 		if err != nil {
@@ -140,34 +169,51 @@ func (st *state) decode(data []byte) error {
 		if saved.Rows != nil {
 			r.rows = saved.Rows
 		}
-		st.readEntries(&in, r)
 		st.rules = append(st.rules, r)
+	}
+	return nil
+}
+
+func (st *state) decodeEntries(chunk []byte) error {
+	in := pack.NewReader(chunk)
+	for in.Len() > 0 {
+		switch tag := in.Uint(); {
+		case tag == skewEntry:
+			k, skew := readKey(&in), int32(in.Int())
+			st.devices[k] = device{skew: skew, lag: skew}
+		case tag/entryKinds < uint64(len(st.rules)):
+			st.decodeEntry(&in, int(tag%entryKinds), st.rules[tag/entryKinds])
+		default:
+			in.Fail()
+		}
 	}
 	return in.Err()
 }
 
-func (st *state) readEntries(in *pack.Reader, r *rule) {
-	use := func(k key) {
-		d := st.devices[k]
-		d.countUse(r.kind)
-		st.devices[k] = d
+func (st *state) decodeEntry(in *pack.Reader, kind int, r *rule) {
+	var s sighting
+	if kind == patternEntry || r.kind.isPolled() {
+		s.key = readKey(in)
+	} else {
+		s.device = in.Bytes()
+		s.key = keyOf(s.device)
 	}
-	for range in.Count(in.Len()) {
-		k := readKey(in)
-		r.watches[k] = watch{heard: time.Duration(in.Int()) * time.Millisecond, usual: math.Float32frombits(uint32(in.Int())), gaps: uint8(in.Int())}
-		use(k)
-	}
-	for range in.Count(in.Len()) {
-		k, a := readKey(in), alert{since: in.Int()}
+	switch kind {
+	case watchEntry:
+		r.watches[s.key] = watch{heard: time.Duration(in.Int()) * time.Millisecond, usual: math.Float32frombits(uint32(in.Int())), gaps: uint8(in.Int())}
+		st.use(r, &s)
+	case alertEntry:
+		a := alert{since: in.Int()}
 		a.last, a.due = a.since+in.Int(), time.Duration(in.Int())
 		a.cause = cause{a.last + in.Int(), uint32(in.Int()), uint32(in.Int())}
 		a.phase, a.notice, a.firings = phase(in.Int()), notice(in.Int()), uint8(in.Int())
-		if r.alerts[k] = a; r.kind == When {
-			use(k)
+		if r.alerts[s.key] = a; r.kind == When {
+			st.use(r, &s)
 		}
-	}
-	for range in.Count(in.Len()) {
-		r.patterns[uint64(readKey(in))] = struct{}{}
+	case patternEntry:
+		r.patterns[uint64(s.key)] = struct{}{}
+	default:
+		in.Fail()
 	}
 }
 

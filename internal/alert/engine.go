@@ -4,7 +4,7 @@
 //	subscription -> window (tests every rule on each block) -> state (decides) -> save (events, position and state in one batch)
 //
 // The state does no I/O. Its files are alert.go for the life of an alert, device.go for wrong clocks,
-// and silence.go, storm.go, learn.go, poll.go and mute.go.
+// and silence.go, storm.go, learn.go, poll.go, mute.go and memory.go.
 package alert
 
 import (
@@ -37,6 +37,7 @@ type Database interface {
 	SQL(ctx context.Context, statement string, options store.SQLOptions, emit func(store.Row) error) (store.SQLResult, error)
 	Write(ctx context.Context, b store.Batch) (store.Receipt, error)
 	Positions(prefix string) map[string][]byte
+	Streams() []string
 	Memory() *store.Accountant
 }
 

@@ -36,6 +36,7 @@ type lesson struct {
 	patterns   map[uint64]struct{}
 	devices    map[string]struct{} // that have reported lately
 	hasRecords bool
+	isCut      bool // there was no memory for all the devices
 }
 
 func (r *rule) needsLesson() bool { return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent) }
@@ -67,7 +68,10 @@ func study(ctx context.Context, db Database, d *definition, now, until time.Time
 		}
 		devices := b.Part(store.RoleDevice)
 		for _, row := range rows {
-			if _, isKnown := l.devices[string(devices.Text(row))]; !isKnown && int64(len(l.devices))*(deviceBytes+watchBytes) < maxBytes {
+			if _, isKnown := l.devices[string(devices.Text(row))]; isKnown {
+				continue
+			}
+			if l.isCut = int64(len(l.devices))*(deviceBytes+watchBytes) >= maxBytes; !l.isCut {
 				l.devices[string(devices.Text(row))] = struct{}{}
 			}
 		}
@@ -100,5 +104,5 @@ func (st *state) learn(r *rule, l lesson) {
 		r.QuietUntil = st.running + r.learn
 		r.schedule(r.QuietUntil)
 	}
-	r.HasLearned = true
+	r.HasLearned, st.isFull = true, st.isFull || l.isCut
 }

@@ -38,6 +38,7 @@ type answer struct {
 	rows    map[key]row
 	isWhole bool
 	problem string
+	notes   []string // on the query, such as that no record has one of its fields
 }
 
 // add tells apart the rows that have the same labels by a further one.
@@ -74,7 +75,7 @@ func askSQL(ctx context.Context, db Database, d *definition, now, until time.Tim
 	case at >= 0:
 		a.problem = fmt.Sprintf("its answer is incomplete, so none of its alerts is resolved: %v", result.Incomplete[at])
 	}
-	a.isWhole = a.problem == ""
+	a.isWhole, a.notes = a.problem == "", result.Notes
 	return a
 }
 
@@ -115,10 +116,11 @@ func answerOfProblems(problems []string) answer {
 }
 
 func (st *state) takeAnswer(r *rule, found answer) {
-	r.problem = found.problem
+	r.problem, r.notes = found.problem, found.notes
 	for k, about := range found.rows {
 		a, isKnown := r.alerts[k]
-		if isKnown || st.reserve(alertBytes+rowBytes) {
+		// Problems are few, and one of them is that the memory is used up.
+		if isKnown || r.kind == Problems || st.reserve(alertBytes+rowBytes) {
 			r.rows[k] = about
 			st.hold(r, k, a, st.wall)
 		}

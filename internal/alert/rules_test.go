@@ -343,3 +343,87 @@ func TestAFullDiskIsReportedAndRepeatsNoAlert(t *testing.T) {
 	g.wait(5 * time.Second)
 	g.expect("crash a firing", "gateway firing")
 }
+
+func fleetLines(g *gateway, devices int, members string) (lines []string) {
+	for i := range devices {
+		lines = append(lines, g.line(fmt.Sprintf("coldroom-sensor-%06d", i), 0, members))
+	}
+	return lines
+}
+
+func TestAStormThatIsOverLeavesItsMemoryToTheNext(t *testing.T) {
+	const devices = 2000
+	g := newGateway(t, rules{"quiet": {Silent: "1h"}, "warm": {When: "temp > -15"}})
+	g.maxBytes = devices * 220 // for one alert of each device, and not for two
+	g.restart(0)
+	g.send(fleetLines(g, devices, `"temp":-20`)...)
+	g.wait(time.Hour)
+	g.send(fleetLines(g, devices, `"temp":-20`)...)
+	g.send(fleetLines(g, devices, `"temp":0`)...)
+	if warm := g.engine.Rules()[1]; warm.Firing != devices || g.engine.Problems() != nil {
+		t.Errorf("%+v, with the problems %q", warm, g.engine.Problems())
+	}
+}
+
+func TestAFullMemoryIsReportedWhileItLasts(t *testing.T) {
+	g := newGateway(t, rules{"gateway": {Problems: true}, "warm": {When: "temp > -15", Limit: new(1)}})
+	g.maxBytes = 50_000
+	g.restart(0)
+	g.send(fleetLines(g, 1000, `"temp":0`)...)
+	g.problems.Store(new(g.engine.Problems()))
+	g.wait(5 * time.Second)
+	if news := briefs(g.news()); !slices.Contains(news, "gateway firing") {
+		t.Errorf("with the problems %q, the alerts are %q", g.engine.Problems(), news)
+	}
+	testkit.Must(g.engine.Retire(t.Context(), "coldroom-*"))
+	if g.catchUp(); g.engine.Problems() != nil {
+		t.Errorf("once the devices are gone, the problems are %q", g.engine.Problems())
+	}
+}
+
+func TestALargeStateTakesFewBytesForEachDevice(t *testing.T) {
+	const devices = 20_000
+	g := newGateway(t, rules{"quiet": {Silent: "1h"}})
+	g.send(fleetLines(g, devices, `"temp":-20`)...)
+	g.restart(0)
+	file := testkit.Must(os.Stat(testkit.Must(filepath.Glob(filepath.Join(g.dir, "alerts", "*")))[0]))
+	if watched := g.engine.Rules()[0].Watched; watched != devices || file.Size() > 12*devices {
+		t.Errorf("%d devices take %d bytes", watched, file.Size())
+	}
+}
+
+func TestARuleThatCannotFireIsPointedOut(t *testing.T) {
+	const isNull, misspelt = "NULL for every record", `no record has the field "tmep", so it is NULL; did you mean "temp"?`
+	for _, each := range []struct {
+		spec        alert.Spec
+		live, tried string
+	}{
+		{alert.Spec{When: "temp > -15"}, "", ""},
+		{alert.Spec{Match: "temp > -15", Where: "type = 'freezer'"}, "", ""},
+		{alert.Spec{When: "tmep > -15"}, isNull, misspelt},
+		{alert.Spec{Match: "tmep > -15"}, isNull, misspelt},
+		{alert.Spec{When: "reading > -15"}, isNull, isNull},
+		{alert.Spec{Silent: "1h", Where: "type = 'Freezer'"}, "no record has met its where", "there is no record of that time"},
+		{alert.Spec{Match: "true", Stream: "log"}, `"log" has no records; did you mean "logs"?`, `did you mean "logs"?`},
+		{alert.Spec{SQL: "SELECT device FROM logs WHERE tmep > -15"}, misspelt, misspelt},
+	} {
+		g := newGateway(t, rules{"rule": each.spec})
+		g.send(g.line("fz", 0, `"type":"freezer","temp":-20,"reading":"-3"`))
+		g.wait(time.Minute)
+		tried := testkit.Must(g.engine.Try(t.Context(), alert.Trial{Name: "rule", Spec: each.spec, Since: epoch, Until: g.Wall()}))
+		for _, pair := range [][2]string{{g.engine.Rules()[0].Doubt, each.live}, {strings.Join(tried.Notes, "\n"), each.tried}} {
+			if got, want := pair[0], pair[1]; !strings.Contains(got, want) || want == "" && got != "" {
+				t.Errorf("%+v: got %q, want %q", each.spec, got, want)
+			}
+		}
+	}
+}
+
+func TestABareReadingIsTheAlertsValue(t *testing.T) {
+	g := newGateway(t, rules{"warm": {When: "msg > -15"}, "word": {Match: "msg LIKE '%door%'"}})
+	g.send(g.line("probe", 0, `"msg":"-3.5"`), g.line("gate", 0, `"msg":"7 doors"`))
+	events := g.expect("warm probe firing", "word gate firing")
+	if events[0].Summary != "warm on probe: msg > -15 (msg=-3.5)" || events[1].Values != nil {
+		t.Errorf("got %+v", events)
+	}
+}

@@ -163,6 +163,7 @@ func (f *follower) decide(d *store.Delivery) (isSaveDue bool) {
 		f.startPoll()
 	}
 	f.claim.Set(f.state.measure())
+	f.state.noteRoom()
 	return f.nextSave() <= f.state.running
 }
 

@@ -95,7 +95,7 @@ func (e *Engine) save(ctx context.Context) error {
 	isWritten := false
 	if err == nil {
 		for i := range events {
-			complete(ctx, e.db, &events[i], pageURL)
+			complete(ctx, e.db, &events[i], pageURL, store.SkipCold)
 		}
 		isWritten, err = e.write(ctx, events, position, encoded)
 	}

@@ -79,7 +79,7 @@ func (st *state) tickWatches(r *rule) {
 			continue
 		}
 		a, isKnown := r.alerts[k]
-		if a.phase != firing && (isKnown || st.reserve(alertBytes)) {
+		if a.phase != firing && (isKnown || st.reserveAlert(r)) {
 			a.cause = cause{}
 			st.hold(r, k, a, st.wall-int64(st.running-w.heard))
 		}

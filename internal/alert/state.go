@@ -13,15 +13,6 @@ import (
 // never is the deadline of what has none.
 const never = time.Duration(math.MaxInt64)
 
-// About what an entry takes in each kind of map, with its share of the empty slots.
-const (
-	deviceBytes  = 80
-	watchBytes   = 33
-	alertBytes   = 75
-	rowBytes     = 800
-	patternBytes = 20
-)
-
 // A state is all that the rules remember, and the steps that change it. It does no I/O and reads no clock,
 // so the live rules and a test on stored records run the same code.
 //
@@ -45,6 +36,7 @@ type state struct {
 	bytes, maxBytes int64
 	sweepAt         int  // the count of devices at which the unused ones are forgotten
 	isFull          bool // something went unwatched for lack of memory
+	nextReclaim     time.Duration
 }
 
 // A key is the hash of a device's id, or of the labels of a row.
@@ -61,10 +53,13 @@ type rule struct {
 	patterns map[uint64]struct{} // of a new_pattern rule
 	progress
 
-	due      time.Duration // nothing of it runs out before this
-	nextPoll time.Duration
-	counts   Counts
-	problem  string
+	mostAlerts int // that the map has held
+	reach      reach
+	due        time.Duration // nothing of it runs out before this
+	nextPoll   time.Duration
+	counts     Counts
+	problem    string
+	notes      []string // on the last answer of its query
 }
 
 // progress is the small part of what a rule remembers.
@@ -134,6 +129,7 @@ func (st *state) forget(r *rule, picks func(device string) bool, why string) {
 		}
 		st.remove(r, k)
 	}
+	r.shrink()
 	for k := range r.watches {
 		if d := st.devices[k]; picks(d.name) {
 			d.watches--
@@ -211,6 +207,7 @@ func (st *state) tick() {
 		st.tickAlerts(r)
 		st.tickWatches(r)
 		st.tickStorm(r)
+		r.shrink()
 		if r.QuietUntil > st.running {
 			r.schedule(r.QuietUntil) // so that the time until then is saved as it passes
 		}
@@ -227,23 +224,4 @@ func (st *state) nextDeadline() time.Duration {
 		due = min(due, r.due)
 	}
 	return due
-}
-
-// measure estimates the memory in use.
-func (st *state) measure() int64 {
-	st.bytes = int64(len(st.devices)) * deviceBytes
-	for _, r := range st.rules {
-		st.bytes += int64(len(r.alerts))*alertBytes + int64(len(r.rows))*rowBytes + int64(len(r.watches))*watchBytes + int64(len(r.patterns))*patternBytes
-	}
-	return st.bytes
-}
-
-// reserve reports whether there is memory for one more entry.
-func (st *state) reserve(bytes int64) bool {
-	if st.bytes+bytes > st.maxBytes {
-		st.isFull = true
-		return false
-	}
-	st.bytes += bytes
-	return true
 }

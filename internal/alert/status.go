@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgelog/internal/alert/event"
+	"edgelog/store"
 )
 
 // A RuleStatus sums up one rule.
@@ -21,11 +22,14 @@ type RuleStatus struct {
 	Watched int    `json:"watched,omitempty"` // the devices of a silent rule, or the patterns that a new_pattern rule knows
 	// QuietSeconds is how much longer a new_pattern rule only learns.
 	QuietSeconds int64 `json:"quiet_seconds,omitempty"`
+	// Doubt says why it could not have fired, which points to a mistake in it.
+	Doubt string `json:"doubt,omitempty"`
 	Counts
 }
 
 // Rules lists the configured rules in order of name, and those that only the saved state has.
 func (e *Engine) Rules() []RuleStatus {
+	streams := e.db.Streams()
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.load()
@@ -38,7 +42,7 @@ func (e *Engine) Rules() []RuleStatus {
 	all := make([]RuleStatus, len(rules))
 	for i, r := range rules {
 		all[i] = RuleStatus{Name: r.name, Kind: r.kind, Spec: r.spec, Watched: len(r.watches) + len(r.patterns), Counts: r.counts,
-			QuietSeconds: int64(max(0, r.QuietUntil-e.now()).Seconds())}
+			QuietSeconds: int64(max(0, r.QuietUntil-e.now()).Seconds()), Doubt: r.doubt(streams)}
 		for _, a := range r.alerts {
 			if a.isFiring() {
 				all[i].Firing++
@@ -151,7 +155,7 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	e.mutex.Unlock()
 
 	for i := range alerts {
-		complete(ctx, e.db, &alerts[i], pageURL)
+		complete(ctx, e.db, &alerts[i], pageURL, store.SkipCold)
 	}
 	return alerts, total
 }

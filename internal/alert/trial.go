@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -59,7 +60,7 @@ func (e *Engine) Try(ctx context.Context, asked Trial) (TrialResult, error) {
 	// It may take what the live rules leave of the share.
 	claim := e.db.Memory().Claim(memory.Alerts)
 	defer claim.Release()
-	t := &trial{Trial: asked, state: newState(max(e.options.MaxBytes/4, e.options.MaxBytes-e.db.Memory().Used(memory.Alerts))), claim: &claim}
+	t := &trial{Trial: asked, state: newState(max(e.options.MaxBytes/16, e.options.MaxBytes-e.db.Memory().Used(memory.Alerts))), claim: &claim}
 	t.gateway, t.wall, t.result.Events = settings.Gateway, asked.Since.UnixNano(), []event.Event{}
 	t.setRules([]definition{d})
 	t.rule = t.rules[0]
@@ -79,7 +80,7 @@ func (e *Engine) Try(ctx context.Context, asked Trial) (TrialResult, error) {
 	}
 	t.collect()
 	for i := range t.result.Events {
-		complete(ctx, e.db, &t.result.Events[i], settings.PageURL)
+		complete(ctx, e.db, &t.result.Events[i], settings.PageURL, asked.ColdLimit)
 	}
 	if t.isFull {
 		t.result.Notes = append(t.result.Notes, "there was no memory for all the devices, so some were left out")
@@ -136,6 +137,7 @@ func (t *trial) poll(ctx context.Context, db Database) error {
 		}
 		t.takeAnswer(t.rule, found)
 	}
+	t.result.Notes = append(t.result.Notes, t.rule.notes...)
 	return nil
 }
 
@@ -178,7 +180,25 @@ func (t *trial) replay(ctx context.Context, db Database) error {
 		return err
 	}
 	t.result.Gaps = found.Incomplete
+	t.result.Notes = append(t.result.Notes, t.doubts(ctx, db)...)
 	return t.advance(ctx, t.Until.UnixNano())
+}
+
+// doubts tells a rule that found nothing wrong from one that is wrong itself.
+func (t *trial) doubts(ctx context.Context, db Database) []string {
+	r, streams := t.rule, db.Streams()
+	if r.spec.Stream == "" || slices.Contains(streams, r.spec.Stream) {
+		if notes := r.unknownFields(ctx, db, t.Until.Local(), t.ColdLimit); len(notes) > 0 {
+			return notes
+		}
+	}
+	if doubt := r.doubt(streams); doubt != "" {
+		return []string{doubt}
+	}
+	if r.reach == noRecord && r.kind != Match { // whose query leaves out the records that fail it
+		return []string{"there is no record of that time for the rule to look at"}
+	}
+	return nil
 }
 
 // What a verdictWriter puts first.

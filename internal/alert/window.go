@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"edgelog/internal/alert/event"
 	"edgelog/internal/query/explore"
 	"edgelog/internal/sql"
 	"edgelog/internal/sql/table"
@@ -71,6 +72,7 @@ type window struct {
 type test struct {
 	rule             *rule
 	where, condition int
+	reach            reach // for the rule, which may be changed only as the window is drained
 }
 
 func newWindow(rules []*rule, now time.Time) (*window, error) {
@@ -83,14 +85,14 @@ func newWindow(rules []*rule, now time.Time) (*window, error) {
 	}
 	for _, r := range rules {
 		if !r.kind.isPolled() {
-			w.tests = append(w.tests, test{r, number(cmp.Or(r.spec.Where, "true")), number(r.condition())})
+			w.tests = append(w.tests, test{rule: r, where: number(cmp.Or(r.spec.Where, "true")), condition: number(r.condition())})
 		}
 	}
 	if err := w.compile(now); err != nil {
 		return nil, err
 	}
 	for _, t := range w.tests {
-		t.rule.fields = slices.DeleteFunc(w.judge.Names(t.condition), func(name string) bool { return slices.Contains(table.Star, name) })
+		t.rule.fields = slices.DeleteFunc(w.judge.Names(t.condition), func(name string) bool { return name != event.MessagePart && slices.Contains(table.Star, name) })
 	}
 	return w, nil
 }
@@ -134,11 +136,15 @@ func (w *window) visit(b *store.Block, stream string, rows []uint32, turns []int
 func (w *window) newPiece(b *store.Block, stream string, rows []uint32, verdicts []sql.Verdict) *piece {
 	p := new(piece)
 	var named filter.Bitmap
-	for _, t := range w.tests {
+	for i := range w.tests {
+		t := &w.tests[i]
 		if !record.IsAskedFor(stream, t.rule.spec.Stream) {
 			continue
 		}
 		own := verdicts[t.condition]
+		if t.reach != decided {
+			t.reach = max(t.reach, reachOf(verdicts[t.where].True, own))
+		}
 		if t.rule.kind != When {
 			own.False = nil
 		}
@@ -164,6 +170,16 @@ func (w *window) newPiece(b *store.Block, stream string, rows []uint32, verdicts
 	return p
 }
 
+func reachOf(where filter.Bitmap, condition sql.Verdict) reach {
+	switch {
+	case where == nil:
+		return outsideWhere
+	case condition.True.Or(condition.False).And(where) == nil:
+		return undecided
+	}
+	return decided
+}
+
 func (w *window) patternsOf(b *store.Block, rows []uint32, wanted filter.Bitmap) []uint64 {
 	var picked []uint32
 	var indexes []int
@@ -186,6 +202,9 @@ func (w *window) drain(take func(*sighting)) (count int) {
 		s.place, s.received = record.Place{Time: r.time, Head: r.head, Rank: r.rank}, r.received
 		s.device, s.piece, s.index = w.names[r.nameStart:r.nameEnd], r.piece, int(r.index)
 		take(&s)
+	}
+	for _, t := range w.tests {
+		t.rule.reach = max(t.rule.reach, t.reach)
 	}
 	count = len(w.seen)
 	w.reset()

@@ -41,7 +41,7 @@ func TestPowerCutsLoseAndRepeatNoAlert(t *testing.T) {
 		sign := r.path("wal", "*")
 		if cut == cuts/2 { // from here on, the state is too large for the log
 			var fleet strings.Builder
-			for i := range 1000 {
+			for i := range 2000 {
 				fmt.Fprintf(&fleet, `{"device":"quiet-%d"}`+"\n", i)
 			}
 			testkit.Check(t, r.serve.post("ingest", fleet.String()))

@@ -6,6 +6,7 @@ import (
 	"edgelog/internal/sql/expr"
 	"edgelog/internal/sql/syntax"
 	"edgelog/internal/sql/table"
+	"edgelog/internal/sql/value"
 	"edgelog/internal/storage/scan"
 )
 
@@ -16,7 +17,7 @@ type (
 	Verdict = table.Verdict
 )
 
-// NewJudge reads some conditions, each of which could follow WHERE.
+// NewJudge reads some conditions, each of which could follow WHERE. It refuses one whose type cannot be true.
 func NewJudge(conditions []string, now time.Time) (*Judge, error) {
 	p := newPlan("", now, scan.Query{})
 	read := p.openTable(column(0, ""))
@@ -36,5 +37,9 @@ func NewJudge(conditions []string, now time.Time) (*Judge, error) {
 func (p *plan) compileAlone(condition string, read *scanStep) (_ *expr.Node, err error) {
 	defer syntax.Catch(condition, &err)
 	p.text, p.weight = condition, 0
-	return p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(read.column)), nil
+	node := p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(read.column))
+	if kind := node.Kind; kind != value.Null && kind != value.Bool && !kind.IsNumber() {
+		syntax.Fail(0, "this is a value and not a condition, so it is never true: write one such as msg LIKE '%%panic%%' or level >= 'error'")
+	}
+	return node, nil
 }

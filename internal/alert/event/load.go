@@ -92,8 +92,18 @@ func (e *Event) addValues(r *store.Record) {
 	}
 }
 
+// MessagePart is the name that SQL has for a record's message.
+const MessagePart = "msg"
+
 // Field gives a record's field by the name that SQL has for it, in which a dot may reach into an object.
+// The message counts as one if it is a number, as a sensor's bare reading is.
 func Field(r *store.Record, name string) gjson.Result {
+	if name == MessagePart {
+		if value := gjson.Parse(r.Msg); value.Type == gjson.Number && gjson.Valid(r.Msg) {
+			return value
+		}
+		return gjson.Result{}
+	}
 	if value := gjson.Get(r.Fields, gjson.Escape(name)); value.Exists() {
 		return value
 	}
