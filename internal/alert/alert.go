@@ -123,7 +123,7 @@ func (st *state) hold(r *rule, k key, a alert, at int64) {
 		a.due = min(a.due, st.running+left)
 		r.schedule(a.due)
 	}
-	r.alerts[k] = a
+	r.put(k, a)
 }
 
 // release notes that an alert's state did not hold at some time.

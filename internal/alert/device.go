@@ -25,7 +25,7 @@ type device struct {
 
 	skew       int32  // the seconds by which its clock is behind the gateway's
 	lag        int32  // the seconds by which its latest records were late,
-	lagSince   uint32 // the second at which the first of those arrived,
+	lagSince   uint16 // the second at which the first of those arrived, cut short to keep a device in 40 bytes,
 	lagRecords uint8  // and how many they are
 
 	states, watches uint16 // the when rules and the silent rules that have an entry for it
@@ -41,10 +41,10 @@ func (d *device) readClock(stamp, received, now int64) (at int64, age time.Durat
 	const second = int64(time.Second)
 	lag := toInt32(received - stamp/second)
 	if d.lagRecords == 0 || !isNear(lag, d.lag) {
-		d.lag, d.lagSince, d.lagRecords = lag, uint32(received), 0
+		d.lag, d.lagSince, d.lagRecords = lag, uint16(received), 0
 	}
 	d.lagRecords = min(d.lagRecords+1, steadyRecords)
-	isSteady := d.lagRecords == steadyRecords && uint32(received)-d.lagSince >= steadySeconds
+	isSteady := d.lagRecords == steadyRecords && uint16(received)-d.lagSince >= steadySeconds
 	if isSteady || lag < d.skew {
 		d.setSkew(int64(lag))
 	}
@@ -83,6 +83,12 @@ func (st *state) jump(by time.Duration) {
 		for k, a := range r.alerts {
 			a.since, a.last = a.since+int64(by), a.last+int64(by)
 			r.alerts[k] = a
+		}
+		for k, w := range r.watches {
+			if w.untold != announced {
+				w.since += int64(by)
+				r.watches[k] = w
+			}
 		}
 		if r.Storm.Since != 0 {
 			r.Storm.Since += int64(by)

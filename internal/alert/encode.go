@@ -104,7 +104,8 @@ func (st *state) encode(outbox []event.Event) (_ []byte, err error) {
 func (st *state) encodeEntries(e *encoder, index int, r *rule) {
 	for k, w := range r.watches {
 		entry := pack.AppendBytes(e.begin(watchEntry, index), st.devices[k].name)
-		e.chunk = appendNumbers(entry, (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps))
+		e.chunk = appendNumbers(entry, (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps),
+			int64(w.untold), w.since)
 	}
 	for k, a := range r.alerts {
 		entry := e.begin(alertEntry, index)
@@ -200,7 +201,8 @@ func (st *state) decodeEntry(in *pack.Reader, kind int, r *rule) {
 	}
 	switch kind {
 	case watchEntry:
-		r.watches[s.key] = watch{heard: time.Duration(in.Int()) * time.Millisecond, usual: math.Float32frombits(uint32(in.Int())), gaps: uint8(in.Int())}
+		r.watches[s.key] = watch{heard: time.Duration(in.Int()) * time.Millisecond, usual: math.Float32frombits(uint32(in.Int())), gaps: uint8(in.Int()),
+			untold: notice(in.Int()), since: in.Int()}
 		st.use(r, &s)
 	case alertEntry:
 		a := alert{since: in.Int()}

@@ -8,7 +8,7 @@ import (
 // About what an entry takes in each kind of map, with its share of the empty slots.
 const (
 	deviceBytes  = 80
-	watchBytes   = 33
+	watchBytes   = 43
 	alertBytes   = 75
 	rowBytes     = 800
 	patternBytes = 20
@@ -59,7 +59,7 @@ func (st *state) noteRoom() { st.isFull = st.isFull && st.bytes > st.maxBytes/10
 // alertSlots counts the alerts that a rule's map has memory for, since a map keeps that of removed ones.
 func (r *rule) alertSlots() int { return max(len(r.alerts), r.mostAlerts) }
 
-// reserveAlert reports whether there is memory for one more alert of a rule.
+// reserveAlert reports whether there is memory for one more alert of a when rule.
 func (st *state) reserveAlert(r *rule) bool {
 	return len(r.alerts) < r.mostAlerts || st.reserve(alertBytes)
 }

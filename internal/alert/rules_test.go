@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"edgelog/internal/alert"
+	"edgelog/internal/alert/event"
 	"edgelog/internal/memory"
 	"edgelog/internal/testkit"
 	"edgelog/store"
@@ -353,11 +354,10 @@ func fleetLines(g *gateway, devices int, members string) (lines []string) {
 
 func TestAStormThatIsOverLeavesItsMemoryToTheNext(t *testing.T) {
 	const devices = 2000
-	g := newGateway(t, rules{"quiet": {Silent: "1h"}, "warm": {When: "temp > -15"}})
-	g.maxBytes = devices * 220 // for one alert of each device, and not for two
+	g := newGateway(t, rules{"cold": {When: "temp < -25"}, "warm": {When: "temp > -15"}})
+	g.maxBytes = devices * 180 // for one alert of each device, and not for two
 	g.restart(0)
-	g.send(fleetLines(g, devices, `"temp":-20`)...)
-	g.wait(time.Hour)
+	g.send(fleetLines(g, devices, `"temp":-30`)...)
 	g.send(fleetLines(g, devices, `"temp":-20`)...)
 	g.send(fleetLines(g, devices, `"temp":0`)...)
 	if warm := g.engine.Rules()[1]; warm.Firing != devices || g.engine.Problems() != nil {
@@ -425,5 +425,40 @@ func TestABareReadingIsTheAlertsValue(t *testing.T) {
 	events := g.expect("warm probe firing", "word gate firing")
 	if events[0].Summary != "warm on probe: msg > -15 (msg=-3.5)" || events[1].Values != nil {
 		t.Errorf("got %+v", events)
+	}
+}
+
+func TestASilentFleetTakesNoMoreMemoryAndKeepsItsAlerts(t *testing.T) {
+	const devices = 1000
+	g := newGateway(t, rules{"quiet": {Silent: "1h", Limit: new(2)}})
+	lines := fleetLines(g, devices, `"temp":-20`)
+	g.send(lines...)
+	before := g.db.Memory().Used(memory.Alerts)
+	g.wait(time.Hour)
+	g.wait(2 * time.Second)
+	if used := g.db.Memory().Used(memory.Alerts); used > before+devices {
+		t.Errorf("the rules count %d bytes, and counted %d before", used, before)
+	}
+	told := g.news()
+	if len(told) != 3 || told[2].Grouped != devices-2 {
+		t.Fatalf("got %q", briefs(told))
+	}
+	g.restart(time.Hour)
+	g.wrongBy.Store(int64(time.Hour))
+	g.catchUp()
+	firing, total := g.engine.Firing(t.Context(), alert.Selection{Limit: devices})
+	if total != devices || slices.ContainsFunc(firing, func(e event.Event) bool { return !e.StartsAt.Equal(epoch.Add(time.Hour)) }) {
+		t.Fatalf("after a restart and a jump of the clock, %d fire, as %+v", total, firing[0])
+	}
+
+	// All come back but two of the storm, and one of those is retired.
+	grouped := slices.DeleteFunc(firing, func(e event.Event) bool { return e.Device == told[0].Device || e.Device == told[1].Device })
+	lost, retired := grouped[0].Device, grouped[1].Device
+	testkit.Must(g.engine.Retire(t.Context(), retired))
+	g.wait(31 * time.Minute)
+	g.send(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, lost) || strings.Contains(line, retired) })...)
+	g.wait(time.Minute)
+	if news := briefs(g.news()); len(news) != 4 || news[2] != "quiet "+lost+" firing" || news[3] != "quiet resolved" || g.engine.Rules()[0].Firing != 1 {
+		t.Errorf("got %q and %+v", news, g.engine.Rules())
 	}
 }

@@ -1,6 +1,9 @@
 package alert
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // With silent = "auto", a device is silent after autoIntervals of its usual interval.
 const (
@@ -21,6 +24,46 @@ type watch struct {
 	heard time.Duration // in running time
 	usual float32       // about the longest of its recent gaps, in seconds
 	gaps  uint8
+
+	// A whole fleet falls silent at once when its broker fails. So an alert that nobody was told of one by one,
+	// and that has no history of flapping, is only these two and takes no more memory.
+	untold notice // grouped or unrecorded; otherwise there is no such alert
+	since  int64
+}
+
+func (w watch) untoldAlert() (_ alert, exists bool) {
+	return alert{since: w.since, last: w.since, phase: firing, notice: w.untold, firings: 1}, w.untold != announced
+}
+
+// put stores an alert, in its device's watch if that can hold it.
+func (r *rule) put(k key, a alert) {
+	if w, isWatched := r.watches[k]; isWatched {
+		w.untold, w.since = announced, 0
+		_, hasEntry := r.alerts[k]
+		if !hasEntry && a.phase == firing && a.firings == 1 && (a.notice == grouped || a.notice == unrecorded) {
+			w.untold, w.since = a.notice, a.since
+		}
+		if r.watches[k] = w; w.untold != announced {
+			return
+		}
+	}
+	r.alerts[k] = a
+}
+
+// allAlerts has those that watches hold too.
+func (r *rule) allAlerts() iter.Seq2[key, alert] {
+	return func(yield func(key, alert) bool) {
+		for k, a := range r.alerts {
+			if !yield(k, a) {
+				return
+			}
+		}
+		for k, w := range r.watches {
+			if a, exists := w.untoldAlert(); exists && !yield(k, a) {
+				return
+			}
+		}
+	}
 }
 
 // silenceOf gives how long a device may say nothing.
@@ -63,7 +106,10 @@ func (st *state) hear(r *rule, s *sighting, isHistory bool) {
 	default:
 		st.use(r, s)
 	}
-	w.heard = st.running
+	if a, exists := w.untoldAlert(); exists {
+		st.resolve(r, s.key, &a, st.wall, "")
+	}
+	w.heard, w.untold, w.since = st.running, announced, 0
 	r.watches[s.key] = w
 	r.schedule(w.heard + r.silenceOf(w))
 	if a := r.alerts[s.key]; a.phase == firing {
@@ -78,8 +124,8 @@ func (st *state) tickWatches(r *rule) {
 			r.schedule(due)
 			continue
 		}
-		a, isKnown := r.alerts[k]
-		if a.phase != firing && (isKnown || st.reserveAlert(r)) {
+		// No memory is reserved, since only as many as the rule's limit allows need any.
+		if a := r.alerts[k]; a.phase != firing && w.untold == announced {
 			a.cause = cause{}
 			st.hold(r, k, a, st.wall-int64(st.running-w.heard))
 		}

@@ -120,7 +120,7 @@ func (r *rule) redefine(d definition) {
 
 // forget ends a rule's alerts and watches for some devices.
 func (st *state) forget(r *rule, picks func(device string) bool, why string) {
-	for k, a := range r.alerts {
+	for k, a := range r.allAlerts() {
 		if !picks(st.deviceOf(r, k)) {
 			continue
 		}

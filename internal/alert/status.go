@@ -43,7 +43,7 @@ func (e *Engine) Rules() []RuleStatus {
 	for i, r := range rules {
 		all[i] = RuleStatus{Name: r.name, Kind: r.kind, Spec: r.spec, Watched: len(r.watches) + len(r.patterns), Counts: r.counts,
 			QuietSeconds: int64(max(0, r.QuietUntil-e.now()).Seconds()), Doubt: r.doubt(streams)}
-		for _, a := range r.alerts {
+		for _, a := range r.allAlerts() {
 			if a.isFiring() {
 				all[i].Firing++
 			} else if a.phase == pending {
@@ -117,13 +117,13 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	type entry struct {
 		rule   *rule
 		key    key
-		since  int64
+		alert  alert
 		device string
 	}
 	var entries []entry
 	trim := func() {
 		slices.SortFunc(entries, func(a, b entry) int {
-			return cmp.Or(cmp.Compare(b.since, a.since), strings.Compare(a.rule.name, b.rule.name), strings.Compare(a.device, b.device), cmp.Compare(a.key, b.key))
+			return cmp.Or(cmp.Compare(b.alert.since, a.alert.since), strings.Compare(a.rule.name, b.rule.name), strings.Compare(a.device, b.device), cmp.Compare(a.key, b.key))
 		})
 		entries = entries[:min(len(entries), s.Limit)]
 	}
@@ -132,9 +132,9 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	e.readClock(nil)
 	st, pageURL := e.state, e.settings.PageURL
 	for _, r := range st.rules {
-		for k, a := range r.alerts {
+		for k, a := range r.allAlerts() {
 			if device := st.deviceOf(r, k); a.isFiring() && s.Picks(r.name, device) && (!s.AsAnnounced || a.notice == announced) {
-				entries, total = append(entries, entry{r, k, a.since, device}), total+1
+				entries, total = append(entries, entry{r, k, a, device}), total+1
 			}
 			if len(entries) > 2*s.Limit {
 				trim()
@@ -144,7 +144,7 @@ func (e *Engine) Firing(ctx context.Context, s Selection) (alerts []event.Event,
 	trim()
 	alerts = make([]event.Event, 0, len(entries))
 	for i, each := range entries {
-		alerts = append(alerts, st.describe(each.rule, each.key, new(each.rule.alerts[each.key]), event.Firing))
+		alerts = append(alerts, st.describe(each.rule, each.key, &each.alert, event.Firing))
 		alerts[i].Muted = st.isMuted(each.rule.name, each.device)
 	}
 	for _, r := range st.rules {

@@ -112,10 +112,10 @@ func (st *state) endStorm(r *rule) {
 
 // announceAgain announces some of the alerts that fire, and that nobody was told of one by one.
 func (st *state) announceAgain(r *rule, picks func(a *alert, device string) bool) {
-	for k, a := range r.alerts {
+	for k, a := range r.allAlerts() {
 		if a.isFiring() && picks(&a, st.deviceOf(r, k)) {
 			st.announce(r, k, &a)
-			r.alerts[k] = a
+			r.put(k, a)
 		}
 	}
 }
