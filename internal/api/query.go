@@ -101,6 +101,7 @@ var styleParams = Params[Query]{
 	// This looks at the output, so it comes after.
 	{Name: "meta", Kind: Switch, Help: "only time, device, type, level and module, which reads far less", Set: (*Query).setMeta},
 	{Name: "color", Kind: Switch, Set: func(q *Query, v string) error { return setSwitch(&q.Color, v) }},
+	{Name: "zoned", Kind: Switch, Set: func(q *Query, v string) error { return setSwitch(&q.Zoned, v) }},
 	{Name: "unfold", Kind: Switch, Set: func(q *Query, v string) error { return setSwitch(&q.Unfold, v) }},
 }
 

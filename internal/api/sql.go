@@ -8,7 +8,6 @@ import (
 type SQL struct {
 	*Query
 	Statement string
-	Zoned     bool // spell times in the zone rather than in UTC
 }
 
 // SQLParams are those of /api/v1/sql.

@@ -48,9 +48,9 @@ func TestHistogramCountsLikeALoop(t *testing.T) {
 			params += fmt.Sprintf("&since=%d&until=%d", since, until)
 		}
 		got := get[browse.Histogram](g, pageRoutes+params, "")
-		length := (got.Until - got.Start + got.Step - 1) / got.Step
-		if length > int64(bars)+1 || (got.Start+19_800_000)%got.Step != 0 {
-			t.Errorf("%s: %d bars of %d ms from %d", params, length, got.Step, got.Start)
+		start, length := got.Edges[0], int64(len(got.Edges)-1)
+		if length > int64(bars)+1 || (start+19_800_000)%got.Step != 0 {
+			t.Errorf("%s: %d bars of %d ms from %d", params, length, got.Step, start)
 		}
 		levels, errors := map[string][]int64{}, map[string]int64{}
 		for _, e := range events {
@@ -58,7 +58,7 @@ func TestHistogramCountsLikeALoop(t *testing.T) {
 				if levels[level] == nil {
 					levels[level] = make([]int64, length)
 				}
-				if levels[level][(e.at-got.Start)/got.Step]++; level == "error" || level == "fatal" {
+				if levels[level][(e.at-start)/got.Step]++; level == "error" || level == "fatal" {
 					errors[e.device]++
 				}
 			}
@@ -71,6 +71,15 @@ func TestHistogramCountsLikeALoop(t *testing.T) {
 		if !reflect.DeepEqual(got.Levels, levels) || len(errors) > 0 {
 			t.Fatalf("%s: got %v and %v; want %v, and also %v", params, got.Levels, got.Culprits, levels, errors)
 		}
+	}
+}
+
+func TestDayBarsFollowAChangeOfTheClocks(t *testing.T) {
+	g := start(t)
+	g.ingest(`{"ts":"2021-03-27T23:30:00+01:00"}` + "\n" + `{"ts":"2021-03-29T00:30:00+02:00"}`)
+	got := get[browse.Histogram](g, pageRoutes+"histogram?timezone=Europe/Paris&since=2021-03-27&until=2021-03-30&limit=3", "")
+	if !slices.Equal(got.Levels["none"], []int64{1, 0, 1}) || got.Edges[2]-got.Edges[1] != (23*time.Hour).Milliseconds() {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -72,7 +72,7 @@ interface Detail extends Answer {
 interface Histogram extends Answer {
   since: number;
   until: number;
-  start: number;
+  edges: number[];
   step: number;
   levels: Record<string, number[]>;
   total: number;

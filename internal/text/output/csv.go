@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Style) appendRow(dst []byte, r *record.Record) []byte {
-	dst = r.Time().AppendFormat(dst, time.RFC3339Nano)
+	dst = s.inZone(r.Time()).AppendFormat(dst, time.RFC3339Nano)
 	cells := []string{r.Device, r.Type, r.Level.String(), r.Module}
 	if s.Fleet {
 		cells = append([]string{r.Gateway}, cells...)
@@ -21,7 +21,7 @@ func (s *Style) appendRow(dst []byte, r *record.Record) []byte {
 		if strings.HasPrefix(seq, `"`) {
 			_ = json.Unmarshal([]byte(r.Seq), &seq) // on failure it keeps its quotes
 		}
-		cells = append(cells, r.Msg, seq, r.Received.UTC().Format(time.RFC3339), r.Fields)
+		cells = append(cells, r.Msg, seq, s.inZone(r.Received).Format(time.RFC3339), r.Fields)
 	}
 	for _, cell := range cells {
 		dst = appendCell(append(dst, ','), cell)

@@ -61,5 +61,13 @@ func (s *Style) Time(t time.Time) string {
 	if s.Format == Text {
 		return t.In(s.Zone).Format(timeLayout)
 	}
-	return t.UTC().Format(time.RFC3339Nano)
+	return s.inZone(t).Format(time.RFC3339Nano)
+}
+
+// inZone puts a time in the zone that the formats other than Text have.
+func (s *Style) inZone(t time.Time) time.Time {
+	if s.Zoned && s.Format == CSV {
+		return t.In(s.Zone)
+	}
+	return t.UTC()
 }

@@ -1,11 +1,13 @@
 // The frame around the screens: navigation, and what holds for all of them.
 
-import { current, link, reload } from './lib/address.js';
+import { current, link, linkWith, reload } from './lib/address.js';
 import { get, session, setReadsCold, setToken } from './lib/api.js';
 import { fill, h, icon, iconButton } from './lib/dom.js';
 import { duration, minute, moment } from './lib/format.js';
+import { browserZone, setZone, zone } from './lib/zone.js';
 import { forgetAll } from './parts/loader.js';
 import { noticeElement } from './parts/notices.js';
+import { zonePicker } from './parts/zones.js';
 import { device } from './screens/device.js';
 import { devices } from './screens/devices.js';
 import { search } from './screens/search.js';
@@ -40,9 +42,7 @@ export const brand = () => h('span', 'brand', h('img', { src: 'assets/logo.svg',
  */
 export function openShell(access) {
   const allowed = screens.filter(({ name }) => !access.confined || name === 'views');
-  const tabs = allowed
-    .filter(({ name, tab }) => name === tab)
-    .map(({ name, title, tab }) => h('a', { href: link(name), 'data-tab': tab }, icon(tab), title));
+  const tabs = allowed.filter(({ name, tab }) => name === tab).map(({ title, tab }) => h('a', { 'data-tab': tab }, icon(tab), title));
   const gateway = h('span', 'gateway value');
   const clockNotice = h('div', 'notices');
   const cold = h(
@@ -56,10 +56,13 @@ export function openShell(access) {
     setToken('');
     location.reload();
   };
+  const zones = zonePicker();
+  const zoneNotice = h('div', 'notices');
   const tools = h(
     'div',
     'tools',
     cold,
+    zones.element,
     iconButton('refresh', 'Refresh', reload),
     iconButton('theme', 'Switch between light and dark', toggleTheme),
     shortcutList(),
@@ -70,22 +73,38 @@ export function openShell(access) {
     document.body,
     h('header', 'top', brand(), h('nav', { class: 'screens', 'aria-label': 'Screens' }, tabs), gateway, tools),
     clockNotice,
+    zoneNotice,
     main,
   );
 
-  /** @type {{name: string, screen: Screen} | undefined} */
+  /** Puts the zone in the address if it has none, so that the address means the same wherever it is opened. */
+  function followZone() {
+    const wanted = current().params.get('tz') ?? browserZone;
+    if (wanted !== zone) setZone(wanted);
+    if (current().params.get('tz') !== zone) history.replaceState(history.state, '', linkWith({ tz: zone }));
+    const title = `This browser does not know the zone ${wanted}, so times are in ${zone}.`;
+    fill(zoneNotice, wanted !== zone && noticeElement({ kind: 'incomplete', title }));
+    zones.show();
+  }
+
+  /** @type {{key: string, screen: Screen} | undefined} */
   let open;
   function show() {
     const { name, title, tab, make } = allowed.find(({ name }) => name === current().screen) ?? allowed[0];
     if (name !== current().screen) history.replaceState(null, '', link(name));
-    if (name !== open?.name) {
+    followZone();
+    const key = link(name);
+    if (key !== open?.key) {
       open?.screen.leave?.();
       forgetAll();
-      open = { name, screen: make() };
+      open = { key, screen: make() };
       fill(main, open.screen.content);
       scrollTo(0, 0);
     }
-    for (const anchor of tabs) anchor.ariaCurrent = anchor.dataset.tab === tab ? 'page' : null;
+    for (const anchor of tabs) {
+      anchor.href = link(anchor.dataset.tab ?? '');
+      anchor.ariaCurrent = anchor.dataset.tab === tab ? 'page' : null;
+    }
     cold.hidden = !session.readsCold;
     document.title = `${current().params.get('id') ?? title} · edgelog`;
     open.screen.show();

@@ -10,6 +10,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -29,8 +30,8 @@ const (
 type Histogram struct {
 	Since  int64              `json:"since"`
 	Until  int64              `json:"until"`
-	Start  int64              `json:"start"` // of the first bar, which is Since rounded down
-	Step   int64              `json:"step"`
+	Edges  []int64            `json:"edges"`  // where each bar starts, and the last one ends
+	Step   int64              `json:"step"`   // on the zone's clock, so a day's bar may be 23 or 25 hours long
 	Levels map[string][]int64 `json:"levels"` // a count for each bar; "none" is no level
 	Total  int64              `json:"total"`
 	Later  int64              `json:"later,omitempty"` // matches stamped ahead of the clock, which are in no bar
@@ -56,10 +57,9 @@ func Count(ctx context.Context, db *store.Store, q store.Query, now time.Time) (
 	h := &Histogram{Since: since.UnixMilli(), Levels: map[string][]int64{}, Culprits: []Culprit{}}
 	h.Until = max(until.Add(time.Millisecond-1).UnixMilli(), h.Since+1)
 	h.Step = stepFor(h.Until-h.Since, min(cmp.Or(q.Limit, maxBars), maxBars))
-	_, offset := until.In(now.Location()).Zone()
-	h.Start = h.Since - ((h.Since+int64(offset)*1000)%h.Step+h.Step)%h.Step
+	h.Edges = edges(h.Since, h.Until, h.Step, now.Location())
 
-	c := &counter{Histogram: h, bars: (h.Until - h.Start + h.Step - 1) / h.Step, errors: map[string]*int64{}}
+	c := &counter{Histogram: h, errors: map[string]*int64{}}
 	q.Form = scan.Meta
 	result, err := db.Scan(ctx, q, c.newVisitor)
 	h.Omissions = api.Omitting(result.Incomplete)
@@ -120,10 +120,29 @@ func stepFor(span int64, bars int) int64 {
 	return (least + day - 1) / day * day
 }
 
+// edges cuts a span at the multiples of step on a zone's clock.
+func edges(since, until, step int64, zone *time.Location) []int64 {
+	_, seconds := time.UnixMilli(since).In(zone).Zone()
+	offset := int64(seconds) * 1000
+	wall := since + offset - ((since+offset)%step+step)%step
+	// Bars of up to an hour stay even, so that an hour which comes twice has bars of its own.
+	moment := func(wall int64) int64 { return wall - offset }
+	if step > time.Hour.Milliseconds() {
+		moment = func(wall int64) int64 { return units.FromWallClock(time.UnixMilli(wall).UTC(), zone).UnixMilli() }
+	}
+	all := []int64{min(since, moment(wall))}
+	for all[len(all)-1] < until {
+		if wall += step; moment(wall) > all[len(all)-1] {
+			all = append(all, moment(wall))
+		}
+	}
+	return all
+}
+
 // A counter fills a Histogram from several goroutines.
 type counter struct {
 	*Histogram
-	bars int64
+	bar int // of the latest record, and so most likely of the next
 
 	mutex  sync.Mutex
 	counts [record.Fatal + 1][]int64
@@ -160,9 +179,12 @@ func (c *counter) add(at int64, level record.Level) {
 		return
 	}
 	if c.counts[level] == nil {
-		c.counts[level] = make([]int64, c.bars)
+		c.counts[level] = make([]int64, len(c.Edges)-1)
 	}
-	c.counts[level][min(max(0, at-c.Start)/c.Step, c.bars-1)]++
+	if at < c.Edges[c.bar] || at >= c.Edges[c.bar+1] {
+		c.bar, _ = slices.BinarySearch(c.Edges[1:len(c.Edges)-1], at+1)
+	}
+	c.counts[level][c.bar]++
 }
 
 func (c *counter) blame(device []byte) {

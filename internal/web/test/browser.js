@@ -34,10 +34,10 @@ export async function settled(page) {
  * @param {number} since
  * @param {number} until
  */
-export async function drag(page, { start, step, until: end }, since, until) {
+export async function drag(page, { edges }, since, until) {
   const box = await page.locator('.histogram .u-over').boundingBox();
   if (!box) throw new Error('the histogram is not drawn');
-  const span = Math.ceil((end - start) / step) * step;
+  const [start, span] = [edges[0], edges[edges.length - 1] - edges[0]];
   const [from, to] = [since, until].map((time) => box.x + (box.width * (time - start)) / span);
   await page.mouse.move(from, box.y + 20);
   await page.mouse.down();
@@ -61,4 +61,4 @@ export async function openHistogram(page, url) {
  * The start of the bar with the most errors.
  * @param {Histogram} histogram
  */
-export const spikeOf = ({ start, step, levels }) => start + step * levels.error.indexOf(Math.max(...levels.error));
+export const spikeOf = ({ edges, levels }) => edges[levels.error.indexOf(Math.max(...levels.error))];

@@ -25,14 +25,14 @@ async function signIn(page, name) {
 }
 
 browse('signing in keeps the address, and the token out of it', async (page) => {
-  await page.goto(`${gateway.url}/#/search?q=tripped`);
+  await page.goto(`${gateway.url}/#/search?q=tripped&tz=Asia/Calcutta`);
   await signIn(page, 'stranger');
   await page.getByText('That token is not known here.').waitFor();
   await signIn(page, 'shipper');
   await page.getByText('That token may not read records.').waitFor();
   await signIn(page, 'reader');
   assert.deepEqual(await texts(page, '.total'), ['40 records']);
-  assert.equal(page.url(), `${gateway.url}/#/search?q=tripped`);
+  assert.equal(page.url(), `${gateway.url}/#/search?q=tripped&tz=Asia/Calcutta`);
   await page.setViewportSize({ width: 770, height: 900 });
   await assertFitsWidth(page);
   await page.reload();

@@ -4,6 +4,9 @@ import { encode } from './api.js';
 
 /** @typedef {import('./api.js').Params} Params */
 
+/** These hold for every screen, so a link keeps them unless it names them. */
+const everywhere = ['tz', 'gateway'];
+
 export function current() {
   const [, screen = '', query = ''] = /^#\/([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
   return { screen, params: new URLSearchParams(query) };
@@ -14,13 +17,17 @@ export function current() {
  * @param {Params} [params]
  */
 export function link(screen, params = {}) {
-  const query = String(encode(params)).replaceAll('%3A', ':');
+  const query = String(encode({ ...params, ...pick(everywhere.filter((name) => !(name in params))) })).replace(
+    /%3A|%2F/g,
+    decodeURIComponent,
+  );
   return `#/${screen}${query && `?${query}`}`;
 }
 
 /**
  * The current values of some parameters, or of all.
  * @param {string[]} [names]
+ * @returns {Record<string, string[]>}
  */
 export function pick(names) {
   const { params } = current();

@@ -2,7 +2,8 @@
 
 import { pick } from './address.js';
 import { coldLimit, get } from './api.js';
-import { day, iso, second, zone } from './format.js';
+import { day, iso, second } from './format.js';
+import { zone } from './zone.js';
 
 /** @typedef {import('./api.js').Params} Params */
 /** @typedef {[name: string, value: string]} Filter */

@@ -1,10 +1,11 @@
-// Numbers and times for people. Times are in the browser's zone, and written the same in every locale.
+// Numbers and times for people. Times are in the chosen zone, and written the same in every locale.
+
+import { wallClock } from './zone.js';
 
 export const second = 1000;
 export const minute = 60 * second;
 export const hour = 60 * minute;
 export const day = 24 * hour;
-export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const months = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 const grouped = new Intl.NumberFormat('en', { maximumFractionDigits: 3 });
@@ -39,8 +40,8 @@ export function bytes(n) {
  * @param {Time} time
  */
 export function date(time) {
-  const t = new Date(time);
-  return `${t.getDate()} ${months[t.getMonth()]}${Math.abs(t.getTime() - Date.now()) < 150 * day ? '' : ` ${t.getFullYear()}`}`;
+  const t = wallClock(time);
+  return `${t.getUTCDate()} ${months[t.getUTCMonth()]}${Math.abs(t.valueOf() - Date.now()) < 150 * day ? '' : ` ${t.getUTCFullYear()}`}`;
 }
 
 /**
@@ -48,9 +49,9 @@ export function date(time) {
  * @param {Time} time
  */
 export function clock(time, step = second) {
-  const t = new Date(time);
-  const seconds = step < minute ? `:${pad(t.getSeconds())}` : '';
-  return `${pad(t.getHours())}:${pad(t.getMinutes())}${seconds}${step < second ? `.${pad(t.getMilliseconds(), 3)}` : ''}`;
+  const t = wallClock(time);
+  const seconds = step < minute ? `:${pad(t.getUTCSeconds())}` : '';
+  return `${pad(t.getUTCHours())}:${pad(t.getUTCMinutes())}${seconds}${step < second ? `.${pad(t.getUTCMilliseconds(), 3)}` : ''}`;
 }
 
 /** @param {Time} time */
@@ -61,8 +62,8 @@ export const moment = (time, step = second) => `${date(time)} ${clock(time, step
  * @param {Time} time
  */
 export function stamp(time, step = second) {
-  const t = new Date(time);
-  return `${t.getFullYear()}-${pad(t.getMonth() + 1)}-${pad(t.getDate())} ${clock(time, step)}`;
+  const t = wallClock(time);
+  return `${t.getUTCFullYear()}-${pad(t.getUTCMonth() + 1)}-${pad(t.getUTCDate())} ${clock(time, step)}`;
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { h } from '../lib/dom.js';
 import { bytes, clock, date, day, moment, number, shortNumber } from '../lib/format.js';
+import { zone } from '../lib/zone.js';
 import { probe } from './probe.js';
 
 /**
@@ -30,6 +31,9 @@ const plots = new Set();
 export function redrawCharts() {
   for (const plot of plots) plot.redraw(false);
 }
+
+/** @param {number} time */
+const tzDate = (time) => uPlot.tzDate(new Date(time), zone);
 
 /** @param {string} name */
 const colour = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -109,7 +113,7 @@ function chart(frame, described, options, columns) {
       /** @type {uPlot.Scales} */
       const scales = { x: { range: [frame.since, frame.until] }, y: step ? { range: (_plot, _min, max) => [0, (max || 1) * 1.05] } : {} };
       const hooks = { draw: [(/** @type {uPlot} */ drawn) => drawMarks(drawn, frame.marks?.() ?? [])] };
-      const bare = { legend: { show: false }, cursor: { show: false }, ms: /** @type {const} */ (1) };
+      const bare = { legend: { show: false }, cursor: { show: false }, ms: /** @type {const} */ (1), tzDate };
       const all = { ...options, ...size, ...bare, scales, hooks, axes: axes(frame, step > 0) };
       plot = new uPlot({ ...all, padding: [10, 20, 0, 0] }, [times.map((time) => time + step / 2), ...columns], host);
       plots.add(plot);

@@ -27,8 +27,8 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
   const limit = Math.max(60, Math.round(element.clientWidth / pixelsPerBar));
   /** @type {Histogram} */
   const histogram = await get('page/histogram', { ...query, limit }, signal);
-  const { since, until, start, step, total, later } = histogram;
-  const times = Array.from({ length: Math.ceil((until - start) / step) }, (_, i) => start + i * step);
+  const { since, until, edges, step, total, later } = histogram;
+  const times = edges.slice(0, -1);
   const series = stack
     .filter((level) => histogram.levels[level])
     .map((level) => ({ name: level === 'none' ? 'no level' : level, colour: level, values: histogram.levels[level] }));
@@ -38,7 +38,7 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
     return level === 'none' ? h('span', {}, content) : h('button', { type: 'button', title: `Only ${level} and worse`, onclick }, content);
   });
   const label = 'Records over time. The arrow keys pick a bar, and Enter zooms in.';
-  const chart = barChart({ label, since: start, until: start + times.length * step, times, step, zoom: zoomTo, marks }, series);
+  const chart = barChart({ label, since: edges[0], until: edges[times.length], times, step, zoom: zoomTo, marks }, series);
   const hadFocus = element.querySelector('.chart') === document.activeElement;
   const widen = iconButton('widen', 'Zoom out', () => zoomTo(Math.max(0, 2 * since - until), Math.min(farFuture, 2 * until - since)));
   fill(

@@ -10,7 +10,7 @@ const maxSeries = 8;
 const maxBars = 20;
 
 /** @param {unknown} value */
-export const isTime = (value) => typeof value === 'string' && /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/.test(value);
+export const isTime = (value) => typeof value === 'string' && /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(value);
 
 /**
  * Lines against a first column of times, or else bars of the first column of numbers.

@@ -11,7 +11,7 @@ const leastDrag = 6;
  * @param {import('./chart.js').Frame} frame
  * @param {(point: number) => Node[]} describe
  */
-export function probe(host, plot, { times, step = 0, zoom }, describe) {
+export function probe(host, plot, { times, until, step = 0, zoom }, describe) {
   const { over } = plot;
   const shade = h('div', { class: 'shade', hidden: true });
   const tip = h('div', { class: 'tip', hidden: true, 'aria-live': 'polite' });
@@ -21,6 +21,8 @@ export function probe(host, plot, { times, step = 0, zoom }, describe) {
   /** @type {number | undefined} */
   let dragFrom;
 
+  /** @param {number} i */
+  const endOf = (i) => (step ? (times[i + 1] ?? until) : times[i]);
   /** @param {number} x */
   const within = (x) => Math.max(0, Math.min(over.clientWidth, x));
   /** @param {PointerEvent} event */
@@ -40,7 +42,7 @@ export function probe(host, plot, { times, step = 0, zoom }, describe) {
   function pointAt(wanted) {
     point = Math.max(0, Math.min(times.length - 1, wanted));
     if (!times.length) return;
-    const [left, right] = [times[point], times[point] + step].map((time) => within(plot.valToPos(time, 'x')));
+    const [left, right] = [times[point], endOf(point)].map((time) => within(plot.valToPos(time, 'x')));
     cover(left, right);
     fill(tip, describe(point));
     tip.hidden = false;
@@ -52,7 +54,7 @@ export function probe(host, plot, { times, step = 0, zoom }, describe) {
     shade.hidden = tip.hidden = true;
   }
 
-  const zoomToBar = () => step && point >= 0 && zoom?.(times[point], times[point] + step);
+  const zoomToBar = () => step && point >= 0 && zoom?.(times[point], endOf(point));
 
   over.addEventListener('pointerdown', (event) => {
     pointAt(plot.posToIdx(xOf(event)));

@@ -3,7 +3,8 @@
 import { current, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, icon } from '../lib/dom.js';
-import { causeOf, iso, period, second, sentence, stamp, zone } from '../lib/format.js';
+import { causeOf, iso, period, second, sentence, stamp } from '../lib/format.js';
+import { zone } from '../lib/zone.js';
 import { closeMenus, menu, menuItem } from './menu.js';
 
 const presets = new Map([

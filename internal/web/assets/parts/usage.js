@@ -3,6 +3,7 @@
 import { link } from '../lib/address.js';
 import { card, h, table } from '../lib/dom.js';
 import { bytes, day, number, sentence } from '../lib/format.js';
+import { fromWallClock } from '../lib/zone.js';
 import { bars } from './bars.js';
 import { barChart } from './chart.js';
 
@@ -53,7 +54,7 @@ function growth({ days, total, cost }) {
   const last = dates.findLast((time) => time <= Date.now() + day) ?? dates[dates.length - 1];
   const length = Math.max(7, Math.min(daysShown, (last - dates[0]) / day + 1));
   const shown = Array.from({ length }, (_, i) => last - (length - 1 - i) * day);
-  const times = shown.map((time) => Date.parse(`${new Date(time).toISOString().slice(0, 10)}T00:00`));
+  const times = shown.map((time) => fromWallClock(time));
   const frame = { label: 'Bytes stored for each day', since: times[0], until: times[length - 1] + day, times, step: day, isBytes: true };
   const rise = cost.growth?.stream;
   const remarks = [
@@ -64,7 +65,7 @@ function growth({ days, total, cost }) {
     stored.size > shown.filter((time) => stored.has(time)).length && 'Some days lie outside the chart.',
   ];
   const chart = barChart(frame, [{ name: 'stored', colour: 'series-0', values: shown.map((time) => stored.get(time) ?? 0) }]);
-  return card('Growth by day', chart, h('p', 'hint', remarks.filter(Boolean).join(' ')));
+  return card('Growth by day', chart, h('p', 'hint', 'Days are in UTC. ', remarks.filter(Boolean).join(' ')));
 }
 
 /** @param {Usage} usage */
