@@ -11,7 +11,6 @@ import (
 	"edgelog/internal/server/reply"
 	"edgelog/internal/web"
 	"edgelog/internal/web/browse"
-	"edgelog/store"
 )
 
 // addPageRoutes adds the web page, and the routes that only it needs.
@@ -100,23 +99,23 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {
 	return reply.JSON(w, fleet)
 }
 
-// pageTail sends each batch of a tail as a line of JSON, whose next is a bookmark.
+// pageTail sends what has arrived as lines of JSON.
 func (s *Server) pageTail(w http.ResponseWriter, r *http.Request) error {
-	q, from, err := decodeTail(r, api.TailParams.Without("view"))
+	q, from, err := decodeTail(r, browse.Params())
 	if err != nil {
 		return err
 	}
 	lines, started := json.NewEncoder(w), false
-	err = s.store.Subscribe(r.Context(), store.Subscription{Query: q.Query, From: from}, func(batch *store.Delivery) error {
+	err = browse.Follow(r.Context(), s.store, q.Query, from, s.isFleet, func(arrivals browse.Arrivals) error {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		started = true
 		reply.CutOffIfStalled(w)
-		if err := lines.Encode(browse.ListOf(batch)); err != nil {
+		if err := lines.Encode(arrivals); err != nil {
 			return err
 		}
 		return http.NewResponseController(w).Flush()
 	})
-	if started {
+	if started && err != nil {
 		panic(http.ErrAbortHandler) // the page asks again, and then learns the cause
 	}
 	return err

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -173,5 +174,38 @@ func TestSkippingTheColdTierTouchesNoObject(t *testing.T) {
 		if gaps := get[api.End](g, "GET /api/v1/"+route, "").Gaps; len(gaps) != 1 || gaps[0].Cause != scan.Unreachable {
 			t.Errorf("%s: with the tier gone, the gaps are %#v", route, gaps)
 		}
+	}
+}
+
+func TestThePageIsToldOfEveryArrival(t *testing.T) {
+	g := start(t)
+	next := ""
+	poll := func() (all browse.Arrivals) {
+		_, body := g.ask(pageRoutes+"tail?since=15m", "", api.BookmarkHeader, next)
+		lines := json.NewDecoder(strings.NewReader(body))
+		for lines.More() {
+			var line browse.Arrivals
+			if err := lines.Decode(&line); err != nil {
+				t.Fatal(err)
+			}
+			all.Rows, all.Skipped, next = append(all.Rows, line.Rows...), all.Skipped+line.Skipped, cmp.Or(line.Next, next)
+		}
+		return all
+	}
+	g.ingest("before")
+	if got := poll(); len(got.Rows) > 0 || next == "" {
+		t.Fatalf("it starts with %+v", got)
+	}
+	var body strings.Builder
+	for i := range 2500 {
+		fmt.Fprintf(&body, `{"ts":%d,"msg":"%d"}`+"\n", 1600000000+i, i)
+	}
+	g.ingest(body.String())
+	g.ask("POST /api/v1/compact", "")
+	if got := poll(); len(got.Rows)+got.Skipped != 2500 || got.Rows[len(got.Rows)-1].Msg != "2499" {
+		t.Errorf("got %d rows, and %d were skipped", len(got.Rows), got.Skipped)
+	}
+	if got := poll(); len(got.Rows) > 0 {
+		t.Errorf("%d rows came again", len(got.Rows))
 	}
 }

@@ -38,6 +38,7 @@ interface Extent {
 interface Row {
   place: string;
   ts: string;
+  gateway?: string;
   stream: string;
   device: string;
   type?: string;
@@ -49,6 +50,11 @@ interface Row {
 
 interface List extends Answer {
   rows: Row[];
+}
+
+interface Arrivals extends List {
+  skipped?: number;
+  since: string;
 }
 
 interface Field {

@@ -27,6 +27,7 @@ const (
 type Row struct {
 	Place   string    `json:"place"` // also a cursor
 	Time    time.Time `json:"ts"`
+	Gateway string    `json:"gateway,omitempty"` // only in a fleet
 	Stream  string    `json:"stream"`
 	Device  string    `json:"device"`
 	Type    string    `json:"type,omitempty"`
@@ -44,7 +45,7 @@ func rowOf(r *store.Record) Row {
 		return preview.Len() < previewBytes
 	})
 	return Row{
-		Place: r.Place.Cursor(), Time: r.Time().UTC(), Stream: r.Stream, Device: strings.Clone(r.Device),
+		Place: r.Place.Cursor(), Time: r.Time().UTC(), Gateway: r.Gateway, Stream: r.Stream, Device: strings.Clone(r.Device),
 		Type: output.Clip(r.Type, previewBytes), Level: r.Level.String(), Module: output.Clip(r.Module, previewBytes),
 		Msg: output.Clip(r.Msg, previewBytes), Preview: output.Clip(strings.TrimSuffix(preview.String(), " "), previewBytes),
 	}
@@ -73,15 +74,6 @@ func Rows(ctx context.Context, db *store.Store, q store.Query) (List, error) {
 		list.Next = result.Next.Cursor()
 	}
 	return list, err
-}
-
-// ListOf shortens a batch of a tail to its last maxRows, which is more than the page keeps.
-func ListOf(batch *store.Delivery) List {
-	list := List{Rows: []Row{}, Next: batch.Bookmark.String(), Omissions: api.Omitting(batch.Incomplete)}
-	for i := max(0, len(batch.Records)-maxRows); i < len(batch.Records); i++ {
-		list.Rows = append(list.Rows, rowOf(&batch.Records[i]))
-	}
-	return list
 }
 
 // A Detail is one record in full. Without a Record, there is none at the place or it could not be read.

@@ -4,7 +4,6 @@ import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { settled } from './browser.js';
 import { configuration, hour, iso, logs, settings } from './site.js';
 import { suite, texts } from './suite.js';
 
@@ -88,25 +87,4 @@ browse(
     assert.deepEqual(await texts(page, '.list .msg, .total'), ['2 records', 'stray', 'fresh']);
   },
   { expected: /ERR_CONNECTION/ },
-);
-
-browse(
-  'live records come once each, also across a restart',
-  async (page, open) => {
-    await open('#/search?device=new-1');
-    await page.getByRole('button', { name: 'Live' }).click();
-    gateway.ingest([
-      { device: 'new-1', msg: 'first' },
-      { device: 'other', msg: 'unwanted' },
-    ]);
-    await page.getByText('first', { exact: true }).waitFor();
-    await gateway.stop();
-    await page.getByText('Live records are interrupted').waitFor();
-    gateway.ingest([{ device: 'new-1', msg: 'second' }]);
-    await gateway.start();
-    await page.getByText('second', { exact: true }).click();
-    await settled(page);
-    assert.deepEqual(await texts(page, '.list .msg, .record h2, .notice.incomplete'), ['second', 'first', 'second']);
-  },
-  { expected: /ERR_(CONNECTION|INCOMPLETE)/ },
 );

@@ -17,10 +17,9 @@ export function current() {
  * @param {Params} [params]
  */
 export function link(screen, params = {}) {
-  const query = String(encode({ ...params, ...pick(everywhere.filter((name) => !(name in params))) })).replace(
-    /%3A|%2F/g,
-    decodeURIComponent,
-  );
+  const all = encode({ ...pick(everywhere), ...params });
+  const ordered = new URLSearchParams([...all].toSorted(([a], [b]) => everywhere.indexOf(a) - everywhere.indexOf(b)));
+  const query = String(ordered).replace(/%3A|%2F/g, decodeURIComponent);
   return `#/${screen}${query && `?${query}`}`;
 }
 

@@ -46,15 +46,15 @@ export function encode(params) {
 }
 
 /**
- * Sends a GET, the only method that the page uses: so no link to it can change anything.
+ * Only a button may ask for another method than GET, so that no link to the page can change anything.
  * @param {string} route after /api/v1/
  * @param {Params} params
  * @param {AbortSignal} [signal]
- * @param {Record<string, string>} [headers]
+ * @param {{headers?: Record<string, string>, method?: string}} [options]
  */
-export async function request(route, params, signal, headers) {
+export async function request(route, params, signal, { headers, method } = {}) {
   // With a bearer token, even an empty one, a refusal does not open the browser's own dialog.
-  const options = { signal, headers: { ...headers, Authorization: `Bearer ${session.token}` } };
+  const options = { signal, method, headers: { ...headers, Authorization: `Bearer ${session.token}` } };
   const response = await fetch(`api/v1/${route}?${encode(params)}`, options).catch((error) => {
     throw signal?.aborted ? error : new Error('the gateway does not answer: check that edgelog is running and that you can reach it');
   });

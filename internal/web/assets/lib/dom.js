@@ -130,3 +130,13 @@ export function stat(label, value, detail, tone = '') {
 export function table(heads, rows, kind = '') {
   return h('div', 'table', h('table', kind, h('thead', {}, h('tr', {}, heads)), h('tbody', {}, rows)));
 }
+
+/**
+ * An id that is cut in the middle if it has no room, since those of one maker differ only at the end.
+ * @param {string} id
+ */
+export function identifier(id) {
+  const letters = [...id];
+  const end = letters.splice(letters.length > 10 ? -6 : letters.length).join('');
+  return h('span', { class: 'identifier', title: id }, h('span', 'value', letters.join('')), end && h('span', 'end', end));
+}

@@ -46,7 +46,9 @@ export function save(name, parts) {
  * @param {AbortSignal} signal
  */
 export async function download(params, name, signal) {
-  const response = await request('query', { ...params, limit: maxDownload }, signal, { Accept: 'application/vnd.edgelog.frames' });
+  const response = await request('query', { ...params, limit: maxDownload }, signal, {
+    headers: { Accept: 'application/vnd.edgelog.frames' },
+  });
   const { parts, records, end } = readFrames(new Uint8Array(await response.arrayBuffer()));
   save(name, parts);
   return { ...end, records };

@@ -1,6 +1,6 @@
 // The filters of a search. They have the names of the API's parameters.
 
-import { pick } from './address.js';
+import { current, pick } from './address.js';
 import { coldLimit, get } from './api.js';
 import { day, iso, second } from './format.js';
 import { zone } from './zone.js';
@@ -9,7 +9,7 @@ import { zone } from './zone.js';
 /** @typedef {[name: string, value: string]} Filter */
 
 export const chipNames = ['q', 'not', 'device', 'type', 'module', 'stream', 'field', 'where', 'level'];
-export const rangeNames = ['since', 'until'];
+export const rangeNames = ['since', 'until', 'live'];
 export const levels = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'];
 
 /** @param {string} text */
@@ -75,11 +75,18 @@ export function describe([name, value]) {
 /** What every request for records says beside its filters. */
 export const common = () => ({ timezone: zone, ...coldLimit() });
 
+/** How far back the range reaches while the page follows new records, or else null. It leaves the range in the address as it is. */
+export function liveSpan() {
+  const span = current().params.get('live');
+  return span === '1' || span === '' ? '15m' : span;
+}
+
 /**
  * The range in the address, as the API takes it.
  * @returns {Params}
  */
 export function chosenRange() {
+  if (liveSpan()) return { since: liveSpan() };
   const { since, until } = pick(rangeNames);
   return { since: since?.[0] === 'all' ? undefined : since, until };
 }
@@ -92,7 +99,7 @@ export function chosenRange() {
 export async function resolveRange(scope) {
   if (Object.keys(pick(rangeNames)).length) return chosenRange();
   /** @type {Extent} */
-  const { now, latest } = await get('page/extent', scope);
+  const { now, latest } = await get('page/extent', { ...scope, ...common() });
   if (!latest) return {};
   const newest = Date.parse(latest);
   const age = Date.parse(now) - newest;

@@ -3,14 +3,14 @@
 import { current, linkWith, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, icon, select } from '../lib/dom.js';
-import { chipNames, common, levels, rangeNames, resolveRange } from '../lib/filters.js';
+import { chipNames, common, levels, liveSpan, rangeNames, resolveRange } from '../lib/filters.js';
 import { downloads } from './downloads.js';
 import { showHistogram } from './histogram.js';
-import { follow } from './live.js';
+import { LiveList } from './live.js';
 import { Loader, more } from './loader.js';
 import { empty, Notices } from './notices.js';
 import { rangePicker } from './range.js';
-import { markOpenRow, rowElement, rowList } from './rows.js';
+import { markOpenRow, RowList } from './rows.js';
 
 /** @typedef {import('../lib/api.js').Params} Params */
 
@@ -19,9 +19,8 @@ const levelChoices = [['', 'All levels'], ...levels.map((level) => [level, level
 /** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
 const detailNames = ['q', 'not', 'field', 'where'];
 const screenful = 30;
-const recountEvery = 5000;
 
-export const toggleLive = () => update(current().params.has('live') ? { live: null } : { live: 1, since: '15m', until: null });
+export const toggleLive = () => update({ live: liveSpan() ? null : '15m' });
 
 export class Explorer {
   notices = new Notices();
@@ -41,7 +40,7 @@ export class Explorer {
   #query = Promise.resolve({});
   #options;
 
-  /** @param {{marks?: () => number[], blames?: boolean, onCount?: (histogram: Histogram) => void}} options */
+  /** @param {{marks?: () => number[], blames?: boolean, onCount?: (histogram: Histogram) => void, refreshed?: Loader[]}} options */
   constructor(options) {
     this.#options = options;
   }
@@ -49,14 +48,14 @@ export class Explorer {
   /** @param {Params} filters all but the level and the range */
   show(filters) {
     const { params } = current();
-    const isLive = params.has('live');
+    const isLive = !!liveSpan();
     this.#level.value = params.get('level')?.toLowerCase() ?? '';
     this.#live.ariaPressed = String(isLive);
     this.#range.show();
     markOpenRow(this.list);
 
     const all = { ...filters, ...pick(['level']), ...common() };
-    const key = [all, pick([...rangeNames, 'live'])];
+    const key = [all, pick(rangeNames)];
     /** @type {Promise<Params> | undefined} */
     let resolving;
     // The list and the histogram share one range. After a failure, either may ask for it again.
@@ -75,7 +74,7 @@ export class Explorer {
     };
     this.#listing.load(key, async (signal) => {
       this.leave();
-      return isLive ? this.#follow(all, () => this.#counting.load(performance.now(), count)) : this.#showRows(await query(), signal);
+      return isLive ? this.#follow(await query(), signal) : this.#showRows(await query(), signal);
     });
     this.#counting.load(key, count);
   }
@@ -94,43 +93,39 @@ export class Explorer {
     if (!detailNames.some((name) => query[name])) {
       /** @type {List} */
       const outline = await get('page/rows', { ...query, meta: 'true', limit: screenful }, signal);
-      fill(this.list, rowList('Records', outline.rows));
+      fill(this.list, new RowList('Records', outline.rows).element);
       this.list.dataset.state = 'filling';
     }
     /** @type {List} */
     const page = await get('page/rows', query, signal);
-    const list = rowList('Records', page.rows);
+    const list = new RowList('Records', page.rows);
     const older = more('Show older records', page.next, async (cursor, signal) => {
       /** @type {List} */
       const next = await get('page/rows', { ...query, cursor }, signal);
-      list.append(...next.rows.map(rowElement));
+      list.append(next.rows);
       return next;
     });
-    fill(this.list, page.rows.length ? [list, older] : nothingFound(query, page));
+    fill(this.list, page.rows.length ? [list.element, older] : nothingFound(query, page));
     return page;
   }
 
   /**
-   * @param {Params} filters
-   * @param {() => void} recount
-   * @returns {undefined}
+   * @param {Params} query
+   * @param {AbortSignal} signal lasts until the list is loaded anew
    */
-  #follow(filters, recount) {
+  async #follow(query, signal) {
     this.#following = new AbortController();
-    const list = rowList('Records', []);
-    fill(this.list, h('p', 'following', 'Following new records, in order of arrival'), list);
-    const { signal } = this.#following;
-    let isStale = false;
-    const counter = setInterval(() => {
-      if (!isStale || this.histogram.dataset.state === 'loading' || document.hidden) return;
-      isStale = false;
-      recount();
-    }, recountEvery);
-    signal.addEventListener('abort', () => clearInterval(counter));
-    const onRows = () => {
-      isStale = true;
-    };
-    follow(list, filters, signal, (notices) => this.notices.set(this, notices), onRows);
+    const { signal: following } = this.#following;
+    signal.addEventListener('abort', () => following.aborted || this.leave());
+    const live = new LiveList(query, {
+      say: (notices) => this.notices.set(this, notices),
+      refresh: (afterBreak) => {
+        for (const loader of [this.#counting, ...(this.#options.refreshed ?? [])]) loader.refresh(afterBreak);
+      },
+    });
+    const page = await live.start(following);
+    fill(this.list, live.content);
+    return page;
   }
 }
 

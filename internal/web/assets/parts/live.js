@@ -1,62 +1,127 @@
-// Following new records as they arrive.
+// The list of records while it follows new ones.
 
-import { pieces, Refusal, request } from '../lib/api.js';
+import { linkWith } from '../lib/address.js';
+import { get } from '../lib/api.js';
+import { arrivals } from '../lib/arrivals.js';
+import { fill, h } from '../lib/dom.js';
+import { count } from '../lib/format.js';
 import { failure, noticesOf } from './notices.js';
-import { rowElement } from './rows.js';
+import { RowList } from './rows.js';
 
-const keptRows = 300;
-const paintEvery = 200;
-const retryAfter = 2000;
+/** @typedef {import('./notices.js').Notice} Notice */
 
-/** @param {Response} response */
-async function* batches(response) {
-  let rest = '';
-  for await (const piece of pieces(response)) {
-    const lines = (rest + piece).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) yield/** @type {List} */ (JSON.parse(line));
-  }
-}
+const keptRows = 2000;
+const keptGaps = 5;
+/** How often the rest of the screen is asked again while records arrive, and while none do. */
+const [busyRefresh, quietRefresh] = [5000, 20_000];
 
-/**
- * Puts each new record on top of a list until the signal, and goes on where it was after a break.
- * @param {HTMLElement} list
- * @param {import('../lib/api.js').Params} filters
- * @param {AbortSignal} signal
- * @param {(notices: import('./notices.js').Notice[]) => void} say
- * @param {() => void} onRows
- */
-export async function follow(list, filters, signal, say, onRows) {
-  /** @type {Row[]} */
-  let waiting = [];
+export class LiveList {
+  #list = new RowList('Records');
+  #state = h('p', 'following');
+  #unlisted = h('p', { class: 'unlisted hint', hidden: true });
+  content = [this.#state, this.#list.element, this.#unlisted];
+
+  /** @type {Set<string>} the places of the first rows, which may be told of again as arrivals */
+  #known = new Set();
   /** @type {Gap[]} */
-  let gaps = [];
-  let bookmark = '';
-  const painter = setInterval(() => {
-    if (!waiting.length || signal.aborted) return;
-    list.prepend(...waiting.reverse().map(rowElement));
-    waiting = [];
-    while (list.children.length > keptRows) list.lastElementChild?.remove();
-    onRows();
-  }, paintEvery);
-  signal.addEventListener('abort', () => clearInterval(painter));
+  #gaps = [];
+  #dropped = 0;
+  #hasOlder = false;
+  #isInterrupted = false;
+  #isStale = false;
+  #refreshedAt = performance.now();
+  #query;
+  #listener;
 
-  while (!signal.aborted) {
+  /**
+   * @param {import('../lib/api.js').Params} query
+   * @param {{say: (notices: Notice[]) => void, refresh: (afterBreak: boolean) => void}} listener
+   */
+  constructor(query, listener) {
+    this.#query = query;
+    this.#listener = listener;
+  }
+
+  /**
+   * Resolves once the range's newest records are listed, and follows until the signal.
+   * @param {AbortSignal} signal
+   */
+  async start(signal) {
+    // With the bookmark taken first, no record can slip in between the list and the arrivals.
+    const batches = arrivals(this.#query, signal);
+    let first = (await batches.next()).value;
+    for (; first instanceof Error; first = (await batches.next()).value) this.#interrupt(first);
+    /** @type {List} */
+    const page = await get('page/rows', this.#query, signal);
+    this.#list.append(page.rows);
+    this.#known = new Set(page.rows.map(({ place }) => place));
+    this.#hasOlder = !!page.next;
+    this.#take(first);
+    this.#follow(batches, signal);
+    return page;
+  }
+
+  /**
+   * @param {AsyncGenerator<Arrivals | Error>} batches
+   * @param {AbortSignal} signal
+   */
+  async #follow(batches, signal) {
     try {
-      const response = await request('page/tail', { ...filters, limit: 50 }, signal, { 'Last-Event-ID': bookmark });
-      say(noticesOf({ gaps }));
-      for await (const batch of batches(response)) {
-        waiting = [...waiting, ...batch.rows].slice(-keptRows);
-        bookmark = batch.next ?? '';
-        if (!batch.gaps) continue;
-        gaps = [...gaps, ...batch.gaps].slice(-5);
-        say(noticesOf({ gaps }));
+      for await (const batch of batches) {
+        if (signal.aborted) return;
+        if (batch instanceof Error) this.#interrupt(batch);
+        else this.#take(batch);
       }
     } catch (error) {
-      if (signal.aborted) return;
-      if (error instanceof Refusal && error.status < 429) return say([failure(error)]);
-      say([{ ...failure(error), kind: 'incomplete', title: 'Live records are interrupted. Trying again.' }]);
+      this.#show(false, 'Not following');
+      this.#listener.say([failure(error)]);
     }
-    await new Promise((resume) => setTimeout(resume, retryAfter));
+  }
+
+  /** @param {Error} cause */
+  #interrupt(cause) {
+    this.#isInterrupted = true;
+    this.#show(false, 'Interrupted, so newer records are missing');
+    this.#listener.say([{ ...failure(cause), kind: 'incomplete', title: 'Live records are interrupted. Trying again.' }]);
+  }
+
+  /** @param {Arrivals} batch */
+  #take({ rows, skipped = 0, since, gaps = [] }) {
+    const start = Date.parse(since);
+    const fresh = rows.filter(({ place }) => !this.#known.has(place));
+    this.#list.prepend(fresh.reverse().map((row) => ({ ...row, isLate: Date.parse(row.ts) < start })));
+    this.#dropped += skipped + this.#list.trim(keptRows);
+    this.#isStale ||= fresh.length > 0;
+    this.#gaps = [...new Map([...this.#gaps, ...gaps].map((gap) => [gap.message, gap])).values()].slice(-keptGaps);
+
+    if (this.#isInterrupted || performance.now() - this.#refreshedAt >= (this.#isStale ? busyRefresh : quietRefresh)) {
+      this.#list.removeBefore(start);
+      this.#listener.refresh(this.#isInterrupted);
+      this.#refreshedAt = performance.now();
+      this.#isInterrupted = this.#isStale = false;
+    }
+    const late = this.#list.element.querySelectorAll('.late').length;
+    const caveats = [
+      late > 0 && `${count(late, 'record')} marked late arrived with a time before this range, so the count and Download leave them out.`,
+      this.#dropped > 0 && `To keep up, the list has let go of ${count(this.#dropped, 'earlier record')}.`,
+    ];
+    this.#show(true, ['Following new records, in order of arrival.', ...caveats].filter(Boolean).join(' '));
+    this.#listener.say(noticesOf({ gaps: this.#gaps }));
+    if (this.#unlisted.hidden && (this.#hasOlder || this.#dropped > 0)) {
+      this.#unlisted.hidden = false;
+      fill(
+        this.#unlisted,
+        h('a', { href: linkWith({ live: null, since: this.#query.since, until: null }) }, 'Stop, and list the whole range'),
+      );
+    }
+  }
+
+  /**
+   * @param {boolean} isFollowing
+   * @param {string} text
+   */
+  #show(isFollowing, text) {
+    this.#state.classList.toggle('interrupted', !isFollowing);
+    if (this.#state.textContent !== text) fill(this.#state, text);
   }
 }

@@ -16,10 +16,14 @@ export function forgetAll() {
   generation++;
 }
 
+/** @typedef {(signal: AbortSignal) => Promise<Answer | undefined>} Work */
+
 /** A Loader runs one piece of work at a time, and says when it is slow, fails or lacks something. */
 export class Loader {
   #key = '';
   #abort = new AbortController();
+  /** @type {Work | undefined} */
+  #work;
 
   /**
    * @param {HTMLElement} element is dimmed while its content is stale, and hidden after a failure
@@ -32,13 +36,14 @@ export class Loader {
 
   /**
    * @param {unknown} key the work is skipped if this is the same as last time
-   * @param {(signal: AbortSignal) => Promise<Answer | undefined>} work
+   * @param {Work} work
    */
   async load(key, work) {
     const spelled = JSON.stringify([generation, key]);
     if (spelled === this.#key) return;
     this.clear();
     this.#key = spelled;
+    this.#work = work;
     this.#abort = new AbortController();
     const { signal } = this.#abort;
     const again = () => {
@@ -47,6 +52,7 @@ export class Loader {
     };
     const stop = () => {
       this.#abort.abort();
+      this.#work = undefined;
       this.#settle('failed', [{ kind: 'note', title: 'Stopped, so there is no answer.', action: ['Try again', again] }]);
     };
     const advice = session.readsCold ? 'It may be downloading from the cold tier.' : 'A shorter range or one device is quicker.';
@@ -65,10 +71,32 @@ export class Loader {
     }
   }
 
+  /**
+   * Does the work again, with the old answer in view meanwhile. After a failure that answer stays, and is called old.
+   * @param {boolean} [restart] even if the work is running, as it may be on a connection that has stalled
+   */
+  async refresh(restart = false) {
+    if (!this.#work || (running.has(this) && !restart)) return;
+    this.#abort.abort();
+    this.#abort = new AbortController();
+    const { signal } = this.#abort;
+    running.add(this);
+    try {
+      const answer = await this.#work(signal);
+      if (!signal.aborted) this.#settle('done', noticesOf(answer ?? {}));
+    } catch (error) {
+      if (signal.aborted) return;
+      if (this.element.dataset.state === 'done')
+        this.#settle('done', [{ ...failure(error), kind: 'incomplete', title: 'This may be out of date.' }]);
+      else this.#settle('failed', [failure(error, () => this.refresh())]);
+    }
+  }
+
   /** Ends the work, and takes back what was said about it. */
   clear() {
     this.#abort.abort();
     this.#key = '';
+    this.#work = undefined;
     this.#settle('done', []);
   }
 

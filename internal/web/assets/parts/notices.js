@@ -69,7 +69,7 @@ export class Notices {
    * @param {Notice[]} notices all that it has to say now
    */
   set(speaker, notices) {
-    if (!notices.length && !this.#bySpeaker.get(speaker)?.length) return;
+    if (!notices.some(({ action }) => action) && JSON.stringify(notices) === JSON.stringify(this.#bySpeaker.get(speaker) ?? [])) return;
     this.#bySpeaker.set(speaker, notices);
     const groups = new Map();
     for (const notice of [...this.#bySpeaker.values()].flat()) groups.set(notice.title, [...(groups.get(notice.title) ?? []), notice]);

@@ -3,6 +3,7 @@
 import { current, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, icon } from '../lib/dom.js';
+import { liveSpan } from '../lib/filters.js';
 import { causeOf, iso, period, second, sentence, stamp } from '../lib/format.js';
 import { zone } from '../lib/zone.js';
 import { closeMenus, menu, menuItem } from './menu.js';
@@ -35,6 +36,12 @@ const timeOf = (text) => (/^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(text) ? Date.parse(t
 /** @param {string} text */
 const readable = (text) => (timeOf(text) ? stamp(timeOf(text), timeOf(text) % second ? 1 : second) : text);
 
+/** @param {string} since */
+function choosePreset(since) {
+  const keepsFollowing = liveSpan() && since && since !== 'all';
+  update(keepsFollowing ? { live: since } : { since: since || null, until: null, live: null });
+}
+
 /** @param {string} unset what no range in the address means */
 export function rangePicker(unset) {
   const label = h('span');
@@ -55,7 +62,7 @@ export function rangePicker(unset) {
     if (form.isConnected) update({ since: meaning.since, until: meaning.until, live: null });
   };
   const choices = new Map([...(unset === presets.get('all') ? [] : [/** @type {const} */ (['', unset])]), ...presets]);
-  const items = [...choices].map(([since, name]) => menuItem(name, () => update({ since: since || null, until: null })));
+  const items = [...choices].map(([since, name]) => menuItem(name, () => choosePreset(since)));
   const form = h(
     'form',
     { onsubmit },
@@ -69,7 +76,7 @@ export function rangePicker(unset) {
   element.classList.add('range');
 
   function show() {
-    const [since, until] = ['since', 'until'].map((name) => current().params.get(name) ?? '');
+    const [since, until = ''] = liveSpan() ? [liveSpan() ?? ''] : ['since', 'until'].map((name) => current().params.get(name) ?? '');
     from.value = since === 'all' ? '' : readable(since);
     to.value = readable(until);
     if (timeOf(since) && timeOf(until)) fill(label, period(timeOf(since), timeOf(until)));

@@ -8,7 +8,7 @@ import { causeOf, count, day, iso, stamp } from '../lib/format.js';
 import { changeElement } from './changes.js';
 import { Loader, more } from './loader.js';
 import { empty, gapsOf, Notices } from './notices.js';
-import { levelTag, rowElement, rowList } from './rows.js';
+import { levelTag, RowList } from './rows.js';
 
 /** @typedef {import('../lib/filters.js').Filter} Filter */
 
@@ -146,15 +146,15 @@ async function showAround(element, record, signal) {
    */
   const page = (forward, cursor, limit, signal) => get('page/rows', { ...query, forward: String(forward), cursor, limit }, signal);
   const [newer, older] = await Promise.all([true, false].map((forward) => page(forward, record.place, neighbours, signal)));
-  const list = rowList('Records around', [...newer.rows.toReversed(), record, ...older.rows]);
+  const list = new RowList('Records around', [...newer.rows.toReversed(), record, ...older.rows]);
   /** @param {boolean} forward */
   const extend = (forward) =>
     more(forward ? 'Newer' : 'Older', (forward ? newer : older).next, async (cursor, signal) => {
       const next = await page(forward, cursor, moreNeighbours, signal);
-      if (forward) list.prepend(...next.rows.toReversed().map(rowElement));
-      else list.append(...next.rows.map(rowElement));
+      if (forward) list.prepend(next.rows.toReversed());
+      else list.append(next.rows);
       return next;
     });
-  fill(element, h('h3', {}, 'Around it on this device'), extend(true), list, extend(false));
+  fill(element, h('h3', {}, 'Around it on this device'), extend(true), list.element, extend(false));
   return gapsOf([newer, older]);
 }

@@ -1,40 +1,106 @@
 // Lists of records, a line each.
 
 import { current, update } from '../lib/address.js';
-import { h } from '../lib/dom.js';
+import { h, identifier } from '../lib/dom.js';
 import { clock, date } from '../lib/format.js';
+
+/** @typedef {Row & {isLate?: boolean}} Line */
+
+/** The browser lays out only the chunks that are in view, which keeps a list of any length quick. */
+const chunkRows = 50;
 
 /** @param {string} [level] */
 export const levelTag = (level) => h('span', `level ${level ?? 'none'}`, level);
 
-/** @param {Row} row */
-export function rowElement({ place, ts, device, level, module, msg, preview }) {
-  const onclick = () => update({ record: place, of: device });
+/** @param {Line} row */
+function rowElement({ place, ts, gateway, device, level, module, msg, preview, isLate }) {
+  // A click that no pointer made is a step by key, which Back should pass over.
+  const onclick = (/** @type {MouseEvent} */ event) => update({ record: place, of: device, at: gateway }, !event.isTrusted);
   const isOpen = place === current().params.get('record');
   return h(
     'button',
     { type: 'button', class: `row ${level ?? 'none'}`, 'data-place': place, 'aria-current': String(isOpen), tabindex: -1, onclick },
     h('time', { datetime: ts }, h('span', 'date', `${date(ts)} `), clock(ts), h('span', 'fraction', clock(ts, 1).slice(-4))),
     levelTag(level),
-    h('span', 'device', device),
-    h('span', 'message', module && h('span', 'module', module), msg && h('span', 'msg', msg), preview && h('span', 'preview', preview)),
+    h('span', 'device', gateway && h('span', 'site value', gateway), identifier(device)),
+    h(
+      'span',
+      'message',
+      isLate && h('span', 'tag wary late', 'late'),
+      module && h('span', 'module', module),
+      msg && h('span', 'msg', msg),
+      preview && h('span', 'preview', preview),
+    ),
   );
 }
 
-/**
- * A list is one stop for Tab. Within it, the arrow keys move.
- * @param {string} label
- * @param {Row[]} rows
- */
-export function rowList(label, rows) {
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    if (event.key !== 'ArrowDown' && event.key !== 'ArrowUp') return;
-    event.preventDefault();
-    moveInList(list, event.key === 'ArrowDown' ? 1 : -1);
-  };
-  const list = h('div', { class: 'rows', role: 'group', 'aria-label': label, tabindex: 0, onkeydown }, rows.map(rowElement));
-  return list;
+/** A list is one stop for Tab. Within it, the arrow keys move. */
+export class RowList {
+  /** In characters. Chunks are laid out apart, so the list has to line up their columns. */
+  #widths = { date: 0, device: 0 };
+
+  /**
+   * @param {string} label
+   * @param {Row[]} [rows]
+   */
+  constructor(label, rows = []) {
+    /** @param {KeyboardEvent} event */
+    const onkeydown = (event) => {
+      if (event.key !== 'ArrowDown' && event.key !== 'ArrowUp') return;
+      event.preventDefault();
+      moveInList(this.element, event.key === 'ArrowDown' ? 1 : -1);
+    };
+    /** @type {HTMLElement} */
+    this.element = h('div', { class: 'rows', role: 'group', 'aria-label': label, tabindex: 0, onkeydown });
+    this.append(rows);
+  }
+
+  /** @param {Line[]} rows */
+  append(rows) {
+    this.element.append(...this.#chunks(rows));
+  }
+
+  /** @param {Line[]} rows */
+  prepend(rows) {
+    this.element.prepend(...this.#chunks(rows));
+  }
+
+  /**
+   * Removes all but the first rows, and says how many that were.
+   * @param {number} kept
+   */
+  trim(kept) {
+    return this.#remove([...this.element.querySelectorAll('.row')].slice(kept));
+  }
+
+  /**
+   * Removes the rows that a moving range has left behind. Those that came late were never in it.
+   * @param {number} time
+   */
+  removeBefore(time) {
+    const times = [...this.element.querySelectorAll('time')].filter(({ dateTime }) => Date.parse(dateTime) < time);
+    this.#remove(times.flatMap(({ parentElement: row }) => (row && !row.querySelector('.late') ? row : [])));
+  }
+
+  /** @param {Element[]} rows */
+  #remove(rows) {
+    for (const row of rows) (row.parentElement?.childElementCount === 1 ? row.parentElement : row).remove();
+    return rows.length;
+  }
+
+  /** @param {Line[]} rows */
+  #chunks(rows) {
+    for (const { ts, device, gateway } of rows) {
+      this.#widths.date = Math.max(this.#widths.date, date(ts).length + 1);
+      this.#widths.device = Math.max(this.#widths.device, device.length + (gateway ? gateway.length + 1 : 0));
+    }
+    for (const [name, width] of Object.entries(this.#widths)) this.element.style.setProperty(`--${name}`, String(width));
+    return Array.from({ length: Math.ceil(rows.length / chunkRows) }, (_, i) => {
+      const chunk = h('div', 'chunk', rows.slice(i * chunkRows, (i + 1) * chunkRows).map(rowElement));
+      chunk.style.setProperty('--rows', String(chunk.childElementCount));
+      return chunk;
+    });
+  }
 }
 
 /**
@@ -55,6 +121,7 @@ export function moveInList(list, direction) {
  * @param {Element} within
  */
 export function markOpenRow(within) {
-  const place = current().params.get('record');
-  for (const row of within.querySelectorAll('button.row')) row.ariaCurrent = String(row.getAttribute('data-place') === place);
+  const place = CSS.escape(current().params.get('record') ?? '');
+  within.querySelector('.row[aria-current=true]')?.setAttribute('aria-current', 'false');
+  within.querySelector(`.row[data-place="${place}"]`)?.setAttribute('aria-current', 'true');
 }

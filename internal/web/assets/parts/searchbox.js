@@ -120,7 +120,8 @@ export class SearchBox {
     const typed = this.#input.value.trim();
     const moved = this.#chosen > 0 && JSON.stringify(this.#suggestions[this.#chosen]);
     const first = this.#meaning ?? { words: [{ kind: 'search for', text: typed }] };
-    const others = suggest(typed, this.#names, this.#devices).filter((other) => JSON.stringify(other) !== JSON.stringify(first));
+    const likely = JSON.stringify(this.#meaning ?? offer(['q', typed]));
+    const others = suggest(typed, this.#names, this.#devices).filter((other) => JSON.stringify(other) !== likely);
     this.#suggestions = typed ? [first, ...others] : others;
     // A reply that comes late must not put another filter under the user's choice.
     if (moved) this.#chosen = Math.max(0, [first, ...others].map((s) => JSON.stringify(s)).indexOf(moved));

@@ -24,11 +24,17 @@ export function device() {
   /** @type {Histogram | undefined} */
   let counted;
 
+  /** @type {Loader[]} */
+  const refreshed = [];
+  let shownChanges = '';
+
   const explorer = new Explorer({
     marks,
+    refreshed,
     onCount(histogram) {
       counted = histogram;
-      loadMetrics();
+      loadMetrics(histogram);
+      metricsLoader.refresh(); // under Live the range has moved, though the address has not
     },
   });
   const record = new RecordPanel();
@@ -40,11 +46,12 @@ export function device() {
   const history = card('Change history', changes, changeNotices.element);
   const [factsLoader, metricsLoader] = [facts, metrics].map((element) => new Loader(element, explorer.notices));
   const changesLoader = new Loader(changes, changeNotices);
+  refreshed.push(factsLoader, changesLoader);
 
-  function loadMetrics() {
-    if (!counted) return;
-    const span = { since: counted.since, until: counted.until, step: counted.step };
-    metricsLoader.load([idOf(), span, pick(['metric'])], (signal) => showMetrics(metrics, idOf(), span, marks, signal));
+  /** @param {Histogram} histogram */
+  function loadMetrics(histogram) {
+    const key = [idOf(), pick([...rangeNames, 'level', 'metric'])];
+    return metricsLoader.load(key, (signal) => showMetrics(metrics, idOf(), counted ?? histogram, marks, signal));
   }
 
   /** @param {AbortSignal} signal */
@@ -52,20 +59,24 @@ export function device() {
     // The cause of what the range shows may lie before it, so only its end applies.
     const query = { ...ofDevice(idOf()), until: chosenRange().until, ...common() };
     const list = h('div');
-    /**
-     * @param {import('../lib/api.js').Params} paging
-     * @param {AbortSignal} signal
-     */
-    const append = async (paging, signal) => {
-      /** @type {HistoryPage} */
-      const page = await get('history', { ...query, ...paging }, signal);
+    /** @type {HistoryPage} */
+    const first = await get('history', { ...query, limit: changesAtFirst }, signal);
+    // A refresh that finds nothing new leaves the older changes open.
+    const found = JSON.stringify([query, first]);
+    if (found === shownChanges) return first;
+    shownChanges = found;
+    changedAt = [];
+    /** @param {HistoryPage} page */
+    const append = (page) => {
       list.append(...page.changes.map((change) => changeElement(change)));
-      changedAt = [...(paging.cursor ? changedAt : []), ...page.changes.map(({ ts }) => Date.parse(ts))];
+      changedAt.push(...page.changes.map(({ ts }) => Date.parse(ts)));
       redrawCharts();
       return page;
     };
-    const first = await append({ limit: changesAtFirst }, signal);
-    const older = more('Show older changes', first.next, (cursor, signal) => append({ cursor, limit: 20 }, signal));
+    append(first);
+    const older = more('Show older changes', first.next, async (cursor, signal) =>
+      append(await get('history', { ...query, cursor, limit: 20 }, signal)),
+    );
     const none = h('p', 'hint', `No changes were found${query.until ? ' up to the end of this range' : ''}.`);
     fill(changes, first.changes.length ? [list, older] : none);
     return first;
@@ -82,8 +93,8 @@ export function device() {
       record.show();
       explorer.show(ofDevice(id));
       factsLoader.load([id, pick(rangeNames)], (signal) => showFacts(facts, id, signal));
-      changesLoader.load([id, pick(['until'])], showChanges);
-      if (explorer.histogram.dataset.state === 'done') loadMetrics();
+      changesLoader.load([id, chosenRange().until], showChanges);
+      if (counted && explorer.histogram.dataset.state === 'done') loadMetrics(counted);
     },
     leave: () => explorer.leave(),
   };
