@@ -50,6 +50,7 @@ type Row struct {
 // A SQLResult is what goes beside an answer's rows.
 type SQLResult struct {
 	Columns    []string
+	Keys       []int    // the positions of the columns that GROUP BY made, from 0
 	Notes      []string // on what may be wrong with the statement
 	Incomplete []Gap
 }
@@ -74,5 +75,5 @@ func (s *Store) SQL(ctx context.Context, statement string, options SQLOptions, e
 		return SQLResult{}, err
 	}
 	result, err := prepared.Run(ctx, func(values []Value) error { return emit(Row{prepared.Columns, values}) })
-	return SQLResult{prepared.Columns, result.Notes, result.Incomplete}, err
+	return SQLResult{prepared.Columns, prepared.Keys, result.Notes, result.Incomplete}, err
 }

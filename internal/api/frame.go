@@ -40,6 +40,7 @@ type Frame struct {
 type End struct {
 	Next  string   `json:"next,omitempty"`
 	Notes []string `json:"notes,omitempty"`
+	Keys  []int    `json:"keys,omitempty"` // of an answer to SQL
 	Omissions
 }
 

@@ -159,6 +159,9 @@ func appendEnd(dst []byte, end api.End) []byte {
 	if len(end.Notes) > 0 {
 		dst = appendTexts(append(dst, `,"notes":`...), end.Notes)
 	}
+	if len(end.Keys) > 0 {
+		dst = reply.AppendList(append(dst, `,"keys":`...), end.Keys, func(dst []byte, key int) []byte { return strconv.AppendInt(dst, int64(key), 10) })
+	}
 	if len(end.Incomplete) > 0 {
 		dst = appendTexts(append(dst, `,"incomplete":`...), end.Incomplete)
 		dst = reply.AppendList(append(dst, `,"gaps":`...), end.Gaps, appendGap)

@@ -24,6 +24,7 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/rows", browsing(s, lists, browse.Params("limit", "forward", "cursor", "meta"), s.pageRows))
 	t.read("GET /api/v1/page/record", browsing(s, records, browse.Params("cursor"), s.pageRecord))
 	t.read("GET /api/v1/page/histogram", browsing(s, s.summaries, browse.Params("limit"), s.histogram))
+	t.read("GET /api/v1/page/metrics", browsing(s, s.summaries, browse.Params(), s.pageMetrics))
 	t.read("GET /api/v1/page/names", browsing(s, lists, browse.Params(), s.names))
 	t.read("GET /api/v1/page/fleet", queueing(s.summaries, s.fleet))
 	t.readState("GET /api/v1/page/parse/search", parseSearch)
@@ -85,6 +86,10 @@ func (s *Server) histogram(ctx context.Context, q *api.Query) (*browse.Histogram
 
 func (s *Server) names(ctx context.Context, q *api.Query) ([]*browse.Name, error) {
 	return browse.Names(ctx, s.store, q.Query)
+}
+
+func (s *Server) pageMetrics(ctx context.Context, q *api.Query) (browse.Metrics, error) {
+	return browse.FindMetrics(ctx, s.store, q.Query)
 }
 
 func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {

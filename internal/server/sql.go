@@ -49,6 +49,9 @@ func (s *Server) sql(w http.ResponseWriter, r *http.Request) error {
 	default:
 		return err
 	}
+	if !request.WantsKeys {
+		result.Keys = nil
+	}
 	rows.finish(result)
 	return nil
 }
@@ -147,7 +150,7 @@ func (r *rows) add(row store.Row) error {
 
 func (r *rows) finish(result store.SQLResult) {
 	r.begin(result.Columns)
-	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Omissions: api.Omitting(result.Incomplete)})
+	r.buffer = appendEnd(r.buffer, api.End{Notes: result.Notes, Keys: result.Keys, Omissions: api.Omitting(result.Incomplete)})
 	_ = r.send() // nobody is left to tell
 }
 

@@ -31,8 +31,11 @@ type output struct {
 func (p *plan) query(source *syntax.Select) *Statement {
 	planned, s := p.selection(source), &Statement{}
 	var nodes []*expr.Node
-	for _, o := range planned.outputs {
+	for i, o := range planned.outputs {
 		s.Columns, nodes = append(s.Columns, o.Name), append(nodes, o.node)
+		if (source.GroupBy != nil || source.GroupAll) && isKey(o.Expr) {
+			s.Keys = append(s.Keys, i)
+		}
 	}
 	s.steps = planned.explain
 	s.run = func(ctx context.Context, emit Emit) error {
@@ -178,9 +181,6 @@ func (p *plan) withAliases(s *selection, in scope) scope {
 
 // groupKeys gives the expressions that GROUP BY stands for, with ALL, aliases and positions resolved.
 func (s *selection) groupKeys(source *syntax.Select) (keys []*syntax.Expr) {
-	isKey := func(e *syntax.Expr) bool {
-		return e != nil && e.Find(func(e *syntax.Expr) bool { return group.IsAggregate(e) || e.Over != nil }) == nil
-	}
 	if source.GroupAll {
 		return slices.DeleteFunc(s.exprs(), func(e *syntax.Expr) bool { return !isKey(e) })
 	}
@@ -192,6 +192,11 @@ func (s *selection) groupKeys(source *syntax.Select) (keys []*syntax.Expr) {
 		}
 	}
 	return keys
+}
+
+// isKey holds for an expression that has no aggregate and no window.
+func isKey(e *syntax.Expr) bool {
+	return e != nil && e.Find(func(e *syntax.Expr) bool { return group.IsAggregate(e) || e.Over != nil }) == nil
 }
 
 func (p *plan) limit(input step, source *syntax.Select) step {

@@ -60,6 +60,7 @@ type Result struct {
 // A Statement is ready to run, once.
 type Statement struct {
 	Columns []string
+	Keys    []int // the columns that say which group a row is, if it has GROUP BY
 	Writes  bool
 
 	plan  *plan

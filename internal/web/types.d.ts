@@ -90,9 +90,17 @@ interface Histogram extends Answer {
 interface Name {
   name: string;
   part?: boolean;
-  stream: string;
-  number?: boolean;
   values: string[];
+}
+
+interface Metric {
+  name: string;
+  kind: 'measurement' | 'steady' | 'earlier' | 'counter';
+  streams: string[];
+}
+
+interface Metrics extends Answer {
+  metrics: Metric[];
 }
 
 interface Device {
@@ -163,6 +171,7 @@ interface ViewPage extends Answer {
 interface Table extends Answer {
   columns: string[];
   rows: unknown[][];
+  keys?: number[];
 }
 
 interface Status {

@@ -26,7 +26,7 @@ type Style struct {
 	Meta   bool           // records have only time, device, type, level and module
 	Fleet  bool           // records have a gateway
 	Zone   *time.Location // for Text; the other formats use UTC
-	Zoned bool // CSV has its times in Zone too
+	Zoned  bool           // CSV has its times in Zone too
 	Color  bool           // for Text
 	Unfold bool           // for Text: a message's further lines follow its record
 }

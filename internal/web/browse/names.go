@@ -23,8 +23,6 @@ const (
 type Name struct {
 	Name   string   `json:"name"`
 	IsPart bool     `json:"part,omitempty"`
-	Stream string   `json:"stream"`           // of the newest record that has it
-	Number bool     `json:"number,omitempty"` // in some record
 	Values []string `json:"values"`
 }
 
@@ -37,10 +35,10 @@ func Names(ctx context.Context, db *store.Store, q store.Query) ([]*Name, error)
 		isPart bool
 	}
 	names, known, bytes := []*Name{}, map[key]*Name{}, 0
-	note := func(r *store.Record, f Field, isPart bool) {
+	note := func(f Field, isPart bool) {
 		name := known[key{f.Name, isPart}]
 		if name == nil && len(names) < maxNames && len(f.Name) <= maxNameBytes {
-			name = &Name{Name: strings.Clone(f.Name), IsPart: isPart, Stream: r.Stream, Values: []string{}}
+			name = &Name{Name: strings.Clone(f.Name), IsPart: isPart, Values: []string{}}
 			names, known[key{name.Name, isPart}] = append(names, name), name
 		}
 		if name != nil {
@@ -50,9 +48,9 @@ func Names(ctx context.Context, db *store.Store, q store.Query) ([]*Name, error)
 	q.Limit, q.ColdLimit = sampleRecords, scan.SkipCold
 	_, err := db.Query(ctx, q, func(r *store.Record) error {
 		for _, part := range []Field{{Name: "stream", Value: r.Stream}, {Name: "type", Value: r.Type}, {Name: "module", Value: r.Module}} {
-			note(r, part, true)
+			note(part, true)
 		}
-		eachLeaf(r.Fields, func(f Field) { note(r, f, false) })
+		eachLeaf(r.Fields, func(f Field) { note(f, false) })
 		if bytes += r.Size(); bytes > sampleBytes {
 			return errSampled
 		}
@@ -65,7 +63,6 @@ func Names(ctx context.Context, db *store.Store, q store.Query) ([]*Name, error)
 }
 
 func (n *Name) add(f Field) {
-	n.Number = n.Number || f.Kind == "number"
 	if len(n.Values) < maxValues && f.Value != "" && len(f.Value) <= maxNameBytes && !slices.Contains(n.Values, f.Value) {
 		n.Values = append(n.Values, strings.Clone(f.Value))
 	}

@@ -137,7 +137,7 @@ browse('storage shows the gateway’s own figures', async (page, open) => {
 });
 
 browse(
-  'every screen fits a phone, and a tap zooms',
+  'every screen fits a phone, and a bar can be zoomed into by touch',
   async (page, open) => {
     const range = `since=${iso(tripsAt - hour)}&until=${iso(end)}`;
     for (const address of [
@@ -152,6 +152,7 @@ browse(
       await assertFitsWidth(page);
     }
     await page.locator('.histogram .u-over').tap();
+    await page.getByRole('button', { name: 'Zoom in' }).tap();
     assert.match(page.url(), /since=.*until=/);
     await settled(page);
     await page.locator('.list .row').first().tap();

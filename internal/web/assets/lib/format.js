@@ -9,6 +9,7 @@ export const day = 24 * hour;
 
 const months = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 const grouped = new Intl.NumberFormat('en', { maximumFractionDigits: 3 });
+const precise = new Intl.NumberFormat('en', { maximumSignificantDigits: 7 });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
 /** @typedef {string | number} Time RFC 3339, or milliseconds since 1970 */
@@ -18,6 +19,12 @@ const pad = (n, width = 2) => String(n).padStart(width, '0');
 
 /** @param {number} n */
 export const number = (n) => (Math.abs(n) < 1 ? String(Number(n.toPrecision(3))) : grouped.format(n));
+
+/**
+ * A measured value, with the digits that tell a latitude from its neighbour's.
+ * @param {number} n
+ */
+export const reading = (n) => (Number.isInteger(n) ? grouped : precise).format(n);
 
 /** @param {number} n */
 export const shortNumber = (n) => compact.format(n);

@@ -1,7 +1,7 @@
 // Charts over time, drawn by uPlot.
 
 import { h } from '../lib/dom.js';
-import { bytes, clock, date, day, moment, number, shortNumber } from '../lib/format.js';
+import { bytes, clock, date, day, moment, reading, shortNumber } from '../lib/format.js';
 import { zone } from '../lib/zone.js';
 import { probe } from './probe.js';
 
@@ -12,6 +12,7 @@ import { probe } from './probe.js';
  * @property {number} until
  * @property {number[]} times of each point, or of the start of each bar
  * @property {number} [step] the width of a bar
+ * @property {number} [spacing] the least time between two points of a line
  * @property {boolean} [isBytes]
  * @property {(since: number, until: number) => void} [zoom]
  * @property {() => number[]} [marks] times to draw a line at
@@ -21,7 +22,7 @@ import { probe } from './probe.js';
  * @typedef {object} Series
  * @property {string} name
  * @property {string} colour the name of a CSS variable
- * @property {(number | null)[]} values
+ * @property {(number | null | undefined)[]} values a null breaks a line, while undefined is another series’ point
  */
 
 /** @type {Set<uPlot>} */
@@ -49,9 +50,11 @@ function axes({ isBytes }, isCount) {
   const times = (_plot, splits, _axis, _space, step) =>
     splits.map((t) => (step >= day || clock(t, 1) === '00:00:00.000' ? date(t) : clock(t, step)));
   /** @type {uPlot.Axis.Values} */
-  const values = (_plot, splits) => {
-    const short = splits.map(isBytes ? bytes : shortNumber);
-    return new Set(short).size === short.length ? short : splits.map(number);
+  const values = (_plot, splits, _axis, _space, step) => {
+    if (isBytes) return splits.map(bytes);
+    if (step >= 1 && splits.every((split) => Number(split.toPrecision(3)) === split)) return splits.map(shortNumber);
+    const digits = Math.min(20, Math.max(0, Math.ceil(-Math.log10(step))) + (/25/.test(String(step)) && step < 10 ? 1 : 0));
+    return splits.map((split) => split.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits }));
   };
   /** @type {uPlot.Axis.Size} */
   const size = (_plot, labels) => 12 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length));
@@ -85,18 +88,20 @@ function drawMarks(plot, times) {
  * @param {Frame} frame
  * @param {Series[]} described the series that the tooltip lists
  * @param {Pick<uPlot.Options, 'series' | 'bands'>} options
- * @param {(number | null)[][]} columns
+ * @param {Series['values'][]} columns
  */
 function chart(frame, described, options, columns) {
   const host = h('div', { class: 'chart', role: 'group', 'aria-label': frame.label, tabindex: 0 });
   const { times, step = 0 } = frame;
-  const format = frame.isBytes ? bytes : number;
+  const format = frame.isBytes ? bytes : reading;
   /** @param {number} i */
   const describe = (i) => [
     h('strong', {}, step >= day ? date(times[i] + day / 2) : moment(times[i], step || undefined)),
     ...described.flatMap(({ name, colour, values }) => {
       const value = values[i];
-      return value === null || (step && !value) ? [] : h('div', {}, swatch(colour), h('span', {}, name), h('b', {}, format(value)));
+      return typeof value !== 'number' || (step && !value)
+        ? []
+        : h('div', {}, swatch(colour), h('span', {}, name), h('b', {}, format(value)));
     }),
   ];
   /** @type {uPlot | undefined} */
@@ -148,20 +153,57 @@ export function barChart(frame, series) {
 }
 
 /**
+ * @param {Series[]} series
+ * @param {import('../lib/dom.js').Child} [remark]
+ */
+export function legend(series, remark) {
+  return h('div', 'legend', ...series.map(({ name, colour }) => h('span', {}, swatch(colour), name)), remark);
+}
+
+/** A line is broken where its points are this many times further apart than they usually are. */
+const longestPause = 3;
+
+/**
+ * Splits the points of a series into the runs that a line may join.
+ * @param {Frame} frame
+ * @param {Series} series
+ */
+function runsOf({ times, spacing }, { values }) {
+  const points = times.flatMap((_, i) => (typeof values[i] === 'number' ? i : []));
+  const pauses = points.slice(1).map((point, i) => times[point] - times[points[i]]);
+  // One pause is no evidence of what is usual.
+  const usual = pauses.length === 1 && spacing ? spacing : pauses.toSorted((a, b) => a - b)[(pauses.length - 1) >> 1];
+  /** @type {number[][]} */
+  const runs = [];
+  for (const [i, point] of points.entries()) {
+    const isJoined = i > 0 && pauses[i - 1] <= longestPause * usual && !values.slice(points[i - 1], point).includes(null);
+    if (isJoined) runs[runs.length - 1].push(point);
+    else runs.push([point]);
+  }
+  return runs;
+}
+
+/**
  * @param {Frame} frame
  * @param {Series[]} series
- * @param {[Series, Series]} [band] the highest and lowest values around the only series
+ * @param {[Series, Series]} [band] the highest and lowest values around the first series
  */
 export function lineChart(frame, series, band) {
-  /** @type {uPlot.Series[]} */
-  const lines = series.map((one) => {
-    const points = { show: one.values.filter((value) => value !== null).length < 30, size: 5, fill: colour(one.colour) };
-    return { stroke: colour(one.colour), width: 1.5, spanGaps: true, points };
-  });
-  const edges = (band ?? []).map(() => ({ stroke: 'transparent', spanGaps: true, points: { show: false } }));
-  /** @type {uPlot.Band[]} */
-  const bands = band ? [{ series: [2, 3], fill: colour('band') }] : [];
   const all = [...series, ...(band ?? [])];
-  const columns = all.map(({ values }) => values);
-  return chart(frame, all, { series: [{}, ...lines, ...edges], bands }, columns);
+  /** @type {uPlot.Series[]} */
+  const lines = all.map((one, i) => {
+    const runs = runsOf(frame, one);
+    /** @type {uPlot.Series.GapsRefiner} */
+    const gaps = (plot) => {
+      const x = (/** @type {number} */ point) => Math.round(plot.valToPos(frame.times[point], 'x', true));
+      return runs.slice(1).map((run, i) => [x(runs[i][runs[i].length - 1]), x(run[0])]);
+    };
+    if (i >= series.length) return { stroke: 'transparent', gaps, points: { show: false } };
+    const dots = runs.flat().length < 30 ? runs.flat() : runs.filter((run) => run.length === 1).flat();
+    return { stroke: colour(one.colour), width: 1.5, gaps, points: { show: false, filter: () => dots, size: 5, fill: colour(one.colour) } };
+  });
+  /** @type {uPlot.Band[]} */
+  const bands = band ? [{ series: [series.length + 1, series.length + 2], fill: colour('band') }] : [];
+  const columns = all.map(({ values }) => values.map((value) => value ?? undefined));
+  return chart(frame, all, { series: [{}, ...lines], bands }, columns);
 }

@@ -1,6 +1,6 @@
 // Reading a chart and zooming into it, alike by mouse, finger and keyboard.
 
-import { fill, h } from '../lib/dom.js';
+import { button, fill, h } from '../lib/dom.js';
 
 /** A shorter drag is a click. */
 const leastDrag = 6;
@@ -39,14 +39,15 @@ export function probe(host, plot, { times, until, step = 0, zoom }, describe) {
   }
 
   /** @param {number} wanted */
-  function pointAt(wanted) {
+  function pointAt(wanted, offersZoom = false) {
     point = Math.max(0, Math.min(times.length - 1, wanted));
     if (!times.length) return;
     const [left, right] = [times[point], endOf(point)].map((time) => within(plot.valToPos(time, 'x')));
     cover(left, right);
-    fill(tip, describe(point));
+    fill(tip, describe(point), offersZoom && button('Zoom in', zoomToBar));
     tip.hidden = false;
-    tip.style.left = `${left > over.clientWidth / 2 ? left - tip.offsetWidth - 8 : right + 8}px`;
+    const beside = left > over.clientWidth / 2 ? left - tip.offsetWidth - 8 : right + 8;
+    tip.style.left = `${Math.max(-over.offsetLeft, Math.min(beside, over.clientWidth - tip.offsetWidth))}px`;
   }
 
   function leave() {
@@ -57,12 +58,14 @@ export function probe(host, plot, { times, until, step = 0, zoom }, describe) {
   const zoomToBar = () => step && point >= 0 && zoom?.(times[point], endOf(point));
 
   over.addEventListener('pointerdown', (event) => {
+    if (event.target instanceof HTMLButtonElement) return;
     pointAt(plot.posToIdx(xOf(event)));
     if (!zoom || event.button !== 0) return;
     dragFrom = xOf(event);
     over.setPointerCapture(event.pointerId);
   });
   over.addEventListener('pointermove', (event) => {
+    if (event.target instanceof HTMLButtonElement) return;
     if (dragFrom === undefined) return pointAt(plot.posToIdx(xOf(event)));
     tip.hidden = true;
     cover(dragFrom, xOf(event));
@@ -71,12 +74,14 @@ export function probe(host, plot, { times, until, step = 0, zoom }, describe) {
     if (dragFrom === undefined) return;
     const [from, to] = [dragFrom, xOf(event)].sort((a, b) => a - b);
     leave();
-    if (to - from < leastDrag) zoomToBar();
-    else zoom?.(plot.posToVal(from, 'x'), plot.posToVal(to, 'x'));
+    if (to - from >= leastDrag) return zoom?.(plot.posToVal(from, 'x'), plot.posToVal(to, 'x'));
+    if (step && event.pointerType === 'mouse') return zoomToBar();
+    // A finger cannot hover, so its tap reads the value.
+    pointAt(point, !!step);
   });
   over.addEventListener('pointercancel', leave);
   over.addEventListener('pointerleave', (event) => event.pointerType === 'mouse' && leave());
-  host.addEventListener('blur', leave);
+  host.addEventListener('focusout', ({ relatedTarget: next }) => (next instanceof Node && host.contains(next)) || leave());
   host.addEventListener('keydown', (event) => {
     if (event.key === 'ArrowLeft') pointAt(point < 0 ? times.length : point - 1);
     else if (event.key === 'ArrowRight') pointAt(point + 1);

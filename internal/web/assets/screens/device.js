@@ -9,7 +9,7 @@ import { changeElement } from '../parts/changes.js';
 import { redrawCharts } from '../parts/chart.js';
 import { Explorer } from '../parts/explorer.js';
 import { Loader, more } from '../parts/loader.js';
-import { showMetrics } from '../parts/metrics.js';
+import { MetricCharts } from '../parts/metrics.js';
 import { Notices } from '../parts/notices.js';
 import { RecordPanel } from '../parts/record.js';
 
@@ -40,18 +40,18 @@ export function device() {
   const record = new RecordPanel();
   const title = h('h1', 'value');
   const facts = h('p', 'facts');
-  const metrics = h('div', 'metrics');
+  const metrics = new MetricCharts(marks);
   const changes = h('div', 'changes');
   const changeNotices = new Notices();
   const history = card('Change history', changes, changeNotices.element);
-  const [factsLoader, metricsLoader] = [facts, metrics].map((element) => new Loader(element, explorer.notices));
+  const [factsLoader, metricsLoader] = [facts, metrics.element].map((element) => new Loader(element, explorer.notices));
   const changesLoader = new Loader(changes, changeNotices);
   refreshed.push(factsLoader, changesLoader);
 
   /** @param {Histogram} histogram */
   function loadMetrics(histogram) {
     const key = [idOf(), pick([...rangeNames, 'level', 'metric'])];
-    return metricsLoader.load(key, (signal) => showMetrics(metrics, idOf(), counted ?? histogram, marks, signal));
+    return metricsLoader.load(key, (signal) => metrics.show(idOf(), ofDevice(idOf()), counted ?? histogram, signal));
   }
 
   /** @param {AbortSignal} signal */
@@ -83,7 +83,7 @@ export function device() {
   }
 
   const heading = h('div', 'heading', h('div', 'crumbs', h('a', { href: link('devices') }, 'Devices'), '/', title), facts);
-  const results = h('div', 'stack', explorer.notices.element, explorer.histogram, history, metrics, explorer.list);
+  const results = h('div', 'stack', explorer.notices.element, explorer.histogram, history, metrics.element, explorer.list);
   explorer.list.classList.add('one-device');
   return {
     content: [h('div', 'toolbar', heading, explorer.controls), h('div', 'split', results, record.element)],

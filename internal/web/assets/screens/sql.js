@@ -70,7 +70,7 @@ async function showAnswer(element, q, signal) {
   if (/^insert\b/i.test(q)) throw new Error('the page only reads: run INSERT with edgelog sql');
   const began = performance.now();
   /** @type {Table} */
-  const answer = await get('sql', { q, zoned: 'true', ...common() }, signal);
+  const answer = await get('sql', { q, zoned: 'true', keys: 'true', ...common() }, signal);
   const { columns, rows } = answer;
   const chart = plot(answer);
   const heads = columns.map((name, i) => h('th', rows.some((row) => typeof row[i] === 'number') ? 'number' : '', name));
