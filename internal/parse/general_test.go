@@ -27,6 +27,19 @@ func checkReadings(t *testing.T, options Options, tests [][2]string) {
 	}
 }
 
+func TestAWrappersWarningOrErrorIsNeverPlayedDown(t *testing.T) {
+	for _, test := range []struct{ priority, message, level string }{
+		{"6", "ERROR lost", "ERROR"}, {"6", "DEBUG lost", "DEBUG"}, {"4", "ERROR lost", "ERROR"}, {"3", "ERROR lost", "ERROR"},
+		{"3", "<warn> lost", "3"}, {"4", "level=info msg=lost", "4"},
+	} {
+		line := fmt.Sprintf(`{"__REALTIME_TIMESTAMP":"1782900000000000","PRIORITY":%q,"MESSAGE":%q}`, test.priority, test.message)
+		got := describeBatch(t, new(Parser).Parse([]byte(line), 1, Options{}, now))
+		if want := "2026-07-01T10:00:00Z|||" + test.level + "||lost|"; !strings.HasPrefix(got, want) {
+			t.Errorf("%s gives %s, want %s", line, got, want)
+		}
+	}
+}
+
 func TestGeneralPrefixes(t *testing.T) {
 	checkReadings(t, Options{}, [][2]string{
 		{"[roslaunch][INFO] 2026-07-01 10:00:00,000: up", "T|||INFO|roslaunch|up||"},

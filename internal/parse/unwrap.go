@@ -209,13 +209,16 @@ func (p *Parser) placeInOuter(line []byte, isEscaped bool) {
 	}
 }
 
-// addOuter joins the outer record's values to the current ones. The outer knows best when and where
-// the inner was written, and the inner how severe it is.
+// addOuter joins the outer record's values to the current ones. The outer knows best when and where the inner was
+// written. Its level gives way to the inner's if it is below a warning, since the journal calls all output "info".
 func (p *Parser) addOuter() {
 	outer, count := &p.outer, len(p.outer.items)
-	hasLevel := slices.ContainsFunc(p.candidates, func(i int) bool {
-		return p.items[i].node.role == block.Level && p.isLevel(p.text(&p.items[i]))
-	})
+	innerLevel := record.NoLevel
+	for _, i := range p.candidates {
+		if it := &p.items[i]; it.node.role == block.Level && p.isLevel(p.text(it)) {
+			innerLevel = max(innerLevel, block.LevelOf(p.text(it)))
+		}
+	}
 	for i := range outer.items {
 		it := &outer.items[i]
 		p.rewrite(it, append(p.unescaped, outer.texts[it.start:it.end]...))
@@ -225,16 +228,20 @@ func (p *Parser) addOuter() {
 		p.candidates[i] += count
 	}
 	for _, candidate := range outer.candidates {
-		switch role := outer.items[candidate].node.role; {
-		case role == block.Level && hasLevel, role == block.Msg:
+		switch it := &outer.items[candidate]; it.node.role {
+		case block.Msg:
 			continue
-		case role == block.Stamp:
+		case block.Level:
+			if innerLevel != record.NoLevel && block.LevelOf(p.text(it)) <= max(innerLevel, record.Info) {
+				continue
+			}
+		case block.Stamp:
 			p.prefixStamp = nil
 		}
 		p.candidates = append(p.candidates, candidate)
 	}
 	p.items, p.spans = slices.Insert(p.items, 0, outer.items...), slices.Insert(p.spans, 0, outer.spans...)
-	p.preferFirst(count, block.Stamp, block.Device, block.Module)
+	p.preferFirst(count, block.Stamp, block.Device, block.Module, block.Level)
 	p.sortByPlace(count)
 }
 
