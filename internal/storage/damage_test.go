@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -109,7 +110,10 @@ func (f *fixture) logOf(lines []string) (files image, path string, ends []int) {
 		f.write(lines[i : i+1])
 		files = f.image()
 		path = files.under(logs)[0]
-		ends = append(ends, len(files[path]))
+		// The file may be longer than its frames. Each frame starts with the header's mark, and has its length at byte 12 of 20.
+		log := files[path]
+		last := bytes.LastIndex(log, log[12:20])
+		ends = append(ends, last+20+int(binary.LittleEndian.Uint32(log[last+12:])))
 	}
 	return files, path, ends
 }

@@ -34,8 +34,8 @@ func (r Reader) ReadAt(data []byte, offset int64) (int, error) {
 	return n, err
 }
 
-// ReadFile reads what it can of a file. The pages that the card cannot give are zeros, and are counted.
-func (fsys FS) ReadFile(path string) (data []byte, unreadable int64, err error) {
+// ReadFile reads what it can of a file. The pages that the card cannot give are zeros, and the last of them ends at unreadableEnd.
+func (fsys FS) ReadFile(path string) (data []byte, unreadableEnd int64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, 0, AsDamage(err)
@@ -59,10 +59,10 @@ func (fsys FS) ReadFile(path string) (data []byte, unreadable int64, err error) 
 		to := min(from+PageSize, len(data))
 		if err := fill(from, to); errors.Is(err, pack.ErrDamaged) {
 			clear(data[from:to])
-			unreadable += int64(to - from)
+			unreadableEnd = int64(to)
 		} else if err != nil {
 			return nil, 0, err
 		}
 	}
-	return data, unreadable, nil
+	return data, unreadableEnd, nil
 }

@@ -44,7 +44,7 @@ type Entry struct {
 // Replay passes each sound entry of a log to take, in order.
 // If take fails with damage, the entry counts as damaged.
 func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) {
-	data, unreadable, err := fsys.ReadFile(path)
+	data, unreadableEnd, err := fsys.ReadFile(path)
 	if err != nil && !errors.Is(err, pack.ErrDamaged) {
 		return Replayed{}, err
 	}
@@ -66,8 +66,8 @@ func Replay(fsys vfs.FS, path string, take func(Entry) error) (Replayed, error) 
 	for _, frame := range frames(data, mark) {
 		synced = max(synced, frame.synced())
 	}
-	if unreadable > 0 { // a power cut cannot make pages unreadable
-		synced = max(synced, r.Size)
+	if unreadableEnd > 0 { // a power cut cannot make pages unreadable, so every gap is damage, but for the zeros at the end
+		synced = max(synced, unreadableEnd, int64(len(bytes.TrimRight(data, "\x00"))))
 	}
 	var entry Entry
 	for at, frame := range frames(data, mark) {
