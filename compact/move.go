@@ -121,7 +121,7 @@ func (m *merger) prepare(ctx context.Context, plan flushPlan) (leaving run, err 
 			return mergePlan{inputs: segments[i : i+1], cut: time.Unix(0, plan.horizon)}
 		}
 		due := segments.where(func(seg entry) bool { return seg.Newest < plan.horizon })
-		return m.nextWithRoom(policy{pace: thorough, horizon: plan.horizon}, due)
+		return m.nextWithRoom(policy{pace: flushing, horizon: plan.horizon}, due)
 	})
 	leaving = plan.due(m.local()).where(func(seg entry) bool { return seg.Head <= lastHead })
 	m.leaving.Store(new(leaving))

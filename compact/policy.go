@@ -23,6 +23,9 @@ const (
 	maxGap = int64(segment.MaxGap)
 	// settledBytes is the least that a full merge shrinks to. The background leaves such a result alone.
 	settledBytes = segment.MaxBytes / 4
+	// recentBytes of a stream's newest segments are left out of a large merge. Most queries ask for the newest records,
+	// and blocks are by device, so in a large segment those records would lie in every block.
+	recentBytes = 1 << 20
 
 	// Horizons that no record, and every record, is older than.
 	beforeAll = math.MinInt64
@@ -35,7 +38,8 @@ type pace int
 const (
 	busy     pace = iota // more is coming: wait for a full run, so that a record is rewritten once
 	quiet                // join left-overs of like size
-	thorough             // the user asked, or an upload is next
+	thorough             // the user asked
+	flushing             // an upload is next, so nothing stays apart for the sake of queries
 )
 
 // A policy picks merges.
@@ -99,7 +103,7 @@ func mergeable(seg entry) bool {
 func (p policy) nextJoin(group run) run {
 	group = group.where(func(seg entry) bool {
 		settled := len(seg.Replaces) > 0 && seg.Bytes >= settledBytes
-		return p.pace == thorough || !settled
+		return p.pace >= thorough || !settled
 	})
 	for start := range group {
 		inputs, full := group[start:].take(closeInTime, p.room)
@@ -107,6 +111,9 @@ func (p policy) nextJoin(group run) run {
 		filledWeek := start+len(inputs) < len(group) && inputs.span() > maxSpan/2
 		if p.pace == busy && !full && !filledWeek {
 			continue
+		}
+		if p.pace != flushing && start+len(inputs) == len(group) {
+			inputs = withoutRecent(inputs)
 		}
 		for ; len(inputs) > 1; inputs = inputs[:len(inputs)-1] {
 			if p.likeSized(inputs) {
@@ -117,11 +124,23 @@ func (p policy) nextJoin(group run) run {
 	return nil
 }
 
+// withoutRecent takes the newest segments off a run, if what is left is large.
+func withoutRecent(r run) run {
+	older := len(r)
+	for older > 0 && r[older:].bytes() < recentBytes {
+		older--
+	}
+	if r[:older].bytes() < settledBytes {
+		return r
+	}
+	return r[:older]
+}
+
 // likeSized holds when the largest input grows enough to pay for being rewritten.
 func (p policy) likeSized(inputs run) bool {
 	largest := inputs.largest()
 	others := inputs.bytes() - largest
-	if p.pace == thorough {
+	if p.pace >= thorough {
 		return largest <= 4*others || largest <= 2*tinyBytes
 	}
 	return 2*largest <= 3*others

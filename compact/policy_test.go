@@ -70,7 +70,10 @@ func TestPolicy(t *testing.T) {
 		"not across the window": {pace: thorough, segments: run{head(kb, year+2*day, year+2*day), head(kb, year, year)}},
 
 		"asked for: small ones":     {pace: thorough, segments: recent(900*kb, kb), want: ids{0, 1}},
-		"asked for: a fair gain":    {pace: thorough, segments: recent(8*mb, 3*mb).with(wasMerged), want: ids{0, 1}},
+		"asked for: a fair gain":    {pace: thorough, segments: recent(8*mb, 3*mb, mb).with(wasMerged), want: ids{0, 1}},
+		"the newest stay apart":     {pace: thorough, segments: recent(2*mb, 2*mb, 2*mb, 900*kb, 200*kb), want: ids{0, 1, 2}},
+		"and join each other":       {pace: thorough, segments: recent(4*mb, 900*kb, 200*kb).with(wasMerged), want: ids{1, 2}},
+		"but not before an upload":  {pace: flushing, segments: recent(8*mb, 3*mb).with(wasMerged), want: ids{0, 1}},
 		"never for a tiny gain":     {pace: thorough, segments: recent(8*mb, 100*kb)},
 		"never two streams":         {pace: thorough, segments: recent(kb, kb).with(func(s *entry) { s.Stream = "other" })},
 		"never a damaged one":       {pace: thorough, segments: recent(kb, kb).with(func(s *entry) { s.Damaged = true })},

@@ -72,13 +72,19 @@ func Without(rows, some []uint32) []uint32 {
 	if len(some) == 0 {
 		return rows
 	}
-	return slices.DeleteFunc(rows, func(row uint32) bool {
-		found := len(some) > 0 && some[0] == row
-		if found {
-			some = some[1:]
+	kept, _ := slices.BinarySearch(rows, some[0])
+	for i := kept; i < len(rows); i++ {
+		if len(some) == 0 {
+			return append(rows[:kept], rows[i:]...)
 		}
-		return found
-	})
+		if rows[i] == some[0] {
+			some = some[1:]
+		} else {
+			rows[kept] = rows[i]
+			kept++
+		}
+	}
+	return rows[:kept]
 }
 
 // MayMatch reports whether a source can have records of the answer, without opening it.
