@@ -42,18 +42,20 @@ func BenchmarkServe(b *testing.B) {
 		}
 	}))
 	defer receiver.Close()
-	for _, forwarded := range [][2]string{{"errors", "level >= 'error'"}, {"everything", "true"}} {
+	for _, forwarded := range [][2]string{{"nothing", "false"}, {"errors", "level >= 'error'"}, {"everything", "true"}} {
 		b.Run("forward "+forwarded[0], func(b *testing.B) {
 			s := site{b, program, receiver.URL, probed, batches}
-			var alone, beside, delays drive.Times
+			var alone, beside, aloneCPU, besideCPU, delays drive.Times
 			for b.Loop() {
 				server := s.serve("")
 				alone = append(alone, s.ingest(server, fleet.Connections))
+				aloneCPU = append(aloneCPU, server.Usage().CPU)
 				testkit.Check(b, server.Stop())
 
 				server = s.serve(s.settings(forwarded[1]))
 				beside = append(beside, s.ingest(server, fleet.Connections))
 				b.ReportMetric(s.probe(server).Seconds(), "s-behind") // the rules work through what they have yet to see
+				besideCPU = append(besideCPU, server.Usage().CPU)
 				for range 50 {
 					delays = append(delays, s.probe(server))
 				}
@@ -62,6 +64,7 @@ func BenchmarkServe(b *testing.B) {
 			b.ReportMetric(float64(fleet.Records)/alone.Quantile(0.5)*1000, "records/s-alone")
 			b.ReportMetric(float64(fleet.Records)/beside.Quantile(0.5)*1000, "records/s")
 			b.ReportMetric(100*(1-alone.Quantile(0.5)/beside.Quantile(0.5)), "%-lost")
+			b.ReportMetric(100*(besideCPU.Quantile(0.5)/aloneCPU.Quantile(0.5)-1), "%-more-cpu")
 			b.ReportMetric(delays.Quantile(0.5), "ms-to-webhook")
 			b.ReportMetric(delays.Quantile(0.99), "ms-to-webhook-p99")
 		})
