@@ -38,6 +38,7 @@ func addColdFlag(cmd *cobra.Command) {
 // addBucketFlags lets withClient read a bucket directly.
 func addBucketFlags(cmd *cobra.Command, params url.Values) {
 	addColdFlag(cmd)
+	addSettings(cmd.Flags(), "identity")
 	cmd.Flags().Var(new(commaList), "gateway", "ask a hub or the bucket about the gateway of this `NAME`, in place of a data folder; * matches any characters (repeatable)")
 	cmd.Annotations = map[string]string{readsBucket: ""}
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {

@@ -47,6 +47,18 @@ func serverAddress(cmd *cobra.Command) string {
 	return os.Getenv("EDGELOG_SERVER")
 }
 
+// checkIdentityFlag refuses an --identity that is no key, or that a server would never get.
+func checkIdentityFlag(cmd *cobra.Command, cfg *config.Config) error {
+	if flag := cmd.Flag("identity"); flag == nil || !flag.Changed {
+		return nil
+	}
+	if serverAddress(cmd) != "" {
+		return usagef("a recovery key is not sent to a server: run the command there, give the server an identity_file, or read the bucket with --cold")
+	}
+	_, err := cfg.Identity()
+	return err
+}
+
 // withClient runs use with a client of the gateway or the folder that cmd names.
 func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) (err error) {
 	if wantsBucket(cmd) {
@@ -54,6 +66,9 @@ func withClient(cmd *cobra.Command, how access, use func(*client.Client) error) 
 	}
 	cfg, err := loadConfig(cmd)
 	if err != nil {
+		return err
+	}
+	if err := checkIdentityFlag(cmd, cfg); err != nil {
 		return err
 	}
 	var c *client.Client

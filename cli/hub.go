@@ -35,7 +35,7 @@ It listens as 'serve' does, and has the same API, web page and Loki API. Its mem
 			return serve(cmd, server.Options{Hub: true})
 		},
 	}
-	addSettings(cmd.Flags(), "listen", "memory", "token-file", "tls-cert", "tls-key")
+	addSettings(cmd.Flags(), "listen", "memory", "token-file", "tls-cert", "tls-key", "identity")
 	cmd.Flags().String("cold", "", "read the gateways' objects at this s3://, oss:// or file:// `URL`")
 	cmd.AddCommand(inviteCommand(), revokeCommand())
 	return cmd

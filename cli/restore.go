@@ -9,6 +9,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/api/client"
+	"edgelog/internal/config"
 	"edgelog/internal/text/units"
 )
 
@@ -22,12 +23,16 @@ The folder may have records of its own, or be a backup of the old gateway's.
 
 The objects are only read until you run it with --take-over, which you can also do later. From then on
 retention and 'delete' remove them, so the old gateway must be gone for good. If it has uploaded lately,
-you are asked first.`,
+you are asked first.
+
+Encrypted objects need a recovery key, once. The folder gets the old gateway's own keys with it, and does not keep it.`,
 		Example: `  edgelog restore --cold 's3://logs/edge?endpoint=https://minio.example.com' --gateway plant-7
-  edgelog restore --cold file:///mnt/usb/logs --gateway plant-7 --take-over`,
+  edgelog restore --cold file:///mnt/usb/logs --gateway plant-7 --take-over
+  edgelog restore --gateway plant-7 --identity recovery.key`,
 		Args: cobra.NoArgs,
 	}
 	addColdFlag(cmd)
+	addSettings(cmd.Flags(), "identity")
 	cmd.Flags().String("gateway", "", "restore the gateway of this `NAME` (default this one's, or the only one in the bucket)")
 	params := addParams(cmd, api.RestoreParams)
 	format := addReportFormat(cmd)
@@ -44,9 +49,13 @@ you are asked first.`,
 		if cmd.Flag("gateway").Changed {
 			params.Set("gateway", cfg.Gateway)
 		}
+		identity, err := identityToSend(cmd, cfg)
+		if err != nil {
+			return err
+		}
 		var result api.RestoreResult
 		err = withClient(cmd, creating, func(c *client.Client) error {
-			err := c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
+			err := c.Post(cmd.Context(), "restore", params, []byte(identity), &result)
 			if refusal, ok := errors.AsType[*client.Error](err); !ok || refusal.Status != http.StatusConflict {
 				return err
 			}
@@ -56,7 +65,7 @@ you are asked first.`,
 				return errFailed
 			}
 			params.Set("yes", "true")
-			return c.Call(cmd.Context(), http.MethodPost, "restore", params, &result)
+			return c.Post(cmd.Context(), "restore", params, []byte(identity), &result)
 		})
 		if err == nil {
 			err = printRestore(result, format, result.Name == cfg.Gateway && !cmd.Flag("gateway").Changed)
@@ -64,9 +73,21 @@ you are asked first.`,
 		if err != nil {
 			return err
 		}
+		if identity != "" && result.Keys == 0 {
+			notef("The bucket has no backup of that gateway's keys which this recovery key opens. " +
+				"If its objects are encrypted and the key is the right one, this gateway needs it as its identity_file.")
+		}
 		return reportGaps(result.Incomplete)
 	}
 	return cmd
+}
+
+// identityToSend is the recovery key for whichever process holds the folder. It never crosses the network.
+func identityToSend(cmd *cobra.Command, cfg *config.Config) (string, error) {
+	if serverAddress(cmd) != "" {
+		return "", nil
+	}
+	return cfg.Identity()
 }
 
 func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {

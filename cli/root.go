@@ -58,7 +58,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part.`,
 	addGroup(root, "Tell people:", alertsCommand())
 	addGroup(root, "Look after the gateway:", statusCommand(), withAgainst(checkCommand()), compactCommand(), deleteCommand(),
 		usageCommand(), planCommand(), configCommand())
-	addGroup(root, "Cold tier and fleet:", flushCommand(), warmCommand(), exportCommand(), hubCommand(), gatewaysCommand(), restoreCommand(), forgetCommand())
+	addGroup(root, "Cold tier and fleet:", flushCommand(), warmCommand(), exportCommand(), hubCommand(), gatewaysCommand(), restoreCommand(), keygenCommand(), forgetCommand())
 	root.AddCommand(benchCommand(), versionCommand())
 	addHubFlags(root)
 	refuseUnknownTopics(root)

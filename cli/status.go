@@ -68,6 +68,7 @@ func statusRows(s api.Status) [][]string {
 		{"Cold", inSegments(s.ColdBytes, s.ColdSegments)},
 		{"Cold tier", cmp.Or(s.ColdURL, unset)},
 	}
+	rows = append(rows, encryptionRows(s)...)
 	rows = append(rows, upkeepRows(s)...)
 	rows = append(rows, sourceRows(s.Sources)...)
 	rows = append(rows, alertRows(s)...)
@@ -78,6 +79,24 @@ func statusRows(s api.Status) [][]string {
 	}
 	if len(s.Problems) == 0 {
 		rows = append(rows, []string{"Problems", "none"})
+	}
+	return rows
+}
+
+// encryptionRows are left out on a gateway that has never encrypted.
+func encryptionRows(s api.Status) (rows [][]string) {
+	if len(s.EncryptTo) == 0 && s.EncryptedObjects == 0 {
+		return nil
+	}
+	counts := fmt.Sprintf("%s of %s", humanize.Comma(int64(s.EncryptedObjects)), units.Count(s.EncryptedObjects+s.PlainObjects, "object"))
+	rows = [][]string{{"Encrypted", counts}}
+	for _, tier := range slices.Sorted(maps.Keys(s.EncryptTo)) {
+		for _, recipient := range s.EncryptTo[tier] {
+			if tier != s.ColdURL {
+				recipient += " in " + tier
+			}
+			rows = append(rows, []string{"Encrypt to", recipient})
+		}
 	}
 	return rows
 }

@@ -103,9 +103,9 @@ func TestEachTierHasItsKeysAndClass(t *testing.T) {
 		_, _ = io.Copy(io.Discard, request.Body)
 		s3test.Refuse(w, http.StatusBadRequest, "InvalidStorageClass", request.Header.Get("X-Amz-Storage-Class"))
 	})
-	r.tiers.SetAccess(cold.Keys{}, map[string]cold.Access{url: {Keys: r.options.Keys, StorageClass: "STANDARD_IA"}})
+	r.tiers.SetAccess(cold.Options{Access: map[string]cold.Access{url: {Keys: r.options.Keys, StorageClass: "STANDARD_IA"}}})
 	wantError(t, r.upload(newSource(10)), "STANDARD_IA (InvalidStorageClass); correct storage_class")
-	r.tiers.SetAccess(r.options.Keys, map[string]cold.Access{url: {}})
+	r.tiers.SetAccess(cold.Options{Keys: r.options.Keys, Access: map[string]cold.Access{url: {}}})
 	wantError(t, r.upload(newSource(10)), "no keys")
 }
 

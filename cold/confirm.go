@@ -11,7 +11,7 @@ import (
 
 // Confirm asks the tier, and never the cache, whether an object is still there with its size and a sound index.
 // An error wraps fs.ErrNotExist if it is missing, pack.ErrDamaged if it has changed, and ErrOtherDisk if its disk
-// has been swapped out. Any other error proves nothing.
+// has been swapped out. With fault.ErrNoKey it is there, but this folder cannot read it. Any other error proves nothing.
 func (t *Tiers) Confirm(ctx context.Context, object manifest.Object) error {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
@@ -27,7 +27,10 @@ func (t *Tiers) Confirm(ctx context.Context, object manifest.Object) error {
 	if size != object.Size {
 		return fmt.Errorf("object %s: %w", object.Name, pack.Damaged(fmt.Sprintf("it has %d bytes, and had %d", size, object.Size)))
 	}
-	_, err = readIndex(uncachedObject{patiently(ctx), tier.bucket, object}, object)
+	tail, err := readTail(uncachedObject{patiently(ctx), tier.bucket, object}, object)
+	if err == nil && tail.isEncrypted() {
+		_, _, err = t.decryptIndex(ctx, tail, object)
+	}
 	if errors.Is(err, errArchived) { // it is safe, if slow to get back
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"edgelog/internal/storage/manifest"
-	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/vfs"
 )
@@ -15,10 +14,9 @@ type file struct {
 	ctx    context.Context
 	folder *watchedFolder
 	opened *os.File
-	object manifest.Object
 }
 
-func (t *Tiers) openFile(ctx context.Context, object manifest.Object) (reader.Remote, error) {
+func (t *Tiers) openFile(ctx context.Context, object manifest.Object) (storedBytes, error) {
 	tier, err := t.tier(object.Tier)
 	if err != nil {
 		return nil, err
@@ -33,7 +31,7 @@ func (t *Tiers) openFile(ctx context.Context, object manifest.Object) (reader.Re
 	if err != nil {
 		return nil, err
 	}
-	return file{ctx, w, opened, object}, nil
+	return file{ctx, w, opened}, nil
 }
 
 func (f file) ReadAt(p []byte, offset int64) (int, error) {
@@ -50,7 +48,6 @@ func (f file) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (f file) Close() error                 { return f.opened.Close() }
-func (f file) Index() ([]byte, error)       { return readIndex(f, f.object) }
 func (file) Fetch([]segment.Extent) error   { return nil }
 func (file) Missing([]segment.Extent) int64 { return 0 }
 func (file) IsCaching() bool                { return false }

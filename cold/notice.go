@@ -3,13 +3,9 @@ package cold
 import (
 	"bytes"
 	"context"
-	"crypto/md5"
-	"errors"
-	"io/fs"
-	"time"
 
-	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/storage/pack"
 )
 
 // PutNotice stores a notice, in place of any of its name.
@@ -18,37 +14,41 @@ func (t *Tiers) PutNotice(ctx context.Context, notice manifest.Notice) error {
 	if err != nil {
 		return err
 	}
-	sum := md5.Sum(notice.Content)
-	return tier.bucket.Put(ctx, notice.Name, bytes.NewReader(notice.Content), int64(len(notice.Content)), sum[:])
+	recipients, err := t.recipientsFor(ctx, tier, notice.Home())
+	if err != nil {
+		return err
+	}
+	if recipients != nil {
+		if notice.Content, err = newEnvelope(append(noticeLabel(notice.Name), notice.Content...), recipients); err != nil {
+			return err
+		}
+	}
+	return tier.putSmall(ctx, notice.Name, notice.Content)
 }
 
-// Notices reads those of a home. One too long to be a notice gets no content, and one that is refused, as when
-// it is archived, gets an Err.
+// noticeLabel starts an encrypted notice, and binds it to its name.
+func noticeLabel(name string) []byte { return []byte(name + "\n") }
+
+// Notices reads those of a home. One too long to be a notice gets no content, and one that is refused or
+// cannot be decrypted gets an Err.
 func (t *Tiers) Notices(ctx context.Context, home manifest.Home) (notices []manifest.Notice, err error) {
-	tier, err := t.tier(home.Tier)
-	if err != nil {
-		return nil, err
-	}
-	var objects []manifest.Object
-	err = tier.bucket.List(ctx, home.Prefix+manifest.NoticeFolder, func(name string, size int64, _ time.Time) {
-		objects = append(objects, manifest.Object{Tier: home.Tier, Name: name, Size: size})
+	err = t.readSmall(ctx, home, manifest.NoticeFolder, maxObjectBytes, func(object manifest.Object, content []byte, err error) {
+		if err == nil && bytes.HasPrefix(content, []byte(envelopeMagic)) {
+			content, err = t.decryptNotice(ctx, object, content)
+		}
+		notices = append(notices, manifest.Notice{Object: object, Content: content, Err: err})
 	})
+	return notices, err
+}
+
+func (t *Tiers) decryptNotice(ctx context.Context, notice manifest.Object, envelope []byte) ([]byte, error) {
+	content, err := t.unlock(ctx, notice.Home(), envelope)
 	if err != nil {
 		return nil, err
 	}
-	for _, object := range objects {
-		notice := manifest.Notice{Object: object}
-		if notice.Size > 0 && notice.Size <= maxObjectBytes {
-			notice.Content = make([]byte, notice.Size)
-			_, notice.Err = tier.bucket.Read(patiently(ctx), notice.Name, notice.Size, notice.Content, 0)
-		}
-		switch {
-		case errors.Is(notice.Err, fs.ErrNotExist): // its erasure has just ended
-		case errors.Is(notice.Err, fault.ErrUnreachable):
-			return nil, notice.Err
-		default:
-			notices = append(notices, notice)
-		}
+	content, isItsOwn := bytes.CutPrefix(content, noticeLabel(notice.Name))
+	if !isItsOwn {
+		return nil, pack.Damaged("it was written under another name")
 	}
-	return notices, context.Cause(ctx)
+	return bytes.Clone(content), nil
 }

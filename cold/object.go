@@ -1,6 +1,7 @@
 package cold
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -18,13 +19,15 @@ import (
 
 // The format is in docs/format/object.md.
 const (
-	objectMagic   = "EDGECOLD"
-	objectVersion = 1
-	trailerBytes  = 20
+	objectMagic  = "EDGECOLD"
+	trailerBytes = 20
+
+	plainVersion     = 1
+	encryptedVersion = 2
 
 	stampLayout = "20060102T150405Z"
 
-	maxObjectBytes = 16 << 20 // one PUT, which a flaky uplink can still finish
+	maxObjectBytes = 16 << 20 // before encryption; one PUT, which a flaky uplink can still finish
 
 	// tailGuess is read when an index's length is unknown. Most fit, which saves a request.
 	tailGuess = 16 << 10
@@ -39,49 +42,75 @@ var (
 	namePattern = regexp.MustCompile(`^[^/]+/[^/]+/\d{8}T\d{6}Z-\d{8}T\d{6}Z-[0-9a-f]{16}$`)
 )
 
-// appendTrailer turns an index into an object's tail.
-func appendTrailer(index []byte) []byte {
+// appendTrailer turns an index into an object's tail. That of an encrypted object has its envelope too.
+func appendTrailer(index []byte, version uint32) []byte {
 	tail := binary.LittleEndian.AppendUint32(index, uint32(len(index)))
-	tail = binary.LittleEndian.AppendUint32(tail, objectVersion)
+	tail = binary.LittleEndian.AppendUint32(tail, version)
 	tail = binary.LittleEndian.AppendUint32(tail, pack.Checksum(tail))
 	return append(tail, objectMagic...)
 }
 
-// readIndex returns an object's index, in one read if object.Index is known.
-func readIndex(from io.ReaderAt, object manifest.Object) ([]byte, error) {
+// A tail is the end of an object, from its index on, with a sound checksum.
+type tail struct {
+	data   []byte
+	offset int64 // in the object
+}
+
+// content is all but the trailer.
+func (t tail) content() []byte { return t.data[:max(0, len(t.data)-trailerBytes)] }
+
+func (t tail) version() uint32 {
+	return binary.LittleEndian.Uint32(t.data[len(t.data)-trailerBytes+4:])
+}
+
+func (t tail) isEncrypted() bool { return t.version() == encryptedVersion }
+
+// ReadAt takes an offset in the object.
+func (t tail) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := bytes.NewReader(t.data).ReadAt(p, offset-t.offset)
+	if err != nil {
+		return n, errDamagedTail
+	}
+	return n, nil
+}
+
+// readTail takes one read if object.Index is known.
+func readTail(from io.ReaderAt, object manifest.Object) (tail, error) {
 	length := object.Index
 	if length == 0 {
 		length = min(tailGuess, object.Size)
 	}
-	tail, err := readTail(from, object, length)
+	data, err := readLast(from, object, length)
 	if err != nil {
-		return nil, err
+		return tail{}, err
 	}
-	length = int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerBytes:])) + trailerBytes
-	if length > int64(len(tail)) {
-		if tail, err = readTail(from, object, length); err != nil {
-			return nil, err
+	length = int64(binary.LittleEndian.Uint32(data[len(data)-trailerBytes:])) + trailerBytes
+	if length > int64(len(data)) {
+		if data, err = readLast(from, object, length); err != nil {
+			return tail{}, err
 		}
 	}
-	tail = tail[len(tail)-int(length):]
-	index, trailer := tail[:length-trailerBytes], tail[length-trailerBytes:]
-	if pack.Checksum(tail[:len(index)+8]) != binary.LittleEndian.Uint32(trailer[8:]) {
-		return nil, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)
+	t := tail{data[len(data)-int(length):], object.Size - length}
+	checked := len(t.content()) + 8
+	switch {
+	case pack.Checksum(t.data[:checked]) != binary.LittleEndian.Uint32(t.data[checked:]):
+		return tail{}, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)
+	case t.version() != plainVersion && !t.isEncrypted():
+		return tail{}, fmt.Errorf("object %s has format version %d: upgrade edgelog to read it", object.Name, t.version())
+	case object.Encrypted && !t.isEncrypted():
+		return tail{}, fmt.Errorf("object %s: %w", object.Name, errNotEncrypted)
 	}
-	if version := binary.LittleEndian.Uint32(trailer[4:]); version != objectVersion {
-		return nil, fmt.Errorf("object %s has format version %d: upgrade edgelog to read it", object.Name, version)
-	}
-	return index, nil
+	return t, nil
 }
 
-func readTail(from io.ReaderAt, object manifest.Object, length int64) ([]byte, error) {
+func readLast(from io.ReaderAt, object manifest.Object, length int64) ([]byte, error) {
 	if length >= trailerBytes && length <= min(object.Size, maxObjectBytes) {
-		tail := make([]byte, length)
-		if _, err := from.ReadAt(tail, object.Size-length); err != nil {
+		data := make([]byte, length)
+		if _, err := from.ReadAt(data, object.Size-length); err != nil {
 			return nil, err
 		}
-		if string(tail[len(tail)-len(objectMagic):]) == objectMagic {
-			return tail, nil
+		if string(data[len(data)-len(objectMagic):]) == objectMagic {
+			return data, nil
 		}
 	}
 	return nil, fmt.Errorf("object %s: %w", object.Name, errDamagedTail)

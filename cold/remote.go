@@ -60,8 +60,6 @@ func (r *remote) check(extent segment.Extent) error {
 	return nil
 }
 
-func (r *remote) Index() ([]byte, error) { return readIndex(r, r.object) }
-
 func (r *remote) Fetch(extents []segment.Extent) error {
 	for _, extent := range extents {
 		if err := r.check(extent); err != nil {

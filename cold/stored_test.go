@@ -13,7 +13,7 @@ import (
 
 // An index is only ever taken from a tail that appendTrailer would make of it.
 func FuzzObjectTail(f *testing.F) {
-	sound := append([]byte("blocks"), appendTrailer([]byte("an index"))...)
+	sound := append([]byte("blocks"), appendTrailer([]byte("an index"), plainVersion)...)
 	for at := range sound {
 		flipped := slices.Clone(sound)
 		flipped[at] ^= 0x80
@@ -21,9 +21,9 @@ func FuzzObjectTail(f *testing.F) {
 		f.Add(sound[at:], uint16(0))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, tailBytes uint16) {
-		index, err := readIndex(bytes.NewReader(data), manifest.Object{Size: int64(len(data)), Index: int64(tailBytes)})
-		if err == nil && !bytes.HasSuffix(data, appendTrailer(slices.Clone(index))) {
-			t.Errorf("took %q from %q", index, data)
+		tail, err := readTail(bytes.NewReader(data), manifest.Object{Size: int64(len(data)), Index: int64(tailBytes)})
+		if err == nil && !bytes.HasSuffix(data, appendTrailer(slices.Clone(tail.content()), tail.version())) {
+			t.Errorf("took %q from %q", tail.content(), data)
 		}
 	})
 }

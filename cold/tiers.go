@@ -9,6 +9,10 @@
 //     (screen.go). Queries read it through a cache on disk (remote.go, cache.go).
 //   - A folder (folder.go). Its calls have time-outs too (watchdog.go), and it knows which disk took each object
 //     (disk.go). Queries read its files in place (file.go).
+//
+// A tier may be encrypted (encryption.go). Each object then has a key of its own (cipher.go), in an envelope that the
+// gateway and its recovery keys can open (envelope.go, unlock.go). Queries decrypt what they read (decrypt.go).
+// The gateway's own keys are in its folder (keyring.go), with a backup in the tier (keybackup.go).
 package cold
 
 import (
@@ -19,6 +23,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -39,6 +44,11 @@ type Keys struct{ ID, Secret, Token string }
 type Access struct {
 	Keys         Keys
 	StorageClass string // of new objects; the bucket's own if empty
+
+	// EncryptTo are the age recipients of the recovery keys. If empty, those of the options count.
+	EncryptTo []string
+	// AllowPlain leaves new objects plain if EncryptTo is empty, also in a tier that was encrypted before.
+	AllowPlain bool
 }
 
 // Options configure the tiers.
@@ -49,6 +59,10 @@ type Options struct {
 	Keys       Keys              // for the tiers that Access does not name
 	Access     map[string]Access // by canonical URL
 	BeforeTLS  func()            // if set, called before a tier that speaks TLS is first used
+
+	KeysDir   string   // for the gateway's own encryption keys; made when first needed
+	EncryptTo []string // for the tiers whose Access has none
+	Identity  string   // recovery keys to read with, as in an age identity file
 
 	Reserve      func(bytes int64) (done func(), ok bool) // if set, the cache asks it for room on the disk
 	CountTraffic func(manifest.Traffic)                   // if set, is told of each request
@@ -65,11 +79,15 @@ type Tiers struct {
 	overflow  overflow
 	flights   flights
 	meter     meter
+	keyring   keyring
+	makingKey *semaphore.Weighted // so that two uploads do not each make one
+	unlocker  atomic.Pointer[unlocker]
 
-	mu     sync.Mutex
-	keys   Keys
-	access map[string]Access
-	byURL  map[string]*tier
+	mu        sync.Mutex
+	encryptTo []string
+	keys      Keys
+	access    map[string]Access
+	byURL     map[string]*tier
 }
 
 // New does no I/O.
@@ -77,15 +95,18 @@ func New(opts Options) *Tiers {
 	t := &Tiers{fs: opts.FS, transport: newTransport(), timeouts: defaultTimeouts, mountInfo: "/proc/self/mountinfo", beforeTLS: opts.BeforeTLS}
 	t.meter.reserveDisk, t.meter.countTraffic = opts.Reserve, opts.CountTraffic
 	t.cache = newCache(opts.FS, opts.CacheDir, cmp.Or(opts.CacheBytes, DefaultCacheBytes), &t.meter)
-	t.SetAccess(opts.Keys, opts.Access)
+	t.keyring.fs, t.keyring.dir, t.makingKey = opts.FS, opts.KeysDir, semaphore.NewWeighted(1)
+	t.SetAccess(opts)
 	return t
 }
 
-// SetAccess replaces those two options. Requests that are under way finish with the old ones.
-func (t *Tiers) SetAccess(keys Keys, access map[string]Access) {
+// SetAccess replaces the options Keys, Access, EncryptTo and Identity. Requests that are under way finish with the old ones.
+func (t *Tiers) SetAccess(opts Options) {
+	recovery, _ := parseIdentities(opts.Identity) // see CheckIdentities
+	t.unlocker.Store(&unlocker{recovery: recovery})
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.keys, t.access = keys, access
+	t.keys, t.access, t.encryptTo = opts.Keys, opts.Access, opts.EncryptTo
 	folders := map[string]*tier{} // they need no keys, and know which of their calls are stuck
 	for url, known := range t.byURL {
 		if known.folder != nil {
@@ -133,10 +154,14 @@ func (t *Tiers) ShrinkCache(bytes int64) { t.cache.shrink(bytes) }
 // Open starts a query's use of an object. It makes no request, so what is cached can be read
 // while the tier is down.
 func (t *Tiers) Open(ctx context.Context, object manifest.Object) (reader.Remote, error) {
-	if strings.HasPrefix(object.Tier, "file:") {
-		return t.openFile(ctx, object)
+	if !strings.HasPrefix(object.Tier, "file:") {
+		return t.newOpenObject(ctx, object, &remote{ctx: ctx, tiers: t, object: object, cached: t.cache.acquire(object)}), nil
 	}
-	return &remote{ctx: ctx, tiers: t, object: object, cached: t.cache.acquire(object)}, nil
+	file, err := t.openFile(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	return t.newOpenObject(ctx, object, file), nil
 }
 
 // Probe reports whether a gateway's part of a tier can be reached.

@@ -107,11 +107,13 @@ func (s *shared) tasks() []*task {
 
 // Upkeep is the state of the background work.
 type Upkeep struct {
-	BacklogBytes    int64 `json:"upload_backlog_bytes"`
-	BacklogSegments int   `json:"upload_backlog_segments"`
-	UploadsPaused   bool  `json:"uploads_paused,omitempty"` // by the schedule
-	ObjectsToDelete int   `json:"objects_to_delete"`
-	BorrowedObjects int   `json:"borrowed_objects,omitempty"`
+	BacklogBytes     int64 `json:"upload_backlog_bytes"`
+	BacklogSegments  int   `json:"upload_backlog_segments"`
+	UploadsPaused    bool  `json:"uploads_paused,omitempty"` // by the schedule
+	ObjectsToDelete  int   `json:"objects_to_delete"`
+	BorrowedObjects  int   `json:"borrowed_objects,omitempty"`
+	EncryptedObjects int   `json:"encrypted_objects"`
+	PlainObjects     int   `json:"plain_objects"`
 	quota.Space
 	PendingRetentions []expire.PendingRetention `json:"pending_retentions,omitempty"`
 
@@ -136,10 +138,17 @@ func (c *Compactor) Status() Upkeep {
 	v := c.version()
 	for _, chunk := range v.Chunks() {
 		status.BorrowedObjects += chunk.Borrowed
+		status.EncryptedObjects += chunk.Encrypted
+		status.PlainObjects += chunk.Len() - chunk.Encrypted
 	}
 	for _, seg := range v.Local() {
 		if seg.IsUploaded() && seg.Object.Borrowed {
 			status.BorrowedObjects++
+		}
+		if seg.IsUploaded() && seg.Object.Encrypted {
+			status.EncryptedObjects++
+		} else if seg.IsUploaded() {
+			status.PlainObjects++
 		}
 	}
 	for _, task := range c.tasks() {

@@ -18,6 +18,9 @@ func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
 	object := *seg.Object
 	cause := u.tiers.Confirm(ctx, object)
 	switch {
+	case errors.Is(cause, fault.ErrNoKey): // the local copy is the only one that this gateway can read
+		u.folder.Log.Warn("the key of an object is missing, so its records are uploaded again", "records", seg.Records, "cause", cause)
+		return u.steps().Replace(ctx, seg.ID)
 	case !needsNewUpload(cause):
 		return cause
 	case errors.Is(cause, cold.ErrOtherDisk): // that disk still has the records, and a deletion must not overlook it
@@ -35,9 +38,10 @@ func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
 	return nil
 }
 
-// needsNewUpload reports that Confirm found an object missing, changed, or on a disk that was swapped out.
+// needsNewUpload reports that Confirm found an object missing, changed, on a disk that was swapped out, or
+// under a key that this folder has lost.
 func needsNewUpload(confirmErr error) bool {
-	return fault.IsLoss(confirmErr) || errors.Is(confirmErr, cold.ErrOtherDisk)
+	return fault.IsLoss(confirmErr) || errors.Is(confirmErr, cold.ErrOtherDisk) || errors.Is(confirmErr, fault.ErrNoKey)
 }
 
 // vanishedProblem is for Status: whatever took those objects may have taken others, which had no local copy.

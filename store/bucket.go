@@ -33,6 +33,11 @@ func (s *Store) Export(ctx context.Context, options ExportOptions) (result Expor
 	if options.To, err = canonicalURL(options.To); err != nil {
 		return result, err
 	}
+	if !options.AllowPlain {
+		if err := s.tiers.CheckPlainWrite(options.To, s.options.Load().tierURLs()); err != nil {
+			return result, err
+		}
+	}
 	ctx, done := s.background.duringWork(ctx)
 	defer done()
 	s.compactor.BeforeQuery(ctx)

@@ -37,6 +37,12 @@ type Options struct {
 	Keys    Keys                  // for the tiers that Tiers does not name
 	Tiers   map[string]TierAccess // by URL
 
+	// EncryptTo encrypts all that goes to a tier. It lists the age recipients ("age1…") of the recovery keys, for the
+	// tiers that have none of their own. The store reads its own objects with a key that it keeps in its folder.
+	EncryptTo []string
+	// Identity has recovery keys, as in an age identity file, with which to read other gateways' objects.
+	Identity string
+
 	// Retention and UploadAfter are those of DefaultStream, unless Streams gives it its own.
 	Retention, UploadAfter time.Duration
 
@@ -87,7 +93,7 @@ type Stream struct {
 type (
 	// Keys sign the requests to S3 and OSS.
 	Keys = cold.Keys
-	// TierAccess is one tier's keys and storage class.
+	// TierAccess is one tier's keys, storage class and encryption.
 	TierAccess = cold.Access
 	// A Route sends the records that meet a SQL condition to a stream.
 	Route = rules.Route
@@ -121,6 +127,9 @@ func (o Options) checked() (_ Options, err error) {
 	if min(o.HotWindow, o.Retention, o.UploadAfter) < 0 {
 		return o, fmt.Errorf("%w: a duration is negative", ErrInvalid)
 	}
+	if err := o.checkEncryption(); err != nil {
+		return o, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
 	canonical := func(url string) string {
 		if url == "" || err != nil {
 			return url
@@ -141,6 +150,37 @@ func (o Options) checked() (_ Options, err error) {
 	}
 	o.Cold, o.Tiers, o.Streams = canonical(o.Cold), tiers, streams
 	return o, err
+}
+
+func (o Options) checkEncryption() error {
+	err := cold.CheckRecipients(o.EncryptTo)
+	for _, access := range o.Tiers {
+		err = cmp.Or(err, cold.CheckRecipients(access.EncryptTo))
+	}
+	if err != nil {
+		return fmt.Errorf("EncryptTo: %w", err)
+	}
+	if o.Identity == "" {
+		return nil
+	}
+	if err := cold.CheckIdentities(o.Identity); err != nil {
+		return fmt.Errorf("the Identity: %w", err)
+	}
+	return nil
+}
+
+// access is the part of the options that says how tiers are used.
+func (o Options) access() cold.Options {
+	return cold.Options{Keys: o.Keys, Access: o.Tiers, EncryptTo: o.EncryptTo, Identity: o.Identity}
+}
+
+// tierURLs lists the tiers that streams go to.
+func (o Options) tierURLs() []string {
+	urls := []string{o.Cold}
+	for _, stream := range o.Streams {
+		urls = append(urls, stream.Cold)
+	}
+	return urls
 }
 
 // StreamOptions returns a stream's, with what it takes over from DefaultStream and from the top level.

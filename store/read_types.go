@@ -64,6 +64,7 @@ const (
 	GapUnreachable = scan.Unreachable
 	GapColdSkipped = scan.ColdSkipped
 	GapColdLimited = scan.ColdLimited
+	GapNoKey       = scan.NoKey
 	GapUnlisted    = scan.Unlisted
 	GapUnreadable  = scan.Unreadable
 	GapTruncated   = scan.Truncated

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/internal/storage/reader"
 )
@@ -15,6 +16,8 @@ type Status struct {
 	reader.Status
 	compact.Upkeep
 	LastColdURL string `json:"last_cold_url,omitempty"` // where the latest upload went
+	// EncryptTo has the recovery keys of each tier whose new objects are encrypted, by URL.
+	EncryptTo map[string][]string `json:"encrypt_to,omitempty"`
 
 	Deleting bool      `json:"-"` // a deletion or an expiry has bytes left to erase
 	Traffic  []Traffic `json:"-"` // by month and tier
@@ -62,11 +65,24 @@ func (s *Store) statusWith(records reader.Status) Status {
 		status.LastColdURL = v.Homes[len(v.Homes)-1].Tier
 	}
 	status.Problems = append(status.Problems, status.Failures...)
+	status.addEncryption(s.tiers, append(s.options.Load().tierURLs(), status.LastColdURL))
 	// While upkeep runs, its own work borrows the room that is kept for records.
 	if err := status.Problem(); err != nil && (s.options.Load().ShortLived || status.Used > status.Budget) {
 		status.addProblem("is used up", err)
 	}
 	return status
+}
+
+func (s *Status) addEncryption(tiers *cold.Tiers, urls []string) {
+	s.EncryptTo = map[string][]string{}
+	for _, url := range urls {
+		if recipients := tiers.EncryptsTo(url); url != "" && len(recipients) > 0 {
+			s.EncryptTo[url] = recipients
+		}
+	}
+	if err := tiers.KeyProblem(s.EncryptedObjects > 0); err != nil {
+		s.Problems = append(s.Problems, err.Error())
+	}
 }
 
 // addProblem adds err to the problems, unless one of them already mentions its subject.

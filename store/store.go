@@ -66,8 +66,10 @@ func Open(dir string, options Options) (*Store, error) {
 
 	s := &Store{folder: folder, background: newBackground(), opened: time.Now()}
 	s.options.Store(&options)
-	s.tiers = cold.New(cold.Options{FS: options.FS, CacheDir: folder.Path(storage.CacheName), Keys: options.Keys, Access: options.Tiers, BeforeTLS: roots.Load,
-		Reserve: folder.Disk.Reserve, CountTraffic: folder.Manifest.CountTraffic})
+	tiers := options.access()
+	tiers.FS, tiers.CacheDir, tiers.KeysDir = options.FS, folder.Path(storage.CacheName), folder.Path(storage.KeysName)
+	tiers.BeforeTLS, tiers.Reserve, tiers.CountTraffic = roots.Load, folder.Disk.Reserve, folder.Manifest.CountTraffic
+	s.tiers = cold.New(tiers)
 	s.reader = reader.New(folder, s.tiers, listed)
 	s.compactor = compact.New(folder, s.reader, s.tiers, options.policy())
 	s.ingester = ingest.New(folder, s.compactor)
@@ -115,7 +117,7 @@ func (s *Store) Reconfigure(options Options) error {
 		return err
 	}
 	s.options.Store(&options)
-	s.tiers.SetAccess(options.Keys, options.Tiers)
+	s.tiers.SetAccess(options.access())
 	s.compactor.SetOptions(options.policy())
 	return nil
 }

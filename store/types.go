@@ -41,6 +41,8 @@ var (
 	ErrInvalid = fault.ErrInvalid
 	// ErrUnreachable means that a whole cold tier is out of reach.
 	ErrUnreachable = fault.ErrUnreachable
+	// ErrNoKey means that an object is encrypted, and that neither the folder nor Options.Identity has a key for it.
+	ErrNoKey = fault.ErrNoKey
 	// ErrUnreadable ends a named subscription whose next records cannot be read for now. Subscribe again later.
 	ErrUnreadable = subscription.ErrUnreadable
 	// ErrNoGateway is Restore's answer when the tier has no gateway of the name, or several and none was named.

@@ -172,6 +172,7 @@ func (a *adoption) read(ctx context.Context, objects *reader.Reader, object mani
 
 func (a *adoption) add(ctx context.Context, object manifest.Object, opened *reader.Object) error {
 	now := a.folder.Clock.Now()
+	object.Encrypted = opened.IsEncrypted()
 	seg := &manifest.Segment{Info: opened.Info, Object: &object}
 	seg.Arrived = min(seg.Arrived, now)
 	if object.Borrowed || !a.marks.Wrote(object.Name) {

@@ -16,6 +16,7 @@ type Export struct {
 	Filter         url.Values // of FilterParams. The destination keeps it, so it is not decoded yet
 	ColdLimit      int64
 	SkipUnreadable bool
+	AllowPlain     bool
 }
 
 // NewExport gives a request with the defaults.
@@ -23,7 +24,7 @@ func NewExport() Export { return Export{Filter: url.Values{}, ColdLimit: Default
 
 // Options are the request as the store takes it.
 func (e Export) Options() store.ExportOptions {
-	options := store.ExportOptions{To: e.To, Format: store.ExportFormat(e.Format), ColdLimit: e.ColdLimit, SkipUnreadable: e.SkipUnreadable}
+	options := store.ExportOptions{To: e.To, Format: store.ExportFormat(e.Format), ColdLimit: e.ColdLimit, SkipUnreadable: e.SkipUnreadable, AllowPlain: e.AllowPlain}
 	if len(e.Filter) > 0 {
 		options.Filter = store.ExportFilter{Name: e.Filter.Encode(), Query: func(started time.Time) (store.Query, error) {
 			q := NewQuery(started)
@@ -45,6 +46,8 @@ var ExportParams = slices.Concat(Params[Export]{
 		Set: func(e *Export, v string) error { return SetChoice(&e.Format, v, ExportFormats) }},
 	{Name: "skip_unreadable", Kind: Switch, Help: "go on past records that cannot be read, which are then never exported",
 		Set: func(e *Export, v string) error { return setSwitch(&e.SkipUnreadable, v) }},
+	{Name: "allow_plain", Kind: Switch, Help: "write to the bucket or folder of an encrypted tier, though the files are not encrypted",
+		Set: func(e *Export, v string) error { return setSwitch(&e.AllowPlain, v) }},
 }, keptFilters((*Export).keepFilter))
 
 func (e *Export) keepFilter(name, value string) (err error) {

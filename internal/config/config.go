@@ -21,15 +21,16 @@ const DefaultFile = "/etc/edgelog/edgelog.toml"
 
 // Config has the shape of the file. After Load, every setting that has a default has a value.
 type Config struct {
-	Data      string   `toml:"data"`
-	Listen    Listen   `toml:"listen"`
-	Gateway   string   `toml:"gateway"`
-	PageURL   PageURL  `toml:"page_url,omitempty"`
-	Memory    Memory   `toml:"memory"`
-	TokenFile string   `toml:"token_file,omitempty"`
-	Keywords  []string `toml:"keywords,omitempty"`
-	Disk      Disk     `toml:"disk,omitempty"`
-	WhenFull  WhenFull `toml:"when_full"`
+	Data         string   `toml:"data"`
+	Listen       Listen   `toml:"listen"`
+	Gateway      string   `toml:"gateway"`
+	PageURL      PageURL  `toml:"page_url,omitempty"`
+	Memory       Memory   `toml:"memory"`
+	TokenFile    string   `toml:"token_file,omitempty"`
+	Keywords     []string `toml:"keywords,omitempty"`
+	Disk         Disk     `toml:"disk,omitempty"`
+	WhenFull     WhenFull `toml:"when_full"`
+	IdentityFile string   `toml:"identity_file,omitempty"`
 	Rates
 	Heartbeat
 	Schedule []Shift                 `toml:"schedule,omitempty"`

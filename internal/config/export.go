@@ -21,6 +21,8 @@ type Export struct {
 	Every  Period    `toml:"every,omitempty"`
 	Stream string    `toml:"stream,omitempty"`
 	Where  Condition `toml:"where,omitempty"`
+
+	AllowPlain bool `toml:"allow_plain,omitempty"`
 }
 
 // ExportURL gives the one spelling of a destination, which is a URL or a folder's path.
@@ -41,7 +43,7 @@ func ExportURL(to string) (string, error) {
 // Request is what 'edgelog export' would ask for with the same settings.
 func (e *Export) Request() api.Export {
 	request := api.NewExport()
-	request.To, request.Format = e.To, e.Format
+	request.To, request.Format, request.AllowPlain = e.To, e.Format, e.AllowPlain
 	for name, value := range map[string]string{"stream": e.Stream, "where": e.Where.SQL} {
 		if value != "" {
 			request.Filter.Set(name, value)

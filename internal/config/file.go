@@ -40,6 +40,7 @@ func (c *Config) readFile(path string) error {
 	}
 	resolve(&c.Data)
 	resolve(&c.TokenFile)
+	resolve(&c.IdentityFile)
 	c.Sources.settle(resolve)
 	c.settleSenders(resolve)
 	if err := cmp.Or(c.settleLife(resolve), c.settleAccess(resolve), c.settleHub(resolve), c.settleExports(resolve)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/cold"
 	"edgelog/compact"
 	"edgelog/store"
 )
@@ -20,6 +21,10 @@ type Tier struct {
 	URL          ColdURL `toml:"url,omitempty"`
 	KeysFile     string  `toml:"keys_file,omitempty"`
 	StorageClass string  `toml:"storage_class,omitempty"`
+
+	EncryptTo    []string `toml:"encrypt_to,omitempty"`
+	AllowPlain   bool     `toml:"allow_plain,omitempty"`
+	IdentityFile string   `toml:"identity_file,omitempty"`
 }
 
 // Life says how long a stream's records stay where.
@@ -53,6 +58,7 @@ func (c *Config) settleLife(resolve func(*string)) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Cold)) {
 		tier := c.Cold[name]
 		resolve(&tier.KeysFile)
+		resolve(&tier.IdentityFile)
 		tier.StorageClass = strings.ToUpper(tier.StorageClass)
 		c.Cold[name] = tier
 		if err := tier.check(name); err != nil {
@@ -90,6 +96,13 @@ func (t Tier) check(name string) error {
 		return fmt.Errorf("objects of class %s cannot be read back, so no upload could be verified: use STANDARD_IA or GLACIER_IR", t.StorageClass)
 	case strings.Trim(t.StorageClass, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "":
 		return errors.New("storage_class is a name such as STANDARD_IA")
+	case t.EncryptTo != nil && len(t.EncryptTo) == 0:
+		return errors.New("encrypt_to is empty: give it what 'edgelog keygen' prints, or remove it")
+	case t.EncryptTo != nil && t.AllowPlain:
+		return errors.New("give encrypt_to or allow_plain, not both")
+	}
+	if err := cold.CheckRecipients(t.EncryptTo); err != nil {
+		return fmt.Errorf("encrypt_to: %w", err)
 	}
 	return nil
 }

@@ -39,6 +39,8 @@ var Overrides = []Override{
 		func(c *Config, text []byte) error { c.TLS.CAFile = string(text); return nil }},
 	{"cold", "move old records to this s3://, oss:// or file:// `URL`",
 		(*Config).setColdURL},
+	{"identity", "decrypt objects with the recovery key in this `FILE`",
+		func(c *Config, text []byte) error { c.IdentityFile = string(text); return nil }},
 	{"hub", "connect to the hub at this `URL`, which may then read the records",
 		func(c *Config, text []byte) error { return c.Hub.URL.UnmarshalText(text) }},
 	{"hub-invite-file", "enrol at the hub with the invitation in this `FILE`",

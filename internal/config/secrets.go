@@ -26,7 +26,7 @@ func (c *Config) ColdOptions() (cold.Options, error) {
 	shared, err := c.Keys()
 	byURL := map[string]cold.Access{}
 	for name, tier := range c.Cold {
-		access := cold.Access{Keys: shared, StorageClass: tier.StorageClass}
+		access := cold.Access{Keys: shared, StorageClass: tier.StorageClass, EncryptTo: tier.EncryptTo, AllowPlain: tier.AllowPlain}
 		if name != DefaultTier && tier.KeysFile != "" {
 			var own error
 			access.Keys, own = readKeys(tier.KeysFile)
@@ -36,7 +36,36 @@ func (c *Config) ColdOptions() (cold.Options, error) {
 			byURL[tier.URL.Canonical] = access
 		}
 	}
-	return cold.Options{Keys: shared, Access: byURL, BeforeTLS: roots.Load}, err
+	identity, identityErr := c.Identity()
+	options := cold.Options{Keys: shared, Access: byURL, EncryptTo: c.Cold[DefaultTier].EncryptTo, Identity: identity, BeforeTLS: roots.Load}
+	return options, errors.Join(err, identityErr)
+}
+
+// Identity reads the recovery keys of every identity_file, as the text of one such file. It is empty if there is none.
+func (c *Config) Identity() (string, error) {
+	paths := []string{c.IdentityFile}
+	for _, tier := range c.Cold {
+		paths = append(paths, tier.IdentityFile)
+	}
+	var joined strings.Builder
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		if strings.HasPrefix(path, "AGE-SECRET-KEY-") || strings.Contains(path, "/AGE-SECRET-KEY-") {
+			return "", errors.New("give the name of the recovery key's file, and not the key itself")
+		}
+		text, err := readText(path)
+		if err != nil {
+			return "", fmt.Errorf("cannot read the recovery key: %w", err)
+		}
+		if err := cold.CheckIdentities(string(text)); err != nil {
+			return "", fmt.Errorf("cannot use %s as a recovery key: %w", path, err)
+		}
+		joined.Write(text)
+		joined.WriteByte('\n')
+	}
+	return joined.String(), nil
 }
 
 func readKeys(path string) (cold.Keys, error) {

@@ -45,6 +45,8 @@ type Options struct {
 	ColdLimit int64 // bytes that it may download; 0 is no limit
 	// SkipUnreadable goes on past records that cannot be read, which are then never exported.
 	SkipUnreadable bool
+	// AllowPlain lets the files, which are never encrypted, go to the bucket or folder of a tier that is.
+	AllowPlain bool
 	// SkipIfIdle leaves the destination untouched if no record has arrived since it was last brought up to date.
 	SkipIfIdle bool
 }

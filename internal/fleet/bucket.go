@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"edgelog/cold"
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/vfs"
@@ -181,7 +183,7 @@ func (f *Fleet) tryTiers(ctx context.Context, gateway, bucket string, samples []
 		listed, isThere := cold.ReadName(manifest.Object{Tier: bucket, Name: sample.Name, Size: sample.Size})
 		if isThere = isThere && listed.Gateway == gateway; isThere {
 			_, err := f.reader.Describe(ctx, listed.Object)
-			isThere = err == nil
+			isThere = err == nil || errors.Is(err, fault.ErrNoKey) // or the gateway would have to download it for the hub
 		}
 		f.tierBook.note(gateway, bucket, sample.Tier, isThere)
 	}

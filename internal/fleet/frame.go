@@ -58,6 +58,8 @@ type object struct {
 	Size   int64  `json:"size"`
 	Index  int64  `json:"index"`
 	Origin uint64 `json:"origin,omitempty"`
+
+	Encrypted bool `json:"encrypted,omitempty"`
 }
 
 // An ending closes a reply, or one delivery of a tail.

@@ -158,7 +158,7 @@ func (c *receiver) takeNote(packed []byte, at segment.Extent) (hasEnded bool, er
 		r.deviceNotes = append(r.deviceNotes, at)
 	}
 	for _, o := range n.Objects {
-		listed, ok := cold.ReadName(manifest.Object{Tier: c.bucket, Name: o.Name, Size: o.Size, Index: o.Index})
+		listed, ok := cold.ReadName(manifest.Object{Tier: c.bucket, Name: o.Name, Size: o.Size, Index: o.Index, Encrypted: o.Encrypted})
 		if !ok || listed.Gateway != c.gateway || c.bucket == "" || len(o.Name) > maxNameBytes || o.Index < 0 || o.Index > o.Size {
 			return false, errors.New("it named an object that is not its own")
 		}

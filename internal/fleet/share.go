@@ -213,7 +213,7 @@ func (a *answer) sendObjects(q scan.Query) error {
 	var objects []object
 	add := func(seg *manifest.Segment) {
 		if a.isInBucket(seg) && a.isOwn(seg) && matcher.MayMatch(seg) {
-			objects = append(objects, object{seg.Object.Name, seg.Object.Size, seg.Object.Index, seg.Origin})
+			objects = append(objects, object{seg.Object.Name, seg.Object.Size, seg.Object.Index, seg.Origin, seg.Object.Encrypted})
 		}
 	}
 	for _, chunk := range a.snapshot.Version.Chunks() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"edgelog/cold"
 	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -101,6 +102,28 @@ func TestCrashAtEveryStep(t *testing.T) {
 		}
 	}
 	t.Log("crashes survived:", counts)
+}
+
+// The gateway has no recovery key here, so it answers only if its own key was durable before any object needed it.
+func TestCrashWhileEncrypting(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	_, recipient, err := cold.NewIdentity()
+	testkit.Check(t, err)
+	g.encryptTo = []string{recipient}
+	stages := []stage{
+		{"first creation", (*scenarioRun).restart},
+		{"ingest", (*scenarioRun).ingest},
+		{"flush", func(s *scenarioRun) error { return s.flush() }},
+	}
+	for _, c := range crashesOf(g, stages, rounds("EDGELOG_VARIANTS", 3, 8), nil) {
+		if c.stage != "flush" {
+			continue
+		}
+		if _, err := g.recoverFrom(c, nil); err != nil {
+			t.Fatalf("%v\n%v", c, err)
+		}
+	}
 }
 
 // The model is only worth something if it notices a sync that is left out.

@@ -27,6 +27,7 @@ type gateway struct {
 	slot      slot
 	coldURL   string
 	keys      cold.Keys
+	encryptTo []string
 	tiers     *cold.Tiers
 	compactor *compact.Compactor
 	sent      ledger
@@ -49,7 +50,7 @@ func (g *gateway) path(names ...string) string {
 }
 
 func (g *gateway) start() error {
-	db, err := parts.Open(g.path(), parts.Options{FS: g.slot.fs(), Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys}, Policy: compact.Options{Gateway: "plant"},
+	db, err := parts.Open(g.path(), parts.Options{FS: g.slot.fs(), Tiers: cold.Options{CacheDir: g.path("cache"), Keys: g.keys, EncryptTo: g.encryptTo}, Policy: compact.Options{Gateway: "plant"},
 		ReadFilter: func(device string) (store.Query, error) { return store.Query{Devices: []string{device}}, nil }})
 	if err == nil {
 		g.DB, g.tiers, g.compactor = db, db.Tiers, db.Compactor
@@ -122,9 +123,10 @@ func (g *gateway) verifyTidy() error {
 	if len(checked.Problems) > 0 {
 		return fmt.Errorf("check finds %q", checked.Problems)
 	}
+	backups, _ := filepath.Glob(filepath.Join(g.root, "tier", "*", ".keys", "*"))
 	for pattern, want := range map[string]int{
 		g.path("segments", "*"): status.HotSegments, g.path("*.tmp"): 0, g.path("wal", "*.tmp"): 0, g.path("damaged", g.noEvidence): 0,
-		filepath.Join(g.root, "tier", "*", "*", "*"): status.ColdSegments,
+		filepath.Join(g.root, "tier", "*", "*", "*"): status.ColdSegments + len(backups),
 	} {
 		if paths, _ := filepath.Glob(pattern); len(paths) != want && (want == 0 || strings.HasPrefix(g.coldURL, "file:")) {
 			return fmt.Errorf("%s should be %d files: %q", pattern, want, paths)

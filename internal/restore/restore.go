@@ -39,6 +39,9 @@ type Options struct {
 	// TakeOver lets this folder expire and delete the objects from now on. Without it, they are only read.
 	TakeOver bool
 	Force    bool // take over even from a gateway that has uploaded lately
+	// Identity has a recovery key, as in an age identity file, if the objects are encrypted. The folder gets
+	// the old gateway's own keys with it, and does not keep it.
+	Identity string
 }
 
 // A Result describes what the folder now has of the gateway.
@@ -46,6 +49,7 @@ type Result struct {
 	cold.Gateway
 	Records    int64    `json:"records"`
 	TakenOver  bool     `json:"taken_over"`
+	Keys       int      `json:"keys,omitempty"`                 // of the old gateway, with which the folder now reads its encrypted objects
 	Deletions  int      `json:"unfinished_deletions,omitempty"` // whose records are among Records, and in no answer
 	Incomplete []string `json:"incomplete,omitempty"`
 
@@ -78,6 +82,10 @@ func (r Restorer) Run(ctx context.Context, options Options, own string) (Result,
 		}
 	}
 	home := cold.HomeOf(options.ColdURL, gateway.Name)
+	keys, err := r.Tiers.InheritKeys(ctx, home, options.Identity)
+	if err != nil {
+		return Result{}, err
+	}
 	notices, err := r.Tiers.Notices(ctx, home)
 	if err != nil {
 		return Result{}, err
@@ -95,6 +103,7 @@ func (r Restorer) Run(ctx context.Context, options Options, own string) (Result,
 	}
 
 	result := sumRestored(gateway, r.Folder.Manifest.Current(), home)
+	result.Keys = keys
 	result.MovedFrom, result.Shared, result.Erased = outcome.MovedFrom, outcome.Shared, outcome.Erased
 	if result.TakenOver {
 		result.PendingRetentions = expire.PendingRetentions(r.Folder)

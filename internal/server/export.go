@@ -52,6 +52,7 @@ func exportsFor(asked api.Export, configured []config.Export, overNetwork bool) 
 			return nil, reply.Refuse(http.StatusBadRequest, "the configuration sets the format and the filters of the export to %s: leave them out", e.To)
 		}
 		request.ColdLimit, request.SkipUnreadable = asked.ColdLimit, asked.SkipUnreadable
+		request.AllowPlain = request.AllowPlain || asked.AllowPlain && !overNetwork
 		requests = append(requests, request)
 	}
 	return requests, nil

@@ -29,7 +29,7 @@ type lateHub struct{ *hub.Hub }
 // storeOptionsOf gives those of the settings. A hub's own few records stay in its folder, since the bucket is the gateways'.
 func storeOptionsOf(cfg *config.Config, access cold.Options, ownHub *lateHub) store.Options {
 	options := cfg.StoreOptions()
-	options.Keys, options.Tiers = access.Keys, access.Access
+	options.Keys, options.Tiers, options.EncryptTo, options.Identity = access.Keys, access.Access, access.EncryptTo, access.Identity
 	if ownHub != nil {
 		options.Gateways, options.Cold, options.UploadAfter = ownHub, "", 0
 		for name, stream := range options.Streams {

@@ -108,6 +108,8 @@ func (s *Server) exposeStore(e *exposition) {
 	e.gauge("disk_used_bytes", "Bytes of every file in the data folder.", stored.Used)
 	e.gauge("disk_budget_bytes", "Bytes that the data folder may take.", stored.Budget)
 	e.gauge("disk_free_bytes", "Bytes of the budget that are left for records.", stored.Free)
+	e.gauge("cold_objects", "Objects in the cold tier, by whether they are encrypted.", int64(stored.EncryptedObjects), "encrypted", "true")
+	e.gauge("cold_objects", "", int64(stored.PlainObjects), "encrypted", "false")
 	e.gauge("upload_backlog_bytes", "Bytes that are due in the cold tier.", stored.BacklogBytes)
 	e.gauge("upload_backlog_segments", "Segments that are due in the cold tier.", int64(stored.BacklogSegments))
 	e.gauge("delete_backlog_objects", "Cold objects that are still to be deleted.", int64(stored.ObjectsToDelete))

@@ -41,6 +41,8 @@ const (
 	arrivalsName = "arrivals"
 	// CacheName is the folder for what has been read of cold objects.
 	CacheName = "cache"
+	// KeysName is the folder for the keys with which the gateway reads its encrypted objects.
+	KeysName = "keys"
 	// DamagedName is the folder for the files that were set aside.
 	DamagedName = "damaged"
 )

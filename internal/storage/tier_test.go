@@ -44,6 +44,7 @@ func (m *memoryTier) list() (objects []manifest.Object) {
 func (o memoryObject) Index() ([]byte, error)       { return o.index, nil }
 func (memoryObject) Close() error                   { return nil }
 func (memoryObject) Fetch([]segment.Extent) error   { return nil }
+func (memoryObject) IsEncrypted() bool              { return false }
 func (memoryObject) IsCaching() bool                { return true }
 func (memoryObject) Missing([]segment.Extent) int64 { return 0 }
 func (memoryObject) Downloaded() int64              { return 0 }

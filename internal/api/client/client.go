@@ -88,9 +88,16 @@ func (e *Error) Error() string { return e.Message }
 
 // Call asks a route under /api/v1 that is safe to repeat, and decodes its reply.
 func (c *Client) Call(ctx context.Context, method, route string, params url.Values, reply any) error {
-	return c.retry(ctx, false, func() error {
-		return c.exchange(ctx, request{method: method, route: route, params: params}, reply)
-	})
+	return c.call(ctx, request{method: method, route: route, params: params}, reply)
+}
+
+// Post is Call with a body.
+func (c *Client) Post(ctx context.Context, route string, params url.Values, body []byte, reply any) error {
+	return c.call(ctx, request{method: http.MethodPost, route: route, params: params, body: body}, reply)
+}
+
+func (c *Client) call(ctx context.Context, r request, reply any) error {
+	return c.retry(ctx, false, func() error { return c.exchange(ctx, r, reply) })
 }
 
 type request struct {

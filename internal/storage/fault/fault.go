@@ -23,6 +23,8 @@ var (
 	ErrInvalid = errors.New("invalid request")
 	// ErrUnreachable means that a whole cold tier is out of reach.
 	ErrUnreachable = scan.Errorf(scan.Unreachable, "the cold tier is unreachable")
+	// ErrNoKey means that an object is encrypted for other keys. That is no loss: it may well be sound.
+	ErrNoKey = scan.Errorf(scan.NoKey, "it is encrypted, and no key here opens it")
 )
 
 // IsLoss reports whether err says that bytes are wrong or gone, rather than out of reach for now.

@@ -21,6 +21,12 @@ const (
 	makeupsPiece // which only a report of usage needs, so it is not kept in memory
 )
 
+// The flags of an entry's object.
+const (
+	borrowedFlag = 1 << iota
+	encryptedFlag
+)
+
 // A Chunk holds the entries of some segments of one stream that are only cold. They stay compressed,
 // and its fields sum them up, so that most callers can pass over most chunks. It never changes.
 type Chunk struct {
@@ -30,6 +36,7 @@ type Chunk struct {
 	Oldest, Newest int64  // record times
 	Head           uint32 // the newest
 	Borrowed       int    // segments
+	Encrypted      int    // segments
 	Uncounted      int64  // records whose devices are in no directory
 
 	// FirstArrival is the earliest of a segment that is not Borrowed, or retention.Never.
@@ -58,6 +65,9 @@ func newChunk(value valueID, packed []byte, segments []*Segment) *Chunk {
 			c.Borrowed++
 		} else {
 			c.FirstArrival = min(c.FirstArrival, seg.Arrived)
+		}
+		if seg.Object.Encrypted {
+			c.Encrypted++
 		}
 		if seg.CountedIn == "" {
 			c.Uncounted += seg.Records
@@ -98,13 +108,16 @@ func (c *Chunk) Segment(number int) *Segment { return c.Segments()[number] }
 func packEntries(packer *pack.Packer, segments []*Segment) []byte {
 	b, previous := pack.AppendCount(nil, len(segments)), new(Segment)
 	for _, s := range segments {
-		o, borrowed := s.Object, int64(0)
+		o, flags := s.Object, int64(0)
 		if o.Borrowed {
-			borrowed = 1
+			flags |= borrowedFlag
+		}
+		if o.Encrypted {
+			flags |= encryptedFlag
 		}
 		b = binary.AppendUvarint(b, uint64(s.ID))
 		for _, n := range [...]int64{s.Records, s.Devices, s.Bytes, s.Oldest - previous.Newest, s.Newest - s.Oldest, int64(s.Head) - int64(previous.Head),
-			int64(s.Arrived - previous.Arrived), int64(s.Origin), int64(s.filter), o.Size - s.Bytes, o.Index, borrowed} {
+			int64(s.Arrived - previous.Arrived), int64(s.Origin), int64(s.filter), o.Size - s.Bytes, o.Index, flags} {
 			b = binary.AppendVarint(b, n)
 		}
 		for _, text := range [...]string{s.Stream, s.Prefix, s.CountedIn, o.Tier, o.Disk, o.Name} {
@@ -142,7 +155,9 @@ func unpackEntries(packed []byte) ([]*Segment, error) {
 		s.Newest = s.Oldest + r.Int()
 		s.Head, s.Arrived = previous.Head+uint32(r.Int()), previous.Arrived+time.Duration(r.Int())
 		s.Origin, s.filter = uint64(r.Int()), valueID(r.Int())
-		o.Size, o.Index, o.Borrowed = s.Bytes+r.Int(), r.Int(), r.Int() != 0
+		o.Size, o.Index = s.Bytes+r.Int(), r.Int()
+		flags := r.Int()
+		o.Borrowed, o.Encrypted = flags&borrowedFlag != 0, flags&encryptedFlag != 0
 		s.Stream, s.Prefix, s.CountedIn = text(previous.Stream), text(previous.Prefix), text(previous.CountedIn)
 		o.Tier, o.Disk, o.Name = text(previous.Object.Tier), text(previous.Object.Disk), text("")
 		for _, ids := range [...]*[]segment.ID{&s.Replaces, &s.Formerly} {

@@ -80,6 +80,9 @@ type Object struct {
 	// Disk is the id of the disk that took the object, in a folder tier whose marker has one.
 	Disk string `json:"disk,omitempty"`
 
+	// Encrypted is recorded so that a plain object cannot be passed off in this one's place.
+	Encrypted bool `json:"encrypted,omitempty"`
+
 	// Borrowed marks an object that another gateway may still count on, as after a restore that has
 	// not taken over. It does not expire, and is never deleted from its tier.
 	Borrowed bool `json:"borrowed,omitempty"`

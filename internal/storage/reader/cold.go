@@ -23,6 +23,8 @@ type Remote interface {
 	io.Closer
 	// Index returns the index at the end of the object.
 	Index() ([]byte, error)
+	// IsEncrypted reports whether the object is, once Index has been read.
+	IsEncrypted() bool
 	// Fetch brings ascending extents into the cache in few requests. Those it has cost nothing.
 	Fetch(extents []segment.Extent) error
 	// Missing counts the bytes that Fetch would download.

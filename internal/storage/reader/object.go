@@ -99,6 +99,9 @@ func (r *Object) readIndex() error {
 	return nil
 }
 
+// IsEncrypted reports whether the tier holds the object encrypted.
+func (r *Object) IsEncrypted() bool { return r.remote.IsEncrypted() }
+
 func (r *Object) Entries() ([]segment.Entry, bool) { return r.Blocks, true }
 
 func (r *Object) Prefetch(numbers []int, metaOnly bool) error {

@@ -48,6 +48,7 @@ const (
 	ColdSkipped Cause = "cold_skipped" // the query asked not to read the cold tier
 	ColdLimited Cause = "cold_limit"   // the query has downloaded all that it may
 	Unlisted    Cause = "unlisted"     // the catalog does not yet know what a cold tier holds
+	NoKey       Cause = "no_key"       // an object is encrypted, and no key that is at hand opens it
 	Unreadable  Cause = "unreadable"   // any other failure to read
 	Truncated   Cause = "truncated"    // the answer is too large to hold
 	Stopped     Cause = "stopped"      // the query failed after part of its answer was sent

@@ -116,25 +116,28 @@ func DeviceRange(entries []Entry, device string, isPrefix bool) (first, end int)
 }
 
 // Export writes the blocks and parts end to end, verifying each, and returns the index of the copy.
+// Each call of Write is given what a query may fetch alone: a part, the meta family of a block, or the rest of it.
 func (r *Reader) Export(ctx context.Context, w io.Writer) ([]byte, error) {
 	if r.salvaged {
 		return nil, errNoIndex
 	}
 	copied := Index{Info: r.Info, Blocks: slices.Clone(r.Blocks), version: r.version}
 	var offset int64
-	move := func(at *Extent, verify func([]byte) error) error {
+	move := func(at *Extent, metaLength int64, verify func([]byte) error) error {
 		data, err := readExtentOf(r.source, *at)
 		if err == nil {
 			err = verify(data)
 		}
-		if err == nil {
-			_, err = w.Write(data)
+		for _, piece := range [...][]byte{data[:metaLength], data[metaLength:]} {
+			if err == nil && len(piece) > 0 {
+				_, err = w.Write(piece)
+			}
 		}
 		at.Offset, offset = offset, offset+at.Length
 		return cmp.Or(err, ctx.Err())
 	}
 	for i := range copied.Blocks {
-		if err := move(&copied.Blocks[i].Extent, verifyBlock); err != nil {
+		if err := move(&copied.Blocks[i].Extent, copied.Blocks[i].MetaLength, verifyBlock); err != nil {
 			return nil, err
 		}
 	}
@@ -142,7 +145,7 @@ func (r *Reader) Export(ctx context.Context, w io.Writer) ([]byte, error) {
 		if p.name == identitiesPart {
 			continue // ingest never reads the cold tier
 		}
-		if err := move(&p.Extent, p.verify); err != nil {
+		if err := move(&p.Extent, 0, p.verify); err != nil {
 			return nil, err
 		}
 		copied.parts = append(copied.parts, p)

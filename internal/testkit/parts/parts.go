@@ -71,6 +71,7 @@ func Open(dir string, o Options) (*DB, error) {
 	db := &DB{Folder: folder, Uploads: upload.Steps{Folder: folder}}
 	if o.Cold == nil {
 		o.Tiers.FS, o.Tiers.Reserve, o.Tiers.CountTraffic = o.FS, folder.Disk.Reserve, folder.Manifest.CountTraffic
+		o.Tiers.KeysDir = folder.Path(storage.KeysName)
 		db.Tiers = cold.New(o.Tiers)
 		o.Cold = db.Tiers
 	}

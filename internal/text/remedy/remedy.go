@@ -37,6 +37,11 @@ var (
 	ForceTakeOver = define("set RestoreOptions.Force", "add --yes")
 	PickGateway   = define("RestoreOptions.Gateway picks one", "'edgelog gateways' lists them, and --gateway picks one")
 
+	GiveIdentity     = define("give a recovery key in Options.Identity", "give a recovery key with --identity, or as the identity_file of the serve or hub that answers")
+	RecoverKeys      = define("Store.Restore with a recovery key brings the keys back", "'edgelog restore --identity FILE' brings the keys back")
+	KeepEncrypting   = define("set Options.EncryptTo, or TierAccess.AllowPlain", "use the configuration that has its encrypt_to, or set allow_plain = true for the tier")
+	AllowPlainExport = define("set ExportOptions.AllowPlain", "add --allow-plain, or allow_plain = true under [[exports]]")
+
 	ExportMore    = define("export again for more, or raise ExportOptions.ColdLimit", "run it again for more, or raise --cold-limit")
 	ExportAsOwner = define("name a folder that this process may write",
 		"the process that holds the data folder writes the export: if that is 'serve', name a folder that its user may write")
