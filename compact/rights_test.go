@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"edgelog/cold"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/store"
 )
@@ -39,6 +40,22 @@ func TestKeysConfinedToTheGatewaysPrefixAreEnough(t *testing.T) {
 	g.wantObjects(url, 0)
 	if _, err := g.tiers.ListGateways(g.Context(), url, "*"); err == nil || !strings.Contains(err.Error(), "s3:ListBucket") {
 		t.Errorf("listing all gateways gave %v", err)
+	}
+}
+
+func TestConfinedKeysAreEnoughToEncrypt(t *testing.T) {
+	g, url := confinedGateway(t, s3test.Actions)
+	identity, recipient, err := cold.NewIdentity()
+	g.check(err)
+	g.tiers.SetAccess(cold.Options{Keys: g.keys, EncryptTo: []string{recipient}})
+	g.writeSegment(0, 0)
+	g.wantFlush(url, 0, 2, 1)
+	g.wantAllRecords()
+	if found, err := g.tiers.InheritKeys(g.Context(), cold.HomeOf(url, "plant-7"), identity); found != 1 || err != nil {
+		t.Errorf("found %d keys; error: %v", found, err)
+	}
+	if _, err := g.tiers.InheritKeys(g.Context(), cold.HomeOf(url, "plant-8"), identity); err == nil {
+		t.Error("the keys reach another gateway's backups")
 	}
 }
 

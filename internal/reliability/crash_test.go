@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"edgelog/cold"
@@ -116,13 +117,24 @@ func TestCrashWhileEncrypting(t *testing.T) {
 		{"ingest", (*scenarioRun).ingest},
 		{"flush", func(s *scenarioRun) error { return s.flush() }},
 	}
-	for _, c := range crashesOf(g, stages, rounds("EDGELOG_VARIANTS", 3, 8), nil) {
-		if c.stage != "flush" {
+	withObjects := 0
+	for _, c := range crashesOf(g, stages, 3, nil) {
+		left := strings.Join(slices.Collect(maps.Keys(c.left)), "\n") + "\n"
+		if !strings.Contains(left, "tier/plant/brief/") && !strings.Contains(left, "tier/plant/logs/") {
+			continue
+		}
+		if !strings.Contains(left, "keys/000001.key\n") {
+			t.Fatalf("%v\nwhich has an object and no key", c)
+		}
+		if withObjects++; withObjects%rounds("", 25, 1) != 0 {
 			continue
 		}
 		if _, err := g.recoverFrom(c, nil); err != nil {
 			t.Fatalf("%v\n%v", c, err)
 		}
+	}
+	if withObjects < 25 {
+		t.Errorf("only %d cuts left an object", withObjects)
 	}
 }
 
