@@ -49,7 +49,7 @@ retention = "1y"`)
 	options, err := cfg.ColdOptions()
 	access := options.Access
 	if err != nil || access["s3://logs/edge"].Keys.ID != "shared" ||
-		access["s3://audit/edge"] != (cold.Access{Keys: cold.Keys{ID: "own", Secret: "own"}, StorageClass: "STANDARD_IA"}) {
+		!reflect.DeepEqual(access["s3://audit/edge"], cold.Access{Keys: cold.Keys{ID: "own", Secret: "own"}, StorageClass: "STANDARD_IA"}) {
 		t.Errorf("got %v, %v", access, err)
 	}
 	text, err := cfg.TOML()

@@ -10,16 +10,17 @@ import (
 
 // meanings explains the keys at the top of the file.
 var meanings = map[string]string{
-	"data":        "The [data folder](#the-data-folder)",
-	"listen":      "The address of the [HTTP API](http.md); `127.0.0.1:9480` by default",
-	"gateway":     "Starts the names of this gateway's cold objects; by default its name at a [hub](hub.md), or else the host name",
-	"memory":      "The budget of resident memory; `64MiB` by default, and at least `32MiB`",
-	"token_file":  "A file with the [token](access.md) that has every right. `EDGELOG_TOKEN` gives the token itself",
-	"keywords":    "Words that are always [indexed](indexes.md); by default `timeout`, `panic`, `watchdog` and ten more",
-	"disk":        "The folder's [budget](retention.md); by default, all but a reserve for the system",
-	"when_full":   "`refuse`, the default, or `drop-oldest`: see " + see("retention.md"),
-	"upload_rate": "Bounds [uploads](cold.md), as in `100KiB/s`",
-	"merge_rate":  "Bounds [merges](cold.md) likewise",
+	"data":          "The [data folder](#the-data-folder)",
+	"listen":        "The address of the [HTTP API](http.md); `127.0.0.1:9480` by default",
+	"gateway":       "Starts the names of this gateway's cold objects; by default its name at a [hub](hub.md), or else the host name",
+	"memory":        "The budget of resident memory; `64MiB` by default, and at least `32MiB`",
+	"token_file":    "A file with the [token](access.md) that has every right. `EDGELOG_TOKEN` gives the token itself",
+	"identity_file": "A file with recovery keys, with which to read [encrypted](encryption.md) objects of any gateway",
+	"keywords":      "Words that are always [indexed](indexes.md); by default `timeout`, `panic`, `watchdog` and ten more",
+	"disk":          "The folder's [budget](retention.md); by default, all but a reserve for the system",
+	"when_full":     "`refuse`, the default, or `drop-oldest`: see " + see("retention.md"),
+	"upload_rate":   "Bounds [uploads](cold.md), as in `100KiB/s`",
+	"merge_rate":    "Bounds [merges](cold.md) likewise",
 
 	"page_url":        "The address at which people reach the page, for the links in [alerts](alerts.md); by default, guessed from `listen`",
 	"heartbeat":       "A URL that `serve` asks for [regularly](notifiers.md#noticing-a-dead-gateway)",
@@ -29,7 +30,7 @@ var meanings = map[string]string{
 
 // flagKeys says which key each flag, and its variable, overrides.
 var flagKeys = map[string]string{
-	"tls-cert": "tls.cert_file", "tls-key": "tls.key_file", "ca-file": "tls.ca_file", "cold": "cold.default.url",
+	"tls-cert": "tls.cert_file", "tls-key": "tls.key_file", "ca-file": "tls.ca_file", "cold": "cold.default.url", "identity": "identity_file",
 	"hub": "hub.url", "hub-invite-file": "hub.invite_file",
 	"hot-window": "streams.logs.hot_window", "upload-after": "streams.logs.upload_after", "retention": "streams.logs.retention",
 	"syslog": "sources.syslog", "mqtt": "sources.mqtt", "mqtt-topic": "sources.mqtt.topics",
@@ -38,7 +39,7 @@ var flagKeys = map[string]string{
 // tablePages names the pages that explain each table. A test finds every key on one of them.
 var tablePages = map[string][]string{
 	"[[schedule]]":                  {"cold.md"},
-	"[cold.NAME]":                   {"cold.md"},
+	"[cold.NAME]":                   {"cold.md", "encryption.md"},
 	"[streams.NAME]":                {"streams.md", "cold.md", "retention.md"},
 	"[streams.NAME.history]":        {"history.md#settings"},
 	"[[streams.NAME.redact]]":       {"ingest.md#dropping-and-redacting"},
@@ -54,7 +55,7 @@ var tablePages = map[string][]string{
 	"[hub]":                         {"hub.md#settings"},
 	"[tls]":                         {"access.md#tls"},
 	"[cost]":                        {"cost.md#prices"},
-	"[[exports]]":                   {"export.md#on-a-schedule"},
+	"[[exports]]":                   {"export.md#on-a-schedule", "encryption.md#exports"},
 	"[forward.NAME]":                {"forwarding.md"},
 	"[alerts.NAME]":                 {"alerts.md"},
 	"[notify.NAME]":                 {"notifiers.md"},
