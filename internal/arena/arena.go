@@ -37,5 +37,11 @@ func (a *Arena[T]) Reset() {
 // Len counts the elements taken since the last Reset.
 func (a *Arena[T]) Len() int { return a.taken }
 
+// Bytes is about what the arena will keep after the next Reset.
+func (a *Arena[T]) Bytes() int {
+	var element T
+	return min(max(a.taken, len(a.memory))*int(unsafe.Sizeof(element)), maxKeptBytes)
+}
+
 // Cap counts the elements that the arena keeps between uses.
 func (a *Arena[T]) Cap() int { return len(a.memory) }

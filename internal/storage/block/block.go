@@ -134,6 +134,11 @@ func readHeader(packed []byte, source io.ReaderAt, offset, length int64) (*Block
 // Nil ranks are all zero.
 func (b *Block) Place(head uint32, ranks []uint32) { b.head, b.ranks = head, ranks }
 
+// WorkingBytes adds to the weight's own estimate the structures that describe each decoded column.
+func (b *Block) WorkingBytes() int64 {
+	return b.Weight.WorkingBytes() + int64(len(b.columns))*int64(unsafe.Sizeof(Column{}))
+}
+
 // Retained is the memory that the open block takes.
 func (b *Block) Retained() int64 { return b.retained }
 

@@ -61,6 +61,12 @@ func (f *Frame) reopen(b *Block) {
 	f.spans.Reset()
 }
 
+// Retained estimates the memory that the frame keeps from one block to the next.
+func (f *Frame) Retained() int {
+	return f.bytes.Bytes() + f.numbers.Bytes() + f.ints.Bytes() + f.patterns.Bytes() + f.decoded.Bytes() + f.members.Bytes() + f.spans.Bytes() +
+		8*(cap(f.scratch)+cap(f.sums)+cap(f.columns)) + cap(f.packed) + cap(f.text)
+}
+
 // Limit makes the frame decode only the first of its rows, at least one, until the next Reset.
 func (f *Frame) Limit(rows int) {
 	if rows < f.rows.count {

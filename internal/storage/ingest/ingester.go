@@ -60,6 +60,7 @@ type Ingester struct {
 	pieces  spares[[pieceBytes]byte]
 
 	ownOverdraft atomic.Int64 // since the folder was opened
+	growth       growth
 }
 
 // New makes an ingester for a folder.
@@ -216,7 +217,7 @@ func (c *call) write(b *Batch, key keyring.Key) error {
 		return context.Cause(c.ctx)
 	}
 	claim := c.in.folder.Memory.Claim(memory.Batch)
-	if err := c.grow(&claim, parsedCopies*b.size()); err != nil {
+	if err := c.grow(&claim, parsedCopies*c.in.growth.expect(b.size())); err != nil {
 		return err
 	}
 	defer claim.Release()
@@ -242,7 +243,7 @@ func (c *call) write(b *Batch, key keyring.Key) error {
 // may wait for a seal, which may need the same memory.
 func (c *call) parse(w *worker, b *Batch, key keyring.Key) error {
 	claim := c.in.folder.Memory.Claim(memory.Work)
-	if err := c.grow(&claim, parsingCopies*b.size()); err != nil {
+	if err := c.grow(&claim, parsingCopies*c.in.growth.expect(b.size())); err != nil {
 		return err
 	}
 	defer claim.Release()
@@ -251,6 +252,7 @@ func (c *call) parse(w *worker, b *Batch, key keyring.Key) error {
 	if err := w.router.route(b, c.in.folder.Rules(), c.line, c.in.folder.Clock.Wall()); err != nil {
 		return err
 	}
+	c.in.growth.observe(b.size(), w.router.groups)
 	for i := 0; i < len(w.router.groups) && !b.IsOwn; i++ {
 		if err := c.in.folder.Rules().CheckSender(w.router.groups[i].Stream, c.in.folder.Streams); err != nil {
 			return err

@@ -13,8 +13,9 @@ const (
 	rowCopies = 6
 	// metaRowBytes is about what a row's meta family takes when it is decoded.
 	metaRowBytes = 96
-	// maxKeptBytes is the weight of the heaviest block after which buffers are used again.
-	maxKeptBytes = 8 << 20
+	// Buffers are used again only after a block of at most maxKeptWeight, and if their frame keeps at most
+	// maxKeptBytes, since nobody claims the memory of those that wait in the pool.
+	maxKeptWeight, maxKeptBytes = 8 << 20, 4 << 20
 )
 
 // A blockReader does a query's work on the block in buf.frame.
@@ -88,7 +89,7 @@ func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err erro
 	err = read(buf)
 	r.bytes.Add(buf.frame.BytesRead())
 	failure = buf.frame.Err()
-	if weight <= maxKeptBytes {
+	if weight <= maxKeptWeight && buf.frame.Retained() <= maxKeptBytes {
 		r.buffers.Put(buf)
 	}
 	return failure, err
