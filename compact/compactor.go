@@ -94,6 +94,12 @@ func (c *Compactor) SetOptions(opts Options) {
 	}
 }
 
+// RetryNow has whatever is failing tried again at once.
+func (c *Compactor) RetryNow() {
+	c.room.forgetOutages()
+	c.hurry()
+}
+
 // hurry has every task look again.
 func (s *shared) hurry() {
 	for _, task := range s.tasks() {
@@ -120,6 +126,7 @@ type Upkeep struct {
 	Expired  manifest.Removal `json:"expired"`
 	Dropped  manifest.Removal `json:"dropped"` // to make room
 	Advice   []string         `json:"advice,omitempty"`
+	Retries  []Retry          `json:"retries,omitempty"`
 	Failures []string         `json:"-"` // to be shown with the store's problems
 }
 
@@ -153,7 +160,7 @@ func (c *Compactor) Status() Upkeep {
 	}
 	for _, task := range c.tasks() {
 		if problem := task.problem.Load(); problem != nil {
-			status.Failures = append(status.Failures, *problem)
+			status.Failures, status.Retries = append(status.Failures, problem.Problem), append(status.Retries, *problem)
 		}
 	}
 	if records := c.uplink.vanished.Load(); records > 0 {

@@ -22,7 +22,15 @@ var retryPolicy = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
 type task struct {
 	name    string
 	urgent  wake.Signal
-	problem atomic.Pointer[string] // why its last step failed
+	problem atomic.Pointer[Retry] // why its last step failed
+}
+
+// A Retry is work that has failed, and will be tried again. Its cause may have been mended since the last try.
+type Retry struct {
+	Problem string    `json:"problem"`
+	Since   time.Time `json:"since"`
+	LastTry time.Time `json:"last_try,omitzero"`
+	NextTry time.Time `json:"next_try,omitzero"`
 }
 
 // A step does some work, and says how long to sleep unless woken.
@@ -48,10 +56,15 @@ func (s *shared) repeat(ctx context.Context, t *task, changed <-chan struct{}, d
 				log.Info(t.name + " works again")
 			}
 		} else {
-			if t.problem.Swap(new(fmt.Sprintf("%s failed: %v", t.name, err))) == nil {
+			sleep, woken = pauses.Next(), nil
+			now := s.folder.Clock.Wall().UTC()
+			retry := &Retry{Problem: fmt.Sprintf("%s failed: %v", t.name, err), Since: now, LastTry: now, NextTry: now.Add(sleep)}
+			if earlier := t.problem.Load(); earlier != nil {
+				retry.Since = earlier.Since
+			} else {
 				log.Warn(t.name+" failed and will be retried", "error", err)
 			}
-			sleep, woken = pauses.Next(), nil
+			t.problem.Store(retry)
 		}
 		select {
 		case <-ctx.Done():

@@ -7,6 +7,8 @@ type Access struct {
 	Write         bool     `json:"write"`
 	Read          bool     `json:"read"`
 	Admin         bool     `json:"admin"`
+	Upkeep        bool     `json:"upkeep,omitempty"` // may use the routes that need admin only once a token is set
+	Hub           bool     `json:"hub,omitempty"`
 	Confined      bool     `json:"confined"`
 	Views         []string `json:"views,omitempty"`
 	Devices       []string `json:"devices,omitempty"`

@@ -12,9 +12,10 @@ type Status struct {
 	Serving bool   `json:"serving"` // serve holds the folder, so background work runs
 	ColdURL string `json:"cold_url,omitempty"`
 	store.Status
-	WhenFull  string            `json:"when_full"`
-	Retention map[string]string `json:"retention"` // of the streams that have one
-	Sources   []Source          `json:"sources"`
+	WritesRefused bool              `json:"writes_refused,omitempty"`
+	WhenFull      string            `json:"when_full"`
+	Retention     map[string]string `json:"retention"` // of the streams that have one
+	Sources       []Source          `json:"sources"`
 
 	Alerts []alert.RuleStatus `json:"alerts,omitempty"`
 	Mutes  []alert.Mute       `json:"mutes,omitempty"`

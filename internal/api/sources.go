@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // A SourceState says whether a source takes records.
 type SourceState string
 
@@ -16,8 +18,9 @@ type Source struct {
 	Name       string      `json:"name"`
 	Kind       string      `json:"kind"`
 	State      SourceState `json:"state"`
-	Detail     string      `json:"detail,omitempty"` // the protocol in use, or the address bound
-	Open       int64       `json:"open"`             // connections, files or partitions
+	Detail     string      `json:"detail,omitempty"`    // the protocol in use, or the address bound
+	DownSince  time.Time   `json:"down_since,omitzero"` // while it is retrying
+	Open       int64       `json:"open"`                // connections, files or partitions
 	Records    int64       `json:"records"`
 	Bytes      int64       `json:"bytes"`
 	Duplicates int64       `json:"duplicates"`

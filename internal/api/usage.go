@@ -35,6 +35,7 @@ type Usage struct {
 	Fields  []Share `json:"fields"`  // those with the most bytes
 	Days    []Share `json:"days"`    // by record time, oldest first, named like 2027-01-02 (UTC)
 	Traffic Traffic `json:"traffic"`
+	Billed  Traffic `json:"billed_traffic"` // the part of the Traffic that did not go to a folder
 	Cost    Cost    `json:"cost"`
 	// Estimates has a sentence for each kind of figure that is not exact.
 	Estimates []string `json:"estimates"`

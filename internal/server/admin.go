@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -15,6 +16,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
+	refusal := s.store.Ready(r.Context()) // first, since it clears a failure to write that has passed
 	stored, err := s.store.Status(r.Context(), store.StatusOptions{})
 	if err != nil {
 		return err
@@ -23,7 +25,10 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	stored.Problems, stored.Advice = s.problems(stored.Problems), remedy.AllForCommands(stored.Advice)
 	status := api.Status{
 		Gateway: cfg.Gateway, Data: cfg.Data, Serving: s.serving, ColdURL: cfg.ColdURL(),
-		Status: stored, WhenFull: cfg.WhenFull.String(), Retention: map[string]string{},
+		Status: stored, WritesRefused: refusal != nil && !errors.Is(refusal, store.ErrBusy), WhenFull: cfg.WhenFull.String(), Retention: map[string]string{},
+	}
+	for i, retry := range status.Retries {
+		status.Retries[i].Problem = remedy.ForCommands(retry.Problem)
 	}
 	for name, stream := range cfg.Streams {
 		if stream.Retention.Span > 0 {
@@ -99,7 +104,10 @@ func (s *Server) addSources(status *api.Status) {
 	for i, source := range status.Sources {
 		status.Sources[i].Problems = remedy.AllForCommands(source.Problems)
 		for _, problem := range status.Sources[i].Problems {
-			status.Problems = append(status.Problems, source.Kind+" source "+source.Name+": "+problem)
+			problem = source.Kind + " source " + source.Name + ": " + problem
+			if status.Problems = append(status.Problems, problem); !source.DownSince.IsZero() {
+				status.Retries = append(status.Retries, store.Retry{Problem: problem, Since: source.DownSince})
+			}
 		}
 	}
 }

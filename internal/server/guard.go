@@ -44,12 +44,13 @@ func refuseOnOpenPort(r *http.Request, what string) error {
 		"run the command on the gateway without --server, or give serve a --token-file", what)
 }
 
-func showAccess(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) showAccess(w http.ResponseWriter, r *http.Request) error {
 	caller := access.Of(r.Context())
 	w.Header().Set("Cache-Control", "no-store")
 	return reply.JSON(w, api.Access{
 		TokenRequired: caller != access.Owner && caller != access.Local, Name: caller.Name,
 		Write: caller.Has(access.Write), Read: caller.Has(access.Read), Admin: caller.Has(access.Admin) && caller != access.Local,
+		Upkeep: caller.Has(access.Admin), Hub: s.hub != nil && caller.Has(access.Read),
 		Confined: caller.Confined(), Views: caller.Views, Devices: caller.Devices,
 	})
 }

@@ -37,7 +37,7 @@ var reaches = map[string]reach{
 	"query": wholeFleet, "sql": wholeFleet, "tail": wholeFleet, "patterns": wholeFleet, "devices": wholeFleet, "history": wholeFleet,
 	"history/streams": wholeFleet, "alerts": wholeFleet, "alerts/history": wholeFleet,
 	"streams": wholeFleet, "page/": wholeFleet, "loki/": wholeFleet, "gateways": wholeFleet, "delete": wholeFleet,
-	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne, "alerts/": hubOrOne,
+	"status": hubOrOne, "metrics": hubOrOne, "views": hubOrOne, "check": hubOrOne, "compact": hubOrOne, "alerts/": hubOrOne, "page/retry": hubOrOne,
 	"hub/": hubOnly,
 }
 

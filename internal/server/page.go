@@ -29,6 +29,7 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/fleet", queueing(s.summaries, s.fleet))
 	t.readState("GET /api/v1/page/parse/search", parseSearch)
 	t.readState("GET /api/v1/page/parse/range", parseRange)
+	t.upkeep("POST /api/v1/page/retry", s.retryNow)
 	t.tail("GET /api/v1/page/tail", s.pageTail)
 }
 
@@ -102,6 +103,14 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return reply.JSON(w, fleet)
+}
+
+func (s *Server) retryNow(w http.ResponseWriter, r *http.Request) error {
+	if err := noParams(r); err != nil {
+		return err
+	}
+	s.store.RetryNow()
+	return reply.JSON(w, struct{}{})
 }
 
 // pageTail sends what has arrived as lines of JSON.

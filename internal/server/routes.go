@@ -20,7 +20,7 @@ func (s *Server) newRoutes() *router {
 	directories := port.NewSlots(maxDirectories)
 	t.public("GET /health", health)
 	t.anyone("GET /ready", queueing(port.NewSlots(1), s.ready)) // it measures the folder
-	t.anyone("GET /api/v1/access", showAccess)
+	t.anyone("GET /api/v1/access", s.showAccess)
 
 	t.write("POST /api/v1/ingest", s.ingest)
 	t.write("POST /loki/api/v1/push", s.shipping(viaLoki, (*shipment).loki))

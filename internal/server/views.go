@@ -112,10 +112,24 @@ func (s *Server) queryView(w http.ResponseWriter, r *http.Request, q *api.Query,
 	return nil
 }
 
-// gapsFor tells a confined caller only that there are gaps, since their text names devices, files and buckets.
-func gapsFor(grant *access.Grant, session *pick.Session) []scan.Gap {
-	if grant.Confined() && len(session.Incomplete) > 0 {
-		return []scan.Gap{scan.Gapf(scan.Unreadable, "some records were not read: they are damaged, or in a cold tier that was skipped or cannot be reached")}
+// confinedGaps are all that a confined caller is told for each cause, since a gap's own text names devices, files and buckets.
+var confinedGaps = map[scan.Cause]string{
+	scan.ColdSkipped: "older records were not read: the cold tier was skipped",
+	scan.ColdLimited: "older records were not read: they would take more from the cold tier than one request may",
+	scan.Unreachable: "older records were not read: the cold tier cannot be reached",
+	scan.Unreadable:  "some records were not read: ask whoever runs the gateway",
+}
+
+func gapsFor(grant *access.Grant, session *pick.Session) (gaps []scan.Gap) {
+	if !grant.Confined() {
+		return session.Incomplete
 	}
-	return session.Incomplete
+	for _, gap := range session.Incomplete {
+		cause := gap.Cause
+		if confinedGaps[cause] == "" {
+			cause = scan.Unreadable
+		}
+		gaps = scan.AddGaps(gaps, scan.Gap{Cause: cause, Detail: confinedGaps[cause]})
+	}
+	return gaps
 }

@@ -16,6 +16,8 @@ interface Access {
   name?: string;
   read: boolean;
   confined: boolean;
+  upkeep?: boolean;
+  hub?: boolean;
   devices?: string[];
 }
 
@@ -83,7 +85,7 @@ interface Histogram extends Answer {
   levels: Record<string, number[]>;
   total: number;
   later?: number;
-  culprits: { device: string; errors: number }[];
+  culprits: { gateway?: string; device: string; errors: number }[];
   unranked_errors?: number;
 }
 
@@ -104,6 +106,7 @@ interface Metrics extends Answer {
 }
 
 interface Device {
+  gateway?: string;
   device: string;
   type?: string;
   first: string;
@@ -116,6 +119,7 @@ interface Device {
 interface Fleet extends Answer {
   now: string;
   devices: Device[];
+  first?: string;
   picked: number;
   total: number;
   with_errors: number;
@@ -192,11 +196,44 @@ interface Status {
   uploads_paused?: boolean;
   disk_bytes: number;
   disk_budget_bytes: number;
+  disk_free_bytes: number;
+  writes_refused?: boolean;
+  advice?: string[];
+  retries?: Retry[];
+  forwarders?: Sender[];
+  notifiers?: Sender[];
+  heartbeat?: { to: string; every: string; last_sent?: string; problem?: string };
+  hub?: { url: string; connected: boolean; since?: string; error?: string };
   when_full: 'refuse' | 'drop-oldest';
   retention: Record<string, string> | null;
   expired: Removal;
   dropped: Removal;
   sources?: Source[];
+}
+
+interface Retry {
+  problem: string;
+  since: string;
+  last_try?: string;
+  next_try?: string;
+}
+
+interface Sender {
+  name: string;
+  format: string;
+  to: string;
+  state: 'stopped' | 'running' | 'retrying' | 'limited';
+  sent: number;
+  refused: number;
+  missed: number;
+  backlog: number;
+  backlog_is_upper_bound?: boolean;
+  bytes_today: number;
+  daily_limit?: number;
+  last_sent?: string;
+  last_refused?: string;
+  last_error?: string;
+  problems?: string[];
 }
 
 interface Removal {
@@ -212,7 +249,7 @@ interface Source {
   detail?: string;
   records: number;
   refused: number;
-  dropped: number;
+  lost: number;
   last_record?: string;
   problems?: string[];
   last_warning?: string;
@@ -239,6 +276,7 @@ interface Usage extends Answer {
   devices: Share[] | null;
   fields: Share[] | null;
   days: Share[] | null;
+  billed_traffic: { uploaded_bytes: number; downloaded_bytes: number };
   traffic: { uploaded_bytes: number; downloaded_bytes: number };
   cost: {
     month?: string;

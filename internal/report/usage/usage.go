@@ -122,7 +122,7 @@ func Report(ctx context.Context, db *store.Store, options Options) (api.Usage, e
 		return api.Usage{}, err
 	}
 	traffic, billed := trafficOf(status.Traffic, options.Now)
-	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic,
+	u := api.Usage{Tiers: []api.Share{share("hot", c.hot), share("cold", c.cold)}, Traffic: traffic, Billed: billed,
 		Streams: []api.Share{}, Fields: []api.Share{}, Days: []api.Share{}, Cost: c.forecast(options, billed), Estimates: estimates}
 	var total store.Amount
 	for name, amount := range c.streams {

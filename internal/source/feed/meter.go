@@ -76,9 +76,13 @@ func (m *Meter) Running(detail string) {
 
 // Down says why the source cannot connect or listen.
 func (m *Meter) Down(err error) {
+	err = withAdvice(err)
 	m.Count(func(s *api.Source) {
 		if m.problems[aboutLink] != err.Error() {
 			m.log.Error("source not running; retrying", "error", err)
+		}
+		if s.State != api.SourceRetrying {
+			s.DownSince = time.Now().UTC()
 		}
 		s.State, s.Detail, m.problems[aboutLink] = api.SourceRetrying, "", err.Error()
 	})
@@ -153,6 +157,9 @@ func (m *Meter) Status() api.Source {
 	}
 	if m.problems[aboutWrite] != "" || m.problems[aboutSync] != "" {
 		status.State = api.SourceWaiting
+	}
+	if status.State != api.SourceRetrying {
+		status.DownSince = time.Time{}
 	}
 	if !m.last.IsZero() {
 		status.LastRecord = m.last.UTC().Format(time.RFC3339)

@@ -2,6 +2,9 @@ package feed
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net"
 	"time"
 
 	"edgelog/internal/backoff"
@@ -27,4 +30,15 @@ func (m *Meter) Retry(ctx context.Context, run func(context.Context) error) {
 			return
 		}
 	}
+}
+
+// withAdvice says what to check if a server could not be dialled.
+func withAdvice(err error) error {
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("%w; check the host's name, and this machine's DNS", err)
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Op == "dial" {
+		return fmt.Errorf("%w; check that the server runs, and its host and port", err)
+	}
+	return err
 }

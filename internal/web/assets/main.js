@@ -44,6 +44,8 @@ async function start() {
   }
   // A token that is withdrawn meanwhile leads back to the form, with the address kept.
   addEventListener('unauthorized', () => location.reload(), { once: true });
+  session.isHub = !!access.hub;
+  session.hasUpkeep = !!access.upkeep;
   startShortcuts();
   openShell(access);
 }

@@ -26,6 +26,7 @@ type FleetQuery struct {
 type Fleet struct {
 	Now        time.Time    `json:"now"`
 	Devices    []api.Device `json:"devices"`
+	First      time.Time    `json:"first,omitzero"` // of the records that are counted
 	Picked     int          `json:"picked"`
 	Total      int          `json:"total"`
 	WithErrors int          `json:"with_errors"`
@@ -48,6 +49,9 @@ func Survey(ctx context.Context, db *store.Store, q FleetQuery, now time.Time) (
 		isSilent := q.Silent != nil && d.IsSilent(now, *q.Silent)
 		if fleet.Total++; isSilent {
 			fleet.Silent++
+		}
+		if fleet.First.IsZero() || d.First.Before(fleet.First) {
+			fleet.First = d.First
 		}
 		if d.Errors > 0 {
 			fleet.WithErrors++

@@ -128,7 +128,7 @@ func At(ctx context.Context, db *store.Store, q store.Query, place record.Place)
 
 func wholeOf(r *store.Record) *Whole {
 	whole := &Whole{Row: rowOf(r), Seq: cmp.Or(gjson.Parse(r.Seq).Str, r.Seq), Received: r.Received.UTC(), Fields: []Field{}}
-	whole.Type, whole.Module, whole.Msg, whole.Preview = r.Type, r.Module, r.Msg, ""
+	whole.Type, whole.Module, whole.Msg = r.Type, r.Module, r.Msg
 	bytes := 0
 	eachField(r.Fields, func(f Field) bool {
 		if bytes += len(f.Name) + len(f.Value); bytes <= maxDetailBytes {

@@ -12,7 +12,7 @@ export class Gateway {
   url = '';
   #binary = resolve(process.env.EDGELOG_BINARY ?? join(this.folder, 'edgelog'));
   #flags = ['--data', join(this.folder, 'data'), '--config', join(this.folder, 'edgelog.toml')];
-  #env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('EDGELOG_')));
+  env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(EDGELOG|AWS)_/.test(name)));
   /** @type {import('node:child_process').ChildProcess | undefined} */
   #server;
 
@@ -36,7 +36,7 @@ export class Gateway {
    * @param {string} [input]
    */
   run(args, input) {
-    return execFileSync(this.#binary, [...args, ...this.#flags], { input, env: this.#env, encoding: 'utf8', stdio: 'pipe' });
+    return execFileSync(this.#binary, [...args, ...this.#flags], { input, env: this.env, encoding: 'utf8', stdio: 'pipe' });
   }
 
   /** @param {object[]} records */
@@ -45,10 +45,10 @@ export class Gateway {
   }
 
   /** Starts serving, on the same port as before if there was one. */
-  async start() {
+  async start(command = 'serve') {
     const listen = this.url ? new URL(this.url).host : '127.0.0.1:0';
-    const server = spawn(this.#binary, ['serve', '--listen', listen, ...this.#flags], {
-      env: this.#env,
+    const server = spawn(this.#binary, [command, '--listen', listen, ...this.#flags], {
+      env: this.env,
       stdio: ['ignore', 'ignore', 'pipe'],
     });
     this.#server = server;
@@ -61,7 +61,7 @@ export class Gateway {
       setImmediate(() => server.stderr.resume());
       return;
     }
-    throw new Error(`edgelog serve did not start:\n${said.join('\n')}`);
+    throw new Error(`edgelog ${command} did not start:\n${said.join('\n')}`);
   }
 
   async stop() {

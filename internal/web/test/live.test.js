@@ -1,24 +1,11 @@
 import assert from 'node:assert/strict';
 import { settled } from './browser.js';
 import { configuration, iso, logs, minute, settings } from './site.js';
-import { saved, suite, texts } from './suite.js';
+import { saved, suite, texts, until } from './suite.js';
 
 const { gateway, browse } = suite(configuration, (gateway) => {
   gateway.ingest([...logs(), { ts: iso(Date.now() - 2 * minute), device: 'pump-1', level: 'error', msg: 'recent' }]);
 });
-
-/**
- * Moves the page's clock on until it shows a text, so that a test need not wait for its timers.
- * @param {import('playwright-core').Page} page
- * @param {string | RegExp} text
- */
-async function until(page, text) {
-  for (let tries = 0; !(await page.getByText(text).first().isVisible()); tries++) {
-    assert.ok(tries < 200, `the page never said ${text}`);
-    await page.clock.fastForward(1000);
-    await page.waitForTimeout(100);
-  }
-}
 
 browse(
   'after a restart, every record that arrived is listed once or counted, and the screen recovers',

@@ -8,19 +8,22 @@ import { Gateway } from './gateway.js';
 
 /** @typedef {import('playwright-core').Page} Page */
 
+/** How long a test waits for anything, in milliseconds. */
+const patience = Number(process.env.PAGE_TIMEOUT ?? 60_000);
+
 /**
  * Starts a gateway and a browser for a file's tests, and gives a way to declare one. Each gets a
  * new tab, and fails on any error in its console, which is where a breach of the policy shows.
  * @param {string} configuration
- * @param {(gateway: Gateway) => void} fill
+ * @param {(gateway: Gateway) => void | Promise<void>} fill
  */
-export function suite(configuration, fill) {
+export function suite(configuration, fill, command = 'serve') {
   const gateway = new Gateway(configuration);
   /** @type {import('playwright-core').Browser} */
   let browser;
   before(async () => {
-    fill(gateway);
-    await gateway.start();
+    await fill(gateway);
+    await gateway.start(command);
     browser = await launch();
   });
   after(async () => {
@@ -36,7 +39,7 @@ export function suite(configuration, fill) {
   const browse = (name, body, { expected, ...options } = {}) =>
     test(name, async () => {
       const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, timezoneId: 'Asia/Kolkata', ...options });
-      page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT ?? 60_000));
+      page.setDefaultTimeout(patience);
       /** @type {string[]} */
       const complaints = [];
       page.on('pageerror', (error) => complaints.push(String(error.stack)));
@@ -94,4 +97,19 @@ export async function assertFitsWidth(page) {
   await settled(page);
   const width = await page.evaluate(() => document.documentElement.scrollWidth);
   assert.ok(width <= (page.viewportSize()?.width ?? 0), `${page.url()} is ${width} pixels wide`);
+}
+
+/**
+ * Moves the page's clock on until it shows a text, so that a test need not wait for its timers.
+ * @param {Page} page
+ * @param {string | RegExp} text
+ * @param {number} [leap] in milliseconds
+ */
+export async function until(page, text, leap = 1000) {
+  const deadline = Date.now() + patience;
+  while (!(await page.getByText(text).first().isVisible())) {
+    if (Date.now() > deadline) assert.fail(`the page never said ${text}, but: ${(await page.locator('main').innerText()).slice(0, 600)}`);
+    await page.clock.fastForward(leap);
+    await page.waitForTimeout(100);
+  }
 }

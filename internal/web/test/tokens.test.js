@@ -13,6 +13,7 @@ const { gateway, browse } = suite('', (gateway) => {
   });
   gateway.write('edgelog.toml', [configuration, ...tokens].join('\n'));
   gateway.ingest(logs());
+  gateway.run(['flush', '--cold', `file://${join(gateway.folder, 'cold')}`, '--older-than', '0s']);
 });
 
 /**
@@ -25,14 +26,15 @@ async function signIn(page, name) {
 }
 
 browse('signing in keeps the address, and the token out of it', async (page) => {
-  await page.goto(`${gateway.url}/#/search?q=tripped&tz=Asia/Calcutta`);
+  await page.goto(`${gateway.url}/#/search?q=tripped&since=all&tz=Asia/Calcutta`);
   await signIn(page, 'stranger');
   await page.getByText('That token is not known here.').waitFor();
   await signIn(page, 'shipper');
   await page.getByText('That token may not read records.').waitFor();
   await signIn(page, 'reader');
+  await page.getByRole('button', { name: 'Read the cold tier' }).click();
   assert.deepEqual(await texts(page, '.total'), ['40 records']);
-  assert.equal(page.url(), `${gateway.url}/#/search?q=tripped&tz=Asia/Calcutta`);
+  assert.equal(page.url(), `${gateway.url}/#/search?q=tripped&since=all&tz=Asia/Calcutta`);
   await page.setViewportSize({ width: 770, height: 900 });
   await assertFitsWidth(page);
   await page.reload();
@@ -40,10 +42,12 @@ browse('signing in keeps the address, and the token out of it', async (page) => 
   await page.getByLabel('Token').waitFor();
 });
 
-browse('a confined token sees only its views', async (page) => {
+browse('a confined token sees only its views, and can read their cold records', async (page) => {
   await page.goto(`${gateway.url}/#/storage`);
   await signIn(page, 'supplier');
   await page.waitForURL(/views\?view=trips/);
   assert.deepEqual(await texts(page, '.screens a, .chooser a'), ['Views', 'Compressor trips']);
-  assert.equal(await page.locator('tbody tr').count(), 40);
+  assert.deepEqual(await texts(page, '.notice strong'), ['Older records are in the cold tier, and were left out.']);
+  await page.getByRole('button', { name: 'Read the cold tier' }).click();
+  assert.equal((await texts(page, 'tbody tr')).length, 40);
 });

@@ -7,6 +7,9 @@ export const session = {
   token: sessionStorage.getItem('token') ?? '',
   /** The user has agreed to downloads from the cold tier. */
   readsCold: false,
+  isHub: false,
+  /** The user may mute alerts, and have failed work tried again. */
+  hasUpkeep: false,
 };
 
 /** @param {string} token */
@@ -109,3 +112,9 @@ export async function get(route, params, signal) {
   signal?.throwIfAborted();
   return JSON.parse(text, /\d{16}|\de\+?\d/i.test(text) ? keepDigits : undefined);
 }
+
+/**
+ * @param {string} route
+ * @param {Params} params
+ */
+export const post = (route, params) => request(route, params, undefined, { method: 'POST' });

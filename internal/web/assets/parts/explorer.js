@@ -1,7 +1,7 @@
 // A histogram over a list of records: the heart of the search and of a device's screen.
 
 import { current, linkWith, pick, update } from '../lib/address.js';
-import { get } from '../lib/api.js';
+import { get, session } from '../lib/api.js';
 import { fill, h, icon, select } from '../lib/dom.js';
 import { chipNames, common, levels, liveSpan, rangeNames, resolveRange } from '../lib/filters.js';
 import { downloads } from './downloads.js';
@@ -144,5 +144,7 @@ function nothingFound(query, { gaps }) {
     return empty(`${title} in this range`, wider, asText);
   }
   if (gaps || chipNames.some((name) => query[name])) return empty(title, asText);
-  return empty('No records yet', h('p', {}, 'Send some, then refresh:'), h('code', {}, 'edgelog ingest device.log'));
+  if (session.isHub) return empty('No gateway has records yet');
+  const server = new URL('.', location.href).href.slice(0, -1);
+  return empty('No records yet', h('p', {}, 'Send some, then refresh:'), h('code', {}, `edgelog ingest --server ${server} device.log`));
 }

@@ -1,11 +1,12 @@
 // Records over time, by level.
 
-import { link, pick, update } from '../lib/address.js';
+import { pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, iconButton } from '../lib/dom.js';
 import { levels, rangeNames } from '../lib/filters.js';
 import { count, duration, number, period } from '../lib/format.js';
 import { barChart, swatch } from './chart.js';
+import { deviceLink } from './links.js';
 import { zoomTo } from './range.js';
 
 /** The worst are at the bottom, where a rise is easiest to see. */
@@ -61,14 +62,7 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
 
 /** @param {Histogram} histogram */
 function culprits({ culprits, unranked_errors: unranked }) {
-  const links = culprits.map(({ device, errors }) =>
-    h(
-      'a',
-      { href: link('device', { id: device, ...pick(rangeNames) }) },
-      h('span', 'value', device || '(no id)'),
-      h('b', {}, number(errors)),
-    ),
-  );
+  const links = culprits.map((culprit) => deviceLink(culprit, pick(rangeNames), h('b', {}, number(culprit.errors))));
   const caveat = unranked ? h('span', 'hint', `Too many devices to rank them all: ${count(unranked, 'error')} left out.`) : null;
   return h('nav', { class: 'culprits', 'aria-label': 'Most errors' }, h('span', 'hint', 'Most errors'), links, caveat);
 }

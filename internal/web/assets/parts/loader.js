@@ -134,3 +134,16 @@ export function more(label, next, append) {
   control.hidden = !next;
   return h('div', 'more', notices.element, control);
 }
+
+const freshFor = 10_000;
+
+/**
+ * Keeps a screen of the present state up to date, until the function that it returns is called.
+ * A hub's screens stay as they are, since each question takes from a gateway's uplink.
+ * @param {...Loader} loaders
+ */
+export function keepFresh(...loaders) {
+  const isInUse = () => document.hidden || session.isHub || document.querySelector('main details[open]');
+  const timer = setInterval(() => isInUse() || loaders.map((loader) => loader.refresh()), freshFor);
+  return () => clearInterval(timer);
+}

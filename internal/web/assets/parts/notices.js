@@ -29,9 +29,13 @@ export const gapsOf = (answers) => ({ gaps: answers.flatMap(({ gaps }) => gaps ?
 export function noticesOf({ gaps = [], notes = [] }) {
   /** @type {Notice[]} */
   const notices = notes.map((note) => ({ kind: 'note', title: sentence(note) }));
-  const unread = gaps.filter(({ cause }) => cause !== 'cold_skipped').map(({ message }) => sentence(message));
+  /** @param {(cause: string) => boolean} test */
+  const told = (test) => gaps.filter(({ cause }) => test(cause)).map(({ message }) => sentence(message));
+  const unanswered = told((cause) => cause.startsWith('gateway_'));
+  const unread = told((cause) => !cause.startsWith('gateway_') && cause !== 'cold_skipped');
+  if (unanswered.length) notices.push({ kind: 'incomplete', title: 'Not every gateway answered.', details: unanswered });
   if (unread.length) notices.push({ kind: 'incomplete', title: 'This answer is incomplete.', details: unread });
-  if (unread.length < gaps.length) {
+  if (gaps.some(({ cause }) => cause === 'cold_skipped')) {
     const details = ['Reading them may use the gateway’s uplink.'];
     const title = 'Older records are in the cold tier, and were left out.';
     notices.push({ kind: 'cold', title, details, action: ['Read the cold tier', () => setReadsCold(true)] });

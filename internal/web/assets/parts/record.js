@@ -6,6 +6,7 @@ import { fill, h, iconButton } from '../lib/dom.js';
 import { adding, common, exactly, fieldIs, ofDevice, rangeNames } from '../lib/filters.js';
 import { causeOf, count, day, iso, stamp } from '../lib/format.js';
 import { changeElement } from './changes.js';
+import { deviceLink } from './links.js';
 import { Loader, more } from './loader.js';
 import { empty, gapsOf, Notices } from './notices.js';
 import { levelTag, RowList } from './rows.js';
@@ -74,8 +75,8 @@ export class RecordPanel {
 }
 
 /** @param {Whole} record */
-function heading({ ts, level, device, msg, module }) {
-  const toDevice = h('a', { class: 'value', href: link('device', { id: device, ...pick(rangeNames) }) }, device);
+function heading({ ts, level, gateway, device, msg, module }) {
+  const toDevice = deviceLink({ device, gateway }, pick(rangeNames));
   return h(
     'header',
     {},

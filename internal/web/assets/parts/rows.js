@@ -30,6 +30,7 @@ function rowElement({ place, ts, gateway, device, level, module, msg, preview, i
       module && h('span', 'module', module),
       msg && h('span', 'msg', msg),
       preview && h('span', 'preview', preview),
+      !msg && !preview && h('span', 'nothing', '(no message)'),
     ),
   );
 }
@@ -38,6 +39,7 @@ function rowElement({ place, ts, gateway, device, level, module, msg, preview, i
 export class RowList {
   /** In characters. Chunks are laid out apart, so the list has to line up their columns. */
   #widths = { date: 0, device: 0 };
+  #dates = new Set();
 
   /**
    * @param {string} label
@@ -91,9 +93,12 @@ export class RowList {
   /** @param {Line[]} rows */
   #chunks(rows) {
     for (const { ts, device, gateway } of rows) {
-      this.#widths.date = Math.max(this.#widths.date, date(ts).length + 1);
+      const day = date(ts);
+      this.#dates.add(day);
+      this.#widths.date = Math.max(this.#widths.date, day.length + 1);
       this.#widths.device = Math.max(this.#widths.device, device.length + (gateway ? gateway.length + 1 : 0));
     }
+    this.element.classList.toggle('one-day', this.#dates.size === 1);
     for (const [name, width] of Object.entries(this.#widths)) this.element.style.setProperty(`--${name}`, String(width));
     return Array.from({ length: Math.ceil(rows.length / chunkRows) }, (_, i) => {
       const chunk = h('div', 'chunk', rows.slice(i * chunkRows, (i + 1) * chunkRows).map(rowElement));

@@ -6,6 +6,7 @@ import { bytes, day, number, sentence } from '../lib/format.js';
 import { fromWallClock } from '../lib/zone.js';
 import { bars } from './bars.js';
 import { barChart } from './chart.js';
+import { deviceLink } from './links.js';
 
 const daysShown = 90;
 
@@ -13,7 +14,7 @@ const daysShown = 90;
 const costNames = {
   flash: 'Flash',
   storage: 'Cold storage',
-  uplink: 'Uploads',
+  uplink: 'Uplink, both ways',
   download: 'Downloads',
   writes: 'Write requests',
   reads: 'Read requests',
@@ -38,7 +39,7 @@ export function usageCards(usage) {
   const isOneStream = usage.streams?.length === 1;
   const rankings = [
     ranking('Streams', usage.streams, ({ name }) => h('a', { href: link('search', { stream: name }) }, name)),
-    ranking('Busiest devices', usage.devices, ({ name }) => h('a', { href: link('device', { id: name }) }, name)),
+    ranking('Busiest devices', usage.devices, ({ name }) => deviceLink({ device: name })),
     ranking('Largest fields', usage.fields, ({ name, stream }) => h('span', {}, name, !isOneStream && h('span', 'hint', ` ${stream}`))),
   ];
   const footnotes = h('p', 'hint footnotes', (usage.estimates ?? []).map(sentence).join(' '));
@@ -69,7 +70,7 @@ function growth({ days, total, cost }) {
 }
 
 /** @param {Usage} usage */
-function cost({ cost: { items, total, currency, budget, flag }, traffic }) {
+function cost({ cost: { items, total, currency, budget, flag }, traffic, billed_traffic: billed }) {
   /** @param {number} amount */
   const money = (amount) => `${amount > 0 && amount < 0.005 ? '< 0.01' : amount.toFixed(2)} ${currency}`;
   const rows = (items ?? []).map(({ name, quantity, unit, cost }) =>
@@ -90,6 +91,8 @@ function cost({ cost: { items, total, currency, budget, flag }, traffic }) {
     h('td', 'number', h('b', {}, money(total))),
   );
   const heads = [h('th', {}, 'Item'), h('th', 'number', 'Amount'), h('th', 'number', 'Cost')];
-  const moved = `So far this month: ${bytes(traffic.uploaded_bytes)} uploaded, ${bytes(traffic.downloaded_bytes)} downloaded.`;
-  return card('Cost this month, forecast', table(heads, [...rows, sum]), h('p', 'hint', moved));
+  const free = traffic.uploaded_bytes + traffic.downloaded_bytes - billed.uploaded_bytes - billed.downloaded_bytes;
+  const moved = `So far this month: ${bytes(billed.uploaded_bytes)} uploaded, ${bytes(billed.downloaded_bytes)} downloaded.`;
+  const unbilled = free > 0 && ` Another ${bytes(free)} went to or from a folder, which costs nothing.`;
+  return card('Cost this month, forecast', table(heads, [...rows, sum]), h('p', 'hint', moved, unbilled));
 }

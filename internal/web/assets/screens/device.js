@@ -2,7 +2,7 @@
 
 import { current, link, pick } from '../lib/address.js';
 import { get } from '../lib/api.js';
-import { card, fill, h } from '../lib/dom.js';
+import { card, fill, h, identifier } from '../lib/dom.js';
 import { chosenRange, common, ofDevice, rangeNames } from '../lib/filters.js';
 import { ago, count, date, moment } from '../lib/format.js';
 import { changeElement } from '../parts/changes.js';
@@ -89,7 +89,7 @@ export function device() {
     content: [h('div', 'toolbar', heading, explorer.controls), h('div', 'split', results, record.element)],
     show() {
       const id = idOf();
-      fill(title, id || '(no id)');
+      fill(title, identifier(id || '(no id)'));
       record.show();
       explorer.show(ofDevice(id));
       factsLoader.load([id, pick(rangeNames)], (signal) => showFacts(facts, id, signal));

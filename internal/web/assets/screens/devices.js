@@ -1,9 +1,10 @@
 // The fleet: who is failing, and who has gone quiet.
 
-import { current, link, linkWith, pick, update } from '../lib/address.js';
+import { current, linkWith, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { button, fill, h, icon, select, stat, table } from '../lib/dom.js';
 import { ago, count, date, day, hour, minute, moment, number } from '../lib/format.js';
+import { deviceLink } from '../parts/links.js';
 import { Loader } from '../parts/loader.js';
 import { empty, Notices } from '../parts/notices.js';
 
@@ -71,7 +72,7 @@ export function devices() {
 }
 
 /** @param {Fleet} fleet */
-function tabs({ total, with_errors: failing, silent }) {
+function tabs({ total, with_errors: failing, silent, first }) {
   const shown = current().params.get('show');
   /**
    * @param {string | null} show
@@ -83,8 +84,8 @@ function tabs({ total, with_errors: failing, silent }) {
     'nav',
     { class: 'stats tabs', 'aria-label': 'Kinds of device' },
     tab(null, stat('Devices', number(total))),
-    tab('errors', stat('With errors', number(failing), undefined, failing ? 'bad' : '')),
-    tab('silent', stat('Silent', number(silent), undefined, silent ? 'wary' : '')),
+    tab('errors', stat('With errors', number(failing), first && `at any time since ${date(first)}`, failing ? 'bad' : '')),
+    tab('silent', stat('Silent', number(silent), `for ${silences.get(state().silent)?.[0]} or more`, silent ? 'wary' : '')),
   );
 }
 
@@ -106,12 +107,12 @@ function list({ devices, picked, now }) {
     const order = ['device', 'type'].includes(name) === isReversed ? 'descending' : 'ascending';
     return h('th', { class: name, 'aria-sort': name === sort && order }, h('a', { id: `sort-${name}`, href }, label));
   });
-  const rows = devices.map(({ device, type, first, last, records, errors, received }) => {
+  const rows = devices.map(({ gateway, device, type, first, last, records, errors, received }) => {
     const isSilent = Date.parse(now) - Date.parse(received) >= (silences.get(silent)?.[1] ?? hour);
     return h(
       'tr',
       {},
-      h('td', 'device', h('a', { class: 'value', href: link('device', { id: device }) }, device || '(no id)')),
+      h('td', 'device', deviceLink({ device, gateway })),
       h('td', 'type', h('span', 'value', type)),
       h(
         'td',
