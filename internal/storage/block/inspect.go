@@ -78,17 +78,20 @@ func (f *Frame) weighColumn(column int, total *Weight) {
 	streams := f.openStreams(column)
 	chunkBytes := streams.outline.Len() + len(f.contents(streams.symbolsChunk)) + len(f.contents(streams.bitsChunk)) + len(f.contents(streams.blobs))
 	outline := &streams.outline
-	outline.Count(sparse | inRuns)
+	outline.Count(sparse | inRuns | listed)
 	cells := outline.Count(maxCells)
 	patterns := outline.Count(outline.Count(cells))
 	if !fits(int64(columnOverhead+chunkBytes) + int64(cells)*cellBytes + int64(patterns)*patternOverhead) {
 		return
 	}
-	c := f.readOutline(column)
+	c := f.Outline(column)
 	var variables, text int64
 	textBytes := make([]int64, len(c.Patterns))
 	for i, p := range c.Patterns {
 		variables += int64(p.Count) * int64(len(p.Slots))
+		if c.list != nil { // its entries are decoded first, and then copied for each value
+			variables += int64(c.list.Patterns[i].Count) * int64(len(p.Slots))
+		}
 		textBytes[i] = int64(len(p.Text))
 		for _, slot := range p.Slots {
 			textBytes[i] += int64(max(2*slot.BlobWidth(), maxVariableText))
