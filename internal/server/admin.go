@@ -87,6 +87,7 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	auditOutcome(r, len(result.Problems) > 0, "repairs: %d; losses: %d; problems left: %d", len(result.Repaired), len(result.Lost), len(result.Problems))
 	result.Problems, result.Lost = remedy.AllForCommands(result.Problems), remedy.AllForCommands(result.Lost)
 	return reply.JSON(w, result)
 }

@@ -64,5 +64,6 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) (err error) {
 	if deleted.Pending != nil {
 		result.Pending, result.InBucket = reply.Explain(deleted.Pending), deleted.InBucket
 	}
+	auditOutcome(r, deleted.Pending != nil || len(deleted.Incomplete) > 0, "records deleted: %d", result.Records)
 	return reply.JSON(w, result)
 }

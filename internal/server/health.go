@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"edgelog/internal/audit"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/text/remedy"
 )
@@ -27,6 +28,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 // RejectReload lists among the problems, until the next Reload, that new settings were not taken.
 func (s *Server) RejectReload(cause error) {
 	s.rejectedReload.Store(new(fmt.Sprintf("the new settings were rejected, so the old ones are still in force: %v", cause)))
+	s.auditReload(audit.Failed, "the new settings were rejected") // the cause may quote the file
 }
 
 // problems joins those of the store with the others that status and the metrics both count.

@@ -74,5 +74,6 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 	}
 	slices.SortFunc(result.YetToDo, func(a, b api.GatewayFailure) int { return cmp.Compare(a.Gateway, b.Gateway) })
 	result.Omissions = api.Omitting(gaps)
+	auditOutcome(r, len(result.YetToDo)+len(gaps) > 0, "records: %d; gateways yet to delete: %d", result.Records, len(result.YetToDo))
 	return reply.JSON(w, result)
 }

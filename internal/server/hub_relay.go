@@ -58,6 +58,7 @@ func (s *Server) relay(w http.ResponseWriter, r *http.Request, gateway string) e
 		return reply.Refuse(http.StatusBadGateway, "gateway %s: %v", gateway, err)
 	}
 	defer func() { _ = response.Body.Close() }()
+	auditRelayed(r, response.StatusCode)
 	copyResponse(w, response)
 	return nil
 }

@@ -30,6 +30,7 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	auditOutcome(r, len(result.Incomplete) > 0, "records restored: %d, of gateway %s", result.Records, result.Name)
 	result.Incomplete = remedy.AllForCommands(result.Incomplete)
 	return reply.JSON(w, result)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/api/access"
+	"edgelog/internal/audit"
 	"edgelog/internal/bug"
 	"edgelog/internal/server/inlet"
 	"edgelog/internal/server/port"
@@ -24,6 +25,7 @@ type router struct {
 	endpoints  []*endpoint
 	inlet      *inlet.Inlet
 	coldRoutes port.Slots
+	trail      *audit.Trail
 	// direct may pass a request on to a gateway, and then gives nil.
 	direct func(*endpoint, http.ResponseWriter, *http.Request) (*http.Request, error)
 }
@@ -122,8 +124,16 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if err := e.admit(w, r); err != nil {
+		e.auditRefusal(r, err)
 		return err
 	}
+	if event := e.auditEvent(r); event != nil {
+		return e.serveAudited(w, r, event)
+	}
+	return e.serveAdmitted(w, r)
+}
+
+func (e *endpoint) serveAdmitted(w http.ResponseWriter, r *http.Request) error {
 	r, err := e.router.direct(e, w, r)
 	if r == nil || err != nil {
 		return err

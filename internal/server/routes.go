@@ -16,7 +16,7 @@ const (
 )
 
 func (s *Server) newRoutes() *router {
-	t := &router{inlet: inlet.New(s.store.Memory(), s.memory()), coldRoutes: port.NewSlots(maxColdRoutes)}
+	t := &router{inlet: inlet.New(s.store.Memory(), s.memory()), coldRoutes: port.NewSlots(maxColdRoutes), trail: s.trail}
 	directories := port.NewSlots(maxDirectories)
 	t.public("GET /health", health)
 	t.anyone("GET /ready", queueing(port.NewSlots(1), s.ready)) // it measures the folder

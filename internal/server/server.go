@@ -18,6 +18,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/alert"
 	"edgelog/internal/api/access"
+	"edgelog/internal/audit"
 	"edgelog/internal/config"
 	"edgelog/internal/export/schedule"
 	"edgelog/internal/forward"
@@ -33,6 +34,7 @@ import (
 type Server struct {
 	store    *store.Store
 	alerts   *alert.Engine
+	trail    *audit.Trail
 	exports  *schedule.Schedule
 	sources  *source.Set
 	senders  *forward.Set
@@ -88,6 +90,7 @@ func Open(cfg *config.Config, options Options, log *slog.Logger) (*Server, error
 	if err := s.openHub(cfg, options.Version); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	s.trail = audit.New(db, log)
 	s.exports = schedule.New(db, log)
 	s.exports.Set(cfg.Exports)
 	s.config.Store(cfg)
@@ -126,6 +129,7 @@ func (s *Server) Reload(cfg *config.Config) {
 	s.config.Store(cfg)
 	s.applyHub(cfg)
 	s.rejectedReload.Store(nil)
+	s.auditReload(audit.Done, "the configuration's hash is "+cfg.Hash())
 	s.reloaded.Notify()
 }
 
@@ -137,6 +141,7 @@ func (s *Server) Close() error {
 	s.senders.Close()
 	s.stopBackground()
 	s.background.Wait()
+	s.trail.Close()
 	return s.store.Close()
 }
 
