@@ -95,10 +95,10 @@ func (u *uplink) replaceObject(ctx context.Context, old *manifest.Segment) error
 func (u *uplink) putBack(ctx context.Context, segments run, tier func(entry) string, drop func(entry) bool) error {
 	_, purgeErr := u.purge(ctx)
 	for _, seg := range segments {
-		isFormer := func(d manifest.Deletion) bool {
+		isFormer := func(d manifest.PendingDeletion) bool {
 			return !d.Object.Borrowed && d.Object.Name != "" && slices.Contains(seg.Formerly, d.Segment)
 		}
-		if purgeErr != nil && slices.ContainsFunc(u.version().Deletions, isFormer) {
+		if purgeErr != nil && slices.ContainsFunc(u.version().PendingDeletions, isFormer) {
 			return purgeErr
 		}
 		uploader, err := u.uploader(ctx, tier(seg))

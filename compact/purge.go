@@ -64,7 +64,7 @@ func (u *uplink) purge(ctx context.Context) (left int, err error) {
 
 // deletable lists the objects that are yet to be deleted from their tiers.
 func (s *shared) deletable() (objects []manifest.Object) {
-	for _, d := range s.version().Deletions {
+	for _, d := range s.version().PendingDeletions {
 		if d.Object.Name != "" && !d.Object.Borrowed {
 			objects = append(objects, d.Object)
 		}

@@ -114,7 +114,7 @@ func byID(v *manifest.Version) map[segment.ID]*manifest.Segment {
 // knownObjects yields those that are a segment's or are to be deleted.
 func knownObjects(v *manifest.Version) iter.Seq[manifest.Object] {
 	return func(yield func(manifest.Object) bool) {
-		for _, d := range v.Deletions {
+		for _, d := range v.PendingDeletions {
 			if d.Object.Name != "" && !yield(d.Object) {
 				return
 			}
@@ -238,7 +238,7 @@ func (a *adoption) enter(ctx context.Context, isComplete bool) error {
 	if err := a.folder.Commits.SkipSerialsUpTo(ctx, newest); err != nil {
 		return err
 	}
-	var replaced []manifest.Deletion
+	var replaced []manifest.PendingDeletion
 	err := a.folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
 		replaced = a.describe(e)
 		e.NeedsListing = e.NeedsListing && !isComplete
@@ -249,7 +249,7 @@ func (a *adoption) enter(ctx context.Context, isComplete bool) error {
 	}
 	// Only now, or a crash could leave neither the old version of a segment nor the new.
 	return a.folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
-		e.Deletions = append(e.Deletions, replaced...)
+		e.PendingDeletions = append(e.PendingDeletions, replaced...)
 		return nil
 	})
 }
@@ -261,21 +261,21 @@ func wasUploadedAgain(known, found *manifest.Segment) bool {
 }
 
 // describe goes by the edit's base, since the manifest may have changed while the objects were read.
-func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.Deletion) {
+func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.PendingDeletion) {
 	segments, discarded := byID(e.Base), e.Base.Discarded()
 	var added []*manifest.Segment
-	var spare []manifest.Deletion // second objects of a segment
+	var spare []manifest.PendingDeletion // second objects of a segment
 	isEntered := map[segment.ID]bool{}
 	for _, seg := range a.found {
 		switch twin := segments[seg.ID]; {
 		case discarded[seg.ID]:
 			if !e.Base.IsToBeDeleted(*seg.Object) {
-				e.Deletions = append(e.Deletions, manifest.DeletionOf(seg))
+				e.PendingDeletions = append(e.PendingDeletions, manifest.PendingDeletionOf(seg))
 			}
 		case a.isNew[seg.ID] && !isEntered[seg.ID] && (twin == nil || a.known[seg.ID] != nil):
 			segments[seg.ID], added, isEntered[seg.ID] = seg, append(added, seg), true
 			if twin != nil && twin.Object != nil {
-				spare = append(spare, manifest.Deletion{Object: *twin.Object})
+				spare = append(spare, manifest.PendingDeletion{Object: *twin.Object})
 			}
 		case twin != nil && twin.Object == nil && !seg.Object.Borrowed:
 			// An object of a local segment was never verified, so it counts as an upload that has started.
@@ -283,9 +283,9 @@ func (a *adoption) describe(e *manifest.Edit) (replaced []manifest.Deletion) {
 			e.Put(segments[seg.ID])
 		case twin != nil && twin.IsUploaded() && a.isListed[twin.Object.Address()] && a.restoring != nil && a.restoring.TakingOver:
 			// No deletion would ever reach this one.
-			spare = append(spare, manifest.Deletion{Object: *seg.Object})
+			spare = append(spare, manifest.PendingDeletion{Object: *seg.Object})
 		case twin != nil && e.Base.NeedsListing && !seg.Object.Borrowed && wasUploadedAgain(twin, seg):
-			spare = append(spare, manifest.Deletion{Object: *seg.Object})
+			spare = append(spare, manifest.PendingDeletion{Object: *seg.Object})
 		}
 	}
 	extendTombstones(e, added)

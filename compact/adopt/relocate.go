@@ -49,8 +49,8 @@ func relocate(ctx context.Context, m *manifest.Manifest, request Request) (from 
 				e.Put(seg.WithObject(new(move(*seg.Object))))
 			}
 		}
-		for i := range e.Deletions {
-			e.Deletions[i].Object = move(e.Deletions[i].Object)
+		for i := range e.PendingDeletions {
+			e.PendingDeletions[i].Object = move(e.PendingDeletions[i].Object)
 		}
 		return nil
 	})

@@ -154,8 +154,8 @@ func TakeOver(ctx context.Context, folder *storage.Folder, request Request) erro
 		for _, seg := range deletedByOwner(e.Base, request) {
 			e.Forget(seg)
 		}
-		for i := range e.Deletions {
-			e.Deletions[i].Object = own(e.Deletions[i].Object)
+		for i := range e.PendingDeletions {
+			e.PendingDeletions[i].Object = own(e.PendingDeletions[i].Object)
 		}
 		return nil
 	})

@@ -14,7 +14,7 @@ import (
 // keepOneVersion picks one version of each segment to stay, and returns deletions for the older ones that
 // do not. The newest wins, except that another folder's work never costs this one a record that it
 // took itself and still has. In a restore, a local segment stays beside its newer version, for dropShared to compare.
-func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object, isRestore bool) (stays map[segment.ID]bool, replaced []manifest.Deletion) {
+func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object, isRestore bool) (stays map[segment.ID]bool, replaced []manifest.PendingDeletion) {
 	isListed, isListedHome := map[manifest.Address]bool{}, map[manifest.Home]bool{}
 	for _, object := range listed {
 		isListed[object.Address()], isListedHome[object.Home()] = true, true
@@ -36,7 +36,7 @@ func keepOneVersion(segments []*manifest.Segment, listed []manifest.Object, isRe
 	isKept, keepsOutNewer := map[segment.ID]bool{}, map[segment.ID]bool{}
 	for _, seg := range segments {
 		if givesWay(seg) {
-			replaced = append(replaced, manifest.DeletionOf(seg))
+			replaced = append(replaced, manifest.PendingDeletionOf(seg))
 		} else {
 			isKept[seg.ID] = true
 			keepsOutNewer[seg.ID] = !isRestore || !seg.IsLocal() || seg.Origin != 0 || seg.Object != nil && isListed[seg.Object.Address()]

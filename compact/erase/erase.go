@@ -52,7 +52,7 @@ func Begin(ctx context.Context, folder *storage.Folder, filter string) error {
 type pass struct {
 	folder   *storage.Folder
 	reader   *reader.Reader
-	deleted  manifest.Deleted
+	deleted  manifest.TombstoneFilters
 	replaced func(old *manifest.Segment) error
 
 	clean   map[segment.ID][]string // segments that have nothing to erase, with the filters that were tried
@@ -65,14 +65,14 @@ type pass struct {
 // deletion. After each such, Finish calls replaced, which can upload it so that the disk need not hold them all.
 // Calls must not overlap.
 func Finish(ctx context.Context, folder *storage.Folder, records *reader.Reader, replaced func(old *manifest.Segment) error) error {
-	deleted, err := folder.Manifest.Current().Deleted()
+	deleted, err := folder.Manifest.Current().TombstoneFilters()
 	if err != nil || len(deleted) == 0 {
 		return err
 	}
 	p := pass{folder: folder, reader: records, deleted: deleted, replaced: replaced, clean: map[segment.ID][]string{}, whole: map[segment.ID]bool{}}
 	for _, localOnly := range []bool{true, false} {
 		for seg := range folder.Manifest.Current().Within(func(*manifest.Chunk) bool { return !localOnly }) {
-			isDone := p.clean[seg.ID] != nil || p.whole[seg.ID] || deleted.From(seg.ID) == nil
+			isDone := p.clean[seg.ID] != nil || p.whole[seg.ID] || deleted.For(seg.ID) == nil
 			if !isDone && (seg.IsLocal() || !localOnly) && ctx.Err() == nil {
 				err := p.erase(ctx, seg)
 				p.failure = cmp.Or(p.failure, err)
@@ -123,7 +123,7 @@ func (p *pass) erase(ctx context.Context, seg *manifest.Segment) error {
 
 // count gives the most records that any one tombstone deletes from a segment.
 func (p *pass) count(ctx context.Context, seg *manifest.Segment) (most int64, err error) {
-	for _, q := range p.deleted.From(seg.ID) {
+	for _, q := range p.deleted.For(seg.ID) {
 		if len(q.Devices) == 0 && q.TakesWhole(new(seg.Source())) {
 			return seg.Records, nil
 		}

@@ -96,8 +96,8 @@ func TakeUp(ctx context.Context, m *manifest.Manifest, notice manifest.Notice) e
 // deleteNotices leaves out those in tiers that were forgotten.
 func deleteNotices(e *manifest.Edit, t *manifest.Tombstone) {
 	for _, notice := range t.Notices {
-		if d := (manifest.Deletion{Object: notice}); slices.Contains(e.Homes, notice.Home()) && !slices.Contains(e.Deletions, d) {
-			e.Deletions = append(e.Deletions, d)
+		if d := (manifest.PendingDeletion{Object: notice}); slices.Contains(e.Homes, notice.Home()) && !slices.Contains(e.PendingDeletions, d) {
+			e.PendingDeletions = append(e.PendingDeletions, d)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func Write(ctx context.Context, folder *storage.Folder, v *manifest.Version, inp
 	for _, input := range inputs {
 		readers, fileBytes = append(readers, input.Reader), fileBytes+max(input.Segment.FileBytes, input.Segment.Bytes)
 	}
-	deleted, err := v.Deleted()
+	deleted, err := v.TombstoneFilters()
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func Write(ctx context.Context, folder *storage.Folder, v *manifest.Version, inp
 	return files, nil
 }
 
-func leftOut(deleted manifest.Deleted, inputs []Input) segment.Hidden {
+func leftOut(deleted manifest.TombstoneFilters, inputs []Input) segment.Hidden {
 	omit := map[segment.ID]func(*block.Frame) []uint32{}
 	for _, input := range inputs {
 		if input.Omit != nil {
@@ -109,7 +109,7 @@ func leftOut(deleted manifest.Deleted, inputs []Input) segment.Hidden {
 	}
 	var hider scan.Hider
 	return func(input segment.ID, f *block.Frame) ([]uint32, error) {
-		visible, err := hider.Visible(deleted.From(input), f, scan.AllRows(nil, f))
+		visible, err := hider.Visible(deleted.For(input), f, scan.AllRows(nil, f))
 		if omit[input] != nil {
 			visible = scan.Without(visible, omit[input](f))
 		}

@@ -62,9 +62,9 @@ func (s Steps) forget(ctx context.Context, isGone func(manifest.Object) bool, go
 		return manifest.Removal{}, err
 	}
 	return lost, s.Folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
-		for i := range e.Deletions {
-			if isGone(e.Deletions[i].Object) {
-				e.Deletions[i].Object = manifest.Object{}
+		for i := range e.PendingDeletions {
+			if isGone(e.PendingDeletions[i].Object) {
+				e.PendingDeletions[i].Object = manifest.Object{}
 			}
 		}
 		return nil

@@ -48,7 +48,7 @@ func (s Steps) Begin(ctx context.Context, id segment.ID, tier, name string) erro
 			return fmt.Errorf("segment %s has no local copy to upload", id)
 		}
 		if begun := seg.Object; begun != nil && begun.Tier != tier { // it may have arrived there
-			e.Deletions = append(e.Deletions, manifest.Deletion{Object: *begun})
+			e.PendingDeletions = append(e.PendingDeletions, manifest.PendingDeletion{Object: *begun})
 		}
 		object := &manifest.Object{Tier: tier, Name: name}
 		e.Own(name)
@@ -164,7 +164,7 @@ func (s Steps) detachObject(ctx context.Context, id segment.ID, toDelete func(ol
 			return errors.New("the local copy has just been dropped; try again")
 		}
 		if seg.Object != nil {
-			e.Deletions = append(e.Deletions, manifest.Deletion{Object: toDelete(*seg.Object)})
+			e.PendingDeletions = append(e.PendingDeletions, manifest.PendingDeletion{Object: toDelete(*seg.Object)})
 			e.Put(seg.WithObject(nil))
 		}
 		return nil
@@ -203,7 +203,7 @@ func (s Steps) enterCounted(ctx context.Context, entries *manifest.ColdEntries) 
 	return s.Folder.Manifest.Apply(ctx, func(e *manifest.Edit) error {
 		e.PutCold(entries, func(counted *manifest.Segment) bool {
 			current, err := e.Base.Find(counted.ID)
-			return err == nil && current.CountedIn == "" && *current.Object == *counted.Object
+			return err == nil && current.DirectoryKey == "" && *current.Object == *counted.Object
 		})
 		return nil
 	})

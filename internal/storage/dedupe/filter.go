@@ -145,9 +145,9 @@ func (f *Filter) findDuplicates(g *batch.Group) []suspect {
 	s.describe(g.Blocks)
 	// A deleted record is no original, though its bytes stay until it is erased. If the tombstones cannot
 	// be read, it is safer to store a record twice than not at all.
-	if deleted, err := v.Deleted(); err == nil {
+	if deleted, err := v.TombstoneFilters(); err == nil {
 		for _, seg := range segments {
-			s.inSegment(seg.Reader, deleted.From(seg.ID))
+			s.inSegment(seg.Reader, deleted.For(seg.ID))
 		}
 	}
 	if slices.ContainsFunc(s.suspects, func(each suspect) bool { return each.inHead }) {

@@ -121,7 +121,7 @@ func (c *catalogContents) loadSegments(tx *bolt.Tx) error {
 func (c *catalog) save(v *Version, inUse []*Version, counters savedCounters) error {
 	isNew, keep := c.file.mustCreate(), map[valueID]bool{indexValue: true}
 	for _, used := range append(inUse, v) {
-		used.cold.noteValues(keep)
+		used.cold.addValuesTo(keep)
 	}
 	c.forgetUnwritten(keep)
 	state := catalogState{Version: catalogVersion, Sealed: v.Sealed, Segments: v.Len(), NeedsListing: v.NeedsListing}

@@ -43,10 +43,10 @@ type Chunk struct {
 	FirstArrival time.Duration
 	lastArrival  time.Duration
 
-	ids       []segment.ID
-	tiers     []string
-	countedIn []string
-	filters   []valueID // the most recently entered last
+	ids           []segment.ID
+	tiers         []string
+	directoryKeys []string
+	filters       []valueID // the most recently entered last
 
 	value  valueID
 	packed []byte
@@ -60,7 +60,7 @@ func newChunk(value valueID, packed []byte, segments []*Segment) *Chunk {
 		c.ids[i], c.Records, c.ObjectBytes = seg.ID, c.Records+seg.Records, c.ObjectBytes+seg.Object.Size
 		c.Oldest, c.Newest = min(c.Oldest, seg.Oldest), max(c.Newest, seg.Newest)
 		c.Head, c.lastArrival = max(c.Head, seg.Head), max(c.lastArrival, seg.Arrived)
-		c.tiers, c.countedIn, c.filters = noteLast(c.tiers, seg.Object.Tier), noteLast(c.countedIn, seg.CountedIn), noteLast(c.filters, seg.filter)
+		c.tiers, c.directoryKeys, c.filters = moveToEnd(c.tiers, seg.Object.Tier), moveToEnd(c.directoryKeys, seg.DirectoryKey), moveToEnd(c.filters, seg.filter)
 		if seg.Object.Borrowed {
 			c.Borrowed++
 		} else {
@@ -69,15 +69,15 @@ func newChunk(value valueID, packed []byte, segments []*Segment) *Chunk {
 		if seg.Object.Encrypted {
 			c.Encrypted++
 		}
-		if seg.CountedIn == "" {
+		if seg.DirectoryKey == "" {
 			c.Uncounted += seg.Records
 		}
 	}
 	return c
 }
 
-// noteLast puts an item at the end of a list that has each once, and none that is zero.
-func noteLast[T comparable](list []T, item T) []T {
+// moveToEnd puts an item at the end of a list that has each once, and none that is zero.
+func moveToEnd[T comparable](list []T, item T) []T {
 	var zero T
 	if item == zero {
 		return list
@@ -120,7 +120,7 @@ func packEntries(packer *pack.Packer, segments []*Segment) []byte {
 			int64(s.Arrived - previous.Arrived), int64(s.Origin), int64(s.filter), o.Size - s.Bytes, o.Index, flags} {
 			b = binary.AppendVarint(b, n)
 		}
-		for _, text := range [...]string{s.Stream, s.Prefix, s.CountedIn, o.Tier, o.Disk, o.Name} {
+		for _, text := range [...]string{s.Stream, s.Prefix, s.DirectoryKey, o.Tier, o.Disk, o.Name} {
 			b = pack.AppendBytes(b, text)
 		}
 		for _, ids := range [...][]segment.ID{s.Replaces, s.Formerly} {
@@ -158,7 +158,7 @@ func unpackEntries(packed []byte) ([]*Segment, error) {
 		o.Size, o.Index = s.Bytes+r.Int(), r.Int()
 		flags := r.Int()
 		o.Borrowed, o.Encrypted = flags&borrowedFlag != 0, flags&encryptedFlag != 0
-		s.Stream, s.Prefix, s.CountedIn = text(previous.Stream), text(previous.Prefix), text(previous.CountedIn)
+		s.Stream, s.Prefix, s.DirectoryKey = text(previous.Stream), text(previous.Prefix), text(previous.DirectoryKey)
 		o.Tier, o.Disk, o.Name = text(previous.Object.Tier), text(previous.Object.Disk), text("")
 		for _, ids := range [...]*[]segment.ID{&s.Replaces, &s.Formerly} {
 			for range r.Count(r.Len()) {

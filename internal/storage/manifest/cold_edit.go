@@ -24,7 +24,7 @@ func (l *coldList) with(entries map[segment.ID]*Segment, added directories) (*co
 		return l, nil
 	}
 	e := coldEdit{coldList: coldList{catalog: l.catalog, directories: map[string][]run{}}, entries: entries}
-	edited, entering, outdated := e.survey(l.chunks)
+	edited, entering, outdated := e.findAffected(l.chunks)
 	if len(edited)+len(entering) == 0 {
 		return l, nil
 	}
@@ -47,7 +47,7 @@ func (l *coldList) with(entries map[segment.ID]*Segment, added directories) (*co
 			joining = e.storeFilters(byStream[chunk.Stream], chunk.filters)
 			delete(byStream, chunk.Stream)
 		}
-		isChanged := edited[chunk] || slices.ContainsFunc(chunk.countedIn, func(key string) bool { return outdated[key] })
+		isChanged := edited[chunk] || slices.ContainsFunc(chunk.directoryKeys, func(key string) bool { return outdated[key] })
 		if isChanged || len(joining) > 0 && chunk.Len() < chunkEntries {
 			e.addChunks(append(e.remainderOf(chunk), joining...))
 		} else {
@@ -63,9 +63,9 @@ func (l *coldList) with(entries map[segment.ID]*Segment, added directories) (*co
 
 func isColdOnly(seg *Segment) bool { return seg != nil && !seg.IsLocal() }
 
-// survey finds the chunks that have an edited entry, the entries that none has, and the directories
+// findAffected finds the chunks that have an edited entry, the entries that none has, and the directories
 // that count a segment which leaves. Nothing can be taken out of a directory, so those must go.
-func (e *coldEdit) survey(chunks []*Chunk) (edited map[*Chunk]bool, entering []*Segment, outdated map[string]bool) {
+func (e *coldEdit) findAffected(chunks []*Chunk) (edited map[*Chunk]bool, entering []*Segment, outdated map[string]bool) {
 	edited, outdated = map[*Chunk]bool{}, map[string]bool{}
 	isListed := map[segment.ID]bool{}
 	for _, chunk := range chunks {
@@ -76,7 +76,7 @@ func (e *coldEdit) survey(chunks []*Chunk) (edited map[*Chunk]bool, entering []*
 		for _, seg := range chunk.Segments() {
 			if entry, isEdited := e.entries[seg.ID]; isEdited {
 				isListed[seg.ID] = true
-				outdated[seg.CountedIn] = outdated[seg.CountedIn] || !isColdOnly(entry) || entry.CountedIn != seg.CountedIn
+				outdated[seg.DirectoryKey] = outdated[seg.DirectoryKey] || !isColdOnly(entry) || entry.DirectoryKey != seg.DirectoryKey
 			}
 		}
 	}
@@ -112,8 +112,8 @@ func (e *coldEdit) remainderOf(chunk *Chunk) (remainder []*Segment) {
 // addChunks takes entries that nobody else has, since it may change them.
 func (e *coldEdit) addChunks(segments []*Segment) {
 	for _, seg := range segments {
-		if e.directories[seg.CountedIn] == nil {
-			seg.CountedIn = ""
+		if e.directories[seg.DirectoryKey] == nil {
+			seg.DirectoryKey = ""
 		}
 	}
 	for some := range slices.Chunk(segments, chunkEntries) {
@@ -127,7 +127,7 @@ func (e *coldEdit) storeFilters(segments []*Segment, recent []valueID) (entries 
 	for _, seg := range segments {
 		entry := *seg
 		entry.filter = e.catalog.putFilter(seg.NewFilter, recent)
-		entries, recent = append(entries, &entry), noteLast(recent[max(0, len(recent)-recentFilters):], entry.filter)
+		entries, recent = append(entries, &entry), moveToEnd(recent[max(0, len(recent)-recentFilters):], entry.filter)
 	}
 	return entries
 }

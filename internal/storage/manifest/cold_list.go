@@ -39,8 +39,8 @@ func (l *coldList) packIndex() []byte {
 	return packJSON(&index)
 }
 
-// noteValues adds to a set the values that the list refers to.
-func (l *coldList) noteValues(values map[valueID]bool) {
+// addValuesTo adds to a set the values that the list refers to.
+func (l *coldList) addValuesTo(values map[valueID]bool) {
 	for _, chunk := range l.chunks {
 		values[chunk.value] = true
 		for _, filter := range chunk.filters {
@@ -71,7 +71,7 @@ func (l *coldList) load(tx *bolt.Tx) (lastValue valueID, err error) {
 		if err != nil {
 			return 0, err
 		}
-		if slices.ContainsFunc(chunk.countedIn, func(key string) bool { return l.directories[key] == nil }) {
+		if slices.ContainsFunc(chunk.directoryKeys, func(key string) bool { return l.directories[key] == nil }) {
 			return 0, errNoDirectory
 		}
 		l.chunks = append(l.chunks, chunk)

@@ -123,7 +123,7 @@ func TestSmallUploadsLeaveALargeDirectoryAlone(t *testing.T) {
 	}
 	f.addCold(fleetOf(0, devices))
 	f.reopen()
-	if records := f.recordsByDevice(f.Current()); len(runs()) != 1 || runs()[0].Pieces <= writeAheadPieces || len(records) != devices+3000 || records[deviceID(9)] != 2 {
+	if records := f.recordsByDevice(f.Current()); len(runs()) != 1 || runs()[0].Pieces <= maxBufferedPieces || len(records) != devices+3000 || records[deviceID(9)] != 2 {
 		t.Errorf("after a large upload there are %d devices, in the runs %v", len(records), runs())
 	}
 }
@@ -223,7 +223,7 @@ func (m *model) compare() {
 	}
 	for _, seg := range got {
 		plain := *seg
-		plain.CountedIn, plain.filter = "", 0
+		plain.DirectoryKey, plain.filter = "", 0
 		if !reflect.DeepEqual(&plain, m.segments[seg.ID]) {
 			m.t.Fatalf("got %+v, want %+v", plain, m.segments[seg.ID])
 		}
@@ -234,7 +234,7 @@ func (m *model) compare() {
 		if last := deviceID(own[len(own)-1]); seg.filter == 0 || !v.Matcher(&scan.Query{Devices: []string{last}}).MayMatch(seg) {
 			m.t.Fatalf("segment %s has no filter, or one that lacks %s", seg.ID, last)
 		}
-		if seg.CountedIn != "" {
+		if seg.DirectoryKey != "" {
 			for _, n := range own {
 				devices[deviceID(n)]++
 			}

@@ -144,7 +144,7 @@ func (m *Manifest) ResumeClock(logged clock.Reading) {
 	now, clamped := running.Now(), map[segment.ID]*Segment{}
 	for seg := range m.Current().Within(func(chunk *Chunk) bool { return chunk.lastArrival > now }) {
 		if seg.Arrived > now {
-			clamped[seg.ID], m.catalog.unsaved[seg.ID] = seg.arrivedBy(now), true
+			clamped[seg.ID], m.catalog.unsaved[seg.ID] = seg.clampArrival(now), true
 		}
 	}
 	if len(clamped) > 0 {

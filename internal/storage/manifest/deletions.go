@@ -11,26 +11,26 @@ import (
 	"edgelog/internal/vfs"
 )
 
-// A Deletion is a segment that was discarded, or an object that is no longer wanted, or both. Storing
+// A PendingDeletion is a segment that was discarded, or an object that is no longer wanted, or both. Storing
 // it is the point of no return: any later start finishes the work, and no listing brings it back.
 // It is pending until the file, the catalog's entry and the object are all gone.
-type Deletion struct {
+type PendingDeletion struct {
 	Segment segment.ID `json:"segment,omitempty"` // 0 if only the object is unwanted
 	Object  Object     `json:"object,omitzero"`
 }
 
-// DeletionOf names a segment and its object.
-func DeletionOf(seg *Segment) Deletion {
+// PendingDeletionOf names a segment and its object.
+func PendingDeletionOf(seg *Segment) PendingDeletion {
 	if seg.Object == nil {
-		return Deletion{Segment: seg.ID}
+		return PendingDeletion{Segment: seg.ID}
 	}
-	return Deletion{seg.ID, *seg.Object}
+	return PendingDeletion{seg.ID, *seg.Object}
 }
 
 // Discarded gives the segments of the pending deletions.
 func (v *Version) Discarded() map[segment.ID]bool {
-	ids := make(map[segment.ID]bool, len(v.Deletions))
-	for _, d := range v.Deletions {
+	ids := make(map[segment.ID]bool, len(v.PendingDeletions))
+	for _, d := range v.PendingDeletions {
 		ids[d.Segment] = true
 	}
 	return ids
@@ -38,21 +38,21 @@ func (v *Version) Discarded() map[segment.ID]bool {
 
 // IsToBeDeleted reports whether an object is among the pending deletions.
 func (v *Version) IsToBeDeleted(object Object) bool {
-	return slices.ContainsFunc(v.Deletions, func(d Deletion) bool { return d.Object.Address() == object.Address() })
+	return slices.ContainsFunc(v.PendingDeletions, func(d PendingDeletion) bool { return d.Object.Address() == object.Address() })
 }
 
 func (m *Manifest) storeDeletions(e *Edit, next *Version) (stored bool, err error) {
-	if slices.Equal(e.Deletions, next.Deletions) {
+	if slices.Equal(e.PendingDeletions, next.PendingDeletions) {
 		return false, nil
 	}
-	if err := m.saveDeletions(e.Deletions); err != nil {
+	if err := m.saveDeletions(e.PendingDeletions); err != nil {
 		return false, err
 	}
-	next.Deletions = e.Deletions
+	next.PendingDeletions = e.PendingDeletions
 	return true, nil
 }
 
-func (m *Manifest) saveDeletions(deletions []Deletion) error {
+func (m *Manifest) saveDeletions(deletions []PendingDeletion) error {
 	// Files that were deleted must stay so, once nothing is left to say that they were discarded.
 	err := m.options.FS.SyncFolder(m.options.Files.Dir())
 	if err == nil {
@@ -71,7 +71,7 @@ func (m *Manifest) saveDeletions(deletions []Deletion) error {
 func (m *Manifest) ObjectsToDelete() (objects []Object) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	deletions := m.Current().Deletions
+	deletions := m.Current().PendingDeletions
 	if m.deletionsUnsynced && !m.closed {
 		_ = m.saveDeletions(deletions) // if it fails again, so does the test below
 	}
@@ -94,7 +94,7 @@ func (m *Manifest) FinishDeletions(deleted []Object) error {
 		isGone[object] = !object.Borrowed
 	}
 	return m.Apply(context.Background(), func(e *Edit) error { // it touches no segment, so it never waits
-		e.Deletions = slices.DeleteFunc(e.Deletions, func(d Deletion) bool {
+		e.PendingDeletions = slices.DeleteFunc(e.PendingDeletions, func(d PendingDeletion) bool {
 			mayHaveObject := e.NeedsListing && d.Object.Name == ""
 			if !isGone[d.Object] || mayHaveObject || m.catalog.unsaved[d.Segment] {
 				return false

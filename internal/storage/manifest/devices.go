@@ -48,8 +48,8 @@ func (c *ColdEntries) Add(seg *Segment, cohort time.Duration, source DeviceSourc
 			entry.NewFilter = previous
 		}
 	}
-	entry.CountedIn = seg.Stream + "/" + strconv.FormatInt(cohort.Milliseconds(), 10)
-	if earlier := c.directories[entry.CountedIn]; earlier != nil {
+	entry.DirectoryKey = seg.Stream + "/" + strconv.FormatInt(cohort.Milliseconds(), 10)
+	if earlier := c.directories[entry.DirectoryKey]; earlier != nil {
 		if devices, err = segment.Join(&c.packer, earlier, devices); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (c *ColdEntries) Add(seg *Segment, cohort time.Duration, source DeviceSourc
 	if c.directories == nil {
 		c.directories = directories{}
 	}
-	c.segments, c.directories[entry.CountedIn] = append(c.segments, entry), devices
+	c.segments, c.directories[entry.DirectoryKey] = append(c.segments, entry), devices
 	return nil
 }
 
@@ -66,7 +66,7 @@ func (c *ColdEntries) AddUncounted(seg *Segment) { c.segments = append(c.segment
 
 func (s *Segment) withoutFile() *Segment {
 	entry := *s
-	entry.FileBytes, entry.Index, entry.CountedIn = 0, segment.Extent{}, ""
+	entry.FileBytes, entry.Index, entry.DirectoryKey = 0, segment.Extent{}, ""
 	return &entry
 }
 
@@ -78,15 +78,15 @@ func (e *Edit) PutCold(entries *ColdEntries, isWanted func(*Segment) bool) {
 		if isWanted(seg) {
 			wanted = append(wanted, seg)
 		} else {
-			outdated[seg.CountedIn] = true
+			outdated[seg.DirectoryKey] = true
 		}
 	}
 	e.directories = directories{}
 	for _, seg := range wanted {
-		if outdated[seg.CountedIn] {
+		if outdated[seg.DirectoryKey] {
 			seg = seg.withoutFile()
-		} else if seg.CountedIn != "" {
-			e.directories[seg.CountedIn] = entries.directories[seg.CountedIn]
+		} else if seg.DirectoryKey != "" {
+			e.directories[seg.DirectoryKey] = entries.directories[seg.DirectoryKey]
 		}
 		e.Put(seg)
 	}
@@ -96,7 +96,7 @@ func (e *Edit) PutCold(entries *ColdEntries, isWanted func(*Segment) bool) {
 func (v *Version) Uncounted() iter.Seq[*Segment] {
 	return func(yield func(*Segment) bool) {
 		for seg := range v.Within(func(chunk *Chunk) bool { return chunk.Uncounted > 0 }) {
-			if !seg.IsLocal() && seg.CountedIn == "" && !yield(seg) {
+			if !seg.IsLocal() && seg.DirectoryKey == "" && !yield(seg) {
 				return
 			}
 		}

@@ -13,12 +13,12 @@ import (
 type Edit struct {
 	Base *Version
 
-	Tombstones   []*Tombstone
-	Deletions    []Deletion
-	Homes        []Home
-	Retentions   retention.Rules // replace it rather than change it
-	Sealed       uint32
-	NeedsListing bool
+	Tombstones       []*Tombstone
+	PendingDeletions []PendingDeletion
+	Homes            []Home
+	Retentions       retention.Rules // replace it rather than change it
+	Sealed           uint32
+	NeedsListing     bool
 
 	now              time.Duration           // running time
 	entries          map[segment.ID]*Segment // nil for one that leaves
@@ -33,7 +33,7 @@ type Edit struct {
 func newEdit(base *Version, now time.Duration) *Edit {
 	return &Edit{
 		Base: base, now: now, entries: map[segment.ID]*Segment{},
-		Tombstones: slices.Clone(base.Tombstones), Deletions: slices.Clone(base.Deletions), Homes: slices.Clone(base.Homes),
+		Tombstones: slices.Clone(base.Tombstones), PendingDeletions: slices.Clone(base.PendingDeletions), Homes: slices.Clone(base.Homes),
 		Retentions: base.Retentions, Sealed: base.Sealed, NeedsListing: base.NeedsListing,
 	}
 }
@@ -42,13 +42,13 @@ func newEdit(base *Version, now time.Duration) *Edit {
 // to be stored, since the files themselves record it.
 func (e *Edit) AddFiles(files []segment.File) {
 	for _, file := range files {
-		e.entries[file.ID] = segmentOf(file).arrivedBy(e.now)
+		e.entries[file.ID] = segmentOf(file).clampArrival(e.now)
 	}
 }
 
 // Put enters a segment, in place of any with its id.
 func (e *Edit) Put(seg *Segment) {
-	e.entries[seg.ID], e.needsCatalog = seg.arrivedBy(e.now), true
+	e.entries[seg.ID], e.needsCatalog = seg.clampArrival(e.now), true
 }
 
 // Forget takes out a segment that is only cold, and leaves its object alone.
@@ -68,7 +68,7 @@ const (
 // becomes a pending deletion.
 func (e *Edit) Discard(seg *Segment, reason Reason) {
 	e.entries[seg.ID] = nil
-	e.Deletions = append(e.Deletions, DeletionOf(seg))
+	e.PendingDeletions = append(e.PendingDeletions, PendingDeletionOf(seg))
 	if reason != Erased && seg.Origin == 0 {
 		e.expiries = append(e.expiries, Expiry{Stream: seg.Stream, Head: seg.Head, Records: seg.Records, Merged: len(seg.Replaces) > 0})
 	}
@@ -88,8 +88,8 @@ func (e *Edit) touches(id segment.ID) bool {
 	})
 }
 
-// leftDisk lists the files that the base has and next does not.
-func (e *Edit) leftDisk(next *Version) (ids []segment.ID) {
+// removedFiles lists the files that the base has and next does not.
+func (e *Edit) removedFiles(next *Version) (ids []segment.ID) {
 	for _, seg := range e.Base.local {
 		if _, isEdited := e.entries[seg.ID]; isEdited && next.FindLocal(seg.ID) == nil {
 			ids = append(ids, seg.ID)
@@ -98,8 +98,8 @@ func (e *Edit) leftDisk(next *Version) (ids []segment.ID) {
 	return ids
 }
 
-// arrivedBy keeps a segment's arrival from being ahead of the running clock, which goes back if its readings are lost.
-func (s *Segment) arrivedBy(now time.Duration) *Segment {
+// clampArrival keeps a segment's arrival from being ahead of the running clock, which goes back if its readings are lost.
+func (s *Segment) clampArrival(now time.Duration) *Segment {
 	if s.Arrived <= now {
 		return s
 	}

@@ -23,10 +23,10 @@ var format1DevicesBucket = []byte("cold devices")
 func (c *catalogContents) loadFormat1(tx *bolt.Tx) error {
 	c.format1Directories = directories{}
 	for _, seg := range c.segments {
-		if seg.CountedIn == "" || c.format1Directories[seg.CountedIn] != nil {
+		if seg.DirectoryKey == "" || c.format1Directories[seg.DirectoryKey] != nil {
 			continue
 		}
-		directory := segment.Directory(slices.Clone(tx.Bucket(format1DevicesBucket).Get([]byte(seg.CountedIn))))
+		directory := segment.Directory(slices.Clone(tx.Bucket(format1DevicesBucket).Get([]byte(seg.DirectoryKey))))
 		vfs.ReleasePages(tx)
 		if directory == nil {
 			return errNoDirectory
@@ -34,7 +34,7 @@ func (c *catalogContents) loadFormat1(tx *bolt.Tx) error {
 		if err := directory.Verify(); err != nil {
 			return err
 		}
-		c.format1Directories[seg.CountedIn] = directory
+		c.format1Directories[seg.DirectoryKey] = directory
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (m *Manifest) store(e *Edit) error {
 	next, changed := *e.Base, false
 	defer func() {
 		if changed {
-			m.publish(&next, e.leftDisk(&next))
+			m.publish(&next, e.removedFiles(&next))
 		}
 	}()
 	steps := [...]func(*Edit, *Version) (bool, error){m.storeMarks, m.storeDeletions, m.storeHomes, m.storeTombstones, m.storeSegments}

@@ -53,15 +53,15 @@ func TestFullDiskRefusesOnlyWhatNeedsTheCatalog(t *testing.T) {
 	}
 	f.must(f.edit(func(e *Edit) { e.Discard(cold[0], Expired) }))
 	f.must(f.FinishDeletions([]Object{*cold[0].Object}))
-	if v := f.Current(); v.Has(cold[0].ID) || len(v.Deletions) != 1 {
-		t.Errorf("the segment is still there, or its deletion ended before the catalog had it: %v", v.Deletions)
+	if v := f.Current(); v.Has(cold[0].ID) || len(v.PendingDeletions) != 1 {
+		t.Errorf("the segment is still there, or its deletion ended before the catalog had it: %v", v.PendingDeletions)
 	}
 	f.intercept = nil
 	f.addFile()
 	f.must(f.FinishDeletions([]Object{*cold[0].Object}))
 	f.reopen()
-	if v := f.Current(); v.Has(cold[0].ID) || !v.Has(cold[1].ID) || !v.Has(local) || len(v.Deletions) > 0 {
-		t.Errorf("once there was room the catalog has %v, with the deletions %v", v.Sorted(), v.Deletions)
+	if v := f.Current(); v.Has(cold[0].ID) || !v.Has(cold[1].ID) || !v.Has(local) || len(v.PendingDeletions) > 0 {
+		t.Errorf("once there was room the catalog has %v, with the deletions %v", v.Sorted(), v.PendingDeletions)
 	}
 }
 

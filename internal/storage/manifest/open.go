@@ -56,7 +56,7 @@ func (m *Manifest) readSideFiles() (v *Version, err error) {
 	}
 
 	path = m.path(deletionsName)
-	if v.Deletions, err = readList[[]Deletion](m.options.FS, path, nil); errors.Is(err, pack.ErrDamaged) {
+	if v.PendingDeletions, err = readList[[]PendingDeletion](m.options.FS, path, nil); errors.Is(err, pack.ErrDamaged) {
 		m.options.Problems.Set(deletionsName, fmt.Errorf("%s is damaged, so objects that were to be deleted may stay in the cold tier", path))
 	} else if err != nil {
 		return nil, err

@@ -196,15 +196,15 @@ func (r *reconciliation) admitFinished(logs []uint32) (strays []segment.ID) {
 
 // deleteReplacedObjects adds pending deletions for the objects of segments that were rewritten just before a crash.
 func (m *Manifest) deleteReplacedObjects(v *Version, listed, live map[segment.ID]*Segment) error {
-	deletions, known := slices.Clone(v.Deletions), v.Discarded()
+	deletions, known := slices.Clone(v.PendingDeletions), v.Discarded()
 	for _, seg := range live {
 		for _, id := range seg.Replaces {
 			if old := listed[id]; old != nil && old.Object != nil && live[id] == nil && !known[id] {
-				deletions, known[id] = append(deletions, DeletionOf(old)), true
+				deletions, known[id] = append(deletions, PendingDeletionOf(old)), true
 			}
 		}
 	}
-	_, err := m.storeDeletions(&Edit{Deletions: deletions}, v)
+	_, err := m.storeDeletions(&Edit{PendingDeletions: deletions}, v)
 	return err
 }
 

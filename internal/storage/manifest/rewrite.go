@@ -44,9 +44,9 @@ func (m *Manifest) Rewrite(ctx context.Context, ids []segment.ID, write func(v *
 		for _, seg := range inputs {
 			e.entries[seg.ID] = nil
 			if needsDeletions {
-				deletion := DeletionOf(seg)
+				deletion := PendingDeletionOf(seg)
 				deletion.Object.Borrowed = deletion.Object.Borrowed || out.Damaged && seg.Object != nil
-				e.Deletions = append(e.Deletions, deletion)
+				e.PendingDeletions = append(e.PendingDeletions, deletion)
 			}
 		}
 		return nil

@@ -15,8 +15,8 @@ import (
 
 const (
 	pieceBytes = 64 << 10
-	// writeAheadPieces bounds how much of a run is held in memory while it is merged.
-	writeAheadPieces = 16
+	// maxBufferedPieces bounds how much of a run is held in memory while it is merged.
+	maxBufferedPieces = 16
 )
 
 type run struct {
@@ -59,7 +59,7 @@ func (c *catalog) mergeRuns(packer *pack.Packer, into *run, runs []run, director
 	}
 	w := segment.DirectoryWriter{Packer: packer}
 	err = segment.Combine(append(readers, directory.Reader()), func(d *segment.Device) error {
-		if w.Add(d); w.Len() < writeAheadPieces*pieceBytes {
+		if w.Add(d); w.Len() < maxBufferedPieces*pieceBytes {
 			return nil
 		}
 		return c.appendToRun(into, w.Take())
@@ -70,8 +70,8 @@ func (c *catalog) mergeRuns(packer *pack.Packer, into *run, runs []run, director
 func (c *catalog) appendToRun(r *run, data []byte) error {
 	for piece := range slices.Chunk(data, pieceBytes) {
 		c.put(pieceID{r.Value, r.Pieces}, piece)
-		if r.Pieces, r.Bytes = r.Pieces+1, r.Bytes+int64(len(piece)); r.Pieces%writeAheadPieces == 0 {
-			if err := c.writeAhead(); err != nil {
+		if r.Pieces, r.Bytes = r.Pieces+1, r.Bytes+int64(len(piece)); r.Pieces%maxBufferedPieces == 0 {
+			if err := c.flushUnwritten(); err != nil {
 				return err
 			}
 		}

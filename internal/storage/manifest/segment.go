@@ -19,9 +19,9 @@ type Segment struct {
 	Object    *Object        `json:"object,omitempty"`     // set once an upload has started
 
 	// These are for a segment that is only in a cold tier.
-	CountedIn string       `json:"counted_in,omitempty"` // the catalog's directory that has its devices
-	NewFilter filter.Bloom `json:"filter,omitempty"`     // of its devices, until it has been entered
-	filter    valueID      // from then on
+	DirectoryKey string       `json:"counted_in,omitempty"` // the catalog's directory that has its devices
+	NewFilter    filter.Bloom `json:"filter,omitempty"`     // of its devices, until it has been entered
+	filter       valueID      // from then on
 }
 
 func segmentOf(file segment.File) *Segment {

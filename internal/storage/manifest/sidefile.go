@@ -27,7 +27,7 @@ type packable interface {
 
 // A list is what a side file holds.
 type list interface {
-	[]Deletion | []*Tombstone | []Home | Marks
+	[]PendingDeletion | []*Tombstone | []Home | Marks
 }
 
 func packJSON[T packable](value *T) []byte {

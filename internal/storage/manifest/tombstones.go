@@ -33,23 +33,23 @@ func (t *Tombstone) AppliesToChunk(chunk *Chunk) bool {
 // IsBorrowed reports that the tombstone is another folder's, whose objects this one has not taken over.
 func (t *Tombstone) IsBorrowed() bool { return len(t.Notices) == 1 && t.Notices[0].Borrowed }
 
-// Spares reports that a segment may have come after the tombstone. A restored one's heads say nothing of that.
-func (t *Tombstone) Spares(seg *Segment) bool {
+// MayPredate reports that a segment may have come after the tombstone. A restored one's heads say nothing of that.
+func (t *Tombstone) MayPredate(seg *Segment) bool {
 	return seg.Head > t.Head || seg.Origin != 0 && !t.AppliesTo(seg.ID)
 }
 
-// Deleted has the filters of some tombstones, ready for one query or merge.
-type Deleted map[*Tombstone]*scan.Query
+// TombstoneFilters has the filters of some tombstones, ready for one query or merge.
+type TombstoneFilters map[*Tombstone]*scan.Query
 
-// Deleted reads the filters of the version's tombstones.
-func (v *Version) Deleted() (deleted Deleted, err error) {
+// TombstoneFilters reads the filters of the version's tombstones.
+func (v *Version) TombstoneFilters() (deleted TombstoneFilters, err error) {
 	for _, t := range v.Tombstones {
 		q, err := v.ReadFilter(t.Filter)
 		if err != nil {
 			return nil, err
 		}
 		if deleted == nil {
-			deleted = Deleted{}
+			deleted = TombstoneFilters{}
 		}
 		deleted[t] = &q
 	}
@@ -59,8 +59,8 @@ func (v *Version) Deleted() (deleted Deleted, err error) {
 // ReadFilter reads what is to be the filter of a tombstone.
 func (v *Version) ReadFilter(filter string) (scan.Query, error) { return v.readFilter(filter) }
 
-// From gives the queries whose matches are deleted from a segment.
-func (d Deleted) From(id segment.ID) (queries []*scan.Query) {
+// For gives the queries whose matches are deleted from a segment.
+func (d TombstoneFilters) For(id segment.ID) (queries []*scan.Query) {
 	for t, q := range d {
 		if t.AppliesTo(id) {
 			queries = append(queries, q)

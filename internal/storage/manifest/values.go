@@ -94,8 +94,8 @@ func (c *catalog) putUnwritten(tx *bolt.Tx) (err error) {
 	return err
 }
 
-// writeAhead frees memory in the middle of a large value. If no save comes to refer to that, the next one deletes it.
-func (c *catalog) writeAhead() error {
+// flushUnwritten frees memory in the middle of a large value. If no save comes to refer to that, the next one deletes it.
+func (c *catalog) flushUnwritten() error {
 	if c.file.mustCreate() {
 		return nil
 	}

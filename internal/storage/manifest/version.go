@@ -17,9 +17,9 @@ type Version struct {
 	local []*Segment // those with a file, in the order of compareSegments
 	cold  *coldList  // the others
 
-	Tombstones []*Tombstone
-	Deletions  []Deletion // that are pending
-	Homes      []Home     // all that were ever uploaded to, the latest last
+	Tombstones       []*Tombstone
+	PendingDeletions []PendingDeletion // that are pending
+	Homes            []Home            // all that were ever uploaded to, the latest last
 
 	Retentions retention.Rules // as they were last set
 	Expiries   Expiries

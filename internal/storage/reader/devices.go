@@ -115,7 +115,7 @@ func (r *Reader) gatherColdDevices(v *manifest.Version, stream string, devices *
 		incomplete = append(incomplete, scan.Gapf(scan.Unlisted, "the devices of %d cold records are left out until the cold tier is reached to count them again", uncounted))
 	}
 
-	deleted, err := v.Deleted()
+	deleted, err := v.TombstoneFilters()
 	whole, isExact := deletedDevices(v, stream, deleted)
 	if !isExact {
 		incomplete = append(incomplete, scan.Gapf(scan.Erasing, "the counts include records that are deleted but not yet erased"))
@@ -130,7 +130,7 @@ func (r *Reader) gatherColdDevices(v *manifest.Version, stream string, devices *
 
 // deletedDevices returns the filters that delete whole devices from all the cold segments, and whether
 // those are all that is deleted. Any other tombstone leaves the counts too high until it is erased.
-func deletedDevices(v *manifest.Version, stream string, deleted manifest.Deleted) (whole []*scan.Query, isExact bool) {
+func deletedDevices(v *manifest.Version, stream string, deleted manifest.TombstoneFilters) (whole []*scan.Query, isExact bool) {
 	isExact = true
 	for tombstone, q := range deleted {
 		applies, takesWhole, matcher := false, true, v.Matcher(q)
@@ -142,7 +142,7 @@ func deletedDevices(v *manifest.Version, stream string, deleted manifest.Deleted
 			applies = applies || tombstone.AppliesTo(seg.ID)
 			if seg.IsLocal() {
 				isExact = isExact && !tombstone.AppliesTo(seg.ID)
-			} else if !q.TakesWhole(&source) || tombstone.Spares(seg) && matcher.MayMatch(seg) {
+			} else if !q.TakesWhole(&source) || tombstone.MayPredate(seg) && matcher.MayMatch(seg) {
 				takesWhole = false
 			}
 		}

@@ -88,7 +88,7 @@ func (r *Reader) ScanIn(ctx context.Context, from Selection, q scan.Query, newVi
 }
 
 func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query scanner) (scan.Result, error) {
-	deleted, err := from.Version.Deleted()
+	deleted, err := from.Version.TombstoneFilters()
 	if err != nil {
 		return scan.Result{}, err
 	}
@@ -106,11 +106,11 @@ func (r *Reader) runOn(ctx context.Context, from Selection, q scan.Query, query 
 }
 
 // appendSegments adds a source for each selected segment that may match. Those that are only cold come in groups.
-func (r *Reader) appendSegments(sources []scan.Source, from Selection, q *scan.Query, deleted manifest.Deleted, session *coldSession) []scan.Source {
+func (r *Reader) appendSegments(sources []scan.Source, from Selection, q *scan.Query, deleted manifest.TombstoneFilters, session *coldSession) []scan.Source {
 	matcher := from.Version.Matcher(q)
 	add := func(sources []scan.Source, seg *manifest.Segment, opener scan.Opener) []scan.Source {
 		source := seg.Source()
-		source.Hidden, source.Opener = deleted.From(seg.ID), opener
+		source.Hidden, source.Opener = deleted.For(seg.ID), opener
 		return append(sources, source)
 	}
 	for _, chunk := range from.Version.Chunks() {
