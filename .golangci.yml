@@ -18,6 +18,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [bodyclose]
+      # docs/internals/format/encryption.md says why the keys are X25519 rather than post-quantum.
+      - text: 'SA1019: age\.\w+X25519'
+        linters: [staticcheck]
 
 issues:
   max-issues-per-linter: 0

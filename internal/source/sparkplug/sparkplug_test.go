@@ -89,7 +89,7 @@ var values = []struct {
 	{int32Type, asInt, uint32(1<<32 - 12), "-12"}, {int32Type, asInt, -12, "-12"}, {int64Type, asLong, -12, "-12"},
 	{uint32Type, asInt, uint32(1<<32 - 12), "4294967284"}, {uint32Type, asLong, 7, "7"}, {uint64Type, asLong, -1, "18446744073709551615"},
 	{floatType, asFloat, float32(21.7), "21.7"}, {textType, asString, "a\"\n", `"a\"\n"`}, {bytesType, asBytes, "\x01\x02", `"AQI="`},
-	{dateTimeType, asLong, 1750000000250, `"2025-06-15T15:06:40.25Z"`}, {int32Type, metricIsNull, 1, "null"},
+	{dateTimeType, asLong, int64(1750000000250), `"2025-06-15T15:06:40.25Z"`}, {int32Type, metricIsNull, 1, "null"},
 	{23, asBytes, "\xf4\xff\x01\x00", "[-12,1]"}, {23, asBytes, "\x01", `"AQ=="`}, {30, asBytes, "\x00\x00\xc0\x3f", "[1.5]"},
 	{32, asBytes, "\x03\x00\x00\x00\xa0", "[true,false,true]"}, {33, asBytes, "ab\x00c\x00", `["ab","c"]`},
 	{datasetType, asDataset, proto(datasetColumns, "c", datasetTypes, int8Type, datasetRows, proto(rowElements, proto(1, 255))), `[{"c":-1}]`},
