@@ -47,7 +47,7 @@ func TestDuckDBAgreesWithSQL(t *testing.T) {
 		run("", "edgelog", "export", "--to", "lake")
 	}
 
-	page, err := os.ReadFile(filepath.Join("..", "docs", "export.md"))
+	page, err := os.ReadFile(filepath.Join("..", "docs", "reference", "export.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 // A recipe is a command, whose quotes may span lines, and then what it prints.
 var recipe = regexp.MustCompile("(?s)```console\n\\$ ((?:[^\"\n]|\"[^\"]*\")*)\n(.*?)```")
 
-// TestRecipes runs docs/query.md, with its day moved to today.
+// TestRecipes runs docs/reference/recipes.md, with its day moved to today.
 func TestRecipes(t *testing.T) {
 	read := func(path string) string {
 		text, err := os.ReadFile(path)
@@ -32,7 +32,7 @@ func TestRecipes(t *testing.T) {
 		return string(out)
 	}
 	run("edgelog ingest", read("testdata/recipes.jsonl"))
-	page := read("../docs/query.md")
+	page := read("../docs/reference/recipes.md")
 	recipes := recipe.FindAllStringSubmatch(page, -1)
 	if len(recipes) == 0 || len(recipes) != strings.Count(page, "\n$ ") {
 		t.Fatalf("found %d recipes, which is not all on the page", len(recipes))

@@ -16,7 +16,7 @@ import (
 )
 
 // The body of an encrypted object is a run of parts, each of which a query may fetch alone. A part is cut into
-// chunks, which are encrypted one by one. The format is in docs/format/encryption.md.
+// chunks, which are encrypted one by one. The format is in docs/internals/format/encryption.md.
 const (
 	// plainChunkBytes is small, so that reading one column of a block decrypts little else. Its tag adds 0.4%.
 	plainChunkBytes = 4 << 10

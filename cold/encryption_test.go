@@ -195,7 +195,7 @@ func TestNoticesAreEncrypted(t *testing.T) {
 	wantError(t, read(r).Err, "another name")
 }
 
-// This follows docs/format/encryption.md, and uses none of the package's own decoding.
+// This follows docs/internals/format/encryption.md, and uses none of the package's own decoding.
 func TestAgeOpensAnObject(t *testing.T) {
 	if _, err := exec.LookPath("age"); err != nil {
 		t.Skip("it needs the age program")

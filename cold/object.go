@@ -17,7 +17,7 @@ import (
 	"edgelog/internal/storage/segment"
 )
 
-// The format is in docs/format/object.md.
+// The format is in docs/internals/format/object.md.
 const (
 	objectMagic  = "EDGECOLD"
 	trailerBytes = 20

@@ -21,5 +21,5 @@
 // [Store.Flush] moves records to the cold tier now, [Store.Compact] merges, [Store.Delete] deletes, and
 // [Store.Check] finds and mends damage. [Store.Restore] brings back what a lost gateway had uploaded.
 //
-// docs/embedding.md is a guide. This package only connects the parts that do the work. CONTRIBUTING.md has a map of them.
+// docs/guide/embedding.md is a guide. This package only connects the parts that do the work. CONTRIBUTING.md has a map of them.
 package store

@@ -58,7 +58,7 @@ const (
 // SkipCold is the ColdLimit of a query that must not touch the cold tier.
 const SkipCold = scan.SkipCold
 
-// The causes of gaps. docs/http.md explains them.
+// The causes of gaps. docs/reference/http.md explains them.
 const (
 	GapDamaged     = scan.Damaged
 	GapUnreachable = scan.Unreachable

@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/storage/pack"
 )
 
-// stateFormat is the version of the encoding, which docs/format/alerts.md describes.
+// stateFormat is the version of the encoding, which docs/internals/format/alerts.md describes.
 const stateFormat = 1
 
 // A header is the small part of a saved state. The entries for devices follow it in binary.

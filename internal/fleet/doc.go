@@ -6,5 +6,5 @@
 // or uploaded. The hub then runs the whole query on those objects and blocks, so a gateway may send more than
 // matches. It goes by a listing of the bucket only for a gateway that does not answer, and for unclaimed objects.
 //
-// docs/format/tunnel.md has the bytes. Nothing that a gateway sends is trusted: see reply.go.
+// docs/internals/format/tunnel.md has the bytes. Nothing that a gateway sends is trusted: see reply.go.
 package fleet

@@ -2,7 +2,7 @@
 // starts, and waits while there is no room for that.
 //
 // The budget is divided into a reserve for each class of work, and a common share that all borrow from.
-// budget.go has the numbers, and docs/design.md the reasons.
+// budget.go has the numbers, and docs/internals/design.md the reasons.
 package memory
 
 import (

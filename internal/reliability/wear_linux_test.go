@@ -21,7 +21,7 @@ func (v *volume) written() int64 {
 	return written
 }
 
-// maxTrickleBytes is the bound that docs/reliability.md publishes.
+// maxTrickleBytes is the bound that docs/reference/reliability.md publishes.
 const maxTrickleBytes = 6 << 10
 
 func TestFlashWritesOfATrickle(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 var commandPages = map[string][]string{
 	"serve":    {"http.md", "sources.md", "install.md"},
 	"ingest":   {"ingest.md", "formats.md"},
-	"query":    {"explore.md", "query.md"},
+	"query":    {"explore.md", "recipes.md"},
 	"tail":     {"explore.md#following"},
 	"patterns": {"explore.md#kinds-of-message"},
 	"sql":      {"sql.md"},
@@ -35,7 +35,7 @@ var commandPages = map[string][]string{
 	"gateways": {"fleet.md"},
 	"restore":  {"fleet.md"},
 	"forget":   {"cold.md#a-lost-catalog-a-lost-tier"},
-	"bench":    {"performance.md"},
+	"bench":    {"../internals/performance.md"},
 
 	"completion": {"install.md#completion"},
 }

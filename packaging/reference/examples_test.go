@@ -106,7 +106,7 @@ func TestExamplesRunOnTheDemo(t *testing.T) {
 	ran := map[string]bool{}
 	for _, e := range examples(t) {
 		line := strings.Join(e.args, " ")
-		if ran[line] || !e.needsOnlyData() || strings.HasSuffix(e.where, "query.md") { // cli's tests run those, on data of their own
+		if ran[line] || !e.needsOnlyData() || strings.HasSuffix(e.where, "recipes.md") { // cli's tests run those, on data of their own
 			continue
 		}
 		if i := slices.Index(e.args, "--view"); i >= 0 && !strings.Contains(read(t, settings), "[views."+e.args[i+1]+"]") {

@@ -1,4 +1,4 @@
-// Reference writes the generated parts of docs/cli.md, http.md and configuration.md, or the man pages.
+// Reference writes the generated parts of docs/reference/cli.md, http.md and configuration.md, or the man pages.
 // It is a program of its own so that none of it enters the binary. Its tests check the whole manual.
 //
 //	go run ./packaging/reference
@@ -14,11 +14,13 @@ import (
 	"strings"
 )
 
+const referenceFolder = "docs/reference"
+
 func main() {
 	log.SetFlags(0)
 	man := flag.String("man", "", "write the man pages into this `folder`, and leave docs/ alone")
 	flag.Parse()
-	folder, generate := "docs", func() (map[string]string, error) { return pages("docs") }
+	folder, generate := referenceFolder, func() (map[string]string, error) { return pages(referenceFolder) }
 	if *man != "" {
 		folder, generate = *man, manPages
 	}

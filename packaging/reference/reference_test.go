@@ -16,7 +16,7 @@ import (
 	"edgelog/internal/testkit"
 )
 
-const project, docs = "../..", "../../docs"
+const project, docs = "../..", "../../" + referenceFolder
 
 // TestMain puts this test binary on PATH as "edgelog", and keeps the developer's settings from it.
 func TestMain(m *testing.M) {
@@ -43,8 +43,8 @@ func read(t *testing.T, path string) string {
 
 // manual lists every page.
 func manual() (paths []string) {
-	for _, pattern := range []string{project + "/*.md", docs + "/*.md", docs + "/*/*.md"} {
-		some, _ := filepath.Glob(pattern)
+	for _, pattern := range []string{"/*.md", "/docs/*.md", "/docs/*/*.md", "/docs/*/*/*.md"} {
+		some, _ := filepath.Glob(project + pattern)
 		paths = append(paths, some...)
 	}
 	return paths
@@ -67,7 +67,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 	testkit.Check(t, err)
 	for name, want := range current {
 		if read(t, filepath.Join(docs, name)) != want {
-			t.Errorf("docs/%s is stale: run 'go run ./packaging/reference'", name)
+			t.Errorf("docs/reference/%s is stale: run 'go run ./packaging/reference'", name)
 		}
 	}
 }

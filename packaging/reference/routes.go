@@ -63,7 +63,7 @@ var subjects = []subject{
 	about("/api/v1/gateways", "At a [hub](hub.md#http), each gateway's connection and health"),
 	about("/api/v1/hub/invite", members(api.Invitation{})),
 	about("/api/v1/hub/revoke", "See "+see("hub.md#a-gateway-is-stolen-or-replaced")),
-	about("/api/v1/tunnel /api/v1/share", "Between a gateway and its hub: see [the tunnel](format/tunnel.md)"),
+	about("/api/v1/tunnel /api/v1/share", "Between a gateway and its hub: see [the tunnel](../internals/format/tunnel.md)"),
 	about("/api/v1/access", "What the caller [may do](access.md)"),
 	about("/loki/api/v1/push /v1/logs", "For [shippers](shippers.md) that speak Loki's protocol or OTLP"),
 	about("/_bulk /{index}/_bulk /elasticsearch/_bulk /elasticsearch/{index}/_bulk", "For those that speak Elasticsearch's"),

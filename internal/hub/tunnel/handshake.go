@@ -1,6 +1,6 @@
 // Package tunnel is the connection between a gateway and its hub. The gateway dials a WebSocket and proves who it
 // is. Then the roles turn round: inside it the hub is an HTTP/2 client, and the gateway serves its usual API.
-// docs/format/tunnel.md has the messages.
+// docs/internals/format/tunnel.md has the messages.
 package tunnel
 
 import (

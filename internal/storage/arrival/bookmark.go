@@ -41,7 +41,7 @@ func PlaceOf(p record.Place) Place { return Place{p.Time, p.Head, p.Rank} }
 // Full is the inverse of PlaceOf.
 func (p Place) Full() record.Place { return record.Place{Time: p.Time, Head: p.Head, Rank: p.Rank} }
 
-// Encode gives the value of a position. docs/format/arrivals.md has the bytes.
+// Encode gives the value of a position. docs/internals/format/arrivals.md has the bytes.
 func (b Bookmark) Encode() []byte {
 	data, _ := binary.Append([]byte{bookmarkVersion}, binary.BigEndian, b) // it has a fixed size, so this cannot fail
 	return data

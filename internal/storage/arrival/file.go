@@ -14,7 +14,7 @@ import (
 )
 
 // An order file is a series of chunks, each a length and a pack. All but the last have chunkRows places,
-// so a reader can skip to a row, and can tell a file that was cut short. docs/format/arrivals.md has the bytes.
+// so a reader can skip to a row, and can tell a file that was cut short. docs/internals/format/arrivals.md has the bytes.
 const (
 	chunkRows     = 4096
 	lengthBytes   = 4

@@ -112,7 +112,7 @@ func (b *Batch) Reset(keep int) (wasLarge bool) {
 	return wasLarge
 }
 
-// An Entry is a batch as the log has it. docs/format/log.md has the bytes.
+// An Entry is a batch as the log has it. docs/internals/format/log.md has the bytes.
 type Entry struct {
 	Keys      []keyring.Key
 	Positions []Position

@@ -1,5 +1,5 @@
 // Package block stores a few thousand records as columns. The same blocks are the log's entries,
-// the head's contents, and the data of segments and cold objects. docs/format/block.md has the bytes.
+// the head's contents, and the data of segments and cold objects. docs/internals/format/block.md has the bytes.
 package block
 
 import (

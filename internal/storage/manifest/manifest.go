@@ -5,7 +5,7 @@
 //
 // The manifest is stored in the catalog, a bbolt file, and in a few side files for what must outlive
 // a lost catalog. For local segments their own files are the truth, and the catalog only saves opening
-// them all: [Open] settles any difference. docs/format/folder.md has the bytes.
+// them all: [Open] settles any difference. docs/internals/format/folder.md has the bytes.
 package manifest
 
 import (

@@ -1,5 +1,5 @@
 // Package wal is the write-ahead log: files of compressed, checksummed entries, with one sync for
-// all the writers that wait. docs/format/log.md has the bytes.
+// all the writers that wait. docs/internals/format/log.md has the bytes.
 package wal
 
 import (
