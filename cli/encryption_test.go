@@ -24,7 +24,7 @@ func TestHubReadsAnEncryptedBucket(t *testing.T) {
 	g.service.says("reloaded the settings")
 	g.ingest(numbered("pump", 5)).exits(0)
 	g.run("flush", "--older-than", "0s")
-	g.has(g.run("status", "-o", "json"), `"plain_objects": 0`)
+	g.has(g.run("status", "-o", "json"), `"encrypted_objects":2`)
 
 	h.ask("query", "-o", "raw").fails(3, "no key here opens it")
 	h.ask("query", "--identity", key).fails(2, "not sent to a server")

@@ -97,7 +97,7 @@ func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 	if r.Objects == 0 && len(r.Incomplete) == 0 {
 		return printf("The bucket no longer has any records of %s.", r.Name)
 	}
-	if r.Objects == 0 {
+	if r.Records == 0 {
 		return printf("No records of %s could be restored.", r.Name)
 	}
 	err := printf("Restored %s of %s, from %s to %s. They stay in the cold tier (%s).",

@@ -159,6 +159,7 @@ func (k *soak) startReaders(ctx context.Context, load *sync.WaitGroup) {
 		"/api/v1/sql?q=" + url.QueryEscape("SELECT device, avg(temp), count(*) FROM logs WHERE ts > now() - INTERVAL '2 minutes' GROUP BY device"),
 		"/api/v1/patterns?since=1m", "/api/v1/devices", "/api/v1/status", "/api/v1/usage", "/",
 		"/api/v1/page/rows?limit=200", "/api/v1/page/histogram?since=5m", "/api/v1/page/names?since=1m", "/api/v1/page/fleet", "/api/v1/page/extent",
+		"/api/v1/page/tail?device=door",
 		"/loki/api/v1/query_range?since=1m&query=" + url.QueryEscape(`{device="door"}`),
 	}
 	repeat(ctx, load, k.cycle/60, func(turn int) {
@@ -168,18 +169,16 @@ func (k *soak) startReaders(ctx context.Context, load *sync.WaitGroup) {
 	repeat(ctx, load, k.cycle/4, func(turn int) {
 		k.countsExactly(k.senders[turn%2], []string{"logs WHERE type = 'pump'", "metering"}[turn%2])
 	})
-	for _, path := range []string{"/api/v1/tail?level=warn", "/api/v1/page/tail?device=door"} {
-		repeat(ctx, load, k.cycle/60, func(int) {
-			ctx, cancel := context.WithTimeout(ctx, k.cycle/4)
-			defer cancel()
-			events, err := k.request(ctx, http.MethodGet, path, "")
-			if ctx.Err() == nil {
-				k.Errorf("%s ended by itself: %v", path, err)
-			}
-			k.count("tails", 1)
-			k.count("tailed records", len(soakMark.FindAll(events, -1)))
-		})
-	}
+	repeat(ctx, load, k.cycle/60, func(int) {
+		ctx, cancel := context.WithTimeout(ctx, k.cycle/4)
+		defer cancel()
+		events, err := k.request(ctx, http.MethodGet, "/api/v1/tail?level=warn", "")
+		if ctx.Err() == nil {
+			k.Errorf("the tail ended by itself: %v", err)
+		}
+		k.count("tails", 1)
+		k.count("tailed records", len(soakMark.FindAll(events, -1)))
+	})
 }
 
 // countsExactly wants what was acknowledged before it asked, and nothing that was not yet sent, whatever is moving between tiers.

@@ -23,6 +23,7 @@ import (
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/text/remedy"
 	"edgelog/internal/text/units"
+	"edgelog/store/record"
 )
 
 var (
@@ -134,13 +135,16 @@ func sumRestored(gateway cold.Gateway, v *manifest.Version, home manifest.Home) 
 	result.Objects, result.Bytes = 0, 0
 	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
 	for seg := range v.All() {
-		if seg.IsUploaded() && home.Has(*seg.Object) {
-			result.Objects, result.Bytes, result.Records = result.Objects+1, result.Bytes+seg.Object.Size, result.Records+seg.Records
-			oldest, newest = min(oldest, seg.Oldest), max(newest, seg.Newest)
-			result.TakenOver = result.TakenOver && !seg.Object.Borrowed
+		if !seg.IsUploaded() || !home.Has(*seg.Object) {
+			continue
+		}
+		result.Objects, result.Bytes = result.Objects+1, result.Bytes+seg.Object.Size
+		result.TakenOver = result.TakenOver && !seg.Object.Borrowed
+		if !record.IsHidden(seg.Stream) { // so that the count is what status then gives
+			result.Records, oldest, newest = result.Records+seg.Records, min(oldest, seg.Oldest), max(newest, seg.Newest)
 		}
 	}
-	if result.Objects > 0 {
+	if result.Records > 0 {
 		result.Oldest, result.Newest = time.Unix(0, oldest).UTC().Truncate(time.Second), time.Unix(0, newest).UTC().Truncate(time.Second)
 	}
 	return result
