@@ -59,9 +59,12 @@ func printFiring(list api.AlertList) error {
 	if err != nil || len(list.Mutes) == 0 {
 		return err
 	}
-	rows := [][]string{{"MUTE", "RULE", "DEVICE", "UNTIL", "REASON"}}
+	rows := [][]string{{"MUTE", "GATEWAY", "RULE", "DEVICE", "UNTIL", "REASON"}}
 	for _, m := range list.Mutes {
-		rows = append(rows, []string{m.ID, m.Rule, m.Device, localTime(m.Until), cmp.Or(m.Reason, "-")})
+		rows = append(rows, []string{m.ID, cmp.Or(m.Gateway, "-"), m.Rule, m.Device, localTime(m.Until), cmp.Or(m.Reason, "-")})
+	}
+	for i := 0; i < len(rows) && !list.IsFleet; i++ {
+		rows[i] = slices.Delete(rows[i], 1, 2)
 	}
 	return cmp.Or(printf(""), printTable(rows))
 }

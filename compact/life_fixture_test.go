@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -53,10 +54,9 @@ func (s *serve) cutPower(outage time.Duration) {
 }
 
 func (g *gateway) setStream(name string, stream compact.Stream) {
-	if g.options.Streams == nil {
-		g.options.Streams = map[string]compact.Stream{}
-	}
-	g.options.Streams[name] = stream
+	streams := map[string]compact.Stream{} // a running compactor still reads the old map
+	maps.Copy(streams, g.options.Streams)
+	streams[name], g.options.Streams = stream, streams
 }
 
 // send appends one record of a device, stamped that long ago.

@@ -27,9 +27,6 @@ type Status struct {
 // A Retry is background work that has failed, with when it was and will be tried.
 type Retry = compact.Retry
 
-// RetryNow ends the pause of any background work that is failing, as after its cause has been mended.
-func (s *Store) RetryNow() { s.compactor.RetryNow() }
-
 // Cache is the use of the cache of cold data.
 type Cache struct {
 	Bytes, Budget int64

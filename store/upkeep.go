@@ -22,6 +22,8 @@ func (s *Store) Flush(ctx context.Context, options FlushOptions) (FlushResult, e
 // CompactOptions say how far Compact goes.
 type CompactOptions struct {
 	OnlySeal bool // turn the newest records into segments, and do no more; the result is empty
+	// OnlyRetry just ends the pause of any background work that is failing, as after its cause has been mended.
+	OnlyRetry bool
 }
 
 // Compact seals the newest records, drops what has expired or was deleted, and merges all that is worth
@@ -29,6 +31,10 @@ type CompactOptions struct {
 func (s *Store) Compact(ctx context.Context, options CompactOptions) (CompactResult, error) {
 	ctx, done := s.background.duringWork(ctx)
 	defer done()
+	if options.OnlyRetry {
+		s.compactor.RetryNow()
+		return CompactResult{}, nil
+	}
 	if options.OnlySeal {
 		return CompactResult{}, s.folder.Commits.Seal(ctx)
 	}

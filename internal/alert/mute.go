@@ -23,6 +23,8 @@ type Mute struct {
 	Device string    `json:"device"`
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason,omitempty"`
+
+	Gateway string `json:"gateway,omitempty"` // only in a hub's list, where its own mutes have none
 }
 
 func matches(pattern, text string) bool { return scan.MatchesAny([]string{pattern}, text) }

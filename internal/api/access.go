@@ -9,6 +9,7 @@ type Access struct {
 	Admin         bool     `json:"admin"`
 	Upkeep        bool     `json:"upkeep,omitempty"` // may use the routes that need admin only once a token is set
 	Hub           bool     `json:"hub,omitempty"`
+	Gateway       string   `json:"gateway,omitempty"` // this one's name, for a caller that may read its status
 	Confined      bool     `json:"confined"`
 	Views         []string `json:"views,omitempty"`
 	Devices       []string `json:"devices,omitempty"`

@@ -47,7 +47,12 @@ func refuseOnOpenPort(r *http.Request, what string) error {
 func (s *Server) showAccess(w http.ResponseWriter, r *http.Request) error {
 	caller := access.Of(r.Context())
 	w.Header().Set("Cache-Control", "no-store")
+	gateway := ""
+	if caller.Has(access.Read) && !caller.Confined() {
+		gateway = s.config.Load().Gateway
+	}
 	return reply.JSON(w, api.Access{
+		Gateway:       gateway,
 		TokenRequired: caller != access.Owner && caller != access.Local, Name: caller.Name,
 		Write: caller.Has(access.Write), Read: caller.Has(access.Read), Admin: caller.Has(access.Admin) && caller != access.Local,
 		Upkeep: caller.Has(access.Admin), Hub: s.hub != nil && caller.Has(access.Read),

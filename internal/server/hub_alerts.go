@@ -74,6 +74,10 @@ func (s *Server) firingInFleet(w http.ResponseWriter, r *http.Request, request *
 			for i := range events {
 				events[i].Gateway = gateway
 			}
+			for _, mute := range own.Mutes[:min(len(own.Mutes), max(0, request.Limit-len(list.Mutes)))] {
+				mute.Gateway = gateway
+				list.Mutes = append(list.Mutes, mute)
+			}
 			add(events, min(own.Total, math.MaxInt32/len(gateways)))
 		})
 		slices.SortFunc(unanswered, func(a, b scan.Gap) int { return cmp.Compare(a.Gateway, b.Gateway) })

@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/server/reply"
 	"edgelog/internal/web"
 	"edgelog/internal/web/browse"
+	"edgelog/store"
 )
 
 // addPageRoutes adds the web page, and the routes that only it needs.
@@ -29,6 +30,7 @@ func (s *Server) addPageRoutes(t *router) {
 	t.read("GET /api/v1/page/fleet", queueing(s.summaries, s.fleet))
 	t.readState("GET /api/v1/page/parse/search", parseSearch)
 	t.readState("GET /api/v1/page/parse/range", parseRange)
+	t.readState("GET /api/v1/page/parse/rule", parseRule)
 	t.upkeep("POST /api/v1/page/retry", s.retryNow)
 	t.tail("GET /api/v1/page/tail", s.pageTail)
 }
@@ -61,9 +63,7 @@ func browsing[A any](s *Server, slots port.Slots, params api.Params[api.Query], 
 }
 
 func (s *Server) extent(ctx context.Context, q *api.Query) (browse.Extent, error) {
-	extent, err := browse.Locate(ctx, s.store, q.Stream, q.Devices, q.Now)
-	extent.Gateway = s.config.Load().Gateway
-	return extent, err
+	return browse.Locate(ctx, s.store, q.Stream, q.Devices, q.Now)
 }
 
 func (s *Server) pageRows(ctx context.Context, q *api.Query) (browse.List, error) {
@@ -109,7 +109,9 @@ func (s *Server) retryNow(w http.ResponseWriter, r *http.Request) error {
 	if err := noParams(r); err != nil {
 		return err
 	}
-	s.store.RetryNow()
+	if _, err := s.store.Compact(r.Context(), store.CompactOptions{OnlyRetry: true}); err != nil {
+		return err
+	}
 	return reply.JSON(w, struct{}{})
 }
 

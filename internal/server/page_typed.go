@@ -56,3 +56,13 @@ func parseRange(w http.ResponseWriter, r *http.Request) error {
 	ends, mistake := typed.ReadRange(from, to, q.Now.In(q.Zone))
 	return replyReading(w, ends, mistake)
 }
+
+func parseRule(w http.ResponseWriter, r *http.Request) error {
+	var lasting string
+	q := api.NewQuery(time.Now())
+	if err := decode(r, slices.Concat(api.FilterParams, api.Params[api.Query]{textParam("for", &lasting)}), q); err != nil {
+		return err
+	}
+	rule, mistake := typed.RuleOf(q.Flags, lasting)
+	return replyReading(w, rule, mistake)
+}

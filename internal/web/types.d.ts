@@ -18,6 +18,7 @@ interface Access {
   confined: boolean;
   upkeep?: boolean;
   hub?: boolean;
+  gateway?: string;
   devices?: string[];
 }
 
@@ -29,10 +30,15 @@ interface Reading<Meaning> {
   mistake?: string;
 }
 
+interface NewRule {
+  spec: RuleSpec;
+  toml: string;
+  notes?: string[];
+}
+
 // internal/web/browse
 
 interface Extent {
-  gateway: string;
   now: string;
   latest?: string;
 }
@@ -170,7 +176,84 @@ interface ViewPage extends Answer {
   records: ViewRecord[];
 }
 
+// internal/query/explore
+
+interface Kind {
+  pattern: string;
+  count: number;
+  devices: number;
+  level?: string;
+  first: string;
+  last: string;
+  example: { msg: string; fields?: string };
+}
+
+interface Kinds extends Answer {
+  patterns: Kind[];
+  kinds: number;
+}
+
+// internal/alert
+
+type RuleSpec = Record<string, unknown>;
+
+interface RuleStatus {
+  name: string;
+  rule: RuleSpec;
+  firing: number;
+  pending: number;
+  doubt?: string;
+}
+
+interface Alert {
+  ts: string;
+  status: 'firing' | 'resolved';
+  alertname: string;
+  kind: string;
+  gateway: string;
+  device?: string;
+  starts_at: string;
+  msg: string;
+  values?: Record<string, string>;
+  link?: string;
+  one_off?: boolean;
+  muted?: boolean;
+  flapping?: boolean;
+}
+
+interface Mute {
+  id: string;
+  gateway?: string;
+  rule: string;
+  device: string;
+  until: string;
+  reason?: string;
+}
+
 // internal/api
+
+interface AlertList extends Answer {
+  alerts: Alert[];
+  total?: number;
+  mutes?: Mute[] | null;
+}
+
+interface Gateway {
+  gateway: string;
+  state: 'connected' | 'away' | 'quiet' | 'invited' | 'revoked' | 'bucket only';
+  since?: string;
+  version?: string;
+  reported?: string;
+  config_hash: string;
+  backlog_bytes: number;
+  problems?: string[];
+  firing_alerts: number;
+  firing_rules?: string[];
+}
+
+interface GatewayList extends Answer {
+  gateways: Gateway[];
+}
 
 interface Table extends Answer {
   columns: string[];
@@ -198,6 +281,10 @@ interface Status {
   disk_budget_bytes: number;
   disk_free_bytes: number;
   writes_refused?: boolean;
+  encrypt_to?: string[];
+  encrypted_objects?: number;
+  plain_objects?: number;
+  alerts?: RuleStatus[];
   advice?: string[];
   retries?: Retry[];
   forwarders?: Sender[];

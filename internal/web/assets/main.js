@@ -2,6 +2,7 @@
 
 import { get, session, setToken } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
+import { startKeepingScroll } from './lib/scroll.js';
 import { failure, noticeElement } from './parts/notices.js';
 import { brand, openShell } from './shell.js';
 import { startShortcuts } from './shortcuts.js';
@@ -45,8 +46,10 @@ async function start() {
   // A token that is withdrawn meanwhile leads back to the form, with the address kept.
   addEventListener('unauthorized', () => location.reload(), { once: true });
   session.isHub = !!access.hub;
+  session.name = access.gateway ?? '';
   session.hasUpkeep = !!access.upkeep;
   startShortcuts();
+  startKeepingScroll();
   openShell(access);
 }
 

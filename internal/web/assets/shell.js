@@ -5,11 +5,15 @@ import { get, session, setReadsCold, setToken } from './lib/api.js';
 import { fill, h, icon, iconButton } from './lib/dom.js';
 import { duration, minute, moment } from './lib/format.js';
 import { browserZone, setZone, zone } from './lib/zone.js';
+import { gatewayPicker } from './parts/gateways.js';
 import { forgetAll } from './parts/loader.js';
 import { noticeElement } from './parts/notices.js';
 import { zonePicker } from './parts/zones.js';
+import { alerts } from './screens/alerts.js';
 import { device } from './screens/device.js';
 import { devices } from './screens/devices.js';
+import { fleet } from './screens/fleet.js';
+import { rule } from './screens/rule.js';
 import { search } from './screens/search.js';
 import { sql } from './screens/sql.js';
 import { storage } from './screens/storage.js';
@@ -26,9 +30,12 @@ import { toggleTheme } from './theme.js';
 
 /** @type {{name: string, title: string, tab: import('./lib/dom.js').Icon, make: () => Screen}[]} */
 const screens = [
+  { name: 'fleet', title: 'Fleet', tab: 'fleet', make: fleet },
   { name: 'search', title: 'Search', tab: 'search', make: search },
   { name: 'devices', title: 'Devices', tab: 'devices', make: devices },
   { name: 'device', title: 'Device', tab: 'devices', make: device },
+  { name: 'alerts', title: 'Alerts', tab: 'alerts', make: alerts },
+  { name: 'rule', title: 'New rule', tab: 'alerts', make: rule },
   { name: 'views', title: 'Views', tab: 'views', make: views },
   { name: 'sql', title: 'SQL', tab: 'sql', make: sql },
   { name: 'storage', title: 'Storage', tab: 'storage', make: storage },
@@ -41,9 +48,10 @@ export const brand = () => h('span', 'brand', h('img', { src: 'assets/logo.svg',
  * @param {Access} access
  */
 export function openShell(access) {
-  const allowed = screens.filter(({ name }) => !access.confined || name === 'views');
+  const allowed = screens.filter(({ name }) => (access.confined ? name === 'views' : access.hub || name !== 'fleet'));
   const tabs = allowed.filter(({ name, tab }) => name === tab).map(({ title, tab }) => h('a', { 'data-tab': tab }, icon(tab), title));
-  const gateway = h('span', 'gateway value');
+  const picker = session.isHub && !access.confined ? gatewayPicker() : undefined;
+  const gateway = picker?.element ?? h('span', 'gateway value', session.name);
   const clockNotice = h('div', 'notices');
   const cold = h(
     'button',
@@ -93,6 +101,7 @@ export function openShell(access) {
     const { name, title, tab, make } = allowed.find(({ name }) => name === current().screen) ?? allowed[0];
     if (name !== current().screen) history.replaceState(null, '', link(name));
     followZone();
+    picker?.show();
     const key = link(name);
     if (key !== open?.key) {
       open?.screen.leave?.();
@@ -115,19 +124,17 @@ export function openShell(access) {
     show();
   });
   show();
-  if (!access.confined) introduce(gateway, clockNotice);
+  if (!access.confined) compareClocks(clockNotice);
 }
 
 /**
- * Names the gateway, and warns if its clock is far from this one.
- * @param {HTMLElement} name
+ * Warns if the gateway's clock is far from this one.
  * @param {HTMLElement} notice
  */
-async function introduce(name, notice) {
+async function compareClocks(notice) {
   /** @type {Extent | undefined} */
   const extent = await get('page/extent', {}).catch(() => undefined); // the screen's own request will say why
   if (!extent) return;
-  fill(name, extent.gateway);
   const ahead = Date.parse(extent.now) - Date.now();
   if (Math.abs(ahead) < 5 * minute) return;
   const title = `The gateway’s clock is ${duration(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} yours.`;

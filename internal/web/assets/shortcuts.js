@@ -29,7 +29,7 @@ const shortcuts = [
   { keys: ['-'], does: 'Zoom out', act: () => find('[aria-label="Zoom out"]')?.click() },
   { keys: ['l'], does: 'Follow live', act: () => find('button.live')?.click() },
   { keys: ['r'], does: 'Refresh', act: reload },
-  { keys: ['1', '2', '3', '4', '5'], does: 'Go to a screen', act: (key) => find(`.screens a:nth-child(${key})`)?.click() },
+  { keys: ['1', '2', '3', '4', '5', '6', '7'], does: 'Go to a screen', act: (key) => find(`.screens a:nth-child(${key})`)?.click() },
   { keys: ['?'], does: 'Show these keys', act: () => find('.shortcuts summary')?.click() },
 ];
 

@@ -12,8 +12,7 @@ import (
 
 // An Extent is the gateway's clock and where the records lie. Either may be far from the browser's.
 type Extent struct {
-	Gateway string    `json:"gateway"`
-	Now     time.Time `json:"now"`
+	Now time.Time `json:"now"`
 	// Latest is the newest record that is not ahead of Now or, if all are, the newest of all.
 	// So one stray stamp does not decide where the page opens.
 	Latest time.Time `json:"latest,omitzero"`

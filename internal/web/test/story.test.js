@@ -77,7 +77,7 @@ browse('paging and downloads give each record once', async (page, open) => {
   await open('#/search?since=all&device=pump-1&stream=logs');
   const expected = logs().flatMap(({ device, msg }) => (device === 'pump-1' ? msg : []));
   const older = page.getByRole('button', { name: 'Show older records' });
-  while (await older.isVisible()) await older.click().then(() => settled(page));
+  while (await older.isVisible()) await page.mouse.wheel(0, 5000).then(() => settled(page));
   assert.deepEqual(await texts(page, '.list .msg'), expected);
   await page.getByText('Download', { exact: true }).click();
   const lines = (await saved(page, 'JSON lines')).trim().split('\n');

@@ -1,4 +1,4 @@
-// Package typed reads what people type into the page: a search, and the ends of a range. What a text
+// Package typed reads what people type into the page: a search, and the ends of a range. It also makes an alert rule of a search. What a text
 // means depends only on the text, never on the records that are stored.
 package typed
 

@@ -13,6 +13,7 @@ var (
 	literalPattern  = regexp.MustCompile(`^(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?|true|false)$`)
 	bareNamePattern = regexp.MustCompile(`^[a-zA-Z_]\w*(?:\.[a-zA-Z_]\w*)*$`)
 	constantPattern = regexp.MustCompile(`(?i)^(?:true|false|null)$`)
+	orPattern       = regexp.MustCompile(`(?i)\bor\b`)
 	likeEscaper     = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 )
 

@@ -1,10 +1,17 @@
 package typed
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"edgelog/internal/alert"
+	"edgelog/internal/query/filters"
 )
 
 var searches = map[string]string{
@@ -32,6 +39,30 @@ var searches = map[string]string{
 	`fw="4.2`:                  `closing quote`,
 	`rxInfo[0].rssi<1`:         `write rxInfo.rssi,`,
 	`level=loud`:               `not one of trace`,
+}
+
+func TestRuleOf(t *testing.T) {
+	search := filters.Flags{Devices: []string{"pump-*", "it's"}, Not: []string{"50%"}, Where: []string{"a > 1 or b > 1"}, Stream: "plant"}
+	if err := errors.Join(search.SetLevel("WARNING"), search.AddField("in=7")); err != nil {
+		t.Fatal(err)
+	}
+	const (
+		ofParts  = `(device LIKE 'pump-%' OR device = 'it''s') AND level >= 'warn' AND coalesce(msg, '') NOT ILIKE '%50\%%' ESCAPE '\'`
+		ofFields = `"in" IN (7, '7') AND (a > 1 or b > 1)`
+	)
+	for lasting, want := range map[string]alert.Spec{
+		"":      {Stream: "plant", Match: ofParts + " AND " + ofFields},
+		"10min": {Stream: "plant", When: ofFields, For: "10min", Where: ofParts},
+	} {
+		rule, err := RuleOf(search, lasting)
+		var file struct{ Alerts map[string]alert.Spec }
+		if err := errors.Join(err, toml.Unmarshal([]byte(rule.TOML), &file)); err != nil || !reflect.DeepEqual(file.Alerts["my-rule"], want) {
+			t.Errorf("for %q it gave %v and\n%s", lasting, err, rule.TOML)
+		}
+	}
+	if _, err := RuleOf(filters.Flags{Text: []string{"down"}}, "1h"); err == nil {
+		t.Error("a text was taken for a state that can last")
+	}
 }
 
 func TestSearch(t *testing.T) {

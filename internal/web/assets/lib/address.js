@@ -45,7 +45,7 @@ export const linkWith = (changes) => link(current().screen, { ...pick(), ...chan
  */
 export function visit(address, replace = false) {
   if (address === location.hash) return;
-  history[replace ? 'replaceState' : 'pushState'](null, '', address);
+  history[replace ? 'replaceState' : 'pushState'](replace ? history.state : null, '', address);
   dispatchEvent(new Event('hashchange'));
 }
 

@@ -8,6 +8,8 @@ export const session = {
   /** The user has agreed to downloads from the cold tier. */
   readsCold: false,
   isHub: false,
+  /** The gateway's or the hub's own name. */
+  name: '',
   /** The user may mute alerts, and have failed work tried again. */
   hasUpkeep: false,
 };

@@ -12,13 +12,25 @@ function printable(text) {
 }
 
 /**
- * Replaces an element's children.
+ * Replaces an element's children. Focus that was among them goes to the new one with the same id, or else to the parent.
  * @param {Element} parent
  * @param {...(Child | Child[])} children
  */
 export function fill(parent, ...children) {
   const nodes = children.flat().filter((child) => !!child);
+  const focused = parent.contains(document.activeElement) && parent !== document.activeElement ? document.activeElement : null;
   parent.replaceChildren(.../** @type {(Node | string)[]} */ (nodes).map((node) => (typeof node === 'string' ? printable(node) : node)));
+  if (focused) takeFocus(focused.isConnected ? focused : (focused.id && document.getElementById(focused.id)) || parent);
+}
+
+/**
+ * Focuses any element, so that the next Tab goes on from there.
+ * @param {Element} element
+ */
+export function takeFocus(element) {
+  if (!(element instanceof HTMLElement) || element === document.body) return;
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
 }
 
 /**
@@ -44,6 +56,9 @@ const icons = {
   views: 'M4 5h16v14H4zM4 10h16M10 10v9',
   sql: 'M5 7l5 5-5 5M13 17h6',
   storage: 'M5 6c0-3 14-3 14 0s-14 3-14 0v12c0 3 14 3 14 0V6M5 12c0 3 14 3 14 0',
+  alerts: 'M6 17v-6a6 6 0 0 1 12 0v6l1.5 1.5h-15zM10 21h4',
+  fleet: 'M9 4h6v5H9zM3 15h6v5H3zM15 15h6v5h-6zM12 9v3M6 15v-3h12v3',
+  kinds: 'M4 6h16M8 10h12M4 15h16M8 19h12',
   close: 'M7 7l10 10M17 7L7 17',
   download: 'M12 4v11M7 11l5 5 5-5M5 20h14',
   live: 'M3 12h4l3-7 4 14 3-7h4',

@@ -3,6 +3,7 @@
 import { current, pick } from './address.js';
 import { coldLimit, get } from './api.js';
 import { day, iso, second } from './format.js';
+import { chosenGateways } from './gateways.js';
 import { zone } from './zone.js';
 
 /** @typedef {import('./api.js').Params} Params */
@@ -60,7 +61,7 @@ export function adding(...filters) {
     const others = ['level', 'stream'].includes(name) ? [] : (changed[name] ?? []);
     changed[name] = [...new Set([...others, value])];
   }
-  return { ...changed, record: null, of: null };
+  return { ...changed, record: null, of: null, at: null };
 }
 
 /**
@@ -73,7 +74,7 @@ export function describe([name, value]) {
 }
 
 /** What every request for records says beside its filters. */
-export const common = () => ({ timezone: zone, ...coldLimit() });
+export const common = () => ({ timezone: zone, gateway: chosenGateways(), ...coldLimit() });
 
 /** How far back the range reaches while the page follows new records, or else null. It leaves the range in the address as it is. */
 export function liveSpan() {

@@ -6,8 +6,9 @@ import { fill, h, icon, select } from '../lib/dom.js';
 import { chipNames, common, levels, liveSpan, rangeNames, resolveRange } from '../lib/filters.js';
 import { downloads } from './downloads.js';
 import { showHistogram } from './histogram.js';
+import { showKinds } from './kinds.js';
 import { LiveList } from './live.js';
-import { Loader, more } from './loader.js';
+import { endless, Loader } from './loader.js';
 import { empty, Notices } from './notices.js';
 import { rangePicker } from './range.js';
 import { markOpenRow, RowList } from './rows.js';
@@ -19,7 +20,10 @@ const levelChoices = [['', 'All levels'], ...levels.map((level) => [level, level
 /** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
 const detailNames = ['q', 'not', 'field', 'where'];
 const screenful = 30;
+const laterPageRows = 500;
 
+const isGrouped = () => current().params.has('kinds') && !liveSpan();
+const toggleKinds = () => update({ kinds: isGrouped() ? null : '1', live: null });
 export const toggleLive = () => update({ live: liveSpan() ? null : '15m' });
 
 export class Explorer {
@@ -30,8 +34,14 @@ export class Explorer {
   #level = select('Level', levelChoices, (level) => update({ level: level || null }));
   #range = rangePicker('Latest day');
   #live = h('button', { type: 'button', class: 'button live', onclick: toggleLive }, icon('live'), h('span', 'optional', 'Live'));
+  #kinds = h(
+    'button',
+    { type: 'button', class: 'button', title: 'Group by kind of message', onclick: toggleKinds },
+    icon('kinds'),
+    h('span', 'optional', 'Kinds'),
+  );
   #downloads = downloads(['csv', 'json', 'raw'], () => this.#query, this.notices);
-  controls = h('div', 'controls', this.#level, this.#range.element, this.#live, this.#downloads.element);
+  controls = h('div', 'controls', this.#level, this.#range.element, this.#live, this.#kinds, this.#downloads.element);
 
   #counting = new Loader(this.histogram, this.notices);
   #listing = new Loader(this.list, this.notices);
@@ -51,6 +61,7 @@ export class Explorer {
     const isLive = !!liveSpan();
     this.#level.value = params.get('level')?.toLowerCase() ?? '';
     this.#live.ariaPressed = String(isLive);
+    this.#kinds.ariaPressed = String(isGrouped());
     this.#range.show();
     markOpenRow(this.list);
 
@@ -72,8 +83,9 @@ export class Explorer {
       this.#options.onCount?.(histogram);
       return histogram;
     };
-    this.#listing.load(key, async (signal) => {
+    this.#listing.load([key, isGrouped()], async (signal) => {
       this.leave();
+      if (isGrouped()) return showKinds(this.list, await query(), signal);
       return isLive ? this.#follow(await query(), signal) : this.#showRows(await query(), signal);
     });
     this.#counting.load(key, count);
@@ -99,9 +111,9 @@ export class Explorer {
     /** @type {List} */
     const page = await get('page/rows', query, signal);
     const list = new RowList('Records', page.rows);
-    const older = more('Show older records', page.next, async (cursor, signal) => {
+    const older = endless('Show older records', page.next, async (cursor, signal) => {
       /** @type {List} */
-      const next = await get('page/rows', { ...query, cursor }, signal);
+      const next = await get('page/rows', { ...query, cursor, limit: laterPageRows }, signal);
       list.append(next.rows);
       return next;
     });

@@ -40,7 +40,7 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
   });
   const label = 'Records over time. The arrow keys pick a bar, and Enter zooms in.';
   const chart = barChart({ label, since: edges[0], until: edges[times.length], times, step, zoom: zoomTo, marks }, series);
-  const hadFocus = element.querySelector('.chart') === document.activeElement;
+  chart.id = 'histogram';
   const widen = iconButton('widen', 'Zoom out', () => zoomTo(Math.max(0, 2 * since - until), Math.min(farFuture, 2 * until - since)));
   fill(
     element,
@@ -55,7 +55,6 @@ export async function showHistogram(element, query, signal, { marks, blames }) {
     total > 0 && chart,
     blames && histogram.culprits.length > 0 && culprits(histogram),
   );
-  if (hadFocus) chart.focus();
   const notes = later ? [`the chart leaves out ${count(later, 'record')} stamped ahead of the gateway’s clock`] : [];
   return { ...histogram, notes };
 }

@@ -1,7 +1,7 @@
 // Running the requests of one part of a screen.
 
 import { session } from '../lib/api.js';
-import { button, h } from '../lib/dom.js';
+import { button, h, takeFocus } from '../lib/dom.js';
 import { failure, Notices, noticesOf } from './notices.js';
 
 const slowAfter = 2000;
@@ -125,6 +125,7 @@ export function more(label, next, append) {
     loader.load(next, async (signal) => {
       const page = await append(next ?? '', signal);
       next = page.next;
+      if (!next && control === document.activeElement) takeFocus(element);
       control.hidden = !next;
       lacking.gaps.push(...(page.gaps ?? []));
       return lacking;
@@ -132,7 +133,33 @@ export function more(label, next, append) {
   );
   const loader = new Loader(control, notices);
   control.hidden = !next;
-  return h('div', 'more', notices.element, control);
+  const element = h('div', 'more', notices.element, control);
+  return element;
+}
+
+/** How far below the window a list's foot is when its next page is asked for. */
+const lookAhead = '0px 0px 600px';
+
+/**
+ * A foot like that of more, which presses its own button whenever it comes near.
+ * @param {string} label
+ * @param {string | undefined} next
+ * @param {(cursor: string, signal: AbortSignal) => Promise<Answer>} append
+ */
+export function endless(label, next, append) {
+  const element = more(label, next, async (cursor, signal) => {
+    const page = await append(cursor, signal);
+    // Observing it anew tells whether the foot is still near.
+    nearness.disconnect();
+    if (page.next) nearness.observe(element);
+    return page;
+  });
+  /** @param {IntersectionObserverEntry[]} entries */
+  const press = (entries) => entries.at(-1)?.isIntersecting && element.lastElementChild?.dispatchEvent(new Event('click'));
+  const nearness = new IntersectionObserver(press, { rootMargin: lookAhead });
+  element.classList.add('endless');
+  if (next) nearness.observe(element);
+  return element;
 }
 
 const freshFor = 10_000;

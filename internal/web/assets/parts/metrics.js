@@ -54,8 +54,7 @@ export class MetricCharts {
     const card = async (name) => {
       const streams = found.metrics.find((metric) => metric.name === name)?.streams ?? [];
       /** @type {(stream: string) => Promise<Table>} */
-      const ask = (stream) =>
-        get('sql', { q: statement(device, name, stream, span), ...common(), ...(scope.gateway && { gateway: scope.gateway }) }, signal);
+      const ask = (stream) => get('sql', { q: statement(device, name, stream, span), ...common() }, signal);
       const tables = await Promise.all(streams.map(ask));
       answers.push(...tables);
       const lines = streams.map((stream, i) => ({ stream, rows: tables[i].rows.filter((row) => typeof row[1] === 'number') }));

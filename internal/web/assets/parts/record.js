@@ -2,9 +2,10 @@
 
 import { current, link, pick, update, visit } from '../lib/address.js';
 import { get } from '../lib/api.js';
-import { fill, h, iconButton } from '../lib/dom.js';
+import { fill, h, iconButton, takeFocus } from '../lib/dom.js';
 import { adding, common, exactly, fieldIs, ofDevice, rangeNames } from '../lib/filters.js';
 import { causeOf, count, day, iso, stamp } from '../lib/format.js';
+import { chosenGateways } from '../lib/gateways.js';
 import { changeElement } from './changes.js';
 import { deviceLink } from './links.js';
 import { Loader, more } from './loader.js';
@@ -16,7 +17,7 @@ import { levelTag, RowList } from './rows.js';
 const neighbours = 3;
 const moreNeighbours = 25;
 
-export const closeRecord = () => update({ record: null, of: null });
+export const closeRecord = () => update({ record: null, of: null, at: null });
 
 export class RecordPanel {
   #notices = new Notices();
@@ -29,20 +30,27 @@ export class RecordPanel {
 
   show() {
     const { screen, params } = current();
-    const [place, device] = [params.get('record'), params.get('of')];
+    const [place, device, gateway] = ['record', 'of', 'at'].map((name) => params.get(name));
     const wasOpen = !this.element.hidden;
     const hadFocus = this.element.contains(document.activeElement);
     this.element.hidden = !place;
     if (!place) {
-      if (hadFocus && this.#opener instanceof HTMLElement) this.#opener.focus();
+      if (hadFocus)
+        takeFocus(
+          this.#opener?.isConnected && this.#opener !== document.body ? this.#opener : (this.element.parentElement ?? this.element),
+        );
       return this.#loader.clear();
     }
     if (!hadFocus) this.#opener = document.activeElement;
     if (!wasOpen) fill(this.#body);
     if (hadFocus || getComputedStyle(this.element).position === 'fixed') this.#close.focus({ preventScroll: true });
-    this.#loader.load([screen, place], async (signal) => {
+    this.#loader.load([screen, place, gateway], async (signal) => {
       /** @type {Detail} */
-      const detail = await get('page/record', { cursor: place, ...(device && ofDevice(device)), ...common() }, signal);
+      const detail = await get(
+        'page/record',
+        { cursor: place, ...common(), ...(device && ofDevice(device)), ...(gateway && { gateway }) },
+        signal,
+      );
       if (detail.record) return this.#showRecord(detail.record, detail, signal);
       fill(this.#body, detail.gaps ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'));
       return detail;
@@ -92,7 +100,7 @@ function narrow(filter) {
   if (screen !== 'device') return update(adding(filter));
   const [name, value] = filter;
   const scope = ofDevice(params.get('id') ?? '');
-  visit(link('search', { ...scope, [name]: [scope[name] ?? [], value].flat(), ...pick(rangeNames) }));
+  visit(link('search', { ...scope, [name]: [scope[name] ?? [], value].flat(), ...pick(rangeNames), gateway: chosenGateways() }));
 }
 
 /** @param {Whole} record */
@@ -122,10 +130,10 @@ function fields(record) {
  * @param {Whole} record
  * @param {AbortSignal} signal
  */
-async function showChanges(element, { device, ts }, signal) {
+async function showChanges(element, { gateway, device, ts }, signal) {
   const range = { since: iso(Date.parse(ts) - day), until: ts };
   /** @type {HistoryPage} */
-  const history = await get('history', { ...ofDevice(device), ...range, limit: 3, ...common() }, signal);
+  const history = await get('history', { ...ofDevice(device), ...range, limit: 3, ...common(), gateway }, signal);
   fill(element, h('h3', {}, 'Changed in the day before'), ...history.changes.map((change) => changeElement(change, ts)));
   element.hidden = !history.changes.length;
   return history;
@@ -137,7 +145,7 @@ async function showChanges(element, { device, ts }, signal) {
  * @param {AbortSignal} signal
  */
 async function showAround(element, record, signal) {
-  const query = { ...ofDevice(record.device), stream: record.stream, ...common() };
+  const query = { ...ofDevice(record.device), stream: record.stream, ...common(), gateway: record.gateway };
   /**
    * @param {boolean} forward
    * @param {string} cursor

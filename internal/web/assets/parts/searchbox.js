@@ -5,6 +5,7 @@ import { get } from '../lib/api.js';
 import { fill, h, icon, iconButton } from '../lib/dom.js';
 import { adding, chipNames, describe } from '../lib/filters.js';
 import { causeOf, sentence } from '../lib/format.js';
+import { chosenGateways } from '../lib/gateways.js';
 import { beingTyped, offer, suggest } from './suggest.js';
 
 /** @typedef {import('./suggest.js').Suggestion} Suggestion */
@@ -88,7 +89,7 @@ export class SearchBox {
 
   // If these fail there is no completion, and the search itself will say why.
   #learnNames() {
-    const scope = pick(['stream', 'device', 'type', 'module', 'until']);
+    const scope = { ...pick(['stream', 'device', 'type', 'module', 'until']), gateway: chosenGateways() };
     if (JSON.stringify(scope) === this.#namesScope && performance.now() - this.#namesAskedAt < namesLast) return;
     this.#namesAskedAt = performance.now();
     this.#namesScope = JSON.stringify(scope);
@@ -110,7 +111,7 @@ export class SearchBox {
     this.#meaning = meaning;
     refresh();
     /** @type {Fleet | undefined} */
-    const fleet = await get('page/fleet', { match: beingTyped(typed).value, limit: 8 }).catch(() => undefined);
+    const fleet = await get('page/fleet', { match: beingTyped(typed).value, limit: 8, gateway: chosenGateways() }).catch(() => undefined);
     if (!isCurrent()) return;
     this.#devices = fleet?.devices.map(({ device }) => device) ?? [];
     refresh();

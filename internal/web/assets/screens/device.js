@@ -5,6 +5,7 @@ import { get } from '../lib/api.js';
 import { card, fill, h, identifier } from '../lib/dom.js';
 import { chosenRange, common, ofDevice, rangeNames } from '../lib/filters.js';
 import { ago, count, date, moment } from '../lib/format.js';
+import { chosenGateways } from '../lib/gateways.js';
 import { changeElement } from '../parts/changes.js';
 import { redrawCharts } from '../parts/chart.js';
 import { Explorer } from '../parts/explorer.js';
@@ -50,7 +51,7 @@ export function device() {
 
   /** @param {Histogram} histogram */
   function loadMetrics(histogram) {
-    const key = [idOf(), pick([...rangeNames, 'level', 'metric'])];
+    const key = [idOf(), pick([...rangeNames, 'level', 'metric', 'on'])];
     return metricsLoader.load(key, (signal) => metrics.show(idOf(), ofDevice(idOf()), counted ?? histogram, signal));
   }
 
@@ -92,8 +93,8 @@ export function device() {
       fill(title, identifier(id || '(no id)'));
       record.show();
       explorer.show(ofDevice(id));
-      factsLoader.load([id, pick(rangeNames)], (signal) => showFacts(facts, id, signal));
-      changesLoader.load([id, chosenRange().until], showChanges);
+      factsLoader.load([id, pick([...rangeNames, 'on'])], (signal) => showFacts(facts, id, signal));
+      changesLoader.load([id, chosenGateways(), chosenRange().until], showChanges);
       if (counted && explorer.histogram.dataset.state === 'done') loadMetrics(counted);
     },
     leave: () => explorer.leave(),
@@ -107,13 +108,14 @@ export function device() {
  */
 async function showFacts(element, id, signal) {
   /** @type {Fleet} */
-  const fleet = await get('page/fleet', { id }, signal);
+  const fleet = await get('page/fleet', { id, gateway: chosenGateways() }, signal);
   const found = fleet.devices.find(({ device }) => device === id);
   const facts = found && [
+    found.gateway && h('span', 'value', `at ${found.gateway}`),
     found.type && h('span', 'value', found.type),
     h('span', { title: moment(found.received) }, `last seen ${ago(found.received, fleet.now)}`),
     h('span', {}, `${count(found.records, 'record')} and ${count(found.errors, 'error')} since ${date(found.first)}`),
-    h('a', { href: link('search', { ...ofDevice(id), ...pick(rangeNames) }) }, 'Search its records'),
+    h('a', { href: link('search', { ...ofDevice(id), ...pick(rangeNames), gateway: chosenGateways() }) }, 'Search its records'),
   ];
   fill(element, facts ?? 'This gateway has no records of this device.');
   return fleet;

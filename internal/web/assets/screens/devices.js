@@ -4,6 +4,7 @@ import { current, linkWith, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { button, fill, h, icon, select, stat, table } from '../lib/dom.js';
 import { ago, count, date, day, hour, minute, moment, number } from '../lib/format.js';
+import { chosenGateways } from '../lib/gateways.js';
 import { deviceLink } from '../parts/links.js';
 import { Loader } from '../parts/loader.js';
 import { empty, Notices } from '../parts/notices.js';
@@ -25,6 +26,7 @@ function state() {
   const silent = params.get('silent') ?? '';
   return {
     ...pick(['match', 'show', 'reverse']),
+    gateway: chosenGateways(),
     sort: params.get('sort') ?? 'errors',
     silent: silences.has(silent) ? silent : '1h',
     limit: Number(params.get('limit') ?? pageSize),
@@ -61,9 +63,7 @@ export function devices() {
       loader.load(asked, async (signal) => {
         /** @type {Fleet} */
         const fleet = await get('page/fleet', asked, signal);
-        const focused = results.contains(document.activeElement) && document.activeElement?.id;
         fill(results, tabs(fleet), h('section', 'card list', fleet.devices.length ? list(fleet) : nobody(fleet, match)));
-        if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
         return fleet;
       });
     },

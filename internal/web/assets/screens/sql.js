@@ -6,7 +6,7 @@ import { button, fill, h, table } from '../lib/dom.js';
 import { csv, save } from '../lib/download.js';
 import { common } from '../lib/filters.js';
 import { count, duration, number, plain, second, stamp } from '../lib/format.js';
-import { Loader } from '../parts/loader.js';
+import { endless, Loader } from '../parts/loader.js';
 import { empty, Notices } from '../parts/notices.js';
 import { isTime, plot } from '../parts/plot.js';
 
@@ -19,6 +19,22 @@ const examples = {
   Tables: 'SHOW TABLES',
 };
 const rowsAtOnce = 200;
+const keptDrafts = 20;
+
+/**
+ * What was typed and not run, oldest first, by the statement that it was typed over.
+ * @returns {Map<string, string>}
+ */
+const drafts = () => new Map(JSON.parse(sessionStorage.getItem('drafts') ?? '[]'));
+
+/**
+ * @param {string} over
+ * @param {string} text none, to forget it
+ */
+function saveDraft(over, text) {
+  const others = [...drafts()].filter(([statement]) => statement !== over).slice(-keptDrafts);
+  sessionStorage.setItem('drafts', JSON.stringify(text.trim() && text !== over ? [...others, [over, text]] : others));
+}
 
 /** @returns {import('../shell.js').Screen} */
 export function sql() {
@@ -26,8 +42,12 @@ export function sql() {
   const results = h('div', 'stack');
   const loader = new Loader(results, notices);
   const asked = () => current().params.get('q') ?? '';
-  /** @returns {unknown} */
-  const run = () => (editor.value.trim() === asked() ? reload() : update({ q: editor.value.trim() || null }));
+  function run() {
+    const q = editor.value.trim();
+    saveDraft(asked(), '');
+    if (q === asked()) reload();
+    else update({ q: q || null });
+  }
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run();
   const placeholder = 'SELECT device, count(*) FROM logs GROUP BY device';
@@ -40,15 +60,22 @@ export function sql() {
     placeholder,
     onkeydown,
   });
+  editor.addEventListener('input', () => saveDraft(asked(), editor.value));
+  const toDraft = h('a', {}, 'Your draft');
   const links = Object.entries(examples).map(([name, q]) => h('a', { href: link('sql', { q }) }, name));
   const start = h('button', { type: 'button', class: 'button primary', onclick: run }, 'Run', h('kbd', 'optional', 'Ctrl ↵'));
-  const foot = h('footer', {}, h('nav', { 'aria-label': 'Examples' }, h('span', 'hint', 'Try'), links), start);
-  let shown = '';
+  const foot = h('footer', {}, h('nav', { 'aria-label': 'Examples' }, h('span', 'hint', 'Try'), links, toDraft), start);
+  /** @type {string | undefined} */
+  let shown;
   return {
     content: [h('h1', 'unseen', 'SQL'), h('section', 'card editor', editor, foot), notices.element, results],
     show() {
       const q = asked();
-      if (q !== shown) editor.value = shown = q;
+      if (q !== shown) editor.value = drafts().get(q) ?? q;
+      shown = q;
+      const over = [...drafts().keys()].findLast((statement) => statement !== q);
+      toDraft.hidden = over === undefined;
+      toDraft.href = link('sql', { q: over || null });
       loader.load(q, async (signal) => {
         if (q) return showAnswer(results, q, signal);
         fill(
@@ -76,16 +103,15 @@ async function showAnswer(element, q, signal) {
   const heads = columns.map((name, i) => h('th', rows.some((row) => typeof row[i] === 'number') ? 'number' : '', name));
   const grid = table(heads, [], 'answer');
   const body = grid.querySelector('tbody') ?? grid;
-  const showMore = button('Show more rows', () => {
-    const next = rows.slice(body.children.length, body.children.length + rowsAtOnce);
-    body.append(...next.map((row) => h('tr', {}, row.map(cell))));
-    showMore.hidden = body.children.length === rows.length;
-  });
-  showMore.click();
+  const append = () => {
+    body.append(...rows.slice(body.children.length, body.children.length + rowsAtOnce).map((row) => h('tr', {}, row.map(cell))));
+    return { next: body.children.length < rows.length ? String(body.children.length) : undefined };
+  };
+  const further = endless('Show more rows', append().next, async () => append());
   const took = h('span', 'hint', `in ${duration(performance.now() - began)}`);
   const download = button('Download CSV', () => save('edgelog.csv', [csv([columns, ...rows])]));
   const header = h('header', {}, h('h2', {}, count(rows.length, 'row')), took, download);
-  const content = rows.length ? [header, grid, h('div', 'more', showMore)] : empty('The answer has no rows');
+  const content = rows.length ? [header, grid, further] : empty('The answer has no rows');
   fill(element, chart && h('section', 'card plot', chart), h('section', { class: 'card list', 'aria-label': 'Answer' }, content));
   return answer;
 }

@@ -3,6 +3,7 @@
 import { get, post, session } from '../lib/api.js';
 import { card, fill, h, stat, table } from '../lib/dom.js';
 import { bytes, clock, count, date, moment, number, sentence } from '../lib/format.js';
+import { oneGateway } from '../lib/gateways.js';
 import { keepFresh, Loader } from '../parts/loader.js';
 import { failure, Notices, noticeElement } from '../parts/notices.js';
 import { senderTable } from '../parts/senders.js';
@@ -15,9 +16,11 @@ export function storage() {
   const notices = new Notices();
   const [state, usage] = [h('div', 'stack'), h('div', 'stack')];
   const [stateLoader, usageLoader] = [state, usage].map((element) => new Loader(element, notices));
+  const gateway = oneGateway();
+  const isOfHub = session.isHub && !gateway;
   const retry = async () => {
     try {
-      await post('page/retry', {});
+      await post('page/retry', { gateway });
       notices.set(retry, []);
       setTimeout(() => stateLoader.refresh(), retryTakes);
     } catch (error) {
@@ -25,20 +28,25 @@ export function storage() {
     }
   };
   return {
-    content: [h('h1', 'unseen', 'Storage'), notices.element, h('div', 'stack storage', state, usage)],
+    content: [h('h1', 'unseen', 'Storage'), notices.element, h('div', 'stack report storage', state, usage)],
     leave: keepFresh(stateLoader),
     show() {
       stateLoader.load('', async (signal) => {
         /** @type {Status} */
-        const status = await get('status', {}, signal);
+        const status = await get('status', { gateway }, signal);
+        if (isOfHub) {
+          fill(state, health(status, retry));
+          return { notes: ['this is the hub, which stores no records: choose one gateway to see its storage'] };
+        }
         const { sources: inputs, forwarders } = status;
         const flows = [!!inputs?.length && sources(inputs), forwarders && card('Forwarding', senderTable(forwarders))];
         fill(state, health(status, retry), tiers(status), flows, policy(status));
         return { notes: status.advice };
       });
+      if (isOfHub) return;
       usageLoader.load('', async (signal) => {
         /** @type {Usage} */
-        const answer = await get('usage', { top: 8 }, signal);
+        const answer = await get('usage', { top: 8, gateway }, signal);
         fill(usage, answer.total.records > 0 && usageCards(answer));
         return answer;
       });
@@ -97,7 +105,15 @@ function tiers(status) {
 }
 
 /** @param {Status} status */
-function policy({ data, cold_url: cold, last_cold_url: lastCold, when_full: whenFull, retention, expired, dropped, hub }) {
+function encryption({ encrypt_to: keys = [], encrypted_objects: encrypted = 0, plain_objects: plain = 0, cold_url: cold }) {
+  if (!keys.length && !encrypted) return cold && 'None, so whoever holds the cold tier can read it';
+  const fresh = keys.length ? `New objects are encrypted to ${count(keys.length, 'recovery key')}` : 'No recovery key is set';
+  return `${fresh}. Encrypted so far: ${number(encrypted)} of ${count(encrypted + plain, 'object')}`;
+}
+
+/** @param {Status} status */
+function policy(status) {
+  const { data, cold_url: cold, last_cold_url: lastCold, when_full: whenFull, retention, expired, dropped, hub } = status;
   const kept = Object.entries(retention ?? {}).map(([stream, span]) => `${stream}: ${span}`);
   /** @param {Removal} removal */
   const removed = ({ records, oldest = '', newest = '' }) =>
@@ -105,6 +121,7 @@ function policy({ data, cold_url: cold, last_cold_url: lastCold, when_full: when
   const pairs = Object.entries({
     'Data folder': data,
     'Cold tier': cold ?? (lastCold ? `${lastCold} (the last used; nothing is uploaded by itself)` : 'None'),
+    Encryption: encryption(status),
     Retention: kept.length ? `${kept.join(', ')}; any other stream for ever` : 'For ever',
     Hub: hub && `${hub.url}, ${hub.connected ? 'connected' : `not connected${hub.error ? `: ${hub.error}` : ''}`}`,
     'When full': whenFull === 'drop-oldest' ? 'The oldest records are dropped' : 'New records are refused',

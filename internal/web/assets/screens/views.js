@@ -5,9 +5,10 @@ import { get } from '../lib/api.js';
 import { fill, h, icon, table } from '../lib/dom.js';
 import { chosenRange, common, rangeNames } from '../lib/filters.js';
 import { moment } from '../lib/format.js';
+import { oneGateway } from '../lib/gateways.js';
 import { difference } from '../parts/changes.js';
 import { downloads } from '../parts/downloads.js';
-import { Loader, more } from '../parts/loader.js';
+import { endless, Loader } from '../parts/loader.js';
 import { empty, Notices } from '../parts/notices.js';
 import { rangePicker } from '../parts/range.js';
 
@@ -46,7 +47,7 @@ export function views() {
   /** @param {AbortSignal} signal */
   async function showView(signal) {
     /** @type {{views: ViewInfo[] | null}} */
-    const { views } = await get('views', {}, signal);
+    const { views } = await get('views', { gateway: oneGateway() }, signal);
     const name = current().params.get('view');
     toolbar.hidden = !views?.length;
     if (!views?.length) {
@@ -60,12 +61,10 @@ export function views() {
     }
     const tabs = views.map((view) => {
       const href = link('views', { view: view.name, ...pick(['device', ...rangeNames]) });
-      return h('a', { href, 'aria-current': String(view.name === name) }, view.title);
+      return h('a', { id: `view-${view.name}`, href, 'aria-current': String(view.name === name) }, view.title);
     });
-    const hadFocus = chooser.contains(document.activeElement);
     fill(chooser, tabs);
     fill(description, views.find((view) => view.name === name)?.description);
-    if (hadFocus) tabs[views.findIndex((view) => view.name === name)]?.focus();
     return showRecords(results, query(), signal);
   }
 
@@ -99,7 +98,7 @@ async function showRecords(element, query, signal) {
     return page;
   };
   append(page);
-  const older = more('Show older', page.next, async (cursor, signal) => append(await get('query', { ...query, cursor }, signal)));
+  const older = endless('Show older', page.next, async (cursor, signal) => append(await get('query', { ...query, cursor }, signal)));
   const nothing = empty(page.gaps ? 'Nothing among the records that were read' : 'Nothing to show', 'Try a longer range, or no filter.');
   fill(element, page.records.length ? [frame, older] : h('section', 'card', nothing));
   return page;
