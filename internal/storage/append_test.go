@@ -43,7 +43,7 @@ func TestOneKeyForDifferentBodies(t *testing.T) {
 }
 
 func TestBrokenBodyResumes(t *testing.T) {
-	f, lines := newFixture(t, parts.Options{Memory: 4 << 20}), numbered(0, scaled(40_000, 12_000))
+	f, lines := newFixture(t, parts.Options{Memory: 4 << 20}), numbered(0, 40_000)
 	stored := 0
 	for _, share := range []int64{2, 1} {
 		text := body(lines)
