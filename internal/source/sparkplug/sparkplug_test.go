@@ -27,6 +27,8 @@ func proto(pairs ...any) string {
 		switch number := uint32(pairs[i].(int)); v := pairs[i+1].(type) {
 		case int:
 			m.AppendInt64(number, int64(v))
+		case int64:
+			m.AppendInt64(number, v)
 		case uint32:
 			m.AppendUint32(number, v)
 		case datatype:
