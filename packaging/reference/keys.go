@@ -76,7 +76,9 @@ func settingTable() (string, error) {
 			return "", fmt.Errorf("say in packaging/reference/keys.go what the key %s means", key)
 		}
 		override := ""
-		if i := slices.IndexFunc(rest, func(o config.Override) bool { return o.Flag == strings.ReplaceAll(key, "_", "-") || flagKeys[o.Flag] == key }); i >= 0 {
+		if i := slices.IndexFunc(rest, func(o config.Override) bool {
+			return o.Flag == strings.ReplaceAll(key, "_", "-") || flagKeys[o.Flag] == key
+		}); i >= 0 {
 			override = code("--"+rest[i].Flag, rest[i].Env())
 			rest = slices.Delete(rest, i, i+1)
 		}
