@@ -32,7 +32,7 @@ func TestHubReadsAnEncryptedBucket(t *testing.T) {
 	h.args = append(h.args, "--identity", key)
 	h.startHub()
 	h.awaitGateways(1)
-	h.sameLines(h.ask("query", "-o", "raw").exits(0), numbered("pump", 5))
+	h.sameLines(h.ask("query", "-o", "raw", "--forward").exits(0), numbered("pump", 5))
 
 	// A running serve gets the old gateway's keys through its socket.
 	heir := newSite(t)

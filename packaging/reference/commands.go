@@ -14,7 +14,7 @@ import (
 
 // commandPages names the pages that explain a command, where there are any.
 var commandPages = map[string][]string{
-	"serve":    {"http.md", "sources.md", "install.md"},
+	"serve":    {"http.md", "sources.md", "../guide/install.md"},
 	"ingest":   {"ingest.md", "formats.md"},
 	"query":    {"explore.md", "recipes.md"},
 	"tail":     {"explore.md#following"},
@@ -37,7 +37,7 @@ var commandPages = map[string][]string{
 	"forget":   {"cold.md#a-lost-catalog-a-lost-tier"},
 	"bench":    {"../internals/performance.md"},
 
-	"completion": {"install.md#completion"},
+	"completion": {"../guide/install.md#completion"},
 }
 
 // commands lists cmd and all below it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path"
 	"strings"
 )
 
@@ -37,7 +38,7 @@ var prose = strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", `\<`, "[", `\[`, "`",
 func see(pages ...string) string {
 	var links []string
 	for _, page := range pages {
-		name, _, _ := strings.Cut(page, ".md")
+		name, _, _ := strings.Cut(path.Base(page), ".md")
 		links = append(links, fmt.Sprintf("[%s](%s)", name, page))
 	}
 	return strings.Join(links, ", ")

@@ -15,6 +15,7 @@ import (
 	"github.com/russross/blackfriday/v2"
 
 	"edgelog/cli"
+	"edgelog/internal/hub/identity"
 	"edgelog/internal/testkit"
 )
 
@@ -80,6 +81,8 @@ func standIn(t *testing.T, key, name string) []byte {
 	switch key {
 	case "csv":
 		return []byte("code,text,meaning\n104,Pressure,Too high\n")
+	case "invite_file":
+		return []byte(identity.NewInvitation("plant-7").String())
 	case "url_file":
 		return []byte("https://hooks.example.com/secret\n")
 	case "keys_file":
