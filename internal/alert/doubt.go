@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,7 +32,7 @@ func (r *rule) doubt(streams []string) string {
 	case r.reach == outsideWhere:
 		return "no record has met its where"
 	case r.reach == undecided:
-		return "its condition is NULL for every record so far: check the fields' names, and that no text is compared with a number"
+		return "its condition" + inBrackets(cmp.Or(r.spec.When, r.spec.Match)) + " is NULL for every record so far: check the fields' names, and that no text is compared with a number"
 	}
 	return strings.Join(r.notes, "; ")
 }

@@ -26,7 +26,8 @@ browse('the fleet lists the worst first', async (page, open) => {
     await site.start();
     site.ingest([{ device: 'pump-1', msg: `hello from ${name}`, temp: name === 'warm' ? 70 : 20 }]);
   }
-  await eventually(() => hub.run(['gateways']).match(/connected/g)?.length === 3 && sites.warm.run(['alerts']).includes('firing'));
+  await eventually(() => hub.run(['gateways']).match(/connected/g)?.length === 3);
+  await eventually(() => hub.run(['gateways', '-o', 'json']).includes('"firing_alerts":1'));
   await sites.gone.stop();
   await eventually(() => hub.run(['gateways']).includes('away'));
 
@@ -70,5 +71,5 @@ browse('an alert is muted on its own gateway, and leads to that gateway’s reco
   await page.getByRole('button', { name: 'Unmute' }).click();
   await page.getByRole('region', { name: 'Muted' }).waitFor({ state: 'detached' });
   await page.locator('[aria-label=Firing] .cause').click();
-  assert.deepEqual(await texts(page, '.record h2'), ['hello from warm']);
+  assert.deepEqual(await texts(page, '.list .row .msg'), ['hello from warm']);
 });
