@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"edgelog/cli"
+	"edgelog/internal/testkit"
 )
 
 // TestMain puts this test binary on PATH as "edgelog", so that tests run real processes.
@@ -29,6 +30,7 @@ func (m hermetic) Run() int {
 		}
 	}
 	_ = os.Setenv("EDGELOG_CONFIG", os.DevNull)
+	testkit.RunTogether(4)
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	return m.M.Run()
 }

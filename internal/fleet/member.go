@@ -92,14 +92,16 @@ func (f *Fleet) ask(ctx context.Context, gateway string, r request) (*reply, err
 
 // exchange is one request, within the scope's time.
 func (f *Fleet) exchange(ctx context.Context, gateway string, r request) (*reply, error) {
-	wait := scopeOf(ctx).wait
-	ctx, cancel := context.WithTimeoutCause(ctx, wait, tooSlow("finish its answer", wait))
-	defer cancel()
-	c, body, err := f.send(ctx, gateway, r)
+	wait, start := scopeOf(ctx).wait, time.Now()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c, body, err := f.send(ctx, gateway, r) // which takes no longer than wait
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
+	deadline := time.AfterFunc(wait-time.Since(start), func() { cancel(tooSlow("finish its answer", wait)) })
+	defer deadline.Stop()
 	answer, err := c.receive(ctx)
 	if err != nil {
 		return nil, explain(ctx, err)

@@ -29,6 +29,7 @@ const hangTime = 3 * time.Minute
 var programDir string
 
 func TestMain(m *testing.M) {
+	testkit.RunTogether(4)
 	code := m.Run()
 	if programDir != "" {
 		_ = os.RemoveAll(programDir)

@@ -25,6 +25,11 @@ import (
 	"edgelog/store/record"
 )
 
+func TestMain(m *testing.M) {
+	testkit.RunTogether(12)
+	m.Run()
+}
+
 // A gateway is a store with sources.
 type gateway struct {
 	testing.TB

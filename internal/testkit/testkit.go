@@ -3,11 +3,13 @@
 package testkit
 
 import (
+	"flag"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,6 +83,14 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 		if time.Since(start) > 3*time.Minute {
 			t.Fatalf("still waiting for %s", what)
 		}
+	}
+}
+
+// RunTogether is for the TestMain of a package whose tests mostly wait. It lets n parallel tests run at once,
+// where the default is one for each processor. A -parallel flag still overrides it.
+func RunTogether(n int) {
+	if err := flag.Set("test.parallel", strconv.Itoa(n)); err != nil {
+		panic(err)
 	}
 }
 
