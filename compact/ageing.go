@@ -9,7 +9,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// In the last such share of its retention, a segment is not worth the uplink.
+// A segment with less than 1/lastShare of its retention left is not uploaded, since it would soon be deleted.
 const lastShare = 32
 
 // movePlan moves the segments that have left the hot window. It splits only those whose oldest

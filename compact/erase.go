@@ -71,7 +71,8 @@ func (u *uplink) putNotice(ctx context.Context, notice manifest.Notice) error {
 	})
 }
 
-// remnants are what a deletion left of objects, and has yet to go back: an outage or a crash came between.
+// remnants lists the local segments that hold the surviving records of an object which a deletion rewrote,
+// and that are not uploaded again yet, as after an outage or a crash.
 func (s *shared) remnants() run {
 	return s.local().where(func(seg entry) bool {
 		return len(seg.Formerly) > 0 && !seg.IsUploaded() && !seg.Damaged && s.tiers != nil && s.tierOf(seg) != ""

@@ -31,7 +31,7 @@ type flusher struct {
 type flushPlan struct {
 	stream string
 	Stream
-	horizon  int64         // segments wholly before it move
+	horizon  int64         // a record time in nanoseconds; segments wholly before it move
 	grace    int64         // how far before it a segment may reach without being split
 	expiring time.Duration // segments that arrived before this stay where they are
 	copies   bool          // the local files stay

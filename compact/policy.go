@@ -94,7 +94,8 @@ func (p policy) groups(segments []entry) (groups []run) {
 	return groups
 }
 
-// mergeable keeps what is left of an uploaded segment apart, so that a reader of the bucket can tell it from new records.
+// mergeable reports that a segment is local, undamaged and has no upload begun. It also excludes the rewrite of
+// an uploaded segment (one with Formerly), so that a reader of the bucket can tell that from new records.
 func mergeable(seg entry) bool {
 	return seg.FileBytes > 0 && seg.Object == nil && !seg.Damaged && len(seg.Formerly) == 0
 }

@@ -87,7 +87,7 @@ const readerPatience = 2 * time.Second
 
 // attempt tries once to make room.
 func (r *roomMaker) attempt(ctx context.Context, need int64) error {
-	// The heads and any merge hold more of the budget than they will leave.
+	// Heads and a running merge hold room for their worst case, so letting them finish frees some.
 	sealErr := r.folder.Commits.Seal(ctx)
 	if err := r.folder.Manifest.AwaitRewrite(ctx); err != nil {
 		return err
@@ -126,8 +126,8 @@ func (r *roomMaker) room() int64 {
 	return space.Free + space.Obsolete
 }
 
-// drop makes plenty of room at the cost of records, unless dropping local copies makes enough, or even
-// dropping every record would not give what is needed.
+// drop deletes the oldest records until plenty bytes are free. It first drops the local copies of uploaded
+// segments, and deletes no record if that frees enough bytes, or if deleting them all would not free need bytes.
 func (r *roomMaker) drop(ctx context.Context, need, enough, plenty int64) error {
 	if err := r.dropUnconfirmedCopies(ctx, plenty); err != nil {
 		return err

@@ -79,7 +79,8 @@ func (e *eraser) finish(ctx context.Context) error {
 	return cmp.Or(eraseErr, err)
 }
 
-// purgeStep also counts again the devices of the cold segments whose neighbours have gone.
+// purgeStep is the background step of erasing. It also rereads the devices of cold segments: the catalog
+// keeps one list for several segments, and drops the whole list when any of them leaves.
 func (e *eraser) purgeStep(ctx context.Context) (time.Duration, error) {
 	err := e.finish(ctx)
 	return untilWoken, cmp.Or(err, e.steps().Recount(ctx, e.reader))

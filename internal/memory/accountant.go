@@ -124,8 +124,9 @@ func (a *Accountant) dequeue(c *account, at int) {
 	a.waiting--
 }
 
-// grantWaiting lets go on the first request of each class that has no running holder, and then those that fit.
-// The former take their memory whether it is there or not, so it must not be lent to the latter before.
+// grantWaiting grants requests in two passes. In a class whose holders are all waiting, nobody will release
+// anything, so its first request is granted even if it does not fit. Then the requests that fit are granted.
+// In the other order, the same free memory would be given out twice.
 func (a *Accountant) grantWaiting() {
 	if a.waiting == 0 {
 		return

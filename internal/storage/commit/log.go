@@ -65,8 +65,8 @@ var errUnsafeHead = errors.New("a head whose log failed has yet to be sealed")
 
 // openLog gives the active head its log, if it has none yet. A store that only reads makes none.
 //
-// A new log starts with every key and position, which vouches for their records. So it must wait for any
-// head whose own log may not hold them.
+// A new log starts with every retry key and position, and after a crash those tell senders that their records
+// are stored. So no log is made while an earlier head has records that its own log may lack: that head must be sealed first.
 func (p *Pipeline) openLog() (err error) {
 	g := p.active()
 	if g.log != nil {
@@ -118,7 +118,7 @@ func (p *Pipeline) remember(keys []keyring.Key, positions []batch.Position) {
 func (p *Pipeline) removeLogsUpTo(last uint32) error {
 	serials, err := wal.List(p.options.Dir)
 	for _, serial := range serials {
-		if serial <= last && err == nil { // in order, since a start takes the heads before the first log for sealed
+		if serial <= last && err == nil { // oldest first, since Open assumes that every head before the oldest log is sealed
 			err = p.options.Evidence.Remove(p.logPath(serial))
 		}
 	}

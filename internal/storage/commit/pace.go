@@ -9,7 +9,7 @@ import (
 // So they are kept in step with it, and each waits a little instead. That also leaves the seal a core.
 
 const (
-	// The active head may be this many hundredths full when a seal starts, and when it has only its files to sync.
+	// How full the active head may be, in percent. The limit rises from startLead to endLead as the seal writes its rows.
 	startLead, endLead = 15, 85
 	// maxPause bounds one batch's wait, so that a seal that is held up does not stop writers who still have room.
 	maxPause = 20 * time.Millisecond

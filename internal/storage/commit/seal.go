@@ -78,8 +78,10 @@ func (p *Pipeline) Seal(ctx context.Context) error {
 	})
 }
 
-// SkipSerialsUpTo makes the heads to come newer than the given one, which a restored segment has. A start takes
-// the newest head of any local segment for sealed, and an export takes that of any segment for done.
+// SkipSerialsUpTo gives all future heads a serial number above the given one, which a restored segment has.
+// Otherwise new records could be passed over: Open can assume that heads up to a local segment's number are
+// sealed, and an export that heads up to any segment's number are exported.
+//
 // It seals an empty head of that number, since the manifest expects each log to follow the last seal.
 // A power cut before that makes the next start list the cold tier again, which loses nothing.
 func (p *Pipeline) SkipSerialsUpTo(ctx context.Context, serial uint32) error {

@@ -239,6 +239,8 @@ func (f *Filter) findSuspects(g *batch.Group, segments []*segcache.Reader) (susp
 	return suspects
 }
 
+// catchUp adds to each head's set the identities of the blocks whose hashing was put off, if these times
+// could repeat theirs. See hashset.Lazy.
 func (f *Filter) catchUp(times []int64) {
 	for _, seen := range f.seen {
 		seen.CatchUp(times, func(b *block.Block) {

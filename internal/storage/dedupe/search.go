@@ -87,7 +87,8 @@ func (s *search) describe(blocks []*block.Block) {
 	slices.Sort(s.times)
 }
 
-// inBlock marks the suspects that have an original in a block. Only the pairs that counts accepts do, if it is given.
+// inBlock marks the suspects that have an original in a block. If counts is not nil, a row is a suspect's
+// original only if counts returns true for the pair.
 func (s *search) inBlock(b *block.Block, counts func(row uint32, each *suspect) bool) {
 	s.setBlock(b)
 	for number, time := range s.frame.Vector(block.Time) {

@@ -59,7 +59,7 @@ func (in *Ingester) Append(ctx context.Context, body io.Reader, options AppendOp
 	if failure := a.Sync(); failure != nil {
 		a.Accepted, err = 0, failure
 	} else if errors.Is(err, fault.ErrUnavailable) {
-		_ = in.folder.Commits.NoteWriteFailure(err) // the sync of its earlier pieces says nothing of this
+		_ = in.folder.Commits.NoteWriteFailure(err) // the successful Sync has just cleared this failure from status
 	}
 	return a.AppendResult, err
 }
@@ -71,7 +71,8 @@ func (a *appending) readPieces(body io.Reader) error {
 	isStart := a.Context == ""
 	for size := pieceBytes; ; {
 		data, err := window.fill(size)
-		// A retry is recognised only by whole pieces, so one that broke off waits for it.
+		// With an idempotency key, store nothing of a piece that a read error cut short. The retry would
+		// send the whole piece, whose hash differs, so those records would not be recognised.
 		if len(data) == 0 || err != nil && err != io.EOF && a.digest != nil {
 			return unlessEOF(err)
 		}
@@ -111,7 +112,9 @@ func unlessEOF(err error) error {
 	return err
 }
 
-// cut finds the next piece of data, which came with the given error.
+// cut returns the length of the next piece of data, and the parser's context for what follows it. Err is
+// what reading data returned. A body that may have grown is cut where an earlier call ended, so that the
+// piece has the same retry key as it had then.
 func (a *appending) cut(data []byte, err error) (length int, next parse.Context) {
 	mayGrow := a.MayGrow && a.digest != nil
 	switch {

@@ -1,7 +1,8 @@
 // Package ingest turns what a sender gives into committed batches. It cuts a body into pieces, parses
 // each, divides its records among the streams, holds room for them on the disk, and commits them.
 //
-// All of that but the commit runs beside other writers. Writers wait only for memory and for a core.
+// All of that but the commit runs beside other writers. A writer may wait for memory, for one of the parsers,
+// for room in the disk budget, and in the commit for a seal.
 package ingest
 
 import (
@@ -175,7 +176,8 @@ func (in *Ingester) newCall(ctx context.Context) call {
 	return call{in: in, ctx: ctx, line: 1, Receipt: Receipt{AppendResult: AppendResult{Refused: []parse.Refusal{}}}}
 }
 
-// patient gives the context for one wait. Only a call that has stored nothing yet is refused for waiting too long.
+// patient gives the context for one wait. It has a timeout only while the call has stored nothing: refusing
+// a body halfway would make its sender repeat the records that are already stored.
 func (c *call) patient() (context.Context, context.CancelFunc) {
 	if c.batches > 0 {
 		return c.ctx, func() {}

@@ -86,7 +86,8 @@ func (rt *router) parse(reading rules.Reading, fields parse.Fields, only []uint3
 	return rt.parser.Parse(rt.batch.Lines, rt.line, options, rt.now)
 }
 
-// judge makes judged hold exactly the given records, with all their fields.
+// judge parses the given records, or all if only is nil, into rt.judged. It keeps every field, since routes and
+// drop conditions may test fields that the stream does not store. It reuses the last result if that is the same.
 func (rt *router) judge(reading rules.Reading, only []uint32) {
 	if rt.judged == nil || rt.reading != reading || !holdsJust(rt.judged.Blocks, only) {
 		rt.judged, rt.reading = rt.parse(reading, parse.Fields{}, only), reading

@@ -15,7 +15,7 @@ import (
 type coldList struct {
 	catalog     *catalog
 	chunks      []*Chunk         // a stream's are together, and new entries join its last
-	directories map[string][]run // by the CountedIn of their segments; the oldest run first
+	directories map[string][]run // by the DirectoryKey of their segments; the oldest run first
 }
 
 // A coldIndex is a coldList as the catalog stores it.

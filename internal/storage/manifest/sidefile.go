@@ -14,8 +14,8 @@ const (
 	CatalogName    = "catalog.db"
 	homesName      = "tiers"
 	marksName      = "marks"
-	deletionsName  = "doomed"
-	tombstonesName = "erasures"
+	deletionsName  = "doomed"   // the pending deletions
+	tombstonesName = "erasures" // the tombstones
 )
 
 var fileNames = []string{CatalogName, homesName, marksName, deletionsName, tombstonesName}

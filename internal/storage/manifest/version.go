@@ -18,7 +18,7 @@ type Version struct {
 	cold  *coldList  // the others
 
 	Tombstones       []*Tombstone
-	PendingDeletions []PendingDeletion // that are pending
+	PendingDeletions []PendingDeletion // segments and objects whose removal is not finished
 	Homes            []Home            // all that were ever uploaded to, the latest last
 
 	Retentions retention.Rules // as they were last set

@@ -16,7 +16,8 @@ const (
 	mergeShare, maxMergeRoom = 8, 20 << 20
 )
 
-// A Claim is how many halves of the room that is kept for merges a hold must leave.
+// A Claim is the priority of a hold. Part of the budget is kept for merges: a merge may use all of that part,
+// a half-stored body may use half, and other writes none. The value is the number of halves to leave free.
 type Claim int64
 
 // The claims, from the strongest.

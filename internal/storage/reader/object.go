@@ -18,8 +18,8 @@ import (
 // A coldSession is one query's use of the cold tiers.
 type coldSession struct {
 	cold  Cold
-	limit int64
-	room  int64 // if not 0, bounds wanted
+	limit int64 // on the bytes downloaded; 0 for none, or scan.SkipCold
+	room  int64 // for Warm: a limit on the bytes wanted, cached or not; 0 for a query
 
 	mutex      sync.Mutex
 	downloaded int64
@@ -157,7 +157,8 @@ func (r *Object) ReadAt(p []byte, offset int64) (int, error) {
 	return r.remote.ReadAt(p, offset)
 }
 
-// Failed blames the cache first, which is not synced.
+// Failed asks for another try after damage, and drops the cached copy the first time. The cache is not
+// synced, so it is more likely to be damaged than the object.
 func (r *Object) Failed(_ int, err error) bool {
 	if !errors.Is(err, pack.ErrDamaged) {
 		return false

@@ -26,7 +26,7 @@ type cursor struct {
 	query   scan.Query
 	frame   *block.Frame // only during a step
 	visitor Visitor      // if set, it is shown the records, and deliveries have none
-	// missesNothing makes it stop, or repeat records, where a tail would skip some and say so.
+	// missesNothing is set for a named subscription. It makes the cursor stop, or repeat records, where a tail would skip some and say so.
 	missesNothing bool
 
 	at         arrival.Bookmark
