@@ -26,7 +26,7 @@ const (
 	settling              // its state does not hold, but it has flapped, so it counts as firing until it has been calm
 )
 
-// A notice says who was told that an alert fires.
+// A notice says how the notifiers were told that an alert fires, and so how they must be told that it is over.
 type notice uint8
 
 const (
@@ -59,7 +59,8 @@ func causeAt(p record.Place) cause { return cause{p.Time, p.Head, p.Rank} }
 func (a *alert) isFiring() bool   { return a.phase == firing || a.phase == settling }
 func (a *alert) isFlapping() bool { return a.firings >= flapFirings }
 
-// calmSpan grows with a slow rule, which cannot flap any faster than it fires.
+// calmSpan is how long an alert must stay quiet before its earlier firings stop counting as flapping.
+// It is longer for a slow rule, whose firings would otherwise always be too far apart to count.
 func (r *rule) calmSpan() time.Duration {
 	if r.kind.isPolled() {
 		return max(flapCalm, 2*(r.hold+r.every))
@@ -108,7 +109,7 @@ func (st *state) observeFailure(r *rule, s *sighting) {
 	st.release(r, s.key, a, s.at)
 }
 
-// hold notes that an alert's state held at some time.
+// hold notes that an alert's condition was true at some time. The alert fires once it has been so for the rule's "for".
 func (st *state) hold(r *rule, k key, a alert, at int64) {
 	switch a.phase {
 	case calm:
@@ -126,7 +127,7 @@ func (st *state) hold(r *rule, k key, a alert, at int64) {
 	r.put(k, a)
 }
 
-// release notes that an alert's state did not hold at some time.
+// release notes that an alert's condition was false at some time. That resolves the alert, unless it is flapping.
 func (st *state) release(r *rule, k key, a alert, at int64) {
 	switch {
 	case a.phase == firing && a.isFlapping():

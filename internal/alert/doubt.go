@@ -13,8 +13,8 @@ import (
 	"edgelog/store"
 )
 
-// A reach says how far any record has got through a rule. A rule with a misspelt name is valid and never fires,
-// and only this tells it from one whose devices are well.
+// A reach is the furthest stage of a rule that any record has got to. A rule with a misspelt field name is valid
+// and never fires, and only its reach tells it from a correct rule that has had nothing to report.
 type reach uint8
 
 const (

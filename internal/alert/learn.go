@@ -31,7 +31,8 @@ func (r *rule) learnPattern(pattern uint64, st *state) (isNew bool) {
 	return true
 }
 
-// A lesson is what the stored records teach a new rule.
+// A lesson is the baseline that a new rule takes from the stored records: the patterns that a new_pattern rule must
+// not report as new, or the devices that a silent rule should expect to hear from.
 type lesson struct {
 	patterns   map[uint64]struct{}
 	devices    map[string]struct{} // that have reported lately
@@ -41,7 +42,8 @@ type lesson struct {
 
 func (r *rule) needsLesson() bool { return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent) }
 
-// study reads the records on the gateway, up to a time unless that is zero. It keeps at most maxBytes.
+// study makes a lesson from the records on the gateway, up to until unless that is zero. It collects no more devices
+// than fit in maxBytes.
 func study(ctx context.Context, db Database, d *definition, now, until time.Time, maxBytes int64) (lesson, error) {
 	l := lesson{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
 	q, err := d.records("", now)

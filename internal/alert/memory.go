@@ -39,7 +39,8 @@ func (st *state) reserve(bytes int64) bool {
 	return true
 }
 
-// reclaim forgets the calm alerts, which only help to tell flapping. Those of a storm that is over must not hide the next one.
+// reclaim forgets the calm alerts, which only help to detect flapping and late records. A storm leaves many of them
+// behind, and they must not use up the memory that new alerts need.
 func (st *state) reclaim() {
 	for _, r := range st.rules {
 		for k, a := range r.alerts {

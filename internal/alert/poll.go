@@ -33,7 +33,8 @@ type row struct {
 	Text   string            `json:"text,omitempty"` // of a problem
 }
 
-// An answer is the rows that a polled rule found. Unless it is whole, a missing row is no good news.
+// An answer is the rows that a polled rule found. A missing row resolves its alert only if isWhole is set,
+// since a query that failed or was incomplete may simply have missed it.
 type answer struct {
 	rows    map[key]row
 	isWhole bool
@@ -41,7 +42,7 @@ type answer struct {
 	notes   []string // on the query, such as that no record has one of its fields
 }
 
-// add tells apart the rows that have the same labels by a further one.
+// add stores a row. If an earlier one has the same device and labels, it gets the label "row", so that each has its own alert.
 func (a *answer) add(r row) {
 	keyOfRow := func() key { return key(xxh3.HashString(r.Device + "\x00" + event.Fingerprint(r.Labels))) }
 	if _, isTaken := a.rows[keyOfRow()]; isTaken {

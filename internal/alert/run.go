@@ -216,12 +216,13 @@ func (f *follower) teachNewRules() error {
 		f.mutex.Lock()
 		f.readClock(nil)
 		f.state.learn(r, l)
-		f.saves.isUrgent = true // learning again after a crash would take the news since for known
+		f.saves.isUrgent = true // learning again after a crash would put later patterns in the baseline, unreported
 		f.mutex.Unlock()
 	}
 }
 
-// findDenial is the state's. A record that arrived in the same second came before only if it is no newer than the device's newest.
+// findDenial implements state.findDenial with a query of the store. Times of arrival are only whole seconds, so a record
+// of the same second as s counts as having arrived earlier only if it is no newer than newest, the device's newest before s.
 func (f *follower) findDenial(r *rule, s *sighting, newest int64) (at int64) {
 	q, err := r.records("NOT ("+r.spec.When+"\n)", f.options.Clock.Wall())
 	if err != nil {

@@ -50,7 +50,7 @@ func (r *rule) put(k key, a alert) {
 	r.alerts[k] = a
 }
 
-// allAlerts has those that watches hold too.
+// allAlerts yields every alert of the rule: those in its map, and those that put stored in a watch.
 func (r *rule) allAlerts() iter.Seq2[key, alert] {
 	return func(yield func(key, alert) bool) {
 		for k, a := range r.alerts {
@@ -77,8 +77,8 @@ func (r *rule) silenceOf(w watch) time.Duration {
 	return max(minAutoSilence, time.Duration(autoIntervals*float64(w.usual)*float64(time.Second)).Round(time.Second))
 }
 
-// addGap goes by the longest gaps, and lets those fade with time and not with the count of records.
-// So a device that sends a burst each hour is known as hourly.
+// addGap updates the usual interval with the gap between two records. A longer gap raises it at once. A shorter one lowers
+// it in proportion to the time that it covers, so a device that sends a burst of many records each hour stays known as hourly.
 func (w *watch) addGap(gap time.Duration) {
 	if gap < minGap {
 		return

@@ -30,7 +30,8 @@ type state struct {
 	outbox  []event.Event // that are not stored yet
 	emitted int64         // the time of the last event
 
-	// findDenial returns the time of a record that came before this one, is newer, and fails a when rule; or 0.
+	// findDenial keeps a late record from raising an alert about a condition that is already over. It returns the time
+	// of a record of the same device that arrived before s, has a later time, and makes the rule's condition false; or 0.
 	findDenial func(r *rule, s *sighting, newest int64) int64
 
 	bytes, maxBytes int64

@@ -46,7 +46,8 @@ type verdict struct {
 	rows filter.Bitmap
 }
 
-// A seen is a sighting as a window keeps it.
+// A seen is a sighting as a window keeps it. Its turn is its place in the order of arrival, and the id of its device
+// is a range of window.names.
 type seen struct {
 	cause
 	received           int64

@@ -106,8 +106,8 @@ func (l *ledger) recovered() {
 	}
 }
 
-// steadyWords keeps the words of an earlier failure of the same kind. What follows the first colon often has
-// a time or a request's id, and a problem with new words would be logged and raise an alert again.
+// steadyWords returns the earlier error message if the new one is the same up to its first colon, and otherwise the new one.
+// What follows the colon often has a time or a request's id, and each change of message would be logged and raise an alert again.
 func steadyWords(earlier string, cause error) string {
 	if kind, _, _ := strings.Cut(cause.Error(), ": "); strings.HasPrefix(earlier, kind+": ") {
 		return earlier

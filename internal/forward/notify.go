@@ -74,7 +74,7 @@ func (a alertReceiver) sendEvents(ctx context.Context, events []event.Event) err
 	return a.Receiver.Send(ctx, events)
 }
 
-// A leaser is a receiver that forgets what it is not told again.
+// A leaser is a receiver, such as Alertmanager, at which a firing alert expires unless it is sent again from time to time.
 type leaser interface {
 	renewLeases(ctx context.Context) error
 }

@@ -112,6 +112,7 @@ func (s *sender) waitToRetry(ctx context.Context, cause error) {
 	sleep(ctx, pause)
 }
 
+// waitForNextDay sleeps until the budget begins a new day, which shows as a fall in the bytes used today.
 func (s *sender) waitForNextDay(ctx context.Context) {
 	s.disconnect()
 	s.ledger.setLimited(true)

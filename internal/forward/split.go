@@ -9,7 +9,8 @@ import (
 	"edgelog/store"
 )
 
-// A request holds up to the first of these of records, and no fewer than the second however often it is found too large.
+// A request holds at most maxRequestBytes of records. The sender lowers that limit when a receiver finds a request
+// too large, but never below minRequestBytes.
 const maxRequestBytes, minRequestBytes = 2 << 20, 16 << 10
 
 // sendBatch sends the batch in as many requests as it takes, and stores the position after each. When one is refused,
@@ -75,8 +76,9 @@ func (s *sender) firstPart(records []store.Record, count int) (part []store.Reco
 	return part, bytes
 }
 
-// proveReceiver comes before a record is given up. A receiver that takes neither an empty request nor the next
-// record is refusing everything, as with a wrong url or format, and no record is to blame for that.
+// proveReceiver checks that the receiver accepts anything at all, before a record that it refused is dropped. One that
+// takes neither an empty request nor the next record probably has a wrong url or format. That is returned as an
+// error, so the records are kept and tried again. Sent is 1 if the check delivered the next record.
 func (s *sender) proveReceiver(ctx context.Context, next []store.Record, refusal *receiver.Refusal) (sent int, err error) {
 	err = s.receiver.Send(ctx, nil)
 	if isRefusal(err) && len(next) > 0 {

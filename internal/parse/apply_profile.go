@@ -124,7 +124,8 @@ func (p *Parser) noteProfile(found *profile.Profile) {
 	}
 }
 
-// takePart reports whether the record has a key, or all the keys of a template such as {model}-{id}.
+// takePart takes one part of the record, such as its device, from a key or from a template such as {model}-{id}.
+// It reports false if the record has no usable value there, so that the caller tries the profile's next key.
 func (p *Parser) takePart(role block.Role, key string) bool {
 	if strings.Contains(key, "{") && role <= block.Module {
 		text, ok := p.fillTemplate(key)
@@ -167,7 +168,8 @@ func (p *Parser) fillTemplate(template string) (string, bool) {
 	}
 }
 
-// mayGivePart reports that no rule names a key or changes its value, so a part may be made from that.
+// mayGivePart reports whether a key's value may be copied into a part, such as the device. It may not if a rule drops
+// or redacts it, since the copy would show what the rule hides.
 func (p *Parser) mayGivePart(key, value string) bool {
 	if p.rules == nil {
 		return true

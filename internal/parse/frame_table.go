@@ -129,7 +129,7 @@ func (r *sampleRow) isHeader() bool {
 		(r.values == 0 || r.keys > 0 && r.text[0]-'0' > 9 && r.isNamed())
 }
 
-// isNamed takes a header such as "time,1,2,3" for one.
+// isNamed reports whether every filled cell is a known key or a value. It lets "time,1,2,3" count as a header despite its numbers.
 func (r *sampleRow) isNamed() bool { return r.keys+r.values == r.filled }
 
 func (f *framer) sampleRows(sample []byte, delimiter byte, isAll bool, most int) (rows []sampleRow) {

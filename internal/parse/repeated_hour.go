@@ -71,7 +71,8 @@ func (p *Parser) surveyRepeats() {
 	}
 }
 
-// settleRun is given the times of the records before and after a run, or 0 where the batch ends.
+// settleRun decides which stamps of a run are from the second pass through the repeated hour. Turn is the index at which
+// the run changes from one pass to the other. Before and after are the times of the records around it, or 0 where the batch ends.
 func (p *Parser) settleRun(run []repeat, before, after int64) {
 	first, last := &run[0], &run[len(run)-1]
 	isNewestFirst := before > first.first || before == 0 && after != 0 && after < last.first
@@ -107,7 +108,8 @@ func largestStepBack(run []repeat, isNewestFirst bool) (turn int) {
 	return turn
 }
 
-// wasTurnedBefore is for a batch that lies wholly within the hour. Earlier batches tell, or for a file that is followed, the time now.
+// wasTurnedBefore reports whether the clocks had already gone back, for a batch that lies wholly within the repeated hour.
+// They had if earlier batches showed it, or if the later reading is close to now, as in a file that is being followed.
 func (p *Parser) wasTurnedBefore(r *repeat) bool {
 	hour, minute, _ := time.Unix(0, r.first).In(cmp.Or(p.options.Zone, time.Local)).Clock()
 	return p.framer.trail.IsSecondPass(hour, minute) || max(p.arrival-r.second, r.second-p.arrival) < int64(5*time.Minute)

@@ -38,7 +38,7 @@ type fillStep struct {
 	calls      []fillCall
 }
 
-// A fillCall is locf, interpolate or an interpolated aggregate.
+// A fillCall is locf (last observation carried forward), interpolate or an interpolated aggregate.
 type fillCall struct {
 	name    string
 	slot    int
@@ -152,7 +152,8 @@ func (f *fillStep) bucketOf(at int64) int64 {
 	return f.buckets.Start(value.Of(value.Time, at)).Int()
 }
 
-// keyOf gives a time's bucket. A bucket that an end of the range cuts is split, so that the margin adds nothing to it.
+// keyOf gives a time's bucket. If the range starts or ends within a bucket, the times outside the range get a key of their
+// own (first-1, or until), so that records that were read only for the margin do not count in that bucket's aggregates.
 func (f *fillStep) keyOf(ts value.Value) value.Value {
 	key := f.bucketOf(ts.Int())
 	if ts.Int() < f.since {
@@ -171,6 +172,7 @@ func (f *fillStep) filledUntil() int64 {
 	return f.until
 }
 
+// add plans one fillCall, and gives the column of its result. The scope in resolves names before the grouping, and grouped after it.
 func (f *fillStep) add(e *syntax.Expr, in, grouped scope) *expr.Node {
 	p, c := f.plan, fillCall{name: e.Name, expiry: series.Never}
 	var n *expr.Node
@@ -200,7 +202,9 @@ func (f *fillStep) add(e *syntax.Expr, in, grouped scope) *expr.Node {
 	return n
 }
 
-// widen makes the scan read the whole buckets in which a value could be that counts in the range.
+// widen makes the scan start a margin before the range, and with alsoAhead end a margin after it, in whole buckets.
+// The first and last buckets are filled from the readings found there. A value that never expires is looked for
+// only as far as the range is long, or leastMargin if that is more.
 func (f *fillStep) widen(margin int64, alsoAhead bool) {
 	const century = int64(100 * 365 * 24 * time.Hour) // keeps the sums from overflowing
 	if margin == series.Never {

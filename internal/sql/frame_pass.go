@@ -201,7 +201,8 @@ func (p *framePass) compute(number uint32, part *framePartition, start, end int6
 	}
 }
 
-// seek gives the number of the first row, from a given one on, that is not before a bound; or that is after it.
+// seek finds one end of the current row's frame, searching from the row numbered from. It gives the first row at or past
+// the bound, which starts a frame. With after it gives the first row strictly past it, which is a frame's exclusive end.
 func (p *framePass) seek(part *framePartition, from int64, bound frameBound, after bool) int64 {
 	least := 0
 	if after {

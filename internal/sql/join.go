@@ -73,7 +73,8 @@ func (j *joinStep) isShared(name string) bool {
 	return slices.ContainsFunc(j.source.Using, func(shared *syntax.Expr) bool { return shared.Name == name })
 }
 
-// star has a column of USING once. Any other name that both sides have gets the alias of the right side there.
+// star lists the columns of SELECT *. A column of USING appears once. Any other name that both sides have appears
+// twice, the second time with the right side's alias before it.
 func (j *joinStep) star(left, right relation) []string {
 	star := slices.Clone(left.star)
 	for _, name := range right.star {

@@ -45,7 +45,7 @@ type Budget struct {
 	checked time.Time // when usage.Ran was brought up to date, on the monotonic clock
 }
 
-// NewBudget goes on from a stored Usage, which may be zero. A limit of 0 is none. The wall clock is now.
+// NewBudget goes on from a stored Usage, which may be zero. A limit of 0 is none. The function now reads the wall clock.
 func NewBudget(limit int64, usage Usage, now func() time.Time) *Budget {
 	return &Budget{now: now, limit: limit, usage: usage, checked: time.Now()}
 }

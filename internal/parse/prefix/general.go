@@ -14,7 +14,7 @@ import (
 // in brackets. The stamp and the level are the anchors: a name belongs to the prefix only if an anchor
 // follows it, or if it comes last in one of the spellings of lastNames.
 
-// A part is one of those.
+// A part is a stamp, a level, a number or a name within a prefix.
 type part struct {
 	kind       partKind
 	start, end int
@@ -234,7 +234,8 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 	return s.add(levelPart, at, at+length)
 }
 
-// readLevelLetter takes Telegraf's E!, a letter between bars, or a letter before the stamp. After it, "I am" needs a habit.
+// readLevelLetter takes Telegraf's E!, a letter between bars, or a letter before the stamp. A bare letter after the stamp
+// may start the message, as in "I am", so it is a level only if the input has the habit HasSmallLevels.
 func (s *scanner) readLevelLetter(at int, before gap) int {
 	_, after := readGap(s.line, at+1)
 	switch {

@@ -9,7 +9,8 @@ import (
 	"edgelog/internal/parse/lex"
 )
 
-// Habits are what the lines of an input show together, and no one of them could.
+// Habits are conventions of an input that a sample of its lines shows and a single line cannot, such as whether
+// the word after the stamp is a host. "Small" in their names means lower case.
 // The low byte has the flags below, and the rest a hash of a host that the input surely has.
 type Habits uint32
 

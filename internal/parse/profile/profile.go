@@ -20,7 +20,7 @@ import (
 // None is the name that turns off all profiles, and the reading of wrapped records.
 const None = "none"
 
-// MaxProfiles lets a parser note in one word which profiles a record's keys point to.
+// MaxProfiles is small enough for the parser to keep a record's candidate profiles as bits of one uint64. See Set.Triggered.
 const MaxProfiles = 60
 
 // A Spec says how to recognise one kind of record, and where its parts are. Keys are paths such as
@@ -194,7 +194,8 @@ func (s *Set) Find(name string) (*Profile, error) {
 	return nil, fmt.Errorf("there is no profile %q: %s", name, remedy.ListProfiles)
 }
 
-// Triggered has a bit for each of All that is worth trying on a record with this path: the first key of one of its sets.
+// Triggered returns a mask of the profiles that are worth trying on a record with this path. Bit i is set if the path is
+// the first key of one of the sets in All[i].When.
 func (s *Set) Triggered(path string) uint64 {
 	if rest := afterFirstKey(path); rest != "" {
 		return s.triggers[path] | s.triggers["*"+rest]

@@ -160,7 +160,8 @@ func (c *Clock) UseZone(text []byte) {
 	}
 }
 
-// Place gives the moment of a stamp that was read from text, unless it has none or several.
+// Place converts a stamp that was read from text to nanoseconds since 1970. It reports false if the date does not exist,
+// if its order or zone is ambiguous, or if it seems to come from a clock that was never set.
 func (c *Clock) Place(written *Calendar, text []byte) (int64, bool) {
 	if written.date != c.day && !c.setDay(written.date, text) {
 		return 0, false

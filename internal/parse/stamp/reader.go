@@ -91,7 +91,7 @@ func (r *reader) spaces() (count int) {
 	return count
 }
 
-// word takes some capitals in any letter case.
+// word reads a whole word in any letter case. The argument must be in capitals.
 func (r *reader) word(word string) bool {
 	for i := range len(word) {
 		if r.at+i == len(r.text) || r.text[r.at+i]&^0x20 != word[i] {

@@ -26,8 +26,9 @@ func (s Span) days() (first, last date) {
 	return date{month: int(s >> 24), day: int(s >> 16 & 0xff)}, date{month: int(s >> 8 & 0xff), day: int(s & 0xff)}
 }
 
-// findYearEnd gives the end of the twelve months that stamps with no year are in. That is a little after now,
-// unless it would put the input's last line long before its first: then the input ends those months.
+// findYearEnd gives the end of the twelve months that stamps with no year are in. That is usually a little after now.
+// But an old file that runs across that date would be split, with its last line nearly a year before its first.
+// The twelve months then end a little after the file's last line instead.
 func (c *Clock) findYearEnd() time.Time {
 	const halfAYear = 183 * 24 * time.Hour
 	end := c.now.Add(lead)

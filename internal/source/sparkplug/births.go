@@ -143,7 +143,8 @@ func (b *Births) learn(r *reader, id string, p payload) (changes []store.Positio
 	return changes, true
 }
 
-// forget drops a birth. A node's goes with those of its devices, which must follow its next one.
+// forget drops a birth, and returns the positions that delete its pages. Dropping a node's birth drops its devices' too,
+// since Sparkplug has them sent again after each new birth of the node.
 func (b *Births) forget(id string) (changes []store.Position) {
 	maps.DeleteFunc(b.byID, func(other string, known *birth) bool {
 		if rest, ok := strings.CutPrefix(other, id); !ok || rest != "" && rest[0] != '/' {

@@ -56,7 +56,7 @@ func (t Topic) IsData() bool { return t.Type[1:] == "DATA" }
 func (t Topic) isDeath() bool   { return t.Type[1:] == "DEATH" }
 func (t Topic) isCommand() bool { return t.Type[1:] == "CMD" }
 
-// Decoded is what a message comes to.
+// Decoded is the result of Decode.
 type Decoded struct {
 	Lines      []byte           // JSON records
 	Positions  []store.Position // to store with them, even if decoding failed

@@ -249,7 +249,7 @@ func (r *Reader) collection(kind tokenKind, count uint64) (token, error) {
 	return token{kind: kind, count: int(count)}, nil
 }
 
-// AppendComma parts a JSON element or member from the one before, if there is one.
+// AppendComma appends a comma, unless dst ends with the opening of a JSON object or array. Dst must not be empty.
 func AppendComma(dst []byte) []byte {
 	if last := dst[len(dst)-1]; last == '{' || last == '[' {
 		return dst
