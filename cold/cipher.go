@@ -93,7 +93,7 @@ func (k *objectKey) startOf(part int) boundary {
 
 func (k *objectKey) end() boundary { return k.startOf(len(k.ends)) }
 
-// lastPart is where the index is, before encryption.
+// lastPart gives the plain offset and length of the last part, which is the object's index.
 func (k *objectKey) lastPart() segment.Extent {
 	start := k.startOf(len(k.ends) - 1).plain
 	return segment.Extent{Offset: start, Length: k.end().plain - start}

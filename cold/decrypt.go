@@ -24,7 +24,7 @@ type storedBytes interface {
 }
 
 // An openObject reads an object by the offsets in its index, whether it is plain or encrypted.
-// Decryption comes after the cache, so that holds only what the tier does.
+// Decryption comes after the cache, so the cache never holds an encrypted object's plain text.
 type openObject struct {
 	storedBytes
 	ctx    context.Context
@@ -96,7 +96,8 @@ func (o *openObject) Fetch(extents []segment.Extent) error {
 	return o.storedBytes.Fetch(storedExtents(key, extents))
 }
 
-// Missing takes the extents for stored ones until there is a key, which is how the reader asks about the tail.
+// Missing does not load the key. Until it is loaded, extents are taken as offsets in the stored object, which suits
+// the reader: at that point it asks only about the object's tail.
 func (o *openObject) Missing(extents []segment.Extent) int64 {
 	return o.storedBytes.Missing(storedExtents(o.key.Load(), extents))
 }

@@ -29,8 +29,8 @@ func (t *Tiers) allowsPlain(url string) bool {
 	return t.access[url].AllowPlain
 }
 
-// recipientsFor says whom to encrypt to in a home, or gives nil if it is plain. The first is the gateway itself,
-// whose key is durable by then.
+// recipientsFor gives the keys to encrypt to in a home (one gateway's prefix in one tier), or nil if it is plain. The first is the gateway's own,
+// which is durable on return. The others are the recovery keys, whose secret halves the operator keeps.
 func (t *Tiers) recipientsFor(ctx context.Context, tier *tier, home manifest.Home) ([]age.Recipient, error) {
 	texts := slices.Compact(slices.Sorted(slices.Values(t.EncryptsTo(tier.url))))
 	if len(texts) == 0 {
@@ -55,7 +55,7 @@ func (t *Tiers) recipientsFor(ctx context.Context, tier *tier, home manifest.Hom
 	return append([]age.Recipient{own.identity.Recipient()}, recovery...), t.keyring.sync()
 }
 
-// currentKey is the home's newest, unless that was made for another use.
+// currentKey gives the home's newest key, or makes a new one if the recovery keys or the disk have changed since.
 func (t *Tiers) currentKey(ctx context.Context, tier *tier, use keyUse, recovery []age.Recipient) (ownKey, error) {
 	if t.makingKey.Acquire(ctx, 1) != nil {
 		return ownKey{}, context.Cause(ctx)

@@ -50,7 +50,7 @@ func (t *Tiers) newOwnKey(ctx context.Context, tier *tier, use keyUse, recovery 
 func (t *Tiers) readBackups(ctx context.Context, home manifest.Home, recovery []age.Identity) (keys []*age.X25519Identity, err error) {
 	isFound := map[string]bool{}
 	err = t.readSmall(ctx, home, backupFolder, maxBackupBytes, func(_ manifest.Object, backup []byte, _ error) {
-		text, _ := openEnvelope(backup, recovery) // one for other recovery keys is no fault
+		text, _ := openEnvelope(backup, recovery) // a backup that does not open is skipped, since it may be for other recovery keys
 		for line := range strings.FieldsSeq(string(text)) {
 			if key, err := age.ParseX25519Identity(line); err == nil && !isFound[line] {
 				keys, isFound[line] = append(keys, key), true

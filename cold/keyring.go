@@ -124,7 +124,7 @@ func (r *keyring) add(key ownKey) error {
 	if err := r.fs.MakeFolder(r.dir); err != nil {
 		return err
 	}
-	if _, err := os.ReadDir(r.dir); err != nil { // or the next number might be taken
+	if _, err := os.ReadDir(r.dir); err != nil { // without a listing, the next number might overwrite a key
 		return err
 	}
 	r.isLoaded = false
@@ -138,8 +138,8 @@ func (r *keyring) add(key ownKey) error {
 	return err
 }
 
-// sync precedes the first use of a key for an upload. A process that was killed may have left the key's file
-// with a name that a power cut would still undo.
+// sync must precede the first use of a key for an upload. A killed process may have renamed the key's file
+// into place without syncing the folder, and a power cut would then lose the key.
 func (r *keyring) sync() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

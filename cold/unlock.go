@@ -106,7 +106,7 @@ func (t *Tiers) backedUpKeys(ctx context.Context, u *unlocker, home manifest.Hom
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	case result := <-read:
-		if result.Err != nil && !errors.Is(result.Err, fault.ErrUnreachable) { // it must not pass for a loss of the object
+		if result.Err != nil && !errors.Is(result.Err, fault.ErrUnreachable) { // not wrapped, or a missing backup would look like a missing object
 			return nil, errors.New("cannot read the backup of its gateway's keys: " + result.Err.Error())
 		}
 		return result.Val.(backedUp).identities, result.Err

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxTextBytes = 500 // of each field
-	// writePatience bounds what a full disk adds to the request that is being recorded.
+	// writePatience is the longest that a write waits for room on a full disk, since the request that is being recorded waits too.
 	writePatience = 2 * time.Second
 )
 
@@ -43,7 +43,7 @@ type Event struct {
 	Result Result `json:"result,omitempty"`
 	Detail string `json:"detail,omitempty"`
 
-	Omitted int `json:"omitted,omitempty"` // events of the kind that this one stands for
+	Omitted int `json:"omitted,omitempty"` // in a summary, how many events of the kind were over the rate and not recorded
 }
 
 // A Result says how an action ended.
@@ -57,7 +57,7 @@ const (
 	Refused Result = "refused"
 )
 
-// A Writer is the store.
+// A Writer is the part of store.Store that a Trail needs.
 type Writer interface {
 	Write(context.Context, store.Batch) (store.Receipt, error)
 }
@@ -82,7 +82,7 @@ type allowance struct {
 // summaryAfter is how long events over the rate are counted before one record sums them up.
 const summaryAfter = 10 * time.Minute
 
-// New starts nothing. The rates spare the flash: each record is synced.
+// New makes a Trail that writes to db. Each record is synced, so the rates are limited to spare the flash.
 func New(db Writer, log *slog.Logger) *Trail {
 	return &Trail{db: db, log: log, allowances: map[Kind]*allowance{
 		Change:  {limiter: rate.NewLimiter(rate.Every(10*time.Second), 1000)},

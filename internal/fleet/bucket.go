@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// A listing is used again for this many times as long as it took, so a small bucket is always listed afresh.
+	// A listing is cached for listingReuse times as long as it took to make. One that was quick is not cached at all.
 	listingReuse    = 10
 	maxListingReuse = time.Minute
 	maxListings     = 16 // at once
@@ -91,7 +91,7 @@ func (f *Fleet) prepareBucket(ctx context.Context, bucket string) {
 	}
 }
 
-// withinWait gives a listing the time that a gateway has, if it is for an answer.
+// withinWait limits a listing to the scope's wait, but to no less than DefaultWait. Outside a scope there is no limit.
 func withinWait(ctx context.Context) (context.Context, context.CancelFunc) {
 	s := scopeOf(ctx)
 	if s == nil {
@@ -142,7 +142,7 @@ type tierEntry struct {
 	tried    time.Time
 }
 
-// known gives nil if the hub has no bucket.
+// known says, for each URL that has been tried, whether it leads to the hub's bucket. It gives nil if the hub has no bucket.
 func (b *tierBook) known(gateway, bucket string) map[string]bool {
 	if bucket == "" {
 		return nil
@@ -173,7 +173,8 @@ func (b *tierBook) note(gateway, bucket, tier string, isBucket bool) {
 	e.isBucket[tier], e.tried = isBucket, time.Now()
 }
 
-// tryTiers looks in the hub's bucket for an object of each of a gateway's tiers. No two objects anywhere have one name.
+// tryTiers finds out which of a gateway's tiers are the hub's bucket, by looking there for a sample object of each.
+// Names of objects are unique, so finding the sample is proof.
 // The hub never goes to a URL that a gateway gives.
 func (f *Fleet) tryTiers(ctx context.Context, gateway, bucket string, samples []manifest.Object) {
 	for _, sample := range samples {
@@ -183,7 +184,7 @@ func (f *Fleet) tryTiers(ctx context.Context, gateway, bucket string, samples []
 		listed, isThere := cold.ReadName(manifest.Object{Tier: bucket, Name: sample.Name, Size: sample.Size})
 		if isThere = isThere && listed.Gateway == gateway; isThere {
 			_, err := f.reader.Describe(ctx, listed.Object)
-			isThere = err == nil || errors.Is(err, fault.ErrNoKey) // or the gateway would have to download it for the hub
+			isThere = err == nil || errors.Is(err, fault.ErrNoKey) // it is there even if the hub cannot decrypt it; otherwise the gateway would download it for the hub
 		}
 		f.tierBook.note(gateway, bucket, sample.Tier, isThere)
 	}

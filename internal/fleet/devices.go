@@ -10,7 +10,8 @@ import (
 	"edgelog/internal/storage/scan"
 )
 
-// Devices lists each gateway's in turn. One that answers knows them all. For another, its objects are read.
+// Devices lists the devices of each gateway in turn. A gateway that answers sends its whole list. For one that
+// does not, the list is made from its objects in the bucket.
 func (f *Fleet) Devices(ctx context.Context, stream string, emit func(reader.Device) error) ([]scan.Gap, error) {
 	q := scan.Query{Stream: stream}
 	members, gaps := f.members(ctx, &q)
@@ -56,7 +57,7 @@ func (r *reply) eachDevice(emit func(reader.Device) error) error {
 		if err != nil {
 			return err
 		}
-		n, _ := parseNote(packed) // as it did on arrival
+		n, _ := parseNote(packed) // it was parsed without error when it arrived
 		for _, d := range n.Devices {
 			d.Gateway, d.First, d.Last, d.Received = r.gateway, storable(d.First), storable(d.Last), storable(d.Received)
 			if d.Records <= 0 { // which ends a directory

@@ -59,7 +59,7 @@ type Fleet struct {
 	decoders, listers, tails *semaphore.Weighted
 }
 
-// New starts nothing. Memory is the hub's whole budget.
+// New makes a Fleet, which needs no closing. Memory is the hub's whole budget in bytes, of which the cache of parts takes a share.
 func New(folder *storage.Folder, reader *reader.Reader, tiers *cold.Tiers, gateways Gateways, memory int64) *Fleet {
 	return &Fleet{folder: folder, reader: reader, tiers: tiers, gateways: gateways, spools: spoolFolder{path: folder.Path("")}, parts: partCache{budget: memory / cacheShare},
 		decoders: semaphore.NewWeighted(maxDecoders), listers: semaphore.NewWeighted(maxListings), tails: semaphore.NewWeighted(maxTails)}
@@ -85,7 +85,7 @@ func (f *Fleet) Names(ctx context.Context) (names []string, err error) {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !scan.MatchesAny(wanted, name) }), err
 }
 
-// members gives those of the scope that can have records of a query.
+// members gives the gateways of the scope that can have records of a query.
 func (f *Fleet) members(ctx context.Context, q *scan.Query) (members []*member, gaps []scan.Gap) {
 	names, err := f.Names(ctx)
 	if err != nil {
@@ -105,7 +105,7 @@ func bucketGap(err error) scan.Gap {
 	return scan.Gap{Cause: scan.Unreachable, Detail: fmt.Sprint("the bucket was not listed, so the answer has only the uploads that connected gateways know of: ", err)}
 }
 
-// Streams lists, in order, those of the hub's own folder and those that it has heard of from gateways and listings.
+// Streams lists, in order, the streams of the hub's own folder and those that it has heard of from gateways and listings.
 func (f *Fleet) Streams() []string {
 	names := slices.Concat(f.reader.Streams(), f.gateways.Streams())
 	f.streams.Range(func(_, own any) bool {
@@ -122,7 +122,7 @@ func (f *Fleet) noteStreams(gateway string, streams []string) {
 	}
 }
 
-// Forget drops all that the hub has cached, but for the objects that are being read.
+// Forget drops the cached parts, listings of objects and downloads, except those of objects that are being read.
 func (f *Fleet) Forget() {
 	f.parts.clear()
 	f.listings.clear()

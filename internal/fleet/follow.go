@@ -27,7 +27,7 @@ const (
 var tailRetry = backoff.Policy{First: 200 * time.Millisecond, Max: 3 * time.Second}
 
 // A tail follows the gateways of a scope. The hub keeps each one's bookmark, so it misses nothing while one
-// reconnects. Those would not fit in a bookmark of its own, so a client that reconnects starts afresh.
+// reconnects. So many bookmarks would not fit in the one that the client gets, so a client that reconnects starts afresh.
 type tail struct {
 	*Fleet
 	query   scan.Query
@@ -174,7 +174,7 @@ func (t *tail) pass(ctx context.Context, m *member) error {
 	}
 	q.Limit, q.Forward = 0, true
 	err := t.read(ctx, []*member{m}, q, &d, func(r *record.Record) (err error) {
-		if r.Gateway == "" { // the hub's own, which are no news
+		if r.Gateway == "" { // read also scans the hub's own folder, whose records did not arrive with this delivery
 			return nil
 		}
 		if d.Records, bytes = append(d.Records, r.Clone()), bytes+r.Size(); len(d.Records) == maxDeliveryRecords || bytes >= maxDeliveryBytes {
@@ -199,7 +199,7 @@ func (t *tail) read(ctx context.Context, members []*member, q scan.Query, d *sub
 	return err
 }
 
-// anyBookmark tells a later tail only that it continues one.
+// anyBookmark is a placeholder with no position. A client that sends it back is warned that records were skipped.
 var anyBookmark = arrival.Bookmark{Head: 1}.String()
 
 func (t *tail) send(d *subscription.Delivery) error {
@@ -208,7 +208,7 @@ func (t *tail) send(d *subscription.Delivery) error {
 	return t.deliver(d)
 }
 
-// survey starts to follow the gateways that have enrolled since, and delivers what those that have not have uploaded.
+// survey starts to follow newly enrolled gateways, and delivers the new uploads of those that are only in the bucket.
 func (t *tail) survey(ctx context.Context) error {
 	members, _ := t.members(ctx, &t.query) // a bucket that is out of reach is listed when it is back
 	for _, m := range members {

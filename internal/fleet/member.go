@@ -16,7 +16,7 @@ import (
 	"edgelog/internal/text/units"
 )
 
-// A member is one gateway's share in one query.
+// A member is the state of one gateway within one query.
 type member struct {
 	name       string
 	isEnrolled bool
@@ -25,8 +25,8 @@ type member struct {
 	isListed bool
 	lag      error // why it did not answer
 
-	asked int   // the records of its last page
-	from  int64 // the time at which that began
+	asked int   // how many records its last page was asked for
+	from  int64 // the time of that page's first record
 }
 
 // fetchAll gives each member a new reply, all at once.
@@ -39,7 +39,7 @@ func (f *Fleet) fetchAll(ctx context.Context, members []*member, requestOf func(
 	running.Wait()
 }
 
-// fetch falls back on what the gateway has uploaded.
+// fetch asks a member for a new reply. If it is not enrolled or does not answer, the reply lists its objects in the bucket instead.
 func (f *Fleet) fetch(ctx context.Context, m *member, r request) {
 	m.close()
 	scope := scopeOf(ctx)
@@ -65,7 +65,7 @@ func closeAll(members []*member) {
 	}
 }
 
-// ask gets one reply.
+// ask gets one reply. It asks again if the gateway has restarted or names a new tier, since the request then rested on stale facts.
 func (f *Fleet) ask(ctx context.Context, gateway string, r request) (*reply, error) {
 	const maxTries = 3 // one may only show that it has restarted, and one that it has a new tier
 	for range maxTries {
@@ -151,7 +151,7 @@ func tooSlow(toDo string, wait time.Duration) error {
 	return scan.Errorf(scan.GatewaySlow, "it did not %s within %s", toDo, units.FormatDuration(wait))
 }
 
-// explain prefers the reason for which a request was given up to what that did to the connection.
+// explain picks the error to report. If the request was cancelled, the reason says more than the read error that followed.
 func explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:

@@ -38,7 +38,8 @@ func (f *Fleet) Scan(ctx context.Context, q scan.Query, newVisitor func() scan.V
 	return result, err
 }
 
-// cursorFor is a query's cursor as a gateway takes it. Origins mean something else there, so it lets all ties through.
+// cursorFor translates a query's cursor for a gateway. The hub renumbers origins (see originOf), so a gateway cannot
+// compare them. The cursor is widened to take in the records that tie with it, and the hub drops those it has already emitted.
 func cursorFor(q *scan.Query) *record.Place {
 	if q.After == nil {
 		return nil
@@ -122,7 +123,7 @@ func (f *Fleet) fetchPages(ctx context.Context, members []*member, q *scan.Query
 		var rows int
 		rows, m.from = m.reply.extent(q.Forward)
 		if next := m.reply.Next; next != nil && (rows == 0 || q.After != nil && !isPast(q, *next, *q.After) || rows < m.asked && len(m.reply.Gaps) == 0) {
-			// It could keep the query going for ever.
+			// A page that makes no progress could keep the query going for ever, so fall back on the bucket.
 			scopeOf(ctx).noteLag(m.name, errors.New("it sent a page that does not get any further"))
 			f.fetch(ctx, m, r)
 		}
@@ -141,7 +142,7 @@ func (r *reply) extent(forward bool) (rows int, from int64) {
 	return rows, newest
 }
 
-// horizonOf gives nil if every page reaches the end.
+// horizonOf gives the end of the page that ends first, or nil if no gateway has more to send.
 func horizonOf(members []*member, q *scan.Query) (horizon *record.Place) {
 	for _, m := range members {
 		if next := m.reply.Next; next != nil && (horizon == nil || isPast(q, *horizon, *next)) {

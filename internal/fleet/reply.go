@@ -201,7 +201,7 @@ func (c *receiver) takePart(n *note) error {
 	return nil
 }
 
-// gapsOf makes a few of the gaps that a gateway reports fit to be shown among those of others.
+// gapsOf keeps the first few gaps that a gateway reports, bounds their contents, and labels them with its name.
 func gapsOf(gateway string, reported []scan.Gap) (gaps []scan.Gap) {
 	for _, gap := range reported[:min(len(reported), maxReplyGaps)] {
 		if len(gap.Cause) > maxGapBytes || len(gap.Stream) > maxNameBytes || gap.Oldest.Year() < 1678 || gap.Newest.Year() < 1678 {
@@ -221,7 +221,7 @@ func isPast(q *scan.Query, place, other record.Place) bool {
 	return place.Compare(other) < 0
 }
 
-// clip gives a short text that keeps no long one in memory.
+// clip shortens a text. A shortened one is a copy, so the original can be freed.
 func clip(text string, maxBytes int) string {
 	if len(text) <= maxBytes {
 		return text

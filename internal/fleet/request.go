@@ -32,7 +32,8 @@ const gatewayColumn = "gateway"
 // ownColdLimit bounds what a gateway downloads for one request, from tiers that the hub cannot read.
 const ownColdLimit = 256 << 20
 
-// A request is a query as a hub sends it. A gateway passes over what it does not know, and so sends more than it need.
+// A request is a query as a hub sends it. An older gateway ignores filters that it does not know. That is safe, since it
+// then only sends more rows, and the hub filters them again.
 type request struct {
 	Kind    kind                `json:"kind"`
 	Match   predicate.Predicate `json:"match,omitzero"`
@@ -150,13 +151,14 @@ func (r *request) query() (q scan.Query, err error) {
 	return q, nil
 }
 
-// shape is equal for the requests that pick the same rows and columns of a segment which their times cover.
+// shape is a hash of a request's filters and columns, without its range of time. Two requests of one shape get the same
+// rows from a segment that lies wholly within both ranges, so they can share its cached part.
 func (r *request) shape() uint64 {
 	same := request{Match: r.Match, Columns: r.Columns, Clauses: slices.Clone(r.Clauses)}
 	same.Match.Since, same.Match.Until = time.Time{}, time.Time{}
 	for i, c := range same.Clauses {
 		if text := strings.ToLower(string(c.SQL)); !strings.Contains(text, "now") && !strings.Contains(text, "today") {
-			same.Clauses[i].Now = c.Now.Truncate(time.Hour) // it still gives its year to a time that has none
+			same.Clauses[i].Now = c.Now.Truncate(time.Hour) // it cannot be dropped: a date with no year takes the year from it
 		}
 	}
 	text, _ := json.Marshal(same) // if it fails, so does sending the request

@@ -17,7 +17,7 @@ const (
 	DefaultWait = 20 * time.Second
 	// firstByteWait is for the start of a reply, which takes a gateway no work. So a dead link costs only this.
 	firstByteWait = 5 * time.Second
-	// maxSeparateLaggards have a gap each. The rest share one.
+	// Of the gateways that did not answer, this many get a gap each. The rest share one.
 	maxSeparateLaggards = 10
 )
 
@@ -27,7 +27,7 @@ type scope struct {
 	wait  time.Duration
 
 	mutex    sync.Mutex
-	laggards map[string]error // which are not waited for again
+	laggards map[string]error // the gateways that did not answer, and why; later queries do not ask them again
 }
 
 type scopeKey struct{}
@@ -51,7 +51,7 @@ func (s *scope) picks(q *scan.Query, gateway string) bool {
 		!slices.ContainsFunc(q.Fields, func(f scan.Field) bool { return f.Path == gatewayColumn && !mayEqual(f.Value, gateway) })
 }
 
-// mayEqual leaves numbers to the scan, which knows their other spellings.
+// mayEqual is true for any value that looks like a number, since only the scan knows that 7.0 equals 7.
 func mayEqual(value, gateway string) bool {
 	return value == gateway || strings.Trim(value, "0123456789+-.eE") == ""
 }

@@ -29,7 +29,7 @@ const (
 	maxRequestBytes = 1 << 20
 	// maxAnswers are made at once, apart from tails. Each has a compressor and some rows, which take about 4 MiB.
 	maxAnswers = 2
-	// A part is worth its key if it has this many objects, or comes from a segment of this many records.
+	// Each cached part adds its key to later requests. So only a list of this many objects, or a segment of this many records, becomes one.
 	minPartObjects, minPartRecords = 8, 1024
 	objectsPerNote                 = 128
 	// quietTailReport is how often a tail that finds nothing tells the hub how far it has come.
@@ -45,7 +45,7 @@ type Share struct {
 	run    string
 }
 
-// NewShare starts nothing.
+// NewShare makes a Share, which needs no closing.
 func NewShare(folder *storage.Folder, reader *reader.Reader, tails *subscription.Service) *Share {
 	return &Share{folder, reader, tails, semaphore.NewWeighted(maxAnswers), rand.Text()[:10]}
 }
@@ -121,7 +121,8 @@ func (a *answer) unknownTiers() (samples []manifest.Object) {
 	return samples
 }
 
-// isInBucket reports that the hub can read a segment by itself. It cannot know which records a tombstone hides.
+// isInBucket reports that a segment is left for the hub to read from the bucket. The gateway sends the rows of its own
+// segments that have a tombstone, since the hub cannot know which records that hides.
 func (a *answer) isInBucket(seg *manifest.Segment) bool {
 	return seg.IsUploaded() && a.Tiers[seg.Object.Tier] && (!a.hasTombstone(seg) || !a.isOwn(seg))
 }

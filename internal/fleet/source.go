@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/storage/segment"
 )
 
-// originOf is the record.Place.Origin, in a fleet, of records that have the given one on their gateway. It keeps their
+// originOf turns a gateway's record.Place.Origin into the fleet's, by putting a hash of its name in the low bits. Records keep their
 // order there. It does not depend on where they are read from, so a cursor stays valid while they are uploaded.
 func originOf(gateway string, own uint64) uint64 {
 	const nameBits = 1<<44 - 1

@@ -16,7 +16,7 @@ import (
 // knows none of the earlier ones under its name. Those are unclaimed, and the hub adds them by itself. It lists a
 // gateway's objects once for each run of that gateway, and asks which of the marks in their names the gateway knows.
 
-// unclaimedLife is how long a listing is trusted that has unclaimed objects. Their own gateway may still be changing them.
+// unclaimedLife is how long a survey that found unclaimed objects is trusted. The gateway that uploaded them may still be changing them.
 const unclaimedLife = time.Minute
 
 // A survey is what the hub has found of one gateway's objects.
@@ -24,7 +24,7 @@ type survey struct {
 	bucket    string
 	run       string // of the gateway; empty until it has answered
 	listed    time.Time
-	unclaimed []reader.Listed // or not yet asked about
+	unclaimed []reader.Listed // before settle, every object that was listed
 }
 
 // surveyOf lists the gateway's objects, unless an earlier survey still holds. It must come before the request: a
@@ -61,7 +61,7 @@ func (s survey) settle(run string, unknownMarks []string) survey {
 	return s
 }
 
-// unknownMarks gives those of the request that neither this folder nor any object that it has restored has.
+// unknownMarks gives the request's marks that belong neither to this folder nor to an object that it has restored.
 func (a *answer) unknownMarks() ([]string, error) {
 	if len(a.Marks) == 0 {
 		return nil, nil

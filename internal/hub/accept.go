@@ -27,7 +27,7 @@ type session struct {
 	isBeingTried atomic.Bool
 }
 
-// A machine is what tells a gateway from its clone, for a person.
+// A machine says where a connection came from, so that a person can tell a gateway from its clone.
 type machine struct {
 	Address string `json:"address"`
 	Host    string `json:"host"`
@@ -44,7 +44,7 @@ func (h *Hub) Accept(w http.ResponseWriter, r *http.Request, onOpen func()) erro
 	defer h.handshakes.Release(1)
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
-		return nil // Accept has said why
+		return nil // websocket.Accept has already written the error reply
 	}
 	ctx, cancel := context.WithTimeout(h.ctx, tunnel.HandshakeTimeout)
 	defer cancel()
@@ -81,7 +81,7 @@ func (h *Hub) open(ctx context.Context, socket *websocket.Conn, address string) 
 	return nil
 }
 
-// judge says why a gateway may not connect.
+// judge checks a gateway's hello, and enrols the gateway if it is new. It gives the protocol to speak, or the reason to refuse.
 func (h *Hub) judge(ctx context.Context, challenge tunnel.Challenge, hello *tunnel.Hello, s *session) (protocol int, err error) {
 	if !hello.IsSigned(challenge) {
 		return 0, errors.New("the signature is wrong")
@@ -109,12 +109,12 @@ func (h *Hub) judge(ctx context.Context, challenge tunnel.Challenge, hello *tunn
 	return protocol, nil
 }
 
-// enter makes a session its gateway's, in place of any other.
+// enter makes s the current session of its gateway, and closes the one that it replaces.
 func (h *Hub) enter(s *session, hello *tunnel.Hello) {
 	h.mutex.Lock()
 	g := h.gateway(s.name)
 	loser := s
-	// A revocation during the handshake found no tunnel to close.
+	// Check the key again: a revocation during the handshake would have found no tunnel to close.
 	if h.ctx.Err() == nil && bytes.Equal(h.registry.find(s.name).Key, hello.Key) {
 		loser, g.session = g.session, s
 		g.seen.machine, g.Version, g.Since, h.isUnsaved = s.machine, output.Clip(hello.Version, maxLabelBytes), now(), true

@@ -27,7 +27,7 @@ const (
 	maxFailureBytes = 500
 )
 
-// NewRequest makes one for Do. The target is a path with its parameters.
+// NewRequest makes a request for Do. The target is a path with its parameters.
 func NewRequest(ctx context.Context, method, target string, body io.Reader) (*http.Request, error) {
 	return http.NewRequestWithContext(ctx, method, "http://gateway"+target, body)
 }
@@ -54,7 +54,7 @@ func (h *Hub) Do(gateway string, r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// An answerBody words the failures of a tunnel.
+// An answerBody replaces a tunnel's read errors with one that a user can understand.
 type answerBody struct{ io.ReadCloser }
 
 func (b answerBody) Read(p []byte) (int, error) {
@@ -92,7 +92,7 @@ func (h *Hub) Ask(ctx context.Context, gateway string, request []byte) (io.ReadC
 	return h.Call(ctx, gateway, http.MethodPost, SharePath, request)
 }
 
-// Ping says within a few seconds why a gateway would not answer. It comes before a request that may rightly take long.
+// Ping checks within a few seconds that a gateway answers. Call it before a request with a long time-out, so that a dead link fails early.
 func (h *Hub) Ping(ctx context.Context, gateway string) error {
 	s := h.sessionOf(gateway)
 	if s == nil {
@@ -113,7 +113,8 @@ func (s *session) answers(ctx context.Context, within time.Duration) bool {
 	return err == nil && response.Body.Close() == nil
 }
 
-// try closes a tunnel that is dead, so that later answers do not wait for it. TCP would take minutes to notice.
+// try pings a tunnel in the background and closes it if it is dead, so that later requests do not wait for it.
+// TCP would take minutes to notice.
 func (h *Hub) try(s *session) {
 	if s.isBeingTried.Swap(true) {
 		return

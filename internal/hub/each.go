@@ -18,8 +18,8 @@ type Question struct {
 	MaxBytes       int64
 }
 
-// AskEach puts one question to some gateways at once, and calls take for one at a time. A dead one costs
-// a few seconds, and a slow one the wait. What take keeps of a reply, it must bound.
+// AskEach puts one question to some gateways at once, and calls take for one at a time. A dead gateway delays it by
+// a few seconds, and a slow one by q.Wait. Replies are not trusted, so take must bound what it keeps of them.
 func AskEach[R any](ctx context.Context, h *Hub, gateways []string, q Question, take func(gateway string, reply *R, err error)) {
 	var asking sync.WaitGroup
 	defer asking.Wait()
@@ -31,7 +31,7 @@ func AskEach[R any](ctx context.Context, h *Hub, gateways []string, q Question, 
 			if err == nil {
 				text, err = h.fetch(ctx, gateway, q)
 			}
-			taking.Lock() // also since JSON can grow a hundredfold as it is decoded
+			taking.Lock() // decoding is under the lock too, since JSON can take a hundred times its size in memory
 			defer taking.Unlock()
 			var reply R
 			if err == nil && json.Unmarshal(text, &reply) != nil {
@@ -42,7 +42,7 @@ func AskEach[R any](ctx context.Context, h *Hub, gateways []string, q Question, 
 	}
 }
 
-// fetch cuts off a reply that is too long.
+// fetch gives the body of a reply, cut off without an error at q.MaxBytes.
 func (h *Hub) fetch(ctx context.Context, gateway string, q Question) (text []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, q.Wait)
 	defer cancel()

@@ -39,7 +39,7 @@ type gateway struct {
 	refused time.Time
 }
 
-// seen outlasts a restart of the hub, but need not be exact.
+// seen is the part of a gateway's state that is saved across restarts of the hub. It may be out of date.
 type seen struct {
 	machine
 	Since    time.Time  `json:"since"` // when it came or went
@@ -48,7 +48,8 @@ type seen struct {
 	Reported time.Time  `json:"reported"`
 }
 
-// gateway needs the mutex, and a name from the registry.
+// gateway gives the state of a gateway, and creates it if need be. The caller holds the mutex. Entries are never
+// removed, so the name must be one from the registry.
 func (h *Hub) gateway(name string) *gateway {
 	if h.gateways[name] == nil {
 		h.gateways[name] = new(gateway)
@@ -95,7 +96,7 @@ func (h *Hub) refresh(ctx context.Context, isWanted func(name string, g *gateway
 	}
 }
 
-// askReport keeps the last report if it fails.
+// askReport fetches a gateway's report of its health. After a failure the previous report stays.
 func (h *Hub) askReport(ctx context.Context, s *session) {
 	text, err := h.fetch(ctx, s.name, Question{http.MethodGet, tunnel.ReportPath, reportWait, maxReportBytes})
 	h.mutex.Lock()
@@ -158,7 +159,7 @@ func (h *Hub) describe(e entry) api.Gateway {
 }
 
 // wasQuiet holds for a gateway that had gone quiet before the hub last stopped. The others could not connect
-// while it was down, and have their time again.
+// while it was down, so their QuietAfter counts from its start.
 func (h *Hub) wasQuiet(g *gateway) bool {
 	return h.stopped.Sub(g.Since) > h.settings.Load().QuietAfter && !g.Since.IsZero()
 }
@@ -168,7 +169,7 @@ func (h *Hub) isRefused(g *gateway) bool {
 }
 
 // Problems are the hub's own: the gateways that have gone quiet, and those whose machines it turns away.
-// Each keeps its words for as long as it lasts.
+// The text of a problem does not change while the problem lasts.
 func (h *Hub) Problems() (problems []string) {
 	for _, row := range h.List() {
 		if row.State == api.GatewayQuiet {

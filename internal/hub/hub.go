@@ -38,7 +38,7 @@ type Hub struct {
 	log      *slog.Logger
 	settings atomic.Pointer[Settings]
 	started  time.Time
-	stopped  time.Time // the last time, as far as that is known
+	stopped  time.Time // when the previous process last wrote seenFile, which stands in for when it stopped
 	seenFile string
 
 	handshakes *semaphore.Weighted

@@ -63,7 +63,8 @@ func OpenRegistry(data string) (*Registry, error) {
 		}
 		var e entry
 		if json.Unmarshal(text, &e) != nil || e.Name+".json" != file.Name() {
-			// It keeps its name, and so is missed in answers, until somebody invites it again.
+			// The file is damaged. With a key that matches none, the gateway stays enrolled but cannot connect,
+			// so answers report it as away until somebody invites it again.
 			e = entry{Name: strings.TrimSuffix(file.Name(), ".json"), Key: []byte("damaged")}
 		}
 		r.entries[e.Name] = e
@@ -95,7 +96,7 @@ func (r *Registry) names() []string {
 	return slices.Sorted(maps.Keys(r.entries))
 }
 
-// store makes an entry durable, and only then lets it count.
+// store makes an entry durable, and only then visible in memory. The caller holds r.writing.
 func (r *Registry) store(e entry) error {
 	text, err := json.Marshal(e)
 	if err == nil {
@@ -150,7 +151,7 @@ var (
 	errInviteTaken = errors.New("another machine has used this invitation: give each gateway one of its own")
 )
 
-// admit says why a gateway that has proved its key may not connect. It enrols one that has an open invitation.
+// admit accepts a known key, or enrols a new one that comes with an open invitation. The caller has checked the signature.
 func (r *Registry) admit(hello *tunnel.Hello) (isNew bool, err error) {
 	if bytes.Equal(r.find(hello.Gateway).Key, hello.Key) {
 		return false, nil

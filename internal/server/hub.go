@@ -26,7 +26,7 @@ var errNoHub = reply.Refuse(http.StatusNotFound, "this is not a hub: 'edgelog hu
 // lateHub stands for the hub in the store's options. The hub itself can start only once the store has locked the folder.
 type lateHub struct{ *hub.Hub }
 
-// storeOptionsOf gives those of the settings. A hub's own few records stay in its folder, since the bucket is the gateways'.
+// storeOptionsOf turns the settings into the store's options. A hub uploads none of its own few records, since the bucket is the gateways'.
 func storeOptionsOf(cfg *config.Config, access cold.Options, ownHub *lateHub) store.Options {
 	options := cfg.StoreOptions()
 	options.Keys, options.Tiers, options.EncryptTo, options.Identity = access.Keys, access.Access, access.EncryptTo, access.Identity
@@ -74,7 +74,7 @@ func (s *Server) closeHub() {
 
 // learnStreams lists the gateways that are only in the bucket once, so that their streams are known before any query.
 func (s *Server) learnStreams(ctx context.Context) {
-	names, _ := store.FleetOf(s.store).Names(store.WithinFleet(ctx, []string{"*"}, 0)) // or else queries tell of them
+	names, _ := store.FleetOf(s.store).Names(store.WithinFleet(ctx, []string{"*"}, 0)) // after a failure, later queries learn the streams
 	for _, name := range names {
 		if !slices.Contains(s.hub.Enrolled(), name) {
 			_, _ = store.FleetOf(s.store).Uploads(ctx, name)

@@ -82,7 +82,7 @@ func (s *Server) firingInFleet(w http.ResponseWriter, r *http.Request, request *
 		})
 		slices.SortFunc(unanswered, func(a, b scan.Gap) int { return cmp.Compare(a.Gateway, b.Gateway) })
 		gaps = append(fleet.Shorten(unanswered), gaps...)
-		ctx = store.WithinFleet(ctx, a.names, time.Millisecond) // they have had their time
+		ctx = store.WithinFleet(ctx, a.names, time.Millisecond) // do not wait again for the gateways that have just failed to answer
 	}
 	if s.hub == nil || len(q.Gateways) > 0 {
 		more, err := s.lastFiring(ctx, q, request, func(e event.Event) { add([]event.Event{e}, 1) })
@@ -123,14 +123,15 @@ func (s *Server) lastFiring(ctx context.Context, q store.Query, request *api.Ale
 	return result.Incomplete, err
 }
 
-// decodeEvent goes by where a record came from, and not by what it says of that.
+// decodeEvent trusts the gateway that a record came from over the one that its text names.
 func decodeEvent(record *store.Record) (event.Event, error) {
 	e, err := event.Decode(record)
 	e.Gateway = cmp.Or(record.Gateway, e.Gateway)
 	return e, err
 }
 
-// gatewayRecords shows one gateway of a fleet as it sees itself, since an event has the place that its record has there.
+// gatewayRecords queries one gateway of a fleet, and hides the origins that the hub gives to its records. An event
+// names its record by the place on the gateway, which would not match otherwise.
 type gatewayRecords struct {
 	fleet   *store.Store
 	gateway string

@@ -22,7 +22,7 @@ const onGatewayPattern = "/gateways/{name}/{route...}"
 
 var errOneGateway = reply.Refuse(http.StatusBadRequest, "a hub has no records of its own, and runs this on one gateway at a time: name it with --gateway NAME, or put /gateways/NAME before the path")
 
-// A reach says where a hub has a route answered.
+// A reach says who answers a route that is called on a hub: a gateway, or the hub itself.
 type reach uint8
 
 const (
@@ -64,7 +64,7 @@ func audienceOf(ctx context.Context) audience {
 	return a
 }
 
-// onGateway takes the name out of the path, and has the usual route admit the caller.
+// onGateway moves the gateway's name from the path to the context, and routes the request again, so the usual checks of rights apply.
 func (t *router) onGateway(w http.ResponseWriter, r *http.Request) {
 	inner := r.Clone(context.WithValue(r.Context(), onGatewayKey{}, r.PathValue("name")))
 	inner.URL.Path, inner.URL.RawPath = "/"+r.PathValue("route"), ""
@@ -102,7 +102,7 @@ func (s *Server) direct(e *endpoint, w http.ResponseWriter, r *http.Request) (*h
 
 // refuseGateways keeps a command that was meant for another machine from running on this one.
 func refuseGateways(r *http.Request) error {
-	isOurs := strings.HasPrefix(r.URL.Path, "/api/v1/") && r.URL.Path != "/api/v1/restore" // whose gateway is one in the bucket
+	isOurs := strings.HasPrefix(r.URL.Path, "/api/v1/") && r.URL.Path != "/api/v1/restore" // there the parameter names a gateway in the bucket
 	if isOurs && strings.Contains(r.URL.RawQuery, api.GatewayParam) && r.URL.Query().Has(api.GatewayParam) {
 		return reply.Refuse(http.StatusBadRequest, "only a running hub can reach other gateways, and this is none: name the hub with --server, or leave out --gateway")
 	}

@@ -19,7 +19,7 @@ func (s *Server) share(w http.ResponseWriter, r *http.Request) error {
 	return store.FleetOf(s.store).Answer(r.Context(), r.Body, stallingWriter{w})
 }
 
-// A stallingWriter gives a client time for each part of a long reply.
+// A stallingWriter renews the write deadline before each write, so a long reply is cut off only if its client stops reading.
 type stallingWriter struct{ w http.ResponseWriter }
 
 func (s stallingWriter) Write(part []byte) (int, error) {

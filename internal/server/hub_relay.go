@@ -23,7 +23,7 @@ var (
 	relayedTypes = []string{"application/json", "application/x-ndjson", "text/csv", "text/plain", "text/event-stream", api.FramesType, "application/x-protobuf"}
 )
 
-// relay has one gateway answer a request. It takes both the caller's right at the hub and the hub's at the gateway.
+// relay has one gateway answer a request. The caller needs the right at the hub, and the hub needs it at the gateway.
 func (s *Server) relay(w http.ResponseWriter, r *http.Request, gateway string) error {
 	ctx := r.Context()
 	if access.Of(ctx).Confined() {

@@ -46,7 +46,7 @@ func NewInvitation(name string) Invitation { return Invitation{name, rand.Text()
 
 func (i Invitation) String() string { return invitePrefix + i.Name + ":" + i.Secret }
 
-// Hash is what is kept of it.
+// Hash is what the hub and the gateway store in place of the invitation, so that their files do not give the secret away.
 func (i Invitation) Hash() []byte {
 	sum := sha256.Sum256([]byte(i.String()))
 	return sum[:]
@@ -121,7 +121,8 @@ func read(path string) (*Identity, error) {
 	return &id, nil
 }
 
-// Load is Find, and makes the key for a new invitation. That is on flash before the hub hears of it.
+// Load is Find, and also makes the key for a new invitation. The key is durable before it is returned, since an
+// invitation enrols only one key.
 func Load(folder, inviteFile string) (*Identity, error) {
 	id, err := Find(folder, inviteFile)
 	if err != nil || id.Seed != nil {

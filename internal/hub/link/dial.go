@@ -21,7 +21,7 @@ import (
 	"edgelog/internal/text/output"
 )
 
-// A refusal is a failure that time will not mend.
+// A refusal is a failure that needs a person, such as a revoked key or a wrong setting. Retries are slower after one.
 type refusal struct{ error }
 
 func isRefusal(err error) bool {

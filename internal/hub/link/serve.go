@@ -73,8 +73,8 @@ func (w *limitedWriter) Write(data []byte) (written int, err error) {
 	return written, nil
 }
 
-// FlushError is all that http.ResponseController reaches. A route sets a deadline before each write and leaves it
-// set, at which HTTP/2 would end a tail that is only quiet. The tunnel's pings notice a hub that is gone.
+// FlushError lets http.ResponseController flush. There is no Unwrap on purpose, so that it cannot set deadlines. A route sets
+// one before each write and leaves it set, and HTTP/2 would then end a tail that is only quiet. The tunnel's pings notice a hub that is gone.
 func (w *limitedWriter) FlushError() error {
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }

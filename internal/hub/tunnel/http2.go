@@ -14,7 +14,7 @@ import (
 
 const (
 	// PingInterval keeps a carrier's NAT open, which forgets a connection after about 270 s. The gateway pings, and
-	// the hub does only if that stays out.
+	// the hub pings only if the gateway's ping is overdue.
 	PingInterval = 240 * time.Second
 	pingTimeout  = 30 * time.Second
 	// windowBytes is what a gateway may send ahead on one request, and so what a cancelled one can waste.
@@ -81,7 +81,7 @@ func (c *Client) Close() { _ = c.stream.Close() }
 func Serve(ctx context.Context, socket *websocket.Conn, handler http.Handler) {
 	s := newStream(socket)
 	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
-	var requests sync.RWMutex // each holds it for reading
+	var requests sync.RWMutex // each request holds it for reading, so the final Lock waits for them and keeps out late ones
 	server := &http.Server{ErrorLog: log.New(io.Discard, "", 0), BaseContext: func(net.Listener) context.Context { return s.ctx },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if requests.TryRLock() {

@@ -23,7 +23,7 @@ type Arrivals struct {
 	Rows    []Row     `json:"rows"`
 	Skipped int       `json:"skipped,omitempty"` // arrived before the Rows, and were too many
 	Next    string    `json:"next,omitempty"`    // the bookmark after the Rows, once there is one
-	Since   time.Time `json:"since"`             // where the range that ends at the present now starts
+	Since   time.Time `json:"since"`             // the current start of the moving range, such as the last 15 minutes
 	api.Omissions
 }
 

@@ -1,5 +1,5 @@
 // Package browse answers what only the web page asks: rows that know their place, one record in
-// full, counts over time, names to complete, and a fleet a screen at a time.
+// full, counts over time, names to complete, and the list of devices a screen at a time.
 package browse
 
 import (

@@ -13,7 +13,8 @@ import (
 // maxDevices bounds the devices that a Fleet lists.
 const maxDevices = 2000
 
-// A FleetQuery picks some of a fleet. Its Silent only says what counts as silence.
+// A FleetQuery picks devices: "fleet" in this file does not mean a hub's gateways. Its Silent filters nothing, and
+// only says how long a device must be quiet to count as silent.
 type FleetQuery struct {
 	api.Devices
 	Match string // occurs in the id or the type, ignoring case
@@ -34,7 +35,7 @@ type Fleet struct {
 	api.Omissions
 }
 
-// Survey holds only about twice the limit, however large the fleet is.
+// Survey lists and counts the devices that match. It holds only about twice the limit in memory, however many there are.
 func Survey(ctx context.Context, db *store.Store, q FleetQuery, now time.Time) (fleet Fleet, err error) {
 	fleet = Fleet{Now: now.UTC(), Devices: []api.Device{}}
 	trim := func() {

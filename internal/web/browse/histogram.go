@@ -87,7 +87,7 @@ func bounds(ctx context.Context, db *store.Store, q store.Query, now time.Time) 
 	return since, until, err
 }
 
-// endOf gives the time of the first record of an answer as far as devices and range tell, or zero if
+// endOf gives the time of the oldest record (if forward) or the newest, going only by stream, devices and range, or zero if
 // there is none. It downloads nothing: the gaps that skipping the cold tier leaves say how far that reaches.
 func endOf(ctx context.Context, db *store.Store, q store.Query, forward bool) (end time.Time, err error) {
 	first := store.Query{Stream: q.Stream, Devices: q.Devices, Since: q.Since, Until: q.Until, Forward: forward, Form: scan.Meta, Limit: 1, ColdLimit: scan.SkipCold}

@@ -20,7 +20,7 @@ import (
 const (
 	// metricSample is how many of a device's newest records in each stream tell what its numbers are.
 	metricSample = 500
-	// lively is how many different values make a field a measurement, and manyValues how many are told apart.
+	// A field with at least lively different values is a measurement. Counting them stops at manyValues.
 	lively, manyValues = 4, 16
 )
 

@@ -1,4 +1,6 @@
 // The page's state, which is all in the address: #/SCREEN?NAME=VALUE&…
+// Four short names: record is the cursor of the open record, of is its device, and at is its gateway.
+// On a device's screen, on is that device's gateway.
 
 import { encode } from './api.js';
 
@@ -52,5 +54,5 @@ export function visit(address, replace = false) {
 /** @param {Params} changes */
 export const update = (changes, replace = false) => visit(linkWith(changes), replace);
 
-/** Asks everything on the screen again. */
+/** Repeats every request of the screen, without loading the page again. */
 export const reload = () => dispatchEvent(new Event('reload'));

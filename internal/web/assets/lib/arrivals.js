@@ -17,7 +17,7 @@ async function* lines(response) {
 }
 
 /**
- * Yields each batch, or the cause of an interruption, until the signal. It goes on where it was, and rests in a hidden tab.
+ * Yields each batch, or the cause of an interruption, until the signal. It resumes from its bookmark, and pauses in a hidden tab.
  * @param {import('./api.js').Params} filters
  * @param {AbortSignal} signal
  * @returns {AsyncGenerator<Arrivals | Error>}

@@ -31,7 +31,7 @@ function readFrames(bytes) {
  */
 export function save(name, parts) {
   const anchor = document.createElement('a');
-  // Without the mark, spreadsheets take a CSV file for the machine's legacy encoding.
+  // Without a byte order mark, spreadsheets take a CSV file for the machine's legacy encoding.
   const mark = name.endsWith('.csv') ? '\ufeff' : '';
   anchor.href = URL.createObjectURL(new Blob([mark, ...parts], { type: 'application/octet-stream' }));
   anchor.download = name;

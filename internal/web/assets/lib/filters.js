@@ -1,4 +1,5 @@
 // The filters of a search. They have the names of the API's parameters.
+// A "part" is a built-in column of a record, such as device or level. A "field" is a key that the sender chose.
 
 import { current, pick } from './address.js';
 import { coldLimit, get } from './api.js';
@@ -20,7 +21,7 @@ export const sqlText = (text) => `'${text.replaceAll("'", "''")}'`;
 export const sqlName = (name) => `"${name.replaceAll('"', '""')}"`;
 
 /**
- * The name that reaches a record's own key, even if a part has that name too.
+ * The name by which a query reads a field. One that is named like a part needs the prefix "fields.".
  * @param {string} name
  */
 export const fieldPath = (name) => (/^(ts|device|type|level|module|msg|seq|received|fields(\..*)?)$/s.test(name) ? `fields.${name}` : name);
@@ -73,7 +74,7 @@ export function describe([name, value]) {
   return { kind, text: name === 'level' && value !== 'fatal' ? `${value} and worse` : value };
 }
 
-/** What every request for records says beside its filters. */
+/** The parameters that every request for records carries beside its filters. */
 export const common = () => ({ timezone: zone, gateway: chosenGateways(), ...coldLimit() });
 
 /** How far back the range reaches while the page follows new records, or else null. It leaves the range in the address as it is. */

@@ -17,7 +17,7 @@ import { markOpenRow, RowList } from './rows.js';
 
 const levelChoices = [['', 'All levels'], ...levels.map((level) => [level, level === 'fatal' ? level : `${level} and worse`])];
 
-/** A filter of these kinds reads the details anyway, so asking for meta first would do the work twice. */
+/** A list first shows a quick outline (meta=true). These filters read whole records anyway, so with them it would double the work. */
 const detailNames = ['q', 'not', 'field', 'where'];
 const screenful = 30;
 const laterPageRows = 500;

@@ -21,7 +21,7 @@ export class LiveList {
   #unlisted = h('p', { class: 'unlisted hint', hidden: true });
   content = [this.#state, this.#list.element, this.#unlisted];
 
-  /** @type {Set<string>} the places of the first rows, which may be told of again as arrivals */
+  /** @type {Set<string>} the places of the first rows, which may come again as arrivals */
   #known = new Set();
   /** @type {Gap[]} */
   #gaps = [];

@@ -92,7 +92,7 @@ export class Loader {
     }
   }
 
-  /** Ends the work, and takes back what was said about it. */
+  /** Aborts the work, and removes its notices. */
   clear() {
     this.#abort.abort();
     this.#key = '';
@@ -141,7 +141,7 @@ export function more(label, next, append) {
 const lookAhead = '0px 0px 600px';
 
 /**
- * A foot like that of more, which presses its own button whenever it comes near.
+ * Like more(), but loads the next page by itself when the foot of the list is scrolled near.
  * @param {string} label
  * @param {string | undefined} next
  * @param {(cursor: string, signal: AbortSignal) => Promise<Answer>} append

@@ -62,7 +62,7 @@ export function noticeElement({ kind, title, details = [], excerpt, action }) {
   return h('div', { class: `notice ${kind}`, role: kind === 'failed' && 'alert' }, icon(icons[kind]), text, action && button(...action));
 }
 
-/** A place on a screen where several requests may each have their say. */
+/** A place on a screen for the notices of several requests. Each "speaker" replaces only its own. */
 export class Notices {
   element = h('div', { class: 'notices', 'aria-live': 'polite' });
   /** @type {Map<object, Notice[]>} */

@@ -14,7 +14,7 @@ export const levelTag = (level) => h('span', `level ${level ?? 'none'}`, level);
 
 /** @param {Line} row */
 function rowElement({ place, ts, gateway, device, level, module, msg, preview, isLate }) {
-  // A click that no pointer made is a step by key, which Back should pass over.
+  // moveInList clicks by script for each step by key. Those steps replace the history entry, so that Back skips them.
   const onclick = (/** @type {MouseEvent} */ event) => update({ record: place, of: device, at: gateway }, !event.isTrusted);
   const isOpen = place === current().params.get('record');
   return h(

@@ -1,4 +1,4 @@
-// The fleet: who is failing, and who has gone quiet.
+// The devices: which are failing, and which have gone quiet. "Fleet" means devices here, unlike in fleet.js.
 
 import { current, linkWith, pick, update } from '../lib/address.js';
 import { get } from '../lib/api.js';

@@ -22,7 +22,7 @@ const rowsAtOnce = 200;
 const keptDrafts = 20;
 
 /**
- * What was typed and not run, oldest first, by the statement that it was typed over.
+ * Edits that were not run, oldest first. The key is the statement that was in the address during the edit.
  * @returns {Map<string, string>}
  */
 const drafts = () => new Map(JSON.parse(sessionStorage.getItem('drafts') ?? '[]'));
