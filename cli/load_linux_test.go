@@ -34,6 +34,15 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 	repeated := func(format, element string, times int) func(int) string {
 		return func(i int) string { return fmt.Sprintf(format, i, strings.Repeat(element, times)) }
 	}
+	wide := func(keys int, key func(record, k int) int) func(int) string {
+		return func(i int) string {
+			var line strings.Builder
+			for k := range keys {
+				fmt.Fprintf(&line, `"key_%d":%d,`, key(i, k), random.Uint64()%1000)
+			}
+			return fmt.Sprintf(`{%s"device":"pump-%d"}`, line.String(), i%50)
+		}
+	}
 	scans := []string{"query?limit=20", "query?q=abc&limit=5000", "query?limit=0", "patterns",
 		"sql?q=" + url.QueryEscape("SELECT device, max(length(msg)) FROM logs GROUP BY device")}
 	for _, load := range []struct {
@@ -52,6 +61,8 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		{"equal words and readers", repeated(`{"n":%d,"a":[%s""]}`, `"word",`, 1000), 800, 10},
 		{"equal words in a text and readers", repeated(`{"n":%d,"msg":"%s"}`, "word ", 1000), 1400, 10},
 		{"booleans and readers", repeated(`{"n":%d,"a":[%strue]}`, "true,false,", 5000), 120, 10},
+		{"300 of 900 keys and readers", wide(300, func(_, k int) int { return 3*k + int(random.Uint64()%3) }), 1200, 10},
+		{"unique keys and readers", wide(20, func(i, k int) int { return 20*i + k }), 12_000, 10},
 	} {
 		t.Run(load.name, func(t *testing.T) {
 			k := &soak{site: newSite(t), counts: map[string]int{}}

@@ -147,10 +147,10 @@ func (r *roomMaker) drop(ctx context.Context, need, enough, plenty int64) error 
 // free works towards that much room without losing a record, by the cheapest means first.
 func (r *roomMaker) free(ctx context.Context, want int64) (failure error) {
 	lacking := func() int64 { return want - r.room() }
-	if _, err := expire.Due(ctx, r.folder); err != nil || lacking() <= 0 {
-		return err
+	if _, failure = expire.Due(ctx, r.folder); stopped(ctx, failure) || lacking() <= 0 {
+		return failure
 	}
-	if failure = r.merger.joinSmall(ctx); stopped(ctx, failure) || lacking() <= 0 || r.tiers == nil {
+	if failure = cmp.Or(r.merger.joinSmall(ctx), failure); stopped(ctx, failure) || lacking() <= 0 || r.tiers == nil {
 		return failure
 	}
 	r.tiers.ShrinkCache(lacking())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,8 @@ type Store struct {
 	subscriptions *subscription.Service
 	share         *fleet.Share
 	hub           *fleet.Fleet // nil unless the store is a hub's
+
+	reconfiguring sync.Mutex // so that all parts end with the same call's options
 
 	options    atomic.Pointer[Options]
 	background *background
@@ -108,6 +111,8 @@ func (s *Store) Reconfigure(options Options) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
+	s.reconfiguring.Lock()
+	defer s.reconfiguring.Unlock()
 	options.ShortLived = s.options.Load().ShortLived
 	options, err := options.checked()
 	if err == nil {

@@ -27,10 +27,15 @@ func (s *Store) Append(ctx context.Context, body io.Reader, options AppendOption
 	ctx, done := s.background.during(ctx)
 	defer done()
 	result, err := s.ingester.Append(ctx, body, options)
-	if s.appended.Add(int64(result.Accepted)) > mergeAfterRecords || time.Since(s.opened) > mergeAfterTime {
+	s.countStored(result.Accepted)
+	return result, err
+}
+
+// countStored starts the upkeep of a short-lived store that turns out to have much to do.
+func (s *Store) countStored(records int) {
+	if s.appended.Add(int64(records)) > mergeAfterRecords || time.Since(s.opened) > mergeAfterTime {
 		s.background.startUpkeep(s.compactor.Run)
 	}
-	return result, err
 }
 
 // Write stores a batch without waiting for the flash: acknowledge nothing before the Receipt's Sync.
@@ -41,7 +46,9 @@ func (s *Store) Write(ctx context.Context, b Batch) (Receipt, error) {
 	}
 	ctx, done := s.background.during(ctx)
 	defer done()
-	return s.ingester.Write(ctx, b)
+	receipt, err := s.ingester.Write(ctx, b)
+	s.countStored(receipt.Accepted)
+	return receipt, err
 }
 
 // Positions returns, by name, the latest values of the positions whose names start with prefix.

@@ -60,7 +60,7 @@ type Ingester struct {
 	workers spares[worker]
 	pieces  spares[[pieceBytes]byte]
 
-	ownOverdraft atomic.Int64 // since the folder was opened
+	ownOverdraft atomic.Int64 // since there last was room
 	growth       growth
 }
 
@@ -291,11 +291,14 @@ func (c *call) commit(b *batch.Batch) error {
 // holdRoom waits for as long as room is being made, since giving up would only bring the batch back.
 func (c *call) holdRoom(bytes int64) error {
 	for {
-		claim := quota.Ordinary
+		priority := quota.Ordinary
 		if c.overdrawn {
-			claim = quota.Finishing
+			priority = quota.Finishing
 		}
-		if c.in.folder.Disk.Hold(bytes, claim) {
+		if c.in.folder.Disk.Hold(bytes, priority) {
+			if priority == quota.Ordinary {
+				c.in.ownOverdraft.Store(0)
+			}
 			return nil
 		}
 		switch err := c.in.room.MakeRoom(c.ctx, bytes); {
@@ -304,6 +307,8 @@ func (c *call) holdRoom(bytes int64) error {
 			return context.Cause(c.ctx)
 		case errors.Is(err, fault.ErrClosed):
 			return fault.ErrClosed
+		case c.in.folder.Disk.Hold(bytes, priority): // the attempt that failed may have been for a larger batch
+			return nil
 		case (c.batches > 0 || c.isOwn) && !c.overdrawn: // refused now, its sender would repeat what is stored
 			c.overdrawn = true
 		case c.isOwn && c.in.ownOverdraft.Add(bytes) <= maxOwnOverdraft:

@@ -33,9 +33,9 @@ func (t *Tombstone) AppliesToChunk(chunk *Chunk) bool {
 // IsBorrowed reports that the tombstone is another folder's, whose objects this one has not taken over.
 func (t *Tombstone) IsBorrowed() bool { return len(t.Notices) == 1 && t.Notices[0].Borrowed }
 
-// MayPredate reports that the tombstone may be older than some of a segment's records, which it then does not
+// MayBeOlderThan reports that the tombstone may be older than some of a segment's records, which it then does not
 // delete. A restored segment has another folder's head numbers, so it counts as newer unless the tombstone lists it.
-func (t *Tombstone) MayPredate(seg *Segment) bool {
+func (t *Tombstone) MayBeOlderThan(seg *Segment) bool {
 	return seg.Head > t.Head || seg.Origin != 0 && !t.AppliesTo(seg.ID)
 }
 

@@ -16,15 +16,15 @@ const (
 	mergeShare, maxMergeRoom = 8, 20 << 20
 )
 
-// A Claim is the priority of a hold. Part of the budget is kept for merges: a merge may use all of that part,
+// A Priority says how much of the budget a hold may use. Part is kept for merges: a merge may use all of that part,
 // a half-stored body may use half, and other writes none. The value is the number of halves to leave free.
-type Claim int64
+type Priority int64
 
-// The claims, from the strongest.
+// The priorities, from the strongest.
 const (
-	Merging   Claim = 0
-	Finishing Claim = 1 // a body of which a part is stored
-	Ordinary  Claim = 2
+	Merging   Priority = 0
+	Finishing Priority = 1 // a body of which a part is stored
+	Ordinary  Priority = 2
 )
 
 // Files measures a folder, in bytes.
@@ -62,7 +62,7 @@ func (d *Disk) SetLimit(bytes int64) {
 }
 
 // Hold takes room, if there is any. End the hold with Spend or Release.
-func (d *Disk) Hold(bytes int64, as Claim) bool {
+func (d *Disk) Hold(bytes int64, as Priority) bool {
 	if d.tryHold(bytes, as) {
 		return true
 	}
@@ -70,9 +70,9 @@ func (d *Disk) Hold(bytes int64, as Claim) bool {
 	return d.tryHold(bytes, as)
 }
 
-func (d *Disk) tryHold(bytes int64, as Claim) bool {
-	ceiling := d.ceiling.Load() - d.mergeRoom.Load()/2*int64(as)
-	if d.held.Add(bytes) <= ceiling {
+func (d *Disk) tryHold(bytes int64, as Priority) bool {
+	held := d.held.Add(bytes) // before the ceiling is read, or the room of a Spend in between would count as free
+	if held <= d.ceiling.Load()-d.mergeRoom.Load()/2*int64(as) {
 		return true
 	}
 	d.Release(bytes)

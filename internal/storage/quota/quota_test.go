@@ -26,9 +26,9 @@ func (f *folder) withLimit(bytes int64) *Disk {
 
 func TestWeakerClaimsLeaveRoomForMerges(t *testing.T) {
 	d := (&folder{files: Files{Settled: 9 * mib, Growth: mib}}).withLimit(64 * mib)
-	for claim, room := range map[Claim]int64{Ordinary: 46 * mib, Finishing: 50 * mib, Merging: 54 * mib} {
-		if d.Hold(room+1, claim) || !d.Hold(room, claim) {
-			t.Fatalf("claim %d does not get exactly %d bytes", claim, room)
+	for priority, room := range map[Priority]int64{Ordinary: 46 * mib, Finishing: 50 * mib, Merging: 54 * mib} {
+		if d.Hold(room+1, priority) || !d.Hold(room, priority) {
+			t.Fatalf("priority %d does not get exactly %d bytes", priority, room)
 		}
 		d.Release(room)
 	}

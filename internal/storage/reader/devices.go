@@ -142,7 +142,7 @@ func deletedDevices(v *manifest.Version, stream string, deleted manifest.Tombsto
 			applies = applies || tombstone.AppliesTo(seg.ID)
 			if seg.IsLocal() {
 				isExact = isExact && !tombstone.AppliesTo(seg.ID)
-			} else if !q.TakesWhole(&source) || tombstone.MayPredate(seg) && matcher.MayMatch(seg) {
+			} else if !q.TakesWhole(&source) || tombstone.MayBeOlderThan(seg) && matcher.MayMatch(seg) {
 				takesWhole = false
 			}
 		}
