@@ -77,8 +77,8 @@ func (st *state) observeState(r *rule, s *sighting) {
 		}
 		st.use(r, s)
 		// Nothing is kept of a device that is well, so only the store can tell whether a newer record said so.
-		if s.at < max(s.newestBefore, st.started) && st.findDenial != nil && st.devices[s.key].skew == 0 {
-			a.last = st.findDenial(r, s, s.newestBefore)
+		if s.at < max(s.newestBefore, st.started) && st.findNewerFalse != nil && st.devices[s.key].skew == 0 {
+			a.last = st.findNewerFalse(r, s, s.newestBefore)
 		}
 		st.becomeCalm(r, &a, a.last)
 		r.alerts[s.key] = a

@@ -35,10 +35,10 @@ func keyOf(id []byte) key { return key(xxh3.Hash(id)) }
 
 func (d *device) isUsed() bool { return d.states > 0 || d.watches > 0 }
 
-// readClock updates the estimate of how far the device's clock is behind, and corrects a record's stamp by it. It gives
+// correctTime updates the estimate of how far the device's clock is behind, and corrects a record's stamp by it. It gives
 // the record's time by the gateway's clock, never later than its arrival, and how old it was when it arrived.
 // Received is in seconds; stamp and now are in nanoseconds.
-func (d *device) readClock(stamp, received, now int64) (at int64, age time.Duration) {
+func (d *device) correctTime(stamp, received, now int64) (at int64, age time.Duration) {
 	const second = int64(time.Second)
 	lag := toInt32(received - stamp/second)
 	if d.lagRecords == 0 || !isNear(lag, d.lag) {

@@ -18,9 +18,9 @@ func sampleState() *state {
 		testkit.Must(define("c", Spec{NewPattern: true})), testkit.Must(define("d", Spec{Problems: true}))})
 	st.running = time.Minute
 	st.devices[keyOf([]byte("slow"))] = device{skew: 60, lag: 60}
-	st.learn(st.rules[0], lesson{devices: map[string]struct{}{"slow": {}, "": {}}})
+	st.learn(st.rules[0], baseline{devices: map[string]struct{}{"slow": {}, "": {}}})
 	st.observeState(st.rules[1], &sighting{device: []byte("slow"), key: keyOf([]byte("slow")), at: 7})
-	st.learn(st.rules[2], lesson{patterns: map[uint64]struct{}{42: {}}})
+	st.learn(st.rules[2], baseline{patterns: map[uint64]struct{}{42: {}}})
 	st.takeAnswer(st.rules[3], answerOfProblems([]string{"the disk is full"}))
 	return st
 }

@@ -31,9 +31,9 @@ func (r *rule) learnPattern(pattern uint64, st *state) (isNew bool) {
 	return true
 }
 
-// A lesson is the baseline that a new rule takes from the stored records: the patterns that a new_pattern rule must
+// A baseline is what a new rule takes from the stored records: the patterns that a new_pattern rule must
 // not report as new, or the devices that a silent rule should expect to hear from.
-type lesson struct {
+type baseline struct {
 	patterns   map[uint64]struct{}
 	devices    map[string]struct{} // that have reported lately
 	hasRecords bool
@@ -42,10 +42,10 @@ type lesson struct {
 
 func (r *rule) needsLesson() bool { return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent) }
 
-// study makes a lesson from the records on the gateway, up to until unless that is zero. It collects no more devices
+// loadBaseline makes a baseline from the records on the gateway, up to until unless that is zero. It collects no more devices
 // than fit in maxBytes.
-func study(ctx context.Context, db Database, d *definition, now, until time.Time, maxBytes int64) (lesson, error) {
-	l := lesson{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
+func loadBaseline(ctx context.Context, db Database, d *definition, now, until time.Time, maxBytes int64) (baseline, error) {
+	l := baseline{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
 	q, err := d.records("", now)
 	if err != nil {
 		return l, err
@@ -91,7 +91,7 @@ func study(ctx context.Context, db Database, d *definition, now, until time.Time
 }
 
 // learn starts a rule off. With no records to learn from, every pattern would be new, so it keeps quiet for a while.
-func (st *state) learn(r *rule, l lesson) {
+func (st *state) learn(r *rule, l baseline) {
 	for pattern := range l.patterns {
 		r.learnPattern(pattern, st)
 	}

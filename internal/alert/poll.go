@@ -37,6 +37,7 @@ type row struct {
 // since a query that failed or was incomplete may simply have missed it.
 type answer struct {
 	rows    map[key]row
+	repeats map[key]int // how many later rows had the same device and labels
 	isWhole bool
 	problem string
 	notes   []string // on the query, such as that no record has one of its fields
@@ -45,8 +46,10 @@ type answer struct {
 // add stores a row. If an earlier one has the same device and labels, it gets the label "row", so that each has its own alert.
 func (a *answer) add(r row) {
 	keyOfRow := func() key { return key(xxh3.HashString(r.Device + "\x00" + event.Fingerprint(r.Labels))) }
-	if _, isTaken := a.rows[keyOfRow()]; isTaken {
-		r.Labels["row"] = strconv.Itoa(len(a.rows) + 1)
+	first := keyOfRow()
+	if _, isTaken := a.rows[first]; isTaken {
+		a.repeats[first]++
+		r.Labels["row"] = strconv.Itoa(a.repeats[first] + 1)
 	}
 	a.rows[keyOfRow()] = r
 }
@@ -55,7 +58,7 @@ func (a *answer) add(r row) {
 func askSQL(ctx context.Context, db Database, d *definition, now, until time.Time) answer {
 	ctx, cancel := context.WithTimeoutCause(ctx, pollTimeout, fmt.Errorf("it took more than %v", pollTimeout))
 	defer cancel()
-	a := answer{rows: map[key]row{}}
+	a := answer{rows: map[key]row{}, repeats: map[key]int{}}
 	among, err := d.records("", now)
 	var result store.SQLResult
 	if err == nil {

@@ -24,7 +24,11 @@ var errNoRules = errors.New("there are no rules")
 // run follows the records while there are rules. With none it has no subscription, and costs nothing.
 func (e *Engine) run(ctx context.Context) {
 	for retry := backoff.New(retryPolicy); ctx.Err() == nil; {
+		began := time.Now()
 		err := bug.Contain(func() error { return e.follow(ctx) })
+		if time.Since(began) > retryPolicy.Max {
+			retry.Reset()
+		}
 		if errors.Is(err, errNoRules) {
 			err = e.rest(ctx)
 		}
@@ -110,7 +114,7 @@ func (f *follower) takeSettings() (err error) {
 	if f.areNew {
 		f.readClock(nil)
 		st.setRules(f.definitions)
-		st.gateway, st.findDenial, f.areNew, f.window = f.settings.Gateway, f.findDenial, false, nil
+		st.gateway, st.findNewerFalse, f.areNew, f.window = f.settings.Gateway, f.findNewerFalse, false, nil
 		f.claim.Set(st.measure())
 		f.saves.isUrgent = f.saves.isUrgent || f.saves.isStale // or after a crash, a new rule would see records from before it
 	}
@@ -209,7 +213,7 @@ func (f *follower) teachNewRules() error {
 			return nil
 		}
 		r := f.state.rules[at] // only this goroutine replaces the rules
-		l, err := study(f.ctx, f.db, &r.definition, f.options.Clock.Wall(), time.Time{}, f.options.MaxBytes)
+		l, err := loadBaseline(f.ctx, f.db, &r.definition, f.options.Clock.Wall(), time.Time{}, f.options.MaxBytes)
 		if err != nil {
 			return err
 		}
@@ -221,9 +225,9 @@ func (f *follower) teachNewRules() error {
 	}
 }
 
-// findDenial implements state.findDenial with a query of the store. Times of arrival are only whole seconds, so a record
+// findNewerFalse implements state.findNewerFalse with a query of the store. Times of arrival are only whole seconds, so a record
 // of the same second as s counts as having arrived earlier only if it is no newer than newest, the device's newest before s.
-func (f *follower) findDenial(r *rule, s *sighting, newest int64) (at int64) {
+func (f *follower) findNewerFalse(r *rule, s *sighting, newest int64) (at int64) {
 	q, err := r.records("NOT ("+r.spec.When+"\n)", f.options.Clock.Wall())
 	if err != nil {
 		return 0

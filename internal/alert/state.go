@@ -30,9 +30,9 @@ type state struct {
 	outbox  []event.Event // that are not stored yet
 	emitted int64         // the time of the last event
 
-	// findDenial keeps a late record from raising an alert about a condition that is already over. It returns the time
+	// findNewerFalse keeps a late record from raising an alert about a condition that is already over. It returns the time
 	// of a record of the same device that arrived before s, has a later time, and makes the rule's condition false; or 0.
-	findDenial func(r *rule, s *sighting, newest int64) int64
+	findNewerFalse func(r *rule, s *sighting, newest int64) int64
 
 	bytes, maxBytes int64
 	sweepAt         int  // the count of devices at which the unused ones are forgotten
@@ -155,7 +155,7 @@ func (st *state) observe(s *sighting) {
 		st.makeRoomForDevice()
 	}
 	s.key, s.newestBefore = k, d.newest
-	s.at, s.age = d.readClock(s.place.Time, s.received, st.wall)
+	s.at, s.age = d.correctTime(s.place.Time, s.received, st.wall)
 	if s.piece.judged.Has(s.index) {
 		d.newest = max(d.newest, s.at)
 	}

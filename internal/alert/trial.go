@@ -144,7 +144,7 @@ func (t *trial) poll(ctx context.Context, db Database) error {
 func (t *trial) replay(ctx context.Context, db Database) error {
 	r := t.rule
 	if r.needsLesson() {
-		l, err := study(ctx, db, &r.definition, t.Since, t.Since, t.maxBytes)
+		l, err := loadBaseline(ctx, db, &r.definition, t.Since, t.Since, t.maxBytes)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package forward
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -211,7 +212,7 @@ func (l *ledger) save(ctx context.Context, positions ...store.Position) error {
 func (l *ledger) close() {
 	err := l.savePending(context.Background())
 	if l.dailyLimit > 0 && l.budget.Usage().Today > 0 {
-		err = l.save(context.Background())
+		err = errors.Join(err, l.save(context.Background()))
 	}
 	if err != nil {
 		l.log.Warn(l.title()+" cannot store its counts", "error", err)

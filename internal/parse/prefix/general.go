@@ -225,7 +225,7 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 	case !s.hasTime:
 		s.needsDate = true
 	case after == spaceGap || next == len(text):
-		if !s.habits.Has(HasSmallLevels) {
+		if !s.habits.Has(HasLowercaseLevels) {
 			return at
 		}
 		s.levelNeedsHabit = true
@@ -235,7 +235,7 @@ func (s *scanner) readBareLevel(at int, before gap) int {
 }
 
 // readLevelLetter takes Telegraf's E!, a letter between bars, or a letter before the stamp. A bare letter after the stamp
-// may start the message, as in "I am", so it is a level only if the input has the habit HasSmallLevels.
+// may start the message, as in "I am", so it is a level only if the input has the habit HasLowercaseLevels.
 func (s *scanner) readLevelLetter(at int, before gap) int {
 	_, after := readGap(s.line, at+1)
 	switch {
@@ -249,7 +249,7 @@ func (s *scanner) readLevelLetter(at int, before gap) int {
 	case !s.hasDate:
 		return at
 	case before != firmGap || after != firmGap:
-		if after == noGap || !s.habits.Has(HasSmallLevels) {
+		if after == noGap || !s.habits.Has(HasLowercaseLevels) {
 			return at
 		}
 		s.levelNeedsHabit = true

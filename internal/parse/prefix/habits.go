@@ -16,12 +16,12 @@ type Habits uint32
 
 // The habits.
 const (
-	HasHosts         Habits = 1 << iota // a host follows a syslog stamp, even with no tag after it
-	HasPlainHosts                       // even if it looks like any word
-	HasNoHosts                          // what looks like a host and a tag starts the message
-	HasSmallLevels                      // a word such as "error", or a letter, after the stamp is the level
-	StartsWithEpochs                    // a bare number of seconds starts each line
-	learned                             // enough lines have been seen
+	HasHosts           Habits = 1 << iota // a host follows a syslog stamp, even with no tag after it
+	HasPlainHosts                         // even if it looks like any word
+	HasNoHosts                            // what looks like a host and a tag starts the message
+	HasLowercaseLevels                    // a word such as "error", or a letter, after the stamp is the level
+	StartsWithEpochs                      // a bare number of seconds starts each line
+	learned                               // enough lines have been seen
 
 	hostBits Habits = 0xffffff00
 )
@@ -77,7 +77,7 @@ type evidence struct {
 
 func (e *evidence) add(line []byte) {
 	m := &e.match
-	if e.lines++; !m.Find(line, HasHosts|HasSmallLevels|StartsWithEpochs) || m.Text(line, Time) == nil {
+	if e.lines++; !m.Find(line, HasHosts|HasLowercaseLevels|StartsWithEpochs) || m.Text(line, Time) == nil {
 		return
 	}
 	e.stamped++
@@ -134,7 +134,7 @@ func (e *evidence) habits() (h Habits) {
 		h |= HasNoHosts
 	}
 	if e.smallLevelsDiffer && isMost(e.smallLevels+e.levels, e.stamped) {
-		h |= HasSmallLevels
+		h |= HasLowercaseLevels
 	}
 	if isMost(e.epochs, e.lines) {
 		h |= StartsWithEpochs

@@ -55,12 +55,18 @@ type Clock struct {
 	day      date
 	midnight int64 // of that day, as if in UTC
 	period   period
-	region   *time.Location
+	region   region // the last that a stamp named
 }
 
 // A Chooser picks one of the two moments at which the clocks showed a time.
 type Chooser interface {
 	Choose(first, second int64) int64
+}
+
+// A region is a zone's name, such as Europe/Berlin. Its location is nil if there is no such zone.
+type region struct {
+	name     string
+	location *time.Location
 }
 
 // A period is a range of wall-clock times that a zone's clocks show once, and with one offset.
@@ -211,11 +217,12 @@ func (c *Clock) fromWall(wall int64, z zone) (int64, bool) {
 			return wall - int64(offset)*1e9, true
 		}
 	case regionZone:
-		if c.region == nil || c.region.String() != z.name {
-			c.region, _ = time.LoadLocation(strings.Clone(z.name))
+		if c.region.name != z.name {
+			c.region.name = strings.Clone(z.name)
+			c.region.location, _ = time.LoadLocation(c.region.name)
 		}
-		if c.region != nil {
-			return c.inLocation(wall, c.region), true
+		if c.region.location != nil {
+			return c.inLocation(wall, c.region.location), true
 		}
 	default:
 		return c.inLocation(wall, c.zone), true

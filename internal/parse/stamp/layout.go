@@ -7,7 +7,9 @@ import (
 	"time"
 )
 
-var strftime = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
+var strftime = strings.NewReplacer(
+	"_%d", "_02", // Go would take "_2" for a padded day
+	"%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
 	"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%p", "PM", ".%f", "", ",%f", "", "%z", "Z0700", "%:z", "Z07:00",
 	"%Z", "MST", "%F", "2006-01-02", "%T", "15:04:05", "%%", "%")
 

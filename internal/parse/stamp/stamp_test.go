@@ -42,6 +42,13 @@ func TestCheckFormat(t *testing.T) {
 	}
 }
 
+func TestAFormatWithUnderscores(t *testing.T) {
+	var c Calendar
+	if !c.readLayout(layoutOf("%Y_%m_%d"), []byte("2026_11_25")) || c.year != 2026 || c.month != 11 || c.day != 25 {
+		t.Errorf("it reads as %+v", c)
+	}
+}
+
 func TestAnHourThatSummerTimeSkips(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
