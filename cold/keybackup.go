@@ -1,6 +1,7 @@
 package cold
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -18,7 +19,7 @@ import (
 // later opens the older objects too, and a gateway that replaces it need not keep a recovery key.
 const (
 	backupFolder   = ".keys/" // no stream's folder starts with a dot
-	maxBackupBytes = 64 << 10 // about 850 keys
+	maxBackupBytes = 1 << 20  // about 13,000 keys: a new one comes with each change of disk or of recovery keys
 )
 
 // newOwnKey makes the key for a use. The backup goes first, so a key that the folder has is known to have one.
@@ -49,7 +50,9 @@ func (t *Tiers) newOwnKey(ctx context.Context, tier *tier, use keyUse, recovery 
 // readBackups returns a home's keys, from those of its backups that the recovery keys open.
 func (t *Tiers) readBackups(ctx context.Context, home manifest.Home, recovery []age.Identity) (keys []*age.X25519Identity, err error) {
 	isFound := map[string]bool{}
-	err = t.readSmall(ctx, home, backupFolder, maxBackupBytes, func(_ manifest.Object, backup []byte, _ error) {
+	var unread error
+	err = t.readSmall(ctx, home, backupFolder, maxBackupBytes, func(_ manifest.Object, backup []byte, refusal error) {
+		unread = cmp.Or(unread, refusal)
 		text, _ := openEnvelope(backup, recovery) // a backup that does not open is skipped, since it may be for other recovery keys
 		for line := range strings.FieldsSeq(string(text)) {
 			if key, err := age.ParseX25519Identity(line); err == nil && !isFound[line] {
@@ -57,6 +60,9 @@ func (t *Tiers) readBackups(ctx context.Context, home manifest.Home, recovery []
 			}
 		}
 	})
+	if len(keys) == 0 { // the recovery key may well be the right one
+		err = cmp.Or(err, unread)
+	}
 	return keys, err
 }
 

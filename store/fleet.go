@@ -44,9 +44,10 @@ func (f Fleet) Uploads(ctx context.Context, gateway string) ([]ListedObject, err
 
 // Unclaimed names the gateways of a context from WithinFleet that know nothing of some objects under their name,
 // as when they have replaced another gateway. Answers have those records, but the gateway cannot delete them.
-func (f Fleet) Unclaimed(ctx context.Context) []string {
+// It also says for which gateways it could not tell, and why.
+func (f Fleet) Unclaimed(ctx context.Context) (names []string, unchecked map[string]error) {
 	if !f.store.asksFleet(ctx) {
-		return nil
+		return nil, nil
 	}
 	return f.store.hub.Unclaimed(ctx)
 }

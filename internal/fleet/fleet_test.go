@@ -253,7 +253,7 @@ func TestAReplacedGatewayKeepsItsUploads(t *testing.T) {
 	expect := func(count int, unclaimed ...string) {
 		t.Helper()
 		rows, gaps := f.sql("SELECT count(*) FROM logs")
-		if names := store.FleetOf(f.hub).Unclaimed(f.all()); rows != fmt.Sprintf("[%d]\n", count) || gaps != nil || !slices.Equal(names, unclaimed) {
+		if names, unchecked := store.FleetOf(f.hub).Unclaimed(f.all()); len(unchecked) > 0 || rows != fmt.Sprintf("[%d]\n", count) || gaps != nil || !slices.Equal(names, unclaimed) {
 			t.Fatalf("it counts %s with %v, and %q have unclaimed objects; want %d and %q", rows, gaps, names, count, unclaimed)
 		}
 	}

@@ -37,7 +37,12 @@ type tail struct {
 	followers sync.WaitGroup
 	followed  map[string]bool
 	uploaded  map[string]map[string]bool // for each gateway that is only in the bucket, the objects that were seen
+	// unlisted has the gateways whose uploads were not listed at the start, or everyGateway if the bucket was not.
+	// Their first listing has old objects, and is not delivered.
+	unlisted map[string]bool
 }
+
+const everyGateway = "*"
 
 // Follow is a subscription with no name, on the fleet.
 func (f *Fleet) Follow(ctx context.Context, options subscription.Options, deliver func(*subscription.Delivery) error) error {
@@ -45,7 +50,8 @@ func (f *Fleet) Follow(ctx context.Context, options subscription.Options, delive
 		return fmt.Errorf("%w: %d tails of the fleet are open, which is the most that a hub takes", fault.ErrBusy, maxTails)
 	}
 	defer f.tails.Release(1)
-	t := &tail{Fleet: f, query: options.Query, deliver: deliver, arrivals: make(chan *member), followed: map[string]bool{}, uploaded: map[string]map[string]bool{}}
+	t := &tail{Fleet: f, query: options.Query, deliver: deliver, arrivals: make(chan *member), followed: map[string]bool{}, uploaded: map[string]map[string]bool{},
+		unlisted: map[string]bool{}}
 	defer t.followers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -90,9 +96,11 @@ func (t *tail) begin(ctx context.Context, history int, gaps []scan.Gap) error {
 		})
 	}
 	begun.Wait()
+	t.unlisted[everyGateway] = len(more) > 0
 	for _, m := range members {
-		if t.followed[m.name] = m.isEnrolled; !m.isEnrolled && m.reply.listingErr == nil {
+		if t.followed[m.name] = m.isEnrolled; !m.isEnrolled {
 			t.newUploads(m.name, m.reply.objects)
+			t.unlisted[m.name] = m.reply.listingErr != nil
 		}
 	}
 	d := subscription.Delivery{Incomplete: slices.Concat(gaps, memberGaps(members), more)}
@@ -210,7 +218,13 @@ func (t *tail) send(d *subscription.Delivery) error {
 
 // survey starts to follow newly enrolled gateways, and delivers the new uploads of those that are only in the bucket.
 func (t *tail) survey(ctx context.Context) error {
-	members, _ := t.members(ctx, &t.query) // a bucket that is out of reach is listed when it is back
+	members, gaps := t.members(ctx, &t.query) // a bucket that is out of reach is listed when it is back
+	if t.unlisted[everyGateway] {
+		for _, m := range members {
+			t.unlisted[m.name] = t.unlisted[m.name] || t.uploaded[m.name] == nil
+		}
+		t.unlisted[everyGateway] = len(gaps) > 0
+	}
 	for _, m := range members {
 		switch {
 		case t.followed[m.name]:
@@ -222,7 +236,11 @@ func (t *tail) survey(ctx context.Context) error {
 			if err != nil {
 				continue
 			}
-			m.reply = &reply{gateway: m.name, contents: contents{objects: t.newUploads(m.name, objects)}}
+			if objects = t.newUploads(m.name, objects); t.unlisted[m.name] {
+				delete(t.unlisted, m.name)
+				continue
+			}
+			m.reply = &reply{gateway: m.name, contents: contents{objects: objects}}
 			if err := t.pass(ctx, m); err != nil {
 				return err
 			}

@@ -77,21 +77,29 @@ func (a *answer) unknownMarks() ([]string, error) {
 }
 
 // Unclaimed names the gateways of the scope that have objects in the bucket of which they know nothing.
-func (f *Fleet) Unclaimed(ctx context.Context) (names []string) {
+// It also says for which gateways it could not tell, and why.
+func (f *Fleet) Unclaimed(ctx context.Context) (names []string, unchecked map[string]error) {
 	nothing := scan.Query{Since: time.Unix(1, 0), Until: time.Unix(1, 0)}
 	members, _ := f.members(ctx, &nothing) // those that are only in the bucket have nobody to ask
 	var asking sync.WaitGroup
 	for _, m := range members {
 		if m.isEnrolled {
-			asking.Go(func() { m.reply, _ = f.ask(ctx, m.name, newRequest(kindScan, &nothing)) })
+			asking.Go(func() { m.reply, m.lag = f.ask(ctx, m.name, newRequest(kindScan, &nothing)) })
 		}
 	}
 	asking.Wait()
 	defer closeAll(members)
+	unchecked = map[string]error{}
 	for _, m := range members {
-		if m.reply != nil && len(m.reply.unclaimed) > 0 {
+		switch {
+		case !m.isEnrolled:
+		case m.lag != nil:
+			unchecked[m.name] = m.lag
+		case len(m.reply.unclaimed) > 0:
 			names = append(names, m.name)
+		case m.reply.listingErr != nil:
+			unchecked[m.name] = m.reply.listingErr
 		}
 	}
-	return names
+	return names, unchecked
 }

@@ -47,7 +47,7 @@ func (h *Hub) Do(gateway string, r *http.Request) (*http.Response, error) {
 	}
 	response, err := s.RoundTrip(r)
 	if err != nil {
-		h.try(s)
+		h.closeIfDead(s)
 		return nil, scan.Errorf(scan.GatewayAway, "it did not answer")
 	}
 	response.Body = answerBody{response.Body}
@@ -99,7 +99,7 @@ func (h *Hub) Ping(ctx context.Context, gateway string) error {
 		return h.absence(gateway)
 	}
 	if !s.answers(ctx, pingWait) {
-		h.try(s)
+		h.closeIfDead(s)
 		return scan.Errorf(scan.GatewaySlow, "it did not answer within %v", pingWait)
 	}
 	return nil
@@ -115,7 +115,7 @@ func (s *session) answers(ctx context.Context, within time.Duration) bool {
 
 // try pings a tunnel in the background and closes it if it is dead, so that later requests do not wait for it.
 // TCP would take minutes to notice.
-func (h *Hub) try(s *session) {
+func (h *Hub) closeIfDead(s *session) {
 	if s.isBeingTried.Swap(true) {
 		return
 	}

@@ -219,5 +219,8 @@ func (h *Hub) saveSeen() {
 	text, err := json.Marshal(file)
 	if err = cmp.Or(err, vfs.FS{}.WriteFile(h.seenFile, text)); err != nil {
 		h.log.Warn("cannot write down when the gateways were last seen", "error", err)
+		h.mutex.Lock()
+		h.isUnsaved = true
+		h.mutex.Unlock()
 	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"time"
@@ -68,12 +69,25 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 			result.Notes = append(result.Notes, "the damaged files on gateway "+gateway+" may have copies: remove them once you no longer need them")
 		}
 	})
-	for _, gateway := range store.FleetOf(s.store).Unclaimed(store.WithinFleet(ctx, done, a.wait)) {
-		result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway,
-			Reason: "the bucket has records of an earlier gateway of its name, which it can delete only after 'edgelog restore --take-over'"})
+	if len(done) > 0 {
+		result.YetToDo = append(result.YetToDo, s.beyondDeletion(store.WithinFleet(ctx, done, a.wait))...)
 	}
 	slices.SortFunc(result.YetToDo, func(a, b api.GatewayFailure) int { return cmp.Compare(a.Gateway, b.Gateway) })
 	result.Omissions = api.Omitting(gaps)
 	auditOutcome(r, len(result.YetToDo)+len(gaps) > 0, "records: %d; gateways yet to delete: %d", result.Records, len(result.YetToDo))
 	return reply.JSON(w, result)
+}
+
+// beyondDeletion names the gateways whose part of the bucket has, or may have, records that they cannot delete.
+func (s *Server) beyondDeletion(ctx context.Context) (failures []api.GatewayFailure) {
+	unclaimed, unchecked := store.FleetOf(s.store).Unclaimed(ctx)
+	for _, gateway := range unclaimed {
+		failures = append(failures, api.GatewayFailure{Gateway: gateway,
+			Reason: "the bucket has records of an earlier gateway of its name, which it can delete only after 'edgelog restore --take-over'"})
+	}
+	for gateway, err := range unchecked {
+		failures = append(failures, api.GatewayFailure{Gateway: gateway,
+			Reason: "the hub could not look for records of an earlier gateway of its name: " + reply.Explain(err)})
+	}
+	return failures
 }

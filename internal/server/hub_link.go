@@ -16,18 +16,18 @@ func (s *Server) answerHub(w http.ResponseWriter, r *http.Request) { s.routes.mu
 
 // share sends the hub the records of a query that it cannot find in the bucket.
 func (s *Server) share(w http.ResponseWriter, r *http.Request) error {
-	return store.FleetOf(s.store).Answer(r.Context(), r.Body, stallingWriter{w})
+	return store.FleetOf(s.store).Answer(r.Context(), r.Body, deadlineWriter{w})
 }
 
-// A stallingWriter renews the write deadline before each write, so a long reply is cut off only if its client stops reading.
-type stallingWriter struct{ w http.ResponseWriter }
+// A deadlineWriter renews the write deadline before each write, so a long reply is cut off only if its client stops reading.
+type deadlineWriter struct{ w http.ResponseWriter }
 
-func (s stallingWriter) Write(part []byte) (int, error) {
+func (s deadlineWriter) Write(part []byte) (int, error) {
 	reply.CutOffIfStalled(s.w)
 	return s.w.Write(part)
 }
 
-func (s stallingWriter) Flush() {
+func (s deadlineWriter) Flush() {
 	reply.CutOffIfStalled(s.w)
 	_ = http.NewResponseController(s.w).Flush() // the next write fails too
 }

@@ -75,7 +75,7 @@ func copyResponse(w http.ResponseWriter, response *http.Response) {
 		status = http.StatusBadGateway
 	}
 	w.WriteHeader(status)
-	out, buffer := stallingWriter{w}, make([]byte, sendBytes)
+	out, buffer := deadlineWriter{w}, make([]byte, sendBytes)
 	for {
 		n, readErr := response.Body.Read(buffer)
 		_, writeErr := out.Write(buffer[:n])

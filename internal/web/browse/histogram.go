@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,8 +44,9 @@ type Histogram struct {
 
 // A Culprit is a device and its records of level error or worse.
 type Culprit struct {
-	Device string `json:"device"`
-	Errors int64  `json:"errors"`
+	Gateway string `json:"gateway,omitempty"`
+	Device  string `json:"device"`
+	Errors  int64  `json:"errors"`
 }
 
 // Count makes a histogram of about as many bars as the query's Limit, or fewer. They follow the
@@ -59,7 +61,7 @@ func Count(ctx context.Context, db *store.Store, q store.Query, now time.Time) (
 	h.Step = stepFor(h.Until-h.Since, min(cmp.Or(q.Limit, maxBars), maxBars))
 	h.Edges = edges(h.Since, h.Until, h.Step, now.Location())
 
-	c := &counter{Histogram: h, errors: map[string]*int64{}}
+	c := &counter{Histogram: h, errors: map[string]map[string]*int64{}}
 	q.Form = scan.Meta
 	result, err := db.Scan(ctx, q, c.newVisitor)
 	h.Omissions = api.Omitting(result.Incomplete)
@@ -146,7 +148,8 @@ type counter struct {
 
 	mutex  sync.Mutex
 	counts [record.Fatal + 1][]int64
-	errors map[string]*int64
+	errors map[string]map[string]*int64 // by gateway and device
+	ranked int                          // the devices in errors
 }
 
 func (c *counter) newVisitor() scan.Visitor {
@@ -158,6 +161,7 @@ func (c *counter) newVisitor() scan.Visitor {
 		if slices.Max(levels) >= record.Error {
 			devices = block.Part(columnar.Device)
 		}
+		gateway := block.Gateway()
 		if block.Err() != nil {
 			return nil
 		}
@@ -166,7 +170,7 @@ func (c *counter) newVisitor() scan.Visitor {
 		for _, row := range rows {
 			level := levels[part.Of[row]]
 			if c.add(times[row]/1e6, level); level >= record.Error {
-				c.blame(devices.Text(row))
+				c.blame(gateway, devices.Text(row))
 			}
 		}
 		return nil
@@ -187,12 +191,16 @@ func (c *counter) add(at int64, level record.Level) {
 	c.counts[level][c.bar]++
 }
 
-func (c *counter) blame(device []byte) {
-	switch count := c.errors[string(device)]; {
+func (c *counter) blame(gateway string, device []byte) {
+	switch count := c.errors[gateway][string(device)]; {
 	case count != nil:
 		*count++
-	case len(c.errors) < maxCulprits:
-		c.errors[string(device)] = new(int64(1))
+	case c.ranked < maxCulprits:
+		if c.errors[gateway] == nil {
+			c.errors[strings.Clone(gateway)] = map[string]*int64{}
+		}
+		c.errors[gateway][string(device)] = new(int64(1))
+		c.ranked++
 	default:
 		c.Unranked++
 	}
@@ -204,11 +212,13 @@ func (c *counter) finish() {
 			c.Levels[cmp.Or(record.Level(level).String(), "none")] = counts
 		}
 	}
-	for device, count := range c.errors {
-		c.Culprits = append(c.Culprits, Culprit{device, *count})
+	for gateway, devices := range c.errors {
+		for device, count := range devices {
+			c.Culprits = append(c.Culprits, Culprit{gateway, device, *count})
+		}
 	}
 	slices.SortFunc(c.Culprits, func(a, b Culprit) int {
-		return cmp.Or(cmp.Compare(b.Errors, a.Errors), cmp.Compare(a.Device, b.Device))
+		return cmp.Or(cmp.Compare(b.Errors, a.Errors), cmp.Compare(a.Gateway, b.Gateway), cmp.Compare(a.Device, b.Device))
 	})
 	c.Culprits = c.Culprits[:min(len(c.Culprits), topCulprits)]
 }

@@ -24,7 +24,7 @@ browse('the fleet lists the worst first', async (page, open) => {
     site.write('invite', hub.run(['hub', 'invite', name]));
     site.write('edgelog.toml', `[hub]\nurl = "${hub.url}"\ninvite_file = "invite"\nrights = ["admin"]\n[alerts.hot]\nwhen = "temp > 50"`);
     await site.start();
-    site.ingest([{ device: 'pump-1', msg: `hello from ${name}`, temp: name === 'warm' ? 70 : 20 }]);
+    site.ingest([{ device: 'pump-1', level: 'error', msg: `hello from ${name}`, temp: name === 'warm' ? 70 : 20 }]);
   }
   await eventually(() => hub.run(['gateways']).match(/connected/g)?.length === 3);
   await eventually(() => hub.run(['gateways', '-o', 'json']).includes('"firing_alerts":1'));
@@ -42,6 +42,7 @@ browse('the choice of gateways holds on every screen, and a device is a gateway 
   await open('#/search');
   assert.deepEqual(await texts(page, '.list .row .msg'), ['hello from warm', 'hello from calm']);
   assert.match((await texts(page, '.notice')).join(), /Not every gateway answered.*gone/);
+  assert.deepEqual(await texts(page, '.culprits a'), ['calmpump-11', 'warmpump-11']);
   await page.locator('.list .row').last().click();
   assert.deepEqual(await texts(page, '.record :is(h2, .row .msg)'), ['hello from calm', 'hello from calm']);
   await page.locator('.record .source a').click();

@@ -89,7 +89,9 @@ func ReadRange(from, to string, now time.Time) (Range, error) {
 			until.moveTo(since.dayAfter(1))
 		}
 	case since.isClock():
-		since.moveTo(until.time)
+		if since.moveTo(until.time); !until.isDate() && since.time.After(until.time) {
+			since.moveTo(until.dayAfter(-1))
+		}
 	}
 	if !until.isOpen() && until.isDate() {
 		until.time = until.dayAfter(1)

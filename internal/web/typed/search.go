@@ -49,19 +49,27 @@ func Search(text string) ([]Filter, error) {
 			words, text = words+text[:length], text[length:]
 			continue
 		}
-		switch words = strings.TrimSpace(words); {
-		case words == "", len(found) > 0 && strings.EqualFold(words, "and"):
-		case len(found) > 0 && strings.EqualFold(words, "or"):
-			return nil, errors.New("all filters must hold: for OR, write a SQL condition such as: where temp > 30 OR device = 'pump-7'")
-		default:
-			found = append(found, Filter{"q", words})
+		if found, err = appendWords(found, words); err != nil {
+			return nil, err
 		}
 		found, words, text = append(found, term), "", strings.TrimSpace(text[length:])
 	}
-	if words != "" {
-		found = append(found, Filter{"q", words})
+	return appendWords(found, words)
+}
+
+// appendWords adds a text to look for. After another filter, a first word "and" or "or" joins the two.
+func appendWords(found []Filter, words string) ([]Filter, error) {
+	words = strings.TrimSpace(words)
+	switch first, rest, _ := strings.Cut(words, " "); {
+	case len(found) > 0 && strings.EqualFold(first, "or"):
+		return nil, errors.New("all filters must hold: for OR, write a SQL condition such as: where temp > 30 OR device = 'pump-7'")
+	case len(found) > 0 && strings.EqualFold(first, "and"):
+		words = strings.TrimSpace(rest)
 	}
-	return found, nil
+	if words == "" {
+		return found, nil
+	}
+	return append(found, Filter{"q", words}), nil
 }
 
 // readTerm reads the phrase or comparison that text starts with. The length is 0 if there is none.

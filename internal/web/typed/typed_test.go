@@ -33,6 +33,8 @@ var searches = map[string]string{
 	`level=ERROR`:              `[{level error}]`,
 	`level<WARNING`:            `[{where level < 'warn'}]`,
 	`where a=1 or b=2`:         `[{where a=1 or b=2}]`,
+	`level=error or timeout`:   `for OR, write a SQL condition`,
+	`level=error and timeout`:  `[{level error} {q timeout}]`,
 	`a=1 or b=2`:               `for OR, write a SQL condition`,
 	`temp=>30`:                 `=> is not a comparison`,
 	`temp>`:                    `needs a value`,
@@ -94,6 +96,7 @@ func TestReadRange(t *testing.T) {
 	for _, c := range [][3]string{
 		{"2027-01-01 10:00", "11:00", "{2027-01-01T09:00:00Z 2027-01-01T10:00:00Z}"},
 		{"2027-01-01 22:00", "02:00", "{2027-01-01T21:00:00Z 2027-01-02T01:00:00Z}"},
+		{"23:00", "2027-01-02 01:00", "{2027-01-01T22:00:00Z 2027-01-02T00:00:00Z}"},
 		{"10:00", "2027-01-01 11:00", "{2027-01-01T09:00:00Z 2027-01-01T10:00:00Z}"},
 		{"2026-10-25", "2026-10-25", "{2026-10-24T22:00:00Z 2026-10-25T23:00:00Z}"},
 		{"yesterday", "yesterday", "{2027-01-01T23:00:00Z 2027-01-02T23:00:00Z}"},

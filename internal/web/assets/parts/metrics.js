@@ -23,8 +23,9 @@ const kindNames = { measurement: 'Measurements', steady: 'Hardly changing', earl
  */
 function statement(device, name, stream, { since, until, step }) {
   const column = sqlName(fieldPath(name));
+  const isDevice = device ? `device = ${sqlText(device)}` : 'device IS NULL';
   return `SELECT time_bucket('${Math.ceil(step / second)}s', ts) AS t, avg(${column}), max(${column}), min(${column}), last(${column})
-    FROM ${sqlName(stream)} WHERE device = ${sqlText(device)} AND ts >= '${iso(since)}' AND ts < '${iso(until)}' GROUP BY 1 ORDER BY 1`;
+    FROM ${sqlName(stream)} WHERE ${isDevice} AND ts >= '${iso(since)}' AND ts < '${iso(until)}' GROUP BY 1 ORDER BY 1`;
 }
 
 export class MetricCharts {
