@@ -62,7 +62,7 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 		{"equal words in a text and readers", repeated(`{"n":%d,"msg":"%s"}`, "word ", 1000), 1400, 10},
 		{"booleans and readers", repeated(`{"n":%d,"a":[%strue]}`, "true,false,", 5000), 120, 10},
 		{"300 of 900 keys and readers", wide(300, func(_, k int) int { return 3*k + int(random.Uint64()%3) }), 1200, 10},
-		{"unique keys and readers", wide(20, func(i, k int) int { return 20*i + k }), 12_000, 10},
+		{"unique keys and readers", wide(20, func(i, k int) int { return 20*i + k }), 1500, 10},
 	} {
 		t.Run(load.name, func(t *testing.T) {
 			k := &soak{site: newSite(t), counts: map[string]int{}}

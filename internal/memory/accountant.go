@@ -33,6 +33,7 @@ type account struct {
 type request struct {
 	held, bytes int64
 	granted     chan struct{}
+	awaitsHeads bool // it may not overdraw the common share while heads have some of that
 }
 
 // New makes an accountant for a process that may have the given resident size.
@@ -84,11 +85,19 @@ func (a *Accountant) ShouldShrink(class Class) bool {
 	}
 	for i := 0; a.waiting > 0 && i < len(a.accounts); i++ {
 		// A request within its class's limit can be waiting only for the common share.
-		if c := &a.accounts[i]; len(c.queue) > 0 && c.used+c.queue[0].bytes <= c.limit {
+		if c := &a.accounts[i]; len(c.queue) > 0 && (c.used+c.queue[0].bytes <= c.limit || c.queue[0].awaitsHeads) {
 			return true
 		}
 	}
 	return false
+}
+
+// IsShort reports that the common share is overdrawn, or that a large body has most of it. Nobody counts
+// the buffers that are kept for a next use, so their owners let them go then.
+func (a *Accountant) IsShort() bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.borrowed > a.common || a.accounts[LargeBody].used > 0
 }
 
 // toBorrow is how much more of the common share the class would have, if it took bytes more.
@@ -132,7 +141,7 @@ func (a *Accountant) grantWaiting() {
 		return
 	}
 	for i := range a.accounts {
-		if c := &a.accounts[i]; len(c.queue) > 0 && c.used == c.heldByQueue {
+		if c := &a.accounts[i]; len(c.queue) > 0 && c.used == c.heldByQueue && !a.isHeldUpByHeads(c) {
 			a.grantFirst(c)
 		}
 	}
@@ -141,6 +150,12 @@ func (a *Accountant) grantWaiting() {
 			a.grantFirst(c)
 		}
 	}
+}
+
+// isHeldUpByHeads reports that a class's first request is to wait for a seal, or for the queries that keep sealed heads.
+func (a *Accountant) isHeldUpByHeads(c *account) bool {
+	heads, first := &a.accounts[Head], c.queue[0]
+	return first.awaitsHeads && a.borrowed+c.toBorrow(first.bytes) > a.common && (heads.used > heads.reserve || a.accounts[Snapshot].used > 0)
 }
 
 func (a *Accountant) grantFirst(c *account) {

@@ -137,6 +137,27 @@ func TestABorrowerShrinksOnlyForThoseWhoNeedTheCommonShare(t *testing.T) {
 }
 
 // A deadlock would make synctest panic.
+func TestALargeBodyWaitsAWhileForTheHeadsToShrink(t *testing.T) {
+	for _, doShrink := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			a := New(budget)
+			head, body := holding(a, Head, 12*mib), a.Claim(LargeBody)
+			isGranted := grow(t, &body, 8*mib)
+			if isGranted() || !a.ShouldShrink(Head) {
+				t.Fatal("the body was granted beside full heads, or they were not asked to shrink")
+			}
+			if doShrink {
+				head.Set(3 * mib)
+			} else {
+				time.Sleep(headPatience)
+			}
+			if !isGranted() {
+				t.Errorf("the body still waits; the heads have shrunk: %v", doShrink)
+			}
+		})
+	}
+}
+
 func TestWorkThatKeepsTheOrderOfClassesAlwaysEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := New(budget)

@@ -3,7 +3,11 @@ package memory
 import (
 	"context"
 	"slices"
+	"time"
 )
+
+// headPatience bounds a large body's wait for the heads to shrink, since a stalled query may keep one for long.
+const headPatience = 3 * time.Second
 
 // A Claim is the memory that one holder has of one class. It is not safe for concurrent use.
 type Claim struct {
@@ -38,7 +42,15 @@ func (c *Claim) Grow(ctx context.Context, bytes int64) error {
 	if bytes <= 0 || c.TryGrow(bytes) {
 		return nil
 	}
-	a, r := c.accountant, &request{held: c.bytes, bytes: bytes, granted: make(chan struct{})}
+	a, r := c.accountant, &request{held: c.bytes, bytes: bytes, granted: make(chan struct{}), awaitsHeads: c.class == LargeBody}
+	if r.awaitsHeads {
+		defer time.AfterFunc(headPatience, func() {
+			a.mutex.Lock()
+			defer a.mutex.Unlock()
+			r.awaitsHeads = false
+			a.grantWaiting()
+		}).Stop()
+	}
 	own := &a.accounts[c.class]
 	a.mutex.Lock()
 	a.enqueue(own, r)

@@ -208,8 +208,10 @@ func (c *call) takeWorker() (*worker, error) {
 }
 
 func (c *call) returnWorker(w *worker) {
-	w.reset()
-	c.in.workers.put(w)
+	if !c.in.folder.Memory.IsShort() {
+		w.reset()
+		c.in.workers.put(w)
+	}
 	c.in.parsers.Release(1)
 }
 

@@ -92,21 +92,20 @@ const (
 )
 
 func (p *page) writeGroup(buf *buffers, picks []uint32, form Form) {
-	f, text := &buf.frame, buf.text[:0]
+	f := &buf.frame
 	if form != Meta {
 		f.ReadAhead()
 	}
 	f.Select(p.rowsOf(buf, picks))
-	buf.rows = buf.rows[:0] // from here on, where each text ends
+	w := p.startWriting(buf, picks)
 	for row := range uint32(len(picks)) {
 		if form == Raw {
-			text = f.AppendRaw(append(text, 0), row) // never empty, as a lost record is
+			w.add(f.AppendRaw(append(w.text, 0), row)) // never empty, as a lost record is
 		} else {
-			text = appendParts(text, f, row, form)
+			w.add(appendParts(w.text, f, row, form))
 		}
-		buf.rows = append(buf.rows, uint32(len(text)))
 	}
-	p.keep(buf, picks, text)
+	w.finish(f.Err() == nil)
 }
 
 // rowsOf sorts the picks of one block by row, and lists those rows in buf.rows.
@@ -119,17 +118,50 @@ func (p *page) rowsOf(buf *buffers, picks []uint32) []uint32 {
 	return buf.rows
 }
 
-// keep gives each pick its part of text, which ends where buf.rows says.
-func (p *page) keep(buf *buffers, picks []uint32, text []byte) {
-	if cap(text) <= smallPageBytes {
-		buf.text = text
+// chunkBytes is how much text a groupWriter collects before it copies that to the page. A block's rows may come to
+// many megabytes, which a growing buffer and its copy would hold three times.
+const chunkBytes = 128 << 10
+
+// A groupWriter gives the picks of one block their texts, in order.
+type groupWriter struct {
+	page  *page
+	buf   *buffers // its rows are where each record in text ends
+	picks []uint32
+	kept  int    // picks that have their texts
+	text  []byte // of the picks that follow those
+}
+
+func (p *page) startWriting(buf *buffers, picks []uint32) groupWriter {
+	buf.rows = buf.rows[:0]
+	return groupWriter{page: p, buf: buf, picks: picks, text: buf.text[:0]}
+}
+
+// add takes w.text with one more record appended.
+func (w *groupWriter) add(text []byte) {
+	w.text, w.buf.rows = text, append(w.buf.rows, uint32(len(text)))
+	if len(text) >= chunkBytes {
+		w.keep()
 	}
-	if buf.frame.Err() != nil {
-		return
+}
+
+func (w *groupWriter) keep() {
+	all, start := string(w.text), uint32(0)
+	for _, end := range w.buf.rows {
+		w.page.texts[w.picks[w.kept]], start = all[start:end], end
+		w.kept++
 	}
-	all, start := string(text), uint32(0)
-	for n, i := range picks {
-		p.texts[i], start = all[start:buf.rows[n]], buf.rows[n]
+	w.text, w.buf.rows = w.text[:0], w.buf.rows[:0]
+}
+
+// finish takes back all the texts unless the block proved sound.
+func (w *groupWriter) finish(isSound bool) {
+	if w.keep(); cap(w.text) <= smallPageBytes {
+		w.buf.text = w.text
+	}
+	if !isSound {
+		for _, i := range w.picks {
+			w.page.texts[i] = ""
+		}
 	}
 }
 

@@ -89,7 +89,7 @@ func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err erro
 	err = read(buf)
 	r.bytes.Add(buf.frame.BytesRead())
 	failure = buf.frame.Err()
-	if weight <= maxKeptWeight && buf.frame.Retained() <= maxKeptBytes {
+	if weight <= maxKeptWeight && buf.frame.Retained() <= maxKeptBytes && !r.memory.IsShort() {
 		r.buffers.Put(buf)
 	}
 	return failure, err

@@ -21,14 +21,10 @@ func (p *page) writeWith(writer Writer, buf *buffers, picks []uint32) error {
 	for n, i := range picks {
 		rows[n] = p.picks[i].row
 	}
-	text := buf.text[:0]
-	buf.rows = buf.rows[:0]
+	w := p.startWriting(buf, picks)
 	err := writer.Write(columnar.Of(&buf.frame), rows, func(own []byte) {
-		text = append(append(text, 0), own...) // the 0 keeps it from being empty, which marks a lost record
-		buf.rows = append(buf.rows, uint32(len(text)))
+		w.add(append(append(w.text, 0), own...)) // the 0 keeps it from being empty, which marks a lost record
 	})
-	if err == nil {
-		p.keep(buf, picks, text)
-	}
+	w.finish(err == nil && buf.frame.Err() == nil)
 	return err
 }

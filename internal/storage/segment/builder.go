@@ -90,7 +90,10 @@ func (j *job) endTurn() {
 	defer j.turn.Release()
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if j.idle = j.buffers; j.rest == nil {
+	if !j.memory.IsShort() {
+		j.idle = j.buffers
+	}
+	if j.rest == nil {
 		j.rest = time.AfterFunc(builderRest, j.Builder.Close)
 	} else {
 		j.rest.Reset(builderRest)
