@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ func hubCommand() *cobra.Command {
 		Long: `Answer queries about a whole fleet. Gateways dial the hub, so they can be behind NAT. An answer joins what
 they have uploaded to the bucket with what they still hold, each record once. The hub stores no records.
 
-It listens as 'serve' does, and has the same API, web page and Loki API. Its memory is 256MiB by default.`,
+It listens as 'serve' does, and has the same API, web page and Loki API.`,
 		Example: `  edgelog hub --data /var/lib/hub --listen :9443 --token-file token --tls-cert cert.pem --tls-key key.pem
   edgelog hub --data /var/lib/hub --cold 's3://logs/edge?endpoint=https://minio.example.com'`,
 		Args: cobra.NoArgs,
@@ -36,6 +37,7 @@ It listens as 'serve' does, and has the same API, web page and Loki API. Its mem
 		},
 	}
 	addSettings(cmd.Flags(), "listen", "memory", "token-file", "tls-cert", "tls-key", "identity")
+	cmd.Flag("memory").Usage = strings.Replace(cmd.Flag("memory").Usage, "64MiB", "256MiB", 1)
 	cmd.Flags().String("cold", "", "read the gateways' objects at this s3://, oss:// or file:// `URL`")
 	cmd.AddCommand(inviteCommand(), revokeCommand())
 	return cmd

@@ -9,6 +9,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/storage"
+	"edgelog/internal/storage/evidence"
+	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/segment"
@@ -68,14 +70,7 @@ func Restore(ctx context.Context, folder *storage.Folder, objects *reader.Reader
 	for _, listed := range request.Listed {
 		a.listed = append(a.listed, listed.Object)
 	}
-	note := fmt.Sprintf("restore-%016x", xxh3.HashString(request.Home.Tier+request.Home.Prefix))
-	err = a.run(ctx, objects, false)
-	if unread, ok := errors.AsType[*unreadError](err); ok {
-		err = folder.Evidence.Note(note, fmt.Sprintf("some records are left out %s, since %v", remedy.RestoreAgain, unread))
-	} else if err == nil {
-		err = folder.Evidence.Withdraw(note)
-	}
-	if err != nil {
+	if err := noteUnread(folder.Evidence, request.Home, a.run(ctx, objects, false)); err != nil {
 		return outcome, err
 	}
 	// A deletion removes an object before it uploads what is left of it. If this folder is erasing from
@@ -95,6 +90,26 @@ func Restore(ctx context.Context, folder *storage.Folder, objects *reader.Reader
 	// This comes last, so that a crash leaves records doubled until the next call, and never missing.
 	err = dropShared(ctx, folder, objects, request, a.sawEverySegment(), &outcome)
 	return outcome, err
+}
+
+// noteUnread has answers tell of the objects that a restore could not read, in place of those of an earlier
+// one. It returns any other failure.
+func noteUnread(notes *evidence.Folder, home manifest.Home, failure error) error {
+	note := fmt.Sprintf("restore-%016x", xxh3.HashString(home.Tier+home.Prefix))
+	otherNote := evidence.Locked + note
+	unread, isUnread := errors.AsType[*unreadError](failure)
+	switch {
+	case failure == nil:
+		return errors.Join(notes.Withdraw(note), notes.Withdraw(otherNote))
+	case !isUnread:
+		return failure
+	case errors.Is(unread, fault.ErrNoKey):
+		note, otherNote = otherNote, note
+	}
+	if err := notes.Note(note, fmt.Sprintf("some records are left out %s, since %v", remedy.RestoreAgain, unread)); err != nil {
+		return err
+	}
+	return notes.Withdraw(otherNote)
 }
 
 // AddHome names a home to list, unless it is known.

@@ -248,6 +248,20 @@ func TestManyLaggardsTakeFewLines(t *testing.T) {
 	}
 }
 
+func TestUploadsUnderAGatewaysNameAreFoundAfterAnAnswer(t *testing.T) {
+	f := newFleet(t, "a")
+	f.append("a", line(1, "pump", 1))
+	f.flush("a")
+	f.sql("SELECT count(*) FROM logs")
+	clone := testkit.Must(store.Open(t.TempDir(), store.Options{Gateway: "a", Cold: f.bucket, ShortLived: true}))
+	defer func() { _ = clone.Close() }()
+	testkit.Must(clone.Append(t.Context(), strings.NewReader(line(2, "pump", 2)), store.AppendOptions{}))
+	testkit.Must(clone.Flush(t.Context(), store.FlushOptions{OlderThan: new(time.Duration(0))}))
+	if names, _ := store.FleetOf(f.hub).Unclaimed(f.all()); !slices.Equal(names, []string{"a"}) {
+		t.Errorf("%q have unclaimed objects", names)
+	}
+}
+
 func TestAReplacedGatewayKeepsItsUploads(t *testing.T) {
 	f := newFleet(t, "a")
 	expect := func(count int, unclaimed ...string) {

@@ -14,10 +14,14 @@ import (
 
 // A gateway names only the objects that its data folder knows. One that replaced another, and has not restored it,
 // knows none of the earlier ones under its name. Those are unclaimed, and the hub adds them by itself. It lists a
-// gateway's objects once for each run of that gateway, and asks which of the marks in their names the gateway knows.
+// gateway's objects now and then, and asks which of the marks in their names the gateway knows.
 
-// unclaimedLife is how long a survey that found unclaimed objects is trusted. The gateway that uploaded them may still be changing them.
-const unclaimedLife = time.Minute
+const (
+	// unclaimedLife is how long a survey that found unclaimed objects is trusted. The gateway that uploaded them may still be changing them.
+	unclaimedLife = time.Minute
+	// surveyLife is that for a survey that found none. A clone of the gateway may have begun to upload since.
+	surveyLife = 10 * time.Minute
+)
 
 // A survey is what the hub has found of one gateway's objects.
 type survey struct {
@@ -32,7 +36,8 @@ type survey struct {
 func (f *Fleet) surveyOf(ctx context.Context, gateway string) (survey, error) {
 	bucket := f.gateways.Bucket()
 	if stored, ok := f.surveys.Load(gateway); ok {
-		if s := stored.(survey); s.bucket == bucket && (len(s.unclaimed) == 0 || time.Since(s.listed) < unclaimedLife) {
+		s := stored.(survey)
+		if age := time.Since(s.listed); s.bucket == bucket && (age < unclaimedLife || len(s.unclaimed) == 0 && age < surveyLife) {
 			return s, nil
 		}
 	}
@@ -84,6 +89,7 @@ func (f *Fleet) Unclaimed(ctx context.Context) (names []string, unchecked map[st
 	var asking sync.WaitGroup
 	for _, m := range members {
 		if m.isEnrolled {
+			f.surveys.Delete(m.name) // so that the bucket is listed anew
 			asking.Go(func() { m.reply, m.lag = f.ask(ctx, m.name, newRequest(kindScan, &nothing)) })
 		}
 	}

@@ -32,8 +32,9 @@ const (
 // A gateway is what the hub knows of one beyond the registry.
 type gateway struct {
 	seen
-	session *session  // nil while it is away
-	due     time.Time // its next report
+	session     *session  // nil while it is away
+	due         time.Time // its next report
+	lacksReport bool      // the last that it was asked for did not come
 
 	refusal string // why a machine of its name was last turned away
 	refused time.Time
@@ -104,7 +105,7 @@ func (h *Hub) askReport(ctx context.Context, s *session) {
 	g := h.gateway(s.name)
 	g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4))
 	var report api.Report
-	if err == nil && json.Unmarshal(text, &report) == nil {
+	if g.lacksReport = err != nil || json.Unmarshal(text, &report) != nil; !g.lacksReport {
 		g.Report, g.Reported = report.Bounded(), time.Now().UTC()
 	}
 }
@@ -148,7 +149,9 @@ func (h *Hub) describe(e entry) api.Gateway {
 	case e.Key == nil:
 		return api.Gateway{Name: e.Name, State: api.GatewayInvited, Since: e.Changed}
 	case g.session != nil:
-		row.State = api.GatewayConnected
+		if row.State = api.GatewayConnected; g.lacksReport {
+			row.Problems = append([]string{"it gave no report when last asked, so its figures are older"}, row.Problems...)
+		}
 	case time.Since(row.Since) > quietAfter && (time.Since(h.started) > quietAfter || h.wasQuiet(g)):
 		row.State = api.GatewayQuiet
 	}

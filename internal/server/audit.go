@@ -42,7 +42,9 @@ func (e *endpoint) auditEvent(r *http.Request) *audit.Event {
 		return e.newAuditEvent(r, audit.Change, action)
 	case r.URL.Path == hub.SharePath: // every question to the fleet would cost each gateway a write
 		return nil
-	case isThroughHub && e.needs == access.Admin && !isOn(params, "dry_run"):
+	case isThroughHub && isOn(params, "dry_run"):
+		return e.newAuditEvent(r, audit.Request, e.action()+" (dry run)")
+	case isThroughHub && e.needs == access.Admin:
 		return e.newAuditEvent(r, audit.Change, e.action())
 	case isThroughHub:
 		return e.newAuditEvent(r, audit.Request, e.action())

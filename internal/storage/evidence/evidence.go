@@ -24,6 +24,8 @@ import (
 const (
 	// lossSuffix ends the name of a note on lost records. While it exists, every answer repeats it.
 	lossSuffix = ".lost"
+	// Locked starts the name of a note on records that only lack their key. They are not lost, so no repair accepts it.
+	Locked = "locked-"
 	// acceptedName collects the notes that a repair has shown to the user.
 	acceptedName = "accepted.txt"
 )
@@ -144,10 +146,16 @@ func (e *Folder) Losses() (lines []string) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, name := range e.openNames() {
-		lines = append(lines, e.losses[name].text+"; "+remedy.ARepair.String()+" accepts the loss")
+		line := e.losses[name].text
+		if !isLocked(name) {
+			line += "; " + remedy.ARepair.String() + " accepts the loss"
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
+
+func isLocked(name string) bool { return strings.HasPrefix(name, Locked) }
 
 func (e *Folder) openNames() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.losses)), func(name string) bool {
@@ -160,7 +168,7 @@ func (e *Folder) openNames() []string {
 func (e *Folder) Accept(now time.Time) (lines []string, err error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	names, path := e.openNames(), filepath.Join(e.dir, acceptedName)
+	names, path := slices.DeleteFunc(e.openNames(), isLocked), filepath.Join(e.dir, acceptedName)
 	if len(names) == 0 {
 		return nil, nil
 	}
