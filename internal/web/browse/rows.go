@@ -39,16 +39,27 @@ type Row struct {
 
 // rowOf shortens a record.
 func rowOf(r *store.Record) Row {
-	var preview strings.Builder
-	eachField(r.Fields, func(f Field) bool {
-		preview.WriteString(output.Clip(f.Name, previewBytes) + "=" + output.Clip(f.Value, previewBytes) + " ")
-		return preview.Len() < previewBytes
-	})
 	return Row{
 		Place: r.Place.Cursor(), Time: r.Time().UTC(), Gateway: r.Gateway, Stream: r.Stream, Device: strings.Clone(r.Device),
 		Type: output.Clip(r.Type, previewBytes), Level: r.Level.String(), Module: output.Clip(r.Module, previewBytes),
-		Msg: output.Clip(r.Msg, previewBytes), Preview: output.Clip(strings.TrimSuffix(preview.String(), " "), previewBytes),
+		Msg: output.Clip(r.Msg, previewBytes), Preview: previewOf(r.Fields),
 	}
+}
+
+// previewOf puts arrays last, since one of them would fill the line and hide the readings behind it.
+func previewOf(fields string) string {
+	var values, arrays strings.Builder
+	eachField(fields, func(f Field) bool {
+		part := &values
+		if f.Kind == "json" && strings.HasPrefix(f.Value, "[") {
+			part = &arrays
+		}
+		if part.Len() < previewBytes {
+			part.WriteString(output.Clip(f.Name, previewBytes) + "=" + output.Clip(f.Value, previewBytes) + " ")
+		}
+		return values.Len() < previewBytes
+	})
+	return output.Clip(strings.TrimSuffix(values.String()+arrays.String(), " "), previewBytes)
 }
 
 // A List is a page of rows.
@@ -101,8 +112,13 @@ func At(ctx context.Context, db *store.Store, q store.Query, place record.Place)
 	q.Since, q.Until, q.Limit = time.Unix(0, place.Time), time.Unix(0, place.Time).Add(1), 1
 	q = q.And(func() scan.Filter {
 		return func(block *columnar.Block, rows []uint32) ([]uint32, error) {
+			// A gateway's alerts name its records with no origin, whereas a hub gives every place one.
+			wanted := place
+			if place.Origin == 0 && block.Gateway() != "" {
+				wanted.Origin = block.Origin()
+			}
 			for i, row := range rows {
-				if block.Place(row) == place {
+				if block.Place(row) == wanted {
 					return append(rows[:0], rows[i]), nil
 				}
 			}

@@ -37,6 +37,9 @@ func RuleOf(search filters.Flags, lasting string) (Rule, error) {
 	if len(search.Text)+len(search.Not) > 0 {
 		rule.Notes = []string{"the rule looks for text in the message only, whereas the search also looks in the fields"}
 	}
+	if len(ofParts)+len(ofFields) == 0 && search.Stream == "" {
+		rule.Notes = []string{"the search has no filter, so the rule fires for every record"}
+	}
 	keys, err := toml.Marshal(rule.Spec)
 	rule.TOML = "[alerts.my-rule]\n" + string(keys)
 	return rule, err
