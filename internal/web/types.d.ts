@@ -216,6 +216,7 @@ interface Alert {
   msg: string;
   values?: Record<string, string>;
   link?: string;
+  records?: { msg?: string }[];
   one_off?: boolean;
   muted?: boolean;
   flapping?: boolean;

@@ -3,13 +3,16 @@
 import assert from 'node:assert/strict';
 import { freePort } from './servers.js';
 import { hour, iso, minute } from './site.js';
-import { assertFitsWidth, search, suite, texts, until } from './suite.js';
+import { assertFitsWidth, assertText, hostile, search, suite, texts, until } from './suite.js';
 
 const configuration = `
 [alerts.warm]
 when = "temp > -15"
 [alerts.typo]
 when = "tmep > 0"
+[alerts.odd]
+when = "odd > 0"
+summary = ${JSON.stringify(hostile('summary'))}
 [notify.ops]
 url = "http://127.0.0.1:${await freePort()}/"
 [tokens.reader]
@@ -31,7 +34,8 @@ const { gateway, browse } = suite(configuration, (gateway) => {
     const isWarm = i % 2 === 0 && age > 48 * hour && age <= 48.5 * hour;
     return { ts: iso(now - age), device: `freezer-${i % 2}`, level: 'info', msg: `sample ${i} taken`, temp: isWarm ? -9 : -20 };
   });
-  gateway.ingest([...readings, { ts: iso(now - 2 * hour), device: 'freezer-1', level: 'warn', msg: 'door open for 95 s' }]);
+  const trips = [7, 99].map((code) => ({ ts: iso(now - 30 * hour), device: 'freezer-1', level: 'error', msg: 'tripped', code }));
+  gateway.ingest([...readings, ...trips, { ts: iso(now - 2 * hour), device: 'freezer-1', level: 'warn', msg: 'door open for 95 s' }]);
 });
 
 /**
@@ -75,16 +79,23 @@ browse(
 
 browse('a search becomes a rule, which is tried on the past week and passes config check', async (page, open) => {
   await signIn(page, 'reader');
-  await open('#/search');
+  await open('#/search?since=3d');
   await search(page, 'device=freezer-* temp>-15');
   await page.getByRole('link', { name: 'Alert', exact: true }).click();
   await page.getByRole('heading', { name: 'It would have fired 6 times in the past week' }).waitFor();
+  assert.match((await texts(page, 'td .hint'))[0], /^sample \d+ taken · \(temp=-9\)$/);
+  assert.match((await page.locator('.crumbs a').getAttribute('href')) ?? '', /since=3d/);
   await page.getByLabel('When it fires').selectOption('10min');
   await page.getByRole('heading', { name: 'It would have fired 1 time in the past week' }).waitFor();
   const [toml] = await texts(page, '.toml');
   assert.match(toml, /^\[alerts.my-rule\]\nwhen = 'temp > -15'\nwhere = "device LIKE 'freezer-%'"\nfor = '10min'\n$/);
   gateway.write('edgelog.toml', configuration + toml);
   assert.match(gateway.run(['config', 'check']), /is valid/);
+
+  await open('#/rule');
+  assert.deepEqual(await texts(page, '.notice strong'), ['The search has no filter, so the rule fires for every record.']);
+  await page.getByLabel('When it fires').selectOption('1h');
+  assert.match((await texts(page, '.notice')).join(), /Only a state can last.*search\.$/, 'trying again would not help');
 });
 
 browse('kinds of message mark the new ones, and lead to their records', async (page, open) => {
@@ -94,4 +105,28 @@ browse('kinds of message mark the new ones, and lead to their records', async (p
   assert.deepEqual(await texts(page, '.kinds :is(.pattern, .tag)'), ['door open for <*> s', 'new', 'sample <*> taken']);
   await page.getByRole('link', { name: 'door open for' }).click();
   assert.deepEqual(await texts(page, '.list .row .msg'), ['door open for 95 s']);
+
+  await open('#/device?id=freezer-1&since=3d&kinds=1');
+  await page.getByRole('link', { name: 'tripped code=99' }).click();
+  assert.deepEqual(await texts(page, '.list .row :is(.device, .preview)'), ['freezer-1', 'code=99']);
 });
+
+browse(
+  'hostile text stays text in alerts, mutes and a new rule',
+  async (page, open) => {
+    await signIn(page, 'ops');
+    await page.clock.install();
+    gateway.ingest([{ device: hostile('device*'), msg: `${hostile('msg')}${'W'.repeat(150)}`, odd: 1 }]);
+    await open('#/alerts');
+    await until(page, 'odd=1', refreshEvery);
+    await assertText(page, '[aria-label=Firing]', 'summary', 'device*');
+    await page.getByRole('row', { name: 'odd=1' }).getByText('Mute', { exact: true }).click();
+    await assertFitsWidth(page);
+    await page.getByRole('button', { name: 'For an hour' }).click();
+    await page.getByRole('button', { name: 'Unmute' }).waitFor();
+    await assertText(page, '[aria-label=Muted]', 'device*');
+    await open(`#/rule?q=${encodeURIComponent(hostile('msg'))}`);
+    await assertText(page, 'tbody', 'msg', 'device*');
+  },
+  { viewport: { width: 360, height: 800 } },
+);

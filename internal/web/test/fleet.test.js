@@ -34,14 +34,31 @@ browse('the fleet lists the worst first', async (page, open) => {
   await page.getByRole('button', { name: 'Refresh' }).click();
   assert.deepEqual(await texts(page, 'td .cause'), ['gone', 'warm', 'calm']);
   assert.deepEqual(await texts(page, '.stat strong'), ['2', '1', '0', '1']);
+  assert.match((await texts(page, '.asked')).join(), /^As of \d+ \w+ \d\d:\d\d/);
+  assert.match((await texts(page, 'td.when .hint')).join(), /^Its figures are from \d+ \w+ \d\d:\d\d\.$/);
+  const colours = await page.locator('td.bad, td.bad a').evaluateAll((found) => found.map((one) => getComputedStyle(one).color));
+  assert.equal(colours[1], colours[0], 'a count of alerts is red, though it is a link');
+  await page.setViewportSize({ width: 780, height: 800 });
+  assert.equal(
+    await page
+      .locator('td code')
+      .first()
+      .evaluate((hash) => hash.getClientRects().length),
+    1,
+    'a hash stays on one line',
+  );
   await page.setViewportSize({ width: 360, height: 800 });
   await assertFitsWidth(page);
+  for (const address of ['alerts', 'rule?gateway=warm', 'search?kinds=1']) {
+    await open(`#/${address}`);
+    await assertFitsWidth(page);
+  }
 });
 
 browse('the choice of gateways holds on every screen, and a device is a gateway and an id', async (page, open) => {
   await open('#/search');
   assert.deepEqual(await texts(page, '.list .row .msg'), ['hello from warm', 'hello from calm']);
-  assert.match((await texts(page, '.notice')).join(), /Not every gateway answered.*gone/);
+  assert.match((await texts(page, '.notice')).join(), /Not every gateway answered.*gone.* since \d+ \w+ \d\d:\d\d:\d\d,/);
   assert.deepEqual(await texts(page, '.culprits a'), ['calmpump-11', 'warmpump-11']);
   await page.locator('.list .row').last().click();
   assert.deepEqual(await texts(page, '.record :is(h2, .row .msg)'), ['hello from calm', 'hello from calm']);
@@ -49,8 +66,10 @@ browse('the choice of gateways holds on every screen, and a device is a gateway 
   assert.deepEqual(await texts(page, '.list .row .msg'), ['hello from calm']);
 
   const screens = page.getByRole('navigation', { name: 'Screens' });
+  await screens.getByText('Views').click();
+  await until(page, 'A gateway may have views of its own');
   await screens.getByText('Storage').click();
-  await until(page, 'This is the hub');
+  await until(page, 'The hub itself has no problems.');
   await page.getByLabel('Gateways').fill('warm');
   await page.keyboard.press('Enter');
   await until(page, `${sites.warm.folder}/data`);
@@ -65,6 +84,7 @@ browse('the choice of gateways holds on every screen, and a device is a gateway 
 
 browse('an alert is muted on its own gateway, and leads to that gateway’s record', async (page, open) => {
   await open('#/alerts');
+  assert.deepEqual(await texts(page, '[aria-label=Firing] td .hint'), ['temp > 50 (temp=70)']);
   await page.getByText('Mute', { exact: true }).click();
   await page.getByRole('button', { name: 'For an hour' }).click();
   await until(page, 'pump-1 at warm');
@@ -72,5 +92,21 @@ browse('an alert is muted on its own gateway, and leads to that gateway’s reco
   await page.getByRole('button', { name: 'Unmute' }).click();
   await page.getByRole('region', { name: 'Muted' }).waitFor({ state: 'detached' });
   await page.locator('[aria-label=Firing] .cause').click();
-  assert.deepEqual(await texts(page, '.list .row .msg'), ['hello from warm']);
+  assert.deepEqual(await texts(page, '.record h2, .list .row[aria-current=true] .msg'), ['hello from warm', 'hello from warm']);
 });
+
+browse(
+  'a gateway’s problem stays text, and fits a phone',
+  async (page, open) => {
+    const problem = `<img src=x onerror=alert(1)>${'W'.repeat(200)}.`;
+    await page.route(/api\/v1\/gateways/, async (route) => {
+      /** @type {GatewayList} */
+      const { gateways } = await (await route.fetch()).json();
+      await route.fulfill({ json: { gateways: [{ ...gateways[0], problems: [problem], version: problem }] } });
+    });
+    await open('#/fleet');
+    assert.deepEqual(await texts(page, 'td .mistake, [data-label=Version]'), [problem, problem]);
+    await assertFitsWidth(page);
+  },
+  { viewport: { width: 360, height: 800 } },
+);

@@ -35,3 +35,23 @@ browse(
   },
   { viewport: { width: 360, height: 800 } },
 );
+
+browse(
+  'a phone names the worst devices, readings come before arrays, and old stamps are told from silence',
+  async (page, open) => {
+    const rxInfo = Array.from({ length: 20 }, (_, i) => ({ gateway: i, rssi: -110 }));
+    gateway.ingest(
+      Array.from({ length: 6 }, (_, i) => ({ ts: '2021-04-01T12:00:00Z', device: `node-${i}`, level: 'error', rxInfo, temp: 7 })),
+    );
+    await open('#/search');
+    assert.match((await texts(page, '.list .preview'))[0], /^temp=7 rxInfo=/);
+    const cut = await page.locator('.culprits .value').evaluateAll((names) => names.map((name) => name.scrollWidth > name.clientWidth));
+    assert.deepEqual(cut, Array(6).fill(false));
+
+    await open('#/devices?match=node-0');
+    assert.match((await texts(page, '.last .tag')).join(), /^arrived (just now|.* ago)$/);
+    const heights = await page.locator('.tabs .stat').evaluateAll((tabs) => tabs.map((tab) => tab.clientHeight));
+    assert.equal(new Set(heights).size, 1);
+  },
+  { viewport: { width: 360, height: 800 } },
+);

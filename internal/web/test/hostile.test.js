@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { settled } from './browser.js';
-import { assertFitsWidth, saved, suite, texts } from './suite.js';
+import { assertText, hostile, saved, suite, texts } from './suite.js';
 
-/** Markup, and the marks that end a string in SQL, a URL or a filter. */
-const hostile = (/** @type {string} */ place) => `<img src=x onerror=alert(1) id=planted>'"</script>&amp;#%2F?${place}`;
 const device = hostile('device*');
 const toml = JSON.stringify;
 
@@ -40,18 +38,6 @@ const { browse } = suite(configuration, (gateway) => {
   const change = { before: { [hostile('field')]: hostile('old') }, after: { [hostile('field')]: hostile('new') } };
   gateway.ingest([{ ts: '2021-03-10T11:59:00Z', device, what: hostile('entity'), user: hostile('user'), ...change }], 'settings');
 });
-
-/**
- * @param {import('playwright-core').Page} page
- * @param {string} selector
- * @param {string[]} places whose hostile text must be there, letter for letter
- */
-async function assertText(page, selector, ...places) {
-  const shown = (await texts(page, selector)).join('\n');
-  for (const place of places) assert.ok(shown.includes(hostile(place)), `${selector} lacks the ${place}: ${shown.slice(0, 500)}`);
-  assert.equal(await page.locator('#planted, body script, main img').count(), 0);
-  await assertFitsWidth(page);
-}
 
 for (const width of [1360, 360]) {
   browse(
@@ -103,6 +89,9 @@ for (const width of [1360, 360]) {
       await assertText(page, '.answer', 'msg');
       await open('#/storage');
       await assertText(page, '.bars', 'device*');
+      await open('#/search?kinds=1');
+      await assertText(page, '.kinds');
+      assert.match((await texts(page, '.pattern')).join(), /<img src=x onerror=/);
 
       await open('#/search');
       await page.getByRole('combobox', { name: 'Search' }).fill('note=<img');

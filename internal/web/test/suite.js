@@ -113,3 +113,18 @@ export async function until(page, text, leap = 1000) {
     await page.waitForTimeout(100);
   }
 }
+
+/** Markup, and the marks that end a string in SQL, a URL or a filter. */
+export const hostile = (/** @type {string} */ place) => `<img src=x onerror=alert(1) id=planted>'"</script>&amp;#%2F?${place}`;
+
+/**
+ * @param {Page} page
+ * @param {string} selector
+ * @param {string[]} places whose hostile text must be there, letter for letter
+ */
+export async function assertText(page, selector, ...places) {
+  const shown = (await texts(page, selector)).join('\n');
+  for (const place of places) assert.ok(shown.includes(hostile(place)), `${selector} lacks the ${place}: ${shown.slice(0, 500)}`);
+  assert.equal(await page.locator('#planted, body script, main img').count(), 0);
+  await assertFitsWidth(page);
+}

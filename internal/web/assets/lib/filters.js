@@ -1,7 +1,7 @@
 // The filters of a search. They have the names of the API's parameters.
 // A "part" is a built-in column of a record, such as device or level. A "field" is a key that the sender chose.
 
-import { current, pick } from './address.js';
+import { current, link, linkWith, pick } from './address.js';
 import { coldLimit, get } from './api.js';
 import { day, iso, second } from './format.js';
 import { chosenGateways } from './gateways.js';
@@ -63,6 +63,18 @@ export function adding(...filters) {
     changed[name] = [...new Set([...others, value])];
   }
   return { ...changed, record: null, of: null, at: null };
+}
+
+/**
+ * A link to the records on this screen that also pass some filters. A device's screen takes none, so from there it leads to Search.
+ * @param {...Filter} filters
+ */
+export function narrowedLink(...filters) {
+  const { screen, params } = current();
+  if (screen !== 'device') return linkWith({ ...adding(...filters), kinds: null });
+  const all = new URLSearchParams([exactly('device', params.get('id') ?? ''), ...filters]);
+  const chips = Object.fromEntries([...all.keys()].map((name) => [name, all.getAll(name)]));
+  return link('search', { ...chips, ...pick(['level', ...rangeNames]), gateway: chosenGateways() });
 }
 
 /**

@@ -118,3 +118,10 @@ export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) +
 
 /** @param {unknown} error */
 export const causeOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * A message of the server's as a sentence, with its times in the page's zone in place of UTC.
+ * @param {string} message
+ */
+export const localSentence = (message) =>
+  sentence(message.replace(/(?<= )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g, (time) => moment(time)));

@@ -24,20 +24,30 @@ function causeLink({ link: address = '' }, gateway) {
 export const gatewayOf = ({ gateway, kind }) => (session.isHub && !(kind === 'problems' && gateway === session.name) ? gateway : undefined);
 
 /**
+ * What an alert says, less the rule and the device, which have columns of their own.
+ * @param {Alert} alert
+ */
+function summaryOf({ alertname: rule, device, msg, values = {}, records = [] }) {
+  const title = device ? `${rule} on ${device}` : rule;
+  const rest = msg.startsWith(title) && /^($|: | \()/.test(msg.slice(title.length)) ? msg.slice(title.length).replace(/^:? /, '') : msg;
+  const readings = Object.entries(values).map(([name, value]) => `${name}=${value}`);
+  return [records[0]?.msg, rest, ...readings.filter((reading) => !rest.includes(reading))].filter(Boolean).join(' · ');
+}
+
+/**
  * @param {Alert} alert
  * @param {string} time
- * @param {Node | false} [control]
+ * @param {{control?: Node | false, name?: string}} [options]
  */
-export function alertLine(alert, time, control) {
-  const { alertname: rule, status, device, msg, values = {}, muted, flapping, one_off: isOneOff } = alert;
+export function alertLine(alert, time, { control, name = alert.alertname } = {}) {
+  const { status, device, muted, flapping, one_off: isOneOff } = alert;
   const gateway = gatewayOf(alert);
-  const readings = Object.entries(values).map(([name, value]) => `${name}=${value}`);
   const tags = [muted && 'muted', flapping && 'flapping'].map((tag) => tag && h('span', 'tag', tag));
   const state = status === 'resolved' ? 'resolved' : isOneOff ? 'happened' : 'firing';
   return h(
     'tr',
     {},
-    h('td', {}, h('a', { class: 'cause', href: causeLink(alert, gateway) }, rule), tags, h('div', 'hint', [msg, ...readings].join(' · '))),
+    h('td', {}, h('a', { class: 'cause', href: causeLink(alert, gateway) }, name), tags, h('div', 'hint', summaryOf(alert))),
     h('td', {}, device ? deviceLink({ device, gateway }) : gateway),
     h('td', 'when', h('i', `dot ${status === 'resolved' ? 'good' : 'bad'}`), state),
     h('td', 'when', moment(time)),

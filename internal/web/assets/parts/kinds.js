@@ -1,14 +1,16 @@
 // A result grouped by kind of message, with the new kinds marked.
 
-import { linkWith } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, table } from '../lib/dom.js';
-import { adding } from '../lib/filters.js';
+import { narrowedLink } from '../lib/filters.js';
 import { count, minute, moment, number } from '../lib/format.js';
 import { empty, gapsOf } from './notices.js';
 import { levelTag } from './rows.js';
 
+/** @typedef {import('../lib/filters.js').Filter} Filter */
+
 const mostKinds = 200;
+const linkCaveat = ' Each leads to a search for its words, which similar kinds may share.';
 
 /**
  * @param {HTMLElement} element
@@ -25,7 +27,7 @@ export async function showKinds(element, query, signal) {
   const kinds = [...fresh.patterns, ...all.patterns.filter(({ pattern }) => !isNew.has(pattern))];
   const meaning = `New kinds come first: the search finds none of them before ${query.since ? 'this range' : 'the last 24 hours'}.`;
   const unlisted = all.kinds > kinds.length && ` ${number(kinds.length)} are listed.`;
-  const header = h('header', {}, h('h2', {}, count(all.kinds, 'kind')), h('span', 'hint', isNew.size > 0 && meaning, unlisted));
+  const header = h('header', {}, h('h2', {}, count(all.kinds, 'kind')), h('span', 'hint', isNew.size > 0 && meaning, unlisted, linkCaveat));
   const heads = [
     h('th', {}, 'Kind of message'),
     h('th', 'number', 'Records'),
@@ -43,15 +45,13 @@ export async function showKinds(element, query, signal) {
  * @param {boolean} isNew
  */
 function line({ pattern, count: records, devices, level, first, last, example }, isNew) {
-  const href = linkWith({
-    ...adding(...textsOf(pattern, example).map((text) => /** @type {[string, string]} */ (['q', text]))),
-    kinds: null,
-  });
+  const texts = textsOf(pattern, example).map((text) => /** @type {Filter} */ (['q', text]));
+  const href = narrowedLink(...texts, ...codesOf(pattern, example));
   const name = h('a', { class: 'pattern', href }, pattern || '(no message)');
   return h(
     'tr',
     {},
-    h('td', {}, levelTag(level), name, isNew && h('span', 'tag wary', 'new')),
+    h('td', {}, level && levelTag(level), name, isNew && h('span', 'tag wary', 'new')),
     h('td', { class: 'number', 'data-label': 'Records' }, number(records)),
     h('td', { class: 'number', 'data-label': 'Devices' }, number(devices)),
     h('td', { class: 'when', 'data-label': 'First' }, moment(first, minute)),
@@ -67,4 +67,15 @@ function line({ pattern, count: records, devices, level, first, last, example },
 function textsOf(pattern, { msg, fields = '' }) {
   const pieces = pattern.split('<*>').flatMap((piece) => (msg.includes(piece) ? piece : piece.split(/(?:^| )[\w.]+=/)));
   return pieces.map((piece) => piece.trim()).filter((piece) => piece.length > 2 && (msg || fields).includes(piece));
+}
+
+/**
+ * The filters for the fault codes that follow a message in its pattern, as in "tripped code=7".
+ * @param {string} pattern
+ * @param {Kind['example']} example
+ */
+function codesOf(pattern, { msg }) {
+  const [ending] = (msg && /( [\w.]+=[\w-]+)+$/.exec(pattern)) || [''];
+  const pairs = ending.split(' ').filter((pair) => !msg.includes(pair));
+  return pairs.map((pair) => /** @type {Filter} */ (['field', pair]));
 }

@@ -2,6 +2,7 @@
 
 import { session } from '../lib/api.js';
 import { button, h, takeFocus } from '../lib/dom.js';
+import { moment } from '../lib/format.js';
 import { failure, Notices, noticesOf } from './notices.js';
 
 const slowAfter = 2000;
@@ -174,3 +175,8 @@ export function keepFresh(...loaders) {
   const timer = setInterval(() => isInUse() || loaders.map((loader) => loader.refresh()), freshFor);
   return () => clearInterval(timer);
 }
+
+/** Says how old a screen is that keepFresh leaves alone. */
+export const askedAt = () =>
+  session.isHub &&
+  h('p', 'hint footnotes asked', `As of ${moment(Date.now())}. To spare their uplinks, gateways are asked again only when you refresh.`);

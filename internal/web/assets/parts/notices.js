@@ -2,7 +2,7 @@
 
 import { Refusal, setReadsCold } from '../lib/api.js';
 import { button, fill, h, icon } from '../lib/dom.js';
-import { causeOf, sentence } from '../lib/format.js';
+import { causeOf, localSentence, sentence } from '../lib/format.js';
 
 /**
  * @typedef {object} Notice
@@ -30,7 +30,7 @@ export function noticesOf({ gaps = [], notes = [] }) {
   /** @type {Notice[]} */
   const notices = notes.map((note) => ({ kind: 'note', title: sentence(note) }));
   /** @param {(cause: string) => boolean} test */
-  const told = (test) => gaps.filter(({ cause }) => test(cause)).map(({ message }) => sentence(message));
+  const told = (test) => gaps.filter(({ cause }) => test(cause)).map(({ message }) => localSentence(message));
   const unanswered = told((cause) => cause.startsWith('gateway_'));
   const unread = told((cause) => !cause.startsWith('gateway_') && cause !== 'cold_skipped');
   if (unanswered.length) notices.push({ kind: 'incomplete', title: 'Not every gateway answered.', details: unanswered });
@@ -51,7 +51,9 @@ export function noticesOf({ gaps = [], notes = [] }) {
 export function failure(error, again) {
   const [cause, ...lines] = causeOf(error).split('\n');
   const isFutile = error instanceof Refusal && error.status === 400;
-  const notice = { kind: /** @type {const} */ ('failed'), title: 'That failed.', details: [sentence(cause)], excerpt: lines.join('\n') };
+  // A wrong request is quoted as it was typed.
+  const details = [isFutile ? sentence(cause) : localSentence(cause)];
+  const notice = { kind: /** @type {const} */ ('failed'), title: 'That failed.', details, excerpt: lines.join('\n') };
   return again && !isFutile ? { ...notice, action: ['Try again', again] } : notice;
 }
 

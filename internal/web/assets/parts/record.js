@@ -1,11 +1,10 @@
 // The panel of one record: all of it, what changed before it, and the records around it.
 
-import { current, link, pick, update, visit } from '../lib/address.js';
+import { current, pick, update, visit } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { fill, h, iconButton, takeFocus } from '../lib/dom.js';
-import { adding, common, exactly, fieldIs, ofDevice, rangeNames } from '../lib/filters.js';
+import { common, exactly, fieldIs, narrowedLink, ofDevice, rangeNames } from '../lib/filters.js';
 import { causeOf, count, day, iso, stamp } from '../lib/format.js';
-import { chosenGateways } from '../lib/gateways.js';
 import { changeElement } from './changes.js';
 import { deviceLink } from './links.js';
 import { Loader, more } from './loader.js';
@@ -51,6 +50,8 @@ export class RecordPanel {
         { cursor: place, ...common(), ...(device && ofDevice(device)), ...(gateway && { gateway }) },
         signal,
       );
+      // An alert spells a place as its gateway does, and the list as the hub does.
+      if (detail.record && detail.record.place !== place) return void update({ record: detail.record.place }, true);
       if (detail.record) return this.#showRecord(detail.record, detail, signal);
       fill(this.#body, detail.gaps ? empty('This record was not read') : empty('There is no such record', 'It may have been deleted.'));
       return detail;
@@ -94,15 +95,6 @@ function heading({ ts, level, gateway, device, msg, module }) {
   );
 }
 
-/** @param {Filter} filter */
-function narrow(filter) {
-  const { screen, params } = current();
-  if (screen !== 'device') return update(adding(filter));
-  const [name, value] = filter;
-  const scope = ofDevice(params.get('id') ?? '');
-  visit(link('search', { ...scope, [name]: [scope[name] ?? [], value].flat(), ...pick(rangeNames), gateway: chosenGateways() }));
-}
-
 /** @param {Whole} record */
 function fields(record) {
   /**
@@ -111,7 +103,7 @@ function fields(record) {
    * @param {Filter | false} [filter]
    */
   const line = (name, value, filter, kind = 'text') => {
-    const only = filter && value.length <= 256 && iconButton('filter', `Only records with this ${name}`, () => narrow(filter));
+    const only = filter && value.length <= 256 && iconButton('filter', `Only records with this ${name}`, () => visit(narrowedLink(filter)));
     return h('div', {}, h('dt', {}, name), h('dd', kind, h('span', {}, value || '""'), only));
   };
   const own = record.fields.map(({ name, value, kind }) => line(name, value, kind !== 'json' && fieldIs(name, value), kind));

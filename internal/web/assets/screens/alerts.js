@@ -6,7 +6,7 @@ import { button, card, fill, h, table } from '../lib/dom.js';
 import { count, minute, moment, number, sentence } from '../lib/format.js';
 import { chosenGateways, oneGateway } from '../lib/gateways.js';
 import { alertLine, alertTable, gatewayOf } from '../parts/alerts.js';
-import { endless, keepFresh, Loader } from '../parts/loader.js';
+import { askedAt, endless, keepFresh, Loader } from '../parts/loader.js';
 import { menu, menuItem } from '../parts/menu.js';
 import { empty, failure, Notices, noticeElement } from '../parts/notices.js';
 import { senderTable } from '../parts/senders.js';
@@ -39,7 +39,7 @@ export function alerts() {
       firingLoader.load(gateway, async (signal) => {
         /** @type {AlertList} */
         const list = await get('alerts', { gateway }, signal);
-        fill(firing, firingCard(list, change), list.mutes?.length ? muteCard(list.mutes, change) : null);
+        fill(firing, askedAt(), firingCard(list, change), list.mutes?.length ? muteCard(list.mutes, change) : null);
         return list;
       });
       setupLoader.load(gateway, (signal) => showSetup(setup, signal));
@@ -66,7 +66,7 @@ function firingCard({ alerts, total = 0, gaps }, change) {
   const lines = alerts.map((alert) => {
     const scope = { rule: alert.alertname, device: alert.device, gateway: gatewayOf(alert) };
     const spans = Object.entries(muteSpans).map(([span, label]) => menuItem(label, () => change('alerts/mute', { ...scope, for: span })));
-    return alertLine(alert, alert.starts_at, session.hasUpkeep && !alert.muted && menu(['Mute'], spans));
+    return alertLine(alert, alert.starts_at, { control: session.hasUpkeep && !alert.muted && menu(['Mute'], spans) });
   });
   const unlisted = total > alerts.length && h('p', 'hint', `These are the newest ${number(alerts.length)} of ${count(total, 'alert')}.`);
   return card('Firing', alertTable(lines, 'Since'), unlisted);
@@ -107,7 +107,7 @@ async function showSetup(element, signal) {
       heartbeat.problem ? 'hint mistake' : 'hint',
       sentence(heartbeat.problem ?? `a heartbeat goes to ${heartbeat.to} every ${heartbeat.every}`),
     );
-  const unheard = h('p', 'hint mistake', 'No notifier is configured, so nobody is told.');
+  const unheard = h('p', 'hint mistake', `No notifier is configured, so nobody is told of the alerts${whose}.`);
   fill(
     element,
     (rules.length > 0 || notifiers.length > 0) && card(`Notifiers${whose}`, notifiers.length ? senderTable(notifiers) : unheard, beat),

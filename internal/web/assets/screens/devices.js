@@ -108,7 +108,9 @@ function list({ devices, picked, now }) {
     return h('th', { class: name, 'aria-sort': name === sort && order }, h('a', { id: `sort-${name}`, href }, label));
   });
   const rows = devices.map(({ gateway, device, type, first, last, records, errors, received }) => {
-    const isSilent = Date.parse(now) - Date.parse(received) >= (silences.get(silent)?.[1] ?? hour);
+    const [isSilent, looksSilent] = [received, last].map(
+      (time) => Date.parse(now) - Date.parse(time) >= (silences.get(silent)?.[1] ?? hour),
+    );
     return h(
       'tr',
       {},
@@ -120,6 +122,7 @@ function list({ devices, picked, now }) {
         h('i', `dot ${isSilent ? 'wary' : 'good'}`),
         ago(last, now),
         isSilent && h('span', { class: 'tag wary', title: `Nothing has arrived since ${moment(received)}` }, 'silent'),
+        looksSilent && !isSilent && h('span', 'tag arrived', `arrived ${ago(received, now)}`),
       ),
       h('td', `errors ${errors ? 'bad' : 'zero'}`, number(errors)),
       h('td', 'records', number(records)),

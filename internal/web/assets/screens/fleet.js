@@ -3,9 +3,9 @@
 import { link } from '../lib/address.js';
 import { get } from '../lib/api.js';
 import { card, fill, h, stat, table } from '../lib/dom.js';
-import { bytes, minute, moment, number, sentence } from '../lib/format.js';
+import { bytes, localSentence, minute, moment, number } from '../lib/format.js';
 import { chosenGateways } from '../lib/gateways.js';
-import { Loader } from '../parts/loader.js';
+import { askedAt, Loader } from '../parts/loader.js';
 import { empty, Notices } from '../parts/notices.js';
 
 /** @param {Gateway} gateway */
@@ -38,7 +38,10 @@ export function fleet() {
         const list = await get('gateways', { gateway: chosenGateways() }, signal);
         const gateways = list.gateways.toSorted((a, b) => rank(a) - rank(b) || b.firing_alerts - a.firing_alerts);
         const none = empty('No gateways yet', h('p', {}, 'Invite one:'), h('code', {}, 'edgelog hub invite NAME'));
-        fill(results, gateways.length ? [totals(gateways), card('Gateways', gatewayTable(gateways))] : h('section', 'card', none));
+        fill(
+          results,
+          gateways.length ? [totals(gateways), askedAt(), card('Gateways', gatewayTable(gateways))] : h('section', 'card', none),
+        );
         return list;
       });
     },
@@ -71,16 +74,16 @@ function gatewayTable(gateways) {
 /** @param {Gateway} one */
 function line(one) {
   const { gateway, state, since, version, config_hash: hash, problems = [], firing_alerts: alerts, firing_rules: rules } = one;
-  const remarks = problems.map((problem) => h('div', 'hint mistake', sentence(problem)));
+  const remarks = problems.map((problem) => h('div', 'hint mistake', localSentence(problem)));
   const tone = isAway(one) ? 'bad' : isEnrolled(one) && !problems.length ? 'good' : 'wary';
-  const age = isAway(one) && !!one.reported && h('div', 'hint', 'The figures are its last.');
+  const age = isAway(one) && !!one.reported && h('div', 'hint', `Its figures are from ${moment(one.reported, minute)}.`);
   return h(
     'tr',
     {},
     h('td', {}, h('a', { class: 'cause', href: link('search', { gateway }) }, gateway), remarks),
     h('td', 'when', h('i', `dot ${tone}`), state, since && ` since ${moment(since, minute)}`, age),
-    h('td', { 'data-label': 'Version' }, version),
-    h('td', { 'data-label': 'Settings' }, hash && h('code', {}, hash)),
+    h('td', { class: 'short', 'data-label': 'Version' }, version),
+    h('td', { class: 'short', 'data-label': 'Settings' }, hash && h('code', {}, hash)),
     h(
       'td',
       { class: 'number', 'data-label': 'Backlog' },

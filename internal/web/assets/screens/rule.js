@@ -1,14 +1,17 @@
 // A new alert rule, made from a search and tried on the past week.
 
 import { current, link, pick, update } from '../lib/address.js';
-import { coldLimit, get, session } from '../lib/api.js';
+import { coldLimit, get, Refusal, session } from '../lib/api.js';
 import { button, card, fill, h, select } from '../lib/dom.js';
-import { chipNames } from '../lib/filters.js';
+import { chipNames, rangeNames } from '../lib/filters.js';
 import { count, number } from '../lib/format.js';
 import { oneGateway } from '../lib/gateways.js';
 import { alertLine, alertTable } from '../parts/alerts.js';
 import { Loader } from '../parts/loader.js';
 import { Notices } from '../parts/notices.js';
+
+/** Each comes with its records, which on a hub cross the gateway's uplink. */
+const listedEvents = 20;
 
 const kinds = [
   ['', 'For each record that matches'],
@@ -29,7 +32,7 @@ export function rule() {
   return {
     content: [h('div', 'toolbar', heading, h('div', 'controls', kind)), notices.element, results],
     show() {
-      back.href = link('search', pick(chipNames));
+      back.href = link('search', pick([...chipNames, ...rangeNames]));
       kind.value = current().params.get('for') ?? '';
       loader.load(pick(), (signal) => showRule(results, signal));
     },
@@ -43,7 +46,7 @@ export function rule() {
 async function showRule(element, signal) {
   /** @type {Reading<NewRule>} */
   const { meaning, mistake } = await get('page/parse/rule', pick([...chipNames, 'for']), signal);
-  if (!meaning) throw new Error(mistake);
+  if (!meaning) throw new Refusal(mistake ?? '', 400);
   const { spec, toml, notes = [] } = meaning;
   const text = h('pre', 'toml', toml);
   const advice = h('p', 'hint', 'Give it a name of your own, add it to the gateway’s configuration, and reload the service.');
@@ -53,10 +56,11 @@ async function showRule(element, signal) {
   fill(element, definition);
   if (session.isHub && !oneGateway()) return { notes: [...notes, 'rules run on the gateways: choose one, to try this on its records'] };
 
+  const asked = { spec: JSON.stringify(spec), since: '7d', records: 'true', limit: listedEvents, gateway: oneGateway(), ...coldLimit() };
   /** @type {AlertList & {fired: number}} */
-  const trial = await get('alerts/test', { spec: JSON.stringify(spec), since: '7d', gateway: oneGateway(), ...coldLimit() }, signal);
+  const trial = await get('alerts/test', asked, signal);
   const { alerts, total = 0, fired } = trial;
-  const lines = alerts.map((alert) => alertLine({ ...alert, alertname: 'my-rule' }, alert.ts));
+  const lines = alerts.map((alert) => alertLine(alert, alert.ts, { name: 'my-rule' }));
   const unlisted = total > alerts.length && h('p', 'hint', `These are the first ${number(alerts.length)} of ${count(total, 'event')}.`);
   const verdict = fired ? `It would have fired ${count(fired, 'time')} in the past week` : 'It would not have fired in the past week';
   fill(element, definition, card(verdict, lines.length > 0 && alertTable(lines, 'Time'), unlisted));

@@ -2,7 +2,7 @@
 
 import { link, pick } from '../lib/address.js';
 import { h, icon } from '../lib/dom.js';
-import { chipNames } from '../lib/filters.js';
+import { chipNames, rangeNames } from '../lib/filters.js';
 import { Explorer } from '../parts/explorer.js';
 import { RecordPanel } from '../parts/record.js';
 import { SearchBox } from '../parts/searchbox.js';
@@ -19,7 +19,7 @@ export function search() {
   return {
     content: [h('h1', 'unseen', 'Search'), toolbar, h('div', 'split', results, record.element)],
     show() {
-      alert.href = link('rule', pick(chipNames));
+      alert.href = link('rule', pick([...chipNames, ...rangeNames]));
       box.show();
       record.show();
       explorer.show(pick(chipNames));

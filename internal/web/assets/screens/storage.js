@@ -35,7 +35,7 @@ export function storage() {
         /** @type {Status} */
         const status = await get('status', { gateway }, signal);
         if (isOfHub) {
-          fill(state, health(status, retry));
+          fill(state, health(status, retry, 'The hub itself has no problems. Fleet lists those of its gateways.'));
           return { notes: ['this is the hub, which stores no records: choose one gateway to see its storage'] };
         }
         const { sources: inputs, forwarders } = status;
@@ -58,8 +58,8 @@ export function storage() {
  * @param {Status} status
  * @param {() => void} retry
  */
-function health({ problems, retries = [] }, retry) {
-  if (!problems?.length) return noticeElement({ kind: 'fine', title: 'No problems.' });
+function health({ problems, retries = [] }, retry, whenFine = 'No problems.') {
+  if (!problems?.length) return noticeElement({ kind: 'fine', title: whenFine });
   const details = problems.map((problem) => {
     const { since, last_try: last, next_try: next } = retries.find((one) => one.problem === problem) ?? {};
     const tries = last && next ? ` That was at ${clock(last)}, and the next try is at ${clock(next)}.` : '';

@@ -1,7 +1,7 @@
 // Views: records in their readers' own words, with no query to write.
 
 import { current, link, pick, update, visit } from '../lib/address.js';
-import { get } from '../lib/api.js';
+import { get, session } from '../lib/api.js';
 import { fill, h, icon, table } from '../lib/dom.js';
 import { chosenRange, common, rangeNames } from '../lib/filters.js';
 import { moment } from '../lib/format.js';
@@ -52,8 +52,9 @@ export function views() {
     toolbar.hidden = !views?.length;
     if (!views?.length) {
       const advice = h('p', {}, 'A view shows records with plain labels and translated values. Add one to the configuration:');
-      fill(results, h('section', 'card', empty('No views yet', advice, h('code', {}, '[views.NAME]'))));
-      return {};
+      const isOfHub = session.isHub && !oneGateway();
+      fill(results, h('section', 'card', empty(isOfHub ? 'The hub has no views' : 'No views yet', advice, h('code', {}, '[views.NAME]'))));
+      return { notes: isOfHub ? ['a gateway may have views of its own: choose one to see them'] : [] };
     }
     if (!name) {
       visit(link('views', { ...pick(), view: views[0].name }), true);
