@@ -4,11 +4,20 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 
-export function launch() {
+/**
+ * @param {string} variable of the environment, which may name the program
+ * @param {...string} names
+ */
+export function findProgram(variable, ...names) {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const candidates = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
-  if (!executablePath) throw new Error('there is no chromium on PATH: install it, or name it in CHROMIUM');
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = process.env[variable] ?? candidates.find((path) => existsSync(path));
+  if (!found) throw new Error(`there is no ${names[0]} on PATH: install it, or name it in ${variable}`);
+  return found;
+}
+
+export function launch() {
+  const executablePath = findProgram('CHROMIUM', 'chromium', 'chromium-browser', 'google-chrome');
   const quiet = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
   // Chromium's sandbox does not start as root.
   return chromium.launch({ executablePath, args: quiet, chromiumSandbox: process.getuid?.() !== 0 });
