@@ -186,6 +186,7 @@ func runModel(t *testing.T, seed uint64, kinds map[string]int) {
 		}
 	}
 
+	var beforeJump []string // news goes by time, so what came before the clock went back must be read first
 	allReport()
 	for step := range 150 {
 		if len(lines) > 0 {
@@ -197,14 +198,14 @@ func runModel(t *testing.T, seed uint64, kinds map[string]int) {
 		g.wait(pause)
 		m.now, m.running = m.now+pause, m.running+pause
 		m.tick()
-		got, want := byAlert(briefs(g.news())), byAlert(m.events)
+		got, want := byAlert(append(beforeJump, briefs(g.news())...)), byAlert(m.events)
 		if !slices.Equal(got, want) {
 			t.Fatalf("step %d, at %v:\n got %q\nwant %q", step, m.now, got, want)
 		}
 		for _, e := range got {
 			kinds[strings.Join(slices.Delete(strings.Fields(e), 1, 2), " ")]++
 		}
-		m.events = nil
+		m.events, beforeJump = nil, nil
 
 		// While the gateway's clock is wrong nothing can tell a late record, so those come only while it is right.
 		name, isClockRight := names[random.IntN(len(names))], g.wrongBy.Load() == 0
@@ -218,7 +219,7 @@ func runModel(t *testing.T, seed uint64, kinds map[string]int) {
 		case action == 2 && isClockRight:
 			allReport()
 			g.send(lines...)
-			lines = nil
+			lines, beforeJump = nil, briefs(g.news())
 			g.wrongBy.Store(int64([]time.Duration{time.Hour, -time.Hour, 400 * 24 * time.Hour, -30 * 24 * time.Hour}[random.IntN(4)]))
 			g.catchUp()
 		case action <= 5 && !isClockRight:
