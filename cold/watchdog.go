@@ -27,6 +27,9 @@ func newWatchedFolder(fsys vfs.FS, place location, limits timeouts) *watchedFold
 
 // watched runs a call that says when it makes progress. The call must not touch its caller's memory.
 func watched[T any](ctx context.Context, w *watchedFolder, limit time.Duration, call func(ctx context.Context, progress func()) (T, error)) (none T, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return none, err
+	}
 	if w.stuck.Load() > 0 {
 		return none, unreachable(w.folder.url, fmt.Errorf("%w, and still is: check its disk or share", errSilent))
 	}

@@ -56,17 +56,18 @@ func (b *background) during(parent context.Context) (ctx context.Context, done f
 }
 
 // duringWork is during for a call that changes files and never waits for its caller. Close waits for it,
-// so that nothing is written once the folder's lock is released.
-func (b *background) duringWork(parent context.Context) (ctx context.Context, done func()) {
+// so that nothing is written once the folder's lock is released. It fails if parent or the store has already ended.
+func (b *background) duringWork(parent context.Context) (ctx context.Context, done func(), err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	ctx, end := b.during(parent)
-	if b.ctx.Err() != nil {
-		return ctx, end
+	if err := context.Cause(ctx); err != nil {
+		end()
+		return nil, nil, err
 	}
 	b.running.Add(1)
 	return ctx, func() {
 		end()
 		b.running.Done()
-	}
+	}, nil
 }

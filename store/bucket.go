@@ -19,7 +19,10 @@ func (s *Store) Restore(ctx context.Context, options RestoreOptions) (result Res
 	if options.ColdURL, err = canonicalURL(options.ColdURL); err != nil {
 		return result, err
 	}
-	ctx, done := s.background.duringWork(ctx)
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
+		return result, err
+	}
 	defer done()
 	return restore.Restorer{Folder: s.folder, Reader: s.reader, Tiers: s.tiers, Compactor: s.compactor, Exporter: s.exporter}.Run(ctx, options, s.compactor.Gateway())
 }
@@ -38,7 +41,10 @@ func (s *Store) Export(ctx context.Context, options ExportOptions) (result Expor
 			return result, err
 		}
 	}
-	ctx, done := s.background.duringWork(ctx)
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
+		return result, err
+	}
 	defer done()
 	s.compactor.BeforeQuery(ctx)
 	return s.exporter.Run(ctx, options, s.compactor.Gateway())

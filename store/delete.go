@@ -55,7 +55,10 @@ type DeleteResult struct {
 // Delete takes the records that match a filter out of every answer, durably, and then erases their bytes
 // from each tier that it can reach. Records that arrive later are not affected.
 func (s *Store) Delete(ctx context.Context, d Deletion) (result DeleteResult, err error) {
-	ctx, done := s.background.duringWork(ctx)
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
+		return result, err
+	}
 	defer done()
 	s.compactor.BeforeQuery(ctx)
 	if !d.OnlyFinish {

@@ -106,15 +106,15 @@ type Accountant = memory.Accountant
 // Reconfigure applies new options, or none of them if one is wrong. Memory, Now, Log, ShortLived and Fleet
 // stay as they were at Open. The streams' rules count for what is written from now on.
 func (s *Store) Reconfigure(options Options) error {
-	ctx, done := s.background.duringWork(context.Background())
-	defer done()
-	if err := context.Cause(ctx); err != nil {
+	_, done, err := s.background.duringWork(context.Background())
+	if err != nil {
 		return err
 	}
+	defer done()
 	s.reconfiguring.Lock()
 	defer s.reconfiguring.Unlock()
 	options.ShortLived = s.options.Load().ShortLived
-	options, err := options.checked()
+	options, err = options.checked()
 	if err == nil {
 		err = s.folder.SetRules(options.rules())
 	}

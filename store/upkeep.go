@@ -10,11 +10,11 @@ import (
 // Flush moves exactly the records older than a limit to the cold tier, finishes interrupted uploads,
 // and deletes what has expired. If some cannot move, the rest still do.
 func (s *Store) Flush(ctx context.Context, options FlushOptions) (FlushResult, error) {
-	ctx, done := s.background.duringWork(ctx)
-	defer done()
-	if err := context.Cause(ctx); err != nil {
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
 		return FlushResult{}, err
 	}
+	defer done()
 	s.compactor.BeforeQuery(ctx)
 	return s.compactor.Flush(ctx, options)
 }
@@ -29,7 +29,10 @@ type CompactOptions struct {
 // Compact seals the newest records, drops what has expired or was deleted, and merges all that is worth
 // merging. Records that arrive meanwhile are left for later, so it ends under any load.
 func (s *Store) Compact(ctx context.Context, options CompactOptions) (CompactResult, error) {
-	ctx, done := s.background.duringWork(ctx)
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
+		return CompactResult{}, err
+	}
 	defer done()
 	if options.OnlyRetry {
 		s.compactor.RetryNow()
@@ -47,11 +50,11 @@ func (s *Store) Compact(ctx context.Context, options CompactOptions) (CompactRes
 // Forget gives up a cold tier that is gone for good, and counts the records that were only there.
 // It refuses one that answers. With dryRun it only counts.
 func (s *Store) Forget(ctx context.Context, url string, dryRun bool) (Removal, error) {
-	ctx, done := s.background.duringWork(ctx)
-	defer done()
-	if err := context.Cause(ctx); err != nil {
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
 		return Removal{}, err
 	}
+	defer done()
 	return s.compactor.Forget(ctx, url, dryRun)
 }
 
@@ -71,7 +74,10 @@ type CheckResult struct {
 
 // Check verifies the logs and the catalog, and decodes every local record.
 func (s *Store) Check(ctx context.Context, options CheckOptions) (result CheckResult, err error) {
-	ctx, done := s.background.duringWork(ctx)
+	ctx, done, err := s.background.duringWork(ctx)
+	if err != nil {
+		return result, err
+	}
 	defer done()
 	check := s.repairer.Check
 	if options.Repair {
