@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -37,7 +38,7 @@ It listens as 'serve' does, and has the same API, web page and Loki API.`,
 		},
 	}
 	addSettings(cmd.Flags(), "listen", "memory", "token-file", "tls-cert", "tls-key", "identity")
-	cmd.Flag("memory").Usage = strings.Replace(cmd.Flag("memory").Usage, "64MiB", "256MiB", 1)
+	cmd.Flag("memory").Usage = strings.Replace(cmd.Flag("memory").Usage, "64MiB", fmt.Sprintf("%dMiB", hubMemory>>20), 1)
 	cmd.Flags().String("cold", "", "read the gateways' objects at this s3://, oss:// or file:// `URL`")
 	cmd.AddCommand(inviteCommand(), revokeCommand())
 	return cmd

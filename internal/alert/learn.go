@@ -40,15 +40,17 @@ type baseline struct {
 	isCut      bool // there was no memory for all the devices
 }
 
-func (r *rule) needsLesson() bool { return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent) }
+func (r *rule) needsBaseline() bool {
+	return !r.HasLearned && (r.kind == NewPattern || r.kind == Silent)
+}
 
 // loadBaseline makes a baseline from the records on the gateway, up to until unless that is zero. It collects no more devices
 // than fit in maxBytes.
 func loadBaseline(ctx context.Context, db Database, d *definition, now, until time.Time, maxBytes int64) (baseline, error) {
-	l := baseline{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
+	base := baseline{patterns: map[uint64]struct{}{}, devices: map[string]struct{}{}}
 	q, err := d.records("", now)
 	if err != nil {
-		return l, err
+		return base, err
 	}
 	q = q.Within(time.Time{}, until)
 	if d.kind == Silent {
@@ -62,49 +64,49 @@ func loadBaseline(ctx context.Context, db Database, d *definition, now, until ti
 		defer mutex.Unlock()
 		if d.kind == NewPattern {
 			namer.Name(b, rows, func(_ int, kind string) {
-				if len(l.patterns) < maxPatterns {
-					l.patterns[xxh3.HashString(kind)] = struct{}{}
+				if len(base.patterns) < maxPatterns {
+					base.patterns[xxh3.HashString(kind)] = struct{}{}
 				}
 			})
 			return nil
 		}
 		devices := b.Part(store.RoleDevice)
 		for _, row := range rows {
-			if _, isKnown := l.devices[string(devices.Text(row))]; isKnown {
+			if _, isKnown := base.devices[string(devices.Text(row))]; isKnown {
 				continue
 			}
-			if l.isCut = int64(len(l.devices))*(deviceBytes+watchBytes) >= maxBytes; !l.isCut {
-				l.devices[string(devices.Text(row))] = struct{}{}
+			if base.isCut = int64(len(base.devices))*(deviceBytes+watchBytes) >= maxBytes; !base.isCut {
+				base.devices[string(devices.Text(row))] = struct{}{}
 			}
 		}
 		return nil
 	}
 	if _, err := db.Scan(ctx, q, func() store.Visitor { return visit }); err != nil {
-		return l, err
+		return base, err
 	}
 	first := store.Query{Stream: d.spec.Stream, Until: until, Limit: 1, Form: store.Meta, ColdLimit: store.SkipCold}
 	_, err = db.Query(ctx, first, func(*store.Record) error {
-		l.hasRecords = true
+		base.hasRecords = true
 		return nil
 	})
-	return l, err
+	return base, err
 }
 
 // learn starts a rule off. With no records to learn from, every pattern would be new, so it keeps quiet for a while.
-func (st *state) learn(r *rule, l baseline) {
-	for pattern := range l.patterns {
+func (st *state) learn(r *rule, base baseline) {
+	for pattern := range base.patterns {
 		r.learnPattern(pattern, st)
 	}
-	for name := range l.devices {
+	for name := range base.devices {
 		s := sighting{device: []byte(name), key: keyOf([]byte(name))}
 		if _, isKnown := st.devices[s.key]; !isKnown {
 			st.makeRoomForDevice()
 		}
 		st.hear(r, &s, false)
 	}
-	if r.kind == NewPattern && (!l.hasRecords || r.spec.Learn != "") {
+	if r.kind == NewPattern && (!base.hasRecords || r.spec.Learn != "") {
 		r.QuietUntil = st.running + r.learn
 		r.schedule(r.QuietUntil)
 	}
-	r.HasLearned, st.isFull = true, st.isFull || l.isCut
+	r.HasLearned, st.isFull = true, st.isFull || base.isCut
 }

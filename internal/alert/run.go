@@ -207,19 +207,19 @@ func (e *Engine) readClock(w *window) {
 func (f *follower) teachNewRules() error {
 	for {
 		f.mutex.Lock()
-		at := slices.IndexFunc(f.state.rules, (*rule).needsLesson)
+		at := slices.IndexFunc(f.state.rules, (*rule).needsBaseline)
 		f.mutex.Unlock()
 		if at < 0 {
 			return nil
 		}
 		r := f.state.rules[at] // only this goroutine replaces the rules
-		l, err := loadBaseline(f.ctx, f.db, &r.definition, f.options.Clock.Wall(), time.Time{}, f.options.MaxBytes)
+		base, err := loadBaseline(f.ctx, f.db, &r.definition, f.options.Clock.Wall(), time.Time{}, f.options.MaxBytes)
 		if err != nil {
 			return err
 		}
 		f.mutex.Lock()
 		f.readClock(nil)
-		f.state.learn(r, l)
+		f.state.learn(r, base)
 		f.saves.isUrgent = true // learning again after a crash would put later patterns in the baseline, unreported
 		f.mutex.Unlock()
 	}

@@ -143,12 +143,12 @@ func (t *trial) poll(ctx context.Context, db Database) error {
 
 func (t *trial) replay(ctx context.Context, db Database) error {
 	r := t.rule
-	if r.needsLesson() {
-		l, err := loadBaseline(ctx, db, &r.definition, t.Since, t.Since, t.maxBytes)
+	if r.needsBaseline() {
+		base, err := loadBaseline(ctx, db, &r.definition, t.Since, t.Since, t.maxBytes)
 		if err != nil {
 			return err
 		}
-		t.learn(r, l)
+		t.learn(r, base)
 	}
 	w, err := newWindow(t.rules, t.Until.Local())
 	if err != nil {

@@ -37,12 +37,11 @@ type tail struct {
 	followers sync.WaitGroup
 	followed  map[string]bool
 	uploaded  map[string]map[string]bool // for each gateway that is only in the bucket, the objects that were seen
-	// unlisted has the gateways whose uploads were not listed at the start, or everyGateway if the bucket was not.
-	// Their first listing has old objects, and is not delivered.
-	unlisted map[string]bool
+	// unlisted has the gateways whose uploads were not listed at the start. Their first listing has old objects,
+	// and is not delivered.
+	unlisted         map[string]bool
+	isBucketUnlisted bool // so the gateways that a survey finds for the first time are unlisted too
 }
-
-const everyGateway = "*"
 
 // Follow is a subscription with no name, on the fleet.
 func (f *Fleet) Follow(ctx context.Context, options subscription.Options, deliver func(*subscription.Delivery) error) error {
@@ -96,7 +95,7 @@ func (t *tail) begin(ctx context.Context, history int, gaps []scan.Gap) error {
 		})
 	}
 	begun.Wait()
-	t.unlisted[everyGateway] = len(more) > 0
+	t.isBucketUnlisted = len(more) > 0
 	for _, m := range members {
 		if t.followed[m.name] = m.isEnrolled; !m.isEnrolled {
 			t.newUploads(m.name, m.reply.objects)
@@ -219,11 +218,11 @@ func (t *tail) send(d *subscription.Delivery) error {
 // survey starts to follow newly enrolled gateways, and delivers the new uploads of those that are only in the bucket.
 func (t *tail) survey(ctx context.Context) error {
 	members, gaps := t.members(ctx, &t.query) // a bucket that is out of reach is listed when it is back
-	if t.unlisted[everyGateway] {
+	if t.isBucketUnlisted {
 		for _, m := range members {
 			t.unlisted[m.name] = t.unlisted[m.name] || t.uploaded[m.name] == nil
 		}
-		t.unlisted[everyGateway] = len(gaps) > 0
+		t.isBucketUnlisted = len(gaps) > 0
 	}
 	for _, m := range members {
 		switch {
@@ -236,7 +235,8 @@ func (t *tail) survey(ctx context.Context) error {
 			if err != nil {
 				continue
 			}
-			if objects = t.newUploads(m.name, objects); t.unlisted[m.name] {
+			objects = t.newUploads(m.name, objects)
+			if t.unlisted[m.name] {
 				delete(t.unlisted, m.name)
 				continue
 			}

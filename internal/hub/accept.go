@@ -19,12 +19,15 @@ import (
 
 const maxLabelBytes = 80
 
+// cloneNeeds is what turns a clone into a gateway of its own.
+const cloneNeeds = "an invitation of its own, and an empty data folder"
+
 // A session is one tunnel.
 type session struct {
 	*tunnel.Client
 	name, process string
 	machine
-	isBeingTried atomic.Bool
+	isBeingPinged atomic.Bool
 }
 
 // A machine says where a connection came from, so that a person can tell a gateway from its clone.
@@ -88,7 +91,7 @@ func (h *Hub) judge(ctx context.Context, challenge tunnel.Challenge, hello *tunn
 	}
 	isNew, err := h.registry.admit(hello)
 	if errors.Is(err, errInviteTaken) {
-		h.noteRefusal(s.name, fmt.Sprintf("a second machine, %s, has its invitation, as a cloned image would: give that one an invitation of its own, and an empty data folder", s.machine))
+		h.noteRefusal(s.name, fmt.Sprintf("a second machine, %s, has its invitation, as a cloned image would: give that one %s", s.machine, cloneNeeds))
 	}
 	if err != nil {
 		return 0, err
@@ -103,8 +106,8 @@ func (h *Hub) judge(ctx context.Context, challenge tunnel.Challenge, hello *tunn
 	}
 	// After a restart or a power cut, the earlier tunnel may still look open. If it answers, there are two machines.
 	if earlier := h.sessionOf(s.name); earlier != nil && earlier.process != s.process && earlier.answers(ctx, pingWait) {
-		h.noteRefusal(s.name, fmt.Sprintf("two machines have its key, as a cloned image would: %s is connected, and %s was refused; give that one an invitation of its own, and an empty data folder", earlier.machine, s.machine))
-		return 0, fmt.Errorf("another machine, %s, is connected with this gateway's key, so one is a clone: give this one an invitation of its own, and an empty data folder", earlier.machine)
+		h.noteRefusal(s.name, fmt.Sprintf("two machines have its key, as a cloned image would: %s is connected, and %s was refused; give that one %s", earlier.machine, s.machine, cloneNeeds))
+		return 0, fmt.Errorf("another machine, %s, is connected with this gateway's key, so one is a clone: give this one %s", earlier.machine, cloneNeeds)
 	}
 	return protocol, nil
 }

@@ -113,14 +113,14 @@ func (s *session) answers(ctx context.Context, within time.Duration) bool {
 	return err == nil && response.Body.Close() == nil
 }
 
-// try pings a tunnel in the background and closes it if it is dead, so that later requests do not wait for it.
+// closeIfDead pings a tunnel in the background and closes it if it is dead, so that later requests do not wait for it.
 // TCP would take minutes to notice.
 func (h *Hub) closeIfDead(s *session) {
-	if s.isBeingTried.Swap(true) {
+	if s.isBeingPinged.Swap(true) {
 		return
 	}
 	h.start(func() {
-		defer s.isBeingTried.Store(false)
+		defer s.isBeingPinged.Store(false)
 		if !s.answers(h.ctx, deadAfter) {
 			h.drop(s)
 		}

@@ -105,7 +105,8 @@ func (h *Hub) askReport(ctx context.Context, s *session) {
 	g := h.gateway(s.name)
 	g.due = time.Now().Add(reportInterval - rand.N(reportInterval/4))
 	var report api.Report
-	if g.lacksReport = err != nil || json.Unmarshal(text, &report) != nil; !g.lacksReport {
+	g.lacksReport = err != nil || json.Unmarshal(text, &report) != nil
+	if !g.lacksReport {
 		g.Report, g.Reported = report.Bounded(), time.Now().UTC()
 	}
 }
@@ -149,7 +150,8 @@ func (h *Hub) describe(e entry) api.Gateway {
 	case e.Key == nil:
 		return api.Gateway{Name: e.Name, State: api.GatewayInvited, Since: e.Changed}
 	case g.session != nil:
-		if row.State = api.GatewayConnected; g.lacksReport {
+		row.State = api.GatewayConnected
+		if g.lacksReport {
 			row.Problems = append([]string{"it gave no report when last asked, so its figures are older"}, row.Problems...)
 		}
 	case time.Since(row.Since) > quietAfter && (time.Since(h.started) > quietAfter || h.wasQuiet(g)):

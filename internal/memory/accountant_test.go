@@ -136,7 +136,6 @@ func TestABorrowerShrinksOnlyForThoseWhoNeedTheCommonShare(t *testing.T) {
 	})
 }
 
-// A deadlock would make synctest panic.
 func TestALargeBodyWaitsAWhileForTheHeadsToShrink(t *testing.T) {
 	for _, doShrink := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
@@ -158,6 +157,7 @@ func TestALargeBodyWaitsAWhileForTheHeadsToShrink(t *testing.T) {
 	}
 }
 
+// A deadlock would make synctest panic.
 func TestWorkThatKeepsTheOrderOfClassesAlwaysEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := New(budget)

@@ -444,7 +444,7 @@ func (s *scanner) addValues(end int) {
 	for _, v := range following.Values() {
 		s.Match.add(v.Meaning, v.Start, v.End)
 	}
-	if s.usesSmallLevel = s.levelNeedsHabit && s.hasLevel; s.hasTime && s.hasLevel && !s.usesSmallLevel {
+	if s.usesLowercaseLevel = s.levelNeedsHabit && s.hasLevel; s.hasTime && s.hasLevel && !s.usesLowercaseLevel {
 		s.Form = &libraryForm
 	}
 }

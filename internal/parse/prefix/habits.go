@@ -10,7 +10,7 @@ import (
 )
 
 // Habits are conventions of an input that a sample of its lines shows and a single line cannot, such as whether
-// the word after the stamp is a host. "Small" in their names means lower case.
+// the word after the stamp is a host.
 // The low byte has the flags below, and the rest a hash of a host that the input surely has.
 type Habits uint32
 
@@ -59,11 +59,11 @@ func (h *Habits) Learn(lines []byte, lineEnd byte) {
 type evidence struct {
 	match Match
 
-	lines, stamped      int
-	levels, smallLevels int
-	firstSmallLevel     []byte
-	smallLevelsDiffer   bool
-	epochs              int
+	lines, stamped          int
+	levels, lowercaseLevels int
+	firstLowercaseLevel     []byte
+	lowercaseLevelsDiffer   bool
+	epochs                  int
 
 	syslogLines int // that have its kind of stamp
 	priorities  int
@@ -81,11 +81,11 @@ func (e *evidence) add(line []byte) {
 		return
 	}
 	e.stamped++
-	if level := m.Text(line, Level); m.usesSmallLevel {
-		if e.smallLevels++; e.firstSmallLevel == nil {
-			e.firstSmallLevel = level
+	if level := m.Text(line, Level); m.usesLowercaseLevel {
+		if e.lowercaseLevels++; e.firstLowercaseLevel == nil {
+			e.firstLowercaseLevel = level
 		}
-		e.smallLevelsDiffer = e.smallLevelsDiffer || !bytes.EqualFold(level, e.firstSmallLevel) || bytes.EqualFold(level, []byte("info"))
+		e.lowercaseLevelsDiffer = e.lowercaseLevelsDiffer || !bytes.EqualFold(level, e.firstLowercaseLevel) || bytes.EqualFold(level, []byte("info"))
 	} else if level != nil {
 		e.levels++
 	}
@@ -133,7 +133,7 @@ func (e *evidence) habits() (h Habits) {
 	case e.sureHosts == 0 && len(e.firstWords) >= 2 && 3*hosts <= 2*e.syslogLines:
 		h |= HasNoHosts
 	}
-	if e.smallLevelsDiffer && isMost(e.smallLevels+e.levels, e.stamped) {
+	if e.lowercaseLevelsDiffer && isMost(e.lowercaseLevels+e.levels, e.stamped) {
 		h |= HasLowercaseLevels
 	}
 	if isMost(e.epochs, e.lines) {

@@ -23,7 +23,7 @@ type Match struct {
 
 	stampAt, stampLength int // of Stamp in the line
 
-	usesEpochs, usesSmallLevel bool // the match needed a habit
+	usesEpochs, usesLowercaseLevel bool // the match needed a habit
 }
 
 // A Value is a span of the line.
@@ -44,7 +44,7 @@ type Meaning struct {
 
 // Find reports whether a line has a prefix, in an input with the given habits. See also FindRFC5424.
 func (m *Match) Find(line []byte, habits Habits) bool {
-	m.count, m.habits, m.stampAt, m.usesEpochs, m.usesSmallLevel = 0, habits, -1, false, false
+	m.count, m.habits, m.stampAt, m.usesEpochs, m.usesLowercaseLevel = 0, habits, -1, false, false
 	start := lex.ColourEnd(line, 0)
 	if m.follow(forms(), line, start) {
 		if m.count == 2 && m.values[0].Key == Priority && m.values[1].Key == Time {

@@ -24,7 +24,7 @@ func (f *folder) withLimit(bytes int64) *Disk {
 	return d
 }
 
-func TestWeakerClaimsLeaveRoomForMerges(t *testing.T) {
+func TestWeakerPrioritiesLeaveRoomForMerges(t *testing.T) {
 	d := (&folder{files: Files{Settled: 9 * mib, Growth: mib}}).withLimit(64 * mib)
 	for priority, room := range map[Priority]int64{Ordinary: 46 * mib, Finishing: 50 * mib, Merging: 54 * mib} {
 		if d.Hold(room+1, priority) || !d.Hold(room, priority) {
