@@ -106,7 +106,7 @@ func (r *valueReader) text(c columnar.Column, value uint32) []byte {
 func (r *valueReader) integer(c columnar.Column, value uint32) (int64, bool) {
 	p := c.PatternOf(value)
 	if p.IsPacked() {
-		return c.Packed(value), p.Scale().IsInteger()
+		return p.Scale().Integer(c.Packed(value))
 	}
 	n, err := strconv.ParseInt(string(r.text(c, value)), 10, 64)
 	return n, err == nil && p.Type() == columnar.Number

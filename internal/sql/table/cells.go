@@ -62,11 +62,11 @@ func (r *cellReader) numbersOfAll(stored columnar.Column) []uint32 {
 	return numbers
 }
 
-func numberOf(scale columnar.Scale, n int64) value.Value {
-	if scale.IsInteger() {
+func numberOf(scale columnar.Scale, packed int64) value.Value {
+	if n, ok := scale.Integer(packed); ok {
 		return value.Of(value.Int, n)
 	}
-	return value.OfFloat(scale.Float(n))
+	return value.OfFloat(scale.Float(packed))
 }
 
 func (r *cellReader) decode(stored columnar.Column, number uint32) value.Value {

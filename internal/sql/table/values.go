@@ -107,22 +107,30 @@ func (r valueReader) readings() bool {
 // plainNumbers is for numbers of one pattern, when the rows are close together.
 func (r valueReader) plainNumbers() {
 	values, scale, packed := r.makeRoom(), r.stored.Pattern(0).Scale(), r.stored.AllPacked()[r.first():r.last()+1]
-	if scale.IsInteger() {
+	divisor, canDivide := scale.Divisor(packed)
+	switch {
+	case scale.IsInteger():
 		for i, n := range packed {
 			values[i] = value.Of(value.Int, n)
 		}
-	} else if divisor, ok := scale.Divisor(packed); ok {
+	case canDivide:
+		isTrimmed := scale.IsTrimmed()
 		for i, n := range packed {
-			values[i] = value.Of(value.Float, int64(math.Float64bits(float64(n)/divisor)))
+			number := float64(n) / divisor
+			kind, bits := value.Float, int64(math.Float64bits(number))
+			if whole := int64(number); isTrimmed && float64(whole) == number {
+				kind, bits = value.Int, whole
+			}
+			values[i] = value.Of(kind, bits)
 		}
-	} else {
+	default:
 		for i, n := range packed {
-			values[i] = value.OfFloat(scale.Float(n))
+			values[i] = numberOf(scale, n)
 		}
 	}
 }
 
-// mixedNumbers is plainNumbers for a column with several patterns, as when 21.0 is spelled 21.
+// mixedNumbers is plainNumbers for a column with several patterns, as when devices print with different precisions.
 func (r valueReader) mixedNumbers() {
 	var few [8]columnar.Scale
 	scales := few[:0]
@@ -133,10 +141,6 @@ func (r valueReader) mixedNumbers() {
 	packed, places := r.stored.PackedPlaces()
 	places = places[r.first():][:len(values)]
 	for i, pattern := range r.stored.PatternNumbers()[r.first():][:len(values)] {
-		if n, scale := packed[places[i]], scales[pattern]; scale.IsInteger() {
-			values[i] = value.Of(value.Int, n)
-		} else {
-			values[i] = value.OfFloat(scale.Float(n))
-		}
+		values[i] = numberOf(scales[pattern], packed[places[i]])
 	}
 }

@@ -25,7 +25,7 @@ func (r *streamReader) firstSeen(numbers []uint32, p subset, limit int, patterns
 	if flags == nil {
 		return false
 	}
-	c := r.coding(flags[0])
+	c := r.coding(flags[0], p.total)
 	if c.flags&^ownSymbols == 0 && limit < directSymbols+smallestDirect && c.offset == 0 {
 		symbols := r.takeSymbols(p.total, c) // the usual case, in which the symbols are the numbers
 		ok = len(symbols) == p.total && firstSeenStream[byte]{symbols, -smallestDirect, limit}.read(r.frame, numbers, p, patterns)

@@ -60,12 +60,14 @@ func planFor(here, next []int64, flags byte) plan {
 	return direct
 }
 
+// median looks only at the first, the middle and the last of some values.
+func median(values []int64) int64 {
+	a, b, c := values[0], values[len(values)/2], values[len(values)-1]
+	return max(min(a, b), min(max(a, b), c))
+}
+
 // centred picks zero or a typical value as the centre.
 func centred(sample []int64, flags byte) plan {
-	median := func(s []int64) int64 {
-		a, b, c := s[0], s[len(s)/2], s[len(s)-1]
-		return max(min(a, b), min(max(a, b), c))
-	}
 	typical := median(sample)
 	if third := len(sample) / 3; third >= 3 {
 		typical = median([]int64{median(sample[:third]), median(sample[third : 2*third]), median(sample[2*third:])})

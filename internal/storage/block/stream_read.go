@@ -63,11 +63,10 @@ func (r *streamReader) stream(values []int64, p subset, rows func() []uint32) {
 }
 
 func (r *streamReader) planned(values []int64, p subset, flags byte, rows func() []uint32) {
-	c := r.coding(flags)
 	if flags&deltas == 0 || p.total == 0 {
-		r.decode(values, p, c)
+		r.decode(values, p, r.coding(flags, p.total))
 	} else {
-		r.sumSteps(values, p, c)
+		r.sumSteps(values, p, r.coding(flags, p.total-1))
 	}
 	if power := int(flags>>timeShift) - 1; power >= len(timeUnits) || power >= 0 && rows == nil {
 		r.outline.Fail()
@@ -83,29 +82,37 @@ type coding struct {
 	flags   byte
 	width   int // if packed
 	section int // if its symbols are its own
+
+	exceptions exceptions // if it is constant but for those
 }
 
-func (r *streamReader) coding(flags byte) coding {
+// isPatched includes a constant stream, which has no exceptions.
+func (c *coding) isPatched() bool {
+	return c.flags&packed == constant || c.flags&packed == packed && c.width == patchedWidth
+}
+
+// coding reads how some number of integers are stored.
+func (r *streamReader) coding(flags byte, length int) coding {
 	c := coding{scaling: scaling{offset: r.outline.Int(), scale: 1}, flags: flags}
 	if flags&scaled != 0 {
 		c.scale = r.outline.Int()
 	}
 	switch flags & packed {
 	case packed:
-		c.width = r.outline.Count(64)
+		if c.width = r.outline.Count(64); c.width == patchedWidth {
+			c.exceptions = r.exceptions(length)
+		}
 	case ownSymbols:
 		c.section = r.outline.Count(pack.MaxBytes)
 	}
 	return c
 }
 
-// sumSteps has to start at the first integer, whichever are wanted, unless all steps are the same.
+// sumSteps has to start at the first integer, whichever are wanted, unless nearly all steps are the same.
 func (r *streamReader) sumSteps(values []int64, p subset, c coding) {
 	first, all := r.outline.Int(), values
-	if p.places != nil && c.flags&packed == constant {
-		for i, place := range p.places {
-			values[i] = first - c.offset*int64(place)
-		}
+	if p.places != nil && c.isPatched() {
+		c.exceptions.sumPicked(values, p.places, first, c.scaling)
 		return
 	}
 	if p.places != nil {
@@ -123,14 +130,10 @@ func (r *streamReader) sumSteps(values []int64, p subset, c coding) {
 
 func (r *streamReader) decode(values []int64, p subset, c coding) {
 	ok := true
-	switch c.flags & packed {
-	case constant:
-		s := c.scaling
-		for i := range values {
-			s.last = s.next(0)
-			values[i] = s.last
-		}
-	case packed:
+	switch {
+	case c.isPatched():
+		c.exceptions.read(values, p, c.scaling)
+	case c.flags&packed == packed:
 		ok = r.openBits().readPacked(values, p, uint64(c.width), c.scaling)
 	default:
 		switch symbols := r.takeSymbols(p.total, c); {

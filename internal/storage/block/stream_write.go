@@ -22,10 +22,13 @@ const (
 	ranked    = tabled | deltas       // likewise, but the distinct integers are sorted, and their numbers are any stream
 	timeShift = 4
 	stepped   = 15 << timeShift // the first integer, then a stream of the steps to the others
+
+	patchedWidth = 0 // of a packed stream that is constant but for some exceptions
 )
 
 type streamScratch struct {
 	ints, numbers, ranks []int64
+	exceptionPlaces      []int64
 	table                distinctFinder
 }
 
@@ -90,6 +93,9 @@ func (e *Encoder) plain(d *draft, values []int64, p plan) {
 	flags, centre := p.flags, p.centre
 	if len(values) == 0 {
 		e.outline = append(e.outline, constant, 0)
+		return
+	}
+	if e.tryPatching(d, values, flags) {
 		return
 	}
 	least, most := values[0], values[0]

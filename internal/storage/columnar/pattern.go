@@ -72,7 +72,13 @@ func (p Pattern) Scale() Scale { return Scale{p.stored.Slots[0]} }
 type Scale struct{ slot pattern.Slot }
 
 // IsInteger reports that a packed value is the number itself.
-func (s Scale) IsInteger() bool { return s.slot.Integer() }
+func (s Scale) IsInteger() bool { return s.slot.IsInteger() }
+
+// IsTrimmed reports that whole numbers are spelled as integers, and the others with a point: 21 and 21.5.
+func (s Scale) IsTrimmed() bool { return s.slot.IsTrimmed() }
+
+// Integer gives the number, if it is spelled as an integer.
+func (s Scale) Integer(packed int64) (int64, bool) { return s.slot.Integer(packed) }
 
 // Float gives the float that is nearest to the number.
 func (s Scale) Float(packed int64) float64 { return s.slot.Float(packed) }

@@ -105,7 +105,7 @@ func (a *aligner) cross(at, from int, last key) {
 func (s Slot) widths() (shortest, longest int) {
 	width := int(s.arg)
 	switch s.form {
-	case decimal, single:
+	case decimal, trimmed, single:
 		return 1, 2 * maxScale
 	case ipv4:
 		return len("0.0.0.0"), len("255.255.255.255")
@@ -139,7 +139,7 @@ func (s Slot) spells(c byte) bool {
 		return c == 0
 	case decimal:
 		return c == '-' || c == '.' && s.arg > 0
-	case single:
+	case trimmed, single:
 		return c == '-' || c == '.'
 	case hexLower, hexUpper:
 		return isHexLetter

@@ -53,6 +53,8 @@ func (s Slot) append(dst []byte, value int64, blobs []byte) []byte {
 	switch s.form {
 	case decimal:
 		return appendDecimal(dst, value, int(s.arg))
+	case trimmed:
+		return appendTrimmed(dst, value, int(s.arg))
 	case padded:
 		return appendPadded(dst, uint64(value), int(s.arg))
 	case hexLower:

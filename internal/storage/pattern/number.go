@@ -135,7 +135,7 @@ func asSingle(text []byte) (float32, bool) {
 
 // Float reads the variable of a Numeric pattern.
 func (s Slot) Float(value int64) float64 {
-	if s.form == decimal && uint64(value+1<<53) < 1<<54 {
+	if s.form != single && uint64(value+1<<53) < 1<<54 {
 		return float64(value) / exactPowers[s.arg] // both are exact, so this rounds as parsing does
 	}
 	return s.unusualFloat(value)
@@ -156,11 +156,22 @@ func (s Slot) Divisor(values []int64) (float64, bool) {
 	for _, value := range values {
 		beyond |= uint64(value + 1<<53)
 	}
-	return exactPowers[s.arg], s.form == decimal && beyond < 1<<54
+	return exactPowers[s.arg], s.form != single && beyond < 1<<54
 }
 
-// Integer reports whether the variable of a Numeric pattern is the number itself.
-func (s Slot) Integer() bool { return s == Slot{decimal, 0} }
+// IsInteger reports whether each variable of a Numeric pattern is the number itself.
+func (s Slot) IsInteger() bool { return s == Slot{decimal, 0} }
+
+// IsTrimmed reports whether the numbers of a Numeric pattern are spelled as integers just when they are whole.
+func (s Slot) IsTrimmed() bool { return s.form == trimmed }
+
+// Integer reads the variable of a Numeric pattern, if it is spelled as an integer.
+func (s Slot) Integer(value int64) (int64, bool) {
+	if s.form == trimmed {
+		return value / powers[s.arg], value%powers[s.arg] == 0
+	}
+	return value, s.IsInteger()
+}
 
 // Range returns the least and the greatest number among variables of a Numeric pattern.
 func (s Slot) Range(values []int64) (least, most float64) {

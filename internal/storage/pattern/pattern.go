@@ -47,11 +47,12 @@ const (
 	macLower // argument: the separator
 	macUpper
 	ipv4
-	stamp  // 2006-01-02 15:04:05; argument: digits after the point, withT and withComma
-	clock  // 15:04:05; argument: digits after the point and withComma
-	single // the bits of a float32 that was printed as a float64
-	blob   // argument: width; the variable is an offset into separate bytes
-	base64 // argument: width
+	stamp   // 2006-01-02 15:04:05; argument: digits after the point, withT and withComma
+	clock   // 15:04:05; argument: digits after the point and withComma
+	single  // the bits of a float32 that was printed as a float64
+	blob    // argument: width; the variable is an offset into separate bytes
+	base64  // argument: width
+	trimmed // a decimal with no trailing zeros; argument: the most digits after the point
 	forms
 )
 
@@ -124,6 +125,8 @@ func (s Slot) valid() bool {
 		return s.arg&^isID <= 16
 	case decimal, padded:
 		return s.arg <= maxScale
+	case trimmed:
+		return s.arg > 0 && s.arg <= MaxTrimmedScale
 	case blob:
 		return s.arg > 0
 	case base64:
@@ -156,5 +159,5 @@ func (p Pattern) Members() []byte {
 // Numeric reports whether the pattern is a number that Slot.Float can read from its one variable.
 func (p Pattern) Numeric() bool {
 	return len(p) == 1+slotBytes && p.Kind() == Number && p[1] == marker &&
-		(Form(p[2]) == decimal && int(p[3]) < len(exactPowers) || Form(p[2]) == single)
+		(Form(p[2]) == decimal && int(p[3]) < len(exactPowers) || Form(p[2]) == trimmed || Form(p[2]) == single)
 }

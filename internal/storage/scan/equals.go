@@ -102,7 +102,7 @@ func withNumbers(c condition, spelled string, number float64) condition {
 	c.ruleOut = func(column *block.Column, verdicts []pattern.Verdict) {
 		ruleOut(column, verdicts)
 		for i := 0; i < len(column.Patterns) && math.Abs(number) < exactBelow; i++ {
-			if p := &column.Patterns[i]; p.Text.Numeric() && p.Slots[0].Integer() && !slices.Contains(column.Stream(p, 0), int64(number)) {
+			if p := &column.Patterns[i]; p.Text.Numeric() && p.Slots[0].IsInteger() && !slices.Contains(column.Stream(p, 0), int64(number)) {
 				verdicts[i] = pattern.None
 			}
 		}
