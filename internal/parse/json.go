@@ -95,31 +95,41 @@ func (s *scanner) value(n *node, at, depth int) int {
 	if at = skipSpace(line, at); at == len(line) {
 		return s.fail(at, "")
 	}
-	it, end := item{node: n, start: uint32(at)}, 0
-	switch c := line[at]; {
-	case c == '"':
-		it.kind = pattern.String
-		end = s.quotedText(&it, at)
-	case c == '-' || c-'0' <= 9:
-		if it.kind, end = pattern.Number, numberEnd(line, at); end == failed {
-			end = s.notANumber(&it, at, "a number is misspelled")
-		} else {
-			it.end = uint32(end)
-		}
-	case c == '{' || c == '[':
+	c := line[at]
+	if c == '{' || c == '[' {
 		return s.container(n, at, depth+1)
-	default:
-		if it.kind, end = pattern.Keyword, keywordEnd(line, at); end == failed {
-			end = s.notANumber(&it, at, "a value was expected")
-		} else {
-			it.end = uint32(end)
-		}
 	}
+	it := s.addItem(n)
+	if c == '"' {
+		it.kind = pattern.String
+		end := plainEnd(line, at+1)
+		if end == len(line) || line[end] != '"' {
+			return s.escapedText(it, at)
+		}
+		it.start, it.end = uint32(at+1), uint32(end)
+		return end + 1
+	}
+	end := 0
+	if c == '-' || c-'0' <= 9 {
+		if it.kind, end = pattern.Number, numberEnd(line, at); end == failed {
+			return s.notANumber(it, at, "a number is misspelled")
+		}
+	} else if it.kind, end = pattern.Keyword, keywordEnd(line, at); end == failed {
+		return s.notANumber(it, at, "a value was expected")
+	}
+	it.start, it.end = uint32(at), uint32(end)
+	return end
+}
+
+// addItem adds a scalar, which the caller fills in. An item that is built elsewhere and then copied stalls the processor.
+func (s *scanner) addItem(n *node) *item {
 	if n.role != block.Field {
 		s.candidates = append(s.candidates, len(s.items))
 	}
-	s.items = append(s.items, it)
-	return end
+	s.items = append(s.items, item{})
+	it := &s.items[len(s.items)-1]
+	it.node = n
+	return it
 }
 
 // scalar is value for one that is no object or array, and adds no item.
@@ -162,14 +172,22 @@ func (s *scanner) container(n *node, at, depth int) int {
 	if line[at] == '{' {
 		kind, closer = pattern.Object, '}'
 	}
-	s.items = append(s.items, item{node: n, kind: kind})
+	s.items = append(s.items, item{})
+	s.items[self].node, s.items[self].kind = n, kind
 	count, guess := uint32(0), &n.first
 	for at = skipSpace(line, at+1); count > 0 || at == len(line) || line[at] != closer; at++ {
 		var child *node
 		if kind == pattern.Array {
 			child = s.elementOf(n)
-		} else if child, at = s.member(n, guess, at); at == failed {
-			return failed
+		} else {
+			if child = *guess; child != nil && !n.order.varies && child.quoted.starts(line[at:]) {
+				at += len(child.quoted.text)
+			} else if child, at = s.member(n, guess, at); at == failed {
+				return failed
+			}
+			if !s.count(child) {
+				return s.refuse(tooManyFields)
+			}
 		}
 		if at = s.value(child, at, depth); at == failed {
 			return failed
@@ -195,45 +213,66 @@ func (s *scanner) container(n *node, at, depth int) int {
 	return at + 1
 }
 
-// member reads a key and its colon. It tries the guess first, and corrects it.
+// member reads a key and its colon, and corrects the guess.
 func (s *scanner) member(parent *node, guess **node, at int) (*node, int) {
-	line, n := s.line, *guess
-	at = skipSpace(line, at)
-	if n != nil && n.quoted.starts(line[at:]) {
+	at = skipSpace(s.line, at)
+	n := *guess
+	if parent.order.varies || n == nil || !n.quoted.starts(s.line[at:]) {
+		n = parent.recent.find(s.line[at:])
+	}
+	if n != nil {
 		at += len(n.quoted.text)
-	} else {
-		if at == len(line) || line[at] != '"' {
-			return nil, s.fail(at, "a key in double quotes was expected")
-		}
-		var key item
-		if at = s.quotedText(&key, at); at == failed {
-			return nil, failed
-		}
-		if at = skipSpace(line, at); at == len(line) || line[at] != ':' {
-			return nil, s.fail(at, "a colon was expected")
-		}
-		n, at = s.shuffledChild(parent, s.text(&key)), at+1
+	} else if n, at = s.readKey(parent, at); at == failed {
+		return nil, failed
+	}
+	if *guess != n {
 		if *guess = n; n.next != nil && guess == &n.next.next {
 			parent.order.swaps++
-		}
-	}
-	if s.signs |= n.sign; n.seenIn != s.record {
-		if n.seenIn, s.fields = s.record, s.fields+1; s.fields > MaxFields {
-			return nil, s.refuse(tooManyFields)
 		}
 	}
 	return n, at
 }
 
+// readKey is member for a key that was not expected.
+func (s *scanner) readKey(parent *node, at int) (*node, int) {
+	line, start := s.line, at
+	if at == len(line) || line[at] != '"' {
+		return nil, s.fail(at, "a key in double quotes was expected")
+	}
+	var key item
+	if at = s.quotedText(&key, at); at == failed {
+		return nil, failed
+	}
+	if at = skipSpace(line, at); at == len(line) || line[at] != ':' {
+		return nil, s.fail(at, "a colon was expected")
+	}
+	n := s.child(parent, s.text(&key))
+	parent.remember(line[start:], n)
+	return n, at + 1
+}
+
+// count notes that the record has a key. It reports false if that is one too many.
+func (s *scanner) count(n *node) bool {
+	if s.signs |= n.sign; n.seenIn != s.record {
+		n.seenIn, s.fields = s.record, s.fields+1
+	}
+	return s.fields <= MaxFields
+}
+
 // quotedText reads the string that opens at the given place into it.
 func (s *scanner) quotedText(it *item, at int) int {
 	end := plainEnd(s.line, at+1)
-	if end < len(s.line) && s.line[end] == '"' {
-		it.start, it.end = uint32(at+1), uint32(end)
-		return end + 1
+	if end == len(s.line) || s.line[end] != '"' {
+		return s.escapedText(it, at)
 	}
+	it.start, it.end = uint32(at+1), uint32(end)
+	return end + 1
+}
+
+// escapedText is quotedText for a string that has escapes, or that may be malformed.
+func (s *scanner) escapedText(it *item, at int) int {
 	it.start, it.escaped = uint32(len(s.unescaped)), true
-	end = s.unescape(at + 1)
+	end := s.unescape(at + 1)
 	it.end = uint32(len(s.unescaped))
 	return end
 }

@@ -32,13 +32,8 @@ func (p *Parser) begin(line []byte) {
 }
 
 func (p *Parser) put(n *node, kind pattern.Kind, start, end int) {
-	if n.role != block.Field {
-		p.candidates = append(p.candidates, len(p.items))
-	}
-	// An item that is built elsewhere and then copied stalls the processor.
-	p.items = append(p.items, item{})
-	it := &p.items[len(p.items)-1]
-	it.node, it.kind, it.start, it.end = n, kind, uint32(start), uint32(end)
+	it := p.addItem(n)
+	it.kind, it.start, it.end = kind, uint32(start), uint32(end)
 	p.spans = append(p.spans, span{start: start, end: end})
 	n.seenIn = p.record
 	p.fields++

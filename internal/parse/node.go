@@ -2,27 +2,26 @@ package parse
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"edgelog/internal/parse/prefix"
 	"edgelog/internal/parse/profile"
 	"edgelog/internal/storage/block"
-	"edgelog/internal/storage/pattern"
 )
 
 // A node is a place in records, such as net.ip. The tree of nodes outlives a batch, and remembers
 // which key came after which, so that a record shaped like the last needs no look-up.
 type node struct {
-	path     block.Path
-	quoted   literal // `"key":`, if the key needs no escapes
-	children map[string]*node
-	byHash   *[1 << hashBits]*node // some of the children, if they come in no fixed order
-	element  *node
-	first    *node    // of the children, in the last object here
-	next     *node    // the sibling that followed last time
-	shape    shape    // of the last object here
-	order    keyOrder // of the objects here
-	seenIn   int      // the last record that had it
+	path      block.Path
+	quoted    literal // `"key":`, if the key needs no escapes
+	children  map[string]*node
+	recent    *keyCache // some of the children, once many have come where others were expected
+	surprises int       // until then
+	element   *node
+	first     *node    // of the children, in the last object here
+	next      *node    // the sibling that followed last time
+	shape     shape    // of the last object here
+	order     keyOrder // of the objects here
+	seenIn    int      // the last record that had it
 
 	field     block.Member
 	part      block.Member
@@ -49,8 +48,8 @@ func (t *tree) newSlot(role block.Role, path block.Path, key []byte) block.Membe
 // A shape is an object's members, and the pattern that they make.
 type shape struct {
 	members []*block.Member
-	pattern pattern.Pattern
-	known   block.MemberSet // if their order varies
+	block.KnownShape
+	known block.MemberSet // if their order varies
 }
 
 // A keyOrder notices objects whose keys keep changing places. Keys that are only left out never swap.
@@ -146,25 +145,6 @@ func (t *tree) elementOf(parent *node) *node {
 		parent.element = t.newNode(parent.path.Element(), nil, true)
 	}
 	return parent.element
-}
-
-const hashBits = 8
-
-// shuffledChild is child, but faster where the order of keys varies.
-func (t *tree) shuffledChild(parent *node, key []byte) *node {
-	if !parent.order.varies || len(key) == 0 || cap(key) < 8 {
-		return t.child(parent, key)
-	}
-	if parent.byHash == nil {
-		parent.byHash = new([1 << hashBits]*node)
-	}
-	last := max(len(key)-8, 0)
-	word := binary.LittleEndian.Uint64(key[last:last+8]) << (8 * (last + 8 - len(key)) % 64)
-	known := &parent.byHash[(word+uint64(len(key)))*0x9e3779b97f4a7c15>>(64-hashBits)]
-	if *known == nil || !bytes.Equal((*known).key, key) {
-		*known = t.child(parent, key)
-	}
-	return *known
 }
 
 func (t *tree) child(parent *node, key []byte) *node {

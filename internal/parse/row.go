@@ -92,7 +92,7 @@ func (p *Parser) addInFixedOrder(at int) int {
 func (p *Parser) addObject(at int) (isShuffled bool) {
 	object := &p.items[at]
 	last, order, column := &object.node.shape, &object.node.order, object.slot().Column
-	same := len(last.members) == int(object.start) && len(last.pattern) > 0
+	same := len(last.members) == int(object.start) && len(last.Pattern) > 0
 	if !same {
 		last.members = slices.Grow(last.members[:0], int(object.start))[:object.start]
 	}
@@ -107,16 +107,17 @@ func (p *Parser) addObject(at int) (isShuffled bool) {
 		}
 	}
 	if order.endObject() && object.start >= 2 && object.start <= block.MaxShuffled && p.table.AddShuffled(column, &last.known, last.members) {
-		last.pattern = last.pattern[:0]
+		last.Pattern = last.Pattern[:0]
 		return true
 	}
 	if !same {
-		last.pattern = append(last.pattern[:0], byte(pattern.Object))
+		last.Pattern = append(last.Pattern[:0], byte(pattern.Object))
 		for _, member := range last.members {
-			last.pattern = append(last.pattern, member.Text...)
+			last.Pattern = append(last.Pattern, member.Text...)
 		}
+		last.Changed()
 	}
-	p.table.AddShape(column, last.pattern)
+	p.table.AddKnownShape(column, &last.KnownShape)
 	return false
 }
 

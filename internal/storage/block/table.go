@@ -16,6 +16,7 @@ type Table struct {
 	shape, stretches pattern.Pattern // for AddShuffledTemplate
 
 	estimate int // of the block's size
+	blocks   int // that were encoded
 }
 
 // EndRow finishes the record whose values were just added.
@@ -45,6 +46,27 @@ func (t *Table) AddShape(column *Builder, shape pattern.Pattern) {
 	t.add(column, column.intern(shape), 0)
 }
 
+// A KnownShape is an object's shape, for objects that mostly have the same one. The zero value has none.
+type KnownShape struct {
+	Pattern pattern.Pattern
+
+	column *Builder // in which it has its number, or nil
+	block  int      // of the table
+	number uint32
+}
+
+// Changed must be called after each change of Pattern.
+func (s *KnownShape) Changed() { s.column = nil }
+
+// AddKnownShape is AddShape that looks the shape up only once in each block.
+func (t *Table) AddKnownShape(column *Builder, shape *KnownShape) {
+	if shape.column != column || shape.block != t.blocks {
+		shape.column, shape.block, shape.number = column, t.blocks, column.intern(shape.Pattern)
+	}
+	t.estimate += len(shape.Pattern)
+	t.add(column, shape.number, 0)
+}
+
 // AppendMember adds a member to the shape of an object, which starts as its Kind alone.
 func AppendMember(shape pattern.Pattern, role Role, key []byte) pattern.Pattern {
 	return pack.AppendBytes(append(shape, byte(role)), key)
@@ -69,6 +91,6 @@ func (t *Table) Encode(dst []byte, e *Encoder, received int64) []byte {
 		column.reset(column.name)
 	}
 	dst = e.finish(dst, d)
-	t.times, t.columns, t.estimate = t.times[:0], t.columns[:0], 0
+	t.times, t.columns, t.estimate, t.blocks = t.times[:0], t.columns[:0], 0, t.blocks+1
 	return dst
 }
