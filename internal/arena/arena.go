@@ -12,6 +12,7 @@ type Arena[T any] struct {
 	memory []T
 	used   int
 	taken  int // since the last Reset, including what did not fit in memory
+	peak   int // of taken, before a Rewind
 }
 
 // Take returns n elements, which are not cleared. They are valid until Reset.
@@ -28,11 +29,20 @@ func (a *Arena[T]) Take(n int) []T {
 func (a *Arena[T]) Reset() {
 	var element T
 	maxKept := maxKeptBytes / int(unsafe.Sizeof(element))
-	if a.taken > len(a.memory) && len(a.memory) < maxKept {
-		a.memory = make([]T, min(a.taken+a.taken/4, maxKept))
+	if needed := max(a.taken, a.peak); needed > len(a.memory) && len(a.memory) < maxKept {
+		a.memory = make([]T, min(needed+needed/4, maxKept))
 	}
-	a.used, a.taken = 0, 0
+	a.used, a.taken, a.peak = 0, 0, 0
 }
+
+// A Mark is how much had been taken at some moment.
+type Mark struct{ used, taken int }
+
+// Mark is valid until Reset.
+func (a *Arena[T]) Mark() Mark { return Mark{a.used, a.taken} }
+
+// Rewind frees what was taken after a mark.
+func (a *Arena[T]) Rewind(to Mark) { a.used, a.taken, a.peak = to.used, to.taken, max(a.peak, a.taken) }
 
 // Len counts the elements taken since the last Reset.
 func (a *Arena[T]) Len() int { return a.taken }
@@ -40,7 +50,7 @@ func (a *Arena[T]) Len() int { return a.taken }
 // Bytes is about what the arena will keep after the next Reset.
 func (a *Arena[T]) Bytes() int {
 	var element T
-	return min(max(a.taken, len(a.memory))*int(unsafe.Sizeof(element)), maxKeptBytes)
+	return min(max(a.taken, a.peak, len(a.memory))*int(unsafe.Sizeof(element)), maxKeptBytes)
 }
 
 // Cap counts the elements that the arena keeps between uses.

@@ -9,18 +9,19 @@ import (
 // empty columns and vectors of zeros, so check Err before trusting anything that came from it.
 // The zero value is ready for Reset, and it is not safe for concurrent use.
 type Frame struct {
-	block     *Block
-	rows      subset // of the block's, that are decoded
-	err       error
-	read      int64
-	readAhead bool     // packed holds every section
-	unpacked  [][]byte // the sections that have been read, since columns may share them
-	lastRows  sharedRows
-	columns   []*Column
-	vectors   [Received + 1][]int64
-	times     []int64 // from the start of the block
-	parts     [roles]*Part
-	walk      uint64 // counts the rows written out
+	block        *Block
+	rows         subset // of the block's, that are decoded
+	err          error
+	read         int64
+	sectionBytes int64    // of the sections that were used, each time that one was
+	readAhead    bool     // packed holds every section
+	unpacked     [][]byte // the sections that have been read, since columns may share them
+	lastRows     sharedRows
+	columns      []*Column
+	vectors      [Received + 1][]int64
+	times        []int64 // from the start of the block
+	parts        [roles]*Part
+	walk         uint64 // counts the rows written out
 
 	bytes    arena.Arena[byte]
 	numbers  arena.Arena[uint32]
@@ -44,7 +45,7 @@ func (f *Frame) Reset(b *Block) {
 	clear(f.columns)
 	clear(f.parts[:])
 	f.unpacked = resize(f.unpacked, len(b.sections))
-	f.forgetShared()
+	clear(f.unpacked)
 }
 
 // reopen is enough of Reset for Vector and readColumn, and takes no longer for a block of many columns.

@@ -40,10 +40,12 @@ func (f *Frame) unpack(section int) []byte {
 	if section >= len(f.block.sections)-1 {
 		f.fail(pack.Damaged("a column names a section that is not there"))
 	}
-	isKept := section < len(f.unpacked)
 	if f.err != nil {
 		return nil
-	} else if isKept && f.unpacked[section] != nil {
+	}
+	f.sectionBytes += f.block.sections[section+1] - f.block.sections[section]
+	isKept := section < len(f.unpacked)
+	if isKept && f.unpacked[section] != nil {
 		return f.unpacked[section]
 	}
 	packed, err := f.readSection(section)
@@ -57,12 +59,6 @@ func (f *Frame) unpack(section int) []byte {
 		f.unpacked[section] = data
 	}
 	return data
-}
-
-// forgetShared makes the next column read all its own sections.
-func (f *Frame) forgetShared() {
-	clear(f.unpacked)
-	f.lastRows = sharedRows{}
 }
 
 // readSection leaves room after the section, so that bits can be read where they lie.

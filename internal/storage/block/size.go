@@ -1,28 +1,37 @@
 package block
 
-// StoredSizes decodes every column of a frame that was just reset, and appends the bytes that each
-// takes. They share the header by their parts of it, and each counts a section that several use.
-func (f *Frame) StoredSizes(sizes []int64) []int64 {
-	b, unpacked := f.block, int64(1)
+// EachColumn decodes all the rows of each column in turn, and frees each before the next, so that a wide block takes
+// little memory. The column is nil for a vector. It stops if the frame fails.
+//
+// Visit is also told about how many bytes the column takes as stored. Columns share the header by their parts
+// of it, and each counts a section that several use.
+func (f *Frame) EachColumn(visit func(name Name, c *Column, storedBytes int64)) {
+	b, headerParts := f.block, int64(1)
 	for _, column := range b.columns {
-		unpacked += int64(len(column.name) + len(column.chunks))
+		headerParts += int64(len(column.name) + len(column.chunks))
 	}
-	f.Vector(Time) // first, or a column that is predicted from it would be charged
-	timeBytes := f.read - b.headerBytes
-	for i, column := range b.columns {
-		f.forgetShared()
-		size, before := b.headerBytes*int64(len(column.name)+len(column.chunks))/unpacked, f.read
-		switch role := column.name.Role(); {
-		case role == Time:
-			size += timeBytes
-		case role.IsVector():
+	f.SelectAll()
+	f.times, f.sectionBytes = nil, 0
+	clear(f.vectors[:])
+	for i, column := range b.columns { // Time comes first, so no column that is predicted from it is charged for it
+		var c *Column
+		numbers, ints := f.numbers.Mark(), f.ints.Mark()
+		if role := column.name.Role(); role.IsVector() {
 			f.Vector(role)
-		default:
-			f.Column(i)
+		} else {
+			f.columns[i], f.lastRows = nil, sharedRows{}
+			c = f.Column(i)
 		}
-		sizes = append(sizes, size+f.read-before)
+		if f.err != nil {
+			return
+		}
+		visit(column.name, c, f.sectionBytes+b.headerBytes*int64(len(column.name)+len(column.chunks))/headerParts)
+		if f.sectionBytes = 0; c != nil {
+			f.columns[i], f.lastRows = nil, sharedRows{}
+			f.numbers.Rewind(numbers)
+			f.ints.Rewind(ints)
+		}
 	}
-	return sizes
 }
 
 // Length is the bytes that the block takes as stored.

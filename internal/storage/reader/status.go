@@ -127,7 +127,7 @@ func (r *Reader) Holdings(ctx context.Context, stream string, visit func(*manife
 				return err
 			}
 			frame.Reset(b)
-			meter.Add(&frame, b.Retained())
+			meter.Add(&frame, b.Retained(), nil)
 		}
 		visit(&manifest.Segment{FileBytes: max(1, int64(math.Round(logBytesEach*float64(part.Records)))),
 			Info: segment.Info{Stream: part.Stream, Records: part.Records, Oldest: part.Oldest, Newest: part.Newest, Head: part.Head, Makeup: meter.Makeup()}})

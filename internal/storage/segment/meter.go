@@ -16,7 +16,7 @@ const (
 	maxMeteredColumns = 1024
 	// Writing out every record would double the cost of a seal, so sizes as sent come from samples of a block.
 	sampledRows, sampledCells = 32, 8
-	// The errors of many blocks even out, so later ones need fewer.
+	// The errors of many blocks even out, so of later ones the first few rows will do. Those are quick to decode.
 	manyRecords, fewSampledRows = 8192, 8
 )
 
@@ -26,45 +26,69 @@ type Meter struct {
 	days    map[int64]Amount
 	devices map[string]Amount
 	columns map[block.Name]*Amount
-	sizes   []int64
+	added   []meteredColumn // of the current block
+	rows    []uint32
 	text    []byte
 }
 
-// Add counts the block of a frame that was just reset, and decodes all of it.
-func (m *Meter) Add(f *block.Frame, blockBytes int64) {
+type meteredColumn struct {
+	name block.Name
+	Amount
+}
+
+// Add counts the block of a frame that was just reset. It decodes every column, and shows those
+// that are no vectors to visit, if that is not nil.
+func (m *Meter) Add(f *block.Frame, blockBytes int64, visit func(*block.Column)) {
 	if m.days == nil {
 		m.days, m.devices, m.columns = map[int64]Amount{}, map[string]Amount{}, map[block.Name]*Amount{}
 	}
-	m.sizes = f.StoredSizes(m.sizes[:0])
+	rows := int64(f.Block().Rows())
+	whole := Amount{rows, blockBytes, m.estimateRaw(f)}
+	m.added = m.added[:0]
+	f.EachColumn(func(name block.Name, c *block.Column, storedBytes int64) {
+		amount := Amount{Records: rows, Bytes: storedBytes}
+		if c != nil {
+			amount.Records, amount.Raw = m.weigh(c)
+		}
+		if m.added = append(m.added, meteredColumn{name, amount}); c != nil && visit != nil {
+			visit(c)
+		}
+	})
 	if f.Err() != nil {
 		return
 	}
-	rows := f.Block().Rows()
-	samples := sampledRows
-	if m.total.Records >= manyRecords {
-		samples = fewSampledRows
-	}
-	whole := Amount{int64(rows), blockBytes, m.sample(rows, samples, func(row int) []byte {
-		return append(f.AppendRaw(m.text[:0], uint32(row)), '\n')
-	})}
 	m.total = m.total.Plus(whole)
 	m.addDays(f, whole)
-	m.addColumns(f, blockBytes)
+	m.addColumns(blockBytes)
 	if devices := f.Part(block.Device); !slices.ContainsFunc(devices.Of, func(of uint32) bool { return of != devices.Of[0] }) {
 		id := string(devices.Text(0))
 		m.devices[id] = m.devices[id].Plus(whole)
 	}
 }
 
-// sample estimates the length of all of count texts from a few.
-func (m *Meter) sample(count, most int, text func(i int) []byte) (bytes int64) {
-	taken := min(count, most)
-	stride := count / max(taken, 1)
-	for i := range taken {
-		m.text = text(i*count/taken + i*i%stride) // off the beat, for records that come in cycles
-		bytes += int64(len(m.text))
+// estimateRaw writes out a few of a block's records, to tell the bytes of all as they were sent.
+func (m *Meter) estimateRaw(f *block.Frame) (bytes int64) {
+	rows := f.Block().Rows()
+	if m.total.Records < manyRecords {
+		m.rows = appendSpread(m.rows[:0], rows, sampledRows)
+	} else {
+		m.rows = appendSpread(m.rows[:0], min(rows, fewSampledRows), fewSampledRows)
 	}
-	return bytes * int64(count) / int64(max(taken, 1))
+	f.Select(m.rows)
+	for row := range uint32(len(m.rows)) {
+		m.text = f.AppendRaw(m.text[:0], row)
+		bytes += int64(len(m.text) + len("\n"))
+	}
+	return bytes * int64(rows) / int64(len(m.rows))
+}
+
+// appendSpread appends at most some of the numbers below count, in order.
+func appendSpread(dst []uint32, count, most int) []uint32 {
+	taken := min(count, most)
+	for i := range taken {
+		dst = append(dst, uint32(i*count/taken+i*i%(count/taken))) // off the beat, for records that come in cycles
+	}
+	return dst
 }
 
 func (m *Meter) addDays(f *block.Frame, whole Amount) {
@@ -78,26 +102,24 @@ func (m *Meter) addDays(f *block.Frame, whole Amount) {
 	}
 }
 
-func (m *Meter) addColumns(f *block.Frame, blockBytes int64) {
+// addColumns scales the stored bytes of the block's columns so that they add up to the block's.
+func (m *Meter) addColumns(blockBytes int64) {
 	sum := int64(1)
-	for _, size := range m.sizes {
-		sum += size
+	for _, column := range m.added {
+		sum += column.Bytes
 	}
-	for column, size := range m.sizes {
-		name := f.Block().Name(column)
-		known := m.columns[name]
+	for _, column := range m.added {
+		known := m.columns[column.name]
 		if known == nil && len(m.columns) >= maxMeteredColumns {
 			continue
 		} else if known == nil {
 			known = new(Amount)
-			m.columns[block.Name(strings.Clone(string(name)))] = known // a name would keep its block alive
+			m.columns[block.Name(strings.Clone(string(column.name)))] = known
 		}
-		added := Amount{Records: int64(f.Block().Rows()), Bytes: size * blockBytes / sum}
-		if !name.Role().IsVector() {
-			added.Records, added.Raw = m.weigh(f.Column(column))
-		}
-		*known = known.Plus(added)
+		column.Bytes = column.Bytes * blockBytes / sum
+		*known = known.Plus(column.Amount)
 	}
+	clear(m.added) // a name would keep its block alive
 }
 
 // weigh counts the rows that have a column, and estimates its keys and values as sent.
@@ -114,17 +136,18 @@ func (m *Meter) weigh(c *block.Column) (rows, raw int64) {
 	if path != "" && !strings.HasSuffix(path, "[]") {
 		key = strconv.Quote(path[strings.LastIndexByte(path, '.')+1:]) + ":,"
 	}
-	return rows, m.sample(len(c.Rows), sampledCells, func(cell int) []byte {
-		text, value := append(m.text[:0], key...), c.Values[cell]
+	m.rows = appendSpread(m.rows[:0], len(c.Rows), sampledCells)
+	for _, cell := range m.rows {
+		value := c.Values[cell]
 		kind := c.Patterns[c.PatternOf[value]].Text.Kind()
-		if kind.Scalar() {
-			text = c.AppendText(text, value)
+		if m.text = append(m.text[:0], key...); kind.Scalar() {
+			m.text = c.AppendText(m.text, value)
 		}
-		if path != "" && kind != pattern.Number && kind != pattern.Keyword {
-			text = append(text, `""`...) // or brackets
+		if raw += int64(len(m.text)); path != "" && kind != pattern.Number && kind != pattern.Keyword {
+			raw += int64(len(`""`)) // or brackets
 		}
-		return text
-	})
+	}
+	return rows, raw * int64(len(c.Rows)) / int64(max(len(m.rows), 1))
 }
 
 // Makeup packs what was counted.

@@ -18,24 +18,26 @@ const (
 	maxRareValues = 4
 	// With fewer blocks than this, searching them is as fast as reading their filters.
 	minGramBlocks = 8
+	// maxRareColumns bounds the memory for a block's n-grams, which take 8 KiB for each column.
+	maxRareColumns = 64
 )
 
-// A rareColumn is a column of the block being worked on, and its patterns of those two kinds.
+// A rareColumn is a column of the block being worked on, and the n-grams of its values of those two kinds.
 type rareColumn struct {
-	*growingColumn
-	decoded *block.Column
-	rare    filter.Bitmap
+	column *growingColumn
+	grams  filter.GramSet
 }
 
-// addRare also notes which keywords the values have. It returns what it spent of the budget.
-func (s *summariser) addRare(c rareColumn, number, budget int) int {
+// collectGrams takes in the values of some patterns. It also notes which keywords they have.
+func (s *summariser) collectGrams(c *growingColumn, decoded *block.Column, rare filter.Bitmap, number int) {
 	const chunkBytes = 32 << 10
-	s.grams, s.buffer = filter.GramSet{}, s.buffer[:0]
-	for value, p := range c.decoded.PatternOf {
-		if c.rare.Has(int(p)) && c.decoded.Patterns[p].Text.Kind().Scalar() {
-			s.buffer = append(c.decoded.AppendText(s.buffer, uint32(value)), 0)
+	s.rare, s.buffer = append(s.rare, rareColumn{column: c}), s.buffer[:0]
+	grams := &s.rare[len(s.rare)-1].grams
+	for value, p := range decoded.PatternOf {
+		if rare.Has(int(p)) && decoded.Patterns[p].Text.Kind().Scalar() {
+			s.buffer = append(decoded.AppendText(s.buffer, uint32(value)), 0)
 		}
-		if len(s.buffer) < chunkBytes && value < len(c.decoded.PatternOf)-1 {
+		if len(s.buffer) < chunkBytes && value < len(decoded.PatternOf)-1 {
 			continue
 		}
 		s.folded, s.buffer = pattern.AppendFolded(s.folded[:0], s.buffer), s.buffer[:0]
@@ -44,15 +46,24 @@ func (s *summariser) addRare(c rareColumn, number, budget int) int {
 				c.keywords[i].Set(number)
 			}
 		}
-		if !s.grams.IsFull() {
-			s.grams.Add(s.folded)
+		if !grams.IsFull() {
+			grams.Add(s.folded)
 		}
 	}
-	s.buffer = s.grams.Append(s.buffer, budget-2)
-	if len(s.buffer) == 0 {
-		return 0
+	if len(s.rare) > maxRareColumns { // it goes without a filter
+		s.rare = s.rare[:maxRareColumns]
 	}
-	return c.grams.add(number, s.buffer)
+}
+
+// addGrams shares a block's budget among its rare columns.
+func (s *summariser) addGrams(number, budget int) (spent int) {
+	for i := range s.rare {
+		c := &s.rare[i]
+		if s.buffer = c.grams.Append(s.buffer[:0], (budget-spent)/(len(s.rare)-i)-2); len(s.buffer) > 0 {
+			spent += c.column.grams.add(number, s.buffer)
+		}
+	}
+	return spent
 }
 
 // gramsPartOf starts with a bitmap of the listed patterns that are not rare.

@@ -37,7 +37,6 @@ type summariser struct {
 	keys           []uint64
 	keyed          []keyedColumn
 	rare           []rareColumn
-	grams          filter.GramSet
 	buffer, folded []byte
 }
 
@@ -65,36 +64,32 @@ func (l *blockList) add(number int, entry []byte) int {
 	return len(l.data) - before
 }
 
-func (s *summariser) add(f *block.Frame, number int, blockBytes int) {
-	s.keys, s.keyed, s.rare = s.keys[:0], s.keyed[:0], s.rare[:0]
-	for column := range f.Block().Columns() {
-		name := f.Block().Name(column)
-		if name.Role().IsVector() {
-			continue
-		}
-		decoded := f.Column(column)
-		if !slices.ContainsFunc(decoded.Patterns, func(p block.Pattern) bool { return p.Text.Kind().HasText() }) {
-			continue
-		}
-		c := s.column(name)
-		if c == nil {
-			s.unlisted.Set(number)
-			continue
-		}
-		s.addPatterns(c, decoded, number)
-		c.addRange(decoded, number)
-		s.collectKeys(c, decoded)
-		if c.isIndexed {
-			s.addValues(c, decoded, number)
-		}
+// addColumn takes in a column of the block with some number.
+func (s *summariser) addColumn(decoded *block.Column, number int) {
+	if !slices.ContainsFunc(decoded.Patterns, func(p block.Pattern) bool { return p.Text.Kind().HasText() }) {
+		return
 	}
+	c := s.column(decoded.Name)
+	if c == nil {
+		s.unlisted.Set(number)
+		return
+	}
+	if rare := s.addPatterns(c, decoded, number); rare != nil {
+		s.collectGrams(c, decoded, rare, number)
+	}
+	c.addRange(decoded, number)
+	s.collectKeys(c, decoded)
+	if c.isIndexed {
+		s.addValues(c, decoded, number)
+	}
+}
+
+// endBlock makes the filters of a block whose columns have all been added.
+func (s *summariser) endBlock(number, blockBytes int) {
 	spent := s.addFilters(number, blockBytes*idPercent/100)
-	budget := min(blockBytes*gramPercent/100, blockBytes*filterPercent/100-spent)
-	for i, c := range s.rare {
-		own := s.addRare(c, number, budget/(len(s.rare)-i))
-		budget, spent = budget-own, spent+own
-	}
+	spent += s.addGrams(number, min(blockBytes*gramPercent/100, blockBytes*filterPercent/100-spent))
 	s.filterBytes += spent
+	s.keys, s.keyed, s.rare = s.keys[:0], s.keyed[:0], s.rare[:0]
 }
 
 func (s *summariser) column(name block.Name) *growingColumn {
@@ -115,8 +110,8 @@ func (s *summariser) column(name block.Name) *growingColumn {
 	return c
 }
 
-func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number int) {
-	var rare filter.Bitmap
+// addPatterns returns those of the column's patterns that are rare.
+func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number int) (rare filter.Bitmap) {
 	for i := range decoded.Patterns {
 		text := decoded.Patterns[i].Text
 		if !text.Kind().HasText() {
@@ -139,9 +134,7 @@ func (s *summariser) addPatterns(c *growingColumn, decoded *block.Column, number
 			rare.Set(i)
 		}
 	}
-	if rare != nil {
-		s.rare = append(s.rare, rareColumn{c, decoded, rare})
-	}
+	return rare
 }
 
 func (c *growingColumn) addRange(decoded *block.Column, number int) {

@@ -63,10 +63,11 @@ func (w *writer) add(encoded []byte, lent *buffers) error {
 		return unreadable(err)
 	}
 	f.Reset(b)
-	w.meter.Add(f, int64(len(encoded)))
-	entry, number := entryOf(f, len(encoded)), len(w.index.Blocks)
+	number := len(w.index.Blocks)
+	w.meter.Add(f, int64(len(encoded)), func(c *block.Column) { w.summariser.addColumn(c, number) })
+	w.summariser.endBlock(number, len(encoded))
+	entry := entryOf(f, len(encoded))
 	SumDevices(f, w.directory.Add)
-	w.summariser.add(f, number, len(encoded))
 	if w.identities != nil {
 		w.buffer = f.AppendIdentities(w.buffer[:0], w.summariser.Key)
 		for _, identity := range w.buffer {
