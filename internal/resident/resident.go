@@ -11,7 +11,7 @@ import (
 
 const (
 	// uncounted is for the pages of the program and of mapped files, which the Go runtime does not count.
-	uncounted = 23 << 20
+	uncounted = 26 << 20
 	// shedEvery keeps the cost of mapping the pages in use again to a thousandth of the time.
 	shedEvery = 3 * time.Second
 )

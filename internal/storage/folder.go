@@ -94,7 +94,7 @@ type Budget struct {
 
 func newBudget(resident int64) Budget {
 	share := int(min(resident, 512<<20) / 64) // past that, larger buffers gain nothing
-	return Budget{Head: 10 * share, Window: 6 * share, Page: 12 * share, Indexes: 3 * share}
+	return Budget{Head: 7 * share, Window: 4 * share, Page: 12 * share, Indexes: 3 * share}
 }
 
 // Open opens a folder, which it creates if need be, and finishes any work that was interrupted.
