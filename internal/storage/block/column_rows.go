@@ -79,16 +79,16 @@ func (f *Frame) cellsOf(rows []uint32, total int) cellRows {
 	}
 	places, inFrame, cell := f.numbers.Take(len(rows))[:0], f.numbers.Take(len(rows))[:0], 0
 	for number, row := range f.rows.places {
-		for cell = seek(rows, cell, row); cell < len(rows) && rows[cell] == row; cell++ {
+		for cell = Seek(rows, cell, row); cell < len(rows) && rows[cell] == row; cell++ {
 			places, inFrame = append(places, uint32(cell)), append(inFrame, uint32(number))
 		}
 	}
 	return cellRows{rows, placesIn(places, total), inFrame}
 }
 
-// seek returns the first place, from some place on, whose number is at least the target. It is
+// Seek returns the first place, from some place on, whose number is at least the target. It is
 // quickest if that is near.
-func seek(ascending []uint32, from int, target uint32) int {
+func Seek(ascending []uint32, from int, target uint32) int {
 	const near = 8
 	for end := min(from+near, len(ascending)); from < end; from++ {
 		if ascending[from] >= target {

@@ -112,9 +112,9 @@ func (c *Column) firstCell(row uint32) int {
 		return int(row)
 	}
 	if next := c.cursor.next; next > 0 && next <= len(c.Rows) && c.Rows[next-1] < row {
-		return seek(c.Rows, next, row)
+		return Seek(c.Rows, next, row)
 	}
-	return seek(c.Rows, 0, row)
+	return Seek(c.Rows, 0, row)
 }
 
 func (w walk) value(dst []byte, column, depth int) []byte {

@@ -14,10 +14,18 @@ type aligner struct {
 	steps  int    // left before it gives up
 	keys   []uint64
 	open   bool // some alignment has no key
+
+	literalRuns map[formSet][]byte // see literalRun
 }
 
+// A formSet has a bit for each Form.
+type formSet uint16
+
 func (a *aligner) judge(n *Needle, p Pattern) (Verdict, []uint64) {
-	*a = aligner{needle: n.folded, whole: n.reach == Whole, text: a.text[:0], keys: a.keys[:0], steps: 16*len(p) + 256}
+	*a = aligner{needle: n.folded, whole: n.reach == Whole, text: a.text[:0], keys: a.keys[:0], steps: 16*len(p) + 256, literalRuns: a.literalRuns}
+	if n.ascii && a.lacksLiteralRun(p) { // which settles most patterns
+		return None, nil
+	}
 	for rest := p[1:]; len(rest) > 0; {
 		at := bytes.IndexByte(rest, marker)
 		if at < 0 {
@@ -49,6 +57,43 @@ func (a *aligner) judge(n *Needle, p Pattern) (Verdict, []uint64) {
 		return WithKey, a.keys
 	}
 	return None, nil
+}
+
+// lacksLiteralRun reports that the pattern's literals lack some of the needle that its variables cannot spell.
+func (a *aligner) lacksLiteralRun(p Pattern) bool {
+	var present formSet
+	for at := bytes.IndexByte(p, marker); at >= 0 && at < len(p); at++ {
+		if p[at] == marker {
+			present, at = present|1<<p[at+1], at+slotBytes-1
+		}
+	}
+	lowered := appendLowered(a.text, p)
+	a.text = lowered[:0]
+	return !bytes.Contains(lowered, a.literalRun(present))
+}
+
+// literalRun returns the longest run of the needle that no variable of some forms can have any part of.
+func (a *aligner) literalRun(present formSet) []byte {
+	longest, isKnown := a.literalRuns[present]
+	if isKnown {
+		return longest
+	}
+	start := 0
+	for at, c := range a.needle {
+		for form := range forms {
+			if present&(1<<form) != 0 && form.spells(c) {
+				start = at + 1
+			}
+		}
+		if at+1-start > len(longest) {
+			longest = a.needle[start : at+1]
+		}
+	}
+	if a.literalRuns == nil {
+		a.literalRuns = map[formSet][]byte{}
+	}
+	a.literalRuns[present] = longest
+	return longest
 }
 
 type key struct {
@@ -86,9 +131,11 @@ func (a *aligner) extend(at, from int, last key) {
 func (a *aligner) cross(at, from int, last key) {
 	slot := Slot{Form(a.text[at+1]), a.text[at+2]}
 	shortest, longest := slot.widths()
+	after := at + slotBytes
 	for end := from + 1; end <= min(len(a.needle), from+longest) && slot.spells(a.needle[end-1]); end++ {
 		cut := !a.whole && (from == 0 || end == len(a.needle)) // the variable may go on past the needle
-		if !cut && end-from < shortest {
+		isBeforeLiteral := after < len(a.text) && a.text[after] != marker
+		if !cut && end-from < shortest || isBeforeLiteral && end < len(a.needle) && a.text[after] != a.needle[end] {
 			continue
 		}
 		next := last
@@ -98,7 +145,7 @@ func (a *aligner) cross(at, from int, last key) {
 				continue
 			}
 		}
-		a.extend(at+slotBytes, end, next)
+		a.extend(after, end, next)
 	}
 }
 
@@ -128,23 +175,21 @@ func (s Slot) widths() (shortest, longest int) {
 	return width, width
 }
 
-// spells reports whether the byte can occur in the variable's text, in lower case.
-func (s Slot) spells(c byte) bool {
+// spells reports whether the byte can occur in the text of a variable of this form, in lower case.
+func (f Form) spells(c byte) bool {
 	if class[c]&digits != 0 {
-		return s.form != nul
+		return f != nul
 	}
 	isHexLetter := class[c]&(letter|beyondHex) == lower
-	switch s.form {
+	switch f {
 	case nul:
 		return c == 0
-	case decimal:
-		return c == '-' || c == '.' && s.arg > 0
-	case trimmed, single:
+	case decimal, trimmed, single:
 		return c == '-' || c == '.'
 	case hexLower, hexUpper:
 		return isHexLetter
 	case macLower, macUpper:
-		return isHexLetter || c == s.arg
+		return isHexLetter || c == ':' || c == '-'
 	case ipv4:
 		return c == '.'
 	case stamp:
@@ -155,6 +200,17 @@ func (s Slot) spells(c byte) bool {
 		return class[c]&(letter|base64Sign) != 0
 	}
 	return false
+}
+
+// spells is stricter than its form's: an integer has no point, and an address only its own separator.
+func (s Slot) spells(c byte) bool {
+	switch {
+	case s.form == decimal && c == '.':
+		return s.arg > 0
+	case (s.form == macLower || s.form == macUpper) && class[c]&joiner != 0:
+		return c == s.arg
+	}
+	return s.form.spells(c)
 }
 
 // IsID reports whether the variable looks like an identifier, which is worth putting in a filter.

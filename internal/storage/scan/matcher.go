@@ -23,10 +23,10 @@ type matcher struct {
 // narrow keeps, in place, the rows that meet a condition. If places is set, it says which columns of the
 // block with this number can match, so that the others are not decoded.
 func (m *matcher) narrow(f *block.Frame, c *condition, rows []uint32, places *segment.Places, number int) []uint32 {
-	if c.inLines != nil && f.Block().Templates() >= 0 {
+	b := f.Block()
+	if c.inLines != nil && b.Templates() >= 0 && (places == nil || places.Has(number, b.Name(b.Templates()))) {
 		return m.narrowLines(f, c, rows, places, number)
 	}
-	b := f.Block()
 	m.hits = m.hits[:0]
 	for column := 0; column < b.Columns() && len(m.hits) < len(rows); column++ {
 		name := b.Name(column)
@@ -78,6 +78,9 @@ func (m *matcher) judge(f *block.Frame, c *condition, column int) (decoded *bloc
 	if f.Err() != nil {
 		return nil
 	}
+	if undecided {
+		m.ruleOutByKeys(c, decoded)
+	}
 	if undecided && c.ruleOut != nil {
 		c.ruleOut(decoded, m.verdicts)
 	}
@@ -85,6 +88,28 @@ func (m *matcher) judge(f *block.Frame, c *condition, column int) (decoded *bloc
 		return nil
 	}
 	return decoded
+}
+
+// ruleOutByKeys sets None for the patterns that can match only with an id that none of their values has.
+func (m *matcher) ruleOutByKeys(c *condition, column *block.Column) {
+	for i, verdict := range m.verdicts {
+		if verdict != pattern.WithKey {
+			continue
+		}
+		p := &column.Patterns[i]
+		if _, keys := c.Judge(p.Text); !hasKey(column, p, keys) {
+			m.verdicts[i] = pattern.None
+		}
+	}
+}
+
+func hasKey(column *block.Column, p *block.Pattern, keys []uint64) bool {
+	for at, slot := range p.Slots {
+		if slot.IsID() && slices.ContainsFunc(column.Stream(p, at), func(id int64) bool { return slices.Contains(keys, slot.Key(id, column.Blobs())) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // match lists, in the memory of hits, the rows that have a matching value in a column.
@@ -151,10 +176,7 @@ func (m *matcher) matchRuns(hits []uint32, c *condition, column *block.Column, r
 func (m *matcher) matchCells(hits []uint32, c *condition, column *block.Column, rows []uint32) []uint32 {
 	last, matched := ^uint32(0), false
 	for cell, row := range column.Rows {
-		for len(rows) > 0 && rows[0] < row {
-			rows = rows[1:]
-		}
-		if len(rows) == 0 {
+		if rows = rows[block.Seek(rows, 0, row):]; len(rows) == 0 {
 			break
 		}
 		if rows[0] != row {

@@ -138,6 +138,8 @@ func (r *run) scan(span *span, found func(sc *scanner, buf *buffers, t *task, nu
 			enough := math.MaxInt
 			if narrow != nil {
 				enough = narrow()
+			} else if r.Sample { // its visitor is likely to stop after the first block
+				enough = 0
 			}
 			for batch = batch[:0]; next < len(t.wanted) && len(batch) < maxBatch && (len(batch) < least || enough > 0); next++ {
 				if entry := &t.entries[t.wanted[next]]; span.overlaps(entry.Oldest, entry.Newest) {
@@ -230,7 +232,7 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 		}
 		if summary := t.blocks.Summary(); summary != nil {
 			if t.places[i] = summary.Find(c.Search); c.inLines != nil {
-				t.places[i].Blocks.Union(c.inLines.blocks(summary))
+				t.places[i].Add(block.NameOf(block.Layout, ""), c.inLines.blocks(summary))
 			}
 			if !c.negated {
 				wanted = slices.DeleteFunc(wanted, func(number int) bool { return !t.places[i].Blocks.Has(number) })

@@ -79,7 +79,7 @@ func (r *Reader) unpackPart(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack.Unpack(nil, packed)
+	return pack.Open(packed, func(size int) []byte { return make([]byte, size) })
 }
 
 // Devices reads the device directory.

@@ -116,6 +116,12 @@ func (p *Places) Has(number int, name block.Name) bool {
 	return p.everywhere.Has(number) || p.columns[name].Has(number)
 }
 
+// Add notes that a column can match in some blocks.
+func (p *Places) Add(name block.Name, blocks filter.Bitmap) {
+	p.columns[name] = p.columns[name].Or(blocks)
+	p.Blocks.Union(blocks)
+}
+
 // Find returns the places that the search cannot rule out.
 func (s *Summary) Find(search Search) *Places {
 	places := &Places{everywhere: s.unlisted, columns: map[block.Name]filter.Bitmap{}}
@@ -123,8 +129,7 @@ func (s *Summary) Find(search Search) *Places {
 	for i := range s.columns {
 		if c := &s.columns[i]; search.In(c.name) {
 			if blocks := s.narrowByValues(c, search, s.findIn(c, search)); blocks != nil {
-				places.columns[c.name] = blocks
-				places.Blocks.Union(blocks)
+				places.Add(c.name, blocks)
 			}
 		}
 	}
@@ -133,7 +138,7 @@ func (s *Summary) Find(search Search) *Places {
 
 // filtersOf gives nothing for filters that cannot be read, which rules nothing out.
 func (s *Summary) filtersOf(kind string, c *columnSummary) []byte {
-	const maxKept = 128 << 10
+	const maxKept = 512 << 10
 	name := kind + string(c.name)
 	if kept, ok := s.filters.Load(name); ok {
 		return kept.([]byte)
@@ -160,7 +165,9 @@ func (s *Summary) findIn(c *columnSummary, search Search) (blocks filter.Bitmap)
 		case pattern.WithKey:
 			keyed.Union(grams.narrow(number, p.blocks))
 			for _, key := range some {
-				keys[byValue], keys[byPattern] = append(keys[byValue], key), append(keys[byPattern], key+saltOf(p.text))
+				if keys[byPattern] = append(keys[byPattern], key+saltOf(p.text)); !slices.Contains(keys[byValue], key) {
+					keys[byValue] = append(keys[byValue], key)
+				}
 			}
 		case pattern.Some:
 			blocks.Union(grams.narrow(number, p.blocks))
