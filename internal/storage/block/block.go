@@ -139,6 +139,13 @@ func (b *Block) WorkingBytes() int64 {
 	return b.Weight.WorkingBytes() + int64(len(b.columns))*int64(unsafe.Sizeof(Column{}))
 }
 
+// WorkingBytesFor is WorkingBytes for a frame that selects only some rows. All the sections are still unpacked,
+// and some streams are decoded whole, which together take up to a quarter of the decoded columns.
+func (b *Block) WorkingBytesFor(rows int) int64 {
+	spared := int64(b.Decoded) * 3 / 4 * int64(b.rows-rows) / int64(b.rows)
+	return b.WorkingBytes() - spared
+}
+
 // Retained is the memory that the open block takes.
 func (b *Block) Retained() int64 { return b.retained }
 

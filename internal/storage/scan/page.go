@@ -34,13 +34,7 @@ func (r *run) write(picks []pick, groups []group) (*page, error) {
 			if g.task.failed {
 				return nil
 			}
-			return r.readBlock(g.task, g.number, func(buf *buffers) error {
-				if r.Write != nil {
-					return p.writeWith(r.Write, buf, g.picks)
-				}
-				p.writeGroup(buf, g.picks, r.Form)
-				return nil
-			})
+			return r.readBlock(g.task, g.number, r.readerOf(p, g))
 		})
 		if err != nil {
 			return nil, err
@@ -48,6 +42,24 @@ func (r *run) write(picks []pick, groups []group) (*page, error) {
 		groups = groups[count:]
 	}
 	return p, nil
+}
+
+// readerOf says how a group's texts get onto the page.
+func (r *run) readerOf(p *page, g group) blockReader {
+	reader := blockReader{
+		weigh: func(b *block.Block) int64 { return b.WorkingBytesFor(len(g.picks)) },
+		read: func(buf *buffers) error {
+			p.writeGroup(buf, g.picks, r.Form)
+			return nil
+		},
+	}
+	if r.Write != nil { // which decodes whole columns
+		reader = blockReader{(*block.Block).WorkingBytes, func(buf *buffers) error { return p.writeWith(r.Write, buf, g.picks) }}
+	}
+	if r.readsOnlyMeta(g.task) {
+		reader.weigh = weighMeta
+	}
+	return reader
 }
 
 func (r *run) groupPicks(picks []pick) (groups []group) {

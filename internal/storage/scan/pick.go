@@ -105,7 +105,12 @@ func (l *shortlist) sorted() []pick {
 	if len(l.picks) > l.want {
 		l.trim()
 	}
-	slices.SortFunc(l.picks, func(a, b pick) int { return l.compare(a.place, b.place) })
+	slices.SortFunc(l.picks, func(a, b pick) int {
+		if l.precedes(&a.place, &b.place) {
+			return -1
+		}
+		return 1 // no two records have the same place
+	})
 	return l.picks
 }
 

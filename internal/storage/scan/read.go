@@ -18,16 +18,23 @@ const (
 	maxKeptWeight, maxKeptBytes = 8 << 20, 4 << 20
 )
 
-// A blockReader does a query's work on the block in buf.frame.
-type blockReader func(buf *buffers) error
+// A blockReader does a query's work on one block.
+type blockReader struct {
+	weigh func(b *block.Block) int64 // the memory that read takes
+	read  func(buf *buffers) error   // with the block in buf.frame
+}
 
 // readBlocks calls read for some blocks of an open source, in parallel, with each block in buf.frame.
 func (r *run) readBlocks(t *task, numbers []int, read func(sc *scanner, buf *buffers, number int) error) error {
 	if !r.prefetch(t, numbers) {
 		return nil
 	}
+	weigh := (*block.Block).WorkingBytes
+	if r.scansOnlyMeta && t.Hidden == nil {
+		weigh = weighMeta
+	}
 	return r.inParallel(len(numbers), func(sc *scanner, i int) error {
-		return r.readBlock(t, numbers[i], func(buf *buffers) error { return read(sc, buf, numbers[i]) })
+		return r.readBlock(t, numbers[i], blockReader{weigh, func(buf *buffers) error { return read(sc, buf, numbers[i]) }})
 	})
 }
 
@@ -43,11 +50,11 @@ func (r *run) prefetch(t *task, numbers []int) bool {
 
 func (r *run) readsOnlyMeta(t *task) bool { return r.metaOnly && t.Hidden == nil }
 
-// readBlock reports a gap if the block cannot be read, and returns only the errors of read itself.
-func (r *run) readBlock(t *task, number int, read blockReader) error {
+// readBlock reports a gap if the block cannot be read, and returns only the errors of the reader itself.
+func (r *run) readBlock(t *task, number int, reader blockReader) error {
 	r.blocks.Add(1)
 	for retried := false; ; retried = true {
-		failure, err := r.tryBlock(t, number, read)
+		failure, err := r.tryBlock(t, number, reader)
 		if failure == nil {
 			return err
 		}
@@ -59,7 +66,7 @@ func (r *run) readBlock(t *task, number int, read blockReader) error {
 }
 
 // tryBlock opens a block, waits for the memory and the core to decode it, and reads it. A failure is the block's.
-func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err error) {
+func (r *run) tryBlock(t *task, number int, reader blockReader) (failure, err error) {
 	class, mayDownload := memory.Work, t.blocks.MayDownload(number)
 	if mayDownload { // it must then hold nothing that writers or hot queries wait for
 		class = memory.Download
@@ -70,10 +77,10 @@ func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err erro
 	if failure != nil {
 		return failure, nil
 	}
-	weight, rowBytes := r.weigh(t, b)
-	if err := r.reserved.ensure(r.ctx, r.pageBytes, rowCopies*rowBytes); err != nil {
+	if err := r.reserved.ensure(r.ctx, r.pageBytes, rowCopies*r.weighRow(t, b)); err != nil {
 		return nil, err
 	}
+	weight := reader.weigh(b)
 	claim, err := r.memory.Acquire(r.ctx, class, weight)
 	if err != nil {
 		return nil, err
@@ -86,7 +93,7 @@ func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err erro
 
 	buf := r.buffers.Get().(*buffers)
 	buf.frame.Reset(b)
-	err = read(buf)
+	err = reader.read(buf)
 	r.bytes.Add(buf.frame.BytesRead())
 	failure = buf.frame.Err()
 	if weight <= maxKeptWeight && buf.frame.Retained() <= maxKeptBytes && !r.memory.IsShort() {
@@ -95,12 +102,15 @@ func (r *run) tryBlock(t *task, number int, read blockReader) (failure, err erro
 	return failure, err
 }
 
-// weigh estimates what the query takes to decode a block, and to keep one of its records.
-// The latter is rounded down, so that a reservation need not grow for records of usual size.
-func (r *run) weigh(t *task, b *block.Block) (weight, rowBytes int64) {
+// weighMeta estimates what decoding only a block's meta family takes.
+func weighMeta(b *block.Block) int64 { return min(b.WorkingBytes(), metaRowBytes*int64(b.Rows())) }
+
+// weighRow estimates what the query takes to keep one of a block's records. It rounds down, so that a
+// reservation need not grow for records of usual size.
+func (r *run) weighRow(t *task, b *block.Block) int64 {
 	const unit = 16 << 10
 	if r.readsOnlyMeta(t) {
-		return min(b.WorkingBytes(), metaRowBytes*int64(b.Rows())), 0
+		return 0
 	}
-	return b.WorkingBytes(), int64(b.WrittenBytes()/b.Rows()) / unit * unit
+	return int64(b.WrittenBytes()/b.Rows()) / unit * unit
 }
