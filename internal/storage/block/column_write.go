@@ -26,7 +26,7 @@ type usedPattern struct {
 
 // column encodes some of a builder's cells, which it may overwrite. The block starts at firstRow.
 func (e *Encoder) column(d *draft, b *Builder, c cells, firstRow uint32) {
-	e.joinScales(b, c)
+	joinScales(b, c)
 	values, flags := e.findRuns(b, c)
 	if !isDense(c.rows, firstRow, len(d.times)) {
 		flags |= sparse

@@ -31,9 +31,26 @@ var valueMakers = []func(n uint64) string{
 	},
 	func(n uint64) string { return fmt.Sprintf("%.10f", 48+math.Sin(float64(n)/300)) },
 	func(n uint64) string { return fmt.Sprint(float64(600+n%300) / 1023 * 15) },
+	func(n uint64) string { return fmt.Sprint(float64(n)/8 - 20) },
+	func(n uint64) string { return pythonFloat(float64(n)/4 - 20) },
+	func(n uint64) string {
+		return []string{"7", "7.0", "-0.5", "0.25", "900719925474099.1", "1e3", "null", "-0", "0.125", "0.001"}[n%10]
+	},
+	func(n uint64) string { return fmt.Sprint(n + n/40*scramble(n/40)%1000) },
+	func(n uint64) string {
+		return `"` + base64.RawURLEncoding.EncodeToString(fmt.Appendf(binary.BigEndian.AppendUint64(nil, scramble(n)), "%x", scramble(n+1))) + `"`
+	},
 	func(n uint64) string {
 		return "[" + strings.Join(slices.Repeat([]string{fmt.Sprintf(`{"id":"%032x"}`, scramble(n))}, int(n%3)), ",") + "]"
 	},
+}
+
+// pythonFloat keeps a point in whole numbers.
+func pythonFloat(f float64) string {
+	if f == math.Trunc(f) {
+		return fmt.Sprintf("%.1f", f)
+	}
+	return fmt.Sprint(f)
 }
 
 func scramble(n uint64) uint64 { return (n*0x9e3779b97f4a7c15 ^ n>>3) * 0xbf58476d1ce4e5b9 }
@@ -184,5 +201,42 @@ func TestReadingsWithManyDecimalsAreSmall(t *testing.T) {
 		if bits, most := 8*len(encoded)/len(lines), map[string]int{"smooth": 12, "recurring": 3}[name]; bits > most {
 			t.Errorf("a %s reading takes %d bits, and should take %d at most", name, bits, most)
 		}
+	}
+}
+
+func TestReadingsWithoutTrailingZerosShareAPattern(t *testing.T) {
+	for name, spell := range map[string]func(float64) string{"Go": func(f float64) string { return fmt.Sprint(f) }, "Python": pythonFloat} {
+		var lines []string
+		for n := range 1000 {
+			lines = append(lines, `{"v":`+spell(float64(n-500)/100)+`}`)
+		}
+		b := parseLines(t, new(parse.Parser), lines)
+		checkRows(t, rand.New(rand.NewPCG(1, 0)), b, lines)
+		var f block.Frame
+		f.Reset(b)
+		c := f.Column(b.Find(block.NameOf(block.Field, ".v")))
+		if len(c.Patterns) != 1 {
+			t.Errorf("as %s prints them, the readings have %d patterns", name, len(c.Patterns))
+		}
+		for n, value := range c.Values {
+			if got, _ := c.Number(value); got != float64(n-500)/100 {
+				t.Fatalf("as %s prints them, reading %d is %v", name, n, got)
+			}
+		}
+	}
+}
+
+func TestACounterWithFewJumpsNeedsNoSection(t *testing.T) {
+	var lines []string
+	for n := range uint64(4000) {
+		lines = append(lines, fmt.Sprintf(`{"v":%d}`, n+scramble(n/400)%100_000))
+	}
+	encoded, err := gather(parseLines(t, new(parse.Parser), lines), block.Compact)
+	testkit.Check(t, err)
+	b, err := block.Parse(encoded)
+	testkit.Check(t, err)
+	checkRows(t, rand.New(rand.NewPCG(1, 0)), b, lines)
+	if header := lengthBytes + int(binary.LittleEndian.Uint32(encoded)); header != len(encoded) || header > 150 {
+		t.Errorf("the block takes %d bytes, of which %d are its header", len(encoded), header)
 	}
 }

@@ -2,8 +2,11 @@ package block
 
 import "edgelog/internal/storage/pattern"
 
-// Most programs print 21.0 as 21, and 21.50 as 21.5, so the readings of one sensor have several patterns. Given one
-// pattern, they make one stream, in which each is close to the one before.
+// Most programs print 21.50 as 21.5, so the readings of one sensor have several patterns. Given one pattern,
+// they make one stream, in which each is close to the one before.
+
+// mostDecimalPatterns bounds the work for a column. One with more patterns does not hold numbers.
+const mostDecimalPatterns = 32
 
 // A decimalPattern is what joinScales knows of one of the builder's patterns.
 type decimalPattern struct {
@@ -12,42 +15,37 @@ type decimalPattern struct {
 	cells     int
 }
 
-// joinScales gives the numbers among some cells one trimmed pattern, if they were printed without trailing zeros.
-func (e *Encoder) joinScales(b *Builder, c cells) {
-	const mostPatterns = 32 // a column with more is not one of numbers
-	if len(b.patterns) < 2 || len(b.patterns) > mostPatterns || b.spills {
+// joinScales gives the numbers among some cells one trimmed pattern, if they were printed without spare zeros.
+func joinScales(b *Builder, c cells) {
+	if len(b.patterns) < 2 || len(b.patterns) > mostDecimalPatterns || b.spills {
 		return
 	}
-	var patterns [mostPatterns]decimalPattern
-	decimals := 0
-	for number := range b.patterns {
+	patterns, decimals := make([]decimalPattern, len(b.patterns), mostDecimalPatterns), 0
+	for number := range patterns {
 		p := &patterns[number]
 		if p.Decimal, p.isDecimal = b.patternText(uint32(number)).Decimal(); p.isDecimal {
 			decimals++
 		}
 	}
-	if decimals < 2 {
-		return
-	}
-	for i, number := range c.numbers {
-		p := &patterns[number%mostPatterns]
-		if p.cells++; p.isDecimal && !p.CanTrim(c.words[i]) {
-			return
+	var endings [pattern.Endings]int
+	for i := 0; i < len(c.numbers) && decimals > 1 && endings[pattern.SpareZero] == 0; i++ {
+		if p := &patterns[c.numbers[i]]; p.isDecimal {
+			p.cells++
+			endings[p.Ending(c.words[i])]++
 		}
 	}
-	scale, isWorthIt := commonScale(patterns[:len(b.patterns)])
-	if !isWorthIt {
+	scale, isWorthIt := commonScale(patterns)
+	if !isWorthIt || endings[pattern.SpareZero] > 0 {
 		return
 	}
-	var factors [mostPatterns]int64 // 0 for a pattern that stays
-	for number, p := range patterns[:len(b.patterns)] {
-		if p.isDecimal && p.Scale <= scale {
-			factors[number] = pattern.PowerOfTen(scale - p.Scale)
-		}
+	whole, other := pattern.NoPoint, pattern.PointZero
+	if endings[other] > endings[whole] {
+		whole, other = other, whole
 	}
-	joined := b.intern(pattern.Trimmed(scale))
+	joined := b.intern(pattern.Trimmed(scale, whole))
 	for i, number := range c.numbers {
-		if word, ok := pattern.Rescale(c.words[i], factors[number%mostPatterns]); ok {
+		p := &patterns[number]
+		if word, ok := p.Rescale(c.words[i], scale); ok && p.isDecimal && (endings[other] == 0 || p.Ending(c.words[i]) != other) {
 			c.numbers[i], c.words[i] = joined, word
 		}
 	}
@@ -59,8 +57,8 @@ func commonScale(patterns []decimalPattern) (scale int, isWorthIt bool) {
 	var cellsOf [pattern.MaxTrimmedScale + 1]int
 	total := 0
 	for _, p := range patterns {
-		if p.isDecimal && p.Scale < len(cellsOf) {
-			cellsOf[p.Scale], total = cellsOf[p.Scale]+p.cells, total+p.cells
+		if total += p.cells; p.Scale < len(cellsOf) {
+			cellsOf[p.Scale] += p.cells
 		}
 	}
 	for scale = len(cellsOf) - 1; scale > 0 && 4*cellsOf[scale] <= total; {
@@ -68,7 +66,7 @@ func commonScale(patterns []decimalPattern) (scale int, isWorthIt bool) {
 	}
 	joining := 0
 	for _, p := range patterns {
-		if p.isDecimal && p.Scale <= scale && p.cells > 0 {
+		if p.Scale <= scale && p.cells > 0 {
 			joining++
 		}
 	}

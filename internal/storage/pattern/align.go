@@ -19,7 +19,7 @@ type aligner struct {
 }
 
 // A formSet has a bit for each Form.
-type formSet uint16
+type formSet uint32
 
 func (a *aligner) judge(n *Needle, p Pattern) (Verdict, []uint64) {
 	*a = aligner{needle: n.folded, whole: n.reach == Whole, text: a.text[:0], keys: a.keys[:0], steps: 16*len(p) + 256, literalRuns: a.literalRuns}
@@ -152,7 +152,7 @@ func (a *aligner) cross(at, from int, last key) {
 func (s Slot) widths() (shortest, longest int) {
 	width := int(s.arg)
 	switch s.form {
-	case decimal, trimmed, single:
+	case decimal, trimmed, trimmedToPoint, single:
 		return 1, 2 * maxScale
 	case ipv4:
 		return len("0.0.0.0"), len("255.255.255.255")
@@ -184,7 +184,7 @@ func (f Form) spells(c byte) bool {
 	switch f {
 	case nul:
 		return c == 0
-	case decimal, trimmed, single:
+	case decimal, trimmed, trimmedToPoint, single:
 		return c == '-' || c == '.'
 	case hexLower, hexUpper:
 		return isHexLetter
@@ -198,6 +198,8 @@ func (f Form) spells(c byte) bool {
 		return c == ':' || c == '.' || c == ','
 	case blob, base64:
 		return class[c]&(letter|base64Sign) != 0
+	case urlBlob:
+		return class[c]&(letter|base64Sign) != 0 || isURLSign(c)
 	}
 	return false
 }
@@ -218,7 +220,7 @@ func (s Slot) IsID() bool {
 	switch s.form {
 	case hexLower, hexUpper:
 		return s.arg&isID != 0
-	case blob:
+	case blob, urlBlob:
 		return s.arg <= maxIDBytes
 	}
 	return s.form == macLower || s.form == macUpper || s.form == ipv4
@@ -226,7 +228,7 @@ func (s Slot) IsID() bool {
 
 // Key hashes a variable that IsID, without regard to letter case.
 func (s Slot) Key(value int64, blobs []byte) uint64 {
-	if s.form != blob {
+	if !s.form.isBlob() {
 		return uint64(value)
 	}
 	var folded [maxIDBytes]byte
@@ -239,7 +241,7 @@ func (s Slot) Key(value int64, blobs []byte) uint64 {
 // keyOfText gives the key of the variable that is spelled so, if there is one.
 func (s Slot) keyOfText(text []byte) key {
 	switch s.form {
-	case blob:
+	case blob, urlBlob:
 		return key{s.Key(0, text), true}
 	case ipv4:
 		value, length := readIPv4(text)

@@ -91,6 +91,6 @@ func (s *Splitter) takeEncoded(start, end int) int {
 			return 0
 		}
 	}
-	s.takeBlob(start, end)
+	s.takeBlob(start, end, blob)
 	return end
 }

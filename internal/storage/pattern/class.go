@@ -1,6 +1,9 @@
 package pattern
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Classes of bytes.
 const (
@@ -106,28 +109,43 @@ func hexValue(text []byte) int64 {
 
 // looksRandom reports whether a word changes between digits, capitals and lower case more
 // often than names do.
-func looksRandom(word []byte) bool {
-	changes := 0
+func looksRandom(word []byte) bool { return classChanges(word)*5 >= len(word)*2 }
+
+func classChanges(word []byte) (changes int) {
 	for i := 1; i < len(word); i++ {
 		if (class[word[i]]^class[word[i-1]])&alnum != 0 {
 			changes++
 		}
 	}
-	return changes*5 >= len(word)*2
+	return changes
 }
 
-// isEncoded reports whether all of text looks like base64 or a random token.
-func isEncoded(text []byte) bool {
+// encodedForm gives the form of blob for a text, if all of it looks like base64 or a random token.
+func encodedForm(text []byte) (Form, bool) {
 	if len(text) < 2*minBlobBytes {
-		return false
+		return nul, false
 	}
 	end, seen := wordEnd(text, 0)
-	if skip(text, end, alnum|base64Sign) < len(text) {
-		return false
+	if stop := skip(text, end, alnum|base64Sign); stop < len(text) {
+		return urlBlob, isURLSign(text[stop]) && isURLToken(text)
 	}
 	seen |= classesOf(text[end:])
-	if seen&letter != letter {
-		return false
+	return blob, seen&letter == letter && (text[len(text)-1] == '=' || looksRandom(text) || len(text) > maxIDBytes && seen&digits != 0)
+}
+
+func isURLSign(c byte) bool { return c == '-' || c == '_' }
+
+// isURLToken knows the base64 that has - and _ for + and /. Names have those signs too, but more of them, and longer words.
+func isURLToken(text []byte) bool {
+	const minBytes, bytesPerSign = 20, 7
+	signs := 0
+	for _, c := range bytes.TrimRight(text, "=") {
+		if class[c]&alnum != 0 {
+			continue
+		}
+		if signs++; !isURLSign(c) || signs*bytesPerSign > len(text) {
+			return false
+		}
 	}
-	return text[len(text)-1] == '=' || looksRandom(text) || len(text) > maxIDBytes && seen&digits != 0
+	return len(text) >= minBytes && classesOf(text)&letter == letter && 2*(classChanges(text)-signs) >= len(text)*7/8
 }

@@ -53,8 +53,8 @@ func (s Slot) append(dst []byte, value int64, blobs []byte) []byte {
 	switch s.form {
 	case decimal:
 		return appendDecimal(dst, value, int(s.arg))
-	case trimmed:
-		return appendTrimmed(dst, value, int(s.arg))
+	case trimmed, trimmedToPoint:
+		return s.appendTrimmed(dst, value)
 	case padded:
 		return appendPadded(dst, uint64(value), int(s.arg))
 	case hexLower:

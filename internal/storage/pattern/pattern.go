@@ -47,12 +47,14 @@ const (
 	macLower // argument: the separator
 	macUpper
 	ipv4
-	stamp   // 2006-01-02 15:04:05; argument: digits after the point, withT and withComma
-	clock   // 15:04:05; argument: digits after the point and withComma
-	single  // the bits of a float32 that was printed as a float64
-	blob    // argument: width; the variable is an offset into separate bytes
-	base64  // argument: width
-	trimmed // a decimal with no trailing zeros; argument: the most digits after the point
+	stamp          // 2006-01-02 15:04:05; argument: digits after the point, withT and withComma
+	clock          // 15:04:05; argument: digits after the point and withComma
+	single         // the bits of a float32 that was printed as a float64
+	blob           // argument: width; the variable is an offset into separate bytes
+	base64         // argument: width
+	urlBlob        // a blob that may also have - and _
+	trimmed        // a decimal with no trailing zeros; argument: the most digits after the point
+	trimmedToPoint // likewise, but a whole number ends in .0
 	forms
 )
 
@@ -125,9 +127,9 @@ func (s Slot) valid() bool {
 		return s.arg&^isID <= 16
 	case decimal, padded:
 		return s.arg <= maxScale
-	case trimmed:
+	case trimmed, trimmedToPoint:
 		return s.arg > 0 && s.arg <= MaxTrimmedScale
-	case blob:
+	case blob, urlBlob:
 		return s.arg > 0
 	case base64:
 		return s.arg > 0 && s.arg <= base64Group
@@ -135,9 +137,11 @@ func (s Slot) valid() bool {
 	return s.form < forms
 }
 
+func (f Form) isBlob() bool { return f == blob || f == urlBlob }
+
 // BlobWidth is how many separate bytes the variable points to, or 0 if it is a plain integer.
 func (s Slot) BlobWidth() int {
-	if s.form == blob {
+	if s.form.isBlob() {
 		return int(s.arg)
 	}
 	return 0
@@ -145,7 +149,7 @@ func (s Slot) BlobWidth() int {
 
 // IsBlob reports whether the pattern's values are one blob and nothing else.
 func (p Pattern) IsBlob() bool {
-	return len(p) == 1+slotBytes && p.Kind() == String && p[1] == marker && Form(p[2]) == blob
+	return len(p) == 1+slotBytes && p.Kind() == String && p[1] == marker && Form(p[2]).isBlob()
 }
 
 // Members returns the members of an object or a template.
@@ -158,6 +162,9 @@ func (p Pattern) Members() []byte {
 
 // Numeric reports whether the pattern is a number that Slot.Float can read from its one variable.
 func (p Pattern) Numeric() bool {
-	return len(p) == 1+slotBytes && p.Kind() == Number && p[1] == marker &&
-		(Form(p[2]) == decimal && int(p[3]) < len(exactPowers) || Form(p[2]) == trimmed || Form(p[2]) == single)
+	if len(p) != 1+slotBytes || p.Kind() != Number || p[1] != marker {
+		return false
+	}
+	form := Form(p[2])
+	return form == decimal && int(p[3]) < len(exactPowers) || form == trimmed || form == trimmedToPoint || form == single
 }

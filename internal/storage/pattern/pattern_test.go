@@ -26,6 +26,8 @@ func TestSplitFindsVariables(t *testing.T) {
 		"BKIA6QAAAbE=":                         "%=",
 		"key SHA256:ab/Cd3Ef+9hIjK1mN/pQr2tUv": "key SHA%:%",
 		"GET /api/v2/aB3dE5gH7jK9mN1pQ":        "GET /api/v%/%",
+		"q3Zt-8Kx_Vb0RmA7yLw2NcEd":             "%",
+		"Sensor-Kitchen_Temperature1":          "Sensor-Kitchen_Temperature%",
 		"Kitchen1":                             "Kitchen%",
 		"WatchdogResetHandler":                 "WatchdogResetHandler",
 		"电池电量低 3 mV":                           "电池电量低 % mV",
@@ -51,7 +53,7 @@ func TestFloatEqualsParsing(t *testing.T) {
 
 var pieces = []string{"0", "00", "7", "12", "255", "256", "-", ".", ":", ",", " ", "T", "x", "0x", "a", "F", "g", "ab", "\x00",
 	"2024-02-29T23:59:59", "2023-02-29 10:00:00", "10:00:61", "10.0.1.15", "a4:cf:12:0b:1c:ff", "A4-CF-12-0B-1C-FF", "deadbeef01",
-	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "=", "/", "eUd2aA==", "AQID", "+02:00", "+", "B+I/6QAA", "É", "é", "\xff"}
+	"123e4567-e89b-12d3-a456-426614174000", "3.799999952316284", "1234567890123456789", "CqKst53mF3det3eDV9", "q3Zt-8Kx_Vb0RmA7yLw2NcEd", "_", "=", "/", "eUd2aA==", "AQID", "+02:00", "+", "B+I/6QAA", "É", "é", "\xff"}
 
 func TestRandomValues(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
@@ -74,6 +76,29 @@ func TestRandomValues(t *testing.T) {
 	}
 	checkValue(t, []byte(strings.Repeat("1 a\x00", 3*MaxVars)), 500, 9)
 	checkValue(t, []byte(strings.Repeat("aB3", 100*MaxVars)), 500, 9)
+}
+
+func TestTrimmedNumbersKeepTheirSpelling(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	for _, text := range []string{"0", "0.0", "100", "100.0", "-7", "-0.5", "21.5", "21.05", "-0.001", "120.304"} {
+		var s Splitter
+		d, _ := s.Split(Number, []byte(text)).Decimal()
+		whole := NoPoint
+		if d.Ending(s.Vars[0]) == PointZero {
+			whole = PointZero
+		}
+		s.Vars[0], _ = d.Rescale(s.Vars[0], 3)
+		p := Trimmed(3, whole)
+		for range 50 {
+			checkPattern(t, &s, p, []byte(text), rng.UintN(8), rng.UintN(8))
+		}
+		slots, _ := p.AppendSlots(nil)
+		want, _ := strconv.ParseFloat(text, 64)
+		n, isInteger := slots[0].Integer(s.Vars[0])
+		if got := slots[0].Float(s.Vars[0]); got != want || isInteger == strings.Contains(text, ".") || isInteger && float64(n) != want {
+			t.Errorf("%s reads as %v, and as the integer %d: %t", text, got, n, isInteger)
+		}
+	}
 }
 
 func FuzzValue(f *testing.F) {

@@ -28,8 +28,10 @@ func (s *Splitter) Split(kind Kind, text []byte) Pattern {
 	if units, arg, length := readStamp(text); length > 0 { // the commonest start
 		s.take(0, length, stamp, arg, units)
 		at = zoneEnd(text, length)
-	} else if kind == String && !s.takeBase64() && isEncoded(text) {
-		s.takeBlob(0, len(text))
+	} else if kind == String && !s.takeBase64() {
+		if form, ok := encodedForm(text); ok {
+			s.takeBlob(0, len(text), form)
+		}
 	}
 	for at = max(at, s.copied); ; {
 		at = nextDigitOrNul(text, at)
@@ -75,7 +77,7 @@ func (s *Splitter) token(digit int) int {
 	case len(word) >= minHexDigits && isHex(seen):
 		s.takeHex(start, end, seen, minIDDigits)
 	case len(word) >= minBlobBytes && looksRandom(word):
-		s.takeBlob(start, end)
+		s.takeBlob(start, end, blob)
 	default:
 		return s.takeDigitRuns(digit, end)
 	}
@@ -135,10 +137,10 @@ func (s *Splitter) takeHexGroup(start, end int, seen uint8, id bool) {
 	s.take(start, end, form, arg, hexValue(s.text[start:end]))
 }
 
-func (s *Splitter) takeBlob(start, end int) {
+func (s *Splitter) takeBlob(start, end int, form Form) {
 	for ; start < end && s.room > 0; start = s.copied {
 		width := min(end-start, 255)
-		s.take(start, start+width, blob, byte(width), int64(len(s.Blobs)))
+		s.take(start, start+width, form, byte(width), int64(len(s.Blobs)))
 		s.Blobs = append(s.Blobs, s.text[start:start+width]...)
 	}
 }

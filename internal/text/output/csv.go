@@ -37,11 +37,20 @@ func appendCell(dst []byte, cell string) []byte {
 	if !strings.ContainsAny(cell, "\",;\t\r\n") {
 		return append(dst, cell...)
 	}
-	return append(append(append(dst, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
+	dst = append(dst, '"')
+	for i := range len(cell) {
+		if dst = append(dst, cell[i]); cell[i] == '"' {
+			dst = append(dst, '"')
+		}
+	}
+	return append(dst, '"')
 }
 
 // withoutControls spells out control codes, since a file is shown on terminals too. Tabs and line ends stay.
 func withoutControls(cell string) string {
+	if isPrintableASCII(cell) {
+		return cell
+	}
 	drives := func(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\n' }
 	var safe []byte
 	for at := strings.IndexFunc(cell, drives); at >= 0; at = strings.IndexFunc(cell, drives) {
@@ -49,6 +58,15 @@ func withoutControls(cell string) string {
 		safe, cell = AppendEscaped(append(safe, cell[:at]...), cell[at:at+size]), cell[at+size:]
 	}
 	return string(safe) + cell
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // isFormula reports whether a spreadsheet might run the cell. A negative number is safe.
