@@ -1,4 +1,4 @@
-// Package bench is 'edgelog bench': the standard workload on this machine and its storage, sized to take about a minute at most.
+// Package bench is 'edgelog bench': the standard workloads on this machine and its storage, sized to take about a minute at most.
 package bench
 
 import (
@@ -15,10 +15,13 @@ import (
 const (
 	// A probe of probeRecords sizes the run to loadSeconds of ingest; merging and the queries take the rest.
 	probeRecords     = 10_000
-	loadSeconds      = 15
+	loadSeconds      = 12
 	fewestRecords    = 20_000
 	mostRecords      = 2_000_000
 	recordsPerDevice = 2000
+
+	// Wide records cost three times as much each, so fewer are sent.
+	recordsPerWideRecord = 6
 
 	trickleRequests = 200
 )
@@ -43,18 +46,25 @@ func Run(ctx context.Context, o Options) (report Report, err error) {
 
 	if o.Records == 0 {
 		o.Progress("Sizing the run to this machine")
-		probe, err := drive.Trial{Store: o.Edgelog, Workload: sized(probeRecords), Scratch: scratch}.Run(ctx)
+		probe, err := drive.Trial{Store: o.Edgelog, Workload: sized(workload.Gateway(), probeRecords), Scratch: scratch}.Run(ctx)
 		if err != nil {
 			return report, err
 		}
 		o.Records = min(max(int(probe.RecordsPerSecond*loadSeconds), fewestRecords), mostRecords) / recordsPerDevice * recordsPerDevice
 	}
-	w := sized(o.Records)
+	w := sized(workload.Gateway(), o.Records)
 	report.Records, report.Devices, report.BatchSize, report.Connections = w.Records, w.Devices, w.BatchSize, w.Connections
 
 	o.Progress("Storing, merging and querying " + units.Count(w.Records, "record"))
-	trial := drive.Trial{Store: o.Edgelog, Workload: w, Queries: workload.Standard(w.Queries()), Scratch: scratch}
-	if report.Result, err = trial.Run(ctx); err != nil {
+	run := func(w workload.Workload) (drive.Result, error) {
+		return drive.Trial{Store: o.Edgelog, Workload: w, Queries: workload.Standard(w.Queries()), Scratch: scratch}.Run(ctx)
+	}
+	if report.Result, err = run(w); err != nil {
+		return report, err
+	}
+	report.Wide.Records = max(o.Records/recordsPerWideRecord, 1)
+	o.Progress("The same with " + units.Count(report.Wide.Records, "wide record"))
+	if report.Wide.Result, err = run(sized(workload.Uplinks(), report.Wide.Records)); err != nil {
 		return report, err
 	}
 	o.Progress("Storing one record a request")
@@ -66,8 +76,7 @@ func Run(ctx context.Context, o Options) (report Report, err error) {
 }
 
 // sized keeps a device's share of the records the same, so that the queries find as much in a small run.
-func sized(records int) workload.Workload {
-	w := workload.Gateway()
+func sized(w workload.Workload, records int) workload.Workload {
 	w.Records, w.Devices = records, max(10, records/recordsPerDevice)
 	return w
 }
@@ -89,7 +98,7 @@ type Trickle struct {
 }
 
 func trickle(ctx context.Context, server *drive.Edgelog, dir string) (t Trickle, err error) {
-	w := sized(trickleRequests)
+	w := sized(workload.Gateway(), trickleRequests)
 	w.BatchSize = 1
 	err = drive.With(ctx, server, dir, func() error {
 		written := func() int64 {

@@ -21,9 +21,16 @@ type Report struct {
 	BatchSize   int     `json:"records_per_request"`
 	Connections int     `json:"connections"`
 	drive.Result
+	Wide     Wide    `json:"wide"`
 	Trickle  Trickle `json:"trickle"`
 	Card     Card    `json:"card_assumptions"`
 	CardLife []Life  `json:"card_life,omitempty"`
+}
+
+// Wide is the same measurement with fewer, wider records: those of a LoRaWAN network server.
+type Wide struct {
+	Records int `json:"records"`
+	drive.Result
 }
 
 // WriteText prints the report as tables.
@@ -33,11 +40,13 @@ func (r Report) WriteText(w io.Writer) error {
 		{"Machine", r.Machine.String()},
 		{"Storage", "that of " + r.Storage},
 		{"Workload", Describe(workload.Workload{Records: r.Records, Devices: r.Devices, BatchSize: r.BatchSize, Connections: r.Connections}, r.SentBytes)},
+		{"Wide records", fmt.Sprintf("%s of %.0f bytes, like a LoRaWAN network server's", units.Count(r.Wide.Records, "record"), r.Wide.SentBytes)},
 	}
 	ingest := figureRows("Ingest, with merging", append(r.Figures(),
 		drive.Figure{Label: "A lone record: acknowledgement, ms", Value: r.Trickle.AckMedianMS},
-		drive.Figure{Label: "A lone record: flash writes, bytes", Value: r.Trickle.WrittenBytes}))
-	for _, rows := range [][][]string{heading, slices.Concat(ingest, figureRows("Queries, median", r.QueryFigures())), r.lifeRows()} {
+		drive.Figure{Label: "A lone record: flash writes, bytes", Value: r.Trickle.WrittenBytes}), r.Wide.Figures())
+	queries := figureRows("Queries, median", r.QueryFigures(), r.Wide.QueryFigures())
+	for _, rows := range [][][]string{heading, slices.Concat(ingest, queries), r.lifeRows()} {
 		if err := output.WriteTable(w, slices.Values(rows)); err != nil {
 			return err
 		}
@@ -55,10 +64,16 @@ func Describe(w workload.Workload, recordBytes float64) string {
 		units.Count(w.Records, "record"), recordBytes, units.Count(w.Devices, "device"), w.BatchSize, units.Count(w.Connections, "connection"))
 }
 
-func figureRows(title string, figures []drive.Figure) [][]string {
-	rows := [][]string{nil, {title}}
-	for _, figure := range figures {
-		rows = append(rows, []string{"  " + figure.Label, fmt.Sprintf("%9s", drive.Spell(figure.Value))})
+// figureRows puts the figures of wide records beside the first of the standard ones.
+func figureRows(title string, standard, wide []drive.Figure) [][]string {
+	cell := func(text string) string { return fmt.Sprintf("%9s", text) }
+	rows := [][]string{nil, {title, cell("Standard"), cell("Wide")}}
+	for i, figure := range standard {
+		row := []string{"  " + figure.Label, cell(drive.Spell(figure.Value))}
+		if i < len(wide) {
+			row = append(row, cell(drive.Spell(wide[i].Value)))
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -14,8 +14,8 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure this machine and its storage",
-		Long: `Store and query a made-up workload, sized to take about a minute on a small board, and report
-speed, memory, flash writes and how long an SD card would last.
+		Long: `Store and query made-up records, narrow and wide, sized to take about a minute on a small board.
+Report speed, memory, flash writes and how long an SD card would last.
 
 It runs a server of its own in a scratch folder on the data folder's storage, and removes it
 afterwards. Your records are not touched, but a running 'serve' will lower the figures.

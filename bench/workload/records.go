@@ -66,19 +66,24 @@ func (f *fleet) appendNested(out []byte, d *device, at time.Time) []byte {
 // appendReordered writes the standard record as a sender would that keeps it in a hash map.
 func (f *fleet) appendReordered(out []byte, d *device, at time.Time) []byte {
 	f.scratch = f.appendUnclosed(f.scratch[:0], d, at)
-	members := make([][]byte, 0, 20)
+	return f.appendShuffled(out, f.scratch)
+}
+
+// appendShuffled appends the members of an unclosed object in a random order, and closes it.
+func (f *fleet) appendShuffled(out, unclosed []byte) []byte {
+	members := make([][]byte, 0, 32)
 	start, depth := 1, 0
-	for i := start; i < len(f.scratch); i++ { // no message holds a brace, or a comma before a quote
-		switch c := f.scratch[i]; {
+	for i := start; i < len(unclosed); i++ { // no message holds a brace, or a comma before a quote
+		switch c := unclosed[i]; {
 		case c == '{':
 			depth++
 		case c == '}':
 			depth--
-		case c == ',' && depth == 0 && f.scratch[i+1] == '"':
-			members, start = append(members, f.scratch[start:i]), i+1
+		case c == ',' && depth == 0 && unclosed[i+1] == '"':
+			members, start = append(members, unclosed[start:i]), i+1
 		}
 	}
-	members = append(members, f.scratch[start:])
+	members = append(members, unclosed[start:])
 	f.rand.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	separator := byte('{')
 	for _, member := range members {

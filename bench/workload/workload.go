@@ -55,6 +55,14 @@ func Gateway() Workload {
 	}
 }
 
+// Uplinks is the standard workload of wide records.
+func Uplinks() Workload {
+	w := Gateway()
+	w.Name, w.About = "uplinks", "1.2 kB events of a LoRaWAN network server"
+	w.Records, w.Devices, w.batches = 600_000, 2000, jsonLines((*fleet).appendUplink)
+	return w
+}
+
 // Shapes lists the built-in workloads, Gateway first.
 func Shapes() []Workload {
 	shape := func(name, about string, change func(*Workload)) Workload {
@@ -66,6 +74,10 @@ func Shapes() []Workload {
 	return []Workload{
 		Gateway(),
 		shape("fleet", "the same logs from very many devices", func(w *Workload) { w.Devices = 100_000 }),
+		Uplinks(),
+		shape("journal", "1 kB lines of a few hosts' journals, with keys in no fixed order", func(w *Workload) {
+			w.Records, w.Devices, w.batches = 600_000, 24, jsonLines((*fleet).appendJournal)
+		}),
 		shape("nested", "3 KB records with objects and arrays", func(w *Workload) {
 			w.Records, w.BatchSize, w.batches = 200_000, 100, jsonLines((*fleet).appendNested)
 		}),

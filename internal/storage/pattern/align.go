@@ -196,7 +196,9 @@ func (f Form) spells(c byte) bool {
 		return class[c]&joiner != 0 || c == ',' || c == 't' || c == ' '
 	case clock:
 		return c == ':' || c == '.' || c == ','
-	case blob, base64:
+	case base64: // its padding is literal
+		return base64Digits[c] != 0xff
+	case blob:
 		return class[c]&(letter|base64Sign) != 0
 	case urlBlob:
 		return class[c]&(letter|base64Sign) != 0 || isURLSign(c)
