@@ -63,8 +63,12 @@ func TestFormat1FolderOpensWhole(t *testing.T) {
 func TestFormat1IndexesFindTheirRecords(t *testing.T) {
 	t.Parallel()
 	s := newFormat1Site(t)
-	records := s.frozenAnswer("records.raw")
-	for _, before := range []string{`"order_id":"`, `"joined `, `"fault pc=`, `"ip":"`, `"payload":"`} {
+	s.findsEachKindOfValue(s.frozenAnswer("records.raw"), `"order_id":"`, `"joined `, `"fault pc=`, `"ip":"`, `"payload":"`)
+}
+
+// findsEachKindOfValue searches for an early and a late value that follows each of some texts.
+func (s *site) findsEachKindOfValue(records string, befores ...string) {
+	for _, before := range befores {
 		for _, at := range []int{strings.Index(records, before), strings.Index(records[len(records)*9/10:], before) + len(records)*9/10} {
 			value, _, _ := strings.Cut(records[at+len(before):], `"`)
 			filter := []string{"--", value}
@@ -72,7 +76,7 @@ func TestFormat1IndexesFindTheirRecords(t *testing.T) {
 				filter = []string{"--field", "order_id=" + value}
 			}
 			if got, want := strings.Count(s.all(filter...), "\n"), strings.Count(records, value); got != want || want == 0 {
-				t.Errorf("%q finds %d records, want %d", filter, got, want)
+				s.Errorf("%q finds %d records, want %d", filter, got, want)
 			}
 		}
 	}
