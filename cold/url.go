@@ -170,3 +170,9 @@ func (l location) server() string {
 	}
 	return cmp.Or(l.endpoint, "https://s3.amazonaws.com")
 }
+
+// IsFolder reports whether a URL names a folder, rather than a bucket.
+func IsFolder(url string) bool {
+	place, err := parseLocation(url)
+	return err == nil && place.scheme == "file"
+}

@@ -58,9 +58,10 @@ func (c *Compactor) Run(ctx context.Context) {
 		c.repeat(ctx, c.flushTask, toFlush, func(ctx context.Context) (time.Duration, error) { return c.flusher.flushStep(ctx, tinyFlushes) })
 	})
 	tasks.Go(func() {
-		c.repeat(ctx, c.listTask, nil, func(ctx context.Context) (time.Duration, error) { return untilWoken, c.Relist(ctx) })
+		c.repeat(ctx, c.listTask, nil, func(ctx context.Context) (time.Duration, error) {
+			return untilWoken, errors.Join(c.Relist(ctx), c.lister.tryNewTiers(ctx))
+		})
 	})
-	tasks.Go(func() { c.lister.suggestRestores(ctx) })
 	watching, stopWatching := context.WithCancel(ctx)
 	tasks.Go(func() { c.sealAfterBursts(watching, toWatch) })
 	tasks.Go(func() {

@@ -72,7 +72,7 @@ func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult
 		return err
 	}
 	f.room.forgetOutages()
-	f.lister.suggestRestore(ctx, plan.ColdURL)
+	_ = f.lister.suggestRestore(ctx, plan.ColdURL) // a failure costs only the advice
 	// On a full disk this fails, and then moving what is ready matters most.
 	leaving, prepareErr := f.merger.prepare(ctx, plan)
 	defer f.merger.release()

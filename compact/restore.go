@@ -2,6 +2,7 @@ package compact
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -113,16 +114,15 @@ func (n *namesakes) all() (advice []string) {
 }
 
 // suggestRestore looks for objects under this gateway's name in a tier that its folder has not used.
-// A failure costs only the advice, and the next flush looks again.
-func (l *lister) suggestRestore(ctx context.Context, url string) {
+func (l *lister) suggestRestore(ctx context.Context, url string) error {
 	opts := l.options.Load()
 	home := cold.HomeOf(url, opts.Gateway)
 	if l.version().NeedsListing || slices.Contains(l.version().Homes, home) || l.namesakes.hasLookedAt(home) {
-		return
+		return nil
 	}
 	objects, err := l.tiers.List(ctx, home)
 	if err != nil {
-		return
+		return err
 	}
 	advice := ""
 	if len(objects) > 0 {
@@ -131,15 +131,20 @@ func (l *lister) suggestRestore(ctx context.Context, url string) {
 		l.folder.Log.Warn(advice)
 	}
 	l.namesakes.advise(home, advice)
+	return nil
 }
 
-// suggestRestores does so at the start for every tier, since the first upload may be weeks away.
-func (l *lister) suggestRestores(ctx context.Context) {
+// tryNewTiers does so at the start for every tier, since the first upload may be weeks away. A bucket that
+// is missing or refuses the keys thus shows while somebody is still at the site.
+func (l *lister) tryNewTiers(ctx context.Context) (failures error) {
 	opts := l.options.Load()
 	if rates, _ := opts.rates(); l.tiers == nil || opts.OnDemand || rates.Upload == Paused {
-		return
+		return nil
 	}
 	for _, url := range opts.coldURLs() {
-		l.suggestRestore(ctx, url)
+		if err := l.suggestRestore(ctx, url); !cold.IsFolder(url) { // a folder is not there until the first flush makes it
+			failures = errors.Join(failures, err)
+		}
 	}
+	return failures
 }

@@ -45,6 +45,7 @@ func (t *task) hurry() { t.urgent.Notify() }
 // series of failures, since its own log may be on the flash.
 func (s *shared) repeat(ctx context.Context, t *task, changed <-chan struct{}, do step) {
 	for pauses := backoff.New(retryPolicy); ; {
+		t.urgent.Clear() // this step meets what was asked before it
 		sleep, err := do(ctx)
 		if stopped(ctx, err) {
 			return

@@ -15,3 +15,11 @@ func (s Signal) Notify() {
 	default:
 	}
 }
+
+// Clear drops a pending notification.
+func (s Signal) Clear() {
+	select {
+	case <-s:
+	default:
+	}
+}

@@ -15,6 +15,10 @@ import (
 	"edgelog/store"
 )
 
+const aboutEntries = "entries"
+
+var errNoEntries = errors.New("the journal has no entries: check that systemd-journald is running, or the source's directory")
+
 // Run takes entries until ctx ends, and starts journalctl again whenever it stops.
 func Run(ctx context.Context, f *feed.Feed, source config.JournalSource) {
 	f.Retry(ctx, func(ctx context.Context) error {
@@ -94,7 +98,19 @@ func (r *reader) follow(ctx context.Context, after string) error {
 		r.feed.Count(func(s *api.Source) { s.Open = 1 })
 		r.feed.Running(r.source.Directory)
 	}
+	isEmpty := true
+	if err := r.journalctl(ctx, []string{"--lines=1"}, nil, func([]byte) bool { isEmpty = false; return false }); err != nil {
+		return err
+	}
+	if isEmpty { // which journalctl would follow without a word
+		r.feed.Problem(aboutEntries, errNoEntries)
+	}
+	defer r.feed.Problem(aboutEntries, nil)
 	err := r.journalctl(ctx, slices.Concat(args, []string{"--"}, r.source.Matches), started, func(entry []byte) bool {
+		if isEmpty {
+			isEmpty = false
+			r.feed.Problem(aboutEntries, nil)
+		}
 		if at := placeOf(entry); after == "" || at.Cursor != after {
 			batcher.Add(parse.Message{Body: entry, Device: r.feed.Sender("journal")}, at)
 		}
