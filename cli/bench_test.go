@@ -11,6 +11,7 @@ import (
 
 	"edgelog/bench"
 	"edgelog/bench/workload"
+	"edgelog/internal/testkit"
 )
 
 func (s *site) glob(pattern ...string) []string {
@@ -20,6 +21,7 @@ func (s *site) glob(pattern ...string) []string {
 }
 
 func TestBenchMeasuresAndLeavesTheFolderAlone(t *testing.T) {
+	testkit.Slow(t)
 	s := newSite(t)
 	s.ingest("mine\n").exits(0)
 	cold := filepath.Join(t.TempDir(), "cold")

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 )
 
@@ -71,9 +72,10 @@ func readings(day time.Time) string {
 var firstDay = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
 
 func TestFleetIsReadFromTheBucketAlone(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	u, gateways := newUplink(t), 12
-	if os.Getenv("EDGELOG_LONG") != "" {
+	if testkit.IsLong() {
 		gateways = 200
 	}
 	for n := range gateways {
@@ -155,7 +157,20 @@ func TestWarmRecordsAreThereWithTheUplinkDown(t *testing.T) {
 	s.sameLines(s.all("--since", "7d"), recent)
 }
 
+func TestServeTriesANewBucketAtItsStart(t *testing.T) {
+	t.Parallel()
+	u := newUplink(t)
+	s := u.newSite(t)
+	u.down.Store(true)
+	server, _ := s.serve("--cold", u.url)
+	s.eventually("the failure", func() bool { return strings.Contains(s.run("status"), "listing the cold tier failed") })
+	u.down.Store(false)
+	s.eventually("the end", func() bool { return strings.Contains(s.run("status", "-o", "json"), `"problems":[]`) })
+	server.stop()
+}
+
 func TestServeFinishesADeletionWhenTheBucketIsBack(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	u := newUplink(t)
 	s := u.newSite(t)

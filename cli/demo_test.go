@@ -6,9 +6,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"edgelog/internal/testkit"
 )
 
 func TestDemoTellsItsStoryServesAndCleansUp(t *testing.T) {
+	testkit.Slow(t)
 	s := newSite(t)
 	scratch := t.TempDir()
 	s.env = []string{"TMPDIR=" + scratch}

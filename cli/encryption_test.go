@@ -12,6 +12,7 @@ import (
 )
 
 func TestHubReadsAnEncryptedBucket(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	bucket, key := "file://"+filepath.Join(t.TempDir(), "bucket"), filepath.Join(t.TempDir(), "recovery.key")
 	h := startHub(t, bucket)

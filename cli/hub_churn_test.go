@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 const churnBatch = 40
@@ -35,8 +35,9 @@ func churnRecords(gateway, batch int) string {
 // While real gateways ingest, merge, flush, restart, lose their link and are killed, each answer of the hub has every
 // record that was acknowledged before it, once, unless it names that gateway. At rest it equals one store's.
 func TestHubGivesWhatOneStoreGives(t *testing.T) {
+	testkit.Slow(t)
 	count, faults, pause := 3, 6, 10*time.Millisecond
-	if os.Getenv("EDGELOG_LONG") != "" {
+	if testkit.IsLong() {
 		count, faults, pause = 50, 60, 500*time.Millisecond
 	}
 	h := startHub(t, "file://"+t.TempDir())

@@ -29,9 +29,7 @@ import (
 // A real hub with TLS has 1,000 gateways that run in this process, each 200 ms away. 300 have a store of 4,000 records.
 // It checks the memory, and only reports the times, which depend on the machine.
 func TestHubWithAThousandGateways(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") == "" {
-		t.Skip("set EDGELOG_LONG=1")
-	}
+	testkit.Long(t)
 	const gateways, busy, batches = 1000, 300, 100
 	dir := t.TempDir()
 	save := func(name string, text []byte) string {

@@ -25,6 +25,7 @@ func stamped(minute int, device, msg string) string {
 }
 
 func TestHubNamesTheGatewaysThatAnAnswerLacks(t *testing.T) {
+	testkit.Slow(t)
 	bucket, keys := s3test.Start(t)
 	t.Setenv("AWS_ACCESS_KEY_ID", keys.ID)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.Secret)
@@ -74,6 +75,7 @@ func TestHubNamesTheGatewaysThatAnAnswerLacks(t *testing.T) {
 }
 
 func TestHubAnswersEveryKindOfQuestionWithNoBucket(t *testing.T) {
+	testkit.Slow(t)
 	const history = "[streams.settings.history]\nentity = 'Settings'\nkey = 'device'\nsnapshot = 'state'\n"
 	config := filepath.Join(t.TempDir(), "hub.toml")
 	testkit.Check(t, os.WriteFile(config, []byte(history), 0o600))
@@ -177,6 +179,7 @@ func TestHubStopsAtTheDailyLimit(t *testing.T) {
 }
 
 func TestEnrolmentClonesAndRevoking(t *testing.T) {
+	testkit.Slow(t)
 	config := filepath.Join(t.TempDir(), "hub.toml")
 	testkit.Check(t, os.WriteFile(config, []byte("[hub]\nquiet_after = '1s'\n[alerts.fleet]\nproblems = true\nevery = '1s'\n"), 0o600))
 	h := startHub(t, "", "--config", config)
@@ -253,6 +256,7 @@ func TestGatewayChecksTheHubsCertificate(t *testing.T) {
 }
 
 func TestHubListsTheAlertsOfTheFleet(t *testing.T) {
+	testkit.Slow(t)
 	h := startHub(t, "file://"+t.TempDir())
 	const rule = "[alerts.warm]\nwhen = 'temp > -15'"
 	a, b := h.invite("a", 0, rule).start(), h.invite("b", 0, rule).start()

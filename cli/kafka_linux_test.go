@@ -10,11 +10,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"edgelog/internal/testkit"
 )
 
 // TestLargeKafkaBatchesStayInBudget has two batches near max_batch wait on each of four brokers.
 func TestLargeKafkaBatchesStayInBudget(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+	if !testkit.IsLong() || underRaceDetector() {
 		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
 	}
 	const brokers, batches, batchBytes, recordOverhead = 4, 2, 4_000_000, 14

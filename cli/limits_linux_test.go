@@ -23,6 +23,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"edgelog/internal/testkit"
 )
 
 // A crowd is many connections that each send the same bytes, and then read nothing.
@@ -83,8 +85,9 @@ func crowds() []crowd {
 
 // TestCrowdsNeitherStarveNorSwell sends each crowd at a server that holds some records, and an honest sender after it.
 func TestCrowdsNeitherStarveNorSwell(t *testing.T) {
+	testkit.Slow(t)
 	all, schemes := crowds(), []string{"http", "https"}
-	if os.Getenv("EDGELOG_LONG") == "" {
+	if !testkit.IsLong() {
 		schemes, all = schemes[:1], slices.DeleteFunc(all, func(c crowd) bool {
 			return !slices.Contains([]string{"many headers", "stalled bodies", "stalled pushes", "zstd bombs as OTLP", "snappy bombs"}, c.name)
 		})

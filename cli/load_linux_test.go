@@ -13,11 +13,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 // TestFullLoadStaysInBudget has twelve senders of large bodies, then a merge, and readers throughout.
 func TestFullLoadStaysInBudget(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+	if !testkit.IsLong() || underRaceDetector() {
 		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
 	}
 	random := rand.NewChaCha8([32]byte{})
@@ -107,7 +109,7 @@ func TestFullLoadStaysInBudget(t *testing.T) {
 
 // Release 0.1.0 left this folder with a head of 8 million array elements, which it could neither read nor seal.
 func TestRecoveringAHeavyHeadStaysInBudget(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+	if !testkit.IsLong() || underRaceDetector() {
 		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
 	}
 	k := &soak{site: newSite(t), counts: map[string]int{}}
@@ -126,7 +128,7 @@ func TestRecoveringAHeavyHeadStaysInBudget(t *testing.T) {
 
 // TestTheLargestGroupingStaysInBudget has SQL take all the memory that it may, beside senders at full speed and an export.
 func TestTheLargestGroupingStaysInBudget(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") == "" || underRaceDetector() {
+	if !testkit.IsLong() || underRaceDetector() {
 		t.Skip("it needs EDGELOG_LONG=1, and no race detector")
 	}
 	const senders, rounds, records = 4, 4, 100_000

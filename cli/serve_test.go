@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 )
 
@@ -34,6 +35,7 @@ func post(ctx context.Context, url, key, body string) bool {
 }
 
 func TestKillUnderLoadLosesAndDoublesNothing(t *testing.T) {
+	testkit.Slow(t)
 	const senders, rounds = 4, 6
 	s := newSite(t)
 	service, address := s.serve()

@@ -42,6 +42,7 @@ func TestTwentyCommandsAtOnce(t *testing.T) {
 }
 
 func TestEndlessIngestBlocksNobody(t *testing.T) {
+	testkit.Slow(t)
 	s := newSite(t)
 	follower, pipe := s.follow("one\n")
 	s.eventually("the first line", func() bool { return s.all() == "one\n" })
@@ -105,6 +106,7 @@ func TestStalledQueryBlocksNobody(t *testing.T) {
 }
 
 func TestHolderLeavesWithoutBreakingOthers(t *testing.T) {
+	testkit.Slow(t)
 	s := newSite(t)
 	seed := numbered("seed", 30_000)
 	s.ingest(seed, "--device", "seed").exits(0)

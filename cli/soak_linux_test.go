@@ -37,8 +37,9 @@ type soak struct {
 
 // TestSoak runs for seconds, or with EDGELOG_LONG=1 for 30 minutes or EDGELOG_TEST_SOAK.
 func TestSoak(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	length, long := 4*time.Second, os.Getenv("EDGELOG_LONG") != ""
+	length, long := 4*time.Second, testkit.IsLong()
 	k := &soak{uplink: newUplink(t), broker: testkit.StartMosquitto(t, "max_queued_messages 100000", "log_type error"),
 		syslog: "127.0.0.1:" + testkit.FreePort(t), folder: t.TempDir(), counts: map[string]int{}}
 	k.site = k.uplink.newSite(t)

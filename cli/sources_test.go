@@ -48,6 +48,7 @@ func killedMidStream(s *site, rounds int, settings string, send func(round int, 
 }
 
 func TestKillingServeLosesAndDoublesNothing(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, version := range []string{"5", "3.1.1"} {
 		t.Run("MQTT "+version, func(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 func (p *process) prints(text string) {
@@ -18,6 +20,7 @@ func (p *process) prints(text string) {
 
 // The folder goes from tail to serve and back, while records arrive with ever older stamps.
 func TestTailOutlastsEveryHolder(t *testing.T) {
+	testkit.Slow(t)
 	s := newSite(t)
 	sent := "first\n"
 	s.ingest(sent).exits(0)

@@ -8,9 +8,12 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"edgelog/internal/testkit"
 )
 
 func TestAStalledUplinkDelaysNoHotQuery(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	u := newUplink(t)
 	s := u.newSite(t)

@@ -79,6 +79,7 @@ func TestUploadIsPlainAndStreamed(t *testing.T) {
 }
 
 func TestMisbehavingBucketEndsWithOneObject(t *testing.T) {
+	testkit.Slow(t)
 	for name, test := range map[string]struct {
 		method   string
 		succeeds bool

@@ -14,6 +14,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/manifest"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/internal/text/remedy"
 	"edgelog/store"
@@ -39,6 +40,7 @@ func eachPortal(t *testing.T, test func(g *gateway, url string, portalUp *atomic
 }
 
 func TestForeignReplyWritesNothingOff(t *testing.T) {
+	testkit.Slow(t)
 	eachPortal(t, func(g *gateway, url string, portalUp *atomic.Bool) {
 		g.write(0, 0, 0)
 		g.wantFlush(url, 0, 3, 1)
@@ -53,6 +55,7 @@ func TestForeignReplyWritesNothingOff(t *testing.T) {
 }
 
 func TestForeignReplyDeletesNothing(t *testing.T) {
+	testkit.Slow(t)
 	eachPortal(t, func(g *gateway, url string, portalUp *atomic.Bool) {
 		g.write(0)
 		g.wantFlush(url, 0, 1, 1)
@@ -68,6 +71,7 @@ func TestForeignReplyDeletesNothing(t *testing.T) {
 }
 
 func TestForeignReplyStoresNothing(t *testing.T) {
+	testkit.Slow(t)
 	eachPortal(t, func(g *gateway, url string, portalUp *atomic.Bool) {
 		portalUp.Store(true)
 		g.writeSegment(0)
@@ -87,6 +91,7 @@ func TestForeignReplyStoresNothing(t *testing.T) {
 }
 
 func TestForeignReplyIsNoListing(t *testing.T) {
+	testkit.Slow(t)
 	eachPortal(t, func(g *gateway, url string, portalUp *atomic.Bool) {
 		g.write(0)
 		g.wantFlush(url, 0, 1, 1)
@@ -105,6 +110,7 @@ func TestForeignReplyIsNoListing(t *testing.T) {
 }
 
 func TestForeignReplyDropsNoLocalCopy(t *testing.T) {
+	testkit.Slow(t)
 	eachPortal(t, func(g *gateway, url string, portalUp *atomic.Bool) {
 		g.writeSegment(0)
 		g.copyAll(url)

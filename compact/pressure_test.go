@@ -22,7 +22,7 @@ import (
 // With EDGELOG_LONG=1 it has 50 MB, and they come to 500 MB.
 func smallGateway(t *testing.T) (g *gateway, batches int) {
 	g, batches = newGateway(t, cold.Keys{}), 350
-	if g.options.Disk = store.MinDisk; os.Getenv("EDGELOG_LONG") == "1" {
+	if g.options.Disk = store.MinDisk; testkit.IsLong() {
 		g.options.Disk, batches = 50e6, 5000
 	}
 	g.SetOptions(g.options)
@@ -61,6 +61,7 @@ func (g *gateway) wantNumbers(from, until int64) {
 }
 
 func TestFullBudgetRefusesThenResumes(t *testing.T) {
+	testkit.Slow(t)
 	g, batches := smallGateway(t)
 	url, plugIn := g.absentTier()
 	g.check(os.MkdirAll(filepath.Join(g.dir, "damaged"), 0o700))
@@ -108,6 +109,7 @@ func TestFullBudgetRefusesBodiesWhole(t *testing.T) {
 }
 
 func TestFullBudgetDropsTheOldestAndCountsThem(t *testing.T) {
+	testkit.Slow(t)
 	g, batches := smallGateway(t)
 	url, _ := g.absentTier()
 	g.options.DropOldest = true
@@ -127,6 +129,7 @@ func TestFullBudgetDropsTheOldestAndCountsThem(t *testing.T) {
 }
 
 func TestImportWaitsForUploadsWithNoBackground(t *testing.T) {
+	testkit.Slow(t)
 	g, batches := smallGateway(t)
 	g.options.ColdURL, g.options.OnDemand, g.options.DropOldest = "file://"+t.TempDir(), true, true
 	g.SetOptions(g.options)
@@ -141,6 +144,7 @@ func TestImportWaitsForUploadsWithNoBackground(t *testing.T) {
 }
 
 func TestCopiesGoBeforeAnythingIsUploadedEarly(t *testing.T) {
+	testkit.Slow(t)
 	inBubble(t, func(g *gateway, tier string) {
 		g.options.Disk = store.MinDisk
 		g.setStream("logs", compact.Stream{UploadAfter: time.Hour})

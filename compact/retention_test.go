@@ -11,6 +11,7 @@ import (
 
 	"edgelog/cold"
 	"edgelog/compact"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -68,6 +69,7 @@ func TestShortRetentionReachesTheHead(t *testing.T) {
 }
 
 func TestMergesNeitherShortenNorStretchRetention(t *testing.T) {
+	testkit.Slow(t)
 	inBubble(t, func(g *gateway, _ string) {
 		g.setStream("logs", month)
 		defer g.run("")()

@@ -8,11 +8,13 @@ import (
 
 	"edgelog/cold"
 	"edgelog/internal/storage/rules"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
 // Each seal writes a file for each stream, and a tiny segment's file is nearly all overhead.
 func TestHundredTinyStreamsFitASmallBudget(t *testing.T) {
+	testkit.Slow(t)
 	const seals = 4
 	g := newGateway(t, cold.Keys{})
 	g.options.Disk = 16 << 20

@@ -168,6 +168,7 @@ func TestLateRecordsOverwriteNoObject(t *testing.T) {
 }
 
 func TestSkewedBucketKeepsTheDataAndIsNamed(t *testing.T) {
+	testkit.Slow(t)
 	var ahead atomic.Int64
 	ahead.Store(int64(time.Hour))
 	tier, keys := s3test.StartBehind(t, func(w http.ResponseWriter, r *http.Request, bucket http.Handler) {

@@ -14,6 +14,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/config"
 	"edgelog/internal/report/usage"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -47,10 +48,11 @@ func (p *plant) youngerThan(age, on time.Duration) (batches int) {
 }
 
 func TestAYearUnattended(t *testing.T) {
+	testkit.Slow(t)
 	const hotWindow, retention, uploadRate = 30 * day, 180 * day, 2000
 	inBubble(t, func(g *gateway, tier string) {
 		p := &plant{random: rand.New(rand.NewPCG(1, 2)), size: 500}
-		if g.options.Disk = store.MinDisk; os.Getenv("EDGELOG_LONG") == "1" {
+		if g.options.Disk = store.MinDisk; testkit.IsLong() {
 			p.size, g.options.Disk = 10_000, 64<<20
 		}
 		forecast := forecastOf(g, p.size, hotWindow, retention)

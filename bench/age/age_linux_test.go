@@ -44,9 +44,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	if os.Getenv("EDGELOG_LONG") != "1" {
-		t.Skip("this takes minutes: set EDGELOG_LONG=1")
-	}
+	testkit.Long(t)
 	dir := t.TempDir()
 	return &site{T: t, program: testkit.Edgelog(t), data: filepath.Join(dir, "data"), tier: "file://" + filepath.Join(dir, "tier"),
 		random: rand.New(rand.NewPCG(1, 2)), now: time.Now().Add(-100 * time.Hour)}

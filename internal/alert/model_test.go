@@ -3,7 +3,6 @@ package alert_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -132,8 +131,9 @@ func byAlert(events []string) []string {
 }
 
 func TestTheRulesAgreeWithAPlainModel(t *testing.T) {
+	testkit.Slow(t)
 	seeds := uint64(4)
-	if os.Getenv("EDGELOG_LONG") != "" {
+	if testkit.IsLong() {
 		seeds = 150
 	}
 	kinds := map[string]int{}

@@ -13,6 +13,7 @@ import (
 	"edgelog/cold"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/internal/testkit/s3test"
 	"edgelog/internal/text/remedy"
@@ -53,6 +54,7 @@ func TestAHeavyDayIsCutIntoFilesHoweverItsRecordsBunch(t *testing.T) {
 // A stopped process takes no more steps, not even those that clean up. Before the next run, more
 // records come, segments merge, and files are cut at other places.
 func TestAnExportThatStopsAtAnyStepEndsWithEachRecordOnce(t *testing.T) {
+	testkit.Slow(t)
 	var left atomic.Int64
 	var watched atomic.Pointer[gateway]
 	stopped := errors.New("stopped")

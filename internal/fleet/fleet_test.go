@@ -92,6 +92,7 @@ func line(second int, device string, id int) string {
 
 // Times are shared by many records of every gateway, and some filters cannot be sent, so answers take many rounds.
 func TestPagesHaveEachRecordOnceAndInOrder(t *testing.T) {
+	testkit.Slow(t)
 	type sent struct {
 		gateway    string
 		second, id int

@@ -269,6 +269,7 @@ func TestACommandWithoutServeFixesTheStartAndSendsNothing(t *testing.T) {
 }
 
 func TestSecretsAreSentAndNeverShown(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const path, token = "/services/T0/B0/hush-hush", "open-sesame"
 	s, k := newSite(t), newSink(t)
@@ -315,6 +316,7 @@ func TestLokiTakesPartOfAPush(t *testing.T) {
 }
 
 func TestHeartbeatsGoOnAfterAFailure(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s, k := newSite(t), newSink(t)
 	k.setAnswer(always(http.StatusBadGateway, ""))
@@ -328,6 +330,7 @@ func TestHeartbeatsGoOnAfterAFailure(t *testing.T) {
 }
 
 func TestRecordsThatExpireUnsentAreCountedOnce(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s, k := newSite(t), newSink(t)
 	s.storeOptions.Streams = map[string]store.Stream{"logs": {Retention: time.Second}}

@@ -29,6 +29,7 @@ silent = "1h"
 
 // Whenever the power fails, the alerts are exactly those that the surviving records raise.
 func TestPowerCutsLoseAndRepeatNoAlert(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	r := newRig(t, 18)
 	testkit.Check(t, os.WriteFile(r.site.config, []byte(alertRules), 0o600))

@@ -83,6 +83,7 @@ func (g *gateway) recoverFrom(c crash, random *rand.Rand) (during []crash, err e
 }
 
 func TestCrashAtEveryStep(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g, random, counts := newGateway(t), rand.New(rand.NewPCG(3, 4)), outcomeCounts{}
 	recoveryShare := rounds("", 40, 4)
@@ -140,6 +141,7 @@ func TestCrashWhileEncrypting(t *testing.T) {
 
 // The model is only worth something if it notices a sync that is left out.
 func TestModelNoticesMissingSyncs(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, skipped := range []struct {
 		op   vfs.Op
@@ -164,6 +166,7 @@ var errSkipStep = errors.New("pretend")
 
 // A repair that is cut short loses no more than the damage did, doubles nothing, and hides no loss.
 func TestCrashDuringRepair(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	v, random := newDamageTarget(t), rand.New(rand.NewPCG(1, 10))
 	files := maps.Clone(v.whole)

@@ -213,6 +213,7 @@ func (v *damageTarget) checkRecovery(files image, damages []damage, random *rand
 
 // One trial in ten damages two files. Ids are random, so a seed repeats a trial only roughly.
 func TestSeededDamage(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	var next atomic.Int64
 	var mutex sync.Mutex

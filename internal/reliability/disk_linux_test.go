@@ -105,6 +105,7 @@ func withAndWithoutCatalog(t *testing.T, test func(t *testing.T, spoil func(*vol
 }
 
 func TestFullDisk(t *testing.T) {
+	testkit.Slow(t)
 	withAndWithoutCatalog(t, func(t *testing.T, spoil func(*volume) bool) {
 		v, s, serve, sent := populated(t)
 		v.fill()
@@ -122,6 +123,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestReadOnlyDisk(t *testing.T) {
+	testkit.Slow(t)
 	withAndWithoutCatalog(t, func(t *testing.T, spoil func(*volume) bool) {
 		v, s, serve, sent := populated(t)
 		serve.kill()

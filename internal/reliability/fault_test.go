@@ -107,6 +107,7 @@ func (s *scenarioRun) playDespiteFaults(stage stage, creates bool) error {
 }
 
 func TestEachStepFailsInTurn(t *testing.T) {
+	testkit.Slow(t)
 	for _, lasting := range []bool{false, true} {
 		t.Run(fmt.Sprint("lasting=", lasting), func(t *testing.T) {
 			t.Parallel()
@@ -167,6 +168,7 @@ func flakyBucket(t *testing.T, g *gateway, failure http.HandlerFunc, fails func(
 }
 
 func TestEachBucketCallFailsInTurn(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for name, failure := range map[string]http.HandlerFunc{
 		"overloaded": func(w http.ResponseWriter, _ *http.Request) {

@@ -180,6 +180,7 @@ func newPager(t *testing.T) *pager {
 }
 
 func TestAlertmanagerAndMosquittoGetEachAlertAcrossAnOutageAndAKill(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	dir, port, people := t.TempDir(), testkit.FreePort(t), newPager(t)
 	settings := writeFile(t, dir, "alertmanager.yml", `
@@ -224,6 +225,7 @@ notify.siren   = { url = "mqtt://127.0.0.1:%s/alarms/{device}/{status}" }`, port
 
 // Alertmanager keeps alerts only in memory. A storm must come back as the one alert that it was announced as.
 func TestAlertsThatStillFireReturnToARestartedAlertmanager(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	dir, port := t.TempDir(), testkit.FreePort(t)
 	settings := writeFile(t, dir, "alertmanager.yml", "route: {receiver: nobody}\nreceivers: [{name: nobody}]")

@@ -263,6 +263,7 @@ func (r *rig) runOneCard(next func() bool, count func(phase string, within bool)
 }
 
 func TestPowerCuts(t *testing.T) {
+	testkit.Slow(t)
 	var left atomic.Int64
 	var mutex sync.Mutex
 	counts := outcomeCounts{}

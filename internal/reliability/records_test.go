@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"edgelog/internal/testkit"
 )
 
 // rounds is how often to try something: little by default, more with EDGELOG_LONG=1, or as the named
@@ -16,13 +18,11 @@ func rounds(variable string, short, long int) int {
 	if count, err := strconv.Atoi(os.Getenv(variable)); err == nil {
 		return count
 	}
-	if isLong() {
+	if testkit.IsLong() {
 		return long
 	}
 	return short
 }
-
-func isLong() bool { return os.Getenv("EDGELOG_LONG") == "1" }
 
 const firstStamp = 1_700_000_000
 

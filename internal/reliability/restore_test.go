@@ -124,6 +124,7 @@ func (g *gateway) recoverRestoreFrom(c crash, n *sameNameGateway) error {
 }
 
 func TestCrashWhileRestoringAGatewayOfTheSameName(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g, other, counts := newGateway(t), &sameNameGateway{gateway: newGateway(t)}, outcomeCounts{}
 	other.coldURL = g.coldURL

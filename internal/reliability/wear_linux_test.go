@@ -25,6 +25,7 @@ func (v *volume) written() int64 {
 const maxTrickleBytes = 6 << 10
 
 func TestFlashWritesOfATrickle(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	v := newVolume(t)
 	serve, sent := site{t: t, data: v.path()}.serve(), new(ledger)
@@ -32,7 +33,7 @@ func TestFlashWritesOfATrickle(t *testing.T) {
 	records, before := rounds("", 200, 1500), v.written()
 	for range records {
 		testkit.Check(t, serve.ingest(sent, "logs", 1))
-		if isLong() {
+		if testkit.IsLong() {
 			time.Sleep(time.Second / 5)
 		}
 	}
@@ -44,6 +45,7 @@ func TestFlashWritesOfATrickle(t *testing.T) {
 }
 
 func TestNoWritesWhenIdle(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, bucket := range []string{"up", "down"} {
 		t.Run("bucket "+bucket, func(t *testing.T) {

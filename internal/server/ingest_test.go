@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 func gzipped(text string) string {
@@ -56,6 +57,7 @@ func TestOneKeyForTwoBodiesStoresBoth(t *testing.T) {
 }
 
 func TestLargeBodyBreaksOffAndIsResent(t *testing.T) {
+	testkit.Slow(t)
 	const lines, lineBytes = 60 << 10, 1 << 10
 	g := start(t)
 	var text strings.Builder

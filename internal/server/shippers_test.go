@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"edgelog/internal/config"
+	"edgelog/internal/testkit"
 )
 
 const (
@@ -206,6 +207,7 @@ func TestLargeBodiesShareTheirBuffers(t *testing.T) {
 }
 
 func TestBodiesTooLongToHoldAreStreamed(t *testing.T) {
+	testkit.Slow(t)
 	for _, c := range cargoes(20_000) {
 		if c.line != otlpLogs && (c.line != lokiPush || c.contentType != asJSON) {
 			continue

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/api"
 	"edgelog/internal/parse"
+	"edgelog/internal/testkit"
 	"edgelog/store"
 )
 
@@ -39,6 +40,7 @@ var rotations = map[string]func(g *gateway, to string){
 
 // Any mix of writing, rotating and restarting must leave each line once.
 func TestFollowAcrossRotationsAndRestarts(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for name, rotate := range rotations {
 		for _, glob := range []string{"app.log", "app.log*"} {
@@ -81,6 +83,7 @@ func TestFollowAcrossRotationsAndRestarts(t *testing.T) {
 }
 
 func TestFollowTrustsAPositionOnlyWithItsHash(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g, sent := newGateway(t), numbered("line", 2000)
 	g.write("app.log", lines(sent))
@@ -130,6 +133,7 @@ func TestFollowKeepsRecordsWhole(t *testing.T) {
 }
 
 func TestFollowWaitsForALineEndOnlyInAGrowingLog(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g := newGateway(t)
 	g.write("growing.log", "first\n")
@@ -145,6 +149,7 @@ func TestFollowWaitsForALineEndOnlyInAGrowingLog(t *testing.T) {
 }
 
 func TestFollowFindsNewFoldersAndLeavesOutWhatIsNoLog(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, poll := range []bool{false, true} {
 		g := newGateway(t)
@@ -165,6 +170,7 @@ func TestFollowFindsNewFoldersAndLeavesOutWhatIsNoLog(t *testing.T) {
 }
 
 func TestFollowReadsADeletedFileToItsEndAndLetsGo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g := newGateway(t)
 	file, err := os.Create(g.path("app.log"))

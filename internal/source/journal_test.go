@@ -115,3 +115,9 @@ func TestJournalSaysWhyItCannotRead(t *testing.T) {
 	g.apply("[[sources.journal]]\ndirectory = 'missing'")
 	g.untilProblem("No such file or directory")
 }
+
+func TestJournalThatIsEmptyIsAProblem(t *testing.T) {
+	g := newJournalGateway(t)
+	g.apply(journalSettings)
+	g.untilProblem("the journal has no entries")
+}

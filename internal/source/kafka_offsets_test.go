@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 const kafkaFromLatest = kafkaSettings + "start = 'latest'\n"
@@ -76,6 +77,7 @@ func TestKafkaFromLatestTellsTheGroupWhereItBegan(t *testing.T) {
 }
 
 func TestKafkaReadsATopicThatIsMadeAnew(t *testing.T) {
+	testkit.Slow(t)
 	eachStart(t, func(c *cluster, g *gateway, settings string) {
 		var sent []string
 		produce := func(label string, count int) {
@@ -102,6 +104,7 @@ func TestKafkaReadsATopicThatIsMadeAnew(t *testing.T) {
 }
 
 func TestKafkaReportsWhatRetentionRemoved(t *testing.T) {
+	testkit.Slow(t)
 	eachStart(t, func(c *cluster, g *gateway, settings string) {
 		toFirstPartition := kgo.RecordPartitioner(kgo.ManualPartitioner())
 		read, missed := numbered("read", 5), numbered("missed", 10)
@@ -122,6 +125,7 @@ func TestKafkaReportsWhatRetentionRemoved(t *testing.T) {
 }
 
 func TestKafkaReportsRetentionThatOvertakesIt(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	c, g := newCluster(t, kfake.NumBrokers(1)), newGateway(t)
 	toFirstPartition := kgo.RecordPartitioner(kgo.ManualPartitioner())
@@ -147,6 +151,7 @@ func TestKafkaReportsRetentionThatOvertakesIt(t *testing.T) {
 }
 
 func TestKafkaTakesNoTransactionsMarkerForARecordOrALoss(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	c, g := newCluster(t), newGateway(t)
 	client, err := kgo.NewClient(kgo.SeedBrokers(c.address), kgo.DefaultProduceTopic("logs"),

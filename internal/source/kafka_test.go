@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 const kafkaSettings = "[[sources.kafka]]\nbrokers = [%q]\ntopics = ['logs']\ngroup = 'edge'\n"
@@ -113,6 +114,7 @@ func TestKafkaSharesAGroupWithoutDoubling(t *testing.T) {
 }
 
 func TestKafkaTellsANewTopicFromTheOld(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	c, g := newCluster(t), newGateway(t)
 	old, fresh := numbered("old", 40), numbered("new", 80)
@@ -128,6 +130,7 @@ func TestKafkaTellsANewTopicFromTheOld(t *testing.T) {
 }
 
 func TestKafkaBoundsWhatItUnpacks(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	c, g := newCluster(t, kfake.BrokerConfigs(map[string]string{"message.max.bytes": "20000000"})), newGateway(t)
 	padding := strings.Repeat("x", 100_000)
@@ -168,6 +171,7 @@ func TestKafkaLogsInOverTLS(t *testing.T) {
 }
 
 func TestKafkaOutlastsItsBroker(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g, folder := newGateway(t), kfake.DataDir(t.TempDir())
 	c := newCluster(t, kfake.NumBrokers(1), folder)

@@ -156,6 +156,7 @@ func (b *modelBroker) publish(payloads ...string) {
 }
 
 func TestMQTTKeepsUpWithABrokerThatLimitsMessagesInFlight(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, c := range []struct {
 		version     string

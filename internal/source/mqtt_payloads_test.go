@@ -64,6 +64,7 @@ func TestMQTTReadsCBORAndMessagePack(t *testing.T) {
 
 // edgelog subscribes to the commands too, so it stores any that it sends.
 func TestSparkplugAsksForARebirthOnlyIfTold(t *testing.T) {
+	testkit.Slow(t)
 	const (
 		birth = "\x12\x07\x0a\x01t\x10\x01\x20\x01" // t has the alias 1, and is an Int8
 		data  = "\x12\x05\x10\x01\x50\xf4\x01"      // alias 1 is 244

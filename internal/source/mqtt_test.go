@@ -50,6 +50,7 @@ func TestMQTTReadsTopicsAndPayloads(t *testing.T) {
 }
 
 func TestMQTTTakesWhatWasQueuedAndRetainedOnce(t *testing.T) {
+	testkit.Slow(t)
 	eachVersion(t, func(g *gateway, version string) {
 		broker := testkit.StartMosquitto(g)
 		broker.Publish("a/1", "retained before", "-r")

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"edgelog/internal/api"
+	"edgelog/internal/testkit"
 )
 
 // plugIn makes a pseudo-terminal and links to it, as udev does to a USB adapter. It returns the device's end.
@@ -24,6 +25,7 @@ func (g *gateway) plugIn(name string) *os.File {
 }
 
 func TestFollowReadsASerialPortAndSendsNothingBack(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g := newGateway(t)
 	g.run(fileSettings+"baud = 74880", "usb-*")

@@ -74,6 +74,7 @@ func TestSyslogKeepsTheLinesOfOneMessage(t *testing.T) {
 }
 
 func TestSyslogOverTCPTakesOddAndLongFrames(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	g := newGateway(t)
 	g.run(syslogSettings)

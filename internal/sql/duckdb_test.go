@@ -186,6 +186,7 @@ func calendarQueries() []both {
 
 // TestAgainstDuckDB asks the same of DuckDB, or the equivalent where that has no such function.
 func TestAgainstDuckDB(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Program(t, "duckdb")
 	lines, queries := readings(), sensorQueries()
 	answers := askDuckDB(t, lines, queries)

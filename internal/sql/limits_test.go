@@ -19,6 +19,7 @@ import (
 const fleetSize = 100_000
 
 func TestLargeFleet(t *testing.T) {
+	testkit.Slow(t)
 	g := open(t, nil)
 	var lines []byte
 	for i := range 2 * fleetSize {

@@ -26,6 +26,7 @@ const (
 
 // TestAgainstSQLite asks seeded random questions of SQLite and of every tier.
 func TestAgainstSQLite(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Program(t, "sqlite3")
 	g := generator{rand.New(rand.NewPCG(1, 2))}
 	var lines []string

@@ -6,12 +6,14 @@ import (
 	"testing"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
 
 // A query unpacks a chunk of cold entries only as it reaches its times. Here the chunks and the local segments overlap.
 func TestQueriesAcrossChunksKeepTheirOrder(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const segments, cold = 140, 135
 	f, lines := newFixture(t, parts.Options{}), numbered(0, 2*segments)

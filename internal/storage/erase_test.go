@@ -16,6 +16,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/reader"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -54,6 +55,7 @@ func (f *fixture) unplug() (plug func()) {
 }
 
 func TestErasingMatchesAModel(t *testing.T) {
+	testkit.Slow(t)
 	for seed := range uint64(scaled(6, 1)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

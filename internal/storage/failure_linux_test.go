@@ -59,6 +59,7 @@ func (f *fixture) refuses(lines []string, options store.AppendOptions) {
 }
 
 func TestFullDiskRefusesAndResumes(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	f, lines := newFixture(t, parts.Options{}), numbered(0, 20)
 	f.write(lines[:10])

@@ -16,6 +16,7 @@ import (
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/pattern"
 	"edgelog/internal/storage/wal"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/internal/vfs"
 	"edgelog/store"
@@ -27,6 +28,7 @@ func arrayOf(element string, length int) string {
 
 // Each of these records packs into a few bytes, and decodes into a thousand cells.
 func TestRecordsThatPackSmallAreReadAndSealed(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	f, elements := newFixture(t, parts.Options{}), []string{`""`, `{}`, `[]`}
 	var lines []string
@@ -41,6 +43,7 @@ func TestRecordsThatPackSmallAreReadAndSealed(t *testing.T) {
 
 // Release 0.1.0 ingested these records into the folder, and could then neither read nor seal them.
 func TestAHeadThatTheFirstReleaseCouldNotSealRecovers(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	f := newFixture(t, parts.Options{})
 	f.must(f.Close())
@@ -59,6 +62,7 @@ func TestAHeadThatTheFirstReleaseCouldNotSealRecovers(t *testing.T) {
 
 // A block's weight is known only as an average, and sorting by device brings its heaviest rows together.
 func TestHeavyRowsAmongLightOnesAreSealedAndMerged(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for name, segments := range map[string]int{"in one head": 1, "in a segment each": 72} {
 		t.Run(name, func(t *testing.T) {
@@ -104,6 +108,7 @@ func TestABatchOfAnySizeIsReadOrRefused(t *testing.T) {
 
 // TestRecordsAtEveryLimitComeBack mixes records that are each at a limit of the parser or of a block.
 func TestRecordsAtEveryLimitComeBack(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	members := func(count int, key func(int) string) string {
 		var all []string

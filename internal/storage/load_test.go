@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -143,6 +144,7 @@ func liveHeap() int64 {
 }
 
 func TestWideDataStaysSmall(t *testing.T) {
+	testkit.Slow(t)
 	devices := scaled(50_000, 1000)
 	for _, shape := range []struct {
 		name, format string // of a time, a device's number and the record's

@@ -13,6 +13,7 @@ import (
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -43,6 +44,7 @@ func newModel(t *testing.T, seed uint64, options parts.Options) *model {
 }
 
 func TestModel(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for seed := range uint64(scaled(2, 1) + *extraSeeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -59,6 +61,7 @@ func TestModel(t *testing.T) {
 
 // The default memory and many records make segments of many blocks, and answers of many pages.
 func TestModelAtScale(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for seed := range uint64(1 + *extraSeeds) {
 		m := newModel(t, seed, parts.Options{Streams: modelIndexes})

@@ -11,6 +11,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/parts"
 	"edgelog/store"
 )
@@ -26,6 +27,7 @@ var lineLayouts = []struct{ stamp, line string }{
 }
 
 func TestSearchFindsAnyPartOfALine(t *testing.T) {
+	testkit.Slow(t)
 	rng, f := rand.New(rand.NewPCG(7, 0)), newFixture(t, parts.Options{})
 	var lines []string
 	add := func(device, header string, line func(at time.Time, number int, word string) string) {

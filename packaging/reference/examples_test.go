@@ -98,6 +98,7 @@ func (e example) needsOnlyData() bool {
 }
 
 func TestExamplesRunOnTheDemo(t *testing.T) {
+	testkit.Slow(t)
 	if testing.Short() {
 		t.Skip("it loads the demo")
 	}

@@ -39,9 +39,7 @@ var story = []struct {
 
 // TestLife tells the story once on each file system. EDGELOG_TEST_VM_ARCH=arm64 chooses that processor.
 func TestLife(t *testing.T) {
-	if os.Getenv("EDGELOG_LONG") != "1" {
-		t.Skip("it boots a virtual machine and takes many minutes: set EDGELOG_LONG=1, or run '.ci/run vm'")
-	}
+	testkit.Long(t)
 	arch := cmp.Or(os.Getenv("EDGELOG_TEST_VM_ARCH"), "amd64")
 	board, known := boards[arch]
 	if !known {

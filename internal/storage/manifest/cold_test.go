@@ -13,6 +13,7 @@ import (
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/testkit"
 	"edgelog/internal/vfs"
 )
 
@@ -247,6 +248,7 @@ func (m *model) compare() {
 
 // Some transactions fail, and some of those reach the disk all the same.
 func TestManifestAgreesWithAMap(t *testing.T) {
+	testkit.Slow(t)
 	for seed := range uint64(2) {
 		m := &model{newFixture(t), rand.New(rand.NewPCG(seed, 0)), map[segment.ID]*Segment{}, map[segment.ID]fleet{}}
 		unreliable := func(step vfs.Step, do func() error) error {

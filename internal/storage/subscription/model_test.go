@@ -11,6 +11,7 @@ import (
 	"edgelog/internal/storage/ingest"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/subscription"
+	"edgelog/internal/testkit"
 )
 
 // A model runs two named subscriptions while the gateway does everything else in a random order.
@@ -25,6 +26,7 @@ type model struct {
 }
 
 func TestNothingIsMissedOrRepeated(t *testing.T) {
+	testkit.Slow(t)
 	seeds := uint64(8)
 	if testing.Short() {
 		seeds = 3
