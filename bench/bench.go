@@ -20,7 +20,7 @@ const (
 	mostRecords      = 2_000_000
 	recordsPerDevice = 2000
 
-	// Wide records cost three times as much each, so fewer are sent.
+	// Wide records cost three times as much each, so a sixth as many take half as long.
 	recordsPerWideRecord = 6
 
 	trickleRequests = 200

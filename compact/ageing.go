@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"edgelog/internal/backoff"
 )
 
 // A segment with less than 1/lastShare of its retention left is not uploaded, since it would soon be deleted.
@@ -82,7 +84,7 @@ func (f *flusher) flushStep(ctx context.Context, tiny *rate.Limiter) (wait time.
 		err = cmp.Or(err, f.room.free(ctx, ample(space)))
 	}
 	if err == nil && wait <= 0 {
-		pause(ctx, flushPause)
+		backoff.Sleep(ctx, flushPause)
 	}
 	return max(wait, 0), err
 }

@@ -3,6 +3,8 @@ package compact
 import (
 	"context"
 	"time"
+
+	"edgelog/internal/backoff"
 )
 
 const (
@@ -22,14 +24,14 @@ func (c *Compactor) sealAfterBursts(ctx context.Context, headBegun <-chan struct
 		}
 		if c.awaitLull(ctx) {
 			_ = c.folder.Commits.Seal(ctx) // the store reports a failure, and tries again
-			pause(ctx, quietTime)
+			backoff.Sleep(ctx, quietTime)
 		}
 	}
 }
 
 // awaitLull reports false if the head turns out to be no burst's.
 func (c *Compactor) awaitLull(ctx context.Context) bool {
-	for before := int64(0); pause(ctx, lull); {
+	for before := int64(0); backoff.Sleep(ctx, lull); {
 		unsealed := c.folder.Unsealed()
 		records := unsealed.Records()
 		// By running time, or a wall clock that was set back would keep this polling.
@@ -42,14 +44,4 @@ func (c *Compactor) awaitLull(ctx context.Context) bool {
 		before = records
 	}
 	return false
-}
-
-// pause reports false if the context ended first.
-func pause(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/compact/expire"
+	"edgelog/internal/backoff"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/quota"
 )
@@ -106,7 +107,7 @@ func (r *roomMaker) attempt(ctx context.Context, need int64) error {
 	const pollEvery = 20 * time.Millisecond
 	space := r.folder.Disk.Measure()
 	for waited := time.Duration(0); space.Free < need && space.Free+space.Obsolete >= need; waited += pollEvery {
-		if waited >= readerPatience || !pause(ctx, pollEvery) {
+		if waited >= readerPatience || !backoff.Sleep(ctx, pollEvery) {
 			cause = errors.New("a running query or export still reads the files that were removed to make room")
 			break
 		}

@@ -32,9 +32,6 @@ func (u *uplink) inTurn(ctx context.Context, do func() error) error {
 	return do()
 }
 
-// Purge is the last step of a deletion or an expiry. Run and Flush take it by themselves.
-func (c *Compactor) Purge(ctx context.Context) (left int, err error) { return c.uplink.purge(ctx) }
-
 // purge deletes the objects of discarded segments from the cache and from the tiers that it can reach,
 // and counts those that are left. Borrowed objects are neither deleted from their tier nor counted.
 func (u *uplink) purge(ctx context.Context) (left int, err error) {

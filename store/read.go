@@ -58,6 +58,12 @@ func (s *Store) Subscribe(ctx context.Context, sub Subscription, deliver func(*D
 	return s.subscriptions.Run(ctx, sub, deliver)
 }
 
+// Tail is a subscription that stores nothing. It delivers the newest q.Limit records that match, or those after
+// a bookmark if it is given one, and then each new one.
+func (s *Store) Tail(ctx context.Context, q Query, from *Bookmark, deliver func(*TailBatch) error) error {
+	return s.Subscribe(ctx, Subscription{Query: q, From: from}, deliver)
+}
+
 // Devices lists the devices of a stream, or of all if that is empty, in order of id. It covers every
 // tier, usually with no network call, and returns what it could not read.
 func (s *Store) Devices(ctx context.Context, stream string, emit func(Device) error) (incomplete []Gap, err error) {

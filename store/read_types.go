@@ -39,6 +39,8 @@ type (
 	Subscription = subscription.Options
 	// A Delivery is one step of a subscription. It is valid until the next.
 	Delivery = subscription.Delivery
+	// A TailBatch is one step of a tail.
+	TailBatch = Delivery
 	// A SubscriptionVisitor is shown a subscription's records in columns.
 	SubscriptionVisitor = subscription.Visitor
 	// A Bookmark says how far a subscription has come. Keep one by its String.

@@ -25,6 +25,7 @@ import (
 
 	"edgelog/bench"
 	"edgelog/bench/workload"
+	"edgelog/internal/backoff"
 )
 
 type options struct {
@@ -159,9 +160,6 @@ func writeFile(path, content string) error {
 }
 
 func sleep(ctx context.Context, span time.Duration) error {
-	select {
-	case <-time.After(span):
-	case <-ctx.Done():
-	}
+	backoff.Sleep(ctx, span)
 	return ctx.Err()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgelog/internal/alert/event"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -80,7 +81,7 @@ func (r *rule) title(device string) string {
 // explain gives the words that follow the title.
 func (r *rule) explain(about row, status event.Status) string {
 	isOver := status == event.Resolved
-	condition := event.Clip(strings.Join(strings.Fields(r.spec.When), " "), maxValueBytes)
+	condition := clip.Valid(strings.Join(strings.Fields(r.spec.When), " "), maxValueBytes)
 	switch {
 	case r.kind == NewPattern:
 		return ": a new kind of message"
@@ -177,7 +178,7 @@ func addNumbers(e *event.Event, r *store.Record) {
 	readings := event.Event{Values: map[string]string{}}
 	for _, name := range e.Source.Fields {
 		if value := event.Field(r, name); slices.Contains([]gjson.Type{gjson.Number, gjson.True, gjson.False}, value.Type) {
-			readings.Values[name] = event.Clip(value.Raw, maxValueBytes)
+			readings.Values[name] = clip.Valid(value.Raw, maxValueBytes)
 		}
 	}
 	if len(readings.Values) > 0 {

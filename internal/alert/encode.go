@@ -90,7 +90,7 @@ func (st *state) encode(outbox []event.Event) (_ []byte, err error) {
 	e.endChunk()
 	for k, d := range st.devices {
 		if d.skew != 0 {
-			e.chunk = appendNumbers(appendKey(e.begin(skewEntry, 0), k), int64(d.skew))
+			e.chunk = pack.AppendInts(appendKey(e.begin(skewEntry, 0), k), int64(d.skew))
 		}
 	}
 	for i, r := range rules {
@@ -104,7 +104,7 @@ func (st *state) encode(outbox []event.Event) (_ []byte, err error) {
 func (st *state) encodeEntries(e *encoder, index int, r *rule) {
 	for k, w := range r.watches {
 		entry := pack.AppendBytes(e.begin(watchEntry, index), st.devices[k].name)
-		e.chunk = appendNumbers(entry, (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps),
+		e.chunk = pack.AppendInts(entry, (w.heard + time.Millisecond - 1).Milliseconds(), int64(math.Float32bits(w.usual)), int64(w.gaps),
 			int64(w.untold), w.since)
 	}
 	for k, a := range r.alerts {
@@ -114,7 +114,7 @@ func (st *state) encodeEntries(e *encoder, index int, r *rule) {
 		} else {
 			entry = pack.AppendBytes(entry, st.devices[k].name)
 		}
-		e.chunk = appendNumbers(entry, a.since, a.last-a.since, int64(a.due), a.cause.time-a.last, int64(a.cause.head), int64(a.cause.rank),
+		e.chunk = pack.AppendInts(entry, a.since, a.last-a.since, int64(a.due), a.cause.time-a.last, int64(a.cause.head), int64(a.cause.rank),
 			int64(a.phase), int64(a.notice), int64(a.firings))
 	}
 	for pattern := range r.patterns {
@@ -123,13 +123,6 @@ func (st *state) encodeEntries(e *encoder, index int, r *rule) {
 }
 
 func appendKey(data []byte, k key) []byte { return binary.LittleEndian.AppendUint64(data, uint64(k)) }
-
-func appendNumbers(data []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		data = binary.AppendVarint(data, n)
-	}
-	return data
-}
 
 // decode fills a new state.
 func (st *state) decode(data []byte) error {

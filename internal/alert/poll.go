@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"edgelog/internal/alert/event"
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 )
 
@@ -87,15 +88,15 @@ func askSQL(ctx context.Context, db Database, d *definition, now, until time.Tim
 func rowOf(found store.Row) row {
 	r := row{Labels: map[string]string{}, Values: map[string]string{}}
 	for i, value := range found.Values[:min(len(found.Values), maxColumns)] {
-		name, label := event.Clip(found.Columns[i], maxValueBytes), event.LabelName(event.Clip(found.Columns[i], maxValueBytes))
+		name, label := clip.Valid(found.Columns[i], maxValueBytes), event.LabelName(clip.Valid(found.Columns[i], maxValueBytes))
 		switch text := value.String(); {
 		case value.Kind == store.KindNull || text == "":
 		case name == "device":
-			r.Device = event.Clip(text, maxTextBytes)
+			r.Device = clip.Valid(text, maxTextBytes)
 		case (value.Kind == store.KindText || value.Kind == store.KindLevel) && !slices.Contains(ownLabels, label):
-			r.Labels[label] = event.Clip(text, maxValueBytes)
+			r.Labels[label] = clip.Valid(text, maxValueBytes)
 		default:
-			r.Values[name] = event.Clip(text, maxValueBytes)
+			r.Values[name] = clip.Valid(text, maxValueBytes)
 		}
 	}
 	return r
@@ -114,7 +115,7 @@ func answerOfProblems(problems []string) answer {
 		if earlier := a.rows[k].Text; earlier != "" {
 			problem = earlier + "; " + problem
 		}
-		a.rows[k] = row{Labels: map[string]string{"problem": id}, Text: event.Clip(problem, maxTextBytes)}
+		a.rows[k] = row{Labels: map[string]string{"problem": id}, Text: clip.Valid(problem, maxTextBytes)}
 	}
 	return a
 }

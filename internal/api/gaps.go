@@ -31,13 +31,14 @@ func Omitting(gaps []scan.Gap) (o Omissions) {
 
 // Merge adds the gaps of another reply that this one does not have.
 func (o *Omissions) Merge(other Omissions) {
-	for i, message := range other.Incomplete {
-		if slices.Contains(o.Incomplete, message) {
-			continue
+	for _, message := range other.Incomplete {
+		if !slices.Contains(o.Incomplete, message) {
+			o.Incomplete = append(o.Incomplete, message)
 		}
-		o.Incomplete = append(o.Incomplete, message)
-		if i < len(other.Gaps) { // a server of release 0.1.0 sends only the words
-			o.Gaps = append(o.Gaps, other.Gaps[i])
+	}
+	for _, gap := range other.Gaps {
+		if !slices.ContainsFunc(o.Gaps, func(known Gap) bool { return known.Message == gap.Message }) {
+			o.Gaps = append(o.Gaps, gap)
 		}
 	}
 }

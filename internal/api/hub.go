@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"edgelog/cold"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -29,7 +29,7 @@ type Report struct {
 // Bounded cuts a report down to what a hub keeps of one.
 func (r Report) Bounded() Report {
 	const maxItems, maxStreams, maxLabelBytes, maxTextBytes = 10, 256, 80, 500
-	r.ConfigHash, r.Rights = output.Clip(r.ConfigHash, maxLabelBytes), output.Clip(r.Rights, maxLabelBytes)
+	r.ConfigHash, r.Rights = clip.Text(r.ConfigHash, maxLabelBytes), clip.Text(r.Rights, maxLabelBytes)
 	r.Problems, r.FiringRules = firstTexts(r.Problems, maxItems, maxTextBytes), firstTexts(r.FiringRules, maxItems, maxLabelBytes)
 	r.Streams = slices.DeleteFunc(firstTexts(r.Streams, maxStreams, maxTextBytes), func(name string) bool { return store.CheckStreamName(name) != nil })
 	return r
@@ -37,7 +37,7 @@ func (r Report) Bounded() Report {
 
 func firstTexts(texts []string, count, maxBytes int) (first []string) {
 	for _, text := range texts[:min(len(texts), count)] {
-		first = append(first, output.Clip(text, maxBytes))
+		first = append(first, clip.Text(text, maxBytes))
 	}
 	return first
 }

@@ -44,7 +44,7 @@ var FilterParams = thenNarrow(Params[Query]{
 	{Name: "q", Kind: Repeated, Set: func(q *Query, v string) error { return addText(&q.Flags.Text, v) }},
 	{Name: "not", Kind: Repeated, Help: "leave out records that contain `TEXT` (repeatable)",
 		Set: func(q *Query, v string) error { return addText(&q.Flags.Not, v) }},
-	{Name: "word", Short: "w", Kind: Switch, Help: "match TEXT and --not as whole words",
+	{Name: "word", Short: "w", Kind: Switch, Help: "match TEXT and --not as whole words, of letters, digits and _",
 		Set: func(q *Query, v string) error { return setSwitch(&q.Flags.WholeWords, v) }},
 	{Name: "stream", Help: "only this `STREAM` (default all)",
 		Set: func(q *Query, v string) error { return setText(&q.Flags.Stream, v) }},

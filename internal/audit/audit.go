@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -136,7 +136,7 @@ func (t *Trail) Close() {
 
 func (t *Trail) write(e Event) {
 	for _, text := range []*string{&e.Action, &e.Who, &e.Target, &e.Params, &e.Detail} {
-		*text = output.Clip(*text, maxTextBytes)
+		*text = clip.Text(*text, maxTextBytes)
 	}
 	level := "info"
 	if e.Result != Done {

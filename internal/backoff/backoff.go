@@ -39,9 +39,12 @@ func (b *Backoff) Next() time.Duration {
 }
 
 // Wait pauses, and reports whether ctx is still live.
-func (b *Backoff) Wait(ctx context.Context) bool {
+func (b *Backoff) Wait(ctx context.Context) bool { return Sleep(ctx, b.Next()) }
+
+// Sleep pauses for a span or until ctx ends, and reports whether ctx is still live.
+func Sleep(ctx context.Context, span time.Duration) bool {
 	select {
-	case <-time.After(b.Next()):
+	case <-time.After(span):
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"edgelog/cold"
 	"edgelog/internal/bug"
@@ -18,6 +17,7 @@ import (
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/scan"
 	"edgelog/internal/storage/segment"
+	"edgelog/internal/text/clip"
 	"edgelog/store/record"
 )
 
@@ -86,7 +86,7 @@ func (c *receiver) receive(ctx context.Context) (_ *reply, err error) {
 		hasEnded, err = c.receiveFrame(ctx)
 	}
 	if err == nil && r.Error != "" {
-		err = fmt.Errorf("it failed: %s", clip(r.Error, maxGapBytes))
+		err = fmt.Errorf("it failed: %s", clip.Text(r.Error, maxGapBytes))
 	}
 	if err != nil {
 		r.close()
@@ -145,7 +145,7 @@ func (c *receiver) takeNote(packed []byte, at segment.Extent) (hasEnded bool, er
 	if n.Streams != nil {
 		r.streams = slices.Clone(slices.DeleteFunc(n.Streams[:min(len(n.Streams), maxReplyStreams)], isNoStream))
 	}
-	r.run = cmp.Or(r.run, clip(n.Run, maxNameBytes))
+	r.run = cmp.Or(r.run, clip.Text(n.Run, maxNameBytes))
 	if n.Tiers != nil {
 		r.tiers = slices.Clone(n.Tiers[:min(len(n.Tiers), maxReplyTiers)])
 	}
@@ -205,9 +205,9 @@ func (c *receiver) takePart(n *note) error {
 func gapsOf(gateway string, reported []scan.Gap) (gaps []scan.Gap) {
 	for _, gap := range reported[:min(len(reported), maxReplyGaps)] {
 		if len(gap.Cause) > maxGapBytes || len(gap.Stream) > maxNameBytes || gap.Oldest.Year() < 1678 || gap.Newest.Year() < 1678 {
-			gap = scan.Gap{Cause: scan.Cause(clip(string(gap.Cause), maxGapBytes)), Detail: gap.Detail}
+			gap = scan.Gap{Cause: scan.Cause(clip.Text(string(gap.Cause), maxGapBytes)), Detail: gap.Detail}
 		}
-		gap.Gateway, gap.Devices, gap.Detail = gateway, nil, "gateway "+gateway+": "+clip(gap.Detail, maxGapBytes)
+		gap.Gateway, gap.Devices, gap.Detail = gateway, nil, "gateway "+gateway+": "+clip.Text(gap.Detail, maxGapBytes)
 		gaps = append(gaps, gap)
 	}
 	return gaps
@@ -219,12 +219,4 @@ func isPast(q *scan.Query, place, other record.Place) bool {
 		return place.Compare(other) > 0
 	}
 	return place.Compare(other) < 0
-}
-
-// clip shortens a text. A shortened one is a copy, so the original can be freed.
-func clip(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/clip"
 )
 
 const (
@@ -85,6 +86,6 @@ func Shorten(gaps []scan.Gap) []scan.Gap {
 	for _, gap := range rest {
 		names = append(names, gap.Gateway)
 	}
-	more := fmt.Sprintf("the same goes for %d more gateways: %s", len(rest), clip(strings.Join(names, ", "), 2*maxGapBytes))
+	more := fmt.Sprintf("the same goes for %d more gateways: %s", len(rest), clip.Text(strings.Join(names, ", "), 2*maxGapBytes))
 	return append(slices.Clone(gaps[:maxSeparateLaggards]), scan.Gap{Cause: rest[0].Cause, Detail: more})
 }

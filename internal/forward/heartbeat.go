@@ -62,7 +62,7 @@ func (h *heartbeat) run(ctx context.Context, db *store.Store, r receiver.Receive
 			h.update(func(s *api.Heartbeat) {
 				s.Sent, s.LastSent, s.Problem = s.Sent+1, time.Now().UTC().Format(time.RFC3339), ""
 			})
-			sleep(ctx, h.period)
+			backoff.Sleep(ctx, h.period)
 			continue
 		}
 		r.Disconnect()
@@ -73,7 +73,7 @@ func (h *heartbeat) run(ctx context.Context, db *store.Store, r receiver.Receive
 		if failures >= problemAfterFailures {
 			h.update(func(s *api.Heartbeat) { s.Problem = fmt.Sprintf("cannot send the heartbeat to %s: %s", h.to, words) })
 		}
-		sleep(ctx, min(pauses.Next(), h.period))
+		backoff.Sleep(ctx, min(pauses.Next(), h.period))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 	"edgelog/internal/uplink"
@@ -163,7 +164,7 @@ func (l *ledger) nameRefused(o outcome) string {
 	first := &o.among[0]
 	name := first.Time().Format(time.RFC3339Nano)
 	if first.Device != "" {
-		name += " from " + output.Escape(output.Clip(first.Device, maxDeviceBytes))
+		name += " from " + output.Escape(clip.Text(first.Device, maxDeviceBytes))
 	}
 	if len(o.among) == 1 {
 		return "the " + l.noun() + " of " + name

@@ -109,7 +109,7 @@ func (s *sender) waitToRetry(ctx context.Context, cause error) {
 	if busy, ok := errors.AsType[*receiver.Busy](cause); ok {
 		pause = max(pause, busy.RetryAfter)
 	}
-	sleep(ctx, pause)
+	backoff.Sleep(ctx, pause)
 }
 
 // waitForNextDay sleeps until the budget begins a new day, which shows as a fall in the bytes used today.
@@ -119,7 +119,7 @@ func (s *sender) waitForNextDay(ctx context.Context) {
 	defer s.ledger.setLimited(false)
 	budget := s.ledger.budget
 	for used := budget.Usage().Today; used > 0 && budget.Usage().Today >= used && ctx.Err() == nil; {
-		sleep(ctx, min(budget.UntilNextDay(), limitCheckPeriod))
+		backoff.Sleep(ctx, min(budget.UntilNextDay(), limitCheckPeriod))
 	}
 }
 
@@ -158,7 +158,7 @@ func (s *sender) follow(ctx context.Context) (err error) {
 		}
 		s.succeeded()
 		if hasSent {
-			sleep(ctx, s.batchPause()) // what arrives meanwhile makes the next batch
+			backoff.Sleep(ctx, s.batchPause()) // what arrives meanwhile makes the next batch
 		}
 		s.ledger.setIdle(true)
 		return nil
@@ -203,18 +203,11 @@ func (s *sender) succeeded() {
 func withGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() {
-		sleep(ctx, grace)
+		backoff.Sleep(ctx, grace)
 		cancel(fmt.Errorf("it did not answer within %v of the stop", grace))
 	})
 	return ctx, func() {
 		stop()
 		cancel(nil)
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"edgelog/internal/hub/tunnel"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 )
 
@@ -69,7 +69,7 @@ func (h *Hub) open(ctx context.Context, socket *websocket.Conn, address string) 
 	if err != nil {
 		return err
 	}
-	s := &session{name: hello.Gateway, process: hello.Process, machine: machine{address, output.Clip(hello.Host, maxLabelBytes)}}
+	s := &session{name: hello.Gateway, process: hello.Process, machine: machine{address, clip.Text(hello.Host, maxLabelBytes)}}
 	protocol, err := h.judge(ctx, challenge, &hello, s)
 	if err != nil {
 		return errors.Join(err, tunnel.Send(ctx, socket, tunnel.Verdict{Refusal: err.Error()}))
@@ -120,7 +120,7 @@ func (h *Hub) enter(s *session, hello *tunnel.Hello) {
 	// Check the key again: a revocation during the handshake would have found no tunnel to close.
 	if h.ctx.Err() == nil && bytes.Equal(h.registry.find(s.name).Key, hello.Key) {
 		loser, g.session = g.session, s
-		g.seen.machine, g.Version, g.Since, h.isUnsaved = s.machine, output.Clip(hello.Version, maxLabelBytes), now(), true
+		g.seen.machine, g.Version, g.Since, h.isUnsaved = s.machine, clip.Text(hello.Version, maxLabelBytes), now(), true
 	}
 	h.mutex.Unlock()
 	if loser != nil {

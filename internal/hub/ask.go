@@ -14,7 +14,7 @@ import (
 	"edgelog/internal/api/access"
 	"edgelog/internal/hub/tunnel"
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 )
 
 const (
@@ -84,7 +84,7 @@ func (h *Hub) Call(ctx context.Context, gateway, method, target string, body []b
 	if response.StatusCode == http.StatusNotFound {
 		failure.Error = "its release is too old for this"
 	}
-	return nil, scan.Errorf(scan.GatewayRefused, "it refused (%s)", output.Clip(failure.Error, maxFailureBytes))
+	return nil, scan.Errorf(scan.GatewayRefused, "it refused (%s)", clip.Text(failure.Error, maxFailureBytes))
 }
 
 // Ask implements store.Gateways.

@@ -51,7 +51,8 @@ const (
 	wholeShare = 64 << 10
 
 	// programShare is for the program's code, the Go runtime and the garbage between collections.
-	programShare = 25 << 10
+	// It is more than package resident keeps from the runtime, or the collector would have no room under full load.
+	programShare = 27 << 10
 	// cacheShare is for the indexes and block headers of open segments, which evict by themselves.
 	cacheShare = 6 << 10
 	// commonShare is lent to whichever classes need more than their reserves.
@@ -69,7 +70,7 @@ var shares = [classCount]struct{ reserve, limit int64 }{
 	Table:    {limit: wholeShare / 3},
 	Answer:   {reserve: 3 << 10, limit: 16 << 10},
 	Download: {limit: 8 << 10},
-	Head:     {reserve: 3 << 10, limit: 20 << 10},
-	Seal:     {reserve: 8 << 10, limit: 8 << 10},
+	Head:     {reserve: 3 << 10, limit: 16 << 10},
+	Seal:     {reserve: 6 << 10, limit: 6 << 10},
 	Work:     {reserve: 2 << 10, limit: 12 << 10},
 }

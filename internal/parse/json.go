@@ -185,7 +185,7 @@ func (s *scanner) container(n *node, at, depth int) int {
 			} else if child, at = s.member(n, guess, at); at == failed {
 				return failed
 			}
-			if !s.count(child) {
+			if !s.noteKey(child) {
 				return s.refuse(tooManyFields)
 			}
 		}
@@ -251,8 +251,8 @@ func (s *scanner) readKey(parent *node, at int) (*node, int) {
 	return n, at + 1
 }
 
-// count notes that the record has a key. It reports false if that is one too many.
-func (s *scanner) count(n *node) bool {
+// noteKey notes that the record has a key. It reports false if that is one too many.
+func (s *scanner) noteKey(n *node) bool {
 	if s.signs |= n.sign; n.seenIn != s.record {
 		n.seenIn, s.fields = s.record, s.fields+1
 	}

@@ -12,6 +12,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/output"
 	"edgelog/store"
 )
@@ -42,7 +43,7 @@ func (s *Server) preview(ctx context.Context, q *api.Query, result *api.DeleteRe
 	sampling.Limit = maxSamples
 	_, err = s.store.Query(ctx, sampling, func(r *store.Record) error {
 		line := strings.TrimSuffix(string(style.AppendRecord(nil, r)), "\n")
-		result.Preview.Samples = append(result.Preview.Samples, output.Clip(line, maxSampleBytes))
+		result.Preview.Samples = append(result.Preview.Samples, clip.Text(line, maxSampleBytes))
 		return nil
 	})
 	return err

@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/hub"
 	"edgelog/internal/server/reply"
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/units"
 	"edgelog/store"
 )
@@ -52,16 +52,16 @@ func (s *Server) deleteFromFleet(w http.ResponseWriter, r *http.Request, request
 			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: err.Error()})
 			return
 		case own.Pending != "" && !request.DryRun:
-			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: "it hides them, and goes on trying to erase them: " + output.Clip(own.Pending, maxReasonBytes)})
+			result.YetToDo = append(result.YetToDo, api.GatewayFailure{Gateway: gateway, Reason: "it hides them, and goes on trying to erase them: " + clip.Text(own.Pending, maxReasonBytes)})
 		}
 		done = append(done, gateway)
 		result.Records += max(own.Records, 0)
 		result.Preview = result.Preview.Join(own.Preview)
 		if len(own.Gaps) > 0 {
-			gaps = scan.AddGaps(gaps, scan.Gap{Cause: own.Gaps[0].Cause, Gateway: gateway, Detail: "gateway " + gateway + ": " + output.Clip(own.Gaps[0].Message, maxReasonBytes)})
+			gaps = scan.AddGaps(gaps, scan.Gap{Cause: own.Gaps[0].Cause, Gateway: gateway, Detail: "gateway " + gateway + ": " + clip.Text(own.Gaps[0].Message, maxReasonBytes)})
 		}
 		for _, export := range own.Exports[:min(len(own.Exports), maxShownNames)] {
-			if export = output.Clip(export, maxReasonBytes); !slices.Contains(result.Exports, export) {
+			if export = clip.Text(export, maxReasonBytes); !slices.Contains(result.Exports, export) {
 				result.Exports = append(result.Exports, export)
 			}
 		}

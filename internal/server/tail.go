@@ -25,7 +25,7 @@ func (s *Server) tail(w http.ResponseWriter, r *http.Request) error {
 	if q.ViewName != "" {
 		err = s.tailView(r, f, from)
 	} else {
-		err = s.store.Subscribe(r.Context(), store.Subscription{Query: q.Query, From: from}, f.send)
+		err = s.store.Tail(r.Context(), q.Query, from, f.send)
 	}
 	switch {
 	case reply.IsStopping(err) || f.broken:

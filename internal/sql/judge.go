@@ -37,7 +37,7 @@ func NewJudge(conditions []string, now time.Time) (*Judge, error) {
 func (p *plan) compileAlone(condition string, read *scanStep) (_ *expr.Node, err error) {
 	defer syntax.Catch(condition, &err)
 	p.text, p.weight = condition, 0
-	node := p.compile(syntax.ParseConditionIn(p.env.Dialect, condition), columnsOf(read.column))
+	node := p.compile(syntax.ParseCondition(p.env.Dialect, condition), columnsOf(read.column))
 	if kind := node.Kind; kind != value.Null && kind != value.Bool && !kind.IsNumber() {
 		syntax.Fail(0, "this is a value and not a condition, so it is never true: write one such as msg LIKE '%%panic%%' or level >= 'error'")
 	}

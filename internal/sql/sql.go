@@ -147,7 +147,7 @@ func restrictIn(dialect value.Dialect, q *scan.Query, condition string, now time
 	p := newPlan(condition, now, *q)
 	p.env.Dialect = dialect
 	read := p.openTable(column(0, q.Stream))
-	p.restrict(read, p.compile(syntax.ParseConditionIn(dialect, condition), columnsOf(read.column)))
+	p.restrict(read, p.compile(syntax.ParseCondition(dialect, condition), columnsOf(read.column)))
 	p.sizeBatches()
 	var detail bool
 	*q, detail = read.table.Filtered(nil)

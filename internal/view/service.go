@@ -17,8 +17,8 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/roots"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/jsonvalue"
-	"edgelog/internal/text/output"
 	"edgelog/internal/text/units"
 )
 
@@ -196,7 +196,7 @@ func (s *service) interpret(status int, body []byte) (a answer, outage string) {
 		found := pick.Within(gjson.ParseBytes(body), s.Value)
 		a.text = eachElement(found, func(value gjson.Result) answer { return answer{text: jsonvalue.Text(value)} }).text
 	}
-	a.text = output.Clip(a.text, maxAnswerBytes)
+	a.text = clip.Text(a.text, maxAnswerBytes)
 	if a.text == "" {
 		a.failure = unknownToService
 	}

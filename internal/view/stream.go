@@ -5,8 +5,8 @@ import (
 
 	"edgelog/internal/query/pick"
 	"edgelog/internal/storage/scan"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/jsonvalue"
-	"edgelog/internal/text/output"
 )
 
 // A streamTable looks a value up in the latest record of a stream that has it as its key.
@@ -21,7 +21,7 @@ func (t streamTable) fetch(ctx context.Context, r *run, keys []string) []answer 
 	for i, key := range keys {
 		wants[i] = &pick.Want{Key: key, Before: pick.Newest, Take: func(row *pick.Row) bool {
 			value := row.Get(t.value)
-			answers[i].text = output.Clip(jsonvalue.Text(value), maxAnswerBytes)
+			answers[i].text = clip.Text(jsonvalue.Text(value), maxAnswerBytes)
 			return value.Exists()
 		}}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -56,7 +57,7 @@ func (e *Event) Load(ctx context.Context, db Database) error {
 		q.Devices = []string{e.Device}
 	}
 	_, err = db.Query(ctx, q, func(r *store.Record) error {
-		line := Line{Time: r.Time(), Text: Clip(r.Raw, maxLineBytes)}
+		line := Line{Time: r.Time(), Text: clip.Valid(r.Raw, maxLineBytes)}
 		switch {
 		case r.Place == place:
 			e.Records = []Line{line}
@@ -71,7 +72,7 @@ func (e *Event) Load(ctx context.Context, db Database) error {
 	q.Form, q.Limit = store.Full, 1 // no form has both the message and the text as it was sent
 	_, err = db.Query(ctx, q, func(r *store.Record) error {
 		if r.Place == place {
-			e.Records[0].Msg = Clip(r.Msg, maxLineBytes)
+			e.Records[0].Msg = clip.Valid(r.Msg, maxLineBytes)
 			e.addValues(r)
 		}
 		return nil
@@ -83,7 +84,7 @@ func (e *Event) addValues(r *store.Record) {
 	values := map[string]string{}
 	for _, name := range e.Source.Fields {
 		if value := Field(r, name); value.Type != gjson.Null {
-			values[name] = Clip(value.String(), maxLineBytes)
+			values[name] = clip.Valid(value.String(), maxLineBytes)
 		}
 	}
 	maps.Copy(values, e.Values)
@@ -108,12 +109,4 @@ func Field(r *store.Record, name string) gjson.Result {
 		return value
 	}
 	return gjson.Get(r.Fields, strings.ReplaceAll(gjson.Escape(name), `\.`, "."))
-}
-
-// Clip returns a copy of a text that is valid UTF-8, with an ellipsis in place of what passes the limit.
-func Clip(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return strings.Clone(strings.ToValidUTF8(text, "\ufffd"))
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }

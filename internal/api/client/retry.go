@@ -39,9 +39,7 @@ func (c *Client) retry(ctx context.Context, awaitRepair bool, attempt func() err
 			c.OnWait(err)
 			told = true
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}

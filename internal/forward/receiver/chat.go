@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgelog/internal/alert/event"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/output"
 )
 
@@ -23,7 +24,7 @@ func title(e *event.Event) string {
 	if e.Device != "" {
 		text += " on " + e.Device
 	}
-	return output.Clip(output.Escape(text+" ("+e.Gateway+")"), maxTitleBytes)
+	return clip.Text(output.Escape(text+" ("+e.Gateway+")"), maxTitleBytes)
 }
 
 // details has the most useful lines first, since it may be cut short.
@@ -53,7 +54,7 @@ func details(e *event.Event, maxBytes int) string {
 	for i := range lines {
 		lines[i] = output.Escape(lines[i])
 	}
-	return output.Clip(strings.Join(lines, "\n"), maxBytes)
+	return clip.Text(strings.Join(lines, "\n"), maxBytes)
 }
 
 func sendToNtfy(ctx context.Context, to *endpoint, e *event.Event) error {
@@ -91,11 +92,11 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func newSlackMessage(e *event.Event) slackMessage {
 	section := func(kind, text string) slackBlock {
-		return slackBlock{"section", slackText{kind, output.Clip(text, maxSlackBytes)}}
+		return slackBlock{"section", slackText{kind, clip.Text(text, maxSlackBytes)}}
 	}
 	heading := slackEscaper.Replace(title(e))
 	message := slackMessage{
-		Text:   strings.ToUpper(string(e.Status)) + ": " + slackEscaper.Replace(output.Clip(output.Escape(e.Headline()), maxTitleBytes)),
+		Text:   strings.ToUpper(string(e.Status)) + ": " + slackEscaper.Replace(clip.Text(output.Escape(e.Headline()), maxTitleBytes)),
 		Blocks: []slackBlock{section("plain_text", heading), section("plain_text", slackEscaper.Replace(details(e, maxSlackBytes)))},
 	}
 	if e.Link != "" {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/output"
 )
 
@@ -181,5 +182,5 @@ func (e *endpoint) quote(words []byte, secret string) string {
 }
 
 func oneLine(text string) string {
-	return output.Escape(output.Clip(strings.Join(strings.Fields(text), " "), maxReasonBytes))
+	return output.Escape(clip.Text(strings.Join(strings.Fields(text), " "), maxReasonBytes))
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"edgelog/internal/config"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -106,7 +106,7 @@ func (l *loki) appendParts(dst []byte, r *store.Record, names []string) []byte {
 	for _, name := range names {
 		value := part(r, name, l.gateway)
 		if len(value) > maxLabelBytes {
-			value = output.Clip(value, maxLabelBytes)
+			value = clip.Text(value, maxLabelBytes)
 		}
 		if value != "" {
 			dst = record.AppendQuoted(append(record.AppendQuoted(separate(dst), name), ':'), value)

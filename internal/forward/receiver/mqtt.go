@@ -10,6 +10,7 @@ import (
 	"edgelog/internal/alert/event"
 	"edgelog/internal/config"
 	"edgelog/internal/source/mqtt"
+	"edgelog/internal/text/clip"
 	"edgelog/internal/uplink"
 )
 
@@ -47,7 +48,7 @@ func fillTopic(pattern string, e *event.Event) string {
 // It spells what would break that as URLs do, so different values stay different.
 func topicLevel(value string) string {
 	var level strings.Builder
-	for _, r := range event.Clip(value, maxTopicValueBytes) {
+	for _, r := range clip.Valid(value, maxTopicValueBytes) {
 		if unicode.IsPrint(r) && !strings.ContainsRune("/+#$%", r) {
 			level.WriteRune(r)
 			continue

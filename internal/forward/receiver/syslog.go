@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"edgelog/internal/text/clip"
 	"edgelog/internal/text/output"
 	"edgelog/store"
 	"edgelog/store/record"
@@ -102,7 +103,7 @@ func (s *syslog) appendMessage(dst []byte, r *store.Record) []byte {
 	for _, name := range []string{"gateway", "stream", "device", "type"} {
 		if value := part(r, name, s.gateway); value != "" {
 			dst = append(append(append(dst, ' '), name...), `="`...)
-			dst = append(append(dst, parameterEscaper.Replace(output.Escape(output.Clip(value, maxParameterBytes)))...), '"')
+			dst = append(append(dst, parameterEscaper.Replace(output.Escape(clip.Text(value, maxParameterBytes)))...), '"')
 		}
 	}
 	dst = append(dst, ']')
@@ -112,7 +113,7 @@ func (s *syslog) appendMessage(dst []byte, r *store.Record) []byte {
 		}
 	}
 	if len(dst) > maxSyslogBytes {
-		return append(dst[:0], output.Clip(string(dst), maxSyslogBytes)...)
+		return append(dst[:0], clip.Text(string(dst), maxSyslogBytes)...)
 	}
 	return dst
 }

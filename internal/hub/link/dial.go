@@ -18,7 +18,7 @@ import (
 	"edgelog/internal/hub/identity"
 	"edgelog/internal/hub/tunnel"
 	"edgelog/internal/roots"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 )
 
 // A refusal is a failure that needs a person, such as a revoked key or a wrong setting. Retries are slower after one.
@@ -106,7 +106,7 @@ func (l *Link) shakeHands(ctx context.Context, socket *websocket.Conn, id *ident
 	case err != nil:
 		return err
 	case verdict.Refusal != "":
-		return refusal{errors.New(output.Clip(verdict.Refusal, 500))}
+		return refusal{errors.New(clip.Text(verdict.Refusal, 500))}
 	case verdict.Protocol < hello.Oldest || verdict.Protocol > hello.Newest:
 		return refusal{fmt.Errorf("the hub chose protocol %d, which this release does not speak", verdict.Protocol)}
 	}

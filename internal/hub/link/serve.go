@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/config"
 	"edgelog/internal/hub/tunnel"
 	"edgelog/internal/server/reply"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 )
 
 // reportAllowance is how far past its daily limit a gateway still tells the hub how it is.
@@ -46,7 +46,7 @@ func grantFor(r *http.Request, rights access.Rights) *access.Grant {
 		grant.Rights &^= access.Write
 	}
 	if caller, err := url.PathUnescape(r.Header.Get(tunnel.CallerHeader)); err == nil && caller != "" {
-		grant.Name += ":" + output.Clip(caller, 80)
+		grant.Name += ":" + clip.Text(caller, 80)
 	}
 	return grant
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 )
 
 // maxNameBytes keeps a long key from being repeated in the name of all that it holds.
@@ -57,7 +57,7 @@ func (d *differ) compare(field, unindexed string, old, now gjson.Result) {
 // members goes through those of now in their order, and then those that only old has.
 func (d *differ) members(field, unindexed string, old, now gjson.Result) {
 	if len(field) > maxNameBytes {
-		field = output.Clip(field, maxNameBytes)
+		field = clip.Text(field, maxNameBytes)
 	}
 	if field != "" {
 		field, unindexed = field+".", unindexed[:min(len(unindexed), maxNameBytes)]+"."

@@ -12,7 +12,7 @@ func Follow(ctx context.Context, db *store.Store, q scan.Query, paths []string, 
 	use func(*Session, []Row, *store.Delivery) error) error {
 	w := newWriter(paths)
 	q.Write, q.Form = w, scan.Full
-	return db.Subscribe(ctx, store.Subscription{Query: q, From: from}, func(batch *store.Delivery) error {
+	return db.Tail(ctx, q, from, func(batch *store.TailBatch) error {
 		rows := make([]Row, len(batch.Records))
 		for i := range batch.Records {
 			r := &batch.Records[i]

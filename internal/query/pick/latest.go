@@ -102,7 +102,7 @@ func (s *Session) Latest(ctx context.Context, q scan.Query, key Key, paths []str
 
 func (s search) all(ctx context.Context, wants []*Want) (err error) {
 	// The wants' own records match too, so the first round must reach past those.
-	for limit := 2*len(wants) - 1; len(wants) > 0; limit = min(2*limit, maxRound) {
+	for limit := min(2*len(wants)-1, maxRound); len(wants) > 0; limit = min(2*limit, maxRound) {
 		before := len(wants)
 		if wants, err = s.round(ctx, wants, limit); err != nil {
 			return err

@@ -36,7 +36,7 @@ func (a API) Tail(w http.ResponseWriter, r *http.Request) error {
 		message := reply.AppendList([]byte(`{"streams":`), append(asLines(warnings), streams...), appendStream)
 		return conn.Write(ctx, websocket.MessageText, append(message, '}'))
 	})
-	err = a.Store.Subscribe(ctx, store.Subscription{Query: q}, func(d *store.Delivery) error { return deliver(d.Records, d.Incomplete) })
+	err = a.Store.Tail(ctx, q, nil, func(d *store.TailBatch) error { return deliver(d.Records, d.Incomplete) })
 	status := websocket.StatusInternalError
 	if errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrClosed) {
 		status = websocket.StatusTryAgainLater

@@ -14,10 +14,7 @@ func Parse(text string) *Statement {
 }
 
 // ParseCondition reads what could follow WHERE. It reports mistakes through Fail.
-func ParseCondition(text string) *Expr { return ParseConditionIn(value.Current, text) }
-
-// ParseConditionIn is ParseCondition for any dialect.
-func ParseConditionIn(dialect value.Dialect, text string) *Expr {
+func ParseCondition(dialect value.Dialect, text string) *Expr {
 	p := newParser(text)
 	p.dialect = dialect
 	var condition *Expr

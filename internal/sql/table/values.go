@@ -114,11 +114,11 @@ func (r valueReader) plainNumbers() {
 			values[i] = value.Of(value.Int, n)
 		}
 	case canDivide:
-		isTrimmed := scale.IsTrimmed()
+		wholeIsInteger := scale.SpellsWholeAsInteger()
 		for i, n := range packed {
 			number := float64(n) / divisor
 			kind, bits := value.Float, int64(math.Float64bits(number))
-			if whole := int64(number); isTrimmed && float64(whole) == number {
+			if whole := int64(number); wholeIsInteger && float64(whole) == number {
 				kind, bits = value.Int, whole
 			}
 			values[i] = value.Of(kind, bits)

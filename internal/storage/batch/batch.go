@@ -9,9 +9,9 @@ import (
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/keyring"
 	"edgelog/internal/storage/pack"
 	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/wal"
 )
@@ -51,8 +51,8 @@ type Batch struct {
 	Groups    []Group
 	Positions []Position
 
-	Key        keyring.Key   // if not 0, a second batch with this key stores nothing
-	RecordKeys []keyring.Key // of records whose ids must be unique
+	Key        retrykeys.Key   // if not 0, a second batch with this key stores nothing
+	RecordKeys []retrykeys.Key // of records whose ids must be unique
 
 	entry []byte
 	frame wal.Frame
@@ -114,7 +114,7 @@ func (b *Batch) Reset(keep int) (wasLarge bool) {
 
 // An Entry is a batch as the log has it. docs/internals/format/log.md has the bytes.
 type Entry struct {
-	Keys      []keyring.Key
+	Keys      []retrykeys.Key
 	Positions []Position
 	Groups    []Group
 }
@@ -141,7 +141,7 @@ func (e Entry) AppendTo(dst []byte) []byte {
 func ReadEntry(data []byte) (e Entry, err error) {
 	r := pack.NewReader(data)
 	for packed := r.Take(8 * r.Count(r.Len()/8)); len(packed) > 0; packed = packed[8:] {
-		e.Keys = append(e.Keys, keyring.Key(binary.LittleEndian.Uint64(packed)))
+		e.Keys = append(e.Keys, retrykeys.Key(binary.LittleEndian.Uint64(packed)))
 	}
 	for range r.Count(r.Len() / 2) {
 		e.Positions = append(e.Positions, Position{string(r.Bytes()), r.Bytes()})

@@ -6,13 +6,13 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/clock"
-	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/testkit/fuzzing"
 )
 
 // An entry that can be read is read the same after it is written again.
 func FuzzLogEntry(f *testing.F) {
-	sound := Entry{Keys: []keyring.Key{1, 2}, Positions: []Position{{"\x00clock", clock.Reading{Running: 5, Boot: 6}.Encode()}, {"file", []byte("12")}},
+	sound := Entry{Keys: []retrykeys.Key{1, 2}, Positions: []Position{{"\x00clock", clock.Reading{Running: 5, Boot: 6}.Encode()}, {"file", []byte("12")}},
 		Groups: []Group{{Stream: "logs", Parsed: []parse.Block{{Encoded: []byte("a block")}}}}}
 	for mutant := range fuzzing.Mutants(sound.AppendTo(nil), 200) {
 		f.Add(mutant)

@@ -139,8 +139,8 @@ func (b *Block) WorkingBytes() int64 {
 	return b.Weight.WorkingBytes() + int64(len(b.columns))*int64(unsafe.Sizeof(Column{}))
 }
 
-// WorkingBytesFor is WorkingBytes for a frame that selects only some rows. All the sections are still unpacked,
-// and some streams are decoded whole, which together take up to a quarter of the decoded columns.
+// WorkingBytesFor is WorkingBytes for a frame that selects only some rows, if those are of the usual size.
+// It keeps a quarter of the decoded columns in any case, for the sections and streams that are unpacked whole.
 func (b *Block) WorkingBytesFor(rows int) int64 {
 	spared := int64(b.Decoded) * 3 / 4 * int64(b.rows-rows) / int64(b.rows)
 	return b.WorkingBytes() - spared

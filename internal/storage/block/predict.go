@@ -60,17 +60,17 @@ func planFor(here, next []int64, flags byte) plan {
 	return direct
 }
 
-// median looks only at the first, the middle and the last of some values.
-func median(values []int64) int64 {
+// medianOfThree looks only at the first, the middle and the last of some values.
+func medianOfThree(values []int64) int64 {
 	a, b, c := values[0], values[len(values)/2], values[len(values)-1]
 	return max(min(a, b), min(max(a, b), c))
 }
 
 // centred picks zero or a typical value as the centre.
 func centred(sample []int64, flags byte) plan {
-	typical := median(sample)
+	typical := medianOfThree(sample)
 	if third := len(sample) / 3; third >= 3 {
-		typical = median([]int64{median(sample[:third]), median(sample[third : 2*third]), median(sample[2*third:])})
+		typical = medianOfThree([]int64{medianOfThree(sample[:third]), medianOfThree(sample[third : 2*third]), medianOfThree(sample[2*third:])})
 	}
 	var fromZero, fromTypical int
 	for _, value := range sample {

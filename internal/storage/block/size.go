@@ -1,7 +1,7 @@
 package block
 
 // EachColumn decodes all the rows of each column in turn, and frees each before the next, so that a wide block takes
-// little memory. The column is nil for a vector. It stops if the frame fails.
+// little memory. The column is nil for a vector. It is valid only during its visit. EachColumn stops if the frame fails.
 //
 // Visit is also told about how many bytes the column takes as stored. Columns share the header by their parts
 // of it, and each counts a section that several use.
@@ -13,7 +13,8 @@ func (f *Frame) EachColumn(visit func(name Name, c *Column, storedBytes int64)) 
 	f.SelectAll()
 	f.times, f.sectionBytes = nil, 0
 	clear(f.vectors[:])
-	for i, column := range b.columns { // Time comes first, so no column that is predicted from it is charged for it
+	// Time comes first. So a column that is predicted from it is not charged for it, and does not free it.
+	for i, column := range b.columns {
 		var c *Column
 		numbers, ints := f.numbers.Mark(), f.ints.Mark()
 		if role := column.name.Role(); role.IsVector() {

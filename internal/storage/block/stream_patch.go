@@ -24,7 +24,7 @@ func (e *Encoder) tryPatching(d *draft, values []int64, flags byte) bool {
 	if e.Effort == Quick || len(values) < minValues {
 		return false
 	}
-	usual, most := median(values[1:]), len(values)/valuesPerException
+	usual, most := medianOfThree(values[1:]), len(values)/valuesPerException // the first is often an exception
 	// Without a branch on each value, this costs little for the many streams that turn out to be noisy.
 	places, count := resize(e.exceptionPlaces, most+1), 0
 	e.exceptionPlaces = places
@@ -93,7 +93,8 @@ func (x exceptions) read(values []int64, p subset, s scaling) {
 	fillConstant(values[done:], s)
 }
 
-// fillConstant gives each value the stored number 0, and returns the last.
+// fillConstant gives each value the stored number 0, and returns the last. With deltas each is then the one
+// before plus the offset, and otherwise the offset itself. The carry picks between the two with no branch.
 func fillConstant(values []int64, s scaling) int64 {
 	last, step := s.last&s.carry+s.offset&^s.carry, s.offset&s.carry
 	for i := range values {
@@ -116,6 +117,7 @@ func (x exceptions) readPicked(values []int64, places []uint32, s scaling) {
 }
 
 // sumPicked is for a stream of deltas. It gives the integers at some places without those between them.
+// A delta is how far an integer is below the one before.
 func (x exceptions) sumPicked(values []int64, places []uint32, first int64, s scaling) {
 	next := 0
 	for i, place := range places {

@@ -158,7 +158,8 @@ func (r *streamReader) takeSymbols(count int, c coding) []byte {
 	return r.openSymbols().Take(count)
 }
 
-// nested reads a stream that is part of another. It cannot have parts itself, or be predicted from time.
+// nested reads a stream that is part of another. It cannot be predicted from time, and its only parts can be
+// exceptions. Those are at most a sixteenth as many, which bounds the depth.
 func (r *streamReader) nested(values []int64, p subset) {
 	if flags := r.outline.Take(1); flags != nil {
 		r.planned(values, p, flags[0], nil)

@@ -74,8 +74,8 @@ type Scale struct{ slot pattern.Slot }
 // IsInteger reports that a packed value is the number itself.
 func (s Scale) IsInteger() bool { return s.slot.IsInteger() }
 
-// IsTrimmed reports that whole numbers are spelled as integers, and the others with a point: 21 and 21.5.
-func (s Scale) IsTrimmed() bool { return s.slot.IsTrimmed() }
+// SpellsWholeAsInteger reports that whole numbers are spelled as integers, and the others with a point: 21 and 21.5.
+func (s Scale) SpellsWholeAsInteger() bool { return s.slot.SpellsWholeAsInteger() }
 
 // Integer gives the number, if it is spelled as an integer.
 func (s Scale) Integer(packed int64) (int64, bool) { return s.slot.Integer(packed) }

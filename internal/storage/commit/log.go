@@ -11,7 +11,7 @@ import (
 
 	"edgelog/internal/storage/batch"
 	"edgelog/internal/storage/clock"
-	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/storage/wal"
 )
 
@@ -108,7 +108,7 @@ func (p *Pipeline) appendToLog(g *generation, b *batch.Batch) (end int64, err er
 	return end, nil
 }
 
-func (p *Pipeline) remember(keys []keyring.Key, positions []batch.Position) {
+func (p *Pipeline) remember(keys []retrykeys.Key, positions []batch.Position) {
 	for _, key := range keys {
 		p.keys.Add(key)
 	}

@@ -22,9 +22,9 @@ import (
 	"edgelog/internal/storage/evidence"
 	"edgelog/internal/storage/fault"
 	"edgelog/internal/storage/head"
-	"edgelog/internal/storage/keyring"
 	"edgelog/internal/storage/manifest"
 	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/storage/rules"
 	"edgelog/internal/storage/segment"
 	"edgelog/internal/storage/wal"
@@ -66,7 +66,7 @@ type Pipeline struct {
 	// while it is synced, and not while a head is sealed.
 	mutex       sync.Mutex
 	generations []*generation // oldest first; all but the last are frozen, and wait to be sealed
-	keys        keyring.Ring
+	keys        retrykeys.Ring
 	positions   positions
 	sealAttempt chan struct{} // closed, and replaced, when an attempt ends
 	sealErr     error         // of the last attempt
@@ -164,7 +164,7 @@ func (p *Pipeline) Commit(ctx context.Context, b *batch.Batch, diskHeld int64) (
 	}
 	result.Stored = b.Rows()
 	result.Duplicates = offered - result.Stored
-	if result.Stored == 0 && len(b.Positions) == 0 && b.Key != keyring.Forget {
+	if result.Stored == 0 && len(b.Positions) == 0 && b.Key != retrykeys.Forget {
 		return result, nil
 	}
 
@@ -302,7 +302,7 @@ func (p *Pipeline) CheckWritable(ctx context.Context, diskCost int64) error {
 }
 
 // HasKeys reports for each key whether a recent batch had it.
-func (p *Pipeline) HasKeys(keys []keyring.Key) []bool {
+func (p *Pipeline) HasKeys(keys []retrykeys.Key) []bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	known := make([]bool, len(keys))
@@ -317,10 +317,10 @@ func (p *Pipeline) HasKeys(keys []keyring.Key) []bool {
 func (p *Pipeline) ForgetRetries(ctx context.Context) {
 	p.mutex.Lock()
 	isNeeded := p.keys.CanForget()
-	p.keys.Add(keyring.Forget)
+	p.keys.Add(retrykeys.Forget)
 	p.mutex.Unlock()
 
-	if b := (batch.Batch{Key: keyring.Forget}); isNeeded && b.Prepare() == nil {
+	if b := (batch.Batch{Key: retrykeys.Forget}); isNeeded && b.Prepare() == nil {
 		if result, err := p.Commit(ctx, &b, 0); err == nil {
 			_ = result.Pending.Sync() // status lists a failure
 		}

@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/storage/batch"
 	"edgelog/internal/storage/commit"
 	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/testkit"
 	"edgelog/internal/testkit/batches"
 	"edgelog/internal/vfs"
@@ -83,9 +83,9 @@ func TestADuplicateIsAcknowledgedOnlyOnceItsOriginalIsSynced(t *testing.T) {
 func TestOfTwoBatchesWithOneRecordIDOnlyTheFirstIsStored(t *testing.T) {
 	p := newPipeline(t)
 	first, second := p.batch(1), p.batch(2)
-	first.RecordKeys, second.RecordKeys = []keyring.Key{1001}, []keyring.Key{1002, 1001}
+	first.RecordKeys, second.RecordKeys = []retrykeys.Key{1001}, []retrykeys.Key{1002, 1001}
 	testkit.Must(p.commit(first))
-	if _, err := p.commit(second); !errors.Is(err, commit.ErrKeyTaken) || p.unsealed() != 1 || p.HasKeys([]keyring.Key{1002})[0] {
+	if _, err := p.commit(second); !errors.Is(err, commit.ErrKeyTaken) || p.unsealed() != 1 || p.HasKeys([]retrykeys.Key{1002})[0] {
 		t.Errorf("got %v, with %d records stored", err, p.unsealed())
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/keyring"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/storage/rules"
 	"edgelog/store/record"
 )
@@ -155,14 +155,14 @@ func (a *appending) cutLast(data []byte) (int, parse.Context) {
 // knownStart finds how much of data an earlier call stored as one piece, when its body may have ended there.
 func (a *appending) knownStart(data []byte) int {
 	var ends []int
-	var keys []keyring.Key
+	var keys []retrykeys.Key
 	digest, start := *a.digest, 0
 	for line := range bytes.Lines(data) {
 		text := bytes.TrimRight(line, "\r\n")
 		for _, part := range [...][]byte{text, line[len(text):]} {
 			if start += len(part); len(part) > 0 {
 				_, _ = digest.Write(part)
-				ends, keys = append(ends, start), append(keys, keyring.NewKey(digest.Sum64(), a.batches == 0))
+				ends, keys = append(ends, start), append(keys, retrykeys.NewKey(digest.Sum64(), a.batches == 0))
 			}
 		}
 	}
@@ -189,10 +189,10 @@ func (o *AppendOptions) checkStart(piece []byte, isStart bool, streams *rules.Se
 }
 
 func (a *appending) storePiece(piece []byte) error {
-	var key keyring.Key
+	var key retrykeys.Key
 	if a.digest != nil {
 		_, _ = a.digest.Write(piece)
-		key = keyring.NewKey(a.digest.Sum64(), a.batches == 0)
+		key = retrykeys.NewKey(a.digest.Sum64(), a.batches == 0)
 	}
 	return a.write(&Batch{Options: a.Options, Stream: a.Stream, Lines: piece, mayNameStreams: true}, key)
 }

@@ -23,8 +23,8 @@ import (
 	"edgelog/internal/storage/block"
 	"edgelog/internal/storage/commit"
 	"edgelog/internal/storage/fault"
-	"edgelog/internal/storage/keyring"
 	"edgelog/internal/storage/quota"
+	"edgelog/internal/storage/retrykeys"
 	"edgelog/internal/storage/rules"
 	"edgelog/store/record"
 )
@@ -216,7 +216,7 @@ func (c *call) returnWorker(w *worker) {
 }
 
 // write takes one batch from bytes to the log.
-func (c *call) write(b *Batch, key keyring.Key) error {
+func (c *call) write(b *Batch, key retrykeys.Key) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
@@ -245,7 +245,7 @@ func (c *call) write(b *Batch, key keyring.Key) error {
 
 // parse makes the worker's batch ready to commit. It gives back the memory of parsing before that, since a commit
 // may wait for a seal, which may need the same memory.
-func (c *call) parse(w *worker, b *Batch, key keyring.Key) error {
+func (c *call) parse(w *worker, b *Batch, key retrykeys.Key) error {
 	claim := c.in.folder.Memory.Claim(memory.Work)
 	if err := c.grow(&claim, parsingCopies*c.in.growth.expect(b.size())); err != nil {
 		return err

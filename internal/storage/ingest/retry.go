@@ -10,8 +10,8 @@ import (
 
 	"edgelog/internal/parse"
 	"edgelog/internal/storage/commit"
-	"edgelog/internal/storage/keyring"
 	"edgelog/internal/storage/pack"
+	"edgelog/internal/storage/retrykeys"
 )
 
 // A RetryRule says what shows that a batch with the Key and the content of a stored one is a retry of it.
@@ -30,7 +30,7 @@ type RecordID struct {
 	Unique bool // leave the message out if a recent one had this id, also as a unique one
 }
 
-func (b *Batch) pieceKey() keyring.Key {
+func (b *Batch) pieceKey() retrykeys.Key {
 	if b.Key == "" {
 		return 0
 	}
@@ -54,17 +54,17 @@ func (b *Batch) pieceKey() keyring.Key {
 		_, _ = digest.Write(m.Body)
 	}
 	if b.Retry == SameKey {
-		return keyring.NewKey(digest.Sum64(), true)
+		return retrykeys.NewKey(digest.Sum64(), true)
 	}
-	return keyring.RequestKey(digest.Sum64())
+	return retrykeys.RequestKey(digest.Sum64())
 }
 
 // recordKey gives zero for a message with no unique id.
-func (b *Batch) recordKey(message int) keyring.Key {
+func (b *Batch) recordKey(message int) retrykeys.Key {
 	if !b.IDs[message].Unique {
 		return 0
 	}
-	return keyring.RecordKey(xxh3.HashStringSeed(b.IDs[message].Name, xxh3.HashString(b.Stream)))
+	return retrykeys.RecordKey(xxh3.HashStringSeed(b.IDs[message].Name, xxh3.HashString(b.Stream)))
 }
 
 // writeUnique writes a batch without the messages whose unique ids are taken.
@@ -86,11 +86,11 @@ func (c *call) withoutTakenIDs(b Batch) Batch {
 		return b
 	}
 	b.Messages, b.IDs = slices.Clone(b.Messages), slices.Clone(b.IDs)
-	keys := make([]keyring.Key, len(b.IDs))
+	keys := make([]retrykeys.Key, len(b.IDs))
 	for i := range keys {
 		keys[i] = b.recordKey(i)
 	}
-	inBatch, isStored := map[keyring.Key]bool{}, c.in.folder.Commits.HasKeys(keys)
+	inBatch, isStored := map[retrykeys.Key]bool{}, c.in.folder.Commits.HasKeys(keys)
 	for i, key := range keys {
 		if key != 0 && (inBatch[key] || isStored[i]) {
 			b.Messages[i], b.IDs[i] = parse.Message{}, RecordID{}

@@ -81,3 +81,11 @@ func AppendCount(dst []byte, n int) []byte { return binary.AppendUvarint(dst, ui
 func AppendBytes[T ~string | ~[]byte](dst []byte, data T) []byte {
 	return append(AppendCount(dst, len(data)), data...)
 }
+
+// AppendInts appends signed varints, which Int reads.
+func AppendInts(dst []byte, values ...int64) []byte {
+	for _, value := range values {
+		dst = binary.AppendVarint(dst, value)
+	}
+	return dst
+}

@@ -15,7 +15,7 @@ type aligner struct {
 	keys   []uint64
 	open   bool // some alignment has no key
 
-	literalRuns map[formSet][]byte // see literalRun
+	literalRuns map[formSet][]byte // see literalRun; they hold for life, since an aligner serves one needle
 }
 
 // A formSet has a bit for each Form.
@@ -59,7 +59,7 @@ func (a *aligner) judge(n *Needle, p Pattern) (Verdict, []uint64) {
 	return None, nil
 }
 
-// lacksLiteralRun reports that the pattern's literals lack some of the needle that its variables cannot spell.
+// lacksLiteralRun reports that the pattern's literals lack a part of the needle that none of its variables could spell.
 func (a *aligner) lacksLiteralRun(p Pattern) bool {
 	var present formSet
 	for at := bytes.IndexByte(p, marker); at >= 0 && at < len(p); at++ {

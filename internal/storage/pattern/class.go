@@ -135,7 +135,7 @@ func encodedForm(text []byte) (Form, bool) {
 
 func isURLSign(c byte) bool { return c == '-' || c == '_' }
 
-// isURLToken knows the base64 that has - and _ for + and /. Names have those signs too, but more of them, and longer words.
+// isURLToken knows the base64 that has - and _ for + and /. Names have more of those signs, and change letter case less often.
 func isURLToken(text []byte) bool {
 	const minBytes, bytesPerSign = 20, 7
 	signs := 0

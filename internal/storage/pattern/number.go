@@ -162,8 +162,8 @@ func (s Slot) Divisor(values []int64) (float64, bool) {
 // IsInteger reports whether each variable of a Numeric pattern is the number itself.
 func (s Slot) IsInteger() bool { return s == Slot{decimal, 0} }
 
-// IsTrimmed reports whether the numbers of a Numeric pattern are spelled as integers just when they are whole.
-func (s Slot) IsTrimmed() bool { return s.form == trimmed }
+// SpellsWholeAsInteger reports whether the numbers of a Numeric pattern are spelled as integers just when they are whole.
+func (s Slot) SpellsWholeAsInteger() bool { return s.form == trimmed }
 
 // Integer reads the variable of a Numeric pattern, if it is spelled as an integer.
 func (s Slot) Integer(value int64) (int64, bool) {

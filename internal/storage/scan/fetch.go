@@ -55,7 +55,7 @@ func (r *run) lookAhead(current int, span *span) {
 	}
 	for a.next = max(a.next, current+1); a.next <= current+depth && a.next < len(r.order); a.next++ {
 		if t := r.order[a.next]; t.Members == nil && span.overlaps(t.Oldest, t.Newest) {
-			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, order: []*task{{Source: t.Source}}, metaOnly: r.metaOnly}
+			early := &run{Engine: r.Engine, Query: r.Query, ctx: a.ctx, span: *span, order: []*task{{Source: t.Source}}, allIsMeta: r.allIsMeta}
 			early.reserved = r.newReservation(&r.Query) // which stays empty, since it decodes nothing
 			early.Where = nil
 			a.running.Go(func() {

@@ -75,6 +75,14 @@ type Query struct {
 	ColdLimit int64 // bytes that the query may download; 0 is no limit, and see SkipCold
 }
 
+// ColdLeft is the ColdLimit for the next of several queries that share one limit.
+func ColdLeft(limit, downloaded int64) int64 {
+	if limit <= 0 { // no limit, or SkipCold
+		return limit
+	}
+	return max(1, limit-downloaded)
+}
+
 // SkipCold is the ColdLimit of a query that must not touch the cold tier. What it skips is among its gaps.
 const SkipCold = -1
 

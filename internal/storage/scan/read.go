@@ -30,7 +30,7 @@ func (r *run) readBlocks(t *task, numbers []int, read func(sc *scanner, buf *buf
 		return nil
 	}
 	weigh := (*block.Block).WorkingBytes
-	if r.scansOnlyMeta && t.Hidden == nil {
+	if r.filterIsMeta && t.Hidden == nil {
 		weigh = weighMeta
 	}
 	return r.inParallel(len(numbers), func(sc *scanner, i int) error {
@@ -48,7 +48,7 @@ func (r *run) prefetch(t *task, numbers []int) bool {
 	return !t.failed
 }
 
-func (r *run) readsOnlyMeta(t *task) bool { return r.metaOnly && t.Hidden == nil }
+func (r *run) readsOnlyMeta(t *task) bool { return r.allIsMeta && t.Hidden == nil }
 
 // readBlock reports a gap if the block cannot be read, and returns only the errors of the reader itself.
 func (r *run) readBlock(t *task, number int, reader blockReader) error {

@@ -25,15 +25,15 @@ const (
 type run struct {
 	*Engine
 	Query
-	ctx           context.Context
-	span          span
-	tasks         []*task // by number
-	order         []*task // of the answer
-	open          []*task
-	scanners      []*scanner
-	newVisitor    func() Visitor
-	metaOnly      bool // neither its conditions nor its answer need the detail family
-	scansOnlyMeta bool // finding the rows does not, though writing them out may
+	ctx          context.Context
+	span         span
+	tasks        []*task // by number
+	order        []*task // of the answer
+	open         []*task
+	scanners     []*scanner
+	newVisitor   func() Visitor
+	allIsMeta    bool // neither its conditions nor its answer need the detail family
+	filterIsMeta bool // finding the rows does not, though writing them out may
 
 	reserved   *reservation
 	isAdmitted bool  // so the reservation is its caller's to release
@@ -130,8 +130,8 @@ func (r *run) scanner(number int) *scanner {
 // narrow, if that is set, which may shrink the span and returns how many more rows are needed.
 func (r *run) scan(span *span, found func(sc *scanner, buf *buffers, t *task, number int, rows []uint32) error, narrow func() int) error {
 	needsDetail := r.needsDetail(r.scanner(0).conditions)
-	r.metaOnly = r.Form == Meta && !needsDetail
-	r.scansOnlyMeta = r.metaOnly || !needsDetail && r.newVisitor == nil && r.Where == nil && r.Write == nil
+	r.allIsMeta = r.Form == Meta && !needsDetail
+	r.filterIsMeta = r.allIsMeta || !needsDetail && r.newVisitor == nil && r.Where == nil && r.Write == nil
 	var batch []int
 	for i, t := range r.reach(span) {
 		if t.Gateway != "" {

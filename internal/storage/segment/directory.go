@@ -104,11 +104,11 @@ func (w *DirectoryWriter) endDevice() {
 		entries = pack.AppendBytes(pack.AppendCount(entries, flags|newType), d.Type)
 	}
 	w.entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(d.Records)), uint64(d.Errors))
-	w.times = appendInts(w.times, step, span)
+	w.times = pack.AppendInts(w.times, step, span)
 	if flags&arrivalAfterLast != 0 {
-		w.times = appendInts(w.times, d.Received-d.Last/1e9)
+		w.times = pack.AppendInts(w.times, d.Received-d.Last/1e9)
 	} else if flags&arrivalAfterPrevious != 0 {
-		w.times = appendInts(w.times, d.Received-previous.Received)
+		w.times = pack.AppendInts(w.times, d.Received-previous.Received)
 	}
 	w.current, w.previous = Device{ID: previous.ID[:0], Type: previous.Type}, w.current
 	if len(w.entries) >= directoryPackBytes {

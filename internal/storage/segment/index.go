@@ -59,7 +59,7 @@ func (x *Index) part(name string) (Extent, bool) {
 
 func (x *Index) marshal(packer *pack.Packer) []byte {
 	b := pack.AppendBytes(binary.AppendUvarint(pack.AppendCount(nil, x.version), uint64(x.ID)), x.Stream)
-	b = appendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head), int64(x.Arrived))
+	b = pack.AppendInts(b, x.Records, x.Devices, x.Oldest, x.Newest, x.Bytes, int64(x.Head), int64(x.Arrived))
 	for _, ids := range [...][]ID{x.Replaces, x.Formerly} {
 		b = pack.AppendCount(b, len(ids))
 		for _, id := range ids {
@@ -68,24 +68,17 @@ func (x *Index) marshal(packer *pack.Packer) []byte {
 	}
 	b = pack.AppendCount(pack.AppendBytes(b, x.Makeup), len(x.Blocks))
 	for _, e := range x.Blocks {
-		b = appendInts(b, e.Offset, e.Length, e.MetaLength, int64(e.Rows), e.Oldest-x.Oldest, x.Newest-e.Newest)
+		b = pack.AppendInts(b, e.Offset, e.Length, e.MetaLength, int64(e.Rows), e.Oldest-x.Oldest, x.Newest-e.Newest)
 		b = pack.AppendBytes(pack.AppendBytes(b, e.First), e.Last)
 	}
 	b = pack.AppendCount(b, len(x.parts))
 	for _, p := range x.parts {
-		b = appendInts(pack.AppendBytes(b, p.name), p.Offset, p.Length)
+		b = pack.AppendInts(pack.AppendBytes(b, p.name), p.Offset, p.Length)
 	}
 	if x.version >= 2 {
 		b = pack.AppendBytes(binary.AppendUvarint(b, x.Origin), x.Prefix)
 	}
 	return packer.AppendText(nil, b)
-}
-
-func appendInts(dst []byte, values ...int64) []byte {
-	for _, value := range values {
-		dst = binary.AppendVarint(dst, value)
-	}
-	return dst
 }
 
 // ParseIndex reads an index as it is stored.

@@ -58,12 +58,12 @@ func (m Makeup) Breakdown() Breakdown {
 func (b Breakdown) Pack() Makeup {
 	packed := pack.AppendCount(b.Total.appendTo(nil), len(b.Days))
 	for _, day := range slices.Sorted(maps.Keys(b.Days)) {
-		packed = b.Days[day].appendTo(appendInts(packed, day))
+		packed = b.Days[day].appendTo(pack.AppendInts(packed, day))
 	}
 	return slices.Clone(appendLargest(appendLargest(packed, b.Fields, maxMakeupFields), b.Devices, maxMakeupDevices))
 }
 
-func (a Amount) appendTo(dst []byte) []byte { return appendInts(dst, a.Records, a.Bytes, a.Raw) }
+func (a Amount) appendTo(dst []byte) []byte { return pack.AppendInts(dst, a.Records, a.Bytes, a.Raw) }
 
 func appendLargest(dst []byte, named map[string]Amount, most int) []byte {
 	names := slices.SortedFunc(maps.Keys(named), func(a, b string) int {

@@ -16,7 +16,8 @@ const (
 	maxMeteredColumns = 1024
 	// Writing out every record would double the cost of a seal, so sizes as sent come from samples of a block.
 	sampledRows, sampledCells = 32, 8
-	// The errors of many blocks even out, so of later ones the first few rows will do. Those are quick to decode.
+	// Of later blocks the first few rows will do, which are quick to decode. They are one device's, so the estimate
+	// is good only because each block starts with another.
 	manyRecords, fewSampledRows = 8192, 8
 )
 

@@ -11,7 +11,7 @@ import (
 	"edgelog/internal/api"
 	"edgelog/internal/storage/columnar"
 	"edgelog/internal/storage/scan"
-	"edgelog/internal/text/output"
+	"edgelog/internal/text/clip"
 	"edgelog/store"
 	"edgelog/store/record"
 )
@@ -41,8 +41,8 @@ type Row struct {
 func rowOf(r *store.Record) Row {
 	return Row{
 		Place: r.Place.Cursor(), Time: r.Time().UTC(), Gateway: r.Gateway, Stream: r.Stream, Device: strings.Clone(r.Device),
-		Type: output.Clip(r.Type, previewBytes), Level: r.Level.String(), Module: output.Clip(r.Module, previewBytes),
-		Msg: output.Clip(r.Msg, previewBytes), Preview: previewOf(r.Fields),
+		Type: clip.Text(r.Type, previewBytes), Level: r.Level.String(), Module: clip.Text(r.Module, previewBytes),
+		Msg: clip.Text(r.Msg, previewBytes), Preview: previewOf(r.Fields),
 	}
 }
 
@@ -55,11 +55,11 @@ func previewOf(fields string) string {
 			part = &arrays
 		}
 		if part.Len() < previewBytes {
-			part.WriteString(output.Clip(f.Name, previewBytes) + "=" + output.Clip(f.Value, previewBytes) + " ")
+			part.WriteString(clip.Text(f.Name, previewBytes) + "=" + clip.Text(f.Value, previewBytes) + " ")
 		}
 		return values.Len() < previewBytes
 	})
-	return output.Clip(strings.TrimSuffix(values.String()+arrays.String(), " "), previewBytes)
+	return clip.Text(strings.TrimSuffix(values.String()+arrays.String(), " "), previewBytes)
 }
 
 // A List is a page of rows.

@@ -1,5 +1,5 @@
-// Package keyring remembers the newest writes by hash, so that a retry stores nothing twice.
-package keyring
+// Package retrykeys remembers the newest writes by hash, so that a retry stores nothing twice.
+package retrykeys
 
 import "slices"
 
