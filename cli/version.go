@@ -8,7 +8,7 @@ import (
 )
 
 // Version is this release's number. The packages take theirs from the binary.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
