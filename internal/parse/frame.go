@@ -86,7 +86,7 @@ func (f *framer) start(data []byte, options *Options, flow Flow) bool {
 	f.takeJSON = f.format == Auto || f.format == JSON
 	f.pattern, _ = compiled(options.Pattern)
 	f.unwraps, f.arrayStart, f.searchedForHeader, f.isJoined = options.Profile != profile.None, 0, 0, false
-	f.hasNUL = bytes.IndexByte(data, 0) >= 0
+	f.hasNUL = lex.IndexByte(data, 0) >= 0
 	f.hasZeros = f.hasNUL && bytes.Contains(data, zeroRun)
 	if !f.has(settled) && !f.settle(data[padding(data):]) {
 		return false
@@ -131,7 +131,7 @@ func (f *framer) next() (found bool) {
 	f.isJoined = false
 	// The commonest record of all is a line that is an object, and not one of Docker's.
 	if rest := f.data[f.at:]; f.flags == settled|begun && f.takeJSON && f.delimiter == 0 && f.skipped.depth == 0 && !f.hasZeros && len(rest) > 0 && rest[0] == '{' {
-		if length := bytes.IndexByte(rest, '\n'); length > len(dockerStart) && rest[length-1] == '}' && string(rest[:len(dockerStart)]) != dockerStart {
+		if length := lex.IndexByte(rest, '\n'); length > len(dockerStart) && rest[length-1] == '}' && string(rest[:len(dockerStart)]) != dockerStart {
 			f.text, f.kind, f.line = rest[:length], jsonKind, f.lines
 			f.at, f.lines = f.at+length+1, f.lines+1
 			return true
