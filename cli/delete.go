@@ -126,7 +126,7 @@ func describeBreakdown(breakdown api.Breakdown) string {
 
 func describeCount(result api.DeleteResult) string {
 	if len(result.Incomplete) > 0 {
-		return units.Count(result.Records, "record") + " and any that match among those not read"
+		return units.Count(result.Records, "record") + " (and any others that match, in what could not be read)"
 	}
 	return units.Count(result.Records, "record")
 }
@@ -145,7 +145,7 @@ func reportDelete(request *api.Delete, result api.DeleteResult, format *reportFo
 		showPreview(result.Preview)
 		err = printf("This would delete %s.", describeCount(result))
 	case result.InBucket:
-		err = printf("Deleted %s, but not yet from the bucket.", describeCount(result))
+		err = printf("Deleted %s, but not yet from the cold tier.", describeCount(result))
 	default:
 		err = printf("Deleted %s.", describeCount(result))
 	}

@@ -126,7 +126,7 @@ func printRestore(r api.RestoreResult, format *reportFormat, isOwn bool) error {
 		notef("Retention and 'delete' leave these objects alone. Once the old gateway is gone for good, run this again with --take-over.")
 	}
 	if !isOwn {
-		notef("To go on uploading beside them, the configuration must have gateway = %q.", r.Name)
+		notef("To go on uploading beside them, this gateway must be named %q too.", r.Name)
 	}
 	return err
 }

@@ -27,13 +27,13 @@ import (
 // lister, so those may use the others.
 type Compactor struct {
 	*shared
-	merger  *merger
-	uplink  *uplink
-	room    *roomMaker
-	lister  *lister
-	flusher *flusher
-	eraser  *eraser
-	catchUp catchUp
+	merger     *merger
+	tierWriter *tierWriter
+	room       *roomMaker
+	lister     *lister
+	flusher    *flusher
+	eraser     *eraser
+	catchUp    catchUp
 }
 
 // shared is what all the parts of a Compactor work with.
@@ -60,12 +60,12 @@ func New(folder *storage.Folder, records *reader.Reader, tiers *cold.Tiers, opts
 	s.pacer = cold.NewPacer(s.uploadRate)
 	c := &Compactor{shared: s, catchUp: catchUp{busy: semaphore.NewWeighted(1)}}
 	c.merger = &merger{shared: s, busy: semaphore.NewWeighted(1)}
-	c.uplink = &uplink{shared: s, busy: semaphore.NewWeighted(1)}
+	c.tierWriter = &tierWriter{shared: s, busy: semaphore.NewWeighted(1)}
 	c.lister = &lister{shared: s, busy: semaphore.NewWeighted(1)}
-	c.eraser = &eraser{shared: s, uplink: c.uplink, busy: semaphore.NewWeighted(1)}
-	c.room = &roomMaker{shared: s, merger: c.merger, uplink: c.uplink}
+	c.eraser = &eraser{shared: s, tierWriter: c.tierWriter, busy: semaphore.NewWeighted(1)}
+	c.room = &roomMaker{shared: s, merger: c.merger, tierWriter: c.tierWriter}
 	c.room.life, c.room.stop = context.WithCancelCause(context.Background())
-	c.flusher = &flusher{shared: s, merger: c.merger, uplink: c.uplink, lister: c.lister, room: c.room, busy: semaphore.NewWeighted(1)}
+	c.flusher = &flusher{shared: s, merger: c.merger, tierWriter: c.tierWriter, lister: c.lister, room: c.room, busy: semaphore.NewWeighted(1)}
 	c.SetOptions(opts)
 	return c
 }
@@ -89,7 +89,7 @@ func (c *Compactor) SetOptions(opts Options) {
 	}
 	if c.options.Swap(&opts) != nil {
 		c.room.forgetOutages()
-		c.uplink.vanished.Store(0)
+		c.tierWriter.vanished.Store(0)
 		c.hurry()
 	}
 }
@@ -163,7 +163,7 @@ func (c *Compactor) Status() Upkeep {
 			status.Failures, status.Retries = append(status.Failures, problem.Problem), append(status.Retries, *problem)
 		}
 	}
-	if records := c.uplink.vanished.Load(); records > 0 {
+	if records := c.tierWriter.vanished.Load(); records > 0 {
 		status.Failures = append(status.Failures, vanishedProblem(records))
 	}
 	return status

@@ -14,8 +14,8 @@ import (
 // An eraser finishes deletions, one pass at a time.
 type eraser struct {
 	*shared
-	uplink *uplink
-	busy   *semaphore.Weighted
+	tierWriter *tierWriter
+	busy       *semaphore.Weighted
 }
 
 // FinishErasing removes the bytes of deleted records from every tier that it can reach. If it fails,
@@ -31,43 +31,43 @@ func (e *eraser) erase(ctx context.Context) error {
 	if !e.isErasing() && len(e.remnants()) == 0 {
 		return nil
 	}
-	e.uplink.announce(ctx)
+	e.tierWriter.announce(ctx)
 	if e.busy.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
 	defer e.busy.Release(1)
-	err := erase.Finish(ctx, e.folder, e.reader, func(old *manifest.Segment) error { return e.uplink.replaceObject(ctx, old) })
+	err := erase.Finish(ctx, e.folder, e.reader, func(old *manifest.Segment) error { return e.tierWriter.replaceObject(ctx, old) })
 	if err != nil || len(e.remnants()) == 0 {
 		return err
 	}
-	return e.uplink.putBack(ctx, e.remnants(), e.tierOf, func(seg entry) bool { return seg.Newest < e.options.Load().horizon(seg.Stream) })
+	return e.tierWriter.putBack(ctx, e.remnants(), e.tierOf, func(seg entry) bool { return seg.Newest < e.options.Load().horizon(seg.Stream) })
 }
 
 // announce leaves notices in the tiers that it can reach, and does not wait for earlier erasing to end.
 // Where it fails, so does the erasing that follows, or else no notice is needed.
-func (u *uplink) announce(ctx context.Context) {
+func (w *tierWriter) announce(ctx context.Context) {
 	down := map[string]bool{}
-	for _, notice := range erase.Notices(u.version()) {
-		if _, isSent := u.announced.Load(notice.Object); isSent || u.tiers == nil || down[notice.Tier] {
+	for _, notice := range erase.Notices(w.version()) {
+		if _, isSent := w.announced.Load(notice.Object); isSent || w.tiers == nil || down[notice.Tier] {
 			continue
 		}
-		if u.putNotice(ctx, notice) != nil {
+		if w.putNotice(ctx, notice) != nil {
 			down[notice.Tier] = true
 		} else {
-			u.announced.Store(notice.Object, true)
+			w.announced.Store(notice.Object, true)
 		}
 	}
 }
 
-func (u *uplink) putNotice(ctx context.Context, notice manifest.Notice) error {
-	if err := u.probe(ctx, notice.Tier); err != nil {
+func (w *tierWriter) putNotice(ctx context.Context, notice manifest.Notice) error {
+	if err := w.probe(ctx, notice.Tier); err != nil {
 		return err
 	}
-	return u.inTurn(ctx, func() error {
-		if isWanted, err := erase.BeginNotice(ctx, u.folder.Manifest, notice.Object); err != nil || !isWanted {
+	return w.inTurn(ctx, func() error {
+		if isWanted, err := erase.BeginNotice(ctx, w.folder.Manifest, notice.Object); err != nil || !isWanted {
 			return err
 		}
-		return u.tiers.PutNotice(ctx, notice)
+		return w.tiers.PutNotice(ctx, notice)
 	})
 }
 
@@ -87,24 +87,24 @@ func (s *shared) tierOf(seg entry) string {
 }
 
 // replaceObject puts what is left of a segment where that was.
-func (u *uplink) replaceObject(ctx context.Context, old *manifest.Segment) error {
-	left := u.local().where(func(seg entry) bool { return old.IsUploaded() && slices.Contains(seg.Replaces, old.ID) })
-	return u.putBack(ctx, left, func(entry) string { return old.Object.Tier }, func(entry) bool { return old.FileBytes == 0 })
+func (w *tierWriter) replaceObject(ctx context.Context, old *manifest.Segment) error {
+	left := w.local().where(func(seg entry) bool { return old.IsUploaded() && slices.Contains(seg.Replaces, old.ID) })
+	return w.putBack(ctx, left, func(entry) string { return old.Object.Tier }, func(entry) bool { return old.FileBytes == 0 })
 }
 
 // putBack deletes the old objects first, so that whoever reads the bucket never finds a record twice.
-func (u *uplink) putBack(ctx context.Context, segments run, tier func(entry) string, drop func(entry) bool) error {
-	_, purgeErr := u.purge(ctx)
+func (w *tierWriter) putBack(ctx context.Context, segments run, tier func(entry) string, drop func(entry) bool) error {
+	_, purgeErr := w.purge(ctx)
 	for _, seg := range segments {
 		isFormer := func(d manifest.PendingDeletion) bool {
 			return !d.Object.Borrowed && d.Object.Name != "" && slices.Contains(seg.Formerly, d.Segment)
 		}
-		if purgeErr != nil && slices.ContainsFunc(u.version().PendingDeletions, isFormer) {
+		if purgeErr != nil && slices.ContainsFunc(w.version().PendingDeletions, isFormer) {
 			return purgeErr
 		}
-		uploader, err := u.uploader(ctx, tier(seg))
+		uploader, err := w.uploader(ctx, tier(seg))
 		if err == nil {
-			_, err = u.move(ctx, uploader, seg.ID, drop(seg))
+			_, err = w.move(ctx, uploader, seg.ID, drop(seg))
 		}
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (c *Compactor) Forget(ctx context.Context, url string, dryRun bool) (lost m
 		return forget(true)
 	}
 	before := c.version()
-	err = c.uplink.inTurn(ctx, func() (err error) {
+	err = c.tierWriter.inTurn(ctx, func() (err error) {
 		lost, err = forget(false)
 		return err
 	})

@@ -16,15 +16,15 @@ import (
 )
 
 // A flusher moves records to the cold tier, one plan at a time. It has the merger only while it gets the
-// segments ready, so a slow upload delays no merge, and the uplink for one object at a time, so a backlog
+// segments ready, so a slow upload delays no merge, and the tierWriter for one object at a time, so a backlog
 // delays no writer that needs room.
 type flusher struct {
 	*shared
-	merger *merger
-	uplink *uplink
-	lister *lister
-	room   *roomMaker
-	busy   *semaphore.Weighted
+	merger     *merger
+	tierWriter *tierWriter
+	lister     *lister
+	room       *roomMaker
+	busy       *semaphore.Weighted
 }
 
 // A flushPlan says what one flush moves of one stream.
@@ -86,7 +86,7 @@ func (f *flusher) flush(ctx context.Context, plan flushPlan, result *FlushResult
 		if inEarlierTier && down[seg.Object.Tier] {
 			continue
 		}
-		size, err := f.uplink.move(ctx, uploader, seg.ID, plan.drops(seg))
+		size, err := f.tierWriter.move(ctx, uploader, seg.ID, plan.drops(seg))
 		if inEarlierTier && errors.Is(err, fault.ErrUnreachable) {
 			down[seg.Object.Tier], downErr = true, fmt.Errorf("some records stay on the gateway until their copies can be confirmed: %w; "+
 				"if it is gone for good, %s '%s'", err, remedy.Forget, seg.Object.Tier)
@@ -130,14 +130,14 @@ func (m *merger) prepare(ctx context.Context, plan flushPlan) (leaving run, err 
 
 // move uploads a segment, drops the local copy if asked, and returns the object's size. That is 0 if
 // the segment has left the gateway by other means.
-func (u *uplink) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
-	err = u.inTurn(ctx, func() error {
-		seg, isLocal := u.local().find(id)
+func (w *tierWriter) move(ctx context.Context, uploader *cold.Uploader, id segment.ID, drop bool) (size int64, err error) {
+	err = w.inTurn(ctx, func() error {
+		seg, isLocal := w.local().find(id)
 		if isLocal && seg.IsUploaded() && drop {
-			if err := u.confirmObject(ctx, seg); err != nil {
+			if err := w.confirmObject(ctx, seg); err != nil {
 				return err
 			}
-			seg, isLocal = u.local().find(id) // no longer verified, if the object has gone
+			seg, isLocal = w.local().find(id) // no longer verified, if the object has gone
 		}
 		if !isLocal {
 			return nil
@@ -150,13 +150,13 @@ func (u *uplink) move(ctx context.Context, uploader *cold.Uploader, id segment.I
 			seg.Segment = seg.WithObject(&object) // queries still read the version that has the old entry
 		}
 		if size = seg.Object.Size; drop {
-			return u.steps().DropLocal(ctx, id)
+			return w.steps().DropLocal(ctx, id)
 		}
 		return nil
 	})
 	if err == nil {
 		return size, nil
-	} else if !stopped(ctx, err) && !u.local().has(id) {
+	} else if !stopped(ctx, err) && !w.local().has(id) {
 		return 0, nil
 	}
 	return 0, err

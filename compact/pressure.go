@@ -21,9 +21,9 @@ func ample(space quota.Space) int64 { return min(space.Budget/4, 64<<20) }
 // A roomMaker frees room in the disk budget. One attempt at a time serves all the writers that wait.
 type roomMaker struct {
 	*shared
-	merger  *merger
-	uplink  *uplink
-	outages outages
+	merger     *merger
+	tierWriter *tierWriter
+	outages    outages
 
 	life     context.Context // of the attempts
 	stop     context.CancelCauseFunc
@@ -201,21 +201,21 @@ func (r *roomMaker) moveEarly(ctx context.Context, seg entry, opts *Options) (er
 	// A copy need not wait for another's upload. If its object has gone, move sees to it in its turn.
 	if seg.IsUploaded() {
 		if err := r.tiers.Confirm(ctx, *seg.Object); err == nil {
-			return r.uplink.dropCopy(ctx, seg)
+			return r.tierWriter.dropCopy(ctx, seg)
 		} else if !needsNewUpload(err) {
 			return err
 		}
 	}
 	uploader, err := r.uploader(ctx, url)
 	if err == nil {
-		_, err = r.uplink.move(ctx, uploader, seg.ID, true)
+		_, err = r.tierWriter.move(ctx, uploader, seg.ID, true)
 	}
 	return err
 }
 
 // dropCopy does not mind if the segment has left the gateway by other means.
-func (u *uplink) dropCopy(ctx context.Context, seg entry) error {
-	if err := u.steps().DropLocal(ctx, seg.ID); err != nil && u.local().has(seg.ID) {
+func (w *tierWriter) dropCopy(ctx context.Context, seg entry) error {
+	if err := w.steps().DropLocal(ctx, seg.ID); err != nil && w.local().has(seg.ID) {
 		return err
 	}
 	return nil
@@ -230,7 +230,7 @@ func (r *roomMaker) dropUnconfirmedCopies(ctx context.Context, want int64) error
 		if r.room() >= want {
 			break
 		}
-		if err := r.uplink.dropCopy(ctx, seg); err != nil {
+		if err := r.tierWriter.dropCopy(ctx, seg); err != nil {
 			return err
 		}
 		r.folder.Log.Warn("the disk budget is used up, so a local copy was dropped though its object could not be confirmed",

@@ -25,7 +25,7 @@ func (c *Compactor) Restore(ctx context.Context, request *adopt.Request) (outcom
 		return outcome, err
 	}
 	// An upload meanwhile would be of records that the bucket may have already.
-	err = c.uplink.inTurn(ctx, func() (err error) {
+	err = c.tierWriter.inTurn(ctx, func() (err error) {
 		outcome, err = adopt.Restore(ctx, c.folder, c.reader, *request)
 		return err
 	})

@@ -14,27 +14,27 @@ import (
 
 // confirmObject looks for a local segment's object just before the local copy goes, since a lifecycle rule or
 // a new disk may have taken it since the upload. If it is gone, the segment counts as not uploaded from then on.
-func (u *uplink) confirmObject(ctx context.Context, seg entry) (err error) {
+func (w *tierWriter) confirmObject(ctx context.Context, seg entry) (err error) {
 	object := *seg.Object
-	cause := u.tiers.Confirm(ctx, object)
+	cause := w.tiers.Confirm(ctx, object)
 	switch {
 	case errors.Is(cause, fault.ErrNoKey): // the local copy is the only one that this gateway can read
-		u.folder.Log.Warn("the key of an object is missing, so its records are uploaded again", "records", seg.Records, "cause", cause)
-		return u.steps().Replace(ctx, seg.ID)
+		w.folder.Log.Warn("the key of an object is missing, so its records are uploaded again", "records", seg.Records, "cause", cause)
+		return w.steps().Replace(ctx, seg.ID)
 	case !needsNewUpload(cause):
 		return cause
 	case errors.Is(cause, cold.ErrOtherDisk): // that disk still has the records, and a deletion must not overlook it
-		err = u.steps().Replace(ctx, seg.ID)
+		err = w.steps().Replace(ctx, seg.ID)
 	case errors.Is(cause, fs.ErrNotExist) && !object.Borrowed:
-		err = u.steps().Begin(ctx, seg.ID, object.Tier, object.Name)
+		err = w.steps().Begin(ctx, seg.ID, object.Tier, object.Name)
 	default: // the name is taken, or is another gateway's
-		err = u.steps().Disown(ctx, seg.ID)
+		err = w.steps().Disown(ctx, seg.ID)
 	}
 	if err != nil {
 		return err
 	}
-	u.vanished.Add(seg.Records)
-	u.folder.Log.Warn("an object has gone from the cold tier, so its records are uploaded again", "records", seg.Records, "cause", cause)
+	w.vanished.Add(seg.Records)
+	w.folder.Log.Warn("an object has gone from the cold tier, so its records are uploaded again", "records", seg.Records, "cause", cause)
 	return nil
 }
 
