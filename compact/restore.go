@@ -134,8 +134,8 @@ func (l *lister) suggestRestore(ctx context.Context, url string) error {
 	return nil
 }
 
-// tryNewTiers does so at the start for every tier, since the first upload may be weeks away. A bucket that
-// is missing or refuses the keys thus shows while somebody is still at the site.
+// tryNewTiers lists each tier that the folder has not used yet, since the first upload may be weeks away. A bucket that
+// is missing or refuses the keys thus shows while somebody is still at the site. It also suggests restores.
 func (l *lister) tryNewTiers(ctx context.Context) (failures error) {
 	opts := l.options.Load()
 	if rates, _ := opts.rates(); l.tiers == nil || opts.OnDemand || rates.Upload == Paused {

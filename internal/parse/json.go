@@ -102,6 +102,7 @@ func (s *scanner) value(n *node, at, depth int) int {
 	it := s.addItem(n)
 	if c == '"' {
 		it.kind = pattern.String
+		// This is quotedText, written out to spare a call for the commonest value.
 		end := plainEnd(line, at+1)
 		if end == len(line) || line[end] != '"' {
 			return s.escapedText(it, at)
@@ -180,6 +181,7 @@ func (s *scanner) container(n *node, at, depth int) int {
 		if kind == pattern.Array {
 			child = s.elementOf(n)
 		} else {
+			// The guess is nearly always right, and trying it here spares the call of member.
 			if child = *guess; child != nil && !n.order.varies && child.quoted.starts(line[at:]) {
 				at += len(child.quoted.text)
 			} else if child, at = s.member(n, guess, at); at == failed {

@@ -6,7 +6,8 @@ import (
 	"math/bits"
 )
 
-// IndexByte is bytes.IndexByte for long texts. On 32-bit machines that looks at one byte at a time, and this at eight.
+// IndexByte is bytes.IndexByte for long texts. On 32-bit machines the library compares one byte at a time,
+// so there this first skips eight at a time.
 func IndexByte(text []byte, c byte) int {
 	const ones, highBits = 0x01010101, 0x80808080
 	skipped := 0

@@ -235,6 +235,7 @@ func (r *run) plan(t *task, sorted bool) (wanted []int) {
 		}
 		if summary := t.blocks.Summary(); summary != nil {
 			if t.places[i] = summary.Find(c.Search); c.inLines != nil {
+				// A match may straddle the values of a line. Such blocks go under the templates' column, where narrow looks for them.
 				t.places[i].Add(block.NameOf(block.Layout, ""), c.inLines.blocks(summary))
 			}
 			if !c.negated {
