@@ -60,8 +60,6 @@ func (s *Server) check(w http.ResponseWriter, r *http.Request) error {
 	return reply.JSON(w, result)
 }
 
-// addSources puts each source into a status, and what is wrong with it among the problems.
-
 func (s *Server) forget(w http.ResponseWriter, r *http.Request) error {
 	var request api.Forget
 	if err := decode(r, api.ForgetParams, &request); err != nil {

@@ -41,6 +41,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	return reply.JSON(w, status)
 }
 
+// addSources puts each source into a status, and what is wrong with it among the problems.
 func (s *Server) addSources(status *api.Status) {
 	status.Sources = s.sources.Status()
 	for i, source := range status.Sources {
